@@ -1,0 +1,137 @@
+//! What every command shares: the repository, the environment, and how a mission is chosen.
+
+use std::path::{Path, PathBuf};
+
+use crate::finding::{Attempt, Code, Result, fail};
+use crate::git::Repo;
+use crate::law::{layout, paths};
+use crate::text;
+use crate::verify::{Base, Case, Choice, Request, Source, worker};
+
+pub fn repo() -> Result<Repo> {
+    Repo::discover(&current_dir()?)
+}
+
+pub fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().trying_to("find the current directory")
+}
+
+/// An environment variable that is set and not empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// `GANTRY_<name>`, or `GXT_<name>` as OpenGantry 3 called it.
+pub fn setting(name: &str) -> Option<String> {
+    variable(&format!("GANTRY_{name}")).or_else(|| variable(&format!("GXT_{name}")))
+}
+
+pub fn is_executor() -> bool {
+    variable(worker::ROLE_VARIABLE)
+        .is_some_and(|role| role.trim().eq_ignore_ascii_case(worker::EXECUTOR_ROLE))
+}
+
+pub fn refuse_executor(action: &str) -> Result<()> {
+    match is_executor() {
+        true => fail(Code::InvalidArgument, format!("an Executor may not {action}"), "ask a Planner"),
+        false => Ok(()),
+    }
+}
+
+pub fn read_file(path: &Path) -> Result<String> {
+    match std::fs::read(path) {
+        Ok(bytes) => Ok(text::decode(&bytes).into_owned()),
+        Err(cause) => {
+            fail(Code::ParseError, format!("could not read {}: {cause}", path.display()), "check the path")
+        }
+    }
+}
+
+/// A path that the user typed, counted from the top of the repository.
+pub fn repository_path(repo: &Repo, typed: &str) -> Result<String> {
+    let absolute = current_dir()?.join(typed);
+    let real = absolute.parent().and_then(|folder| folder.canonicalize().ok()).zip(absolute.file_name());
+    let absolute = real.map(|(folder, name)| folder.join(name)).unwrap_or_else(|| absolute.clone());
+    let inside = repo.root().ok().and_then(|root| absolute.strip_prefix(root).ok());
+    Ok(paths::clean(&inside.map_or(typed.into(), Path::to_string_lossy)))
+}
+
+/// A mission's id as it is, or its file from the top of the repository, however it was typed.
+pub fn mission_name(repo: &Repo, typed: &str) -> Result<String> {
+    let typed = typed.trim();
+    let from_here = repository_path(repo, typed)?;
+    let is_id = typed.to_ascii_uppercase().parse::<crate::law::mission::MissionId>().is_ok();
+    Ok(match paths::clean(typed) {
+        _ if is_id => typed.to_owned(),
+        _ if layout::is_under(&from_here, layout::MISSIONS) => from_here,
+        name if !typed.contains('/') && typed.contains('.') => format!("{}/{name}", layout::MISSIONS),
+        from_top if !typed.starts_with('/') => from_top,
+        _ => typed.to_owned(),
+    })
+}
+
+pub fn pinned(repo: &Repo) -> Option<String> {
+    let pin = std::fs::read(repo.root().ok()?.join(layout::PIN)).ok()?;
+    Some(text::decode(&pin).trim().to_owned()).filter(|pin| !pin.is_empty())
+}
+
+/// The request that hooks and CI start from: no mission, the default base, the work tree.
+pub fn plain_request() -> Result<Request> {
+    let scan_depth = match setting("MSN_SCAN_DEPTH").map(|depth| (depth.trim().parse(), depth)) {
+        None => Request::SCAN_DEPTH,
+        Some((Ok(depth @ 1..), _)) => depth,
+        Some((_, depth)) => {
+            let message = format!("GANTRY_MSN_SCAN_DEPTH is `{depth}`, which is not a number of commits");
+            return fail(Code::InvalidArgument, message, "set it to 1 or more, or unset it");
+        }
+    };
+    Ok(Request {
+        mission: None,
+        base: None,
+        head: None,
+        scan_depth,
+        planner_emails: setting("PLANNER_EMAILS"),
+    })
+}
+
+#[derive(clap::Args, Default)]
+pub struct CaseArgs {
+    /// The mission's file or id [default: $GANTRY_MISSION, the pin, or those that the commits name]
+    #[arg(long, value_name = "FILE|MSN-ID")]
+    pub mission: Option<String>,
+    /// The trusted commit to compare with [default: the default branch]
+    #[arg(long, visible_alias = "base-ref", value_name = "REV")]
+    pub base: Option<String>,
+    /// How many commits to search for the stamp [default: $GANTRY_MSN_SCAN_DEPTH, or 200]
+    #[arg(long, value_name = "N")]
+    pub scan_depth: Option<std::num::NonZeroUsize>,
+}
+
+impl CaseArgs {
+    pub fn choice(&self, repo: &Repo) -> Result<Option<Choice>> {
+        let sources = [
+            (self.mission.clone(), Source::Flag),
+            (setting("MISSION").or_else(|| setting("MISSION_FILE")), Source::Env),
+            (pinned(repo), Source::Pin),
+        ];
+        let Some((name, source)) = sources.into_iter().find_map(|(name, source)| Some((name?, source)))
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Choice { name: mission_name(repo, &name)?, source }))
+    }
+
+    pub fn request(&self, repo: &Repo) -> Result<Request> {
+        let plain = plain_request()?;
+        Ok(Request {
+            mission: self.choice(repo)?,
+            base: self.base.as_ref().map(|base| Base::named(repo, base)).transpose()?,
+            scan_depth: self.scan_depth.map_or(plain.scan_depth, Into::into),
+            ..plain
+        })
+    }
+
+    pub fn open<'r>(&self, repo: &'r Repo) -> Result<Case<'r>> {
+        Case::open(repo, self.request(repo)?)
+    }
+}

@@ -1,0 +1,157 @@
+use serde_json::{Value, json};
+
+use super::context::{self, CaseArgs};
+use super::{Exit, output};
+use crate::finding::{Code, Finding, Result};
+use crate::git::Repo;
+use crate::imports::Violation;
+use crate::law::catalog::Catalog;
+use crate::law::mission::Mission;
+use crate::law::scope::Scope;
+use crate::law::{document, sealed};
+use crate::report::text::{self as render, BOLD, DIM, GREEN, RED};
+use crate::text::{count, printable};
+use crate::verify;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print a mission's sealed contract
+    Show(Args),
+    /// Show the effective scope and check its import sites; changes nothing
+    Check(Args),
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    case: CaseArgs,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(command: Command) -> Result<Exit> {
+    match command {
+        Command::Show(args) => show(&context::repo()?, &args),
+        Command::Check(args) => check(&context::repo()?, &args),
+    }
+}
+
+fn show(repo: &Repo, args: &Args) -> Result<Exit> {
+    let file = match args.case.choice(repo)? {
+        Some(choice) => choice.load(&Catalog::default(), &repo.work_tree()?.0)?,
+        None => args.case.open(repo)?.sole_mandate()?.actual,
+    };
+    if let Some(problem) = sealed::contract_digest_problem(&file) {
+        return problem.stop();
+    }
+    let (contract, digest) = (&file.mission.contract, file.mission.contract_digest());
+    if args.json {
+        output::json(
+            &json!({"ok": true, "mission": file.path, "msn_id": file.id(), "contract": contract, "contract_sha256": digest}),
+        );
+    } else if contract.is_some() {
+        let block = document::to_yaml(&json!({"contract": contract, "contract_sha256": digest}));
+        output::out(&format!("# {}\n{block}", file.id()));
+    } else {
+        say!(
+            "# {} has no contract, so its skill's scope applies. `gantry contract check` shows it.",
+            file.id()
+        );
+    }
+    Ok(0)
+}
+
+/// The limits that a mission works under.
+pub fn describe(mission: &Mission, scope: &Scope) {
+    let limits = &scope.limits;
+    let tier = scope.tier.map(|tier| format!(" ({tier})")).unwrap_or_default();
+    let rows = [
+        ("skill", format!("{}{tier}", mission.skill_key)),
+        ("may edit", if scope.has_roots() { limits.tmvc_roots.join(", ") } else { "anywhere".to_owned() }),
+        ("forbidden", limits.forbidden_zones.join(", ")),
+        ("may import", limits.allowed_imports.join(", ")),
+        ("banned", limits.banned_imports.join(", ")),
+        ("gate", mission.gate_command.clone()),
+    ];
+    for (label, value) in rows.iter().filter(|(_, value)| !value.is_empty()) {
+        say!("  {DIM}{label:10}{DIM:#}  {}", printable(value));
+    }
+}
+
+fn check(repo: &Repo, args: &Args) -> Result<Exit> {
+    let case = args.case.open(repo)?;
+    let mandate = case.sole_mandate()?;
+    let scope = &mandate.scope;
+    let scan = verify::imports::scan(&case, scope)?;
+    let mut about_contract = mandate.contract_problems();
+    about_contract.extend(scope.problems.iter().cloned());
+    let about_imports = scan.findings(&mandate, false);
+    let all = || about_contract.iter().chain(&about_imports);
+    let errors = all().filter(|finding| finding.is_error()).count();
+
+    if args.json {
+        let sites = scan.violations.iter().map(|(violation, _)| Some(violation));
+        let paired =
+            (about_contract.iter().map(|finding| (finding, None))).chain(about_imports.iter().zip(sites));
+        let of_severity = |is_error: bool| -> Vec<Value> {
+            (paired.clone().filter(|(finding, _)| finding.is_error() == is_error))
+                .map(violation_json)
+                .collect()
+        };
+        let limits = &scope.limits;
+        output::json(&json!({
+            "ok": errors == 0,
+            "mission": mandate.path(),
+            "msn_id": mandate.id(),
+            "contract_sha256": mandate.approved.mission.contract_digest(),
+            "scope": {
+                "tmvc_roots": limits.tmvc_roots,
+                "forbidden_zones": limits.forbidden_zones,
+                "allowed_imports": limits.allowed_imports,
+                "banned_imports": limits.banned_imports,
+                "allow_dynamic_specifiers": limits.allow_dynamic_specifiers,
+                "strict_relative_imports": limits.strict_relative_imports,
+                "has_contract": scope.has_contract,
+            },
+            "violations": of_severity(true),
+            "warnings": of_severity(false),
+            "files_scanned": scan.files,
+        }));
+    } else {
+        output::out(&render::findings(all()));
+        say!(
+            "{BOLD}{}{BOLD:#} {}",
+            mandate.id(),
+            printable(mandate.approved.intent().unwrap_or(mandate.path()))
+        );
+        describe(&mandate.approved.mission, scope);
+        let files = count(scan.files, "file");
+        match errors {
+            0 if !scan.is_restricted => say!("{GREEN}OK{GREEN:#}: nothing limits this mission's imports"),
+            0 => say!("{GREEN}OK{GREEN:#}: no violations in {files}"),
+            _ => say!("{RED}FAILED{RED:#}: {} in {files}", count(errors, "violation")),
+        }
+    }
+    Ok(u8::from(errors > 0))
+}
+
+fn violation_json((finding, site): (&Finding, Option<&Violation>)) -> Value {
+    let at = finding.location.clone().unwrap_or_default();
+    let kind = match finding.code {
+        Code::ImportBanned => "banned",
+        Code::ImportUnlisted => "unlisted",
+        Code::ImportDynamic => "dynamic",
+        Code::ContractTampered => "tampered",
+        _ => "scope_escape",
+    };
+    json!({
+        "kind": kind,
+        "file": at.path,
+        "line": at.line,
+        "column": at.column,
+        "specifier": site.map_or("", |site| &site.specifier),
+        "detail": finding.message,
+        "code": finding.code.name(),
+    })
+}

@@ -1,0 +1,112 @@
+//! The real commands, on a repository made for the purpose.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use super::{Exit, output};
+use crate::finding::{Attempt, Code, Result, fail};
+use crate::git;
+use crate::law::disk;
+use crate::process::{self, Ending, Role};
+use crate::report::text::{BOLD, DIM, GREEN};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Keep the repository, to look around in
+    #[arg(long)]
+    keep: bool,
+}
+
+const SPINNER: &str = "src/ui/spinner.ts";
+const FILES: &[(&str, &str)] = &[
+    (SPINNER, "export function spinner(): string {\n  return \"...\";\n}\n"),
+    ("src/core/session.ts", "export const secret = \"keep out\";\n"),
+    ("test.sh", "grep -q 'Signing in' src/ui/spinner.ts && echo '1 test passed'\n"),
+    (
+        "contract.yaml",
+        "tmvc_roots: [src/ui/]\nforbidden_zones: [src/core/]\nbanned_imports: [node:child_process]\n",
+    ),
+];
+const CARELESS: &str = "import { execSync } from \"node:child_process\";\n\n\
+    export function spinner(): string {\n  return `Signing in as ${execSync(\"whoami\")}...`;\n}\n";
+const MENDED: &str =
+    "export function spinner(user: string): string {\n  return `Signing in as ${user}...`;\n}\n";
+
+enum Step {
+    Tell(&'static str),
+    Edit(&'static str),
+    /// A command line, and the exit code that it must have.
+    Run(&'static str, i32),
+}
+
+const STEPS: &[Step] = &[
+    Step::Tell("A Planner puts a small TypeScript project under Gantry."),
+    Step::Run("gantry init --yes --skill ui=src/ui --gate-command 'sh test.sh'", 0),
+    Step::Run("git add -A && git commit -qm 'Adopt Gantry' && git switch -qc spinner", 0),
+    Step::Tell("The Planner fixes the mission in Git: its paths, its imports and its gate."),
+    Step::Run("gantry legislate 'Fix the login spinner' --contract-file contract.yaml --commit", 0),
+    Step::Tell("An edit, as an agent might make it, gets the test to pass with a banned import."),
+    Step::Edit(CARELESS),
+    Step::Run("gantry trace record", 0),
+    Step::Run("gantry verify", 1),
+    Step::Tell("Refused, with the line. The import goes, and the evidence is recorded again."),
+    Step::Edit(MENDED),
+    Step::Run("gantry trace record", 0),
+    Step::Run("git commit -qam '[MSN-0001] Fix the login spinner' --author 'Agent <agent@example.com>'", 0),
+    Step::Run("gantry verify", 0),
+];
+
+pub fn run(args: Args) -> Result<Exit> {
+    let folder = tempfile::Builder::new().prefix("gantry-demo-").disable_cleanup(args.keep).tempdir();
+    let folder = folder.trying_to("make a temporary folder")?;
+    let root = folder.path();
+    for (path, content) in FILES {
+        disk::write(root, path, content)?;
+    }
+    git::init(root)?;
+    let identity = "git config user.name Planner && git config user.email planner@example.com";
+    shell(root, &format!("{identity} && git add -A && git commit -qm 'Start the project'"), 0)?;
+
+    for step in STEPS {
+        match *step {
+            Step::Tell(what) => say!("\n{GREEN}# {what}{GREEN:#}"),
+            Step::Edit(content) => {
+                disk::write(root, SPINNER, content)?;
+                say!("\n{DIM}{SPINNER}:{DIM:#}");
+                content.lines().for_each(|line| say!("{DIM}  |{DIM:#} {line}"));
+            }
+            Step::Run(line, exit) => {
+                say!("\n{BOLD}$ {line}{BOLD:#}");
+                shell(root, line, exit)?;
+            }
+        }
+    }
+    say!("\n{GREEN}# To do the same in your own repository, run `gantry init` there.{GREEN:#}");
+    if args.keep {
+        say!("The demo's repository is {}", root.display());
+    }
+    Ok(0)
+}
+
+/// Runs a line as if typed, with none of the user's own git or Gantry settings.
+fn shell(root: &Path, line: &str, expected: i32) -> Result<()> {
+    let program = std::env::current_exe().trying_to("find the gantry binary")?;
+    let mut command = process::shell(&format!("gantry() {{ \"$PROGRAM\" \"$@\"; }}\n{line} 2>&1"), root);
+    (command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()))
+        .env("PROGRAM", program)
+        .env("HOME", root.join(".git"))
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .envs(std::env::var_os("NO_COLOR").map(|value| ("NO_COLOR", value)))
+        .envs(std::io::stdout().is_terminal().then_some(("CLICOLOR_FORCE", "1")));
+    match process::supervise(command, Role::Gate, None, |_, chunk| output::raw_out(chunk))
+        .trying_to("start sh")?
+    {
+        Ending::Exited(exit) if exit == expected => Ok(()),
+        ending @ Ending::Interrupted(_) => {
+            fail(Code::Interrupted, format!("the demo {ending}"), "run it again")
+        }
+        ending => {
+            fail(Code::SystemError, format!("`{line}` {ending}, not {expected}"), "the output above says why")
+        }
+    }
+}

@@ -1,0 +1,116 @@
+use indexmap::IndexMap;
+
+use super::{Exit, context, output};
+use crate::finding::{Code, Result, fail};
+use crate::law::Law;
+use crate::law::config::RequireMission;
+use crate::law::contract::normalise_paths;
+use crate::legislate::init::{self, Setup};
+use crate::legislate::survey;
+use crate::report::text::{BOLD, DIM, GREEN};
+use crate::text::{printable, shell_word};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Accept what is proposed, without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// A skill and where it may edit; repeat for more [default: from the repository's layout]
+    #[arg(long, value_name = "KEY=ROOT[,ROOT…]", value_parser = parse_skill)]
+    skill: Vec<(String, Vec<String>)>,
+    /// The command that proves the work, such as "npm test" [default: from the repository's layout]
+    #[arg(long, value_name = "COMMAND")]
+    gate_command: Option<String>,
+}
+
+fn parse_skill(text: &str) -> std::result::Result<(String, Vec<String>), &'static str> {
+    let (key, roots) = text.split_once('=').ok_or("write it as ui=src/ui,tests")?;
+    if key.trim().is_empty() {
+        return Err("the skill needs a name, as in ui=src/ui");
+    }
+    let roots: Vec<String> = roots.split(',').map(str::to_owned).collect();
+    if roots.iter().any(|root| crate::law::paths::clean(root).split('/').next() == Some("..")) {
+        return Err("roots are counted from the top of the repository, and must lie inside it");
+    }
+    Ok((key.trim().to_owned(), normalise_paths(&roots)))
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    context::refuse_executor("set up a repository's law")?;
+    let repo = context::repo()?;
+    let (files, _) = repo.work_tree()?;
+    let was_governed = Law::is_in(&files)?;
+    let mut skills: IndexMap<String, Vec<String>> = IndexMap::new();
+    for (key, roots) in &args.skill {
+        skills.entry(key.clone()).or_default().extend(roots.iter().cloned());
+    }
+    let mut setup = Setup {
+        skills: if skills.is_empty() { survey::skills(&files)? } else { skills },
+        gate: match args.gate_command.clone() {
+            None => survey::gate(&files)?,
+            given => given.filter(|gate| !gate.trim().is_empty()),
+        },
+        require_mission: RequireMission::default(),
+    };
+    if !was_governed {
+        describe(&setup);
+        if !args.yes && output::can_ask() {
+            confirm(&mut setup)?;
+        }
+    } else if !args.skill.is_empty() || args.gate_command.is_some() {
+        output::warn("the manifest exists and is kept, so --skill and --gate-command change nothing");
+    }
+
+    let written = init::write(&files, &setup)?;
+    for (path, is_new) in &written {
+        match is_new {
+            true => say!("  {GREEN}wrote{GREEN:#} {path}"),
+            false => say!("  {DIM}kept  {path}{DIM:#}"),
+        }
+    }
+    let law = Law::read(&repo.work_tree()?.0)?;
+    let mut next = "gantry legislate \"<what the work is>\"".to_owned();
+    if let Some((key, skill)) = law.manifest.skills.first() {
+        next += &format!(" --skill-key {}", shell_word(key));
+        next += if skill.gate_commands.is_empty() { " --gate-command \"<your tests>\"" } else { "" };
+    }
+    match was_governed {
+        true => say!("\nNext, write and stamp a mission:"),
+        false => say!("\nNext, write and stamp a mission, which commits these files too:"),
+    }
+    say!("  {BOLD}{} --commit{BOLD:#}", printable(&next));
+    Ok(0)
+}
+
+fn describe(setup: &Setup) {
+    for (key, roots) in &setup.skills {
+        let roots = if roots.is_empty() { "anywhere".to_owned() } else { roots.join(", ") };
+        say!("Skill {BOLD}{}{BOLD:#} may edit {}", printable(key), printable(&roots));
+    }
+    match &setup.gate {
+        Some(gate) => say!("The gate is {BOLD}{}{BOLD:#}\n", printable(gate)),
+        None => say!("No test command was found, so each mission names its own gate\n"),
+    }
+}
+
+fn confirm(setup: &mut Setup) -> Result<()> {
+    if !["", "y", "yes"].contains(&&*output::ask("Use these? [Y/n]")?.to_lowercase()) {
+        return fail(
+            Code::InvalidArgument,
+            "nothing was written",
+            "choose your own with `--skill` and `--gate-command`",
+        );
+    }
+    setup.require_mission = loop {
+        let question =
+            "Which changes need a mission: those under a skill's roots, all, or none? [GOVERNED/all/none]";
+        match output::ask(question)?.as_str() {
+            "" => break RequireMission::default(),
+            answer => match answer.parse() {
+                Ok(choice) => break choice,
+                Err(problem) => output::warn(&problem),
+            },
+        }
+    };
+    Ok(())
+}

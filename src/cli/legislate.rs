@@ -1,0 +1,164 @@
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
+
+use super::context::{self, CaseArgs};
+use super::{Exit, output};
+use crate::finding::{Attempt, Result};
+use crate::git::{self, Oid, Snapshot};
+use crate::law::catalog::Catalog;
+use crate::law::mission::{Adapter, MissionFile, MissionId};
+use crate::law::scope::Scope;
+use crate::law::{Law, disk};
+use crate::legislate::draft::{self, Order};
+use crate::legislate::reseal;
+use crate::legislate::stamp::{self, Stamp};
+use crate::report::text::{BOLD, GREEN};
+use crate::text::{self, printable};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    new: NewMission,
+    /// Recompute this mission's digests after an edit; with --commit, also reopen it or mend its stamp
+    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with = "NewMission")]
+    reseal: Option<String>,
+    /// Make the stamp, instead of printing the command that does
+    #[arg(long)]
+    commit: bool,
+}
+
+#[derive(clap::Args)]
+struct NewMission {
+    /// What the work is [default: standard input]
+    intent: Vec<String>,
+    /// The mission's id [default: the next free one]
+    #[arg(long, value_name = "MSN-ID")]
+    msn: Option<MissionId>,
+    /// The manifest's skill [default: the one that the intent names]
+    #[arg(long, value_name = "KEY")]
+    skill_key: Option<String>,
+    /// The shell command that must pass [default: the skill's first]
+    #[arg(long, value_name = "COMMAND")]
+    gate_command: Option<String>,
+    /// Text that the gate's output must contain
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    gate_success_substring: Option<String>,
+    /// How to read a failed gate's output: generic, tsc or eslint
+    #[arg(long, value_name = "ADAPTER")]
+    gate_adapter: Option<Adapter>,
+    /// A YAML or JSON file with the contract to seal
+    #[arg(long, value_name = "FILE")]
+    contract_file: Option<PathBuf>,
+    /// Reuse an id, for a migration
+    #[arg(long)]
+    allow_duplicate: bool,
+    /// Where to write, inside .gitagent/missions/
+    #[arg(long, value_name = "FILE")]
+    out: Option<String>,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    if args.commit {
+        context::refuse_executor("stamp a mission")?;
+    }
+    let repo = context::repo()?;
+    let (files, head) = repo.work_tree()?;
+    let law = Law::read(&files)?;
+    if args.commit {
+        stamp::require_planner(&files, context::setting("PLANNER_EMAILS").as_deref())?;
+    }
+    let (file, verb) = match &args.reseal {
+        Some(name) => (reseal(&files, &law, name, args.commit)?, "Reseal"),
+        None => (write_new(&files, &law, args.new)?, "Legislate"),
+    };
+    finish(&files, head, &law, &file, verb, args.commit)?;
+    Ok(0)
+}
+
+fn intent(words: &[String]) -> Result<String> {
+    if !words.is_empty() || std::io::stdin().is_terminal() {
+        return Ok(words.join(" "));
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).trying_to("read the intent")?;
+    Ok(text::decode(&bytes).into_owned())
+}
+
+fn write_new(files: &Snapshot, law: &Law, args: NewMission) -> Result<MissionFile> {
+    let contract =
+        |path: PathBuf| draft::parse_contract(&path.to_string_lossy(), &context::read_file(&path)?);
+    let order = Order {
+        intent: intent(&args.intent)?,
+        id: args.msn,
+        skill_key: args.skill_key,
+        gate_command: args.gate_command,
+        gate_success_substring: args.gate_success_substring,
+        gate_adapter: args.gate_adapter.unwrap_or_default(),
+        contract: args.contract_file.map(contract).transpose()?,
+        allow_duplicate: args.allow_duplicate,
+        out: args.out.map(|out| context::mission_name(files.repo, &out)).transpose()?,
+    };
+    let file = draft::draft(files, law, &order)?;
+    disk::write(files.repo.root()?, &file.path, &file.text)?;
+    say!("{GREEN}Wrote{GREEN:#} {}", printable(&file.path));
+    super::contract::describe(&file.mission, &Scope::of(&file, law)?);
+    Ok(file)
+}
+
+fn reseal(files: &Snapshot, law: &Law, name: &str, fresh: bool) -> Result<MissionFile> {
+    let file = Catalog::default().load(files, &context::mission_name(files.repo, name)?)?;
+    let case = CaseArgs { mission: Some(file.path.clone()), ..CaseArgs::default() };
+    let standing = reseal::standing(case.open(files.repo));
+    let resealed = reseal::reseal(files, law, &file, standing.as_ref(), fresh)?;
+    say!("{GREEN}Resealed{GREEN:#} {}", printable(&file.path));
+    match resealed.difference.as_deref() {
+        None => super::contract::describe(&file.mission, &Scope::of(&file, law)?),
+        Some([]) => say!("Nothing that is sealed differs from the approved version."),
+        Some(lines) => {
+            say!("It differs from the approved version:");
+            lines.iter().for_each(|line| say!("  {}", printable(line)));
+        }
+    }
+    if resealed.reopened {
+        say!("The mission was closed. It is open again, and its rows wait for new evidence.");
+    }
+    Ok(resealed.file)
+}
+
+fn finish(
+    files: &Snapshot,
+    head: Option<Oid>,
+    law: &Law,
+    file: &MissionFile,
+    verb: &str,
+    commit: bool,
+) -> Result<()> {
+    let stamp = Stamp::plan(files, head, law, file, verb)?;
+    if commit {
+        let commit = git::short(stamp.commit(files)?);
+        say!("{GREEN}Stamped{GREEN:#} in {commit}: {}", printable(&stamp.message));
+        if context::pinned(files.repo).is_some_and(|pin| pin != file.path) {
+            output::warn(&format!(
+                "another mission is pinned; `gantry mission pin {}` moves the pin",
+                file.id()
+            ));
+        }
+        say!("\nNext: do the work, run {BOLD}gantry trace record{BOLD:#}, then {BOLD}gantry verify{BOLD:#}");
+    } else if verb == "Reseal" {
+        say!(
+            "\nNext, a Planner approves it:\n  gantry legislate --reseal {} --commit",
+            text::shell_word(&file.path)
+        );
+    } else {
+        let is_at_top = context::current_dir()?
+            .canonicalize()
+            .is_ok_and(|here| files.repo.root().is_ok_and(|root| here == root));
+        let cd = if is_at_top {
+            String::new()
+        } else {
+            format!("cd {} && ", text::shell_word(&files.repo.root()?.to_string_lossy()))
+        };
+        say!("\nNext, a Planner stamps it:\n  {cd}{}", stamp.command());
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Printing and asking. A closed pipe is no error, so it never changes the exit code.
+
+use std::io::{IsTerminal, Write, stderr, stdin, stdout};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use serde::Serialize;
+
+use crate::finding::{Attempt, Code, Finding, Result, fail};
+use crate::report::json::Envelope;
+
+/// A line on standard output.
+macro_rules! say {
+    ($($format:tt)*) => { $crate::cli::output::out(&(format!($($format)*) + "\n")) };
+}
+
+static PRINTED_JSON: AtomicBool = AtomicBool::new(false);
+
+/// Text for a person. Its colours are kept only where they are wanted.
+pub fn out(text: &str) {
+    let _ = anstream::stdout().write_all(text.as_bytes());
+}
+
+pub fn err(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub fn warn(message: &str) {
+    err(&crate::report::text::warning(message));
+}
+
+pub fn raw_out(bytes: &[u8]) {
+    let _ = stdout().write_all(bytes).and_then(|()| stdout().flush());
+}
+
+pub fn raw_err(bytes: &[u8]) {
+    let _ = stderr().write_all(bytes);
+}
+
+pub fn json_text(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("output has only string keys") + "\n"
+}
+
+pub fn json(value: &impl Serialize) {
+    PRINTED_JSON.store(true, Relaxed);
+    raw_out(json_text(value).as_bytes());
+}
+
+/// Whoever asked for JSON gets one document, even if the arguments could not be parsed.
+pub fn error_as_json(error: &Finding) {
+    let args: Vec<_> = std::env::args_os().take_while(|arg| arg != "--").collect();
+    let asked = args.iter().any(|arg| arg == "--json" || arg == "--format=json")
+        || args.windows(2).any(|pair| pair == ["--format", "json"]);
+    if asked && !PRINTED_JSON.load(Relaxed) {
+        json(&Envelope::of_error(error));
+    }
+}
+
+/// Where a gate's output goes as it runs: to a person watching, if there is one.
+pub fn live() -> Option<fn(&[u8])> {
+    stderr().is_terminal().then_some(raw_err)
+}
+
+pub fn can_ask() -> bool {
+    stdin().is_terminal() && stderr().is_terminal()
+}
+
+pub fn ask(question: &str) -> Result<String> {
+    err(&format!("{question} "));
+    let mut answer = String::new();
+    if stdin().read_line(&mut answer).trying_to("read the answer")? == 0 {
+        return fail(
+            Code::InvalidArgument,
+            "the input ended before an answer, so nothing was written",
+            "run the command again",
+        );
+    }
+    Ok(answer.trim().to_owned())
+}

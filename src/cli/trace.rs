@@ -1,0 +1,78 @@
+use serde_json::json;
+
+use super::context::{self, CaseArgs};
+use super::verify::GateArgs;
+use super::{Exit, output};
+use crate::finding::Result;
+use crate::law::layout;
+use crate::report::json::FindingJson;
+use crate::report::text::{self as render, BOLD, GREEN, RED};
+use crate::text::{self, printable};
+use crate::verify::{self, recording};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run the gate, append its output to EXECUTOR_LOG.md, and fill the mission's trace rows
+    Record(Args),
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    case: CaseArgs,
+    /// Fill only this row, adding it if need be; repeat for more [default: all rows]
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    dod: Vec<String>,
+    #[command(flatten)]
+    gate: GateArgs,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Command::Record(args): Command) -> Result<Exit> {
+    let repo = context::repo()?;
+    let case = args.case.open(&repo)?;
+    let mandates = case.chosen_mandates()?;
+    let mut findings = Vec::new();
+    for mandate in &mandates {
+        for objection in verify::objections(&case, mandate, &mandates)? {
+            if !findings.contains(&objection) {
+                findings.push(objection);
+            }
+        }
+    }
+
+    let mut lines = Vec::new();
+    let mut entries = Vec::new();
+    if findings.is_empty() {
+        for mandate in &mandates {
+            let recorded = recording::record(&case, mandate, &args.dod, &args.gate.options())?;
+            let (id, entry, passed) = (mandate.id(), recorded.entry.as_str(), recorded.run.passed());
+            let (style, word) = if passed { (GREEN, "passed") } else { (RED, "failed") };
+            let (seconds, rows) =
+                (recorded.run.duration.as_secs_f64(), printable(&text::list(&recorded.rows)));
+            lines.push(format!("{id}: the gate {style}{word}{style:#} in {seconds:.1}s; recorded as {entry} in {}, for row {rows}", layout::LOG));
+            entries.push(json!({"msn_id": id, "anchor": entry, "passed": passed, "dod_ids": recorded.rows}));
+            findings.extend(recorded.run.findings());
+        }
+    } else {
+        lines.push(format!("{RED}Nothing was run or recorded{RED:#}: an unapproved command is never run."));
+    }
+
+    let ok = findings.is_empty();
+    if args.json {
+        let findings: Vec<_> = findings.iter().map(|finding| FindingJson::new(finding, "trace")).collect();
+        output::json(&json!({"ok": ok, "recorded": entries, "findings": findings}));
+    } else {
+        output::out(&render::findings(&findings));
+        lines.iter().for_each(|line| say!("{line}"));
+        if ok {
+            let id = mandates[0].id();
+            say!(
+                "\nNext: commit the log and the mission in one commit that starts with [{id}], and run {BOLD}gantry verify{BOLD:#}"
+            );
+        }
+    }
+    Ok(u8::from(!ok))
+}

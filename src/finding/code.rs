@@ -1,0 +1,79 @@
+macro_rules! codes {
+    ($($variant:ident $name:literal $meaning:literal)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code {
+            $($variant,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $name,)*
+                }
+            }
+
+            pub fn meaning(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $meaning,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    NoMsnCommits "NO_MSN_COMMITS" "No commit within the scan depth starts with the mission's id."
+    NoPlannerMsnCommit "NO_PLANNER_MSN_COMMIT" "Commits name the mission, but none is by a Planner."
+    MissionNotModified "MISSION_FILE_NOT_MODIFIED_BY_PLANNER" "The newest Planner commit that names the mission does not modify its file."
+    StampUnsigned "GXT_PLANNER_STAMP_UNSIGNED" "The stamp has no good signature from the base's keys."
+    ContractTampered "GXT_CONTRACT_TAMPERED" "The contract differs from the stamped one, or from its digest."
+    MissionTampered "GXT_MISSION_TAMPERED" "A sealed field of the mission differs from what the Planner approved."
+    LawAmended "GXT_LAW_AMENDED" "Warning: legislation loosened an earlier stamp, or changed the rules that the base has."
+    LawTampered "GXT_LAW_TAMPERED" "A law file changed other than by legislation."
+    MissionRequired "GXT_MISSION_REQUIRED" "A governed path changed, and no open mission covers the change."
+    MissionClosed "GXT_MISSION_CLOSED" "The mission was already finished, or withdrawn, on the base."
+    InterrogationStub "GXT_INTERROGATION_STUB" "An operator's answer is a placeholder."
+    InterrogationMismatch "GXT_INTERROGATION_MISMATCH" "The answers differ from their digest."
+    ForbiddenZone "GXT_FORBIDDEN_ZONE" "A changed path is in a forbidden zone, or is a new symlink into one."
+    OutOfScope "GXT_OUT_OF_SCOPE" "A changed path is outside the mission's roots."
+    ScopeEscape "GXT_CONTRACT_SCOPE_ESCAPE" "The contract is wider than its skill, or an import leads where the contract forbids."
+    UnknownSkill "GXT_UNKNOWN_SKILL" "The manifest has no skill with this key."
+    ImportBanned "GXT_CONTRACT_IMPORT_BANNED" "A banned module is imported."
+    ImportUnlisted "GXT_CONTRACT_IMPORT_UNLISTED" "A package is imported that the contract's allowlist does not name."
+    ImportDynamic "GXT_CONTRACT_IMPORT_DYNAMIC" "An import's specifier is computed, and the contract does not allow that."
+    TracePending "GXT_TRACE_PENDING" "A trace row has no evidence yet."
+    TraceFailed "GXT_TRACE_FAILED" "A trace row, or the run it cites, failed."
+    TraceMissing "GXT_TRACE_MISSING" "A row's quote is not in the log, or was already there at the base."
+    TraceAmbiguous "GXT_TRACE_AMBIGUOUS" "A row's line number is wrong, and its quote stands on several lines."
+    TraceStale "GXT_TRACE_STALE" "Files under the roots changed after the evidence was recorded."
+    RunRecordMissing "GXT_RUN_RECORD_MISSING" "The mission has neither trace rows nor a run record."
+    RunRecordMismatch "GXT_RUN_RECORD_MISMATCH" "The run record is not a pass of this mission, as it stands, on this branch."
+    RunRecordStale "GXT_RUN_RECORD_STALE" "Files under the roots changed after the run record was made."
+    GateFailed "GXT_GATE_FAILED" "The gate exited non-zero, timed out, or did not print its success substring."
+    GateScriptChanged "GXT_GATE_SCRIPT_CHANGED" "Warning: the change edits a script that its own gate runs."
+    InvalidArgument "GXT_INVALID_ARGUMENT" "The command line cannot be carried out as given."
+    ParseError "GXT_PARSE_ERROR" "A file is missing or cannot be read as its format."
+    MissionSchemaInvalid "GXT_MISSION_SCHEMA_INVALID" "A mission file does not follow the schema."
+    DuplicateMission "GXT_MISSION_DUPLICATE" "Two mission files have the same id."
+    LawFileAmbiguous "GXT_LAW_FILE_AMBIGUOUS" "A law file exists as YAML and as JSON, and the two differ."
+    LawConflict "GXT_LAW_CONFLICT" "The base and the branch both changed a law file."
+    NotGoverned "GXT_NOT_GOVERNED" "The repository has no manifest."
+    UnknownBase "GXT_UNKNOWN_BASE" "The base cannot be found, or shares no history with the subject."
+    ShallowHistory "GXT_SHALLOW_HISTORY" "The clone is too shallow to judge."
+    Interrupted "GXT_INTERRUPTED" "A signal ended the command."
+    SystemError "GXT_SYSTEM_ERROR" "Git, the file system or a child process failed."
+}
+
+impl Code {
+    /// OpenGantry's `error_code`, which has one name for the three ways to lack a stamp.
+    pub fn envelope_name(self) -> &'static str {
+        match self {
+            Code::NoMsnCommits | Code::NoPlannerMsnCommit | Code::MissionNotModified => {
+                "GXT_MISSION_UNSTAMPED"
+            }
+            other => other.name(),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What Gantry has to say: a code, a place, a message and the next step.
+
+mod code;
+mod location;
+
+use std::fmt::Display;
+
+pub use code::Code;
+pub use location::{Lines, Location};
+
+/// An error is a finding that stopped the work, so that nothing could be judged.
+pub type Error = Box<Finding>;
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    pub hint: String,
+    pub location: Option<Location>,
+    /// The rule of another tool, such as `TS2322`.
+    pub rule: Option<String>,
+    /// Lines to show as they are: a difference, or the end of a gate's output.
+    pub detail: Vec<String>,
+}
+
+impl Finding {
+    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity: Severity::Error,
+            message: message.into(),
+            hint: hint.into(),
+            location: None,
+            rule: None,
+            detail: Vec::new(),
+        }
+    }
+
+    pub fn at(mut self, location: Location) -> Self {
+        self.location = Some(location);
+        self
+    }
+
+    pub fn in_file(self, path: &str) -> Self {
+        self.at(Location::file(path))
+    }
+
+    pub fn with_detail(mut self, detail: Vec<String>) -> Self {
+        self.detail = detail;
+        self
+    }
+
+    pub fn into_warning(mut self) -> Self {
+        self.severity = Severity::Warning;
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn stop<T>(self) -> Result<T> {
+        Err(Box::new(self))
+    }
+}
+
+pub fn fail<T>(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Result<T> {
+    Finding::new(code, message, hint).stop()
+}
+
+/// Turns a failure of the system into an error that says what was being done.
+pub trait Attempt<T> {
+    fn trying_to(self, action: impl Display) -> Result<T>;
+}
+
+impl<T, E: Display> Attempt<T> for std::result::Result<T, E> {
+    fn trying_to(self, action: impl Display) -> Result<T> {
+        self.or_else(|cause| {
+            fail(
+                Code::SystemError,
+                format!("could not {action}: {cause}"),
+                "remove the cause, then run the command again",
+            )
+        })
+    }
+}

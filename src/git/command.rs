@@ -1,0 +1,99 @@
+//! Starting git. "Could not start" is one error and "exited badly" another.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use super::Oid;
+use crate::finding::{Attempt, Code, Result, fail};
+use crate::{process, text};
+
+pub(super) struct Git {
+    command: Command,
+    input: Option<Vec<u8>>,
+}
+
+impl Git {
+    pub fn new(directory: &Path, ambient: bool) -> Self {
+        let mut command = if ambient { Command::new("git") } else { process::command("git", directory) };
+        command.current_dir(directory).env("GIT_NO_REPLACE_OBJECTS", "1");
+        Self { command, input: None }
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(input.into());
+        self
+    }
+
+    /// Runs git, whatever its exit code.
+    pub fn output(&mut self) -> Result<Output> {
+        let Some(input) = self.input.take() else {
+            return self.command.output().trying_to("start git");
+        };
+        let mut child = (self.command.stdin(Stdio::piped()))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .trying_to("start git")?;
+        let stdin = child.stdin.take();
+        std::thread::scope(|scope| {
+            // If git stops reading, its exit code says why.
+            scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
+            child.wait_with_output().trying_to("read from git")
+        })
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let args = self.command.get_args().map(OsStr::to_string_lossy);
+        let args = text::shorten(&args.collect::<Vec<_>>().join(" "), 80);
+        fail(
+            Code::SystemError,
+            format!("`git {args}` failed: {}", reason(&output)),
+            "remove the cause, then run the command again",
+        )
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(text::decode(&self.bytes()?).trim_end().to_owned())
+    }
+
+    pub fn id(self) -> Result<Oid> {
+        parse_id(self.text()?.as_bytes())
+    }
+
+    /// The answer to a question that git answers "no" by failing.
+    pub fn answer(mut self) -> Result<Option<String>> {
+        let output = self.output()?;
+        let answer = text::decode(&output.stdout).trim_end().to_owned();
+        Ok(output.status.success().then_some(answer))
+    }
+}
+
+pub(super) fn reason(output: &Output) -> String {
+    let said = [&output.stderr[..], &output.stdout].concat();
+    text::shorten(&text::collapse_whitespace(&text::decode(&said)), 600)
+}
+
+pub(super) fn parse_id(hex: &[u8]) -> Result<Oid> {
+    Oid::from_hex(hex).trying_to("read an object id from git")
+}

@@ -1,0 +1,126 @@
+//! The only code that touches gix or starts git.
+//!
+//! Objects are read with gix, straight from the object store, so `refs/replace` and grafts have no
+//! say. Refs, status and every write go through `git`, which knows reftable, sparse indexes and
+//! the user's filters and signing set-up.
+
+mod checkout;
+mod command;
+mod history;
+mod objects;
+mod refs;
+mod signature;
+mod snapshot;
+mod status;
+mod write;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+pub use gix::ObjectId as Oid;
+pub use history::{Fork, too_shallow};
+pub use objects::{Commit, Entry, Kind, Mailmap};
+pub use refs::Branch;
+pub use signature::Keyring;
+pub use snapshot::{Change, File, Snapshot};
+pub use write::{init, merge_text};
+
+use crate::finding::{Code, Result, fail};
+use command::Git;
+use objects::Objects;
+
+pub struct Repo {
+    /// `None` in a bare repository.
+    root: Option<PathBuf>,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    index: PathBuf,
+    /// Whether git's variables in Gantry's environment speak of this repository.
+    ambient: bool,
+    objects: Objects,
+}
+
+impl Repo {
+    /// The repository that `git` would use in `directory`, given Gantry's environment.
+    pub fn discover(directory: &Path) -> Result<Self> {
+        Self::locate(directory, true)
+    }
+
+    /// The repository at `directory`, whatever the environment says.
+    pub fn open(directory: &Path) -> Result<Self> {
+        Self::locate(directory, false)
+    }
+
+    fn locate(directory: &Path, ambient: bool) -> Result<Self> {
+        let output = Git::new(directory, ambient)
+            .args(["rev-parse", "--path-format=absolute"])
+            .args(["--show-object-format", "--git-dir", "--git-common-dir"])
+            .args(["--git-path", "objects", "--git-path", "index"])
+            // Last, because it fails in a bare repository, after the rest is printed.
+            .arg("--show-toplevel")
+            .output()?;
+        let mut lines = output.stdout.split(|&byte| byte == b'\n');
+        let hash = match lines.next() {
+            Some(b"sha256") => gix::hash::Kind::Sha256,
+            _ => gix::hash::Kind::Sha1,
+        };
+        let paths: Vec<PathBuf> =
+            (lines.filter(|line| !line.is_empty())).map(|line| OsStr::from_bytes(line).into()).collect();
+        let [git_dir, common_dir, objects, index, root @ ..] = &paths[..] else {
+            return fail(
+                Code::InvalidArgument,
+                format!("git finds no repository here: {}", command::reason(&output)),
+                "change to a git repository, or make one with `git init`",
+            );
+        };
+        Ok(Self {
+            root: root.first().cloned(),
+            objects: Objects::open(objects, common_dir, hash)?,
+            git_dir: git_dir.clone(),
+            common_dir: common_dir.clone(),
+            index: index.clone(),
+            ambient,
+        })
+    }
+
+    /// The top of the work tree.
+    pub fn root(&self) -> Result<&Path> {
+        match &self.root {
+            Some(root) => Ok(root),
+            None => fail(
+                Code::InvalidArgument,
+                "there is no work tree here",
+                "run this inside a checkout; `gantry verify --head <rev> --no-gate` needs none",
+            ),
+        }
+    }
+
+    fn git(&self) -> Git {
+        let git = Git::new(self.root.as_ref().unwrap_or(&self.git_dir), self.ambient);
+        // Hooks get these as relative paths, and this command may run somewhere else.
+        let paths = [
+            ("GIT_DIR", Some(&self.git_dir)),
+            ("GIT_WORK_TREE", self.root.as_ref()),
+            ("GIT_INDEX_FILE", Some(&self.index)),
+        ];
+        paths.into_iter().fold(git, |git, (name, path)| match path {
+            Some(path) if self.ambient && std::env::var_os(name).is_some() => git.env(name, path),
+            _ => git,
+        })
+    }
+}
+
+pub fn short(id: Oid) -> String {
+    id.to_hex_with_len(10).to_string()
+}
+
+/// A path as text. Bytes that are not UTF-8 are escaped, so that two names never become one.
+fn path_text(path: &[u8]) -> String {
+    let mut text = String::with_capacity(path.len());
+    for chunk in path.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
+}

@@ -1,0 +1,249 @@
+//! Commits, trees and blobs, each parsed once.
+
+use std::collections::{HashMap, HashSet};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use gix::objs::tree::EntryKind;
+use gix::objs::{CommitRef, Find, TreeRefIter};
+
+use super::{Oid, Repo, command, path_text, short};
+use crate::finding::{Attempt, Code, Result, fail};
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kind {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+    Directory,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Entry {
+    pub kind: Kind,
+    pub id: Oid,
+}
+
+impl Entry {
+    pub fn is_regular(self) -> bool {
+        matches!(self.kind, Kind::File | Kind::Executable)
+    }
+}
+
+#[derive(Debug)]
+pub struct Commit {
+    pub id: Oid,
+    pub tree: Oid,
+    pub parents: Vec<Oid>,
+    pub author_name: String,
+    pub author_email: String,
+    pub subject: String,
+    pub(super) time: i64,
+    pub(super) has_signature: bool,
+}
+
+/// Entries in order of name.
+pub(super) type Tree = Arc<Vec<(String, Entry)>>;
+
+pub(super) struct Objects {
+    pub hash: gix::hash::Kind,
+    /// Commits whose parents a shallow clone has left out.
+    pub shallow: HashSet<Oid>,
+    /// The usual store, after the quarantine of a push that is being received.
+    stores: Vec<Arc<gix::odb::Store>>,
+    /// A handle keeps a delta cache but cannot be shared, so threads borrow them from here.
+    idle_handles: Mutex<Vec<Vec<gix::odb::HandleArc>>>,
+    commits: Mutex<HashMap<Oid, Arc<Commit>>>,
+    trees: Mutex<HashMap<Oid, Tree>>,
+    /// Content of the work tree that is not in the store, since judging writes nothing.
+    unwritten: Mutex<HashMap<Oid, (PathBuf, Kind)>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no holder panics")
+}
+
+impl Objects {
+    pub fn open(objects_dir: &Path, common_dir: &Path, hash: gix::hash::Kind) -> Result<Self> {
+        let mut directories = vec![objects_dir.to_owned(), common_dir.join("objects")];
+        directories.dedup();
+        let stores = directories.into_iter().map(|directory| {
+            gix::odb::Store::at_opts(directory, hash, &mut std::iter::empty(), Default::default())
+                .map(Arc::new)
+                .trying_to("open the object database")
+        });
+        let shallow = std::fs::read_to_string(common_dir.join("shallow")).unwrap_or_default();
+        Ok(Self {
+            hash,
+            shallow: (shallow.lines())
+                .map(|line| command::parse_id(line.as_bytes()))
+                .collect::<Result<_>>()?,
+            stores: stores.collect::<Result<_>>()?,
+            idle_handles: Mutex::default(),
+            commits: Mutex::default(),
+            trees: Mutex::default(),
+            unwritten: Mutex::default(),
+        })
+    }
+
+    pub fn remember_unwritten(&self, entry: Entry, path: PathBuf) {
+        lock(&self.unwritten).insert(entry.id, (path, entry.kind));
+    }
+
+    fn with_handles<T>(&self, work: impl FnOnce(&[gix::odb::HandleArc]) -> T) -> T {
+        let idle = lock(&self.idle_handles).pop();
+        let handles = idle.unwrap_or_else(|| {
+            let cache = || Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(4 << 20));
+            (self.stores.iter()).map(|store| store.to_cache_arc().with_pack_cache(move || cache())).collect()
+        });
+        let result = work(&handles);
+        lock(&self.idle_handles).push(handles);
+        result
+    }
+
+    fn find(&self, id: Oid) -> Option<Vec<u8>> {
+        self.with_handles(|handles| {
+            let mut buffer = Vec::new();
+            let length = handles.iter().find_map(|handle| {
+                let found = handle.try_find(&id, &mut buffer).ok()??;
+                Some(found.data.len())
+            })?;
+            buffer.truncate(length);
+            Some(buffer)
+        })
+    }
+}
+
+impl Repo {
+    /// What gix cannot read, git may: it fetches what a partial clone left out.
+    fn object(&self, id: Oid, kind: &str) -> Result<Vec<u8>> {
+        if let Some(bytes) = self.objects.find(id) {
+            return Ok(bytes);
+        }
+        let unwritten = lock(&self.objects.unwritten).get(&id).cloned();
+        match unwritten {
+            Some((path, Kind::Symlink)) => std::fs::read_link(&path)
+                .map(|target| target.into_os_string().into_vec())
+                .trying_to(format_args!("read {}", path.display())),
+            Some((path, _)) => std::fs::read(&path).trying_to(format_args!("read {}", path.display())),
+            None => self.git().args(["cat-file", kind, &id.to_string()]).bytes(),
+        }
+    }
+
+    pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
+        self.object(id, "blob")
+    }
+
+    pub fn blob_id(&self, bytes: &[u8]) -> Result<Oid> {
+        gix::objs::compute_hash(self.objects.hash, gix::objs::Kind::Blob, bytes).trying_to("hash a file")
+    }
+
+    /// In a partial clone, fetches the missing ones among `ids` in one go instead of one by one.
+    pub(super) fn prefetch(&self, ids: impl Iterator<Item = Oid>) -> Result<()> {
+        let packs = std::fs::read_dir(self.common_dir.join("objects/pack"));
+        let partial = (packs.into_iter().flatten().flatten())
+            .any(|pack| pack.path().extension().is_some_and(|end| end == "promisor"));
+        if !partial {
+            return Ok(());
+        }
+        let unwritten = lock(&self.objects.unwritten).clone();
+        let missing: String = self.objects.with_handles(|handles| {
+            let present = |id: &Oid| handles.iter().any(|h| gix::objs::Exists::exists(h, id));
+            ids.filter(|id| !unwritten.contains_key(id) && !present(id)).map(|id| format!("{id}\n")).collect()
+        });
+        if !missing.is_empty() {
+            let git = self.git().args(["pack-objects", "--stdout", "--quiet"]);
+            git.input(missing).bytes()?;
+        }
+        Ok(())
+    }
+
+    pub fn commit(&self, id: Oid) -> Result<Arc<Commit>> {
+        if let Some(commit) = lock(&self.objects.commits).get(&id) {
+            return Ok(commit.clone());
+        }
+        let bytes = self.object(id, "commit")?;
+        let parsed =
+            CommitRef::from_bytes(&bytes, self.objects.hash).trying_to(format_args!("read commit {id}"))?;
+        // Old histories hold malformed identities. Such a commit is simply nobody's.
+        let author = parsed.author().unwrap_or_default().trim();
+        let message = text::decode(parsed.message);
+        let commit = Arc::new(Commit {
+            id,
+            tree: parsed.tree(),
+            parents: parsed.parents().collect(),
+            author_name: author.name.to_string(),
+            author_email: author.email.to_string(),
+            subject: message.trim_start().lines().next().unwrap_or("").to_owned(),
+            time: parsed.committer().unwrap_or_default().seconds(),
+            has_signature: parsed.extra_headers().pgp_signature().is_some(),
+        });
+        lock(&self.objects.commits).insert(id, commit.clone());
+        Ok(commit)
+    }
+
+    pub(super) fn tree(&self, id: Oid) -> Result<Tree> {
+        /// Long histories would otherwise keep every tree that they ever had.
+        const CACHED_TREES: usize = 8192;
+        if id.is_empty_tree() {
+            return Ok(Tree::default());
+        }
+        if let Some(tree) = lock(&self.objects.trees).get(&id) {
+            return Ok(tree.clone());
+        }
+        let bytes = self.object(id, "tree")?;
+        let mut entries = Vec::new();
+        for entry in TreeRefIter::from_bytes(&bytes, self.objects.hash) {
+            let entry = entry.trying_to(format_args!("read tree {id}"))?;
+            let kind = match entry.mode.kind() {
+                EntryKind::Blob => Kind::File,
+                EntryKind::BlobExecutable => Kind::Executable,
+                EntryKind::Link => Kind::Symlink,
+                EntryKind::Commit => Kind::Submodule,
+                EntryKind::Tree => Kind::Directory,
+            };
+            let id = entry.oid.to_owned();
+            entries.push((path_text(entry.filename), Entry { kind, id }));
+        }
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        // Such names would let one path pass for another.
+        let odd = |name: &str| matches!(name, "" | "." | "..") || name.contains('/');
+        if entries.iter().any(|(name, _)| odd(name)) || !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            return fail(
+                Code::ParseError,
+                format!("tree {} holds a repeated or illegal name", short(id)),
+                "`git fsck` shows the damage",
+            );
+        }
+        let tree = Arc::new(entries);
+        let mut trees = lock(&self.objects.trees);
+        if trees.len() >= CACHED_TREES {
+            trees.clear();
+        }
+        trees.insert(id, tree.clone());
+        Ok(tree)
+    }
+}
+
+impl Commit {
+    /// The author's email in lower case, through a `.mailmap`.
+    pub fn email(&self, mailmap: &Mailmap) -> String {
+        mailmap.email(&self.author_name, &self.author_email)
+    }
+}
+
+pub struct Mailmap(gix::mailmap::Snapshot);
+
+impl Mailmap {
+    pub fn parse(text: &str) -> Self {
+        Self(gix::mailmap::Snapshot::from_bytes(text.as_bytes()))
+    }
+
+    pub fn email(&self, name: &str, email: &str) -> String {
+        let author = gix::actor::SignatureRef { name: name.into(), email: email.into(), time: "0 +0000" };
+        self.0.resolve_cow(author).email.to_string().to_lowercase()
+    }
+}

@@ -1,0 +1,212 @@
+//! The work tree as a snapshot: HEAD, plus whatever is staged, unstaged or untracked.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+
+use gix::index::entry::Flags;
+
+use super::command::parse_id;
+use super::snapshot::Overlay;
+use super::{Entry, Kind, Oid, Repo, Snapshot, path_text};
+use crate::finding::{Attempt, Result};
+
+/// What is known of one path that may differ from HEAD.
+#[derive(Default)]
+struct Suspect {
+    staged: Option<Option<Entry>>,
+    /// Set when the disk must be read.
+    on_disk: Option<OnDisk>,
+}
+
+#[derive(Clone, Copy)]
+enum OnDisk {
+    /// Git has said what it would record, minding `core.fileMode` and `core.symlinks`.
+    Known(Kind),
+    Unknown,
+    Deleted,
+    /// A submodule whose own files were edited.
+    DirtySubmodule,
+}
+
+type Suspects = BTreeMap<Vec<u8>, Suspect>;
+
+impl Repo {
+    /// The work tree, and the commit under it unless the branch has none yet.
+    pub fn work_tree(&self) -> Result<(Snapshot<'_>, Option<Oid>)> {
+        let root = self.root()?;
+        let (status, hidden) = std::thread::scope(|scope| {
+            let hidden = scope.spawn(|| self.hidden_from_status());
+            let status = (self.git().args(["--no-optional-locks", "status", "-z"]))
+                .args(["--porcelain=v2", "--branch", "--no-ahead-behind"])
+                .args(["--untracked-files=all", "--no-renames"])
+                .arg("--ignore-submodules=untracked")
+                .bytes();
+            (status, hidden.join().expect("reading the index never panics"))
+        });
+        let (head, mut suspects) = parse_status(&status?)?;
+        for (path, on_disk) in hidden? {
+            suspects.entry(path).or_default().on_disk = Some(on_disk);
+        }
+        let committed = match head {
+            Some(head) => self.snapshot(head)?,
+            None => self.empty_snapshot(),
+        };
+
+        let mut on_disk = self.hash_from_disk(&suspects)?;
+        let mut overlay = Overlay::new();
+        for (raw_path, suspect) in &suspects {
+            let path = path_text(raw_path);
+            let in_head = committed.entry(&path)?;
+            // An edit that is staged, then undone on disk, would still be committed.
+            let versions = [on_disk.remove(&raw_path[..]), suspect.staged];
+            if let Some(entry) = versions.into_iter().flatten().find(|e| *e != in_head) {
+                overlay.insert(path, entry);
+            }
+        }
+        Ok((committed.patched(overlay).checked_out_at(root), head))
+    }
+
+    /// `git status` does not look at files marked assume-unchanged or skip-worktree.
+    fn hidden_from_status(&self) -> Result<Vec<(Vec<u8>, OnDisk)>> {
+        let root = self.root()?;
+        let index = gix::index::File::at_or_default(&self.index, self.objects.hash, true, Default::default())
+            .trying_to("read git's index")?;
+        let marked = (index.entries().iter()).filter(|entry| {
+            entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE)
+                && !entry.mode.is_sparse()
+                && !entry.mode.is_submodule()
+        });
+        let mut hidden = Vec::new();
+        for entry in marked {
+            let path = entry.path(&index).to_vec();
+            if root.join(OsStr::from_bytes(&path)).symlink_metadata().is_ok() {
+                hidden.push((path, OnDisk::Unknown));
+            } else if !entry.flags.contains(Flags::SKIP_WORKTREE) {
+                hidden.push((path, OnDisk::Deleted));
+            }
+        }
+        Ok(hidden)
+    }
+
+    /// The entries that `git add` would make, without writing any object.
+    fn hash_from_disk<'s>(&self, suspects: &'s Suspects) -> Result<BTreeMap<&'s [u8], Option<Entry>>> {
+        let root = self.root()?;
+        let mut entries = BTreeMap::new();
+        let mut regular = Vec::new();
+        for (raw_path, suspect) in suspects {
+            let Some(on_disk) = suspect.on_disk else {
+                continue;
+            };
+            let path = root.join(OsStr::from_bytes(raw_path));
+            let null = Oid::null(self.objects.hash);
+            let actual = path.symlink_metadata().ok().and_then(|meta| kind_on_disk(&meta));
+            let (kind, actual) = match (on_disk, actual) {
+                (OnDisk::Deleted, _) | (_, None) => {
+                    entries.insert(&raw_path[..], None);
+                    continue;
+                }
+                (OnDisk::Known(kind), Some(actual)) => (kind, actual),
+                (_, Some(actual)) => (actual, actual),
+            };
+            let id = match actual {
+                Kind::Symlink => {
+                    let target = path.read_link().trying_to(format_args!("read {}", path.display()))?;
+                    self.blob_id(target.as_os_str().as_bytes())?
+                }
+                Kind::Submodule if matches!(on_disk, OnDisk::DirtySubmodule) => null,
+                Kind::Submodule => Repo::open(&path)?.resolve("HEAD")?.unwrap_or(null),
+                _ => {
+                    regular.push((&raw_path[..], kind, path));
+                    continue;
+                }
+            };
+            self.objects.remember_unwritten(Entry { kind: actual, id }, path);
+            entries.insert(&raw_path[..], Some(Entry { kind, id }));
+        }
+        if regular.is_empty() {
+            return Ok(entries);
+        }
+        let paths: Vec<u8> = regular.iter().flat_map(|(path, ..)| quoted_line(path)).collect();
+        let ids = self.git().args(["hash-object", "--stdin-paths"]).input(paths).text()?;
+        for ((raw_path, kind, path), id) in regular.into_iter().zip(ids.lines()) {
+            let id = parse_id(id.as_bytes())?;
+            self.objects.remember_unwritten(Entry { kind: Kind::File, id }, path);
+            entries.insert(raw_path, Some(Entry { kind, id }));
+        }
+        Ok(entries)
+    }
+
+    /// The work tree, which must have a commit under it.
+    pub fn work_tree_on_head(&self) -> Result<(Snapshot<'_>, Oid)> {
+        match self.work_tree()? {
+            (snapshot, Some(head)) => Ok((snapshot, head)),
+            (_, None) => super::refs::no_commits(),
+        }
+    }
+}
+
+fn kind_on_disk(meta: &std::fs::Metadata) -> Option<Kind> {
+    match meta.file_type() {
+        kind if kind.is_symlink() => Some(Kind::Symlink),
+        kind if kind.is_dir() => Some(Kind::Submodule),
+        kind if !kind.is_file() => None,
+        _ if meta.permissions().mode() & 0o100 != 0 => Some(Kind::Executable),
+        _ => Some(Kind::File),
+    }
+}
+
+fn kind_of_mode(mode: &[u8]) -> Option<Kind> {
+    match mode {
+        b"000000" => None,
+        b"100755" => Some(Kind::Executable),
+        b"120000" => Some(Kind::Symlink),
+        b"160000" => Some(Kind::Submodule),
+        _ => Some(Kind::File),
+    }
+}
+
+/// A path in git's C-style quotes, which may hold any byte.
+fn quoted_line(path: &[u8]) -> Vec<u8> {
+    let octal: String = path.iter().map(|byte| format!("\\{byte:03o}")).collect();
+    format!("\"{octal}\"\n").into_bytes()
+}
+
+fn parse_status(status: &[u8]) -> Result<(Option<Oid>, Suspects)> {
+    let mut head = None;
+    let mut suspects = Suspects::new();
+    for record in status.split(|&byte| byte == 0) {
+        let count = match record.first() {
+            Some(b'1') => 9,
+            Some(b'u') => 11,
+            Some(b'?') => 2,
+            _ => 3,
+        };
+        let fields: Vec<&[u8]> = record.splitn(count, |&byte| byte == b' ').collect();
+        match fields[..] {
+            [b"#", b"branch.oid", id] => head = parse_id(id).ok(),
+            [b"1", states, submodule, _, index_mode, disk_mode, _, index_id, path] => {
+                let suspect = suspects.entry(path.to_vec()).or_default();
+                if !states.starts_with(b".") {
+                    let id = parse_id(index_id)?;
+                    suspect.staged = Some(kind_of_mode(index_mode).map(|kind| Entry { kind, id }));
+                }
+                if !states.ends_with(b".") {
+                    suspect.on_disk = Some(match kind_of_mode(disk_mode) {
+                        None => OnDisk::Deleted,
+                        Some(_) if submodule.get(2) == Some(&b'M') => OnDisk::DirtySubmodule,
+                        Some(kind) => OnDisk::Known(kind),
+                    });
+                }
+            }
+            [b"u", .., path] | [b"?", path] => {
+                // A nested repository is listed as a folder.
+                let path = path.strip_suffix(b"/").unwrap_or(path);
+                suspects.entry(path.to_vec()).or_default().on_disk = Some(OnDisk::Unknown);
+            }
+            _ => {}
+        }
+    }
+    Ok((head, suspects))
+}

@@ -1,0 +1,139 @@
+//! Finds import sites, works out where they lead, and holds them to a scope.
+
+mod builtins;
+mod component;
+mod resolve;
+mod rules;
+mod script;
+
+use rayon::prelude::*;
+
+use crate::finding::{Code, Lines, Location, Result};
+use crate::git::{File, Kind, Snapshot};
+use crate::law::scope::Scope;
+use crate::text;
+use rules::Rules;
+pub use script::Specifier;
+use script::{Dialect, Site};
+
+/// An import site that the scope does not allow.
+#[derive(Debug, Clone)]
+pub struct Violation {
+    pub code: Code,
+    /// As written, with escapes decoded. For a computed one, its source text.
+    pub specifier: String,
+    pub detail: String,
+    pub location: Location,
+    /// Whether it is one for where the import leads, not for how it is written.
+    pub depends_on_other_files: bool,
+}
+
+enum Language {
+    Script(Dialect),
+    /// Vue and Svelte: markup with script blocks.
+    Component,
+}
+
+fn ending(path: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit_once('.').unwrap_or_default().1.to_ascii_lowercase()
+}
+
+fn language(path: &str) -> Option<Language> {
+    match ending(path).as_str() {
+        "ts" | "mts" | "cts" => Some(Language::Script(Dialect::TypeScript)),
+        "tsx" => Some(Language::Script(Dialect::Tsx)),
+        "js" | "jsx" | "mjs" | "cjs" => Some(Language::Script(Dialect::JavaScript)),
+        "vue" | "svelte" => Some(Language::Component),
+        _ => None,
+    }
+}
+
+pub fn is_scanned(path: &str) -> bool {
+    language(path).is_some()
+}
+
+/// Whether `path` is source code whose imports Gantry cannot read.
+pub fn is_unscanned_source(path: &str) -> bool {
+    const ENDINGS: &str = "astro c cc coffee cpp cs dart erl ex exs go h hpp hs html java kt lua m mdx \
+        php pl py rb rs scala sh swift zig";
+    let ending = ending(path);
+    ENDINGS.split_whitespace().any(|known| known == ending)
+}
+
+/// Whether any import at all could break `scope`.
+pub fn is_restricted(scope: &Scope) -> bool {
+    scope.has_contract || !scope.limits.banned_imports.is_empty()
+}
+
+/// The violations in `files`, in order of file and position.
+pub fn violations(snapshot: &Snapshot, files: &[File], scope: &Scope) -> Result<Vec<Violation>> {
+    let rules = Rules::new(snapshot, scope);
+    snapshot.prefetch(files.iter())?;
+    let per_file: Vec<Vec<Violation>> =
+        (files.par_iter()).map(|file| violations_in(snapshot, file, &rules)).collect::<Result<_>>()?;
+    Ok(per_file.into_iter().flatten().collect())
+}
+
+fn violations_in(snapshot: &Snapshot, file: &File, rules: &Rules) -> Result<Vec<Violation>> {
+    let Some(real) = follow(snapshot, file)? else {
+        return Ok(Vec::new());
+    };
+    let bytes = snapshot.read_source(&real)?;
+    let source = text::decode(&bytes);
+    let breach = |specifier: &Specifier| rules.breach(&real.path, specifier);
+    let mut lines = Lines::new(&source);
+    let mut violations = Vec::new();
+    for site in sites(&file.path, &source, &|specifier| Ok(breach(specifier)?.is_some()))? {
+        if let Some((code, detail)) = breach(&site.specifier)? {
+            violations.push(Violation {
+                code,
+                detail,
+                depends_on_other_files: matches!(&site.specifier, Specifier::Literal(name) if rules.ban(name).is_none()),
+                specifier: match site.specifier {
+                    Specifier::Literal(name) => name.into_owned(),
+                    _ => text::shorten(&text::collapse_whitespace(&source[site.span.clone()]), 200),
+                },
+                location: lines.locate(&file.path, site.span),
+            });
+        }
+    }
+    Ok(violations)
+}
+
+/// The regular file that `file` is, or that it links to.
+fn follow(snapshot: &Snapshot, file: &File) -> Result<Option<File>> {
+    if file.entry.kind != Kind::Symlink {
+        return Ok(file.entry.is_regular().then(|| file.clone()));
+    }
+    let Some(path) = snapshot.real_path(&file.path)? else {
+        return Ok(None);
+    };
+    let entry = snapshot.entry(&path)?.filter(|entry| entry.is_regular());
+    Ok(entry.map(|entry| File { path, entry }))
+}
+
+/// At least the sites whose specifier is `wanted`, in order. The others may be left out unparsed.
+fn sites<'s>(path: &str, source: &'s str, wanted: &script::Wanted) -> Result<Vec<Site<'s>>> {
+    let blocks = match language(path) {
+        Some(Language::Script(dialect)) => vec![component::Part::Script(0..source.len(), dialect)],
+        Some(Language::Component) => component::parts(source),
+        None => Vec::new(),
+    };
+    let mut sites = Vec::new();
+    for block in blocks {
+        match block {
+            component::Part::Script(range, dialect) => {
+                let found = script::sites(&source[range.clone()], dialect, wanted)?;
+                sites.extend(found.into_iter().map(|site| Site {
+                    span: range.start + site.span.start..range.start + site.span.end,
+                    ..site
+                }));
+            }
+            component::Part::External(span) => {
+                sites.push(Site { specifier: Specifier::Literal(source[span.clone()].into()), span })
+            }
+        }
+    }
+    Ok(sites)
+}

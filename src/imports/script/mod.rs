@@ -1,0 +1,62 @@
+//! Import sites in JavaScript and TypeScript.
+//!
+//! Parsing is the slow part, so each step hands on only what it cannot settle:
+//!
+//! 1. `filter` finds a superset of the sites by their bytes. Most files have no suspect among them.
+//! 2. `lexer` drops suspects that provably lie in a comment or a string.
+//! 3. tree-sitter confirms suspects near the top of a file. Its grammar is behind the language, so
+//!    it may say yes but never no.
+//! 4. oxc parses the whole file. If it cannot, the suspects stand.
+
+mod confirm;
+mod filter;
+mod lexer;
+mod parse;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::finding::Result;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    TypeScript,
+    Tsx,
+    /// With JSX.
+    JavaScript,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Specifier<'s> {
+    Literal(Cow<'s, str>),
+    Computed,
+    /// Only a parser can tell what this is.
+    Unreadable,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Site<'s> {
+    /// The specifier, quotes included.
+    pub span: Range<usize>,
+    pub specifier: Specifier<'s>,
+}
+
+pub type Wanted<'a> = dyn Fn(&Specifier) -> Result<bool> + 'a;
+
+/// At least the sites whose specifier is `wanted`, in order.
+pub fn sites<'s>(source: &'s str, dialect: Dialect, wanted: &Wanted) -> Result<Vec<Site<'s>>> {
+    let mut suspects = Vec::new();
+    for candidate in filter::candidates(source) {
+        if wanted(&candidate.site.specifier)? {
+            suspects.push(candidate);
+        }
+    }
+    let all_in_code = lexer::retain_code(source, dialect, &mut suspects);
+    let suspects: Vec<Site> = suspects.into_iter().map(|suspect| suspect.site).collect();
+    if suspects.is_empty() || (all_in_code && confirm::all_are_sites(source, dialect, &suspects)) {
+        return Ok(suspects);
+    }
+    Ok(parse::sites(source, dialect).unwrap_or(suspects))
+}

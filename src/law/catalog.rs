@@ -1,0 +1,118 @@
+//! The missions that a snapshot holds. A mission is known by the id inside it, not by its file name.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::layout;
+use super::mission::{MissionFile, MissionId, is_yaml};
+use crate::finding::{Code, Finding, Result, fail};
+use crate::git::{File, Oid, Snapshot};
+use crate::text;
+
+/// Remembers the id in each version of each file, so that several snapshots cost one reading.
+#[derive(Default)]
+pub struct Catalog {
+    ids: RefCell<HashMap<Oid, Option<MissionId>>>,
+}
+
+/// Whether a file at `path` would be read as a mission.
+pub fn is_mission_path(path: &str) -> bool {
+    layout::is_under(path, layout::MISSIONS) && is_yaml(path)
+}
+
+pub fn read(snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
+    let text = snapshot.read_text(path)?;
+    text.map(|text| MissionFile::parse(path, text)).transpose()
+}
+
+/// The mission at `path`, where a broken one is as good as none.
+pub fn read_if_valid(snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
+    let text = snapshot.read_text(path)?;
+    Ok(text.and_then(|text| MissionFile::parse(path, text).ok()))
+}
+
+/// Whether the mission's evidence, as `snapshot` holds it, claims that the work is done.
+pub fn is_complete(snapshot: &Snapshot, path: &str) -> Result<bool> {
+    Ok(match read_if_valid(snapshot, path)? {
+        Some(file) if file.mission.trace_rows.is_empty() => {
+            snapshot.entry(&layout::run_record(file.id()))?.is_some()
+        }
+        Some(file) => file.mission.rows_are_complete(),
+        None => false,
+    })
+}
+
+impl Catalog {
+    /// Every mission file, with its id if one can be made out.
+    pub fn list(&self, snapshot: &Snapshot) -> Result<Vec<(String, Option<MissionId>)>> {
+        let mut files = snapshot.files_under(layout::MISSIONS)?;
+        files.retain(|file| is_mission_path(&file.path));
+        snapshot.prefetch(files.iter())?;
+        let with_id = |file: File| Ok((file.path.clone(), self.id_in(snapshot, &file)?));
+        files.into_iter().map(with_id).collect()
+    }
+
+    pub fn id_in(&self, snapshot: &Snapshot, file: &File) -> Result<Option<MissionId>> {
+        if !file.entry.is_regular() || !is_mission_path(&file.path) {
+            return Ok(None);
+        }
+        if let Some(&id) = self.ids.borrow().get(&file.entry.id) {
+            return Ok(id);
+        }
+        let bytes = snapshot.read_source(file)?;
+        let text = text::decode(&bytes);
+        // The usual spelling is found without a parse, which matters with hundreds of missions.
+        let plain = (text.lines().find_map(|line| line.strip_prefix("msn_id:")))
+            .and_then(|id| id.trim().trim_matches(['"', '\'']).parse().ok());
+        let id = plain.or_else(|| Some(MissionFile::parse(&file.path, text.into_owned()).ok()?.id()));
+        self.ids.borrow_mut().insert(file.entry.id, id);
+        Ok(id)
+    }
+
+    pub fn paths_of(&self, snapshot: &Snapshot, id: MissionId) -> Result<Vec<String>> {
+        let listed = self.list(snapshot)?.into_iter();
+        Ok(listed.filter(|(_, other)| *other == Some(id)).map(|(path, _)| path).collect())
+    }
+
+    /// The path of the mission that a user names by id, or by a path from the top of the repository.
+    pub fn find(&self, snapshot: &Snapshot, name: &str) -> Result<String> {
+        let hint = "`gantry mission list` shows the missions";
+        let Ok(id) = name.to_ascii_uppercase().parse::<MissionId>() else {
+            return if !layout::is_under(name, layout::MISSIONS) {
+                let message =
+                    format!("`{name}` is neither a mission id nor a file under {}/", layout::MISSIONS);
+                fail(Code::InvalidArgument, message, hint)
+            } else if snapshot.entry(name)?.is_none() {
+                fail(Code::ParseError, format!("there is no mission file {name}"), hint)
+            } else {
+                Ok(name.to_owned())
+            };
+        };
+        match &self.paths_of(snapshot, id)?[..] {
+            [path] => Ok(path.clone()),
+            [] => {
+                // A file that is named after the id but broken should say what is wrong with it.
+                for (path, _) in self.list(snapshot)? {
+                    if path.contains(&id.to_string()) {
+                        read(snapshot, &path)?;
+                    }
+                }
+                fail(Code::ParseError, format!("no mission has the id {id}"), hint)
+            }
+            paths => duplicate(id, paths).stop(),
+        }
+    }
+
+    pub fn load(&self, snapshot: &Snapshot, name: &str) -> Result<MissionFile> {
+        let path = self.find(snapshot, name)?;
+        MissionFile::parse(&path, snapshot.read_text(&path)?.unwrap_or_default())
+    }
+}
+
+pub fn duplicate(id: MissionId, paths: &[String]) -> Finding {
+    Finding::new(
+        Code::DuplicateMission,
+        format!("{id} is the id of several missions: {}", text::list(paths)),
+        "name the mission by its file, or have a Planner give one of them a new id",
+    )
+}

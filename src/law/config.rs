@@ -1,0 +1,81 @@
+//! The repository's settings.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::document::{self, FormatVersion};
+
+keyword! {
+    #[derive(Default)]
+    Requirement { #[default] Off = "off", Warn = "warn", Require = "require" }
+}
+
+keyword! {
+    #[derive(Default)]
+    StampRule { #[default] Strict = "strict", Relaxed = "relaxed" }
+}
+
+keyword! {
+    #[derive(Default)]
+    RequireMission { #[default] Governed = "governed", All = "all", None = "none" }
+}
+
+/// Changes that need no mission. Where both keys are given, both must hold.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Exemption {
+    /// Email addresses.
+    #[serde(deserialize_with = "document::list")]
+    pub authors: Vec<String>,
+    #[serde(deserialize_with = "document::list")]
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Config {
+    pub format_version: Option<FormatVersion>,
+    /// Whether a Planner's commits must be signed with a key that the base tracks.
+    pub planner_signature: Requirement,
+    /// `relaxed` takes the newest Planner commit that touches the mission, for teams that squash.
+    pub stamp_rule: StampRule,
+    /// Which changes need a mission: those under a skill's roots or zones, all, or none.
+    pub require_mission: RequireMission,
+    #[serde(deserialize_with = "document::list")]
+    pub exempt: Vec<Exemption>,
+    /// Branches to trust besides the default one. `*` and `?` are wildcards.
+    #[serde(deserialize_with = "document::list")]
+    pub trusted_branches: Vec<String>,
+    /// How long a gate may run. The default is 30m.
+    pub gate_timeout: Option<TimeLimit>,
+    /// Keys that Gantry does not act on. Reports name them.
+    #[serde(flatten)]
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
+    pub unchecked: BTreeMap<String, serde_json::Value>,
+}
+
+/// A length of time, such as `90s`, `30m` or `1h 30m`. A bare number means seconds.
+#[derive(Debug, Clone, Copy, PartialEq, JsonSchema)]
+pub struct TimeLimit(#[schemars(with = "String")] pub Duration);
+
+impl FromStr for TimeLimit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let seconds = text.parse().map(jiff::SignedDuration::from_secs);
+        (seconds.ok().or_else(|| text.parse().ok()))
+            .filter(jiff::SignedDuration::is_positive)
+            .map(|duration| Self(duration.unsigned_abs()))
+            .ok_or_else(|| format!("`{text}` is not a length of time, such as 90s or 30m"))
+    }
+}
+
+impl<'de> Deserialize<'de> for TimeLimit {
+    fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        document::parsed_string(source)
+    }
+}

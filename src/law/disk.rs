@@ -1,0 +1,68 @@
+//! Writing law and evidence in the work tree, so that nothing is lost halfway.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::layout;
+use super::mission::MissionFile;
+use crate::finding::{Attempt, Code, Finding, Result};
+
+const BOM: &str = "\u{feff}";
+
+/// Gantry reads UTF-16, but what it writes is UTF-8, and a file cannot be both.
+pub fn require_utf8(path: &str, bytes: &[u8]) -> Result<()> {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => not_utf8(path),
+        _ => Ok(()),
+    }
+}
+
+fn not_utf8<T>(path: &str) -> Result<T> {
+    let message = format!("{path} is not UTF-8, so Gantry cannot add to it");
+    let hint = "save the file as UTF-8, then run the command again";
+    Finding::new(Code::ParseError, message, hint).in_file(path).stop()
+}
+
+/// Replaces a file in one step, keeping its permissions.
+pub fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let target = root.join(path);
+    let attempt = || -> std::io::Result<()> {
+        let folder = target.parent().unwrap_or(root);
+        fs::create_dir_all(folder)?;
+        let permissions = fs::metadata(&target).map(|meta| meta.permissions());
+        let mut temporary = tempfile::Builder::new()
+            .permissions(permissions.unwrap_or_else(|_| fs::Permissions::from_mode(0o666)))
+            .tempfile_in(folder)?;
+        temporary.write_all(content.as_ref())?;
+        temporary.persist(&target)?;
+        Ok(())
+    };
+    attempt().trying_to(format_args!("write {path}"))
+}
+
+/// Rewrites a mission from its bytes on disk, which keeps its line ends and byte order mark.
+pub fn edit_mission(
+    root: &Path,
+    path: &str,
+    edit: impl FnOnce(&MissionFile) -> Result<String>,
+) -> Result<()> {
+    let bytes = fs::read(root.join(path)).trying_to(format_args!("read {path}"))?;
+    let text = String::from_utf8(bytes).or_else(|_| not_utf8(path))?;
+    let (mark, text) = text.strip_prefix(BOM).map_or(("", &*text), |rest| (BOM, rest));
+    let edited = edit(&MissionFile::parse(path, text.to_owned())?)?;
+    write(root, path, format!("{mark}{edited}"))
+}
+
+/// A folder inside `.gitagent/tmp` or `.gitagent/history`, which ignore themselves in git.
+pub fn scratch_folder(root: &Path, top: &str, name: &str) -> Result<PathBuf> {
+    debug_assert!(layout::is_scratch(top));
+    let ignore = format!("{top}/.gitignore");
+    if !root.join(&ignore).exists() {
+        write(root, &ignore, "*\n")?;
+    }
+    let folder = root.join(top).join(name);
+    fs::create_dir_all(&folder).trying_to(format_args!("make {top}/{name}"))?;
+    Ok(folder)
+}

@@ -1,0 +1,138 @@
+//! Reading YAML and JSON law: one parser, stated limits, and errors with a position.
+
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::finding::{Code, Finding, Location, Result, fail};
+use crate::git::Snapshot;
+
+const MAX_BYTES: usize = 2 << 20;
+const MAX_NODES: usize = 100_000;
+const MAX_DEPTH: usize = 32;
+const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
+
+/// Parses YAML, of which JSON is a part.
+pub fn parse<T: DeserializeOwned>(path: &str, text: &str, code: Code) -> Result<T> {
+    let hint = "correct the file; `gantry schema <format>` prints the keys and values that it may hold";
+    if text.len() > MAX_BYTES {
+        let message = format!("{path} is larger than the limit of {} MiB", MAX_BYTES >> 20);
+        return Finding::new(code, message, "shorten the file").in_file(path).stop();
+    }
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_nodes: MAX_NODES,
+            max_depth: MAX_DEPTH,
+            max_total_scalar_bytes: 4 * MAX_BYTES,
+        },
+    };
+    serde_saphyr::from_str_with_options(text, options).or_else(|error| {
+        let location = match error.location().and_then(|at| byte_range(&at)) {
+            Some(span) => Location::span(path, text, span),
+            None => Location::file(path),
+        };
+        let cause = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        Finding::new(code, format!("{path}: {cause}"), hint).at(location).stop()
+    })
+}
+
+pub fn byte_range(location: &serde_saphyr::Location) -> Option<std::ops::Range<usize>> {
+    let start = location.span().byte_offset()? as usize;
+    Some(start..start + location.span().byte_len().unwrap_or(0) as usize)
+}
+
+pub fn to_yaml(value: &impl Serialize) -> String {
+    serde_yaml::to_string(value).expect("law has only string keys")
+}
+
+/// A scalar in double quotes, which YAML reads back as exactly this text.
+pub fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// The path of the file that is `stem` plus a YAML or JSON ending.
+pub fn find_pair(snapshot: &Snapshot, stem: &str) -> Result<Option<String>> {
+    for path in ENDINGS.map(|ending| format!("{stem}.{ending}")) {
+        if snapshot.entry(&path)?.is_some() {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
+}
+
+/// Reads a law file that may be YAML or JSON. Where there are both, they must agree.
+pub fn read_pair<T: DeserializeOwned + PartialEq>(snapshot: &Snapshot, stem: &str) -> Result<Option<T>> {
+    let mut first: Option<(String, T)> = None;
+    for path in ENDINGS.map(|ending| format!("{stem}.{ending}")) {
+        let Some(text) = snapshot.read_text(&path)? else {
+            continue;
+        };
+        let value = parse(&path, &text, Code::ParseError)?;
+        match &first {
+            None => first = Some((path, value)),
+            Some((_, same)) if *same == value => {}
+            Some((other, _)) => {
+                return fail(
+                    Code::LawFileAmbiguous,
+                    format!("{other} and {path} both exist, and they differ"),
+                    "a Planner keeps one of them and deletes the other",
+                );
+            }
+        }
+    }
+    Ok(first.map(|(_, value)| value))
+}
+
+/// A key with nothing after it is an empty list.
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    source: D,
+) -> std::result::Result<Vec<T>, D::Error> {
+    Option::deserialize(source).map(Option::unwrap_or_default)
+}
+
+/// Deserializes through `FromStr` inside the visitor, so that an error points at the value.
+pub fn parsed_string<'de, D, T>(source: D) -> std::result::Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err: Display>,
+{
+    struct Visitor<T>(PhantomData<T>);
+    impl<T: FromStr<Err: Display>> de::Visitor<'_> for Visitor<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("text")
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> std::result::Result<T, E> {
+            text.parse().map_err(E::custom)
+        }
+    }
+    source.deserialize_string(Visitor(PhantomData))
+}
+
+/// The version of a stored format. A file that states none is of format 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+pub struct FormatVersion(#[schemars(range(min = 1, max = 1))] u32);
+
+impl<'de> Deserialize<'de> for FormatVersion {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> std::result::Result<Self, D::Error> {
+        parsed_string(source)
+    }
+}
+
+impl FromStr for FormatVersion {
+    type Err = String;
+
+    fn from_str(version: &str) -> std::result::Result<Self, String> {
+        match version {
+            "1" => Ok(Self(1)),
+            _ => Err(format!("this gantry reads format 1, not {version}; install a newer one")),
+        }
+    }
+}

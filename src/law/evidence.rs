@@ -1,0 +1,117 @@
+//! The entries that Gantry appends to the executor's log.
+//!
+//! Every line of an entry starts with the entry's id. A union merge may interleave two entries, and
+//! a formatter may re-indent them; each line still says whose it is.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::str::FromStr;
+
+use super::layout;
+use super::mission::MissionId;
+use crate::finding::{Attempt, Result};
+use crate::git::Oid;
+use crate::text;
+
+pub const LOG_HEADER: &str =
+    "# Executor log\n\nEvidence for missions. `gantry trace record` appends to it.\n";
+
+/// `ev-` and twelve hex digits.
+#[derive(Debug, Clone, PartialEq)]
+pub struct EntryId(String);
+
+impl EntryId {
+    const LENGTH: usize = 15;
+
+    pub fn random() -> Self {
+        Self(format!("ev-{:012x}", fastrand::u64(..1 << 48)))
+    }
+
+    /// The entry that `line` belongs to.
+    pub fn of_line(line: &str) -> Option<Self> {
+        let line = line.trim_start_matches(['#', ' ', '\t', '-', '*', '>', '`']);
+        let id = line.get(..Self::LENGTH)?;
+        let digits = id.strip_prefix("ev-")?;
+        (digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then(|| Self(id.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Ties a run of the gate to what it ran on.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Binding {
+    pub mission: MissionId,
+    pub passed: bool,
+    /// The merge base at the time, which tells the branch's own changes from later merges.
+    pub merge_base: Oid,
+    /// The digest of the files under the roots.
+    pub roots: String,
+}
+
+impl Binding {
+    fn line(&self) -> String {
+        let verdict = if self.passed { "passed" } else { "failed" };
+        format!("bound v1 {} {verdict} base {} roots {}", self.mission, self.merge_base, self.roots)
+    }
+
+    pub fn find(log: &str, entry: &EntryId) -> Option<Self> {
+        log.match_indices(entry.as_str()).find_map(|(start, _)| {
+            let words: Vec<&str> = log[start..].split_whitespace().skip(1).take(8).collect();
+            let ["bound", "v1", mission, verdict, "base", base, "roots", roots] = words[..] else {
+                return None;
+            };
+            Some(Self {
+                mission: mission.parse().ok()?,
+                passed: verdict == "passed",
+                merge_base: Oid::from_str(base).ok()?,
+                roots: roots.to_owned(),
+            })
+        })
+    }
+}
+
+pub struct Entry<'a> {
+    pub id: &'a EntryId,
+    /// Gantry's own words, which rows quote.
+    pub headline: &'a str,
+    pub command: &'a str,
+    pub output: &'a [String],
+    pub binding: Option<&'a Binding>,
+}
+
+impl Entry<'_> {
+    /// The command and its output go in an indented code block, where Markdown leaves them as text.
+    fn render(&self) -> String {
+        let id = self.id.as_str();
+        let lines = (self.command.lines().map(|line| format!("$ {}", text::printable(line))))
+            .chain(self.output.iter().map(|line| format!("| {line}")))
+            .chain(self.binding.map(Binding::line));
+        let block: String = lines.map(|line| format!("    {id} {}\n", line.trim_end())).collect();
+        format!("\n## {id} {} at {}\n\n{block}", self.headline, text::now())
+    }
+
+    pub fn append_to_log(&self, root: &Path) -> Result<()> {
+        let path = root.join(layout::LOG);
+        let before = std::fs::read(&path).unwrap_or_default();
+        let start = match before.last() {
+            None => LOG_HEADER,
+            Some(b'\n') => "",
+            Some(_) => "\n",
+        };
+        let mut addition = format!("{start}{}", self.render());
+        if before.ends_with(b"\r\n") {
+            addition = addition.replace('\n', "\r\n");
+        }
+        super::disk::require_utf8(layout::LOG, &before)?;
+        (OpenOptions::new().append(true).create(true))
+            .custom_flags(nix::libc::O_NOFOLLOW)
+            .open(&path)
+            .and_then(|mut log| log.write_all(addition.as_bytes()))
+            .trying_to(format_args!("append to {}", layout::LOG))
+    }
+}

@@ -1,0 +1,70 @@
+//! Where things are kept, and which paths are law, evidence or scratch.
+
+/// Without the ending, which is `.yaml` or `.json`.
+pub const MANIFEST: &str = ".gitagent/foreman/MANIFEST";
+pub const CONFIG: &str = ".gitagent/config";
+
+pub const FOREMAN: &str = ".gitagent/foreman";
+pub const ALLOWLIST: &str = ".gitagent/foreman/PLANNER.allowlist";
+pub const LOCAL_ALLOWLIST: &str = ".gitagent/foreman/PLANNER.allowlist.local";
+pub const SIGNING_KEYS: &str = ".gitagent/foreman/PLANNER.signing.";
+pub const RULES: &str = ".gitagent/planner/RULES.md";
+pub const IGNORE: &str = ".gitagent/.gitignore";
+pub const MISSIONS: &str = ".gitagent/missions";
+pub const PIN: &str = ".gitagent/missions/.active-mission";
+pub const RUNS: &str = ".gitagent/runs";
+pub const TMP: &str = ".gitagent/tmp";
+pub const HISTORY: &str = ".gitagent/history";
+pub const LOG: &str = "EXECUTOR_LOG.md";
+pub const MAILMAP: &str = ".mailmap";
+pub const ARCHITECTURE: &str = "TARGET_ARCHITECTURE.yaml";
+pub const ATTRIBUTES: &str = ".gitattributes";
+/// Lets parallel branches append to the log without a conflict.
+pub const UNION_ATTRIBUTE: &str = "/EXECUTOR_LOG.md merge=union";
+
+const LAW: &[&str] = &[
+    FOREMAN,
+    MISSIONS,
+    IGNORE,
+    MAILMAP,
+    ARCHITECTURE,
+    ".gitagent/planner",
+    ".gitagent/config.yaml",
+    ".gitagent/config.yml",
+    ".gitagent/config.json",
+    ".gantry/config.toml",
+    ".gantry/patterns",
+    ".gantry/prompts",
+];
+
+/// Whether `path` is `folder` or lies below it.
+pub fn is_under(path: &str, folder: &str) -> bool {
+    (path.strip_prefix(folder)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Letter case is ignored, because some file systems ignore it.
+pub fn is_law(path: &str) -> bool {
+    LAW.iter().any(|law| {
+        let start = path.get(..law.len());
+        start.is_some_and(|start| start.eq_ignore_ascii_case(law) && is_under(path, start))
+    })
+}
+
+/// Never a change, even where git does not ignore it.
+pub fn is_scratch(path: &str) -> bool {
+    path == PIN || is_under(path, TMP) || is_under(path, HISTORY)
+}
+
+pub fn is_evidence(path: &str) -> bool {
+    path == LOG || (is_under(path, RUNS) && path.ends_with(".json"))
+}
+
+pub fn run_record(id: impl std::fmt::Display) -> String {
+    format!("{RUNS}/{id}.json")
+}
+
+/// Whether two versions of `.gitattributes` differ by nothing but the line that `init` adds.
+pub fn adds_only_union_attribute(old: &str, new: &str) -> bool {
+    let lines = |text| str::lines(text).filter(|line| !line.trim().is_empty());
+    lines(new).eq(lines(old).chain([UNION_ATTRIBUTE]))
+}

@@ -1,0 +1,257 @@
+//! A mission, as its file holds it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::contract::Contract;
+use super::document::{self, FormatVersion};
+use super::interrogation;
+use crate::finding::{Code, Finding, Location, Result};
+
+pub const PLACEHOLDER_QUOTE: &str = "REPLACE_WITH_VERBATIM_QUOTE_FROM_EXECUTOR_LOG_AFTER_EXECUTION";
+pub const INTENT_COMMENT: &str = "# Legislated intent: ";
+
+/// `MSN-` and four digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+pub struct MissionId(#[schemars(with = "String", pattern(r"^MSN-[0-9]{4}$"))] pub u16);
+
+impl MissionId {
+    /// The mission that a commit's subject starts with.
+    pub fn of_subject(subject: &str) -> Option<Self> {
+        let (id, _) = subject.strip_prefix('[')?.split_once(']')?;
+        id.parse().ok()
+    }
+}
+
+impl FromStr for MissionId {
+    type Err = String;
+
+    fn from_str(id: &str) -> std::result::Result<Self, String> {
+        (id.strip_prefix("MSN-"))
+            .filter(|digits| digits.len() == 4 && digits.bytes().all(|b| b.is_ascii_digit()))
+            .and_then(|digits| Some(Self(digits.parse().ok()?)))
+            .ok_or_else(|| format!("`{id}` is not a mission id, which looks like MSN-0001"))
+    }
+}
+
+impl fmt::Display for MissionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "MSN-{:04}", self.0)
+    }
+}
+
+impl Serialize for MissionId {
+    fn serialize<S: serde::Serializer>(&self, sink: S) -> std::result::Result<S::Ok, S::Error> {
+        sink.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for MissionId {
+    fn deserialize<D: serde::Deserializer<'de>>(source: D) -> std::result::Result<Self, D::Error> {
+        document::parsed_string(source)
+    }
+}
+
+keyword! {
+    RowStatus { Pass = "PASS", Fail = "FAIL", Pending = "PENDING" }
+}
+
+keyword! {
+    /// How a failed gate's output is turned into findings.
+    #[derive(Default)]
+    Adapter { #[default] Generic = "generic", Eslint = "eslint", Tsc = "tsc" }
+}
+
+impl Adapter {
+    pub fn is_generic(&self) -> bool {
+        *self == Adapter::Generic
+    }
+}
+
+/// The evidence for one definition-of-done item.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TraceRow {
+    pub dod_id: String,
+    /// Part of one line of EXECUTOR_LOG.md, verbatim.
+    pub trace_quote: String,
+    /// That line's number, or other text that stands on it.
+    pub anchor: String,
+    pub status: RowStatus,
+}
+
+impl TraceRow {
+    pub fn placeholder(dod_id: &str) -> Self {
+        Self {
+            dod_id: dod_id.to_owned(),
+            trace_quote: PLACEHOLDER_QUOTE.to_owned(),
+            anchor: "1".to_owned(),
+            status: RowStatus::Pending,
+        }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.status == RowStatus::Pending || self.trace_quote.trim() == PLACEHOLDER_QUOTE
+    }
+}
+
+/// A work order. Once stamped, only the quotes, anchors and statuses of its rows may change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Mission {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format_version: Option<FormatVersion>,
+    #[serde(alias = "msnId")]
+    pub msn_id: MissionId,
+    /// The manifest's skill that the work belongs to.
+    pub skill_key: String,
+    /// The shell command that must pass.
+    pub gate_command: String,
+    #[serde(default, deserialize_with = "document::list")]
+    pub trace_rows: Vec<TraceRow>,
+    /// Text that the gate's output must contain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate_success_substring: Option<String>,
+    #[serde(default, skip_serializing_if = "Adapter::is_generic")]
+    pub gate_adapter: Adapter,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
+    pub interrogation: Vec<interrogation::Row>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interrogation_sha256: Option<String>,
+    /// The paths that the gap analysis was told of. They grant nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
+    pub declared_paths: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Contract>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contract_sha256: Option<String>,
+    /// Sealed, but not enforced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub depends_on: Option<Value>,
+    /// Sealed, but not enforced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kpi_gate: Option<Value>,
+    /// Sealed, but not enforced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub llm_verifiers: Option<Value>,
+    /// Sealed, but not enforced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aggregators: Option<Value>,
+    /// Sealed, but not enforced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upgrade_payload: Option<Value>,
+    /// Sealed, but not enforced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub virtual_capture: Option<Value>,
+}
+
+impl Mission {
+    pub fn new(msn_id: MissionId, skill_key: String, gate_command: String) -> Self {
+        Self {
+            format_version: None,
+            msn_id,
+            skill_key,
+            gate_command,
+            trace_rows: Vec::new(),
+            gate_success_substring: None,
+            gate_adapter: Adapter::Generic,
+            interrogation: Vec::new(),
+            interrogation_sha256: None,
+            declared_paths: Vec::new(),
+            contract: None,
+            contract_sha256: None,
+            depends_on: None,
+            kpi_gate: None,
+            llm_verifiers: None,
+            aggregators: None,
+            upgrade_payload: None,
+            virtual_capture: None,
+        }
+    }
+
+    /// The keys that this mission has and Gantry does not act on.
+    pub fn unchecked_keys(&self) -> Vec<&'static str> {
+        let keys = [
+            ("depends_on", &self.depends_on),
+            ("kpi_gate", &self.kpi_gate),
+            ("llm_verifiers", &self.llm_verifiers),
+            ("aggregators", &self.aggregators),
+            ("upgrade_payload", &self.upgrade_payload),
+            ("virtual_capture", &self.virtual_capture),
+        ];
+        let present = keys.into_iter().filter(|(_, value)| value.is_some());
+        present.map(|(key, _)| key).collect()
+    }
+
+    /// Whether there are rows, and all claim a pass.
+    pub fn rows_are_complete(&self) -> bool {
+        let passed = |row: &TraceRow| row.status == RowStatus::Pass && !row.is_pending();
+        !self.trace_rows.is_empty() && self.trace_rows.iter().all(passed)
+    }
+
+    pub fn contract_digest(&self) -> Option<String> {
+        self.contract.as_ref().map(Contract::digest)
+    }
+
+    pub fn interrogation_digest(&self) -> Option<String> {
+        (!self.interrogation.is_empty()).then(|| interrogation::digest(&self.interrogation))
+    }
+}
+
+/// A mission together with where it came from, so that findings can point into it.
+#[derive(Debug, Clone)]
+pub struct MissionFile {
+    pub path: String,
+    pub text: String,
+    pub mission: Mission,
+}
+
+impl MissionFile {
+    pub fn parse(path: &str, text: String) -> Result<Self> {
+        let file = Self {
+            path: path.to_owned(),
+            mission: document::parse(path, &text, Code::MissionSchemaInvalid)?,
+            text,
+        };
+        let mission = &file.mission;
+        let required = [("skill_key", &mission.skill_key), ("gate_command", &mission.gate_command)];
+        match required.iter().find(|(_, value)| value.trim().is_empty()) {
+            Some((key, _)) => {
+                let message = format!("{path}: `{key}` is empty");
+                let finding = Finding::new(Code::MissionSchemaInvalid, message, "give it a value");
+                finding.at(file.key(key)).stop()
+            }
+            None => Ok(file),
+        }
+    }
+
+    pub fn id(&self) -> MissionId {
+        self.mission.msn_id
+    }
+
+    pub fn intent(&self) -> Option<&str> {
+        (self.text.lines()).find_map(|line| line.strip_prefix(INTENT_COMMENT))
+    }
+
+    /// Where a top-level key stands.
+    pub fn key(&self, key: &str) -> Location {
+        let mut starts = self.text.match_indices(key).map(|(start, _)| start);
+        let at_top = |&start: &usize| {
+            (start == 0 || self.text[..start].ends_with('\n'))
+                && self.text[start + key.len()..].starts_with(':')
+        };
+        match starts.find(at_top) {
+            Some(start) => Location::span(&self.path, &self.text, start..start + key.len()),
+            None => Location::file(&self.path),
+        }
+    }
+}
+
+pub fn is_yaml(path: &str) -> bool {
+    let ending = path.rsplit('.').next().unwrap_or_default();
+    ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
+}

@@ -1,0 +1,135 @@
+//! What a stamp seals, compared as data so that reformatting is free.
+
+use serde_json::{Map, Value};
+
+use super::contract::Contract;
+use super::mission::Mission;
+use super::paths::{PathSet, clean};
+use super::{digest, document, interrogation};
+use crate::finding::{Code, Finding};
+use crate::law::mission::MissionFile;
+use crate::text;
+
+/// Everything but the evidence. The contract's digest is left out, as it follows from the contract.
+fn sealed(mission: &Mission) -> Map<String, Value> {
+    let plain = Mission {
+        format_version: None,
+        gate_success_substring: (mission.gate_success_substring.clone()).filter(|s| !s.is_empty()),
+        contract: mission.contract.as_ref().map(Contract::normalised),
+        contract_sha256: None,
+        ..mission.clone()
+    };
+    let mut fields = digest::data(&plain).as_object().cloned().unwrap_or_default();
+    let rows = mission.trace_rows.iter().map(|row| row.dod_id.as_str());
+    fields.insert("trace_rows".to_owned(), rows.collect());
+    fields
+}
+
+/// The definition-of-done items of `approved` that `actual` no longer has.
+pub fn missing_rows<'m>(approved: &'m Mission, actual: &Mission) -> Vec<&'m str> {
+    let mut present: Vec<&str> = actual.trace_rows.iter().map(|row| &*row.dod_id).collect();
+    let required = approved.trace_rows.iter().map(|row| &*row.dod_id);
+    required
+        .filter(|id| {
+            let found = present.iter().position(|other| other == id);
+            found.map(|index| present.swap_remove(index)).is_none()
+        })
+        .collect()
+}
+
+/// The top-level keys in which `actual` departs from `approved`. Rows may be added.
+pub fn broken_keys(approved: &Mission, actual: &Mission) -> Vec<String> {
+    let (old, new) = (sealed(approved), sealed(actual));
+    let added = new.keys().filter(|key| !old.contains_key(*key));
+    (old.keys().chain(added))
+        .filter(|&key| match key.as_str() {
+            "trace_rows" => !missing_rows(approved, actual).is_empty(),
+            _ => old.get(key) != new.get(key),
+        })
+        .cloned()
+        .collect()
+}
+
+/// The sealed fields that differ, as lines of a diff. With `only`, just that key.
+pub fn difference(old: &Mission, new: &Mission, only: Option<&str>) -> Vec<String> {
+    let render = |mission| {
+        let mut fields = sealed(mission);
+        fields.retain(|key, _| only.is_none_or(|only| key == only));
+        if fields.is_empty() { String::new() } else { document::to_yaml(&fields) }
+    };
+    text::diff(&render(old), &render(new))
+}
+
+/// Whether `new` may let through something that `old` would not.
+pub fn loosens(old: &Mission, new: &Mission) -> bool {
+    let broken = broken_keys(old, new);
+    let harmless = ["contract", "interrogation", "interrogation_sha256", "declared_paths"];
+    if broken.iter().any(|key| !harmless.contains(&key.as_str())) {
+        return true;
+    }
+    let (old, new) = match (&old.contract, &new.contract) {
+        (Some(old), Some(new)) => (old.normalised(), new.normalised()),
+        (old, _) => return old.is_some(),
+    };
+    let all_covered = |paths: &[String], by: &[String]| {
+        PathSet::new(by).is_ok_and(|set| paths.iter().all(|path| set.covers(&clean(path))))
+    };
+    let subset = |part: &[String], whole: &[String]| part.iter().all(|item| whole.contains(item));
+    // For roots and allowlists, empty means no limit.
+    let narrows =
+        |old: &[String], new: &[String], within: bool| old.is_empty() || (!new.is_empty() && within);
+    let roots_within = all_covered(&new.tmvc_roots, &old.tmvc_roots);
+    let allowed_within = subset(&new.allowed_imports, &old.allowed_imports);
+    !(narrows(&old.tmvc_roots, &new.tmvc_roots, roots_within)
+        && narrows(&old.allowed_imports, &new.allowed_imports, allowed_within)
+        && all_covered(&old.forbidden_zones, &new.forbidden_zones)
+        && subset(&old.banned_imports, &new.banned_imports)
+        && (old.allow_dynamic_specifiers || !new.allow_dynamic_specifiers)
+        && (new.strict_relative_imports || !old.strict_relative_imports))
+}
+
+pub fn reseal_hint(file: &MissionFile) -> String {
+    let path = text::shell_word(&file.path);
+    format!("undo the edit, or ask a Planner to approve it: `gantry legislate --reseal {path} --commit`")
+}
+
+fn same_digest(stored: &Option<String>, actual: Option<String>) -> bool {
+    stored.as_ref().map(|digest| digest.to_ascii_lowercase()) == actual
+}
+
+pub fn contract_digest_problem(file: &MissionFile) -> Option<Finding> {
+    let mission = &file.mission;
+    if same_digest(&mission.contract_sha256, mission.contract_digest()) {
+        return None;
+    }
+    let (message, key) = match (&mission.contract, &mission.contract_sha256) {
+        (None, _) => ("has a `contract_sha256` but no contract", "contract_sha256"),
+        (_, None) => ("has a contract but no `contract_sha256`", "contract"),
+        _ => ("has a contract that does not match its `contract_sha256`", "contract_sha256"),
+    };
+    let message = format!("{} {message}", file.id());
+    Some(Finding::new(Code::ContractTampered, message, reseal_hint(file)).at(file.key(key)))
+}
+
+pub fn interrogation_problems(file: &MissionFile) -> Vec<Finding> {
+    let mission = &file.mission;
+    let stubs =
+        (mission.interrogation.iter()).filter(|row| interrogation::is_placeholder(&row.operator_answer));
+    let mut problems: Vec<Finding> = stubs
+        .map(|row| {
+            let message = format!("the answer to finding {} is a placeholder", row.finding_id);
+            let hint = "a Planner writes the operator's real answer, then runs `gantry legislate --reseal`";
+            let place = crate::finding::Location::find(&file.path, &file.text, &row.finding_id);
+            Finding::new(Code::InterrogationStub, message, hint).at(place)
+        })
+        .collect();
+    let stored = &mission.interrogation_sha256;
+    if !same_digest(stored, mission.interrogation_digest())
+        && !same_digest(stored, Some(interrogation::digest(&mission.interrogation)))
+    {
+        let message = format!("the answers of {} do not match `interrogation_sha256`", file.id());
+        let finding = Finding::new(Code::InterrogationMismatch, message, reseal_hint(file));
+        problems.push(finding.at(file.key("interrogation_sha256")));
+    }
+    problems
+}

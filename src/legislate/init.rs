@@ -1,0 +1,109 @@
+//! The handful of files that put a repository under Gantry. None is ever overwritten.
+
+use std::io::Write;
+
+use indexmap::IndexMap;
+
+use crate::finding::{Attempt, Code, Result, fail};
+use crate::git::Snapshot;
+use crate::law::config::RequireMission;
+use crate::law::manifest::{Manifest, Skill, Tier};
+use crate::law::paths::PathSet;
+use crate::law::{disk, document, evidence, layout};
+use crate::text;
+
+const IGNORED: &str = "/tmp/\n/history/\n/missions/.active-mission\n/foreman/PLANNER.allowlist.local\n";
+
+pub struct Setup {
+    /// Roots by skill.
+    pub skills: IndexMap<String, Vec<String>>,
+    pub gate: Option<String>,
+    pub require_mission: RequireMission,
+}
+
+/// A path, and whether this run wrote to it.
+pub type Written = (String, bool);
+
+pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
+    let root = files.repo.root()?;
+    let exists = |path: &str| root.join(path).symlink_metadata().is_ok();
+    let yaml_or_existing =
+        |stem: &str| document::find_pair(files, stem).map(|found| found.unwrap_or(format!("{stem}.yaml")));
+    let email = files.repo.author()?.map(|(_, email)| email).filter(|email| email.contains('@'));
+    if email.is_none() && !exists(layout::ALLOWLIST) {
+        return fail(
+            Code::InvalidArgument,
+            "git does not know your name and email address, and the first Planner is named by them",
+            "run `git config user.name <name>` and `git config user.email <address>`, then `gantry init` again",
+        );
+    }
+
+    let allowlist = format!(
+        "# Authors whose commits may stamp missions and change law.\n{}\n",
+        email.unwrap_or_default()
+    );
+    let mut contents = vec![
+        (yaml_or_existing(layout::MANIFEST)?, manifest(setup)?),
+        (layout::ALLOWLIST.to_owned(), allowlist),
+        (layout::RULES.to_owned(), include_str!("RULES.md").to_owned()),
+        (layout::IGNORE.to_owned(), IGNORED.to_owned()),
+        (layout::LOG.to_owned(), evidence::LOG_HEADER.to_owned()),
+    ];
+    if setup.require_mission != RequireMission::default() {
+        contents.push((
+            yaml_or_existing(layout::CONFIG)?,
+            format!("require_mission: {}\n", setup.require_mission),
+        ));
+    }
+    let mut written = Vec::new();
+    for (path, content) in contents {
+        let is_new = !exists(&path);
+        if is_new {
+            disk::write(root, &path, content)?;
+        }
+        written.push((path, is_new));
+    }
+    written.push((layout::ATTRIBUTES.to_owned(), mark_log_for_union(files)?));
+    Ok(written)
+}
+
+fn manifest(setup: &Setup) -> Result<String> {
+    let mut skills = IndexMap::new();
+    for (key, roots) in &setup.skills {
+        PathSet::new(roots)?;
+        let skill = Skill {
+            desc: None,
+            trust_threshold: Tier::Two,
+            tmvc_roots: roots.clone(),
+            forbidden_zones: Vec::new(),
+            gate_commands: Vec::from_iter(setup.gate.clone()),
+            banned_imports: Vec::new(),
+        };
+        skills.insert(key.clone(), skill);
+    }
+    let manifest = Manifest {
+        schema_version: "0.5.0".to_owned(),
+        skills,
+        path_risks: IndexMap::new(),
+        risk_keywords: Vec::new(),
+        perimeter_protected: Vec::new(),
+    };
+    let about = "# Each skill says where its missions may edit (tmvc_roots) and where they may not\n\
+        # (forbidden_zones). Only a Planner changes this file, in a commit that holds nothing but law.\n";
+    Ok(format!("{about}{}", document::to_yaml(&manifest)))
+}
+
+fn mark_log_for_union(files: &Snapshot) -> Result<bool> {
+    let path = files.repo.root()?.join(layout::ATTRIBUTES);
+    let before = std::fs::read(&path).unwrap_or_default();
+    let is_marked = |line: &str| line.contains(layout::LOG) && line.contains("merge=");
+    if text::decode(&before).lines().any(is_marked) {
+        return Ok(false);
+    }
+    disk::require_utf8(layout::ATTRIBUTES, &before)?;
+    let start = if before.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
+    (std::fs::OpenOptions::new().append(true).create(true).open(&path))
+        .and_then(|mut file| writeln!(file, "{start}{}", layout::UNION_ATTRIBUTE))
+        .trying_to(format_args!("append to {}", layout::ATTRIBUTES))?;
+    Ok(true)
+}

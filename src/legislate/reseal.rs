@@ -1,0 +1,83 @@
+//! Brings a mission's digests up to date after a Planner's edit.
+
+use crate::finding::{Code, Result};
+use crate::git::Snapshot;
+use crate::law::catalog;
+use crate::law::mission::{Mission, MissionFile, TraceRow};
+use crate::law::scope::Scope;
+use crate::law::{Law, disk, mission_edit, sealed};
+use crate::text;
+use crate::verify::{Case, Mandate};
+
+const MARK: &str = "<!-- Resealed ";
+const COMMENT: &str = "# Resealed ";
+
+pub struct Resealed {
+    pub file: MissionFile,
+    /// How the sealed fields differ from the last approved version, if there is one.
+    pub difference: Option<Vec<String>>,
+    /// The mission was closed, so its rows wait for new evidence.
+    pub reopened: bool,
+}
+
+/// With `fresh`, the file changes even if its content does not, since a stamp must modify it.
+pub fn reseal(
+    files: &Snapshot,
+    law: &Law,
+    file: &MissionFile,
+    standing: Option<&Mandate>,
+    fresh: bool,
+) -> Result<Resealed> {
+    let reopened = fresh && standing.is_some_and(|mandate| mandate.closed.is_some());
+    let mut mission = Mission {
+        contract_sha256: file.mission.contract_digest(),
+        interrogation_sha256: file.mission.interrogation_digest(),
+        ..file.mission.clone()
+    };
+    if reopened {
+        mission.trace_rows =
+            mission.trace_rows.iter().map(|row| TraceRow::placeholder(&row.dod_id)).collect();
+        if mission.trace_rows.is_empty() {
+            mission.trace_rows.push(TraceRow::placeholder("1"));
+        }
+    }
+    let stubs =
+        sealed::interrogation_problems(file).into_iter().filter(|f| f.code == Code::InterrogationStub);
+    if let Some(problem) = Scope::of(file, law)?.problems.into_iter().chain(stubs).next() {
+        return problem.stop();
+    }
+
+    disk::edit_mission(files.repo.root()?, &file.path, |on_disk| {
+        let text = mission_edit::rewrite(on_disk, &mission)?;
+        Ok(if fresh { mark(&text, crate::law::mission::is_yaml(&file.path)) } else { text })
+    })?;
+    let earlier = match (standing, files.repo.resolve("HEAD")?) {
+        (Some(mandate), _) => mandate.as_seen.clone(),
+        (None, Some(head)) => catalog::read_if_valid(&files.repo.snapshot(head)?, &file.path)?,
+        (None, None) => None,
+    };
+    Ok(Resealed {
+        difference: earlier.map(|earlier| sealed::difference(&earlier.mission, &mission, None)),
+        file: MissionFile { mission, ..file.clone() },
+        reopened,
+    })
+}
+
+/// How verify sees the mission now. Resealing cures so much that it must work where that fails.
+pub fn standing(case: Result<Case>) -> Option<Mandate> {
+    case.and_then(|case| case.sole_mandate()).ok()
+}
+
+/// Puts a comment first in the file, in place of the one from the last time.
+fn mark(text: &str, is_yaml: bool) -> String {
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let stamp = format!("{} ({:04x})", text::now(), fastrand::u16(..));
+    let rest: String = (text.split_inclusive('\n'))
+        .filter(|line| !line.starts_with(COMMENT) && !line.starts_with(MARK))
+        .collect();
+    match is_yaml {
+        true => format!("{COMMENT}{stamp}{newline}{rest}"),
+        // Markdown's front matter must stay first.
+        false => format!("{}{newline}{newline}{MARK}{stamp} -->{newline}", rest.trim_end()),
+    }
+}

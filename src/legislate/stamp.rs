@@ -1,0 +1,78 @@
+//! The Planner's commit.
+
+use crate::finding::{Code, Result, fail};
+use crate::git::{Oid, Snapshot};
+use crate::law::config::Requirement;
+use crate::law::mission::MissionFile;
+use crate::law::planners::Planners;
+use crate::law::{Law, layout};
+use crate::text::{self, shell_word};
+
+pub struct Stamp {
+    pub paths: Vec<String>,
+    pub message: String,
+    sign: bool,
+}
+
+impl Stamp {
+    /// `files` is the work tree, and `head` the commit under it.
+    pub fn plan(
+        files: &Snapshot,
+        head: Option<Oid>,
+        law: &Law,
+        file: &MissionFile,
+        verb: &str,
+    ) -> Result<Self> {
+        let repo = files.repo;
+        let committed = head.map_or(Ok(repo.empty_snapshot()), |head| repo.snapshot(head))?;
+        let mut paths = vec![file.path.clone()];
+        // The first stamp after `gantry init` takes its files along.
+        if !Law::is_in(&committed)? {
+            let attributes =
+                |files: &Snapshot| files.read_text(layout::ATTRIBUTES).map(Option::unwrap_or_default);
+            let only_union = layout::adds_only_union_attribute(&attributes(&committed)?, &attributes(files)?);
+            let from_init = files.uncommitted().filter(|&path| match path {
+                layout::LOG => true,
+                layout::ATTRIBUTES => only_union,
+                layout::LOCAL_ALLOWLIST => false,
+                path => layout::is_law(path) && !layout::is_under(path, layout::MISSIONS),
+            });
+            paths.extend(from_init.map(str::to_owned));
+        }
+        let about = file.intent().map(|intent| format!(": {}", text::shorten(intent, 100)));
+        Ok(Self {
+            paths,
+            message: format!("[{}] {verb}{}", file.id(), about.unwrap_or_default()),
+            sign: law.config.planner_signature == Requirement::Require,
+        })
+    }
+
+    /// The same commit, for a Planner to make by hand.
+    pub fn command(&self) -> String {
+        let paths = self.paths.iter().map(|path| shell_word(path)).collect::<Vec<_>>().join(" ");
+        let sign = if self.sign { " -S" } else { "" };
+        format!("git add -- {paths} && git commit{sign} -m {} -- {paths}", shell_word(&self.message))
+    }
+
+    pub fn commit(&self, files: &Snapshot) -> Result<Oid> {
+        files.repo.commit_paths(&self.paths, &self.message, self.sign).map_err(|mut error| {
+            error.hint =
+                format!("the mission is written; remove the cause, then stamp it: {}", self.command());
+            error
+        })
+    }
+}
+
+/// Refuses early what verify would refuse later: a stamp by someone who is not a Planner.
+pub fn require_planner(files: &Snapshot, from_environment: Option<&str>) -> Result<()> {
+    let planners = Planners::read(files, Requirement::Off, from_environment)?;
+    let (name, email) = files.repo.author()?.unwrap_or_default();
+    if planners.lists(&name, &email) {
+        return Ok(());
+    }
+    fail(
+        Code::NoPlannerMsnCommit,
+        format!("only a Planner's commit is a stamp, and <{email}> is not a Planner"),
+        "run the command without `--commit`, and ask a Planner to stamp the mission",
+    )
+}

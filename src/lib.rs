@@ -1,0 +1,27 @@
+//! Gantry hands work to coding agents and proves that the change kept to its mission.
+//!
+//! The command line is the public interface. `docs/architecture.md` maps the modules.
+
+mod cli;
+mod finding;
+mod git;
+mod imports;
+mod law;
+mod legislate;
+mod process;
+mod report;
+mod text;
+mod verify;
+
+pub use cli::main;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,85 @@
+//! Ways to learn from a child's output in bounded memory.
+
+use crate::text;
+
+/// The start and the end of a stream.
+#[derive(Debug, Default)]
+pub struct Excerpt {
+    head: Vec<u8>,
+    tail: Vec<u8>,
+    total: usize,
+}
+
+impl Excerpt {
+    const HEAD: usize = 2 * 1024;
+    const TAIL: usize = 6 * 1024;
+
+    pub fn push(&mut self, chunk: &[u8]) {
+        self.total += chunk.len();
+        let (head, rest) = chunk.split_at(chunk.len().min(Self::HEAD - self.head.len()));
+        self.head.extend_from_slice(head);
+        self.tail.extend_from_slice(&rest[rest.len().saturating_sub(Self::TAIL)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(Self::TAIL));
+    }
+
+    /// Printable lines, with one that says how much is missing from the middle.
+    pub fn lines(&self) -> Vec<String> {
+        let gap = match self.total - self.head.len() - self.tail.len() {
+            0 => String::new(),
+            missing => format!("\n[… {missing} bytes left out …]\n"),
+        };
+        let bytes = [&self.head, gap.as_bytes(), &self.tail].concat();
+        text::plain_lines(&String::from_utf8_lossy(&bytes))
+            .map(|line| text::printable(line.trim_end()))
+            .collect()
+    }
+}
+
+/// Looks for a substring in a stream, across the borders of its chunks.
+pub struct Needle<'a> {
+    finder: memchr::memmem::Finder<'a>,
+    window: Vec<u8>,
+    pub found: bool,
+}
+
+impl<'a> Needle<'a> {
+    pub fn new(needle: &'a str) -> Self {
+        Self { finder: memchr::memmem::Finder::new(needle), window: Vec::new(), found: needle.is_empty() }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) {
+        if !self.found {
+            self.window.extend_from_slice(chunk);
+            self.found = self.finder.find(&self.window).is_some();
+            let keep = self.finder.needle().len();
+            self.window.drain(..self.window.len().saturating_sub(keep));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn chunk_borders_do_not_hide_a_needle(stream in "[ab]{0,40}", needle in "[ab]{0,6}", size in 1..8usize) {
+            let mut search = Needle::new(&needle);
+            stream.as_bytes().chunks(size).for_each(|chunk| search.push(chunk));
+            prop_assert_eq!(search.found, stream.contains(&needle));
+        }
+
+        #[test]
+        fn an_excerpt_does_not_depend_on_chunk_borders(lines in 0..3000usize, size in 1..9000usize) {
+            let stream: String = (0..lines).map(|n| format!("{n}\n")).collect();
+            let (mut whole, mut chunked) = (Excerpt::default(), Excerpt::default());
+            whole.push(stream.as_bytes());
+            stream.as_bytes().chunks(size).for_each(|chunk| chunked.push(chunk));
+            prop_assert_eq!(whole.lines(), chunked.lines());
+            prop_assert_eq!(whole.lines().pop(), stream.lines().last().map(str::to_owned));
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The only code that starts children other than git: groups, deadlines, signals, environment.
+
+mod capture;
+mod group;
+mod signals;
+mod worker;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+pub use capture::{Excerpt, Needle};
+pub use group::{Ending, Role, Stream, supervise};
+
+/// What `git rev-parse --local-env-vars` lists, and what hooks get besides. A child that kept
+/// them would aim its own `git init` or `git commit` at the user's repository.
+const GIT_REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REFLOG_ACTION",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// A command that runs in `directory` and knows no repository but the one it finds there.
+pub fn command(program: impl AsRef<std::ffi::OsStr>, directory: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(directory).env("PWD", directory);
+    for name in GIT_REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// A shell command with standard input closed.
+pub fn shell(script: &str, directory: &Path) -> Command {
+    let mut shell = command("/bin/sh", directory);
+    shell.args(["-c", "--", script]).stdin(Stdio::null());
+    shell
+}

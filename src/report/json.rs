@@ -1,0 +1,241 @@
+//! OpenGantry's JSON envelope, with Gantry's additions.
+
+use indexmap::IndexSet;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::finding::{Code, Finding, Severity};
+use crate::law::manifest::Tier;
+use crate::law::mission::MissionId;
+use crate::verify::{Check, MissionReport, Outcome, Phase, Report, Source, Status};
+
+const ENVELOPE_VERSION: u8 = 4;
+
+/// What `gantry verify --json` prints.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Envelope {
+    /// `passed` or `failed`.
+    status: &'static str,
+    /// For a pass: `full`, `static`, `pre_push_stub`, `legislated` or `no_mission`. Otherwise where
+    /// it first failed, which is `init` if nothing could be judged.
+    phase: &'static str,
+    exit_code: u8,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_code: Option<&'static str>,
+    envelope_schema_version: u8,
+    #[serde(flatten)]
+    mission: Option<Mission>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    base: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    merge_base: Option<String>,
+    /// For the work tree, the commit under it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    head: Option<String>,
+    /// An Executor ran this, so it is not the verdict.
+    advisory: bool,
+    human_audit_required: bool,
+    checks: Vec<CheckResult>,
+    findings: Vec<FindingJson>,
+    fix_hints: Vec<String>,
+    next_actions: Vec<String>,
+    /// Every warning of every check, as text.
+    git_proof_warnings: Vec<String>,
+    /// What Gantry could not see.
+    unchecked: Vec<String>,
+    changed_paths: Vec<String>,
+    /// Changed paths that passed without a mission.
+    ungoverned: Vec<String>,
+    /// With several missions, one envelope each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    missions: Vec<Envelope>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Mission {
+    msn_id: MissionId,
+    mission_file_path: String,
+    mission_source: Source,
+    stamp: Option<Stamp>,
+    tier: Option<Tier>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gate_log_path: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Stamp {
+    commit: String,
+    author: String,
+    signed: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CheckResult {
+    name: &'static str,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'static str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Finding")]
+pub struct FindingJson {
+    code: &'static str,
+    message: String,
+    severity: Severity,
+    /// The phase that it belongs to.
+    failed_gate: &'static str,
+    /// Empty if there is none.
+    offending_file: String,
+    /// 0 if there is none.
+    line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start_column: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_column: Option<usize>,
+    /// The rule of the tool that a gate ran, else the code.
+    rule_id: String,
+    resolution_hint: String,
+    /// A difference, or the end of a gate's output.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    detail: Vec<String>,
+}
+
+impl FindingJson {
+    pub fn new(finding: &Finding, phase: &'static str) -> Self {
+        let at = finding.location.clone().unwrap_or_default();
+        let known = |number: usize| (number > 0).then_some(number);
+        Self {
+            code: finding.code.name(),
+            message: finding.message.clone(),
+            severity: finding.severity,
+            failed_gate: phase,
+            line: at.line,
+            end_line: known(at.end_line),
+            start_column: known(at.column),
+            end_column: known(at.end_column),
+            offending_file: at.path,
+            rule_id: (finding.rule.clone()).unwrap_or_else(|| finding.code.name().to_owned()),
+            resolution_hint: finding.hint.clone(),
+            detail: finding.detail.clone(),
+        }
+    }
+}
+
+/// OpenGantry's name for the phase that a finding would have stopped.
+fn phase_of(check: Check, code: Code) -> &'static str {
+    match (check, code) {
+        (_, Code::TracePending) => "trace_pending",
+        (_, Code::RunRecordMissing | Code::RunRecordMismatch | Code::RunRecordStale) => "run_record",
+        (Check::Stamp | Check::Law, _) => "git_proof",
+        (Check::Seal | Check::Scope | Check::Imports, _) => "contract",
+        (other, _) => other.name(),
+    }
+}
+
+impl Envelope {
+    pub fn of(report: &Report) -> Self {
+        let mut envelope = Self::about(report, &report.missions);
+        if report.missions.len() > 1 {
+            envelope.missions = report.missions.chunks(1).map(|one| Self::about(report, one)).collect();
+        }
+        envelope
+    }
+
+    /// For a command that could not judge.
+    pub fn of_error(error: &Finding) -> Self {
+        Self {
+            status: "failed",
+            phase: "init",
+            exit_code: 2,
+            message: error.message.clone(),
+            error_code: Some(error.code.envelope_name()),
+            envelope_schema_version: ENVELOPE_VERSION,
+            findings: vec![FindingJson::new(error, "init")],
+            fix_hints: vec![error.hint.clone()],
+            next_actions: vec![error.hint.clone()],
+            ..Self::default()
+        }
+    }
+
+    fn about(report: &Report, missions: &[MissionReport]) -> Self {
+        let outcomes = report.outcomes(missions);
+        let mut findings: Vec<(&Finding, &'static str)> = (outcomes.iter())
+            .flat_map(|outcome| outcome.findings.iter().map(|f| (f, phase_of(outcome.check, f.code))))
+            .collect();
+        findings.sort_by_key(|(finding, _)| !finding.is_error());
+        let first_error = findings.first().filter(|(finding, _)| finding.is_error());
+        let hints: IndexSet<&String> = super::errors(&outcomes).map(|finding| &finding.hint).collect();
+        let warnings = findings.iter().filter(|(finding, _)| !finding.is_error());
+        let summary = super::summary(report, missions);
+        Self {
+            status: if first_error.is_some() { "failed" } else { "passed" },
+            phase: first_error.map_or(passing_phase(report.phase), |(_, phase)| phase),
+            exit_code: u8::from(first_error.is_some()),
+            message: first_error
+                .map_or(summary, |(first, _)| format!("{}: {}", first.code.name(), first.message)),
+            error_code: first_error.map(|(first, _)| first.code.envelope_name()),
+            envelope_schema_version: ENVELOPE_VERSION,
+            mission: match missions {
+                [mission] => Some(Mission::new(mission)),
+                _ => None,
+            },
+            base: Some(report.base.id.to_string()),
+            merge_base: Some(report.merge_base.to_string()),
+            head: Some(report.head.to_string()),
+            advisory: report.advisory,
+            human_audit_required: report.needs_audit(missions),
+            checks: outcomes.iter().map(CheckResult::new).collect(),
+            findings: findings.iter().map(|(finding, phase)| FindingJson::new(finding, phase)).collect(),
+            next_actions: Vec::from_iter(hints.first().map(|&hint| hint.clone())),
+            fix_hints: hints.into_iter().cloned().collect(),
+            git_proof_warnings: (report.warnings.iter().chain(warnings.map(|(f, _)| &f.message)))
+                .cloned()
+                .collect(),
+            unchecked: report.unchecked(missions).cloned().collect(),
+            changed_paths: report.changes.iter().map(|change| change.path.clone()).collect(),
+            ungoverned: report.ungoverned.clone(),
+            missions: Vec::new(),
+        }
+    }
+}
+
+fn passing_phase(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Full => "full",
+        Phase::Static => "static",
+        Phase::PrePushStub => "pre_push_stub",
+        Phase::Legislated => "legislated",
+        Phase::NoMission => "no_mission",
+    }
+}
+
+impl Mission {
+    fn new(mission: &MissionReport) -> Self {
+        Self {
+            msn_id: mission.id,
+            mission_file_path: mission.path.clone(),
+            mission_source: mission.source,
+            stamp: mission.stamp.as_ref().map(|stamp| Stamp {
+                commit: stamp.commit.id.to_string(),
+                author: stamp.author.clone(),
+                signed: stamp.signed,
+            }),
+            tier: mission.tier,
+            gate_log_path: mission.gate.as_ref().map(|run| run.log_path.clone()),
+        }
+    }
+}
+
+impl CheckResult {
+    fn new(outcome: &Outcome) -> Self {
+        Self {
+            name: outcome.check.name(),
+            status: outcome.status(),
+            reason: outcome.skipped.filter(|_| !outcome.failed()),
+        }
+    }
+}

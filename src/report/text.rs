@@ -1,0 +1,139 @@
+//! Findings and verdicts for a person. The colours are ANSI, for the caller to strip.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use clap::builder::styling::{AnsiColor, Style};
+
+use crate::finding::Finding;
+use crate::git;
+use crate::text::{self, printable};
+use crate::verify::{MissionReport, Phase, Report, Status};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GREEN: Style = AnsiColor::Green.on_default().bold();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+
+pub fn finding(finding: &Finding) -> String {
+    const DETAIL_LINES: usize = 40;
+    let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
+    let rule = finding.rule.as_ref().map(|rule| format!(" ({rule})")).unwrap_or_default();
+    let title = level.primary_title(printable(&format!("{}{rule}", finding.message)));
+    let mut group = Group::with_title(title.id(finding.code.name()));
+    if let Some(at) = &finding.location {
+        let path = printable(&at.path);
+        group = match at.source_line.as_deref() {
+            Some(line) => {
+                let offset = |column: usize| {
+                    line.char_indices().nth(column.saturating_sub(1)).map_or(line.len(), |(at, _)| at)
+                };
+                let end =
+                    if at.end_line > at.line { line.len() } else { offset(at.end_column.max(at.column + 1)) };
+                let mark = AnnotationKind::Primary.span(offset(at.column)..end);
+                group.element(Snippet::source(line).path(path).line_start(at.line).annotation(mark))
+            }
+            None if at.line > 0 => {
+                group.element(Origin::path(path).line(at.line).char_column(at.column.max(1)))
+            }
+            None => group.element(Origin::path(path)),
+        };
+    }
+    if !finding.detail.is_empty() {
+        let mut lines: Vec<String> = (finding.detail.iter().take(DETAIL_LINES))
+            .map(|line| text::shorten(&printable(line), 300))
+            .collect();
+        lines.extend((finding.detail.len() > DETAIL_LINES).then(|| "…".to_owned()));
+        group = group.element(Level::NOTE.no_name().message(lines.join("\n")));
+    }
+    let group = group.element(Level::HELP.message(printable(&finding.hint)));
+    format!("{}\n", Renderer::styled().render(&[group]))
+}
+
+/// Warnings first, so that the errors end up next to the verdict.
+pub fn findings<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> String {
+    /// Per code, since a thousand of one kind would bury the one of another.
+    const MOST_ERRORS: usize = 200;
+    const MOST_WARNINGS: usize = 5;
+    let mut findings: Vec<&Finding> = findings.into_iter().collect();
+    findings.sort_by_key(|finding| finding.is_error());
+    let mut counts = HashMap::new();
+    let (mut out, mut left_out) = (String::new(), 0);
+    for item in findings {
+        let seen = counts.entry((item.code, item.is_error())).or_insert(0);
+        *seen += 1;
+        if *seen <= if item.is_error() { MOST_ERRORS } else { MOST_WARNINGS } {
+            out += &(finding(item) + "\n");
+        } else {
+            left_out += 1;
+        }
+    }
+    if left_out > 0 {
+        let _ = writeln!(out, "… and {left_out} more like these, which `--json` lists\n");
+    }
+    out
+}
+
+pub fn warning(message: &str) -> String {
+    format!("{YELLOW}warning{YELLOW:#}: {}\n", printable(message))
+}
+
+pub fn report(report: &Report) -> String {
+    let outcomes = report.outcomes(&report.missions);
+    let mut out = findings(outcomes.iter().flat_map(|outcome| &outcome.findings));
+    for message in &report.warnings {
+        out += &warning(message);
+    }
+    for mission in &report.missions {
+        out += &mission_summary(report, mission);
+    }
+    if !report.ungoverned.is_empty() {
+        let _ = writeln!(out, "{DIM}ungoverned:{DIM:#} {}", printable(&text::list(&report.ungoverned)));
+    }
+    for note in report.unchecked(&report.missions) {
+        let _ = writeln!(out, "{DIM}unchecked: {}{DIM:#}", printable(note));
+    }
+    let (style, verdict) = if report.passed() { (GREEN, "PASSED") } else { (RED, "FAILED") };
+    let advisory = if report.advisory { " (advisory: an Executor ran this)" } else { "" };
+    let summary = printable(&super::summary(report, &report.missions));
+    let _ = writeln!(out, "{style}{verdict}{style:#}{advisory}: {summary}");
+    out
+}
+
+fn mission_summary(report: &Report, mission: &MissionReport) -> String {
+    let about = printable(&text::shorten(mission.intent.as_ref().unwrap_or(&mission.path), 100));
+    let mut out = format!("{BOLD}{}{BOLD:#} {about}\n", mission.id);
+    if let Some(stamp) = &mission.stamp {
+        let signed = if stamp.signed { ", signed" } else { "" };
+        let _ = writeln!(
+            out,
+            "  stamped by {} in {}{signed}",
+            printable(&stamp.author),
+            git::short(stamp.commit.id)
+        );
+    }
+    let outcomes = report.outcomes(std::slice::from_ref(mission));
+    for outcome in &outcomes {
+        let _ = match outcome.status() {
+            Status::Passed => write!(out, "  {GREEN}✓{GREEN:#} {}", outcome.check.name()),
+            Status::Failed => write!(out, "  {RED}✗ {}{RED:#}", outcome.check.name()),
+            Status::Skipped => Ok(()),
+        };
+    }
+    out.push('\n');
+    for outcome in outcomes.iter().filter(|outcome| outcome.status() == Status::Skipped) {
+        let reason = outcome.skipped.unwrap_or_default();
+        let _ = writeln!(out, "  {DIM}- {} skipped: {reason}{DIM:#}", outcome.check.name());
+    }
+    if let Some(tier) =
+        mission.tier.filter(|_| mission.needs_audit() && report.passed() && report.phase == Phase::Full)
+    {
+        let _ = writeln!(out, "  {tier}: before this is merged, a human audits");
+        for item in super::audit_items(report, mission) {
+            let _ = writeln!(out, "    {}", printable(&item));
+        }
+    }
+    out
+}

@@ -1,0 +1,126 @@
+//! The trusted commit that a change is measured from.
+
+use super::Request;
+use crate::finding::{Code, Result, fail};
+use crate::git::{Branch, Oid, Repo, Snapshot};
+use crate::law::catalog::Catalog;
+use crate::law::mission::MissionId;
+use crate::law::{Law, layout};
+
+#[derive(Debug, Clone)]
+pub struct Base {
+    pub id: Oid,
+    /// What to call it in messages.
+    pub label: String,
+}
+
+impl Base {
+    pub fn named(repo: &Repo, revision: &str) -> Result<Self> {
+        match repo.resolve(revision)? {
+            Some(id) => Ok(Self { id, label: revision.to_owned() }),
+            None => missing(repo, format!("the base `{revision}` is not a commit in this repository")),
+        }
+    }
+
+    /// The files at the point where `commit` left this base.
+    pub fn origin_of<'r>(&self, repo: &'r Repo, commit: Oid) -> Result<Snapshot<'r>> {
+        match repo.fork(self.id, &[commit])?.merge_bases.first() {
+            Some(&merge_base) => repo.snapshot(merge_base),
+            None => Ok(repo.empty_snapshot()),
+        }
+    }
+}
+
+impl From<Branch> for Base {
+    fn from(branch: Branch) -> Self {
+        Self { id: branch.id, label: branch.label }
+    }
+}
+
+fn missing<T>(repo: &Repo, message: String) -> Result<T> {
+    const REFSPEC: &str = "origin '+refs/heads/*:refs/remotes/origin/*'";
+    if repo.is_shallow() {
+        let hint = format!("this clone is shallow: run `git fetch --unshallow {REFSPEC}`");
+        return fail(Code::ShallowHistory, message, hint);
+    }
+    let hint = format!("name an existing commit with `--base <rev>`, or fetch it: `git fetch {REFSPEC}`");
+    fail(Code::UnknownBase, message, hint)
+}
+
+pub(super) fn infer(
+    default: Option<Branch>,
+    subject: &Snapshot,
+    head: Oid,
+    request: &Request,
+    catalog: &Catalog,
+    warnings: &mut Vec<String>,
+) -> Result<Base> {
+    let repo = subject.repo;
+    let Some(default) = default else {
+        let message = "there is no default branch to compare with: no origin/HEAD, main or master";
+        return missing(repo, message.to_owned());
+    };
+    let on_default = !default.is_remote
+        && repo.contains(default.id, head)?
+        && (default.is_checked_out || request.head.is_some() || repo.current_branch()?.is_none());
+    if !on_default {
+        return Ok(default.into());
+    }
+
+    // Nothing here is more trusted than the subject itself, so go back to where the work began.
+    let base = match current_mission(subject, head, request, catalog)? {
+        Some((id, path)) => Base {
+            id: before_first_stamp(repo, head, id, &path, request.scan_depth)?,
+            label: format!("the commit before the first stamp of {id}"),
+        },
+        None => {
+            Base { id: first_governed(repo, head)?, label: "the commit that added the manifest".to_owned() }
+        }
+    };
+    warnings.push(format!("{} has no remote copy to trust, so the base is {}", default.name, base.label));
+    Ok(base)
+}
+
+/// The mission that was asked for, else the one that the newest commits name.
+fn current_mission(
+    subject: &Snapshot,
+    head: Oid,
+    request: &Request,
+    catalog: &Catalog,
+) -> Result<Option<(MissionId, String)>> {
+    if let Some(choice) = &request.mission {
+        let file = choice.load(catalog, subject)?;
+        return Ok(Some((file.id(), file.path)));
+    }
+    for commit in subject.repo.log(&[head]).take(request.scan_depth.max(Request::SCAN_DEPTH)) {
+        if let Some(id) = MissionId::of_subject(&commit?.subject)
+            && let Some(path) = catalog.paths_of(subject, id)?.pop()
+        {
+            return Ok(Some((id, path)));
+        }
+    }
+    Ok(None)
+}
+
+/// Any author will do: a false stamp can only move the base further back.
+fn before_first_stamp(repo: &Repo, head: Oid, id: MissionId, path: &str, depth: usize) -> Result<Oid> {
+    let mut base = head;
+    for (index, commit) in repo.log(&[head]).enumerate() {
+        let commit = commit?;
+        if index >= depth && repo.snapshot(commit.id)?.entry(path)?.is_none() {
+            break;
+        }
+        if MissionId::of_subject(&commit.subject) == Some(id) && repo.touches(&commit, layout::MISSIONS)? {
+            base = commit.parents.first().copied().unwrap_or(commit.id);
+        }
+    }
+    Ok(base)
+}
+
+fn first_governed(repo: &Repo, head: Oid) -> Result<Oid> {
+    let mut commit = repo.commit(head)?;
+    while Law::is_in(&repo.before(&commit)?)? {
+        commit = repo.commit(commit.parents[0])?;
+    }
+    Ok(commit.id)
+}

@@ -1,0 +1,177 @@
+//! "May this change land?" One file a check, and one function that every caller goes through.
+
+mod case;
+mod freshness;
+pub mod gate;
+pub mod imports;
+mod law;
+pub mod recording;
+mod report;
+mod run_record;
+mod scope;
+mod seal;
+mod stamp;
+mod trace;
+mod ungoverned;
+pub mod worker;
+
+pub use case::{Base, Case, Choice, Mandate, Request, Source};
+pub use report::{Check, MissionReport, Outcome, Phase, Report, Status};
+
+use crate::finding::{Code, Finding, Result};
+use crate::law::sealed;
+use crate::text;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub no_gate: bool,
+    /// Let a mission whose evidence is still to come pass on its static checks.
+    pub work_in_progress: bool,
+    /// Refuse a row whose line number is wrong, even if its quote stands on one line only.
+    pub strict_trace: bool,
+    /// The caller is an Executor, who does not get to declare a pass.
+    pub advisory: bool,
+    pub gate: gate::Options,
+}
+
+pub fn verify(case: &Case, options: &Options) -> Result<Report> {
+    let mandates = case.mandates()?;
+    let (open, closed): (Vec<_>, Vec<_>) = mandates.iter().partition(|m| m.closed.is_none());
+    let mut report = Report::new(case, options.advisory);
+    report.shared.push(Outcome::of(Check::Law, law::check(case, &mandates)?));
+
+    if case.request.mission.is_none() && case.is_only_legislation()? {
+        report.phase = Phase::Legislated;
+        for mandate in open {
+            report.missions.push(verify_legislation(case, mandate)?);
+        }
+        return Ok(report);
+    }
+
+    let mut paths = Vec::new();
+    if open.is_empty() {
+        report.phase = Phase::NoMission;
+        (paths, report.ungoverned) = ungoverned::check(case, &closed)?;
+    } else {
+        paths.extend(scope::check(case, &case.changes, &open)?);
+    }
+    report.shared.push(Outcome::of(Check::Scope, paths));
+    if case.request.mission.is_some() {
+        report.missions.extend(closed.into_iter().map(refuse_closed));
+    }
+    for mandate in &open {
+        report.missions.push(verify_statically(case, mandate, options)?);
+    }
+
+    let law_holds = !report.shared[0].failed();
+    let mut gates = gate::Runner::new(case, &options.gate);
+    for (mandate, mission) in open.iter().zip(&mut report.missions) {
+        let reason = if mission.is_unfinished {
+            "the work is still in progress"
+        } else if options.no_gate {
+            "not asked for"
+        } else if !law_holds || !mission.is_approved() {
+            "an unapproved command is never run"
+        } else {
+            let run = gates.run(&gate::Gate::of(&mandate.approved.mission))?;
+            let mut findings = run.findings();
+            findings.extend(gate::changed_scripts(case, mandate)?);
+            mission.outcomes.push(Outcome::of(Check::Gate, findings));
+            mission.gate = Some(run);
+            continue;
+        };
+        mission.outcomes.push(Outcome::skipped(Check::Gate, reason));
+    }
+    if report.missions.iter().any(|mission| mission.is_unfinished) {
+        report.phase = Phase::PrePushStub;
+    } else if options.no_gate {
+        report.phase = Phase::Static;
+    }
+    Ok(report)
+}
+
+/// The checks that say whether a Planner approved the mission as it stands.
+fn verify_approval(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
+    let (stamp, findings) = stamp::check(case, mandate)?;
+    let mut report = MissionReport::new(mandate);
+    report.outcomes.push(Outcome::of(Check::Stamp, findings));
+    let findings = seal::check(case, mandate, stamp.as_ref())?;
+    report.outcomes.push(match findings.is_empty() && mandate.as_seen.is_none() {
+        true => Outcome::skipped(Check::Seal, "there is no stamp to compare with"),
+        false => Outcome::of(Check::Seal, findings),
+    });
+    if stamp.as_ref().is_some_and(|stamp| !stamp.signed) {
+        let note = format!("the stamp of {} rests on an email address alone", report.id);
+        report.unchecked.push(note);
+    }
+    report.stamp = stamp;
+    let findings = sealed::interrogation_problems(&mandate.actual);
+    report.outcomes.push(Outcome::of(Check::Interrogation, findings));
+    report.outcomes.push(Outcome::of(Check::Scope, mandate.scope.problems.clone()));
+    let keys = mandate.approved.mission.unchecked_keys();
+    if !keys.is_empty() {
+        let note = format!("{} has keys that Gantry does not enforce: {}", report.id, keys.join(", "));
+        report.unchecked.push(note);
+    }
+    Ok(report)
+}
+
+/// A hand-off has no work to judge, but it must be one that an Executor can finish.
+fn verify_legislation(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
+    let mut report = verify_approval(case, mandate)?;
+    if !case.named_missions().contains(&report.id) {
+        // The Planner edited the file without claiming to stamp it.
+        for outcome in &mut report.outcomes {
+            outcome.findings = outcome.findings.drain(..).map(Finding::into_warning).collect();
+        }
+    }
+    let rest = [Check::Imports, Check::Trace, Check::Gate];
+    (report.outcomes).extend(rest.map(|check| Outcome::skipped(check, "the change is only legislation")));
+    Ok(report)
+}
+
+fn verify_statically(case: &Case, mandate: &Mandate, options: &Options) -> Result<MissionReport> {
+    let mut report = verify_approval(case, mandate)?;
+    report.is_unfinished = options.work_in_progress && trace::is_unfinished(case, mandate)?;
+
+    let scan = imports::scan(case, &mandate.scope)?;
+    report.outcomes.push(match scan.is_restricted {
+        true => Outcome::of(Check::Imports, scan.findings(mandate, report.is_unfinished)),
+        false => Outcome::skipped(Check::Imports, "the mission has no contract and no bans"),
+    });
+    if !scan.unscanned.is_empty() {
+        let note = format!("imports are not read in the language of {}", text::list(&scan.unscanned));
+        report.unchecked.push(note);
+    }
+
+    let outcome = if report.is_unfinished {
+        Outcome::skipped(Check::Trace, "the work is still in progress")
+    } else if mandate.actual.mission.trace_rows.is_empty() && mandate.approved.mission.trace_rows.is_empty() {
+        Outcome::of(Check::Trace, Vec::from_iter(run_record::check(case, mandate)?))
+    } else {
+        Outcome::of(Check::Trace, trace::check(case, mandate, options.strict_trace)?)
+    };
+    report.outcomes.push(outcome);
+    Ok(report)
+}
+
+fn refuse_closed(mandate: &Mandate) -> MissionReport {
+    let mut report = MissionReport::new(mandate);
+    let findings = Vec::from_iter(mandate.closed_finding());
+    report.outcomes.push(Outcome::of(Check::Stamp, findings));
+    let rest = [Check::Seal, Check::Imports, Check::Trace, Check::Gate];
+    (report.outcomes).extend(rest.map(|check| Outcome::skipped(check, "the mission is closed")));
+    report
+}
+
+/// What stands in the way of running the mission's gate, or of working under it at all.
+pub fn objections(case: &Case, mandate: &Mandate, all: &[Mandate]) -> Result<Vec<Finding>> {
+    if let Some(closed) = mandate.closed_finding() {
+        return Ok(vec![closed]);
+    }
+    let outcomes = verify_approval(case, mandate)?.outcomes.into_iter();
+    let approval = outcomes.filter(|outcome| matches!(outcome.check, Check::Stamp | Check::Seal));
+    let findings = approval.flat_map(|outcome| outcome.findings).chain(law::check(case, all)?);
+    let unknown_skill = (mandate.scope.problems.iter()).filter(|f| f.code == Code::UnknownSkill);
+    Ok(findings.chain(unknown_skill.cloned()).filter(Finding::is_error).collect())
+}

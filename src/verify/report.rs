@@ -1,0 +1,207 @@
+//! The result of verifying, before it is given any format.
+
+use super::gate::Run;
+use super::stamp::Stamp;
+use super::{Base, Case, Mandate, Source};
+use crate::finding::Finding;
+use crate::git::{Change, Oid};
+use crate::law::contract::Contract;
+use crate::law::manifest::Tier;
+use crate::law::mission::{MissionId, TraceRow};
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Check {
+    Stamp,
+    Seal,
+    Law,
+    Interrogation,
+    Scope,
+    Imports,
+    Trace,
+    Gate,
+}
+
+impl Check {
+    pub fn name(self) -> &'static str {
+        match self {
+            Check::Stamp => "stamp",
+            Check::Seal => "seal",
+            Check::Law => "law",
+            Check::Interrogation => "interrogation",
+            Check::Scope => "scope",
+            Check::Imports => "imports",
+            Check::Trace => "trace",
+            Check::Gate => "gate",
+        }
+    }
+}
+
+/// How much a pass says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Full,
+    /// The gate was not asked for.
+    Static,
+    /// The evidence is still to come.
+    PrePushStub,
+    Legislated,
+    /// Nothing that needs a mission has changed.
+    NoMission,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub check: Check,
+    pub findings: Vec<Finding>,
+    /// Why the check was not run.
+    pub skipped: Option<&'static str>,
+}
+
+impl Outcome {
+    pub fn of(check: Check, findings: Vec<Finding>) -> Self {
+        Self { check, findings, skipped: None }
+    }
+
+    pub fn skipped(check: Check, reason: &'static str) -> Self {
+        Self { check, findings: Vec::new(), skipped: Some(reason) }
+    }
+
+    pub fn failed(&self) -> bool {
+        self.findings.iter().any(Finding::is_error)
+    }
+
+    pub fn status(&self) -> Status {
+        match self.skipped {
+            _ if self.failed() => Status::Failed,
+            Some(_) => Status::Skipped,
+            None => Status::Passed,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct MissionReport {
+    pub id: MissionId,
+    pub path: String,
+    pub intent: Option<String>,
+    pub source: Source,
+    pub tier: Option<Tier>,
+    pub limits: Contract,
+    pub rows: Vec<TraceRow>,
+    pub stamp: Option<Stamp>,
+    pub gate: Option<Run>,
+    pub is_unfinished: bool,
+    pub outcomes: Vec<Outcome>,
+    pub unchecked: Vec<String>,
+}
+
+impl MissionReport {
+    pub(super) fn new(mandate: &Mandate) -> Self {
+        Self {
+            id: mandate.id(),
+            path: mandate.path().to_owned(),
+            intent: mandate.approved.intent().map(str::to_owned),
+            source: mandate.source,
+            tier: mandate.scope.tier,
+            limits: mandate.scope.limits.clone(),
+            rows: mandate.actual.mission.trace_rows.clone(),
+            stamp: None,
+            gate: None,
+            is_unfinished: false,
+            outcomes: Vec::new(),
+            unchecked: Vec::new(),
+        }
+    }
+
+    /// Whether the stamp and the seal hold.
+    pub(super) fn is_approved(&self) -> bool {
+        let mut approval = self.outcomes.iter().filter(|o| matches!(o.check, Check::Stamp | Check::Seal));
+        approval.all(|outcome| outcome.status() == Status::Passed)
+    }
+
+    pub fn needs_audit(&self) -> bool {
+        self.tier > Some(Tier::One)
+    }
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub phase: Phase,
+    pub base: Base,
+    pub merge_base: Oid,
+    pub head: Oid,
+    pub is_work_tree: bool,
+    pub advisory: bool,
+    pub changes: Vec<Change>,
+    /// The checks of the change as a whole.
+    pub shared: Vec<Outcome>,
+    pub missions: Vec<MissionReport>,
+    /// Changed paths that passed without a mission.
+    pub ungoverned: Vec<String>,
+    pub warnings: Vec<String>,
+    unchecked: Vec<String>,
+}
+
+impl Report {
+    pub(super) fn new(case: &Case, advisory: bool) -> Self {
+        let keys = &case.law.config.unchecked;
+        let note = format!("the config has keys that Gantry does not enforce: {}", text::list(keys.keys()));
+        Self {
+            phase: Phase::Full,
+            base: case.base.clone(),
+            merge_base: case.merge_base,
+            head: case.head,
+            is_work_tree: case.request.head.is_none(),
+            advisory,
+            changes: case.changes.clone(),
+            shared: Vec::new(),
+            missions: Vec::new(),
+            ungoverned: Vec::new(),
+            warnings: case.warnings.clone(),
+            unchecked: Vec::from_iter((!keys.is_empty()).then_some(note)),
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        let own = self.missions.iter().flat_map(|mission| &mission.outcomes);
+        !self.shared.iter().chain(own).any(Outcome::failed)
+    }
+
+    /// One outcome a check, in order, for the change as a whole and these missions.
+    pub fn outcomes(&self, missions: &[MissionReport]) -> Vec<Outcome> {
+        let mut merged: Vec<Outcome> = Vec::new();
+        for outcome in missions.iter().flat_map(|mission| &mission.outcomes).chain(&self.shared) {
+            match merged.iter_mut().find(|other| other.check == outcome.check) {
+                Some(other) => {
+                    // Missions that share a gate share its findings.
+                    if other.findings != outcome.findings {
+                        other.findings.extend(outcome.findings.iter().cloned());
+                    }
+                    other.skipped = other.skipped.or(outcome.skipped);
+                }
+                None => merged.push(outcome.clone()),
+            }
+        }
+        merged.sort_by_key(|outcome| outcome.check);
+        merged
+    }
+
+    /// What Gantry could not see.
+    pub fn unchecked<'a>(&'a self, missions: &'a [MissionReport]) -> impl Iterator<Item = &'a String> {
+        (self.unchecked.iter()).chain(missions.iter().flat_map(|mission| &mission.unchecked))
+    }
+
+    /// Whether a human has something to audit before this lands.
+    pub fn needs_audit(&self, missions: &[MissionReport]) -> bool {
+        self.phase != Phase::Legislated && missions.iter().any(MissionReport::needs_audit)
+    }
+}

@@ -1,0 +1,45 @@
+//! Generated files are current. `GANTRY_UPDATE=1 cargo test docs` rewrites them.
+
+use std::path::Path;
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_current(path: &str, expected: &str) {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if std::env::var_os("GANTRY_UPDATE").is_some() {
+        std::fs::write(&file, expected).unwrap();
+    }
+    assert!(std::fs::read_to_string(file).unwrap() == expected, "{path} is out of date");
+}
+
+#[test]
+fn the_schemas_are_current() {
+    let p = Project::ungoverned("");
+    for format in ["mission", "manifest", "config", "report"] {
+        let schema = p.sh(&format!("gantry schema {format}")) + "\n";
+        assert_current(&format!("missions-schema/{format}.schema.json"), &schema);
+    }
+}
+
+#[test]
+fn the_command_reference_is_current() {
+    let p = Project::ungoverned("");
+    let mut page = "# Commands\n\nThis page is each command's `--help`.\n".to_owned();
+    let mut commands = vec!["gantry".to_owned()];
+    while let Some(command) = commands.pop() {
+        let help = p.sh(&format!("{command} --help"));
+        let listed =
+            help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+        let names =
+            listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+        let below: Vec<String> =
+            names.filter(|name| *name != "help").map(|name| format!("{command} {name}")).collect();
+        if below.is_empty() || command == "gantry" {
+            let help: Vec<&str> = help.lines().map(str::trim_end).collect();
+            page += &format!("\n## {command}\n\n```text\n{}\n```\n", help.join("\n"));
+        }
+        commands.extend(below.into_iter().rev());
+    }
+    assert_current("docs/commands.md", &page);
+}

@@ -1,0 +1,199 @@
+use crate::support::*;
+
+fn widen(p: &Project) {
+    p.replace(MANIFEST, "[src/ui/]", "[src/ui/, README.md]");
+}
+
+#[test]
+fn a_sealed_field_cannot_change_and_the_new_gate_never_runs() {
+    let edits = [
+        ("gate_command: sh gate.sh", "gate_command: touch pwned"),
+        ("skill_key: ui", "skill_key: free"),
+        ("skill_key: ui", "skill_key: ui\ngate_success_substring: x"),
+        ("skill_key: ui", "skill_key: ui\ndeclared_paths: [a]"),
+        ("skill_key: ui", "skill_key: ui\nkpi_gate: {}"),
+    ];
+    for (old, new) in edits {
+        let p = Project::finished();
+        p.replace(MISSION, old, new);
+        p.verify("").fails("MISSION_TAMPERED").check("gate", "skipped");
+        p.run("gantry trace record").exits(1).says("GXT_MISSION_TAMPERED");
+        // Under the Planner's email, and in passing.
+        p.append(LOG, "note\n");
+        p.commit(PLANNER, "[MSN-0001] Evidence");
+        p.verify("").fails("MISSION_TAMPERED");
+        assert!(!p.exists("pwned") && p.gate_runs() == 1, "{new}");
+    }
+}
+
+#[test]
+fn a_contract_cannot_change_even_with_a_matching_digest() {
+    let p = Project::with_contract("banned_imports: [lodash, ky]");
+    p.work();
+    p.replace(MISSION, "  - lodash\n", "");
+    p.verify("").fails("CONTRACT_TAMPERED").says("-   - lodash");
+    p.run("gantry contract show").exits(2).says("GXT_CONTRACT_TAMPERED");
+    p.sh("gantry legislate --reseal MSN-0001");
+    p.verify("").fails("CONTRACT_TAMPERED");
+    p.run("gantry contract check").exits(1).says("GXT_CONTRACT_TAMPERED");
+    p.run("gantry legislate --reseal MSN-0001 --commit").exits(0).says("-   - lodash");
+    p.verify("").passes().warns("LAW_AMENDED").says("loosens");
+}
+
+#[test]
+fn a_digest_that_was_wrong_at_the_stamp_fails() {
+    let p = Project::with_contract("banned_imports: [lodash]");
+    p.replace(MISSION, "lodash", "ky");
+    p.commit(PLANNER, "[MSN-0001] Edit without resealing");
+    p.verify("").fails("CONTRACT_TAMPERED");
+}
+
+#[test]
+fn reformatting_a_mission_is_free_and_tightening_draws_no_warning() {
+    let p = Project::with_contract("banned_imports: [a, b]");
+    p.work();
+    p.replace(MISSION, "\n  - a\n  - b", " ['b', \"a\"] # reordered");
+    p.verify("").passes();
+    p.replace(MISSION, "'b'", "b, c");
+    p.sh("gantry legislate --reseal MSN-0001 --commit");
+    assert!(p.verify("").passes().findings("warning").is_empty());
+}
+
+#[test]
+fn the_branch_cannot_widen_the_manifest() {
+    for author in [AGENT, PLANNER] {
+        let p = Project::finished();
+        widen(&p);
+        p.append("README.md", "more\n");
+        p.commit(author, "Tidy");
+        p.verify("").fails("LAW_TAMPERED OUT_OF_SCOPE").check("gate", "skipped");
+    }
+}
+
+#[test]
+fn every_kind_of_law_file_is_guarded() {
+    let files = [
+        CONFIG,
+        ".mailmap",
+        ".gitagent/planner/RULES.md",
+        ".gitagent/foreman/PLANNER.signing.pub",
+        "CODEOWNERS",
+        ".gitagent/foreman/MANIFEST.json",
+        "TARGET_ARCHITECTURE.yaml",
+        ".gantry/config.toml",
+        ".gantry/patterns/a.toml",
+    ];
+    let p = Project::governed().start("--skill-key free");
+    files.iter().for_each(|file| p.append(file, "# edited\n"));
+    p.sh(&format!("rm {ALLOWLIST}"));
+    assert_eq!(p.verify("").fails("LAW_TAMPERED TRACE_PENDING").findings("error").len(), files.len() + 2);
+}
+
+#[test]
+fn the_branch_cannot_make_itself_a_planner() {
+    let ways =
+        [(ALLOWLIST, "agent@example.com\n"), (".mailmap", "<planner@example.com> <agent@example.com>\n")];
+    for (file, line) in ways {
+        let p = Project::governed();
+        p.sh("git switch -qc work && gantry legislate work --skill-key free");
+        p.append(file, line);
+        p.commit(AGENT, "[MSN-0001] Approve myself");
+        p.verify("").fails("NO_PLANNER_MSN_COMMIT LAW_TAMPERED TRACE_PENDING");
+        assert_eq!(p.gate_runs(), 0);
+    }
+}
+
+#[test]
+fn a_planner_s_law_only_commit_amends_the_law() {
+    let p = Project::stamped();
+    widen(&p);
+    p.commit(PLANNER, "Let ui edit the README");
+    p.append("README.md", "more\n");
+    p.record();
+    p.verify("").passes().warns("LAW_AMENDED");
+}
+
+#[test]
+fn a_commit_cannot_become_legislation_by_extending_the_perimeter() {
+    let p = Project::finished();
+    p.replace(MANIFEST, "[CODEOWNERS]", "[CODEOWNERS, src/core]");
+    p.append("src/core/db.ts", "x");
+    p.commit(PLANNER, "Tidy");
+    p.verify("").fails("LAW_TAMPERED FORBIDDEN_ZONE");
+}
+
+#[test]
+fn law_that_moved_on_the_base_applies_before_it_is_merged() {
+    let p = Project::finished();
+    p.on_main(|p| p.replace(MANIFEST, "src/ui/secret/", "src/ui/view.ts"));
+    p.verify("").fails("FORBIDDEN_ZONE");
+}
+
+#[test]
+fn law_changed_on_both_sides_asks_for_a_merge_and_the_merge_settles_it() {
+    let p = Project::stamped();
+    widen(&p);
+    p.commit(PLANNER, "Widen");
+    p.work();
+    p.on_main(|p| p.replace(MANIFEST, "Tier-3", "Tier-2"));
+    p.verify("").cannot_judge("LAW_CONFLICT").says("merge main");
+    p.sh("GIT_AUTHOR_EMAIL=agent@example.com git merge -q --no-edit main");
+    p.verify("").passes();
+    p.sh(&format!("git checkout -q HEAD~ -- {MANIFEST}"));
+    p.verify("").fails("LAW_TAMPERED TRACE_STALE");
+}
+
+#[test]
+fn a_mission_handed_off_on_main_cannot_be_restamped_in_passing() {
+    let p = Project::governed();
+    p.sh("gantry legislate work --skill-key ui --commit && git switch -qc work");
+    p.work();
+    p.verify("").passes();
+    p.replace(MISSION, "skill_key: ui", "skill_key: free");
+    p.append("README.md", "more\n");
+    p.commit(PLANNER, "[MSN-0001] More work");
+    p.verify("").fails("MISSION_TAMPERED OUT_OF_SCOPE");
+    p.sh(&format!("git mv {MISSION} .gitagent/missions/moved.yaml && echo x >> README.md"));
+    p.commit(PLANNER, "[MSN-0001] Move");
+    p.verify("").fails("MISSION_TAMPERED LAW_TAMPERED TRACE_STALE");
+}
+
+#[test]
+fn a_mission_narrowed_or_withdrawn_on_the_base_no_longer_allows_the_work() {
+    let p = Project::governed();
+    p.sh("gantry legislate work --skill-key ui --commit && git switch -qc work");
+    p.work();
+    p.on_main(|p| p.replace(MISSION, "skill_key: ui", "skill_key: api"));
+    p.verify("").fails("OUT_OF_SCOPE TRACE_STALE");
+    p.on_main(|p| drop(p.sh(&format!("rm {MISSION}"))));
+    p.verify("").fails("MISSION_REQUIRED LAW_TAMPERED").says("withdrawn");
+}
+
+#[test]
+fn the_branch_that_adopts_gantry_brings_law_and_only_law() {
+    let p = Project::ungoverned("");
+    p.verify("").cannot_judge("NOT_GOVERNED");
+    p.sh("git switch -qc work && gantry init --yes --skill ui=src/ui --gate-command 'sh gate.sh'");
+    p.verify("").cannot_judge("NOT_GOVERNED").says("not committed");
+    p.sh("gantry legislate work --commit");
+    p.verify("").passes_as("legislated").says("no manifest yet");
+    p.work();
+    p.verify("").passes();
+    p.sh("git reset -q --hard HEAD~ && echo x >> src/core/db.ts && git commit -qa --amend --no-edit");
+    p.work();
+    p.verify("").fails("OUT_OF_SCOPE");
+}
+
+#[test]
+fn answers_are_sealed_and_may_not_be_placeholders() {
+    let p = Project::stamped();
+    let row = "interrogation:\n- {finding_id: e98547caadb1, kind: adr_conflict, question: q, hypothesis: h, operator_answer: Accepted}\n";
+    p.append(MISSION, row);
+    p.commit(PLANNER, "[MSN-0001] Answer");
+    p.verify("").fails("INTERROGATION_MISMATCH");
+    p.sh("gantry legislate --reseal MSN-0001 --commit");
+    p.work();
+    p.verify("").passes();
+    p.replace(MISSION, "Accepted", "tbd");
+    p.verify("").fails("MISSION_TAMPERED INTERROGATION_STUB INTERROGATION_MISMATCH");
+}

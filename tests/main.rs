@@ -1,0 +1,17 @@
+//! Every test drives the real binary, in real git repositories.
+
+mod support;
+
+mod clones;
+mod docs;
+mod evidence;
+mod gate;
+mod honest_work;
+mod imports;
+mod input;
+mod law;
+mod legislate;
+mod runtime;
+mod scope;
+mod selection;
+mod stamp;
