@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[track_caller]
 fn assert_current(path: &str, expected: &str) {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    let file = Path::new(SOURCE).join(path);
     if std::env::var_os("GANTRY_UPDATE").is_some() {
         std::fs::write(&file, expected).unwrap();
     }

@@ -3,6 +3,7 @@
 mod support;
 
 mod clones;
+mod compiler;
 mod docs;
 mod evidence;
 mod gate;

@@ -82,7 +82,7 @@ pub fn run(command: Command) -> Result<Exit> {
 /// A worker may be sent to mend a broken mission, so what verify would refuse only warns here.
 fn mandate(case: &Case) -> Result<Mandate> {
     let mandate = case.sole_mandate()?;
-    for objection in verify::objections(case, &mandate, std::slice::from_ref(&mandate))? {
+    for objection in verify::objections(case, &mandate)? {
         if objection.code == Code::UnknownSkill {
             return objection.stop();
         }

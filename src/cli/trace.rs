@@ -36,7 +36,7 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
     let mandates = case.chosen_mandates()?;
     let mut findings = Vec::new();
     for mandate in &mandates {
-        for objection in verify::objections(&case, mandate, &mandates)? {
+        for objection in verify::objections(&case, mandate)? {
             if !findings.contains(&objection) {
                 findings.push(objection);
             }

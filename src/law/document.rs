@@ -32,8 +32,15 @@ pub fn parse<T: DeserializeOwned>(path: &str, text: &str, code: Code) -> Result<
         },
     };
     serde_saphyr::from_str_with_options(text, options).or_else(|error| {
-        let location = match error.location().and_then(|at| byte_range(&at)) {
-            Some(span) => Location::span(path, text, span),
+        let location = match error.location() {
+            Some(at) => match byte_range(&at) {
+                Some(span) => Location::span(path, text, span),
+                None => Location {
+                    line: at.line() as usize,
+                    column: at.column() as usize,
+                    ..Location::file(path)
+                },
+            },
             None => Location::file(path),
         };
         let cause = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);

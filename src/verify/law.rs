@@ -6,7 +6,7 @@ use crate::git::{self, Change};
 use crate::law::catalog;
 use crate::text;
 
-pub fn check(case: &Case, mandates: &[Mandate]) -> Result<Vec<Finding>> {
+pub fn check(case: &Case, mandates: &[&Mandate]) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for change in case.changes.iter().filter(|change| case.protects(&change.path)) {
         let path = &change.path;

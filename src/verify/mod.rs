@@ -38,7 +38,7 @@ pub fn verify(case: &Case, options: &Options) -> Result<Report> {
     let mandates = case.mandates()?;
     let (open, closed): (Vec<_>, Vec<_>) = mandates.iter().partition(|m| m.closed.is_none());
     let mut report = Report::new(case, options.advisory);
-    report.shared.push(Outcome::of(Check::Law, law::check(case, &mandates)?));
+    report.shared.push(Outcome::of(Check::Law, law::check(case, &open)?));
 
     if case.request.mission.is_none() && case.is_only_legislation()? {
         report.phase = Phase::Legislated;
@@ -165,13 +165,16 @@ fn refuse_closed(mandate: &Mandate) -> MissionReport {
 }
 
 /// What stands in the way of running the mission's gate, or of working under it at all.
-pub fn objections(case: &Case, mandate: &Mandate, all: &[Mandate]) -> Result<Vec<Finding>> {
+pub fn objections(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
     if let Some(closed) = mandate.closed_finding() {
         return Ok(vec![closed]);
     }
     let outcomes = verify_approval(case, mandate)?.outcomes.into_iter();
     let approval = outcomes.filter(|outcome| matches!(outcome.check, Check::Stamp | Check::Seal));
-    let findings = approval.flat_map(|outcome| outcome.findings).chain(law::check(case, all)?);
+    // The branch's other missions answer to their own seals, and have no say in this gate.
+    let others = case.branch_mandates().unwrap_or_default();
+    let law = law::check(case, &Vec::from_iter(others.iter().chain([mandate])))?;
+    let findings = approval.flat_map(|outcome| outcome.findings).chain(law);
     let unknown_skill = (mandate.scope.problems.iter()).filter(|f| f.code == Code::UnknownSkill);
     Ok(findings.chain(unknown_skill.cloned()).filter(Finding::is_error).collect())
 }

@@ -77,7 +77,7 @@ impl<'a, 'r> Shift<'a, 'r> {
         let touched: HashSet<&str> = changed.iter().map(String::as_str).collect();
 
         let mut findings = scope::check(&after, &after.changes, &[mandate])?;
-        findings.extend(law::check(&after, std::slice::from_ref(mandate))?);
+        findings.extend(law::check(&after, &[mandate])?);
         findings.extend(self.seal_findings(&after)?);
         findings.retain(|finding| finding.location.as_ref().is_some_and(|at| touched.contains(&*at.path)));
         for finding in imports::scan(&after, &mandate.scope)?.findings(mandate, false) {

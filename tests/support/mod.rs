@@ -10,6 +10,8 @@ use std::rc::Rc;
 
 pub use run::{Ran, Verdict};
 
+/// Gantry's own source tree.
+pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 pub const MISSION: &str = ".gitagent/missions/MSN-0001.work.yaml";
 pub const MANIFEST: &str = ".gitagent/foreman/MANIFEST.yaml";
 pub const ALLOWLIST: &str = ".gitagent/foreman/PLANNER.allowlist";
@@ -65,7 +67,7 @@ impl Project {
         project.write("README.md", "# Project\n");
         project.write(
             "gate.sh",
-            "echo ran >> \"$HOME/gate-runs\"\n! grep -rq BROKEN src && echo tests passed\n",
+            "echo ran >> \"$HOME/gate-runs\"\n! grep -rq --include=*.ts BROKEN src && echo tests passed\n",
         );
         project.sh(&format!("git init -q {init_flags} && git add -A && git commit -qm Start"));
         project
@@ -115,7 +117,7 @@ impl Project {
 
     /// Records evidence, and commits everything as the agent.
     pub fn record(&self) {
-        self.sh("gantry trace record");
+        self.sh("gantry trace record --mission MSN-0001");
         self.commit(AGENT, "[MSN-0001] Work");
     }
 
@@ -237,11 +239,27 @@ impl Project {
 
     /// Whether a program that only some tests need is installed. CI has them all.
     pub fn has(&self, program: &str) -> bool {
-        let found = self.run(&format!("command -v {program}")).code == 0;
-        assert!(found || std::env::var_os("GANTRY_TEST_ALL_TOOLS").is_none(), "{program} is not installed");
-        if !found {
-            eprintln!("skipped: {program} is not installed");
-        }
-        found
+        available(program, self.run(&format!("command -v {program}")).code == 0)
     }
+
+    /// A variable that `.ci/tools.sh` sets, which only some tests need.
+    pub fn setting(&self, name: &str) -> Option<String> {
+        let value = std::env::var(name).ok();
+        available(name, value.is_some());
+        value
+    }
+
+    /// The command that runs a script from `tests/node`.
+    pub fn node_script(&self, name: &str) -> String {
+        let packages = std::env::var("NODE_PATH").unwrap_or_default();
+        format!("NODE_PATH='{packages}' node '{SOURCE}/tests/node/{name}.cjs'")
+    }
+}
+
+fn available(what: &str, found: bool) -> bool {
+    assert!(found || std::env::var_os("GANTRY_TEST_ALL_TOOLS").is_none(), "{what} is missing");
+    if !found {
+        eprintln!("skipped: {what} is missing");
+    }
+    found
 }

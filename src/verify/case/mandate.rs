@@ -50,6 +50,11 @@ impl Case<'_> {
             let file = choice.load(&self.catalog, &self.subject)?;
             return Ok(vec![self.mandate(file, choice.source)?]);
         }
+        self.branch_mandates()
+    }
+
+    /// The missions that the commits since the base name or touch, whichever one was asked for.
+    pub fn branch_mandates(&self) -> Result<Vec<Mandate>> {
         let mut paths = BTreeSet::new();
         let mut unfound = self.named_missions();
         for change in self.changes.iter().filter(|change| catalog::is_mission_path(&change.path)) {

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Installs the outside programs that tests and benchmarks compare with, under target/tools.
+# Source it from the top of the repository. Each function does nothing the second time.
+
+tools=$PWD/target/tools
+export PATH=$tools/node_modules/.bin:$tools/conda/bin:$tools/python/bin:$PATH
+export NODE_PATH=$tools/node_modules
+mkdir -p "$tools"
+
+debian_packages() {
+    if ! dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>&1 | grep -qvx installed; then
+        return
+    fi
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$@"
+}
+
+conda_packages() {
+    [ -d "$tools/conda" ] || micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge "$@"
+}
+
+python_packages() {
+    [ -d "$tools/python" ] || python3 -m venv "$tools/python"
+    "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+npm_packages() {
+    npm install --prefix "$tools" --silent --no-audit --no-fund --ignore-scripts --save-exact "$@"
+}
+
+# The src/ folders of real packages: TypeScript, TSX and JavaScript.
+corpus() {
+    export GANTRY_TEST_CORPUS=$tools/corpus
+    local package folder archive
+    for package in effect@4.2.1 rxjs@7.8.2 viem@2.58.13 three@0.188.0 zod@4.6.7 ra-ui-materialui@5.15.7; do
+        folder=$GANTRY_TEST_CORPUS/${package%@*}
+        [ -d "$folder" ] && continue
+        archive=$(npm pack --silent --pack-destination "$tools" "$package")
+        mkdir -p "$tools/unpacked" "$GANTRY_TEST_CORPUS"
+        tar -xzf "$tools/$archive" -C "$tools/unpacked" --strip-components 1
+        # viem keeps its sources at the top, beside what is built from them.
+        if [ -d "$tools/unpacked/src" ]; then
+            mv "$tools/unpacked/src" "$folder"
+        else
+            rm -rf "$tools"/unpacked/_{cjs,esm,types}
+            mv "$tools/unpacked" "$folder"
+        fi
+        rm -rf "${tools:?}/$archive" "$tools/unpacked"
+    done
+}
