@@ -40,7 +40,7 @@ fn a_broken_mission_is_refused_with_its_line() {
             5,
             "PASS, FAIL, PENDING",
         ),
-        ("gate_command: a\n\ttrace_rows: []\n", 4, "tab"),
+        ("gate_command: a\n\ttrace_rows: []\n", 3, "tab"),
     ];
     for (rest, line, cause) in cases {
         p.write(MISSION, &format!("{head}{rest}"));

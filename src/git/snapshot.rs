@@ -97,18 +97,19 @@ impl<'r> Snapshot<'r> {
 
     /// The entry in the tree itself, folders included.
     pub(super) fn stored(&self, path: &str) -> Result<Option<Entry>> {
-        let mut entry = Entry { kind: Kind::Directory, id: self.tree };
+        let mut entry = Some(Entry { kind: Kind::Directory, id: self.tree });
         for name in path.split('/') {
-            if entry.kind != Kind::Directory {
-                return Ok(None);
-            }
-            let tree = self.repo.tree(entry.id)?;
-            match tree.binary_search_by(|(other, _)| other.as_str().cmp(name)) {
-                Ok(index) => entry = tree[index].1,
-                Err(_) => return Ok(None),
-            }
+            entry = entry.map(|folder| self.child(folder, name)).transpose()?.flatten();
         }
-        Ok(Some(entry))
+        Ok(entry)
+    }
+
+    fn child(&self, folder: Entry, name: &str) -> Result<Option<Entry>> {
+        if folder.kind != Kind::Directory {
+            return Ok(None);
+        }
+        let tree = self.repo.tree(folder.id)?;
+        Ok(tree.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok().map(|index| tree[index].1))
     }
 
     /// The content of a regular file, or a symlink's target.
@@ -217,10 +218,29 @@ impl<'r> Snapshot<'r> {
         Ok(changes)
     }
 
+    /// Whether `path` is its own real path, found in one walk. Most are.
+    fn is_plain(&self, path: &str) -> Result<bool> {
+        let is_link = |entry: &Option<Entry>| entry.is_some_and(|entry| entry.kind == Kind::Symlink);
+        let mut entry = Some(Entry { kind: Kind::Directory, id: self.tree });
+        let mut end = 0;
+        for name in path.split('/') {
+            end += name.len() + 1;
+            entry = entry.map(|folder| self.child(folder, name)).transpose()?.flatten();
+            let replaced = self.overlay.get(&path[..end - 1]);
+            if matches!(name, "" | "." | "..") || is_link(&entry) || replaced.is_some_and(is_link) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// `path` with `.`, `..` and symlinks resolved, whether or not its end exists. `None` if it
     /// leaves the repository or loops.
     pub fn real_path(&self, path: &str) -> Result<Option<String>> {
         const MOST_LINKS: usize = 40;
+        if self.is_plain(path)? {
+            return Ok(Some(path.to_owned()));
+        }
         let mut rest: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
         let mut real: Vec<String> = Vec::new();
         let mut followed = 0;

@@ -64,7 +64,7 @@ impl PathSet {
     }
 
     fn fold<'p>(&self, path: &'p str) -> std::borrow::Cow<'p, str> {
-        if self.ignore_case && !path.bytes().all(|b| b.is_ascii() && !b.is_ascii_uppercase()) {
+        if self.ignore_case {
             path.to_lowercase().into()
         } else {
             path.into()

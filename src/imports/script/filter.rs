@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use memchr::memmem::Finder;
 
 use super::{Site, Specifier};
 
@@ -19,22 +19,23 @@ pub struct Candidate<'s> {
 const REACH: usize = 1024;
 
 pub fn candidates(source: &str) -> impl Iterator<Item = Candidate<'_>> {
-    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(["from", "import", "require", "\\u0", "\\u{"]).expect("a few short words")
-    });
-    WORDS.find_iter(source).filter_map(move |found| {
-        let word = found.start();
-        let end = source.floor_char_boundary(found.end() + REACH);
-        let mut cursor = Cursor { source: &source[..end], at: found.end() };
-        let site = match &source[found.range()] {
-            "\\u0" | "\\u{" => {
-                escapes_letter(&cursor.source[word + 2..]).then(|| unreadable(word, found.end()))
-            }
+    // One vectorised pass a word is several times quicker than one pass for them all.
+    static WORDS: LazyLock<[Finder; 4]> = LazyLock::new(|| ["from", "import", "require", "\\u"].map(Finder::new));
+    let mut found = Vec::new();
+    for finder in WORDS.iter() {
+        found.extend(finder.find_iter(source.as_bytes()).map(|start| (start, start + finder.needle().len())));
+    }
+    found.sort_unstable();
+    found.into_iter().filter_map(move |(word, after)| {
+        let end = source.floor_char_boundary(after + REACH);
+        let mut cursor = Cursor { source: &source[..end], at: after };
+        let site = match &source[word..after] {
+            "\\u" => escapes_letter(cursor.rest()).then(|| unreadable(word, after)),
             _ if continues_name(&source.as_bytes()[..word]) => None,
             keyword => {
                 let site = cursor.site_after(keyword);
                 let ran_out = end < source.len() && cursor.at + 4 >= end;
-                if ran_out { Some(unreadable(word, found.end())) } else { site }
+                if ran_out { Some(unreadable(word, after)) } else { site }
             }
         };
         site.map(|site| Candidate { word, site })
