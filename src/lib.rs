@@ -5,6 +5,7 @@
 mod cli;
 mod finding;
 mod git;
+mod hooks;
 mod imports;
 mod law;
 mod legislate;

@@ -80,3 +80,33 @@ pub fn diff(old: &str, new: &str) -> Vec<String> {
     let changes = groups.iter().flatten().flat_map(|op| diff.iter_changes(op));
     changes.map(|change| format!("{} {}", change.tag(), change.value().trim_end())).collect()
 }
+
+/// Longer than this, a piece of Markdown is cut.
+const LONGEST_IN_MARKDOWN: usize = 500;
+
+/// One line that Markdown shows as it is.
+pub fn markdown_text(text: &str) -> String {
+    let escape = |c: char| if "\\`*_[]<>&|#~$@!".contains(c) { format!("\\{c}") } else { c.into() };
+    shorten(&printable(text), LONGEST_IN_MARKDOWN).chars().map(escape).collect()
+}
+
+pub fn markdown_code(text: &str) -> String {
+    let text = shorten(&printable(text), LONGEST_IN_MARKDOWN);
+    match fence(&text, 1) {
+        fence if fence == "`" => format!("`{text}`"),
+        fence => format!("{fence} {text} {fence}"),
+    }
+}
+
+/// A fenced block, or nothing if there are no lines.
+pub fn markdown_block(lines: &[String]) -> String {
+    let body: String =
+        lines.iter().map(|line| shorten(&printable(line), LONGEST_IN_MARKDOWN) + "\n").collect();
+    if body.is_empty() { body } else { format!("{0}text\n{body}{0}\n", fence(&body, 3)) }
+}
+
+/// More backticks than `text` has in a row.
+pub fn fence(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}

@@ -1,9 +1,10 @@
 //! What every command shares: the repository, the environment, and how a mission is chosen.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::finding::{Attempt, Code, Result, fail};
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::law::{layout, paths};
 use crate::text;
 use crate::verify::{Base, Case, Choice, Request, Source, worker};
@@ -44,6 +45,23 @@ pub fn read_file(path: &Path) -> Result<String> {
         Err(cause) => {
             fail(Code::ParseError, format!("could not read {}: {cause}", path.display()), "check the path")
         }
+    }
+}
+
+pub fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).trying_to("read standard input")?;
+    Ok(text::decode(&bytes).into_owned())
+}
+
+pub fn commit(repo: &Repo, revision: &str) -> Result<Oid> {
+    match repo.resolve(revision)? {
+        Some(commit) => Ok(commit),
+        None => fail(
+            Code::InvalidArgument,
+            format!("`{revision}` is not a commit in this repository"),
+            "check the name",
+        ),
     }
 }
 
@@ -89,6 +107,7 @@ pub fn plain_request() -> Result<Request> {
         mission: None,
         base: None,
         head: None,
+        merging: Vec::new(),
         scan_depth,
         planner_emails: setting("PLANNER_EMAILS"),
     })

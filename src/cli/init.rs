@@ -2,11 +2,11 @@ use indexmap::IndexMap;
 
 use super::{Exit, context, output};
 use crate::finding::{Code, Result, fail};
-use crate::law::Law;
 use crate::law::config::RequireMission;
 use crate::law::contract::normalise_paths;
+use crate::law::{Law, layout};
 use crate::legislate::init::{self, Setup};
-use crate::legislate::survey;
+use crate::legislate::{ci, survey};
 use crate::report::text::{BOLD, DIM, GREEN};
 use crate::text::{printable, shell_word};
 
@@ -21,6 +21,15 @@ pub struct Args {
     /// The command that proves the work, such as "npm test" [default: from the repository's layout]
     #[arg(long, value_name = "COMMAND")]
     gate_command: Option<String>,
+    /// Also write a job that verifies every pull or merge request
+    #[arg(long, value_name = "PLATFORM")]
+    ci: Option<ci::Platform>,
+    /// The git repository that the job builds gantry from [default: the platform's variable GANTRY_SOURCE]
+    #[arg(long, value_name = "URL", requires = "ci")]
+    ci_source: Option<String>,
+    /// The tag or commit that the job builds
+    #[arg(long, value_name = "REV", requires = "ci", default_value = concat!("v", env!("CARGO_PKG_VERSION")))]
+    ci_rev: String,
 }
 
 fn parse_skill(text: &str) -> std::result::Result<(String, Vec<String>), &'static str> {
@@ -51,6 +60,11 @@ pub fn run(args: Args) -> Result<Exit> {
             given => given.filter(|gate| !gate.trim().is_empty()),
         },
         require_mission: RequireMission::default(),
+        ci: args.ci.map(|platform| ci::Job {
+            platform,
+            source: args.ci_source.clone(),
+            rev: args.ci_rev.clone(),
+        }),
     };
     if !was_governed {
         describe(&setup);
@@ -68,7 +82,21 @@ pub fn run(args: Args) -> Result<Exit> {
             false => say!("  {DIM}kept  {path}{DIM:#}"),
         }
     }
-    let law = Law::read(&repo.work_tree()?.0)?;
+    let (files, _) = repo.work_tree()?;
+    if let Some(job) = &setup.ci {
+        let entry = files.read_text(ci::GITLAB_ENTRY)?.unwrap_or_default();
+        if job.platform == ci::Platform::Gitlab && !entry.contains(layout::GITLAB_JOB) {
+            say!("\nAdd this to {}:\n  include:\n    - local: {}", ci::GITLAB_ENTRY, layout::GITLAB_JOB);
+        }
+        if job.source.is_none() {
+            say!("\nSet the CI variable GANTRY_SOURCE to the git URL that the job builds gantry from.");
+        }
+        if was_governed {
+            say!("\nThe job is law. Next, a Planner commits it, in a commit that holds nothing else.");
+            return Ok(0);
+        }
+    }
+    let law = Law::read(&files)?;
     let mut next = "gantry legislate \"<what the work is>\"".to_owned();
     if let Some((key, skill)) = law.manifest.skills.first() {
         next += &format!(" --skill-key {}", shell_word(key));

@@ -1,9 +1,9 @@
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::context::{self, CaseArgs};
 use super::{Exit, output};
-use crate::finding::{Attempt, Result};
+use crate::finding::Result;
 use crate::git::{self, Oid, Snapshot};
 use crate::law::catalog::Catalog;
 use crate::law::mission::{Adapter, MissionFile, MissionId};
@@ -79,9 +79,7 @@ fn intent(words: &[String]) -> Result<String> {
     if !words.is_empty() || std::io::stdin().is_terminal() {
         return Ok(words.join(" "));
     }
-    let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes).trying_to("read the intent")?;
-    Ok(text::decode(&bytes).into_owned())
+    context::read_stdin()
 }
 
 fn write_new(files: &Snapshot, law: &Law, args: NewMission) -> Result<MissionFile> {

@@ -68,7 +68,7 @@ fn list(repo: &Repo, as_json: bool) -> Result<Exit> {
     let (files, head) = repo.work_tree()?;
     let committed = head.map_or(Ok(repo.empty_snapshot()), |head| repo.snapshot(head))?;
     let landed = match repo.default_branch()? {
-        Some(default) if default.is_remote || !default.is_checked_out => repo.snapshot(default.id)?,
+        Some(default) if default.remote.is_some() || !default.is_checked_out => repo.snapshot(default.id)?,
         _ => repo.empty_snapshot(),
     };
     let pin = context::pinned(repo);

@@ -7,9 +7,12 @@ mod output;
 mod context;
 mod contract;
 mod demo;
+mod hook;
 mod init;
 mod legislate;
 mod mission;
+mod platform;
+mod reports;
 mod runtime;
 mod trace;
 mod verify;
@@ -55,6 +58,9 @@ enum Command {
     Trace(trace::Command),
     /// Prove that the change kept to its mission
     Verify(verify::Args),
+    /// Verify in git's hooks
+    #[command(subcommand)]
+    Hook(hook::Command),
     /// Print the JSON Schema of a file format
     Schema { format: report::schema::Format },
     /// Walk through a mission in a throw-away repository
@@ -70,6 +76,7 @@ fn run(command: Command) -> Result<Exit> {
         Command::Runtime(command) => runtime::run(command),
         Command::Trace(command) => trace::run(command),
         Command::Verify(args) => verify::run(args),
+        Command::Hook(command) => hook::run(command),
         Command::Demo(args) => demo::run(args),
         Command::Schema { format } => {
             output::json(&report::schema::of(format));

@@ -1,12 +1,14 @@
 //! Printing and asking. A closed pipe is no error, so it never changes the exit code.
 
+use std::borrow::Cow;
 use std::io::{IsTerminal, Write, stderr, stdin, stdout};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::Serialize;
 
 use crate::finding::{Attempt, Code, Finding, Result, fail};
-use crate::report::json::Envelope;
+use crate::report::github;
+use crate::report::json::{self, Envelope};
 
 /// A line on standard output.
 macro_rules! say {
@@ -17,11 +19,15 @@ static PRINTED_JSON: AtomicBool = AtomicBool::new(false);
 
 /// Text for a person. Its colours are kept only where they are wanted.
 pub fn out(text: &str) {
-    let _ = anstream::stdout().write_all(text.as_bytes());
+    let _ = anstream::stdout().write_all(inert(text).as_bytes());
 }
 
 pub fn err(text: &str) {
-    let _ = anstream::stderr().write_all(text.as_bytes());
+    let _ = anstream::stderr().write_all(inert(text).as_bytes());
+}
+
+fn inert(text: &str) -> Cow<'_, str> {
+    if super::platform::is_github() { github::disarm(text).into() } else { text.into() }
 }
 
 pub fn warn(message: &str) {
@@ -36,13 +42,9 @@ pub fn raw_err(bytes: &[u8]) {
     let _ = stderr().write_all(bytes);
 }
 
-pub fn json_text(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("output has only string keys") + "\n"
-}
-
 pub fn json(value: &impl Serialize) {
     PRINTED_JSON.store(true, Relaxed);
-    raw_out(json_text(value).as_bytes());
+    raw_out(json::pretty(value).as_bytes());
 }
 
 /// Whoever asked for JSON gets one document, even if the arguments could not be parsed.

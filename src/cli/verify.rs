@@ -1,9 +1,11 @@
 use super::context::{self, CaseArgs};
+use super::platform::Job;
+use super::reports::ReportArgs;
 use super::{Exit, output};
-use crate::finding::{Code, Result, fail};
+use crate::finding::Result;
+use crate::git::{self, Repo};
 use crate::law::config::TimeLimit;
-use crate::report;
-use crate::verify::{self, Case, Options, gate};
+use crate::verify::{self, Base, Case, Options, Plan, Report, gate};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,6 +14,9 @@ pub struct Args {
     /// Verify every open mission that the commits since the base name or touch, whatever is pinned
     #[arg(long, conflicts_with = "mission")]
     changed_missions: bool,
+    /// Ignore the pin and $GANTRY_MISSION, as happens anyway on GitHub Actions and GitLab CI
+    #[arg(long)]
+    ci: bool,
     /// Judge this commit instead of the work tree
     #[arg(long, value_name = "REV")]
     head: Option<String>,
@@ -26,9 +31,8 @@ pub struct Args {
     strict_trace: bool,
     #[command(flatten)]
     gate: GateArgs,
-    /// Print the report as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    reports: ReportArgs,
 }
 
 #[derive(clap::Args, Default)]
@@ -36,39 +40,57 @@ pub struct GateArgs {
     /// How long the gate may run, such as 90s or 1h [default: the config's gate_timeout, or 30m]
     #[arg(long, value_name = "TIME")]
     gate_timeout: Option<TimeLimit>,
+    /// A command to run just before the gate, such as "npm ci"
+    #[arg(long, value_name = "COMMAND")]
+    setup: Option<String>,
 }
 
 impl GateArgs {
     pub fn options(&self) -> gate::Options {
-        gate::Options { timeout: self.gate_timeout.map(|limit| limit.0), live: output::live() }
+        gate::Options {
+            timeout: self.gate_timeout.map(|limit| limit.0),
+            setup: self.setup.clone().filter(|setup| !setup.trim().is_empty()),
+            live: output::live(),
+        }
     }
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let repo = context::repo()?;
-    let mut request = args.case.request(&repo)?;
-    if args.changed_missions {
+    let reports = args.reports.prepare()?;
+    let verdict = context::repo().and_then(|repo| judge(&repo, &args));
+    reports.deliver(&verdict)?;
+    Ok(u8::from(!verdict?.passed()))
+}
+
+fn judge(repo: &Repo, args: &Args) -> Result<Report> {
+    let mut request = args.case.request(repo)?;
+    request.head = args.head.as_ref().map(|revision| context::commit(repo, revision)).transpose()?;
+    // An Executor in a job is at work on something else than the event that started it.
+    let job = if context::is_executor() { None } else { Job::of(repo)? };
+    if args.changed_missions || ((args.ci || job.is_some()) && args.case.mission.is_none()) {
         request.mission = None;
     }
-    if let Some(revision) = &args.head {
-        request.head = repo.resolve(revision)?;
-        if request.head.is_none() {
-            let message = format!("`{revision}` is not a commit in this repository");
-            return fail(Code::InvalidArgument, message, "check the name that `--head` gives");
-        }
-    }
-    let options = Options {
+    let mut options = Options {
         no_gate: args.no_gate,
         work_in_progress: args.pre_push,
         strict_trace: args.strict_trace,
         advisory: context::is_executor(),
         gate: args.gate.options(),
     };
-    let report = verify::verify(&Case::open(&repo, request)?, &options)?;
-    if args.json {
-        output::json(&report::json::Envelope::of(&report));
-    } else {
-        output::out(&report::text::report(&report));
+    let mut note = None;
+    if let Some(job) = job.filter(|_| request.base.is_none()) {
+        let (plan, is_trusted) = job.plan(repo, request.clone())?;
+        options.work_in_progress &= !is_trusted;
+        match plan {
+            Plan::Judge(planned) => request = planned,
+            Plan::Pass(reason) => {
+                let id = request.head.map_or_else(|| repo.head(), Ok)?;
+                request.base = Some(Base { id, label: git::short(id) });
+                note = Some(format!("{} is not judged: {reason}", git::short(id)));
+            }
+        }
     }
-    Ok(u8::from(!report.passed()))
+    let mut report = verify::verify(&Case::open(repo, request)?, &options)?;
+    report.warnings.extend(note);
+    Ok(report)
 }

@@ -8,6 +8,7 @@ mod checkout;
 mod command;
 mod history;
 mod objects;
+mod places;
 mod refs;
 mod signature;
 mod snapshot;

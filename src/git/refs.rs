@@ -10,7 +10,7 @@ pub struct Branch {
     /// Without the remote: `main`.
     pub name: String,
     pub id: Oid,
-    pub is_remote: bool,
+    pub remote: Option<String>,
     pub is_checked_out: bool,
 }
 
@@ -60,19 +60,37 @@ impl Repo {
     }
 
     /// Every copy of the named branches, best first: `origin`'s, other remotes', the local ones.
-    pub fn branches(&self, names: &[&str]) -> Result<Vec<Branch>> {
+    fn branches(&self, names: &[&str]) -> Result<Vec<Branch>> {
         let patterns =
             (names.iter()).flat_map(|name| [format!("refs/remotes/*/{name}"), format!("refs/heads/{name}")]);
+        let rank = |(listed, branch): &(String, Branch)| {
+            let remote = branch.remote.as_deref();
+            (remote.is_none(), remote != Some("origin"), names.iter().position(|name| name == listed))
+        };
+        let mut branches = self.list_branches(patterns)?;
+        branches.retain(|(listed, _)| names.contains(&&**listed));
+        branches.sort_by_key(rank);
+        Ok(branches.into_iter().map(|(_, branch)| branch).collect())
+    }
+
+    /// The branches of a remote, or with `None` the local ones, and the name that its HEAD gives.
+    pub fn branches_of(&self, remote: Option<&str>) -> Result<(Vec<Branch>, Option<String>)> {
+        let folder = remote.map_or("refs/heads/".to_owned(), |remote| format!("refs/remotes/{remote}/"));
+        let (head, rest): (Vec<_>, Vec<_>) =
+            self.list_branches([folder])?.into_iter().partition(|(listed, _)| listed == "HEAD");
+        let head = head.into_iter().next().map(|(_, branch)| branch.name);
+        Ok((rest.into_iter().map(|(_, branch)| branch).collect(), head))
+    }
+
+    /// Each with the name that it is listed under, which differs for a symbolic ref.
+    fn list_branches(&self, patterns: impl IntoIterator<Item = String>) -> Result<Vec<(String, Branch)>> {
         let format = "--format=%(HEAD)%09%(objectname)%09%(refname)%09%(symref)";
         let listing = self.git().args(["for-each-ref", format]).args(patterns);
-        let mut ranked = Vec::new();
+        let mut branches = Vec::new();
         for line in listing.text()?.lines() {
             let mut fields = line.split('\t');
             let [current, id, refname, target] = [(); 4].map(|()| fields.next().unwrap_or(""));
             let (remote, listed) = split_branch(refname);
-            let Some(place) = names.iter().position(|name| *name == listed) else {
-                continue;
-            };
             let name = match target {
                 "" => listed,
                 target => split_branch(target).1,
@@ -81,13 +99,12 @@ impl Repo {
                 label: remote.map_or(name.to_owned(), |remote| format!("{remote}/{name}")),
                 name: name.to_owned(),
                 id: parse_id(id.as_bytes())?,
-                is_remote: remote.is_some(),
+                remote: remote.map(str::to_owned),
                 is_checked_out: current == "*",
             };
-            ranked.push(((remote.is_none(), remote != Some("origin"), place), branch));
+            branches.push((listed.to_owned(), branch));
         }
-        ranked.sort_by_key(|(rank, _)| *rank);
-        Ok(ranked.into_iter().map(|(_, branch)| branch).collect())
+        Ok(branches)
     }
 
     pub fn is_shallow(&self) -> bool {

@@ -1,7 +1,9 @@
 //! Writes, made by git itself so that the user's hooks, filters and signing apply.
 
+use std::borrow::Cow;
 use std::path::Path;
 
+use super::command::{parse_id, reason};
 use super::{Git, Oid, Repo};
 use crate::finding::{Attempt, Result};
 
@@ -22,6 +24,51 @@ impl Repo {
             .args(literal())
             .bytes()?;
         self.head()
+    }
+
+    /// The merge commit that `git commit` would make of the index now. No ref leads to it.
+    pub fn commit_index(&self, parents: &[Oid]) -> Result<Oid> {
+        let tree = self.git().arg("write-tree").id()?;
+        self.commit_tree(tree, parents, "Merge").id()
+    }
+
+    /// Git's own merge of two commits, with any conflict markers left in. No ref leads to it.
+    pub fn commit_merge(&self, ours: Oid, theirs: Oid) -> Result<Oid> {
+        let mut merge = self
+            .git()
+            .args(["merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories"])
+            .args([ours, theirs].map(|id| id.to_string()));
+        let output = merge.output()?;
+        let Ok(tree) = parse_id(output.stdout.split(|&byte| byte == b'\n').next().unwrap_or_default()) else {
+            return Err(reason(&output)).trying_to("merge two trusted branches");
+        };
+        self.commit_tree(tree, &[ours, theirs], "Merge").by(&Identity::GANTRY).id()
+    }
+
+    pub(super) fn commit_tree(&self, tree: Oid, parents: &[Oid], message: &str) -> Git {
+        let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
+        self.git().args(["commit-tree", &tree.to_string()]).args(parents).input(message)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Identity {
+    pub name: Cow<'static, str>,
+    pub email: Cow<'static, str>,
+}
+
+impl Identity {
+    /// For commits that are nobody's work.
+    pub const GANTRY: Self =
+        Self { name: Cow::Borrowed("Gantry"), email: Cow::Borrowed("gantry@gantry.invalid") };
+}
+
+impl Git {
+    pub(super) fn by(self, identity: &Identity) -> Self {
+        ["AUTHOR", "COMMITTER"].into_iter().fold(self, |git, role| {
+            git.env(&format!("GIT_{role}_NAME"), &*identity.name)
+                .env(&format!("GIT_{role}_EMAIL"), &*identity.email)
+        })
     }
 }
 

@@ -18,6 +18,8 @@ pub const HISTORY: &str = ".gitagent/history";
 pub const LOG: &str = "EXECUTOR_LOG.md";
 pub const MAILMAP: &str = ".mailmap";
 pub const ARCHITECTURE: &str = "TARGET_ARCHITECTURE.yaml";
+pub const GITHUB_JOB: &str = ".github/workflows/gantry.yml";
+pub const GITLAB_JOB: &str = ".gitlab/gantry.yml";
 pub const ATTRIBUTES: &str = ".gitattributes";
 /// Lets parallel branches append to the log without a conflict.
 pub const UNION_ATTRIBUTE: &str = "/EXECUTOR_LOG.md merge=union";
@@ -28,6 +30,8 @@ const LAW: &[&str] = &[
     IGNORE,
     MAILMAP,
     ARCHITECTURE,
+    GITHUB_JOB,
+    GITLAB_JOB,
     ".gitagent/planner",
     ".gitagent/config.yaml",
     ".gitagent/config.yml",

@@ -64,11 +64,7 @@ impl PathSet {
     }
 
     fn fold<'p>(&self, path: &'p str) -> std::borrow::Cow<'p, str> {
-        if self.ignore_case {
-            path.to_lowercase().into()
-        } else {
-            path.into()
-        }
+        if self.ignore_case { path.to_lowercase().into() } else { path.into() }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use indexmap::IndexMap;
 
+use super::ci;
 use crate::finding::{Attempt, Code, Result, fail};
 use crate::git::Snapshot;
 use crate::law::config::RequireMission;
@@ -19,6 +20,7 @@ pub struct Setup {
     pub skills: IndexMap<String, Vec<String>>,
     pub gate: Option<String>,
     pub require_mission: RequireMission,
+    pub ci: Option<ci::Job>,
 }
 
 /// A path, and whether this run wrote to it.
@@ -42,8 +44,10 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
         "# Authors whose commits may stamp missions and change law.\n{}\n",
         email.unwrap_or_default()
     );
+    let ci_files = setup.ci.as_ref().map(|job| job.files(files)).transpose()?.unwrap_or_default();
+    let perimeter = ci_files.iter().map(|(path, _)| path.clone()).collect();
     let mut contents = vec![
-        (yaml_or_existing(layout::MANIFEST)?, manifest(setup)?),
+        (yaml_or_existing(layout::MANIFEST)?, manifest(setup, perimeter)?),
         (layout::ALLOWLIST.to_owned(), allowlist),
         (layout::RULES.to_owned(), include_str!("RULES.md").to_owned()),
         (layout::IGNORE.to_owned(), IGNORED.to_owned()),
@@ -55,6 +59,7 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
             format!("require_mission: {}\n", setup.require_mission),
         ));
     }
+    contents.extend(ci_files);
     let mut written = Vec::new();
     for (path, content) in contents {
         let is_new = !exists(&path);
@@ -67,7 +72,7 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
     Ok(written)
 }
 
-fn manifest(setup: &Setup) -> Result<String> {
+fn manifest(setup: &Setup, perimeter_protected: Vec<String>) -> Result<String> {
     let mut skills = IndexMap::new();
     for (key, roots) in &setup.skills {
         PathSet::new(roots)?;
@@ -86,7 +91,7 @@ fn manifest(setup: &Setup) -> Result<String> {
         skills,
         path_risks: IndexMap::new(),
         risk_keywords: Vec::new(),
-        perimeter_protected: Vec::new(),
+        perimeter_protected,
     };
     let about = "# Each skill says where its missions may edit (tmvc_roots) and where they may not\n\
         # (forbidden_zones). Only a Planner changes this file, in a commit that holds nothing but law.\n";

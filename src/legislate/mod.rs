@@ -1,5 +1,6 @@
 //! The Planner's side: setting a repository up, writing missions, and stamping them.
 
+pub mod ci;
 pub mod draft;
 pub mod init;
 pub mod reseal;

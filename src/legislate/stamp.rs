@@ -35,7 +35,7 @@ impl Stamp {
                 layout::LOG => true,
                 layout::ATTRIBUTES => only_union,
                 layout::LOCAL_ALLOWLIST => false,
-                path => layout::is_law(path) && !layout::is_under(path, layout::MISSIONS),
+                path => law.protects(path) && !layout::is_under(path, layout::MISSIONS),
             });
             paths.extend(from_init.map(str::to_owned));
         }

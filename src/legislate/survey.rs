@@ -79,3 +79,23 @@ pub fn gate(files: &Snapshot) -> Result<Option<String>> {
     }
     Ok(None)
 }
+
+/// The container image that this kind of project's gate needs, and the command that prepares it.
+pub fn toolchain(files: &Snapshot) -> Result<(Option<&'static str>, Option<&'static str>)> {
+    const NODE: &str = "node:22-bookworm";
+    let usual = [
+        ("pnpm-lock.yaml", NODE, Some("corepack enable && pnpm install --frozen-lockfile")),
+        ("yarn.lock", NODE, Some("corepack enable && yarn install --frozen-lockfile")),
+        ("package-lock.json", NODE, Some("npm ci")),
+        ("package.json", NODE, Some("npm install --no-package-lock")),
+        ("Cargo.toml", "rust:bookworm", None),
+        ("go.mod", "golang:bookworm", None),
+        ("pyproject.toml", "python:3-bookworm", Some("pip install . pytest")),
+    ];
+    for (marker, image, setup) in usual {
+        if files.entry(marker)?.is_some() {
+            return Ok((Some(image), setup));
+        }
+    }
+    Ok((None, None))
+}

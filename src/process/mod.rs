@@ -42,6 +42,10 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>, directory: &Path) -> Comman
     for name in GIT_REPOSITORY_VARIABLES {
         command.env_remove(name);
     }
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GITHEAD_"))
+    {
+        command.env_remove(name);
+    }
     command
 }
 

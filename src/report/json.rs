@@ -11,6 +11,12 @@ use crate::verify::{Check, MissionReport, Outcome, Phase, Report, Source, Status
 
 const ENVELOPE_VERSION: u8 = 4;
 
+/// `##[` is escaped, because GitHub's runner takes it for a command anywhere in a line.
+pub fn pretty(value: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("output has only string keys");
+    json.replace("##[", "##\\u005b") + "\n"
+}
+
 /// What `gantry verify --json` prints.
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Envelope {

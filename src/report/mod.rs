@@ -1,13 +1,84 @@
 //! A report, in each format that it is read in.
 
+pub mod github;
+mod gitlab;
 pub mod json;
+mod junit;
+mod markdown;
+mod sarif;
 pub mod schema;
 pub mod text;
 
-use crate::finding::Finding;
+use std::collections::HashMap;
+
+use crate::finding::{Finding, Location, Result};
 use crate::git;
 use crate::text::{count, list};
 use crate::verify::{MissionReport, Outcome, Phase, Report};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+    Junit,
+    Github,
+    Gitlab,
+    Markdown,
+}
+
+/// An error is a run that could not judge.
+pub fn render(format: Format, verdict: &Result<Report>) -> String {
+    match (format, verdict) {
+        (Format::Text, Ok(report)) => text::report(report),
+        (Format::Text, Err(error)) => text::finding(error),
+        (Format::Json, Ok(report)) => json::pretty(&json::Envelope::of(report)),
+        (Format::Json, Err(error)) => json::pretty(&json::Envelope::of_error(error)),
+        (Format::Sarif, _) => json::pretty(&sarif::log(verdict)),
+        (Format::Junit, _) => junit::document(verdict),
+        (Format::Github, _) => github::annotations(verdict),
+        (Format::Gitlab, _) => json::pretty(&gitlab::code_quality(verdict)),
+        (Format::Markdown, _) => markdown::summary(verdict),
+    }
+}
+
+/// A finding for the formats that need every one to have a file and an identity.
+struct Pinned {
+    finding: Finding,
+    at: Location,
+    /// Stays the same when lines move.
+    fingerprint: String,
+}
+
+impl Pinned {
+    /// Errors first.
+    fn all(verdict: &Result<Report>) -> Vec<Self> {
+        let (mut findings, mission) = match verdict {
+            Ok(report) => {
+                let findings =
+                    report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings);
+                (findings.collect(), report.missions.first().map(|mission| mission.path.as_str()))
+            }
+            Err(error) => (vec![(**error).clone()], None),
+        };
+        findings.sort_by_key(|finding: &Finding| !finding.is_error());
+        let mut seen = HashMap::new();
+        let pin = |finding: Finding| {
+            let at = finding
+                .location
+                .clone()
+                .unwrap_or_else(|| Location::file(mission.unwrap_or(crate::law::layout::LOG)));
+            let identity = format!("{}\0{}\0{}", finding.code.name(), at.path, finding.message);
+            let repeat = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(0);
+            Self { fingerprint: crate::text::sha256(format!("{identity}\0{repeat}")), at, finding }
+        };
+        findings.into_iter().map(pin).collect()
+    }
+
+    fn message(&self) -> String {
+        crate::text::printable(&format!("{}. Next: {}", self.finding.message, self.finding.hint))
+    }
+}
 
 fn errors(outcomes: &[Outcome]) -> impl Iterator<Item = &Finding> {
     outcomes.iter().flat_map(|outcome| &outcome.findings).filter(|finding| finding.is_error())

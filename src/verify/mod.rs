@@ -15,7 +15,7 @@ mod trace;
 mod ungoverned;
 pub mod worker;
 
-pub use case::{Base, Case, Choice, Mandate, Request, Source};
+pub use case::{Base, Case, Choice, Destination, Landing, Mandate, Plan, Request, Source};
 pub use report::{Check, MissionReport, Outcome, Phase, Report, Status};
 
 use crate::finding::{Code, Finding, Result};

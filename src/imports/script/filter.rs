@@ -20,7 +20,8 @@ const REACH: usize = 1024;
 
 pub fn candidates(source: &str) -> impl Iterator<Item = Candidate<'_>> {
     // One vectorised pass a word is several times quicker than one pass for them all.
-    static WORDS: LazyLock<[Finder; 4]> = LazyLock::new(|| ["from", "import", "require", "\\u"].map(Finder::new));
+    static WORDS: LazyLock<[Finder; 4]> =
+        LazyLock::new(|| ["from", "import", "require", "\\u"].map(Finder::new));
     let mut found = Vec::new();
     for finder in WORDS.iter() {
         found.extend(finder.find_iter(source.as_bytes()).map(|start| (start, start + finder.needle().len())));

@@ -47,6 +47,14 @@ fn missing<T>(repo: &Repo, message: String) -> Result<T> {
     fail(Code::UnknownBase, message, hint)
 }
 
+pub(super) fn no_default_branch<T>(repo: &Repo) -> Result<T> {
+    let message = "there is no default branch to compare with: no origin/HEAD, main or master";
+    missing(repo, message.to_owned()).map_err(|mut error| {
+        error.hint += "; if it has another name, run `git remote set-head origin <name>`";
+        error
+    })
+}
+
 pub(super) fn infer(
     default: Option<Branch>,
     subject: &Snapshot,
@@ -57,10 +65,9 @@ pub(super) fn infer(
 ) -> Result<Base> {
     let repo = subject.repo;
     let Some(default) = default else {
-        let message = "there is no default branch to compare with: no origin/HEAD, main or master";
-        return missing(repo, message.to_owned());
+        return no_default_branch(repo);
     };
-    let on_default = !default.is_remote
+    let on_default = default.remote.is_none()
         && repo.contains(default.id, head)?
         && (default.is_checked_out || request.head.is_some() || repo.current_branch()?.is_none());
     if !on_default {

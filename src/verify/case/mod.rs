@@ -1,12 +1,14 @@
 //! What is judged: the subject, its base, the change between them, and the law in force.
 
 mod base;
+mod landing;
 mod legislation;
 mod mandate;
 
 use std::collections::BTreeSet;
 
 pub use base::Base;
+pub use landing::{Destination, Landing, Plan};
 pub use legislation::Legislation;
 pub use mandate::Mandate;
 
@@ -43,6 +45,8 @@ pub struct Request {
     pub base: Option<Base>,
     /// `None` takes the work tree.
     pub head: Option<Oid>,
+    /// Commits to count as merged into the subject, whatever its own history says.
+    pub merging: Vec<Oid>,
     pub scan_depth: usize,
     pub planner_emails: Option<String>,
 }
@@ -103,6 +107,7 @@ impl<'r> Case<'r> {
         });
         let (subject, head) = subject?;
         let mut tips = vec![head];
+        tips.extend(&request.merging);
         if request.head.is_none() {
             tips.extend(repo.merge_heads()?);
         }

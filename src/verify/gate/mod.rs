@@ -24,6 +24,8 @@ const LONGEST_LOG: usize = 256 << 20;
 pub struct Options {
     /// Overrides the config's.
     pub timeout: Option<Duration>,
+    /// Prepares the place where gates run. It is the branch's code too, so it waits as they do.
+    pub setup: Option<String>,
     /// Gets the output as it comes.
     pub live: Option<fn(&[u8])>,
 }
@@ -44,6 +46,16 @@ impl Gate {
             command: mission.gate_command.clone(),
             success_substring: mission.gate_success_substring.clone().unwrap_or_default(),
             adapter: mission.gate_adapter,
+        }
+    }
+
+    /// A command that need only exit with 0.
+    pub fn plain(name: &str, command: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            command: command.to_owned(),
+            success_substring: String::new(),
+            adapter: Adapter::Generic,
         }
     }
 
@@ -104,12 +116,13 @@ pub struct Runner<'a, 'r> {
     case: &'a Case<'r>,
     options: &'a Options,
     place: Option<(PathBuf, Option<TempDir>)>,
+    setup: Option<Run>,
     done: Vec<Run>,
 }
 
 impl<'a, 'r> Runner<'a, 'r> {
     pub fn new(case: &'a Case<'r>, options: &'a Options) -> Self {
-        Self { case, options, place: None, done: Vec::new() }
+        Self { case, options, place: None, setup: None, done: Vec::new() }
     }
 
     pub fn run(&mut self, gate: &Gate) -> Result<Run> {
@@ -120,6 +133,12 @@ impl<'a, 'r> Runner<'a, 'r> {
             Some((directory, _)) => directory.clone(),
             None => self.place.insert(place(self.case)?).0.clone(),
         };
+        if let Some(command) = self.options.setup.as_ref().filter(|_| self.setup.is_none()) {
+            self.setup = Some(self.run_in(&directory, &Gate::plain("setup", command))?);
+        }
+        if let Some(failed) = self.setup.as_ref().filter(|setup| !setup.passed()) {
+            return Ok(failed.clone());
+        }
         let run = self.run_in(&directory, gate)?;
         self.done.push(run.clone());
         Ok(run)

@@ -1,0 +1,74 @@
+name: Gantry verify
+description: Prove that a pull request kept to its mission. Check the repository out first.
+
+inputs:
+  source:
+    description: The git repository to build gantry from. By default, the one that this action is in.
+    default: ""
+  rev:
+    description: A tag or commit in `source`.
+    default: ""
+  setup:
+    description: A command that prepares the checkout for the gate, such as `npm ci`.
+    default: ""
+  sarif:
+    description: A file to write the findings to as SARIF.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: pin
+      name: Choose the gantry to install
+      shell: bash
+      env:
+        GANTRY_SOURCE: ${{ inputs.source }}
+        GANTRY_REV: ${{ inputs.rev }}
+      run: |
+        if [ -n "$GANTRY_SOURCE" ]; then
+          pin="$GANTRY_SOURCE ${GANTRY_REV:?the input source needs the input rev}"
+        elif [[ "$(realpath "$GITHUB_ACTION_PATH")/" == "$(realpath "$GITHUB_WORKSPACE")/"* ]]; then
+          echo "::error::This action is part of the branch under test. Set the inputs source and rev."
+          exit 1
+        else
+          pin=$(cd "$GITHUB_ACTION_PATH/../.." && find . -type f -exec git hash-object {} + | sort)
+        fi
+        echo "key=gantry-$RUNNER_OS-$RUNNER_ARCH-$(git hash-object --stdin <<<"$pin")" >>"$GITHUB_OUTPUT"
+    - id: cache
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ runner.temp }}/gantry
+        key: ${{ steps.pin.outputs.key }}
+    - name: Install gantry
+      if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        GANTRY_SOURCE: ${{ inputs.source }}
+        GANTRY_REV: ${{ inputs.rev }}
+      run: |
+        cd "$RUNNER_TEMP" # Away from the branch's own cargo and rustup settings.
+        if [ -n "$GANTRY_SOURCE" ]; then
+          cargo install --locked --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
+        else
+          cargo install --locked --path "$GITHUB_ACTION_PATH/../.." --target-dir gantry-build --root gantry
+        fi
+    # Saved now, before any of the branch's code has run.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ runner.temp }}/gantry
+        key: ${{ steps.pin.outputs.key }}
+    - name: Fetch the history
+      shell: bash
+      run: |
+        if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+          git fetch --quiet --unshallow origin '+refs/heads/*:refs/remotes/origin/*' "$(git rev-parse HEAD)"
+        fi
+    - name: Verify
+      shell: bash
+      env:
+        GANTRY_SETUP: ${{ inputs.setup }}
+        GANTRY_SARIF: ${{ inputs.sarif }}
+      run: |
+        "$RUNNER_TEMP/gantry/bin/gantry" verify --ci --head HEAD --setup "$GANTRY_SETUP" \
+          --format github ${GANTRY_SARIF:+"--format=sarif=$GANTRY_SARIF"}

@@ -1,0 +1,55 @@
+# Verifies every pull request. Make the job `gantry` a required check.
+name: Gantry
+
+on:
+  pull_request:
+  merge_group:
+  # Only installs, so that every pull request finds gantry in the cache.
+  push:
+    branches: ["main"]
+
+permissions:
+  contents: read
+
+jobs:
+  gantry:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    env:
+      # The git repository to build gantry from, and a tag or commit in it.
+      GANTRY_SOURCE: ${{ vars.GANTRY_SOURCE }}
+      GANTRY_REV: "v0.1.0"
+      # Prepares the checkout for the gate. It runs the branch's code, so gantry runs it last.
+      GANTRY_SETUP: ""
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - id: cache
+        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: ${{ runner.temp }}/gantry
+          key: gantry-${{ runner.os }}-${{ runner.arch }}-${{ env.GANTRY_SOURCE }}-${{ env.GANTRY_REV }}
+      - name: Install gantry
+        if: steps.cache.outputs.cache-hit != 'true'
+        run: |
+          cd "$RUNNER_TEMP" # Away from the branch's own cargo and rustup settings.
+          if [ -n "$GANTRY_SOURCE" ]; then
+            cargo install --locked --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
+          elif [ "$(gantry --version)" = "gantry ${GANTRY_REV#v}" ]; then
+            mkdir -p gantry/bin && cp "$(command -v gantry)" gantry/bin/
+          else
+            echo "::error::Set the repository variable GANTRY_SOURCE to the git URL of Gantry."
+            exit 1
+          fi
+      # Saved now, before any of the branch's code has run.
+      - if: steps.cache.outputs.cache-hit != 'true'
+        uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: ${{ runner.temp }}/gantry
+          key: ${{ steps.cache.outputs.cache-primary-key }}
+      - name: Verify
+        if: github.event_name != 'push'
+        run: |
+          "$RUNNER_TEMP/gantry/bin/gantry" verify --ci --head HEAD --setup "$GANTRY_SETUP" --format github

@@ -1,0 +1,101 @@
+mod judge;
+
+use serde_json::json;
+
+use super::{Exit, context, output};
+use crate::finding::Result;
+use crate::hooks::install::{self, Slot, State};
+use crate::report::text::{GREEN, RED};
+use crate::text::printable;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Verify every push, and every merge into a trusted branch; hooks that are there keep running
+    Install(Which),
+    /// Say which hooks call Gantry; exits with 1 unless all do
+    Status {
+        #[command(flatten)]
+        which: Which,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Remove the hooks, and restore those that were there
+    Uninstall(Which),
+    /// Judge the commits that are being pushed (git calls this)
+    PrePush { remote: Option<String>, url: Option<String> },
+    /// Judge a merge in progress into a trusted branch (git calls this)
+    #[command(visible_alias = "pre-merge")]
+    PreMergeCommit,
+    /// The same, for a merge that `git commit` finishes; other commits pass (git calls this)
+    PreCommit,
+    /// Run the static checks on a push that a server receives (git calls this)
+    PreReceive,
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    /// The pre-receive hook, which a bare repository gets anyway
+    #[arg(long)]
+    server: bool,
+}
+
+pub fn run(command: Command) -> Result<Exit> {
+    let repo = context::repo()?;
+    match command {
+        Command::Install(which) => {
+            let slots = install::slots(&repo, which.server)?;
+            slots.iter().try_for_each(|slot| slot.install(&repo))?;
+            Ok(show(&slots))
+        }
+        Command::Status { which, json: false } => Ok(show(&install::slots(&repo, which.server)?)),
+        Command::Status { which, json: true } => {
+            let slots = install::slots(&repo, which.server)?;
+            let is_active = |slot: &Slot| slot.state() != State::Missing;
+            let describe = |slot: &Slot| json!({"name": slot.hook.name, "path": slot.path.to_string_lossy(), "active": is_active(slot)});
+            let ok = slots.iter().all(is_active);
+            output::json(&json!({"ok": ok, "hooks": Vec::from_iter(slots.iter().map(describe))}));
+            Ok(u8::from(!ok))
+        }
+        Command::Uninstall(which) => {
+            context::refuse_executor("remove the hooks")?;
+            for slot in install::slots(&repo, which.server)? {
+                match (slot.uninstall()?, slot.state()) {
+                    (true, _) => say!("removed {}", printable(&slot.path.to_string_lossy())),
+                    (false, State::Missing) => say!("{} was not installed", slot.hook.name),
+                    (false, _) => say!(
+                        "{} calls Gantry from a file of the project's own: remove the line there",
+                        slot.hook.name
+                    ),
+                }
+            }
+            Ok(0)
+        }
+        Command::PrePush { remote, .. } => judge::pre_push(&repo, remote),
+        Command::PreMergeCommit | Command::PreCommit => judge::pre_merge(&repo),
+        Command::PreReceive => judge::pre_receive(&repo),
+    }
+}
+
+fn show(slots: &[Slot]) -> Exit {
+    for slot in slots {
+        let (style, word) = match slot.state() {
+            State::Installed => (GREEN, "installed"),
+            State::Called => (GREEN, "called   "),
+            State::Missing => (RED, "missing  "),
+        };
+        let kept = if slot.kept().exists() { " (first runs the hook that was there)" } else { "" };
+        say!("{style}{word}{style:#} {}{kept}", printable(&slot.path.to_string_lossy()));
+    }
+    let missing: Vec<&Slot> = slots.iter().filter(|slot| slot.state() == State::Missing).collect();
+    // The other work trees need the same lines.
+    let here: Vec<&Slot> =
+        missing.iter().copied().filter(|slot| slot.path.parent() == missing[0].path.parent()).collect();
+    for group in here.chunk_by(|a, b| a.manager == b.manager) {
+        match group[0].manager {
+            Some(manager) => output::out(&format!("\n{}", manager.advice(group))),
+            None => say!("\nNext: gantry hook install"),
+        }
+    }
+    u8::from(!missing.is_empty())
+}

@@ -1,0 +1,50 @@
+//! Where git keeps hooks and work trees.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::Repo;
+use crate::finding::{Attempt, Result};
+use crate::text;
+
+impl Repo {
+    /// The folder that git runs this work tree's hooks from.
+    pub fn hooks_folder(&self) -> Result<PathBuf> {
+        let path = self.git().args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).bytes()?;
+        Ok(OsStr::from_bytes(path.trim_ascii_end()).into())
+    }
+
+    /// The tops of the other work trees that share this repository and still exist.
+    pub fn other_work_trees(&self) -> Result<Vec<PathBuf>> {
+        let listing = self.git().args(["worktree", "list", "--porcelain", "-z"]).bytes()?;
+        let paths = listing.split(|&byte| byte == 0).filter_map(|line| line.strip_prefix(b"worktree "));
+        let paths = paths.map(|path| PathBuf::from(OsStr::from_bytes(path)));
+        Ok(paths.filter(|path| Some(path) != self.root.as_ref() && path.join(".git").exists()).collect())
+    }
+
+    /// `path` from the top of the work tree, if git would list a file there.
+    pub fn path_in_work_tree(&self, path: &Path) -> Option<String> {
+        let inside = path.strip_prefix(self.root.as_ref()?).ok()?;
+        (!path.starts_with(&self.common_dir)).then(|| inside.to_string_lossy().into_owned())
+    }
+
+    pub fn tracks(&self, path: &str) -> Result<bool> {
+        Ok(!self.git().args(["ls-files", "--", &format!(":(literal){path}")]).bytes()?.is_empty())
+    }
+
+    /// Has git overlook an untracked file, in this clone only.
+    pub fn exclude(&self, path: &str) -> Result<()> {
+        let escape = |c: char| if "\\*?[ ".contains(c) { format!("\\{c}") } else { c.into() };
+        let line = format!("/{}", path.chars().map(escape).collect::<String>());
+        let file = self.common_dir.join("info/exclude");
+        if text::decode(&std::fs::read(&file).unwrap_or_default()).lines().any(|other| other == line) {
+            return Ok(());
+        }
+        std::fs::create_dir_all(self.common_dir.join("info"))
+            .and_then(|()| std::fs::OpenOptions::new().append(true).create(true).open(&file))
+            .and_then(|mut file| writeln!(file, "\n{line}"))
+            .trying_to("add to git's info/exclude")
+    }
+}

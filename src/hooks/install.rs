@@ -1,0 +1,127 @@
+//! Installing keeps a hook that was there, and changes no file that git tracks.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::manager::Manager;
+use super::{CLIENT, Hook, SERVER};
+use crate::finding::{Attempt, Code, Result, fail};
+use crate::git::Repo;
+use crate::text;
+
+const MARK: &str = "# Written by `gantry hook install`";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// Gantry's shim is in place.
+    Installed,
+    /// A script or manager of the user's calls Gantry.
+    Called,
+    Missing,
+}
+
+/// One hook in one folder.
+pub struct Slot {
+    pub hook: Hook,
+    pub path: PathBuf,
+    /// Set where the file is not Gantry's to write.
+    pub manager: Option<Manager>,
+    root: Option<PathBuf>,
+    /// From the top of the work tree, if it lies in one.
+    listed_as: Option<String>,
+}
+
+/// A relative `core.hooksPath` gives each work tree a folder of its own.
+pub fn slots(repo: &Repo, server: bool) -> Result<Vec<Slot>> {
+    let hooks = if server || repo.root().is_err() { SERVER } else { CLIENT };
+    let others = repo.other_work_trees()?.into_iter().map(|root| Repo::open(&root));
+    let others = others.collect::<Result<Vec<_>>>()?;
+    let mut slots: Vec<Slot> = Vec::new();
+    for repo in [repo].into_iter().chain(&others) {
+        let folder = repo.hooks_folder()?;
+        if slots.iter().any(|slot| slot.path.parent() == Some(&folder)) {
+            continue;
+        }
+        let root = repo.root().ok();
+        let manager = root.filter(|_| hooks == CLIENT).and_then(|root| Manager::detect(root, &folder));
+        for &hook in hooks {
+            let path = folder.join(hook.name);
+            let listed_as = repo.path_in_work_tree(&path);
+            let is_tracked = listed_as.as_ref().map_or(Ok(false), |path| repo.tracks(path))?;
+            let manager = manager.or(is_tracked.then_some(Manager::Tracked));
+            slots.push(Slot { hook, path, manager, root: root.map(Path::to_owned), listed_as });
+        }
+    }
+    Ok(slots)
+}
+
+pub(super) fn read(path: &Path) -> String {
+    text::decode(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+impl Slot {
+    /// Where the hook that was there is kept. The shim runs it first.
+    pub fn kept(&self) -> PathBuf {
+        self.path.with_extension("before-gantry")
+    }
+
+    fn has_shim(&self) -> bool {
+        read(&self.path).contains(MARK)
+    }
+
+    pub fn state(&self) -> State {
+        let runs = fs::metadata(&self.path).is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0);
+        let configs =
+            self.manager.zip(self.root.as_ref()).map(|(manager, root)| manager.configs(root, self.hook));
+        let mut scripts = configs.into_iter().flatten().chain([self.path.clone()]);
+        match runs {
+            true if self.has_shim() => State::Installed,
+            true if scripts.any(|script| self.hook.is_called_in(&read(&script))) => State::Called,
+            _ => State::Missing,
+        }
+    }
+
+    /// Does nothing where the file is another's to write.
+    pub fn install(&self, repo: &Repo) -> Result<()> {
+        if self.manager.is_some() || self.state() == State::Called {
+            return Ok(());
+        }
+        let (path, kept) = (&self.path, self.kept());
+        let is_occupied = path.symlink_metadata().is_ok() && !self.has_shim();
+        if is_occupied && kept.symlink_metadata().is_ok() && read(&kept) != read(path) {
+            let message = format!(
+                "{} has replaced Gantry's shim, and {} holds an earlier hook",
+                path.display(),
+                kept.display()
+            );
+            return fail(
+                Code::InvalidArgument,
+                message,
+                "merge the two into one of them and delete the other, then install again",
+            );
+        }
+        if let Some(listed) = &self.listed_as {
+            repo.exclude(listed)?;
+            repo.exclude(&format!("{listed}.before-gantry"))?;
+        }
+        fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| if is_occupied { fs::rename(path, &kept) } else { Ok(()) })
+            .and_then(|()| fs::write(path, self.hook.shim))
+            .and_then(|()| fs::set_permissions(path, fs::Permissions::from_mode(0o755)))
+            .trying_to(format_args!("write {}", path.display()))
+    }
+
+    /// Whether there was a shim to remove.
+    pub fn uninstall(&self) -> Result<bool> {
+        if !self.has_shim() || self.manager == Some(Manager::Tracked) {
+            return Ok(false);
+        }
+        match self.kept().symlink_metadata() {
+            Ok(_) => fs::rename(self.kept(), &self.path),
+            Err(_) => fs::remove_file(&self.path),
+        }
+        .trying_to(format_args!("remove {}", self.path.display()))?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,64 @@
+//! Workflow commands: writing Gantry's own, and keeping other text from becoming one.
+
+use std::fmt::Write;
+
+use super::Pinned;
+use crate::finding::Result;
+use crate::verify::Report;
+
+pub fn annotations(verdict: &Result<Report>) -> String {
+    /// GitHub shows no more than this for a job. The log and the summary have the rest.
+    const MOST: usize = 50;
+    let mut out = String::new();
+    for pinned in Pinned::all(verdict).iter().take(MOST) {
+        let at = &pinned.at;
+        let level = if pinned.finding.is_error() { "error" } else { "warning" };
+        let mut place = format!("file={}", escape(&at.path).replace(':', "%3A").replace(',', "%2C"));
+        let on_one_line = at.end_line <= at.line;
+        let numbers = [
+            ("line", at.line, true),
+            ("endLine", at.end_line, true),
+            ("col", at.column, on_one_line),
+            ("endColumn", at.end_column, on_one_line),
+        ];
+        for (key, number, _) in numbers.into_iter().filter(|&(_, number, allowed)| allowed && number > 0) {
+            let _ = write!(place, ",{key}={number}");
+        }
+        let _ = writeln!(
+            out,
+            "::{level} {place},title={}::{}",
+            pinned.finding.code.name(),
+            escape(&disarm(&pinned.message()))
+        );
+    }
+    out
+}
+
+fn escape(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+/// The runner obeys `::` at the start of a line, however indented, and `##[` anywhere.
+pub fn disarm(text: &str) -> String {
+    let line = |line: &str| {
+        let plain = anstream::adapter::strip_str(line).to_string();
+        match (plain.trim_start().starts_with("::"), plain.contains("##[")) {
+            (false, false) => line.to_owned(),
+            (true, _) => plain.replacen("::", "\\::", 1).replace("##[", "##\\["),
+            (false, true) => plain.replace("##[", "##\\["),
+        }
+    };
+    text.split_inclusive(['\n', '\r']).map(line).collect()
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::seeded(512))]
+
+    #[test]
+    fn no_text_stays_a_command(text in r"(:|::|#|##\[|\[| |\t|\n|\r|a|\x1b\[1m){0,12}") {
+        let shown = anstream::adapter::strip_str(&disarm(&text)).to_string();
+        proptest::prop_assert!(!shown.contains("##["));
+        proptest::prop_assert!(shown.split(['\n', '\r']).all(|line| !line.trim_start().starts_with("::")));
+    }
+}

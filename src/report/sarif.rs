@@ -1,0 +1,53 @@
+//! SARIF 2.1.0, with what GitHub's code scanning requires.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::Pinned;
+use crate::finding::{Code, Result};
+use crate::verify::Report;
+
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn log(verdict: &Result<Report>) -> Value {
+    let rule = |code: &Code| {
+        let meaning = json!({"text": code.meaning()});
+        json!({"id": code.name(), "shortDescription": meaning, "fullDescription": meaning, "help": meaning})
+    };
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "gantry",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": Vec::from_iter(Code::ALL.iter().map(rule)),
+            }},
+            "invocations": [{"executionSuccessful": verdict.is_ok()}],
+            "columnKind": "unicodeCodePoints",
+            "results": Vec::from_iter(Pinned::all(verdict).iter().map(result)),
+        }],
+    })
+}
+
+fn result(pinned: &Pinned) -> Value {
+    let at = &pinned.at;
+    let mut region = json!({"startLine": at.line.max(1)});
+    for (key, number) in [("startColumn", at.column), ("endLine", at.end_line), ("endColumn", at.end_column)]
+    {
+        if number > 0 {
+            region[key] = number.into();
+        }
+    }
+    json!({
+        "ruleId": pinned.finding.code.name(),
+        "level": pinned.finding.severity,
+        // Brackets would make a link of a file's name.
+        "message": {"text": pinned.message().replace('[', "\\[").replace(']', "\\]")},
+        "locations": [{"physicalLocation": {
+            "artifactLocation": {"uri": utf8_percent_encode(&at.path, ESCAPED_IN_PATHS).to_string()},
+            "region": region,
+        }}],
+        "partialFingerprints": {"gantry/v1": pinned.fingerprint},
+    })
+}
