@@ -19,6 +19,7 @@ git config --global init.defaultBranch main
 git config --global gc.auto 0
 
 # Sets $ms to the median time of a command, and $mb to the peak memory of its largest process.
+# shellcheck disable=SC2034 # The benchmarks read them.
 measure() {
     hyperfine --shell=none --ignore-failure --warmup 2 --runs "${runs:-15}" --style none \
         --export-csv "$scratch/times.csv" "$1" 2>/dev/null

@@ -43,3 +43,36 @@ fn the_command_reference_is_current() {
     }
     assert_current("docs/commands.md", &page);
 }
+
+#[test]
+fn the_gitlab_component_is_the_template_with_inputs() {
+    let template = include_str!("../ci/gitlab/gantry.yml");
+    let (mut inputs, mut about, mut jobs) = (String::new(), "", String::new());
+    for line in template.lines().skip(2) {
+        match line.strip_prefix("  GANTRY_").and_then(|rest| rest.split_once(": ")) {
+            Some((name, default)) => {
+                let input = name.to_lowercase();
+                inputs += &format!("    {input}:\n      description: {about:?}\n      default: {default}\n");
+                jobs += &format!("  GANTRY_{name}: $[[ inputs.{input} ]]\n");
+            }
+            None if line.starts_with("  # ") => about = &line[4..],
+            None => jobs += &format!("{line}\n"),
+        }
+    }
+    let about = "# ../gantry.yml as a CI/CD component. `GANTRY_UPDATE=1 cargo test docs` generates it.";
+    assert_current(
+        "ci/gitlab/templates/gantry.yml",
+        &format!("{about}\nspec:\n  inputs:\n{inputs}---\n{jobs}"),
+    );
+}
+
+#[test]
+fn every_finding_code_is_listed() {
+    let sarif = Project::finished().run("gantry verify --format sarif").json();
+    let mut page = "# Finding codes\n\n| Code | Meaning |\n|---|---|\n".to_owned();
+    for rule in sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
+        page +=
+            &format!("| `{}` | {} |\n", rule["id"].as_str().unwrap(), rule["help"]["text"].as_str().unwrap());
+    }
+    assert_current("docs/codes.md", &page);
+}

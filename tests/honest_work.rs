@@ -125,3 +125,46 @@ fn the_demo_runs() {
     let ran = Project::ungoverned("").run("GANTRY_MISSION=other GIT_DIR=/nowhere gantry demo").exits(0);
     ran.says("error[GXT_CONTRACT_IMPORT_BANNED]").says("PASSED");
 }
+
+#[test]
+fn a_stamp_that_is_the_root_commit_still_binds() {
+    let p = Project::ungoverned("").at("../new");
+    p.write("gate.sh", "");
+    p.sh("rm gate.sh && git init -q && gantry init -y && gantry legislate first --gate-command 'test -f a.ts' --commit");
+    p.verify("").fails("TRACE_PENDING GATE_FAILED");
+    p.sh("touch a.ts && gantry trace record");
+    p.verify("").passes();
+}
+
+#[test]
+fn one_person_may_be_planner_and_executor() {
+    let p = Project::stamped();
+    p.append("src/ui/view.ts", "// more\n");
+    p.commit(PLANNER, "[MSN-0001] Work");
+    p.sh("gantry trace record");
+    p.verify("").fails("MISSION_FILE_NOT_MODIFIED_BY_PLANNER");
+    p.commit(PLANNER, "[MSN-0001] Evidence");
+    p.verify("").passes();
+}
+
+#[test]
+fn a_mission_stamped_ahead_of_its_work_holds_nothing_up_and_allows_nothing() {
+    let p = Project::finished();
+    p.sh("gantry legislate later --skill-key api --commit");
+    p.verify("").passes();
+    p.append("src/api/server.ts", "// early\n");
+    p.verify("").fails("TRACE_PENDING");
+}
+
+#[test]
+fn following_an_undo_hint_clears_the_finding() {
+    for stage in ["true", "git add -A", "git add -A && git commit -qm Oops"] {
+        let p = Project::finished();
+        p.sh(&format!("echo x > 'src/core/a b.ts' && echo x >> README.md && {stage}"));
+        for finding in p.verify("").fails("FORBIDDEN_ZONE OUT_OF_SCOPE").findings("error") {
+            p.sh(finding["resolution_hint"].as_str().unwrap().split('`').nth(1).unwrap());
+        }
+        let warnings = p.verify("").passes().json["git_proof_warnings"].to_string();
+        assert_eq!(warnings.contains("commit the undoing"), stage.contains("Oops"), "{warnings}");
+    }
+}

@@ -2,16 +2,21 @@
 
 mod support;
 
+mod ci;
 mod clones;
 mod compiler;
 mod docs;
 mod evidence;
 mod gate;
 mod honest_work;
+mod hooks;
 mod imports;
 mod input;
 mod law;
 mod legislate;
+mod merge;
+mod push;
+mod reports;
 mod runtime;
 mod scope;
 mod selection;

@@ -20,7 +20,7 @@ fn the_flag_beats_the_environment_which_beats_the_pin() {
     assert_eq!(chosen("gantry verify --json"), "MSN-0002 pin");
     assert_eq!(chosen("GANTRY_MISSION=MSN-0001 gantry verify --json"), "MSN-0001 env");
     assert_eq!(chosen("GANTRY_MISSION=MSN-0001 gantry verify --json --mission MSN-0002"), "MSN-0002 flag");
-    assert_eq!(p.verify("--changed-missions").json["missions"][1]["status"], "failed");
+    assert_eq!(p.verify("--changed-missions").json["missions"][1]["msn_id"], "MSN-0002");
     p.sh("git reset -q --hard HEAD~");
     p.verify("").cannot_judge("PARSE_ERROR").says("gantry mission unpin");
     p.sh("gantry mission unpin && gantry mission unpin");

@@ -24,7 +24,7 @@ gantry-install:
     paths: [.gantry-bin]
   script:
     - |
-      root=$CI_PROJECT_DIR/.gantry-bin
+      root=$PWD/.gantry-bin
       cd "$(mktemp -d)" # Away from the branch's own cargo and rustup settings.
       if [ -z "$GANTRY_SOURCE" ]; then
         if [ "$(gantry --version)" != "gantry ${GANTRY_REV#v}" ]; then
@@ -61,7 +61,7 @@ gantry:
         --format gitlab=.gitagent/tmp/code-quality.json --format junit=.gitagent/tmp/junit.xml
   artifacts:
     when: always
-    paths: [.gitagent/tmp/gate-logs]
+    paths: [.gitagent/tmp]
     reports:
       codequality: .gitagent/tmp/code-quality.json
       junit: .gitagent/tmp/junit.xml

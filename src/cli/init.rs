@@ -82,7 +82,12 @@ pub fn run(args: Args) -> Result<Exit> {
             false => say!("  {DIM}kept  {path}{DIM:#}"),
         }
     }
-    let (files, _) = repo.work_tree()?;
+    let (files, head) = repo.work_tree()?;
+    if head.is_some() && repo.default_branch()?.is_none() {
+        output::warn(
+            "there is no origin/HEAD, main or master to compare work with; run `git remote set-head origin <branch>`, or pass `--base`",
+        );
+    }
     if let Some(job) = &setup.ci {
         let entry = files.read_text(ci::GITLAB_ENTRY)?.unwrap_or_default();
         if job.platform == ci::Platform::Gitlab && !entry.contains(layout::GITLAB_JOB) {

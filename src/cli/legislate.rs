@@ -141,7 +141,10 @@ fn finish(
                 file.id()
             ));
         }
-        say!("\nNext: do the work, run {BOLD}gantry trace record{BOLD:#}, then {BOLD}gantry verify{BOLD:#}");
+        let id = file.id();
+        say!(
+            "\nNext: do the work, run {BOLD}gantry trace record --mission {id}{BOLD:#}, then {BOLD}gantry verify{BOLD:#}"
+        );
     } else if verb == "Reseal" {
         say!(
             "\nNext, a Planner approves it:\n  gantry legislate --reseal {} --commit",

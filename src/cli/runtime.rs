@@ -20,8 +20,10 @@ pub enum Command {
     /// Print the mission's GANTRY_* variables, for `eval "$(gantry runtime env)"`
     Env(EnvArgs),
     /// Run a worker with those variables, then judge what it changed
-    #[command(after_help = "Exit codes: 0 success, 1 worker_failed, 2 runtime_error, \
-        3 forbidden_zone_violation or contract_violation, 124 timeout.")]
+    #[command(
+        after_help = "The worker's output is recorded, so it goes through a pipe. For a full-screen agent, use `runtime env`.\nExit codes: 0 success, 1 worker_failed, 2 runtime_error, \
+        3 forbidden_zone_violation or contract_violation, 124 timeout."
+    )]
     Exec(ExecArgs),
 }
 
@@ -191,6 +193,6 @@ fn status(ending: Ending, findings: &[Finding]) -> (&'static str, Exit) {
         Ending::TimedOut(_) => ("timeout", 124),
         Ending::Interrupted(signal) => ("worker_failed", 128 + signal as u8),
         Ending::Exited(0) => ("success", 0),
-        Ending::Exited(_) | Ending::Killed(_) => ("worker_failed", 1),
+        _ => ("worker_failed", 1),
     }
 }

@@ -30,7 +30,7 @@ codes! {
     StampUnsigned "GXT_PLANNER_STAMP_UNSIGNED" "The stamp has no good signature from the base's keys."
     ContractTampered "GXT_CONTRACT_TAMPERED" "The contract differs from the stamped one, or from its digest."
     MissionTampered "GXT_MISSION_TAMPERED" "A sealed field of the mission differs from what the Planner approved."
-    LawAmended "GXT_LAW_AMENDED" "Warning: legislation loosened an earlier stamp, or changed the rules that the base has."
+    LawAmended "GXT_LAW_AMENDED" "Warning: legislation loosened or reopened a mission, came with work, or changed the rules that the base has."
     LawTampered "GXT_LAW_TAMPERED" "A law file changed other than by legislation."
     MissionRequired "GXT_MISSION_REQUIRED" "A governed path changed, and no open mission covers the change."
     MissionClosed "GXT_MISSION_CLOSED" "The mission was already finished, or withdrawn, on the base."

@@ -55,7 +55,10 @@ impl Manager {
             Self::Lefthook => {
                 let scripts = each(&|slot| {
                     let folder = format!(".lefthook/{}", slot.hook.name);
-                    format!("  mkdir -p {folder} && echo '{}' > {folder}/gantry.sh\n", slot.hook.call())
+                    format!(
+                        "  mkdir -p {folder} && echo '{}' > {folder}/gantry.sh && chmod +x {folder}/gantry.sh\n",
+                        slot.hook.call()
+                    )
                 });
                 let config = each(&|slot| {
                     let stdin = if slot.hook.name == "pre-push" { ", use_stdin: true" } else { "" };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::finding::{Code, Result, fail};
+use crate::finding::{Code, Finding, Location, Result, fail};
 use crate::git::Snapshot;
 use crate::law::catalog::{self, Catalog};
 use crate::law::contract::Contract;
@@ -100,9 +100,25 @@ pub fn parse_contract(path: &str, text: &str) -> Result<Contract> {
             "write the contract in it, or leave `--contract-file` out",
         );
     }
-    match data.get("contract") {
-        Some(_) => document::parse(path, text, Code::ParseError).map(|wrapped: Wrapped| wrapped.contract),
-        None => document::parse(path, text, Code::ParseError),
+    let contract: Contract = match data.get("contract") {
+        Some(_) => document::parse::<Wrapped>(path, text, Code::ParseError)?.contract,
+        None => document::parse(path, text, Code::ParseError)?,
+    };
+    // Sealed like this, the entry would match nothing.
+    let is_list = |entry: &str| {
+        entry.trim().contains([' ', ','])
+            && entry.chars().all(|c| c.is_alphanumeric() || "@/:._-*, ".contains(c))
+    };
+    let imports = contract.allowed_imports.iter().chain(&contract.banned_imports);
+    let paths = contract.tmvc_roots.iter().chain(&contract.forbidden_zones);
+    match imports.filter(|name| is_list(name)).chain(paths.filter(|path| path.contains(", "))).next() {
+        Some(entry) => {
+            let message = format!("{path}: `{entry}` looks like several entries in one");
+            Finding::new(Code::ParseError, message, "write a list as [a, b], or with one `- ` a line")
+                .at(Location::find(path, text, entry))
+                .stop()
+        }
+        None => Ok(contract),
     }
 }
 

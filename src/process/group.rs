@@ -4,12 +4,13 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollFlags, poll};
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{Signal, killpg, raise};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
 use super::signals::Catcher;
@@ -31,6 +32,7 @@ pub enum Ending {
     Exited(i32),
     Killed(i32),
     TimedOut(Duration),
+    WantedTerminal,
     /// Gantry itself got this signal, and passed it on.
     Interrupted(i32),
 }
@@ -41,6 +43,7 @@ impl fmt::Display for Ending {
             Ending::Exited(code) => write!(f, "exited with {code}"),
             Ending::Killed(signal) => write!(f, "was killed by signal {signal}"),
             Ending::TimedOut(limit) => write!(f, "timed out after {limit:?}"),
+            Ending::WantedTerminal => write!(f, "tried to use the terminal, where nobody can answer it"),
             Ending::Interrupted(signal) => write!(f, "was interrupted by signal {signal}"),
         }
     }
@@ -82,17 +85,31 @@ pub fn supervise(
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.process_group(0).spawn()?;
     let group = Group(Pid::from_raw(child.id() as i32));
-    let _terminal = (role == Role::Worker).then(|| Terminal::lend(group.0));
+    let lend = || if role == Role::Worker { Terminal::lend(group.0) } else { None };
+    let mut terminal = lend();
     let out = child.stdout.take().map(|out| (Stream::Out, out.into()));
     let err = child.stderr.take().map(|err| (Stream::Err, err.into()));
     let mut pipes = Pipes::new(out.into_iter().chain(err));
 
     let started = Instant::now();
     let mut cut_short: Option<(Ending, Instant)> = None;
-    let status = loop {
+    let own_ending = loop {
         pipes.pump(&mut sink)?;
-        if let Some(status) = child.try_wait()? {
-            break status;
+        match waitpid(group.0, Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED))? {
+            WaitStatus::Exited(_, code) => break Ending::Exited(code),
+            WaitStatus::Signaled(_, signal, _) => break Ending::Killed(signal as i32),
+            // Ctrl-Z reached the worker alone. The shell is waiting for Gantry to stop.
+            WaitStatus::Stopped(_, Signal::SIGTSTP) if terminal.is_some() => {
+                drop(terminal.take());
+                raise(Signal::SIGTSTP)?;
+                terminal = lend();
+                group.signal(Signal::SIGCONT);
+            }
+            WaitStatus::Stopped(_, Signal::SIGTTIN | Signal::SIGTTOU) if role == Role::Gate => {
+                cut_short.get_or_insert((Ending::WantedTerminal, Instant::now()));
+                group.signal(Signal::SIGKILL);
+            }
+            _ => {}
         }
         if let Some(signal) = catcher.take() {
             group.signal(signal);
@@ -107,18 +124,14 @@ pub fn supervise(
             _ => {}
         }
     };
-    drop((group, strays));
+    drop((terminal, group, strays));
 
     let ended = Instant::now();
     while !pipes.open.is_empty() && ended.elapsed() < DRAIN {
         pipes.pump(&mut sink)?;
     }
-    Ok(match (cut_short, catcher.take(), status.code()) {
-        (Some((ending, _)), ..) => ending,
-        (None, Some(signal), _) => Ending::Interrupted(signal as i32),
-        (None, None, Some(code)) => Ending::Exited(code),
-        (None, None, None) => Ending::Killed(status.signal().unwrap_or_default()),
-    })
+    let interruption = catcher.take().map(|signal| Ending::Interrupted(signal as i32));
+    Ok(cut_short.map(|(ending, _)| ending).or(interruption).unwrap_or(own_ending))
 }
 
 struct Pipes {

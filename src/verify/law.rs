@@ -29,6 +29,13 @@ pub fn check(case: &Case, mandates: &[&Mandate]) -> Result<Vec<Finding>> {
 }
 
 fn restore_hint(case: &Case, change: &Change) -> String {
+    let is_other_mission = |mandate: &Mandate| mandate.closed.is_none() && mandate.path() == change.path;
+    if case.request.mission.is_some()
+        && case.branch_mandates().is_ok_and(|all| all.iter().any(is_other_mission))
+    {
+        return "it is another mission of this branch; verify them all: `gantry verify --changed-missions`"
+            .to_owned();
+    }
     let last_act = case.legislation.versions(&change.path).last();
     let undo = match last_act.filter(|_| case.legislation.enacted.contains_key(&change.path)) {
         Some((act, entry)) => undo_command(&change.path, entry.map(|_| act.commit)),
@@ -42,7 +49,7 @@ pub fn undo_command(path: &str, source: Option<git::Oid>) -> String {
     let path = text::shell_word(path);
     match source {
         Some(commit) => format!("git checkout {} -- {path}", git::short(commit)),
-        None => format!("rm -- {path}"),
+        None => format!("git rm -qf --ignore-unmatch -- {path} && rm -f -- {path}"),
     }
 }
 

@@ -48,6 +48,7 @@ pub fn verify(case: &Case, options: &Options) -> Result<Report> {
         return Ok(report);
     }
 
+    let (open, handed_off) = set_aside_hand_offs(case, open)?;
     let mut paths = Vec::new();
     if open.is_empty() {
         report.phase = Phase::NoMission;
@@ -82,12 +83,28 @@ pub fn verify(case: &Case, options: &Options) -> Result<Report> {
         };
         mission.outcomes.push(Outcome::skipped(Check::Gate, reason));
     }
+    for mandate in handed_off {
+        report.missions.push(verify_legislation(case, mandate)?);
+    }
     if report.missions.iter().any(|mission| mission.is_unfinished) {
         report.phase = Phase::PrePushStub;
     } else if options.no_gate {
         report.phase = Phase::Static;
     }
     Ok(report)
+}
+
+/// A branch may stamp missions ahead of their work. They need no evidence if the change needs none of them.
+fn set_aside_hand_offs<'m>(
+    case: &Case,
+    open: Vec<&'m Mandate>,
+) -> Result<(Vec<&'m Mandate>, Vec<&'m Mandate>)> {
+    let (unstarted, started): (Vec<_>, Vec<_>) = open.iter().partition(|mandate| case.is_unstarted(mandate));
+    if unstarted.is_empty() || started.is_empty() || !scope::check(case, &case.changes, &started)?.is_empty()
+    {
+        return Ok((open, Vec::new()));
+    }
+    Ok((started, unstarted))
 }
 
 /// The checks that say whether a Planner approved the mission as it stands.
@@ -126,7 +143,7 @@ fn verify_legislation(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
         }
     }
     let rest = [Check::Imports, Check::Trace, Check::Gate];
-    (report.outcomes).extend(rest.map(|check| Outcome::skipped(check, "the change is only legislation")));
+    (report.outcomes).extend(rest.map(|check| Outcome::skipped(check, "the mission is only handed off")));
     Ok(report)
 }
 
@@ -176,5 +193,7 @@ pub fn objections(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
     let law = law::check(case, &Vec::from_iter(others.iter().chain([mandate])))?;
     let findings = approval.flat_map(|outcome| outcome.findings).chain(law);
     let unknown_skill = (mandate.scope.problems.iter()).filter(|f| f.code == Code::UnknownSkill);
-    Ok(findings.chain(unknown_skill.cloned()).filter(Finding::is_error).collect())
+    // Someone who is Planner and Executor at once mends this stamp by committing the evidence.
+    let is_approved_anyway = |f: &Finding| f.code == Code::MissionNotModified && mandate.as_seen.is_some();
+    Ok(findings.chain(unknown_skill.cloned()).filter(|f| f.is_error() && !is_approved_anyway(f)).collect())
 }

@@ -76,11 +76,21 @@ fn loosenings(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
         let Some(later) = catalog::read_if_valid(&case.repo.snapshot(act.commit)?, path)? else {
             continue;
         };
-        if let Some(earlier) = earlier.filter(|earlier| sealed::loosens(&earlier.mission, &later.mission)) {
-            let message =
-                format!("{} loosens {} after an earlier stamp", git::short(act.commit), mandate.id());
+        let id = mandate.id();
+        let (what, difference) = match &earlier {
+            Some(earlier) if sealed::loosens(&earlier.mission, &later.mission) => (
+                format!("loosens {id} after an earlier stamp"),
+                sealed::difference(&earlier.mission, &later.mission, None),
+            ),
+            Some(earlier) if earlier.mission.rows_are_complete() && !later.mission.rows_are_complete() => {
+                (format!("reopens {id}, which was finished"), Vec::new())
+            }
+            _ if act.holds_work => (format!("stamps {id}, and holds work as well"), Vec::new()),
+            _ => Default::default(),
+        };
+        if !what.is_empty() {
+            let message = format!("{} {what}", git::short(act.commit));
             let finding = Finding::new(Code::LawAmended, message, "make sure that a Planner meant this");
-            let difference = sealed::difference(&earlier.mission, &later.mission, None);
             findings.push(finding.in_file(path).with_detail(difference).into_warning());
         }
         earlier = Some(later);

@@ -43,7 +43,9 @@ pub fn check(case: &Case, mandate: &Mandate) -> Result<(Option<Stamp>, Vec<Findi
                 let message = format!(
                     "{name}, the newest [{id}] commit by a Planner, does not modify the mission file"
                 );
-                let hint = format!("a Planner stamps it again: {reseal}");
+                let hint = format!(
+                    "commit work under another author than a Planner, as `gantry runtime env` arranges; a Planner mends the stamp with {reseal}"
+                );
                 refusal.get_or_insert(Finding::new(Code::MissionNotModified, message, hint));
             }
         } else {

@@ -32,8 +32,13 @@ pub fn check(case: &Case, closed: &[&Mandate]) -> Result<(Vec<Finding>, Vec<Stri
         };
         if governed && !exemptions.cover(change) {
             let message = format!("{path} was {}, and no open mission covers it{why}", change.verb());
-            let hint = "start the commits with the mission's id, such as [MSN-0001], or pass `--mission`; \
-                if there is no mission, ask a Planner for one";
+            let hint = match closed {
+                [] => {
+                    "start the commits with the mission's id, such as [MSN-0001], or pass `--mission`; \
+                    if there is no mission, ask a Planner for one"
+                }
+                _ => "ask a Planner for a new mission; `gantry mission list` shows those that are open",
+            };
             findings.push(Finding::new(Code::MissionRequired, message, hint).in_file(path));
         } else {
             ungoverned.push(path.clone());

@@ -1,5 +1,6 @@
 //! A project in a folder of its own, with its own HOME, git config and clock.
 
+pub mod github;
 mod run;
 
 use std::cell::Cell;
@@ -157,6 +158,11 @@ impl Project {
         self.write_bytes(path, content.as_bytes());
     }
 
+    pub fn script(&self, path: &str, content: &str) {
+        self.write(path, content);
+        self.sh(&format!("chmod +x '{path}'"));
+    }
+
     pub fn write_bytes(&self, path: &str, content: &[u8]) {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -249,11 +255,25 @@ impl Project {
         value
     }
 
+    /// Runs `.gitlab-ci.yml` with gitlab-ci-local, each job in a copy of the clone.
+    pub fn gitlab_pipeline(&self, variables: &[&str], flags: &str) -> Ran {
+        let toolchain = rust_toolchain().map(|(name, value)| format!("{name}={value}"));
+        let variables = variables.iter().map(|&variable| variable.to_owned()).chain(toolchain);
+        let variables: String = variables.map(|variable| format!(" --variable '{variable}'")).collect();
+        let fixed = "--force-shell-executor --shell-isolation --no-artifacts-to-source --variable GITLAB_CI=true --variable CI_DEFAULT_BRANCH=main";
+        self.run(&format!("exec gitlab-ci-local {fixed}{variables} {flags}"))
+    }
+
     /// The command that runs a script from `tests/node`.
     pub fn node_script(&self, name: &str) -> String {
         let packages = std::env::var("NODE_PATH").unwrap_or_default();
         format!("NODE_PATH='{packages}' node '{SOURCE}/tests/node/{name}.cjs'")
     }
+}
+
+/// What rustup needs in order to find the toolchain under another HOME.
+pub fn rust_toolchain() -> impl Iterator<Item = (&'static str, String)> {
+    ["RUSTUP_HOME", "RUSTUP_TOOLCHAIN"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)))
 }
 
 fn available(what: &str, found: bool) -> bool {

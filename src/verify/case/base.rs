@@ -3,7 +3,7 @@
 use super::Request;
 use crate::finding::{Code, Result, fail};
 use crate::git::{Branch, Oid, Repo, Snapshot};
-use crate::law::catalog::Catalog;
+use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionId;
 use crate::law::{Law, layout};
 
@@ -55,6 +55,7 @@ pub(super) fn no_default_branch<T>(repo: &Repo) -> Result<T> {
     })
 }
 
+/// The base, and the mission that it was chosen for, if any.
 pub(super) fn infer(
     default: Option<Branch>,
     subject: &Snapshot,
@@ -62,7 +63,7 @@ pub(super) fn infer(
     request: &Request,
     catalog: &Catalog,
     warnings: &mut Vec<String>,
-) -> Result<Base> {
+) -> Result<(Base, Option<MissionId>)> {
     let repo = subject.repo;
     let Some(default) = default else {
         return no_default_branch(repo);
@@ -71,13 +72,21 @@ pub(super) fn infer(
         && repo.contains(default.id, head)?
         && (default.is_checked_out || request.head.is_some() || repo.current_branch()?.is_none());
     if !on_default {
-        return Ok(default.into());
+        return Ok((default.into(), None));
     }
 
     // Nothing here is more trusted than the subject itself, so go back to where the work began.
-    let base = match current_mission(subject, head, request, catalog)? {
+    let missions = recent_missions(subject, head, request, catalog)?;
+    for (id, path) in missions.iter().skip(1) {
+        if !catalog::is_complete(subject, path)? {
+            warnings.push(format!(
+                "{id} is unfinished too; `gantry verify --mission {id}` judges from its stamp"
+            ));
+        }
+    }
+    let base = match missions.first() {
         Some((id, path)) => Base {
-            id: before_first_stamp(repo, head, id, &path, request.scan_depth)?,
+            id: before_first_stamp(repo, head, *id, path, request.scan_depth)?,
             label: format!("the commit before the first stamp of {id}"),
         },
         None => {
@@ -85,28 +94,30 @@ pub(super) fn infer(
         }
     };
     warnings.push(format!("{} has no remote copy to trust, so the base is {}", default.name, base.label));
-    Ok(base)
+    Ok((base, missions.first().map(|(id, _)| *id)))
 }
 
-/// The mission that was asked for, else the one that the newest commits name.
-fn current_mission(
+/// The mission that was asked for, else those that the last commits name, newest first.
+fn recent_missions(
     subject: &Snapshot,
     head: Oid,
     request: &Request,
     catalog: &Catalog,
-) -> Result<Option<(MissionId, String)>> {
+) -> Result<Vec<(MissionId, String)>> {
     if let Some(choice) = &request.mission {
         let file = choice.load(catalog, subject)?;
-        return Ok(Some((file.id(), file.path)));
+        return Ok(vec![(file.id(), file.path)]);
     }
+    let mut unnamed = catalog.list(subject)?;
+    let mut named = Vec::new();
     for commit in subject.repo.log(&[head]).take(request.scan_depth.max(Request::SCAN_DEPTH)) {
         if let Some(id) = MissionId::of_subject(&commit?.subject)
-            && let Some(path) = catalog.paths_of(subject, id)?.pop()
+            && let Some(index) = unnamed.iter().rposition(|(_, other)| *other == Some(id))
         {
-            return Ok(Some((id, path)));
+            named.push((id, unnamed.remove(index).0));
         }
     }
-    Ok(None)
+    Ok(named)
 }
 
 /// Any author will do: a false stamp can only move the base further back.

@@ -17,6 +17,8 @@ pub struct Act {
     pub names: Option<MissionId>,
     /// Only those to law.
     pub changes: Vec<Change>,
+    /// It is a first stamp that changes more than law.
+    pub holds_work: bool,
 }
 
 pub struct Legislation<'r> {
@@ -110,7 +112,12 @@ impl<'r> Reading<'_, 'r> {
                 if changes.iter().any(|change| change.path.starts_with(layout::MANIFEST)) {
                     amended = Law::read(&after).ok();
                 }
-                acts.push(Act { commit: commit.id, names: MissionId::of_subject(&commit.subject), changes });
+                acts.push(Act {
+                    commit: commit.id,
+                    names: MissionId::of_subject(&commit.subject),
+                    changes,
+                    holds_work: !adopts && !others.is_empty(),
+                });
             }
         }
         Ok(acts)

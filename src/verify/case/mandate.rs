@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Case, Source};
 use crate::finding::{Code, Finding, Result};
 use crate::git::File;
-use crate::law::catalog;
 use crate::law::mission::{MissionFile, MissionId, is_yaml};
 use crate::law::scope::Scope;
+use crate::law::{catalog, layout};
 use crate::text;
 
 pub struct Mandate {
@@ -106,6 +106,23 @@ impl Case<'_> {
         };
         let approved = approved.unwrap_or_else(|| actual.clone());
         Ok(Mandate { scope: Scope::of(&approved, &self.law)?, actual, approved, as_seen, source, closed })
+    }
+
+    /// Whether nothing but legislation has touched or named the mission since the base.
+    pub fn is_unstarted(&self, mandate: &Mandate) -> bool {
+        let is_act = |id| self.legislation.acts.iter().any(|act| act.commit == id && !act.holds_work);
+        let mut naming = self
+            .fork
+            .commits
+            .iter()
+            .filter(|commit| MissionId::of_subject(&commit.subject) == Some(mandate.id()));
+        !mandate.actual.mission.rows_are_complete()
+            && self
+                .changes
+                .iter()
+                .any(|change| change.path == mandate.path() && self.legislation.enacts(change))
+            && self.changes.iter().all(|change| change.path != layout::run_record(mandate.id()))
+            && naming.all(|commit| is_act(commit.id))
     }
 
     /// Whether the evidence is complete at the base, and no Planner has stamped the mission since.

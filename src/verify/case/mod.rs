@@ -90,6 +90,8 @@ pub struct Case<'r> {
     pub base_law: Law,
     pub catalog: Catalog,
     pub warnings: Vec<String>,
+    /// The mission that the base was chosen for. If its stamp is the root commit, nothing later names it.
+    current: Option<MissionId>,
 }
 
 impl<'r> Case<'r> {
@@ -114,8 +116,8 @@ impl<'r> Case<'r> {
 
         let catalog = Catalog::default();
         let mut warnings = Vec::new();
-        let base = match &request.base {
-            Some(base) => base.clone(),
+        let (base, current) = match &request.base {
+            Some(base) => (base.clone(), None),
             None => base::infer(default_branch?, &subject, head, &request, &catalog, &mut warnings)?,
         };
         let fork = repo.fork(base.id, &tips)?;
@@ -144,6 +146,16 @@ impl<'r> Case<'r> {
             warnings.push(format!("the base tracks no Planner allowlist, so the list comes from {source}"));
         }
         let origin = repo.snapshot(merge_base)?;
+        let is_changed =
+            |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
+        let undone: Vec<&str> =
+            subject.uncommitted().filter(|path| !is_changed(path) && !layout::is_scratch(path)).collect();
+        if tips.len() == 1 && !undone.is_empty() {
+            warnings.push(format!(
+                "the commits still change {}; commit the undoing before you push",
+                text::list(undone)
+            ));
+        }
         let legislation = legislation::Reading {
             base: &base,
             at_base: &at_base,
@@ -171,6 +183,7 @@ impl<'r> Case<'r> {
             base_law,
             catalog,
             warnings,
+            current,
         })
     }
 
@@ -182,7 +195,7 @@ impl<'r> Case<'r> {
     /// The missions that the subjects of the commits since the base start with.
     pub fn named_missions(&self) -> BTreeSet<MissionId> {
         let subjects = self.fork.commits.iter().map(|commit| &commit.subject);
-        subjects.filter_map(|subject| MissionId::of_subject(subject)).collect()
+        subjects.filter_map(|subject| MissionId::of_subject(subject)).chain(self.current).collect()
     }
 
     /// Whether `change` needs no mission: a Planner made it, or `gantry init` did.

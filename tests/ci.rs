@@ -1,0 +1,182 @@
+//! The jobs in `ci/`, run for real as far as that is possible without the platforms.
+
+use serde_json::json;
+
+use crate::support::github::{Runner, yaml};
+use crate::support::*;
+
+/// A git repository for `cargo install`, whose `gantry` hands over to the binary under test.
+fn source(p: &Project) -> String {
+    let source = p.at("../source");
+    source.write("Cargo.toml", "[package]\nname = \"gantry\"\nversion = \"0.1.0\"\nedition = \"2024\"\n");
+    source.write("Cargo.lock", "version = 4\n[[package]]\nname = \"gantry\"\nversion = \"0.1.0\"\n");
+    source.write("ci/github/action.yml", include_str!("../ci/github/action.yml"));
+    let exec = format!(
+        "std::process::Command::new({:?}).args(std::env::args().skip(1))",
+        env!("CARGO_BIN_EXE_gantry")
+    );
+    source.write(
+        "src/main.rs",
+        &format!("fn main() {{ let _ = std::os::unix::process::CommandExt::exec({exec}); }}"),
+    );
+    source.sh("git init -q && git add -A && git commit -qm Source && git tag v0.1.0");
+    format!("file://{}/source", p.home().display())
+}
+
+/// With a job for `platform` on `main`, and the branches `work` and `bad` on the remote.
+fn proposed(platform: &str) -> Project {
+    let p = Project::governed();
+    p.sh(&format!("gantry init --ci {platform} --ci-source {}", source(&p)));
+    p.commit(PLANNER, "Add CI");
+    let p = p.start_with_contract("ui", "banned_imports: [ky]");
+    p.work();
+    p.sh("git switch -qc bad && echo 'import \"ky\";' > src/ui/bad.ts");
+    p.record();
+    p.on_main(|p| p.append("src/core/db.ts", "// by decree\n"));
+    p.publish();
+    p
+}
+
+/// A runner on GitHub's test merge of `branch`, in a fresh clone.
+fn pull_request(p: &Project, branch: &str, clone_flags: &str) -> (Project, Runner) {
+    p.sh(&format!(
+        "git switch -q -C merge main && git merge -q --no-edit {branch} && git push -qf origin merge"
+    ));
+    p.sh(&format!("rm -rf ../job && git clone -q {clone_flags} -b merge file://$HOME/remote.git ../job"));
+    let job = p.at("../job");
+    job.sh("git switch -q --detach && git remote set-head origin -d");
+    let base = json!({"ref": "main", "sha": p.sh("git rev-parse main~")});
+    let runner = Runner::new(
+        &job,
+        "pull_request",
+        json!({"pull_request": {"base": base}, "repository": {"default_branch": "main"}}),
+    );
+    (job, runner)
+}
+
+#[test]
+fn the_github_workflow_passes_good_work_and_annotates_bad() {
+    let p = proposed("github");
+    let job = &yaml(&p.read(".github/workflows/gantry.yml"))["jobs"]["gantry"];
+    let run = |branch| {
+        let (_, mut runner) = pull_request(&p, branch, "");
+        runner.set_env(&job["env"]);
+        (runner.run(&job["steps"]), runner.file("GITHUB_STEP_SUMMARY"))
+    };
+    let (ran, summary) = run("work");
+    ran.exits(0).says("✓ gate");
+    assert!(summary.starts_with("## Gantry: passed"), "{summary}");
+    run("bad").0.exits(1).says("::error file=src/ui/bad.ts,line=1");
+    p.sh("git switch -q work && echo >> .github/workflows/gantry.yml");
+    p.commit(AGENT, "Edit the job");
+    run("work").0.exits(1).says("GXT_LAW_TAMPERED");
+}
+
+#[test]
+fn the_github_action_fetches_history_and_never_builds_the_branch_under_test() {
+    let p = proposed("github");
+    let steps = &yaml(include_str!("../ci/github/action.yml"))["runs"]["steps"];
+    let run = |branch, action: &str| {
+        let (job, mut runner) = pull_request(&p, branch, "--depth 1");
+        job.sh("mkdir -p ci/github");
+        runner
+            .env
+            .insert("GITHUB_ACTION_PATH".to_owned(), format!("{}/{action}/ci/github", p.home().display()));
+        runner.context.extend(
+            [("inputs.setup", "touch ~/set-up"), ("inputs.sarif", "../a b.sarif")]
+                .map(|(name, value)| (name.to_owned(), value.to_owned())),
+        );
+        runner.run(steps)
+    };
+    run("work", "job").exits(1).says("part of the branch under test");
+    run("work", "source").exits(0).says("✓ gate");
+    assert!(p.exists("../set-up"));
+    run("bad", "source").exits(1).says("::error file=src/ui/bad.ts,line=1");
+    assert!(p.read("../a b.sarif").contains("src/ui/bad.ts"));
+}
+
+#[test]
+fn each_event_names_its_own_base() {
+    let p = Project::finished();
+    p.sh(
+        "git branch -m main trunk && git switch -q trunk && git merge -q work && gantry mission pin MSN-0001",
+    );
+    p.publish();
+    let [before, after] = ["trunk~2", "trunk"].map(|name| p.sh(&format!("git rev-parse {name}")));
+    let github = |event: &str, mut payload: serde_json::Value| {
+        payload["repository"] = json!({"default_branch": "trunk"});
+        Verdict::new(Runner::new(&p, event, payload).run(&json!([{"run": "gantry verify --json"}])))
+    };
+    let push = |before: &str| github("push", json!({"ref": "refs/heads/trunk", "before": before}));
+    assert_eq!(push(&before).passes().json["base"], before);
+    push(&"0".repeat(40)).passes_as("no_mission").says("creates the default branch");
+    push(&"1".repeat(40)).cannot_judge("UNKNOWN_BASE");
+    github("merge_group", json!({"merge_group": {"base_ref": "refs/heads/trunk", "base_sha": before}}))
+        .passes();
+
+    p.sh(
+        "git switch -qc next && echo x >> src/core/db.ts && git commit -qam Stray && git push -q origin next",
+    );
+    p.sh("git commit -q --allow-empty -m Later");
+    let stray = p.sh("git rev-parse HEAD~");
+    github("push", json!({"ref": "refs/heads/next", "before": stray})).fails("MISSION_REQUIRED");
+    github("pull_request", json!({"pull_request": {"base": {"ref": "next", "sha": stray}}}))
+        .fails("MISSION_REQUIRED");
+    github("workflow_dispatch", json!({})).fails("MISSION_REQUIRED");
+    for variables in [
+        format!("CI_PIPELINE_SOURCE=push CI_COMMIT_BRANCH=trunk CI_COMMIT_BEFORE_SHA={after}"),
+        format!("CI_MERGE_REQUEST_TARGET_BRANCH_NAME=trunk CI_MERGE_REQUEST_TARGET_BRANCH_SHA={after}"),
+        format!("CI_MERGE_REQUEST_TARGET_BRANCH_NAME=trunk CI_MERGE_REQUEST_DIFF_BASE_SHA={before}"),
+    ] {
+        let ran = p.run(&format!(
+            "GITLAB_CI=true CI_DEFAULT_BRANCH=trunk {variables} gantry verify --json --pre-push"
+        ));
+        assert_eq!(Verdict::new(ran).fails("MISSION_REQUIRED").json["base"], after);
+    }
+}
+
+#[test]
+fn setup_runs_once_before_the_gate_and_never_for_an_unapproved_mission() {
+    let p = Project::finished();
+    p.verify("--setup 'echo no deps; exit 3'").fails("GATE_FAILED").says("no deps");
+    p.replace(MISSION, "sh gate.sh", "echo");
+    p.verify("--setup 'touch ~/set-up'").fails("MISSION_TAMPERED");
+    assert!(!p.exists("../set-up"));
+}
+
+#[test]
+fn the_gitlab_job_passes_good_work_and_reports_bad() {
+    let p = proposed("gitlab");
+    if !p.has("gitlab-ci-local") {
+        return;
+    }
+    let pipeline = |branch: &str| {
+        p.sh(&format!("rm -rf ../job && git clone -q --depth 1 -b {branch} file://$HOME/remote.git ../job"));
+        p.at("../job").gitlab_pipeline(
+            &["CI_PIPELINE_SOURCE=merge_request_event", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main"],
+            "",
+        )
+    };
+    pipeline("work").exits(0).says("✓ gate");
+    pipeline("bad").exits(1).says("GXT_CONTRACT_IMPORT_BANNED");
+    assert!(
+        p.read("../job/.gitlab-ci-local/artifacts/gantry/.gitagent/tmp/code-quality.json")
+            .contains("src/ui/bad.ts")
+    );
+}
+
+#[test]
+fn init_writes_the_job_as_law_and_keeps_an_existing_pipeline() {
+    let p = Project::ungoverned("")
+        .with_file("package-lock.json", "{}")
+        .with_file(".gitlab-ci.yml", "test: {script: [true]}\n");
+    p.run("gantry init --yes --ci gitlab").exits(0).says("- local: .gitlab/gantry.yml").says("GANTRY_SOURCE");
+    assert_eq!(p.read(".gitlab-ci.yml"), "test: {script: [true]}\n");
+    assert_eq!(yaml(&p.read(".gitlab/gantry.yml"))["variables"]["GANTRY_SETUP"], "npm ci");
+    assert_eq!(
+        yaml(&p.read(MANIFEST))["perimeter_protected"],
+        json!([".gitlab/gantry.yml", ".gitlab-ci.yml"])
+    );
+    p.sh("gantry legislate work --skill-key ui --gate-command true --commit");
+    assert_eq!(p.sh("git status --porcelain"), "");
+}

@@ -1,0 +1,115 @@
+//! Installing hooks, and living beside other ones.
+
+use crate::support::*;
+
+fn spoil(p: &Project) {
+    p.append("src/core/db.ts", "// mine\n");
+    p.commit(AGENT, "[MSN-0001] Stray");
+}
+
+fn published() -> Project {
+    let p = Project::finished();
+    p.publish();
+    p
+}
+
+#[test]
+fn a_hook_that_was_there_keeps_running_and_comes_back() {
+    let p = published();
+    let earlier = "#!/bin/sh\n{ echo \"$1\"; cat; } > ~/seen; test ! -e ~/refuse\n";
+    p.script(".git/hooks/pre-push", earlier);
+    p.run("gantry hook status").exits(1).says("gantry hook install");
+    p.sh("gantry hook install && gantry hook install && gantry hook status");
+    p.sh("git push -q origin work:a work:b");
+    let seen = p.read("../seen");
+    assert!(seen.starts_with("origin\nrefs/heads/work ") && seen.lines().count() == 3, "{seen}");
+    p.run("touch ~/refuse && git push origin work:c").exits(1);
+    spoil(&p);
+    p.run("rm ~/refuse && git push origin work").exits(1).says("GXT_FORBIDDEN_ZONE");
+    p.sh("gantry hook uninstall && gantry hook uninstall && git push -q origin work");
+    assert_eq!(p.read(".git/hooks/pre-push"), earlier);
+    assert!(!p.exists(".git/hooks/pre-commit"));
+}
+
+#[test]
+fn hooks_path_and_linked_worktrees_are_followed_and_stay_clean() {
+    for setting in ["true", "git config core.hooksPath .githooks", "git config core.hooksPath ~/shared"] {
+        let p = published();
+        p.sh(&format!("{setting} && git worktree add -q -b linked ../linked"));
+        p.at("src").sh("gantry hook install");
+        for p in [p.at("../linked"), p] {
+            assert_eq!(p.sh("git status --porcelain"), "");
+            spoil(&p);
+            p.run("git push origin HEAD").exits(1).says("GXT_FORBIDDEN_ZONE");
+        }
+    }
+}
+
+#[test]
+fn a_shim_that_cannot_find_gantry_refuses() {
+    let p = published();
+    p.sh("gantry hook install && git commit -q --allow-empty -m Empty");
+    p.run("PATH=${PATH#*:} git push origin work").exits(1).says("gantry is not on PATH");
+}
+
+#[test]
+fn a_tracked_hook_is_left_alone() {
+    let p = Project::governed();
+    p.script(".githooks/pre-push", "#!/bin/sh\n");
+    p.commit(PLANNER, "Add a hook");
+    p.run("git config core.hooksPath .githooks && gantry hook install")
+        .exits(1)
+        .says("gantry hook pre-push \"$@\" || exit");
+    assert_eq!(p.sh("git status --porcelain"), "");
+    p.append(".githooks/pre-push", "gantry hook pre-push \"$@\" || exit\n");
+    assert_eq!(p.run("gantry hook status --json").exits(0).json()["hooks"][0]["active"], true);
+}
+
+/// Sets a manager up on `main`, follows the advice, and expects pushes and merges to be judged.
+fn under_manager(program: &str, set_up: &str, follow: impl Fn(&Project, &str)) {
+    let p = Project::governed();
+    if !p.has(program) {
+        return;
+    }
+    p.sh(set_up);
+    let advice = p.run("gantry hook install").exits(1).says(&format!("{program} manages")).stdout;
+    follow(&p, &advice);
+    p.commit(PLANNER, "Add hooks");
+    p.sh("gantry hook status");
+    p.publish();
+    let p = p.start("");
+    p.work();
+    p.sh("git push -q origin work");
+    spoil(&p);
+    p.run("git push origin work").exits(1).says("GXT_FORBIDDEN_ZONE");
+    p.run("git switch -q main && git merge --no-ff --no-edit work").exits(1).says("GXT_FORBIDDEN_ZONE");
+    p.run("git commit --no-edit").exits(1).says("GXT_FORBIDDEN_ZONE");
+}
+
+/// The indented block that follows the advice's `nth` colon.
+fn block(advice: &str, nth: usize) -> String {
+    let lines = advice.split(":\n\n").nth(nth).unwrap().lines().map_while(|line| line.strip_prefix("  "));
+    lines.map(|line| format!("{line}\n")).collect()
+}
+
+#[test]
+fn the_lines_for_husky_work() {
+    under_manager("husky", "husky", |p, advice| drop(p.sh(&block(advice, 1))));
+}
+
+#[test]
+fn the_lines_for_lefthook_work() {
+    under_manager("lefthook", "touch lefthook.yml", |p, advice| {
+        p.append("lefthook.yml", &block(advice, 2));
+        p.sh(&format!("{} lefthook install", block(advice, 1)));
+    });
+}
+
+#[test]
+fn the_lines_for_pre_commit_work() {
+    under_manager("pre-commit", "echo repos: > .pre-commit-config.yaml", |p, advice| {
+        p.append(".pre-commit-config.yaml", &block(advice, 1));
+        p.sh(advice.rsplit('`').nth(1).unwrap());
+        p.sh(&format!("pre-commit validate-manifest '{SOURCE}/.pre-commit-hooks.yaml'"));
+    });
+}

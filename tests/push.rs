@@ -1,0 +1,165 @@
+//! Real pushes to a bare remote, judged by the client's hook and by the server's.
+
+use crate::support::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Judge {
+    Client,
+    Server,
+}
+
+/// `main` is on the remote, and `work` has only its stamp.
+fn guarded(p: Project, judge: Judge) -> Project {
+    p.sh("git init -q --bare ../remote.git && git remote add origin ../remote.git");
+    p.at(if judge == Judge::Client { "." } else { "../remote.git" }).sh("gantry hook install");
+    p.run("git push -u origin main").exits(0).says("creates the default branch");
+    p.start("")
+}
+
+fn on_both_sides(test: impl Fn(Project)) {
+    for judge in [Judge::Client, Judge::Server] {
+        test(guarded(Project::governed(), judge));
+    }
+}
+
+/// Past every hook, as an administrator might.
+fn smuggle(p: &Project, refspec: &str) {
+    p.sh(&format!("git -C ../remote.git fetch -q ../project {refspec} && git fetch -q"));
+}
+
+#[test]
+fn a_hand_off_goes_through_and_unfinished_work_does_not_land() {
+    on_both_sides(|p| {
+        p.run("git push origin work").exits(0).says("only legislation");
+        p.append("src/ui/view.ts", "// half\n");
+        p.commit(AGENT, "[MSN-0001] Half");
+        p.run("git push origin work").exits(0).says("may be handed off");
+        p.run("git push origin work:main").exits(1).says("GXT_TRACE_PENDING");
+        p.record();
+        p.sh("git push -q origin work work:main");
+    });
+}
+
+#[test]
+fn every_ref_is_judged_by_its_commits_and_not_by_the_work_tree() {
+    on_both_sides(|p| {
+        p.work();
+        p.sh("git branch good && echo x >> src/core/db.ts && git commit -qam Stray && git tag -a -m v v1 && git switch -q main");
+        for refs in ["work", "good work", "v1", "'work^{/Stray}:refs/heads/other'", "work:refs/for/main"] {
+            p.run(&format!("git push origin {refs}")).exits(1).says("GXT_FORBIDDEN_ZONE");
+        }
+        p.sh("echo x >> src/core/db.ts && git push -q origin good && git push -q origin :good");
+        assert_eq!(p.sh("git ls-remote origin | cut -f2"), "HEAD\nrefs/heads/main");
+    });
+}
+
+#[test]
+fn a_work_branch_s_earlier_tip_is_no_base() {
+    on_both_sides(|p| {
+        p.sh("echo x >> src/core/db.ts && git commit -qam Stray");
+        smuggle(&p, "work:work");
+        p.work();
+        p.run("git push origin work").exits(1).says("GXT_FORBIDDEN_ZONE");
+        p.sh("git reset -q --hard HEAD~2");
+        p.work();
+        p.sh("git push -q --force origin work");
+    });
+}
+
+#[test]
+fn what_a_trusted_branch_has_is_not_judged_again() {
+    on_both_sides(|p| {
+        p.on_main(|p| p.append("src/core/db.ts", "// by decree\n"));
+        p.run("git push origin main").exits(1).says("GXT_MISSION_REQUIRED");
+        smuggle(&p, "main:main");
+        p.run("git tag v1 main && git push origin v1 main:copy").exits(0).says("has it already");
+        p.sh("git merge -q --no-edit main");
+        p.work();
+        p.sh("git push -q origin work");
+    });
+}
+
+#[test]
+fn the_default_branch_cannot_be_rewound_or_deleted_unjudged() {
+    on_both_sides(|p| {
+        p.work();
+        p.sh("git push -q origin work:main && git -C ../remote.git config receive.denyDeleteCurrent ignore");
+        p.run("git push --force origin main").exits(1).says("GXT_LAW_TAMPERED");
+        p.run("git push origin :main").exits(1).says("holds the law");
+        p.sh("git commit -q --amend --author 'A <a@example.com>' -m '[MSN-0001] Reworded' && git push -q --force origin work:main");
+    });
+}
+
+#[test]
+fn release_branches_are_trusted_where_the_config_says_so() {
+    for judge in [Judge::Client, Judge::Server] {
+        let p = guarded(Project::governed().with_file(CONFIG, "trusted_branches: [release/*]\n"), judge);
+        p.sh("git switch -qc release/1 main && echo x >> src/api/server.ts && git commit -qam Hotfix");
+        p.run("git push origin release/1").exits(1).says("GXT_MISSION_REQUIRED");
+        smuggle(&p, "release/1:release/1");
+        p.sh("git switch -q work && git rebase -q release/1");
+        p.append("src/ui/view.ts", "// half\n");
+        p.commit(AGENT, "[MSN-0001] Half");
+        p.sh("git push -q origin work");
+        p.run("git push origin work:release/1").exits(1).says("GXT_TRACE_PENDING");
+        p.record();
+        p.sh("git push -q origin work:release/1");
+        p.sh("git switch -q main && echo x >> README.md && git commit -qam Docs && git push -q origin main");
+        p.sh("git merge -q --no-edit origin/release/1 && git push -q origin main");
+    }
+}
+
+#[test]
+fn unrelated_and_ungoverned_refs_pass() {
+    on_both_sides(|p| {
+        p.sh("git notes add -m note && git tag blob $(git rev-parse HEAD:README.md) && git push -q origin refs/notes/commits blob");
+        p.sh("git push -q origin $(git commit-tree -m Site HEAD:src):refs/heads/pages");
+        p.run("git push --force origin origin/pages:main").exits(1);
+    });
+    let p = Project::ungoverned("");
+    p.publish();
+    p.run("gantry hook install && echo x >> src/core/db.ts && git commit -qam x && git push")
+        .exits(0)
+        .says("not under Gantry");
+}
+
+#[test]
+fn a_first_push_of_everything_judges_the_branches_against_main() {
+    let p = Project::finished();
+    p.sh("gantry hook install && git init -q --bare ../remote.git && echo x >> src/core/db.ts && git commit -qam x");
+    p.run("git push --all ../remote.git").exits(1).says("GXT_FORBIDDEN_ZONE");
+    p.sh("git reset -q --hard HEAD~ && git push -q --all ../remote.git");
+}
+
+#[test]
+fn only_the_client_runs_the_gate_and_on_the_pushed_commit() {
+    for judge in [Judge::Client, Judge::Server] {
+        let p = guarded(Project::governed(), judge);
+        p.work();
+        let runs = p.gate_runs();
+        p.sh("echo BROKEN >> src/ui/view.ts && git push -q origin work work:again");
+        assert_eq!(p.gate_runs() - runs, usize::from(judge == Judge::Client));
+    }
+}
+
+#[test]
+fn an_npm_project_with_a_stray_file_pushes_from_a_worktree_and_its_gate_harms_nothing() {
+    let p = Project::governed().with_file(".gitignore", "node_modules\n");
+    if !p.has("npm") {
+        return;
+    }
+    let test =
+        "node -e 'require(`dep`)' && cd $(mktemp -d -p ~) && git init -q && git commit -q --allow-empty -m x";
+    let p = p.with_file("package.json", &serde_json::json!({"scripts": {"test": test}}).to_string());
+    p.publish();
+    p.sh("gantry hook install && git worktree add -q --detach ../linked");
+    let linked = p.at("../linked").start("--gate-command 'npm test'");
+    linked.write("node_modules/dep/index.js", "");
+    linked.work();
+    let head = linked.sh("git rev-parse HEAD");
+    linked
+        .run("git push origin work && touch stray.txt && git push origin work:main")
+        .exits(0)
+        .says("✓ gate");
+    assert_eq!((linked.sh("git rev-parse HEAD"), p.sh("git config core.bare")), (head, "false".to_owned()));
+}
