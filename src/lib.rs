@@ -9,6 +9,7 @@ mod hooks;
 mod imports;
 mod law;
 mod legislate;
+mod mcp;
 mod process;
 mod report;
 mod text;

@@ -177,6 +177,6 @@ fn init_writes_the_job_as_law_and_keeps_an_existing_pipeline() {
         yaml(&p.read(MANIFEST))["perimeter_protected"],
         json!([".gitlab/gantry.yml", ".gitlab-ci.yml"])
     );
-    p.sh("gantry legislate work --skill-key ui --gate-command true --commit");
+    p.sh("gantry legislate work --skill-key ui --gate-command make --commit");
     assert_eq!(p.sh("git status --porcelain"), "");
 }

@@ -16,7 +16,7 @@ fn assert_current(path: &str, expected: &str) {
 #[test]
 fn the_schemas_are_current() {
     let p = Project::ungoverned("");
-    for format in ["mission", "manifest", "config", "report"] {
+    for format in ["mission", "manifest", "config", "policy", "report"] {
         let schema = p.sh(&format!("gantry schema {format}")) + "\n";
         assert_current(&format!("missions-schema/{format}.schema.json"), &schema);
     }

@@ -95,7 +95,7 @@ fn the_branch_cannot_make_itself_a_planner() {
         [(ALLOWLIST, "agent@example.com\n"), (".mailmap", "<planner@example.com> <agent@example.com>\n")];
     for (file, line) in ways {
         let p = Project::governed();
-        p.sh("git switch -qc work && gantry legislate work --skill-key free");
+        p.sh("git switch -qc work && gantry legislate work --skill-key ui");
         p.append(file, line);
         p.commit(AGENT, "[MSN-0001] Approve myself");
         p.verify("").fails("NO_PLANNER_MSN_COMMIT LAW_TAMPERED TRACE_PENDING");

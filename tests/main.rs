@@ -2,6 +2,7 @@
 
 mod support;
 
+mod audit;
 mod ci;
 mod clones;
 mod compiler;
@@ -12,9 +13,14 @@ mod honest_work;
 mod hooks;
 mod imports;
 mod input;
+mod interrogation;
 mod law;
 mod legislate;
+mod markdown;
+mod mcp;
 mod merge;
+mod org;
+mod proposals;
 mod push;
 mod reports;
 mod runtime;

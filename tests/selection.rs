@@ -117,7 +117,7 @@ fn without_a_mission_the_config_says_what_needs_one() {
 #[test]
 fn two_open_missions_with_one_id_cannot_be_judged() {
     let p = Project::finished();
-    p.sh("gantry legislate twin --msn MSN-0001 --skill-key free --allow-duplicate --commit");
+    p.sh("gantry legislate twin --msn MSN-0001 --skill-key api --allow-duplicate --commit");
     p.verify("").cannot_judge("MISSION_DUPLICATE");
     p.verify("--mission MSN-0001").cannot_judge("MISSION_DUPLICATE");
     p.run("gantry mission validate").exits(1).says("GXT_MISSION_DUPLICATE");

@@ -70,5 +70,5 @@ runs:
         GANTRY_SETUP: ${{ inputs.setup }}
         GANTRY_SARIF: ${{ inputs.sarif }}
       run: |
-        "$RUNNER_TEMP/gantry/bin/gantry" verify --ci --head HEAD --setup "$GANTRY_SETUP" \
+        "$RUNNER_TEMP/gantry/bin/gantry" verify --ci --fetch --head HEAD --setup "$GANTRY_SETUP" \
           --format github ${GANTRY_SARIF:+"--format=sarif=$GANTRY_SARIF"}

@@ -52,4 +52,4 @@ jobs:
       - name: Verify
         if: github.event_name != 'push'
         run: |
-          "$RUNNER_TEMP/gantry/bin/gantry" verify --ci --head HEAD --setup "$GANTRY_SETUP" --format github
+          "$RUNNER_TEMP/gantry/bin/gantry" verify --ci --fetch --head HEAD --setup "$GANTRY_SETUP" --format github

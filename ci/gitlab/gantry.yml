@@ -57,7 +57,7 @@ gantry:
       mv .gantry-bin/bin/gantry "$gantry" && rm -r .gantry-bin
       [ "$(git rev-parse --is-shallow-repository)" = false ] || git fetch --quiet --unshallow origin "$CI_COMMIT_SHA"
       git fetch --quiet origin '+refs/heads/*:refs/remotes/origin/*'
-      "$gantry" verify --ci --head HEAD --setup "$GANTRY_SETUP" \
+      "$gantry" verify --ci --fetch --head HEAD --setup "$GANTRY_SETUP" \
         --format gitlab=.gitagent/tmp/code-quality.json --format junit=.gitagent/tmp/junit.xml
   artifacts:
     when: always

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::finding::{Attempt, Code, Result, fail};
 use crate::git::{Oid, Repo};
-use crate::law::{layout, paths};
+use crate::law::{layout, paths, pin};
 use crate::text;
 use crate::verify::{Base, Case, Choice, Request, Source, worker};
 
@@ -25,6 +25,12 @@ pub fn variable(name: &str) -> Option<String> {
 /// `GANTRY_<name>`, or `GXT_<name>` as OpenGantry 3 called it.
 pub fn setting(name: &str) -> Option<String> {
     variable(&format!("GANTRY_{name}")).or_else(|| variable(&format!("GXT_{name}")))
+}
+
+pub fn mission_variable() -> Option<String> {
+    ["GANTRY_MISSION", "GANTRY_MISSION_FILE", "GXT_MISSION", "GXT_MISSION_FILE"]
+        .into_iter()
+        .find_map(variable)
 }
 
 pub fn is_executor() -> bool {
@@ -88,11 +94,6 @@ pub fn mission_name(repo: &Repo, typed: &str) -> Result<String> {
     })
 }
 
-pub fn pinned(repo: &Repo) -> Option<String> {
-    let pin = std::fs::read(repo.root().ok()?.join(layout::PIN)).ok()?;
-    Some(text::decode(&pin).trim().to_owned()).filter(|pin| !pin.is_empty())
-}
-
 /// The request that hooks and CI start from: no mission, the default base, the work tree.
 pub fn plain_request() -> Result<Request> {
     let scan_depth = match setting("MSN_SCAN_DEPTH").map(|depth| (depth.trim().parse(), depth)) {
@@ -130,8 +131,8 @@ impl CaseArgs {
     pub fn choice(&self, repo: &Repo) -> Result<Option<Choice>> {
         let sources = [
             (self.mission.clone(), Source::Flag),
-            (setting("MISSION").or_else(|| setting("MISSION_FILE")), Source::Env),
-            (pinned(repo), Source::Pin),
+            (mission_variable(), Source::Env),
+            (pin::read(repo), Source::Pin),
         ];
         let Some((name, source)) = sources.into_iter().find_map(|(name, source)| Some((name?, source)))
         else {

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::context::{self, CaseArgs};
-use super::{Exit, output};
+use super::{Exit, output, propose};
 use crate::finding::{Code, Finding, Result};
 use crate::git::Repo;
 use crate::imports::Violation;
@@ -15,6 +15,10 @@ use crate::verify;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Work out a contract from the repository, with a reason for each line; writes nothing
+    Propose(propose::Args),
+    /// Guess a skill and roots from the words of an intent; only advice
+    Preflight(propose::Args),
     /// Print a mission's sealed contract
     Show(Args),
     /// Show the effective scope and check its import sites; changes nothing
@@ -32,6 +36,8 @@ pub struct Args {
 
 pub fn run(command: Command) -> Result<Exit> {
     match command {
+        Command::Propose(args) => propose::propose(&args),
+        Command::Preflight(args) => propose::preflight(&args),
         Command::Show(args) => show(&context::repo()?, &args),
         Command::Check(args) => check(&context::repo()?, &args),
     }
@@ -81,6 +87,7 @@ pub fn describe(mission: &Mission, scope: &Scope) {
 
 fn check(repo: &Repo, args: &Args) -> Result<Exit> {
     let case = args.case.open(repo)?;
+    case.law.require_policy()?;
     let mandate = case.sole_mandate()?;
     let scope = &mandate.scope;
     let scan = verify::imports::scan(&case, scope)?;

@@ -59,6 +59,7 @@ pub fn run(args: Args) -> Result<Exit> {
             None => survey::gate(&files)?,
             given => given.filter(|gate| !gate.trim().is_empty()),
         },
+        any_gate: args.gate_command.is_none(),
         require_mission: RequireMission::default(),
         ci: args.ci.map(|platform| ci::Job {
             platform,

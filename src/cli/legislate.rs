@@ -1,14 +1,12 @@
-use std::io::IsTerminal;
-use std::path::PathBuf;
-
 use super::context::{self, CaseArgs};
-use super::{Exit, output};
+use super::order::OrderArgs;
+use super::{Exit, interrogate, output, propose};
 use crate::finding::Result;
 use crate::git::{self, Oid, Snapshot};
 use crate::law::catalog::Catalog;
-use crate::law::mission::{Adapter, MissionFile, MissionId};
+use crate::law::mission::{Adapter, MissionFile};
 use crate::law::scope::Scope;
-use crate::law::{Law, disk};
+use crate::law::{Law, disk, pin};
 use crate::legislate::draft::{self, Order};
 use crate::legislate::reseal;
 use crate::legislate::stamp::{self, Stamp};
@@ -20,7 +18,7 @@ pub struct Args {
     #[command(flatten)]
     new: NewMission,
     /// Recompute this mission's digests after an edit; with --commit, also reopen it or mend its stamp
-    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with = "NewMission")]
+    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "allow_duplicate", "out"])]
     reseal: Option<String>,
     /// Make the stamp, instead of printing the command that does
     #[arg(long)]
@@ -29,26 +27,17 @@ pub struct Args {
 
 #[derive(clap::Args)]
 struct NewMission {
-    /// What the work is [default: standard input]
-    intent: Vec<String>,
-    /// The mission's id [default: the next free one]
-    #[arg(long, value_name = "MSN-ID")]
-    msn: Option<MissionId>,
-    /// The manifest's skill [default: the one that the intent names]
-    #[arg(long, value_name = "KEY")]
-    skill_key: Option<String>,
-    /// The shell command that must pass [default: the skill's first]
-    #[arg(long, value_name = "COMMAND")]
-    gate_command: Option<String>,
-    /// Text that the gate's output must contain
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    gate_success_substring: Option<String>,
+    #[command(flatten)]
+    order: OrderArgs,
+    /// Propose skill, gate and contract from the repository, to approve or edit
+    #[arg(long, conflicts_with = "contract_file")]
+    from_intent: bool,
+    /// Approve the proposal without being asked
+    #[arg(long, short)]
+    yes: bool,
     /// How to read a failed gate's output: generic, tsc or eslint
     #[arg(long, value_name = "ADAPTER")]
     gate_adapter: Option<Adapter>,
-    /// A YAML or JSON file with the contract to seal
-    #[arg(long, value_name = "FILE")]
-    contract_file: Option<PathBuf>,
     /// Reuse an id, for a migration
     #[arg(long)]
     allow_duplicate: bool,
@@ -69,33 +58,37 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let (file, verb) = match &args.reseal {
         Some(name) => (reseal(&files, &law, name, args.commit)?, "Reseal"),
-        None => (write_new(&files, &law, args.new)?, "Legislate"),
+        None => match order(&files, &law, args.new)? {
+            Some(order) => (write_new(&files, &law, order)?, "Legislate"),
+            None => {
+                say!("Nothing was written.");
+                return Ok(1);
+            }
+        },
     };
     finish(&files, head, &law, &file, verb, args.commit)?;
     Ok(0)
 }
 
-fn intent(words: &[String]) -> Result<String> {
-    if !words.is_empty() || std::io::stdin().is_terminal() {
-        return Ok(words.join(" "));
-    }
-    context::read_stdin()
-}
-
-fn write_new(files: &Snapshot, law: &Law, args: NewMission) -> Result<MissionFile> {
-    let contract =
-        |path: PathBuf| draft::parse_contract(&path.to_string_lossy(), &context::read_file(&path)?);
-    let order = Order {
-        intent: intent(&args.intent)?,
-        id: args.msn,
-        skill_key: args.skill_key,
-        gate_command: args.gate_command,
-        gate_success_substring: args.gate_success_substring,
+/// `None` if the Planner quits.
+fn order(files: &Snapshot, law: &Law, args: NewMission) -> Result<Option<Order>> {
+    let mut order = Order {
         gate_adapter: args.gate_adapter.unwrap_or_default(),
-        contract: args.contract_file.map(contract).transpose()?,
         allow_duplicate: args.allow_duplicate,
         out: args.out.map(|out| context::mission_name(files.repo, &out)).transpose()?,
+        ..args.order.order()?
     };
+    if args.from_intent && !propose::settle(files, law, &mut order, args.yes)? {
+        return Ok(None);
+    }
+    if output::can_ask() {
+        draft::outline(files, law, &order)?;
+        interrogate::converse(files, law, &mut order)?;
+    }
+    Ok(Some(order))
+}
+
+fn write_new(files: &Snapshot, law: &Law, order: Order) -> Result<MissionFile> {
     let file = draft::draft(files, law, &order)?;
     disk::write(files.repo.root()?, &file.path, &file.text)?;
     say!("{GREEN}Wrote{GREEN:#} {}", printable(&file.path));
@@ -135,7 +128,7 @@ fn finish(
     if commit {
         let commit = git::short(stamp.commit(files)?);
         say!("{GREEN}Stamped{GREEN:#} in {commit}: {}", printable(&stamp.message));
-        if context::pinned(files.repo).is_some_and(|pin| pin != file.path) {
+        if pin::read(files.repo).is_some_and(|pin| pin != file.path) {
             output::warn(&format!(
                 "another mission is pinned; `gantry mission pin {}` moves the pin",
                 file.id()

@@ -6,7 +6,7 @@ use crate::git::{Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionFile;
 use crate::law::scope::Scope;
-use crate::law::{Law, disk, layout, sealed};
+use crate::law::{Law, layout, pin, sealed};
 use crate::report::json::FindingJson;
 use crate::report::text::{self as render, GREEN, RED};
 use crate::text::{self, printable};
@@ -51,7 +51,7 @@ pub fn run(command: Command) -> Result<Exit> {
 
 fn pin(repo: &Repo, name: &str) -> Result<Exit> {
     let file = Catalog::default().load(&repo.work_tree()?.0, &context::mission_name(repo, name)?)?;
-    disk::write(repo.root()?, layout::PIN, format!("{}\n", file.path))?;
+    pin::write(repo, &file.path)?;
     say!("Pinned {}: {}", file.id(), printable(&file.path));
     Ok(0)
 }
@@ -71,7 +71,7 @@ fn list(repo: &Repo, as_json: bool) -> Result<Exit> {
         Some(default) if default.remote.is_some() || !default.is_checked_out => repo.snapshot(default.id)?,
         _ => repo.empty_snapshot(),
     };
-    let pin = context::pinned(repo);
+    let pin = pin::read(repo);
     let mut rows = Vec::new();
     for (path, id) in Catalog::default().list(&files)? {
         let file = catalog::read_if_valid(&files, &path)?;

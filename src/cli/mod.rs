@@ -4,14 +4,22 @@
 #[macro_use]
 mod output;
 
+mod audit;
 mod context;
 mod contract;
 mod demo;
+mod deps;
+mod doctor;
 mod hook;
 mod init;
+mod interrogate;
 mod legislate;
+mod mcp;
 mod mission;
+mod order;
 mod platform;
+mod policy;
+mod propose;
 mod reports;
 mod runtime;
 mod trace;
@@ -42,12 +50,14 @@ struct Cli {
 enum Command {
     /// Put this repository under Gantry
     Init(init::Args),
+    /// Ask, one question a call, what an intent leaves open; exits with 2 until it is clear
+    Interrogate(interrogate::Args),
     /// Write a mission, or reseal one after editing it
     Legislate(legislate::Args),
     /// List, validate and pin missions
     #[command(subcommand)]
     Mission(mission::Command),
-    /// Show and check a mission's scope
+    /// Propose, show and check a mission's scope
     #[command(subcommand)]
     Contract(contract::Command),
     /// Give a worker its mission's environment
@@ -61,6 +71,25 @@ enum Command {
     /// Verify in git's hooks
     #[command(subcommand)]
     Hook(hook::Command),
+    /// Show a Planner the change, the evidence and the gate's output, and record their approval
+    Audit(audit::Args),
+    /// Fetch the organisation's policy
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// Fetch and check the missions of other repositories that this one depends on
+    #[command(subcommand)]
+    Deps(deps::Command),
+    /// Serve an IDE's agent over MCP
+    #[command(subcommand)]
+    Mcp(mcp::Command),
+    /// Check the set-up: law, Planner, signing, hooks and CI
+    Doctor(doctor::Args),
+    /// OpenGantry 3's spelling of `mission pin`.
+    #[command(hide = true)]
+    Pin { mission: String },
+    /// OpenGantry 3's spelling of `mission unpin`.
+    #[command(hide = true)]
+    Unpin,
     /// Print the JSON Schema of a file format
     Schema { format: report::schema::Format },
     /// Walk through a mission in a throw-away repository
@@ -77,6 +106,14 @@ fn run(command: Command) -> Result<Exit> {
         Command::Trace(command) => trace::run(command),
         Command::Verify(args) => verify::run(args),
         Command::Hook(command) => hook::run(command),
+        Command::Interrogate(args) => interrogate::run(args),
+        Command::Audit(args) => audit::run(args),
+        Command::Policy(command) => policy::run(command),
+        Command::Deps(command) => deps::run(command),
+        Command::Mcp(command) => mcp::run(command),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Pin { mission } => mission::run(mission::Command::Pin { mission }),
+        Command::Unpin => mission::run(mission::Command::Unpin),
         Command::Demo(args) => demo::run(args),
         Command::Schema { format } => {
             output::json(&report::schema::of(format));

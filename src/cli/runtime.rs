@@ -83,6 +83,7 @@ pub fn run(command: Command) -> Result<Exit> {
 
 /// A worker may be sent to mend a broken mission, so what verify would refuse only warns here.
 fn mandate(case: &Case) -> Result<Mandate> {
+    case.law.require_policy()?;
     let mandate = case.sole_mandate()?;
     for objection in verify::objections(case, &mandate)? {
         if objection.code == Code::UnknownSkill {

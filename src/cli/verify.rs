@@ -29,10 +29,33 @@ pub struct Args {
     /// Refuse a row whose line number is wrong, even if its quote is easy to find
     #[arg(long)]
     strict_trace: bool,
+    /// After a pass, write each mission's run record, and add a receipt to the ledger
+    #[arg(long, conflicts_with_all = ["no_gate", "pre_push", "head"])]
+    record: bool,
+    /// First fetch the org policy and the dependencies' ledgers; otherwise verify stays offline
+    #[arg(long)]
+    fetch: bool,
+    #[command(flatten)]
+    _peer: PeerArgs,
     #[command(flatten)]
     gate: GateArgs,
     #[command(flatten)]
     reports: ReportArgs,
+}
+
+/// OpenGantry's flags that change nothing here, so that its scripts keep running.
+#[derive(clap::Args)]
+struct PeerArgs {
+    #[arg(long, hide = true)]
+    fuzzy_trace: bool,
+    #[arg(long, hide = true)]
+    require_interrogation: bool,
+    #[arg(long, hide = true)]
+    skip_stale_evidence: bool,
+    #[arg(long, hide = true)]
+    non_interactive: bool,
+    #[arg(long, hide = true)]
+    audience: Option<String>,
 }
 
 #[derive(clap::Args, Default)]
@@ -75,6 +98,7 @@ fn judge(repo: &Repo, args: &Args) -> Result<Report> {
         work_in_progress: args.pre_push,
         strict_trace: args.strict_trace,
         advisory: context::is_executor(),
+        record: args.record,
         gate: args.gate.options(),
     };
     let mut note = None;
@@ -90,7 +114,8 @@ fn judge(repo: &Repo, args: &Args) -> Result<Report> {
             }
         }
     }
-    let mut report = verify::verify(&Case::open(repo, request)?, &options)?;
+    let case = if args.fetch { verify::open_fetched(repo, request) } else { Case::open(repo, request) };
+    let mut report = verify::verify(&case?, &options)?;
     report.warnings.extend(note);
     Ok(report)
 }

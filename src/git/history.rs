@@ -171,6 +171,13 @@ impl Repo {
         Ok(after.is_some() || !commit.parents.is_empty())
     }
 
+    /// A patch for a person or an agent to read.
+    pub fn patch(&self, from: Oid, to: Oid) -> Result<Vec<u8>> {
+        let diff =
+            self.git().args(["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--stat", "--patch"]);
+        diff.args([from, to].map(|id| id.to_string())).arg("--").bytes()
+    }
+
     /// The tree of the first parent.
     pub fn before(&self, commit: &Commit) -> Result<Snapshot<'_>> {
         match self.parents(commit)?.first() {

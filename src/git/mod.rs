@@ -10,6 +10,7 @@ mod history;
 mod objects;
 mod places;
 mod refs;
+mod remote;
 mod signature;
 mod snapshot;
 mod status;

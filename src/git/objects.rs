@@ -185,6 +185,11 @@ impl Repo {
         Ok(commit)
     }
 
+    pub fn message(&self, commit: &Commit) -> Result<String> {
+        let bytes = self.object(commit.id, "commit")?;
+        Ok(text::decode(&bytes).split_once("\n\n").unwrap_or_default().1.to_owned())
+    }
+
     pub(super) fn tree(&self, id: Oid) -> Result<Tree> {
         /// Long histories would otherwise keep every tree that they ever had.
         const CACHED_TREES: usize = 8192;

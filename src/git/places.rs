@@ -24,6 +24,11 @@ impl Repo {
         Ok(paths.filter(|path| Some(path) != self.root.as_ref() && path.join(".git").exists()).collect())
     }
 
+    /// The top of the first work tree; in a bare repository, the repository itself.
+    pub fn home(&self) -> &Path {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.common_dir)
+    }
+
     /// `path` from the top of the work tree, if git would list a file there.
     pub fn path_in_work_tree(&self, path: &Path) -> Option<String> {
         let inside = path.strip_prefix(self.root.as_ref()?).ok()?;

@@ -26,6 +26,33 @@ impl Repo {
         self.head()
     }
 
+    /// A commit that changes nothing, whatever is staged.
+    pub fn commit_nothing(&self, message: &str, sign: bool) -> Result<Oid> {
+        let commit = self.git().args(["commit", "--quiet", "--only", "--allow-empty", "--message", message]);
+        commit.args(sign.then_some("--gpg-sign")).bytes()?;
+        self.head()
+    }
+
+    /// Moves `refname` from `parent` to a new commit of one file, unless something else moved it first.
+    pub fn append_to_ref(
+        &self,
+        refname: &str,
+        parent: Option<Oid>,
+        (name, content): (&str, &str),
+        message: &str,
+        sign: bool,
+    ) -> Result<bool> {
+        let blob = self.git().args(["hash-object", "-w", "--stdin"]).input(content).id()?;
+        let tree = self.git().arg("mktree").input(format!("100644 blob {blob}\t{name}\n")).id()?;
+        let mut commit =
+            self.commit_tree(tree, parent.as_slice(), message).args(sign.then_some("--gpg-sign"));
+        if self.author()?.is_none() {
+            commit = commit.by(&Identity::GANTRY);
+        }
+        let (new, old) = (commit.id()?.to_string(), parent.map(|id| id.to_string()).unwrap_or_default());
+        Ok(self.git().args(["update-ref", refname, &new, &old]).answer()?.is_some())
+    }
+
     /// The merge commit that `git commit` would make of the index now. No ref leads to it.
     pub fn commit_index(&self, parents: &[Oid]) -> Result<Oid> {
         let tree = self.git().arg("write-tree").id()?;

@@ -75,6 +75,30 @@ pub fn violations(snapshot: &Snapshot, files: &[File], scope: &Scope) -> Result<
     Ok(per_file.into_iter().flatten().collect())
 }
 
+/// The packages that `files` import, built-in ones aside, each with the importing file. In order.
+pub fn packages(snapshot: &Snapshot, files: &[File]) -> Result<Vec<(String, String)>> {
+    let resolver = resolve::Resolver::new(snapshot);
+    let in_file = |file: &File| {
+        let is_package = |specifier: &Specifier| match specifier {
+            Specifier::Literal(name) if !resolve::is_path(name) && !builtins::is_builtin(name) => resolver
+                .resolve(&file.path, name, false)
+                .map(|found| found.is_package || !found.packages.is_empty()),
+            _ => Ok(false),
+        };
+        let bytes = snapshot.read_source(file)?;
+        let mut packages = Vec::new();
+        for site in sites(&file.path, &text::decode(&bytes), &is_package)? {
+            if let (true, Specifier::Literal(name)) = (is_package(&site.specifier)?, site.specifier) {
+                let package = name.split('/').take(if name.starts_with('@') { 2 } else { 1 });
+                packages.push((package.collect::<Vec<_>>().join("/"), file.path.clone()));
+            }
+        }
+        Ok(packages)
+    };
+    let regular = files.par_iter().filter(|file| file.entry.is_regular());
+    Ok(regular.map(in_file).collect::<Result<Vec<_>>>()?.concat())
+}
+
 fn violations_in(snapshot: &Snapshot, file: &File, rules: &Rules) -> Result<Vec<Violation>> {
     let Some(real) = follow(snapshot, file)? else {
         return Ok(Vec::new());

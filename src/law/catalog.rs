@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::layout;
-use super::mission::{MissionFile, MissionId, is_yaml};
+use super::mission::{MissionFile, MissionId, is_markdown, is_yaml};
+use super::{layout, markdown};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::{File, Oid, Snapshot};
 use crate::text;
@@ -17,7 +17,7 @@ pub struct Catalog {
 
 /// Whether a file at `path` would be read as a mission.
 pub fn is_mission_path(path: &str) -> bool {
-    layout::is_under(path, layout::MISSIONS) && is_yaml(path)
+    layout::is_under(path, layout::MISSIONS) && (is_yaml(path) || is_markdown(path))
 }
 
 pub fn read(snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
@@ -49,7 +49,10 @@ impl Catalog {
         files.retain(|file| is_mission_path(&file.path));
         snapshot.prefetch(files.iter())?;
         let with_id = |file: File| Ok((file.path.clone(), self.id_in(snapshot, &file)?));
-        files.into_iter().map(with_id).collect()
+        let mut listed = files.into_iter().map(with_id).collect::<Result<Vec<_>>>()?;
+        // Markdown that names no mission is a note or a template.
+        listed.retain(|(path, id)| id.is_some() || is_yaml(path));
+        Ok(listed)
     }
 
     pub fn id_in(&self, snapshot: &Snapshot, file: &File) -> Result<Option<MissionId>> {
@@ -61,6 +64,9 @@ impl Catalog {
         }
         let bytes = snapshot.read_source(file)?;
         let text = text::decode(&bytes);
+        if is_markdown(&file.path) {
+            return Ok(markdown::id(&text));
+        }
         // The usual spelling is found without a parse, which matters with hundreds of missions.
         let plain = (text.lines().find_map(|line| line.strip_prefix("msn_id:")))
             .and_then(|id| id.trim().trim_matches(['"', '\'']).parse().ok());

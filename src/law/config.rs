@@ -35,6 +35,28 @@ pub struct Exemption {
     pub paths: Vec<String>,
 }
 
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Verifier {
+    pub provider: String,
+    /// A shell command that exits with 0 if it approves of the change.
+    pub command: String,
+}
+
+keyword! {
+    #[derive(Default)]
+    LedgerMode { #[default] Off = "off", Local = "local" }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Ledger {
+    /// Only compared with the org policy's floor. `verify --record` always adds a receipt.
+    pub mode: LedgerMode,
+    /// Receipts are signed unless this is `off`.
+    pub signature: Requirement,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Config {
@@ -52,6 +74,12 @@ pub struct Config {
     pub trusted_branches: Vec<String>,
     /// How long a gate may run. The default is 30m.
     pub gate_timeout: Option<TimeLimit>,
+    /// Whether Tier 2 and 3 missions fail until a Planner has run `gantry audit`.
+    pub require_audit: bool,
+    /// For Tier 3, passes from two of these, of different providers, stand in for the audit.
+    #[serde(deserialize_with = "document::list")]
+    pub verifiers: Vec<Verifier>,
+    pub ledger: Ledger,
     /// Keys that Gantry does not act on. Reports name them.
     #[serde(flatten)]
     #[schemars(with = "BTreeMap<String, serde_json::Value>")]

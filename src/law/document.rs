@@ -15,13 +15,18 @@ const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 32;
 const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
 
-/// Parses YAML, of which JSON is a part.
-pub fn parse<T: DeserializeOwned>(path: &str, text: &str, code: Code) -> Result<T> {
-    let hint = "correct the file; `gantry schema <format>` prints the keys and values that it may hold";
+pub fn require_small(path: &str, text: &str, code: Code) -> Result<()> {
     if text.len() > MAX_BYTES {
         let message = format!("{path} is larger than the limit of {} MiB", MAX_BYTES >> 20);
         return Finding::new(code, message, "shorten the file").in_file(path).stop();
     }
+    Ok(())
+}
+
+/// Parses YAML, of which JSON is a part.
+pub fn parse<T: DeserializeOwned>(path: &str, text: &str, code: Code) -> Result<T> {
+    let hint = "correct the file; `gantry schema <format>` prints the keys and values that it may hold";
+    require_small(path, text, code)?;
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,
@@ -51,6 +56,20 @@ pub fn parse<T: DeserializeOwned>(path: &str, text: &str, code: Code) -> Result<
 pub fn byte_range(location: &serde_saphyr::Location) -> Option<std::ops::Range<usize>> {
     let start = location.span().byte_offset()? as usize;
     Some(start..start + location.span().byte_len().unwrap_or(0) as usize)
+}
+
+/// The YAML between two `---` lines at the top of a Markdown file, and the rest. The YAML keeps its
+/// first `---`, so that its lines have the file's numbers.
+pub fn front_matter(text: &str) -> (Option<&str>, &str) {
+    let mut end = 0;
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        match (index, line.trim_end() == "---") {
+            (0, false) => break,
+            (1.., true) => return (Some(&text[..end]), &text[end + line.len()..]),
+            _ => end += line.len(),
+        }
+    }
+    (None, text)
 }
 
 pub fn to_yaml(value: &impl Serialize) -> String {

@@ -3,6 +3,7 @@
 /// Without the ending, which is `.yaml` or `.json`.
 pub const MANIFEST: &str = ".gitagent/foreman/MANIFEST";
 pub const CONFIG: &str = ".gitagent/config";
+pub const POLICY_POINTER: &str = ".gitagent/foreman/POLICY.pointer";
 
 pub const FOREMAN: &str = ".gitagent/foreman";
 pub const ALLOWLIST: &str = ".gitagent/foreman/PLANNER.allowlist";
@@ -15,6 +16,7 @@ pub const PIN: &str = ".gitagent/missions/.active-mission";
 pub const RUNS: &str = ".gitagent/runs";
 pub const TMP: &str = ".gitagent/tmp";
 pub const HISTORY: &str = ".gitagent/history";
+pub const ADR_HINTS: &str = ".gitagent/out-of-scope";
 pub const LOG: &str = "EXECUTOR_LOG.md";
 pub const MAILMAP: &str = ".mailmap";
 pub const ARCHITECTURE: &str = "TARGET_ARCHITECTURE.yaml";

@@ -27,6 +27,9 @@ pub struct Skill {
     /// Gates approved for this skill. The first is the default.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub gate_commands: Vec<String>,
+    /// Let a mission name another gate without being asked why, unless it proves nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub any_gate: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub banned_imports: Vec<String>,
 }

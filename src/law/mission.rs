@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::contract::Contract;
+use super::dependency::Dependency;
 use super::document::{self, FormatVersion};
-use super::interrogation;
+use super::{interrogation, markdown};
 use crate::finding::{Code, Finding, Location, Result};
 
 pub const PLACEHOLDER_QUOTE: &str = "REPLACE_WITH_VERBATIM_QUOTE_FROM_EXECUTOR_LOG_AFTER_EXECUTION";
@@ -129,9 +130,12 @@ pub struct Mission {
     pub contract: Option<Contract>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract_sha256: Option<String>,
-    /// Sealed, but not enforced.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub depends_on: Option<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
+    pub depends_on: Vec<Dependency>,
+    /// The words of a Markdown mission, which are sealed too.
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub prose: Vec<String>,
     /// Sealed, but not enforced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kpi_gate: Option<Value>,
@@ -164,7 +168,8 @@ impl Mission {
             declared_paths: Vec::new(),
             contract: None,
             contract_sha256: None,
-            depends_on: None,
+            depends_on: Vec::new(),
+            prose: Vec::new(),
             kpi_gate: None,
             llm_verifiers: None,
             aggregators: None,
@@ -176,7 +181,6 @@ impl Mission {
     /// The keys that this mission has and Gantry does not act on.
     pub fn unchecked_keys(&self) -> Vec<&'static str> {
         let keys = [
-            ("depends_on", &self.depends_on),
             ("kpi_gate", &self.kpi_gate),
             ("llm_verifiers", &self.llm_verifiers),
             ("aggregators", &self.aggregators),
@@ -214,7 +218,10 @@ impl MissionFile {
     pub fn parse(path: &str, text: String) -> Result<Self> {
         let file = Self {
             path: path.to_owned(),
-            mission: document::parse(path, &text, Code::MissionSchemaInvalid)?,
+            mission: match is_markdown(path) {
+                true => markdown::parse(path, &text)?,
+                false => document::parse(path, &text, Code::MissionSchemaInvalid)?,
+            },
             text,
         };
         let mission = &file.mission;
@@ -234,7 +241,8 @@ impl MissionFile {
     }
 
     pub fn intent(&self) -> Option<&str> {
-        (self.text.lines()).find_map(|line| line.strip_prefix(INTENT_COMMENT))
+        let mark = if is_markdown(&self.path) { "# " } else { INTENT_COMMENT };
+        (self.text.lines()).find_map(|line| line.strip_prefix(mark))
     }
 
     /// Where a top-level key stands.
@@ -254,4 +262,9 @@ impl MissionFile {
 pub fn is_yaml(path: &str) -> bool {
     let ending = path.rsplit('.').next().unwrap_or_default();
     ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
+}
+
+pub fn is_markdown(path: &str) -> bool {
+    let path = path.to_lowercase();
+    (path.ends_with(".md") || path.ends_with(".markdown")) && !path.ends_with("/readme.md")
 }

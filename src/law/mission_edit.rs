@@ -7,8 +7,9 @@ use serde::de::IgnoredAny;
 use serde_saphyr::Spanned;
 
 use super::document::{self, quoted};
-use super::mission::{Mission, MissionFile, TraceRow};
-use crate::finding::{Code, Finding, Location, Result};
+use super::markdown;
+use super::mission::{Mission, MissionFile, TraceRow, is_markdown};
+use crate::finding::{Code, Finding, Lines, Location, Result};
 
 type Scalar = Spanned<Option<String>>;
 
@@ -41,6 +42,13 @@ fn span<T>(value: &Spanned<T>) -> Range<usize> {
 
 /// Where each row's status stands.
 pub fn row_locations(file: &MissionFile) -> Vec<Location> {
+    if is_markdown(&file.path) {
+        let mut lines = Lines::new(&file.text);
+        return markdown::row_spans(&file.text)
+            .into_iter()
+            .map(|span| lines.locate(&file.path, span))
+            .collect();
+    }
     let layout = document::parse::<Layout>(&file.path, &file.text, Code::ParseError);
     let rows = layout.map(|layout| layout.trace_rows).unwrap_or_default();
     let place = |index| match rows.get(index) {
@@ -52,6 +60,20 @@ pub fn row_locations(file: &MissionFile) -> Vec<Location> {
 
 /// The text of `file` with the rows and digests of `wanted`. Rows may be added, not removed.
 pub fn rewrite(file: &MissionFile, wanted: &Mission) -> Result<String> {
+    let editor = match is_markdown(&file.path) {
+        true => Editor { text: &file.text, edits: markdown::edits(&file.text, &wanted.trace_rows) },
+        false => edit_yaml(file, wanted)?,
+    };
+    let text = editor.finish();
+    if MissionFile::parse(&file.path, text.clone()).is_ok_and(|new| new.mission == *wanted) {
+        return Ok(text);
+    }
+    let message = format!("{} is laid out in a way that Gantry cannot edit safely", file.path);
+    let hint = "write its rows and digests one key to a line, without YAML anchors, then try again";
+    Finding::new(Code::ParseError, message, hint).in_file(&file.path).stop()
+}
+
+fn edit_yaml<'f>(file: &'f MissionFile, wanted: &Mission) -> Result<Editor<'f>> {
     let layout: Layout = document::parse(&file.path, &file.text, Code::MissionSchemaInvalid)?;
     let mut editor = Editor { text: &file.text, edits: Vec::new() };
     let old = &file.mission;
@@ -77,14 +99,7 @@ pub fn rewrite(file: &MissionFile, wanted: &Mission) -> Result<String> {
             editor.set_entry(file, key, end, line.unwrap_or_default());
         }
     }
-
-    let text = editor.finish();
-    if MissionFile::parse(&file.path, text.clone()).is_ok_and(|new| new.mission == *wanted) {
-        return Ok(text);
-    }
-    let message = format!("{} is laid out in a way that Gantry cannot edit safely", file.path);
-    let hint = "write its rows and digests one key to a line, without YAML anchors, then try again";
-    Finding::new(Code::ParseError, message, hint).in_file(&file.path).stop()
+    Ok(editor)
 }
 
 struct Editor<'t> {

@@ -20,6 +20,16 @@ pub struct RunRecord {
     pub checks: Vec<RecordedCheck>,
     pub status: String,
     pub issued_at: String,
+    /// Gantry's addition, which lets the record outlive a rebase.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bound: Option<Bound>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Bound {
+    pub merge_base: String,
+    /// Over `head`, then the digest of the files under the roots.
+    pub sha256: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

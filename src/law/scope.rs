@@ -43,8 +43,14 @@ impl Scope {
         let own_roots = contract.normalised().tmvc_roots;
         let limits = Contract {
             tmvc_roots: spelt(&[if own_roots.is_empty() { skill_roots } else { &own_roots }]),
-            forbidden_zones: spelt(&[skill_zones, &contract.forbidden_zones]),
-            banned_imports: normalise_names(skill_bans.iter().chain(&contract.banned_imports)),
+            forbidden_zones: spelt(&[
+                skill_zones,
+                &contract.forbidden_zones,
+                &law.policy.manifest_constraints.forbidden_zones_add,
+            ]),
+            banned_imports: normalise_names(
+                skill_bans.iter().chain(&contract.banned_imports).chain(law.policy.bans()),
+            ),
             ..contract.normalised()
         };
         let mut scope = Self {

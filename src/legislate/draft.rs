@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::answers::{Answer, Interrogation};
+use super::routing;
 use crate::finding::{Code, Finding, Location, Result, fail};
 use crate::git::Snapshot;
 use crate::law::catalog::{self, Catalog};
-use crate::law::contract::Contract;
-use crate::law::manifest::Manifest;
+use crate::law::contract::{Contract, normalise_names};
 use crate::law::mission::{self, Adapter, INTENT_COMMENT, Mission, MissionFile, MissionId, TraceRow};
 use crate::law::scope::Scope;
 use crate::law::{Law, document, layout};
@@ -25,23 +26,65 @@ pub struct Order {
     pub gate_success_substring: Option<String>,
     pub gate_adapter: Adapter,
     pub contract: Option<Contract>,
+    /// Paths that the work is expected to touch. They grant nothing.
+    pub paths: Vec<String>,
+    pub answers: Vec<Answer>,
     pub allow_duplicate: bool,
     /// From the top of the repository.
     pub out: Option<String>,
 }
 
-/// Works out the mission's file, and writes nothing.
-pub fn draft(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> {
-    let intent = text::printable(&text::collapse_whitespace(&order.intent));
-    if intent.is_empty() {
-        return fail(
-            Code::InvalidArgument,
-            "the intent is empty",
-            "say what the work is: `gantry legislate \"Fix the login spinner\"`",
-        );
+impl Order {
+    /// The intent on one line, fit for a comment and a subject.
+    pub fn intent_line(&self) -> Result<String> {
+        match text::printable(&text::collapse_whitespace(&self.intent)) {
+            line if line.is_empty() => fail(
+                Code::InvalidArgument,
+                "the intent is empty",
+                "say what the work is: `gantry legislate \"Fix the login spinner\"`",
+            ),
+            line => Ok(line),
+        }
     }
+
+    pub fn declared_paths(&self) -> Vec<String> {
+        let paths: Vec<String> = self
+            .paths
+            .iter()
+            .map(|path| path.trim().replace('\\', "/").trim_start_matches("./").to_owned())
+            .collect();
+        normalise_names(&paths)
+    }
+}
+
+/// Works out the mission's file, and writes nothing. Every gap must have its answer.
+pub fn draft(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> {
+    // What no answer could mend is refused before anything is asked.
+    let outline = outline(files, law, order)?;
+    let interrogation = Interrogation::of(files, law, order)?;
+    interrogation.require_clear()?;
+    let mut mission = Mission {
+        interrogation: interrogation.rows,
+        declared_paths: interrogation.declared_paths,
+        ..outline.mission
+    };
+    mission.interrogation_sha256 = mission.interrogation_digest();
+    file_of(&outline.path, order, &mission)
+}
+
+fn file_of(path: &str, order: &Order, mission: &Mission) -> Result<MissionFile> {
+    MissionFile::parse(
+        path,
+        format!("{INTENT_COMMENT}{}\n{}", order.intent_line()?, document::to_yaml(mission)),
+    )
+}
+
+/// The mission without its interrogation.
+pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> {
+    law.require_policy()?;
+    let intent = order.intent_line()?;
     let id = choose_id(files, order)?;
-    let skill_key = choose_skill(&law.manifest, order)?;
+    let skill_key = routing::require_skill(&law.manifest, &intent, order.skill_key.as_deref())?;
     let default_gate = law.manifest.skill(&skill_key)?.gate_commands.first();
     let gate = order.gate_command.as_ref().or(default_gate).filter(|gate| !gate.trim().is_empty());
     let Some(gate) = gate else {
@@ -74,8 +117,7 @@ pub fn draft(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> 
             "choose another file with `--out`",
         );
     }
-    let file =
-        MissionFile::parse(&path, format!("{INTENT_COMMENT}{intent}\n{}", document::to_yaml(&mission)))?;
+    let file = file_of(&path, order, &mission)?;
     match Scope::of(&file, law)?.problems.into_iter().next() {
         // The file is not written, so there is nothing to point at.
         Some(problem) => fail(problem.code, problem.message, problem.hint),
@@ -124,10 +166,7 @@ pub fn parse_contract(path: &str, text: &str) -> Result<Contract> {
 
 pub fn slug(intent: &str) -> String {
     const LONGEST: usize = 48;
-    let lower = intent.to_lowercase();
-    let words: Vec<&str> =
-        lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    match words.join("-") {
+    match text::slug(intent) {
         slug if slug.is_empty() => "mission".to_owned(),
         slug => slug.chars().take(LONGEST).collect(),
     }
@@ -164,39 +203,6 @@ fn choose_id(files: &Snapshot, order: &Order) -> Result<MissionId> {
             Code::DuplicateMission,
             "every mission id is taken",
             "reuse one with `--msn` and `--allow-duplicate`",
-        ),
-    }
-}
-
-/// The skills that the intent names as a whole word: the key, or its part before the first hyphen.
-pub fn skills_named<'m>(manifest: &'m Manifest, intent: &str) -> Vec<&'m str> {
-    let words = |text: &str| {
-        let lower = text.to_lowercase();
-        format!(" {} ", lower.split(|c: char| !c.is_alphanumeric()).collect::<Vec<_>>().join(" "))
-    };
-    let intent = words(intent);
-    let named = |part: fn(&str) -> &str| -> Vec<&str> {
-        (manifest.skills.keys().map(String::as_str))
-            .filter(|key| intent.contains(&words(part(key))))
-            .collect()
-    };
-    match named(|key| key) {
-        exact if exact.is_empty() => named(|key| key.split('-').next().unwrap_or(key)),
-        exact => exact,
-    }
-}
-
-fn choose_skill(manifest: &Manifest, order: &Order) -> Result<String> {
-    if let Some(key) = &order.skill_key {
-        return Ok(key.clone());
-    }
-    let all: Vec<&str> = manifest.skills.keys().map(String::as_str).collect();
-    match (&all[..], &skills_named(manifest, &order.intent)[..]) {
-        ([key], _) | (_, [key]) => Ok((*key).to_owned()),
-        _ => fail(
-            Code::InvalidArgument,
-            "the intent does not say which skill the work belongs to",
-            format!("pass `--skill-key` with one of: {}", text::list(&all)),
         ),
     }
 }

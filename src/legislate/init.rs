@@ -19,6 +19,8 @@ pub struct Setup {
     /// Roots by skill.
     pub skills: IndexMap<String, Vec<String>>,
     pub gate: Option<String>,
+    /// The gate is only a guess, so missions may name another.
+    pub any_gate: bool,
     pub require_mission: RequireMission,
     pub ci: Option<ci::Job>,
 }
@@ -82,6 +84,7 @@ fn manifest(setup: &Setup, perimeter_protected: Vec<String>) -> Result<String> {
             tmvc_roots: roots.clone(),
             forbidden_zones: Vec::new(),
             gate_commands: Vec::from_iter(setup.gate.clone()),
+            any_gate: setup.any_gate,
             banned_imports: Vec::new(),
         };
         skills.insert(key.clone(), skill);

@@ -3,13 +3,13 @@
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;
 use crate::law::catalog;
+use crate::law::markdown::RESEAL_MARK as MARK;
 use crate::law::mission::{Mission, MissionFile, TraceRow};
 use crate::law::scope::Scope;
 use crate::law::{Law, disk, mission_edit, sealed};
 use crate::text;
 use crate::verify::{Case, Mandate};
 
-const MARK: &str = "<!-- Resealed ";
 const COMMENT: &str = "# Resealed ";
 
 pub struct Resealed {

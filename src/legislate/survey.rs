@@ -42,8 +42,12 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
         skills.insert(key, [format!("{top}/{part}/")].into_iter().chain(tests.clone()).collect());
     }
     let whole = ["app", "all", "project"].into_iter().find(|key| !skills.contains_key(*key));
-    skills
-        .insert(whole.unwrap_or("everything").to_owned(), tops.iter().map(|top| format!("{top}/")).collect());
+    let roots = if tops.is_empty() {
+        vec![".".to_owned()]
+    } else {
+        tops.iter().map(|top| format!("{top}/")).collect()
+    };
+    skills.insert(whole.unwrap_or("everything").to_owned(), roots);
     Ok(skills)
 }
 

@@ -66,6 +66,8 @@ struct Mission {
     stamp: Option<Stamp>,
     tier: Option<Tier>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    audited_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     gate_log_path: Option<String>,
 }
 
@@ -193,7 +195,7 @@ impl Envelope {
             merge_base: Some(report.merge_base.to_string()),
             head: Some(report.head.to_string()),
             advisory: report.advisory,
-            human_audit_required: report.needs_audit(missions),
+            human_audit_required: missions.iter().any(MissionReport::needs_audit),
             checks: outcomes.iter().map(CheckResult::new).collect(),
             findings: findings.iter().map(|(finding, phase)| FindingJson::new(finding, phase)).collect(),
             next_actions: Vec::from_iter(hints.first().map(|&hint| hint.clone())),
@@ -231,6 +233,7 @@ impl Mission {
                 signed: stamp.signed,
             }),
             tier: mission.tier,
+            audited_by: mission.audited_by.clone(),
             gate_log_path: mission.gate.as_ref().map(|run| run.log_path.clone()),
         }
     }

@@ -78,6 +78,7 @@ fn about(report: &Report, mission: &MissionReport) -> String {
         let _ = write!(checks, " {mark} {}", outcome.check.name());
     }
     facts.push(checks);
+    facts.extend(mission.audited_by.iter().map(|who| format!("Audited by {}", markdown_code(who))));
     facts.extend(mission.rows.iter().map(|row| {
         format!(
             "Evidence for {}: {} {}",
@@ -89,7 +90,7 @@ fn about(report: &Report, mission: &MissionReport) -> String {
 
     let title = format!("{} {}", mission.id, markdown_text(mission.intent.as_ref().unwrap_or(&mission.path)));
     let mut out = section(&title, facts.into_iter());
-    if report.needs_audit(std::slice::from_ref(mission)) {
+    if mission.needs_audit() {
         let items = super::audit_items(report, mission);
         out += &section(
             &format!("What a human must audit for {}", mission.id),

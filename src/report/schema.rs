@@ -3,13 +3,14 @@
 use schemars::{Schema, generate::SchemaSettings, schema_for};
 
 use super::json::Envelope;
-use crate::law::{config::Config, manifest::Manifest, mission::Mission};
+use crate::law::{config::Config, manifest::Manifest, mission::Mission, policy::Bundle};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Format {
     Mission,
     Manifest,
     Config,
+    Policy,
     Report,
 }
 
@@ -18,6 +19,7 @@ pub fn of(format: Format) -> Schema {
         Format::Mission => schema_for!(Mission),
         Format::Manifest => schema_for!(Manifest),
         Format::Config => schema_for!(Config),
+        Format::Policy => schema_for!(Bundle),
         Format::Report => {
             (SchemaSettings::default().for_serialize().into_generator()).into_root_schema_for::<Envelope>()
         }

@@ -95,6 +95,9 @@ pub fn report(report: &Report) -> String {
     for note in report.unchecked(&report.missions) {
         let _ = writeln!(out, "{DIM}unchecked: {}{DIM:#}", printable(note));
     }
+    for note in &report.recorded {
+        let _ = writeln!(out, "{note}");
+    }
     let (style, verdict) = if report.passed() { (GREEN, "PASSED") } else { (RED, "FAILED") };
     let advisory = if report.advisory { " (advisory: an Executor ran this)" } else { "" };
     let summary = printable(&super::summary(report, &report.missions));
@@ -114,6 +117,9 @@ fn mission_summary(report: &Report, mission: &MissionReport) -> String {
             git::short(stamp.commit.id)
         );
     }
+    if let Some(who) = &mission.audited_by {
+        let _ = writeln!(out, "  audited by {}", printable(who));
+    }
     let outcomes = report.outcomes(std::slice::from_ref(mission));
     for outcome in &outcomes {
         let _ = match outcome.status() {
@@ -127,8 +133,9 @@ fn mission_summary(report: &Report, mission: &MissionReport) -> String {
         let reason = outcome.skipped.unwrap_or_default();
         let _ = writeln!(out, "  {DIM}- {} skipped: {reason}{DIM:#}", outcome.check.name());
     }
-    if let Some(tier) =
-        mission.tier.filter(|_| mission.needs_audit() && report.passed() && report.phase == Phase::Full)
+    if let Some(tier) = mission
+        .tier
+        .filter(|_| mission.needs_audit() && report.lacks_at_most_an_audit() && report.phase == Phase::Full)
     {
         let _ = writeln!(out, "  {tier}: before this is merged, a human audits");
         for item in super::audit_items(report, mission) {

@@ -1,10 +1,13 @@
 //! "May this change land?" One file a check, and one function that every caller goes through.
 
+pub mod audit;
 mod case;
+pub mod dependencies;
 mod freshness;
 pub mod gate;
 pub mod imports;
 mod law;
+pub mod policy;
 pub mod recording;
 mod report;
 mod run_record;
@@ -19,6 +22,7 @@ pub use case::{Base, Case, Choice, Destination, Landing, Mandate, Plan, Request,
 pub use report::{Check, MissionReport, Outcome, Phase, Report, Status};
 
 use crate::finding::{Code, Finding, Result};
+use crate::git::Repo;
 use crate::law::sealed;
 use crate::text;
 
@@ -31,14 +35,30 @@ pub struct Options {
     pub strict_trace: bool,
     /// The caller is an Executor, who does not get to declare a pass.
     pub advisory: bool,
+    /// Write run records and receipts. A mission without rows then needs no earlier record.
+    pub record: bool,
     pub gate: gate::Options,
 }
 
 pub fn verify(case: &Case, options: &Options) -> Result<Report> {
+    if options.record {
+        case.require_committed("recorded")?;
+    }
+    let mut report = judge(case, options)?;
+    if options.record {
+        run_record::record(case, &mut report)?;
+    }
+    Ok(report)
+}
+
+fn judge(case: &Case, options: &Options) -> Result<Report> {
     let mandates = case.mandates()?;
     let (open, closed): (Vec<_>, Vec<_>) = mandates.iter().partition(|m| m.closed.is_none());
     let mut report = Report::new(case, options.advisory);
     report.shared.push(Outcome::of(Check::Law, law::check(case, &open)?));
+    if case.law.pointer.is_some() {
+        report.shared.push(Outcome::of(Check::Policy, policy::check_case(case)?));
+    }
 
     if case.request.mission.is_none() && case.is_only_legislation()? {
         report.phase = Phase::Legislated;
@@ -64,6 +84,20 @@ pub fn verify(case: &Case, options: &Options) -> Result<Report> {
         report.missions.push(verify_statically(case, mandate, options)?);
     }
 
+    run_commands(case, &open, options, &mut report)?;
+    for mandate in handed_off {
+        report.missions.push(verify_legislation(case, mandate)?);
+    }
+    if report.missions.iter().any(|mission| mission.is_unfinished) {
+        report.phase = Phase::PrePushStub;
+    } else if options.no_gate {
+        report.phase = Phase::Static;
+    }
+    Ok(report)
+}
+
+/// Gates, then verifiers. They run the branch's code, so they come after all that is only read.
+fn run_commands(case: &Case, open: &[&Mandate], options: &Options, report: &mut Report) -> Result<()> {
     let law_holds = !report.shared[0].failed();
     let mut gates = gate::Runner::new(case, &options.gate);
     for (mandate, mission) in open.iter().zip(&mut report.missions) {
@@ -83,15 +117,18 @@ pub fn verify(case: &Case, options: &Options) -> Result<Report> {
         };
         mission.outcomes.push(Outcome::skipped(Check::Gate, reason));
     }
-    for mandate in handed_off {
-        report.missions.push(verify_legislation(case, mandate)?);
+    let is_finished = report.missions.iter().all(|mission| mission.gate.is_some());
+    if law_holds && is_finished && !options.no_gate && !case.changes.is_empty() && case.law.pointer.is_some()
+    {
+        report.shared.push(Outcome::of(Check::Policy, policy::run_gates(&case.law, &mut gates)?));
     }
-    if report.missions.iter().any(|mission| mission.is_unfinished) {
-        report.phase = Phase::PrePushStub;
-    } else if options.no_gate {
-        report.phase = Phase::Static;
+    let is_worth_verifying = report.passed() && !options.no_gate;
+    for (mandate, mission) in open.iter().zip(&mut report.missions) {
+        if mission.needs_audit() && !options.work_in_progress {
+            audit::check(case, mandate, mission, is_worth_verifying.then_some(&mut gates), options.no_gate)?;
+        }
     }
-    Ok(report)
+    Ok(())
 }
 
 /// A branch may stamp missions ahead of their work. They need no evidence if the change needs none of them.
@@ -108,7 +145,7 @@ fn set_aside_hand_offs<'m>(
 }
 
 /// The checks that say whether a Planner approved the mission as it stands.
-fn verify_approval(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
+pub fn approval(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
     let (stamp, findings) = stamp::check(case, mandate)?;
     let mut report = MissionReport::new(mandate);
     report.outcomes.push(Outcome::of(Check::Stamp, findings));
@@ -135,7 +172,8 @@ fn verify_approval(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
 
 /// A hand-off has no work to judge, but it must be one that an Executor can finish.
 fn verify_legislation(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
-    let mut report = verify_approval(case, mandate)?;
+    let mut report = approval(case, mandate)?;
+    report.is_hand_off = true;
     if !case.named_missions().contains(&report.id) {
         // The Planner edited the file without claiming to stamp it.
         for outcome in &mut report.outcomes {
@@ -148,7 +186,7 @@ fn verify_legislation(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
 }
 
 fn verify_statically(case: &Case, mandate: &Mandate, options: &Options) -> Result<MissionReport> {
-    let mut report = verify_approval(case, mandate)?;
+    let mut report = approval(case, mandate)?;
     report.is_unfinished = options.work_in_progress && trace::is_unfinished(case, mandate)?;
 
     let scan = imports::scan(case, &mandate.scope)?;
@@ -161,10 +199,20 @@ fn verify_statically(case: &Case, mandate: &Mandate, options: &Options) -> Resul
         report.unchecked.push(note);
     }
 
+    if !mandate.approved.mission.depends_on.is_empty() {
+        let findings = dependencies::check(case, mandate)?.into_iter();
+        let findings =
+            findings.map(|finding| if report.is_unfinished { finding.into_warning() } else { finding });
+        report.outcomes.push(Outcome::of(Check::Dependencies, findings.collect()));
+    }
+
     let outcome = if report.is_unfinished {
         Outcome::skipped(Check::Trace, "the work is still in progress")
     } else if mandate.actual.mission.trace_rows.is_empty() && mandate.approved.mission.trace_rows.is_empty() {
-        Outcome::of(Check::Trace, Vec::from_iter(run_record::check(case, mandate)?))
+        Outcome::of(
+            Check::Trace,
+            Vec::from_iter(run_record::check(case, mandate)?.filter(|_| !options.record)),
+        )
     } else {
         Outcome::of(Check::Trace, trace::check(case, mandate, options.strict_trace)?)
     };
@@ -186,14 +234,48 @@ pub fn objections(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
     if let Some(closed) = mandate.closed_finding() {
         return Ok(vec![closed]);
     }
-    let outcomes = verify_approval(case, mandate)?.outcomes.into_iter();
+    let outcomes = approval(case, mandate)?.outcomes.into_iter();
     let approval = outcomes.filter(|outcome| matches!(outcome.check, Check::Stamp | Check::Seal));
     // The branch's other missions answer to their own seals, and have no say in this gate.
     let others = case.branch_mandates().unwrap_or_default();
     let law = law::check(case, &Vec::from_iter(others.iter().chain([mandate])))?;
-    let findings = approval.flat_map(|outcome| outcome.findings).chain(law);
+    let findings =
+        approval.flat_map(|outcome| outcome.findings).chain(law).chain(case.law.policy_problem.clone());
     let unknown_skill = (mandate.scope.problems.iter()).filter(|f| f.code == Code::UnknownSkill);
     // Someone who is Planner and Executor at once mends this stamp by committing the evidence.
     let is_approved_anyway = |f: &Finding| f.code == Code::MissionNotModified && mandate.as_seen.is_some();
     Ok(findings.chain(unknown_skill.cloned()).filter(|f| f.is_error() && !is_approved_anyway(f)).collect())
+}
+
+/// Fetches what verify needs from other repositories: the org policy, and the dependencies' ledgers.
+/// Only approved law says where from. What cannot be fetched is a warning here, and fails its check.
+pub fn open_fetched<'r>(repo: &'r Repo, request: Request) -> Result<Case<'r>> {
+    let case = Case::open(repo, request.clone())?;
+    let mut results = Vec::new();
+    if let Some(mut pointer) = case
+        .law
+        .pointer
+        .clone()
+        .filter(|pointer| case.law.policy_problem.is_some() && pointer.pinned().is_some())
+    {
+        results.push(pointer.pull(repo).map(drop));
+    }
+    for mandate in
+        case.mandates()?.iter().filter(|mandate| mandate.as_seen.is_some() && mandate.closed.is_none())
+    {
+        results.extend(
+            mandate
+                .approved
+                .mission
+                .depends_on
+                .iter()
+                .map(|dependency| dependencies::fetch(&case, dependency)),
+        );
+    }
+    if results.is_empty() {
+        return Ok(case);
+    }
+    let mut case = Case::open(repo, request)?;
+    case.warnings.extend(results.into_iter().filter_map(|result| Some(result.err()?.message)));
+    Ok(case)
 }

@@ -18,8 +18,11 @@ pub enum Check {
     Interrogation,
     Scope,
     Imports,
+    Policy,
+    Dependencies,
     Trace,
     Gate,
+    Audit,
 }
 
 impl Check {
@@ -33,6 +36,9 @@ impl Check {
             Check::Imports => "imports",
             Check::Trace => "trace",
             Check::Gate => "gate",
+            Check::Policy => "policy",
+            Check::Dependencies => "dependencies",
+            Check::Audit => "audit",
         }
     }
 }
@@ -100,6 +106,10 @@ pub struct MissionReport {
     pub stamp: Option<Stamp>,
     pub gate: Option<Run>,
     pub is_unfinished: bool,
+    /// It is only legislation, with no work to judge.
+    pub is_hand_off: bool,
+    /// Who approved this content: a Planner, or the verifiers that stand in for one.
+    pub audited_by: Option<String>,
     pub outcomes: Vec<Outcome>,
     pub unchecked: Vec<String>,
 }
@@ -117,6 +127,8 @@ impl MissionReport {
             stamp: None,
             gate: None,
             is_unfinished: false,
+            is_hand_off: false,
+            audited_by: None,
             outcomes: Vec::new(),
             unchecked: Vec::new(),
         }
@@ -129,7 +141,7 @@ impl MissionReport {
     }
 
     pub fn needs_audit(&self) -> bool {
-        self.tier > Some(Tier::One)
+        self.tier > Some(Tier::One) && !self.is_hand_off && self.audited_by.is_none()
     }
 }
 
@@ -148,13 +160,18 @@ pub struct Report {
     /// Changed paths that passed without a mission.
     pub ungoverned: Vec<String>,
     pub warnings: Vec<String>,
+    /// What `--record` did.
+    pub recorded: Vec<String>,
     unchecked: Vec<String>,
 }
 
 impl Report {
     pub(super) fn new(case: &Case, advisory: bool) -> Self {
-        let keys = &case.law.config.unchecked;
-        let note = format!("the config has keys that Gantry does not enforce: {}", text::list(keys.keys()));
+        let keys = [
+            ("config", text::list(case.law.config.unchecked.keys())),
+            ("org policy", text::list(case.law.policy.unchecked_keys())),
+        ];
+        let keys = keys.into_iter().filter(|(_, keys)| !keys.is_empty());
         Self {
             phase: Phase::Full,
             base: case.base.clone(),
@@ -166,14 +183,25 @@ impl Report {
             shared: Vec::new(),
             missions: Vec::new(),
             ungoverned: Vec::new(),
+            recorded: Vec::new(),
             warnings: case.warnings.clone(),
-            unchecked: Vec::from_iter((!keys.is_empty()).then_some(note)),
+            unchecked: keys
+                .map(|(file, keys)| format!("the {file} has keys that Gantry does not enforce: {keys}"))
+                .collect(),
         }
     }
 
     pub fn passed(&self) -> bool {
+        self.failures().next().is_none()
+    }
+
+    pub fn lacks_at_most_an_audit(&self) -> bool {
+        self.failures().all(|outcome| outcome.check == Check::Audit)
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Outcome> {
         let own = self.missions.iter().flat_map(|mission| &mission.outcomes);
-        !self.shared.iter().chain(own).any(Outcome::failed)
+        self.shared.iter().chain(own).filter(|outcome| outcome.failed())
     }
 
     /// One outcome a check, in order, for the change as a whole and these missions.
@@ -198,10 +226,5 @@ impl Report {
     /// What Gantry could not see.
     pub fn unchecked<'a>(&'a self, missions: &'a [MissionReport]) -> impl Iterator<Item = &'a String> {
         (self.unchecked.iter()).chain(missions.iter().flat_map(|mission| &mission.unchecked))
-    }
-
-    /// Whether a human has something to audit before this lands.
-    pub fn needs_audit(&self, missions: &[MissionReport]) -> bool {
-        self.phase != Phase::Legislated && missions.iter().any(MissionReport::needs_audit)
     }
 }

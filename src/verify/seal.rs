@@ -53,6 +53,7 @@ pub fn compare(approved: &[&MissionFile], file: &MissionFile) -> Vec<Finding> {
             let (code, what) = match key.as_str() {
                 "contract" => (Code::ContractTampered, format!("the contract of {id} differs from")),
                 "trace_rows" => (Code::MissionTampered, format!("{id} lacks trace rows of")),
+                "prose" => (Code::MissionTampered, format!("the wording of {id} differs from")),
                 key => (Code::MissionTampered, format!("`{key}` of {id} differs from")),
             };
             let message = format!("{what} the version that the Planner approved");

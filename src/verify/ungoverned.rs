@@ -14,7 +14,10 @@ pub fn check(case: &Case, closed: &[&Mandate]) -> Result<(Vec<Finding>, Vec<Stri
     let skills = || case.law.manifest.skills.values();
     let roots = PathSet::new(&skills().flat_map(|skill| skill.tmvc_roots.clone()).collect::<Vec<_>>())?;
     let zones = PathSet::ignoring_case(
-        &skills().flat_map(|skill| skill.forbidden_zones.clone()).collect::<Vec<_>>(),
+        &skills()
+            .flat_map(|skill| skill.forbidden_zones.clone())
+            .chain(case.law.policy.manifest_constraints.forbidden_zones_add.clone())
+            .collect::<Vec<_>>(),
     )?;
     let exemptions = Exemptions::new(case)?;
     let why = why_none_is_open(case, closed);

@@ -13,7 +13,7 @@ pub const ROLE_VARIABLE: &str = "GANTRY_ROLE";
 pub const EXECUTOR_ROLE: &str = "executor";
 
 /// OpenGantry's variables, then the role and an author whose commits are never stamps.
-pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(&'static str, String)>> {
+pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(String, String)>> {
     const NAME: &str = "Gantry Executor";
     let root = case.repo.root()?;
     let absolute = |path: &str| root.join(path).to_string_lossy().trim_end_matches('/').to_owned();
@@ -27,7 +27,7 @@ pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(&'static str, 
     while case.planners.lists(NAME, &email) {
         email.insert(0, '_');
     }
-    Ok(vec![
+    let variables = [
         ("GANTRY_REPO_ROOT", absolute("")),
         ("GANTRY_MISSION", mandate.path().to_owned()),
         ("GANTRY_MISSION_FILE", mandate.path().to_owned()),
@@ -43,7 +43,23 @@ pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(&'static str, 
         (ROLE_VARIABLE, EXECUTOR_ROLE.to_owned()),
         ("GIT_AUTHOR_NAME", NAME.to_owned()),
         ("GIT_AUTHOR_EMAIL", email),
-    ])
+    ];
+    // OpenGantry 3 had another prefix, and only the absolute form of the roots.
+    let older = [
+        "REPO_ROOT",
+        "MISSION_FILE",
+        "MSN_ID",
+        "SKILL_KEY",
+        "TMVC_ROOTS_ABSOLUTE",
+        "FORBIDDEN_ZONES",
+        "EXECUTOR_LOG",
+        "LAST_ERROR_FILE",
+    ];
+    let older = variables.iter().filter_map(|(name, value)| {
+        let name = name.strip_prefix("GANTRY_").filter(|name| older.contains(name))?;
+        Some((format!("GXT_{}", name.trim_end_matches("_ABSOLUTE")), value.clone()))
+    });
+    Ok(variables.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).chain(older).collect())
 }
 
 /// The state of the work tree before a worker starts, so that it answers only for its own edits.

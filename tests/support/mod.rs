@@ -28,6 +28,7 @@ skills:
     tmvc_roots: [src/ui/]
     forbidden_zones: [src/core/, src/ui/secret/]
     gate_commands: [sh gate.sh]
+    any_gate: true
   api:
     trust_threshold: Tier-2
     tmvc_roots: [src/api/]
@@ -95,8 +96,35 @@ impl Project {
 
     pub fn start(self, flags: &str) -> Self {
         let skill = if flags.contains("--skill-key") { "" } else { "--skill-key ui" };
-        self.sh(&format!("git switch -qc work && gantry legislate work {skill} {flags} --commit"));
+        self.answer_all(
+            &format!("work {skill} {flags}")
+                .replace("--gate-adapter tsc", "")
+                .replace("--gate-adapter eslint", ""),
+        );
+        self.sh(&format!(
+            "git switch -qc work && gantry legislate work {skill} {flags} --answers ~/answers.json --commit"
+        ));
         self
+    }
+
+    /// Answers whatever `gantry interrogate` asks into `~/answers.json`, and returns the questions.
+    pub fn answer_all(&self, arguments: &str) -> Vec<serde_json::Value> {
+        let (mut answers, mut questions) = (Vec::new(), Vec::new());
+        loop {
+            fs::write(self.home().join("answers.json"), serde_json::Value::from(answers.clone()).to_string())
+                .unwrap();
+            let ran = self
+                .run(&format!("gantry interrogate {arguments} --json --interrogation-file ~/answers.json"));
+            let reply = ran.json();
+            if reply["status"] != "halt" || !reply["refusal"].is_null() {
+                ran.exits(0);
+                return questions;
+            }
+            let (question, cited) = (&reply["next_question"], reply["adr_required"] == true);
+            let adr_refs = if cited { vec!["ADR-0045"] } else { Vec::new() };
+            answers.push(serde_json::json!({"finding_id": question["finding_id"], "operator_answer": " Because: \"é\"\n", "adr_refs": adr_refs}));
+            questions.push(question.clone());
+        }
     }
 
     pub fn start_with_contract(self, skill: &str, contract: &str) -> Self {

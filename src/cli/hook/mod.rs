@@ -31,6 +31,9 @@ pub enum Command {
     PreCommit,
     /// Run the static checks on a push that a server receives (git calls this)
     PreReceive,
+    /// OpenGantry 4's shim calls this to make a missing log, which Gantry does when it first writes.
+    #[command(hide = true)]
+    PostCheckout { arguments: Vec<String> },
 }
 
 #[derive(clap::Args)]
@@ -73,6 +76,7 @@ pub fn run(command: Command) -> Result<Exit> {
         }
         Command::PrePush { remote, .. } => judge::pre_push(&repo, remote),
         Command::PreMergeCommit | Command::PreCommit => judge::pre_merge(&repo),
+        Command::PostCheckout { .. } => Ok(0),
         Command::PreReceive => judge::pre_receive(&repo),
     }
 }

@@ -221,6 +221,19 @@ impl<'r> Case<'r> {
         Ok(self.changes.iter().any(|change| self.legislation.enacts(change)))
     }
 
+    /// Refuses a subject that is not exactly a commit. Run records may wait to be committed.
+    pub fn require_committed(&self, action: &str) -> Result<()> {
+        let is_work = |path: &&str| !layout::is_scratch(path) && !layout::is_under(path, layout::RUNS);
+        match text::list(self.subject.uncommitted().filter(is_work)) {
+            paths if paths.is_empty() => Ok(()),
+            paths => fail(
+                Code::InvalidArgument,
+                format!("only committed work can be {action}, and this is not: {paths}"),
+                "commit it, then run the command again",
+            ),
+        }
+    }
+
     /// For commands that work under exactly one mission.
     pub fn sole_mandate(&self) -> Result<Mandate> {
         let mut mandates = self.chosen_mandates()?;

@@ -7,6 +7,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::{Case, Mandate};
@@ -37,15 +38,15 @@ pub struct Gate {
     pub command: String,
     pub success_substring: String,
     pub adapter: Adapter,
+    pub env: Vec<(&'static str, String)>,
 }
 
 impl Gate {
     pub fn of(mission: &Mission) -> Self {
         Self {
-            name: mission.msn_id.to_string(),
-            command: mission.gate_command.clone(),
             success_substring: mission.gate_success_substring.clone().unwrap_or_default(),
             adapter: mission.gate_adapter,
+            ..Self::plain(&mission.msn_id.to_string(), &mission.gate_command)
         }
     }
 
@@ -56,6 +57,7 @@ impl Gate {
             command: command.to_owned(),
             success_substring: String::new(),
             adapter: Adapter::Generic,
+            env: Vec::new(),
         }
     }
 
@@ -73,6 +75,7 @@ pub struct Run {
     pub excerpt: Vec<String>,
     /// From the top of the repository.
     pub log_path: String,
+    pub output_sha256: String,
     printed_substring: bool,
     /// What the adapter made of the output, if the gate failed.
     diagnostics: Vec<Finding>,
@@ -158,26 +161,21 @@ impl<'a, 'r> Runner<'a, 'r> {
         let (mut excerpt, mut stdout, mut logged) = (Excerpt::default(), Vec::new(), 0);
         let mut log_result = Ok(());
         let started = Instant::now();
-        let ending = process::supervise(
-            process::shell(&gate.command, directory),
-            Role::Gate,
-            Some(timeout),
-            |stream, chunk| {
-                needles[stream as usize].push(chunk);
-                excerpt.push(chunk);
-                if stream == Stream::Out
-                    && !gate.adapter.is_generic()
-                    && stdout.len() < adapter::LONGEST_OUTPUT
-                {
-                    stdout.extend_from_slice(chunk);
-                }
-                if logged < LONGEST_LOG && log_result.is_ok() {
-                    log_result = log.write_all(chunk);
-                }
-                logged += chunk.len();
-                self.options.live.inspect(|show| show(chunk));
-            },
-        )
+        let (mut shell, mut hasher) = (process::shell(&gate.command, directory), Sha256::new());
+        shell.envs(gate.env.clone());
+        let ending = process::supervise(shell, Role::Gate, Some(timeout), |stream, chunk| {
+            needles[stream as usize].push(chunk);
+            excerpt.push(chunk);
+            hasher.update(chunk);
+            if stream == Stream::Out && !gate.adapter.is_generic() && stdout.len() < adapter::LONGEST_OUTPUT {
+                stdout.extend_from_slice(chunk);
+            }
+            if logged < LONGEST_LOG && log_result.is_ok() {
+                log_result = log.write_all(chunk);
+            }
+            logged += chunk.len();
+            self.options.live.inspect(|show| show(chunk));
+        })
         .trying_to("run the gate")?;
         log_result.trying_to(format_args!("write {log_path}"))?;
         if matches!(ending, Ending::Interrupted(_)) {
@@ -190,6 +188,7 @@ impl<'a, 'r> Runner<'a, 'r> {
             duration: started.elapsed(),
             excerpt: excerpt.lines(),
             log_path,
+            output_sha256: hex::encode(hasher.finalize()),
             printed_substring: needles.iter().any(|needle| needle.found),
             diagnostics: Vec::new(),
         };

@@ -1,0 +1,63 @@
+use serde_json::json;
+
+use super::context::{self, CaseArgs};
+use super::{Exit, output};
+use crate::finding::Result;
+use crate::report::text::{self as render, GREEN};
+use crate::text::printable;
+use crate::verify::dependencies;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Fetch the ledgers of the repositories that the mission depends on
+    Fetch(Args),
+    /// Check, offline, that each dependency has a passing receipt
+    Check(Args),
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    case: CaseArgs,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(command: Command) -> Result<Exit> {
+    let (Command::Fetch(args) | Command::Check(args)) = &command;
+    let repo = context::repo()?;
+    let case = args.case.open(&repo)?;
+    let mut rows = Vec::new();
+    for mandate in case.chosen_mandates()? {
+        for dependency in &mandate.approved.mission.depends_on {
+            let (problem, word) = match command {
+                Command::Fetch(_) => {
+                    (dependencies::fetch(&case, dependency).err().map(|error| *error), "fetched")
+                }
+                Command::Check(_) => (dependencies::problem(&case, &mandate, dependency)?, "verified"),
+            };
+            match &problem {
+                _ if args.json => {}
+                Some(problem) => output::out(&render::finding(problem)),
+                None => {
+                    say!("{GREEN}{word}{GREEN:#} {} in {}", dependency.msn_id, printable(&dependency.repo))
+                }
+            }
+            rows.push(json!({
+                "repo": dependency.repo,
+                "msn_id": dependency.msn_id,
+                "ok": problem.is_none(),
+                "code": problem.as_ref().map(|problem| problem.code.name()),
+                "message": problem.map(|problem| problem.message),
+            }));
+        }
+    }
+    let ok = rows.iter().all(|row| row["ok"] == true);
+    if args.json {
+        output::json(&json!({"ok": ok, "dependencies": rows}));
+    } else if rows.is_empty() {
+        say!("The mission depends on nothing.");
+    }
+    Ok(u8::from(!ok))
+}

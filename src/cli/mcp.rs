@@ -1,0 +1,17 @@
+use super::{Exit, context};
+use crate::finding::Result;
+use crate::mcp::{self, Session};
+use crate::verify::{Choice, Request, Source};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Offer the gxt_* tools on standard input and output, for the repository of the current folder
+    Serve,
+}
+
+pub fn run(Command::Serve: Command) -> Result<Exit> {
+    let mission = context::mission_variable().map(|name| Choice { name, source: Source::Env });
+    let request = Request { mission, ..context::plain_request()? };
+    mcp::serve(Session::new(context::current_dir()?, request, context::is_executor()))?;
+    Ok(0)
+}

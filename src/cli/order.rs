@@ -1,0 +1,72 @@
+//! The arguments that say what a mission is to be.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use super::context;
+use crate::finding::Result;
+use crate::law::mission::MissionId;
+use crate::legislate::answers;
+use crate::legislate::draft::Order;
+
+#[derive(clap::Args)]
+pub struct IntentArgs {
+    /// What the work is [default: standard input]
+    intent: Vec<String>,
+    /// The manifest's skill [default: the one that the intent names]
+    #[arg(long, value_name = "KEY")]
+    skill_key: Option<String>,
+    /// The shell command that must pass [default: the skill's first]
+    #[arg(long, value_name = "COMMAND")]
+    gate_command: Option<String>,
+    /// A path that the work is expected to touch, from the top of the repository; repeat for more
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    path: Vec<String>,
+}
+
+impl IntentArgs {
+    pub fn order(&self) -> Result<Order> {
+        let is_piped = self.intent.is_empty() && !std::io::stdin().is_terminal();
+        Ok(Order {
+            intent: if is_piped { context::read_stdin()? } else { self.intent.join(" ") },
+            skill_key: self.skill_key.clone(),
+            gate_command: self.gate_command.clone(),
+            paths: self.path.clone(),
+            ..Order::default()
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct OrderArgs {
+    #[command(flatten)]
+    intent: IntentArgs,
+    /// The mission's id [default: the next free one]
+    #[arg(long, value_name = "MSN-ID")]
+    msn: Option<MissionId>,
+    /// Text that the gate's output must contain
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    gate_success_substring: Option<String>,
+    /// A YAML or JSON file with the contract to seal
+    #[arg(long, value_name = "FILE")]
+    contract_file: Option<PathBuf>,
+    /// A JSON or YAML list of answers to the gap findings
+    #[arg(long, visible_alias = "answers", value_name = "FILE")]
+    interrogation_file: Option<PathBuf>,
+}
+
+fn parsed<T>(path: &Option<PathBuf>, parse: fn(&str, &str) -> Result<T>) -> Result<Option<T>> {
+    path.as_ref().map(|path| parse(&path.to_string_lossy(), &context::read_file(path)?)).transpose()
+}
+
+impl OrderArgs {
+    pub fn order(&self) -> Result<Order> {
+        Ok(Order {
+            id: self.msn,
+            gate_success_substring: self.gate_success_substring.clone(),
+            contract: parsed(&self.contract_file, crate::legislate::draft::parse_contract)?,
+            answers: parsed(&self.interrogation_file, answers::parse)?.unwrap_or_default(),
+            ..self.intent.order()?
+        })
+    }
+}

@@ -1,0 +1,115 @@
+//! Proposing a contract, and having it approved.
+
+use super::order::IntentArgs;
+use super::{Exit, context, output};
+use crate::finding::{Attempt, Code, Result, fail};
+use crate::git::Snapshot;
+use crate::law::Law;
+use crate::legislate::draft::{self, Order};
+use crate::legislate::proposal::{self, Proposal};
+use crate::legislate::routing;
+use crate::report::text as render;
+use crate::text::printable;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    intent: IntentArgs,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn propose(args: &Args) -> Result<Exit> {
+    let repo = context::repo()?;
+    let (files, _) = repo.work_tree()?;
+    let proposal = proposal::propose(&files, &Law::read(&files)?, &args.intent.order()?)?;
+    if args.json {
+        output::json(&proposal.to_json());
+    } else {
+        show(&proposal);
+    }
+    Ok(0)
+}
+
+/// Standard output is a contract file.
+fn show(proposal: &Proposal) {
+    output::err(&render::findings(&proposal.warnings));
+    say!("# skill {}: {}", printable(&proposal.skill_key), printable(&proposal.skill_reason));
+    say!("# gate: {}", printable(proposal.gate.as_deref().unwrap_or("none was found")));
+    output::out(&proposal.block());
+}
+
+pub fn preflight(args: &Args) -> Result<Exit> {
+    let repo = context::repo()?;
+    let (files, _) = repo.work_tree()?;
+    let order = args.intent.order()?;
+    let guess = routing::preflight(&files, &Law::read(&files)?, &order.intent_line()?, &order.paths)?;
+    if args.json {
+        output::json(&guess);
+        return Ok(0);
+    }
+    say!(
+        "Skill {} (confidence {}): {}",
+        printable(&guess.skill_key.unwrap_or_default()),
+        guess.skill_confidence,
+        printable(&guess.rationale.join("; "))
+    );
+    for candidate in &guess.tmvc_root_candidates {
+        say!("  {:.2}  {}", candidate.score, printable(&candidate.path));
+    }
+    say!("This is only advice. Next: gantry contract propose, with `--skill-key` and `--path`");
+    Ok(0)
+}
+
+/// Puts a proposal's skill, gate and contract into `order`. False if the Planner quits.
+pub fn settle(files: &Snapshot, law: &Law, order: &mut Order, yes: bool) -> Result<bool> {
+    let proposal = proposal::propose(files, law, order)?;
+    show(&proposal);
+    let mut block = proposal.block();
+    (order.skill_key, order.gate_command, order.contract) =
+        (Some(proposal.skill_key), proposal.gate, Some(proposal.contract));
+    if yes {
+        return Ok(true);
+    }
+    loop {
+        let answer = output::ask("\n[a]pprove, [e]dit or [q]uit?").map_err(|mut error| {
+            error.hint = "pass `--yes` to approve the proposal without being asked".to_owned();
+            error
+        })?;
+        match answer.to_lowercase().as_str() {
+            "a" | "approve" | "y" | "yes" if order.contract.is_some() => return Ok(true),
+            "q" | "quit" | "n" | "no" => return Ok(false),
+            "e" | "edit" => {
+                block = edit(&block)?;
+                output::out(&block);
+                order.contract = draft::parse_contract("the contract", &block)
+                    .inspect_err(|error| output::err(&render::finding(error)))
+                    .ok();
+            }
+            _ => {}
+        }
+    }
+}
+
+fn edit(text: &str) -> Result<String> {
+    let file = tempfile::Builder::new().suffix(".yaml").tempfile().trying_to("make a temporary file")?;
+    std::fs::write(file.path(), text).trying_to("write a temporary file")?;
+    let editor =
+        context::variable("VISUAL").or_else(|| context::variable("EDITOR")).unwrap_or("vi".to_owned());
+    let mut command = crate::process::command("/bin/sh", &context::current_dir()?);
+    if !command
+        .args(["-c", &format!("{editor} \"$0\"")])
+        .arg(file.path())
+        .status()
+        .trying_to("start the editor")?
+        .success()
+    {
+        return fail(
+            Code::InvalidArgument,
+            format!("the editor `{editor}` failed, so nothing was written"),
+            "set EDITOR, then run the command again",
+        );
+    }
+    context::read_file(file.path())
+}

@@ -1,0 +1,255 @@
+//! OpenGantry's `gxt_*` tools, with its arguments and statuses.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use jiff::{SignedDuration, Timestamp};
+use rmcp::model::{Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::finding::{Code, Result, fail};
+use crate::git::Repo;
+use crate::law::catalog::Catalog;
+use crate::law::contract::Contract;
+use crate::law::mission::{Adapter, MissionId};
+use crate::law::{Law, digest, disk, paths, pin};
+use crate::legislate::answers::{Answer, Interrogation};
+use crate::legislate::draft::{self, Order};
+use crate::legislate::proposal;
+use crate::legislate::stamp::Stamp;
+use crate::report::json::Envelope;
+use crate::text;
+use crate::verify::{self, Case, Choice, Options, Request, Source, worker};
+
+pub struct Session {
+    directory: PathBuf,
+    /// With the mission that the environment names, if any.
+    request: Request,
+    is_executor: bool,
+    /// By token. A draft lives only here until it is approved.
+    drafts: HashMap<String, Draft>,
+}
+
+struct Draft {
+    order: Order,
+    text: String,
+    expires: Timestamp,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct OrderInput {
+    /// What the work is, in one sentence.
+    #[serde(alias = "title")]
+    intent: String,
+    /// The default is the next free id.
+    msn_id: Option<MissionId>,
+    skill_key: Option<String>,
+    /// The shell command that must pass. The default is the skill's first.
+    gate_command: Option<String>,
+    gate_success_substring: Option<String>,
+    gate_adapter: Option<Adapter>,
+    /// Paths that the work is expected to touch.
+    paths: Option<Vec<String>>,
+    /// The user's answers so far.
+    interrogation: Option<Vec<Answer>>,
+    contract: Option<Contract>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct TokenInput {
+    draft_token: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct MissionInput {
+    /// The mission's file or id. The default is the pinned one.
+    mission_file_path: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct VerifyInput {
+    #[serde(flatten)]
+    mission: MissionInput,
+    /// Let a mission whose evidence is still to come pass as a hand-off.
+    #[serde(default)]
+    pre_push: bool,
+}
+
+macro_rules! tools {
+    ($($name:literal $method:ident($input:ty) read_only: $read_only:literal $about:literal)*) => {
+        pub fn list() -> Vec<Tool> {
+            vec![$(Tool::new($name, $about, serde_json::Map::new()).with_input_schema::<$input>().annotate(ToolAnnotations::new().read_only($read_only))),*]
+        }
+
+        impl Session {
+            pub fn call(&mut self, name: &str, input: Value) -> Result<Value> {
+                let refuse = |cause: String| fail(Code::InvalidArgument, format!("{name}: {cause}"), "see the list of tools");
+                match name {
+                    $($name => match serde_json::from_value::<$input>(input) {
+                        Ok(input) => self.$method(&Repo::discover(&self.directory)?, input),
+                        Err(cause) => refuse(cause.to_string()),
+                    },)*
+                    _ => refuse("there is no such tool".to_owned()),
+                }
+            }
+        }
+    };
+}
+
+tools! {
+    "gxt_interrogate" interrogate(OrderInput) read_only: true "The next question that the user must answer before a mission can be written, until the status is `clear`."
+    "gxt_propose_contract" propose(OrderInput) read_only: true "A contract worked out from the repository, with a reason for each line."
+    "gxt_draft_legislation" draft(OrderInput) read_only: true "The mission for the user to approve, and a token. Writes nothing."
+    "gxt_execute_legislation" execute(TokenInput) read_only: false "Writes a draft that the user has approved. The user then stamps it."
+    "gxt_check_signature" check_stamp(MissionInput) read_only: true "Whether a Planner has stamped the mission as it stands."
+    "gxt_pin_mission" pin(MissionInput) read_only: false "Makes a mission the default in this checkout."
+    "gxt_resolve_mission" resolve(MissionInput) read_only: true "Which mission is in force."
+    "gxt_runtime_env" runtime_env(MissionInput) read_only: true "The variables that give an Executor its scope."
+    "gxt_verify" verify(VerifyInput) read_only: false "Verifies the work tree, and runs the gate."
+}
+
+impl From<OrderInput> for Order {
+    fn from(input: OrderInput) -> Self {
+        Self {
+            intent: input.intent,
+            id: input.msn_id,
+            skill_key: input.skill_key,
+            gate_command: input.gate_command,
+            gate_success_substring: input.gate_success_substring,
+            gate_adapter: input.gate_adapter.unwrap_or_default(),
+            contract: input.contract,
+            paths: input.paths.unwrap_or_default(),
+            answers: input.interrogation.unwrap_or_default(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Session {
+    pub fn new(directory: PathBuf, request: Request, is_executor: bool) -> Self {
+        Self { directory, request, is_executor, drafts: HashMap::new() }
+    }
+
+    fn interrogate(&self, repo: &Repo, input: OrderInput) -> Result<Value> {
+        let (files, _) = repo.work_tree()?;
+        Ok(Interrogation::of(&files, &Law::read(&files)?, &input.into())?.to_json())
+    }
+
+    fn propose(&self, repo: &Repo, input: OrderInput) -> Result<Value> {
+        let (files, _) = repo.work_tree()?;
+        Ok(proposal::propose(&files, &Law::read(&files)?, &input.into())?.to_json())
+    }
+
+    fn draft(&mut self, repo: &Repo, input: OrderInput) -> Result<Value> {
+        let (files, _) = repo.work_tree()?;
+        let order = Order::from(input);
+        let file = draft::draft(&files, &Law::read(&files)?, &order)?;
+        let token = format!("{:032x}", fastrand::u128(..));
+        let expires = Timestamp::now() + SignedDuration::from_mins(10);
+        let fence = text::fence(&file.text, 3);
+        let reply = json!({
+            "status": "awaiting_human_approval",
+            "draft_token": token,
+            "expires_at": format!("{expires:.0}"),
+            "chat_message_to_user": format!("Shall I write this mission to {}?\n\n{fence}yaml\n{}{fence}", file.path, file.text),
+        });
+        self.drafts.insert(token, Draft { order, text: file.text, expires });
+        Ok(reply)
+    }
+
+    fn execute(&mut self, repo: &Repo, input: TokenInput) -> Result<Value> {
+        let again = "draft the mission again, and have it approved";
+        let Some(approved) =
+            self.drafts.remove(&input.draft_token).filter(|draft| draft.expires > Timestamp::now())
+        else {
+            return fail(Code::InvalidArgument, "the token is unknown, used or expired", again);
+        };
+        let (files, head) = repo.work_tree()?;
+        let law = Law::read(&files)?;
+        let file = draft::draft(&files, &law, &approved.order)?;
+        if file.text != approved.text {
+            return fail(
+                Code::InvalidArgument,
+                "the repository has changed, so the mission would not be the approved one",
+                again,
+            );
+        }
+        disk::write(repo.root()?, &file.path, &file.text)?;
+        let stamp = Stamp::plan(&files, head, &law, &file, "Legislate")?;
+        Ok(
+            json!({"status": "pending_signature", "mission_file_path": file.path, "commit_message": stamp.message, "suggested_human_action": stamp.command()}),
+        )
+    }
+
+    fn choice(&self, repo: &Repo, input: MissionInput) -> Result<Option<Choice>> {
+        let root = repo.root()?.to_string_lossy();
+        let given = input.mission_file_path.map(|name| Choice {
+            name: paths::clean(name.strip_prefix(&*root).unwrap_or(&name)),
+            source: Source::Flag,
+        });
+        Ok(given
+            .or(self.request.mission.clone())
+            .or_else(|| Some(Choice { name: pin::read(repo)?, source: Source::Pin })))
+    }
+
+    fn case<'r>(&self, repo: &'r Repo, input: MissionInput) -> Result<Case<'r>> {
+        Case::open(repo, Request { mission: self.choice(repo, input)?, ..self.request.clone() })
+    }
+
+    fn check_stamp(&self, repo: &Repo, input: MissionInput) -> Result<Value> {
+        let case = self.case(repo, input)?;
+        let mandate = case.sole_mandate()?;
+        let report = verify::approval(&case, &mandate)?;
+        let problem =
+            report.outcomes.iter().flat_map(|outcome| &outcome.findings).find(|finding| finding.is_error());
+        Ok(json!({
+            "status": if problem.is_none() { "signature_valid" } else { "signature_missing" },
+            "msn_id": mandate.id(),
+            "mission_file_path": mandate.path(),
+            "message": problem.map(|problem| &problem.message),
+            "suggested_human_action": problem.map(|problem| &problem.hint),
+        }))
+    }
+
+    fn pin(&self, repo: &Repo, input: MissionInput) -> Result<Value> {
+        let mut reply = self.resolve(repo, input)?;
+        let Some(path) = reply["mission_file_path"].as_str() else {
+            return fail(Code::InvalidArgument, "there is no mission to pin", "give `mission_file_path`");
+        };
+        pin::write(repo, path)?;
+        reply["status"] = "pinned".into();
+        Ok(reply)
+    }
+
+    fn resolve(&self, repo: &Repo, input: MissionInput) -> Result<Value> {
+        let Some(choice) = self.choice(repo, input)? else {
+            return Ok(json!({"status": "unpinned"}));
+        };
+        let file = choice.load(&Catalog::default(), &repo.work_tree()?.0)?;
+        Ok(
+            json!({"status": "resolved", "msn_id": file.id(), "mission_file_path": file.path, "mission_source": choice.source}),
+        )
+    }
+
+    fn runtime_env(&self, repo: &Repo, input: MissionInput) -> Result<Value> {
+        let case = self.case(repo, input)?;
+        case.law.require_policy()?;
+        let env: indexmap::IndexMap<_, _> =
+            worker::environment(&case, &case.sole_mandate()?)?.into_iter().collect();
+        Ok(json!({"status": "ok", "env": env}))
+    }
+
+    fn verify(&self, repo: &Repo, input: VerifyInput) -> Result<Value> {
+        let options =
+            Options { work_in_progress: input.pre_push, advisory: self.is_executor, ..Options::default() };
+        Ok(digest::data(
+            &match self.case(repo, input.mission).and_then(|case| verify::verify(&case, &options)) {
+                Ok(report) => Envelope::of(&report),
+                Err(error) => Envelope::of_error(&error),
+            },
+        ))
+    }
+}

@@ -1,0 +1,62 @@
+//! The MCP server, driven by the official client.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[test]
+fn a_mission_goes_from_intent_to_verdict_and_nothing_is_written_before_approval() {
+    let p = Project::governed();
+    if p.setting("NODE_PATH").is_none() {
+        return;
+    }
+    p.sh("git switch -qc work");
+    let mut client =
+        p.command(&p.node_script("mcp-client")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut replies = BufReader::new(client.stdout.take().unwrap())
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    assert_eq!(replies.next().unwrap().as_array().unwrap().len(), 9);
+    let mut call = |name: &str, input: &Value| {
+        writeln!(client.stdin.as_ref().unwrap(), "{}", json!([format!("gxt_{name}"), input])).unwrap();
+        replies.next().unwrap()
+    };
+    let none = &json!({});
+
+    let mut order = json!({"intent": "work", "skill_key": "api", "gate_command": "sh ./gate.sh"});
+    order["contract"] = call("propose_contract", &order)["contract"].clone();
+    let question = call("interrogate", &order)["next_question"].clone();
+    assert_eq!(call("draft_legislation", &order)["error"]["code"], "GXT_INTERROGATION_REQUIRED");
+    order["interrogation"] =
+        json!([{"finding_id": question["finding_id"], "operator_answer": "It is the same script"}]);
+    assert_eq!(call("interrogate", &order)["status"], "clear");
+    order["title"] = order.as_object_mut().unwrap().remove("intent").unwrap();
+    let (draft, twin) = (call("draft_legislation", &order), call("draft_legislation", &order));
+    assert_eq!(
+        (&draft["status"], p.sh("git status --porcelain")),
+        (&"awaiting_human_approval".into(), String::new())
+    );
+
+    let written = call("execute_legislation", &draft);
+    assert_eq!(written["mission_file_path"], MISSION);
+    for spent in [&draft, &twin] {
+        assert_eq!(call("execute_legislation", spent)["status"], "error");
+    }
+    assert_eq!(call("check_signature", &written)["status"], "signature_missing");
+    p.sh(written["suggested_human_action"].as_str().unwrap());
+    assert_eq!(call("check_signature", &written)["status"], "signature_valid");
+
+    assert_eq!(call("resolve_mission", none)["status"], "unpinned");
+    assert_eq!(call("pin_mission", &json!({"mission_file_path": "../outside.yaml"}))["status"], "error");
+    assert_eq!(call("pin_mission", &written)["status"], "pinned");
+    assert_eq!(call("runtime_env", none)["env"]["GANTRY_TMVC_ROOTS"], "src/api/");
+    assert_eq!(call("verify", &json!({"pre_push": true}))["phase"], "pre_push_stub");
+    p.append("src/api/server.ts", "// more\n");
+    assert_eq!(call("verify", none)["error_code"], "GXT_TRACE_PENDING");
+    p.record();
+    assert_eq!(call("verify", none)["phase"], "full");
+    assert!(client.wait().unwrap().success());
+}

@@ -1,0 +1,175 @@
+//! The org policy, and missions that depend on other repositories.
+
+use crate::support::*;
+
+const POLICY: &str = "schema_version: 1.0.0\norg_id: acme\npolicy_id: base\nversion: 1.0\n";
+const POINTER: &str = ".gitagent/foreman/POLICY.pointer.yaml";
+
+fn publish_policy(p: &Project, rules: &str) {
+    let source = p.at("../policy");
+    source.write("ORG-POLICY.yaml", &format!("{POLICY}{rules}"));
+    source.sh("git init -q && git add -A && git commit -qm Policy");
+}
+
+fn under_policy(rules: &str) -> Project {
+    let p = Project::governed();
+    publish_policy(&p, rules);
+    p.sh("gantry policy pull --url ~/policy");
+    p.commit(PLANNER, "Pin the policy");
+    p.start("")
+}
+
+#[test]
+fn the_policy_s_zones_bans_and_gates_join_the_mission_s() {
+    let p = under_policy(
+        "banned_imports: [{specifier: ky, scope: all}]\nmandatory_gates: [{id: ../lint, command: '! grep -r LINT src'}]\n\
+        manifest_constraints: {forbidden_zones_add: [src/ui/vault/], perimeter_protected_add: [src/ui/OWNERS]}\n",
+    );
+    p.work();
+    p.sh("mv ~/policy ~/unreachable");
+    p.verify("").passes().check("policy", "passed");
+    for (file, content, code) in [
+        ("vault/a.ts", "", "FORBIDDEN_ZONE"),
+        ("a.ts", "import 'ky'", "CONTRACT_IMPORT_BANNED"),
+        ("b.ts", "// LINT", "GATE_FAILED"),
+        ("OWNERS", "", "LAW_TAMPERED"),
+    ] {
+        p.write(&format!("src/ui/{file}"), content);
+        p.verify("").fails(&format!("{code} TRACE_STALE"));
+        p.sh("git clean -qfd");
+    }
+    p.sh(&format!("git rm -q {POINTER} && echo 'import \"ky\"' > src/ui/a.ts"));
+    p.verify("").fails("LAW_TAMPERED CONTRACT_IMPORT_BANNED TRACE_STALE");
+}
+
+#[test]
+fn a_missing_or_altered_policy_fails_closed_and_a_pull_keeps_to_the_pin() {
+    let p = under_policy("");
+    p.work();
+    publish_policy(&p, "config_floor: {planner_signature: warn}\n");
+    p.sh("for f in .gitagent/history/policy/*/*; do echo '#' >> $f; done");
+    p.verify("").fails("POLICY_DRIFT");
+    p.sh("rm -r .gitagent/history");
+    p.verify("").fails("POLICY_UNPINNED").in_files(&[POINTER]);
+    for command in ["contract check", "runtime env", "legislate ui"] {
+        p.run(&format!("gantry {command}")).exits(2).says("gantry policy pull");
+    }
+    p.verify("--fetch").passes();
+    p.sh("rm -r .gitagent/history && gantry policy pull && git diff --exit-code && git worktree add -q --detach ../linked");
+    p.at("../linked").verify("").passes();
+
+    p.on_main(|p| drop(p.sh("gantry policy pull --update")));
+    p.verify("").fails("POLICY_FLOOR_VIOLATION").says("planner_signature: warn");
+    p.on_main(|p| p.write(CONFIG, "planner_signature: warn\n"));
+    p.verify("").passes();
+}
+
+#[test]
+fn a_policy_with_signers_is_pinned_only_with_their_signature() {
+    let p = Project::governed();
+    if !p.has("ssh-keygen") {
+        return;
+    }
+    publish_policy(&p, "signers: [{principal: security@acme.example, kind: ssh}]\n");
+    p.run("gantry policy pull --url ../policy").exits(2).says("GXT_POLICY_SIGNATURE_INVALID");
+    assert!(!p.exists(POINTER));
+    trust_a_key(&p, "security@acme.example");
+    p.sh("git -C ../policy commit -q --amend --no-edit -S && gantry policy pull --url ../policy");
+}
+
+fn trust_a_key(p: &Project, principal: &str) {
+    p.sh(&format!(
+        "ssh-keygen -q -t ed25519 -N '' -f ~/key && echo {principal} $(cat ~/key.pub) > ~/signers"
+    ));
+    p.sh("git config --global gpg.format ssh && git config --global user.signingKey ~/key && git config --global gpg.ssh.allowedSignersFile ~/signers");
+}
+
+/// A library with finished work and a bare remote, and an app whose mission depends on that work.
+fn library_and_app(conditions: &str) -> (Project, Project) {
+    let library = Project::finished();
+    library.publish();
+    let app = Project::stamped();
+    app.append(
+        MISSION,
+        &format!(
+            "depends_on:\n- repo: {}/remote.git\n  msn_id: MSN-0001\n  require: {{{conditions}}}\n",
+            library.home().display()
+        ),
+    );
+    app.sh("gantry legislate --reseal MSN-0001 --commit");
+    (library, app)
+}
+
+const PUBLISH: &str = "git push -qf origin refs/gxt/ledger";
+
+/// Rewrites the newest entry with a `sed` script.
+fn forge(library: &Project, script: &str) {
+    let blob =
+        format!("$(git show refs/gxt/ledger:entry.json | sed '{script}' | git hash-object -w --stdin)");
+    let tree = format!("$(printf '100644 blob %s\\tentry.json' {blob} | git mktree)");
+    library.sh(&format!("git update-ref refs/gxt/ledger $(git commit-tree -m x {tree}) && {PUBLISH}"));
+}
+
+#[test]
+fn a_dependency_needs_a_passing_receipt_in_an_unbroken_ledger() {
+    let (library, app) = library_and_app("max_age_days: 30");
+    app.verify("--mission MSN-0001 --pre-push").passes_as("pre_push_stub").warns("DEPENDENCY_UNFETCHED");
+    app.work();
+    app.verify("").fails("DEPENDENCY_UNFETCHED");
+    app.run("gantry deps fetch").exits(1).says("gantry verify --record");
+
+    library.sh("GANTRY_ROLE=executor gantry verify --record");
+    library.run("git rev-parse --verify refs/gxt/ledger").exits(128);
+    library.sh(&format!("gantry verify --record && gantry verify --record && {PUBLISH}"));
+    app.run("gantry deps fetch && gantry deps check").exits(0).says("verified MSN-0001");
+    app.verify("").passes().check("dependencies", "passed");
+
+    forge(&library, "");
+    app.verify("--fetch").fails("DEPENDENCY_UNSATISFIED").says("chain is broken");
+    for (script, code) in [
+        ("s/MSN-0001/MSN-0002/", "UNSATISFIED"),
+        ("s/passed/failed/", "UNSATISFIED"),
+        ("s/_at\": \"..../_at\": \"2020/", "STALE"),
+    ] {
+        library.sh("git update-ref -d refs/gxt/ledger && gantry verify --record");
+        forge(&library, script);
+        app.verify("--fetch").fails(&format!("DEPENDENCY_{code}"));
+    }
+}
+
+#[test]
+fn a_signed_receipt_needs_a_trusted_key() {
+    let (library, app) = library_and_app("signed: true");
+    if !app.has("ssh-keygen") {
+        return;
+    }
+    app.work();
+    trust_a_key(&library, "ci@acme.example");
+    library.on_main(|p| p.write(CONFIG, "ledger: {signature: require}\n"));
+    library.sh(&format!("git push -q origin main && gantry verify --record && {PUBLISH}"));
+    app.verify("--fetch").fails("DEPENDENCY_UNSIGNED");
+    app.sh(&format!("git config gpg.ssh.allowedSignersFile {}/signers", library.home().display()));
+    app.verify("").passes();
+}
+
+#[test]
+fn a_mission_without_rows_verifies_by_its_run_record() {
+    let p = Project::governed();
+    p.sh("git switch -qc work");
+    p.write(MISSION, "msn_id: MSN-0001\nskill_key: ui\ngate_command: sh gate.sh\ntrace_rows: []\n");
+    p.commit(PLANNER, "[MSN-0001] Legislate");
+    p.append("src/ui/view.ts", "// BROKEN\n");
+    p.verify("--record").cannot_judge("INVALID_ARGUMENT");
+    p.commit(AGENT, "[MSN-0001] Work");
+    p.verify("--record").fails("GATE_FAILED");
+    p.replace("src/ui/view.ts", "BROKEN", "mended");
+    p.commit(AGENT, "[MSN-0001] Mend");
+    p.verify("").fails("RUN_RECORD_MISSING");
+    p.verify("--record").passes();
+    p.commit(AGENT, "[MSN-0001] Record");
+    p.on_main(|p| p.write("src/ui/other.ts", ""));
+    p.sh("git rebase -q main");
+    p.verify("").passes();
+    p.append("src/ui/view.ts", "// later\n");
+    p.verify("").fails("RUN_RECORD_MISMATCH");
+}
