@@ -2,6 +2,9 @@
 //!
 //! The command line is the public interface. `docs/architecture.md` maps the modules.
 
+#[macro_use]
+mod keyword;
+
 mod cli;
 mod finding;
 mod git;
@@ -10,8 +13,10 @@ mod imports;
 mod law;
 mod legislate;
 mod mcp;
+mod pattern;
 mod process;
 mod report;
+mod run;
 mod text;
 mod verify;
 

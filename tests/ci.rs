@@ -180,3 +180,12 @@ fn init_writes_the_job_as_law_and_keeps_an_existing_pipeline() {
     p.sh("gantry legislate work --skill-key ui --gate-command make --commit");
     assert_eq!(p.sh("git status --porcelain"), "");
 }
+
+#[test]
+fn a_job_added_later_is_legislation_and_its_include_is_law() {
+    let p = Project::governed();
+    p.sh("git switch -qc ci && gantry init --ci gitlab && git add -A && git commit -qm CI");
+    p.verify("").passes_as("legislated");
+    p.write(".gitlab-ci.yml", "");
+    p.verify("").fails("LAW_TAMPERED");
+}

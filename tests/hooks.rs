@@ -16,7 +16,8 @@ fn published() -> Project {
 #[test]
 fn a_hook_that_was_there_keeps_running_and_comes_back() {
     let p = published();
-    let earlier = "#!/bin/sh\n{ echo \"$1\"; cat; } > ~/seen; test ! -e ~/refuse\n";
+    let earlier = "#!/bin/sh\n. \"${0%/*}/${0##*/}.sh\"\n";
+    p.write(".git/hooks/pre-push.sh", "{ echo \"$1\"; cat; } > ~/seen; test ! -e ~/refuse\n");
     p.script(".git/hooks/pre-push", earlier);
     p.run("gantry hook status").exits(1).says("gantry hook install");
     p.sh("gantry hook install && gantry hook install && gantry hook status");
@@ -57,9 +58,7 @@ fn a_tracked_hook_is_left_alone() {
     let p = Project::governed();
     p.script(".githooks/pre-push", "#!/bin/sh\n");
     p.commit(PLANNER, "Add a hook");
-    p.run("git config core.hooksPath .githooks && gantry hook install")
-        .exits(1)
-        .says("gantry hook pre-push \"$@\" || exit");
+    p.run("git config core.hooksPath .githooks && gantry hook install").exits(1).says("gantry hook pre-push");
     assert_eq!(p.sh("git status --porcelain"), "");
     p.append(".githooks/pre-push", "gantry hook pre-push \"$@\" || exit\n");
     assert_eq!(p.run("gantry hook status --json").exits(0).json()["hooks"][0]["active"], true);
@@ -94,7 +93,9 @@ fn block(advice: &str, nth: usize) -> String {
 
 #[test]
 fn the_lines_for_husky_work() {
-    under_manager("husky", "husky", |p, advice| drop(p.sh(&block(advice, 1))));
+    under_manager("husky", "husky && echo 'grep -q refs/heads' > .husky/pre-push", |p, advice| {
+        drop(p.sh(&block(advice, 1)))
+    });
 }
 
 #[test]

@@ -5,9 +5,8 @@ use crate::support::*;
 #[test]
 fn law_reads_the_same_with_a_bom_crlf_or_utf16() {
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 2] =
-        [&|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(), &utf16];
-    for form in forms {
+    let windows: fn(&str) -> Vec<u8> = |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into();
+    for form in [windows, utf16] {
         let p = Project::governed().with_file(CONFIG, "require_mission: ALL\n");
         for file in [MANIFEST, CONFIG] {
             p.write_bytes(file, &form(&p.read(file)));

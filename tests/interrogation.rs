@@ -90,6 +90,8 @@ fn a_bad_answer_is_refused_with_its_reason() {
         ("operator_answer: ' tbd. ', adr_refs: [ADR-0045]", "is a placeholder"),
         ("operator_answer: …, adr_refs: [ADR-0045]", "is a placeholder"),
         ("operator_answer: It fits, adr_refs: [ADR-0999]", "no such ADR"),
+        ("operator_answer: 'TODO: ask', adr_refs: [ADR-0045]", "is a placeholder"),
+        ("operator_answer: See ADR-99., adr_refs: [ADR-0045]", "cites ADR-0099"),
         ("operator_answer: It fits", "must cite one of ADR-0001, ADR-0045"),
         ("operator_answer: It fits, kind: forbidden_zone", "the finding is adr_conflict"),
     ];

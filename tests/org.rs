@@ -38,6 +38,9 @@ fn the_policy_s_zones_bans_and_gates_join_the_mission_s() {
         p.verify("").fails(&format!("{code} TRACE_STALE"));
         p.sh("git clean -qfd");
     }
+    p.sh("git switch -q main && echo 'import \"ky\"' > tool.js");
+    p.verify("").fails("CONTRACT_IMPORT_BANNED");
+    p.sh("rm tool.js && git switch -q work");
     p.sh(&format!("git rm -q {POINTER} && echo 'import \"ky\"' > src/ui/a.ts"));
     p.verify("").fails("LAW_TAMPERED CONTRACT_IMPORT_BANNED TRACE_STALE");
 }
@@ -172,4 +175,19 @@ fn a_mission_without_rows_verifies_by_its_run_record() {
     p.verify("").passes();
     p.append("src/ui/view.ts", "// later\n");
     p.verify("").fails("RUN_RECORD_MISMATCH");
+}
+
+#[test]
+fn a_server_says_how_to_get_a_new_policy_and_leaves_dependencies_to_ci() {
+    let (_library, p) = library_and_app("");
+    p.publish();
+    let server = p.at("../remote.git");
+    server.sh("gantry hook install");
+    p.work();
+    p.run("git push origin work").exits(0).says("leaves them to CI");
+    publish_policy(&p, "");
+    p.on_main(|p| drop(p.sh("gantry policy pull --url ~/policy")));
+    let refusal = p.run("git push origin main").exits(1).stderr;
+    server.sh(refusal.split('`').nth(1).unwrap());
+    p.sh("git push -q origin main");
 }

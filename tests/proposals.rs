@@ -41,10 +41,10 @@ fn a_proposal_gives_reasons_writes_nothing_and_can_be_sealed() {
     assert_eq!(p.run("gantry contract show --json").json()["contract_sha256"], proposal["contract_sha256"]);
     let narrow = p
         .run(
-            "gantry contract propose 'Fix src/ui/login/, src/ui/nowhere and src/api/.' --skill-key ui --json",
+            "gantry contract propose 'Fix src/ui/login/, src/ui/new.ts, src/ui/nowhere and src/api/.' --skill-key ui --json",
         )
         .json();
-    assert_eq!(narrow["contract"]["tmvc_roots"], json!(["src/ui/login/"]));
+    assert_eq!(narrow["contract"]["tmvc_roots"], json!(["src/ui/login/", "src/ui/new.ts"]));
 }
 
 #[test]

@@ -163,3 +163,20 @@ fn an_npm_project_with_a_stray_file_pushes_from_a_worktree_and_its_gate_harms_no
         .says("✓ gate");
     assert_eq!((linked.sh("git rev-parse HEAD"), p.sh("git config core.bare")), (head, "false".to_owned()));
 }
+
+#[test]
+fn missions_that_were_merged_in_turn_are_pushed_together_also_to_a_fork() {
+    on_both_sides(|p| {
+        p.work();
+        p.sh("git switch -q main && git merge -q --no-ff -m '[MSN-0001] Merge' work && git switch -qc next");
+        p.sh(
+            "gantry legislate next --skill-key ui --commit && echo >> src/ui/view.ts && gantry trace record",
+        );
+        p.commit(AGENT, "[MSN-0002] Work");
+        p.sh("git clone -q --bare ../remote.git ../fork.git && git remote add fork ../fork.git && git fetch -q fork");
+        p.run("echo >> src/ui/view.ts && git commit -qam Late && git push origin next:main")
+            .exits(1)
+            .says("GXT_TRACE_STALE");
+        p.sh("git push -q origin next~:main && git push -q fork next~:main");
+    });
+}

@@ -93,7 +93,7 @@ fn check(repo: &Repo, args: &Args) -> Result<Exit> {
     let scan = verify::imports::scan(&case, scope)?;
     let mut about_contract = mandate.contract_problems();
     about_contract.extend(scope.problems.iter().cloned());
-    let about_imports = scan.findings(&mandate, false);
+    let about_imports = scan.findings(scope, false);
     let all = || about_contract.iter().chain(&about_imports);
     let errors = all().filter(|finding| finding.is_error()).count();
 

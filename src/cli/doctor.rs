@@ -195,7 +195,7 @@ fn hooks(repo: &Repo) -> Result<Line> {
 
 fn ci(files: &Snapshot) -> Result<Line> {
     let workflows = files.files_under(".github/workflows")?.into_iter().map(|file| file.path);
-    for path in workflows.chain([crate::legislate::ci::GITLAB_ENTRY.to_owned()]) {
+    for path in workflows.chain([layout::GITLAB_ENTRY.to_owned()]) {
         let text = files.read_text(&path)?.unwrap_or_default();
         let runs_gantry = |line: &str| {
             let line = line.split('#').next().unwrap_or_default().to_lowercase();

@@ -90,9 +90,9 @@ pub fn run(args: Args) -> Result<Exit> {
         );
     }
     if let Some(job) = &setup.ci {
-        let entry = files.read_text(ci::GITLAB_ENTRY)?.unwrap_or_default();
+        let entry = files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default();
         if job.platform == ci::Platform::Gitlab && !entry.contains(layout::GITLAB_JOB) {
-            say!("\nAdd this to {}:\n  include:\n    - local: {}", ci::GITLAB_ENTRY, layout::GITLAB_JOB);
+            say!("\nAdd this to {}:\n  include:\n    - local: {}", layout::GITLAB_ENTRY, layout::GITLAB_JOB);
         }
         if job.source.is_none() {
             say!("\nSet the CI variable GANTRY_SOURCE to the git URL that the job builds gantry from.");

@@ -17,19 +17,22 @@ mod legislate;
 mod mcp;
 mod mission;
 mod order;
+mod pattern;
 mod platform;
 mod policy;
 mod propose;
 mod reports;
+mod run;
 mod runtime;
 mod trace;
 mod verify;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Attempt, Code, Finding, Result};
 use crate::report;
 
 /// 0 is yes and 1 is no. "Could not tell" is an error, which exits with 2.
@@ -41,10 +44,43 @@ type Exit = u8;
 #[command(
     after_help = "New here? Run `gantry demo`.\nExit codes: 0 passed, 1 a check failed, 2 could not judge."
 )]
+#[command(
+    override_usage = "gantry <COMMAND>\n       gantry <PLAN> [OPTIONS]\n       gantry --pattern <NAME|FILE> [INPUT]... [OPTIONS]"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
+
+/// `gantry <plan>` and `gantry --pattern …` are short for `gantry run …`. A first word that is no
+/// command and no file is left for clap to correct.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let cli = Cli::command();
+    let starts_run = arguments.get(1).is_some_and(|first| {
+        let word = first.to_string_lossy();
+        let is_run_flag = |flag: &str| {
+            cli.find_subcommand("run")
+                .into_iter()
+                .flat_map(clap::Command::get_arguments)
+                .any(|known| known.get_long() == Some(flag))
+        };
+        match word.strip_prefix("--") {
+            Some(flag) => is_run_flag(flag.split('=').next().unwrap_or(flag)),
+            None => {
+                cli.find_subcommand(first).is_none()
+                    && word != "help"
+                    && (word.contains(['/', '.']) || std::path::Path::new(first).exists())
+            }
+        }
+    });
+    if starts_run {
+        arguments.insert(1, "run".into());
+    }
+    arguments
+}
+
+const RUN_EXITS: &str = "Exit codes: 0 complete, 1 stopped, 2 could not start, 130 paused or interrupted.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -71,6 +107,21 @@ enum Command {
     /// Verify in git's hooks
     #[command(subcommand)]
     Hook(hook::Command),
+    /// Drive agents through a pattern; the word `run` may be left out
+    #[command(after_help = RUN_EXITS)]
+    Run(run::StartArgs),
+    /// Go on with a run that was stopped, paused or killed
+    #[command(after_help = RUN_EXITS)]
+    Resume(run::ResumeArgs),
+    /// Show all runs, or one
+    Status(run::status::Args),
+    /// Have a run pause once its step has ended
+    Pause(run::status::Address),
+    /// End a run for good; its work is kept
+    Abort(run::status::Address),
+    /// Check, list, show, fork and draw patterns
+    #[command(subcommand)]
+    Pattern(pattern::Command),
     /// Show a Planner the change, the evidence and the gate's output, and record their approval
     Audit(audit::Args),
     /// Fetch the organisation's policy
@@ -92,11 +143,15 @@ enum Command {
     Unpin,
     /// Print the JSON Schema of a file format
     Schema { format: report::schema::Format },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: std::path::PathBuf },
     /// Walk through a mission in a throw-away repository
     Demo(demo::Args),
 }
 
-fn run(command: Command) -> Result<Exit> {
+fn dispatch(command: Command) -> Result<Exit> {
     match command {
         Command::Init(args) => init::run(args),
         Command::Legislate(args) => legislate::run(args),
@@ -114,6 +169,23 @@ fn run(command: Command) -> Result<Exit> {
         Command::Doctor(args) => doctor::run(args),
         Command::Pin { mission } => mission::run(mission::Command::Pin { mission }),
         Command::Unpin => mission::run(mission::Command::Unpin),
+        Command::Run(args) => run::start(args),
+        Command::Resume(args) => run::resume(args),
+        Command::Status(args) => run::status::status(args),
+        Command::Pause(run) => run::status::pause(run),
+        Command::Abort(run) => run::status::abort(run),
+        Command::Pattern(command) => pattern::run(command),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "gantry", &mut script);
+            output::raw_out(&script);
+            Ok(0)
+        }
+        Command::Man { folder } => {
+            let written = std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+            written.trying_to(format_args!("write to {}", folder.display())).map(|()| 0)
+        }
         Command::Demo(args) => demo::run(args),
         Command::Schema { format } => {
             output::json(&report::schema::of(format));
@@ -124,8 +196,8 @@ fn run(command: Command) -> Result<Exit> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let error = match Cli::try_parse() {
-        Ok(cli) => match run(cli.command) {
+    let error = match Cli::try_parse_from(arguments()) {
+        Ok(cli) => match dispatch(cli.command) {
             Ok(exit) => return exit.into(),
             Err(error) => {
                 output::err(&report::text::finding(&error));

@@ -47,6 +47,11 @@ pub fn json(value: &impl Serialize) {
     raw_out(json::pretty(value).as_bytes());
 }
 
+pub fn json_line(value: &serde_json::Value) {
+    PRINTED_JSON.store(true, Relaxed);
+    raw_out(json::line(value).as_bytes());
+}
+
 /// Whoever asked for JSON gets one document, even if the arguments could not be parsed.
 pub fn error_as_json(error: &Finding) {
     let args: Vec<_> = std::env::args_os().take_while(|arg| arg != "--").collect();

@@ -55,7 +55,8 @@ pub fn run(Command::Pull(args): Command) -> Result<Exit> {
         pointer.source.revision = args.revision.or(pointer.source.revision);
     }
     let bundle = pointer.pull(&repo)?;
-    let written = pins.then(|| pointer.write(&files)).transpose()?;
+    // A bare repository only fills its cache, for a pin that is about to be pushed.
+    let written = (pins && repo.root().is_ok()).then(|| pointer.write(&files)).transpose()?;
     if let Some(mut other) = on_base.filter(|other| !pins && other.load(&repo).is_err()) {
         other.pull(&repo)?;
     }

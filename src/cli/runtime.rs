@@ -150,14 +150,16 @@ fn exec(args: &ExecArgs) -> Result<Exit> {
     let binding =
         judgement.as_ref().ok().map(|judged| Binding { passed: exit == 0, ..judged.binding.clone() });
     let entry = EntryId::random();
-    let logged = Entry {
+    // One more entry would only leave the work tree dirty.
+    let is_needless = exit == 0 && judgement.as_ref().is_ok_and(|judged| judged.is_wrapped_up);
+    let record = Entry {
         id: &entry,
         headline: &format!("{} worker {ending}: {status}", mandate.id()),
         command: &words.join(" "),
         output: &excerpt.lines(),
         binding: binding.as_ref(),
-    }
-    .append_to_log(repo.root()?);
+    };
+    let logged = if is_needless { Ok(()) } else { record.append_to_log(repo.root()?) };
     let judgement = judgement?;
     match logged {
         // A worker that spoilt the log must not hide its other violations by that.
@@ -172,7 +174,7 @@ fn exec(args: &ExecArgs) -> Result<Exit> {
             "msn_id": mandate.id(),
             "worker_exit_code": if let Ending::Exited(code) = ending { Some(code) } else { None },
             "duration_ms": duration.as_millis() as u64,
-            "anchor": entry.as_str(),
+            "anchor": (!is_needless).then_some(entry.as_str()),
             "changed_paths": judgement.changed,
             "findings": judgement.findings.iter().map(|f| FindingJson::new(f, "contract")).collect::<Vec<_>>(),
         }));

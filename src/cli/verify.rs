@@ -73,6 +73,7 @@ impl GateArgs {
         gate::Options {
             timeout: self.gate_timeout.map(|limit| limit.0),
             setup: self.setup.clone().filter(|setup| !setup.trim().is_empty()),
+            mark: None,
             live: output::live(),
         }
     }
@@ -98,6 +99,7 @@ fn judge(repo: &Repo, args: &Args) -> Result<Report> {
         work_in_progress: args.pre_push,
         strict_trace: args.strict_trace,
         advisory: context::is_executor(),
+        is_server: false,
         record: args.record,
         gate: args.gate.options(),
     };

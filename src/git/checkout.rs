@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use tempfile::TempDir;
@@ -12,7 +12,7 @@ use super::{Git, Kind, Oid, Repo};
 use crate::finding::{Attempt, Result};
 
 /// Ignored folders that a gate cannot do without, and that are too slow to install again.
-const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "venv", "vendor", "Pods"];
+pub(super) const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "venv", "vendor", "Pods"];
 
 impl Repo {
     pub fn temporary_checkout(&self, commit: Oid) -> Result<TempDir> {
@@ -59,12 +59,18 @@ impl Repo {
         self.lend_dependencies(root, target)
     }
 
-    fn lend_dependencies(&self, root: &Path, target: &Path) -> Result<()> {
-        let ignored = (self.git().args(["ls-files", "-z", "--others", "--ignored"]))
-            .args(["--exclude-standard", "--directory"])
+    /// Ignored files, and folders that are ignored whole.
+    pub(super) fn ignored(&self) -> Result<Vec<PathBuf>> {
+        let listing = self
+            .git()
+            .args(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
             .bytes()?;
-        for path in ignored.split(|&byte| byte == 0) {
-            let path = Path::new(OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path)));
+        let paths = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
+        Ok(paths.map(|path| OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()).collect())
+    }
+
+    fn lend_dependencies(&self, root: &Path, target: &Path) -> Result<()> {
+        for path in &self.ignored()? {
             let (source, copy) = (root.join(path), target.join(path));
             // A symlink on the way would lead the new links out of the checkout.
             let lands_inside = (path.ancestors().skip(1).map(|folder| target.join(folder)))

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
@@ -36,6 +37,16 @@ impl Git {
         self
     }
 
+    /// In a group of its own, so that a signal for Gantry does not stop git halfway.
+    pub fn marked(mut self, mark: &str) -> Self {
+        self.command.env(mark, process::GIT).process_group(0);
+        self
+    }
+
+    pub fn without_hooks(self) -> Self {
+        self.args(["-c", "core.hooksPath=/dev/null", "-c", "gc.auto=0", "-c", "maintenance.auto=false"])
+    }
+
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = Some(input.into());
         self
@@ -64,7 +75,11 @@ impl Git {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let args = self.command.get_args().map(OsStr::to_string_lossy);
+        let args = self
+            .command
+            .get_args()
+            .map(OsStr::to_string_lossy)
+            .skip_while(|arg| arg == "-c" || arg.contains('='));
         let args = text::shorten(&args.collect::<Vec<_>>().join(" "), 80);
         fail(
             Code::SystemError,

@@ -14,6 +14,9 @@ mod remote;
 mod signature;
 mod snapshot;
 mod status;
+mod store;
+mod workspace;
+mod worktrees;
 mod write;
 
 use std::ffi::OsStr;
@@ -26,7 +29,9 @@ pub use objects::{Commit, Entry, Kind, Mailmap};
 pub use refs::Branch;
 pub use signature::Keyring;
 pub use snapshot::{Change, File, Snapshot};
-pub use write::{init, merge_text};
+pub use store::Store;
+pub use workspace::Workspace;
+pub use write::{Identity, init, merge_text};
 
 use crate::finding::{Code, Result, fail};
 use command::Git;
@@ -41,6 +46,8 @@ pub struct Repo {
     /// Whether git's variables in Gantry's environment speak of this repository.
     ambient: bool,
     objects: Objects,
+    /// Set for a run, whose git processes must be found again if Gantry is killed.
+    mark: Option<String>,
 }
 
 impl Repo {
@@ -83,7 +90,12 @@ impl Repo {
             common_dir: common_dir.clone(),
             index: index.clone(),
             ambient,
+            mark: None,
         })
+    }
+
+    pub fn marked(self, mark: &str) -> Self {
+        Self { mark: Some(mark.to_owned()), ..self }
     }
 
     /// The top of the work tree.
@@ -100,6 +112,7 @@ impl Repo {
 
     fn git(&self) -> Git {
         let git = Git::new(self.root.as_ref().unwrap_or(&self.git_dir), self.ambient);
+        let git = self.mark.iter().fold(git, |git, mark| git.marked(mark));
         // Hooks get these as relative paths, and this command may run somewhere else.
         let paths = [
             ("GIT_DIR", Some(&self.git_dir)),

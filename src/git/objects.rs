@@ -27,7 +27,23 @@ pub struct Entry {
     pub id: Oid,
 }
 
+impl From<EntryKind> for Kind {
+    fn from(kind: EntryKind) -> Self {
+        match kind {
+            EntryKind::Blob => Kind::File,
+            EntryKind::BlobExecutable => Kind::Executable,
+            EntryKind::Link => Kind::Symlink,
+            EntryKind::Commit => Kind::Submodule,
+            EntryKind::Tree => Kind::Directory,
+        }
+    }
+}
+
 impl Entry {
+    pub fn folder(id: Oid) -> Self {
+        Self { kind: Kind::Directory, id }
+    }
+
     pub fn is_regular(self) -> bool {
         matches!(self.kind, Kind::File | Kind::Executable)
     }
@@ -104,6 +120,20 @@ impl Objects {
         result
     }
 
+    pub fn write(&self, kind: gix::objs::Kind, size: u64, content: &mut dyn std::io::Read) -> Result<Oid> {
+        self.with_handles(|handles| gix::objs::Write::write_stream(&handles[0], kind, size, content))
+            .map_err(|cause| format!("{cause:#}"))
+            .trying_to("write a git object")
+    }
+
+    /// Skips the write if the object is there.
+    pub fn write_bytes(&self, kind: gix::objs::Kind, mut content: &[u8]) -> Result<Oid> {
+        let id = gix::objs::compute_hash(self.hash, kind, content).trying_to("hash an object")?;
+        let is_there =
+            !id.is_empty_tree() && self.with_handles(|handles| gix::objs::Exists::exists(&handles[0], &id));
+        if is_there { Ok(id) } else { self.write(kind, content.len() as u64, &mut content) }
+    }
+
     fn find(&self, id: Oid) -> Option<Vec<u8>> {
         self.with_handles(|handles| {
             let mut buffer = Vec::new();
@@ -119,7 +149,7 @@ impl Objects {
 
 impl Repo {
     /// What gix cannot read, git may: it fetches what a partial clone left out.
-    fn object(&self, id: Oid, kind: &str) -> Result<Vec<u8>> {
+    pub(super) fn object(&self, id: Oid, kind: &str) -> Result<Vec<u8>> {
         if let Some(bytes) = self.objects.find(id) {
             return Ok(bytes);
         }
@@ -181,7 +211,12 @@ impl Repo {
             time: parsed.committer().unwrap_or_default().seconds(),
             has_signature: parsed.extra_headers().pgp_signature().is_some(),
         });
-        lock(&self.objects.commits).insert(id, commit.clone());
+        let mut commits = lock(&self.objects.commits);
+        // A run makes commits without end.
+        if self.mark.is_some() && commits.len() > 256 {
+            commits.clear();
+        }
+        commits.insert(id, commit.clone());
         Ok(commit)
     }
 
@@ -203,13 +238,7 @@ impl Repo {
         let mut entries = Vec::new();
         for entry in TreeRefIter::from_bytes(&bytes, self.objects.hash) {
             let entry = entry.trying_to(format_args!("read tree {id}"))?;
-            let kind = match entry.mode.kind() {
-                EntryKind::Blob => Kind::File,
-                EntryKind::BlobExecutable => Kind::Executable,
-                EntryKind::Link => Kind::Symlink,
-                EntryKind::Commit => Kind::Submodule,
-                EntryKind::Tree => Kind::Directory,
-            };
+            let kind = entry.mode.kind().into();
             let id = entry.oid.to_owned();
             entries.push((path_text(entry.filename), Entry { kind, id }));
         }

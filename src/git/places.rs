@@ -1,4 +1,4 @@
-//! Where git keeps hooks and work trees.
+//! Where git keeps things, and what it tracks.
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -16,14 +16,6 @@ impl Repo {
         Ok(OsStr::from_bytes(path.trim_ascii_end()).into())
     }
 
-    /// The tops of the other work trees that share this repository and still exist.
-    pub fn other_work_trees(&self) -> Result<Vec<PathBuf>> {
-        let listing = self.git().args(["worktree", "list", "--porcelain", "-z"]).bytes()?;
-        let paths = listing.split(|&byte| byte == 0).filter_map(|line| line.strip_prefix(b"worktree "));
-        let paths = paths.map(|path| PathBuf::from(OsStr::from_bytes(path)));
-        Ok(paths.filter(|path| Some(path) != self.root.as_ref() && path.join(".git").exists()).collect())
-    }
-
     /// The top of the first work tree; in a bare repository, the repository itself.
     pub fn home(&self) -> &Path {
         self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.common_dir)
@@ -37,6 +29,10 @@ impl Repo {
 
     pub fn tracks(&self, path: &str) -> Result<bool> {
         Ok(!self.git().args(["ls-files", "--", &format!(":(literal){path}")]).bytes()?.is_empty())
+    }
+
+    pub fn is_set(&self, flag: &str) -> Result<bool> {
+        Ok(self.git().args(["config", "--type=bool", flag]).answer()?.is_some_and(|value| value == "true"))
     }
 
     /// Has git overlook an untracked file, in this clone only.

@@ -4,18 +4,56 @@ use tempfile::TempDir;
 
 use super::{Git, Oid, Repo};
 use crate::finding::{Attempt, Result};
+use crate::process::PUSH_TOKEN;
+
+fn fetch(git: Git, url: &str, from: &str, to: &str) -> Result<()> {
+    let fetch =
+        git.args(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
+    fetch.args(["--", url, &format!("+{from}:{to}")]).bytes().map(drop)
+}
 
 impl Repo {
     /// Copies one ref from `url`, with the user's credentials and rewrites.
     pub fn fetch(&self, url: &str, from: &str, to: &str) -> Result<()> {
-        let fetch = self.git().args([
-            "fetch",
+        fetch(self.git(), url, from, to)
+    }
+
+    /// Moves refs at `url` to these commits, all or none, and only forwards.
+    pub fn push(&self, url: &str, refs: &[(Oid, String)]) -> Result<()> {
+        let push = self.online().args([
+            "push",
             "--quiet",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
+            "--atomic",
+            "--no-verify",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "--",
+            url,
         ]);
-        fetch.args(["--", url, &format!("+{from}:{to}")]).bytes().map(drop)
+        push.args(refs.iter().map(|(commit, name)| format!("{commit}:{name}"))).bytes().map(drop)
+    }
+
+    /// With the push token, where there is one. Git reads it from its own environment.
+    fn online(&self) -> Git {
+        let helper = format!(
+            "credential.helper=!f() {{ echo username=x-access-token; echo \"password=${PUSH_TOKEN}\"; }}; f"
+        );
+        match std::env::var_os(PUSH_TOKEN).filter(|token| !token.is_empty()) {
+            Some(token) => self
+                .git()
+                .without_hooks()
+                .args(["-c", "credential.helper=", "-c", &helper])
+                .env(PUSH_TOKEN, token),
+            None => self.git().without_hooks(),
+        }
+    }
+
+    /// Like [`Repo::fetch`], for a run's own remote. False if it has no such ref.
+    pub fn fetch_own(&self, url: &str, from: &str, to: &str) -> Result<bool> {
+        if self.online().args(["ls-remote", "--", url, from]).bytes()?.is_empty() {
+            return Ok(false);
+        }
+        fetch(self.online(), url, from, to).map(|()| true)
     }
 
     /// A throw-away copy of the repository at `url`, which may be relative to this one.

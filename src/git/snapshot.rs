@@ -96,7 +96,7 @@ impl<'r> Snapshot<'r> {
     }
 
     /// The entry in the tree itself, folders included.
-    pub(super) fn stored(&self, path: &str) -> Result<Option<Entry>> {
+    pub fn stored(&self, path: &str) -> Result<Option<Entry>> {
         let mut entry = Some(Entry { kind: Kind::Directory, id: self.tree });
         for name in path.split('/') {
             entry = entry.map(|folder| self.child(folder, name)).transpose()?.flatten();

@@ -61,15 +61,39 @@ impl Repo {
 
     /// Git's own merge of two commits, with any conflict markers left in. No ref leads to it.
     pub fn commit_merge(&self, ours: Oid, theirs: Oid) -> Result<Oid> {
-        let mut merge = self
-            .git()
-            .args(["merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories"])
-            .args([ours, theirs].map(|id| id.to_string()));
-        let output = merge.output()?;
-        let Ok(tree) = parse_id(output.stdout.split(|&byte| byte == b'\n').next().unwrap_or_default()) else {
-            return Err(reason(&output)).trying_to("merge two trusted branches");
-        };
-        self.commit_tree(tree, &[ours, theirs], "Merge").by(&Identity::GANTRY).id()
+        self.commit_tree(self.merged_tree(ours, theirs)?.0, &[ours, theirs], "Merge")
+            .by(&Identity::GANTRY)
+            .id()
+    }
+
+    /// The tree, and whether it came without a conflict.
+    pub fn merged_tree(&self, ours: Oid, theirs: Oid) -> Result<(Oid, bool)> {
+        let merge =
+            self.git().args(["merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories"]);
+        let output = merge.args([ours, theirs].map(|id| id.to_string())).output()?;
+        match parse_id(output.stdout.split(|&byte| byte == b'\n').next().unwrap_or_default()) {
+            Ok(tree) => Ok((tree, output.status.success())),
+            Err(_) => Err(reason(&output)).trying_to("merge two commits"),
+        }
+    }
+
+    pub fn set_ref(&self, refname: &str, commit: Oid) -> Result<()> {
+        self.git().without_hooks().args(["update-ref", refname, &commit.to_string()]).bytes().map(drop)
+    }
+
+    /// A commit for a branch, which no ref leads to yet.
+    pub fn commit_as(
+        &self,
+        author: &Identity,
+        tree: Oid,
+        parents: &[Oid],
+        message: &str,
+        sign: bool,
+    ) -> Result<Oid> {
+        self.commit_tree(tree, parents, &format!("{message}\n"))
+            .args(sign.then_some("--gpg-sign"))
+            .by(author)
+            .id()
     }
 
     pub(super) fn commit_tree(&self, tree: Oid, parents: &[Oid], message: &str) -> Git {

@@ -61,9 +61,27 @@ pub(super) fn read(path: &Path) -> String {
 }
 
 impl Slot {
-    /// Where the hook that was there is kept. The shim runs it first.
+    /// Where the hook that was there is kept, for the shim to run first. Hooks go by their own name
+    /// and find their helpers beside them, so it keeps its name and depth, in a twin of the folder.
     pub fn kept(&self) -> PathBuf {
-        self.path.with_extension("before-gantry")
+        self.twin_folder().join(self.hook.name)
+    }
+
+    fn twin_folder(&self) -> PathBuf {
+        self.path.parent().unwrap_or(&self.path).with_added_extension("before-gantry")
+    }
+
+    fn keep(&self) -> std::io::Result<()> {
+        let (folder, twin) = (self.path.parent().unwrap_or(&self.path), self.twin_folder());
+        fs::create_dir_all(&twin)?;
+        for name in fs::read_dir(folder)?.flatten().map(|entry| entry.file_name()) {
+            let is_hook = CLIENT.iter().chain(SERVER).any(|hook| name == hook.name);
+            if !is_hook && twin.join(&name).symlink_metadata().is_err() {
+                let neighbour = Path::new("..").join(folder.file_name().unwrap_or_default()).join(&name);
+                std::os::unix::fs::symlink(neighbour, twin.join(&name))?;
+            }
+        }
+        fs::rename(&self.path, self.kept())
     }
 
     fn has_shim(&self) -> bool {
@@ -103,10 +121,10 @@ impl Slot {
         }
         if let Some(listed) = &self.listed_as {
             repo.exclude(listed)?;
-            repo.exclude(&format!("{listed}.before-gantry"))?;
+            repo.exclude(&format!("{}.before-gantry", listed.rsplit_once('/').unwrap_or_default().0))?;
         }
         fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| if is_occupied { fs::rename(path, &kept) } else { Ok(()) })
+            .and_then(|()| if is_occupied { self.keep() } else { Ok(()) })
             .and_then(|()| fs::write(path, self.hook.shim))
             .and_then(|()| fs::set_permissions(path, fs::Permissions::from_mode(0o755)))
             .trying_to(format_args!("write {}", path.display()))

@@ -47,9 +47,13 @@ impl Manager {
         let each = |line: &dyn Fn(&Slot) -> String| slots.iter().map(|slot| line(slot)).collect::<String>();
         match self {
             Self::Husky => {
-                let lines =
-                    each(&|slot| format!("  echo '{}' >> .husky/{}\n", slot.hook.call(), slot.hook.name));
-                format!("husky manages the hooks here. Add Gantry to its scripts:\n\n{lines}")
+                let lines = each(&|slot| {
+                    let (file, call) = (format!(".husky/{}", slot.hook.name), slot.hook.call());
+                    format!(
+                        "  touch {file} && chmod +x {file} && printf '%s\\n' '{call}' \"$(cat {file})\" > {file}\n"
+                    )
+                });
+                format!("husky manages the hooks here. Put Gantry first in its scripts:\n\n{lines}")
             }
             // Lefthook skips a `commands` entry when it finds no files to pass, and runs a script always.
             Self::Lefthook => {
@@ -79,10 +83,9 @@ impl Manager {
                 )
             }
             Self::Tracked => {
-                let lines =
-                    each(&|slot| format!("  {}:  {} || exit\n", slot.path.display(), slot.hook.call()));
+                let lines = each(&|slot| format!("  {}:\n    {}\n", slot.path.display(), slot.hook.call()));
                 format!(
-                    "Git tracks these hooks, so Gantry leaves them alone. Add a line to each, before anything that reads standard input:\n\n{lines}"
+                    "Git tracks these hooks, so Gantry leaves them alone. Add a line at the top of each:\n\n{lines}"
                 )
             }
         }

@@ -21,10 +21,16 @@ const CLIENT: &[Hook] = &[hook!("pre-push"), hook!("pre-merge-commit"), hook!("p
 const SERVER: &[Hook] = &[hook!("pre-receive")];
 
 impl Hook {
-    /// The line that calls Gantry from another script.
+    /// The line that calls Gantry at the top of another script, and leaves it its standard input.
     pub fn call(self) -> String {
-        let arguments = if self.name == "pre-push" { " \"$@\"" } else { "" };
-        format!("gantry hook {}{arguments}", self.name)
+        match self.name {
+            name @ ("pre-push" | "pre-receive") => {
+                format!(
+                    r#"refs=$(mktemp) && cat >"$refs" && gantry hook {name} "$@" <"$refs" && exec <"$refs" && rm "$refs" || exit"#
+                )
+            }
+            name => format!("gantry hook {name} || exit"),
+        }
     }
 
     /// Whether a script or a manager's config calls Gantry for this hook.

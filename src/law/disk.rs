@@ -1,11 +1,11 @@
 //! Writing law and evidence in the work tree, so that nothing is lost halfway.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::layout;
 use super::mission::MissionFile;
+use super::{document, layout};
 use crate::finding::{Attempt, Code, Finding, Result};
 
 const BOM: &str = "\u{feff}";
@@ -65,4 +65,21 @@ pub fn scratch_folder(root: &Path, top: &str, name: &str) -> Result<PathBuf> {
     let folder = root.join(top).join(name);
     fs::create_dir_all(&folder).trying_to(format_args!("make {top}/{name}"))?;
     Ok(folder)
+}
+
+/// A file that people write, as text.
+pub fn read_small(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let limit = 2 * document::MAX_BYTES as u64 + 4;
+    if let Err(cause) = fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
+        return Finding::new(
+            Code::ParseError,
+            format!("could not read {}: {cause}", path.display()),
+            "check the path",
+        )
+        .stop();
+    }
+    let text = crate::text::decode(&bytes).into_owned();
+    document::require_small(&path.to_string_lossy(), &text, Code::ParseError)?;
+    Ok(text)
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::finding::{Code, Finding, Location, Result, fail};
 use crate::git::Snapshot;
 
-const MAX_BYTES: usize = 2 << 20;
+pub const MAX_BYTES: usize = 2 << 20;
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 32;
 const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];

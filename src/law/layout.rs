@@ -22,6 +22,8 @@ pub const MAILMAP: &str = ".mailmap";
 pub const ARCHITECTURE: &str = "TARGET_ARCHITECTURE.yaml";
 pub const GITHUB_JOB: &str = ".github/workflows/gantry.yml";
 pub const GITLAB_JOB: &str = ".gitlab/gantry.yml";
+/// Law wherever there is a GitLab job for it to include.
+pub const GITLAB_ENTRY: &str = ".gitlab-ci.yml";
 pub const ATTRIBUTES: &str = ".gitattributes";
 /// Lets parallel branches append to the log without a conflict.
 pub const UNION_ATTRIBUTE: &str = "/EXECUTOR_LOG.md merge=union";

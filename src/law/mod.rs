@@ -1,8 +1,5 @@
 //! The files that govern a repository: their formats, their digests, and the scope they add up to.
 
-#[macro_use]
-mod keyword;
-
 pub mod adr;
 pub mod architecture;
 pub mod catalog;
@@ -66,9 +63,10 @@ impl Law {
             let tier = manifest.path_risks.entry(path.clone()).or_insert(least);
             *tier = least.max(*tier);
         }
-        let perimeter =
+        let mut perimeter =
             [&manifest.perimeter_protected[..], &policy.manifest_constraints.perimeter_protected_add]
                 .concat();
+        perimeter.extend(snapshot.entry(layout::GITLAB_JOB)?.map(|_| layout::GITLAB_ENTRY.to_owned()));
         Ok(Self {
             config: document::read_pair(snapshot, layout::CONFIG)?.unwrap_or_default(),
             perimeter: PathSet::ignoring_case(&perimeter)?,

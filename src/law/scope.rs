@@ -8,7 +8,7 @@ use super::paths::{PathSet, clean};
 use crate::finding::{Code, Finding, Location, Result};
 use crate::text;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Scope {
     /// The effective limits, in OpenGantry's spelling.
     pub limits: Contract,
@@ -65,6 +65,14 @@ impl Scope {
         let escapes: Vec<Finding> = (own_roots.iter()).filter_map(|root| scope.escape(root, file)).collect();
         scope.problems.extend(escapes);
         Ok(scope)
+    }
+
+    /// What holds with no mission at all: the org policy's bans.
+    pub fn of_policy(law: &Law) -> Self {
+        Self {
+            limits: Contract { banned_imports: normalise_names(law.policy.bans()), ..Contract::default() },
+            ..Self::default()
+        }
     }
 
     fn escape(&self, root: &str, file: &MissionFile) -> Option<Finding> {

@@ -63,8 +63,9 @@ pub fn difference(old: &Mission, new: &Mission, only: Option<&str>) -> Vec<Strin
 /// Whether `new` may let through something that `old` would not.
 pub fn loosens(old: &Mission, new: &Mission) -> bool {
     let broken = broken_keys(old, new);
-    let harmless = ["contract", "interrogation", "interrogation_sha256", "declared_paths"];
-    if broken.iter().any(|key| !harmless.contains(&key.as_str())) {
+    let harmless = ["contract", "interrogation", "interrogation_sha256", "declared_paths", "depends_on"];
+    let drops_dependency = old.depends_on.iter().any(|dependency| !new.depends_on.contains(dependency));
+    if drops_dependency || broken.iter().any(|key| !harmless.contains(&key.as_str())) {
         return true;
     }
     let (old, new) = match (&old.contract, &new.contract) {

@@ -149,9 +149,11 @@ fn accept(
     adr_refs.sort();
     if let Some(kind) = answer.kind.filter(|kind| *kind != gap.kind) {
         refuse(Code::InterrogationRequired, format!("has the kind {kind}, and the finding is {}", gap.kind))
-    } else if interrogation::is_placeholder(&operator_answer) {
+    } else if interrogation::is_placeholder(&operator_answer) || is_put_off(&operator_answer) {
         refuse(Code::InterrogationStub, "is a placeholder".to_owned())
-    } else if let Some(id) = adr_refs.iter().find(|id| !records.ids.contains(*id)) {
+    } else if let Some(id) =
+        adr_refs.iter().cloned().chain(adrs_in(&operator_answer)).find(|id| !records.ids.contains(id))
+    {
         refuse(Code::InterrogationRequired, format!("cites {id}, and this repository has no such ADR"))
     } else if needs_adr && adr_refs.is_empty() {
         refuse(
@@ -162,4 +164,16 @@ fn accept(
         let Gap { finding_id, kind, question, hypothesis, .. } = gap.clone();
         Ok(Row { finding_id, kind, question, hypothesis, operator_answer, adr_refs })
     }
+}
+
+/// Verify cannot be this strict with answers that are already sealed.
+fn is_put_off(answer: &str) -> bool {
+    let answer = answer.trim();
+    let is_blank = answer.starts_with('<') && answer.find('>') == Some(answer.len() - 1);
+    is_blank || ["TODO", "TBD", "FIXME", "REPLACE_"].iter().any(|mark| answer.starts_with(mark))
+}
+
+fn adrs_in(answer: &str) -> impl Iterator<Item = String> {
+    let words = answer.split(|c: char| !c.is_alphanumeric() && c != '-');
+    words.filter_map(|word| Some(format!("ADR-{:04}", word.strip_prefix("ADR-")?.parse::<u32>().ok()?)))
 }

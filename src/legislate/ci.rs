@@ -6,8 +6,6 @@ use crate::git::Snapshot;
 use crate::law::document::quoted;
 use crate::law::layout;
 
-pub const GITLAB_ENTRY: &str = ".gitlab-ci.yml";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Platform {
     Github,
@@ -48,7 +46,7 @@ impl Job {
             }
             Platform::Gitlab => vec![
                 (layout::GITLAB_JOB.to_owned(), filled(include_str!("../../ci/gitlab/gantry.yml"))),
-                (GITLAB_ENTRY.to_owned(), format!("include:\n  - local: {}\n", layout::GITLAB_JOB)),
+                (layout::GITLAB_ENTRY.to_owned(), format!("include:\n  - local: {}\n", layout::GITLAB_JOB)),
             ],
         })
     }

@@ -78,8 +78,16 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
         ..Contract::default()
     }
     .normalised();
+    let mut warnings = breaches(files, law, &skill_key, &contract)?;
+    for path in order.paths.iter().filter(|path| !reach.is_empty() && !reach.covers(&clean(path))) {
+        let message = format!("{path} is left out, since skill {skill_key} may not edit it");
+        warnings.push(
+            Finding::new(Code::ScopeEscape, message, "choose another skill with `--skill-key`")
+                .into_warning(),
+        );
+    }
     Ok(Proposal {
-        warnings: breaches(files, law, &skill_key, &contract)?,
+        warnings,
         lists: [
             ("tmvc_roots", roots),
             ("forbidden_zones", zones),
@@ -115,10 +123,17 @@ fn roots(files: &Snapshot, order: &Order, key: &str, skill: &Skill, zones: &Line
     let (allowed, zones) = (PathSet::new(&skill.tmvc_roots)?, PathSet::ignoring_case(&keys(zones))?);
     let in_intent = routing::paths_in(&order.intent).map(|path| (path, "the intent names it"));
     let mut roots = Lines::new();
+    // In an intent, `and/or` is no path, but a file that is still to be made is one.
+    let is_meant = |path: &str| {
+        path.rsplit('/').next().is_some_and(|name| name.contains('.'))
+            || order.paths.iter().any(|given| clean(given) == path)
+    };
     for (path, reason) in in_intent.chain(order.paths.iter().map(|path| (clean(path), "it was asked for"))) {
         if (allowed.is_empty() || allowed.covers(&path))
             && !zones.covers(&path)
-            && (files.has_directory(&path)? || files.entry(&path)?.is_some())
+            && ((is_meant(&path) && !allowed.is_empty())
+                || files.has_directory(&path)?
+                || files.entry(&path)?.is_some())
         {
             roots.extend(lines(&normalise_paths([&path]), reason));
         }

@@ -1,5 +1,9 @@
 //! Ways to learn from a child's output in bounded memory.
 
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
 use crate::text;
 
 /// The start and the end of a stream.
@@ -32,6 +36,45 @@ impl Excerpt {
         text::plain_lines(&String::from_utf8_lossy(&bytes))
             .map(|line| text::printable(line.trim_end()))
             .collect()
+    }
+}
+
+/// A file for a child's output, made when the first of it comes.
+pub struct Log {
+    path: PathBuf,
+    file: Option<io::Result<File>>,
+    length: usize,
+}
+
+impl Log {
+    /// A child that never stops printing must not fill the disk.
+    const LONGEST: usize = 256 << 20;
+
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, file: None, length: 0 }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) {
+        let create = || {
+            self.path
+                .parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| File::create_new(&self.path))
+        };
+        if self.length < Self::LONGEST {
+            self.length += chunk.len();
+            self.file = Some(
+                self.file
+                    .take()
+                    .unwrap_or_else(create)
+                    .and_then(|mut file| file.write_all(chunk).map(|()| file)),
+            );
+        }
+    }
+
+    /// The file, if there was any output.
+    pub fn finish(self) -> io::Result<Option<PathBuf>> {
+        Ok(self.file.transpose()?.map(|_| self.path))
     }
 }
 

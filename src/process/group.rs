@@ -69,6 +69,8 @@ impl Drop for Group {
 pub enum Role {
     /// May leave a build daemon running, if that makes a session of its own.
     Gate,
+    /// Leaves nothing running.
+    Step,
     /// May read the terminal, and leaves nothing running.
     Worker,
 }
@@ -81,7 +83,7 @@ pub fn supervise(
     mut sink: impl FnMut(Stream, &[u8]),
 ) -> io::Result<Ending> {
     let catcher = Catcher::new();
-    let strays = (role == Role::Worker).then(Strays::adopt);
+    let strays = (role != Role::Gate).then(Strays::adopt);
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.process_group(0).spawn()?;
     let group = Group(Pid::from_raw(child.id() as i32));
@@ -105,7 +107,7 @@ pub fn supervise(
                 terminal = lend();
                 group.signal(Signal::SIGCONT);
             }
-            WaitStatus::Stopped(_, Signal::SIGTTIN | Signal::SIGTTOU) if role == Role::Gate => {
+            WaitStatus::Stopped(_, Signal::SIGTTIN | Signal::SIGTTOU) if role != Role::Worker => {
                 cut_short.get_or_insert((Ending::WantedTerminal, Instant::now()));
                 group.signal(Signal::SIGKILL);
             }

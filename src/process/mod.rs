@@ -2,14 +2,17 @@
 
 mod capture;
 mod group;
+mod leftovers;
 mod signals;
 mod worker;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-pub use capture::{Excerpt, Needle};
+pub use capture::{Excerpt, Log, Needle};
 pub use group::{Ending, Role, Stream, supervise};
+pub use leftovers::{GIT, STEP, end_leftovers};
+pub use signals::{Catcher, terminate};
 
 /// What `git rev-parse --local-env-vars` lists, and what hooks get besides. A child that kept
 /// them would aim its own `git init` or `git commit` at the user's repository.
@@ -35,10 +38,13 @@ const GIT_REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_WORK_TREE",
 ];
 
+/// For pushing a run from CI. Only the git that pushes is to see it.
+pub const PUSH_TOKEN: &str = "GANTRY_PUSH_TOKEN";
+
 /// A command that runs in `directory` and knows no repository but the one it finds there.
 pub fn command(program: impl AsRef<std::ffi::OsStr>, directory: &Path) -> Command {
     let mut command = Command::new(program);
-    command.current_dir(directory).env("PWD", directory);
+    command.current_dir(directory).env("PWD", directory).env_remove(PUSH_TOKEN);
     for name in GIT_REPOSITORY_VARIABLES {
         command.env_remove(name);
     }

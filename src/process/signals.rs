@@ -15,13 +15,27 @@ struct Handlers {
 static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     let handlers =
         Handlers { idle: Arc::new(AtomicBool::new(true)), caught: Arc::default(), catchers: Mutex::new(0) };
-    for &signal in TERM_SIGNALS.iter().chain(&[signal_hook::consts::SIGHUP]) {
+    for &signal in TERM_SIGNALS.iter().chain((!ignores_hangup()).then_some(&signal_hook::consts::SIGHUP)) {
         // Registering fails only for signals that cannot be caught, and these can.
         let _ = signal_hook::flag::register_conditional_default(signal, handlers.idle.clone());
         let _ = signal_hook::flag::register_usize(signal, handlers.caught.clone(), signal as usize);
     }
     handlers
 });
+
+/// As under `nohup`, which a handler would undo. Only Linux tells.
+fn ignores_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored =
+        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask & 1 != 0)
+}
+
+/// Asks another process to end, if it is still there.
+pub fn terminate(pid: std::num::NonZeroU32) {
+    let _ = i32::try_from(pid.get())
+        .map(|pid| nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid), Signal::SIGTERM));
+}
 
 /// Holds back terminating signals while it lives.
 pub struct Catcher(());

@@ -3,7 +3,7 @@
 use std::io::stdin;
 
 use nix::sys::signal::{SigSet, Signal, kill, killpg};
-use nix::sys::wait::waitpid;
+use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
 
 /// A group that is not in the foreground is stopped when it reads the terminal.
@@ -42,7 +42,7 @@ impl Strays {
 impl Drop for Strays {
     fn drop(&mut self) {
         // Each death hands its children to Gantry, so go on until there are none to end.
-        loop {
+        while waitpid(None, Some(WaitPidFlag::WNOHANG)).is_ok() {
             let mut ended = children();
             ended.retain(|&pid| kill(pid, Signal::SIGKILL).is_ok() && waitpid(pid, None).is_ok());
             if ended.is_empty() {

@@ -11,9 +11,16 @@ use crate::verify::{Check, MissionReport, Outcome, Phase, Report, Source, Status
 
 const ENVELOPE_VERSION: u8 = 4;
 
-/// `##[` is escaped, because GitHub's runner takes it for a command anywhere in a line.
 pub fn pretty(value: &impl Serialize) -> String {
-    let json = serde_json::to_string_pretty(value).expect("output has only string keys");
+    inert(serde_json::to_string_pretty(value).expect("output has only string keys"))
+}
+
+pub fn line(value: &serde_json::Value) -> String {
+    inert(value.to_string())
+}
+
+/// GitHub's runner takes `##[` for a command anywhere in a line.
+fn inert(json: String) -> String {
     json.replace("##[", "##\\u005b") + "\n"
 }
 

@@ -11,6 +11,7 @@ pub enum Format {
     Manifest,
     Config,
     Policy,
+    Pattern,
     Report,
 }
 
@@ -20,6 +21,9 @@ pub fn of(format: Format) -> Schema {
         Format::Manifest => schema_for!(Manifest),
         Format::Config => schema_for!(Config),
         Format::Policy => schema_for!(Bundle),
+        // Written by hand, since patterns are not read through serde.
+        Format::Pattern => serde_json::from_str(include_str!("../../missions-schema/pattern.schema.json"))
+            .expect("a test reads it"),
         Format::Report => {
             (SchemaSettings::default().for_serialize().into_generator()).into_root_schema_for::<Envelope>()
         }

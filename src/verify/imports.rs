@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Case, Mandate};
+use super::Case;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry, File, Snapshot};
 use crate::imports::{self, Violation};
@@ -60,7 +60,8 @@ fn inherited(before: &Snapshot, changes: &[Change], scope: &Scope, found: &[Viol
     let is_settled = |violation: &Violation| {
         let path = &violation.location.path;
         let is_regular = || before.entry(path).is_ok_and(|entry| entry.is_some_and(Entry::is_regular));
-        !changed.contains_key(&**path) && !(redirects && violation.depends_on_other_files) && is_regular()
+        let may_be_new = changed.contains_key(&**path) || (redirects && violation.depends_on_other_files);
+        !may_be_new && is_regular()
     };
 
     let doubted = found.iter().filter(|violation| !is_settled(violation));
@@ -93,18 +94,16 @@ fn inherited(before: &Snapshot, changes: &[Change], scope: &Scope, found: &[Viol
 
 impl Scan {
     /// With `lenient`, an inherited ban only warns too, as the work to remove it is still to come.
-    pub fn findings(&self, mandate: &Mandate, lenient: bool) -> Vec<Finding> {
+    pub fn findings(&self, scope: &Scope, lenient: bool) -> Vec<Finding> {
         let finding = |(violation, inherited): &(Violation, bool)| {
             let hint = match violation.code {
                 Code::ImportUnlisted => {
-                    let allowed = text::list(&mandate.scope.limits.allowed_imports);
+                    let allowed = text::list(&scope.limits.allowed_imports);
                     format!("use what the contract allows ({allowed}), or ask a Planner to add it")
                 }
                 Code::ImportDynamic => "import a literal name".to_owned(),
                 _ => "remove the import".to_owned(),
             };
-            let hint =
-                format!("{hint}; `gantry contract check --mission {}` checks imports alone", mandate.id());
             let since = if *inherited { " (already so at the base)" } else { "" };
             let finding = Finding::new(violation.code, format!("{}{since}", violation.detail), hint);
             let finding = finding.at(violation.location.clone());

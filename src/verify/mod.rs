@@ -13,6 +13,7 @@ mod report;
 mod run_record;
 mod scope;
 mod seal;
+pub mod series;
 mod stamp;
 mod trace;
 mod ungoverned;
@@ -23,12 +24,15 @@ pub use report::{Check, MissionReport, Outcome, Phase, Report, Status};
 
 use crate::finding::{Code, Finding, Result};
 use crate::git::Repo;
+use crate::law::scope::Scope;
 use crate::law::sealed;
 use crate::text;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub no_gate: bool,
+    /// A server is judging, which has no ledgers of other repositories.
+    pub is_server: bool,
     /// Let a mission whose evidence is still to come pass on its static checks.
     pub work_in_progress: bool,
     /// Refuse a row whose line number is wrong, even if its quote stands on one line only.
@@ -73,6 +77,11 @@ fn judge(case: &Case, options: &Options) -> Result<Report> {
     if open.is_empty() {
         report.phase = Phase::NoMission;
         (paths, report.ungoverned) = ungoverned::check(case, &closed)?;
+        let scope = Scope::of_policy(&case.law);
+        let scan = imports::scan(case, &scope)?;
+        report
+            .shared
+            .extend(scan.is_restricted.then(|| Outcome::of(Check::Imports, scan.findings(&scope, true))));
     } else {
         paths.extend(scope::check(case, &case.changes, &open)?);
     }
@@ -103,6 +112,8 @@ fn run_commands(case: &Case, open: &[&Mandate], options: &Options, report: &mut 
     for (mandate, mission) in open.iter().zip(&mut report.missions) {
         let reason = if mission.is_unfinished {
             "the work is still in progress"
+        } else if options.is_server {
+            "a server runs none of a branch's code"
         } else if options.no_gate {
             "not asked for"
         } else if !law_holds || !mission.is_approved() {
@@ -191,7 +202,7 @@ fn verify_statically(case: &Case, mandate: &Mandate, options: &Options) -> Resul
 
     let scan = imports::scan(case, &mandate.scope)?;
     report.outcomes.push(match scan.is_restricted {
-        true => Outcome::of(Check::Imports, scan.findings(mandate, report.is_unfinished)),
+        true => Outcome::of(Check::Imports, scan.findings(&mandate.scope, report.is_unfinished)),
         false => Outcome::skipped(Check::Imports, "the mission has no contract and no bans"),
     });
     if !scan.unscanned.is_empty() {
@@ -199,7 +210,9 @@ fn verify_statically(case: &Case, mandate: &Mandate, options: &Options) -> Resul
         report.unchecked.push(note);
     }
 
-    if !mandate.approved.mission.depends_on.is_empty() {
+    if options.is_server && !mandate.approved.mission.depends_on.is_empty() {
+        report.outcomes.push(Outcome::skipped(Check::Dependencies, "a server leaves them to CI"));
+    } else if !mandate.approved.mission.depends_on.is_empty() {
         let findings = dependencies::check(case, mandate)?.into_iter();
         let findings =
             findings.map(|finding| if report.is_unfinished { finding.into_warning() } else { finding });
@@ -245,6 +258,17 @@ pub fn objections(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
     // Someone who is Planner and Executor at once mends this stamp by committing the evidence.
     let is_approved_anyway = |f: &Finding| f.code == Code::MissionNotModified && mandate.as_seen.is_some();
     Ok(findings.chain(unknown_skill.cloned()).filter(|f| f.is_error() && !is_approved_anyway(f)).collect())
+}
+
+/// The errors of every check that only reads, apart from evidence, and whether commands may run.
+pub fn guard(case: &Case, mandate: &Mandate) -> Result<(Vec<Finding>, bool)> {
+    let options = Options { no_gate: true, ..Options::default() };
+    let report = judge(case, &options)?;
+    let outcomes = report.outcomes(&report.missions).into_iter();
+    let outcomes = outcomes
+        .filter(|outcome| !matches!(outcome.check, Check::Trace | Check::Dependencies | Check::Audit));
+    let findings = outcomes.flat_map(|outcome| outcome.findings).filter(Finding::is_error).collect();
+    Ok((findings, objections(case, mandate)?.is_empty()))
 }
 
 /// Fetches what verify needs from other repositories: the org policy, and the dependencies' ledgers.

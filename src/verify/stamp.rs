@@ -38,7 +38,10 @@ pub fn check(case: &Case, mandate: &Mandate) -> Result<(Option<Stamp>, Vec<Findi
             continue;
         }
         let name = git::short(commit.id);
-        if !case.repo.touches(&commit, path)? {
+        // A merge that names the mission and brings its file in has modified that file, for its branch.
+        let brings_in = names_mission
+            && case.repo.before(&commit)?.entry(path)? != case.repo.snapshot(commit.id)?.entry(path)?;
+        if !brings_in && !case.repo.touches(&commit, path)? {
             if names_mission {
                 let message = format!(
                     "{name}, the newest [{id}] commit by a Planner, does not modify the mission file"

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{Case, Mandate, Request, freshness, imports, law, scope, seal};
 use crate::finding::{Code, Finding, Result};
+use crate::git::Identity;
 use crate::law::evidence::Binding;
 use crate::law::mission::MissionFile;
 use crate::law::{layout, paths};
@@ -12,9 +13,18 @@ use crate::law::{layout, paths};
 pub const ROLE_VARIABLE: &str = "GANTRY_ROLE";
 pub const EXECUTOR_ROLE: &str = "executor";
 
-/// OpenGantry's variables, then the role and an author whose commits are never stamps.
-pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(String, String)>> {
+/// An author whose commits are never stamps.
+pub fn identity(case: &Case) -> Identity {
     const NAME: &str = "Gantry Executor";
+    let mut email = "executor@gantry.invalid".to_owned();
+    while case.planners.lists(NAME, &email) {
+        email.insert(0, '_');
+    }
+    Identity { name: NAME.into(), email: email.into() }
+}
+
+/// OpenGantry's variables, then the role and the author.
+pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(String, String)>> {
     let root = case.repo.root()?;
     let absolute = |path: &str| root.join(path).to_string_lossy().trim_end_matches('/').to_owned();
     let lines = |patterns: &[String]| {
@@ -23,15 +33,13 @@ pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(String, String
     };
     let limits = &mandate.scope.limits;
     let last_error = absolute(&format!("{}/.ignored-last-error.json", layout::HISTORY));
-    let mut email = "executor@gantry.invalid".to_owned();
-    while case.planners.lists(NAME, &email) {
-        email.insert(0, '_');
-    }
+    let Identity { name, email } = identity(case);
     let variables = [
         ("GANTRY_REPO_ROOT", absolute("")),
         ("GANTRY_MISSION", mandate.path().to_owned()),
         ("GANTRY_MISSION_FILE", mandate.path().to_owned()),
         ("GANTRY_MSN_ID", mandate.id().to_string()),
+        ("GANTRY_MISSION_INTENT", mandate.approved.intent().unwrap_or("Carry out the mission").to_owned()),
         ("GANTRY_SKILL_KEY", mandate.approved.mission.skill_key.clone()),
         ("GANTRY_TMVC_ROOTS", limits.tmvc_roots.join(" ")),
         ("GANTRY_TMVC_ROOTS_ABSOLUTE", lines(&limits.tmvc_roots)),
@@ -41,8 +49,8 @@ pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(String, String
         ("GANTRY_EXECUTOR_LOG", absolute(layout::LOG)),
         ("GANTRY_LAST_ERROR_FILE", if Path::new(&last_error).exists() { last_error } else { String::new() }),
         (ROLE_VARIABLE, EXECUTOR_ROLE.to_owned()),
-        ("GIT_AUTHOR_NAME", NAME.to_owned()),
-        ("GIT_AUTHOR_EMAIL", email),
+        ("GIT_AUTHOR_NAME", name.into_owned()),
+        ("GIT_AUTHOR_EMAIL", email.into_owned()),
     ];
     // OpenGantry 3 had another prefix, and only the absolute form of the roots.
     let older = [
@@ -72,13 +80,15 @@ pub struct Shift<'a, 'r> {
 pub struct Judgement {
     pub findings: Vec<Finding>,
     pub changed: Vec<String>,
+    /// The worker recorded its own evidence, and committed everything.
+    pub is_wrapped_up: bool,
     /// For the log, once the caller knows whether the worker passed.
     pub binding: Binding,
 }
 
 impl<'a, 'r> Shift<'a, 'r> {
     pub fn begin(before: &'a Case<'r>, mandate: &'a Mandate) -> Result<Self> {
-        let import_findings = imports::scan(before, &mandate.scope)?.findings(mandate, false);
+        let import_findings = imports::scan(before, &mandate.scope)?.findings(&mandate.scope, false);
         Ok(Self { before, mandate, import_findings })
     }
 
@@ -96,7 +106,7 @@ impl<'a, 'r> Shift<'a, 'r> {
         findings.extend(law::check(&after, &[mandate])?);
         findings.extend(self.seal_findings(&after)?);
         findings.retain(|finding| finding.location.as_ref().is_some_and(|at| touched.contains(&*at.path)));
-        for finding in imports::scan(&after, &mandate.scope)?.findings(mandate, false) {
+        for finding in imports::scan(&after, &mandate.scope)?.findings(&mandate.scope, false) {
             let path = |finding: &Finding| finding.location.as_ref().map(|at| at.path.clone());
             let same = |old: &Finding| old.message == finding.message && path(old) == path(&finding);
             match self.import_findings.iter().position(same) {
@@ -111,7 +121,8 @@ impl<'a, 'r> Shift<'a, 'r> {
             merge_base: after.merge_base,
             roots: freshness::digest(&after.subject, &mandate.scope)?,
         };
-        Ok(Judgement { findings, changed, binding })
+        let is_wrapped_up = touched.contains(layout::LOG) && after.require_committed("").is_ok();
+        Ok(Judgement { findings, changed, is_wrapped_up, binding })
     }
 
     fn seal_findings(&self, after: &Case) -> Result<Vec<Finding>> {

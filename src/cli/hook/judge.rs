@@ -7,7 +7,7 @@ use crate::git::{Oid, Repo};
 use crate::hooks::updates::{self, Side, Update};
 use crate::report::text::{self as render, BOLD};
 use crate::text::printable;
-use crate::verify::{self, Case, Destination, Landing, Options, Plan, Request};
+use crate::verify::{self, Destination, Landing, Options, Plan, Request, series};
 
 pub fn pre_push(repo: &Repo, remote: Option<String>) -> Result<Exit> {
     let updates = match context::variable("PRE_COMMIT_REMOTE_BRANCH").filter(|_| remote.is_none()) {
@@ -40,7 +40,7 @@ fn judge_updates(
     repo: &Repo,
     mut destination: Destination,
     mut updates: Vec<Update>,
-    no_gate: bool,
+    is_server: bool,
 ) -> Result<Exit> {
     for update in &updates {
         if let Some(branch) = update.branch() {
@@ -76,7 +76,8 @@ fn judge_updates(
             continue;
         }
         let landing = Landing { commit, target: branch, replaces: true };
-        let options = Options { no_gate, work_in_progress: !is_trusted, ..Options::default() };
+        let options =
+            Options { is_server, no_gate: is_server, work_in_progress: !is_trusted, ..Options::default() };
         let exit = judge(repo, &destination, &landing, &update.refname, options)?;
         if let Some(name) = branch.filter(|_| exit == 0) {
             destination.place(name, Some(commit));
@@ -135,7 +136,7 @@ fn judge(
             output::err(&format!("{heading}\n"));
             let options =
                 Options { advisory: context::is_executor(), gate: GateArgs::default().options(), ..options };
-            let report = verify::verify(&Case::open(repo, request)?, &options)?;
+            let report = verify::verify(&series::open_last_part(repo, request, &options)?, &options)?;
             output::err(&render::report(&report));
             Ok(u8::from(!report.passed()))
         }

@@ -82,14 +82,19 @@ impl Pointer {
                 hint,
             );
         };
-        // Linked work trees share the first one's cache. The digest makes any copy as good as another.
-        let places = [repo.root().unwrap_or(repo.home()), repo.home()];
-        match places.iter().find_map(|place| std::fs::read(place.join(self.cache_path(commit))).ok()) {
+        // Linked work trees share the first one's cache.
+        match std::fs::read(repo.home().join(self.cache_path(commit))).ok() {
             Some(bytes) => self.open(&bytes, "run `gantry policy pull` to fetch it again"),
             None => fail(
                 Code::PolicyUnpinned,
                 format!("the org policy, as of {}, is not in this clone", git::short(commit)),
-                "run `gantry policy pull`",
+                match repo.root() {
+                    Ok(_) => "run `gantry policy pull`".to_owned(),
+                    Err(_) => format!(
+                        "on the server, run `gantry policy pull --url {} --ref {commit}`",
+                        text::shell_word(self.url())
+                    ),
+                },
             ),
         }
     }
@@ -165,7 +170,7 @@ impl Pointer {
                 );
             }
         }
-        let root = repo.root().unwrap_or(repo.home());
+        let root = repo.home();
         disk::scratch_folder(root, layout::HISTORY, "policy")?;
         disk::write(root, &self.cache_path(commit), bytes)?;
         Ok(bundle)

@@ -50,7 +50,12 @@ fn missing<T>(repo: &Repo, message: String) -> Result<T> {
 pub(super) fn no_default_branch<T>(repo: &Repo) -> Result<T> {
     let message = "there is no default branch to compare with: no origin/HEAD, main or master";
     missing(repo, message.to_owned()).map_err(|mut error| {
-        error.hint += "; if it has another name, run `git remote set-head origin <name>`";
+        if error.code == Code::UnknownBase {
+            error.hint = format!(
+                "if it has another name, run `git remote set-head origin <name>`; else {}",
+                error.hint
+            );
+        }
         error
     })
 }

@@ -14,6 +14,8 @@ pub struct Destination<'r> {
     branches: Vec<(String, Base)>,
     /// `None` until there is a branch that could be it.
     default: Option<String>,
+    /// For a fork: the default branch of the remote that it follows, which is trusted too.
+    upstream: Option<Base>,
 }
 
 /// A commit on its way to a ref.
@@ -36,9 +38,11 @@ impl<'r> Destination<'r> {
     pub fn remote(repo: &'r Repo, remote: &str) -> Result<Self> {
         let (branches, head) = repo.branches_of(Some(remote))?;
         let mut destination = Self::new(repo, branches, head);
-        if destination.default.is_none()
-            && let Some(default) = repo.default_branch()?
-        {
+        let Some(default) = repo.default_branch()? else { return Ok(destination) };
+        if default.remote.as_ref().is_some_and(|other| other != remote) {
+            destination.upstream = Some(default.clone().into());
+        }
+        if destination.default.is_none() {
             destination.default = Some(default.name.clone());
             destination.branches.push((default.name.clone(), default.into()));
         }
@@ -61,7 +65,7 @@ impl<'r> Destination<'r> {
         let exists = |name: &String| branches.iter().any(|branch| branch.name == *name);
         let default = head.into_iter().chain(USUAL_DEFAULTS.map(str::to_owned)).find(exists);
         let branches = branches.into_iter().map(|branch| (branch.name.clone(), branch.into())).collect();
-        Self { repo, branches, default }
+        Self { repo, branches, default, upstream: None }
     }
 
     /// For a platform that says which branch is the default.
@@ -118,7 +122,8 @@ impl<'r> Destination<'r> {
         let (default, others): (Vec<_>, Vec<_>) =
             self.branches.iter().partition(|(name, _)| self.is_default(name));
         let others = others.into_iter().filter(|(name, _)| further.covers(name));
-        Ok(default.into_iter().chain(others).map(|(_, tip)| tip).collect())
+        let upstream = self.upstream.iter().filter(|_| !default.is_empty());
+        Ok(default.iter().copied().chain(others).map(|(_, tip)| tip).chain(upstream).collect())
     }
 
     /// The trusted branch that already has `commit`.

@@ -93,8 +93,11 @@ impl<'r> Reading<'_, 'r> {
                 false => repo.touched(commit)?,
             };
             touched.retain(|change| !layout::is_scratch(&change.path));
+            let has_gitlab_job = after.entry(layout::GITLAB_JOB)?.is_some();
             let protects = |path: &str| {
-                self.base_law.protects(path) || amended.as_ref().is_some_and(|law| law.protects(path))
+                (has_gitlab_job && path == layout::GITLAB_ENTRY)
+                    || self.base_law.protects(path)
+                    || amended.as_ref().is_some_and(|law| law.protects(path))
             };
             let (changes, others): (Vec<_>, Vec<_>) =
                 touched.into_iter().partition(|change| protects(&change.path));

@@ -1,0 +1,173 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{Exit, context, output};
+use crate::finding::{Code, Finding, Result, fail};
+use crate::law::disk;
+use crate::pattern::library::{Library, PROJECT_FOLDER};
+use crate::pattern::syntax::Closure;
+use crate::pattern::{self, Loaded, graph};
+use crate::report::text::{self as render, BOLD, DIM, GREEN, RED};
+use crate::text::{count, printable};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Load a pattern and report every error; runs nothing
+    Check {
+        #[arg(value_name = "NAME|FILE")]
+        pattern: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the patterns of the project, your own, and those bundled
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a pattern's file
+    Show {
+        #[arg(value_name = "NAME|FILE")]
+        pattern: String,
+    },
+    /// Copy a pattern into .gantry/patterns/, where it takes the original's place
+    Fork {
+        #[arg(value_name = "NAME|FILE")]
+        pattern: String,
+        /// Another name for the copy
+        name: Option<String>,
+        /// Also copy the prompts that it names
+        #[arg(long)]
+        prompts: bool,
+    },
+    /// Print a pattern as a Mermaid flowchart
+    Graph {
+        #[arg(value_name = "NAME|FILE")]
+        pattern: String,
+    },
+}
+
+fn project() -> Result<PathBuf> {
+    context::repo().and_then(|repo| repo.root().map(Into::into)).or_else(|_| context::current_dir())
+}
+
+fn library() -> Result<Library> {
+    let home = context::variable("HOME").map(|home| PathBuf::from(home).join(".config"));
+    let global = context::variable("XDG_CONFIG_HOME")
+        .map(PathBuf::from)
+        .or(home)
+        .map(|config| ("global", config.join("gantry")));
+    Ok(Library {
+        tiers: [("project", project()?.join(PROJECT_FOLDER))].into_iter().chain(global).collect(),
+        here: context::current_dir()?,
+    })
+}
+
+/// Prints what is wrong with the pattern.
+pub fn load(name: &str) -> Result<Option<Closure>> {
+    let Loaded { closure, findings } = pattern::load(library()?.gather(name)?);
+    output::err(&render::findings(&findings));
+    Ok(closure)
+}
+
+pub fn run(command: Command) -> Result<Exit> {
+    let library = library()?;
+    match command {
+        Command::Check { pattern, json } => return check(pattern::load(library.gather(&pattern)?), json),
+        Command::List { json } => list(&library, json),
+        Command::Show { pattern } => output::raw_out(library.read(&library.find(&pattern)?)?.text.as_bytes()),
+        Command::Fork { pattern, name, prompts } => fork(&library, &pattern, name, prompts)?,
+        Command::Graph { pattern } => match load(&pattern)? {
+            Some(closure) => output::raw_out(graph::mermaid(&closure).as_bytes()),
+            None => return Ok(2),
+        },
+    }
+    Ok(0)
+}
+
+fn check(Loaded { closure, findings }: Loaded, as_json: bool) -> Result<Exit> {
+    let of_severity = |is_error: bool| findings.iter().filter(move |finding| finding.is_error() == is_error);
+    if as_json {
+        let describe = |finding: &Finding| {
+            let at = finding.location.clone().unwrap_or_default();
+            json!({"code": finding.code.name(), "file": at.path, "line": at.line, "column": at.column, "message": finding.message, "hint": finding.hint})
+        };
+        let [errors, warnings] =
+            [true, false].map(|is_error| Vec::from_iter(of_severity(is_error).map(describe)));
+        output::json(&json!({"ok": closure.is_some(), "errors": errors, "warnings": warnings}));
+    } else {
+        output::out(&render::findings(&findings));
+        match &closure {
+            Some(closure) => say!(
+                "{GREEN}OK{GREEN:#}: {} in {}",
+                count(closure.patterns.len(), "pattern"),
+                count(closure.sources.files.len(), "file")
+            ),
+            None => say!("{RED}FAILED{RED:#}: {}", count(of_severity(true).count(), "error")),
+        }
+    }
+    Ok(if closure.is_some() { 0 } else { 2 })
+}
+
+fn list(library: &Library, as_json: bool) {
+    let mut rows = Vec::new();
+    for (name, (tier, _)) in library.list() {
+        let closure = library.gather(&name).ok().and_then(|sources| pattern::load(sources).closure);
+        let parameters = closure.iter().flat_map(|closure| closure.parameters(&closure.header.entry.text));
+        let description = closure
+            .as_ref()
+            .map_or("(cannot be run; see `gantry pattern check`)", |closure| &closure.header.description);
+        if !as_json {
+            say!("{BOLD}{:12}{BOLD:#} {DIM}{tier:8}{DIM:#} {}", printable(&name), printable(description));
+        }
+        let mut inputs = Vec::new();
+        for parameter in parameters {
+            let default = parameter.default.as_ref().map(|default| &default.text);
+            inputs.push(json!({"name": parameter.name.text, "kind": parameter.kind, "default": default, "description": parameter.description}));
+            if !as_json {
+                let input = default.map_or(format!("<{}>", parameter.name.text), |default| {
+                    format!("[{}={default}]", parameter.name.text)
+                });
+                say!("{:22}{DIM}{} {}{DIM:#}", "", printable(&input), printable(&parameter.description));
+            }
+        }
+        rows.push(json!({"name": name, "tier": tier, "ok": closure.is_some(), "description": description, "parameters": inputs}));
+    }
+    if as_json {
+        output::json(&json!({"patterns": rows}));
+    }
+}
+
+fn fork(library: &Library, pattern: &str, name: Option<String>, with_prompts: bool) -> Result<()> {
+    let (project, sources) = (project()?, library.gather(pattern)?);
+    let name = name.unwrap_or_else(|| pattern.rsplit('/').next().unwrap_or(pattern).to_owned());
+    let name = name.strip_suffix(".toml").unwrap_or(&name);
+    let path = format!("{PROJECT_FOLDER}/patterns/{name}.toml");
+    if !pattern::template::is_name(name) || project.join(&path).symlink_metadata().is_ok() {
+        return fail(
+            Code::InvalidArgument,
+            format!("{path} exists already, or is no name for a pattern"),
+            "edit that one, or give the copy another name",
+        );
+    }
+    let entry = &sources.files[0];
+    let bundled = sources
+        .prompts
+        .iter()
+        .filter(|(id, _)| with_prompts && entry.text.contains(&format!("prompt = \"{id}\"")));
+    let prompts = entry
+        .prompts
+        .iter()
+        .chain(bundled)
+        .map(|(id, text)| (format!("{PROJECT_FOLDER}/patterns/prompts/{id}.md"), text));
+    for (path, text) in [(path, &entry.text)].into_iter().chain(prompts) {
+        if !project.join(&path).exists() {
+            disk::write(&project, &path, text)?;
+            say!("{GREEN}Wrote{GREEN:#} {}", printable(&path));
+        }
+    }
+    say!("\nNext: edit it, then run {BOLD}gantry pattern check {name}{BOLD:#}");
+    Ok(())
+}

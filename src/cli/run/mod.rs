@@ -1,0 +1,197 @@
+//! Starting and resuming runs.
+
+pub mod status;
+mod view;
+
+use super::context::{self, CaseArgs};
+use super::{Exit, output, pattern};
+use crate::finding::{Attempt, Code, Result, fail};
+use crate::git::Repo;
+use crate::law::config::TimeLimit;
+use crate::run::book::{Book, Hold, Status};
+use crate::run::harness::Choice;
+use crate::run::start::{self, Order};
+use crate::run::{self, Limits, Settings, control, travel};
+use view::View;
+
+#[derive(clap::Args)]
+pub struct StartArgs {
+    /// The entry pattern's parameters, in order or as name=value. For `build`, the plan
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<String>,
+    /// A pattern's name or file [default: build]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub pattern: Option<String>,
+    /// What to call the run [default: after the plan]
+    #[arg(long, value_name = "RUN")]
+    name: Option<String>,
+    /// Work under this stamped mission [default: $GANTRY_MISSION, or the pin]
+    #[arg(long, value_name = "FILE|MSN-ID")]
+    mission: Option<String>,
+    /// Work in this checkout, which must be clean, and commit on its branch
+    #[arg(long)]
+    in_place: bool,
+    /// Leave the work on the branch gantry/<run>
+    #[arg(long)]
+    no_merge: bool,
+    /// The pattern that resolves a conflict at the end
+    #[arg(long, value_name = "NAME|FILE", default_value = "merge")]
+    merge_pattern: String,
+    #[command(flatten)]
+    drive: DriveArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ResumeArgs {
+    /// The run's name, its plan, or the plan's directory [default: the one unfinished run]
+    address: Option<String>,
+    /// Begin at the entry pattern, with the work as it stands
+    #[arg(long)]
+    ignore_position_checkpoint: bool,
+    #[command(flatten)]
+    drive: DriveArgs,
+}
+
+#[derive(clap::Args)]
+struct DriveArgs {
+    /// claude, codex, gemini, opencode, or one from the config [default: the config's, or the first on PATH]
+    #[arg(long, value_name = "NAME")]
+    harness: Option<String>,
+    /// A shell command to run as the agent, with the prompt on standard input
+    #[arg(long, value_name = "SHELL", conflicts_with = "harness")]
+    harness_command: Option<String>,
+    /// Pause after this long, such as 90m, also in the middle of a step
+    #[arg(long, value_name = "TIME")]
+    max_time: Option<TimeLimit>,
+    /// Start no agent step once this many dollars are spent
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    max_cost: Option<f64>,
+    /// Pause after this many agent steps
+    #[arg(long, value_name = "N")]
+    max_agent_steps: Option<u64>,
+    /// Push the book as it grows, and the branch at the end, to this remote; a named run that is there goes on
+    #[arg(long, value_name = "REMOTE")]
+    push: Option<String>,
+    /// Push prompts and agents' output too
+    #[arg(long, requires = "push")]
+    push_transcripts: bool,
+    /// Print one JSON event a line
+    #[arg(long)]
+    json: bool,
+}
+
+fn dollars(text: &str) -> std::result::Result<f64, &'static str> {
+    text.trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
+        .ok_or("write an amount such as 2.50")
+}
+
+impl DriveArgs {
+    fn settings(&self, ignore_position: bool) -> Result<Settings> {
+        let mut search_path: Vec<_> =
+            std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+        // Last, so that commands find gantry without its folder shadowing anything.
+        search_path
+            .extend(std::env::current_exe().trying_to("find the gantry binary")?.parent().map(Into::into));
+        Ok(Settings {
+            harness: self
+                .harness_command
+                .clone()
+                .map(Choice::Command)
+                .or(self.harness.clone().map(Choice::Name)),
+            limits: Limits {
+                time: self.max_time.map(|limit| limit.0),
+                cost: self.max_cost,
+                agent_steps: self.max_agent_steps,
+            },
+            ignore_position,
+            push: self.push.clone(),
+            push_transcripts: self.push_transcripts,
+            request: context::plain_request()?,
+            search_path,
+        })
+    }
+
+    /// Limits and the remote are for one process, so the command that continues repeats them.
+    fn to_repeat(&self) -> String {
+        let flags = [
+            ("max-time", self.max_time.map(|limit| format!("{}s", limit.0.as_secs_f64()))),
+            ("max-cost", self.max_cost.map(|cost| cost.to_string())),
+            ("max-agent-steps", self.max_agent_steps.map(|steps| steps.to_string())),
+            (
+                "push",
+                self.push.as_deref().filter(|remote| !remote.contains('@')).map(crate::text::shell_word),
+            ),
+        ];
+        flags.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?))).collect()
+    }
+
+    fn drive(&self, repo: &Repo, (book, hold): (Book, Hold), settings: &Settings) -> Result<Exit> {
+        let mut view = View::new(&book, self.json);
+        let progress = run::drive(repo, &book, &hold, settings, &mut view)?;
+        view.conclude(&progress, &format!("gantry resume {}{}", book.name, self.to_repeat()))?;
+        Ok(match progress.status {
+            Status::Complete => 0,
+            Status::Stopped | Status::Aborted => 1,
+            Status::Paused | Status::Running => 130,
+        })
+    }
+}
+
+pub fn start(args: StartArgs) -> Result<Exit> {
+    let repo = context::repo()?;
+    let settings = args.drive.settings(false)?;
+    // A job that is run again must not start again.
+    if let Some((name, remote)) = args.name.as_ref().zip(args.drive.push.as_ref()) {
+        let local = Book::new(repo.root()?, name);
+        let held = if local.exists() {
+            Some((local.clone(), local.hold()?))
+        } else {
+            travel::fetch(&repo, name, Some(remote))?
+        };
+        if let Some(held) = held {
+            return args.drive.drive(&repo, held, &settings);
+        }
+    }
+    let name = args.pattern.unwrap_or("build".to_owned());
+    let (Some(closure), Some(merge_closure)) = (pattern::load(&name)?, pattern::load(&args.merge_pattern)?)
+    else {
+        return fail(
+            Code::PatternInvalid,
+            "the run was not started, since its patterns have errors",
+            "correct them; `gantry pattern check` only loads",
+        );
+    };
+    let case = CaseArgs { mission: args.mission, ..CaseArgs::default() };
+    let order = Order {
+        pattern: name,
+        closure,
+        merge_closure,
+        inputs: args.inputs,
+        here: context::current_dir()?,
+        name: args.name,
+        mission: case.choice(&repo)?,
+        in_place: args.in_place,
+        merge: !args.no_merge,
+    };
+    let (book, hold, warnings) = start::start(&repo, &order, &settings)?;
+    warnings.iter().for_each(|warning| output::warn(warning));
+    args.drive.drive(&repo, (book, hold), &settings)
+}
+
+pub fn resume(args: ResumeArgs) -> Result<Exit> {
+    let repo = context::repo()?;
+    let held =
+        match (control::find(repo.root()?, &context::current_dir()?, args.address.as_deref()), &args.address)
+        {
+            (Ok(book), _) => (book.clone(), book.pin().and_then(|_| book.hold())?),
+            (Err(error), Some(name)) if !std::path::Path::new(name).exists() => {
+                let origin = repo.config("remote.origin.url")?.map(|_| "origin");
+                travel::fetch(&repo, name, args.drive.push.as_deref().or(origin))?.ok_or(error)?
+            }
+            (Err(error), _) => return Err(error),
+        };
+    args.drive.drive(&repo, held, &args.drive.settings(args.ignore_position_checkpoint)?)
+}

@@ -1,0 +1,140 @@
+//! Showing a run: live on a terminal, plain lines elsewhere, or JSON.
+
+use std::collections::VecDeque;
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::cli::output;
+use crate::finding::Result;
+use crate::pattern::machine::Place;
+use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
+use crate::run::book::{self, Book, Progress, Status};
+use crate::run::event::{Event, Watcher};
+use crate::text::{self, count, printable};
+
+const LAST_LINES: usize = 5;
+
+pub struct View {
+    book: Book,
+    as_json: bool,
+    is_live: bool,
+    /// The step at hand, on a terminal.
+    bar: Option<ProgressBar>,
+    last_lines: VecDeque<String>,
+    /// The log of the last step, if it failed.
+    log: Option<String>,
+}
+
+impl View {
+    pub fn new(book: &Book, as_json: bool) -> Self {
+        let is_live = !as_json
+            && std::io::stdout().is_terminal()
+            && !indicatif::ProgressDrawTarget::stderr().is_hidden();
+        Self { book: book.clone(), as_json, is_live, bar: None, last_lines: VecDeque::new(), log: None }
+    }
+
+    /// The last words: what there is to read, and the command that continues.
+    pub fn conclude(&self, progress: &Progress, resume: &str) -> Result<()> {
+        if self.as_json {
+            return Ok(());
+        }
+        let (pin, tally, name) = (self.book.pin()?, &progress.tally, &self.book.name);
+        let usage =
+            if tally.usage == Default::default() { String::new() } else { format!(", {}", tally.usage) };
+        let failed = if tally.tasks_failed > 0 {
+            format!(" and {RED}{} failed{RED:#}", tally.tasks_failed)
+        } else {
+            String::new()
+        };
+        say!(
+            "\nRun {BOLD}{name}{BOLD:#} is {}: {}, {} finished{failed}{usage}",
+            progress.status,
+            count(tally.steps as usize, "step"),
+            count(tally.tasks_done as usize, "task")
+        );
+        let work_tree = if pin.in_place { self.book.project.clone() } else { self.book.work_tree() };
+        let branch = if pin.merge { pin.start_branch.clone() } else { pin.branch(name) };
+        let written = progress.last_written.as_ref().map(|place| match place {
+            Place::Tree(path) => work_tree.join(path),
+            Place::State(path) => self.book.folder.join(book::STATE).join(path),
+        });
+        let paths = [
+            ("last written", written),
+            ("step's output", self.log.as_ref().map(|log| self.book.folder.join(log))),
+            ("work tree", Some(work_tree)),
+        ];
+        if progress.status == Status::Complete {
+            say!("The work is on {}.", printable(branch.as_deref().unwrap_or("the detached HEAD")));
+            return Ok(());
+        }
+        for (label, path) in paths.into_iter().filter_map(|(label, path)| Some((label, path?))) {
+            say!("  {DIM}{label:13}{DIM:#}  {}", printable(&path.to_string_lossy()));
+        }
+        if progress.status != Status::Aborted {
+            say!("Continue with: {BOLD}{}{BOLD:#}", printable(resume));
+        }
+        Ok(())
+    }
+}
+
+impl Watcher for View {
+    fn event(&mut self, event: &Event) {
+        if self.as_json {
+            let mut json = crate::law::digest::data(event);
+            json["run"] = self.book.name.clone().into();
+            return output::json_line(&json);
+        }
+        if let Some(bar) = self.bar.take() {
+            bar.finish_and_clear();
+        }
+        let line = printable(&event.to_string());
+        match event {
+            Event::Started { .. } => say!(
+                "Run {BOLD}{}{BOLD:#} {line}; its book is {}/{}",
+                self.book.name,
+                book::RUNS,
+                self.book.name
+            ),
+            Event::StepStarted { .. } if self.is_live => {
+                self.last_lines.clear();
+                let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed_precise}{msg}")
+                    .expect("a fixed template");
+                self.bar
+                    .insert(ProgressBar::new_spinner().with_style(style).with_prefix(line))
+                    .enable_steady_tick(Duration::from_millis(100));
+            }
+            Event::StepStarted { kind, .. } => {
+                self.last_lines.clear();
+                // Commands are mostly over at once, and would double the log.
+                if kind != "command" {
+                    say!("{DIM}{line}{DIM:#}");
+                }
+            }
+            Event::StepFinished { reason: Some(_), log, .. } => {
+                say!("{RED}✗{RED:#} {line}");
+                self.last_lines.iter().for_each(|line| say!("  {DIM}| {line}{DIM:#}"));
+                self.log.clone_from(log);
+            }
+            Event::TaskFinished { failure: Some(_), .. } => say!("{RED}✗{RED:#} {line}"),
+            Event::StepFinished { .. } | Event::TaskFinished { .. } => say!("{GREEN}✓{GREEN:#} {line}"),
+            Event::Ended { status: Status::Complete, .. } => {}
+            Event::Ended { .. } => say!("{YELLOW}{line}{YELLOW:#}"),
+            Event::Kept { .. } | Event::Hook { .. } | Event::Note { .. } => {
+                say!("{YELLOW}!{YELLOW:#} {line}")
+            }
+        }
+    }
+
+    fn output(&mut self, output: &str) {
+        let lines = text::plain_lines(output).rev().filter(|line| !line.trim().is_empty()).take(LAST_LINES);
+        self.last_lines.extend(
+            lines.map(|line| printable(&text::shorten(&line, 160))).collect::<Vec<_>>().into_iter().rev(),
+        );
+        self.last_lines.drain(..self.last_lines.len().saturating_sub(LAST_LINES));
+        if let Some(bar) = &self.bar {
+            bar.set_message(self.last_lines.iter().map(|line| format!("\n  | {line}")).collect::<String>());
+        }
+    }
+}

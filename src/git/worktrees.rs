@@ -1,0 +1,105 @@
+//! Linked work trees, and moving a branch that one of them may have checked out.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::checkout::DEPENDENCY_FOLDERS;
+use super::{Oid, Repo};
+use crate::finding::{Attempt, Result};
+
+impl Repo {
+    /// Each work tree that still exists, with the full name of its branch, if it is on one.
+    fn work_trees(&self) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        let listing = self.git().args(["worktree", "list", "--porcelain", "-z"]).bytes()?;
+        let mut trees: Vec<(PathBuf, Vec<u8>)> = Vec::new();
+        for line in listing.split(|&byte| byte == 0) {
+            trees.extend(
+                line.strip_prefix(b"worktree ").map(|path| (OsStr::from_bytes(path).into(), Vec::new())),
+            );
+            if let Some((name, (_, branch))) = line.strip_prefix(b"branch ").zip(trees.last_mut()) {
+                *branch = name.to_vec();
+            }
+        }
+        trees.retain(|(path, _)| path.join(".git").exists());
+        Ok(trees)
+    }
+
+    pub fn other_work_trees(&self) -> Result<Vec<PathBuf>> {
+        Ok(self
+            .work_trees()?
+            .into_iter()
+            .map(|(path, _)| path)
+            .filter(|path| Some(path) != self.root.as_ref())
+            .collect())
+    }
+
+    /// Whether `path` is a finished work tree of this repository. Its links are mended if it has moved.
+    pub fn has_work_tree(&self, path: &Path) -> bool {
+        let belongs = || {
+            Repo::open(path)
+                .is_ok_and(|other| other.common_dir == self.common_dir && other.root.as_deref() == Some(path))
+        };
+        path.join(".git").exists()
+            && (belongs() || (self.git().args(["worktree", "repair"]).arg(path).bytes().is_ok() && belongs()))
+    }
+
+    /// Makes a work tree at `commit` with HEAD detached, over whatever an earlier try left.
+    pub fn add_work_tree(&self, path: &Path, commit: Oid) -> Result<()> {
+        if path.exists() {
+            std::fs::remove_dir_all(path).trying_to(format_args!("clear {}", path.display()))?;
+        }
+        let add =
+            self.git().without_hooks().args(["worktree", "add", "--quiet", "--force", "--force", "--detach"]);
+        add.arg(path).arg(commit.to_string()).bytes().map(drop)
+    }
+
+    /// Removes a linked work tree, unless it holds something that no commit has. Then its HEAD is
+    /// detached, so that the branch is free, and this says what it holds.
+    pub fn retire_work_tree(&self, path: &Path) -> Result<Option<String>> {
+        if !self.has_work_tree(path) {
+            return Ok(None);
+        }
+        let tree = Repo::open(path)?;
+        let is_replaceable = |path: &PathBuf| {
+            DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name)) || path.starts_with(".gitagent")
+        };
+        let ignored: Vec<String> = tree
+            .ignored()?
+            .iter()
+            .filter(|path| !is_replaceable(path))
+            .map(|path| path.display().to_string())
+            .collect();
+        if ignored.is_empty() && self.git().args(["worktree", "remove"]).arg(path).answer()?.is_some() {
+            return Ok(None);
+        }
+        tree.git().without_hooks().args(["checkout", "--quiet", "--detach"]).bytes()?;
+        Ok(Some(if ignored.is_empty() {
+            "changes or repositories of its own".to_owned()
+        } else {
+            format!("ignored files ({})", crate::text::list(ignored))
+        }))
+    }
+
+    /// Moves `branch` forward, and its checkout with it. Git refuses if uncommitted files are in the way.
+    pub fn fast_forward(&self, branch: &str, from: Oid, to: Oid) -> Result<()> {
+        let (refname, to) = (format!("refs/heads/{branch}"), to.to_string());
+        match self.work_trees()?.into_iter().find(|(_, on)| on == refname.as_bytes()) {
+            Some((path, _)) => {
+                let checkout = Repo { mark: self.mark.clone(), ..Repo::open(&path)? };
+                let merge = checkout.git().args([
+                    "-c",
+                    "gc.auto=0",
+                    "-c",
+                    "maintenance.auto=false",
+                    "merge",
+                    "--quiet",
+                    "--ff-only",
+                ]);
+                merge.args(["--no-autostash", "--no-overwrite-ignore", "--no-squash", &to]).bytes()
+            }
+            None => self.git().args(["update-ref", &refname, &to, &from.to_string()]).bytes(),
+        }
+        .map(drop)
+    }
+}

@@ -1,0 +1,173 @@
+//! Where a run stands. Journals store these types, so a change to them needs a new book format.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::scope::{Place, Scope, Value, Written};
+use crate::pattern::syntax::StopClass;
+
+/// A commit of the work tree, which the machine only hands back.
+pub type Boundary = String;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub(super) stack: Vec<Frame>,
+    /// The next number for a state directory or a list.
+    pub counter: u64,
+    pub boundary: Boundary,
+    /// The entry's plan source.
+    pub(super) plan: Option<Place>,
+    /// The last producing step, and whether it failed.
+    pub(super) outcome: Option<(Site, bool)>,
+    /// Where a hook has fired since a step outside one last ended `done`.
+    pub(super) hooked: Vec<Site>,
+    /// The stop that a hook is running for.
+    pub handling: Option<Stop>,
+}
+
+/// A step in one invocation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Site {
+    /// Names the state directory.
+    pub invocation: u64,
+    pub pattern: String,
+    pub step: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Frame {
+    pub site: Site,
+    pub role: Role,
+    pub phase: Phase,
+    pub scope: Scope,
+}
+
+/// Why a frame was pushed.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Role {
+    Call,
+    Task,
+    Handler,
+    Hook,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Phase {
+    /// Before the step's `restore`.
+    Start,
+    /// The step's boundary is about to be noted.
+    Restored,
+    Ready,
+    /// An `if` whose output is to be read from its file again.
+    Reread,
+    Watch(Watch),
+    /// The step has ended, with this failure if any.
+    Route(Option<String>),
+    Loop(Box<Loop>),
+    /// The last action could not be done.
+    Fault(StopClass, String),
+}
+
+/// After an agent step, until the plan is clean.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Watch {
+    pub failure: Option<String>,
+    /// What the last look found, while that is still to be acted on.
+    pub seen: Option<String>,
+    /// What the handler left, each time that it ran. At most the last two.
+    pub left: Vec<String>,
+    pub is_handled: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Loop {
+    pub list: u64,
+    pub directory: Place,
+    pub count: usize,
+    pub index: usize,
+    pub turn: Turn,
+    /// Where the current task began.
+    pub began: Boundary,
+    /// For the steps after the loop. One task never sees another's.
+    pub gathered: BTreeMap<String, Written>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Turn {
+    Next,
+    Opened(super::Task),
+    /// With its failure, if any.
+    Ended(super::Task, Option<String>),
+    Unreadable(String),
+}
+
+/// A step, as people are shown it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Whereabouts {
+    /// The number of the task in each enclosing `for`, as in `2.3`. `0` outside any.
+    pub position: String,
+    pub task: Option<String>,
+    pub pattern: String,
+    pub step: String,
+}
+
+impl std::fmt::Display for Whereabouts {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let task = self.task.as_ref().map(|task| format!(" {task}")).unwrap_or_default();
+        write!(f, "[{}{task}] {}.{}", self.position, self.pattern, self.step)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stop {
+    /// `None` unless the engine forced it.
+    pub class: Option<StopClass>,
+    pub note: String,
+    #[serde(flatten)]
+    pub at: Whereabouts,
+}
+
+impl Position {
+    fn loops(&self) -> impl Iterator<Item = &Loop> {
+        self.stack.iter().filter_map(|frame| match &frame.phase {
+            Phase::Loop(turning) => Some(&**turning),
+            _ => None,
+        })
+    }
+
+    pub(super) fn numbers(&self) -> String {
+        let numbers: Vec<String> = self.loops().map(|turning| (turning.index + 1).to_string()).collect();
+        if numbers.is_empty() { "0".to_owned() } else { numbers.join(".") }
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &Written> {
+        let own = self.stack.iter().flat_map(|frame| frame.scope.outputs.values());
+        own.chain(self.loops().flat_map(|turning| turning.gathered.values()))
+    }
+
+    /// The plan source, what planners derived from it, and the directories being iterated.
+    pub fn plan_files(&self) -> BTreeSet<&Place> {
+        let derived = self.outputs().filter(|output| output.is_plan).map(|output| &output.place);
+        derived.chain(&self.plan).chain(self.loops().map(|turning| &turning.directory)).collect()
+    }
+
+    /// The folders of `state/` that a step could still reach. The rest never change again.
+    pub fn live_state(&self) -> BTreeSet<String> {
+        let parameters = self.stack.iter().flat_map(|frame| frame.scope.parameters.values()).filter_map(
+            |value| match value {
+                Value::Path(place) => Some(place),
+                _ => None,
+            },
+        );
+        let places = self.outputs().map(|output| &output.place).chain(parameters).chain(self.plan_files());
+        let folders = places.filter_map(|place| match place {
+            Place::State(path) => path.split('/').next().map(str::to_owned),
+            Place::Tree(_) => None,
+        });
+        folders.chain(self.stack.iter().map(|frame| frame.site.invocation.to_string())).collect()
+    }
+}

@@ -1,0 +1,257 @@
+//! Patterns as their files state them.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::sources::Sources;
+
+/// The pattern that does nothing, which the engine provides.
+pub const NOTHING: &str = "nothing";
+/// For `restore` and `diff`: where the run began.
+pub const START: &str = "start";
+
+/// Bytes in one of the closure's files.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct At {
+    pub file: usize,
+    pub start: usize,
+    pub end: usize,
+}
+
+/// Text, and where it stands. It is empty where the parser has already reported it missing.
+#[derive(Debug, Clone, Default)]
+pub struct Word {
+    pub text: String,
+    pub at: At,
+}
+
+impl std::fmt::Display for Word {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "`{}`", crate::text::shorten(&self.text, 100))
+    }
+}
+
+/// The entry file and all that it includes, as one namespace.
+pub struct Closure {
+    pub header: Header,
+    pub patterns: IndexMap<String, Pattern>,
+    pub sources: Sources,
+}
+
+#[derive(Default)]
+pub struct Header {
+    pub entry: Word,
+    pub description: String,
+    /// By stop class. `None` is `any`.
+    pub on_stop: Vec<(Option<StopClass>, Word)>,
+}
+
+keyword! {
+    StopClass { Step = "step", Absence = "absence", Plan = "plan", Gate = "gate", Record = "record", Merge = "merge" }
+}
+
+keyword! {
+    ParameterKind { Path = "path", Text = "text", PromptId = "prompt-id", Command = "command", Plan = "plan" }
+}
+
+impl ParameterKind {
+    pub fn is_path(self) -> bool {
+        matches!(self, Self::Path | Self::Plan)
+    }
+}
+
+pub struct Pattern {
+    pub name: Word,
+    pub parameters: Vec<Parameter>,
+    pub steps: Vec<Step>,
+}
+
+pub struct Parameter {
+    pub name: Word,
+    pub kind: ParameterKind,
+    pub description: String,
+    pub default: Option<Word>,
+}
+
+pub struct Step {
+    pub at: At,
+    pub name: Option<Word>,
+    pub restore: Option<Word>,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    Produce(Producer),
+    For { directory: Slot, body: Word, continues: bool },
+    If(Branch),
+    Stop { note: String },
+    Call { pattern: Word, arguments: Vec<(Word, Slot)> },
+}
+
+pub struct Producer {
+    pub work: Work,
+    pub outputs: Vec<Output>,
+    pub diff: Option<Word>,
+    pub timeout: Option<Duration>,
+}
+
+pub enum Work {
+    Agent { prompt: Slot, text: Vec<(Word, Word)>, on_plan_change: Option<Word> },
+    Gate { command: Option<Slot> },
+    Command { run: String },
+}
+
+pub struct Output {
+    pub name: Word,
+    pub path: Word,
+    /// Empty for a record, which cannot be branched on.
+    pub values: Vec<String>,
+}
+
+/// A typed place that holds a literal, or one whole reference.
+pub enum Slot {
+    Literal(Word),
+    Reference(Word),
+}
+
+/// `if = { subject = "value" }` has one arm, and `if = "subject"` one for each value.
+pub struct Branch {
+    pub subject: Word,
+    /// Values, and the pattern for each.
+    pub arms: Vec<(Word, Word)>,
+    pub otherwise: Option<Word>,
+    pub is_output_wide: bool,
+}
+
+impl Closure {
+    /// `nothing` has none.
+    pub fn steps(&self, pattern: &str) -> &[Step] {
+        self.patterns.get(pattern).map_or(&[], |pattern| &pattern.steps)
+    }
+
+    pub fn parameters(&self, pattern: &str) -> &[Parameter] {
+        self.patterns.get(pattern).map_or(&[], |pattern| &pattern.parameters)
+    }
+
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.patterns.values().flat_map(|pattern| &pattern.steps)
+    }
+
+    pub fn output(&self, name: &str) -> Option<&Output> {
+        self.all_steps().flat_map(Step::outputs).find(|output| output.name.text == name)
+    }
+
+    /// The outcome that `branch` tests for, as "failed?", unless it tests an output.
+    pub fn tested_outcome(&self, branch: &Branch) -> Option<bool> {
+        let (value, _) = branch.arms.first().filter(|_| !branch.is_output_wide)?;
+        let is_value =
+            self.output(&branch.subject.text).is_some_and(|output| output.values.contains(&value.text));
+        match value.text.as_str() {
+            "failed" | "red" if !is_value => Some(true),
+            "done" | "green" if !is_value => Some(false),
+            _ => None,
+        }
+    }
+
+    /// Whether any `restore` or `diff` names this step. Only those boundaries are worth keeping at hand.
+    pub fn names_boundary(&self, name: &str) -> bool {
+        let mut named = self.all_steps().flat_map(|step| {
+            step.restore.iter().chain(step.producer().and_then(|producer| producer.diff.as_ref()))
+        });
+        named.any(|word| word.text == name)
+    }
+
+    /// The entry's parameter that holds the plan.
+    pub fn plan_source(&self) -> Option<&str> {
+        let parameters = self.parameters(&self.header.entry.text);
+        let by_kind = parameters.iter().find(|parameter| parameter.kind == ParameterKind::Plan);
+        by_kind
+            .or_else(|| parameters.iter().find(|parameter| parameter.name.text == "plan_source"))
+            .map(|parameter| parameter.name.text.as_str())
+    }
+
+    pub fn hook(&self, class: StopClass) -> Option<&str> {
+        let keyed = |key| self.header.on_stop.iter().find(|(other, _)| *other == key);
+        keyed(Some(class)).or_else(|| keyed(None)).map(|(_, pattern)| pattern.text.as_str())
+    }
+}
+
+impl Branch {
+    /// For the form with one arm: where it leads if its test holds, or does not.
+    pub fn arm_for(&self, holds: bool) -> Option<&Word> {
+        if holds { self.arms.first().map(|(_, arm)| arm) } else { self.otherwise.as_ref() }
+    }
+}
+
+impl Output {
+    pub fn is_directory(&self) -> bool {
+        self.path.text.ends_with('/')
+    }
+}
+
+/// How one pattern leads to another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edge {
+    Arm,
+    Call,
+    Body,
+    Handler,
+}
+
+impl Step {
+    pub fn word(&self) -> &'static str {
+        match &self.kind {
+            Kind::Produce(Producer { work: Work::Agent { .. }, .. }) => "agent",
+            Kind::Produce(Producer { work: Work::Gate { .. }, .. }) => "gate",
+            Kind::Produce(_) => "command",
+            Kind::For { .. } => "for",
+            Kind::If(_) => "if",
+            Kind::Stop { .. } => "stop",
+            Kind::Call { .. } => "call",
+        }
+    }
+
+    pub fn label(&self) -> &str {
+        self.name.as_ref().map_or(self.word(), |name| &name.text)
+    }
+
+    pub fn producer(&self) -> Option<&Producer> {
+        match &self.kind {
+            Kind::Produce(producer) => Some(producer),
+            _ => None,
+        }
+    }
+
+    pub fn outputs(&self) -> &[Output] {
+        self.producer().map_or(&[], |producer| &producer.outputs)
+    }
+
+    pub fn on_plan_change(&self) -> Option<&Word> {
+        match &self.producer()?.work {
+            Work::Agent { on_plan_change, .. } => on_plan_change.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Whether the step's product is plan files, so that what it changes in them is accepted.
+    pub fn accepts_plan(&self) -> bool {
+        self.on_plan_change().is_some_and(|handler| handler.text == NOTHING)
+    }
+
+    pub fn plan_handler(&self) -> Option<&Word> {
+        self.on_plan_change().filter(|handler| handler.text != NOTHING)
+    }
+
+    pub fn edges(&self) -> Vec<(Edge, &Word)> {
+        match &self.kind {
+            Kind::Produce(_) => Vec::from_iter(self.plan_handler().map(|handler| (Edge::Handler, handler))),
+            Kind::For { body, .. } => vec![(Edge::Body, body)],
+            Kind::If(branch) => (branch.arms.iter().map(|(_, arm)| arm).chain(&branch.otherwise))
+                .map(|arm| (Edge::Arm, arm))
+                .collect(),
+            Kind::Stop { .. } => Vec::new(),
+            Kind::Call { pattern, .. } => vec![(Edge::Call, pattern)],
+        }
+    }
+}

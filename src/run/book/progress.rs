@@ -1,0 +1,129 @@
+//! The pin, which never changes, and the progress that each journal line holds in full.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::finding::{self, Attempt};
+use crate::git::Oid;
+use crate::pattern::machine::{Place, Position, Stop, Value, Whereabouts};
+use crate::run::event::Usage;
+use crate::run::harness::Choice;
+
+pub const FORMAT: u32 = 1;
+
+/// A commit, as text.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Id(pub Oid);
+
+impl From<Id> for String {
+    fn from(id: Id) -> Self {
+        id.0.to_string()
+    }
+}
+
+impl TryFrom<String> for Id {
+    type Error = String;
+
+    fn try_from(hex: String) -> Result<Self, String> {
+        hex.parse().map(Self).map_err(|_| format!("`{hex}` is not a commit's id"))
+    }
+}
+
+/// What every version of the pin has, so that any run can be told apart and inspected.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Marker {
+    pub format_version: u32,
+    pub pattern_language_compatibility: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pin {
+    #[serde(flatten)]
+    pub marker: Marker,
+    pub pattern: String,
+    pub started_at: String,
+    pub start_commit: Id,
+    /// `None` if HEAD was detached.
+    pub start_branch: Option<String>,
+    pub in_place: bool,
+    pub merge: bool,
+    /// From the top of the repository if it lies there. The run answers to this address.
+    pub plan: Option<String>,
+    pub mission: Option<String>,
+    pub harness: Option<Choice>,
+    pub inputs: BTreeMap<String, Value>,
+}
+
+keyword! {
+    Status { Running = "running", Paused = "paused", Stopped = "stopped", Aborted = "aborted", Complete = "complete" }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// The position is in the run's own pattern.
+    Work,
+    /// Committing, verifying and merging, one checkpoint at a time.
+    Land,
+    /// The position is in the merge pattern.
+    Merge { theirs: Id, conflicts: Vec<String> },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Progress {
+    pub status: Status,
+    /// Why it is paused or stopped.
+    pub stop: Option<Stop>,
+    /// Something may be half done, so resuming goes back to the boundary. Otherwise it takes the files
+    /// as they are, with whatever the operator has mended.
+    pub in_flight: bool,
+    pub stage: Stage,
+    pub at: Whereabouts,
+    pub position: Position,
+    /// `setup` has run in the work tree.
+    pub is_set_up: bool,
+    /// The run's branch.
+    pub tip: Id,
+    /// The newest commit of the starting branch that the run has taken in.
+    pub merged: Id,
+    /// Under a mission: the trusted commit, and the tip that has passed a full verify.
+    pub base: Option<Id>,
+    pub verified: Option<Id>,
+    /// Gantry has recorded the evidence at least once.
+    pub is_recorded: bool,
+    /// The book's own commit of the live `state/`.
+    pub state: Option<Id>,
+    /// The accepted version of each plan file, as a tree in the book.
+    pub plan: Vec<(Place, Id)>,
+    pub tally: Tally,
+    /// The last record that a step wrote, such as a handover.
+    pub last_written: Option<Place>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub steps: u64,
+    pub agent_steps: u64,
+    pub tasks_done: u64,
+    pub tasks_failed: u64,
+    pub usage: Usage,
+}
+
+impl Pin {
+    /// The branch that the run commits on. `None` is a detached HEAD.
+    pub fn branch(&self, run: &str) -> Option<String> {
+        if self.in_place { self.start_branch.clone() } else { Some(format!("gantry/{run}")) }
+    }
+}
+
+impl Progress {
+    pub fn boundary(&self) -> finding::Result<Oid> {
+        commit_of(&self.position.boundary)
+    }
+}
+
+pub fn commit_of(boundary: &str) -> finding::Result<Oid> {
+    boundary.parse().trying_to("read a boundary from the journal")
+}

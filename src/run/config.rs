@@ -1,0 +1,92 @@
+//! `.gantry/config.toml`. It is read from the operator's checkout at each start and resume.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer};
+
+use super::harness::Harness;
+use crate::finding::{Code, Finding, Location, Result};
+use crate::law::config::TimeLimit;
+use crate::law::disk;
+
+pub const PATH: &str = ".gantry/config.toml";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    format_version: Option<u32>,
+    pub gate: Option<String>,
+    /// Prepares a run's own work tree.
+    pub setup: Option<String>,
+    pub harness: Option<String>,
+    /// Harness names by prompt id.
+    pub prompt_harness: BTreeMap<String, String>,
+    pub harnesses: BTreeMap<String, Harness>,
+    pub timeouts: Timeouts,
+    /// The first wait after agent steps have failed at once. It doubles.
+    #[serde(deserialize_with = "time")]
+    pub backoff: Option<Duration>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Timeouts {
+    #[serde(deserialize_with = "time")]
+    agent: Option<Duration>,
+    #[serde(deserialize_with = "time")]
+    gate: Option<Duration>,
+    #[serde(deserialize_with = "time")]
+    command: Option<Duration>,
+}
+
+fn time<'de, D: Deserializer<'de>>(source: D) -> std::result::Result<Option<Duration>, D::Error> {
+    let value = toml::Value::deserialize(source)?;
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    text.parse().map(|limit: TimeLimit| Some(limit.0)).map_err(serde::de::Error::custom)
+}
+
+impl Timeouts {
+    pub fn of(&self, kind: &str) -> Duration {
+        match kind {
+            "agent" => self.agent.unwrap_or(Duration::from_hours(2)),
+            "gate" => self.gate.unwrap_or(Duration::from_mins(30)),
+            _ => self.command.unwrap_or(Duration::from_mins(30)),
+        }
+    }
+}
+
+pub fn parse<T: serde::de::DeserializeOwned>(path: &str, text: &str) -> Result<T> {
+    toml::from_str(text).or_else(|cause| {
+        let place = cause.span().map_or(Location::file(path), |span| Location::span(path, text, span));
+        Finding::new(Code::ParseError, format!("{path}: {}", cause.message()), "correct the file")
+            .at(place)
+            .stop()
+    })
+}
+
+impl Config {
+    pub fn read(root: &Path) -> Result<Self> {
+        let file = root.join(PATH);
+        let mut config: Self =
+            if file.exists() { parse(PATH, &disk::read_small(&file)?)? } else { Self::default() };
+        if let Some(version @ (0 | 2..)) = config.format_version {
+            return Finding::new(
+                Code::ParseError,
+                format!("this gantry reads format 1 of {PATH}, not {version}"),
+                "install a newer one",
+            )
+            .in_file(PATH)
+            .stop();
+        }
+        for (name, built_in) in
+            parse::<BTreeMap<String, Harness>>("harnesses.toml", include_str!("harnesses.toml"))?
+        {
+            let own = config.harnesses.remove(&name).unwrap_or_default();
+            config.harnesses.insert(name, own.over(built_in));
+        }
+        config.gate = config.gate.filter(|gate| !gate.trim().is_empty());
+        Ok(config)
+    }
+}

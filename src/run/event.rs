@@ -1,0 +1,136 @@
+//! What happens in a run, as the journal keeps it and as `--json` prints it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::book::Status;
+use crate::pattern::machine::{Stop, Whereabouts};
+use crate::text;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Started {
+        resumed: bool,
+    },
+    /// Shown, but not kept.
+    StepStarted {
+        #[serde(flatten)]
+        at: Whereabouts,
+        kind: String,
+    },
+    StepFinished {
+        #[serde(flatten)]
+        at: Whereabouts,
+        kind: String,
+        /// `done`, `failed`, `green` or `red`.
+        outcome: String,
+        reason: Option<String>,
+        values: Vec<(String, String)>,
+        duration_ms: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        usage: Option<Usage>,
+        /// From the book's folder.
+        log: Option<String>,
+    },
+    TaskFinished {
+        position: String,
+        task: String,
+        failure: Option<String>,
+        commit: Option<String>,
+    },
+    /// Work that has left the work tree, and the commit in the project that keeps it.
+    Kept {
+        why: String,
+        commit: String,
+    },
+    Hook {
+        pattern: String,
+        stop: Stop,
+    },
+    Note {
+        message: String,
+    },
+    Ended {
+        status: Status,
+        stop: Option<Stop>,
+    },
+}
+
+/// Whoever shows a run.
+pub trait Watcher {
+    fn event(&mut self, event: &Event);
+    /// The newest lines of the step at hand.
+    fn output(&mut self, line: &str);
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Cached ones included.
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// `None` unless a harness has reported money, or has prices.
+    pub cost_usd: Option<f64>,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.cost_usd = self.cost_usd.into_iter().chain(other.cost_usd).reduce(|a, b| a + b);
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} tokens in, {} out", self.input_tokens, self.output_tokens)?;
+        self.cost_usd.map_or(Ok(()), |cost| {
+            write!(f, ", ${cost:.precision$}", precision = if cost < 1.0 { 4 } else { 2 })
+        })
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let class = self.class.map(|class| format!(" ({class})")).unwrap_or_default();
+        write!(f, "at {}{class}: {}", self.at, self.note)
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let after = |separator: &str, part: Option<String>| {
+            part.map(|part| format!("{separator}{part}")).unwrap_or_default()
+        };
+        match self {
+            Event::Started { resumed } => f.write_str(if *resumed { "resumed" } else { "started" }),
+            Event::StepStarted { at, kind } => write!(f, "{at} ({kind}) …"),
+            Event::StepFinished { at, outcome, reason, values, duration_ms, usage, .. } => {
+                let values: String =
+                    values.iter().map(|(name, value)| format!(", {name} = {value}")).collect();
+                write!(
+                    f,
+                    "{at} {outcome} in {:.1}s{values}{}{}",
+                    *duration_ms as f64 / 1000.0,
+                    after(", ", usage.map(|usage| usage.to_string())),
+                    after(": ", reason.clone())
+                )
+            }
+            Event::TaskFinished { position, task, failure: Some(failure), .. } => {
+                write!(f, "[{position} {task}] task failed: {failure}")
+            }
+            Event::TaskFinished { position, task, commit, .. } => write!(
+                f,
+                "[{position} {task}] task finished{}",
+                after(" as ", commit.as_ref().map(|id| text::shorten(id, 10).replace('…', "")))
+            ),
+            Event::Kept { why, commit } => write!(f, "kept {why}: git show {commit}"),
+            Event::Hook { pattern, stop } => write!(f, "the hook `{pattern}` runs for the stop {stop}"),
+            Event::Note { message } => f.write_str(message),
+            Event::Ended { status, stop } => {
+                write!(f, "{status}{}", after(" ", stop.as_ref().map(Stop::to_string)))
+            }
+        }
+    }
+}

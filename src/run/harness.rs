@@ -1,0 +1,198 @@
+//! A harness is data: a shell command that takes the prompt on standard input, and rules for reading
+//! the JSON lines that it prints.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::config::{self, Config};
+use super::event::Usage;
+use crate::text;
+
+/// In the order in which they are looked for.
+const BUILT_IN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    Name(String),
+    Command(String),
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Harness {
+    pub command: String,
+    /// Another harness whose `events` to take.
+    like: Option<String>,
+    events: Vec<Rule>,
+    /// Dollars a million tokens, for a program that reports no money.
+    input_price: Option<f64>,
+    output_price: Option<f64>,
+}
+
+/// Places in an event are JSON pointers.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Rule {
+    when: BTreeMap<String, Value>,
+    has: Option<String>,
+    means: Option<Meaning>,
+    /// The first that is there is shown, and is the reason for a failure.
+    say: Vec<String>,
+    input_tokens: Vec<String>,
+    output_tokens: Vec<String>,
+    cost: Vec<String>,
+}
+
+keyword! {
+    Meaning { Done = "done", Failed = "failed", Unfinished = "unfinished", Refused = "refused" }
+}
+
+impl Harness {
+    pub(super) fn over(self, built_in: Self) -> Self {
+        Self {
+            command: if self.command.is_empty() { built_in.command } else { self.command },
+            events: if self.events.is_empty() && self.like.is_none() { built_in.events } else { self.events },
+            ..self
+        }
+    }
+
+    /// An error says what to set.
+    pub fn choose(
+        config: &Config,
+        choice: Option<&Choice>,
+        prompt: Option<&str>,
+        search_path: &[PathBuf],
+    ) -> Result<Self, String> {
+        let chosen = match choice {
+            Some(Choice::Command(command)) => {
+                return Ok(Self { command: command.clone(), ..Self::default() });
+            }
+            Some(Choice::Name(name)) => Some(name),
+            None => config.harness.as_ref(),
+        };
+        let is_installed = |name: &&str| search_path.iter().any(|folder| folder.join(name).is_file());
+        let name = prompt
+            .and_then(|id| config.prompt_harness.get(id))
+            .or(chosen)
+            .map(String::as_str)
+            .or_else(|| BUILT_IN.into_iter().find(is_installed));
+        let Some(name) = name else {
+            return Err(format!(
+                "no harness is set, and none of {} is on PATH: install one, or pass `--harness-command`",
+                BUILT_IN.join(", ")
+            ));
+        };
+        let mut harness = Self::named(config, name)?.clone();
+        if let Some(other) = &harness.like {
+            harness.events.extend(Self::named(config, other)?.events.clone());
+        }
+        Ok(harness)
+    }
+
+    pub fn named<'c>(config: &'c Config, name: &str) -> Result<&'c Self, String> {
+        match config.harnesses.get(name) {
+            Some(harness) if !harness.command.trim().is_empty() => Ok(harness),
+            Some(_) => Err(format!("the harness `{name}` has no `command` in {}", config::PATH)),
+            None => Err(format!(
+                "there is no harness `{name}`: choose from {}, or define it in {}",
+                text::list(config.harnesses.keys()),
+                config::PATH
+            )),
+        }
+    }
+
+    pub fn prints_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+}
+
+/// What a harness's events add up to.
+pub struct Session<'h> {
+    harness: &'h Harness,
+    line: Vec<u8>,
+    /// The last word on how it ended.
+    verdict: Option<(Meaning, String)>,
+    pub refusal: Option<String>,
+    usage: Option<Usage>,
+}
+
+impl<'h> Session<'h> {
+    /// No event that matters is longer, and a line without end must not fill memory.
+    const LONGEST_LINE: usize = 8 << 20;
+
+    pub fn new(harness: &'h Harness) -> Self {
+        Self { harness, line: Vec::new(), verdict: None, refusal: None, usage: None }
+    }
+
+    pub fn push(&mut self, chunk: &[u8], mut say: impl FnMut(&str)) {
+        for part in chunk.split_inclusive(|&byte| byte == b'\n') {
+            if self.line.len() < Self::LONGEST_LINE {
+                self.line.extend_from_slice(part);
+            }
+            if part.ends_with(b"\n") {
+                if let Some(Ok(event)) =
+                    self.line.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(&self.line))
+                {
+                    self.read(&event, &mut say);
+                }
+                self.line.clear();
+            }
+        }
+    }
+
+    fn read(&mut self, event: &Value, say: &mut impl FnMut(&str)) {
+        let applies = |rule: &&Rule| {
+            rule.when.iter().all(|(place, value)| event.pointer(place) == Some(value))
+                && rule.has.iter().all(|place| event.pointer(place).is_some())
+        };
+        for rule in self.harness.events.iter().filter(applies) {
+            let said =
+                rule.say.iter().find_map(|place| event.pointer(place)?.as_str()).inspect(|text| say(text));
+            let said = text::shorten(&text::collapse_whitespace(said.unwrap_or_default()), 300);
+            match rule.means {
+                Some(Meaning::Refused) => self.refusal = Some(said),
+                Some(meaning) => self.verdict = Some((meaning, said)),
+                None => {}
+            }
+            let sum = |places: &[String]| {
+                places.iter().filter_map(|place| event.pointer(place)?.as_f64()).reduce(|a, b| a + b)
+            };
+            if let parts @ ([Some(_), ..] | [_, Some(_), _] | [.., Some(_)]) =
+                [&rule.input_tokens, &rule.output_tokens, &rule.cost].map(|places| sum(places))
+            {
+                let [input, output, cost_usd] = parts;
+                *self.usage.get_or_insert_default() += Usage {
+                    input_tokens: input.unwrap_or(0.0) as u64,
+                    output_tokens: output.unwrap_or(0.0) as u64,
+                    cost_usd,
+                };
+            }
+        }
+    }
+
+    /// Why the session failed, by its own account or by its silence.
+    pub fn failure(&self, exited_well: bool) -> Option<String> {
+        let reports_success = self.harness.events.iter().any(|rule| rule.means == Some(Meaning::Done));
+        match &self.verdict {
+            Some((Meaning::Failed, reason)) => Some(format!("the agent reported an error: {reason}")),
+            Some((Meaning::Done, _)) => None,
+            _ => (reports_success && exited_well)
+                .then(|| "the agent's session ended before it had finished".to_owned()),
+        }
+    }
+
+    pub fn usage(&self) -> Option<Usage> {
+        let usage = self.usage?;
+        let Harness { input_price, output_price, .. } = self.harness;
+        let priced = input_price.or(*output_price).map(|_| {
+            (usage.input_tokens as f64 * input_price.unwrap_or(0.0)
+                + usage.output_tokens as f64 * output_price.unwrap_or(0.0))
+                / 1e6
+        });
+        Some(Usage { cost_usd: priced.or(usage.cost_usd), ..usage })
+    }
+}

@@ -1,0 +1,173 @@
+//! Binding the entry pattern's parameters from the command line.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::book::INPUTS;
+use crate::finding::{Code, Result, fail};
+use crate::git::Snapshot;
+use crate::law::layout::is_under;
+use crate::pattern::machine::{Place, Value};
+use crate::pattern::syntax::{Closure, Parameter, ParameterKind};
+use crate::pattern::template;
+use crate::text;
+
+#[derive(Default)]
+pub struct Inputs {
+    pub values: BTreeMap<String, Value>,
+    /// What git does not track, and where in `state/` its copy goes.
+    pub copies: Vec<(PathBuf, String)>,
+    /// The plan source, as [`address`] gives it.
+    pub plan: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+/// A path from the top of the repository if it lies there, else absolute.
+pub fn address(root: &Path, real: &Path) -> String {
+    real.strip_prefix(root).unwrap_or(real).to_string_lossy().into_owned()
+}
+
+fn usage(parameters: &[Parameter]) -> String {
+    let describe = |parameter: &Parameter| match &parameter.default {
+        Some(default) => format!("[{}={}]", parameter.name.text, default.text),
+        None => format!("<{}>", parameter.name.text),
+    };
+    match parameters {
+        [] => "this pattern takes no inputs".to_owned(),
+        _ => format!(
+            "give them in order, or as name=value: {}",
+            parameters.iter().map(describe).collect::<Vec<_>>().join(" ")
+        ),
+    }
+}
+
+/// Words bind in order, after those that are written `name=value`.
+fn assign<'w>(parameters: &[Parameter], words: &'w [String]) -> Result<BTreeMap<String, &'w str>> {
+    let refuse = |message: String| fail(Code::InvalidArgument, message, usage(parameters));
+    let (mut given, mut unnamed) = (BTreeMap::new(), Vec::new());
+    for word in words {
+        match word.split_once('=') {
+            Some((name, value)) if parameters.iter().any(|parameter| parameter.name.text == name) => {
+                if given.insert(name.to_owned(), value).is_some() {
+                    return refuse(format!("`{name}` is given twice"));
+                }
+            }
+            // A misspelt name must not pass for the next value. `CI=1 npm test` is a value.
+            Some((name, _))
+                if template::is_name(name)
+                    && !template::is_placeholder(name)
+                    && !Path::new(word).exists() =>
+            {
+                return refuse(format!("the pattern has no parameter `{name}`"));
+            }
+            _ => unnamed.push(word.as_str()),
+        }
+    }
+    let mut unnamed = unnamed.into_iter();
+    for parameter in parameters {
+        if !given.contains_key(&parameter.name.text) {
+            match unnamed.next() {
+                Some(word) => drop(given.insert(parameter.name.text.clone(), word)),
+                None if parameter.default.is_some() => {}
+                None => {
+                    return refuse(
+                        format!("the input {} is missing. {}", parameter.name, parameter.description)
+                            .trim_end()
+                            .to_owned(),
+                    );
+                }
+            }
+        }
+    }
+    unnamed.next().map_or(Ok(given), |extra| refuse(format!("`{extra}` is one input too many")))
+}
+
+/// `files` is the work tree, and `committed` the commit that the run starts from.
+pub fn bind(
+    closure: &Closure,
+    words: &[String],
+    here: &Path,
+    files: &Snapshot,
+    committed: &Snapshot,
+) -> Result<Inputs> {
+    let root = files.repo.root()?;
+    let parameters = closure.parameters(&closure.header.entry.text);
+    let given = assign(parameters, words)?;
+    let mut inputs = Inputs::default();
+    for parameter in parameters {
+        let name = &parameter.name.text;
+        let (word, from) = match (given.get(name), &parameter.default) {
+            (Some(word), _) => (*word, here),
+            (None, default) => (default.as_ref().map_or("", |default| &default.text), root),
+        };
+        if parameter.kind == ParameterKind::PromptId && closure.sources.prompt(0, word).is_none() {
+            return fail(
+                Code::InvalidArgument,
+                format!("there is no prompt `{word}`"),
+                format!(
+                    "choose from: {}",
+                    text::list(closure.sources.files[0].prompts.keys().chain(closure.sources.prompts.keys()))
+                ),
+            );
+        }
+        if !parameter.kind.is_path() {
+            inputs.values.insert(name.clone(), Value::Text(word.to_owned()));
+            continue;
+        }
+        let real = match from.join(word).canonicalize() {
+            Ok(real) => real,
+            // A default may name what a step has yet to write.
+            Err(_) if !given.contains_key(name) => continue,
+            Err(cause) => {
+                return fail(
+                    Code::InvalidArgument,
+                    format!("could not read {word}, the input `{name}`: {cause}"),
+                    "check the path",
+                );
+            }
+        };
+        let path = address(root, &real);
+        let place = if path.is_empty() || (real.starts_with(root) && committed.stored(&path)?.is_some()) {
+            let loose = text::list(files.uncommitted().filter(|changed| is_under(changed, &path)));
+            inputs.warnings.extend((!loose.is_empty()).then(|| {
+                format!("the run sees `{name}` as it is committed, without your changes to {loose}")
+            }));
+            Place::Tree(path.clone())
+        } else if root.starts_with(&real) {
+            return fail(
+                Code::InvalidArgument,
+                format!("the input `{name}` holds the whole repository, and would have to be copied"),
+                "name the files that the run needs",
+            );
+        } else {
+            let copy = format!("{INPUTS}/{name}/{}", real.file_name().unwrap_or_default().to_string_lossy());
+            inputs.copies.push((real, copy.clone()));
+            Place::State(copy)
+        };
+        if closure.plan_source() == Some(name) {
+            inputs.plan = Some(path);
+        }
+        inputs.values.insert(name.clone(), Value::Path(place));
+    }
+    Ok(inputs)
+}
+
+/// Copies what links lead to, so that editing the copy cannot reach the original.
+pub fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    std::fs::create_dir_all(to.parent().unwrap_or(to))?;
+    let meta = std::fs::metadata(from)?;
+    if meta.is_dir() {
+        std::fs::create_dir_all(to)?;
+        let names = std::fs::read_dir(from)?
+            .flatten()
+            .map(|entry| entry.file_name())
+            .filter(|name| name != ".git" && name != ".gantry");
+        names.into_iter().try_for_each(|name| copy(&from.join(&name), &to.join(&name)))
+    } else if meta.is_file() {
+        std::fs::copy(from, to)?;
+        std::fs::set_permissions(to, PermissionsExt::from_mode(meta.permissions().mode() | 0o600))
+    } else {
+        Err(std::io::Error::other(format!("{} is not a regular file", from.display())))
+    }
+}

@@ -1,0 +1,111 @@
+//! A step's declared outputs: cleared before it runs, and read after.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::driver::Driver;
+use crate::finding::{Attempt, Result};
+use crate::pattern::machine::Place;
+use crate::pattern::syntax::Output;
+use crate::text;
+
+pub(super) struct Target<'c> {
+    pub output: &'c Output,
+    pub place: Place,
+    pub path: PathBuf,
+    base: PathBuf,
+}
+
+/// Whatever is at `path`, without following a link.
+pub(super) fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+/// `None` is absence. An error says what the file holds instead of a value.
+pub(super) fn read_value(path: &Path, values: &[String]) -> std::result::Result<Option<String>, String> {
+    const LONGEST: u64 = 1 << 20;
+    let mut bytes = Vec::new();
+    if path.symlink_metadata().is_err() {
+        return Ok(None);
+    } else if !path.is_file()
+        || fs::File::open(path).and_then(|file| file.take(LONGEST).read_to_end(&mut bytes)).is_err()
+    {
+        return Err("is not a file that can be read".to_owned());
+    }
+    let content = text::decode(&bytes);
+    match values.iter().find(|value| *value == content.trim() && bytes.len() < LONGEST as usize) {
+        Some(value) => Ok(Some(value.clone())),
+        None => Err(format!(
+            "holds `{}`, which is not one of {}",
+            text::shorten(content.trim(), 60),
+            values.join(", ")
+        )),
+    }
+}
+
+impl Target<'_> {
+    /// Whether a symlink on the way leads out of the work tree or the state, or into git's folder.
+    fn escapes(&self) -> bool {
+        let real = self.path.ancestors().find(|path| path.symlink_metadata().is_ok()).map(Path::canonicalize);
+        let base = self.base.canonicalize().unwrap_or_else(|_| self.base.clone());
+        !matches!(real, Some(Ok(real)) if real.starts_with(&base) && !real.starts_with(base.join(".git")))
+    }
+
+    fn refusal(&self) -> String {
+        format!("the path of the output {} leads out through a symlink", self.output.name)
+    }
+
+    pub fn read(&self) -> std::result::Result<Option<String>, String> {
+        let name = &self.output.name;
+        if self.escapes() {
+            Err(self.refusal())
+        } else if !self.output.values.is_empty() {
+            read_value(&self.path, &self.output.values).map_err(|why| format!("the output {name} {why}"))
+        } else if self.path.exists() && self.path.is_dir() != self.output.is_directory() {
+            Err(format!(
+                "the output {name} must be a {}",
+                if self.output.is_directory() { "directory" } else { "file" }
+            ))
+        } else {
+            Ok(None)
+        }
+    }
+}
+
+impl Driver<'_> {
+    /// The inner error is the step's failure, without its having run.
+    pub fn prepare_outputs<'c>(
+        &self,
+        outputs: &'c [Output],
+    ) -> Result<std::result::Result<Vec<Target<'c>>, String>> {
+        let (scope, invocation) = self.progress.position.scope();
+        fs::create_dir_all(self.path_of(&Place::State(invocation.to_string())))
+            .trying_to("make the state directory")?;
+        let target = |output| {
+            let place = scope.place_of(output, invocation)?;
+            let target = Target { output, path: self.path_of(&place), base: self.base_of(&place), place };
+            if target.escapes() { Err(target.refusal()) } else { Ok(target) }
+        };
+        let targets: Vec<Target> = match outputs.iter().map(target).collect() {
+            Ok(targets) => targets,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        for Target { output, place, path, .. } in &targets {
+            // Last round's verdict must not answer for this one. A record in the work tree is there to be revised.
+            let is_revised = output.values.is_empty() && matches!(place, Place::Tree(_));
+            let cleared = if is_revised { Ok(()) } else { remove(path) };
+            match (cleared.and_then(|()| fs::create_dir_all(path.parent().unwrap_or(path))), place) {
+                (Err(cause), Place::Tree(_)) if cause.kind() != io::ErrorKind::StorageFull => {
+                    return Ok(Err(format!("the output {} cannot be written: {cause}", output.name)));
+                }
+                (result, _) => result.trying_to(format_args!("prepare {}", path.display()))?,
+            }
+        }
+        Ok(Ok(targets))
+    }
+}
