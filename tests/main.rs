@@ -23,6 +23,7 @@ mod org;
 mod proposals;
 mod push;
 mod reports;
+mod runs;
 mod runtime;
 mod scope;
 mod selection;

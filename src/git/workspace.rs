@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::{Git, Oid, Repo};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Attempt, Code, Result, fail};
 
 pub struct Workspace {
     pub repo: Repo,
@@ -19,6 +19,8 @@ pub struct Workspace {
     index: PathBuf,
     /// That index's checksum, and the tree that it then held.
     written: Option<(Vec<u8>, Oid)>,
+    /// What `.git` holds in a linked work tree.
+    link: Option<Vec<u8>>,
 }
 
 /// What git keeps while a merge, rebase or the like is unfinished, and the command that forgets it.
@@ -36,6 +38,7 @@ impl Workspace {
         let index = repo.git_dir.join("gantry-index");
         let mut workspace = Self {
             chain: repo.resolve(&chain_ref)?.unwrap_or(boundary),
+            link: fs::read(repo.root()?.join(".git")).ok(),
             repo,
             branch,
             chain_ref,
@@ -68,6 +71,19 @@ impl Workspace {
             .env("GIT_INDEX_FILE", &self.index)
     }
 
+    /// Without its `.git`, git would take a linked work tree for a folder of the operator's checkout.
+    fn check_link(&self) -> Result<()> {
+        let link = self.repo.root()?.join(".git");
+        if link.exists() && fs::read(&link).ok() == self.link {
+            return Ok(());
+        }
+        fail(
+            Code::SystemError,
+            format!("a step has removed or replaced {}", link.display()),
+            "resume the run",
+        )
+    }
+
     fn refname(&self) -> Option<String> {
         self.branch.as_ref().map(|branch| format!("refs/heads/{branch}"))
     }
@@ -94,6 +110,7 @@ impl Workspace {
 
     /// The files as they are now.
     fn tree(&mut self) -> Result<Oid> {
+        self.check_link()?;
         self.git().args(["add", "--all", "--sparse", "--no-warn-embedded-repo"]).bytes()?;
         if let Some((_, tree)) =
             self.written.as_ref().filter(|(checksum, _)| Some(checksum) == self.checksum().as_ref())
@@ -164,6 +181,7 @@ impl Workspace {
     /// Puts HEAD back on the branch at `tip` if a step has moved it, and leaves the files alone.
     /// Returns the commit that the step made, if it made one.
     pub fn reclaim(&mut self, tip: Oid, is_merging: bool) -> Result<Option<Oid>> {
+        self.check_link()?;
         let is_busy = !is_merging && UNFINISHED.iter().any(|(file, _)| self.repo.git_dir.join(file).exists());
         if self.repo.index.with_added_extension("lock").exists() {
             self.clear_locks();

@@ -56,6 +56,10 @@ impl Driver<'_> {
             .env("GANTRY_STATE", book.folder.join(book::STATE));
         shell.envs(std::env::join_paths(&self.settings.search_path).map(|path| ("PATH", path)));
         shell.envs(self.governance.iter().flat_map(|governance| governance.variables.clone()));
+        if !self.pin.in_place {
+            // Even with its `.git` gone, git in the work tree must not find the operator's checkout.
+            shell.envs(self.root.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)));
+        }
         for name in JOB_TOKENS.iter().filter(|_| self.settings.push.is_some()) {
             shell.env_remove(name);
         }

@@ -27,7 +27,7 @@ pub fn find(root: &Path, here: &Path, address: Option<&str>) -> Result<Book> {
         let wanted =
             inputs::address(root, &typed.canonicalize().unwrap_or_else(|_| typed.components().collect()));
         let is_for = |plan: &String| *plan == wanted || Path::new(plan).parent() == Some(Path::new(&wanted));
-        books.retain(|book| book.pin().is_ok_and(|pin| pin.plan.as_ref().is_some_and(is_for)));
+        books.retain(|book| book.plan().as_ref().is_some_and(is_for));
         if books.is_empty() {
             let hint = match typed.exists() {
                 true => format!("start a fresh run with `gantry {}`", text::shell_word(address)),

@@ -24,7 +24,7 @@ pub(super) enum Halt {
     Pause(String),
     /// No step or hook is offered this.
     Blocked(StopClass, String),
-    Stop(Stop),
+    Stop(Box<Stop>),
     Abort,
     Complete,
 }
@@ -103,7 +103,7 @@ impl Driver<'_> {
             };
             self.progress.at = self.progress.position.whereabouts(closure);
             match action {
-                Some(Action::Stop(stop)) => return Ok(Halt::Stop(stop)),
+                Some(Action::Stop(stop)) => return Ok(Halt::Stop(stop.into())),
                 Some(Action::Hooked(pattern)) => {
                     let stop = self.progress.position.handling.clone();
                     self.events.extend(stop.map(|stop| Event::Hook { pattern: pattern.to_owned(), stop }));
@@ -189,7 +189,7 @@ impl Driver<'_> {
                 (Status::Paused, here(note))
             }
             Halt::Pause(_) | Halt::Abort => (Status::Aborted, here(control::ABORTED.to_owned())),
-            Halt::Stop(stop) => (Status::Stopped, Some(stop)),
+            Halt::Stop(stop) => (Status::Stopped, Some(*stop)),
             Halt::Blocked(class, note) => {
                 let closure = &closures[self.closure_index()];
                 (

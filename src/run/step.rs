@@ -13,7 +13,7 @@ use super::harness::{Harness, Session};
 use super::outputs::{self, Target};
 use crate::finding::{Attempt, Finding, Result};
 use crate::law::disk;
-use crate::pattern::machine::{Reply, Value};
+use crate::pattern::machine::{Reply, Stop, Value};
 use crate::pattern::syntax::{ParameterKind, Producer, Slot, Step, StopClass, Work};
 use crate::process::{self, Ending, Log, Role, Stream};
 use crate::report::text as render;
@@ -340,11 +340,8 @@ impl Driver<'_> {
                     super::config::PATH,
                     self.log_path().display()
                 );
-                return Ok(Err(Halt::Stop(crate::pattern::machine::Stop {
-                    class: Some(StopClass::Step),
-                    note,
-                    at: self.progress.at.clone(),
-                })));
+                let stop = Stop { class: Some(StopClass::Step), note, at: self.progress.at.clone() };
+                return Ok(Err(Halt::Stop(stop.into())));
             }
             self.capture("After setup")?;
         }

@@ -8,7 +8,7 @@ use super::book::LISTS;
 use super::briefing::FINDINGS;
 use super::driver::Driver;
 use super::event::Event;
-use crate::finding::{Attempt, Code, Finding, Result};
+use crate::finding::{Attempt, Code, Error, Finding, Result};
 use crate::law::{disk, document};
 use crate::pattern::machine::{Place, Task};
 use crate::pattern::syntax::StopClass;
@@ -22,10 +22,10 @@ struct FrontMatter {
     prompt: Option<String>,
 }
 
-fn describe(error: Box<Finding>) -> String {
-    let line =
-        error.location.filter(|at| at.line > 0).map(|at| format!(" (line {})", at.line)).unwrap_or_default();
-    format!("{}{line}", error.message)
+fn describe(error: Error) -> String {
+    let Finding { message, location, .. } = *error;
+    let line = location.filter(|at| at.line > 0).map(|at| format!(" (line {})", at.line)).unwrap_or_default();
+    format!("{message}{line}")
 }
 
 pub(super) fn body(path: &Path) -> std::result::Result<String, String> {

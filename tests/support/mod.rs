@@ -2,6 +2,7 @@
 
 pub mod github;
 mod run;
+pub mod runs;
 
 use std::cell::Cell;
 use std::fs;

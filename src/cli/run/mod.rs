@@ -8,7 +8,7 @@ use super::{Exit, output, pattern};
 use crate::finding::{Attempt, Code, Result, fail};
 use crate::git::Repo;
 use crate::law::config::TimeLimit;
-use crate::run::book::{Book, Hold, Status};
+use crate::run::book::{self, Book, Hold, Status};
 use crate::run::harness::Choice;
 use crate::run::start::{self, Order};
 use crate::run::{self, Limits, Settings, control, travel};
@@ -140,7 +140,22 @@ impl DriveArgs {
     }
 }
 
+/// The operator's checkout, also from inside a run's work tree.
+fn project() -> Result<Repo> {
+    let repo = context::repo()?;
+    book::project_of(repo.root()?).map(Repo::open).unwrap_or(Ok(repo))
+}
+
 pub fn start(args: StartArgs) -> Result<Exit> {
+    let as_json = args.drive.json;
+    begin(args).inspect_err(|error| view::refusal(error, as_json))
+}
+
+pub fn resume(args: ResumeArgs) -> Result<Exit> {
+    go_on(&args).inspect_err(|error| view::refusal(error, args.drive.json))
+}
+
+fn begin(args: StartArgs) -> Result<Exit> {
     let repo = context::repo()?;
     let settings = args.drive.settings(false)?;
     // A job that is run again must not start again.
@@ -181,8 +196,8 @@ pub fn start(args: StartArgs) -> Result<Exit> {
     args.drive.drive(&repo, (book, hold), &settings)
 }
 
-pub fn resume(args: ResumeArgs) -> Result<Exit> {
-    let repo = context::repo()?;
+fn go_on(args: &ResumeArgs) -> Result<Exit> {
+    let repo = project()?;
     let held =
         match (control::find(repo.root()?, &context::current_dir()?, args.address.as_deref()), &args.address)
         {

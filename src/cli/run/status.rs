@@ -97,7 +97,7 @@ fn describe(book: &Book) -> (Value, Vec<(&'static str, String)>) {
 }
 
 pub fn status(args: Args) -> Result<Exit> {
-    let repo = context::repo()?;
+    let repo = super::project()?;
     let is_one = args.run.address.is_some();
     let books = if is_one { vec![args.run.book(&repo)?] } else { Book::all(repo.root()?) };
     let runs: Vec<_> = books.iter().map(describe).collect();
@@ -121,7 +121,7 @@ pub fn status(args: Args) -> Result<Exit> {
 }
 
 pub fn pause(run: Address) -> Result<Exit> {
-    let book = run.book(&context::repo()?)?;
+    let book = run.book(&super::project()?)?;
     match control::pause(&book)? {
         true => {
             say!("Run {0} will pause when its step has ended. Continue with: gantry resume {0}", book.name)
@@ -132,7 +132,7 @@ pub fn pause(run: Address) -> Result<Exit> {
 }
 
 pub fn abort(run: Address) -> Result<Exit> {
-    let repo = context::repo()?;
+    let repo = super::project()?;
     let book = run.book(&repo)?;
     match control::abort(&repo, &book)? {
         Status::Aborted => say!(

@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::cli::output;
-use crate::finding::Result;
+use crate::finding::{Finding, Result};
 use crate::pattern::machine::Place;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::run::book::{self, Book, Progress, Status};
@@ -25,6 +25,16 @@ pub struct View {
     last_lines: VecDeque<String>,
     /// The log of the last step, if it failed.
     log: Option<String>,
+}
+
+/// A run that could not start still prints one event a line.
+pub fn refusal(error: &Finding, as_json: bool) {
+    if as_json {
+        let (code, Finding { message, hint, .. }) = (error.code.name(), error);
+        output::json_line(
+            &serde_json::json!({"event": "error", "code": code, "message": message, "hint": hint}),
+        );
+    }
 }
 
 impl View {

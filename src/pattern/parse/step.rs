@@ -156,7 +156,7 @@ keyword! {
 fn for_each(fields: &Fields) -> Kind {
     let list = fields.require("list").and_then(|node| node.table("`list`"));
     let directory = list.as_ref().map_or(Slot::Literal(Word::default()), |list| slot(list, "directory"));
-    list.map(Fields::finish);
+    list.into_iter().for_each(Fields::finish);
     let continues = fields.get("fail").and_then(|node| node.keyword()) == Some(OnFailure::Continue);
     Kind::For { directory, body: name(fields, "body"), continues }
 }

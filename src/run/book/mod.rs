@@ -55,6 +55,11 @@ pub fn is_run_name(name: &str) -> bool {
         && !name.ends_with(".lock")
 }
 
+/// The checkout whose run has `root` as its work tree, if it is one.
+pub fn project_of(root: &Path) -> Option<&Path> {
+    root.ancestors().nth(3).filter(|project| root.parent() == Some(&project.join(WORK_TREES)))
+}
+
 /// Makes a folder that git overlooks, itself included.
 fn ignored_folder(project: &Path, folder: &str) -> Result<PathBuf> {
     let ignore = format!("{folder}/.gitignore");
@@ -127,6 +132,12 @@ impl Book {
 
     pub fn chain_ref(&self) -> String {
         format!("refs/gantry/{}/boundary", self.name)
+    }
+
+    /// The plan that the run answers to, whatever its version.
+    pub fn plan(&self) -> Option<String> {
+        let table: toml::Table = disk::read_small(&self.folder.join(PIN)).ok()?.parse().ok()?;
+        table.get("plan")?.as_str().map(str::to_owned)
     }
 
     /// Refuses a pin of another version, without reading further.

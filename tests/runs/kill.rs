@@ -1,0 +1,133 @@
+//! Killed at any instant, a run resumes to the tree that an undisturbed one has.
+
+use std::collections::BTreeSet;
+
+use crate::support::runs::*;
+use crate::support::*;
+
+/// Nested loops, a call, a restore, a stop hook and a conflicting merge. No step can be run twice unseen:
+/// each appends to the work tree or to `state/`.
+const PATTERN: &str = r#"on_stop = "mend"
+[patterns]
+main.steps = [{ type = "for", list = { directory = "tasks" }, body = "outer" }]
+outer.steps = [
+  { type = "call", pattern = "split" },
+  { type = "for", list = { directory = "{{parts}}" }, body = "inner" },
+]
+split.steps = [{ name = "split", type = "command", run = 'mkdir "$parts" && touch "$parts/$task_name-part"', outputs = [{ name = "parts", path = "state/parts/" }] }]
+inner.steps = [
+  { name = "junk", type = "command", run = 'echo junk >> README.md; echo x >> "$orchestration/tally"' },
+  { name = "work", type = "agent", prompt = "execute", restore = "junk", on_plan_change = "nothing" },
+  { name = "check", type = "gate", command = "test -e mended" },
+]
+mend.steps = [{ name = "mend", type = "command", run = "echo once >> mended" }]
+"#;
+
+const AGENT: &str = r#"work:*) sleep 600 & echo $! >> ~/children
+    echo "$task_name $(cat "$orchestration/tally")" >> README.md ;;
+resolve:*) sed '/^[<=>]\{7\}/d' README.md > resolved && mv resolved README.md && echo once >> resolutions ;;"#;
+
+fn scenario(tasks: &str) -> Project {
+    let p = Project::with_pattern(PATTERN).with_tasks(tasks);
+    p.agent(AGENT);
+    // `main` moves once the run has begun, whichever process gets that far.
+    p.sh("git switch -qc ahead && echo Theirs >> README.md && git commit -qam Theirs && git switch -q main");
+    p.append(".gantry/config.toml", "setup = 'cd ~/project && rm -f .git/*.lock .git/refs/heads/main.lock && git reset -q --hard ahead'\n");
+    p.sh("git commit -qam Config && git rebase -q main ahead && git switch -q main");
+    p
+}
+
+const START: &str = "gantry --pattern ../p.toml --name r --json --harness-command 'exec sh ~/agent.sh'";
+
+fn next_command(p: &Project) -> &'static str {
+    if p.exists(BOOK) { "gantry resume r --json" } else { START }
+}
+
+/// The files and history of `main`, and each step that the journal has as finished.
+fn outcome(p: &Project) -> (String, Vec<String>) {
+    let journal = p.read(&format!("{BOOK}/journal.jsonl"));
+    let records = journal.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let events = records.flat_map(|record| record["events"].as_array().unwrap().clone());
+    let steps = events.filter(|event| event["event"] == "step_finished");
+    (
+        p.sh("git rev-parse main^{tree}; git log --topo-order --format=%s; git status --porcelain; cat README.md; ls .gantry/worktrees"),
+        steps.map(|step| format!("{} {} {}", step["position"], step["step"], step["outcome"])).collect(),
+    )
+}
+
+fn undisturbed(tasks: &str) -> (String, Vec<String>) {
+    let p = scenario(tasks);
+    p.run(START).exits(0).says("\"resolve\"").says("\"mend\"");
+    outcome(&p)
+}
+
+#[track_caller]
+fn assert_finishes(p: &Project, expected: &(String, Vec<String>), disturbance: &str) {
+    let ran = p.run(next_command(p));
+    assert_eq!((ran.code, &outcome(p)), (0, expected), "after {disturbance}\n{ran}");
+    let alive = p.run("ps -o stat= -p $(paste -sd, ~/children) | grep -v Z").stdout;
+    assert_eq!(alive, "", "after {disturbance}");
+}
+
+#[test]
+fn at_random_moments_and_again_while_resuming() {
+    let expected = undisturbed("a b");
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..6 {
+        let (p, mut waits) = (scenario("a b"), Vec::new());
+        while waits.len() < 25 && !p.run("gantry status r --json").stdout.contains("\"complete\"") {
+            let running = p.spawn(&format!("exec {}", next_command(&p)));
+            std::thread::sleep(std::time::Duration::from_millis(*waits.push_mut(random.u64(0..250))));
+            running.signal("KILL");
+        }
+        assert_finishes(&p, &expected, &format!("kills at {waits:?} ms"));
+    }
+}
+
+/// Has strace do `fault` at one in `stride` of the calls by which Gantry changes a file or starts a child.
+fn at_system_calls(fault: &str, calls: &str, stride: usize) {
+    let p = scenario("a");
+    if !p.has("strace") {
+        return;
+    }
+    p.sh(&format!("strace -qq -o ~/calls -e signal=none -e trace={calls} {START}"));
+    let (expected, trace) = (outcome(&p), p.read("../calls"));
+    let name = |line: &str| line.split('(').next().unwrap().to_owned();
+    let mut points = Vec::new();
+    for call in trace.lines().map(name).collect::<BTreeSet<_>>() {
+        let lines = trace.lines().filter(|line| name(line) == call).enumerate();
+        let writes = lines.filter(|(_, line)| call != "openat" || line.contains("O_CREAT"));
+        points.extend(writes.map(|(index, _)| format!("{call}:{fault}:when={}", index + 1)));
+    }
+    assert!(points.len() > 100, "{trace}");
+    eprintln!("{fault}: {} points", points.len());
+    let points: Vec<&String> = points.iter().step_by(stride).collect();
+    std::thread::scope(|scope| {
+        for half in points.chunks(points.len().div_ceil(2)) {
+            scope.spawn(|| {
+                for point in half.iter() {
+                    let p = scenario("a");
+                    let ran = p.run(&format!("exec strace -qq -o /dev/null -e inject={point} {START}"));
+                    assert!(ran.code != 101, "{ran}");
+                    assert_finishes(&p, &expected, &format!("{point}\n{ran}"));
+                }
+            });
+        }
+    });
+}
+
+/// CI tries every point.
+fn stride() -> usize {
+    if std::env::var_os("GANTRY_TEST_ALL_TOOLS").is_some() { 1 } else { 41 }
+}
+
+#[test]
+fn at_every_write_and_every_start_of_git() {
+    let calls = "openat,write,pwrite64,ftruncate,copy_file_range,?rename,?renameat,renameat2,?mkdir,mkdirat,?unlink,unlinkat,linkat,clone,clone3";
+    at_system_calls("signal=KILL", calls, stride());
+}
+
+#[test]
+fn a_write_that_finds_the_disk_full_loses_nothing() {
+    at_system_calls("error=ENOSPC", "write,pwrite64,?mkdir,mkdirat", stride());
+}
