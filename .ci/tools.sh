@@ -28,6 +28,16 @@ npm_packages() {
     npm install --prefix "$tools" --silent --no-audit --no-fund --ignore-scripts --save-exact "$@"
 }
 
+# Kept off PATH: only tests that point them at a scripted model may start them.
+agent_programs() {
+    export GANTRY_TEST_AGENTS=$tools/agents/bin
+    [ -d "$GANTRY_TEST_AGENTS" ] && return
+    tools=$tools/agents npm_packages @anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0 @openai/codex@0.177.3 opencode-ai@1.19.5
+    mkdir "$GANTRY_TEST_AGENTS"
+    # Two of them would use an install script to put their binary in place.
+    ln -s ../node_modules/{.bin/codex,.bin/gemini,@anthropic-ai/claude-code-linux-x64/claude,opencode-linux-x64/bin/opencode} "$GANTRY_TEST_AGENTS"
+}
+
 # The src/ folders of real packages: TypeScript, TSX and JavaScript.
 corpus() {
     export GANTRY_TEST_CORPUS=$tools/corpus

@@ -6,7 +6,7 @@ use crate::support::github::{Runner, yaml};
 use crate::support::*;
 
 /// A git repository for `cargo install`, whose `gantry` hands over to the binary under test.
-fn source(p: &Project) -> String {
+pub fn source(p: &Project) -> String {
     let source = p.at("../source");
     source.write("Cargo.toml", "[package]\nname = \"gantry\"\nversion = \"0.1.0\"\nedition = \"2024\"\n");
     source.write("Cargo.lock", "version = 4\n[[package]]\nname = \"gantry\"\nversion = \"0.1.0\"\n");
@@ -152,10 +152,10 @@ fn the_gitlab_job_passes_good_work_and_reports_bad() {
     }
     let pipeline = |branch: &str| {
         p.sh(&format!("rm -rf ../job && git clone -q --depth 1 -b {branch} file://$HOME/remote.git ../job"));
-        p.at("../job").gitlab_pipeline(
+        p.at("../job").run(&gitlab_pipeline(
             &["CI_PIPELINE_SOURCE=merge_request_event", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main"],
             "",
-        )
+        ))
     };
     pipeline("work").exits(0).says("✓ gate");
     pipeline("bad").exits(1).says("GXT_CONTRACT_IMPORT_BANNED");

@@ -22,6 +22,7 @@ const FILES: &[(&str, &str)] = &[
     (SPINNER, "export function spinner(): string {\n  return \"...\";\n}\n"),
     ("src/core/session.ts", "export const secret = \"keep out\";\n"),
     ("test.sh", "grep -q 'Signing in' src/ui/spinner.ts && echo '1 test passed'\n"),
+    ("agent.sh", AGENT),
     (
         "contract.yaml",
         "tmvc_roots: [src/ui/]\nforbidden_zones: [src/core/]\nbanned_imports: [node:child_process]\n",
@@ -31,6 +32,12 @@ const CARELESS: &str = "import { execSync } from \"node:child_process\";\n\n\
     export function spinner(): string {\n  return `Signing in as ${execSync(\"whoami\")}...`;\n}\n";
 const MENDED: &str =
     "export function spinner(user: string): string {\n  return `Signing in as ${user}...`;\n}\n";
+const AGENT: &str = r#"case $GANTRY_STEP in
+execute) echo 'export { secret as user } from "../core/session";' > src/ui/logout.ts ;;
+troubleshoot) echo 'export const logout = "Signing out...";' > src/ui/logout.ts ;;
+review) echo complete > "$sprint_review_verdict" ;;
+esac
+"#;
 
 enum Step {
     Tell(&'static str),
@@ -54,6 +61,12 @@ const STEPS: &[Step] = &[
     Step::Run("gantry trace record", 0),
     Step::Run("git commit -qam '[MSN-0001] Fix the login spinner' --author 'Agent <agent@example.com>'", 0),
     Step::Run("gantry verify", 0),
+    Step::Tell("Gantry can also drive the agent. Here a shell script, agent.sh, stands in for one."),
+    Step::Run("git switch -q main && git merge -q spinner && git switch -qc logout", 0),
+    Step::Run("gantry legislate 'Add a logout label' --contract-file contract.yaml --commit", 0),
+    Step::Tell("The script imports from a forbidden zone. The gate goes red, and the pattern has it repaired."),
+    Step::Run("gantry --pattern mission --mission MSN-0002 --in-place --harness-command 'sh agent.sh'", 0),
+    Step::Run("git --no-pager log --format='%<(16)%an %s' main..", 0),
 ];
 
 pub fn run(args: Args) -> Result<Exit> {

@@ -30,6 +30,9 @@ pub struct Args {
     /// The tag or commit that the job builds
     #[arg(long, value_name = "REV", requires = "ci", default_value = concat!("v", env!("CARGO_PKG_VERSION")))]
     ci_rev: String,
+    /// Also write a job in which an agent carries out each mission that is pushed
+    #[arg(long, requires = "ci")]
+    ci_runs: bool,
 }
 
 fn parse_skill(text: &str) -> std::result::Result<(String, Vec<String>), &'static str> {
@@ -65,6 +68,7 @@ pub fn run(args: Args) -> Result<Exit> {
             platform,
             source: args.ci_source.clone(),
             rev: args.ci_rev.clone(),
+            with_runs: args.ci_runs,
         }),
     };
     if !was_governed {
@@ -90,9 +94,9 @@ pub fn run(args: Args) -> Result<Exit> {
         );
     }
     if let Some(job) = &setup.ci {
-        let entry = files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default();
-        if job.platform == ci::Platform::Gitlab && !entry.contains(layout::GITLAB_JOB) {
-            say!("\nAdd this to {}:\n  include:\n    - local: {}", layout::GITLAB_ENTRY, layout::GITLAB_JOB);
+        let includes = job.includes(&files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default());
+        if !includes.is_empty() {
+            say!("\nAdd this to {}:\n{}", layout::GITLAB_ENTRY, includes.trim_end());
         }
         if job.source.is_none() {
             say!("\nSet the CI variable GANTRY_SOURCE to the git URL that the job builds gantry from.");

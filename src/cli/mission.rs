@@ -22,6 +22,9 @@ pub enum Command {
     Unpin,
     /// List the missions, and how far each has come
     List {
+        /// Print only the ids of open missions that have changed since REV, a push's old tip; if there is no such commit, since the default branch
+        #[arg(long, value_name = "REV", conflicts_with = "json")]
+        handed_off: Option<String>,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -44,7 +47,8 @@ pub fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Pin { mission } => pin(&context::repo()?, &mission),
         Command::Unpin => unpin(&context::repo()?),
-        Command::List { json } => list(&context::repo()?, json),
+        Command::List { handed_off: Some(since), .. } => handed_off(&context::repo()?, &since),
+        Command::List { json, .. } => list(&context::repo()?, json),
         Command::Validate { missions, mission, json } => validate(&[missions, mission].concat(), json),
     }
 }
@@ -60,6 +64,25 @@ fn unpin(repo: &Repo) -> Result<Exit> {
     match std::fs::remove_file(repo.root()?.join(layout::PIN)) {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => say!("No mission was pinned."),
         result => result.trying_to("remove the pin").map(|()| say!("Unpinned."))?,
+    }
+    Ok(0)
+}
+
+fn handed_off(repo: &Repo, since: &str) -> Result<Exit> {
+    let head = repo.head()?;
+    // What came along with a merge of the default branch was handed off there.
+    let current = repo.current_branch()?;
+ let default = repo.default_branch()?.filter(|default| Some(&default.name) != current.as_ref()).map(|default| default.id);
+    let earlier = repo.resolve(since)?.into_iter().chain(default).map(|commit| repo.snapshot(commit));
+    let (files, earlier) = (repo.snapshot(head)?, earlier.collect::<Result<Vec<_>>>()?);
+    for (path, id) in Catalog::default().list(&files)? {
+        let versions = earlier.iter().map(|snapshot| snapshot.entry(&path)).collect::<Result<Vec<_>>>()?;
+        if let Some(id) = id
+            && !versions.contains(&files.entry(&path)?)
+            && !catalog::is_complete(&files, &path)?
+        {
+            say!("{id}");
+        }
     }
     Ok(0)
 }

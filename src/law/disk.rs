@@ -67,7 +67,7 @@ pub fn scratch_folder(root: &Path, top: &str, name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// A file that people write, as text.
+/// A file that people write, as text with plain line ends: a shell would take a CR for part of a word.
 pub fn read_small(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     let limit = 2 * document::MAX_BYTES as u64 + 4;
@@ -79,7 +79,7 @@ pub fn read_small(path: &Path) -> Result<String> {
         )
         .stop();
     }
-    let text = crate::text::decode(&bytes).into_owned();
+    let text = crate::text::decode(&bytes).replace("\r\n", "\n");
     document::require_small(&path.to_string_lossy(), &text, Code::ParseError)?;
     Ok(text)
 }

@@ -21,7 +21,9 @@ pub const LOG: &str = "EXECUTOR_LOG.md";
 pub const MAILMAP: &str = ".mailmap";
 pub const ARCHITECTURE: &str = "TARGET_ARCHITECTURE.yaml";
 pub const GITHUB_JOB: &str = ".github/workflows/gantry.yml";
+pub const GITHUB_RUN_JOB: &str = ".github/workflows/gantry-run.yml";
 pub const GITLAB_JOB: &str = ".gitlab/gantry.yml";
+pub const GITLAB_RUN_JOB: &str = ".gitlab/gantry-run.yml";
 /// Law wherever there is a GitLab job for it to include.
 pub const GITLAB_ENTRY: &str = ".gitlab-ci.yml";
 pub const ATTRIBUTES: &str = ".gitattributes";
@@ -35,7 +37,9 @@ const LAW: &[&str] = &[
     MAILMAP,
     ARCHITECTURE,
     GITHUB_JOB,
+    GITHUB_RUN_JOB,
     GITLAB_JOB,
+    GITLAB_RUN_JOB,
     ".gitagent/planner",
     ".gitagent/config.yaml",
     ".gitagent/config.yml",

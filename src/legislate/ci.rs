@@ -17,6 +17,8 @@ pub struct Job {
     /// The git repository to build Gantry from. `None` leaves that to a variable on the platform.
     pub source: Option<String>,
     pub rev: String,
+    /// Also the job that carries out missions.
+    pub with_runs: bool,
 }
 
 impl Job {
@@ -34,20 +36,38 @@ impl Job {
         ];
         let fill = |line: &str| {
             let key = line.split(':').next().unwrap_or(line);
+            // A line with a pattern of branches is not about the default one.
             match settings.iter().find(|(name, _)| *name == key.trim()) {
-                Some((_, Some(value))) => format!("{key}: {value}\n"),
+                Some((_, Some(value))) if !line.contains("**") => format!("{key}: {value}\n"),
                 _ => format!("{line}\n"),
             }
         };
-        let filled = |template: &str| template.lines().map(fill).collect();
-        Ok(match self.platform {
-            Platform::Github => {
-                vec![(layout::GITHUB_JOB.to_owned(), filled(include_str!("../../ci/github/workflow.yml")))]
-            }
-            Platform::Gitlab => vec![
-                (layout::GITLAB_JOB.to_owned(), filled(include_str!("../../ci/gitlab/gantry.yml"))),
-                (layout::GITLAB_ENTRY.to_owned(), format!("include:\n  - local: {}\n", layout::GITLAB_JOB)),
+        let jobs =
+            self.templates().iter().map(|(path, text)| (path.to_string(), text.lines().map(fill).collect()));
+        let entry =
+            (self.platform == Platform::Gitlab).then(|| (layout::GITLAB_ENTRY.to_owned(), self.includes("")));
+        Ok(jobs.chain(entry).collect())
+    }
+
+    fn templates(&self) -> &'static [(&'static str, &'static str)] {
+        let both = match self.platform {
+            Platform::Github => &[
+                (layout::GITHUB_JOB, include_str!("../../ci/github/workflow.yml")),
+                (layout::GITHUB_RUN_JOB, include_str!("../../ci/github/run.yml")),
             ],
-        })
+            Platform::Gitlab => &[
+                (layout::GITLAB_JOB, include_str!("../../ci/gitlab/gantry.yml")),
+                (layout::GITLAB_RUN_JOB, include_str!("../../ci/gitlab/gantry-run.yml")),
+            ],
+        };
+        if self.with_runs { both } else { &both[..1] }
+    }
+
+    /// What a GitLab pipeline whose text is `entry` has yet to include, as YAML. Empty if nothing.
+    pub fn includes(&self, entry: &str) -> String {
+        let paths = self.templates().iter().map(|(path, _)| path);
+        let lacking = paths.filter(|path| self.platform == Platform::Gitlab && !entry.contains(*path));
+        let lines: String = lacking.map(|path| format!("  - local: {path}\n")).collect();
+        if lines.is_empty() { lines } else { format!("include:\n{lines}") }
     }
 }

@@ -27,7 +27,7 @@ pub enum Event {
         /// `done`, `failed`, `green` or `red`.
         outcome: String,
         reason: Option<String>,
-        values: Vec<(String, String)>,
+        values: indexmap::IndexMap<String, String>,
         duration_ms: u64,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         usage: Option<Usage>,

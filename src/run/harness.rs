@@ -25,6 +25,8 @@ pub enum Choice {
 #[serde(default, deny_unknown_fields)]
 pub struct Harness {
     pub command: String,
+    /// Added to every prompt.
+    pub advice: Option<String>,
     /// Another harness whose `events` to take.
     like: Option<String>,
     events: Vec<Rule>,
@@ -56,6 +58,7 @@ impl Harness {
         Self {
             command: if self.command.is_empty() { built_in.command } else { self.command },
             events: if self.events.is_empty() && self.like.is_none() { built_in.events } else { self.events },
+            advice: self.advice.or(built_in.advice),
             ..self
         }
     }

@@ -170,7 +170,8 @@ impl Driver<'_> {
                     };
                 let mut shell = shell(self, &harness.command);
                 shell.env("GANTRY_PROMPT_ID", id.unwrap_or_default());
-                let instructions = self.instructions(targets);
+                let advice = harness.advice.as_ref().map(|advice| format!("\n{advice}\n"));
+                let instructions = self.instructions(targets) + &advice.unwrap_or_default();
                 let prompt = if instructions.is_empty() {
                     prompt
                 } else {

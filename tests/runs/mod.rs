@@ -3,6 +3,8 @@
 mod agents;
 mod branches;
 mod bundled;
+mod harness;
+mod jobs;
 mod kill;
 mod language;
 mod library;
@@ -11,6 +13,7 @@ mod loader;
 mod merging;
 mod mission;
 mod plan;
+mod real_agents;
 mod resume;
 mod stops;
 mod travel;

@@ -12,7 +12,7 @@ fn published(arms: &str) -> Project {
 
 fn fresh_clone(p: &Project) -> Project {
     p.sh("git clone -q file://$HOME/remote.git ../elsewhere");
-    p.at("../elsewhere")
+    p.at(&format!("{}/elsewhere", p.home().display()))
 }
 
 #[test]

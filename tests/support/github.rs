@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Project, Ran};
 
 pub struct Runner {
-    workspace: Project,
+    pub workspace: Project,
     /// What `${{ name }}` stands for. Anything else is empty.
     pub context: HashMap<String, String>,
     pub env: HashMap<String, String>,

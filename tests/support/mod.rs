@@ -1,6 +1,7 @@
 //! A project in a folder of its own, with its own HOME, git config and clock.
 
 pub mod github;
+pub mod model;
 mod run;
 pub mod runs;
 
@@ -284,20 +285,20 @@ impl Project {
         value
     }
 
-    /// Runs `.gitlab-ci.yml` with gitlab-ci-local, each job in a copy of the clone.
-    pub fn gitlab_pipeline(&self, variables: &[&str], flags: &str) -> Ran {
-        let toolchain = rust_toolchain().map(|(name, value)| format!("{name}={value}"));
-        let variables = variables.iter().map(|&variable| variable.to_owned()).chain(toolchain);
-        let variables: String = variables.map(|variable| format!(" --variable '{variable}'")).collect();
-        let fixed = "--force-shell-executor --shell-isolation --no-artifacts-to-source --variable GITLAB_CI=true --variable CI_DEFAULT_BRANCH=main";
-        self.run(&format!("exec gitlab-ci-local {fixed}{variables} {flags}"))
-    }
-
     /// The command that runs a script from `tests/node`.
     pub fn node_script(&self, name: &str) -> String {
         let packages = std::env::var("NODE_PATH").unwrap_or_default();
         format!("NODE_PATH='{packages}' node '{SOURCE}/tests/node/{name}.cjs'")
     }
+}
+
+/// The command that runs `.gitlab-ci.yml` with gitlab-ci-local, each job in a copy of the clone.
+pub fn gitlab_pipeline(variables: &[&str], flags: &str) -> String {
+    let toolchain = rust_toolchain().map(|(name, value)| format!("{name}={value}"));
+    let variables = variables.iter().map(|&variable| variable.to_owned()).chain(toolchain);
+    let variables: String = variables.map(|variable| format!(" --variable '{variable}'")).collect();
+    let fixed = "--force-shell-executor --shell-isolation --no-artifacts-to-source --variable GITLAB_CI=true --variable CI_DEFAULT_BRANCH=main";
+    format!("exec gitlab-ci-local {flags} {fixed}{variables}")
 }
 
 /// What rustup needs in order to find the toolchain under another HOME.

@@ -1,0 +1,124 @@
+# Carries out each mission that a push hands off, or a mission or plan that is asked for by hand.
+# The work arrives on the branch gantry/<run>. Running a job again continues its run.
+name: Gantry run
+
+on:
+  push:
+    branches: ["**", "!gantry/**"]
+    paths: [".gitagent/missions/**"]
+  workflow_dispatch:
+    inputs:
+      mission:
+        description: A stamped mission's id
+        required: false
+      plan:
+        description: The path of a plan to build
+        required: false
+
+permissions:
+  contents: read
+
+env:
+  # The git repository to build gantry from, and a tag or commit in it.
+  GANTRY_SOURCE: ${{ vars.GANTRY_SOURCE }}
+  GANTRY_REV: "v0.1.0"
+  # Installs the agent. The project itself is prepared by `setup` in .gantry/config.toml.
+  GANTRY_AGENT_SETUP: "npm install --global @openai/codex"
+  # Less than the job's own time-out, so that the run pauses by itself.
+  GANTRY_MAX_TIME: "330m"
+
+jobs:
+  find:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    outputs:
+      missions: ${{ steps.find.outputs.missions }}
+      key: ${{ steps.cache.outputs.cache-primary-key }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - id: cache
+        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: ${{ runner.temp }}/gantry
+          key: gantry-${{ runner.os }}-${{ runner.arch }}-${{ env.GANTRY_SOURCE }}-${{ env.GANTRY_REV }}
+      - name: Install gantry
+        if: steps.cache.outputs.cache-hit != 'true'
+        run: |
+          cd "$RUNNER_TEMP" # Away from the branch's own cargo and rustup settings.
+          if [ -n "$GANTRY_SOURCE" ]; then
+            cargo install --locked --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
+          elif [ "$(gantry --version)" = "gantry ${GANTRY_REV#v}" ]; then
+            mkdir -p gantry/bin && cp "$(command -v gantry)" gantry/bin/
+          else
+            echo "::error::Set the repository variable GANTRY_SOURCE to the git URL of Gantry."
+            exit 1
+          fi
+      # Saved now, before any of the branch's code has run.
+      - if: steps.cache.outputs.cache-hit != 'true'
+        uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: ${{ runner.temp }}/gantry
+          key: ${{ steps.cache.outputs.cache-primary-key }}
+      - id: find
+        name: Find the missions
+        env:
+          BEFORE: ${{ github.event.before }}
+          MISSION: ${{ inputs.mission }}
+        run: |
+          if [ "$GITHUB_EVENT_NAME" = push ]; then
+            MISSION=$("$RUNNER_TEMP/gantry/bin/gantry" mission list --handed-off "$BEFORE")
+            [ -n "$MISSION" ] || exit 0
+          fi
+          echo "missions=$(jq --raw-input . <<<"$MISSION" | jq --slurp --compact-output .)" >>"$GITHUB_OUTPUT"
+
+  run:
+    needs: find
+    if: needs.find.outputs.missions != ''
+    strategy:
+      fail-fast: false
+      matrix:
+        mission: ${{ fromJSON(needs.find.outputs.missions) }}
+    concurrency: gantry-run-${{ matrix.mission }}-${{ inputs.plan }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 360
+    permissions:
+      contents: write # For the run's branch and book.
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: ${{ runner.temp }}/gantry
+          key: ${{ needs.find.outputs.key }}
+          fail-on-cache-miss: true
+      - name: Install the agent
+        run: sh -c "$GANTRY_AGENT_SETUP"
+      - name: Run
+        env:
+          MISSION: ${{ matrix.mission }}
+          PLAN: ${{ inputs.plan }}
+          GANTRY_PUSH_TOKEN: ${{ github.token }}
+          # What your agent signs in with.
+          CODEX_API_KEY: ${{ secrets.CODEX_API_KEY }}
+        run: |
+          name=$(printf %s "$MISSION${MISSION:+${PLAN:+-}}${PLAN%.*}" | tr -cs 'A-Za-z0-9' -)
+          if [ -n "$PLAN" ]; then set -- -- "$PLAN"; else set -- --pattern mission; fi
+          exec "$RUNNER_TEMP/gantry/bin/gantry" run --name "${name#-}" ${MISSION:+"--mission=$MISSION"} \
+            --no-merge --push origin --max-time "$GANTRY_MAX_TIME" "$@"
+      - name: Publish the progress
+        if: always()
+        run: |
+          for ledger in .gantry/runs/*/PROGRESS.md; do
+            [ ! -f "$ledger" ] || tee "$RUNNER_TEMP/PROGRESS.md" <"$ledger" >>"$GITHUB_STEP_SUMMARY"
+          done
+      - if: always()
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: progress-${{ strategy.job-index }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/PROGRESS.md
+          if-no-files-found: ignore

@@ -1,0 +1,66 @@
+# Carries out each mission that a push hands off. A pipeline started with the variable GANTRY_RUN_MISSION
+# or GANTRY_RUN_PLAN does that one. The work arrives on the branch gantry/<run>, and retrying a job
+# continues its run. Include this file beside gantry.yml, and set the masked variable GANTRY_PUSH_TOKEN.
+
+variables:
+  # Installs the agent. The project itself is prepared by `setup` in .gantry/config.toml.
+  GANTRY_AGENT_SETUP: "npm install --global @openai/codex"
+  # Less than the job's own time-out, so that the run pauses by itself.
+  GANTRY_MAX_TIME: "170m"
+
+.gantry-run-rules:
+  rules:
+    - if: $GANTRY_RUN_MISSION || $GANTRY_RUN_PLAN
+    - if: $CI_COMMIT_BRANCH =~ /^gantry\//
+      when: never
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH
+      changes: [".gitagent/missions/**/*"]
+
+gantry-run-install:
+  extends: [gantry-install, .gantry-run-rules]
+
+gantry-run:
+  extends: .gantry-run-rules
+  image: $GANTRY_IMAGE
+  needs: [gantry-run-install]
+  inherit:
+    default: [tags]
+  # The missions are dealt out among this many jobs.
+  parallel: 3
+  timeout: 3h
+  retry:
+    max: 2
+    when: [runner_system_failure, stuck_or_timeout_failure, job_execution_timeout]
+  variables:
+    GIT_DEPTH: 0
+    GIT_STRATEGY: clone
+  script:
+    - |
+      gantry=$(mktemp -d)/gantry
+      mv .gantry-bin/bin/gantry "$gantry" && rm -r .gantry-bin
+      [ "$(git rev-parse --is-shallow-repository)" = false ] || git fetch --quiet --unshallow origin "$CI_COMMIT_SHA"
+      git fetch --quiet origin '+refs/heads/*:refs/remotes/origin/*'
+      git switch --quiet --force-create "$CI_COMMIT_REF_NAME"
+      git remote set-url origin "$CI_PROJECT_URL.git" # The runner's URL holds the job's token.
+
+      if [ -n "$GANTRY_RUN_MISSION$GANTRY_RUN_PLAN" ]; then
+        names=$(printf %s "$GANTRY_RUN_MISSION${GANTRY_RUN_MISSION:+${GANTRY_RUN_PLAN:+-}}${GANTRY_RUN_PLAN%.*}" | tr -cs 'A-Za-z0-9' -)
+      else
+        names=$("$gantry" mission list --handed-off "$CI_COMMIT_BEFORE_SHA")
+      fi
+      names=$(echo "${names#-}" | sed -n "$CI_NODE_INDEX~${CI_NODE_TOTAL}p")
+      [ -z "$names" ] || env -u GANTRY_PUSH_TOKEN sh -c "$GANTRY_AGENT_SETUP"
+      failure=0
+      for name in $names; do
+        if [ -n "$GANTRY_RUN_PLAN" ]; then
+          set -- ${GANTRY_RUN_MISSION:+"--mission=$GANTRY_RUN_MISSION"} -- "$GANTRY_RUN_PLAN"
+        else
+          set -- --pattern mission "--mission=${GANTRY_RUN_MISSION:-$name}"
+        fi
+        "$gantry" run --name "$name" --no-merge --push origin --max-time "$GANTRY_MAX_TIME" "$@" || failure=$?
+        cat ".gantry/runs/$name/PROGRESS.md" || true
+      done
+      [ "$failure" = 0 ]
+  artifacts:
+    when: always
+    paths: [.gantry/runs/*/PROGRESS.md]

@@ -1,0 +1,90 @@
+//! The built-in harnesses' own programs, against a scripted model.
+
+use serde_json::json;
+
+use crate::support::model::Model;
+use crate::support::runs::*;
+use crate::support::*;
+
+#[test]
+fn codex_takes_a_plan_to_a_verified_branch_and_repairs_a_banned_import() {
+    let p = Project::governed().with_file("plan.md", "# Fetch the user\n");
+    let p = p.start_with_contract("ui", "banned_imports: [ky]");
+    let roster = |text: &str| json!([{"shell": "mkdir <roster_files>"}, {"write": "<roster_files>/1.md", "content": text}]);
+    let script = json!([
+        {"when": "Split a plan into milestones", "calls": roster("# The user's name")},
+        {"when": "Split a plan into tasks", "calls": roster("# Fetch the name")},
+        {"when": "Carry out this task", "calls": [{"write": "src/ui/user.ts", "content": "import ky from 'ky';"}]},
+        {"when": "src/ui/user.ts:1:16", "calls": [
+            {"shell": "echo 'export const user = fetch;' > src/ui/user.ts"},
+            {"write": "<sprint_repair_verdict>", "content": "fixed"},
+        ]},
+        {"when": "Review work that another", "calls": [{"shell": "grep fetch <in this file> && echo complete > <sprint_review_verdict>"}]},
+    ]);
+    let Some(model) = Model::serve(&p, &script) else { return };
+    let run =
+        format!("{} gantry plan.md --name r --json --harness codex --mission MSN-0001", model.variables);
+    p.run(&run)
+        .completes("split check_roster split check_roster execute verify! troubleshoot verify_repair review verify_review")
+        .says("GXT_CONTRACT_IMPORT_BANNED");
+    assert_eq!(p.sh("git show work:src/ui/user.ts"), "export const user = fetch;");
+    p.verify("").passes();
+    assert_eq!(p.status()["usage"]["input_tokens"], 1300);
+    assert!(p.read(&format!("{BOOK}/PROGRESS.md")).contains("tokens"));
+}
+
+/// It reads what Gantry gives it, edits, runs a command and writes its output; a dead session fails.
+fn works_and_reports_failure(harness: &str) {
+    for (flag, work_tree) in [("", WORK_TREE), ("--in-place", "")] {
+        works_in(work_tree, &format!("--harness {harness} {flag}"));
+    }
+}
+
+fn works_in(work_tree: &str, flags: &str) {
+    let p = Project::with_pattern(
+        r#"[patterns.main]
+        steps = [
+          { name = "edit", type = "command", run = "echo Marzipan > seen.txt" },
+          { name = "review", type = "agent", prompt = "review", diff = "edit", outputs = [{ name = "verdict", path = "state/verdict", values = ["good"] }] },
+          { if = "verdict", then = { good = "die" } },
+        ]
+        [patterns.die]
+        steps = [{ name = "die", type = "agent", prompt = "troubleshoot" }]"#,
+    );
+    let needs_cat = flags == "--harness gemini --in-place";
+    let calls = json!([
+        if needs_cat { json!({"shell": "cat <in this file>"}) } else { json!({"read": "<in this file>"}) },
+        {"write": p.root.join(work_tree).join("written.txt"), "content": "By a tool"},
+        {"shell": "echo By a command > run.txt"},
+        {"write": "<verdict>", "content": "good"},
+    ]);
+    let Some(model) = Model::serve(&p, &json!([{"when": "Review work that another", "calls": calls}])) else { return };
+    p.run(&format!("{} gantry --pattern ../p.toml --name r --json {flags}", model.variables))
+        .stops("step", "edit review die!")
+        .says("Not in the script");
+    assert!(p.read("../requests").contains("+Marzipan"), "the diff was not read");
+    assert_eq!(p.read("../requests").contains("read it with `cat`"), flags.contains("gemini"));
+    assert_eq!(p.at(work_tree).sh("grep -h By written.txt run.txt"), "By a tool\nBy a command");
+    let usage = &p.status()["usage"];
+    assert_eq!([&usage["input_tokens"], &usage["output_tokens"]], [500, 50]);
+}
+
+#[test]
+fn codex() {
+    works_and_reports_failure("codex");
+}
+
+#[test]
+fn claude() {
+    works_and_reports_failure("claude");
+}
+
+#[test]
+fn gemini() {
+    works_and_reports_failure("gemini");
+}
+
+#[test]
+fn opencode() {
+    works_and_reports_failure("opencode");
+}
