@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the release build, whole process, against the tools it is compared with.
-# Usage: benches/run.sh [imports|verify]…    Needs npm, hyperfine and GNU time.
+# Usage: benches/run.sh [imports|verify|engine]…    Needs npm, hyperfine and GNU time.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=.ci/tools.sh
@@ -43,7 +43,7 @@ repository() {
     git commit --quiet --message Start
 }
 
-[ $# -gt 0 ] || set -- imports verify
+[ $# -gt 0 ] || set -- imports verify engine
 for name in "$@"; do
     # shellcheck source=/dev/null
     (source "$benches/$name.sh")

@@ -1,3 +1,11 @@
+//! Values that files and flags spell as text.
+
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use serde::{Deserializer, de};
+
 /// An enum that files and flags spell as one of a few words, in any letter case.
 macro_rules! keyword {
     ($(#[$meta:meta])* $name:ident { $($(#[$attribute:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
@@ -26,8 +34,29 @@ macro_rules! keyword {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(source: D) -> std::result::Result<Self, D::Error> {
-                $crate::law::document::parsed_string(source)
+                $crate::keyword::parsed_string(source)
             }
         }
     };
+}
+
+/// Deserializes through `FromStr` inside the visitor, so that an error points at the value.
+pub fn parsed_string<'de, D, T>(source: D) -> std::result::Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err: Display>,
+{
+    struct Visitor<T>(PhantomData<T>);
+    impl<T: FromStr<Err: Display>> de::Visitor<'_> for Visitor<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("text")
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> std::result::Result<T, E> {
+            text.parse().map_err(E::custom)
+        }
+    }
+    source.deserialize_string(Visitor(PhantomData))
 }

@@ -7,6 +7,8 @@ mod keyword;
 
 mod cli;
 mod finding;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod git;
 mod hooks;
 mod imports;

@@ -123,7 +123,10 @@ fn a_checkout_with_crlf_line_ends_gives_the_same_verdict() {
 #[test]
 fn the_demo_runs() {
     let ran = Project::ungoverned("").run("GANTRY_MISSION=other GIT_DIR=/nowhere gantry demo").exits(0);
-    ran.says("error[GXT_CONTRACT_IMPORT_BANNED]").says("PASSED");
+    ran.says("error[GXT_CONTRACT_IMPORT_BANNED]")
+        .says("PASSED")
+        .says("stands in for one")
+        .says("Run MSN-0002 is complete");
 }
 
 #[test]

@@ -64,7 +64,9 @@ const STEPS: &[Step] = &[
     Step::Tell("Gantry can also drive the agent. Here a shell script, agent.sh, stands in for one."),
     Step::Run("git switch -q main && git merge -q spinner && git switch -qc logout", 0),
     Step::Run("gantry legislate 'Add a logout label' --contract-file contract.yaml --commit", 0),
-    Step::Tell("The script imports from a forbidden zone. The gate goes red, and the pattern has it repaired."),
+    Step::Tell(
+        "The script imports from a forbidden zone. The gate goes red, and the pattern has it repaired.",
+    ),
     Step::Run("gantry --pattern mission --mission MSN-0002 --in-place --harness-command 'sh agent.sh'", 0),
     Step::Run("git --no-pager log --format='%<(16)%an %s' main..", 0),
 ];

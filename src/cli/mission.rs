@@ -72,7 +72,10 @@ fn handed_off(repo: &Repo, since: &str) -> Result<Exit> {
     let head = repo.head()?;
     // What came along with a merge of the default branch was handed off there.
     let current = repo.current_branch()?;
- let default = repo.default_branch()?.filter(|default| Some(&default.name) != current.as_ref()).map(|default| default.id);
+    let default = repo
+        .default_branch()?
+        .filter(|default| Some(&default.name) != current.as_ref())
+        .map(|default| default.id);
     let earlier = repo.resolve(since)?.into_iter().chain(default).map(|commit| repo.snapshot(commit));
     let (files, earlier) = (repo.snapshot(head)?, earlier.collect::<Result<Vec<_>>>()?);
     for (path, id) in Catalog::default().list(&files)? {

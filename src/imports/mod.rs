@@ -1,10 +1,10 @@
 //! Finds import sites, works out where they lead, and holds them to a scope.
 
 mod builtins;
-mod component;
+pub mod component;
 mod resolve;
 mod rules;
-mod script;
+pub mod script;
 
 use rayon::prelude::*;
 

@@ -104,6 +104,6 @@ impl FromStr for TimeLimit {
 
 impl<'de> Deserialize<'de> for TimeLimit {
     fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        document::parsed_string(source)
+        crate::keyword::parsed_string(source)
     }
 }

@@ -1,10 +1,8 @@
 //! Reading YAML and JSON law: one parser, stated limits, and errors with a position.
 
-use std::fmt::{self, Display};
-use std::marker::PhantomData;
 use std::str::FromStr;
 
-use serde::de::{self, DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::finding::{Code, Finding, Location, Result, fail};
@@ -121,34 +119,13 @@ pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     Option::deserialize(source).map(Option::unwrap_or_default)
 }
 
-/// Deserializes through `FromStr` inside the visitor, so that an error points at the value.
-pub fn parsed_string<'de, D, T>(source: D) -> std::result::Result<T, D::Error>
-where
-    D: Deserializer<'de>,
-    T: FromStr<Err: Display>,
-{
-    struct Visitor<T>(PhantomData<T>);
-    impl<T: FromStr<Err: Display>> de::Visitor<'_> for Visitor<T> {
-        type Value = T;
-
-        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-            f.write_str("text")
-        }
-
-        fn visit_str<E: de::Error>(self, text: &str) -> std::result::Result<T, E> {
-            text.parse().map_err(E::custom)
-        }
-    }
-    source.deserialize_string(Visitor(PhantomData))
-}
-
 /// The version of a stored format. A file that states none is of format 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct FormatVersion(#[schemars(range(min = 1, max = 1))] u32);
 
 impl<'de> Deserialize<'de> for FormatVersion {
     fn deserialize<D: Deserializer<'de>>(source: D) -> std::result::Result<Self, D::Error> {
-        parsed_string(source)
+        crate::keyword::parsed_string(source)
     }
 }
 

@@ -53,7 +53,7 @@ impl Serialize for MissionId {
 
 impl<'de> Deserialize<'de> for MissionId {
     fn deserialize<D: serde::Deserializer<'de>>(source: D) -> std::result::Result<Self, D::Error> {
-        document::parsed_string(source)
+        crate::keyword::parsed_string(source)
     }
 }
 

@@ -94,12 +94,11 @@ pub fn start(repo: &Repo, order: &Order, settings: &Settings) -> Result<(Book, H
     let stem = |path: &str| {
         std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
     };
-    let about = inputs
-        .plan
-        .as_deref()
-        .map(stem)
+    let slug = |path: &str| Some(text::slug(&text::shorten(&stem(path), 48))).filter(|slug| !slug.is_empty());
+    let about = (inputs.plan.as_deref().and_then(slug))
         .or(governed.as_ref().map(|admitted| admitted.id.to_string()))
-        .unwrap_or_else(|| stem(&order.pattern));
+        .or_else(|| slug(&order.pattern))
+        .unwrap_or("run".to_owned());
     let book = name(repo, order.name.as_deref(), &about)?;
     let pin = Pin {
         marker: Marker { format_version: book::FORMAT, pattern_language_compatibility: LANGUAGE.to_owned() },
@@ -178,13 +177,10 @@ fn name(repo: &Repo, given: Option<&str>, about: &str) -> Result<Book> {
         ),
         Some(name) => Ok(Book::new(root, name)),
         None => {
-            let stem = Some(text::slug(&text::shorten(about, 48)))
-                .filter(|stem| !stem.is_empty())
-                .unwrap_or("run".to_owned());
-            let (mut name, mut number) = (stem.clone(), 1);
+            let (mut name, mut number) = (about.to_owned(), 1);
             while !is_free(&name)? {
                 number += 1;
-                name = format!("{stem}-{number}");
+                name = format!("{about}-{number}");
             }
             Ok(Book::new(root, &name))
         }

@@ -118,7 +118,7 @@ fn at_system_calls(fault: &str, calls: &str, stride: usize) {
 
 /// CI tries every point.
 fn stride() -> usize {
-    if std::env::var_os("GANTRY_TEST_ALL_TOOLS").is_some() { 1 } else { 41 }
+    if is_thorough() { 1 } else { 41 }
 }
 
 #[test]

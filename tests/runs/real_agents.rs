@@ -58,7 +58,9 @@ fn works_in(work_tree: &str, flags: &str) {
         {"shell": "echo By a command > run.txt"},
         {"write": "<verdict>", "content": "good"},
     ]);
-    let Some(model) = Model::serve(&p, &json!([{"when": "Review work that another", "calls": calls}])) else { return };
+    let Some(model) = Model::serve(&p, &json!([{"when": "Review work that another", "calls": calls}])) else {
+        return;
+    };
     p.run(&format!("{} gantry --pattern ../p.toml --name r --json {flags}", model.variables))
         .stops("step", "edit review die!")
         .says("Not in the script");

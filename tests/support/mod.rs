@@ -306,8 +306,13 @@ pub fn rust_toolchain() -> impl Iterator<Item = (&'static str, String)> {
     ["RUSTUP_HOME", "RUSTUP_TOOLCHAIN"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)))
 }
 
+/// In CI nothing is skipped, and searches go further.
+pub fn is_thorough() -> bool {
+    std::env::var_os("GANTRY_TEST_ALL_TOOLS").is_some()
+}
+
 fn available(what: &str, found: bool) -> bool {
-    assert!(found || std::env::var_os("GANTRY_TEST_ALL_TOOLS").is_none(), "{what} is missing");
+    assert!(found || !is_thorough(), "{what} is missing");
     if !found {
         eprintln!("skipped: {what} is missing");
     }

@@ -11,7 +11,7 @@
 mod confirm;
 mod filter;
 mod lexer;
-mod parse;
+pub mod parse;
 #[cfg(test)]
 mod tests;
 

@@ -15,11 +15,19 @@ pub const LONGEST_OUTPUT: usize = 20 << 20;
 const MOST_FINDINGS: usize = 200;
 
 #[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Diagnostic {
+pub struct Diagnostic {
     location: Location,
     rule: Option<String>,
     message: String,
     is_warning: bool,
+}
+
+pub fn diagnostics(adapter: Adapter, stdout: &str) -> Vec<Diagnostic> {
+    match adapter {
+        Adapter::Generic => Vec::new(),
+        Adapter::Tsc => tsc(stdout),
+        Adapter::Eslint => eslint_json(stdout).unwrap_or_else(|| eslint_stylish(stdout)),
+    }
 }
 
 pub fn findings(
@@ -28,11 +36,7 @@ pub fn findings(
     directory: &Path,
     subject: &Snapshot,
 ) -> Result<Vec<Finding>> {
-    let mut diagnostics = match adapter {
-        Adapter::Generic => Vec::new(),
-        Adapter::Tsc => tsc(stdout),
-        Adapter::Eslint => eslint_json(stdout).unwrap_or_else(|| eslint_stylish(stdout)),
-    };
+    let mut diagnostics = diagnostics(adapter, stdout);
     for Diagnostic { location, .. } in &mut diagnostics {
         let path = Path::new(&location.path);
         match path.strip_prefix(directory) {

@@ -1,6 +1,6 @@
 //! Runs a gate afresh, on the subject.
 
-mod adapter;
+pub mod adapter;
 mod run;
 mod scripts;
 

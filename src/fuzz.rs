@@ -1,0 +1,92 @@
+//! What must hold of Gantry's own parsers on any input. `fuzz/run.sh` searches for exceptions, and
+//! `cargo test` tries the seeds, which include each that it has found.
+
+use crate::finding::Finding;
+use crate::hooks::updates::{self, Side};
+use crate::imports::{component, script};
+use crate::law::mission::{Adapter, MissionFile, TraceRow};
+use crate::law::{markdown, mission_edit};
+use crate::pattern::sources::{File, Sources};
+use crate::pattern::{self, graph, template};
+use crate::run::book::journal::Record;
+use crate::verify::gate::adapter;
+
+/// The first line names the parser.
+pub fn check(input: &str) {
+    let Some((parser, text)) = input.split_once('\n') else { return };
+    match parser {
+        "ts" => imports(text, script::Dialect::TypeScript),
+        "tsx" => imports(text, script::Dialect::Tsx),
+        "js" => imports(text, script::Dialect::JavaScript),
+        "vue" => drop(component::parts(text)),
+        "md" | "yaml" => mission(&format!("a.{parser}"), text),
+        "toml" => pattern(text),
+        "text" => assert_eq!(template::fill(text, |_| None), text),
+        "hook" => {
+            let lines = text.lines().filter(|line| !line.trim().is_empty()).count();
+            for side in [Side::Sending, Side::Receiving] {
+                assert!(updates::parse(text, side).map_or(true, |updates| updates.len() == lines));
+            }
+        }
+        "tsc" => drop(adapter::diagnostics(Adapter::Tsc, text)),
+        "eslint" => drop(adapter::diagnostics(Adapter::Eslint, text)),
+        "journal" => journal(text),
+        _ => {}
+    }
+}
+
+fn show(finding: &Finding) {
+    assert!(!crate::report::text::finding(finding).is_empty());
+}
+
+/// The short cuts lose no site that a full parse finds.
+fn imports(source: &str, dialect: script::Dialect) {
+    let found = script::sites(source, dialect, &|_| Ok(true)).expect("nothing here can fail");
+    for site in script::parse::sites(source, dialect).unwrap_or_default() {
+        assert!(found.iter().any(|other| other.specifier == site.specifier), "{site:?} is not in {found:?}");
+    }
+}
+
+/// Recording evidence changes the rows, and nothing else.
+fn mission(path: &str, text: &str) {
+    let _ = markdown::id(text);
+    let Ok(file) = MissionFile::parse(path, text.to_owned()).inspect_err(|error| show(error)) else { return };
+    mission_edit::row_locations(&file);
+    let mut wanted = file.mission.clone();
+    for row in &mut wanted.trace_rows {
+        *row = TraceRow { trace_quote: "a | \"b\": #c".to_owned(), ..TraceRow::placeholder(&row.dod_id) };
+    }
+    if let Ok(edited) = mission_edit::rewrite(&file, &wanted) {
+        assert!(MissionFile::parse(path, edited).is_ok_and(|edited| edited.mission == wanted));
+    }
+}
+
+fn pattern(text: &str) {
+    let files = vec![File { text: text.to_owned(), ..File::default() }];
+    let loaded =
+        pattern::load(Sources { files, prompts: [("review".to_owned(), "{{TASK}}".to_owned())].into() });
+    loaded.findings.iter().for_each(show);
+    loaded.closure.as_ref().map(graph::mermaid);
+}
+
+/// A line that can be read can be written, and read again.
+fn journal(line: &str) {
+    let Ok(record) = serde_json::from_str::<Record>(line) else { return };
+    record.events.iter().for_each(|event| drop(event.to_string()));
+    let written = serde_json::to_string(&record).expect("it was JSON");
+    assert!(serde_json::from_str::<Record>(&written).is_ok());
+}
+
+#[cfg(test)]
+#[test]
+fn the_seeds_and_small_changes_to_them_pass() {
+    let seeds = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds")).unwrap();
+    for seed in seeds.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()) {
+        check(&seed);
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..100 {
+            let [a, b] = [(); 2].map(|()| seed.floor_char_boundary(random.usize(..=seed.len())));
+            check(&[&seed[..a], &seed[b..]].concat());
+        }
+    }
+}
