@@ -159,7 +159,7 @@ fn model(p: &Project) -> BTreeSet<String> {
         };
         findings.insert(format!("{code} {}", mission.path));
     }
-    for path in changed.lines().filter(|path| open.iter().all(|m| m.path != *path)) {
+    for path in changed.lines().filter(|path| *path != LOG && open.iter().all(|m| m.path != *path)) {
         let code = if is_law(path) {
             let last = own.iter().filter(is_legislation).rfind(|commit| commit.touches(path));
             let stands = last
