@@ -127,6 +127,15 @@ pub struct CaseArgs {
     pub scan_depth: Option<std::num::NonZeroUsize>,
 }
 
+#[derive(clap::Args)]
+pub struct QueryArgs {
+    #[command(flatten)]
+    pub case: CaseArgs,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
 impl CaseArgs {
     pub fn choice(&self, repo: &Repo) -> Result<Option<Choice>> {
         let sources = [

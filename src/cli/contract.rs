@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::context::{self, CaseArgs};
+use super::context::{self, QueryArgs};
 use super::{Exit, output, propose};
 use crate::finding::{Code, Finding, Result};
 use crate::git::Repo;
@@ -20,18 +20,9 @@ pub enum Command {
     /// Guess a skill and roots from the words of an intent; only advice
     Preflight(propose::Args),
     /// Print a mission's sealed contract
-    Show(Args),
+    Show(QueryArgs),
     /// Show the effective scope and check its import sites; changes nothing
-    Check(Args),
-}
-
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    case: CaseArgs,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    Check(QueryArgs),
 }
 
 pub fn run(command: Command) -> Result<Exit> {
@@ -43,7 +34,7 @@ pub fn run(command: Command) -> Result<Exit> {
     }
 }
 
-fn show(repo: &Repo, args: &Args) -> Result<Exit> {
+fn show(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
     let file = match args.case.choice(repo)? {
         Some(choice) => choice.load(&Catalog::default(), &repo.work_tree()?.0)?,
         None => args.case.open(repo)?.sole_mandate()?.actual,
@@ -85,7 +76,7 @@ pub fn describe(mission: &Mission, scope: &Scope) {
     }
 }
 
-fn check(repo: &Repo, args: &Args) -> Result<Exit> {
+fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
     let case = args.case.open(repo)?;
     case.law.require_policy()?;
     let mandate = case.sole_mandate()?;

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::context::{self, CaseArgs};
+use super::context::{self, QueryArgs};
 use super::{Exit, output};
 use crate::finding::Result;
 use crate::report::text::{self as render, GREEN};
@@ -10,18 +10,9 @@ use crate::verify::dependencies;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Fetch the ledgers of the repositories that the mission depends on
-    Fetch(Args),
+    Fetch(QueryArgs),
     /// Check, offline, that each dependency has a passing receipt
-    Check(Args),
-}
-
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    case: CaseArgs,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    Check(QueryArgs),
 }
 
 pub fn run(command: Command) -> Result<Exit> {

@@ -8,7 +8,7 @@ use super::book::LISTS;
 use super::briefing::FINDINGS;
 use super::driver::Driver;
 use super::event::Event;
-use crate::finding::{Attempt, Code, Error, Finding, Result};
+use crate::finding::{Attempt, Code, Finding, Result};
 use crate::law::{disk, document};
 use crate::pattern::machine::{Place, Task};
 use crate::pattern::syntax::StopClass;
@@ -22,14 +22,15 @@ struct FrontMatter {
     prompt: Option<String>,
 }
 
-fn describe(error: Error) -> String {
-    let Finding { message, location, .. } = *error;
-    let line = location.filter(|at| at.line > 0).map(|at| format!(" (line {})", at.line)).unwrap_or_default();
-    format!("{message}{line}")
+fn describe(error: &Finding) -> String {
+    match &error.location {
+        Some(at) if at.line > 0 => format!("{} (line {})", error.message, at.line),
+        _ => error.message.clone(),
+    }
 }
 
 pub(super) fn body(path: &Path) -> std::result::Result<String, String> {
-    Ok(document::front_matter(&disk::read_small(path).map_err(describe)?).1.to_owned())
+    Ok(document::front_matter(&disk::read_small(path).map_err(|error| describe(&error))?).1.to_owned())
 }
 
 /// Runs of digits compare as numbers, so `2-x` comes before `10-x`.
@@ -51,14 +52,15 @@ fn natural_key(name: &str) -> (Vec<(usize, Vec<u8>)>, String) {
 impl Driver<'_> {
     fn read_task(&self, file: Place) -> std::result::Result<Task, String> {
         let path = self.path_of(&file);
-        let text = disk::read_small(&path).map_err(describe)?;
+        let text = disk::read_small(&path).map_err(|error| describe(&error))?;
         let (yaml, body) = document::front_matter(&text);
         let matter = yaml
             .map(|yaml| {
                 document::parse::<Option<FrontMatter>>(&path.to_string_lossy(), yaml, Code::ParseError)
             })
             .transpose();
-        let FrontMatter { gate, prompt } = matter.map_err(describe)?.flatten().unwrap_or_default();
+        let FrontMatter { gate, prompt } =
+            matter.map_err(|error| describe(&error))?.flatten().unwrap_or_default();
         if let Some(id) = prompt
             .as_ref()
             .filter(|id| self.closures[self.closure_index()].sources.prompt_anywhere(0, id).is_none())
