@@ -8,9 +8,7 @@ export NODE_PATH=$tools/node_modules
 mkdir -p "$tools"
 
 debian_packages() {
-    if ! dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>&1 | grep -qvx installed; then
-        return
-    fi
+    [ "$(dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>&1 | sort -u)" = installed ] && return
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$@"
 }
