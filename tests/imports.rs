@@ -252,3 +252,14 @@ fn without_roots_the_changed_files_are_read_and_other_languages_are_named() {
         p.verify("").fails("CONTRACT_IMPORT_BANNED").in_files(&["new.ts"]).says("language of tool.py");
     assert_eq!(verdict.findings("error")[0]["start_column"], 15);
 }
+
+#[test]
+fn a_source_file_past_a_limit_is_judged_unparsed() {
+    let p = Project::with_contract("banned_imports: [fs]");
+    let nested = format!("x = {}require('fs'){}", "(".repeat(600_000), ")".repeat(600_000));
+    let long = format!("{}import 'fs';", format!("{};", " ".repeat(99)).repeat(170_000));
+    for source in [nested, long] {
+        p.write("src/ui/big.js", &source);
+        assert_eq!(violations(&p), ["src/ui/big.js:1 banned fs"]);
+    }
+}

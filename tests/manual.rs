@@ -18,13 +18,18 @@ fn blocks(path: &str, language: &str) -> Vec<String> {
     blocks
 }
 
-/// Runs every shell block, with stand-ins for npm and for an agent.
-fn follow(p: &Project, path: &str) -> Ran {
+/// For npm and for an agent, in `~/bin`.
+fn install_stand_ins(p: &Project) {
     p.script("../bin/npm", "#!/bin/sh\nsh gate.sh\n");
     p.script(
         "../bin/claude",
         "#!/bin/sh\nsh ~/agent.sh; echo '{\"type\":\"result\",\"subtype\":\"success\",\"is_error\":false}'\n",
     );
+}
+
+/// Runs every shell block.
+fn follow(p: &Project, path: &str) -> Ran {
+    install_stand_ins(p);
     p.run(&format!("set -e; PATH=~/bin:$PATH\n{}", blocks(path, "sh").concat())).exits(0)
 }
 
@@ -32,6 +37,18 @@ fn follow(p: &Project, path: &str) -> Ran {
 fn the_readme_shows_a_finding_of_the_demo() {
     let demo = Project::ungoverned("").sh("gantry demo");
     assert!(demo.contains(&blocks("README.md", "text")[0]), "{demo}");
+}
+
+#[test]
+fn the_readme_leads_to_audited_work_on_main() {
+    let p = Project::ungoverned("").with_file("package.json", r#"{"scripts": {"test": "sh gate.sh"}}"#);
+    p.sh("git mv src/ui/view.ts src/ui/login-spinner.ts && git commit -qm Rename");
+    p.agent(&format!("execute:*) echo >> src/ui/login-spinner.ts ;; {COOPERATIVE}"));
+    install_stand_ins(&p);
+    let run = |script: &str| p.run(&format!("PATH=~/bin:$PATH; echo a | (set -e\n{script})"));
+    run(&blocks("README.md", "sh")[1]).exits(1).says("gantry audit");
+    run("(cd .gantry/worktrees/MSN-0001 && gantry audit --yes); gantry resume").exits(0).says("is on main");
+    assert_eq!(run("gantry verify --json").exits(0).json()["audited_by"], "planner@example.com");
 }
 
 #[test]

@@ -43,7 +43,7 @@ impl<'a> Rules<'a> {
                 None
             }
             Specifier::Unreadable => {
-                dynamic("this may be an import, and a syntax error in the file keeps it from being read")
+                dynamic("this may be an import, in a file that has a syntax error or is too large to parse")
             }
         })
     }

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::gate::{Gate, Runner};
 use super::{Case, Check, Mandate, MissionReport, Outcome, freshness};
 use crate::finding::{Code, Finding, Result};
-use crate::git::Oid;
+use crate::git::{Oid, Snapshot};
 use crate::law::config::Requirement;
 use crate::law::manifest::Tier;
 use crate::law::{digest, layout};
@@ -102,9 +102,13 @@ fn auditor(case: &Case, mandate: &Mandate) -> Result<Option<String>> {
                 continue;
             };
             let then = || base.parse().map_or(Ok(None), |base| freshness::recorded_base(case, base));
-            if mission == id
-                && case.planners.made(commit)?
-                && evidence == evidence_digest(case, mandate)?
+            if mission != id || !case.planners.made(commit)? {
+                continue;
+            }
+            // The auditor's base may lie ahead of ours, as when a branch with no remote is verified.
+            let is_shown =
+                |origin: &Snapshot| evidence_digest(case, mandate, origin).map(|ours| ours == evidence);
+            if (is_shown(&case.origin)? || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
                 && freshness::still_holds(case, &mandate.scope, |digest| digest == roots, then)?
             {
                 return Ok(Some(commit.email(&case.planners.mailmap)));
@@ -114,10 +118,10 @@ fn auditor(case: &Case, mandate: &Mandate) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// The lines that the branch has added to the log.
-pub fn new_evidence(case: &Case) -> Result<Vec<String>> {
+/// The lines that the branch has added to the log of `origin`.
+pub fn new_evidence(case: &Case, origin: &Snapshot) -> Result<Vec<String>> {
     let (before, after) = (
-        case.origin.read_text(layout::LOG)?.unwrap_or_default(),
+        origin.read_text(layout::LOG)?.unwrap_or_default(),
         case.subject.read_text(layout::LOG)?.unwrap_or_default(),
     );
     let inherited: HashSet<&str> = before.lines().map(str::trim).collect();
@@ -125,9 +129,9 @@ pub fn new_evidence(case: &Case) -> Result<Vec<String>> {
     Ok(after.lines().filter(is_new).map(str::to_owned).collect())
 }
 
-fn evidence_digest(case: &Case, mandate: &Mandate) -> Result<String> {
+fn evidence_digest(case: &Case, mandate: &Mandate, origin: &Snapshot) -> Result<String> {
     let lines: BTreeSet<String> =
-        new_evidence(case)?.iter().map(|line| text::collapse_whitespace(line)).collect();
+        new_evidence(case, origin)?.iter().map(|line| text::collapse_whitespace(line)).collect();
     Ok(digest::of(&(&mandate.actual.mission, lines)))
 }
 
@@ -135,8 +139,10 @@ pub fn approve(case: &Case, mandates: &[Mandate]) -> Result<Oid> {
     let mut message =
         format!("{SUBJECT}{}\n\n", text::list(mandates.iter().map(|mandate| mandate.id().to_string())));
     for mandate in mandates {
-        let (roots, evidence) =
-            (freshness::digest(&case.subject, &mandate.scope)?, evidence_digest(case, mandate)?);
+        let (roots, evidence) = (
+            freshness::digest(&case.subject, &mandate.scope)?,
+            evidence_digest(case, mandate, &case.origin)?,
+        );
         message += &format!(
             "{TRAILER} v1 {} base {} roots {roots} evidence {evidence}\n",
             mandate.id(),

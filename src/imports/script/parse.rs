@@ -8,8 +8,27 @@ use oxc_span::{GetSpan, SourceType, Span};
 
 use super::{Dialect, Site, Specifier};
 
-/// `None` if the file cannot be parsed.
+const MAX_BYTES: usize = 16 << 20;
+const MAX_NESTING: usize = 10_000;
+
+/// Brackets in strings and comments count too. Real code stays far below the limit all the same.
+fn nests_too_deeply(source: &str) -> bool {
+    let mut depth = 0_usize;
+    source.bytes().any(|byte| {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MAX_NESTING
+    })
+}
+
+/// `None` if the file cannot be parsed, or is past a limit.
 pub fn sites(source: &str, dialect: Dialect) -> Option<Vec<Site<'static>>> {
+    if source.len() > MAX_BYTES || nests_too_deeply(source) {
+        return None;
+    }
     let source_types: &[SourceType] = match dialect {
         Dialect::TypeScript => &[SourceType::ts()],
         Dialect::Tsx => &[SourceType::tsx()],
