@@ -144,7 +144,9 @@ impl Watcher for View {
         );
         self.last_lines.drain(..self.last_lines.len().saturating_sub(LAST_LINES));
         if let Some(bar) = &self.bar {
-            bar.set_message(self.last_lines.iter().map(|line| format!("\n  | {line}")).collect::<String>());
+            let width = console::Term::stderr().size().1.into();
+            let row = |line| format!("\n{}", console::truncate_str(&format!("  | {line}"), width, "…"));
+            bar.set_message(self.last_lines.iter().map(row).collect::<String>());
         }
     }
 }
