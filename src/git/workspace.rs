@@ -209,18 +209,21 @@ impl Workspace {
     /// Moves the branch, HEAD and git's own index to `tip`.
     pub fn settle(&self, tip: Oid) -> Result<()> {
         let (git, tip) = (|| self.repo.git().without_hooks(), tip.to_string());
-        for (_, command) in UNFINISHED.iter().filter(|(file, _)| self.repo.git_dir.join(file).exists()) {
-            git().args([command, "--quit"]).output()?;
-        }
         match self.refname() {
             Some(name) => git().args(["symbolic-ref", "HEAD", &name]).bytes()?,
             None => git().args(["update-ref", "--no-deref", "HEAD", &tip]).bytes()?,
         };
-        git().args(["reset", "--quiet", &tip, "--"]).bytes().map(drop)
+        git().args(["reset", "--quiet", &tip, "--"]).bytes()?;
+        // Last, since these files tell `reclaim` after a kill that this is still to do.
+        for (_, command) in UNFINISHED.iter().filter(|(file, _)| self.repo.git_dir.join(file).exists()) {
+            git().args([command, "--quit"]).output()?;
+        }
+        Ok(())
     }
 
     /// Starts a real merge, so that whoever resolves it finds what they expect. Returns the conflicts.
-    pub fn begin_merge(&self, theirs: Oid) -> Result<Vec<String>> {
+    pub fn begin_merge(&self, tip: Oid, theirs: Oid) -> Result<Vec<String>> {
+        self.settle(tip)?;
         let git = || self.repo.git().without_hooks().by(&super::Identity::GANTRY);
         git().args(["update-index", "-q", "--refresh"]).output()?;
         let merge = git()
@@ -236,7 +239,7 @@ impl Workspace {
             .arg(theirs.to_string())
             .output()?;
         let listing = git().args(["diff", "--name-only", "--diff-filter=U", "-z"]).bytes()?;
-        if listing.is_empty() && !merge.status.success() {
+        if (listing.is_empty() && !merge.status.success()) || self.repo.merge_heads()? != [theirs] {
             return Err(super::command::reason(&merge)).trying_to("merge");
         }
         Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())

@@ -44,11 +44,38 @@ impl Driver<'_> {
                     format!("{path} still has conflict markers"),
                 )));
             }
+            let undone = self.undone_by_resolution(theirs.0, &conflicts)?;
+            if !undone.is_empty() {
+                self.abandon_merge()?;
+                let note = format!(
+                    "the merge was aborted, which would undo the changes to {}; resuming begins it again",
+                    text::list(undone)
+                );
+                return Ok(Err(Halt::Blocked(StopClass::Merge, note)));
+            }
             self.commit(&self.merge_subject(), Some(theirs.0))?;
             self.progress.merged = theirs;
         }
         self.progress.stage = Stage::Land;
         Ok(Ok(()))
+    }
+
+    /// The paths that merged cleanly, if every one of them is as the run had it before.
+    fn undone_by_resolution(&self, theirs: Oid, conflicts: &[String]) -> Result<Vec<String>> {
+        let (repo, tip) = (&self.work.repo, self.progress.tip.0);
+        let (ours, resolved) = (repo.snapshot(tip)?, repo.snapshot(self.progress.boundary()?)?);
+        let mut undone = Vec::new();
+        for change in repo.snapshot(repo.commit_merge(tip, theirs)?)?.changes_since(&ours)? {
+            // Git makes up a name for a file that a folder is in the way of.
+            let is_made_up = change.old.is_none() && repo.snapshot(theirs)?.entry(&change.path)?.is_none();
+            if is_made_up || conflicts.contains(&change.path) {
+                continue;
+            } else if resolved.entry(&change.path)? != change.old {
+                return Ok(Vec::new());
+            }
+            undone.push(change.path);
+        }
+        Ok(undone)
     }
 
     fn enter_merge_pattern(&mut self, conflicts: &[String]) {
@@ -100,7 +127,7 @@ impl Driver<'_> {
     }
 
     fn take_in(&mut self, target: Oid) -> Result<()> {
-        let conflicts = self.work.begin_merge(target)?;
+        let conflicts = self.work.begin_merge(self.progress.tip.0, target)?;
         self.progress.position.boundary = self.work.capture("Merge")?.to_string();
         if conflicts.is_empty() {
             self.commit(&self.merge_subject(), Some(target))?;
@@ -125,10 +152,15 @@ impl Driver<'_> {
             || self.start_branch_tip()? != Some(theirs)
             || self.project.contains(tip, theirs)?
         {
-            self.progress.stage = Stage::Land;
-            self.work.settle(tip)?;
-            self.put_back(self.work.repo.commit(tip)?.tree, Some("an unfinished merge"))?;
+            self.abandon_merge()?;
         }
         Ok(())
+    }
+
+    fn abandon_merge(&mut self) -> Result<()> {
+        let tip = self.progress.tip.0;
+        self.progress.stage = Stage::Land;
+        self.work.settle(tip)?;
+        self.put_back(self.work.repo.commit(tip)?.tree, Some("an unfinished merge"))
     }
 }

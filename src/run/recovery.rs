@@ -50,9 +50,12 @@ pub(super) fn open<'a>(
         start::freeze_merge_pattern(book, &Library::default().gather("merge")?)?;
     }
     let closures = [thaw(book, book::PATTERNS)?, thaw(book, book::MERGE_FOLDER)?];
-    if !settings.ignore_position
-        && !progress.position.fits(&closures[usize::from(matches!(progress.stage, Stage::Merge { .. }))])
-    {
+    let fits = match progress.stage {
+        Stage::Work => progress.position.fits(&closures[0]),
+        Stage::Merge { .. } => progress.position.fits(&closures[1]),
+        Stage::Land => true,
+    };
+    if !fits && !settings.ignore_position {
         let hint =
             format!("begin at the entry pattern: `gantry resume {} --ignore-position-checkpoint`", book.name);
         return fail(Code::PatternInvalid, "the recorded position is not in the frozen pattern", hint);

@@ -153,3 +153,37 @@ fn runs_work_in_sha256_and_reftable_repositories_and_from_a_linked_work_tree() {
         assert_eq!(p.at(from).sh("git status --porcelain; git log -1 --format=%s; cat new"), "Run p\n1");
     }
 }
+
+const CONFLICT_AND_MORE: &str = "echo Theirs > README.md; echo 1 > other; git add -A; git commit -qm Theirs";
+
+/// Two kills can leave this: one during a merge, and one while that is undone.
+#[test]
+fn conflicts_left_in_gits_index_never_pass_for_the_merge() {
+    let p =
+        racing("echo Mine > README.md", "resolve:1) grep -q Theirs README.md && echo Both > README.md ;;");
+    p.go("").stops("merge", "work");
+    p.sh(CONFLICT_AND_MORE);
+    p.at(WORK_TREE).sh("git merge main; git merge --quit; echo Ours > README.md; rm other");
+    p.resume("").completes("resolve verify_merge");
+    assert_eq!(p.sh("git show main:README.md main:other"), "Both\n1");
+}
+
+#[test]
+fn a_merge_that_the_agent_aborts_is_not_committed_as_resolved() {
+    let p = racing(CONFLICT_AND_MORE, "resolve:1) git merge --abort ;; resolve:2) echo Both > README.md ;;");
+    p.go("").stops("merge", "work resolve verify_merge").says("other");
+    assert_eq!(p.sh("git show main:README.md main:other gantry/r:README.md"), "Theirs\n1\nOurs");
+    p.resume("").completes("resolve verify_merge");
+    assert_eq!(p.sh("git show main:README.md main:other"), "Both\n1");
+}
+
+#[test]
+fn a_run_whose_merge_became_needless_can_stop_and_resume_again() {
+    let p = racing(CONFLICT, "resolve:*) exit 1 ;;");
+    p.go("").stops("merge", "work resolve!");
+    p.sh("git revert --no-edit HEAD && echo Mine > README.md");
+    p.resume("").stops("merge", "").says("README.md");
+    p.sh("git stash -q");
+    p.resume("").completes("");
+    assert_eq!(p.read("README.md"), "Ours\n");
+}
