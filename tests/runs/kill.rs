@@ -84,6 +84,23 @@ fn at_random_moments_and_again_while_resuming() {
     }
 }
 
+/// What a recovery leaves half done shows only under a second kill, soon after the first.
+#[test]
+fn again_and_again_as_it_starts_a_child() {
+    let expected = undisturbed("a");
+    for seed in 0..if is_thorough() { 6 } else { 1 } {
+        let (p, mut random, mut points) = (scenario("a"), fastrand::Rng::with_seed(seed), Vec::new());
+        while p.has("strace") && points.len() < 150 {
+            let point = points.push_mut(random.u32(1..30));
+            let inject = format!("inject=clone,clone3:signal=KILL:when={point}");
+            if p.run(&format!("exec strace -qq -o /dev/null -e {inject} {}", next_command(&p))).code == 0 {
+                break;
+            }
+        }
+        assert_finishes(&p, &expected, &format!("kills at children {points:?}"));
+    }
+}
+
 /// Has strace do `fault` at one in `stride` of the calls by which Gantry changes a file or starts a child.
 fn at_system_calls(fault: &str, calls: &str, stride: usize) {
     let p = scenario("a");
