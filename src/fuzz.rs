@@ -41,8 +41,10 @@ fn show(finding: &Finding) {
 
 /// The short cuts lose no site that a full parse finds.
 fn imports(source: &str, dialect: script::Dialect) {
-    let found = script::sites(source, dialect, &|_| Ok(true)).expect("nothing here can fail");
-    for site in script::parse::sites(source, dialect).unwrap_or_default() {
+    let full = script::parse::sites(source, dialect);
+    let found =
+        script::sites(source, dialect, &|_| Ok(true), || Ok(full.clone())).expect("nothing here can fail");
+    for site in full.unwrap_or_default() {
         assert!(found.iter().any(|other| other.specifier == site.specifier), "{site:?} is not in {found:?}");
     }
 }

@@ -258,8 +258,28 @@ fn a_source_file_past_a_limit_is_judged_unparsed() {
     let p = Project::with_contract("banned_imports: [fs]");
     let nested = format!("x = {}require('fs'){}", "(".repeat(600_000), ")".repeat(600_000));
     let long = format!("{}import 'fs';", format!("{};", " ".repeat(99)).repeat(170_000));
-    for source in [nested, long] {
-        p.write("src/ui/big.js", &source);
-        assert_eq!(violations(&p), ["src/ui/big.js:1 banned fs"]);
+    let chained = format!("x = {}require('fs')", "!".repeat(8_000_000));
+    let disguised = format!("x = {}require('fs'){}", "(\")\",".repeat(600_000), ")".repeat(600_000));
+    let ambiguous = format!("x = {}require('fs'){}", "f<(a=".repeat(60), ")>".repeat(60));
+    // The last one waits for the limit on time.
+    for source in [nested, long, chained, disguised].into_iter().chain(is_thorough().then_some(ambiguous)) {
+        p.write("src/ui/big.ts", &source);
+        p.write("src/ui/next.jsx", "x = <p>require('fs')</p>;");
+        assert_eq!(violations(&p), ["src/ui/big.ts:1 banned fs"]);
+    }
+}
+
+#[test]
+fn a_large_or_deep_source_file_is_still_parsed() {
+    let p = Project::with_contract("banned_imports: [fs]");
+    // Only the parser knows that the first `require` is JSX text.
+    let sites = "x = <p>require('fs')</p>;\nrequire('\\x66s');\nimport(x);\n";
+    for padding in [
+        "f('é');".repeat(50_000),
+        "!".repeat(5_000),
+        format!("y = {}{};", "[".repeat(5_000), "]".repeat(5_000)),
+    ] {
+        p.write("src/ui/big.js", &format!("{padding}z;{sites}"));
+        assert_eq!(violations(&p), ["src/ui/big.js:2 banned fs", "src/ui/big.js:3 dynamic x"]);
     }
 }

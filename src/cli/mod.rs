@@ -33,6 +33,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::finding::{Attempt, Code, Finding, Result};
+use crate::imports::script::isolate;
 use crate::report;
 
 /// 0 is yes and 1 is no. "Could not tell" is an error, which exits with 2.
@@ -196,6 +197,10 @@ fn dispatch(command: Command) -> Result<Exit> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    // Only Gantry calls Gantry in this way, so help and completions do not know of it.
+    if std::env::args_os().nth(1).is_some_and(|first| first == isolate::FLAG) {
+        return isolate::serve(std::io::stdin(), std::io::stdout()).map_or(2, |()| 0).into();
+    }
     let error = match Cli::try_parse_from(arguments()) {
         Ok(cli) => match dispatch(cli.command) {
             Ok(exit) => return exit.into(),

@@ -14,6 +14,7 @@ use crate::law::scope::Scope;
 use crate::text;
 use rules::Rules;
 pub use script::Specifier;
+use script::isolate::Parsers;
 use script::{Dialect, Site};
 
 /// An import site that the scope does not allow.
@@ -68,16 +69,17 @@ pub fn is_restricted(scope: &Scope) -> bool {
 
 /// The violations in `files`, in order of file and position.
 pub fn violations(snapshot: &Snapshot, files: &[File], scope: &Scope) -> Result<Vec<Violation>> {
-    let rules = Rules::new(snapshot, scope);
+    let (rules, parsers) = (Rules::new(snapshot, scope), Parsers::default());
     snapshot.prefetch(files.iter())?;
-    let per_file: Vec<Vec<Violation>> =
-        (files.par_iter()).map(|file| violations_in(snapshot, file, &rules)).collect::<Result<_>>()?;
+    let per_file: Vec<Vec<Violation>> = (files.par_iter())
+        .map(|file| violations_in(snapshot, file, &rules, &parsers))
+        .collect::<Result<_>>()?;
     Ok(per_file.into_iter().flatten().collect())
 }
 
 /// The packages that `files` import, built-in ones aside, each with the importing file. In order.
 pub fn packages(snapshot: &Snapshot, files: &[File]) -> Result<Vec<(String, String)>> {
-    let resolver = resolve::Resolver::new(snapshot);
+    let (resolver, parsers) = (resolve::Resolver::new(snapshot), Parsers::default());
     let in_file = |file: &File| {
         let is_package = |specifier: &Specifier| match specifier {
             Specifier::Literal(name) if !resolve::is_path(name) && !builtins::is_builtin(name) => resolver
@@ -87,7 +89,7 @@ pub fn packages(snapshot: &Snapshot, files: &[File]) -> Result<Vec<(String, Stri
         };
         let bytes = snapshot.read_source(file)?;
         let mut packages = Vec::new();
-        for site in sites(&file.path, &text::decode(&bytes), &is_package)? {
+        for site in sites(&file.path, &text::decode(&bytes), &is_package, &parsers)? {
             if let (true, Specifier::Literal(name)) = (is_package(&site.specifier)?, site.specifier) {
                 let package = name.split('/').take(if name.starts_with('@') { 2 } else { 1 });
                 packages.push((package.collect::<Vec<_>>().join("/"), file.path.clone()));
@@ -99,7 +101,12 @@ pub fn packages(snapshot: &Snapshot, files: &[File]) -> Result<Vec<(String, Stri
     Ok(regular.map(in_file).collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn violations_in(snapshot: &Snapshot, file: &File, rules: &Rules) -> Result<Vec<Violation>> {
+fn violations_in(
+    snapshot: &Snapshot,
+    file: &File,
+    rules: &Rules,
+    parsers: &Parsers,
+) -> Result<Vec<Violation>> {
     let Some(real) = follow(snapshot, file)? else {
         return Ok(Vec::new());
     };
@@ -108,7 +115,7 @@ fn violations_in(snapshot: &Snapshot, file: &File, rules: &Rules) -> Result<Vec<
     let breach = |specifier: &Specifier| rules.breach(&real.path, specifier);
     let mut lines = Lines::new(&source);
     let mut violations = Vec::new();
-    for site in sites(&file.path, &source, &|specifier| Ok(breach(specifier)?.is_some()))? {
+    for site in sites(&file.path, &source, &|specifier| Ok(breach(specifier)?.is_some()), parsers)? {
         if let Some((code, detail)) = breach(&site.specifier)? {
             violations.push(Violation {
                 code,
@@ -138,7 +145,12 @@ fn follow(snapshot: &Snapshot, file: &File) -> Result<Option<File>> {
 }
 
 /// At least the sites whose specifier is `wanted`, in order. The others may be left out unparsed.
-fn sites<'s>(path: &str, source: &'s str, wanted: &script::Wanted) -> Result<Vec<Site<'s>>> {
+fn sites<'s>(
+    path: &str,
+    source: &'s str,
+    wanted: &script::Wanted,
+    parsers: &Parsers,
+) -> Result<Vec<Site<'s>>> {
     let blocks = match language(path) {
         Some(Language::Script(dialect)) => vec![component::Part::Script(0..source.len(), dialect)],
         Some(Language::Component) => component::parts(source),
@@ -148,7 +160,8 @@ fn sites<'s>(path: &str, source: &'s str, wanted: &script::Wanted) -> Result<Vec
     for block in blocks {
         match block {
             component::Part::Script(range, dialect) => {
-                let found = script::sites(&source[range.clone()], dialect, wanted)?;
+                let script = &source[range.clone()];
+                let found = script::sites(script, dialect, wanted, || parsers.sites(script, dialect))?;
                 sites.extend(found.into_iter().map(|site| Site {
                     span: range.start + site.span.start..range.start + site.span.end,
                     ..site

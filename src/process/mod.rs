@@ -2,6 +2,7 @@
 
 mod capture;
 mod group;
+pub mod helper;
 mod leftovers;
 mod signals;
 mod worker;

@@ -10,6 +10,7 @@
 
 mod confirm;
 mod filter;
+pub mod isolate;
 mod lexer;
 pub mod parse;
 #[cfg(test)]
@@ -20,12 +21,9 @@ use std::ops::Range;
 
 use crate::finding::Result;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    TypeScript,
-    Tsx,
-    /// With JSX.
-    JavaScript,
+keyword! {
+    /// JavaScript is read with JSX.
+    Dialect { TypeScript = "ts", Tsx = "tsx", JavaScript = "js" }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,8 +43,13 @@ pub struct Site<'s> {
 
 pub type Wanted<'a> = dyn Fn(&Specifier) -> Result<bool> + 'a;
 
-/// At least the sites whose specifier is `wanted`, in order.
-pub fn sites<'s>(source: &'s str, dialect: Dialect, wanted: &Wanted) -> Result<Vec<Site<'s>>> {
+/// At least the sites whose specifier is `wanted`, in order. `parse` is the last step.
+pub fn sites<'s>(
+    source: &'s str,
+    dialect: Dialect,
+    wanted: &Wanted,
+    parse: impl FnOnce() -> Result<Option<Vec<Site<'static>>>>,
+) -> Result<Vec<Site<'s>>> {
     let mut suspects = Vec::new();
     for candidate in filter::candidates(source) {
         if wanted(&candidate.site.specifier)? {
@@ -58,5 +61,5 @@ pub fn sites<'s>(source: &'s str, dialect: Dialect, wanted: &Wanted) -> Result<V
     if suspects.is_empty() || (all_in_code && confirm::all_are_sites(source, dialect, &suspects)) {
         return Ok(suspects);
     }
-    Ok(parse::sites(source, dialect).unwrap_or(suspects))
+    Ok(parse()?.unwrap_or(suspects))
 }

@@ -8,40 +8,15 @@ use oxc_span::{GetSpan, SourceType, Span};
 
 use super::{Dialect, Site, Specifier};
 
-const MAX_BYTES: usize = 16 << 20;
-const MAX_NESTING: usize = 10_000;
-
-/// Brackets in strings and comments count too. Real code stays far below the limit all the same.
-fn nests_too_deeply(source: &str) -> bool {
-    let mut depth = 0_usize;
-    source.bytes().any(|byte| {
-        match byte {
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth > MAX_NESTING
-    })
-}
-
-/// `None` if the file cannot be parsed, or is past a limit.
+/// `None` if the file cannot be parsed. Nothing bounds its cost, so users' files go through `isolate`.
 pub fn sites(source: &str, dialect: Dialect) -> Option<Vec<Site<'static>>> {
-    if source.len() > MAX_BYTES || nests_too_deeply(source) {
-        return None;
-    }
     let source_types: &[SourceType] = match dialect {
         Dialect::TypeScript => &[SourceType::ts()],
         Dialect::Tsx => &[SourceType::tsx()],
         // Flow's annotations mostly read as TypeScript.
         Dialect::JavaScript => &[SourceType::unambiguous().with_jsx(true), SourceType::tsx()],
     };
-    // The parser recurses as deeply as the source nests. Stack that is not used costs nothing.
-    let stack = (source.len().saturating_mul(16 << 10)).clamp(1 << 20, 1 << 30);
-    std::thread::scope(|scope| {
-        let parse = || source_types.iter().find_map(|&kind| sites_as(source, kind));
-        let thread = std::thread::Builder::new().stack_size(stack);
-        thread.spawn_scoped(scope, parse).ok()?.join().ok()?
-    })
+    source_types.iter().find_map(|&kind| sites_as(source, kind))
 }
 
 fn sites_as(source: &str, source_type: SourceType) -> Option<Vec<Site<'static>>> {
