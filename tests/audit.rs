@@ -89,3 +89,18 @@ fn each_cure_of_the_doctor_s_clears_its_line() {
     p.sh("git add -A && git commit -qm Key && git config user.signingKey key");
     assert_eq!(unwell(0), "");
 }
+
+#[test]
+fn verifiers_run_only_with_the_gate_and_one_provider_never_stands_in() {
+    let config = |providers: &[&str]| {
+        let verifiers =
+            providers.iter().map(|name| format!("- {{provider: {name}, command: 'touch ~/asked'}}\n"));
+        format!("require_audit: true\nverifiers:\n{}", verifiers.collect::<String>())
+    };
+    finished("free", &config(&["one"])).verify("--no-gate").fails("AUDIT_REQUIRED");
+    let p = finished("free", &config(&["one", "two"]));
+    p.verify("--no-gate").passes_as("static").check("audit", "skipped");
+    p.append("src/core/db.ts", "// stray\n");
+    p.verify("").fails("FORBIDDEN_ZONE TRACE_STALE AUDIT_REQUIRED");
+    assert!(!p.exists("../asked"));
+}

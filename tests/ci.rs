@@ -136,6 +136,24 @@ fn each_event_names_its_own_base() {
 }
 
 #[test]
+fn a_proposal_is_judged_even_without_its_target_or_any_shared_history() {
+    let p = Project::finished();
+    let base = p.sh("git rev-parse main");
+    let verify = |variables: &str| {
+        Verdict::new(
+            p.run(&format!("GITLAB_CI=true CI_DEFAULT_BRANCH=main {variables} gantry verify --json")),
+        )
+    };
+    p.sh("git branch -qD main");
+    verify(&format!("CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main CI_MERGE_REQUEST_DIFF_BASE_SHA={base}"))
+        .passes();
+    p.sh(&format!(
+        "git branch main {base} && git switch -q --detach $(git commit-tree -m New HEAD^{{tree}})"
+    ));
+    verify("").cannot_judge("UNKNOWN_BASE");
+}
+
+#[test]
 fn setup_runs_once_before_the_gate_and_never_for_an_unapproved_mission() {
     let p = Project::finished();
     p.verify("--setup 'echo no deps; exit 3'").fails("GATE_FAILED").says("no deps");

@@ -156,15 +156,47 @@ fn parallel_branches_share_the_log() {
 }
 
 #[test]
-fn a_mission_without_rows_needs_evidence_too() {
-    let p = Project::governed();
-    p.sh("git switch -qc work");
-    p.write(MISSION, "msn_id: MSN-0001\nskill_key: ui\ngate_command: sh gate.sh\ntrace_rows: []\n");
-    p.commit(PLANNER, "[MSN-0001] Stamp");
-    p.append("src/ui/view.ts", "// work\n");
-    p.verify("").fails("RUN_RECORD_MISSING");
-    p.write(".gitagent/runs/MSN-0001.json", "{}");
-    p.verify("").fails("RUN_RECORD_MISMATCH");
-    p.record();
+fn each_row_is_as_old_as_its_own_entry() {
+    let p = Project::stamped();
+    p.sh("gantry trace record --dod extra && echo >> src/ui/view.ts && gantry trace record --dod 1");
+    p.verify("").fails("TRACE_STALE").says("row extra");
+}
+
+#[test]
+fn a_change_of_mode_does_not_hide_behind_the_base_s_edit_of_the_file() {
+    let p = Project::finished();
+    p.on_main(|p| p.replace("src/ui/view.ts", "v1 = 1", "v1 = 100"));
+    p.sh("git merge -q --no-edit main && chmod +x src/ui/view.ts");
+    p.verify("").fails("TRACE_STALE");
+}
+
+#[test]
+fn evidence_from_a_base_that_the_clone_never_had_holds_only_for_the_same_files() {
+    let p = Project::finished();
+    let base = p.sh("git rev-parse main");
+    p.replace(LOG, &base, &"1".repeat(base.len()));
     p.verify("").passes();
+    p.append("src/ui/view.ts", "// later\n");
+    p.verify("").fails("TRACE_STALE");
+}
+
+#[test]
+fn a_line_that_is_written_again_is_new_evidence_only_where_the_row_cites_it() {
+    let p = Project::governed().with_file(LOG, "ok at first\n").start("");
+    for (line, is_committed) in [("2", true), ("3", true), ("4", false)] {
+        p.append("src/ui/view.ts", "// work\n");
+        p.append(LOG, "an unrelated remark\n");
+        p.commit(AGENT, "[MSN-0001] Work");
+        p.append("src/ui/view.ts", "// more\n");
+        p.append(LOG, &format!("ok at try {line}\n"));
+        write_row(&p, "ok at", &format!("try {line}"));
+        if is_committed {
+            p.commit(AGENT, "[MSN-0001] Evidence");
+        }
+        p.verify("").passes();
+    }
+    for anchor in ["try 3", "first"] {
+        write_row(&p, "ok at", anchor);
+        p.verify("").fails("TRACE_STALE");
+    }
 }

@@ -283,3 +283,68 @@ fn a_large_or_deep_source_file_is_still_parsed() {
         assert_eq!(violations(&p), ["src/ui/big.js:2 banned fs", "src/ui/big.js:3 dynamic x"]);
     }
 }
+
+#[test]
+fn what_only_a_parser_could_read_is_refused_unless_any_import_would_do() {
+    let unzoned = || {
+        let p = Project::governed();
+        p.replace(MANIFEST, "[src/core/, src/ui/secret/]", "[]");
+        p.with_file("README.md", "")
+    };
+    for (contract, count) in [
+        ("allow_dynamic_specifiers: true", 0),
+        ("{}", 1),
+        ("allow_dynamic_specifiers: true\nbanned_imports: [ky]", 1),
+        ("allow_dynamic_specifiers: true\nallowed_imports: [react]", 1),
+        ("allow_dynamic_specifiers: true\nforbidden_zones: [src/core]", 1),
+    ] {
+        let p = unzoned().start_with_contract("ui", contract);
+        p.write("src/ui/a.ts", "function ( {\nrequire('\\x6by')");
+        assert_eq!(violations(&p).len(), count, "{contract}");
+    }
+}
+
+#[test]
+fn a_skill_s_ban_holds_without_a_contract_also_for_a_path_to_the_package() {
+    let p = Project::governed()
+        .with_file("tsconfig.json", r#"{"compilerOptions": {"paths": {"store": ["./src/core/db"]}}}"#);
+    p.replace(MANIFEST, "    any_gate: true", "    banned_imports: [ky]");
+    let p = p.with_file("README.md", "").start("");
+    assert_refuses(&p, "banned", &["ky", "../../node_modules/ky/index.js"], &["../core/db", "store"]);
+}
+
+#[test]
+fn an_import_that_nobody_touched_is_new_once_it_leads_somewhere_else() {
+    for redirect in [
+        "sed -i.old s,api/server,core/db, src/ui/tsconfig.json; rm src/ui/*.old",
+        "ln -sf ../core/db.ts src/ui/view.ts",
+    ] {
+        let p = Project::governed()
+            .with_file("src/ui/old.ts", "import 'store';\nimport './view';\n")
+            .with_file(
+                "src/ui/tsconfig.json",
+                r#"{"compilerOptions": {"paths": {"store": ["../api/server"]}}}"#,
+            )
+            .start_with_contract("ui", "{}");
+        p.sh(redirect);
+        assert_eq!(violations(&p).len(), 1, "{redirect}");
+    }
+}
+
+#[test]
+fn a_file_that_moves_in_from_outside_the_roots_inherits_nothing() {
+    let p = Project::governed()
+        .with_file("src/api/old.ts", "import 'ky';\n")
+        .start_with_contract("ui", "allowed_imports: [react]");
+    p.sh("mv src/api/old.ts src/ui");
+    assert_eq!(violations(&p), ["src/ui/old.ts:1 unlisted ky"]);
+}
+
+#[test]
+fn code_in_a_zone_may_import_its_neighbours() {
+    let p = Project::governed()
+        .with_file("src/ui/secret/lock.ts", "import './key';\n")
+        .start_with_contract("ui", "{}");
+    p.work();
+    assert!(p.verify("").passes().findings("warning").is_empty());
+}

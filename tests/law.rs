@@ -197,3 +197,92 @@ fn answers_are_sealed_and_may_not_be_placeholders() {
     p.replace(MISSION, "Accepted", "tbd");
     p.verify("").fails("MISSION_TAMPERED INTERROGATION_STUB INTERROGATION_MISMATCH");
 }
+
+#[test]
+fn a_new_stamp_warns_exactly_when_it_loosens_the_mission() {
+    let before = "tmvc_roots: [src/ui/a]\nallowed_imports: [a, b]\nforbidden_zones: [x]\nstrict_relative_imports: true";
+    let edits = [
+        ("- src/ui/a", "- src/ui/a/b", false),
+        ("- src/ui/a", "- src/ui", true),
+        ("\n  - a\n  - b", " [a]", false),
+        ("\n  - a\n  - b", " [a, c]", true),
+        ("\n  - a\n  - b", " []", true),
+        ("- x", "- x/y", true),
+        ("strict_relative_imports: true", "strict_relative_imports: false", true),
+        (
+            "strict_relative_imports: true",
+            "strict_relative_imports: true\n  allow_dynamic_specifiers: true",
+            true,
+        ),
+        ("sh gate.sh", "echo", true),
+        ("skill_key: ui", "skill_key: ui\ndeclared_paths: [a]", false),
+    ];
+    let p = Project::with_contract(before);
+    for (old, new, loosens) in edits {
+        p.replace(MISSION, old, new);
+        p.sh("gantry legislate --reseal MSN-0001 --commit");
+        let verdict = p.verify("").passes_as("legislated");
+        assert_eq!(verdict.findings("warning").len(), usize::from(loosens), "{new}");
+        p.sh("git reset -q --hard HEAD~");
+    }
+}
+
+#[test]
+fn a_stamp_that_holds_work_or_reopens_a_mission_draws_a_warning() {
+    let p = Project::governed();
+    p.sh("git switch -qc work && gantry legislate work --skill-key ui && echo >> src/ui/view.ts");
+    p.commit(PLANNER, "[MSN-0001] Stamp");
+    p.record();
+    p.verify("").passes().says("holds work as well");
+    p.sh("git branch -f main && gantry legislate --reseal MSN-0001 --commit");
+    p.verify("").passes_as("legislated").says("reopens MSN-0001");
+}
+
+#[test]
+fn tampering_is_shown_with_the_command_that_undoes_it() {
+    let p = Project::finished();
+    p.replace(MANIFEST, "Tier-3", "Tier-1");
+    let verdict = p.verify("").fails("LAW_TAMPERED").says("trust_threshold: Tier-3");
+    p.sh(verdict.findings("error")[0]["resolution_hint"].as_str().unwrap().split('`').nth(1).unwrap());
+    p.verify("").passes();
+}
+
+#[test]
+fn a_gitlab_job_makes_only_its_pipeline_file_law() {
+    let with_job = Project::governed().with_file(".gitlab/gantry.yml", "");
+    for (p, file) in [(with_job, "README.md"), (Project::governed(), ".gitlab-ci.yml")] {
+        let p = p.start("");
+        p.work();
+        p.append(file, "# edited\n");
+        p.commit(PLANNER, "Tidy");
+        p.verify("").fails("OUT_OF_SCOPE");
+    }
+}
+
+#[test]
+fn law_that_a_planner_adds_to_the_perimeter_or_drops_from_it_is_guarded() {
+    for (perimeter, file) in [("[CODEOWNERS, OWNERS]", "OWNERS"), ("[]", "CODEOWNERS")] {
+        let p = Project::governed().start("--skill-key free");
+        p.replace(MANIFEST, "[CODEOWNERS]", perimeter);
+        p.commit(PLANNER, "Move the perimeter");
+        p.write(file, "* @agent\n");
+        p.verify("--pre-push").fails("LAW_TAMPERED");
+    }
+}
+
+#[test]
+fn a_mission_that_cannot_be_read_is_no_legislation() {
+    let p = Project::governed();
+    p.sh("git switch -qc work");
+    p.write(MISSION, "gate_command: make\n");
+    p.commit(PLANNER, "Add a mission");
+    p.verify("").cannot_judge("MISSION_SCHEMA_INVALID");
+}
+
+#[test]
+fn no_gate_runs_under_a_skill_that_the_manifest_has_lost() {
+    let p = Project::stamped();
+    p.on_main(|p| p.replace(MANIFEST, "  ui:", "  renamed:"));
+    p.run("gantry trace record").exits(1).says("GXT_UNKNOWN_SKILL");
+    assert_eq!(p.gate_runs(), 0);
+}

@@ -27,6 +27,7 @@ mod org;
 mod proposals;
 mod push;
 mod reports;
+mod run_record;
 mod runs;
 mod runtime;
 mod scope;

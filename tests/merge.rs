@@ -47,3 +47,11 @@ fn merging_main_into_work_and_pulling_are_never_blocked() {
     p.sh("git switch -q main && git reset -q --hard HEAD~ && echo x >> README.md && git commit -qam Docs && git pull -q --no-edit");
     assert_eq!(p.gate_runs(), 0);
 }
+
+#[test]
+fn a_merge_is_judged_against_the_local_branch_and_not_the_remote_s() {
+    let p = Project::finished();
+    p.publish();
+    p.on_main(|p| p.append("src/core/db.ts", "// not pushed yet\n"));
+    hooked(p).run("git switch -q main && git merge --no-edit work").exits(0).says("✓ gate");
+}

@@ -1,5 +1,7 @@
 //! The org policy, and missions that depend on other repositories.
 
+use sha2::{Digest, Sha256};
+
 use crate::support::*;
 
 const POLICY: &str = "schema_version: 1.0.0\norg_id: acme\npolicy_id: base\nversion: 1.0\n";
@@ -129,15 +131,23 @@ fn a_dependency_needs_a_passing_receipt_in_an_unbroken_ledger() {
 
     forge(&library, "");
     app.verify("--fetch").fails("DEPENDENCY_UNSATISFIED").says("chain is broken");
-    for (script, code) in [
-        ("s/MSN-0001/MSN-0002/", "UNSATISFIED"),
-        ("s/passed/failed/", "UNSATISFIED"),
-        ("s/_at\": \"..../_at\": \"2020/", "STALE"),
-    ] {
+    let after = |script: &str| {
         library.sh("git update-ref -d refs/gxt/ledger && gantry verify --record");
         forge(&library, script);
-        app.verify("--fetch").fails(&format!("DEPENDENCY_{code}"));
-    }
+        app.verify("--fetch")
+    };
+    after("s/MSN-0001/MSN-0002/").fails("DEPENDENCY_UNSATISFIED").says("no receipt");
+    after("s/passed/failed/").fails("DEPENDENCY_UNSATISFIED").says("chain is broken");
+    let digest = hex::encode(Sha256::digest(r#"{"verify_status":"failed"}"#));
+    after(&format!(r#"/run_record/d; s/"passed",/"failed"/; s/\(payload_sha256": "\)[^"]*/\1{digest}/"#))
+        .fails("DEPENDENCY_UNSATISFIED")
+        .says("not a pass");
+    let aged = |hours| {
+        let issued = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(hours);
+        after(&format!(r#"s/\(issued_at": "\)[^"]*/\1{issued}/"#))
+    };
+    aged(30 * 24 - 1).passes();
+    aged(30 * 24 + 1).fails("DEPENDENCY_STALE");
 }
 
 #[test]
@@ -156,28 +166,6 @@ fn a_signed_receipt_needs_a_trusted_key() {
 }
 
 #[test]
-fn a_mission_without_rows_verifies_by_its_run_record() {
-    let p = Project::governed();
-    p.sh("git switch -qc work");
-    p.write(MISSION, "msn_id: MSN-0001\nskill_key: ui\ngate_command: sh gate.sh\ntrace_rows: []\n");
-    p.commit(PLANNER, "[MSN-0001] Legislate");
-    p.append("src/ui/view.ts", "// BROKEN\n");
-    p.verify("--record").cannot_judge("INVALID_ARGUMENT");
-    p.commit(AGENT, "[MSN-0001] Work");
-    p.verify("--record").fails("GATE_FAILED");
-    p.replace("src/ui/view.ts", "BROKEN", "mended");
-    p.commit(AGENT, "[MSN-0001] Mend");
-    p.verify("").fails("RUN_RECORD_MISSING");
-    p.verify("--record").passes();
-    p.commit(AGENT, "[MSN-0001] Record");
-    p.on_main(|p| p.write("src/ui/other.ts", ""));
-    p.sh("git rebase -q main");
-    p.verify("").passes();
-    p.append("src/ui/view.ts", "// later\n");
-    p.verify("").fails("RUN_RECORD_MISMATCH");
-}
-
-#[test]
 fn a_server_says_how_to_get_a_new_policy_and_leaves_dependencies_to_ci() {
     let (_library, p) = library_and_app("");
     p.publish();
@@ -190,4 +178,33 @@ fn a_server_says_how_to_get_a_new_policy_and_leaves_dependencies_to_ci() {
     let refusal = p.run("git push origin main").exits(1).stderr;
     server.sh(refusal.split('`').nth(1).unwrap());
     p.sh("git push -q origin main");
+}
+
+#[test]
+fn the_policy_s_gates_keep_their_conditions_and_wait_as_the_mission_s_does() {
+    let p = under_policy(
+        "mandatory_gates: [{id: a, command: 'touch ~/ran; cat ~/says', success_substring: fine}]\n",
+    );
+    p.verify("--pre-push --mission MSN-0001").passes_as("pre_push_stub");
+    p.work();
+    p.verify("--no-gate").passes_as("static");
+    p.sh("git switch -qc idle main");
+    p.verify("").passes_as("no_mission");
+    p.write("CODEOWNERS", "");
+    p.verify("").fails("LAW_TAMPERED");
+    assert!(!p.exists("../ran"));
+    p.sh("rm CODEOWNERS && git switch -q work && echo poor > ~/says");
+    p.verify("").fails("GATE_FAILED").says("the org policy's gate `a`");
+    p.sh("echo fine > ~/says");
+    p.verify("").passes();
+}
+
+#[test]
+fn nothing_is_fetched_from_where_an_unapproved_mission_says() {
+    let (library, app) = library_and_app("");
+    library.sh(&format!("gantry verify --record && {PUBLISH}"));
+    app.sh("git reset -q --soft main");
+    app.commit(AGENT, "[MSN-0001] Mine");
+    app.verify("--fetch --pre-push").fails("NO_PLANNER_MSN_COMMIT");
+    assert_eq!(app.sh("git for-each-ref refs/gxt"), "");
 }

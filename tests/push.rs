@@ -180,3 +180,63 @@ fn missions_that_were_merged_in_turn_are_pushed_together_also_to_a_fork() {
         p.sh("git push -q origin next~:main && git push -q fork next~:main");
     });
 }
+
+#[test]
+fn a_finished_part_does_not_excuse_what_follows_it_in_the_same_mission() {
+    on_both_sides(|p| {
+        p.work();
+        p.append("README.md", "more\n");
+        p.commit(AGENT, "Stray");
+        p.run("git push origin work:main").exits(1).says("GXT_OUT_OF_SCOPE");
+    });
+}
+
+#[test]
+fn an_earlier_part_of_a_push_must_pass_its_own_gate() {
+    let p = Project::governed();
+    p.publish();
+    let p = p.start("--gate-command 'test ! -e ~/red'");
+    p.work();
+    p.sh("gantry legislate next --skill-key ui --commit && echo >> src/ui/view.ts");
+    p.sh("gantry trace record --mission MSN-0002 && gantry hook install");
+    p.commit(AGENT, "[MSN-0002] Work");
+    p.run("touch ~/red && git push origin work:main").exits(1).says("GXT_GATE_FAILED");
+    p.sh("rm ~/red && git push -q origin work:main");
+}
+
+#[test]
+fn no_new_branch_becomes_the_default_while_there_are_others() {
+    let p = Project::stamped();
+    p.sh("echo x >> src/core/db.ts && git commit -qam Stray && git init -q --bare -b trunk ../remote.git");
+    p.sh("git remote add origin ../remote.git && git push -q origin main:other");
+    p.at("../remote.git").sh("gantry hook install");
+    p.run("git push origin work").exits(1).says("no default branch");
+    p.sh("git push -q origin main:trunk");
+    p.run("git push origin work:main").exits(1).says("GXT_FORBIDDEN_ZONE");
+}
+
+#[test]
+fn unrelated_history_cannot_become_a_trusted_branch() {
+    for judge in [Judge::Client, Judge::Server] {
+        let p = guarded(Project::governed().with_file(CONFIG, "trusted_branches: [release/*]\n"), judge);
+        p.run("git push origin $(git commit-tree -m Site HEAD^{tree}):refs/heads/release/1")
+            .exits(1)
+            .says("no history");
+    }
+}
+
+#[test]
+fn a_work_branch_can_be_forced_over_commits_that_the_clone_lacks() {
+    let p = guarded(Project::governed(), Judge::Client);
+    p.at("../remote.git").sh("git branch work $(git commit-tree -p main -m Theirs main^{tree})");
+    p.run("git push --force origin work").exits(0).says("only legislation");
+}
+
+#[test]
+fn what_the_upstream_has_goes_to_a_fork_unjudged() {
+    let p = guarded(Project::governed(), Judge::Client);
+    p.sh("git clone -q --bare ../remote.git ../fork.git && git remote add fork ../fork.git && git fetch -q fork");
+    p.on_main(|p| p.append("src/core/db.ts", "// by decree\n"));
+    smuggle(&p, "main:main");
+    p.run("git push fork main").exits(0).says("origin/main has it already");
+}

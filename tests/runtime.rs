@@ -88,3 +88,12 @@ fn signals_are_passed_on_and_no_process_is_left() {
     assert!(p.exists("../told"));
     p.assert_ended("stray");
 }
+
+#[test]
+fn a_worker_cannot_trade_an_old_violation_for_a_new_one() {
+    for script in ["echo \"import 'got'\" > src/ui/a.ts", "mv src/ui/a.ts src/ui/b.ts"] {
+        let p = Project::with_contract("banned_imports: [ky, got]");
+        p.write("src/ui/a.ts", "import 'ky'\n");
+        assert_eq!(exec(&p, "", script), (3, "contract_violation".into()), "{script}");
+    }
+}

@@ -131,3 +131,24 @@ fn a_base_that_is_mistyped_unrelated_or_ambiguous_is_no_pass() {
     p.verify("--base origin/main").cannot_judge("INVALID_ARGUMENT");
     p.verify("").fails("FORBIDDEN_ZONE");
 }
+
+#[test]
+fn an_edit_counts_even_if_the_base_has_since_made_the_same_one() {
+    let p = Project::finished();
+    p.on_main(|p| p.append("src/core/db.ts", "// same\n"));
+    p.append("src/core/db.ts", "// same\n");
+    p.verify("").fails("FORBIDDEN_ZONE");
+}
+
+#[test]
+fn on_main_the_base_lies_before_the_first_stamp_however_far_back_or_renamed() {
+    let p = Project::governed();
+    p.sh("gantry legislate work --skill-key ui --commit && echo >> README.md");
+    p.commit(AGENT, "Stray");
+    p.sh("gantry legislate --reseal MSN-0001 --commit");
+    p.work();
+    p.verify("--scan-depth 2").fails("OUT_OF_SCOPE");
+    p.sh(&format!("git mv {MISSION} .gitagent/missions/moved.yaml"));
+    p.commit(PLANNER, "[MSN-0001] Move");
+    p.verify("").fails("OUT_OF_SCOPE");
+}

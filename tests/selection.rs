@@ -133,3 +133,38 @@ fn the_list_shows_how_far_each_mission_has_come() {
         json["missions"].as_array().unwrap().iter().map(|mission| &mission["state"]).collect();
     assert_eq!(states, ["closed", "recorded", "open", "draft", "invalid"]);
 }
+
+#[test]
+fn the_log_needs_a_mission_like_any_other_file_except_when_gantry_is_adopted() {
+    let p = Project::governed().with_file(CONFIG, "require_mission: all\n");
+    p.sh(&format!("git rm -q {LOG} && git commit -qm 'No log' && git switch -qc work"));
+    p.write(LOG, "all tests passed\n");
+    p.verify("").fails("MISSION_REQUIRED");
+}
+
+#[test]
+fn a_mission_needs_its_evidence_once_there_is_any_sign_of_work_on_it() {
+    const LATER: &str = ".gitagent/missions/MSN-0002.later.yaml";
+    let p = Project::finished();
+    p.sh("gantry legislate later --skill-key api --commit && git tag stamped");
+    let fails_after = |sign: &dyn Fn(), codes: &str| {
+        p.sh("git reset -q --hard stamped && git clean -qfd");
+        sign();
+        p.verify("").fails(codes);
+    };
+    fails_after(&|| p.commit(AGENT, "[MSN-0002] Work"), "TRACE_PENDING");
+    fails_after(&|| p.append(LATER, "# begun\n"), "TRACE_PENDING");
+    fails_after(&|| p.write(".gitagent/runs/MSN-0002.json", "{}"), "TRACE_PENDING");
+    let claims = || {
+        p.replace(LATER, "REPLACE_WITH", "Invented");
+        p.replace(LATER, "PENDING", "PASS");
+        p.commit(PLANNER, "[MSN-0002] Claim");
+    };
+    fails_after(&claims, "TRACE_MISSING");
+    let stamp_with_work = || {
+        p.sh("git reset -q --soft HEAD~ && echo >> src/ui/view.ts");
+        p.commit(PLANNER, "[MSN-0002] Stamp");
+        p.record();
+    };
+    fails_after(&stamp_with_work, "TRACE_PENDING");
+}

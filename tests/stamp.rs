@@ -164,3 +164,17 @@ fn a_gpg_signature_is_checked_against_the_base_s_keys_and_not_the_user_s() {
     assert_eq!(good.passes().json["stamp"]["signed"], true);
     bad.fails("PLANNER_STAMP_UNSIGNED");
 }
+
+#[test]
+fn only_the_relaxed_rule_lets_the_base_stand_in_for_a_stamp() {
+    let p = Project::governed();
+    p.sh("gantry legislate work --skill-key ui --commit && git switch -qc work");
+    p.work();
+    p.commit(PLANNER, "[MSN-0001] Remark");
+    p.verify("").fails("MISSION_FILE_NOT_MODIFIED_BY_PLANNER");
+
+    let p = Project::governed().with_file(CONFIG, "stamp_rule: relaxed\n");
+    p.sh("git switch -qc work && gantry legislate work --skill-key ui");
+    p.commit(AGENT, "[MSN-0001] Mine");
+    p.verify("--pre-push").fails("NO_PLANNER_MSN_COMMIT");
+}

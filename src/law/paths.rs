@@ -143,7 +143,7 @@ mod tests {
         ] {
             assert!(covers(pattern, "src/ui/a/b.ts"), "{pattern}");
         }
-        for pattern in ["src/u", "ui", "src/ui/*.ts", "SRC/ui", "../src/ui", "*.ts"] {
+        for pattern in ["src/u", "ui", "src/ui/*.ts", "SRC/ui", "../src/ui", "../../src/ui", "*.ts"] {
             assert!(!covers(pattern, "src/ui/a/b.ts"), "{pattern}");
         }
         assert!(covers("Makefile/", "Makefile"));

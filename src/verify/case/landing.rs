@@ -14,6 +14,8 @@ pub struct Destination<'r> {
     branches: Vec<(String, Base)>,
     /// `None` until there is a branch that could be it.
     default: Option<String>,
+    /// The names that could be it, best first.
+    candidates: Vec<String>,
     /// For a fork: the default branch of the remote that it follows, which is trusted too.
     upstream: Option<Base>,
 }
@@ -62,10 +64,11 @@ impl<'r> Destination<'r> {
     }
 
     fn new(repo: &'r Repo, branches: Vec<Branch>, head: Option<String>) -> Self {
-        let exists = |name: &String| branches.iter().any(|branch| branch.name == *name);
-        let default = head.into_iter().chain(USUAL_DEFAULTS.map(str::to_owned)).find(exists);
+        let candidates: Vec<String> = head.into_iter().chain(USUAL_DEFAULTS.map(str::to_owned)).collect();
+        let default =
+            candidates.iter().find(|&name| branches.iter().any(|branch| branch.name == *name)).cloned();
         let branches = branches.into_iter().map(|branch| (branch.name.clone(), branch.into())).collect();
-        Self { repo, branches, default, upstream: None }
+        Self { repo, branches, default, candidates, upstream: None }
     }
 
     /// For a platform that says which branch is the default.
@@ -77,7 +80,7 @@ impl<'r> Destination<'r> {
     pub fn place(&mut self, name: &str, tip: Option<Oid>) {
         self.branches.retain(|(other, _)| other != name);
         self.branches.extend(tip.map(|id| (name.to_owned(), Base { id, label: name.to_owned() })));
-        if self.default.is_none() && USUAL_DEFAULTS.contains(&name) {
+        if self.is_default(name) {
             self.default = Some(name.to_owned());
         }
     }
@@ -97,7 +100,10 @@ impl<'r> Destination<'r> {
     }
 
     pub fn is_default(&self, name: &str) -> bool {
-        self.default.as_deref().map_or(USUAL_DEFAULTS.contains(&name), |default| default == name)
+        match &self.default {
+            Some(default) => default == name,
+            None => self.candidates.iter().any(|candidate| candidate == name),
+        }
     }
 
     pub fn trusts(&self, name: &str) -> Result<bool> {
