@@ -138,6 +138,7 @@ fn each_event_names_its_own_base() {
 #[test]
 fn a_proposal_is_judged_even_without_its_target_or_any_shared_history() {
     let p = Project::finished();
+    p.on_main(|p| p.append("src/core/db.ts", "// by decree\n"));
     let base = p.sh("git rev-parse main");
     let verify = |variables: &str| {
         Verdict::new(

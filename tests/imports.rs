@@ -326,7 +326,7 @@ fn an_import_that_nobody_touched_is_new_once_it_leads_somewhere_else() {
                 r#"{"compilerOptions": {"paths": {"store": ["../api/server"]}}}"#,
             )
             .start_with_contract("ui", "{}");
-        p.sh(redirect);
+        p.sh(&format!("git branch -f main && gantry mission pin MSN-0001 && {redirect}"));
         assert_eq!(violations(&p).len(), 1, "{redirect}");
     }
 }

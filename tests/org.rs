@@ -208,3 +208,11 @@ fn nothing_is_fetched_from_where_an_unapproved_mission_says() {
     app.verify("--fetch --pre-push").fails("NO_PLANNER_MSN_COMMIT");
     assert_eq!(app.sh("git for-each-ref refs/gxt"), "");
 }
+
+#[test]
+fn dropping_a_dependency_loosens_a_mission() {
+    let (_library, app) = library_and_app("");
+    assert!(app.verify("").passes_as("legislated").findings("warning").is_empty());
+    app.sh(&format!("git checkout -q HEAD~ -- {MISSION} && gantry legislate --reseal MSN-0001 --commit"));
+    app.verify("").passes_as("legislated").warns("LAW_AMENDED");
+}

@@ -64,6 +64,10 @@ fn an_edit_made_before_the_stamp_or_inside_it_counts() {
     p.commit(PLANNER, "[MSN-0001] Stamp");
     p.work();
     p.verify("").fails("OUT_OF_SCOPE FORBIDDEN_ZONE");
+    p.verify("--head HEAD").fails("OUT_OF_SCOPE FORBIDDEN_ZONE");
+    p.publish();
+    p.sh("git switch -q main && git merge -q work");
+    p.verify("").fails("OUT_OF_SCOPE FORBIDDEN_ZONE");
 }
 
 #[test]

@@ -168,3 +168,13 @@ fn a_mission_needs_its_evidence_once_there_is_any_sign_of_work_on_it() {
     };
     fails_after(&stamp_with_work, "TRACE_PENDING");
 }
+
+#[test]
+fn a_mission_that_a_commit_only_names_is_verified_beside_one_whose_file_changed() {
+    let p = Project::governed();
+    p.sh("gantry legislate other --msn MSN-0002 --skill-key ui --commit");
+    let p = p.start("--msn MSN-0001");
+    p.work();
+    p.commit(AGENT, "[MSN-0002] Work");
+    p.verify("").fails("TRACE_PENDING").says("MSN-0002");
+}
