@@ -36,9 +36,13 @@ pub fn printable(text: &str) -> String {
     line
 }
 
+pub fn without_colour(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 /// A program's output without its colour codes, a line at a time.
 pub fn plain_lines(output: &str) -> impl DoubleEndedIterator<Item = String> {
-    output.lines().map(|line| anstream::adapter::strip_str(line).to_string())
+    output.lines().map(without_colour)
 }
 
 pub fn collapse_whitespace(text: &str) -> String {

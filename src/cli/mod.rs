@@ -25,6 +25,7 @@ mod reports;
 mod run;
 mod runtime;
 mod trace;
+mod validate;
 mod verify;
 
 use std::ffi::OsString;

@@ -78,7 +78,7 @@ impl Reports {
             let rendered = report::render(*format, verdict);
             match (file, format) {
                 (Some(file), _) => (file.parent().map_or(Ok(()), std::fs::create_dir_all))
-                    .and_then(|()| std::fs::write(file, anstream::adapter::strip_str(&rendered).to_string()))
+                    .and_then(|()| std::fs::write(file, crate::text::without_colour(&rendered)))
                     .trying_to(format_args!("write {}", file.display()))?,
                 // The caller prints an error, to standard error.
                 (None, Format::Text | Format::Json) if verdict.is_err() => {}

@@ -41,7 +41,7 @@ fn escape(text: &str) -> String {
 /// The runner obeys `::` at the start of a line, however indented, and `##[` anywhere.
 pub fn disarm(text: &str) -> String {
     let line = |line: &str| {
-        let plain = anstream::adapter::strip_str(line).to_string();
+        let plain = crate::text::without_colour(line);
         match (plain.trim_start().starts_with("::"), plain.contains("##[")) {
             (false, false) => line.to_owned(),
             (true, _) => plain.replacen("::", "\\::", 1).replace("##[", "##\\["),
@@ -57,7 +57,7 @@ proptest::proptest! {
 
     #[test]
     fn no_text_stays_a_command(text in r"(:|::|#|##\[|\[| |\t|\n|\r|a|\x1b\[1m){0,12}") {
-        let shown = anstream::adapter::strip_str(&disarm(&text)).to_string();
+        let shown = crate::text::without_colour(&disarm(&text));
         proptest::prop_assert!(!shown.contains("##["));
         proptest::prop_assert!(shown.split(['\n', '\r']).all(|line| !line.trim_start().starts_with("::")));
     }

@@ -87,7 +87,7 @@ pub fn drive(
 
 impl Driver<'_> {
     pub fn closure_index(&self) -> usize {
-        usize::from(matches!(self.progress.stage, Stage::Merge { .. }))
+        usize::from(self.progress.stage.merging().is_some())
     }
 
     fn run(&mut self) -> Result<Halt> {

@@ -1,16 +1,12 @@
-//! A run under a mission: its gates are the verifier's own checks, and it lands only after a full verify.
+//! A run under a mission: which mission holds, and the verifier's own checks as its gates.
 
 use super::book::Id;
-use super::briefing::FINDINGS;
-use super::driver::{Attempted, Driver, Halt};
+use super::driver::Driver;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Identity, Oid, Repo};
 use crate::law::mission::MissionId;
-use crate::pattern::syntax::StopClass;
-use crate::report::text as render;
-use crate::text;
-use crate::verify::gate::{self, Gate};
-use crate::verify::{self, Base, Case, Check, Choice, Mandate, Options, Request, Source, recording, worker};
+use crate::verify::gate::Gate;
+use crate::verify::{self, Base, Case, Choice, Mandate, Request, Source, worker};
 
 /// What the approved mission means for each step.
 pub(super) struct Governance {
@@ -98,7 +94,7 @@ fn briefing(mandate: &Mandate) -> String {
 
 impl Driver<'_> {
     /// The work tree or a commit, against the base that the book holds. `None` without a mission.
-    fn case(&self, head: Option<Oid>, also: Option<Oid>) -> Option<Result<Case<'_>>> {
+    pub fn case(&self, head: Option<Oid>, also: Option<Oid>) -> Option<Result<Case<'_>>> {
         let choice = Choice { name: self.pin.mission.clone()?, source: Source::Flag };
         let request = Request {
             merging: Vec::from_iter(also),
@@ -132,8 +128,8 @@ impl Driver<'_> {
 
     /// On resuming, takes in a new stamp from the starting branch, around the work that is under way.
     pub fn follow_mission(&mut self) -> Result<()> {
-        if let super::book::Stage::Merge { theirs, .. } = self.progress.stage {
-            return self.govern(theirs.0);
+        if let Some(theirs) = self.progress.stage.merging() {
+            return self.govern(theirs);
         }
         let (merged, tip) = (self.progress.merged.0, self.progress.tip.0);
         self.govern(merged)?;
@@ -167,104 +163,13 @@ impl Driver<'_> {
 
     /// What the checks that only read have against the work tree, and whether a gate's command may run.
     pub fn guard(&self) -> Result<(Vec<Finding>, bool)> {
-        let theirs = if let super::book::Stage::Merge { theirs, .. } = self.progress.stage {
-            Some(theirs.0)
-        } else {
-            None
+        let Some(case) = self.case(None, self.progress.stage.merging()) else {
+            return Ok((Vec::new(), true));
         };
-        let Some(case) = self.case(None, theirs) else { return Ok((Vec::new(), true)) };
         match case.and_then(|case| verify::guard(&case, &case.sole_mandate()?)) {
             // An agent has broken something that verify must read, such as the mission's file.
             Err(error) if error.code != Code::SystemError => Ok((vec![*error], false)),
             result => result,
         }
     }
-
-    /// Records the evidence if there is none that holds; else runs the full verify.
-    pub fn prove(&mut self) -> Attempted<()> {
-        let gate = gate::Options { mark: Some(self.pen.book.mark()), ..gate::Options::default() };
-        let (findings, _) = self.guard()?;
-        let proof = if findings.is_empty() { self.proof(gate) } else { Ok(Proof::Refused(findings)) };
-        let book = &self.pen.book;
-        let halt = match proof {
-            Ok(Proof::Recorded) => {
-                self.capture("Evidence")?;
-                self.progress.is_recorded = true;
-                return self.commit("Record the evidence", None).map(|_| Ok(()));
-            }
-            Ok(Proof::NeedsAudit(id)) if self.pin.merge => {
-                let place = text::shell_word(&self.root.to_string_lossy());
-                Halt::Blocked(
-                    StopClass::Merge,
-                    format!(
-                        "the work passes verify, and its tier asks for a human: a Planner runs `(cd {place} && gantry audit --mission {id})`, and then resumes run {}",
-                        book.name
-                    ),
-                )
-            }
-            Ok(proof @ (Proof::Passed | Proof::NeedsAudit(_))) => {
-                let audit = if matches!(proof, Proof::Passed) {
-                    ""
-                } else {
-                    "; its tier asks a human to audit it before it is merged"
-                };
-                self.note(format!("the work passes a full verify{audit}"));
-                self.progress.verified = Some(self.progress.tip);
-                // The gate may have left files behind, which are no part of what passed.
-                return self.put_back(self.work.repo.commit(self.progress.tip.0)?.tree, None).map(Ok);
-            }
-            Ok(Proof::Refused(findings)) => {
-                self.put_back(self.work.repo.commit(self.progress.tip.0)?.tree, None)?;
-                self.give(
-                    FINDINGS,
-                    anstream::adapter::strip_str(&render::findings(&findings)).to_string().as_bytes(),
-                )?;
-                let first = findings
-                    .iter()
-                    .find(|finding| finding.is_error())
-                    .map(|first| format!("{} ({})", first.message, first.code.name()));
-                let note = format!(
-                    "the work fails verify, and does not land: {}; all findings are in {}",
-                    first.unwrap_or_default(),
-                    self.given(FINDINGS).display()
-                );
-                return Ok(Err(Halt::Blocked(StopClass::Gate, note)));
-            }
-            Err(error) if error.code == Code::Interrupted => Halt::Pause(error.message),
-            Err(error) => return Err(error),
-        };
-        self.roll_back().map(|()| Err(halt))
-    }
-
-    fn proof(&self, gate: gate::Options) -> Result<Proof> {
-        let Some(case) = self.case(None, None).transpose()? else { return Ok(Proof::Passed) };
-        let mandate = case.sole_mandate()?;
-        let dry = verify::verify(&case, &Options { no_gate: true, ..Options::default() })?;
-        let lacks_evidence = dry
-            .outcomes(&dry.missions)
-            .iter()
-            .any(|outcome| outcome.check == Check::Trace && outcome.failed());
-        // Whatever an agent wrote in the rows, the evidence that lands is Gantry's own.
-        if lacks_evidence || !self.progress.is_recorded {
-            let run = recording::record(&case, &mandate, &[], &gate)?.run;
-            return Ok(if run.passed() { Proof::Recorded } else { Proof::Refused(run.findings()) });
-        }
-        let report = verify::verify(&case, &Options { gate, ..Options::default() })?;
-        Ok(if !report.lacks_at_most_an_audit() {
-            Proof::Refused(
-                report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings).collect(),
-            )
-        } else if report.missions.iter().any(|mission| mission.needs_audit()) {
-            Proof::NeedsAudit(mandate.id())
-        } else {
-            Proof::Passed
-        })
-    }
-}
-
-enum Proof {
-    Recorded,
-    Refused(Vec<Finding>),
-    NeedsAudit(MissionId),
-    Passed,
 }

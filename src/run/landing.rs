@@ -146,7 +146,7 @@ impl Driver<'_> {
 
     /// A merge that was left halfway starts again if either branch has moved since.
     pub fn drop_outdated_merge(&mut self) -> Result<()> {
-        let Stage::Merge { theirs: Id(theirs), .. } = self.progress.stage else { return Ok(()) };
+        let Some(theirs) = self.progress.stage.merging() else { return Ok(()) };
         let tip = self.progress.tip.0;
         if self.settings.ignore_position
             || self.start_branch_tip()? != Some(theirs)

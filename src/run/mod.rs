@@ -16,6 +16,7 @@ mod landing;
 mod limits;
 mod outputs;
 mod plan;
+mod proof;
 mod recovery;
 pub mod start;
 mod step;

@@ -234,7 +234,7 @@ impl Driver<'_> {
             );
         }
         let errors: Vec<&Finding> = findings.iter().filter(|finding| finding.is_error()).collect();
-        let shown = anstream::adapter::strip_str(&render::findings(errors.iter().copied())).to_string();
+        let shown = text::without_colour(&render::findings(errors.iter().copied()));
         self.give(FINDINGS, shown.as_bytes())?;
         if !errors.is_empty() {
             disk::write(&self.pen.book.folder, &format!("{}/{FINDINGS}", self.step_folder()), &shown)?;

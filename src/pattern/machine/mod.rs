@@ -3,6 +3,7 @@
 //! The position is an explicit stack. An `if` arm and a call in last place replace their frame, and
 //! the loader allows no other edge in a cycle, so the stack has a bound however long a run goes on.
 
+mod action;
 mod position;
 mod scope;
 mod stops;
@@ -11,149 +12,17 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+pub use action::{Action, Reply};
 pub use position::{Boundary, Position, Stop, Whereabouts};
 pub use scope::{Place, Scope, Task, Value, stays_inside, variable_name};
 
-use super::syntax::{Branch, Closure, Kind, ParameterKind, Producer, START, Slot, Step, StopClass, Word};
+use super::syntax::{Branch, Closure, Kind, ParameterKind, START, Slot, Step, StopClass, Word};
 use position::{Frame, Loop, Phase, Role, Site, Turn, Watch};
 use scope::Written;
-
-pub enum Action<'c> {
-    Restore(Boundary),
-    Produce(&'c Step, &'c Producer),
-    ObservePlan,
-    /// An absent output may have been written since, by a hook or by the operator.
-    Reread {
-        place: Place,
-        values: &'c [String],
-    },
-    List {
-        list: u64,
-        directory: Place,
-    },
-    OpenTask {
-        list: u64,
-        index: usize,
-        directory: Place,
-    },
-    /// A failed task's changes are set aside, back to where it began.
-    CloseTask {
-        task: Task,
-        failure: Option<String>,
-        began: Boundary,
-    },
-    /// Only news: the stop has entered this hook.
-    Hooked(&'c str),
-    /// The position is left where resuming will go on.
-    Stop(Stop),
-    Finish,
-}
-
-#[derive(Debug, Clone)]
-pub enum Reply {
-    /// To `Restore` and `CloseTask`.
-    Done,
-    /// Each output's name, place and value.
-    Produced {
-        failure: Option<String>,
-        outputs: Vec<(String, Place, Option<String>)>,
-    },
-    /// A digest of the difference from the accepted plan, if there is one.
-    Plan(Option<String>),
-    Value(Option<String>),
-    /// The number of tasks, or why there is no list.
-    Listed(Result<usize, (StopClass, String)>),
-    /// `None` if the file has gone.
-    Opened(Result<Option<Task>, String>),
-}
 
 pub struct Machine<'c, 'p> {
     pub closure: &'c Closure,
     pub position: &'p mut Position,
-}
-
-impl Position {
-    /// At the entry pattern. State directories are numbered from `counter`.
-    pub fn new(
-        closure: &Closure,
-        inputs: &BTreeMap<String, Value>,
-        start: &Boundary,
-        boundary: Boundary,
-        counter: u64,
-    ) -> Self {
-        let entry = &closure.header.entry.text;
-        let declared = closure.parameters(entry);
-        let defaults = declared.iter().filter_map(|parameter| {
-            Some((
-                parameter.name.text.clone(),
-                Value::literal(&parameter.default.as_ref()?.text, parameter.kind, counter),
-            ))
-        });
-        let parameters: BTreeMap<String, Value> = defaults.chain(inputs.clone()).collect();
-        let plan = match closure.plan_source().and_then(|name| parameters.get(name)) {
-            Some(Value::Path(place)) => Some(place.clone()),
-            _ => None,
-        };
-        let scope = Scope {
-            parameters,
-            boundaries: BTreeMap::from([(START.to_owned(), start.clone())]),
-            ..Scope::default()
-        };
-        let site = Site { invocation: counter, pattern: entry.clone(), step: 0 };
-        let stack = vec![Frame { site, role: Role::Call, phase: Phase::Start, scope }];
-        Self {
-            stack,
-            counter: counter + 1,
-            boundary,
-            plan,
-            outcome: None,
-            hooked: Vec::new(),
-            handling: None,
-        }
-    }
-
-    /// Whether `closure` has every step that the position names.
-    pub fn fits(&self, closure: &Closure) -> bool {
-        self.stack.iter().all(|Frame { site, phase, .. }| {
-            let steps = closure.steps(&site.pattern);
-            match (phase, steps.get(site.step).map(|step| &step.kind)) {
-                (Phase::Start, _) => site.step <= steps.len(),
-                (Phase::Loop(_), kind) => matches!(kind, Some(Kind::For { .. })),
-                (_, kind) => kind.is_some(),
-            }
-        })
-    }
-
-    /// The scope of the step at hand, and the number of its state directory.
-    pub fn scope(&self) -> (&Scope, u64) {
-        let frame = self.stack.last().expect("a step has a frame");
-        (&frame.scope, frame.site.invocation)
-    }
-
-    pub fn whereabouts(&self, closure: &Closure) -> Whereabouts {
-        let frame = self.stack.last();
-        let step = frame.and_then(|frame| closure.steps(&frame.site.pattern).get(frame.site.step));
-        Whereabouts {
-            position: self.numbers(),
-            task: frame.and_then(|frame| Some(frame.scope.task.as_ref()?.name.clone())),
-            pattern: frame.map_or(&closure.header.entry.text, |frame| &frame.site.pattern).clone(),
-            step: step.map_or("end", Step::label).to_owned(),
-        }
-    }
-
-    fn top(&mut self) -> &mut Frame {
-        self.stack.last_mut().expect("a step has a frame")
-    }
-
-    fn fresh_number(&mut self) -> u64 {
-        self.counter += 1;
-        self.counter - 1
-    }
-
-    fn advance(&mut self) {
-        let frame = self.top();
-        (frame.site.step, frame.phase) = (frame.site.step + 1, Phase::Start);
-    }
 }
 
 impl<'c> Machine<'c, '_> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::scope::{Place, Scope, Value, Written};
-use crate::pattern::syntax::StopClass;
+use crate::pattern::syntax::{Closure, Kind, START, Step, StopClass};
 
 /// A commit of the work tree, which the machine only hands back.
 pub type Boundary = String;
@@ -132,6 +132,88 @@ pub struct Stop {
 }
 
 impl Position {
+    /// At the entry pattern. State directories are numbered from `counter`.
+    pub fn new(
+        closure: &Closure,
+        inputs: &BTreeMap<String, Value>,
+        start: &Boundary,
+        boundary: Boundary,
+        counter: u64,
+    ) -> Self {
+        let entry = &closure.header.entry.text;
+        let declared = closure.parameters(entry);
+        let defaults = declared.iter().filter_map(|parameter| {
+            Some((
+                parameter.name.text.clone(),
+                Value::literal(&parameter.default.as_ref()?.text, parameter.kind, counter),
+            ))
+        });
+        let parameters: BTreeMap<String, Value> = defaults.chain(inputs.clone()).collect();
+        let plan = match closure.plan_source().and_then(|name| parameters.get(name)) {
+            Some(Value::Path(place)) => Some(place.clone()),
+            _ => None,
+        };
+        let scope = Scope {
+            parameters,
+            boundaries: BTreeMap::from([(START.to_owned(), start.clone())]),
+            ..Scope::default()
+        };
+        let site = Site { invocation: counter, pattern: entry.clone(), step: 0 };
+        let stack = vec![Frame { site, role: Role::Call, phase: Phase::Start, scope }];
+        Self {
+            stack,
+            counter: counter + 1,
+            boundary,
+            plan,
+            outcome: None,
+            hooked: Vec::new(),
+            handling: None,
+        }
+    }
+
+    /// Whether `closure` has every step that the position names.
+    pub fn fits(&self, closure: &Closure) -> bool {
+        self.stack.iter().all(|Frame { site, phase, .. }| {
+            let steps = closure.steps(&site.pattern);
+            match (phase, steps.get(site.step).map(|step| &step.kind)) {
+                (Phase::Start, _) => site.step <= steps.len(),
+                (Phase::Loop(_), kind) => matches!(kind, Some(Kind::For { .. })),
+                (_, kind) => kind.is_some(),
+            }
+        })
+    }
+
+    /// The scope of the step at hand, and the number of its state directory.
+    pub fn scope(&self) -> (&Scope, u64) {
+        let frame = self.stack.last().expect("a step has a frame");
+        (&frame.scope, frame.site.invocation)
+    }
+
+    pub fn whereabouts(&self, closure: &Closure) -> Whereabouts {
+        let frame = self.stack.last();
+        let step = frame.and_then(|frame| closure.steps(&frame.site.pattern).get(frame.site.step));
+        Whereabouts {
+            position: self.numbers(),
+            task: frame.and_then(|frame| Some(frame.scope.task.as_ref()?.name.clone())),
+            pattern: frame.map_or(&closure.header.entry.text, |frame| &frame.site.pattern).clone(),
+            step: step.map_or("end", Step::label).to_owned(),
+        }
+    }
+
+    pub(super) fn top(&mut self) -> &mut Frame {
+        self.stack.last_mut().expect("a step has a frame")
+    }
+
+    pub(super) fn fresh_number(&mut self) -> u64 {
+        self.counter += 1;
+        self.counter - 1
+    }
+
+    pub(super) fn advance(&mut self) {
+        let frame = self.top();
+        (frame.site.step, frame.phase) = (frame.site.step + 1, Phase::Start);
+    }
+
     fn loops(&self) -> impl Iterator<Item = &Loop> {
         self.stack.iter().filter_map(|frame| match &frame.phase {
             Phase::Loop(turning) => Some(&**turning),

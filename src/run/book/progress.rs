@@ -71,6 +71,13 @@ pub enum Stage {
     Merge { theirs: Id, conflicts: Vec<String> },
 }
 
+impl Stage {
+    /// The commit that is being merged in.
+    pub fn merging(&self) -> Option<Oid> {
+        if let Stage::Merge { theirs, .. } = self { Some(theirs.0) } else { None }
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Progress {
     pub status: Status,
