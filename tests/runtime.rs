@@ -34,6 +34,7 @@ fn each_outcome_has_opengantry_s_status_and_exit_code() {
         ("exit 7", 1, "worker_failed"),
         ("echo >> src/core/db.ts; echo \"import 'ky'\" > src/ui/a.ts; exit 1", 3, "forbidden_zone_violation"),
         ("git rm -q src/core/db.ts && git commit -qm x", 3, "forbidden_zone_violation"),
+        ("echo >> src/core/db.ts; git commit -qam x; git branch -f main", 3, "forbidden_zone_violation"),
         ("echo \"import 'ky'\" > src/ui/a.ts", 3, "contract_violation"),
         ("echo >> README.md", 3, "contract_violation"),
         ("echo '#' >> .gitagent/foreman/MANIFEST.yaml", 3, "contract_violation"),

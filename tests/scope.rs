@@ -152,6 +152,11 @@ fn on_main_the_base_lies_before_the_first_stamp_however_far_back_or_renamed() {
     p.sh("gantry legislate --reseal MSN-0001 --commit");
     p.work();
     p.verify("--scan-depth 2").fails("OUT_OF_SCOPE");
+    p.sh("git switch -q --detach");
+    p.verify("").fails("OUT_OF_SCOPE");
+    p.sh("git switch -qc elsewhere");
+    p.verify("--head main").fails("OUT_OF_SCOPE");
+    p.sh("git switch -q main");
     p.sh(&format!("git mv {MISSION} .gitagent/missions/moved.yaml"));
     p.commit(PLANNER, "[MSN-0001] Move");
     p.verify("").fails("OUT_OF_SCOPE");
