@@ -171,6 +171,16 @@ fn a_change_of_mode_does_not_hide_behind_the_base_s_edit_of_the_file() {
 }
 
 #[test]
+fn a_link_does_not_pass_for_the_file_that_had_the_same_bytes() {
+    let p = Project::governed().with_file("src/ui/x", "a").start("");
+    p.write("src/ui/x", "b");
+    p.record();
+    p.on_main(|p| drop(p.sh("ln -sf a src/ui/x")));
+    p.sh("git merge -q -s ours --no-edit main && ln -sf b src/ui/x");
+    p.verify("").fails("TRACE_STALE");
+}
+
+#[test]
 fn evidence_from_a_base_that_the_clone_never_had_holds_only_for_the_same_files() {
     let p = Project::finished();
     let base = p.sh("git rev-parse main");

@@ -46,6 +46,8 @@ fn a_digest_that_was_wrong_at_the_stamp_fails() {
     p.replace(MISSION, "lodash", "ky");
     p.commit(PLANNER, "[MSN-0001] Edit without resealing");
     p.verify("").fails("CONTRACT_TAMPERED");
+    p.replace(MISSION, "sh gate.sh", "echo");
+    p.run("gantry contract check").exits(1).says("GXT_CONTRACT_TAMPERED");
 }
 
 #[test]

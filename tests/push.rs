@@ -205,6 +205,18 @@ fn an_earlier_part_of_a_push_must_pass_its_own_gate() {
 }
 
 #[test]
+fn a_later_mission_of_a_push_may_not_break_an_earlier_one_s_gate() {
+    let p = Project::governed();
+    p.publish();
+    let p = p.start("--gate-command 'test ! -e src/api/new.ts'");
+    p.work();
+    p.sh("gantry legislate next --skill-key api --commit && touch src/api/new.ts");
+    p.sh("gantry trace record --mission MSN-0002 && gantry hook install");
+    p.commit(AGENT, "[MSN-0002] Work");
+    p.run("git push origin work:main").exits(1).says("GXT_GATE_FAILED");
+}
+
+#[test]
 fn no_new_branch_becomes_the_default_while_there_are_others() {
     let p = Project::stamped();
     p.sh("echo x >> src/core/db.ts && git commit -qam Stray && git init -q --bare -b trunk ../remote.git");
