@@ -3,6 +3,7 @@
 # Usage: benches/run.sh [imports|verify|engine]…    Needs npm, hyperfine and GNU time.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+hash hyperfine
 # shellcheck source=.ci/tools.sh
 source .ci/tools.sh
 npm_packages oxlint@1.99.0

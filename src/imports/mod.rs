@@ -69,9 +69,11 @@ pub fn is_restricted(scope: &Scope) -> bool {
 
 /// The violations in `files`, in order of file and position.
 pub fn violations(snapshot: &Snapshot, files: &[File], scope: &Scope) -> Result<Vec<Violation>> {
+    /// Files differ much in cost, and one long batch would leave the other cores idle.
+    const FILES_A_BATCH: usize = 16;
     let (rules, parsers) = (Rules::new(snapshot, scope), Parsers::default());
     snapshot.prefetch(files.iter())?;
-    let per_file: Vec<Vec<Violation>> = (files.par_iter())
+    let per_file: Vec<Vec<Violation>> = (files.par_iter().with_max_len(FILES_A_BATCH))
         .map(|file| violations_in(snapshot, file, &rules, &parsers))
         .collect::<Result<_>>()?;
     Ok(per_file.into_iter().flatten().collect())

@@ -82,7 +82,7 @@ fn folder_of(path: &str) -> &str {
 fn join(folder: &str, path: &str) -> String {
     let folder = if path.starts_with('/') { "" } else { folder };
     // The extra name keeps `clean` from taking a final `**` for a wildcard.
-    let joined = clean(&format!("{folder}/{path}/_"));
+    let joined = clean(&[folder, "/", path, "/_"].concat());
     let names_folder = matches!(path.rsplit('/').next(), Some("" | "." | ".."));
     let joined = &joined[..joined.len() - 1];
     if names_folder { joined } else { joined.trim_end_matches('/') }.to_owned()
@@ -142,7 +142,8 @@ impl<'a> Resolver<'a> {
 
     /// Adds what `path` leads to, and says whether that exists.
     fn add_target(&self, path: &str, resolution: &mut Resolution) -> Result<bool> {
-        if let Some((_, package)) = format!("/{path}").rsplit_once("/node_modules/") {
+        let inner = path.rsplit_once("/node_modules/").map(|(_, package)| package);
+        if let Some(package) = inner.or(path.strip_prefix("node_modules/")) {
             resolution.packages.push(package.to_owned());
             return Ok(false);
         }
@@ -205,11 +206,12 @@ impl<'a> Resolver<'a> {
 fn spellings(path: &str) -> impl Iterator<Item = String> {
     let sources = SOURCES_OF.iter().flat_map(move |(written, sources)| {
         let stem = path.strip_suffix(written);
-        stem.into_iter().flat_map(|stem| sources.iter().map(move |ending| format!("{stem}{ending}")))
+        stem.into_iter().flat_map(|stem| sources.iter().map(move |ending| [stem, ending].concat()))
     });
     let is_folder = path.is_empty() || path.ends_with('/');
     let files = [""].iter().chain(ENDINGS).filter(move |_| !is_folder);
+    let index = join(path, "index");
     sources
-        .chain(files.map(move |ending| format!("{path}{ending}")))
-        .chain(ENDINGS.iter().map(move |ending| join(path, &format!("index{ending}"))))
+        .chain(files.map(move |ending| [path, ending].concat()))
+        .chain(ENDINGS.iter().map(move |ending| [&index, *ending].concat()))
 }
