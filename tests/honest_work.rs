@@ -164,9 +164,7 @@ fn following_an_undo_hint_clears_the_finding() {
     for stage in ["true", "git add -A", "git add -A && git commit -qm Oops"] {
         let p = Project::finished();
         p.sh(&format!("echo x > 'src/core/a b.ts' && echo x >> README.md && {stage}"));
-        for finding in p.verify("").fails("FORBIDDEN_ZONE OUT_OF_SCOPE").findings("error") {
-            p.sh(finding["resolution_hint"].as_str().unwrap().split('`').nth(1).unwrap());
-        }
+        p.follow_hints(&p.verify("").fails("FORBIDDEN_ZONE OUT_OF_SCOPE"));
         let warnings = p.verify("").passes().json["git_proof_warnings"].to_string();
         assert_eq!(warnings.contains("commit the undoing"), stage.contains("Oops"), "{warnings}");
     }

@@ -277,7 +277,7 @@ fn a_large_or_deep_source_file_is_still_parsed() {
     for padding in [
         "f('é');".repeat(50_000),
         "!".repeat(5_000),
-        format!("y = {}{};", "[".repeat(5_000), "]".repeat(5_000)),
+        format!("y = {}{};", "[".repeat(10_000), "]".repeat(10_000)),
     ] {
         p.write("src/ui/big.js", &format!("{padding}z;{sites}"));
         assert_eq!(violations(&p), ["src/ui/big.js:2 banned fs", "src/ui/big.js:3 dynamic x"]);

@@ -245,7 +245,7 @@ fn tampering_is_shown_with_the_command_that_undoes_it() {
     let p = Project::finished();
     p.replace(MANIFEST, "Tier-3", "Tier-1");
     let verdict = p.verify("").fails("LAW_TAMPERED").says("trust_threshold: Tier-3");
-    p.sh(verdict.findings("error")[0]["resolution_hint"].as_str().unwrap().split('`').nth(1).unwrap());
+    p.follow_hints(&verdict);
     p.verify("").passes();
 }
 

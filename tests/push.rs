@@ -191,28 +191,28 @@ fn a_finished_part_does_not_excuse_what_follows_it_in_the_same_mission() {
     });
 }
 
-#[test]
-fn an_earlier_part_of_a_push_must_pass_its_own_gate() {
+/// Both finished on `work`: the first with this gate, the second with this skill and work.
+fn two_missions(gate: &str, skill: &str, work: &str) -> Project {
     let p = Project::governed();
     p.publish();
-    let p = p.start("--gate-command 'test ! -e ~/red'");
+    let p = p.start(&format!("--gate-command '{gate}'"));
     p.work();
-    p.sh("gantry legislate next --skill-key ui --commit && echo >> src/ui/view.ts");
+    p.sh(&format!("gantry legislate next --skill-key {skill} --commit && {work}"));
     p.sh("gantry trace record --mission MSN-0002 && gantry hook install");
     p.commit(AGENT, "[MSN-0002] Work");
+    p
+}
+
+#[test]
+fn an_earlier_part_of_a_push_must_pass_its_own_gate() {
+    let p = two_missions("test ! -e ~/red", "ui", "echo >> src/ui/view.ts");
     p.run("touch ~/red && git push origin work:main").exits(1).says("GXT_GATE_FAILED");
     p.sh("rm ~/red && git push -q origin work:main");
 }
 
 #[test]
 fn a_later_mission_of_a_push_may_not_break_an_earlier_one_s_gate() {
-    let p = Project::governed();
-    p.publish();
-    let p = p.start("--gate-command 'test ! -e src/api/new.ts'");
-    p.work();
-    p.sh("gantry legislate next --skill-key api --commit && touch src/api/new.ts");
-    p.sh("gantry trace record --mission MSN-0002 && gantry hook install");
-    p.commit(AGENT, "[MSN-0002] Work");
+    let p = two_missions("test ! -e src/api/new.ts", "api", "touch src/api/new.ts");
     p.run("git push origin work:main").exits(1).says("GXT_GATE_FAILED");
 }
 

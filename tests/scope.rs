@@ -7,9 +7,7 @@ fn an_edit_outside_the_roots_fails_until_it_is_reverted() {
     p.write("src/ui-kit/a.ts", "");
     p.commit(AGENT, "[MSN-0001] Stray");
     let verdict = p.verify("").fails("OUT_OF_SCOPE").in_files(&["README.md", "src/ui-kit/a.ts"]);
-    for finding in verdict.findings("error") {
-        p.sh(finding["resolution_hint"].as_str().unwrap().split('`').nth(1).unwrap());
-    }
+    p.follow_hints(&verdict);
     p.verify("").passes();
 }
 

@@ -64,10 +64,11 @@ impl Driver<'_> {
     fn undone_by_resolution(&self, theirs: Oid, conflicts: &[String]) -> Result<Vec<String>> {
         let (repo, tip) = (&self.work.repo, self.progress.tip.0);
         let (ours, resolved) = (repo.snapshot(tip)?, repo.snapshot(self.progress.boundary()?)?);
+        let (merged, theirs) = (repo.snapshot(repo.commit_merge(tip, theirs)?)?, repo.snapshot(theirs)?);
         let mut undone = Vec::new();
-        for change in repo.snapshot(repo.commit_merge(tip, theirs)?)?.changes_since(&ours)? {
+        for change in merged.changes_since(&ours)? {
             // Git makes up a name for a file that a folder is in the way of.
-            let is_made_up = change.old.is_none() && repo.snapshot(theirs)?.entry(&change.path)?.is_none();
+            let is_made_up = change.old.is_none() && theirs.entry(&change.path)?.is_none();
             if is_made_up || conflicts.contains(&change.path) {
                 continue;
             } else if resolved.entry(&change.path)? != change.old {

@@ -90,7 +90,10 @@ fn again_and_again_as_it_starts_a_child() {
     let expected = undisturbed("a");
     for seed in 0..if is_thorough() { 6 } else { 1 } {
         let (p, mut random, mut points) = (scenario("a"), fastrand::Rng::with_seed(seed), Vec::new());
-        while p.has("strace") && points.len() < 150 {
+        if !p.has("strace") {
+            return;
+        }
+        while points.len() < 150 {
             let point = points.push_mut(random.u32(1..30));
             let inject = format!("inject=clone,clone3:signal=KILL:when={point}");
             if p.run(&format!("exec strace -qq -o /dev/null -e {inject} {}", next_command(&p))).code == 0 {

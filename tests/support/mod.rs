@@ -249,6 +249,14 @@ impl Project {
         Verdict::new(self.run(&format!("gantry verify --json {flags}")))
     }
 
+    /// Runs the first command that each error's hint gives.
+    #[track_caller]
+    pub fn follow_hints(&self, verdict: &Verdict) {
+        for finding in verdict.findings("error") {
+            self.sh(finding["resolution_hint"].as_str().unwrap().split('`').nth(1).unwrap());
+        }
+    }
+
     /// Waits until a child has written its process id to `name` in HOME.
     pub fn wait_for_pid(&self, name: &str) -> String {
         for _ in 0..3000 {
