@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<Exit> {
         &format!("The change since {}", report.base.label),
         &mut text::decode(&repo.patch(case.merge_base, case.head)?).lines(),
     );
-    section("The evidence", &mut audit::new_evidence(&case, &case.origin)?.iter().map(String::as_str));
+    section("The evidence", &mut audit::new_evidence(&case, &case.at_merge_base)?.iter().map(String::as_str));
     for run in report.missions.iter().filter_map(|mission| mission.gate.as_ref()) {
         section(
             &format!("The gate's output, just now ({})", run.log_path),

@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::{Oid, Repo};
 use crate::law::{layout, paths, pin};
 use crate::text;
-use crate::verify::{Base, Case, Choice, Request, Source, worker};
+use crate::verify::{Base, ChangeContext, Choice, Request, Source, worker};
 
 pub fn repo() -> Result<Repo> {
     Repo::discover(&current_dir()?)
@@ -160,7 +160,7 @@ impl CaseArgs {
         })
     }
 
-    pub fn open<'r>(&self, repo: &'r Repo) -> Result<Case<'r>> {
-        Case::open(repo, self.request(repo)?)
+    pub fn open<'r>(&self, repo: &'r Repo) -> Result<ChangeContext<'r>> {
+        ChangeContext::open(repo, self.request(repo)?)
     }
 }

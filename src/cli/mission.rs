@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::{Exit, context, output, validate};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::git::Repo;
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionFile;

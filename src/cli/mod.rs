@@ -33,7 +33,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::finding::{Attempt, Code, Finding, Result};
+use crate::finding::{Code, Context, Finding, Result};
 use crate::imports::script::isolate;
 use crate::report;
 

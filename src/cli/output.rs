@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::Serialize;
 
-use crate::finding::{Attempt, Code, Finding, Result, fail};
+use crate::finding::{Code, Context, Finding, Result, fail};
 use crate::report::github;
 use crate::report::json::{self, Envelope};
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::context::{self, variable};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo};
-use crate::verify::{Destination, Landing, Plan, Request};
+use crate::verify::{Destination, Plan, RefUpdate, Request};
 
 #[derive(Default)]
 pub struct Job {
@@ -120,7 +120,7 @@ impl Job {
             _ => {}
         }
         let commit = request.head.map_or_else(|| repo.head(), Ok)?;
-        let landing = Landing { commit, target, replaces: matches!(self.event, Event::Push(_)) };
+        let landing = RefUpdate { commit, target, replaces: matches!(self.event, Event::Push(_)) };
         let is_trusted = target.map_or(Ok(false), |name| destination.trusts(name))?;
         Ok((destination.plan(&landing, request)?, is_trusted))
     }

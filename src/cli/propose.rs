@@ -2,7 +2,7 @@
 
 use super::order::IntentArgs;
 use super::{Exit, context, output};
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::Snapshot;
 use crate::law::Law;
 use crate::legislate::draft::{self, Order};

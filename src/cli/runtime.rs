@@ -6,14 +6,14 @@ use serde_json::json;
 
 use super::context::{self, CaseArgs};
 use super::{Exit, output};
-use crate::finding::{Attempt, Code, Finding, Result};
+use crate::finding::{Code, Context, Finding, Result};
 use crate::law::evidence::{Binding, Entry, EntryId};
 use crate::process::{self, Ending, Excerpt, Role, Stream};
 use crate::report::json::FindingJson;
 use crate::report::text as render;
 use crate::text::{count, printable, shell_word};
-use crate::verify::worker::{self, Shift};
-use crate::verify::{self, Case, Mandate};
+use crate::verify::worker::{self, WorkerBaseline};
+use crate::verify::{self, ActiveMission, ChangeContext};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -82,7 +82,7 @@ pub fn run(command: Command) -> Result<Exit> {
 }
 
 /// A worker may be sent to mend a broken mission, so what verify would refuse only warns here.
-fn mandate(case: &Case) -> Result<Mandate> {
+fn mandate(case: &ChangeContext) -> Result<ActiveMission> {
     case.law.require_policy()?;
     let mandate = case.sole_mandate()?;
     for objection in verify::objections(case, &mandate)? {
@@ -120,7 +120,7 @@ fn exec(args: &ExecArgs) -> Result<Exit> {
     let repo = context::repo()?;
     let case = args.case.open(&repo)?;
     let mandate = mandate(&case)?;
-    let shift = Shift::begin(&case, &mandate)?;
+    let shift = WorkerBaseline::begin(&case, &mandate)?;
 
     let directory = match &args.cwd {
         Some(cwd) => cwd.canonicalize().trying_to(format_args!("enter {}", cwd.display()))?,

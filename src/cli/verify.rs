@@ -5,7 +5,7 @@ use super::{Exit, output};
 use crate::finding::Result;
 use crate::git::{self, Repo};
 use crate::law::config::TimeLimit;
-use crate::verify::{self, Base, Case, Options, Plan, Report, gate};
+use crate::verify::{self, Base, ChangeContext, Options, Plan, Report, gate};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -116,7 +116,8 @@ fn judge(repo: &Repo, args: &Args) -> Result<Report> {
             }
         }
     }
-    let case = if args.fetch { verify::open_fetched(repo, request) } else { Case::open(repo, request) };
+    let case =
+        if args.fetch { verify::open_fetched(repo, request) } else { ChangeContext::open(repo, request) };
     let mut report = verify::verify(&case?, &options)?;
     report.warnings.extend(note);
     Ok(report)

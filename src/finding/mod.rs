@@ -78,11 +78,11 @@ pub fn fail<T>(code: Code, message: impl Into<String>, hint: impl Into<String>) 
 }
 
 /// Turns a failure of the system into an error that says what was being done.
-pub trait Attempt<T> {
+pub trait Context<T> {
     fn trying_to(self, action: impl Display) -> Result<T>;
 }
 
-impl<T, E: Display> Attempt<T> for std::result::Result<T, E> {
+impl<T, E: Display> Context<T> for std::result::Result<T, E> {
     fn trying_to(self, action: impl Display) -> Result<T> {
         self.or_else(|cause| {
             fail(

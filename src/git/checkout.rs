@@ -9,7 +9,7 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use super::{Git, Kind, Oid, Repo};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 
 /// Ignored folders that a gate cannot do without, and that are too slow to install again.
 pub(super) const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "venv", "vendor", "Pods"];

@@ -9,7 +9,7 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{CommitRef, Find, TreeRefIter};
 
 use super::{Oid, Repo, command, path_text, short};
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,7 +56,11 @@ pub struct Commit {
     pub parents: Vec<Oid>,
     pub author_name: String,
     pub author_email: String,
+    pub committer_name: String,
+    pub committer_email: String,
     pub subject: String,
+    /// The author's date, which an amend, a rebase and a cherry-pick all keep.
+    pub author_time: i64,
     pub(super) time: i64,
     pub(super) has_signature: bool,
 }
@@ -200,6 +204,7 @@ impl Repo {
             CommitRef::from_bytes(&bytes, self.objects.hash).trying_to(format_args!("read commit {id}"))?;
         // Old histories hold malformed identities. Such a commit is simply nobody's.
         let author = parsed.author().unwrap_or_default().trim();
+        let committer = parsed.committer().unwrap_or_default().trim();
         let message = text::decode(parsed.message);
         let commit = Arc::new(Commit {
             id,
@@ -208,7 +213,10 @@ impl Repo {
             author_name: author.name.to_string(),
             author_email: author.email.to_string(),
             subject: message.trim_start().lines().next().unwrap_or("").to_owned(),
-            time: parsed.committer().unwrap_or_default().seconds(),
+            committer_name: committer.name.to_string(),
+            committer_email: committer.email.to_string(),
+            author_time: author.seconds(),
+            time: committer.seconds(),
             has_signature: parsed.extra_headers().pgp_signature().is_some(),
         });
         let mut commits = lock(&self.objects.commits);
@@ -222,7 +230,9 @@ impl Repo {
 
     pub fn message(&self, commit: &Commit) -> Result<String> {
         let bytes = self.object(commit.id, "commit")?;
-        Ok(text::decode(&bytes).split_once("\n\n").unwrap_or_default().1.to_owned())
+        let parsed = CommitRef::from_bytes(&bytes, self.objects.hash)
+            .trying_to(format_args!("read commit {}", commit.id))?;
+        Ok(text::decode(parsed.message).into_owned())
     }
 
     pub(super) fn tree(&self, id: Oid) -> Result<Tree> {

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::Repo;
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::text;
 
 impl Repo {

@@ -3,7 +3,7 @@
 use tempfile::TempDir;
 
 use super::{Git, Oid, Repo};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::process::PUSH_TOKEN;
 
 fn fetch(git: Git, url: &str, from: &str, to: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use tempfile::TempDir;
 
 use super::{Commit, Repo};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::process;
 
 const PGP_BLOCK: &str = "-----BEGIN PGP PUBLIC KEY BLOCK-----";

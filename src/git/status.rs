@@ -10,7 +10,7 @@ use gix::index::entry::Flags;
 use super::command::parse_id;
 use super::snapshot::Overlay;
 use super::{Entry, Kind, Oid, Repo, Snapshot, path_text};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 
 /// What is known of one path that may differ from HEAD.
 #[derive(Default)]

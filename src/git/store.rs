@@ -11,7 +11,7 @@ use gix::objs::tree::{self, EntryKind};
 use gix::objs::{Kind as Object, TreeRefIter, WriteTo};
 
 use super::{Entry, Identity, Kind, Oid, Repo};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 
 /// What shows that a file has not changed.
 type Stamp = (u64, u64, i64, i64);

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::{Git, Oid, Repo};
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 
 pub struct Workspace {
     pub repo: Repo,

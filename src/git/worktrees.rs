@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::DEPENDENCY_FOLDERS;
 use super::{Oid, Repo};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 
 impl Repo {
     /// Each work tree that still exists, with the full name of its branch, if it is on one.

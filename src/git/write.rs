@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::command::{parse_id, reason};
 use super::{Git, Oid, Repo};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 
 pub fn init(directory: &Path) -> Result<()> {
     let git = Git::new(directory, false);

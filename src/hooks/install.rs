@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::manager::Manager;
 use super::{CLIENT, Hook, SERVER};
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::text;
 

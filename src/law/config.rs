@@ -59,7 +59,7 @@ pub struct Ledger {
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Config {
+pub struct LawConfig {
     pub format_version: Option<FormatVersion>,
     /// Whether a Planner's commits must be signed with a key that the base tracks.
     pub planner_signature: Requirement,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::mission::MissionFile;
 use super::{document, layout};
-use crate::finding::{Attempt, Code, Finding, Result};
+use crate::finding::{Code, Context, Finding, Result};
 
 const BOM: &str = "\u{feff}";
 

@@ -11,7 +11,7 @@ use std::str::FromStr;
 
 use super::layout;
 use super::mission::MissionId;
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::git::Oid;
 use crate::text;
 

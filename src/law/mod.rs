@@ -17,6 +17,7 @@ pub mod manifest;
 pub mod markdown;
 pub mod mission;
 pub mod mission_edit;
+mod mistakes;
 pub mod paths;
 pub mod pin;
 pub mod planners;
@@ -27,7 +28,7 @@ pub mod sealed;
 
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Snapshot;
-use config::Config;
+use config::LawConfig;
 use manifest::Manifest;
 use paths::PathSet;
 use policy::{Bundle, Pointer};
@@ -35,13 +36,14 @@ use policy::{Bundle, Pointer};
 /// The rules that one snapshot holds.
 pub struct Law {
     pub manifest: Manifest,
-    pub config: Config,
+    pub config: LawConfig,
     pub pointer: Option<Pointer>,
     /// Empty where there is no pointer, and where `policy_problem` says why it could not be had.
     pub policy: Bundle,
     pub policy_problem: Option<Finding>,
     /// Paths that count as law besides Gantry's own files.
     perimeter: PathSet,
+    mistakes: Vec<Finding>,
 }
 
 impl Law {
@@ -70,6 +72,7 @@ impl Law {
         Ok(Self {
             config: document::read_pair(snapshot, layout::CONFIG)?.unwrap_or_default(),
             perimeter: PathSet::ignoring_case(&perimeter)?,
+            mistakes: Vec::new(),
             manifest,
             pointer,
             policy,

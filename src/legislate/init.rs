@@ -5,7 +5,7 @@ use std::io::Write;
 use indexmap::IndexMap;
 
 use super::ci;
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::Snapshot;
 use crate::law::config::RequireMission;
 use crate::law::manifest::{Manifest, Skill, Tier};

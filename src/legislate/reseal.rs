@@ -8,7 +8,7 @@ use crate::law::mission::{Mission, MissionFile, TraceRow};
 use crate::law::scope::Scope;
 use crate::law::{Law, disk, mission_edit, sealed};
 use crate::text;
-use crate::verify::{Case, Mandate};
+use crate::verify::{ActiveMission, ChangeContext};
 
 const COMMENT: &str = "# Resealed ";
 
@@ -25,7 +25,7 @@ pub fn reseal(
     files: &Snapshot,
     law: &Law,
     file: &MissionFile,
-    standing: Option<&Mandate>,
+    standing: Option<&ActiveMission>,
     fresh: bool,
 ) -> Result<Resealed> {
     let reopened = fresh && standing.is_some_and(|mandate| mandate.closed.is_some());
@@ -64,7 +64,7 @@ pub fn reseal(
 }
 
 /// How verify sees the mission now. Resealing cures so much that it must work where that fails.
-pub fn standing(case: Result<Case>) -> Option<Mandate> {
+pub fn standing(case: Result<ChangeContext>) -> Option<ActiveMission> {
     case.and_then(|case| case.sole_mandate()).ok()
 }
 

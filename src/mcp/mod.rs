@@ -14,7 +14,7 @@ use serde_json::json;
 
 pub use tools::Session;
 
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 
 struct Server(Arc<Mutex<Session>>);
 

@@ -21,7 +21,7 @@ use crate::legislate::proposal;
 use crate::legislate::stamp::Stamp;
 use crate::report::json::Envelope;
 use crate::text;
-use crate::verify::{self, Case, Choice, Options, Request, Source, worker};
+use crate::verify::{self, ChangeContext, Choice, Options, Request, Source, worker};
 
 pub struct Session {
     directory: PathBuf,
@@ -195,8 +195,8 @@ impl Session {
             .or_else(|| Some(Choice { name: pin::read(repo)?, source: Source::Pin })))
     }
 
-    fn case<'r>(&self, repo: &'r Repo, input: MissionInput) -> Result<Case<'r>> {
-        Case::open(repo, Request { mission: self.choice(repo, input)?, ..self.request.clone() })
+    fn case<'r>(&self, repo: &'r Repo, input: MissionInput) -> Result<ChangeContext<'r>> {
+        ChangeContext::open(repo, Request { mission: self.choice(repo, input)?, ..self.request.clone() })
     }
 
     fn check_stamp(&self, repo: &Repo, input: MissionInput) -> Result<Value> {

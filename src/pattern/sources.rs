@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::law::disk;
 use crate::text;
 

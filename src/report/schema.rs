@@ -3,13 +3,13 @@
 use schemars::{Schema, generate::SchemaSettings, schema_for};
 
 use super::json::Envelope;
-use crate::law::{config::Config, manifest::Manifest, mission::Mission, policy::Bundle};
+use crate::law::{config::LawConfig, manifest::Manifest, mission::Mission, policy::Bundle};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Format {
     Mission,
     Manifest,
-    Config,
+    LawConfig,
     Policy,
     Pattern,
     Report,
@@ -19,7 +19,7 @@ pub fn of(format: Format) -> Schema {
     match format {
         Format::Mission => schema_for!(Mission),
         Format::Manifest => schema_for!(Manifest),
-        Format::Config => schema_for!(Config),
+        Format::LawConfig => schema_for!(LawConfig),
         Format::Policy => schema_for!(Bundle),
         // Written by hand, since patterns are not read through serde.
         Format::Pattern => serde_json::from_str(include_str!("../../missions-schema/pattern.schema.json"))

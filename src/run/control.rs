@@ -8,7 +8,7 @@ use super::book::{Book, Pen, Status};
 use super::driver::Halt;
 use super::event::Event;
 use super::{inputs, recovery};
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::pattern::machine::Stop;
 use crate::{process, text};

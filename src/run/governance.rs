@@ -6,7 +6,7 @@ use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Identity, Oid, Repo};
 use crate::law::mission::MissionId;
 use crate::verify::gate::Gate;
-use crate::verify::{self, Base, Case, Choice, Mandate, Request, Source, worker};
+use crate::verify::{self, ActiveMission, Base, ChangeContext, Choice, Request, Source, worker};
 
 /// What the approved mission means for each step.
 pub(super) struct Governance {
@@ -49,19 +49,19 @@ pub(super) fn admit(
     plain: &Request,
 ) -> Result<Admitted> {
     // First as the operator's own verify would see it, which says why a draft is no mission yet.
-    let case = Case::open(repo, Request { mission: Some(choice.clone()), ..plain.clone() })?;
+    let case = ChangeContext::open(repo, Request { mission: Some(choice.clone()), ..plain.clone() })?;
     let mandate = case.sole_mandate()?;
     if repo.snapshot(head)?.entry(mandate.path())?.is_none() || mandate.closed.is_some() {
         refuse_unapproved(&case, &mandate)?;
     }
     let base = trusted_base(repo, start_branch, head)?;
-    let case = Case::open(repo, request(plain, choice.clone(), base, Some(head)))?;
+    let case = ChangeContext::open(repo, request(plain, choice.clone(), base, Some(head)))?;
     let mandate = case.sole_mandate()?;
     refuse_unapproved(&case, &mandate)?;
     Ok(Admitted { id: mandate.id(), path: mandate.path().to_owned(), base })
 }
 
-fn refuse_unapproved(case: &Case, mandate: &Mandate) -> Result<()> {
+fn refuse_unapproved(case: &ChangeContext, mandate: &ActiveMission) -> Result<()> {
     let approval = verify::approval(case, mandate)?.outcomes.into_iter().flat_map(|outcome| outcome.findings);
     verify::objections(case, mandate)?
         .into_iter()
@@ -70,7 +70,7 @@ fn refuse_unapproved(case: &Case, mandate: &Mandate) -> Result<()> {
         .map_or(Ok(()), Finding::stop)
 }
 
-fn briefing(mandate: &Mandate) -> String {
+fn briefing(mandate: &ActiveMission) -> String {
     let limits = &mandate.scope.limits;
     let rules = [
         ("Edit only under", &limits.tmvc_roots),
@@ -94,13 +94,13 @@ fn briefing(mandate: &Mandate) -> String {
 
 impl Driver<'_> {
     /// The work tree or a commit, against the base that the book holds. `None` without a mission.
-    pub fn case(&self, head: Option<Oid>, also: Option<Oid>) -> Option<Result<Case<'_>>> {
+    pub fn case(&self, head: Option<Oid>, also: Option<Oid>) -> Option<Result<ChangeContext<'_>>> {
         let choice = Choice { name: self.pin.mission.clone()?, source: Source::Flag };
         let request = Request {
             merging: Vec::from_iter(also),
             ..request(&self.settings.request, choice, self.progress.base?.0, head)
         };
-        Some(Case::open(&self.work.repo, request))
+        Some(ChangeContext::open(&self.work.repo, request))
     }
 
     /// Reads the mission from `start`, a commit of the starting branch, where no agent has had a say.

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::driver::Driver;
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::pattern::machine::Place;
 use crate::pattern::syntax::Output;
 use crate::text;

@@ -6,7 +6,7 @@ use super::book::{self, Book, Hold, Id, Marker, Pen, Pin, Progress, Stage, Statu
 use super::config::Config;
 use super::harness::{Choice, Harness};
 use super::{Settings, governance, inputs};
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::{disk, layout};
 use crate::pattern::LANGUAGE;

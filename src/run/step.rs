@@ -11,14 +11,14 @@ use super::driver::{Attempted, Driver, Halt};
 use super::event::{Event, Usage};
 use super::harness::{Harness, Session};
 use super::outputs::{self, Target};
-use crate::finding::{Attempt, Finding, Result};
+use crate::finding::{Context, Finding, Result};
 use crate::law::disk;
 use crate::pattern::machine::{Reply, Stop, Value};
 use crate::pattern::syntax::{ParameterKind, Producer, Slot, Step, StopClass, Work};
 use crate::process::{self, Ending, Log, Role, Stream};
 use crate::report::text as render;
 use crate::text;
-use crate::verify::gate::{Gate, Reading};
+use crate::verify::gate::{Gate, GateOutput};
 
 /// How a step's process fared. What it wrote is judged afterwards.
 #[derive(Default)]
@@ -218,7 +218,7 @@ impl Driver<'_> {
         let (mut findings, may_run) = self.guard()?;
         let log_path = self.log_path();
         if may_run {
-            let mut reading = Reading::new(gate);
+            let mut reading = GateOutput::new(gate);
             let ending =
                 or_halt!(self.execute(shell, timeout, true, |stream, chunk, _| reading.push(stream, chunk)));
             let subject = self.work.repo.snapshot(self.progress.boundary()?)?;

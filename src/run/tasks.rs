@@ -8,7 +8,7 @@ use super::book::LISTS;
 use super::briefing::FINDINGS;
 use super::driver::Driver;
 use super::event::Event;
-use crate::finding::{Attempt, Code, Finding, Result};
+use crate::finding::{Code, Context, Finding, Result};
 use crate::law::{disk, document};
 use crate::pattern::machine::{Place, Task};
 use crate::pattern::syntax::StopClass;

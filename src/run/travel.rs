@@ -2,7 +2,7 @@
 
 use super::Settings;
 use super::book::{self, Book, Hold, Progress, Status, journal, ledger};
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::{Entry, Oid, Repo, Store};
 use crate::law::disk;
 

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::gate::{Gate, Runner};
-use super::{Case, Check, Mandate, MissionReport, Outcome, freshness};
+use super::{ActiveMission, ChangeContext, Check, MissionReport, Outcome, freshness};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Oid, Snapshot};
 use crate::law::config::Requirement;
@@ -19,8 +19,8 @@ const TRAILER: &str = "Gantry-Audit:";
 
 /// Sets who approved the mission. `runner` is `None` where verifiers are not to be run.
 pub fn check(
-    case: &Case,
-    mandate: &Mandate,
+    case: &ChangeContext,
+    mandate: &ActiveMission,
     report: &mut MissionReport,
     runner: Option<&mut Runner>,
     no_gate: bool,
@@ -92,7 +92,7 @@ pub fn check(
     Ok(())
 }
 
-fn auditor(case: &Case, mandate: &Mandate) -> Result<Option<String>> {
+fn auditor(case: &ChangeContext, mandate: &ActiveMission) -> Result<Option<String>> {
     let id = mandate.id().to_string();
     for commit in case.fork.commits.iter().rev().filter(|commit| commit.subject.starts_with(SUBJECT)) {
         for line in case.repo.message(commit)?.lines() {
@@ -108,7 +108,7 @@ fn auditor(case: &Case, mandate: &Mandate) -> Result<Option<String>> {
             // The auditor's base may lie ahead of ours, as when a branch with no remote is verified.
             let is_shown =
                 |origin: &Snapshot| evidence_digest(case, mandate, origin).map(|ours| ours == evidence);
-            if (is_shown(&case.origin)? || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
+            if (is_shown(&case.at_merge_base)? || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
                 && freshness::still_holds(case, &mandate.scope, |digest| digest == roots, then)?
             {
                 return Ok(Some(commit.email(&case.planners.mailmap)));
@@ -119,7 +119,7 @@ fn auditor(case: &Case, mandate: &Mandate) -> Result<Option<String>> {
 }
 
 /// The lines that the branch has added to the log of `origin`.
-pub fn new_evidence(case: &Case, origin: &Snapshot) -> Result<Vec<String>> {
+pub fn new_evidence(case: &ChangeContext, origin: &Snapshot) -> Result<Vec<String>> {
     let (before, after) = (
         origin.read_text(layout::LOG)?.unwrap_or_default(),
         case.subject.read_text(layout::LOG)?.unwrap_or_default(),
@@ -129,19 +129,19 @@ pub fn new_evidence(case: &Case, origin: &Snapshot) -> Result<Vec<String>> {
     Ok(after.lines().filter(is_new).map(str::to_owned).collect())
 }
 
-fn evidence_digest(case: &Case, mandate: &Mandate, origin: &Snapshot) -> Result<String> {
+fn evidence_digest(case: &ChangeContext, mandate: &ActiveMission, origin: &Snapshot) -> Result<String> {
     let lines: BTreeSet<String> =
         new_evidence(case, origin)?.iter().map(|line| text::collapse_whitespace(line)).collect();
     Ok(digest::of(&(&mandate.actual.mission, lines)))
 }
 
-pub fn approve(case: &Case, mandates: &[Mandate]) -> Result<Oid> {
+pub fn approve(case: &ChangeContext, mandates: &[ActiveMission]) -> Result<Oid> {
     let mut message =
         format!("{SUBJECT}{}\n\n", text::list(mandates.iter().map(|mandate| mandate.id().to_string())));
     for mandate in mandates {
         let (roots, evidence) = (
             freshness::digest(&case.subject, &mandate.scope)?,
-            evidence_digest(case, mandate, &case.origin)?,
+            evidence_digest(case, mandate, &case.at_merge_base)?,
         );
         message += &format!(
             "{TRAILER} v1 {} base {} roots {roots} evidence {evidence}\n",

@@ -1,17 +1,17 @@
 //! Each mission that this one depends on has a passing receipt in its repository's ledger.
 
-use super::{Case, Mandate};
+use super::{ActiveMission, ChangeContext};
 use crate::finding::{Code, Finding, Location, Result};
 use crate::law::dependency::Dependency;
 use crate::law::ledger;
 
-pub fn check(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
+pub fn check(case: &ChangeContext, mandate: &ActiveMission) -> Result<Vec<Finding>> {
     let problems =
         mandate.approved.mission.depends_on.iter().map(|dependency| problem(case, mandate, dependency));
     problems.filter_map(Result::transpose).collect()
 }
 
-pub fn fetch(case: &Case, dependency: &Dependency) -> Result<()> {
+pub fn fetch(case: &ChangeContext, dependency: &Dependency) -> Result<()> {
     case.repo.fetch(&dependency.url(), dependency.remote_ref(), &dependency.local_ref()).map_err(
         |mut error| {
             error.code = Code::DependencyUnfetched;
@@ -25,7 +25,11 @@ pub fn fetch(case: &Case, dependency: &Dependency) -> Result<()> {
     )
 }
 
-pub fn problem(case: &Case, mandate: &Mandate, dependency: &Dependency) -> Result<Option<Finding>> {
+pub fn problem(
+    case: &ChangeContext,
+    mandate: &ActiveMission,
+    dependency: &Dependency,
+) -> Result<Option<Finding>> {
     let (repo, file) = (case.repo, &mandate.actual);
     let fetch = format!("run `gantry deps fetch --mission {}`", mandate.id());
     let refuse = |code, why: &str| {

@@ -6,7 +6,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::Case;
+use super::ChangeContext;
 use crate::finding::Result;
 use crate::git::{self, Entry, Kind, Oid, Snapshot};
 use crate::law::layout;
@@ -34,7 +34,7 @@ pub fn digest(snapshot: &Snapshot, scope: &Scope) -> Result<String> {
 /// Whether the subject still has the digest that `is_recorded` knows. `then` gives the files of the
 /// merge base at the time.
 pub fn still_holds<'r>(
-    case: &Case<'r>,
+    case: &ChangeContext<'r>,
     scope: &Scope,
     is_recorded: impl Fn(&str) -> bool,
     then: impl FnOnce() -> Result<Option<Snapshot<'r>>>,
@@ -46,7 +46,7 @@ pub fn still_holds<'r>(
         return Ok(false);
     };
     let mut undone = Vec::new();
-    for change in case.origin.changes_since(&then)? {
+    for change in case.at_merge_base.changes_since(&then)? {
         if !counts(scope, &change.path) {
             continue;
         }
@@ -70,14 +70,14 @@ pub fn still_holds<'r>(
 }
 
 /// Whether the branch's own work is as it was at `commit`.
-pub fn unchanged_since(case: &Case, scope: &Scope, commit: Oid) -> Result<bool> {
+pub fn unchanged_since(case: &ChangeContext, scope: &Scope, commit: Oid) -> Result<bool> {
     let recorded = digest(&case.repo.snapshot(commit)?, scope)?;
     let then = || case.base.origin_of(case.repo, commit).map(Some);
     still_holds(case, scope, |digest| digest == recorded, then)
 }
 
 /// The files of a merge base that evidence names, which this clone may never have had.
-pub fn recorded_base<'r>(case: &Case<'r>, merge_base: Oid) -> Result<Option<Snapshot<'r>>> {
+pub fn recorded_base<'r>(case: &ChangeContext<'r>, merge_base: Oid) -> Result<Option<Snapshot<'r>>> {
     match case.repo.snapshot(merge_base) {
         Err(_) if case.repo.is_shallow() => git::too_shallow(),
         found => Ok(found.ok()),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Case;
+use super::ChangeContext;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry, File, Snapshot};
 use crate::imports::{self, Violation};
@@ -20,8 +20,8 @@ pub struct Scan {
     pub unscanned: Vec<String>,
 }
 
-pub fn scan(case: &Case, scope: &Scope) -> Result<Scan> {
-    let (before, after, changes) = (&case.origin, &case.subject, &case.changes);
+pub fn scan(case: &ChangeContext, scope: &Scope) -> Result<Scan> {
+    let (before, after, changes) = (&case.at_merge_base, &case.subject, &case.changes);
     if !imports::is_restricted(scope) {
         return Ok(Scan::default());
     }

@@ -1,13 +1,13 @@
 //! Law changes only by legislation.
 
-use super::{Case, Mandate};
+use super::{ActiveMission, ChangeContext};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change};
 use crate::law::catalog;
 use crate::text;
 
-pub fn check(case: &Case, mandates: &[&Mandate]) -> Result<Vec<Finding>> {
-    let mut findings = Vec::new();
+pub fn check(case: &ChangeContext, mandates: &[&ActiveMission]) -> Result<Vec<Finding>> {
+    let mut findings = case.law.mistakes().to_vec();
     for change in case.changes.iter().filter(|change| case.protects(&change.path)) {
         let path = &change.path;
         let answers_to_seal = mandates.iter().any(|m| m.closed.is_none() && m.path() == path);
@@ -28,8 +28,9 @@ pub fn check(case: &Case, mandates: &[&Mandate]) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn restore_hint(case: &Case, change: &Change) -> String {
-    let is_other_mission = |mandate: &Mandate| mandate.closed.is_none() && mandate.path() == change.path;
+fn restore_hint(case: &ChangeContext, change: &Change) -> String {
+    let is_other_mission =
+        |mandate: &ActiveMission| mandate.closed.is_none() && mandate.path() == change.path;
     if case.request.mission.is_some()
         && case.branch_mandates().is_ok_and(|all| all.iter().any(is_other_mission))
     {
@@ -53,9 +54,9 @@ pub fn undo_command(path: &str, source: Option<git::Oid>) -> String {
     }
 }
 
-fn difference(case: &Case, change: &Change) -> Result<Vec<String>> {
+fn difference(case: &ChangeContext, change: &Change) -> Result<Vec<String>> {
     const LARGEST_COMPARED: usize = 64 * 1024;
-    let old = case.origin.read_text(&change.path)?.unwrap_or_default();
+    let old = case.at_merge_base.read_text(&change.path)?.unwrap_or_default();
     let new = case.subject.read_text(&change.path)?.unwrap_or_default();
     let comparable =
         change.old.is_some() && change.new.is_some() && old.len() + new.len() <= LARGEST_COMPARED;

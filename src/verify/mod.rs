@@ -19,7 +19,7 @@ mod trace;
 mod ungoverned;
 pub mod worker;
 
-pub use case::{Base, Case, Choice, Destination, Landing, Mandate, Plan, Request, Source};
+pub use case::{ActiveMission, Base, ChangeContext, Choice, Destination, Plan, RefUpdate, Request, Source};
 pub use report::{Check, MissionReport, Outcome, Phase, Report, Status};
 
 use crate::finding::{Code, Finding, Result};
@@ -44,7 +44,7 @@ pub struct Options {
     pub gate: gate::Options,
 }
 
-pub fn verify(case: &Case, options: &Options) -> Result<Report> {
+pub fn verify(case: &ChangeContext, options: &Options) -> Result<Report> {
     if options.record {
         case.require_committed("recorded")?;
     }
@@ -55,7 +55,7 @@ pub fn verify(case: &Case, options: &Options) -> Result<Report> {
     Ok(report)
 }
 
-fn judge(case: &Case, options: &Options) -> Result<Report> {
+fn judge(case: &ChangeContext, options: &Options) -> Result<Report> {
     let mandates = case.mandates()?;
     let (open, closed): (Vec<_>, Vec<_>) = mandates.iter().partition(|m| m.closed.is_none());
     let mut report = Report::new(case, options.advisory);
@@ -106,7 +106,12 @@ fn judge(case: &Case, options: &Options) -> Result<Report> {
 }
 
 /// Gates, then verifiers. They run the branch's code, so they come after all that is only read.
-fn run_commands(case: &Case, open: &[&Mandate], options: &Options, report: &mut Report) -> Result<()> {
+fn run_commands(
+    case: &ChangeContext,
+    open: &[&ActiveMission],
+    options: &Options,
+    report: &mut Report,
+) -> Result<()> {
     let law_holds = !report.shared[0].failed();
     let mut gates = gate::Runner::new(case, &options.gate);
     for (mandate, mission) in open.iter().zip(&mut report.missions) {
@@ -144,9 +149,9 @@ fn run_commands(case: &Case, open: &[&Mandate], options: &Options, report: &mut 
 
 /// A branch may stamp missions ahead of their work. They need no evidence if the change needs none of them.
 fn set_aside_hand_offs<'m>(
-    case: &Case,
-    open: Vec<&'m Mandate>,
-) -> Result<(Vec<&'m Mandate>, Vec<&'m Mandate>)> {
+    case: &ChangeContext,
+    open: Vec<&'m ActiveMission>,
+) -> Result<(Vec<&'m ActiveMission>, Vec<&'m ActiveMission>)> {
     let (unstarted, started): (Vec<_>, Vec<_>) = open.iter().partition(|mandate| case.is_unstarted(mandate));
     if unstarted.is_empty() || started.is_empty() || !scope::check(case, &case.changes, &started)?.is_empty()
     {
@@ -156,7 +161,7 @@ fn set_aside_hand_offs<'m>(
 }
 
 /// The checks that say whether a Planner approved the mission as it stands.
-pub fn approval(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
+pub fn approval(case: &ChangeContext, mandate: &ActiveMission) -> Result<MissionReport> {
     let (stamp, findings) = stamp::check(case, mandate)?;
     let mut report = MissionReport::new(mandate);
     report.outcomes.push(Outcome::of(Check::Stamp, findings));
@@ -182,7 +187,7 @@ pub fn approval(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
 }
 
 /// A hand-off has no work to judge, but it must be one that an Executor can finish.
-fn verify_legislation(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
+fn verify_legislation(case: &ChangeContext, mandate: &ActiveMission) -> Result<MissionReport> {
     let mut report = approval(case, mandate)?;
     report.is_hand_off = true;
     if !case.named_missions().contains(&report.id) {
@@ -196,7 +201,11 @@ fn verify_legislation(case: &Case, mandate: &Mandate) -> Result<MissionReport> {
     Ok(report)
 }
 
-fn verify_statically(case: &Case, mandate: &Mandate, options: &Options) -> Result<MissionReport> {
+fn verify_statically(
+    case: &ChangeContext,
+    mandate: &ActiveMission,
+    options: &Options,
+) -> Result<MissionReport> {
     let mut report = approval(case, mandate)?;
     report.is_unfinished = options.work_in_progress && trace::is_unfinished(case, mandate)?;
 
@@ -233,7 +242,7 @@ fn verify_statically(case: &Case, mandate: &Mandate, options: &Options) -> Resul
     Ok(report)
 }
 
-fn refuse_closed(mandate: &Mandate) -> MissionReport {
+fn refuse_closed(mandate: &ActiveMission) -> MissionReport {
     let mut report = MissionReport::new(mandate);
     let findings = Vec::from_iter(mandate.closed_finding());
     report.outcomes.push(Outcome::of(Check::Stamp, findings));
@@ -243,7 +252,7 @@ fn refuse_closed(mandate: &Mandate) -> MissionReport {
 }
 
 /// What stands in the way of running the mission's gate, or of working under it at all.
-pub fn objections(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
+pub fn objections(case: &ChangeContext, mandate: &ActiveMission) -> Result<Vec<Finding>> {
     if let Some(closed) = mandate.closed_finding() {
         return Ok(vec![closed]);
     }
@@ -261,7 +270,7 @@ pub fn objections(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
 }
 
 /// The errors of every check that only reads, apart from evidence, and whether commands may run.
-pub fn guard(case: &Case, mandate: &Mandate) -> Result<(Vec<Finding>, bool)> {
+pub fn guard(case: &ChangeContext, mandate: &ActiveMission) -> Result<(Vec<Finding>, bool)> {
     let options = Options { no_gate: true, ..Options::default() };
     let report = judge(case, &options)?;
     let outcomes = report.outcomes(&report.missions).into_iter();
@@ -273,8 +282,8 @@ pub fn guard(case: &Case, mandate: &Mandate) -> Result<(Vec<Finding>, bool)> {
 
 /// Fetches what verify needs from other repositories: the org policy, and the dependencies' ledgers.
 /// Only approved law says where from. What cannot be fetched is a warning here, and fails its check.
-pub fn open_fetched<'r>(repo: &'r Repo, request: Request) -> Result<Case<'r>> {
-    let case = Case::open(repo, request.clone())?;
+pub fn open_fetched<'r>(repo: &'r Repo, request: Request) -> Result<ChangeContext<'r>> {
+    let case = ChangeContext::open(repo, request.clone())?;
     let mut results = Vec::new();
     if let Some(mut pointer) = case
         .law
@@ -299,7 +308,7 @@ pub fn open_fetched<'r>(repo: &'r Repo, request: Request) -> Result<Case<'r>> {
     if results.is_empty() {
         return Ok(case);
     }
-    let mut case = Case::open(repo, request)?;
+    let mut case = ChangeContext::open(repo, request)?;
     case.warnings.extend(results.into_iter().filter_map(|result| Some(result.err()?.message)));
     Ok(case)
 }

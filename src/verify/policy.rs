@@ -1,6 +1,6 @@
 //! The org policy is at hand, the config keeps to its floor, and its gates pass.
 
-use super::Case;
+use super::ChangeContext;
 use super::gate::{Gate, Runner};
 use crate::finding::{Code, Finding, Result};
 use crate::law::{Law, document, layout};
@@ -19,7 +19,7 @@ pub fn check(law: &Law) -> Vec<Finding> {
 }
 
 /// The same, pointing at the pointer.
-pub fn check_case(case: &Case) -> Result<Vec<Finding>> {
+pub fn check_case(case: &ChangeContext) -> Result<Vec<Finding>> {
     let pointer =
         document::find_pair(&case.legislation.in_force, layout::POLICY_POINTER)?.unwrap_or_default();
     Ok(check(&case.law).into_iter().map(|finding| finding.in_file(&pointer)).collect())

@@ -1,7 +1,7 @@
 //! Running a mission's gate for the record.
 
 use super::gate::{self, Gate, Run};
-use super::{Case, Mandate, freshness};
+use super::{ActiveMission, ChangeContext, freshness};
 use crate::finding::Result;
 use crate::law::evidence::{Binding, Entry, EntryId};
 use crate::law::mission::{Mission, RowStatus, TraceRow};
@@ -15,7 +15,12 @@ pub struct Recorded {
 
 /// Runs the gate, appends its output to the log, and points the rows at it. `dods` chooses rows,
 /// adding any that the mission lacks; empty means all.
-pub fn record(case: &Case, mandate: &Mandate, dods: &[String], options: &gate::Options) -> Result<Recorded> {
+pub fn record(
+    case: &ChangeContext,
+    mandate: &ActiveMission,
+    dods: &[String],
+    options: &gate::Options,
+) -> Result<Recorded> {
     let root = case.repo.root()?;
     let id = mandate.id();
     let run = gate::Runner::new(case, options).run(&Gate::of(&mandate.approved.mission))?;

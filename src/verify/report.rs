@@ -2,13 +2,12 @@
 
 use super::gate::Run;
 use super::stamp::Stamp;
-use super::{Base, Case, Mandate, Source};
+use super::{ActiveMission, Base, ChangeContext, Source};
 use crate::finding::Finding;
 use crate::git::{Change, Oid};
 use crate::law::contract::Contract;
 use crate::law::manifest::Tier;
 use crate::law::mission::{MissionId, TraceRow};
-use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {
@@ -115,7 +114,7 @@ pub struct MissionReport {
 }
 
 impl MissionReport {
-    pub(super) fn new(mandate: &Mandate) -> Self {
+    pub(super) fn new(mandate: &ActiveMission) -> Self {
         Self {
             id: mandate.id(),
             path: mandate.path().to_owned(),
@@ -166,12 +165,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(case: &Case, advisory: bool) -> Self {
-        let keys = [
-            ("config", text::list(case.law.config.unchecked.keys())),
-            ("org policy", text::list(case.law.policy.unchecked_keys())),
-        ];
-        let keys = keys.into_iter().filter(|(_, keys)| !keys.is_empty());
+    pub(super) fn new(case: &ChangeContext, advisory: bool) -> Self {
         Self {
             phase: Phase::Full,
             base: case.base.clone(),
@@ -185,9 +179,7 @@ impl Report {
             ungoverned: Vec::new(),
             recorded: Vec::new(),
             warnings: case.warnings.clone(),
-            unchecked: keys
-                .map(|(file, keys)| format!("the {file} has keys that Gantry does not enforce: {keys}"))
-                .collect(),
+            unchecked: case.law.unenforced(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! A mission without trace rows is vouched for by its run record.
 
 use super::gate::Run;
-use super::{Case, Mandate, Report, freshness};
+use super::{ActiveMission, ChangeContext, Report, freshness};
 use crate::finding::{Code, Finding, Result};
 use crate::git::Oid;
 use crate::law::config::Requirement;
@@ -9,7 +9,7 @@ use crate::law::run_record::{self, Bound, RecordedCheck, RunRecord};
 use crate::law::{digest, disk, layout, ledger};
 use crate::text;
 
-pub fn check(case: &Case, mandate: &Mandate) -> Result<Option<Finding>> {
+pub fn check(case: &ChangeContext, mandate: &ActiveMission) -> Result<Option<Finding>> {
     let id = mandate.id();
     let path = layout::run_record(id);
     let hint = format!("commit the work, run `gantry verify --record --mission {id}`, and commit the record");
@@ -58,7 +58,7 @@ fn binding(head: Oid, roots: &str) -> String {
 }
 
 /// Writes the record of a passing run, and returns the payload of a receipt for it.
-fn write(case: &Case, mandate: &Mandate, run: &Run) -> Result<serde_json::Value> {
+fn write(case: &ChangeContext, mandate: &ActiveMission, run: &Run) -> Result<serde_json::Value> {
     let roots = freshness::digest(&case.subject, &mandate.scope)?;
     let record = RunRecord {
         schema: run_record::SCHEMA.to_owned(),
@@ -88,7 +88,7 @@ fn write(case: &Case, mandate: &Mandate, run: &Run) -> Result<serde_json::Value>
 }
 
 /// Records a full verify: a run record for each mission, and for a verdict that counts, a receipt.
-pub fn record(case: &Case, report: &mut Report) -> Result<()> {
+pub fn record(case: &ChangeContext, report: &mut Report) -> Result<()> {
     if !report.lacks_at_most_an_audit() {
         return Ok(());
     }

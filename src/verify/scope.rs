@@ -1,17 +1,17 @@
 //! Every changed path must be allowed by an open mission.
 
 use super::law::undo_command;
-use super::{Case, Mandate};
+use super::{ActiveMission, ChangeContext};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Kind};
 use crate::law::layout;
 use crate::text;
 
-pub fn check(case: &Case, changes: &[Change], open: &[&Mandate]) -> Result<Vec<Finding>> {
+pub fn check(case: &ChangeContext, changes: &[Change], open: &[&ActiveMission]) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for change in changes {
         let path = change.path.as_str();
-        let is_evidence = |m: &&Mandate| path == m.path() || path == layout::run_record(m.id());
+        let is_evidence = |m: &&ActiveMission| path == m.path() || path == layout::run_record(m.id());
         let is_plain_log = path == layout::LOG && change.new.is_none_or(|entry| entry.is_regular());
         if is_plain_log || open.iter().any(is_evidence) || case.is_housekeeping(change)? {
             continue;
@@ -59,7 +59,7 @@ enum Refusal {
     Outside,
 }
 
-fn refusal(mandate: &Mandate, path: &str, link: Option<&str>) -> Option<Refusal> {
+fn refusal(mandate: &ActiveMission, path: &str, link: Option<&str>) -> Option<Refusal> {
     let (scope, id) = (&mandate.scope, mandate.id());
     if let Some(zone) = scope.zone_of(path) {
         Some(Refusal::Zone(format!("lies in `{zone}`, a forbidden zone of {id}")))
@@ -70,7 +70,7 @@ fn refusal(mandate: &Mandate, path: &str, link: Option<&str>) -> Option<Refusal>
     }
 }
 
-fn other_way(case: &Case, open: &[&Mandate]) -> &'static str {
+fn other_way(case: &ChangeContext, open: &[&ActiveMission]) -> &'static str {
     let is_unverified = |id| !open.iter().any(|mandate| mandate.id() == id);
     match case.request.mission.is_some() && case.named_missions().into_iter().any(is_unverified) {
         true => "verify all of this branch's missions: `gantry verify --changed-missions`",

@@ -1,13 +1,13 @@
 //! After its stamp, a mission changes only in its evidence.
 
 use super::stamp::Stamp;
-use super::{Case, Mandate};
+use super::{ActiveMission, ChangeContext};
 use crate::finding::{Code, Finding, Result};
 use crate::git;
 use crate::law::mission::MissionFile;
 use crate::law::{catalog, sealed};
 
-pub fn check(case: &Case, mandate: &Mandate, stamp: Option<&Stamp>) -> Result<Vec<Finding>> {
+pub fn check(case: &ChangeContext, mandate: &ActiveMission, stamp: Option<&Stamp>) -> Result<Vec<Finding>> {
     let file = &mandate.actual;
     let mut findings = Vec::new();
     let mut stamped = None;
@@ -32,7 +32,7 @@ pub fn check(case: &Case, mandate: &Mandate, stamp: Option<&Stamp>) -> Result<Ve
     Ok(findings)
 }
 
-impl Mandate {
+impl ActiveMission {
     /// How the subject's contract departs from the approved one, or from its own digest.
     pub fn contract_problems(&self) -> Vec<Finding> {
         let mut findings = compare(&Vec::from_iter(&self.as_seen), &self.actual);
@@ -69,10 +69,10 @@ pub fn compare(approved: &[&MissionFile], file: &MissionFile) -> Vec<Finding> {
     findings
 }
 
-fn loosenings(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
+fn loosenings(case: &ChangeContext, mandate: &ActiveMission) -> Result<Vec<Finding>> {
     let path = mandate.path();
     let mut findings = Vec::new();
-    let mut earlier = catalog::read_if_valid(&case.origin, path)?;
+    let mut earlier = catalog::read_if_valid(&case.at_merge_base, path)?;
     for (act, _) in case.legislation.versions(path) {
         let Some(later) = catalog::read_if_valid(&case.repo.snapshot(act.commit)?, path)? else {
             continue;

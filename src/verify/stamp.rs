@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Case, Mandate};
+use super::{ActiveMission, ChangeContext};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Commit};
 use crate::law::config::{Requirement, StampRule};
@@ -18,7 +18,7 @@ pub struct Stamp {
     pub signed: bool,
 }
 
-pub fn check(case: &Case, mandate: &Mandate) -> Result<(Option<Stamp>, Vec<Finding>)> {
+pub fn check(case: &ChangeContext, mandate: &ActiveMission) -> Result<(Option<Stamp>, Vec<Finding>)> {
     let (id, path) = (mandate.id(), mandate.path());
     let planners = &case.planners;
     let relaxed = case.law.config.stamp_rule == StampRule::Relaxed;
@@ -70,7 +70,7 @@ pub fn check(case: &Case, mandate: &Mandate) -> Result<(Option<Stamp>, Vec<Findi
             break;
         }
     }
-    if relaxed && case.origin.entry(path)?.is_some() {
+    if relaxed && case.at_merge_base.entry(path)?.is_some() {
         return Ok((None, Vec::new()));
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use super::{Case, Mandate, freshness};
+use super::{ActiveMission, ChangeContext, freshness};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Oid, Snapshot};
 use crate::law::evidence::{Binding, EntryId};
@@ -12,13 +12,13 @@ use crate::law::mission::{RowStatus, TraceRow};
 use crate::law::{layout, mission_edit, sealed};
 
 /// Whether evidence is still to come, as in a hand-off.
-pub fn is_unfinished(case: &Case, mandate: &Mandate) -> Result<bool> {
+pub fn is_unfinished(case: &ChangeContext, mandate: &ActiveMission) -> Result<bool> {
     let rows = &mandate.actual.mission.trace_rows;
     Ok(rows.iter().any(TraceRow::is_pending)
         || (rows.is_empty() && case.subject.entry(&layout::run_record(mandate.id()))?.is_none()))
 }
 
-pub fn check(case: &Case, mandate: &Mandate, strict: bool) -> Result<Vec<Finding>> {
+pub fn check(case: &ChangeContext, mandate: &ActiveMission, strict: bool) -> Result<Vec<Finding>> {
     let id = mandate.id();
     let record = format!("gantry trace record --mission {id}");
     let hint = format!("run `{record}`, which runs the gate and records the evidence");
@@ -27,7 +27,7 @@ pub fn check(case: &Case, mandate: &Mandate, strict: bool) -> Result<Vec<Finding
         mandate,
         strict,
         log: read_log(&case.subject)?,
-        log_at_base: read_log(&case.origin)?,
+        log_at_base: read_log(&case.at_merge_base)?,
         bindings: Vec::new(),
     };
     let mut findings = Vec::new();
@@ -66,8 +66,8 @@ const STALE: Verdict =
     Verdict::Fails(Code::TraceStale, "has evidence that is older than the last change under the roots");
 
 struct Judge<'a, 'r> {
-    case: &'a Case<'r>,
-    mandate: &'a Mandate,
+    case: &'a ChangeContext<'r>,
+    mandate: &'a ActiveMission,
     strict: bool,
     log: String,
     log_at_base: String,
@@ -174,7 +174,7 @@ impl Judge<'_, '_> {
             }
         }
         // Merges can bring the lines together without any one commit having added them all.
-        let committed = count(&repo.snapshot(case.head)?)? >= times + count(&case.origin)?;
+        let committed = count(&repo.snapshot(case.head)?)? >= times + count(&case.at_merge_base)?;
         Ok(case.fork.commits.first().map(|commit| commit.id).filter(|_| committed))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Case, Mandate};
+use super::{ActiveMission, ChangeContext};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry};
 use crate::law::config::RequireMission;
@@ -10,7 +10,7 @@ use crate::law::paths::PathSet;
 use crate::text;
 
 /// The findings, and the paths that pass without a mission.
-pub fn check(case: &Case, closed: &[&Mandate]) -> Result<(Vec<Finding>, Vec<String>)> {
+pub fn check(case: &ChangeContext, closed: &[&ActiveMission]) -> Result<(Vec<Finding>, Vec<String>)> {
     let skills = || case.law.manifest.skills.values();
     let roots = PathSet::new(&skills().flat_map(|skill| skill.tmvc_roots.clone()).collect::<Vec<_>>())?;
     let zones = PathSet::ignoring_case(
@@ -50,7 +50,7 @@ pub fn check(case: &Case, closed: &[&Mandate]) -> Result<(Vec<Finding>, Vec<Stri
     Ok((findings, ungoverned))
 }
 
-fn why_none_is_open(case: &Case, closed: &[&Mandate]) -> String {
+fn why_none_is_open(case: &ChangeContext, closed: &[&ActiveMission]) -> String {
     let mut reasons: Vec<String> = (closed.iter())
         .filter_map(|mandate| Some(format!("{} {}", mandate.id(), mandate.closed.as_ref()?)))
         .collect();
@@ -68,7 +68,7 @@ struct Exemptions {
 }
 
 impl Exemptions {
-    fn new(case: &Case) -> Result<Self> {
+    fn new(case: &ChangeContext) -> Result<Self> {
         let mut rules = Vec::new();
         for rule in &case.law.config.exempt {
             let authors: Vec<String> =

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Case, Mandate, Request, freshness, imports, law, scope, seal};
+use super::{ActiveMission, ChangeContext, Request, freshness, imports, law, scope, seal};
 use crate::finding::{Code, Finding, Result};
 use crate::git::Identity;
 use crate::law::evidence::Binding;
@@ -14,7 +14,7 @@ pub const ROLE_VARIABLE: &str = "GANTRY_ROLE";
 pub const EXECUTOR_ROLE: &str = "executor";
 
 /// An author whose commits are never stamps.
-pub fn identity(case: &Case) -> Identity {
+pub fn identity(case: &ChangeContext) -> Identity {
     const NAME: &str = "Gantry Executor";
     let mut email = "executor@gantry.invalid".to_owned();
     while case.planners.lists(NAME, &email) {
@@ -24,7 +24,7 @@ pub fn identity(case: &Case) -> Identity {
 }
 
 /// OpenGantry's variables, then the role and the author.
-pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(String, String)>> {
+pub fn environment(case: &ChangeContext, mandate: &ActiveMission) -> Result<Vec<(String, String)>> {
     let root = case.repo.root()?;
     let absolute = |path: &str| root.join(path).to_string_lossy().trim_end_matches('/').to_owned();
     let lines = |patterns: &[String]| {
@@ -71,9 +71,9 @@ pub fn environment(case: &Case, mandate: &Mandate) -> Result<Vec<(String, String
 }
 
 /// The state of the work tree before a worker starts, so that it answers only for its own edits.
-pub struct Shift<'a, 'r> {
-    before: &'a Case<'r>,
-    mandate: &'a Mandate,
+pub struct WorkerBaseline<'a, 'r> {
+    before: &'a ChangeContext<'r>,
+    mandate: &'a ActiveMission,
     import_findings: Vec<Finding>,
 }
 
@@ -86,8 +86,8 @@ pub struct Judgement {
     pub binding: Binding,
 }
 
-impl<'a, 'r> Shift<'a, 'r> {
-    pub fn begin(before: &'a Case<'r>, mandate: &'a Mandate) -> Result<Self> {
+impl<'a, 'r> WorkerBaseline<'a, 'r> {
+    pub fn begin(before: &'a ChangeContext<'r>, mandate: &'a ActiveMission) -> Result<Self> {
         let import_findings = imports::scan(before, &mandate.scope)?.findings(&mandate.scope, false);
         Ok(Self { before, mandate, import_findings })
     }
@@ -96,7 +96,7 @@ impl<'a, 'r> Shift<'a, 'r> {
     pub fn end(mut self) -> Result<Judgement> {
         let (before, mandate) = (self.before, self.mandate);
         let request = Request { base: Some(before.base.clone()), ..before.request.clone() };
-        let after = Case::open(before.repo, request)?;
+        let after = ChangeContext::open(before.repo, request)?;
         let mut changed: Vec<String> =
             after.subject.changes_since(&before.subject)?.into_iter().map(|c| c.path).collect();
         changed.retain(|path| !layout::is_scratch(path));
@@ -125,7 +125,7 @@ impl<'a, 'r> Shift<'a, 'r> {
         Ok(Judgement { findings, changed, is_wrapped_up, binding })
     }
 
-    fn seal_findings(&self, after: &Case) -> Result<Vec<Finding>> {
+    fn seal_findings(&self, after: &ChangeContext) -> Result<Vec<Finding>> {
         let (path, approved) = (self.mandate.path(), &self.mandate.approved);
         let text = after.subject.read_text(path)?;
         Ok(match text.and_then(|text| MissionFile::parse(path, text).ok()) {

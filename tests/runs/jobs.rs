@@ -12,7 +12,7 @@ fn handed_off(platform: &str, arms: &str) -> Project {
     let p =
         Project::governed().with_file(".gantry/config.toml", config).with_file("my plan.md", "# A plan\n");
     p.agent(&format!("{arms}\n{COOPERATIVE}"));
-    p.sh(&format!("gantry init --ci {platform} --ci-runs --ci-source {}", crate::ci::source(&p)));
+    p.sh(&format!("gantry init --ci {platform} --ci-runs --ci-source {}", crate::hooks::ci::source(&p)));
     p.commit(PLANNER, "Add CI");
     p.sh("gantry legislate older --skill-key ui --commit && git switch -qc work");
     p.sh("gantry legislate one --skill-key ui --commit && gantry legislate two --skill-key ui --commit");

@@ -1,4 +1,4 @@
-# ../gantry.yml as a CI/CD component. `GANTRY_UPDATE=1 cargo test docs` generates it.
+# ../gantry.yml as a CI/CD component. `GANTRY_UPDATE=1 cargo test references` generates it.
 spec:
   inputs:
     source:

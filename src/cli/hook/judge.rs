@@ -7,7 +7,7 @@ use crate::git::{Oid, Repo};
 use crate::hooks::updates::{self, Side, Update};
 use crate::report::text::{self as render, BOLD};
 use crate::text::printable;
-use crate::verify::{self, Destination, Landing, Options, Plan, Request, series};
+use crate::verify::{self, Destination, Options, Plan, RefUpdate, Request, series};
 
 pub fn pre_push(repo: &Repo, remote: Option<String>) -> Result<Exit> {
     let updates = match context::variable("PRE_COMMIT_REMOTE_BRANCH").filter(|_| remote.is_none()) {
@@ -75,7 +75,7 @@ fn judge_updates(
         if !is_trusted && judged.contains(&commit) {
             continue;
         }
-        let landing = Landing { commit, target: branch, replaces: true };
+        let landing = RefUpdate { commit, target: branch, replaces: true };
         let options =
             Options { is_server, no_gate: is_server, work_in_progress: !is_trusted, ..Options::default() };
         let exit = judge(repo, &destination, &landing, &update.refname, options)?;
@@ -110,7 +110,7 @@ pub fn pre_merge(repo: &Repo) -> Result<Exit> {
     let head = repo.head()?;
     destination.stand_in_for(&branch, head);
     incoming.insert(0, head);
-    let landing = Landing { commit: repo.commit_index(&incoming)?, target: Some(&branch), replaces: true };
+    let landing = RefUpdate { commit: repo.commit_index(&incoming)?, target: Some(&branch), replaces: true };
     let exit = judge(repo, &destination, &landing, &format!("the merge into {branch}"), Options::default())?;
     if exit != 0 {
         output::err("Mend the work on its own branch, after `git merge --abort`.\n");
@@ -121,7 +121,7 @@ pub fn pre_merge(repo: &Repo) -> Result<Exit> {
 fn judge(
     repo: &Repo,
     destination: &Destination,
-    landing: &Landing,
+    landing: &RefUpdate,
     what: &str,
     options: Options,
 ) -> Result<Exit> {

@@ -5,7 +5,7 @@ mod view;
 
 use super::context::{self, CaseArgs};
 use super::{Exit, output, pattern};
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::config::TimeLimit;
 use crate::run::book::{self, Book, Hold, Status};

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::{Dialect, Site, Specifier, parse};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::process::helper::{self, Helper};
 
 /// The argument that makes Gantry call `serve`.

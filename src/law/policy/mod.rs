@@ -9,7 +9,7 @@ use serde_json::Value;
 
 pub use pointer::Pointer;
 
-use super::config::{Config, LedgerMode, Requirement};
+use super::config::{LawConfig, LedgerMode, Requirement};
 use super::document;
 use super::manifest::Tier;
 use super::mission::Adapter;
@@ -95,7 +95,7 @@ impl Bundle {
     }
 
     /// The settings that `config` must have at least, and has not.
-    pub fn shortfalls(&self, config: &Config) -> Vec<String> {
+    pub fn shortfalls(&self, config: &LawConfig) -> Vec<String> {
         fn least<T: Ord + std::fmt::Display>(key: &str, actual: T, floor: T) -> Option<String> {
             (actual < floor).then(|| format!("{key}: {floor}"))
         }

@@ -13,7 +13,7 @@ pub use pen::{FROZEN, Pen, live_state};
 pub use progress::{FORMAT, Id, Marker, Pin, Progress, Stage, Status, Tally, commit_of};
 
 use super::config;
-use crate::finding::{Attempt, Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::law::disk;
 use crate::pattern::LANGUAGE;
 use crate::text;

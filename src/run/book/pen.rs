@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use super::journal::{Journal, Record};
 use super::ledger::{self, Ledger};
 use super::{Book, GIVEN, INPUTS, Id, MERGE_FOLDER, MERGE_PATTERN, PATTERNS, PIN, Pin, Progress, STATE};
-use crate::finding::{Attempt, Result};
+use crate::finding::{Context, Result};
 use crate::git::{Entry, Oid, Repo, Store};
 use crate::run::event::Event;
 use crate::text;

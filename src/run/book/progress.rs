@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{self, Attempt};
+use crate::finding::{self, Context};
 use crate::git::Oid;
 use crate::pattern::machine::{Place, Position, Stop, Value, Whereabouts};
 use crate::run::event::Usage;

@@ -21,7 +21,7 @@ pub struct Destination<'r> {
 }
 
 /// A commit on its way to a ref.
-pub struct Landing<'a> {
+pub struct RefUpdate<'a> {
     pub commit: Oid,
     /// The branch's name. `None` for a tag or any other ref.
     pub target: Option<&'a str>,
@@ -155,7 +155,7 @@ impl<'r> Destination<'r> {
     }
 
     /// Fills in the base of `request`, unless there is nothing to judge.
-    pub fn plan(&self, landing: &Landing, request: Request) -> Result<Plan> {
+    pub fn plan(&self, landing: &RefUpdate, request: Request) -> Result<Plan> {
         let pass = |reason: &str| Ok(Plan::Pass(reason.to_owned()));
         let (repo, commit) = (self.repo, landing.commit);
         let tips = self.trusted_tips()?;

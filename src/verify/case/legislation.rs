@@ -11,7 +11,7 @@ use crate::law::planners::Planners;
 use crate::law::{Law, layout};
 
 /// A Planner's commit that is a mission's first stamp, or that touches nothing but law.
-pub struct Act {
+pub struct LawCommit {
     pub commit: Oid,
     /// The mission that its subject names.
     pub names: Option<MissionId>,
@@ -23,7 +23,7 @@ pub struct Act {
 
 pub struct Legislation<'r> {
     /// Oldest first.
-    pub acts: Vec<Act>,
+    pub acts: Vec<LawCommit>,
     /// The law files that legislation, not the base, has the last word on.
     pub enacted: BTreeMap<String, Option<Entry>>,
     /// The base, with `enacted` laid over it.
@@ -38,24 +38,24 @@ impl Legislation<'_> {
     }
 
     /// The acts that changed `path`, and what each left there.
-    pub fn versions(&self, path: &str) -> impl Iterator<Item = (&Act, Option<Entry>)> {
+    pub fn versions(&self, path: &str) -> impl Iterator<Item = (&LawCommit, Option<Entry>)> {
         self.acts
             .iter()
             .filter_map(move |act| Some((act, act.changes.iter().find(|change| change.path == path)?.new)))
     }
 }
 
-pub(super) struct Reading<'a, 'r> {
+pub(super) struct LawReader<'a, 'r> {
     pub base: &'a Base,
     pub at_base: &'a Snapshot<'r>,
-    pub origin: &'a Snapshot<'r>,
+    pub at_merge_base: &'a Snapshot<'r>,
     pub subject: &'a Snapshot<'r>,
     pub base_law: &'a Law,
     pub planners: &'a Planners<'r>,
     pub catalog: &'a Catalog,
 }
 
-impl<'r> Reading<'_, 'r> {
+impl<'r> LawReader<'_, 'r> {
     pub fn read(&self, fork: &Fork, adoption: Option<Oid>) -> Result<Legislation<'r>> {
         let acts = self.acts(fork, adoption)?;
         let mut last: BTreeMap<&str, (Oid, Option<Entry>)> = BTreeMap::new();
@@ -76,7 +76,7 @@ impl<'r> Reading<'_, 'r> {
         })
     }
 
-    fn acts(&self, fork: &Fork, adoption: Option<Oid>) -> Result<Vec<Act>> {
+    fn acts(&self, fork: &Fork, adoption: Option<Oid>) -> Result<Vec<LawCommit>> {
         let repo = self.subject.repo;
         let mut acts = Vec::new();
         let mut stamped = BTreeSet::new();
@@ -107,7 +107,7 @@ impl<'r> Reading<'_, 'r> {
             let is_first_stamp = match self.stamped_by(commit, &changes)? {
                 Some(id) => {
                     stamped.insert(id)
-                        && (others.is_empty() || self.catalog.paths_of(self.origin, id)?.is_empty())
+                        && (others.is_empty() || self.catalog.paths_of(self.at_merge_base, id)?.is_empty())
                 }
                 None => false,
             };
@@ -115,7 +115,7 @@ impl<'r> Reading<'_, 'r> {
                 if changes.iter().any(|change| change.path.starts_with(layout::MANIFEST)) {
                     amended = Law::read(&after).ok();
                 }
-                acts.push(Act {
+                acts.push(LawCommit {
                     commit: commit.id,
                     names: MissionId::of_subject(&commit.subject),
                     changes,
@@ -152,7 +152,7 @@ impl<'r> Reading<'_, 'r> {
         if on_base == known {
             return Ok(Some(entry));
         }
-        if on_base != self.origin.entry(path)? {
+        if on_base != self.at_merge_base.entry(path)? {
             let label = &self.base.label;
             let message = format!(
                 "{path} was changed both by {} and on {label}, so it is unclear which holds",

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Case, Source};
+use super::{ChangeContext, Source};
 use crate::finding::{Code, Finding, Result};
 use crate::git::File;
 use crate::law::mission::{MissionFile, MissionId, is_yaml};
@@ -10,7 +10,7 @@ use crate::law::scope::Scope;
 use crate::law::{catalog, layout};
 use crate::text;
 
-pub struct Mandate {
+pub struct ActiveMission {
     /// The mission as the subject has it. Only its evidence is believed.
     pub actual: MissionFile,
     /// As the law in force has it; failing that, as the subject has it.
@@ -23,7 +23,7 @@ pub struct Mandate {
     pub closed: Option<String>,
 }
 
-impl Mandate {
+impl ActiveMission {
     pub fn id(&self) -> MissionId {
         self.actual.id()
     }
@@ -43,9 +43,9 @@ impl Mandate {
     }
 }
 
-impl Case<'_> {
+impl ChangeContext<'_> {
     /// The missions to judge by, closed ones included, in order of id.
-    pub fn mandates(&self) -> Result<Vec<Mandate>> {
+    pub fn mandates(&self) -> Result<Vec<ActiveMission>> {
         if let Some(choice) = &self.request.mission {
             let file = choice.load(&self.catalog, &self.subject)?;
             return Ok(vec![self.mandate(file, choice.source)?]);
@@ -54,7 +54,7 @@ impl Case<'_> {
     }
 
     /// The missions that the commits since the base name or touch, whichever one was asked for.
-    pub fn branch_mandates(&self) -> Result<Vec<Mandate>> {
+    pub fn branch_mandates(&self) -> Result<Vec<ActiveMission>> {
         let mut paths = BTreeSet::new();
         let mut unfound = self.named_missions();
         for change in self.changes.iter().filter(|change| catalog::is_mission_path(&change.path)) {
@@ -84,16 +84,16 @@ impl Case<'_> {
         if let Some((&id, paths)) = open.iter().find(|(_, paths)| paths.len() > 1) {
             return catalog::duplicate(id, paths).stop();
         }
-        mandates.sort_by_key(Mandate::id);
+        mandates.sort_by_key(ActiveMission::id);
         Ok(mandates)
     }
 
-    fn mandate(&self, actual: MissionFile, source: Source) -> Result<Mandate> {
+    fn mandate(&self, actual: MissionFile, source: Source) -> Result<ActiveMission> {
         let path = &actual.path;
         let in_force = &self.legislation.in_force;
         let seen = match self.legislation.enacted.contains_key(path) {
             true => in_force,
-            false => &self.origin,
+            false => &self.at_merge_base,
         };
         let as_seen = catalog::read(seen, path)?;
         let approved = catalog::read(in_force, path)?;
@@ -105,11 +105,18 @@ impl Case<'_> {
             None
         };
         let approved = approved.unwrap_or_else(|| actual.clone());
-        Ok(Mandate { scope: Scope::of(&approved, &self.law)?, actual, approved, as_seen, source, closed })
+        Ok(ActiveMission {
+            scope: Scope::of(&approved, &self.law)?,
+            actual,
+            approved,
+            as_seen,
+            source,
+            closed,
+        })
     }
 
     /// Whether nothing but legislation has touched or named the mission since the base.
-    pub fn is_unstarted(&self, mandate: &Mandate) -> bool {
+    pub fn is_unstarted(&self, mandate: &ActiveMission) -> bool {
         let is_act = |id| self.legislation.acts.iter().any(|act| act.commit == id && !act.holds_work);
         let mut naming = self
             .fork

@@ -8,9 +8,9 @@ mod mandate;
 use std::collections::BTreeSet;
 
 pub use base::Base;
-pub use landing::{Destination, Landing, Plan};
+pub use landing::{Destination, Plan, RefUpdate};
 pub use legislation::Legislation;
-pub use mandate::Mandate;
+pub use mandate::ActiveMission;
 
 use crate::finding::{Code, Result, fail};
 use crate::git::{Change, Fork, Oid, Repo, Snapshot};
@@ -70,7 +70,7 @@ impl Request {
     pub const SCAN_DEPTH: usize = 200;
 }
 
-pub struct Case<'r> {
+pub struct ChangeContext<'r> {
     pub repo: &'r Repo,
     pub request: Request,
     pub subject: Snapshot<'r>,
@@ -81,7 +81,7 @@ pub struct Case<'r> {
     pub fork: Fork,
     pub merge_base: Oid,
     /// The files at the merge base.
-    pub origin: Snapshot<'r>,
+    pub at_merge_base: Snapshot<'r>,
     pub changes: Vec<Change>,
     pub planners: Planners<'r>,
     pub legislation: Legislation<'r>,
@@ -94,7 +94,7 @@ pub struct Case<'r> {
     current: Option<MissionId>,
 }
 
-impl<'r> Case<'r> {
+impl<'r> ChangeContext<'r> {
     pub fn open(repo: &'r Repo, request: Request) -> Result<Self> {
         let (subject, default_branch) = std::thread::scope(|scope| {
             let default = scope.spawn(|| match request.base {
@@ -145,7 +145,7 @@ impl<'r> Case<'r> {
         if let Some(source) = planners.untracked_source {
             warnings.push(format!("the base tracks no Planner allowlist, so the list comes from {source}"));
         }
-        let origin = repo.snapshot(merge_base)?;
+        let at_merge_base = repo.snapshot(merge_base)?;
         let is_changed =
             |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
         let undone: Vec<&str> =
@@ -156,10 +156,10 @@ impl<'r> Case<'r> {
                 text::list(undone)
             ));
         }
-        let legislation = legislation::Reading {
+        let legislation = legislation::LawReader {
             base: &base,
             at_base: &at_base,
-            origin: &origin,
+            at_merge_base: &at_merge_base,
             subject: &subject,
             base_law: &base_law,
             planners: &planners,
@@ -176,7 +176,7 @@ impl<'r> Case<'r> {
             base,
             fork,
             merge_base,
-            origin,
+            at_merge_base,
             changes,
             planners,
             legislation,
@@ -206,7 +206,7 @@ impl<'r> Case<'r> {
                 let read = |snapshot: &Snapshot| {
                     snapshot.read_text(layout::ATTRIBUTES).map(Option::unwrap_or_default)
                 };
-                layout::adds_only_union_attribute(&read(&self.origin)?, &read(&self.subject)?)
+                layout::adds_only_union_attribute(&read(&self.at_merge_base)?, &read(&self.subject)?)
             }
             _ => self.legislation.enacts(change),
         })
@@ -235,7 +235,7 @@ impl<'r> Case<'r> {
     }
 
     /// For commands that work under exactly one mission.
-    pub fn sole_mandate(&self) -> Result<Mandate> {
+    pub fn sole_mandate(&self) -> Result<ActiveMission> {
         let mut mandates = self.chosen_mandates()?;
         if mandates.len() > 1 {
             let ids = text::list(mandates.iter().map(|mandate| mandate.id().to_string()));
@@ -246,7 +246,7 @@ impl<'r> Case<'r> {
     }
 
     /// The mission that was asked for, else the open ones. Never empty.
-    pub fn chosen_mandates(&self) -> Result<Vec<Mandate>> {
+    pub fn chosen_mandates(&self) -> Result<Vec<ActiveMission>> {
         let mut mandates = self.mandates()?;
         mandates.retain(|mandate| mandate.closed.is_none() || self.request.mission.is_some());
         if mandates.is_empty() {

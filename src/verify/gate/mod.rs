@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-pub use run::{Reading, Run};
+pub use run::{GateOutput, Run};
 pub use scripts::{changed_scripts, scripts_of};
 
-use super::Case;
-use crate::finding::{Attempt, Code, Result, fail};
+use super::ChangeContext;
+use crate::finding::{Code, Context, Result, fail};
 use crate::law::mission::{Adapter, Mission};
 use crate::law::{disk, layout};
 use crate::process::{self, Ending, Log, Role};
@@ -70,7 +70,7 @@ impl Gate {
 
 /// Runs the gates of one case. They share a checkout, and the same gate runs once.
 pub struct Runner<'a, 'r> {
-    case: &'a Case<'r>,
+    case: &'a ChangeContext<'r>,
     options: &'a Options,
     place: Option<(PathBuf, Option<TempDir>)>,
     setup: Option<Run>,
@@ -78,7 +78,7 @@ pub struct Runner<'a, 'r> {
 }
 
 impl<'a, 'r> Runner<'a, 'r> {
-    pub fn new(case: &'a Case<'r>, options: &'a Options) -> Self {
+    pub fn new(case: &'a ChangeContext<'r>, options: &'a Options) -> Self {
         Self { case, options, place: None, setup: None, done: Vec::new() }
     }
 
@@ -110,7 +110,7 @@ impl<'a, 'r> Runner<'a, 'r> {
 
         let configured = self.case.law.config.gate_timeout.map(|limit| limit.0);
         let timeout = self.options.timeout.or(configured).unwrap_or(DEFAULT_TIMEOUT);
-        let (mut reading, mut log) = (Reading::new(gate), Log::new(log_file));
+        let (mut reading, mut log) = (GateOutput::new(gate), Log::new(log_file));
         log.push(b"");
         let mut shell = process::shell(&gate.command, directory);
         shell.envs(gate.env.clone()).envs(self.options.mark.iter().map(|mark| (mark, process::STEP)));
@@ -129,7 +129,7 @@ impl<'a, 'r> Runner<'a, 'r> {
 }
 
 /// The work tree if it is the subject, else a checkout of the subject.
-fn place(case: &Case) -> Result<(PathBuf, Option<TempDir>)> {
+fn place(case: &ChangeContext) -> Result<(PathBuf, Option<TempDir>)> {
     let root = case.repo.root()?;
     if let Some(head) = case.request.head {
         let differences = case.repo.work_tree()?.0.changes_since(&case.subject)?;

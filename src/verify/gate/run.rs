@@ -56,7 +56,7 @@ impl Run {
 }
 
 /// Follows a gate's output as it comes, in bounded memory.
-pub struct Reading<'g> {
+pub struct GateOutput<'g> {
     gate: &'g Gate,
     started: Instant,
     needles: [Needle<'g>; 2],
@@ -65,7 +65,7 @@ pub struct Reading<'g> {
     stdout: Vec<u8>,
 }
 
-impl<'g> Reading<'g> {
+impl<'g> GateOutput<'g> {
     pub fn new(gate: &'g Gate) -> Self {
         let needles = [(); 2].map(|()| Needle::new(&gate.success_substring));
         Self {

@@ -2,7 +2,7 @@
 
 use crate::finding::{Code, Finding, Result};
 use crate::law::paths;
-use crate::verify::{Case, Mandate};
+use crate::verify::{ActiveMission, ChangeContext};
 
 /// The files that decide what `command` does: scripts that it names, and package.json for `npm`.
 pub fn scripts_of(command: &str) -> Vec<String> {
@@ -25,7 +25,7 @@ pub fn scripts_of(command: &str) -> Vec<String> {
 }
 
 /// Scope may allow a change to the gate's own script, but whoever audits should know of it.
-pub fn changed_scripts(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
+pub fn changed_scripts(case: &ChangeContext, mandate: &ActiveMission) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     let scripts = scripts_of(&mandate.approved.mission.gate_command);
     for change in case.changes.iter().filter(|change| change.old.is_some() && scripts.contains(&change.path))
@@ -36,7 +36,7 @@ pub fn changed_scripts(case: &Case, mandate: &Mandate) -> Result<Vec<Finding>> {
                 serde_json::from_str::<serde_json::Value>(&snapshot.read_text(path)?.unwrap_or_default());
             Result::Ok(json.ok().map(|json| json["scripts"].clone()))
         };
-        if path != "package.json" || commands(&case.origin)? != commands(&case.subject)? {
+        if path != "package.json" || commands(&case.at_merge_base)? != commands(&case.subject)? {
             let message = format!("the change edits {path}, which decides what its own gate runs");
             let finding = Finding::new(
                 Code::GateScriptChanged,

@@ -1,4 +1,4 @@
-//! Generated files are current. `GANTRY_UPDATE=1 cargo test docs` rewrites them.
+//! Generated files are current. `GANTRY_UPDATE=1 cargo test references` rewrites them.
 
 use std::path::Path;
 
@@ -46,7 +46,7 @@ fn the_command_reference_is_current() {
 
 #[test]
 fn the_gitlab_component_is_the_template_with_inputs() {
-    let template = include_str!("../ci/gitlab/gantry.yml");
+    let template = include_str!("../../ci/gitlab/gantry.yml");
     let (mut inputs, mut about, mut jobs) = (String::new(), "", String::new());
     for line in template.lines().skip(2) {
         match line.strip_prefix("  GANTRY_").and_then(|rest| rest.split_once(": ")) {
@@ -59,7 +59,7 @@ fn the_gitlab_component_is_the_template_with_inputs() {
             None => jobs += &format!("{line}\n"),
         }
     }
-    let about = "# ../gantry.yml as a CI/CD component. `GANTRY_UPDATE=1 cargo test docs` generates it.";
+    let about = "# ../gantry.yml as a CI/CD component. `GANTRY_UPDATE=1 cargo test references` generates it.";
     assert_current(
         "ci/gitlab/templates/gantry.yml",
         &format!("{about}\nspec:\n  inputs:\n{inputs}---\n{jobs}"),

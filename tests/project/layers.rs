@@ -32,7 +32,7 @@ fn sources() -> Vec<(String, PathBuf, String)> {
 fn a_module_uses_only_those_below_it() {
     let rows = Regex::new(r"(?m)^\| `(\w+)`").unwrap();
     let order: Vec<&str> = rows
-        .captures_iter(include_str!("../docs/architecture.md"))
+        .captures_iter(include_str!("../../docs/architecture.md"))
         .map(|row| row.extract::<1>().1[0])
         .collect();
     let rank = |module: &str| order.iter().position(|listed| *listed == module);

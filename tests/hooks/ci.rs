@@ -10,7 +10,7 @@ pub fn source(p: &Project) -> String {
     let source = p.at("../source");
     source.write("Cargo.toml", "[package]\nname = \"gantry\"\nversion = \"0.1.0\"\nedition = \"2024\"\n");
     source.write("Cargo.lock", "version = 4\n[[package]]\nname = \"gantry\"\nversion = \"0.1.0\"\n");
-    source.write("ci/github/action.yml", include_str!("../ci/github/action.yml"));
+    source.write("ci/github/action.yml", include_str!("../../ci/github/action.yml"));
     let exec = format!(
         "std::process::Command::new({:?}).args(std::env::args().skip(1))",
         env!("CARGO_BIN_EXE_gantry")
@@ -75,7 +75,7 @@ fn the_github_workflow_passes_good_work_and_annotates_bad() {
 #[test]
 fn the_github_action_fetches_history_and_never_builds_the_branch_under_test() {
     let p = proposed("github");
-    let steps = &yaml(include_str!("../ci/github/action.yml"))["runs"]["steps"];
+    let steps = &yaml(include_str!("../../ci/github/action.yml"))["runs"]["steps"];
     let run = |branch, action: &str| {
         let (job, mut runner) = pull_request(&p, branch, "--depth 1");
         job.sh("mkdir -p ci/github");

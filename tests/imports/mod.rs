@@ -1,0 +1,4 @@
+//! Finding and judging import sites.
+
+mod against_tsc;
+mod rules;

@@ -1,0 +1,17 @@
+//! What `gantry verify` passes and refuses.
+
+mod audit;
+mod clones;
+mod evidence;
+mod gate;
+mod histories;
+mod honest_work;
+mod law;
+mod markdown;
+mod org;
+mod reports;
+mod run_record;
+mod runtime;
+mod scope;
+mod selection;
+mod stamp;
