@@ -24,6 +24,11 @@ keyword! {
     RequireMission { #[default] Governed = "governed", All = "all", None = "none" }
 }
 
+keyword! {
+    #[derive(Default)]
+    ForeignStamps { #[default] Warn = "warn", Refuse = "refuse" }
+}
+
 /// Changes that need no mission. Where both keys are given, both must hold.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -65,11 +70,13 @@ pub struct LawConfig {
     pub planner_signature: Requirement,
     /// `relaxed` takes the newest Planner commit that touches the mission, for teams that squash.
     pub stamp_rule: StampRule,
+    /// What to do about legislation that someone other than a Planner committed, and that carries no digest.
+    pub foreign_stamps: ForeignStamps,
     /// Which changes need a mission: those under a skill's roots or zones, all, or none.
     pub require_mission: RequireMission,
     #[serde(deserialize_with = "document::list")]
     pub exempt: Vec<Exemption>,
-    /// Branches to trust besides the default one. `*` and `?` are wildcards.
+    /// Branches to trust besides the default one. `release/*` covers `release/1`; only `release/**` also covers `release/1/x`.
     #[serde(deserialize_with = "document::list")]
     pub trusted_branches: Vec<String>,
     /// How long a gate may run. The default is 30m.
@@ -84,6 +91,23 @@ pub struct LawConfig {
     #[serde(flatten)]
     #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     pub unchecked: BTreeMap<String, serde_json::Value>,
+}
+
+impl LawConfig {
+    /// Whether `trusted_branches` covers the branch `name`, which is given without `refs/heads/`.
+    pub fn trusts_branch(&self, name: &str) -> bool {
+        let mut globs = self.trusted_branches.iter().filter_map(|pattern| branch_glob(pattern).ok());
+        globs.any(|glob| glob.compile_matcher().is_match(name))
+    }
+}
+
+/// An entry of `trusted_branches`. Unlike a path pattern, it does not cover what lies below a match,
+/// unless it ends in `/`.
+pub(super) fn branch_glob(pattern: &str) -> Result<globset::Glob, globset::Error> {
+    let pattern = pattern.trim();
+    let pattern = pattern.strip_prefix("refs/heads/").unwrap_or(pattern);
+    let below = if pattern.ends_with('/') { "**" } else { "" };
+    globset::GlobBuilder::new(&format!("{pattern}{below}")).literal_separator(true).build()
 }
 
 /// A length of time, such as `90s`, `30m` or `1h 30m`. A bare number means seconds.
@@ -105,5 +129,28 @@ impl FromStr for TimeLimit {
 impl<'de> Deserialize<'de> for TimeLimit {
     fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         crate::keyword::parsed_string(source)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn branch_patterns_are_plain_globs() {
+        for (pattern, branch, is_trusted) in [
+            ("develop", "develop", true),
+            ("develop", "develop/x", false),
+            ("refs/heads/develop", "develop", true),
+            ("release/*", "release/1", true),
+            ("release/*", "release/1/x", false),
+            ("release/**", "release/1/x", true),
+            ("release/", "release/1", true),
+            ("{next,beta}", "beta", true),
+            ("", "main", false),
+        ] {
+            let config = LawConfig { trusted_branches: vec![pattern.to_owned()], ..LawConfig::default() };
+            assert_eq!(config.trusts_branch(branch), is_trusted, "{pattern} and {branch}");
+        }
     }
 }
