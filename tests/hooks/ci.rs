@@ -164,11 +164,10 @@ fn setup_runs_once_before_the_gate_and_never_for_an_unapproved_mission() {
 }
 
 #[test]
+#[ignore = "needs gitlab-ci-local"]
 fn the_gitlab_job_passes_good_work_and_reports_bad() {
     let p = proposed("gitlab");
-    if !p.has("gitlab-ci-local") {
-        return;
-    }
+    p.needs("gitlab-ci-local");
     let pipeline = |branch: &str| {
         p.sh(&format!("rm -rf ../job && git clone -q --depth 1 -b {branch} file://$HOME/remote.git ../job"));
         p.at("../job").run(&gitlab_pipeline(

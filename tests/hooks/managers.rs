@@ -67,9 +67,7 @@ fn a_tracked_hook_is_left_alone() {
 /// Sets a manager up on `main`, follows the advice, and expects pushes and merges to be judged.
 fn under_manager(program: &str, set_up: &str, follow: impl Fn(&Project, &str)) {
     let p = Project::governed();
-    if !p.has(program) {
-        return;
-    }
+    p.needs(program);
     p.sh(set_up);
     let advice = p.run("gantry hook install").exits(1).says(&format!("{program} manages")).stdout;
     follow(&p, &advice);
@@ -92,6 +90,7 @@ fn block(advice: &str, nth: usize) -> String {
 }
 
 #[test]
+#[ignore = "needs husky"]
 fn the_lines_for_husky_work() {
     under_manager("husky", "husky && echo 'grep -q refs/heads' > .husky/pre-push", |p, advice| {
         drop(p.sh(&block(advice, 1)))
@@ -99,6 +98,7 @@ fn the_lines_for_husky_work() {
 }
 
 #[test]
+#[ignore = "needs lefthook"]
 fn the_lines_for_lefthook_work() {
     under_manager("lefthook", "touch lefthook.yml", |p, advice| {
         p.append("lefthook.yml", &block(advice, 2));
@@ -107,6 +107,7 @@ fn the_lines_for_lefthook_work() {
 }
 
 #[test]
+#[ignore = "needs pre-commit"]
 fn the_lines_for_pre_commit_work() {
     under_manager("pre-commit", "echo repos: > .pre-commit-config.yaml", |p, advice| {
         p.append(".pre-commit-config.yaml", &block(advice, 1));

@@ -143,11 +143,10 @@ fn only_the_client_runs_the_gate_and_on_the_pushed_commit() {
 }
 
 #[test]
+#[ignore = "needs npm"]
 fn an_npm_project_with_a_stray_file_pushes_from_a_worktree_and_its_gate_harms_nothing() {
     let p = Project::governed().with_file(".gitignore", "node_modules\n");
-    if !p.has("npm") {
-        return;
-    }
+    p.needs("npm");
     let test =
         "node -e 'require(`dep`)' && cd $(mktemp -d -p ~) && git init -q && git commit -q --allow-empty -m x";
     let p = p.with_file("package.json", &serde_json::json!({"scripts": {"test": test}}).to_string());

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use crate::support::*;
 
 #[test]
+#[ignore = "needs node, TypeScript in NODE_PATH, and GANTRY_TEST_CORPUS"]
 fn every_site_in_the_corpus_is_the_compiler_s() {
     let p = Project::governed();
-    let Some(corpus) = p.setting("GANTRY_TEST_CORPUS") else { return };
+    p.needs("node");
+    let corpus = setting("GANTRY_TEST_CORPUS");
     // Every package is unlisted and everything else is banned, so each site is a violation.
     let builtins = p.sh("node -p 'require(\"module\").builtinModules.join()'");
     let contract = format!("allowed_imports: [nothing]\nbanned_imports: ['.', '..', '@', '~', {builtins}]");

@@ -108,15 +108,15 @@ fn a_bad_answer_is_refused_with_its_reason() {
 }
 
 #[test]
+#[ignore = "needs script"]
 fn on_a_terminal_legislate_simply_asks() {
     let p = risky();
-    if p.has("script") {
-        let typed = "printf 'TODO\\n\\nIt keeps to it\\nadr-0045\\n'";
-        p.run(&format!(
-            "{typed} | script -qec \"gantry legislate 'ui contract' --out MSN-0001.work.yaml\" /dev/null"
-        ))
-        .exits(0)
-        .says("is a placeholder");
-        assert!(p.read(MISSION).contains("operator_answer: It keeps to it\n  adr_refs:\n  - ADR-0045"));
-    }
+    p.needs("script");
+    let typed = "printf 'TODO\\n\\nIt keeps to it\\nadr-0045\\n'";
+    p.run(&format!(
+        "{typed} | script -qec \"gantry legislate 'ui contract' --out MSN-0001.work.yaml\" /dev/null"
+    ))
+    .exits(0)
+    .says("is a placeholder");
+    assert!(p.read(MISSION).contains("operator_answer: It keeps to it\n  adr_refs:\n  - ADR-0045"));
 }

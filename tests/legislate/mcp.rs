@@ -8,11 +8,9 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 #[test]
+#[ignore = "needs node, and the MCP SDK in NODE_PATH"]
 fn a_mission_goes_from_intent_to_verdict_and_nothing_is_written_before_approval() {
     let p = Project::governed();
-    if p.setting("NODE_PATH").is_none() {
-        return;
-    }
     p.sh("git switch -qc work");
     let mut client =
         p.command(&p.node_script("mcp-client")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

@@ -25,16 +25,16 @@ fn one_that_hangs_fails_at_its_time_out_and_a_quiet_one_is_left_alone() {
 }
 
 #[test]
+#[ignore = "needs script"]
 fn a_terminal_shows_the_step_and_its_last_lines_cut_to_the_width() {
     let shown = "until grep -q '| 1-2-3' ~/screen; do sleep 0.05; done";
     let p = with_agent("timeout = '60s'", &format!("seq -s- 40; {shown}"));
-    if p.has("script") {
-        let run = format!("stty cols 24 rows 20; gantry --pattern ../p.toml {AS_AGENT}");
-        p.run(&format!("TERM=xterm LANG=C.UTF-8 script -qfec \"{run}\" ~/screen"))
-            .exits(0)
-            .says("main.work (agent) … 00:00:0")
-            .says("  | 1-2-3-4-5-6-7-8-9-1…");
-    }
+    p.needs("script");
+    let run = format!("stty cols 24 rows 20; gantry --pattern ../p.toml {AS_AGENT}");
+    p.run(&format!("TERM=xterm LANG=C.UTF-8 script -qfec \"{run}\" ~/screen"))
+        .exits(0)
+        .says("main.work (agent) … 00:00:0")
+        .says("  | 1-2-3-4-5-6-7-8-9-1…");
 }
 
 #[test]

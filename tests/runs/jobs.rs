@@ -48,11 +48,10 @@ fn only_what_a_push_hands_off_is_picked_up() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn the_github_workflow_fans_out_and_publishes_each_run() {
     let p = handed_off("github", "");
-    if !p.has("jq") {
-        return;
-    }
+    p.needs("jq");
     let workflow = yaml(&p.read(".github/workflows/gantry-run.yml"));
     let mut runner =
         Runner::new(&fresh_clone(&p, "find"), "push", json!({"repository": {"default_branch": "main"}}));
@@ -77,12 +76,11 @@ fn the_github_workflow_fans_out_and_publishes_each_run() {
 }
 
 #[test]
+#[ignore = "needs gitlab-ci-local"]
 fn a_gitlab_job_that_is_cut_off_is_finished_by_another_in_a_fresh_clone() {
     let cut_off = "review:1) env > ~/seen; echo $PPID > ~/gantry; echo $$ > ~/agent; exec sleep 600 ;;";
     let p = handed_off("gitlab", cut_off);
-    if !p.has("gitlab-ci-local") {
-        return;
-    }
+    p.needs("gitlab-ci-local");
     let remote = format!("CI_PROJECT_URL=file://{}/remote", p.home().display());
     let before = format!("CI_COMMIT_BEFORE_SHA={NEW_BRANCH}");
     let variables =

@@ -86,13 +86,12 @@ fn at_random_moments_and_again_while_resuming() {
 
 /// What a recovery leaves half done shows only under a second kill, soon after the first.
 #[test]
+#[ignore = "needs strace"]
 fn again_and_again_as_it_starts_a_child() {
     let expected = undisturbed("a");
     for seed in 0..if is_thorough() { 6 } else { 1 } {
         let (p, mut random, mut points) = (scenario("a"), fastrand::Rng::with_seed(seed), Vec::new());
-        if !p.has("strace") {
-            return;
-        }
+        p.needs("strace");
         while points.len() < 150 {
             let point = points.push_mut(random.u32(1..30));
             let inject = format!("inject=clone,clone3:signal=KILL:when={point}");
@@ -107,9 +106,7 @@ fn again_and_again_as_it_starts_a_child() {
 /// Has strace do `fault` at one in `stride` of the calls by which Gantry changes a file or starts a child.
 fn at_system_calls(fault: &str, calls: &str, stride: usize) {
     let p = scenario("a");
-    if !p.has("strace") {
-        return;
-    }
+    p.needs("strace");
     p.sh(&format!("strace -qq -o ~/calls -e signal=none -e trace={calls} {START}"));
     let (expected, trace) = (outcome(&p), p.read("../calls"));
     let name = |line: &str| line.split('(').next().unwrap().to_owned();
@@ -142,12 +139,14 @@ fn stride() -> usize {
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn at_every_write_and_every_start_of_git() {
     let calls = "openat,write,pwrite64,ftruncate,copy_file_range,?rename,?renameat,renameat2,?mkdir,mkdirat,?unlink,unlinkat,linkat,clone,clone3";
     at_system_calls("signal=KILL", calls, stride());
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_write_that_finds_the_disk_full_loses_nothing() {
     at_system_calls("error=ENOSPC", "write,pwrite64,?mkdir,mkdirat", stride());
 }

@@ -58,11 +58,16 @@ fn every_bundled_pattern_loads_by_itself_and_fits_the_schema() {
         let checked = p.run(&format!("gantry pattern check {name} --json")).exits(0).json();
         assert_eq!(checked["warnings"], serde_json::json!([]));
     }
-    if p.has("check-jsonschema") {
-        p.sh(&format!("gantry schema pattern > schema.json && check-jsonschema --schemafile schema.json '{SOURCE}'/patterns/*.toml"));
-        p.write("bad.toml", &named_step("x").replace("run =", "rnu ="));
-        p.run("check-jsonschema --schemafile schema.json bad.toml").exits(1);
-    }
+}
+
+#[test]
+#[ignore = "needs check-jsonschema"]
+fn the_bundled_patterns_follow_the_schema() {
+    let p = Project::for_runs();
+    p.needs("check-jsonschema");
+    p.sh(&format!("gantry schema pattern > schema.json && check-jsonschema --schemafile schema.json '{SOURCE}'/patterns/*.toml"));
+    p.write("bad.toml", &named_step("x").replace("run =", "rnu ="));
+    p.run("check-jsonschema --schemafile schema.json bad.toml").exits(1);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use crate::support::runs::*;
 use crate::support::*;
 
 #[test]
+#[ignore = "needs node, and the agent programs in GANTRY_TEST_AGENTS"]
 fn codex_takes_a_plan_to_a_verified_branch_and_repairs_a_banned_import() {
     let p = Project::governed().with_file("plan.md", "# Fetch the user\n");
     let p = p.start_with_contract("ui", "banned_imports: [ky]");
@@ -21,7 +22,7 @@ fn codex_takes_a_plan_to_a_verified_branch_and_repairs_a_banned_import() {
         ]},
         {"when": "Review work that another", "calls": [{"shell": "grep fetch <in this file> && echo complete > <sprint_review_verdict>"}]},
     ]);
-    let Some(model) = Model::serve(&p, &script) else { return };
+    let model = Model::serve(&p, &script);
     let run =
         format!("{} gantry plan.md --name r --json --harness codex --mission MSN-0001", model.variables);
     p.run(&run)
@@ -58,9 +59,7 @@ fn works_in(work_tree: &str, flags: &str) {
         {"shell": "echo By a command > run.txt"},
         {"write": "<verdict>", "content": "good"},
     ]);
-    let Some(model) = Model::serve(&p, &json!([{"when": "Review work that another", "calls": calls}])) else {
-        return;
-    };
+    let model = Model::serve(&p, &json!([{"when": "Review work that another", "calls": calls}]));
     p.run(&format!("{} gantry --pattern ../p.toml --name r --json {flags}", model.variables))
         .stops("step", "edit review die!")
         .says("Not in the script");
@@ -72,21 +71,25 @@ fn works_in(work_tree: &str, flags: &str) {
 }
 
 #[test]
+#[ignore = "needs node, and the agent programs in GANTRY_TEST_AGENTS"]
 fn codex() {
     works_and_reports_failure("codex");
 }
 
 #[test]
+#[ignore = "needs node, and the agent programs in GANTRY_TEST_AGENTS"]
 fn claude() {
     works_and_reports_failure("claude");
 }
 
 #[test]
+#[ignore = "needs node, and the agent programs in GANTRY_TEST_AGENTS"]
 fn gemini() {
     works_and_reports_failure("gemini");
 }
 
 #[test]
+#[ignore = "needs node, and the agent programs in GANTRY_TEST_AGENTS"]
 fn opencode() {
     works_and_reports_failure("opencode");
 }

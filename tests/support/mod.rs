@@ -281,21 +281,17 @@ impl Project {
         assert!(ended, "process {pid} is still running");
     }
 
-    /// Whether a program that only some tests need is installed. CI has them all.
-    pub fn has(&self, program: &str) -> bool {
-        available(program, self.run(&format!("command -v {program}")).code == 0)
-    }
-
-    /// A variable that `.ci/tools.sh` sets, which only some tests need.
-    pub fn setting(&self, name: &str) -> Option<String> {
-        let value = std::env::var(name).ok();
-        available(name, value.is_some());
-        value
+    /// Fails unless `program` is installed. A test that calls this is marked `#[ignore = "needs …"]`.
+    #[track_caller]
+    pub fn needs(&self, program: &str) {
+        let is_installed = self.run(&format!("command -v {program}")).code == 0;
+        assert!(is_installed, "this test needs `{program}` on PATH; .ci/run shows how to install it");
     }
 
     /// The command that runs a script from `tests/node`.
     pub fn node_script(&self, name: &str) -> String {
-        let packages = std::env::var("NODE_PATH").unwrap_or_default();
+        self.needs("node");
+        let packages = setting("NODE_PATH");
         format!("NODE_PATH='{packages}' node '{SOURCE}/tests/node/{name}.cjs'")
     }
 }
@@ -314,15 +310,13 @@ pub fn rust_toolchain() -> impl Iterator<Item = (&'static str, String)> {
     ["RUSTUP_HOME", "RUSTUP_TOOLCHAIN"].into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)))
 }
 
-/// In CI nothing is skipped, and searches go further.
+/// In CI, random searches go further and fault injection tries every point.
 pub fn is_thorough() -> bool {
-    std::env::var_os("GANTRY_TEST_ALL_TOOLS").is_some()
+    std::env::var_os("GANTRY_TEST_THOROUGH").is_some()
 }
 
-fn available(what: &str, found: bool) -> bool {
-    assert!(found || !is_thorough(), "{what} is missing");
-    if !found {
-        eprintln!("skipped: {what} is missing");
-    }
-    found
+/// A variable that `.ci/tools.sh` sets. A test that calls this is marked `#[ignore = "needs …"]`.
+#[track_caller]
+pub fn setting(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("this test needs {name}, which .ci/tools.sh sets"))
 }

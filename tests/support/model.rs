@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use super::Project;
+use super::{Project, setting};
 
 pub struct Model {
     /// Ends when its standard input is dropped.
@@ -16,8 +16,8 @@ pub struct Model {
 
 impl Model {
     /// `script` is described in `tests/node/mock-model.cjs`. Requests are logged in `~/requests`.
-    pub fn serve(p: &Project, script: &Value) -> Option<Self> {
-        let agents = p.setting("GANTRY_TEST_AGENTS")?;
+    pub fn serve(p: &Project, script: &Value) -> Self {
+        let agents = setting("GANTRY_TEST_AGENTS");
         p.write("../script.json", &script.to_string());
         let mut server = (p.command(&format!("{} ~/script.json ~/requests", p.node_script("mock-model"))))
             .stdin(Stdio::piped())
@@ -27,7 +27,7 @@ impl Model {
         let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let url = format!("http://127.0.0.1:{port}");
         let settings = [codex(p, &url), claude(&url), gemini(p, &url), opencode(p, &url)].join(" ");
-        Some(Self { _server: server, variables: format!("PATH='{agents}':$PATH {settings}") })
+        Self { _server: server, variables: format!("PATH='{agents}':$PATH {settings}") }
     }
 }
 

@@ -120,12 +120,11 @@ fn located(verdict: &Verdict, severity: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs tsc"]
 fn the_tsc_adapter_reads_the_real_compiler() {
     for flags in ["", "--pretty"] {
         let p = gate_turns_to(&format!("tsc --noEmit {flags} src/ui/*.ts"), "--gate-adapter tsc");
-        if !p.has("tsc") {
-            return;
-        }
+        p.needs("tsc");
         p.write(
             "src/ui/a (1).ts",
             "export const a: number = 'é';\nexport const f: (x: number) => void = (x: string) => {};\n",
@@ -139,15 +138,14 @@ fn the_tsc_adapter_reads_the_real_compiler() {
 }
 
 #[test]
+#[ignore = "needs eslint"]
 fn the_eslint_adapter_reads_the_real_linter() {
     for format in ["json", "stylish"] {
         let script = format!(
             "echo '> [banner]'; eslint -f {format} --no-config-lookup --rule 'no-var: 2' --rule 'semi: 1' src/ui/a.js"
         );
         let p = gate_turns_to(&script, "--gate-adapter eslint");
-        if !p.has("eslint") {
-            return;
-        }
+        p.needs("eslint");
         p.write("src/ui/a.js", "\nvar a = 1\n");
         let verdict = p.verify("").fails("TRACE_STALE GATE_FAILED");
         assert_eq!(located(&verdict, "error")[1..], ["src/ui/a.js:2:1 no-var"]);

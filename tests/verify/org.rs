@@ -70,11 +70,10 @@ fn a_missing_or_altered_policy_fails_closed_and_a_pull_keeps_to_the_pin() {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen"]
 fn a_policy_with_signers_is_pinned_only_with_their_signature() {
     let p = Project::governed();
-    if !p.has("ssh-keygen") {
-        return;
-    }
+    p.needs("ssh-keygen");
     publish_policy(&p, "signers: [{principal: security@acme.example, kind: ssh}]\n");
     p.run("gantry policy pull --url ../policy").exits(2).says("GXT_POLICY_SIGNATURE_INVALID");
     assert!(!p.exists(POINTER));
@@ -151,11 +150,10 @@ fn a_dependency_needs_a_passing_receipt_in_an_unbroken_ledger() {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen"]
 fn a_signed_receipt_needs_a_trusted_key() {
     let (library, app) = library_and_app("signed: true");
-    if !app.has("ssh-keygen") {
-        return;
-    }
+    app.needs("ssh-keygen");
     app.work();
     trust_a_key(&library, "ci@acme.example");
     library.on_main(|p| p.write(CONFIG, "ledger: {signature: require}\n"));

@@ -45,16 +45,24 @@ fn one_run_of_the_gate_writes_every_format() {
     {
         assert!(summary.contains(expected), "no {expected} in\n{summary}");
     }
-    if p.has("python3") {
-        let failed = "import xml.etree.ElementTree as E; print(*(c.get('name') for c in E.parse('r.xml').iter('testcase') if c.find('failure') is not None))";
-        assert_eq!(p.sh(&format!("python3 -c \"{failed}\"")), "imports trace gate");
-    }
 }
 
 #[test]
+#[ignore = "needs python3"]
+fn the_junit_report_is_xml_that_names_the_failed_checks() {
+    let p = failing();
+    p.needs("python3");
+    p.run("gantry verify --format junit=r.xml").exits(1);
+    let failed = "import xml.etree.ElementTree as E; print(*(c.get('name') for c in E.parse('r.xml').iter('testcase') if c.find('failure') is not None))";
+    assert_eq!(p.sh(&format!("python3 -c \"{failed}\"")), "imports trace gate");
+}
+
+#[test]
+#[ignore = "needs check-jsonschema, and the SARIF schema in NODE_PATH"]
 fn sarif_and_json_follow_their_schemas_whatever_the_verdict() {
     let p = failing();
-    let Some(packages) = p.setting("NODE_PATH").filter(|_| p.has("check-jsonschema")) else { return };
+    p.needs("check-jsonschema");
+    let packages = setting("NODE_PATH");
     for (p, flags, exit) in [(&p, "", 1), (&p, "--base nowhere", 2), (&Project::finished(), "", 0)] {
         p.run(&format!("gantry verify {ALL} {flags}")).exits(exit);
         assert_eq!(json(p, "out/r.sarif")["runs"][0]["results"].as_array().unwrap().is_empty(), exit == 0);

@@ -96,12 +96,11 @@ fn sign_with_ssh(p: &Project, name: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen"]
 fn a_required_ssh_signature_must_come_from_the_base_s_keys() {
     for principal in ["", "planner@example.com namespaces=\"git\" "] {
         let p = Project::governed();
-        if !p.has("ssh-keygen") {
-            return;
-        }
+        p.needs("ssh-keygen");
         let key = sign_with_ssh(&p, "planner");
         let p = p
             .with_file(KEYS, &format!("{principal}{key}\r\n"))
@@ -140,11 +139,10 @@ fn a_wanted_signature_only_warns() {
 }
 
 #[test]
+#[ignore = "needs gpg"]
 fn a_gpg_signature_is_checked_against_the_base_s_keys_and_not_the_user_s() {
     let p = Project::governed();
-    if !p.has("gpg") {
-        return;
-    }
+    p.needs("gpg");
     for name in ["planner", "other"] {
         p.sh(&format!(
             "gpg -q --batch --passphrase '' --quick-gen-key {name}@example.com ed25519 sign never"
