@@ -5,6 +5,7 @@
 #[macro_use]
 mod keyword;
 
+mod atomic;
 mod cli;
 mod finding;
 #[cfg(any(test, fuzzing))]

@@ -2,6 +2,7 @@
 
 mod support;
 
+mod harm;
 mod hooks;
 mod imports;
 mod legislate;

@@ -82,9 +82,10 @@ pub fn run(args: Args) -> Result<Exit> {
 
     let written = init::write(&files, &setup)?;
     for (path, is_new) in &written {
-        match is_new {
-            true => say!("  {GREEN}wrote{GREEN:#} {path}"),
-            false => say!("  {DIM}kept  {path}{DIM:#}"),
+        if *is_new {
+            say!("  {GREEN}wrote{GREEN:#} {path}");
+        } else {
+            say!("  {DIM}kept  {path}{DIM:#}");
         }
     }
     let (files, head) = repo.work_tree()?;
@@ -112,9 +113,10 @@ pub fn run(args: Args) -> Result<Exit> {
         next += &format!(" --skill-key {}", shell_word(key));
         next += if skill.gate_commands.is_empty() { " --gate-command \"<your tests>\"" } else { "" };
     }
-    match was_governed {
-        true => say!("\nNext, write and stamp a mission:"),
-        false => say!("\nNext, write and stamp a mission, which commits these files too:"),
+    if was_governed {
+        say!("\nNext, write and stamp a mission:");
+    } else {
+        say!("\nNext, write and stamp a mission, which commits these files too:");
     }
     say!("  {BOLD}{} --commit{BOLD:#}", printable(&next));
     Ok(0)

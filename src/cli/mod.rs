@@ -7,6 +7,7 @@ mod output;
 mod audit;
 mod context;
 mod contract;
+mod debug_log;
 mod demo;
 mod deps;
 mod doctor;
@@ -21,14 +22,16 @@ mod pattern;
 mod platform;
 mod policy;
 mod propose;
+mod report_file;
 mod reports;
 mod run;
 mod runtime;
+mod shorthand;
 mod trace;
 mod validate;
 mod verify;
 
-use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -39,6 +42,8 @@ use crate::report;
 
 /// 0 is yes and 1 is no. "Could not tell" is an error, which exits with 2.
 type Exit = u8;
+const COULD_NOT_JUDGE: Exit = 2;
+const INTERRUPTED: Exit = 130;
 
 #[derive(Parser)]
 #[command(name = "gantry", version, max_term_width = 100)]
@@ -52,34 +57,6 @@ type Exit = u8;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-}
-
-/// `gantry <plan>` and `gantry --pattern …` are short for `gantry run …`. A first word that is no
-/// command and no file is left for clap to correct.
-fn arguments() -> Vec<OsString> {
-    let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    let cli = Cli::command();
-    let starts_run = arguments.get(1).is_some_and(|first| {
-        let word = first.to_string_lossy();
-        let is_run_flag = |flag: &str| {
-            cli.find_subcommand("run")
-                .into_iter()
-                .flat_map(clap::Command::get_arguments)
-                .any(|known| known.get_long() == Some(flag))
-        };
-        match word.strip_prefix("--") {
-            Some(flag) => is_run_flag(flag.split('=').next().unwrap_or(flag)),
-            None => {
-                cli.find_subcommand(first).is_none()
-                    && word != "help"
-                    && (word.contains(['/', '.']) || std::path::Path::new(first).exists())
-            }
-        }
-    });
-    if starts_run {
-        arguments.insert(1, "run".into());
-    }
-    arguments
 }
 
 const RUN_EXITS: &str = "Exit codes: 0 complete, 1 stopped, 2 could not start, 130 paused or interrupted.";
@@ -148,7 +125,7 @@ enum Command {
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
-    Man { folder: std::path::PathBuf },
+    Man { folder: PathBuf },
     /// Walk through a mission in a throw-away repository
     Demo(demo::Args),
 }
@@ -184,9 +161,8 @@ fn dispatch(command: Command) -> Result<Exit> {
             Ok(0)
         }
         Command::Man { folder } => {
-            let written = std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
-            written.trying_to(format_args!("write to {}", folder.display())).map(|()| 0)
+            write_man_pages(&folder).trying_to(format_args!("write to {}", folder.display()))?;
+            Ok(0)
         }
         Command::Demo(args) => demo::run(args),
         Command::Schema { format } => {
@@ -196,30 +172,53 @@ fn dispatch(command: Command) -> Result<Exit> {
     }
 }
 
+/// The pages are made elsewhere first, so that each one in `folder` is whole.
+fn write_man_pages(folder: &Path) -> std::io::Result<()> {
+    let pages = tempfile::tempdir()?;
+    clap_mangen::generate_to(Cli::command(), &pages)?;
+    for page in std::fs::read_dir(&pages)? {
+        let page = page?;
+        crate::atomic::write(&folder.join(page.file_name()), &std::fs::read(page.path())?)?;
+    }
+    Ok(())
+}
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     // Only Gantry calls Gantry in this way, so help and completions do not know of it.
     if std::env::args_os().nth(1).is_some_and(|first| first == isolate::FLAG) {
         return isolate::serve(std::io::stdin(), std::io::stdout()).map_or(2, |()| 0).into();
     }
-    let error = match Cli::try_parse_from(arguments()) {
-        Ok(cli) => match dispatch(cli.command) {
-            Ok(exit) => return exit.into(),
-            Err(error) => {
-                output::err(&report::text::finding(&error));
-                *error
-            }
-        },
+    debug_log::start();
+    let exit = parse_and_run().unwrap_or_else(|error| {
+        output::err(&report::text::finding(&error));
+        output::error_as_json(&error);
+        if error.code == Code::Interrupted { INTERRUPTED } else { COULD_NOT_JUDGE }
+    });
+    if let Err(error) = output::finish() {
+        output::err(&report::text::finding(&error));
+        // A terminal that hangs up both interrupts a run and takes its output away.
+        if exit != INTERRUPTED {
+            return COULD_NOT_JUDGE.into();
+        }
+    }
+    exit.into()
+}
+
+fn parse_and_run() -> Result<Exit> {
+    let arguments = shorthand::expand(&Cli::command(), std::env::args_os().collect())?;
+    match Cli::try_parse_from(arguments) {
+        Ok(cli) => dispatch(cli.command),
+        Err(help) if !help.use_stderr() => {
+            output::note_result(help.print());
+            Ok(0)
+        }
         Err(usage) => {
             let _ = usage.print();
-            if !usage.use_stderr() {
-                return ExitCode::SUCCESS;
-            }
             let message = usage.to_string();
             let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
-            Finding::new(Code::InvalidArgument, message, "see `gantry --help`")
+            output::error_as_json(&Finding::new(Code::InvalidArgument, message, "see `gantry --help`"));
+            Ok(COULD_NOT_JUDGE)
         }
-    };
-    output::error_as_json(&error);
-    ExitCode::from(if error.code == Code::Interrupted { 130 } else { 2 })
+    }
 }

@@ -1,7 +1,12 @@
-//! Printing and asking. A closed pipe is no error, so it never changes the exit code.
+//! Printing and asking.
+//!
+//! A command goes on when its standard output cannot be written, so that its work is not left half
+//! done, and [`finish`] reports the failure at the end. A closed pipe is no failure: the reader has
+//! had what it wanted.
 
 use std::borrow::Cow;
-use std::io::{IsTerminal, Write, stderr, stdin, stdout};
+use std::io::{self, IsTerminal, Write, stderr, stdin, stdout};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::Serialize;
@@ -16,10 +21,31 @@ macro_rules! say {
 }
 
 static PRINTED_JSON: AtomicBool = AtomicBool::new(false);
+static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+/// Takes the result of a write to standard output.
+pub fn note_result(written: io::Result<()>) {
+    if let Err(cause) = ignore_closed_pipe(written) {
+        FIRST_FAILURE.get_or_init(|| cause);
+    }
+}
+
+pub fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// Fails if anything that was meant for standard output did not get there.
+pub fn finish() -> Result<()> {
+    note_result(stdout().flush());
+    FIRST_FAILURE.get().map_or(Ok(()), Err).trying_to("write to standard output")
+}
 
 /// Text for a person. Its colours are kept only where they are wanted.
 pub fn out(text: &str) {
-    let _ = anstream::stdout().write_all(inert(text).as_bytes());
+    note_result(anstream::stdout().write_all(inert(text).as_bytes()));
 }
 
 pub fn err(text: &str) {
@@ -35,7 +61,7 @@ pub fn warn(message: &str) {
 }
 
 pub fn raw_out(bytes: &[u8]) {
-    let _ = stdout().write_all(bytes).and_then(|()| stdout().flush());
+    note_result(stdout().write_all(bytes).and_then(|()| stdout().flush()));
 }
 
 pub fn raw_err(bytes: &[u8]) {

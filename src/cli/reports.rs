@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::{context, output};
+use super::{context, output, report_file};
 use crate::finding::{Code, Context, Result, fail};
 use crate::report::{self, Format};
 use crate::verify::Report;
@@ -34,6 +34,9 @@ fn parse_sink(text: &str) -> std::result::Result<Sink, &'static str> {
         text.split_once('=').map_or((text, None), |(format, file)| (format, Some(file.into())));
     let format = Format::from_str(format, true)
         .map_err(|_| "the formats are text, json, sarif, junit, github, gitlab and markdown")?;
+    if file.as_ref().is_some_and(|file: &PathBuf| file.as_os_str().is_empty()) {
+        return Err("the name of a file must follow `=`");
+    }
     Ok(Sink { format, file })
 }
 
@@ -43,7 +46,9 @@ impl ReportArgs {
     /// Removes the files of the last run, which would be stale, and would count as changes.
     pub fn prepare(&self) -> Result<Reports> {
         let mut sinks = self.format.clone();
-        sinks.extend(self.json.then_some(Sink { format: Format::Json, file: None }));
+        if self.json {
+            sinks.push(Sink { format: Format::Json, file: None });
+        }
         sinks.extend(self.json_out.clone().map(|file| Sink { format: Format::Json, file: Some(file) }));
         sinks.dedup();
         match sinks.iter().filter(|sink| sink.file.is_none()).count() {
@@ -57,11 +62,9 @@ impl ReportArgs {
                 );
             }
         }
-        for file in sinks.iter().filter_map(|sink| sink.file.as_ref()) {
-            if file.symlink_metadata().is_ok_and(|meta| meta.is_file()) {
-                std::fs::remove_file(file).trying_to(format_args!("replace {}", file.display()))?;
-            }
-        }
+        let files: Vec<_> =
+            sinks.iter().filter_map(|sink| Some((sink.format, sink.file.as_deref()?))).collect();
+        report_file::make_room(&files)?;
         Ok(Reports(sinks))
     }
 }
@@ -69,26 +72,16 @@ impl ReportArgs {
 impl Reports {
     /// A run that could not judge is reported too, so that no platform reads silence as a pass.
     pub fn deliver(&self, verdict: &Result<Report>) -> Result<()> {
-        for Sink { format, file } in self
-            .0
-            .iter()
-            .filter(|sink| sink.file.is_some())
-            .chain(self.0.iter().filter(|sink| sink.file.is_none()))
-        {
-            let rendered = report::render(*format, verdict);
-            match (file, format) {
-                (Some(file), _) => (file.parent().map_or(Ok(()), std::fs::create_dir_all))
-                    .and_then(|()| std::fs::write(file, crate::text::without_colour(&rendered)))
-                    .trying_to(format_args!("write {}", file.display()))?,
-                // The caller prints an error, to standard error.
-                (None, Format::Text | Format::Json) if verdict.is_err() => {}
-                (None, Format::Text | Format::Markdown) => output::out(&rendered),
-                (None, Format::Github) => {
-                    verdict.iter().for_each(|report| output::out(&report::text::report(report)));
-                    output::raw_out(rendered.as_bytes());
-                }
-                (None, _) => output::raw_out(rendered.as_bytes()),
+        // One file that cannot be written does not cost the others.
+        let mut written = Ok(());
+        for sink in &self.0 {
+            if let Some(file) = &sink.file {
+                written = written.and(report_file::write(file, &report::render(sink.format, verdict)));
             }
+        }
+        written?;
+        if let Some(sink) = self.0.iter().find(|sink| sink.file.is_none()) {
+            print(sink.format, verdict);
         }
         if let Some(path) = context::variable("GITHUB_STEP_SUMMARY")
             .filter(|_| self.0.iter().any(|sink| sink.format == Format::Github))
@@ -100,5 +93,21 @@ impl Reports {
                 .trying_to("write the step summary")?;
         }
         Ok(())
+    }
+}
+
+fn print(format: Format, verdict: &Result<Report>) {
+    let rendered = report::render(format, verdict);
+    match format {
+        // The caller prints an error, to standard error.
+        Format::Text | Format::Json if verdict.is_err() => {}
+        Format::Text | Format::Markdown => output::out(&rendered),
+        Format::Github => {
+            if let Ok(report) = verdict {
+                output::out(&report::text::report(report));
+            }
+            output::raw_out(rendered.as_bytes());
+        }
+        Format::Json | Format::Sarif | Format::Junit | Format::Gitlab => output::raw_out(rendered.as_bytes()),
     }
 }

@@ -23,7 +23,7 @@ impl Repo {
     }
 
     fn unpack(&self, commit: Oid, target: &Path) -> Result<()> {
-        let there = || Git::new(target, false);
+        let there = || Git::new(target, super::Environment::Isolated);
         let format = format!("--object-format={}", self.objects.hash);
         there().args(["init", "--quiet", "--template=", &format]).bytes()?;
         let git_dir = target.join(".git");

@@ -5,10 +5,23 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use regex::Regex;
 
 use super::Oid;
 use crate::finding::{Code, Context, Result, fail};
 use crate::{process, text};
+
+/// What git gets to see of the variables that name a repository, such as `GIT_DIR`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Environment {
+    /// They are passed on, because they speak of this repository, as they do in a hook.
+    Inherited,
+    /// They are removed, so that git finds the repository from its directory alone.
+    Isolated,
+}
 
 pub(super) struct Git {
     command: Command,
@@ -16,8 +29,11 @@ pub(super) struct Git {
 }
 
 impl Git {
-    pub fn new(directory: &Path, ambient: bool) -> Self {
-        let mut command = if ambient { Command::new("git") } else { process::command("git", directory) };
+    pub fn new(directory: &Path, environment: Environment) -> Self {
+        let mut command = match environment {
+            Environment::Inherited => Command::new("git"),
+            Environment::Isolated => process::command("git", directory),
+        };
         command.current_dir(directory).env("GIT_NO_REPLACE_OBJECTS", "1");
         Self { command, input: None }
     }
@@ -54,6 +70,23 @@ impl Git {
 
     /// Runs git, whatever its exit code.
     pub fn output(&mut self) -> Result<Output> {
+        let started = Instant::now();
+        let output = self.run();
+        tracing::debug!(
+            directory = %self.command.get_current_dir().unwrap_or(Path::new(".")).display(),
+            took = ?started.elapsed(),
+            "git {} ({})",
+            self.shown_arguments().map(|argument| text::shell_word(&argument)).collect::<Vec<_>>().join(" "),
+            output.as_ref().map_or_else(|error| error.message.clone(), |output| output.status.to_string()),
+        );
+        output
+    }
+
+    fn shown_arguments(&self) -> impl Iterator<Item = String> {
+        self.command.get_args().map(|argument| without_credentials(&argument.to_string_lossy()))
+    }
+
+    fn run(&mut self) -> Result<Output> {
         let Some(input) = self.input.take() else {
             return self.command.output().trying_to("start git");
         };
@@ -75,11 +108,7 @@ impl Git {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let args = self
-            .command
-            .get_args()
-            .map(OsStr::to_string_lossy)
-            .skip_while(|arg| arg == "-c" || arg.contains('='));
+        let args = self.shown_arguments().skip_while(|arg| arg == "-c" || arg.contains('='));
         let args = text::shorten(&args.collect::<Vec<_>>().join(" "), 80);
         fail(
             Code::SystemError,
@@ -104,6 +133,19 @@ impl Git {
     }
 }
 
+/// Hides the parts of a URL that can hold a password or a token: all before `@`, and all after `?`.
+fn without_credentials(argument: &str) -> String {
+    static URL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)://(?<user>.*@)?(?<place>[^?]*)(?<query>\?.*)?").expect("the pattern is valid")
+    });
+    let hide = |url: &regex::Captures| {
+        let user = if url.name("user").is_some() { "***@" } else { "" };
+        let query = if url.name("query").is_some() { "?***" } else { "" };
+        format!("://{user}{}{query}", &url["place"])
+    };
+    URL.replace(argument, hide).into_owned()
+}
+
 pub(super) fn reason(output: &Output) -> String {
     let said = [&output.stderr[..], &output.stdout].concat();
     text::shorten(&text::collapse_whitespace(&text::decode(&said)), 600)
@@ -111,4 +153,15 @@ pub(super) fn reason(output: &Output) -> String {
 
 pub(super) fn parse_id(hex: &[u8]) -> Result<Oid> {
     Oid::from_hex(hex).trying_to("read an object id from git")
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::seeded(256))]
+
+    #[test]
+    fn no_credential_in_a_url_is_shown(secret in "[X-Z:/@?%# ]{1,12}", token in "[X-Z&=%]{1,12}") {
+        let shown = without_credentials(&format!("https://{secret}@example.com/a.git?{token}"));
+        proptest::prop_assert_eq!(shown, "https://***@example.com/a.git?***");
+    }
 }

@@ -34,7 +34,7 @@ pub use workspace::Workspace;
 pub use write::{Identity, init, merge_text};
 
 use crate::finding::{Code, Result, fail};
-use command::Git;
+use command::{Environment, Git};
 use objects::Objects;
 
 pub struct Repo {
@@ -43,8 +43,7 @@ pub struct Repo {
     git_dir: PathBuf,
     common_dir: PathBuf,
     index: PathBuf,
-    /// Whether git's variables in Gantry's environment speak of this repository.
-    ambient: bool,
+    environment: Environment,
     objects: Objects,
     /// Set for a run, whose git processes must be found again if Gantry is killed.
     mark: Option<String>,
@@ -53,16 +52,16 @@ pub struct Repo {
 impl Repo {
     /// The repository that `git` would use in `directory`, given Gantry's environment.
     pub fn discover(directory: &Path) -> Result<Self> {
-        Self::locate(directory, true)
+        Self::locate(directory, Environment::Inherited)
     }
 
     /// The repository at `directory`, whatever the environment says.
     pub fn open(directory: &Path) -> Result<Self> {
-        Self::locate(directory, false)
+        Self::locate(directory, Environment::Isolated)
     }
 
-    fn locate(directory: &Path, ambient: bool) -> Result<Self> {
-        let output = Git::new(directory, ambient)
+    fn locate(directory: &Path, environment: Environment) -> Result<Self> {
+        let output = Git::new(directory, environment)
             .args(["rev-parse", "--path-format=absolute"])
             .args(["--show-object-format", "--git-dir", "--git-common-dir"])
             .args(["--git-path", "objects", "--git-path", "index"])
@@ -89,7 +88,7 @@ impl Repo {
             git_dir: git_dir.clone(),
             common_dir: common_dir.clone(),
             index: index.clone(),
-            ambient,
+            environment,
             mark: None,
         })
     }
@@ -111,8 +110,13 @@ impl Repo {
     }
 
     fn git(&self) -> Git {
-        let git = Git::new(self.root.as_ref().unwrap_or(&self.git_dir), self.ambient);
-        let git = self.mark.iter().fold(git, |git, mark| git.marked(mark));
+        let mut git = Git::new(self.root.as_ref().unwrap_or(&self.git_dir), self.environment);
+        if let Some(mark) = &self.mark {
+            git = git.marked(mark);
+        }
+        if self.environment == Environment::Isolated {
+            return git;
+        }
         // Hooks get these as relative paths, and this command may run somewhere else.
         let paths = [
             ("GIT_DIR", Some(&self.git_dir)),
@@ -120,7 +124,7 @@ impl Repo {
             ("GIT_INDEX_FILE", Some(&self.index)),
         ];
         paths.into_iter().fold(git, |git, (name, path)| match path {
-            Some(path) if self.ambient && std::env::var_os(name).is_some() => git.env(name, path),
+            Some(path) if std::env::var_os(name).is_some() => git.env(name, path),
             _ => git,
         })
     }

@@ -1,11 +1,11 @@
 //! Where git keeps things, and what it tracks.
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::Repo;
+use crate::atomic::LockedFolder;
 use crate::finding::{Context, Result};
 use crate::text;
 
@@ -31,6 +31,11 @@ impl Repo {
         Ok(!self.git().args(["ls-files", "--", &format!(":(literal){path}")]).bytes()?.is_empty())
     }
 
+    /// Whether `git add -A` would leave out an untracked file at `path`.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        Ok(self.git().args(["check-ignore", "--quiet", "--", path]).answer()?.is_some())
+    }
+
     pub fn is_set(&self, flag: &str) -> Result<bool> {
         Ok(self.git().args(["config", "--type=bool", flag]).answer()?.is_some_and(|value| value == "true"))
     }
@@ -40,12 +45,16 @@ impl Repo {
         let escape = |c: char| if "\\*?[ ".contains(c) { format!("\\{c}") } else { c.into() };
         let line = format!("/{}", path.chars().map(escape).collect::<String>());
         let file = self.common_dir.join("info/exclude");
-        if text::decode(&std::fs::read(&file).unwrap_or_default()).lines().any(|other| other == line) {
-            return Ok(());
-        }
-        std::fs::create_dir_all(self.common_dir.join("info"))
-            .and_then(|()| std::fs::OpenOptions::new().append(true).create(true).open(&file))
-            .and_then(|mut file| writeln!(file, "\n{line}"))
-            .trying_to("add to git's info/exclude")
+        // The user may keep this file elsewhere, behind a link. No commit can put a link here.
+        let file = file.canonicalize().unwrap_or(file);
+        let add_line = || {
+            let (folder, name) = LockedFolder::around(&file)?;
+            let before = folder.read_or_empty(name)?;
+            if text::decode(&before).lines().any(|other| other == line) {
+                return Ok(());
+            }
+            folder.write(name, &[&before, format!("\n{line}\n").as_bytes()].concat())
+        };
+        add_line().trying_to("add to git's info/exclude")
     }
 }

@@ -2,7 +2,7 @@
 
 use tempfile::TempDir;
 
-use super::{Git, Oid, Repo};
+use super::{Environment, Git, Oid, Repo};
 use crate::finding::{Context, Result};
 use crate::process::PUSH_TOKEN;
 
@@ -60,7 +60,7 @@ impl Repo {
     pub fn clone_elsewhere(&self, url: &str) -> Result<(Repo, TempDir)> {
         let folder = tempfile::tempdir().trying_to("make a temporary folder")?;
         let here = self.root.as_ref().unwrap_or(&self.git_dir);
-        Git::new(here, false)
+        Git::new(here, Environment::Isolated)
             .args(["clone", "--quiet", "--bare", "--template=", "--", url])
             .arg(folder.path())
             .bytes()?;

@@ -33,11 +33,12 @@ impl Keyring {
         if keys.contains(PGP_BLOCK) {
             std::fs::write(path.join("keys.asc"), keys).trying_to("write a keyring")?;
             // A key that cannot be imported vouches for nothing, which fails closed.
-            process::command("gpg", path)
+            let import = process::command("gpg", path)
                 .args(["--batch", "--no-autostart", "--homedir", ".", "--import", "keys.asc"])
                 .stdin(Stdio::null())
                 .output()
                 .trying_to("start gpg to check signatures")?;
+            tracing::debug!("gpg --import ({})", import.status);
         }
         Ok(Self { directory })
     }

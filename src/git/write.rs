@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::command::{parse_id, reason};
-use super::{Git, Oid, Repo};
+use super::{Environment, Git, Oid, Repo};
 use crate::finding::{Context, Result};
 
 pub fn init(directory: &Path) -> Result<()> {
-    let git = Git::new(directory, false);
+    let git = Git::new(directory, Environment::Isolated);
     git.args(["init", "--quiet", "--initial-branch=main"]).bytes()?;
     Ok(())
 }
@@ -130,7 +130,7 @@ pub fn merge_text(ancestor: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Option<
     for (name, content) in files {
         std::fs::write(directory.path().join(name), content).trying_to("write a temporary file")?;
     }
-    let output = Git::new(directory.path(), false)
+    let output = Git::new(directory.path(), Environment::Isolated)
         .args(["merge-file", "--stdout"])
         .args(files.map(|(name, _)| name))
         .output()?;

@@ -1,11 +1,16 @@
 //! Installing keeps a hook that was there, and changes no file that git tracks.
+//!
+//! At every instant git finds either the user's hook, or a whole shim that runs it: the hook is
+//! copied first, and the shim then takes its place in one step.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::manager::Manager;
 use super::{CLIENT, Hook, SERVER};
+use crate::atomic::LockedFolder;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::text;
@@ -60,6 +65,10 @@ pub(super) fn read(path: &Path) -> String {
     text::decode(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
+fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0)
+}
+
 impl Slot {
     /// Where the hook that was there is kept, for the shim to run first. Hooks go by their own name
     /// and find their helpers beside them, so it keeps its name and depth, in a twin of the folder.
@@ -67,13 +76,18 @@ impl Slot {
         self.twin_folder().join(self.hook.name)
     }
 
-    fn twin_folder(&self) -> PathBuf {
-        self.path.parent().unwrap_or(&self.path).with_added_extension("before-gantry")
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
     }
 
-    fn keep(&self) -> std::io::Result<()> {
-        let (folder, twin) = (self.path.parent().unwrap_or(&self.path), self.twin_folder());
-        fs::create_dir_all(&twin)?;
+    fn twin_folder(&self) -> PathBuf {
+        self.folder().with_added_extension("before-gantry")
+    }
+
+    /// Copies the user's hook to the twin folder, beside links to its neighbours.
+    fn keep(&self) -> io::Result<()> {
+        let (folder, twin) = (self.folder(), self.twin_folder());
+        let locked_twin = LockedFolder::lock(&twin)?;
         for name in fs::read_dir(folder)?.flatten().map(|entry| entry.file_name()) {
             let is_hook = CLIENT.iter().chain(SERVER).any(|hook| name == hook.name);
             if !is_hook && twin.join(&name).symlink_metadata().is_err() {
@@ -81,7 +95,22 @@ impl Slot {
                 std::os::unix::fs::symlink(neighbour, twin.join(&name))?;
             }
         }
-        fs::rename(&self.path, self.kept())
+        if self.is_kept_already() {
+            Ok(())
+        } else if self.path.is_symlink() {
+            std::os::unix::fs::symlink(fs::read_link(&self.path)?, self.kept())
+        } else {
+            let permissions = fs::metadata(&self.path)?.permissions();
+            locked_twin.write_with_permissions(self.hook.name, &fs::read(&self.path)?, Some(permissions))
+        }
+    }
+
+    /// Whether the twin folder has the hook that is in place, as after an install that was cut short.
+    fn is_kept_already(&self) -> bool {
+        let kept = self.kept();
+        kept.symlink_metadata().is_ok()
+            && fs::read(&kept).ok() == fs::read(&self.path).ok()
+            && is_executable(&kept) == is_executable(&self.path)
     }
 
     fn has_shim(&self) -> bool {
@@ -89,14 +118,19 @@ impl Slot {
     }
 
     pub fn state(&self) -> State {
-        let runs = fs::metadata(&self.path).is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0);
+        if !is_executable(&self.path) {
+            return State::Missing;
+        }
+        if self.has_shim() {
+            return State::Installed;
+        }
         let configs =
             self.manager.zip(self.root.as_ref()).map(|(manager, root)| manager.configs(root, self.hook));
         let mut scripts = configs.into_iter().flatten().chain([self.path.clone()]);
-        match runs {
-            true if self.has_shim() => State::Installed,
-            true if scripts.any(|script| self.hook.is_called_in(&read(&script))) => State::Called,
-            _ => State::Missing,
+        if scripts.any(|script| self.hook.is_called_in(&read(&script))) {
+            State::Called
+        } else {
+            State::Missing
         }
     }
 
@@ -106,8 +140,9 @@ impl Slot {
             return Ok(());
         }
         let (path, kept) = (&self.path, self.kept());
+        let folder = LockedFolder::lock(self.folder()).trying_to(format_args!("write {}", path.display()))?;
         let is_occupied = path.symlink_metadata().is_ok() && !self.has_shim();
-        if is_occupied && kept.symlink_metadata().is_ok() && read(&kept) != read(path) {
+        if is_occupied && kept.symlink_metadata().is_ok() && !self.is_kept_already() {
             let message = format!(
                 "{} has replaced Gantry's shim, and {} holds an earlier hook",
                 path.display(),
@@ -123,23 +158,36 @@ impl Slot {
             repo.exclude(listed)?;
             repo.exclude(&format!("{}.before-gantry", listed.rsplit_once('/').unwrap_or_default().0))?;
         }
-        fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| if is_occupied { self.keep() } else { Ok(()) })
-            .and_then(|()| fs::write(path, self.hook.shim))
-            .and_then(|()| fs::set_permissions(path, fs::Permissions::from_mode(0o755)))
+        if is_occupied {
+            self.keep().trying_to(format_args!("write {}", kept.display()))?;
+        }
+        let executable = Permissions::from_mode(0o755);
+        folder
+            .write_with_permissions(self.hook.name, self.hook.shim.as_bytes(), Some(executable))
             .trying_to(format_args!("write {}", path.display()))
     }
 
     /// Whether there was a shim to remove.
     pub fn uninstall(&self) -> Result<bool> {
-        if !self.has_shim() || self.manager == Some(Manager::Tracked) {
+        if !self.path.exists() || self.manager == Some(Manager::Tracked) {
             return Ok(false);
         }
-        match self.kept().symlink_metadata() {
-            Ok(_) => fs::rename(self.kept(), &self.path),
-            Err(_) => fs::remove_file(&self.path),
-        }
-        .trying_to(format_args!("remove {}", self.path.display()))?;
-        Ok(true)
+        let remove_shim = || -> io::Result<bool> {
+            let _lock = LockedFolder::lock(self.folder())?;
+            if !self.has_shim() {
+                // An install that was cut short leaves a copy, which would outlive edits to the hook.
+                if self.is_kept_already() && !self.path.is_symlink() {
+                    fs::remove_file(self.kept())?;
+                }
+                return Ok(false);
+            }
+            if self.kept().symlink_metadata().is_ok() {
+                fs::rename(self.kept(), &self.path)?;
+            } else {
+                fs::remove_file(&self.path)?;
+            }
+            Ok(true)
+        };
+        remove_shim().trying_to(format_args!("remove {}", self.path.display()))
     }
 }

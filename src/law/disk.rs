@@ -1,11 +1,15 @@
 //! Writing law and evidence in the work tree, so that nothing is lost halfway.
+//!
+//! A branch can commit a link in place of any folder, and so aim a write at a file outside the
+//! repository. Nothing here follows a link below the root.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::mission::MissionFile;
 use super::{document, layout};
+use crate::atomic::{self, LockedFolder};
 use crate::finding::{Code, Context, Finding, Result};
 
 const BOM: &str = "\u{feff}";
@@ -24,22 +28,55 @@ fn not_utf8<T>(path: &str) -> Result<T> {
     Finding::new(Code::ParseError, message, hint).in_file(path).stop()
 }
 
-/// Replaces a file in one step, keeping its permissions.
+/// Fails if `path`, or a folder between `root` and it, is a symbolic link.
+pub fn refuse_links(root: &Path, path: impl AsRef<Path>) -> Result<()> {
+    let mut so_far = PathBuf::new();
+    for part in path.as_ref() {
+        so_far.push(part);
+        if root.join(&so_far).is_symlink() {
+            let link = so_far.to_string_lossy();
+            let message = format!("{link} is a symbolic link, and Gantry follows none to its own files");
+            let hint = "remove the link, or put a real file or folder in its place";
+            return Finding::new(Code::InvalidArgument, message, hint).in_file(&*link).stop();
+        }
+    }
+    Ok(())
+}
+
+/// Replaces a file in one step, keeping its permissions. A link in the file's own place is replaced.
 pub fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) -> Result<()> {
-    use std::os::unix::fs::PermissionsExt;
+    if let Some(folder) = Path::new(path).parent() {
+        refuse_links(root, folder)?;
+    }
+    atomic::write(&root.join(path), content.as_ref()).trying_to(format_args!("write {path}"))
+}
+
+/// Replaces a file by what `change` makes of its bytes, which are none if it is missing. No other
+/// Gantry writes in between, so `change` itself must not write to the same folder.
+pub fn update(root: &Path, path: &str, change: impl FnOnce(Vec<u8>) -> Result<Vec<u8>>) -> Result<()> {
+    refuse_links(root, path)?;
     let target = root.join(path);
-    let attempt = || -> std::io::Result<()> {
-        let folder = target.parent().unwrap_or(root);
-        fs::create_dir_all(folder)?;
-        let permissions = fs::metadata(&target).map(|meta| meta.permissions());
-        let mut temporary = tempfile::Builder::new()
-            .permissions(permissions.unwrap_or_else(|_| fs::Permissions::from_mode(0o666)))
-            .tempfile_in(folder)?;
-        temporary.write_all(content.as_ref())?;
-        temporary.persist(&target)?;
-        Ok(())
-    };
-    attempt().trying_to(format_args!("write {path}"))
+    let (folder, name) = LockedFolder::around(&target).trying_to(format_args!("write {path}"))?;
+    let before = folder.read_or_empty(name).trying_to(format_args!("read {path}"))?;
+    folder.write(name, &change(before)?).trying_to(format_args!("write {path}"))
+}
+
+/// Adds whole lines to a file, with the line ends that it has. A new or empty file gets `header` first.
+pub fn append(root: &Path, path: &str, header: &str, lines: &str) -> Result<()> {
+    update(root, path, |mut content| {
+        require_utf8(path, &content)?;
+        let start = match content.last() {
+            None => header,
+            Some(b'\n') => "",
+            Some(_) => "\n",
+        };
+        let mut addition = format!("{start}{lines}");
+        if content.ends_with(b"\r\n") {
+            addition = addition.replace('\n', "\r\n");
+        }
+        content.extend_from_slice(addition.as_bytes());
+        Ok(content)
+    })
 }
 
 /// Rewrites a mission from its bytes on disk, which keeps its line ends and byte order mark.
@@ -48,21 +85,25 @@ pub fn edit_mission(
     path: &str,
     edit: impl FnOnce(&MissionFile) -> Result<String>,
 ) -> Result<()> {
-    let bytes = fs::read(root.join(path)).trying_to(format_args!("read {path}"))?;
-    let text = String::from_utf8(bytes).or_else(|_| not_utf8(path))?;
-    let (mark, text) = text.strip_prefix(BOM).map_or(("", &*text), |rest| (BOM, rest));
-    let edited = edit(&MissionFile::parse(path, text.to_owned())?)?;
-    write(root, path, format!("{mark}{edited}"))
+    root.join(path).symlink_metadata().trying_to(format_args!("read {path}"))?;
+    update(root, path, |bytes| {
+        let text = String::from_utf8(bytes).or_else(|_| not_utf8(path))?;
+        let (mark, text) = text.strip_prefix(BOM).map_or(("", &*text), |rest| (BOM, rest));
+        let edited = edit(&MissionFile::parse(path, text.to_owned())?)?;
+        Ok(format!("{mark}{edited}").into_bytes())
+    })
 }
 
 /// A folder inside `.gitagent/tmp` or `.gitagent/history`, which ignore themselves in git.
 pub fn scratch_folder(root: &Path, top: &str, name: &str) -> Result<PathBuf> {
     debug_assert!(layout::is_scratch(top));
+    let path = Path::new(top).join(name);
+    refuse_links(root, &path)?;
     let ignore = format!("{top}/.gitignore");
-    if !root.join(&ignore).exists() {
+    if !root.join(&ignore).symlink_metadata().is_ok_and(|meta| meta.is_file()) {
         write(root, &ignore, "*\n")?;
     }
-    let folder = root.join(top).join(name);
+    let folder = root.join(path);
     fs::create_dir_all(&folder).trying_to(format_args!("make {top}/{name}"))?;
     Ok(folder)
 }

@@ -3,15 +3,12 @@
 //! Every line of an entry starts with the entry's id. A union merge may interleave two entries, and
 //! a formatter may re-indent them; each line still says whose it is.
 
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::layout;
 use super::mission::MissionId;
-use crate::finding::{Context, Result};
+use super::{disk, layout};
+use crate::finding::Result;
 use crate::git::Oid;
 use crate::text;
 
@@ -96,22 +93,6 @@ impl Entry<'_> {
     }
 
     pub fn append_to_log(&self, root: &Path) -> Result<()> {
-        let path = root.join(layout::LOG);
-        let before = std::fs::read(&path).unwrap_or_default();
-        let start = match before.last() {
-            None => LOG_HEADER,
-            Some(b'\n') => "",
-            Some(_) => "\n",
-        };
-        let mut addition = format!("{start}{}", self.render());
-        if before.ends_with(b"\r\n") {
-            addition = addition.replace('\n', "\r\n");
-        }
-        super::disk::require_utf8(layout::LOG, &before)?;
-        (OpenOptions::new().append(true).create(true))
-            .custom_flags(nix::libc::O_NOFOLLOW)
-            .open(&path)
-            .and_then(|mut log| log.write_all(addition.as_bytes()))
-            .trying_to(format_args!("append to {}", layout::LOG))
+        disk::append(root, layout::LOG, LOG_HEADER, &self.render())
     }
 }

@@ -85,6 +85,14 @@ pub fn supervise(
     let catcher = Catcher::new();
     let strays = (role != Role::Gate).then(Strays::adopt);
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    // The arguments are not logged: a user's shell command or prompt may hold a token anywhere.
+    tracing::debug!(
+        ?role,
+        ?timeout,
+        directory = ?command.get_current_dir(),
+        "starting {}",
+        command.get_program().display()
+    );
     let mut child = command.process_group(0).spawn()?;
     let group = Group(Pid::from_raw(child.id() as i32));
     let lend = || if role == Role::Worker { Terminal::lend(group.0) } else { None };
@@ -133,7 +141,9 @@ pub fn supervise(
         pipes.pump(&mut sink)?;
     }
     let interruption = catcher.take().map(|signal| Ending::Interrupted(signal as i32));
-    Ok(cut_short.map(|(ending, _)| ending).or(interruption).unwrap_or(own_ending))
+    let ending = cut_short.map(|(ending, _)| ending).or(interruption).unwrap_or(own_ending);
+    tracing::debug!(?role, took = ?started.elapsed(), "{} {ending}", command.get_program().display());
+    Ok(ending)
 }
 
 struct Pipes {

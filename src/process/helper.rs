@@ -21,6 +21,7 @@ impl Helper {
     pub fn start(flag: &str) -> io::Result<Self> {
         let mut own = super::command(std::env::current_exe()?, "/".as_ref());
         own.arg(flag).process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        tracing::debug!("starting gantry {flag}");
         own.spawn().map(Self)
     }
 
@@ -34,7 +35,9 @@ impl Helper {
 impl Drop for Helper {
     fn drop(&mut self) {
         // Waiting closes its input first.
-        let _ = self.0.wait();
+        if let Ok(status) = self.0.wait() {
+            tracing::debug!("the child gantry ended ({status})");
+        }
     }
 }
 

@@ -13,7 +13,8 @@ pub fn annotations(verdict: &Result<Report>) -> String {
     for pinned in Pinned::all(verdict).iter().take(MOST) {
         let at = &pinned.at;
         let level = if pinned.finding.is_error() { "error" } else { "warning" };
-        let mut place = format!("file={}", escape(&at.path).replace(':', "%3A").replace(',', "%2C"));
+        let path = crate::text::printable(&escape(&at.path)).replace('\t', "\\t");
+        let mut place = format!("file={}", path.replace(':', "%3A").replace(',', "%2C"));
         let on_one_line = at.end_line <= at.line;
         let numbers = [
             ("line", at.line, true),

@@ -19,9 +19,19 @@ pub fn line(value: &serde_json::Value) -> String {
     inert(value.to_string())
 }
 
-/// GitHub's runner takes `##[` for a command anywhere in a line.
+/// Escapes what JSON allows in a string but a log or a terminal would obey: `##[`, which GitHub's
+/// runner takes for a command anywhere in a line, the control characters from DEL upwards, and the
+/// characters that break a line or change its direction. A JSON reader gets the same strings.
 fn inert(json: String) -> String {
-    json.replace("##[", "##\\u005b") + "\n"
+    let mut escaped = String::with_capacity(json.len() + 1);
+    for c in json.replace("##[", "##\\u005b").chars() {
+        if matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}') {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped + "\n"
 }
 
 /// What `gantry verify --json` prints.

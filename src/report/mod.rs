@@ -27,6 +27,26 @@ pub enum Format {
     Markdown,
 }
 
+impl Format {
+    /// Whether `content` has the marks of a report in this format.
+    pub fn could_be(self, content: &str) -> bool {
+        let has_code = content.contains("GXT_");
+        match self {
+            Self::Text => {
+                let last_line = content.lines().last().unwrap_or_default();
+                ["PASSED", "FAILED"].iter().any(|verdict| last_line.starts_with(verdict))
+                    || content.starts_with("error[GXT_")
+            }
+            Self::Json => content.starts_with('{') && content.contains("\"exit_code\""),
+            Self::Sarif => content.starts_with('{') && content.contains("sarif-2.1.0") && has_code,
+            Self::Junit => content.contains("<testsuites name=\"gantry\""),
+            Self::Github => content.is_empty() || (content.starts_with("::") && has_code),
+            Self::Gitlab => content.trim() == "[]" || (content.starts_with('[') && has_code),
+            Self::Markdown => content.starts_with("## Gantry: "),
+        }
+    }
+}
+
 /// An error is a run that could not judge.
 pub fn render(format: Format, verdict: &Result<Report>) -> String {
     match (format, verdict) {

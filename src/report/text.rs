@@ -25,7 +25,7 @@ pub fn finding(finding: &Finding) -> String {
     let mut group = Group::with_title(title.id(finding.code.name()));
     if let Some(at) = &finding.location {
         let path = printable(&at.path);
-        group = match at.source_line.as_deref() {
+        group = match at.source_line.as_deref().map(without_controls) {
             Some(line) => {
                 let offset = |column: usize| {
                     line.char_indices().nth(column.saturating_sub(1)).map_or(line.len(), |(at, _)| at)
@@ -45,11 +45,19 @@ pub fn finding(finding: &Finding) -> String {
         let mut lines: Vec<String> = (finding.detail.iter().take(DETAIL_LINES))
             .map(|line| text::shorten(&printable(line), 300))
             .collect();
-        lines.extend((finding.detail.len() > DETAIL_LINES).then(|| "…".to_owned()));
+        if finding.detail.len() > DETAIL_LINES {
+            lines.push("…".to_owned());
+        }
         group = group.element(Level::NOTE.no_name().message(lines.join("\n")));
     }
     let group = group.element(Level::HELP.message(printable(&finding.hint)));
     format!("{}\n", Renderer::styled().render(&[group]))
+}
+
+/// One character stands for each control character, so that columns stay where they are.
+fn without_controls(line: &str) -> String {
+    let is_control = |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}');
+    line.trim_end_matches('\r').replace(is_control, "\u{fffd}")
 }
 
 /// Warnings first, so that the errors end up next to the verdict.
@@ -96,7 +104,7 @@ pub fn report(report: &Report) -> String {
         let _ = writeln!(out, "{DIM}unchecked: {}{DIM:#}", printable(note));
     }
     for note in &report.recorded {
-        let _ = writeln!(out, "{note}");
+        let _ = writeln!(out, "{}", printable(note));
     }
     let (style, verdict) = if report.passed() { (GREEN, "PASSED") } else { (RED, "FAILED") };
     let advisory = if report.advisory { " (advisory: an Executor ran this)" } else { "" };

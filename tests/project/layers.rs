@@ -6,6 +6,34 @@ use regex::Regex;
 
 use crate::support::SOURCE;
 
+/// From the top down. A module may use only those after it.
+const LAYERS: &[&str] = &[
+    "fuzz",
+    "cli",
+    "mcp",
+    "hooks",
+    "run",
+    "pattern",
+    "report",
+    "legislate",
+    "verify",
+    "imports",
+    "law",
+    "git",
+    "process",
+    "finding",
+    "atomic",
+    "text",
+    "keyword",
+];
+
+/// Reads of the environment outside `cli`. Each only decides what a child process inherits.
+const PASSED_ON_TO_CHILDREN: &[(&str, &str)] = &[
+    ("src/git/mod.rs", "std::env::var_os(name).is_some()"),
+    ("src/git/remote.rs", "std::env::var_os(PUSH_TOKEN)"),
+    ("src/process/mod.rs", "std::env::vars_os()"),
+];
+
 fn files_under(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
@@ -28,40 +56,84 @@ fn sources() -> Vec<(String, PathBuf, String)> {
         .collect()
 }
 
+/// The first name of each path in `text`, which is `a::b` or a group such as `{a::{b, c}, d}`.
+fn first_names(text: &str) -> Vec<&str> {
+    fn name(path: &str) -> &str {
+        path.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap()
+    }
+    if !text.starts_with('{') {
+        return vec![name(text)];
+    }
+    let (mut names, mut depth) = (Vec::new(), 0);
+    for (at, c) in text.char_indices() {
+        match c {
+            '{' => depth += 1,
+            '}' if depth == 1 => break,
+            '}' => depth -= 1,
+            _ => {}
+        }
+        if depth == 1 && matches!(c, '{' | ',') {
+            names.push(name(&text[at + 1..]));
+        }
+    }
+    names
+}
+
+#[test]
+fn every_module_in_a_group_of_imports_is_seen() {
+    assert_eq!(first_names("{law::{disk, run}, git::Repo,\n text}; a, b"), ["law", "git", "text"]);
+    assert_eq!(first_names("report::text"), ["report"]);
+}
+
 #[test]
 fn a_module_uses_only_those_below_it() {
-    let rows = Regex::new(r"(?m)^\| `(\w+)`").unwrap();
-    let order: Vec<&str> = rows
-        .captures_iter(include_str!("../../docs/architecture.md"))
-        .map(|row| row.extract::<1>().1[0])
-        .collect();
-    let rank = |module: &str| order.iter().position(|listed| *listed == module);
-    let uses = Regex::new(r"crate::(\w+|\{[^;]*)").unwrap();
+    let rank = |module: &str| LAYERS.iter().position(|listed| *listed == module);
     for (module, path, code) in sources() {
-        let own = rank(&module).unwrap_or_else(|| panic!("`{module}` is not in the table"));
-        for used in uses
-            .captures_iter(&code)
-            .flat_map(|found| found.extract::<1>().1[0].split(['{', '}', ',', ' ', '\n']))
-        {
+        let own = rank(&module).unwrap_or_else(|| panic!("`{module}` is not in LAYERS"));
+        for used in code.split("crate::").skip(1).flat_map(first_names) {
             assert!(rank(used).is_none_or(|other| other >= own), "{} uses `{used}`", path.display());
         }
     }
 }
 
 #[test]
+fn the_docs_list_the_same_layers() {
+    let rows = Regex::new(r"(?m)^\| `(\w+)`").unwrap();
+    let listed = rows.captures_iter(include_str!("../../docs/architecture.md"));
+    let modules = listed.map(|row| row.extract::<1>().1[0]).filter(|name| LAYERS.contains(name));
+    assert_eq!(Vec::from_iter(modules), LAYERS);
+}
+
+#[test]
 fn each_kind_of_contact_with_the_world_has_its_module() {
     for (pattern, owners) in [
-        (r"print(ln)?!|say!|std::io::std(out|err)\(", &["cli"][..]),
+        (r"print(ln)?!|dbg!|say!|\bstd(out|err)\(\)", &["cli"][..]),
         (r"\bgix::", &["git"]),
-        (r"Command::new|env::var", &["cli", "git", "process"]),
+        (r#"(Command::new|command)\("git""#, &["git"]),
+        (r"Command::new", &["git", "process"]),
+        (r"env::(vars?|args)(_os)?\b|use std::env::", &["cli"]),
     ] {
         let pattern = Regex::new(pattern).unwrap();
-        for (module, path, code) in sources() {
+        for (module, path, mut code) in sources() {
+            for (_, read) in PASSED_ON_TO_CHILDREN.iter().filter(|(file, _)| path.ends_with(file)) {
+                code = code.replacen(read, "", 1);
+            }
             assert!(
                 owners.contains(&&*module) || !pattern.is_match(&code),
                 "{} has {pattern}",
                 path.display()
             );
         }
+    }
+}
+
+#[test]
+fn the_pattern_machine_and_the_import_scan_never_touch_the_disk() {
+    let disk = Regex::new(r"\bfs::|\bdisk::|\batomic::write|\btempfile::").unwrap();
+    for (_, path, code) in sources() {
+        let is_pure = ["src/pattern/machine", "src/imports"]
+            .iter()
+            .any(|folder| path.starts_with(Path::new(SOURCE).join(folder)));
+        assert!(!is_pure || path.ends_with("tests.rs") || !disk.is_match(&code), "{}", path.display());
     }
 }

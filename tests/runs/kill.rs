@@ -1,6 +1,7 @@
 //! Killed at any instant, a run resumes to the tree that an undisturbed one has.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::support::runs::*;
 use crate::support::*;
@@ -73,15 +74,19 @@ fn assert_finishes(p: &Project, expected: &(String, Vec<String>), disturbance: &
 fn at_random_moments_and_again_while_resuming() {
     let expected = undisturbed("a b");
     let mut random = fastrand::Rng::with_seed(1);
+    let mut kills = 0;
     for _ in 0..6 {
         let (p, mut waits) = (scenario("a b"), Vec::new());
         while waits.len() < 25 && !p.run("gantry status r --json").stdout.contains("\"complete\"") {
             let running = p.spawn(&format!("exec {}", next_command(&p)));
             std::thread::sleep(std::time::Duration::from_millis(*waits.push_mut(random.u64(0..250))));
-            running.signal("KILL");
+            if running.signal("KILL").was_killed() {
+                kills += 1;
+            }
         }
         assert_finishes(&p, &expected, &format!("kills at {waits:?} ms"));
     }
+    assert!(kills > 0, "every run had ended before its kill");
 }
 
 /// What a recovery leaves half done shows only under a second kill, soon after the first.
@@ -92,13 +97,19 @@ fn again_and_again_as_it_starts_a_child() {
     for seed in 0..if is_thorough() { 6 } else { 1 } {
         let (p, mut random, mut points) = (scenario("a"), fastrand::Rng::with_seed(seed), Vec::new());
         p.needs("strace");
+        let mut kills = 0;
         while points.len() < 150 {
             let point = points.push_mut(random.u32(1..30));
             let inject = format!("inject=clone,clone3:signal=KILL:when={point}");
-            if p.run(&format!("exec strace -qq -o /dev/null -e {inject} {}", next_command(&p))).code == 0 {
+            let ran = p.run(&format!("exec strace -qq -o /dev/null -e {inject} {}", next_command(&p)));
+            if ran.code == 0 {
                 break;
             }
+            if ran.was_killed() {
+                kills += 1;
+            }
         }
+        assert!(kills > 1, "strace killed {kills} of the runs, at children {points:?}");
         assert_finishes(&p, &expected, &format!("kills at children {points:?}"));
     }
 }
@@ -119,18 +130,25 @@ fn at_system_calls(fault: &str, calls: &str, stride: usize) {
     assert!(points.len() > 100, "{trace}");
     eprintln!("{fault}: {} points", points.len());
     let points: Vec<&String> = points.iter().step_by(stride).collect();
+    let faults = AtomicUsize::new(0);
     std::thread::scope(|scope| {
         for half in points.chunks(points.len().div_ceil(2)) {
             scope.spawn(|| {
                 for point in half.iter() {
                     let p = scenario("a");
-                    let ran = p.run(&format!("exec strace -qq -o /dev/null -e inject={point} {START}"));
+                    let ran = p.run(&format!("exec strace -qq -o ~/calls -e inject={point} {START}"));
+                    if ran.was_killed() || p.read("../calls").contains("(INJECTED)") {
+                        faults.fetch_add(1, Relaxed);
+                    }
                     assert!(ran.code != 101, "{ran}");
                     assert_finishes(&p, &expected, &format!("{point}\n{ran}"));
                 }
             });
         }
     });
+    // The number of calls varies a little from run to run, so the last points may not be reached.
+    let faults = faults.into_inner();
+    assert!(faults * 2 > points.len(), "only {faults} of {} faults happened", points.len());
 }
 
 /// CI tries every point.

@@ -1,6 +1,7 @@
 //! What a command did, and assertions on it.
 
 use std::collections::BTreeSet;
+use std::os::unix::process::ExitStatusExt;
 use std::process::Output;
 
 use serde_json::Value;
@@ -8,6 +9,7 @@ use serde_json::Value;
 pub struct Ran {
     script: String,
     pub code: i32,
+    signal: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
@@ -23,9 +25,15 @@ impl Ran {
         Self {
             script: script.to_owned(),
             code: output.status.code().unwrap_or(-1),
+            signal: output.status.signal(),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
+    }
+
+    /// Whether SIGKILL ended it. The script must `exec` the command, or the shell hides the signal.
+    pub fn was_killed(&self) -> bool {
+        self.signal == Some(9)
     }
 
     #[track_caller]

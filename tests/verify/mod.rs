@@ -14,4 +14,5 @@ mod run_record;
 mod runtime;
 mod scope;
 mod selection;
+mod snapshots;
 mod stamp;

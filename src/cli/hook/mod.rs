@@ -88,7 +88,8 @@ fn show(slots: &[Slot]) -> Exit {
             State::Called => (GREEN, "called   "),
             State::Missing => (RED, "missing  "),
         };
-        let kept = if slot.kept().exists() { " (first runs the hook that was there)" } else { "" };
+        let runs_kept_hook = slot.state() == State::Installed && slot.kept().exists();
+        let kept = if runs_kept_hook { " (first runs the hook that was there)" } else { "" };
         say!("{style}{word}{style:#} {}{kept}", printable(&slot.path.to_string_lossy()));
     }
     let missing: Vec<&Slot> = slots.iter().filter(|slot| slot.state() == State::Missing).collect();

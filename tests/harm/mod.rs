@@ -1,0 +1,7 @@
+//! Whatever goes wrong around it, Gantry does the user no harm.
+
+mod debug_log;
+mod links;
+mod output;
+mod shorthand;
+mod writes;

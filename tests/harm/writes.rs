@@ -1,0 +1,112 @@
+//! A kill, a full disk or a second Gantry loses nothing, and leaves nothing half written.
+
+use crate::support::*;
+
+const OWN_HOOK: &str = "#!/bin/sh\necho mine\n";
+
+/// Runs `command` in copies of `p`, with one fault in each: a kill or a full disk, at every call in
+/// turn by which Gantry changes a file. `check` then looks at the copy.
+fn under_every_fault(p: &Project, command: &str, check: impl Fn(&Project, &Ran)) {
+    p.needs("strace");
+    let calls = ["write", "?mkdir,?mkdirat", "?rename,?renameat,?renameat2", "?rmdir,?unlink,?unlinkat"];
+    for fault in ["signal=KILL", "error=ENOSPC"] {
+        let mut faults = 0;
+        for call in calls {
+            for nth in 1.. {
+                p.sh("rm -rf ../copy && cp -a . ../copy");
+                let copy = p.at("../copy");
+                let inject = format!("-e trace={call} -e inject={call}:{fault}:when={nth}");
+                let ran = copy
+                    .run(&format!("exec strace -qq -o ~/calls '{}' {command}", inject.replace(' ', "' '")));
+                if !ran.was_killed() && !p.read("../calls").contains("(INJECTED)") {
+                    ran.exits(0);
+                    break;
+                }
+                faults += 1;
+                assert_ne!(ran.code, 101, "{ran}");
+                check(&copy, &ran);
+            }
+        }
+        assert!(faults > 3, "only {faults} faults happened with {fault}");
+    }
+}
+
+fn with_own_hook() -> Project {
+    let p = Project::governed();
+    p.script(".git/hooks/pre-push", OWN_HOOK);
+    p
+}
+
+fn own_hook_runs_and_comes_back(p: &Project, after: &Ran) {
+    assert!(p.run(".git/hooks/pre-push origin").stdout.starts_with("mine\n"), "{after}");
+    p.sh("gantry hook install && gantry hook uninstall");
+    assert_eq!(p.read(".git/hooks/pre-push"), OWN_HOOK, "{after}");
+    assert_eq!(p.sh(".git/hooks/pre-push; find .git -name '.gantry-draft-*'"), "mine", "{after}");
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn the_user_s_hook_runs_wherever_install_or_uninstall_is_cut_short() {
+    let p = with_own_hook();
+    under_every_fault(&p, "gantry hook install", own_hook_runs_and_comes_back);
+    p.sh("gantry hook install");
+    under_every_fault(&p, "gantry hook uninstall", own_hook_runs_and_comes_back);
+}
+
+#[test]
+fn the_user_s_hook_runs_after_an_install_with_room_for_it_but_not_for_the_shim() {
+    let p = with_own_hook();
+    let ran = p.run("trap '' XFSZ; ulimit -f 1; gantry hook install").exits(2);
+    own_hook_runs_and_comes_back(&p, &ran);
+}
+
+#[test]
+fn a_hook_that_is_a_link_comes_back_as_that_link() {
+    let p = Project::governed();
+    p.script("../mine.sh", OWN_HOOK);
+    p.sh("ln -s ../../../mine.sh .git/hooks/pre-push && gantry hook install");
+    own_hook_runs_and_comes_back(&p, &p.run("gantry hook status").exits(0));
+    assert_eq!(p.sh("readlink .git/hooks/pre-push"), "../../../mine.sh");
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_record_that_is_cut_short_leaves_whole_files_and_no_others() {
+    let p = Project::finished();
+    p.sh("gantry verify");
+    let log = p.read(LOG);
+    under_every_fault(&p, "gantry trace record", |p, ran| {
+        let added = p.read(LOG).strip_prefix(&log).unwrap().to_owned();
+        assert!(added.is_empty() || added.contains(" bound v1 "), "{added}\n{ran}");
+        assert_eq!(p.sh("git ls-files --others --exclude-standard"), "", "{ran}");
+        p.sh("gantry trace record && gantry verify --no-gate");
+        assert_eq!(p.sh("find . -name '.gantry-draft-*'"), "", "{ran}");
+    });
+}
+
+#[test]
+fn an_entry_that_does_not_fit_on_the_disk_leaves_the_log_as_it_was() {
+    let p = Project::stamped();
+    p.append(LOG, &format!("{}\n", "x".repeat(4000 - p.read(LOG).len())));
+    let log = p.read(LOG);
+    p.run("trap '' XFSZ; ulimit -f 8; gantry trace record").exits(2).says(LOG);
+    assert_eq!(p.read(LOG), log);
+}
+
+#[test]
+fn installs_at_once_keep_the_user_s_hook() {
+    let p = with_own_hook();
+    for _ in 0..5 {
+        let ran = p.run("for n in 1 2 3 4; do (gantry hook install >/dev/null; echo $?) & done; wait");
+        assert_eq!(ran.stdout, "0\n0\n0\n0\n", "{ran}");
+        own_hook_runs_and_comes_back(&p, &ran);
+    }
+}
+
+#[test]
+fn records_at_once_keep_every_entry_and_every_row() {
+    let p = Project::stamped();
+    let ran = p.run("for row in a b c d e f; do gantry trace record --dod row-$row & done; wait");
+    assert_eq!(p.read(LOG).matches(" bound v1 ").count(), 6, "{ran}");
+    assert_eq!(p.read(MISSION).matches("row-").count(), 6, "{ran}");
+}
