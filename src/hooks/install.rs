@@ -182,6 +182,7 @@ impl Slot {
                 return Ok(false);
             }
             if self.kept().symlink_metadata().is_ok() {
+                let _twin_lock = LockedFolder::lock(&self.twin_folder())?;
                 fs::rename(self.kept(), &self.path)?;
             } else {
                 fs::remove_file(&self.path)?;

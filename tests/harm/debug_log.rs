@@ -8,10 +8,7 @@ fn the_log_names_each_child_on_standard_error_and_is_off_by_default() {
     assert_eq!(p.run("gantry verify --json").exits(0).stderr, "");
     let ran = p.run("GANTRY_LOG=debug gantry verify --json").exits(0);
     assert_eq!(ran.json()["status"], "passed");
-    ran.says("git rev-parse --path-format")
-        .says("(exit status: 0)")
-        .says("took=")
-        .says("/bin/sh exited with 0");
+    ran.says("--show-toplevel").says("(exit status: 0)").says("took=").says("/bin/sh exited with 0");
     p.run("GANTRY_LOG=loud gantry verify").exits(0).says("the levels are");
 }
 

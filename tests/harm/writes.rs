@@ -54,9 +54,9 @@ fn the_user_s_hook_runs_wherever_install_or_uninstall_is_cut_short() {
 }
 
 #[test]
-fn the_user_s_hook_runs_after_an_install_with_room_for_it_but_not_for_the_shim() {
+fn the_user_s_hook_runs_after_an_install_that_cannot_write() {
     let p = with_own_hook();
-    let ran = p.run("trap '' XFSZ; ulimit -f 1; gantry hook install").exits(2);
+    let ran = p.run("trap '' XFSZ; ulimit -f 0; gantry hook install").exits(2);
     own_hook_runs_and_comes_back(&p, &ran);
 }
 
@@ -105,8 +105,17 @@ fn installs_at_once_keep_the_user_s_hook() {
 
 #[test]
 fn records_at_once_keep_every_entry_and_every_row() {
-    let p = Project::stamped();
-    let ran = p.run("for row in a b c d e f; do gantry trace record --dod row-$row & done; wait");
+    // Each gate waits for the next record to start, and all end together.
+    let gate = "echo started; echo >> ~/started; until [ $(wc -l < ~/started) = 6 ]; do sleep 0.01; done";
+    let p = Project::governed().with_file("gate.sh", gate).start("");
+    p.write("../started", "");
+    let ran = p.run(
+        "for n in 1 2 3 4 5 6; do
+            gantry trace record --dod row-$n &
+            until [ $(wc -l < ~/started) = $n ] || ! kill -0 $!; do sleep 0.05; done
+            sleep 0.1
+        done; wait",
+    );
     assert_eq!(p.read(LOG).matches(" bound v1 ").count(), 6, "{ran}");
     assert_eq!(p.read(MISSION).matches("row-").count(), 6, "{ran}");
 }
