@@ -37,7 +37,7 @@ pub fn refuse_links(root: &Path, path: impl AsRef<Path>) -> Result<()> {
             let link = so_far.to_string_lossy();
             let message = format!("{link} is a symbolic link, and Gantry follows none to its own files");
             let hint = "remove the link, or put a real file or folder in its place";
-            return Finding::new(Code::InvalidArgument, message, hint).in_file(&*link).stop();
+            return Finding::new(Code::InvalidArgument, message, hint).in_file(&link).stop();
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ use crate::law::{config::LawConfig, manifest::Manifest, mission::Mission, policy
 pub enum Format {
     Mission,
     Manifest,
-    LawConfig,
+    Config,
     Policy,
     Pattern,
     Report,
@@ -19,7 +19,7 @@ pub fn of(format: Format) -> Schema {
     match format {
         Format::Mission => schema_for!(Mission),
         Format::Manifest => schema_for!(Manifest),
-        Format::LawConfig => schema_for!(LawConfig),
+        Format::Config => schema_for!(LawConfig),
         Format::Policy => schema_for!(Bundle),
         // Written by hand, since patterns are not read through serde.
         Format::Pattern => serde_json::from_str(include_str!("../../missions-schema/pattern.schema.json"))

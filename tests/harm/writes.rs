@@ -106,7 +106,8 @@ fn installs_at_once_keep_the_user_s_hook() {
 #[test]
 fn records_at_once_keep_every_entry_and_every_row() {
     // Each gate waits for the next record to start, and all end together.
-    let gate = "echo started; echo >> ~/started; until [ $(wc -l < ~/started) = 6 ]; do sleep 0.01; done";
+    let gate = "echo started; echo >> ~/started
+        for n in $(seq 3000); do [ $(wc -l < ~/started) = 6 ] && break; sleep 0.01; done";
     let p = Project::governed().with_file("gate.sh", gate).start("");
     p.write("../started", "");
     let ran = p.run(
