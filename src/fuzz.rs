@@ -6,9 +6,9 @@ use crate::hooks::updates::{self, Side};
 use crate::imports::{component, script};
 use crate::law::mission::{Adapter, MissionFile, TraceRow};
 use crate::law::{markdown, mission_edit};
-use crate::pattern::sources::{File, Sources};
+use crate::pattern::sources::{SourceFile, Sources};
 use crate::pattern::{self, graph, template};
-use crate::run::book::journal::Record;
+use crate::run::directory::journal_file::Record;
 use crate::verify::gate::adapter;
 
 /// The first line names the parser.
@@ -64,11 +64,11 @@ fn mission(path: &str, text: &str) {
 }
 
 fn pattern(text: &str) {
-    let files = vec![File { text: text.to_owned(), ..File::default() }];
+    let files = vec![SourceFile { text: text.to_owned(), ..SourceFile::default() }];
     let loaded =
         pattern::load(Sources { files, prompts: [("review".to_owned(), "{{TASK}}".to_owned())].into() });
     loaded.findings.iter().for_each(show);
-    loaded.closure.as_ref().map(graph::mermaid);
+    loaded.program.as_ref().map(graph::mermaid);
 }
 
 /// A line that can be read can be written, and read again.

@@ -6,7 +6,7 @@ use super::{Exit, context, output};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::law::disk;
 use crate::pattern::library::{Library, PROJECT_FOLDER};
-use crate::pattern::syntax::Closure;
+use crate::pattern::syntax::Program;
 use crate::pattern::{self, Loaded, graph};
 use crate::report::text::{self as render, BOLD, DIM, GREEN, RED};
 use crate::text::{count, printable};
@@ -66,10 +66,10 @@ fn library() -> Result<Library> {
 }
 
 /// Prints what is wrong with the pattern.
-pub fn load(name: &str) -> Result<Option<Closure>> {
-    let Loaded { closure, findings } = pattern::load(library()?.gather(name)?);
+pub fn load(name: &str) -> Result<Option<Program>> {
+    let Loaded { program, findings } = pattern::load(library()?.gather(name)?);
     output::err(&render::findings(&findings));
-    Ok(closure)
+    Ok(program)
 }
 
 pub fn run(command: Command) -> Result<Exit> {
@@ -80,14 +80,14 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Show { pattern } => output::raw_out(library.read(&library.find(&pattern)?)?.text.as_bytes()),
         Command::Fork { pattern, name, prompts } => fork(&library, &pattern, name, prompts)?,
         Command::Graph { pattern } => match load(&pattern)? {
-            Some(closure) => output::raw_out(graph::mermaid(&closure).as_bytes()),
+            Some(program) => output::raw_out(graph::mermaid(&program).as_bytes()),
             None => return Ok(2),
         },
     }
     Ok(0)
 }
 
-fn check(Loaded { closure, findings }: Loaded, as_json: bool) -> Result<Exit> {
+fn check(Loaded { program, findings }: Loaded, as_json: bool) -> Result<Exit> {
     let of_severity = |is_error: bool| findings.iter().filter(move |finding| finding.is_error() == is_error);
     if as_json {
         let describe = |finding: &Finding| {
@@ -96,29 +96,29 @@ fn check(Loaded { closure, findings }: Loaded, as_json: bool) -> Result<Exit> {
         };
         let [errors, warnings] =
             [true, false].map(|is_error| Vec::from_iter(of_severity(is_error).map(describe)));
-        output::json(&json!({"ok": closure.is_some(), "errors": errors, "warnings": warnings}));
+        output::json(&json!({"ok": program.is_some(), "errors": errors, "warnings": warnings}));
     } else {
         output::out(&render::findings(&findings));
-        match &closure {
-            Some(closure) => say!(
+        match &program {
+            Some(program) => say!(
                 "{GREEN}OK{GREEN:#}: {} in {}",
-                count(closure.patterns.len(), "pattern"),
-                count(closure.sources.files.len(), "file")
+                count(program.patterns.len(), "pattern"),
+                count(program.sources.files.len(), "file")
             ),
             None => say!("{RED}FAILED{RED:#}: {}", count(of_severity(true).count(), "error")),
         }
     }
-    Ok(if closure.is_some() { 0 } else { 2 })
+    Ok(if program.is_some() { 0 } else { 2 })
 }
 
 fn list(library: &Library, as_json: bool) {
     let mut rows = Vec::new();
     for (name, (tier, _)) in library.list() {
-        let closure = library.gather(&name).ok().and_then(|sources| pattern::load(sources).closure);
-        let parameters = closure.iter().flat_map(|closure| closure.parameters(&closure.header.entry.text));
-        let description = closure
+        let program = library.gather(&name).ok().and_then(|sources| pattern::load(sources).program);
+        let parameters = program.iter().flat_map(|program| program.parameters(&program.header.entry.text));
+        let description = program
             .as_ref()
-            .map_or("(cannot be run; see `gantry pattern check`)", |closure| &closure.header.description);
+            .map_or("(cannot be run; see `gantry pattern check`)", |program| &program.header.description);
         if !as_json {
             say!("{BOLD}{:12}{BOLD:#} {DIM}{tier:8}{DIM:#} {}", printable(&name), printable(description));
         }
@@ -133,7 +133,7 @@ fn list(library: &Library, as_json: bool) {
                 say!("{:22}{DIM}{} {}{DIM:#}", "", printable(&input), printable(&parameter.description));
             }
         }
-        rows.push(json!({"name": name, "tier": tier, "ok": closure.is_some(), "description": description, "parameters": inputs}));
+        rows.push(json!({"name": name, "tier": tier, "ok": program.is_some(), "description": description, "parameters": inputs}));
     }
     if as_json {
         output::json(&json!({"patterns": rows}));

@@ -6,16 +6,17 @@
 
 mod checkout;
 mod command;
+mod head;
 mod history;
+mod object_writer;
 mod objects;
 mod places;
+mod private_index;
 mod refs;
 mod remote;
 mod signature;
 mod snapshot;
 mod status;
-mod store;
-mod workspace;
 mod worktrees;
 mod write;
 
@@ -25,12 +26,13 @@ use std::path::{Path, PathBuf};
 
 pub use gix::ObjectId as Oid;
 pub use history::{Fork, too_shallow};
+pub use object_writer::init_with_plain_refs;
 pub use objects::{Commit, Entry, Kind, Mailmap};
+pub use private_index::PrivateIndex;
 pub use refs::Branch;
+pub use remote::push::PushError;
 pub use signature::Keyring;
 pub use snapshot::{Change, File, Snapshot};
-pub use store::Store;
-pub use workspace::Workspace;
 pub use write::{Identity, init, merge_text};
 
 use crate::finding::{Code, Result, fail};

@@ -1,5 +1,7 @@
 //! Fetching from other repositories. Only commands that say so ever reach the network.
 
+pub(super) mod push;
+
 use tempfile::TempDir;
 
 use super::{Environment, Git, Oid, Repo};

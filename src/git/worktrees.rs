@@ -55,14 +55,19 @@ impl Repo {
     }
 
     /// Removes a linked work tree, unless it holds something that no commit has. Then its HEAD is
-    /// detached, so that the branch is free, and this says what it holds.
-    pub fn retire_work_tree(&self, path: &Path) -> Result<Option<String>> {
+    /// detached, so that the branch is free, and this says what it holds. Dependency folders, and the
+    /// ignored paths that `is_disposable` accepts, do not count.
+    pub fn retire_work_tree(
+        &self,
+        path: &Path,
+        is_disposable: impl Fn(&Path) -> bool,
+    ) -> Result<Option<String>> {
         if !self.has_work_tree(path) {
             return Ok(None);
         }
         let tree = Repo::open(path)?;
         let is_replaceable = |path: &PathBuf| {
-            DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name)) || path.starts_with(".gitagent")
+            DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name)) || is_disposable(path)
         };
         let ignored: Vec<String> = tree
             .ignored()?

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::problems::suggest;
-use super::sources::{self, File, Prompts, Sources};
+use super::sources::{self, Prompts, SourceFile, Sources};
 use crate::finding::{Code, Result, fail};
 use crate::law::disk;
 
@@ -66,12 +66,14 @@ impl Library {
         }
     }
 
-    pub fn read(&self, origin: &Origin) -> Result<File> {
+    pub fn read(&self, origin: &Origin) -> Result<SourceFile> {
         Ok(match origin {
-            Origin::Bundled(name, text) => {
-                File { label: format!("bundled:{name}.toml"), text: (*text).to_owned(), ..File::default() }
-            }
-            Origin::Disk(path) => File {
+            Origin::Bundled(name, text) => SourceFile {
+                label: format!("bundled:{name}.toml"),
+                text: (*text).to_owned(),
+                ..SourceFile::default()
+            },
+            Origin::Disk(path) => SourceFile {
                 label: path.strip_prefix(&self.here).unwrap_or(path).display().to_string(),
                 text: disk::read_small(path)?,
                 prompts: sources::read_prompts(&path.with_file_name("prompts"))?,

@@ -1,5 +1,5 @@
 //! The pattern language. Three stages: `library` reads files, `parse` and `check` turn them into a
-//! closure or into every error at once, and `machine` says what a run does next. Only the first does I/O.
+//! program or into every error at once, and `machine` says what a run does next. Only the first does I/O.
 
 mod check;
 pub mod graph;
@@ -15,23 +15,23 @@ pub mod template;
 use crate::finding::Finding;
 use problems::Problems;
 use sources::Sources;
-use syntax::Closure;
+use syntax::Program;
 
 /// The grammar that this reader understands, and the contract under which it resumes a run.
 pub const LANGUAGE: &str = "3";
 
 pub struct Loaded {
     /// `None` if any finding is an error.
-    pub closure: Option<Closure>,
+    pub program: Option<Program>,
     pub findings: Vec<Finding>,
 }
 
 pub fn load(sources: Sources) -> Loaded {
     let problems = Problems::default();
-    let closure = parse::closure(sources, &problems);
+    let program = parse::program(sources, &problems);
     if !problems.is_fatal() {
-        check::all(&closure, &problems);
+        check::all(&program, &problems);
     }
-    let findings = problems.into_findings(&closure.sources);
-    Loaded { closure: (!findings.iter().any(Finding::is_error)).then_some(closure), findings }
+    let findings = problems.into_findings(&program.sources);
+    Loaded { program: (!findings.iter().any(Finding::is_error)).then_some(program), findings }
 }

@@ -21,7 +21,7 @@ impl Problems {
         self.found.borrow_mut().push((at, Finding::new(Code::PatternInvalid, message, hint).into_warning()));
     }
 
-    /// A whole file is missing from the closure, so further checks would only report its absence.
+    /// A whole file is missing from the program, so further checks would only report its absence.
     pub fn fatal(&self, at: At, code: Code, message: impl Into<String>, hint: impl Into<String>) {
         self.is_fatal.set(true);
         self.found.borrow_mut().push((at, Finding::new(code, message, hint)));

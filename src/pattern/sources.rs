@@ -1,4 +1,4 @@
-//! The text of a closure: what the loader reads, and what a run freezes.
+//! The text of a program: what the loader reads, and what a run freezes.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,13 +15,13 @@ pub type Prompts = BTreeMap<String, String>;
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     /// The entry file first.
-    pub files: Vec<File>,
+    pub files: Vec<SourceFile>,
     /// Every prompt of every tier, since a task file may name any of them.
     pub prompts: Prompts,
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct File {
+pub struct SourceFile {
     /// What messages call it.
     pub label: String,
     pub text: String,
@@ -31,7 +31,7 @@ pub struct File {
     pub missing: Vec<String>,
 }
 
-/// Lists a frozen closure's files in order, from its folder.
+/// Lists a frozen program's files in order, from its folder.
 #[derive(Serialize, Deserialize)]
 struct Index {
     files: Vec<String>,
@@ -45,13 +45,13 @@ impl Sources {
         beside(file).or_else(|| beside(0)).or_else(|| self.prompts.get(id)).map(String::as_str)
     }
 
-    /// For an id that arrives as a value, from any file of the closure or from a task.
+    /// For an id that arrives as a value, from any file of the program or from a task.
     pub fn prompt_anywhere(&self, file: usize, id: &str) -> Option<&str> {
         self.prompt(file, id)
             .or_else(|| self.files.iter().find_map(|file| Some(file.prompts.get(id)?.as_str())))
     }
 
-    /// Writes the closure into `folder`. The entry file goes to `entry` if given, and last.
+    /// Writes the program into `folder`. The entry file goes to `entry` if given, and last.
     pub fn freeze(&self, folder: &Path, entry: Option<&str>) -> Result<()> {
         let mut files: Vec<String> = Vec::new();
         for (number, file) in self.files.iter().enumerate() {
@@ -79,7 +79,7 @@ impl Sources {
             .try_for_each(|(name, file)| disk::write(folder, name, &file.text))
     }
 
-    pub fn thaw(folder: &Path) -> Result<Self> {
+    pub fn load_frozen(folder: &Path) -> Result<Self> {
         let read = |name: &str| {
             let path = folder.join(name);
             std::fs::read(&path)
@@ -89,7 +89,7 @@ impl Sources {
         let index: Index = serde_json::from_str(&read(INDEX)?).trying_to("read the frozen closure")?;
         let file = |(number, name): (usize, &String)| {
             let label = folder.join(name).display().to_string();
-            Ok(File {
+            Ok(SourceFile {
                 label,
                 text: read(name)?,
                 prompts: read_prompts(&folder.join(format!("prompts/{number}")))?,

@@ -11,7 +11,7 @@ pub const NOTHING: &str = "nothing";
 /// For `restore` and `diff`: where the run began.
 pub const START: &str = "start";
 
-/// Bytes in one of the closure's files.
+/// Bytes in one of the program's files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct At {
     pub file: usize,
@@ -33,7 +33,7 @@ impl std::fmt::Display for Word {
 }
 
 /// The entry file and all that it includes, as one namespace.
-pub struct Closure {
+pub struct Program {
     pub header: Header,
     pub patterns: IndexMap<String, Pattern>,
     pub sources: Sources,
@@ -78,15 +78,15 @@ pub struct Step {
     pub at: At,
     pub name: Option<Word>,
     pub restore: Option<Word>,
-    pub kind: Kind,
+    pub kind: StepForm,
 }
 
-pub enum Kind {
+pub enum StepForm {
     Produce(Producer),
-    For { directory: Slot, body: Word, continues: bool },
-    If(Branch),
+    For { directory: ValueSlot, body: Word, continues: bool },
+    If(Conditional),
     Stop { note: String },
-    Call { pattern: Word, arguments: Vec<(Word, Slot)> },
+    Call { pattern: Word, arguments: Vec<(Word, ValueSlot)> },
 }
 
 pub struct Producer {
@@ -97,9 +97,24 @@ pub struct Producer {
 }
 
 pub enum Work {
-    Agent { prompt: Slot, text: Vec<(Word, Word)>, on_plan_change: Option<Word> },
-    Gate { command: Option<Slot> },
+    Agent { prompt: ValueSlot, text: Vec<(Word, Word)>, on_plan_change: Option<Word> },
+    Gate { command: Option<ValueSlot> },
     Command { run: String },
+}
+
+keyword! {
+    /// The kinds of step that run a process.
+    StepKind { Agent = "agent", Gate = "gate", Command = "command" }
+}
+
+impl Work {
+    pub fn kind(&self) -> StepKind {
+        match self {
+            Work::Agent { .. } => StepKind::Agent,
+            Work::Gate { .. } => StepKind::Gate,
+            Work::Command { .. } => StepKind::Command,
+        }
+    }
 }
 
 pub struct Output {
@@ -110,13 +125,13 @@ pub struct Output {
 }
 
 /// A typed place that holds a literal, or one whole reference.
-pub enum Slot {
+pub enum ValueSlot {
     Literal(Word),
     Reference(Word),
 }
 
 /// `if = { subject = "value" }` has one arm, and `if = "subject"` one for each value.
-pub struct Branch {
+pub struct Conditional {
     pub subject: Word,
     /// Values, and the pattern for each.
     pub arms: Vec<(Word, Word)>,
@@ -124,7 +139,7 @@ pub struct Branch {
     pub is_output_wide: bool,
 }
 
-impl Closure {
+impl Program {
     /// `nothing` has none.
     pub fn steps(&self, pattern: &str) -> &[Step] {
         self.patterns.get(pattern).map_or(&[], |pattern| &pattern.steps)
@@ -143,7 +158,7 @@ impl Closure {
     }
 
     /// The outcome that `branch` tests for, as "failed?", unless it tests an output.
-    pub fn tested_outcome(&self, branch: &Branch) -> Option<bool> {
+    pub fn tested_outcome(&self, branch: &Conditional) -> Option<bool> {
         let (value, _) = branch.arms.first().filter(|_| !branch.is_output_wide)?;
         let is_value =
             self.output(&branch.subject.text).is_some_and(|output| output.values.contains(&value.text));
@@ -177,7 +192,7 @@ impl Closure {
     }
 }
 
-impl Branch {
+impl Conditional {
     /// For the form with one arm: where it leads if its test holds, or does not.
     pub fn arm_for(&self, holds: bool) -> Option<&Word> {
         if holds { self.arms.first().map(|(_, arm)| arm) } else { self.otherwise.as_ref() }
@@ -200,27 +215,32 @@ pub enum Edge {
 }
 
 impl Step {
-    pub fn word(&self) -> &'static str {
+    /// The step's `type`, for messages.
+    pub fn type_name(&self) -> &'static str {
         match &self.kind {
-            Kind::Produce(Producer { work: Work::Agent { .. }, .. }) => "agent",
-            Kind::Produce(Producer { work: Work::Gate { .. }, .. }) => "gate",
-            Kind::Produce(_) => "command",
-            Kind::For { .. } => "for",
-            Kind::If(_) => "if",
-            Kind::Stop { .. } => "stop",
-            Kind::Call { .. } => "call",
+            StepForm::Produce(Producer { work: Work::Agent { .. }, .. }) => "agent",
+            StepForm::Produce(Producer { work: Work::Gate { .. }, .. }) => "gate",
+            StepForm::Produce(_) => "command",
+            StepForm::For { .. } => "for",
+            StepForm::If(_) => "if",
+            StepForm::Stop { .. } => "stop",
+            StepForm::Call { .. } => "call",
         }
     }
 
     pub fn label(&self) -> &str {
-        self.name.as_ref().map_or(self.word(), |name| &name.text)
+        self.name.as_ref().map_or(self.type_name(), |name| &name.text)
     }
 
     pub fn producer(&self) -> Option<&Producer> {
         match &self.kind {
-            Kind::Produce(producer) => Some(producer),
+            StepForm::Produce(producer) => Some(producer),
             _ => None,
         }
+    }
+
+    pub fn is_gate(&self) -> bool {
+        self.producer().is_some_and(|producer| producer.work.kind() == StepKind::Gate)
     }
 
     pub fn outputs(&self) -> &[Output] {
@@ -245,13 +265,15 @@ impl Step {
 
     pub fn edges(&self) -> Vec<(Edge, &Word)> {
         match &self.kind {
-            Kind::Produce(_) => Vec::from_iter(self.plan_handler().map(|handler| (Edge::Handler, handler))),
-            Kind::For { body, .. } => vec![(Edge::Body, body)],
-            Kind::If(branch) => (branch.arms.iter().map(|(_, arm)| arm).chain(&branch.otherwise))
+            StepForm::Produce(_) => {
+                Vec::from_iter(self.plan_handler().map(|handler| (Edge::Handler, handler)))
+            }
+            StepForm::For { body, .. } => vec![(Edge::Body, body)],
+            StepForm::If(branch) => (branch.arms.iter().map(|(_, arm)| arm).chain(&branch.otherwise))
                 .map(|arm| (Edge::Arm, arm))
                 .collect(),
-            Kind::Stop { .. } => Vec::new(),
-            Kind::Call { pattern, .. } => vec![(Edge::Call, pattern)],
+            StepForm::Stop { .. } => Vec::new(),
+            StepForm::Call { pattern, .. } => vec![(Edge::Call, pattern)],
         }
     }
 }

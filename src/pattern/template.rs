@@ -24,14 +24,18 @@ pub fn pieces(text: &str) -> Vec<Piece<'_>> {
         if let Some(open) = text[searched..close].rfind("{{").map(|at| searched + at) {
             let name = text[open + 2..close].trim();
             if is_name(name) {
-                pieces.extend((done < open).then(|| Piece::Text(&text[done..open])));
+                if done < open {
+                    pieces.push(Piece::Text(&text[done..open]));
+                }
                 pieces.push(Piece::Reference(name, &text[open..close + 2]));
                 done = close + 2;
             }
         }
         searched = close + 2;
     }
-    pieces.extend((done < text.len()).then(|| Piece::Text(&text[done..])));
+    if done < text.len() {
+        pieces.push(Piece::Text(&text[done..]));
+    }
     pieces
 }
 

@@ -10,12 +10,13 @@ use super::harness::Harness;
 use crate::finding::{Code, Finding, Location, Result};
 use crate::law::config::TimeLimit;
 use crate::law::disk;
+use crate::pattern::syntax::StepKind;
 
 pub const PATH: &str = ".gantry/config.toml";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Config {
+pub struct RunConfig {
     format_version: Option<u32>,
     pub gate: Option<String>,
     /// Prepares a run's own work tree.
@@ -48,11 +49,11 @@ fn time<'de, D: Deserializer<'de>>(source: D) -> std::result::Result<Option<Dura
 }
 
 impl Timeouts {
-    pub fn of(&self, kind: &str) -> Duration {
+    pub fn of(&self, kind: StepKind) -> Duration {
         match kind {
-            "agent" => self.agent.unwrap_or(Duration::from_hours(2)),
-            "gate" => self.gate.unwrap_or(Duration::from_mins(30)),
-            _ => self.command.unwrap_or(Duration::from_mins(30)),
+            StepKind::Agent => self.agent.unwrap_or(Duration::from_hours(2)),
+            StepKind::Gate => self.gate.unwrap_or(Duration::from_mins(30)),
+            StepKind::Command => self.command.unwrap_or(Duration::from_mins(30)),
         }
     }
 }
@@ -66,7 +67,7 @@ pub fn parse<T: serde::de::DeserializeOwned>(path: &str, text: &str) -> Result<T
     })
 }
 
-impl Config {
+impl RunConfig {
     pub fn read(root: &Path) -> Result<Self> {
         let file = root.join(PATH);
         let mut config: Self =

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::book::{Book, Pen, Status};
-use super::driver::Halt;
-use super::event::Event;
-use super::{inputs, recovery};
+use super::directory::{RunDir, RunStatus, RunWriter};
+use super::inputs;
+use super::interrupt::Halt;
+use super::wait::wait_until;
+use super::work_tree::checkout;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::pattern::machine::Stop;
@@ -16,81 +17,81 @@ use crate::{process, text};
 const REQUEST: &str = ".git/request";
 pub(super) const ABORTED: &str = "the operator aborted the run";
 
-/// By name, plan path or plan directory. With no address, the one run that is unfinished.
-pub fn find(root: &Path, here: &Path, address: Option<&str>) -> Result<Book> {
-    let mut books = Book::all(root);
+/// Finds a run by name, plan path or plan directory. With no address, finds the one run that is unfinished.
+pub fn find(root: &Path, here: &Path, address: Option<&str>) -> Result<RunDir> {
+    let mut run_dirs = RunDir::all(root);
     if let Some(address) = address {
-        if let Some(book) = books.iter().find(|book| book.name == address) {
-            return Ok(book.clone());
+        if let Some(run_dir) = run_dirs.iter().find(|run_dir| run_dir.name == address) {
+            return Ok(run_dir.clone());
         }
         let typed = here.join(address);
         let wanted =
             inputs::address(root, &typed.canonicalize().unwrap_or_else(|_| typed.components().collect()));
         let is_for = |plan: &String| *plan == wanted || Path::new(plan).parent() == Some(Path::new(&wanted));
-        books.retain(|book| book.plan().as_ref().is_some_and(is_for));
-        if books.is_empty() {
-            let hint = match typed.exists() {
-                true => format!("start a fresh run with `gantry {}`", text::shell_word(address)),
-                false => "`gantry status` lists the runs, and `gantry <plan>` starts a fresh one".to_owned(),
+        run_dirs.retain(|run_dir| run_dir.plan().as_ref().is_some_and(is_for));
+        if run_dirs.is_empty() {
+            let hint = if typed.exists() {
+                format!("start a fresh run with `gantry {}`", text::shell_word(address))
+            } else {
+                "`gantry status` lists the runs, and `gantry <plan>` starts a fresh one".to_owned()
             };
             return fail(Code::InvalidArgument, format!("no run has the name or the plan {address}"), hint);
         }
     }
-    let is_over = |book: &&Book| {
-        book.last_record()
-            .is_ok_and(|record| matches!(record.progress.status, Status::Complete | Status::Aborted))
+    let is_over = |run_dir: &&RunDir| {
+        run_dir
+            .last_record()
+            .is_ok_and(|record| matches!(record.progress.status, RunStatus::Complete | RunStatus::Aborted))
     };
-    match (&books.iter().filter(|book| !is_over(book)).collect::<Vec<_>>()[..], books.last()) {
-        (&[book], _) | ([], Some(book)) => Ok(book.clone()),
+    match (&run_dirs.iter().filter(|run_dir| !is_over(run_dir)).collect::<Vec<_>>()[..], run_dirs.last()) {
+        (&[run_dir], _) | ([], Some(run_dir)) => Ok(run_dir.clone()),
         ([], None) => fail(Code::InvalidArgument, "there are no runs here", "start one with `gantry <plan>`"),
         (open, _) => fail(
             Code::InvalidArgument,
-            format!("several runs are unfinished: {}", text::list(open.iter().map(|book| &book.name))),
+            format!("several runs are unfinished: {}", text::list(open.iter().map(|run_dir| &run_dir.name))),
             "name one",
         ),
     }
 }
 
-pub(super) fn requested(book: &Book) -> Option<Halt> {
-    match &fs::read(book.folder.join(REQUEST)).ok()?[..] {
+pub(super) fn requested(run_dir: &RunDir) -> Option<Halt> {
+    match &fs::read(run_dir.folder.join(REQUEST)).ok()?[..] {
         b"abort" => Some(Halt::Abort),
         _ => Some(Halt::Pause("the operator paused the run".to_owned())),
     }
 }
 
-pub(super) fn clear(book: &Book) {
-    let _ = fs::remove_file(book.folder.join(REQUEST));
+pub(super) fn clear(run_dir: &RunDir) {
+    let _ = fs::remove_file(run_dir.folder.join(REQUEST));
 }
 
-/// The step at hand is allowed to finish. False if nothing is running.
-pub fn pause(book: &Book) -> Result<bool> {
-    let is_running = book.holder().is_some();
+/// Asks the run to pause when its current step has ended. Returns false if nothing is running.
+pub fn pause(run_dir: &RunDir) -> Result<bool> {
+    let is_running = run_dir.holder().is_some();
     if is_running {
-        fs::write(book.folder.join(REQUEST), "pause").trying_to("ask the run to pause")?;
+        fs::write(run_dir.folder.join(REQUEST), "pause").trying_to("ask the run to pause")?;
     }
     Ok(is_running)
 }
 
 /// Ends the run for good, and its step with it. All its work is kept. Returns how it ended.
-pub fn abort(project: &Repo, book: &Book) -> Result<Status> {
-    let pin = book.pin()?;
-    if let Some(holder) = book.holder() {
-        fs::write(book.folder.join(REQUEST), "abort").trying_to("ask the run to abort")?;
+pub fn abort(project: &Repo, run_dir: &RunDir) -> Result<RunStatus> {
+    let manifest = run_dir.manifest()?;
+    if let Some(holder) = run_dir.holder() {
+        fs::write(run_dir.folder.join(REQUEST), "abort").trying_to("ask the run to abort")?;
         process::terminate(holder);
-        (0..3000)
-            .take_while(|_| book.holder().is_some())
-            .for_each(|_| std::thread::sleep(Duration::from_millis(20)));
+        wait_until(Duration::from_secs(60), || run_dir.holder().is_none());
     }
-    let _hold = book.hold()?;
-    let mut progress = book.last_record()?.progress;
-    if !matches!(progress.status, Status::Complete | Status::Aborted) {
-        process::end_leftovers(&book.mark());
-        if progress.in_flight && !pin.in_place {
-            recovery::workspace(project, book, &pin, &mut progress)?.capture("Abort")?;
+    let _lock = run_dir.lock()?;
+    let mut progress = run_dir.last_record()?.progress;
+    if !matches!(progress.status, RunStatus::Complete | RunStatus::Aborted) {
+        process::end_leftovers(&run_dir.mark());
+        if progress.in_flight && !manifest.in_place {
+            checkout::open(project, run_dir, &manifest, &mut progress)?.capture("Abort")?;
         }
-        let stop = Some(Stop { class: None, note: ABORTED.to_owned(), at: progress.at.clone() });
-        (progress.status, progress.stop) = (Status::Aborted, stop.clone());
-        Pen::open(book)?.append(&[Event::Ended { status: Status::Aborted, stop }], &pin, &progress)?;
+        let stop = Stop { class: None, note: ABORTED.to_owned(), at: progress.at.clone() };
+        let event = progress.end(RunStatus::Aborted, Some(stop));
+        RunWriter::open(run_dir)?.append(&[event], &manifest, &progress)?;
     }
     Ok(progress.status)
 }

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::book::Status;
-use crate::pattern::machine::{Stop, Whereabouts};
+use super::directory::RunStatus;
+use crate::pattern::machine::{StepLocation, Stop};
+use crate::pattern::syntax::StepKind;
 use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -17,21 +18,20 @@ pub enum Event {
     /// Shown, but not kept.
     StepStarted {
         #[serde(flatten)]
-        at: Whereabouts,
-        kind: String,
+        at: StepLocation,
+        kind: StepKind,
     },
     StepFinished {
         #[serde(flatten)]
-        at: Whereabouts,
-        kind: String,
-        /// `done`, `failed`, `green` or `red`.
-        outcome: String,
+        at: StepLocation,
+        kind: StepKind,
+        outcome: StepOutcome,
         reason: Option<String>,
         values: indexmap::IndexMap<String, String>,
         duration_ms: u64,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         usage: Option<Usage>,
-        /// From the book's folder.
+        /// A path from the run directory.
         log: Option<String>,
     },
     TaskFinished {
@@ -53,9 +53,24 @@ pub enum Event {
         message: String,
     },
     Ended {
-        status: Status,
+        status: RunStatus,
         stop: Option<Stop>,
     },
+}
+
+keyword! {
+    StepOutcome { Done = "done", Failed = "failed", Green = "green", Red = "red" }
+}
+
+impl StepOutcome {
+    pub fn of(kind: StepKind, failure: Option<&str>) -> Self {
+        match (kind, failure) {
+            (StepKind::Gate, None) => Self::Green,
+            (StepKind::Gate, Some(_)) => Self::Red,
+            (StepKind::Agent | StepKind::Command, None) => Self::Done,
+            (StepKind::Agent | StepKind::Command, Some(_)) => Self::Failed,
+        }
+    }
 }
 
 /// Whoever shows a run.

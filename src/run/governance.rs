@@ -1,17 +1,24 @@
 //! A run under a mission: which mission holds, and the verifier's own checks as its gates.
 
-use super::book::Id;
-use super::driver::Driver;
+use super::context::RunContext;
+use super::directory::{Id, Progress};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Identity, Oid, Repo};
 use crate::law::mission::MissionId;
 use crate::verify::gate::Gate;
-use crate::verify::{self, ActiveMission, Base, ChangeContext, Choice, Request, Source, worker};
+use crate::verify::{self, ActiveMission, Base, ChangeContext, Source, worker};
+pub use crate::verify::{Choice, Request};
+
+pub(super) struct Governance<'a> {
+    context: &'a RunContext<'a>,
+    /// `None` for a run without a mission.
+    mission: Option<MissionTerms>,
+}
 
 /// What the approved mission means for each step.
-pub(super) struct Governance {
+pub(super) struct MissionTerms {
     pub id: MissionId,
-    pub identity: Identity,
+    pub executor: Identity,
     pub gate: Gate,
     pub variables: Vec<(String, String)>,
     pub briefing: String,
@@ -23,7 +30,8 @@ pub(super) struct Admitted {
     pub base: Oid,
 }
 
-/// The default branch; or, for a run that started on it, what it has there, as for a merge.
+/// The tip of the default branch. A run that started on that branch trusts `start`, the commit of it
+/// that the run has merged.
 fn trusted_base(repo: &Repo, start_branch: Option<&str>, start: Oid) -> Result<Oid> {
     Ok(repo
         .default_branch()?
@@ -92,78 +100,59 @@ fn briefing(mandate: &ActiveMission) -> String {
     )
 }
 
-impl Driver<'_> {
-    /// The work tree or a commit, against the base that the book holds. `None` without a mission.
-    pub fn case(&self, head: Option<Oid>, also: Option<Oid>) -> Option<Result<ChangeContext<'_>>> {
-        let choice = Choice { name: self.pin.mission.clone()?, source: Source::Flag };
+impl<'a> Governance<'a> {
+    /// No mission holds until [`Governance::follow_start_branch`] has read it.
+    pub fn new(context: &'a RunContext<'a>) -> Self {
+        Self { context, mission: None }
+    }
+
+    pub fn mission(&self) -> Option<&MissionTerms> {
+        self.mission.as_ref()
+    }
+
+    /// The work tree or a commit, against the base that the journal holds. `None` without a mission.
+    pub fn case<'r>(
+        &self,
+        repo: &'r Repo,
+        progress: &Progress,
+        head: Option<Oid>,
+        merging: Option<Oid>,
+    ) -> Option<Result<ChangeContext<'r>>> {
+        let choice = Choice { name: self.context.manifest.mission.clone()?, source: Source::Flag };
         let request = Request {
-            merging: Vec::from_iter(also),
-            ..request(&self.settings.request, choice, self.progress.base?.0, head)
+            merging: Vec::from_iter(merging),
+            ..request(&self.context.settings.request, choice, progress.base?.0, head)
         };
-        Some(ChangeContext::open(&self.work.repo, request))
+        Some(ChangeContext::open(repo, request))
     }
 
-    /// Reads the mission from `start`, a commit of the starting branch, where no agent has had a say.
-    pub fn govern(&mut self, start: Oid) -> Result<()> {
-        if self.pin.mission.is_some() {
-            self.progress.base =
-                Some(Id(trusted_base(self.project, self.pin.start_branch.as_deref(), start)?));
+    /// Takes the base and the mission from `start`, a commit of the starting branch, which no agent wrote.
+    pub fn follow_start_branch(&mut self, repo: &Repo, progress: &mut Progress, start: Oid) -> Result<()> {
+        let manifest = &self.context.manifest;
+        if manifest.mission.is_some() {
+            progress.base =
+                Some(Id(trusted_base(self.context.project, manifest.start_branch.as_deref(), start)?));
         }
-        self.read_mission(start)
+        self.read_mission(repo, progress, start)
     }
 
-    fn read_mission(&mut self, commit: Oid) -> Result<()> {
-        let Some(case) = self.case(Some(commit), None).transpose()? else { return Ok(()) };
+    /// Takes the mission as it is approved at `commit`, and leaves the base alone.
+    pub fn read_mission(&mut self, repo: &Repo, progress: &Progress, commit: Oid) -> Result<()> {
+        let Some(case) = self.case(repo, progress, Some(commit), None).transpose()? else { return Ok(()) };
         let mandate = case.sole_mandate()?;
-        let governance = Governance {
+        self.mission = Some(MissionTerms {
             id: mandate.id(),
-            identity: worker::identity(&case),
+            executor: worker::identity(&case),
             gate: Gate::of(&mandate.approved.mission),
             variables: worker::environment(&case, &mandate)?,
             briefing: briefing(&mandate),
-        };
-        self.governance = Some(governance);
+        });
         Ok(())
     }
 
-    /// On resuming, takes in a new stamp from the starting branch, around the work that is under way.
-    pub fn follow_mission(&mut self) -> Result<()> {
-        if let Some(theirs) = self.progress.stage.merging() {
-            return self.govern(theirs);
-        }
-        let (merged, tip) = (self.progress.merged.0, self.progress.tip.0);
-        self.govern(merged)?;
-        let Some(target) = self.start_branch_tip()?.filter(|_| self.pin.mission.is_some()) else {
-            return Ok(());
-        };
-        let changes = self.project.snapshot(target)?.changes_since(&self.project.snapshot(merged)?)?;
-        if self.pin.in_place {
-            // A Planner's commits are on the run's own branch, and only legislation among them counts.
-            return self.read_mission(tip).or(Ok(()));
-        } else if !changes.iter().any(|change| crate::law::layout::is_law(&change.path))
-            || self.project.contains(tip, target)?
-        {
-            return Ok(());
-        }
-        let ((committed, is_clean), (files, also_clean)) = (
-            self.project.merged_tree(tip, target)?,
-            self.project.merged_tree(self.progress.boundary()?, target)?,
-        );
-        if !is_clean || !also_clean {
-            self.note("the starting branch has new law, and conflicts with the run's work; merge it in the run's work tree, then resume".to_owned());
-            return Ok(());
-        }
-        self.put_back(files, None)?;
-        self.commit_tree(committed, &self.merge_subject(), Some(target))?;
-        self.progress.position.boundary = self.work.keep(target)?.to_string();
-        self.progress.merged = Id(target);
-        self.note("took in new law from the starting branch".to_owned());
-        self.govern(target)
-    }
-
     /// What the checks that only read have against the work tree, and whether a gate's command may run.
-    pub fn guard(&self) -> Result<(Vec<Finding>, bool)> {
-        let Some(case) = self.case(None, self.progress.stage.merging()) else {
+    pub fn guard(&self, repo: &Repo, progress: &Progress) -> Result<(Vec<Finding>, bool)> {
+        let Some(case) = self.case(repo, progress, None, progress.stage.merging()) else {
             return Ok((Vec::new(), true));
         };
         match case.and_then(|case| verify::guard(&case, &case.sole_mandate()?)) {

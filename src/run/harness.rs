@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::config::{self, Config};
+use super::config::{self, RunConfig};
 use super::event::Usage;
 use crate::text;
 
@@ -16,7 +16,7 @@ const BUILT_IN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Choice {
+pub enum HarnessChoice {
     Name(String),
     Command(String),
 }
@@ -29,7 +29,7 @@ pub struct Harness {
     pub advice: Option<String>,
     /// Another harness whose `events` to take.
     like: Option<String>,
-    events: Vec<Rule>,
+    events: Vec<EventRule>,
     /// Dollars a million tokens, for a program that reports no money.
     input_price: Option<f64>,
     output_price: Option<f64>,
@@ -38,7 +38,7 @@ pub struct Harness {
 /// Places in an event are JSON pointers.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Rule {
+struct EventRule {
     when: BTreeMap<String, Value>,
     has: Option<String>,
     means: Option<Meaning>,
@@ -65,19 +65,20 @@ impl Harness {
 
     /// An error says what to set.
     pub fn choose(
-        config: &Config,
-        choice: Option<&Choice>,
+        config: &RunConfig,
+        choice: Option<&HarnessChoice>,
         prompt: Option<&str>,
         search_path: &[PathBuf],
     ) -> Result<Self, String> {
         let chosen = match choice {
-            Some(Choice::Command(command)) => {
+            Some(HarnessChoice::Command(command)) => {
                 return Ok(Self { command: command.clone(), ..Self::default() });
             }
-            Some(Choice::Name(name)) => Some(name),
+            Some(HarnessChoice::Name(name)) => Some(name),
             None => config.harness.as_ref(),
         };
-        let is_installed = |name: &&str| search_path.iter().any(|folder| folder.join(name).is_file());
+        let path = std::env::join_paths(search_path).ok();
+        let is_installed = |name: &&str| which::which_in(name, path.as_ref(), ".").is_ok();
         let name = prompt
             .and_then(|id| config.prompt_harness.get(id))
             .or(chosen)
@@ -96,7 +97,7 @@ impl Harness {
         Ok(harness)
     }
 
-    pub fn named<'c>(config: &'c Config, name: &str) -> Result<&'c Self, String> {
+    pub fn named<'c>(config: &'c RunConfig, name: &str) -> Result<&'c Self, String> {
         match config.harnesses.get(name) {
             Some(harness) if !harness.command.trim().is_empty() => Ok(harness),
             Some(_) => Err(format!("the harness `{name}` has no `command` in {}", config::PATH)),
@@ -114,7 +115,7 @@ impl Harness {
 }
 
 /// What a harness's events add up to.
-pub struct Session<'h> {
+pub struct AgentSession<'h> {
     harness: &'h Harness,
     line: Vec<u8>,
     /// The last word on how it ended.
@@ -123,7 +124,7 @@ pub struct Session<'h> {
     usage: Option<Usage>,
 }
 
-impl<'h> Session<'h> {
+impl<'h> AgentSession<'h> {
     /// No event that matters is longer, and a line without end must not fill memory.
     const LONGEST_LINE: usize = 8 << 20;
 
@@ -137,8 +138,8 @@ impl<'h> Session<'h> {
                 self.line.extend_from_slice(part);
             }
             if part.ends_with(b"\n") {
-                if let Some(Ok(event)) =
-                    self.line.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(&self.line))
+                if self.line.trim_ascii_start().starts_with(b"{")
+                    && let Ok(event) = serde_json::from_slice(&self.line)
                 {
                     self.read(&event, &mut say);
                 }
@@ -148,13 +149,15 @@ impl<'h> Session<'h> {
     }
 
     fn read(&mut self, event: &Value, say: &mut impl FnMut(&str)) {
-        let applies = |rule: &&Rule| {
+        let applies = |rule: &&EventRule| {
             rule.when.iter().all(|(place, value)| event.pointer(place) == Some(value))
                 && rule.has.iter().all(|place| event.pointer(place).is_some())
         };
         for rule in self.harness.events.iter().filter(applies) {
-            let said =
-                rule.say.iter().find_map(|place| event.pointer(place)?.as_str()).inspect(|text| say(text));
+            let said = rule.say.iter().find_map(|place| event.pointer(place)?.as_str());
+            if let Some(text) = said {
+                say(text);
+            }
             let said = text::shorten(&text::collapse_whitespace(said.unwrap_or_default()), 300);
             match rule.means {
                 Some(Meaning::Refused) => self.refusal = Some(said),
@@ -164,9 +167,8 @@ impl<'h> Session<'h> {
             let sum = |places: &[String]| {
                 places.iter().filter_map(|place| event.pointer(place)?.as_f64()).reduce(|a, b| a + b)
             };
-            if let parts @ ([Some(_), ..] | [_, Some(_), _] | [.., Some(_)]) =
-                [&rule.input_tokens, &rule.output_tokens, &rule.cost].map(|places| sum(places))
-            {
+            let parts = [&rule.input_tokens, &rule.output_tokens, &rule.cost].map(|places| sum(places));
+            if parts.iter().any(Option::is_some) {
                 let [input, output, cost_usd] = parts;
                 *self.usage.get_or_insert_default() += Usage {
                     input_tokens: input.unwrap_or(0.0) as u64,
@@ -177,14 +179,17 @@ impl<'h> Session<'h> {
         }
     }
 
-    /// Why the session failed, by its own account or by its silence.
-    pub fn failure(&self, exited_well: bool) -> Option<String> {
+    /// Why the session failed: by its own account, else by `process_failure`, else because a harness
+    /// that reports success did not.
+    pub fn failure(&self, process_failure: Option<String>) -> Option<String> {
         let reports_success = self.harness.events.iter().any(|rule| rule.means == Some(Meaning::Done));
         match &self.verdict {
             Some((Meaning::Failed, reason)) => Some(format!("the agent reported an error: {reason}")),
-            Some((Meaning::Done, _)) => None,
-            _ => (reports_success && exited_well)
-                .then(|| "the agent's session ended before it had finished".to_owned()),
+            Some((Meaning::Done, _)) => process_failure,
+            _ if reports_success && process_failure.is_none() => {
+                Some("the agent's session ended before it had finished".to_owned())
+            }
+            _ => process_failure,
         }
     }
 

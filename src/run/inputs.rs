@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::book::INPUTS;
+use super::directory::INPUTS;
 use crate::finding::{Code, Result, fail};
 use crate::git::Snapshot;
 use crate::law::layout::is_under;
 use crate::pattern::machine::{Place, Value};
-use crate::pattern::syntax::{Closure, Parameter, ParameterKind};
+use crate::pattern::syntax::{Parameter, ParameterKind, Program};
 use crate::pattern::template;
 use crate::text;
 
@@ -84,14 +84,14 @@ fn assign<'w>(parameters: &[Parameter], words: &'w [String]) -> Result<BTreeMap<
 
 /// `files` is the work tree, and `committed` the commit that the run starts from.
 pub fn bind(
-    closure: &Closure,
+    program: &Program,
     words: &[String],
     here: &Path,
     files: &Snapshot,
     committed: &Snapshot,
 ) -> Result<Inputs> {
     let root = files.repo.root()?;
-    let parameters = closure.parameters(&closure.header.entry.text);
+    let parameters = program.parameters(&program.header.entry.text);
     let given = assign(parameters, words)?;
     let mut inputs = Inputs::default();
     for parameter in parameters {
@@ -100,13 +100,13 @@ pub fn bind(
             (Some(word), _) => (*word, here),
             (None, default) => (default.as_ref().map_or("", |default| &default.text), root),
         };
-        if parameter.kind == ParameterKind::PromptId && closure.sources.prompt(0, word).is_none() {
+        if parameter.kind == ParameterKind::PromptId && program.sources.prompt(0, word).is_none() {
             return fail(
                 Code::InvalidArgument,
                 format!("there is no prompt `{word}`"),
                 format!(
                     "choose from: {}",
-                    text::list(closure.sources.files[0].prompts.keys().chain(closure.sources.prompts.keys()))
+                    text::list(program.sources.files[0].prompts.keys().chain(program.sources.prompts.keys()))
                 ),
             );
         }
@@ -129,9 +129,11 @@ pub fn bind(
         let path = address(root, &real);
         let place = if path.is_empty() || (real.starts_with(root) && committed.stored(&path)?.is_some()) {
             let loose = text::list(files.uncommitted().filter(|changed| is_under(changed, &path)));
-            inputs.warnings.extend((!loose.is_empty()).then(|| {
-                format!("the run sees `{name}` as it is committed, without your changes to {loose}")
-            }));
+            if !loose.is_empty() {
+                inputs.warnings.push(format!(
+                    "the run sees `{name}` as it is committed, without your changes to {loose}"
+                ));
+            }
             Place::Tree(path.clone())
         } else if root.starts_with(&real) {
             return fail(
@@ -144,30 +146,10 @@ pub fn bind(
             inputs.copies.push((real, copy.clone()));
             Place::State(copy)
         };
-        if closure.plan_source() == Some(name) {
+        if program.plan_source() == Some(name) {
             inputs.plan = Some(path);
         }
         inputs.values.insert(name.clone(), Value::Path(place));
     }
     Ok(inputs)
-}
-
-/// Copies what links lead to, so that editing the copy cannot reach the original.
-pub fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    std::fs::create_dir_all(to.parent().unwrap_or(to))?;
-    let meta = std::fs::metadata(from)?;
-    if meta.is_dir() {
-        std::fs::create_dir_all(to)?;
-        let names = std::fs::read_dir(from)?
-            .flatten()
-            .map(|entry| entry.file_name())
-            .filter(|name| name != ".git" && name != ".gantry");
-        names.into_iter().try_for_each(|name| copy(&from.join(&name), &to.join(&name)))
-    } else if meta.is_file() {
-        std::fs::copy(from, to)?;
-        std::fs::set_permissions(to, PermissionsExt::from_mode(meta.permissions().mode() | 0o600))
-    } else {
-        Err(std::io::Error::other(format!("{} is not a regular file", from.display())))
-    }
 }

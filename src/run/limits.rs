@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 use super::event::Usage;
 
 #[derive(Debug, Clone, Default)]
-pub struct Limits {
+pub struct RunLimits {
     pub time: Option<Duration>,
     pub cost: Option<f64>,
     pub agent_steps: Option<u64>,
 }
 
 pub(super) struct Budget {
-    limits: Limits,
+    limits: RunLimits,
     started: Instant,
     agent_steps: u64,
     cost: f64,
@@ -27,7 +27,7 @@ impl Budget {
     const AT_ONCE: Duration = Duration::from_secs(20);
     const MOST_QUICK_FAILURES: u32 = 5;
 
-    pub fn new(limits: &Limits, backoff: Option<Duration>) -> Self {
+    pub fn new(limits: &RunLimits, backoff: Option<Duration>) -> Self {
         let backoff = backoff.unwrap_or(Duration::from_secs(1));
         Self {
             limits: limits.clone(),
@@ -53,23 +53,35 @@ impl Budget {
 
     /// How long to wait before the next agent step, or why there is to be none.
     pub fn admit_agent(&self) -> Result<Duration, String> {
-        match (self.limits.agent_steps, self.limits.cost) {
-            (Some(limit), _) if self.agent_steps >= limit => Err(format!("the limit of --max-agent-steps {limit} is reached")),
-            (_, Some(limit)) if self.cost >= limit => Err(format!("the limit of --max-cost {limit} is reached, at ${:.2}", self.cost)),
-            (_, Some(_)) if self.is_unpriced => Err("--max-cost cannot be kept, since the harness reports no cost: set its `input_price` and `output_price`, or use another limit".to_owned()),
-            _ if self.quick_failures >= Self::MOST_QUICK_FAILURES => {
-                Err(format!("{} agent steps in a row have failed at once, which looks like a usage limit or a broken harness", self.quick_failures))
+        if let Some(limit) = self.limits.agent_steps
+            && self.agent_steps >= limit
+        {
+            return Err(format!("the limit of --max-agent-steps {limit} is reached"));
+        }
+        if let Some(limit) = self.limits.cost {
+            if self.cost >= limit {
+                return Err(format!("the limit of --max-cost {limit} is reached, at ${:.2}", self.cost));
             }
-            _ => Ok(self.quick_failures.checked_sub(2).map_or(Duration::ZERO, |doublings| self.backoff.saturating_mul(1 << doublings))),
+            if self.is_unpriced {
+                return Err("--max-cost cannot be kept, since the harness reports no cost: set its `input_price` and `output_price`, or use another limit".to_owned());
+            }
+        }
+        match self.quick_failures {
+            0 | 1 => Ok(Duration::ZERO),
+            failures @ 2..Self::MOST_QUICK_FAILURES => Ok(self.backoff.saturating_mul(1 << (failures - 2))),
+            failures => Err(format!(
+                "{failures} agent steps in a row have failed at once, which looks like a usage limit or a broken harness"
+            )),
         }
     }
 
-    /// `died` is about the session, not about what it wrote.
-    pub fn count_agent(&mut self, died: bool, duration: Duration, usage: Option<Usage>) {
+    /// A session that ended well but wrote a bad output has not failed in this sense.
+    pub fn count_agent(&mut self, session_failed: bool, duration: Duration, usage: Option<Usage>) {
         let cost = usage.and_then(|usage| usage.cost_usd);
         self.agent_steps += 1;
         self.cost += cost.unwrap_or(0.0);
-        self.is_unpriced |= cost.is_none() && !died;
-        self.quick_failures = if died && duration < Self::AT_ONCE { self.quick_failures + 1 } else { 0 };
+        self.is_unpriced |= cost.is_none() && !session_failed;
+        self.quick_failures =
+            if session_failed && duration < Self::AT_ONCE { self.quick_failures + 1 } else { 0 };
     }
 }

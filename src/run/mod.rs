@@ -1,46 +1,62 @@
-//! Pattern runs: the driver performs what the machine asks for, and writes it in the book.
+//! Pattern runs: the driver asks the machine for the next action, and hands it to one of its parts.
+//!
+//! The parts are the [`journal`], the [`work_tree`], the [`step`] runner, the mission's [`governance`]
+//! and the lander in [`merge`]. Each keeps its own state private, and reads the facts that never
+//! change from the [`context`].
 //!
 //! One journal line is the only commit point. Whatever happens between two lines can be done again
 //! from the first of them, and a fresh run goes through the same code as a resumed one.
 
-pub mod book;
-mod briefing;
 pub mod config;
+mod conflicts;
+mod context;
 pub mod control;
+pub mod directory;
 mod driver;
 pub mod event;
+mod files;
 mod governance;
 pub mod harness;
 mod inputs;
-mod landing;
+mod interrupt;
+mod journal;
 mod limits;
-mod outputs;
+mod merge;
 mod plan;
-mod proof;
 mod recovery;
+pub mod remote;
 pub mod start;
 mod step;
 mod tasks;
-pub mod travel;
+mod verification;
+mod wait;
+mod work_tree;
 
 use std::path::PathBuf;
 
 pub use driver::drive;
-pub use limits::Limits;
+pub use limits::RunLimits;
 
-use crate::verify::Request;
-use harness::Choice;
+use harness::HarnessChoice;
 
 /// What the operator says when starting or resuming. None of it is part of the language.
 pub struct Settings {
-    pub harness: Option<Choice>,
-    pub limits: Limits,
-    pub ignore_position: bool,
-    /// The remote that the book and the branch go to.
+    pub harness: Option<HarnessChoice>,
+    pub limits: RunLimits,
+    pub resume_from: ResumeFrom,
+    /// The remote that the run directory and the branch go to.
     pub push: Option<String>,
     pub push_transcripts: bool,
-    /// With no mission and no base.
-    pub request: Request,
+    /// The template of each request to the verifier. The mission and the base are filled in for each check.
+    pub request: governance::Request,
     /// Where programs are looked for. Steps get this as PATH.
     pub search_path: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ResumeFrom {
+    /// The position that the journal holds.
+    Checkpoint,
+    /// The start of the entry pattern, with the work as it stands.
+    EntryPattern,
 }

@@ -1,64 +1,56 @@
-//! Starting a run is writing its book. From there on it is resumed like any other.
+//! Starting a run only writes its directory. From there on it is resumed like any other.
 
 use std::path::PathBuf;
 
-use super::book::{self, Book, Hold, Id, Marker, Pen, Pin, Progress, Stage, Status};
-use super::config::Config;
-use super::harness::{Choice, Harness};
-use super::{Settings, governance, inputs};
+use super::config::RunConfig;
+use super::directory::{
+    self, Id, Marker, Progress, RunDir, RunLock, RunManifest, RunStatus, RunWriter, Stage,
+};
+use super::harness::{Harness, HarnessChoice};
+use super::work_tree::in_place;
+use super::{Settings, files, governance, inputs};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
-use crate::law::{disk, layout};
+use crate::law::disk;
 use crate::pattern::LANGUAGE;
 use crate::pattern::machine::Position;
 use crate::pattern::sources::Sources;
-use crate::pattern::syntax::{Closure, Slot, Step, Work};
-use crate::{text, verify};
+use crate::pattern::syntax::{Program, Step, ValueSlot, Work};
+use crate::text;
 
-pub struct Order {
+pub struct StartRequest {
     /// As the operator named it.
     pub pattern: String,
-    pub closure: Closure,
-    pub merge_closure: Closure,
+    pub program: Program,
+    pub merge_program: Program,
     pub inputs: Vec<String>,
     /// Where the inputs' paths count from.
     pub here: PathBuf,
     pub name: Option<String>,
-    pub mission: Option<verify::Choice>,
+    pub mission: Option<governance::Choice>,
     pub in_place: bool,
     pub merge: bool,
 }
 
-/// The book, held, and what the operator should know.
-pub fn start(repo: &Repo, order: &Order, settings: &Settings) -> Result<(Book, Hold, Vec<String>)> {
+/// Returns the new run directory, its lock, and warnings for the operator.
+pub fn start(
+    repo: &Repo,
+    request: &StartRequest,
+    settings: &Settings,
+) -> Result<(RunDir, RunLock, Vec<String>)> {
     let root = repo.root()?;
-    let config = Config::read(root)?;
-    if let Some(Choice::Name(name)) = &settings.harness {
+    let config = RunConfig::read(root)?;
+    if let Some(HarnessChoice::Name(name)) = &settings.harness {
         Harness::named(&config, name)
             .or_else(|message| fail(Code::InvalidArgument, message, "check `--harness`"))?;
     }
     let (files, head) = repo.work_tree_on_head()?;
-    let loose = text::list(files.uncommitted().filter(|path| !layout::is_scratch(path)));
-    if order.in_place && !loose.is_empty() {
-        return fail(
-            Code::InvalidArgument,
-            format!("`--in-place` needs a clean checkout, and this has changes: {loose}"),
-            "commit them, or leave `--in-place` out",
-        );
+    if request.in_place {
+        in_place::check_can_start(&files)?;
     }
-    if let Some(other) = Book::all(root)
-        .iter()
-        .find(|other| order.in_place && other.holder().is_some() && other.pin().is_ok_and(|pin| pin.in_place))
-    {
-        return fail(
-            Code::RunBusy,
-            format!("run {} is working in this checkout", other.name),
-            "wait for it, or leave `--in-place` out",
-        );
-    }
-    let merge_entry = &order.merge_closure.header.entry.text;
-    if let Some(unbound) = order
-        .merge_closure
+    let merge_entry = &request.merge_program.header.entry.text;
+    if let Some(unbound) = request
+        .merge_program
         .parameters(merge_entry)
         .iter()
         .find(|parameter| parameter.default.is_none() && parameter.name.text != "conflicts")
@@ -69,25 +61,26 @@ pub fn start(repo: &Repo, order: &Order, settings: &Settings) -> Result<(Book, H
             "give the parameter a default",
         );
     }
-    let mut inputs = inputs::bind(&order.closure, &order.inputs, &order.here, &files, &repo.snapshot(head)?)?;
+    let mut inputs =
+        inputs::bind(&request.program, &request.inputs, &request.here, &files, &repo.snapshot(head)?)?;
     let start_branch = repo.current_branch()?;
-    let governed = order
+    let governed = request
         .mission
         .as_ref()
         .map(|choice| governance::admit(repo, choice, head, start_branch.as_deref(), &settings.request))
         .transpose()?;
 
     let may_need_gate = |step: &Step| match step.producer().map(|producer| &producer.work) {
-        Some(Work::Gate { command: Some(Slot::Reference(name)) }) => name.text == "task.gate",
+        Some(Work::Gate { command: Some(ValueSlot::Reference(name)) }) => name.text == "task.gate",
         work => matches!(work, Some(Work::Gate { command: None })),
     };
-    if governed.is_none() && config.gate.is_none() && order.closure.all_steps().any(may_need_gate) {
+    if governed.is_none() && config.gate.is_none() && request.program.all_steps().any(may_need_gate) {
         inputs.warnings.push(format!(
             "{} sets no `gate`, so the run will stop at the first gate step that has no command of its own",
             super::config::PATH
         ));
     }
-    if start_branch.is_none() && order.merge && !order.in_place {
+    if start_branch.is_none() && request.merge && !request.in_place {
         inputs.warnings.push("HEAD is detached, so the run's branch will not be merged".to_owned());
     }
 
@@ -97,29 +90,32 @@ pub fn start(repo: &Repo, order: &Order, settings: &Settings) -> Result<(Book, H
     let slug = |path: &str| Some(text::slug(&text::shorten(&stem(path), 48))).filter(|slug| !slug.is_empty());
     let about = (inputs.plan.as_deref().and_then(slug))
         .or(governed.as_ref().map(|admitted| admitted.id.to_string()))
-        .or_else(|| slug(&order.pattern))
+        .or_else(|| slug(&request.pattern))
         .unwrap_or("run".to_owned());
-    let book = name(repo, order.name.as_deref(), &about)?;
-    let pin = Pin {
-        marker: Marker { format_version: book::FORMAT, pattern_language_compatibility: LANGUAGE.to_owned() },
-        pattern: stem(&order.pattern),
+    let run_dir = name(repo, request.name.as_deref(), &about)?;
+    let manifest = RunManifest {
+        marker: Marker {
+            format_version: directory::FORMAT,
+            pattern_language_compatibility: LANGUAGE.to_owned(),
+        },
+        pattern: stem(&request.pattern),
         started_at: text::now(),
         start_commit: Id(head),
-        merge: order.merge && !order.in_place && start_branch.is_some(),
+        merge: request.merge && !request.in_place && start_branch.is_some(),
         start_branch,
-        in_place: order.in_place,
+        in_place: request.in_place,
         plan: inputs.plan,
         mission: governed.as_ref().map(|admitted| admitted.path.clone()),
         harness: settings.harness.clone(),
         inputs: inputs.values,
     };
-    let position = Position::new(&order.closure, &pin.inputs, &head.to_string(), head.to_string(), 1);
+    let position = Position::new(&request.program, &manifest.inputs, &head.to_string(), head.to_string(), 1);
     let progress = Progress {
-        status: Status::Running,
+        status: RunStatus::Running,
         stop: None,
         in_flight: false,
         stage: Stage::Work,
-        at: position.whereabouts(&order.closure),
+        at: position.location(&request.program),
         position,
         is_set_up: false,
         tip: Id(head),
@@ -129,33 +125,40 @@ pub fn start(repo: &Repo, order: &Order, settings: &Settings) -> Result<(Book, H
         is_recorded: false,
         state: None,
         plan: Vec::new(),
-        tally: book::Tally::default(),
+        tally: directory::Tally::default(),
         last_written: None,
     };
-    let hold = book.create(|draft| {
-        order.closure.sources.freeze(&draft.folder.join(book::PATTERNS), None)?;
-        freeze_merge_pattern(draft, &order.merge_closure.sources)?;
+    let lock = run_dir.create(|draft| {
+        request.program.sources.freeze(&draft.folder.join(directory::PATTERNS), None)?;
+        freeze_merge_pattern(draft, &request.merge_program.sources)?;
         for (from, to) in &inputs.copies {
-            inputs::copy(from, &draft.folder.join(book::STATE).join(to))
+            files::copy(from, &draft.folder.join(directory::STATE).join(to))
                 .trying_to(format_args!("copy {} into the book", from.display()))?;
         }
-        disk::write(&draft.folder, book::PIN, toml::to_string(&pin).trying_to("write the pin")?)?;
-        Pen::open(draft)?.append(&[], &pin, &progress)
+        disk::write(
+            &draft.folder,
+            directory::MANIFEST,
+            toml::to_string(&manifest).trying_to("write the pin")?,
+        )?;
+        RunWriter::open(draft)?.append(&[], &manifest, &progress)
     })?;
-    Ok((book, hold, inputs.warnings))
+    Ok((run_dir, lock, inputs.warnings))
 }
 
-pub(super) fn freeze_merge_pattern(book: &Book, sources: &Sources) -> Result<()> {
-    sources.freeze(&book.folder.join(book::MERGE_FOLDER), Some(&format!("../{}", book::MERGE_PATTERN)))
+pub(super) fn freeze_merge_pattern(run_dir: &RunDir, sources: &Sources) -> Result<()> {
+    sources.freeze(
+        &run_dir.folder.join(directory::MERGE_FOLDER),
+        Some(&format!("../{}", directory::MERGE_PATTERN)),
+    )
 }
 
-fn name(repo: &Repo, given: Option<&str>, about: &str) -> Result<Book> {
+fn name(repo: &Repo, given: Option<&str>, about: &str) -> Result<RunDir> {
     let root = repo.root()?;
     let is_free = |name: &str| -> Result<bool> {
-        let book = Book::new(root, name);
-        Ok(!book.folder.exists()
+        let run_dir = RunDir::new(root, name);
+        Ok(!run_dir.folder.exists()
             && repo.resolve(&format!("refs/heads/gantry/{name}"))?.is_none()
-            && repo.resolve(&book.chain_ref())?.is_none())
+            && repo.resolve(&run_dir.chain_ref())?.is_none())
     };
     if repo.resolve("refs/heads/gantry")?.is_some() {
         return fail(
@@ -165,7 +168,7 @@ fn name(repo: &Repo, given: Option<&str>, about: &str) -> Result<Book> {
         );
     }
     match given {
-        Some(name) if !book::is_run_name(name) => fail(
+        Some(name) if !directory::is_run_name(name) => fail(
             Code::InvalidArgument,
             format!("`{name}` cannot name a run"),
             "use letters, digits, `-`, `_` and `.`",
@@ -175,14 +178,14 @@ fn name(repo: &Repo, given: Option<&str>, about: &str) -> Result<Book> {
             format!("there is a run called {name} already"),
             format!("continue it with `gantry resume {name}`, or choose another `--name`"),
         ),
-        Some(name) => Ok(Book::new(root, name)),
+        Some(name) => Ok(RunDir::new(root, name)),
         None => {
             let (mut name, mut number) = (about.to_owned(), 1);
             while !is_free(&name)? {
                 number += 1;
                 name = format!("{about}-{number}");
             }
-            Ok(Book::new(root, &name))
+            Ok(RunDir::new(root, &name))
         }
     }
 }

@@ -14,6 +14,6 @@ mod merging;
 mod mission;
 mod plan;
 mod real_agents;
+mod remote;
 mod resume;
 mod stops;
-mod travel;

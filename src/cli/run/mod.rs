@@ -8,10 +8,10 @@ use super::{Exit, output, pattern};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::config::TimeLimit;
-use crate::run::book::{self, Book, Hold, Status};
-use crate::run::harness::Choice;
-use crate::run::start::{self, Order};
-use crate::run::{self, Limits, Settings, control, travel};
+use crate::run::directory::{self, RunDir, RunLock, RunStatus};
+use crate::run::harness::HarnessChoice;
+use crate::run::start::{self, StartRequest};
+use crate::run::{self, ResumeFrom, RunLimits, Settings, control, remote};
 use view::View;
 
 #[derive(clap::Args)]
@@ -89,7 +89,7 @@ fn dollars(text: &str) -> std::result::Result<f64, &'static str> {
 }
 
 impl DriveArgs {
-    fn settings(&self, ignore_position: bool) -> Result<Settings> {
+    fn settings(&self, resume_from: ResumeFrom) -> Result<Settings> {
         let mut search_path: Vec<_> =
             std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
         // Last, so that commands find gantry without its folder shadowing anything.
@@ -99,14 +99,14 @@ impl DriveArgs {
             harness: self
                 .harness_command
                 .clone()
-                .map(Choice::Command)
-                .or(self.harness.clone().map(Choice::Name)),
-            limits: Limits {
+                .map(HarnessChoice::Command)
+                .or(self.harness.clone().map(HarnessChoice::Name)),
+            limits: RunLimits {
                 time: self.max_time.map(|limit| limit.0),
                 cost: self.max_cost,
                 agent_steps: self.max_agent_steps,
             },
-            ignore_position,
+            resume_from,
             push: self.push.clone(),
             push_transcripts: self.push_transcripts,
             request: context::plain_request()?,
@@ -128,14 +128,14 @@ impl DriveArgs {
         flags.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?))).collect()
     }
 
-    fn drive(&self, repo: &Repo, (book, hold): (Book, Hold), settings: &Settings) -> Result<Exit> {
-        let mut view = View::new(&book, self.json);
-        let progress = run::drive(repo, &book, &hold, settings, &mut view)?;
-        view.conclude(&progress, &format!("gantry resume {}{}", book.name, self.to_repeat()))?;
+    fn drive(&self, repo: &Repo, (run_dir, lock): (RunDir, RunLock), settings: &Settings) -> Result<Exit> {
+        let mut view = View::new(&run_dir, self.json);
+        let progress = run::drive(repo, &run_dir, &lock, settings, &mut view)?;
+        view.conclude(&progress, &format!("gantry resume {}{}", run_dir.name, self.to_repeat()))?;
         Ok(match progress.status {
-            Status::Complete => 0,
-            Status::Stopped | Status::Aborted => 1,
-            Status::Paused | Status::Running => 130,
+            RunStatus::Complete => 0,
+            RunStatus::Stopped | RunStatus::Aborted => 1,
+            RunStatus::Paused | RunStatus::Running => 130,
         })
     }
 }
@@ -143,35 +143,35 @@ impl DriveArgs {
 /// The operator's checkout, also from inside a run's work tree.
 fn project() -> Result<Repo> {
     let repo = context::repo()?;
-    book::project_of(repo.root()?).map(Repo::open).unwrap_or(Ok(repo))
+    directory::project_of(repo.root()?).map(Repo::open).unwrap_or(Ok(repo))
 }
 
 pub fn start(args: StartArgs) -> Result<Exit> {
     let as_json = args.drive.json;
-    begin(args).inspect_err(|error| view::refusal(error, as_json))
+    start_run(args).inspect_err(|error| view::refusal(error, as_json))
 }
 
 pub fn resume(args: ResumeArgs) -> Result<Exit> {
-    go_on(&args).inspect_err(|error| view::refusal(error, args.drive.json))
+    resume_run(&args).inspect_err(|error| view::refusal(error, args.drive.json))
 }
 
-fn begin(args: StartArgs) -> Result<Exit> {
+fn start_run(args: StartArgs) -> Result<Exit> {
     let repo = context::repo()?;
-    let settings = args.drive.settings(false)?;
+    let settings = args.drive.settings(ResumeFrom::Checkpoint)?;
     // A job that is run again must not start again.
     if let Some((name, remote)) = args.name.as_ref().zip(args.drive.push.as_ref()) {
-        let local = Book::new(repo.root()?, name);
-        let held = if local.exists() {
-            Some((local.clone(), local.hold()?))
+        let local = RunDir::new(repo.root()?, name);
+        let locked = if local.exists() {
+            Some((local.clone(), local.lock()?))
         } else {
-            travel::fetch(&repo, name, Some(remote))?
+            remote::fetch(&repo, name, Some(remote))?
         };
-        if let Some(held) = held {
-            return args.drive.drive(&repo, held, &settings);
+        if let Some(locked) = locked {
+            return args.drive.drive(&repo, locked, &settings);
         }
     }
     let name = args.pattern.unwrap_or("build".to_owned());
-    let (Some(closure), Some(merge_closure)) = (pattern::load(&name)?, pattern::load(&args.merge_pattern)?)
+    let (Some(program), Some(merge_program)) = (pattern::load(&name)?, pattern::load(&args.merge_pattern)?)
     else {
         return fail(
             Code::PatternInvalid,
@@ -180,10 +180,10 @@ fn begin(args: StartArgs) -> Result<Exit> {
         );
     };
     let case = CaseArgs { mission: args.mission, ..CaseArgs::default() };
-    let order = Order {
+    let request = StartRequest {
         pattern: name,
-        closure,
-        merge_closure,
+        program,
+        merge_program,
         inputs: args.inputs,
         here: context::current_dir()?,
         name: args.name,
@@ -191,22 +191,24 @@ fn begin(args: StartArgs) -> Result<Exit> {
         in_place: args.in_place,
         merge: !args.no_merge,
     };
-    let (book, hold, warnings) = start::start(&repo, &order, &settings)?;
+    let (run_dir, lock, warnings) = start::start(&repo, &request, &settings)?;
     warnings.iter().for_each(|warning| output::warn(warning));
-    args.drive.drive(&repo, (book, hold), &settings)
+    args.drive.drive(&repo, (run_dir, lock), &settings)
 }
 
-fn go_on(args: &ResumeArgs) -> Result<Exit> {
+fn resume_run(args: &ResumeArgs) -> Result<Exit> {
     let repo = project()?;
-    let held =
+    let locked =
         match (control::find(repo.root()?, &context::current_dir()?, args.address.as_deref()), &args.address)
         {
-            (Ok(book), _) => (book.clone(), book.pin().and_then(|_| book.hold())?),
+            (Ok(run_dir), _) => (run_dir.clone(), run_dir.manifest().and_then(|_| run_dir.lock())?),
             (Err(error), Some(name)) if !std::path::Path::new(name).exists() => {
                 let origin = repo.config("remote.origin.url")?.map(|_| "origin");
-                travel::fetch(&repo, name, args.drive.push.as_deref().or(origin))?.ok_or(error)?
+                remote::fetch(&repo, name, args.drive.push.as_deref().or(origin))?.ok_or(error)?
             }
             (Err(error), _) => return Err(error),
         };
-    args.drive.drive(&repo, held, &args.drive.settings(args.ignore_position_checkpoint)?)
+    let resume_from =
+        if args.ignore_position_checkpoint { ResumeFrom::EntryPattern } else { ResumeFrom::Checkpoint };
+    args.drive.drive(&repo, locked, &args.drive.settings(resume_from)?)
 }

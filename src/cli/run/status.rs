@@ -6,8 +6,8 @@ use crate::cli::{Exit, context, output};
 use crate::finding::{Code, Result};
 use crate::git::Repo;
 use crate::report::text::{BOLD, DIM};
-use crate::run::book::{Book, Status};
 use crate::run::control;
+use crate::run::directory::{RunDir, RunStatus};
 use crate::text::{count, printable};
 
 #[derive(clap::Args)]
@@ -26,19 +26,20 @@ pub struct Args {
 }
 
 impl Address {
-    fn book(&self, repo: &Repo) -> Result<Book> {
+    fn run_dir(&self, repo: &Repo) -> Result<RunDir> {
         control::find(repo.root()?, &context::current_dir()?, self.address.as_deref())
     }
 }
 
 /// A run as JSON, and as labelled lines. One that cannot be resumed still shows what can be read of it.
-fn describe(book: &Book) -> (Value, Vec<(&'static str, String)>) {
-    let (pin, record) = (book.pin(), book.last_record());
-    let mut json = json!({"name": book.name, "status": "unreadable", "book": book.folder.to_string_lossy()});
+fn describe(run_dir: &RunDir) -> (Value, Vec<(&'static str, String)>) {
+    let (manifest, record) = (run_dir.manifest(), run_dir.last_record());
+    let mut json =
+        json!({"name": run_dir.name, "status": "unreadable", "book": run_dir.folder.to_string_lossy()});
     let mut lines = Vec::new();
     if let Ok(record) = &record {
         let (progress, tally) = (&record.progress, &record.progress.tally);
-        let is_dead = progress.status == Status::Running && book.holder().is_none();
+        let is_dead = progress.status == RunStatus::Running && run_dir.holder().is_none();
         let at = progress.stop.as_ref().map_or(&progress.at, |stop| &stop.at);
         let facts = json!({
             "status": if is_dead { "interrupted".to_owned() } else { progress.status.to_string() },
@@ -54,10 +55,9 @@ fn describe(book: &Book) -> (Value, Vec<(&'static str, String)>) {
             "updated_at": record.time,
         });
         facts.as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
-        lines.extend(
-            (progress.status != Status::Complete)
-                .then(|| ("position", progress.stop.as_ref().map_or(at.to_string(), ToString::to_string))),
-        );
+        if progress.status != RunStatus::Complete {
+            lines.push(("position", progress.stop.as_ref().map_or(at.to_string(), ToString::to_string)));
+        }
         lines.push((
             "done",
             format!(
@@ -67,19 +67,21 @@ fn describe(book: &Book) -> (Value, Vec<(&'static str, String)>) {
                 tally.tasks_failed
             ),
         ));
-        lines.extend((tally.usage != Default::default()).then(|| ("usage", tally.usage.to_string())));
-        lines.extend(
-            (pin.is_ok() && (is_dead || matches!(progress.status, Status::Paused | Status::Stopped)))
-                .then(|| ("continue", format!("gantry resume {}", book.name))),
-        );
+        if tally.usage != Default::default() {
+            lines.push(("usage", tally.usage.to_string()));
+        }
+        if manifest.is_ok() && (is_dead || matches!(progress.status, RunStatus::Paused | RunStatus::Stopped))
+        {
+            lines.push(("continue", format!("gantry resume {}", run_dir.name)));
+        }
     }
-    match pin.and_then(|pin| record.map(|_| pin)) {
-        Ok(pin) => {
+    match manifest.and_then(|manifest| record.map(|_| manifest)) {
+        Ok(manifest) => {
             for (key, value) in [
-                ("pattern", Some(pin.pattern.clone())),
-                ("plan", pin.plan.clone()),
-                ("mission", pin.mission.clone()),
-                ("branch", pin.branch(&book.name)),
+                ("pattern", Some(manifest.pattern.clone())),
+                ("plan", manifest.plan.clone()),
+                ("mission", manifest.mission.clone()),
+                ("branch", manifest.branch(&run_dir.name)),
             ] {
                 json[key] = value.clone().into();
                 lines.extend(value.map(|value| (key, value)));
@@ -92,22 +94,22 @@ fn describe(book: &Book) -> (Value, Vec<(&'static str, String)>) {
             lines.insert(0, ("problem", error.message));
         }
     }
-    lines.push(("book", book.folder.display().to_string()));
+    lines.push(("book", run_dir.folder.display().to_string()));
     (json, lines)
 }
 
 pub fn status(args: Args) -> Result<Exit> {
     let repo = super::project()?;
     let is_one = args.run.address.is_some();
-    let books = if is_one { vec![args.run.book(&repo)?] } else { Book::all(repo.root()?) };
-    let runs: Vec<_> = books.iter().map(describe).collect();
+    let run_dirs = if is_one { vec![args.run.run_dir(&repo)?] } else { RunDir::all(repo.root()?) };
+    let runs: Vec<_> = run_dirs.iter().map(describe).collect();
     match (args.json, is_one) {
         (true, true) => output::json(&runs[0].0),
         (true, false) => output::json(&json!({"runs": Vec::from_iter(runs.iter().map(|(json, _)| json))})),
         (false, _) if runs.is_empty() => say!("There are no runs. `gantry <plan>` starts one."),
         (false, _) => {
-            for (book, (json, lines)) in books.iter().zip(&runs) {
-                say!("{BOLD}{}{BOLD:#} is {}", book.name, json["status"].as_str().unwrap_or_default());
+            for (run_dir, (json, lines)) in run_dirs.iter().zip(&runs) {
+                say!("{BOLD}{}{BOLD:#} is {}", run_dir.name, json["status"].as_str().unwrap_or_default());
                 for (label, line) in lines
                     .iter()
                     .filter(|(label, _)| is_one || ["problem", "position", "usage"].contains(label))
@@ -121,26 +123,25 @@ pub fn status(args: Args) -> Result<Exit> {
 }
 
 pub fn pause(run: Address) -> Result<Exit> {
-    let book = run.book(&super::project()?)?;
-    match control::pause(&book)? {
-        true => {
-            say!("Run {0} will pause when its step has ended. Continue with: gantry resume {0}", book.name)
-        }
-        false => say!("Run {} is not running.", book.name),
+    let run_dir = run.run_dir(&super::project()?)?;
+    if control::pause(&run_dir)? {
+        say!("Run {0} will pause when its step has ended. Continue with: gantry resume {0}", run_dir.name);
+    } else {
+        say!("Run {} is not running.", run_dir.name);
     }
     Ok(0)
 }
 
 pub fn abort(run: Address) -> Result<Exit> {
     let repo = super::project()?;
-    let book = run.book(&repo)?;
-    match control::abort(&repo, &book)? {
-        Status::Aborted => say!(
+    let run_dir = run.run_dir(&repo)?;
+    match control::abort(&repo, &run_dir)? {
+        RunStatus::Aborted => say!(
             "Run {} is aborted. Its branch, work tree and book are kept, and `git log {}` has all its work.",
-            book.name,
-            book.chain_ref()
+            run_dir.name,
+            run_dir.chain_ref()
         ),
-        status => say!("Run {} is {status} already.", book.name),
+        status => say!("Run {} is {status} already.", run_dir.name),
     }
     Ok(0)
 }

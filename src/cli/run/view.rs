@@ -9,15 +9,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::cli::output;
 use crate::finding::{Finding, Result};
 use crate::pattern::machine::Place;
+use crate::pattern::syntax::StepKind;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
-use crate::run::book::{self, Book, Progress, Status};
+use crate::run::directory::{self, Progress, RunDir, RunStatus};
 use crate::run::event::{Event, Watcher};
 use crate::text::{self, count, printable};
 
 const LAST_LINES: usize = 5;
 
 pub struct View {
-    book: Book,
+    run_dir: RunDir,
     as_json: bool,
     is_live: bool,
     /// The step at hand, on a terminal.
@@ -38,11 +39,11 @@ pub fn refusal(error: &Finding, as_json: bool) {
 }
 
 impl View {
-    pub fn new(book: &Book, as_json: bool) -> Self {
+    pub fn new(run_dir: &RunDir, as_json: bool) -> Self {
         let is_live = !as_json
             && std::io::stdout().is_terminal()
             && !indicatif::ProgressDrawTarget::stderr().is_hidden();
-        Self { book: book.clone(), as_json, is_live, bar: None, last_lines: VecDeque::new(), log: None }
+        Self { run_dir: run_dir.clone(), as_json, is_live, bar: None, last_lines: VecDeque::new(), log: None }
     }
 
     /// The last words: what there is to read, and the command that continues.
@@ -50,7 +51,7 @@ impl View {
         if self.as_json {
             return Ok(());
         }
-        let (pin, tally, name) = (self.book.pin()?, &progress.tally, &self.book.name);
+        let (manifest, tally, name) = (self.run_dir.manifest()?, &progress.tally, &self.run_dir.name);
         let usage =
             if tally.usage == Default::default() { String::new() } else { format!(", {}", tally.usage) };
         let failed = if tally.tasks_failed > 0 {
@@ -64,25 +65,26 @@ impl View {
             count(tally.steps as usize, "step"),
             count(tally.tasks_done as usize, "task")
         );
-        let work_tree = if pin.in_place { self.book.project.clone() } else { self.book.work_tree() };
-        let branch = if pin.merge { pin.start_branch.clone() } else { pin.branch(name) };
+        let work_tree =
+            if manifest.in_place { self.run_dir.project.clone() } else { self.run_dir.work_tree() };
+        let branch = if manifest.merge { manifest.start_branch.clone() } else { manifest.branch(name) };
         let written = progress.last_written.as_ref().map(|place| match place {
             Place::Tree(path) => work_tree.join(path),
-            Place::State(path) => self.book.folder.join(book::STATE).join(path),
+            Place::State(path) => self.run_dir.folder.join(directory::STATE).join(path),
         });
         let paths = [
             ("last written", written),
-            ("step's output", self.log.as_ref().map(|log| self.book.folder.join(log))),
+            ("step's output", self.log.as_ref().map(|log| self.run_dir.folder.join(log))),
             ("work tree", Some(work_tree)),
         ];
-        if progress.status == Status::Complete {
+        if progress.status == RunStatus::Complete {
             say!("The work is on {}.", printable(branch.as_deref().unwrap_or("the detached HEAD")));
             return Ok(());
         }
         for (label, path) in paths.into_iter().filter_map(|(label, path)| Some((label, path?))) {
             say!("  {DIM}{label:13}{DIM:#}  {}", printable(&path.to_string_lossy()));
         }
-        if progress.status != Status::Aborted {
+        if progress.status != RunStatus::Aborted {
             say!("Continue with: {BOLD}{}{BOLD:#}", printable(resume));
         }
         Ok(())
@@ -92,8 +94,8 @@ impl View {
 impl Watcher for View {
     fn event(&mut self, event: &Event) {
         if self.as_json {
-            let mut json = crate::law::digest::data(event);
-            json["run"] = self.book.name.clone().into();
+            let mut json = serde_json::json!(event);
+            json["run"] = self.run_dir.name.clone().into();
             return output::json_line(&json);
         }
         if let Some(bar) = self.bar.take() {
@@ -103,9 +105,9 @@ impl Watcher for View {
         match event {
             Event::Started { .. } => say!(
                 "Run {BOLD}{}{BOLD:#} {line}; its book is {}/{}",
-                self.book.name,
-                book::RUNS,
-                self.book.name
+                self.run_dir.name,
+                directory::RUNS,
+                self.run_dir.name
             ),
             Event::StepStarted { .. } if self.is_live => {
                 self.last_lines.clear();
@@ -118,7 +120,7 @@ impl Watcher for View {
             Event::StepStarted { kind, .. } => {
                 self.last_lines.clear();
                 // Commands are mostly over at once, and would double the log.
-                if kind != "command" {
+                if *kind != StepKind::Command {
                     say!("{DIM}{line}{DIM:#}");
                 }
             }
@@ -129,7 +131,7 @@ impl Watcher for View {
             }
             Event::TaskFinished { failure: Some(_), .. } => say!("{RED}✗{RED:#} {line}"),
             Event::StepFinished { .. } | Event::TaskFinished { .. } => say!("{GREEN}✓{GREEN:#} {line}"),
-            Event::Ended { status: Status::Complete, .. } => {}
+            Event::Ended { status: RunStatus::Complete, .. } => {}
             Event::Ended { .. } => say!("{YELLOW}{line}{YELLOW:#}"),
             Event::Kept { .. } | Event::Hook { .. } | Event::Note { .. } => {
                 say!("{YELLOW}!{YELLOW:#} {line}")

@@ -4,13 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::pattern::machine::stays_inside;
 use crate::pattern::problems::{Problems, suggest};
-use crate::pattern::syntax::{Closure, Edge, Kind, ParameterKind, Pattern, START, Slot, Step, Word, Work};
+use crate::pattern::syntax::{
+    Edge, ParameterKind, Pattern, Program, START, Step, StepForm, ValueSlot, Word, Work,
+};
 use crate::pattern::template;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Sort {
     Parameter(ParameterKind),
-    File,
+    SourceFile,
     Directory,
     Boundary,
 }
@@ -18,7 +20,7 @@ enum Sort {
 type Bound<'c> = BTreeSet<(&'c str, Sort)>;
 
 const TASK: [(&str, Sort); 4] = [
-    ("task", Sort::File),
+    ("task", Sort::SourceFile),
     ("task.name", Sort::Parameter(ParameterKind::Text)),
     ("task.prompt", Sort::Parameter(ParameterKind::PromptId)),
     ("task.gate", Sort::Parameter(ParameterKind::Command)),
@@ -29,7 +31,7 @@ impl Sort {
         match (self, wanted) {
             (Sort::Boundary, _) => false,
             (_, ParameterKind::Text) => true,
-            (Sort::File | Sort::Directory, _) => wanted.is_path(),
+            (Sort::SourceFile | Sort::Directory, _) => wanted.is_path(),
             (Sort::Parameter(kind), _) => kind == wanted || (kind.is_path() && wanted.is_path()),
         }
     }
@@ -41,7 +43,7 @@ fn boundary(step: &Step) -> Option<(&str, Sort)> {
 
 fn products(step: &Step) -> impl Iterator<Item = (&str, Sort)> {
     let outputs = step.outputs().iter().map(|output| {
-        (output.name.text.as_str(), if output.is_directory() { Sort::Directory } else { Sort::File })
+        (output.name.text.as_str(), if output.is_directory() { Sort::Directory } else { Sort::SourceFile })
     });
     outputs.chain(boundary(step))
 }
@@ -51,7 +53,7 @@ fn parameters(pattern: &Pattern) -> impl Iterator<Item = (&str, Sort)> {
 }
 
 struct Flow<'c> {
-    closure: &'c Closure,
+    program: &'c Program,
     /// Per pattern, what its caller may see once it has returned.
     returns: HashMap<&'c str, Bound<'c>>,
 }
@@ -71,10 +73,10 @@ impl<'c> Flow<'c> {
 
     /// What may be bound on entering each pattern that the entry leads to.
     fn on_entry(&self, always: &Bound<'c>) -> HashMap<&'c str, Bound<'c>> {
-        let entry = self.closure.header.entry.text.as_str();
+        let entry = self.program.header.entry.text.as_str();
         let (mut entered, mut open) = (HashMap::from([(entry, always.clone())]), vec![entry]);
         while let Some(name) = open.pop() {
-            let Some(pattern) = self.closure.patterns.get(name) else { continue };
+            let Some(pattern) = self.program.patterns.get(name) else { continue };
             self.walk(pattern, entered[name].clone(), |step, bound| {
                 for (edge, target) in step.edges() {
                     let known = entered.entry(&target.text).or_default();
@@ -94,43 +96,43 @@ fn handed_on<'c>(step: &'c Step, edge: Edge, bound: &Bound<'c>) -> impl Iterator
     bound.iter().copied().chain(products(step)).chain(TASK.into_iter().filter(move |_| edge == Edge::Body))
 }
 
-pub fn check(closure: &Closure, problems: &Problems) {
+pub fn check(program: &Program, problems: &Problems) {
     let returns = |name| {
-        super::reachable(closure, name)
+        super::reachable(program, name)
             .into_iter()
-            .flat_map(|name| closure.steps(name))
+            .flat_map(|name| program.steps(name))
             .flat_map(products)
             .collect()
     };
     let flow = Flow {
-        closure,
-        returns: closure.patterns.keys().map(|name| (name.as_str(), returns(name))).collect(),
+        program,
+        returns: program.patterns.keys().map(|name| (name.as_str(), returns(name))).collect(),
     };
     let always = Bound::from([("orchestration", Sort::Directory), (START, Sort::Boundary)]);
     let entered = flow.on_entry(&always);
     // A hook can fire anywhere, so it may see anything. So may a pattern that nothing leads to.
     let declared =
-        closure.all_steps().flat_map(products).chain(closure.patterns.values().flat_map(parameters));
-    let has_tasks = closure.all_steps().any(|step| matches!(step.kind, Kind::For { .. }));
+        program.all_steps().flat_map(products).chain(program.patterns.values().flat_map(parameters));
+    let has_tasks = program.all_steps().any(|step| matches!(step.kind, StepForm::For { .. }));
     let anything: Bound = declared.chain(always).chain(TASK.into_iter().filter(|_| has_tasks)).collect();
-    for (name, pattern) in &closure.patterns {
+    for (name, pattern) in &program.patterns {
         let on_entry = entered.get(name.as_str()).unwrap_or(&anything).clone();
         flow.walk(pattern, on_entry, |step, bound| {
-            Uses { closure, bound, anything: &anything, problems }.step(step)
+            Uses { program, bound, anything: &anything, problems }.step(step)
         });
     }
-    for (_, hook) in &closure.header.on_stop {
+    for (_, hook) in &program.header.on_stop {
         let others =
-            closure.patterns.values().filter(|pattern| pattern.name.text != hook.text).flat_map(parameters);
+            program.patterns.values().filter(|pattern| pattern.name.text != hook.text).flat_map(parameters);
         let bound = others
-            .chain(closure.patterns.get(&closure.header.entry.text).into_iter().flat_map(parameters))
+            .chain(program.patterns.get(&program.header.entry.text).into_iter().flat_map(parameters))
             .collect();
-        Uses { closure, bound: &bound, anything: &anything, problems }.inherited(hook, &[]);
+        Uses { program, bound: &bound, anything: &anything, problems }.inherited(hook, &[]);
     }
 }
 
 struct Uses<'a, 'c> {
-    closure: &'c Closure,
+    program: &'c Program,
     bound: &'a Bound<'c>,
     anything: &'a Bound<'c>,
     problems: &'a Problems,
@@ -149,9 +151,9 @@ impl Uses<'_, '_> {
                 );
             }
         }
-        let mut passed: &[(Word, Slot)] = &[];
+        let mut passed: &[(Word, ValueSlot)] = &[];
         match &step.kind {
-            Kind::Produce(producer) => {
+            StepForm::Produce(producer) => {
                 producer.outputs.iter().for_each(|output| self.embedded(&output.path));
                 match &producer.work {
                     Work::Agent { prompt, text, .. } => {
@@ -165,32 +167,32 @@ impl Uses<'_, '_> {
                     Work::Command { .. } => {}
                 }
             }
-            Kind::For { directory, .. } => self.slot(directory, ParameterKind::Path),
-            Kind::If(branch)
-                if self.closure.tested_outcome(branch).is_none()
-                    && self.closure.output(&branch.subject.text).is_some() =>
+            StepForm::For { directory, .. } => self.slot(directory, ParameterKind::Path),
+            StepForm::If(branch)
+                if self.program.tested_outcome(branch).is_none()
+                    && self.program.output(&branch.subject.text).is_some() =>
             {
                 self.reference(&branch.subject, &branch.subject.text, ParameterKind::Text);
             }
-            Kind::Call { pattern, arguments } => {
+            StepForm::Call { pattern, arguments } => {
                 passed = arguments;
                 for (name, value) in arguments {
                     let parameter = self
-                        .closure
+                        .program
                         .parameters(&pattern.text)
                         .iter()
                         .find(|parameter| parameter.name.text == name.text);
                     self.slot(value, parameter.map_or(ParameterKind::Text, |parameter| parameter.kind));
                 }
             }
-            Kind::If(_) | Kind::Stop { .. } => {}
+            StepForm::If(_) | StepForm::Stop { .. } => {}
         }
         step.edges().into_iter().for_each(|(_, target)| self.inherited(target, passed));
     }
 
     /// The parameters of `target` that are not passed are inherited by name, or have a default.
-    fn inherited(&self, target: &Word, passed: &[(Word, Slot)]) {
-        for parameter in self.closure.parameters(&target.text) {
+    fn inherited(&self, target: &Word, passed: &[(Word, ValueSlot)]) {
+        for parameter in self.program.parameters(&target.text) {
             let name = &parameter.name;
             let sorts: Vec<Sort> = sorts(self.bound, &name.text).collect();
             let is_bound = if sorts.is_empty() {
@@ -212,10 +214,10 @@ impl Uses<'_, '_> {
         }
     }
 
-    fn slot(&self, slot: &Slot, wanted: ParameterKind) {
+    fn slot(&self, slot: &ValueSlot, wanted: ParameterKind) {
         match slot {
-            Slot::Reference(word) => self.reference(word, &word.text, wanted),
-            Slot::Literal(word) if wanted.is_path() && !word.text.is_empty() && word.text != "." => {
+            ValueSlot::Reference(word) => self.reference(word, &word.text, wanted),
+            ValueSlot::Literal(word) if wanted.is_path() && !word.text.is_empty() && word.text != "." => {
                 if let Err(reason) = stays_inside(&word.text) {
                     self.problems.error(
                         word.at,
@@ -224,7 +226,7 @@ impl Uses<'_, '_> {
                     );
                 }
             }
-            Slot::Literal(_) => {}
+            ValueSlot::Literal(_) => {}
         }
     }
 
@@ -244,7 +246,7 @@ impl Uses<'_, '_> {
                 _ if TASK.iter().any(|(known, _)| *known == name) => {
                     "only the body of a `for` has a task".to_owned()
                 }
-                _ if self.closure.output(name).is_some() => {
+                _ if self.program.output(name).is_some() => {
                     "the step that produces it must run first".to_owned()
                 }
                 _ => suggest(

@@ -1,28 +1,28 @@
 //! An `if` covers its output's values, or stands right after the step whose outcome it tests.
 
 use crate::pattern::problems::{Problems, suggest};
-use crate::pattern::syntax::{Branch, Closure, Edge, Kind, Pattern, Step};
+use crate::pattern::syntax::{Conditional, Edge, Pattern, Program, Step, StepForm};
 use crate::text;
 
-pub fn check(closure: &Closure, problems: &Problems) {
-    for pattern in closure.patterns.values() {
+pub fn check(program: &Program, problems: &Problems) {
+    for pattern in program.patterns.values() {
         for (index, step) in pattern.steps.iter().enumerate() {
             let ends_pattern = match &step.kind {
-                Kind::If(branch) if !branch.subject.text.is_empty() => {
-                    match closure.tested_outcome(branch) {
-                        Some(_) if is_step(closure, branch) => {
-                            outcome_test(closure, pattern, index, branch, problems)
+                StepForm::If(branch) if !branch.subject.text.is_empty() => {
+                    match program.tested_outcome(branch) {
+                        Some(_) if is_step(program, branch) => {
+                            outcome_test(program, pattern, index, branch, problems)
                         }
-                        _ => value_test(closure, branch, problems),
+                        _ => value_test(program, branch, problems),
                     }
                     branch.is_output_wide || branch.otherwise.is_some()
                 }
-                kind => matches!(kind, Kind::Stop { .. }),
+                kind => matches!(kind, StepForm::Stop { .. }),
             };
             if let Some(next) = pattern.steps.get(index + 1).filter(|_| ends_pattern) {
                 let message = format!(
                     "this step never runs, since the `{}` before it always leaves the pattern",
-                    step.word()
+                    step.type_name()
                 );
                 problems.warning(next.at, message, "move it into the pattern that is to run next");
             }
@@ -30,18 +30,18 @@ pub fn check(closure: &Closure, problems: &Problems) {
     }
 }
 
-fn has_name(step: &Step, branch: &Branch) -> bool {
+fn has_name(step: &Step, branch: &Conditional) -> bool {
     step.name.as_ref().is_some_and(|name| name.text == branch.subject.text)
 }
 
-fn is_step(closure: &Closure, branch: &Branch) -> bool {
-    closure.all_steps().any(|step| has_name(step, branch))
+fn is_step(program: &Program, branch: &Conditional) -> bool {
+    program.all_steps().any(|step| has_name(step, branch))
 }
 
-fn value_test(closure: &Closure, branch: &Branch, problems: &Problems) {
+fn value_test(program: &Program, branch: &Conditional, problems: &Problems) {
     let subject = &branch.subject;
-    let Some(output) = closure.output(&subject.text) else {
-        return match (is_step(closure, branch), branch.arms.first()) {
+    let Some(output) = program.output(&subject.text) else {
+        return match (is_step(program, branch), branch.arms.first()) {
             (true, Some((value, _))) if !branch.is_output_wide => problems.error(
                 value.at,
                 format!("{value} is not an outcome of the step {subject}"),
@@ -53,9 +53,9 @@ fn value_test(closure: &Closure, branch: &Branch, problems: &Problems) {
                 format!("test its outcome with `if = {{ {} = \"failed\" }}`", subject.text),
             ),
             _ => {
-                let outputs = closure.all_steps().flat_map(Step::outputs).map(|output| &output.name);
+                let outputs = program.all_steps().flat_map(Step::outputs).map(|output| &output.name);
                 let known = outputs
-                    .chain(closure.all_steps().filter_map(|step| step.name.as_ref()))
+                    .chain(program.all_steps().filter_map(|step| step.name.as_ref()))
                     .map(|name| name.text.as_str());
                 problems.error(
                     subject.at,
@@ -91,12 +91,18 @@ fn value_test(closure: &Closure, branch: &Branch, problems: &Problems) {
     }
 }
 
-fn outcome_test(closure: &Closure, pattern: &Pattern, index: usize, branch: &Branch, problems: &Problems) {
+fn outcome_test(
+    program: &Program,
+    pattern: &Pattern,
+    index: usize,
+    branch: &Conditional,
+    problems: &Problems,
+) {
     let (subject, (value, _)) = (&branch.subject, &branch.arms[0]);
     let before = if index > 0 {
         vec![Some(&pattern.steps[index - 1])]
     } else {
-        steps_before(closure, &pattern.name.text)
+        steps_before(program, &pattern.name.text)
     };
     for step in before {
         match step.filter(|step| has_name(step, branch)) {
@@ -112,11 +118,11 @@ fn outcome_test(closure: &Closure, pattern: &Pattern, index: usize, branch: &Bra
             Some(step) if step.producer().is_none() => {
                 problems.error(
                     subject.at,
-                    format!("{subject} is a `{}` step, which has no outcome", step.word()),
+                    format!("{subject} is a `{}` step, which has no outcome", step.type_name()),
                     "only agent, gate and command steps have one",
                 );
             }
-            Some(step) if step.word() != "gate" && ["green", "red"].contains(&&*value.text) => {
+            Some(step) if !step.is_gate() && ["green", "red"].contains(&&*value.text) => {
                 problems.error(
                     value.at,
                     format!("only a gate is {value}, and {subject} is none"),
@@ -129,10 +135,10 @@ fn outcome_test(closure: &Closure, pattern: &Pattern, index: usize, branch: &Bra
 }
 
 /// For each way into a pattern, the step that ran just before, if it is a `call` that has one.
-fn steps_before<'c>(closure: &'c Closure, name: &str) -> Vec<Option<&'c Step>> {
-    let roots = closure.header.on_stop.iter().map(|(_, hook)| hook).chain([&closure.header.entry]);
+fn steps_before<'c>(program: &'c Program, name: &str) -> Vec<Option<&'c Step>> {
+    let roots = program.header.on_stop.iter().map(|(_, hook)| hook).chain([&program.header.entry]);
     let mut before: Vec<Option<&Step>> = roots.filter(|root| root.text == name).map(|_| None).collect();
-    for steps in closure.patterns.values().map(|pattern| &pattern.steps) {
+    for steps in program.patterns.values().map(|pattern| &pattern.steps) {
         for (index, step) in steps.iter().enumerate() {
             let ways_in = step.edges().into_iter().filter(|(_, target)| target.text == name);
             before.extend(ways_in.map(|(edge, _)| steps[..index].last().filter(|_| edge == Edge::Call)));

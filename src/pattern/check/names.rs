@@ -4,27 +4,27 @@ use std::collections::{HashMap, HashSet};
 
 use crate::pattern::machine::variable_name;
 use crate::pattern::problems::{Problems, suggest};
-use crate::pattern::syntax::{Closure, Kind, NOTHING, Step, Word};
+use crate::pattern::syntax::{NOTHING, Program, Step, StepForm, Word};
 
 const ENGINE_NAMES: [&str; 6] = ["task", "task_name", "task_prompt", "task_gate", "orchestration", "diff"];
 const SYSTEM_NAMES: &str = "PATH HOME IFS PWD OLDPWD CDPATH SHELL ENV BASH_ENV USER LOGNAME LANG TERM TMPDIR TZ PS1 PS2 PS4 \
     EDITOR CI NODE_OPTIONS NODE_PATH PYTHONPATH http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY";
 const SYSTEM_PREFIXES: [&str; 8] = ["GIT_", "GANTRY_", "GXT_", "LD_", "DYLD_", "LC_", "XDG_", "SSH_"];
 
-pub fn check(closure: &Closure, problems: &Problems) {
-    let header = &closure.header;
-    let targets = closure.all_steps().flat_map(Step::edges).map(|(_, target)| target);
+pub fn check(program: &Program, problems: &Problems) {
+    let header = &program.header;
+    let targets = program.all_steps().flat_map(Step::edges).map(|(_, target)| target);
     for target in targets.chain(header.on_stop.iter().map(|(_, hook)| hook)).chain([&header.entry]) {
-        if !["", NOTHING].contains(&&*target.text) && !closure.patterns.contains_key(&target.text) {
+        if !["", NOTHING].contains(&&*target.text) && !program.patterns.contains_key(&target.text) {
             let hint = suggest(
                 &target.text,
-                closure.patterns.keys().map(String::as_str),
+                program.patterns.keys().map(String::as_str),
                 "define it under [patterns]",
             );
             problems.error(target.at, format!("there is no pattern {target}"), hint);
         }
     }
-    for pattern in closure.patterns.values() {
+    for pattern in program.patterns.values() {
         let twice = |name: &Word, what: &str| {
             problems.error(
                 name.at,
@@ -37,20 +37,20 @@ pub fn check(closure: &Closure, problems: &Problems) {
         repeated(pattern.parameters.iter().map(|parameter| &parameter.name))
             .for_each(|name| twice(name, "parameters"));
     }
-    for step in closure.all_steps() {
+    for step in program.all_steps() {
         for path in repeated(step.outputs().iter().map(|output| &output.path)) {
             problems.error(path.at, format!("two outputs have the path {path}"), "give each its own");
         }
-        arguments(closure, step, problems);
+        arguments(program, step, problems);
     }
-    for name in repeated(closure.all_steps().flat_map(Step::outputs).map(|output| &output.name)) {
+    for name in repeated(program.all_steps().flat_map(Step::outputs).map(|output| &output.name)) {
         problems.error(
             name.at,
             format!("the output {name} is already declared, and exactly one step produces an output"),
             "rename it, or call the pattern that has that step",
         );
     }
-    variables(closure, problems);
+    variables(program, problems);
 }
 
 fn repeated<'w>(words: impl Iterator<Item = &'w Word>) -> impl Iterator<Item = &'w Word> {
@@ -58,11 +58,11 @@ fn repeated<'w>(words: impl Iterator<Item = &'w Word>) -> impl Iterator<Item = &
     words.filter(move |word| !word.text.is_empty() && !seen.insert(&word.text))
 }
 
-fn arguments(closure: &Closure, step: &Step, problems: &Problems) {
-    let Kind::Call { pattern, arguments } = &step.kind else { return };
-    let declared = || closure.parameters(&pattern.text).iter().map(|parameter| parameter.name.text.as_str());
+fn arguments(program: &Program, step: &Step, problems: &Problems) {
+    let StepForm::Call { pattern, arguments } = &step.kind else { return };
+    let declared = || program.parameters(&pattern.text).iter().map(|parameter| parameter.name.text.as_str());
     for (name, _) in
-        arguments.iter().filter(|_| pattern.text == NOTHING || closure.patterns.contains_key(&pattern.text))
+        arguments.iter().filter(|_| pattern.text == NOTHING || program.patterns.contains_key(&pattern.text))
     {
         if !declared().any(|other| other == name.text) {
             problems.error(
@@ -75,13 +75,13 @@ fn arguments(closure: &Closure, step: &Step, problems: &Problems) {
 }
 
 /// Parameters and outputs become environment variables.
-fn variables(closure: &Closure, problems: &Problems) {
-    let parameters = closure
+fn variables(program: &Program, problems: &Problems) {
+    let parameters = program
         .patterns
         .values()
         .flat_map(|pattern| &pattern.parameters)
         .map(|parameter| (&parameter.name, "parameter"));
-    let outputs = closure.all_steps().flat_map(Step::outputs).map(|output| (&output.name, "output"));
+    let outputs = program.all_steps().flat_map(Step::outputs).map(|output| (&output.name, "output"));
     let mut taken: HashMap<String, (&Word, &str)> = HashMap::new();
     for (name, what) in parameters.chain(outputs) {
         let variable = variable_name(&name.text);

@@ -2,25 +2,25 @@
 
 use crate::pattern::problems::{Problems, suggest};
 use crate::pattern::prompt::Prompt;
-use crate::pattern::syntax::{Closure, Kind, ParameterKind, Slot, Word, Work};
+use crate::pattern::syntax::{ParameterKind, Program, StepForm, ValueSlot, Word, Work};
 
-pub fn check(closure: &Closure, problems: &Problems) {
-    let ids = literal_ids(closure);
+pub fn check(program: &Program, problems: &Problems) {
+    let ids = literal_ids(program);
     for (_, id) in &ids {
-        find(closure, id, problems);
+        find(program, id, problems);
     }
-    for producer in closure.all_steps().filter_map(|step| step.producer()) {
+    for producer in program.all_steps().filter_map(|step| step.producer()) {
         let Work::Agent { prompt: slot, text, .. } = &producer.work else { continue };
         let candidates = match slot {
-            Slot::Literal(id) => vec![id],
-            Slot::Reference(name) => {
+            ValueSlot::Literal(id) => vec![id],
+            ValueSlot::Reference(name) => {
                 ids.iter().filter(|(parameter, _)| *parameter == name.text).map(|(_, id)| *id).collect()
             }
         };
         let is_given = |name: &str| {
             text.iter().any(|(key, _)| key.text == name) || (name == "DIFF" && producer.diff.is_some())
         };
-        for (id, prompt) in candidates.into_iter().filter_map(|id| Some((id, find(closure, id, problems)?))) {
+        for (id, prompt) in candidates.into_iter().filter_map(|id| Some((id, find(program, id, problems)?))) {
             if let Some(name) = prompt.unfilled(is_given) {
                 let hint = if name == "DIFF" {
                     "give the step `diff = \"<step>\"`".to_owned()
@@ -34,7 +34,7 @@ pub fn check(closure: &Closure, problems: &Problems) {
                 );
             }
             for (key, _) in text.iter().filter(|(key, _)| {
-                matches!(slot, Slot::Literal(_)) && prompt.placeholders().all(|name| name != key.text)
+                matches!(slot, ValueSlot::Literal(_)) && prompt.placeholders().all(|name| name != key.text)
             }) {
                 problems.warning(
                     key.at,
@@ -47,20 +47,20 @@ pub fn check(closure: &Closure, problems: &Problems) {
 }
 
 /// The defaults and arguments of prompt-id parameters, each with the parameter's name.
-fn literal_ids(closure: &Closure) -> Vec<(&str, &Word)> {
+fn literal_ids(program: &Program) -> Vec<(&str, &Word)> {
     let of = |pattern: &str| {
-        closure.parameters(pattern).iter().filter(|parameter| parameter.kind == ParameterKind::PromptId)
+        program.parameters(pattern).iter().filter(|parameter| parameter.kind == ParameterKind::PromptId)
     };
-    let defaults = closure
+    let defaults = program
         .patterns
         .keys()
         .flat_map(|name| of(name))
         .filter_map(|parameter| Some((&*parameter.name.text, parameter.default.as_ref()?)));
     let mut ids: Vec<(&str, &Word)> = defaults.collect();
-    for step in closure.all_steps() {
-        let Kind::Call { pattern, arguments } = &step.kind else { continue };
+    for step in program.all_steps() {
+        let StepForm::Call { pattern, arguments } = &step.kind else { continue };
         for (name, value) in arguments {
-            if let (Slot::Literal(id), true) =
+            if let (ValueSlot::Literal(id), true) =
                 (value, of(&pattern.text).any(|parameter| parameter.name.text == name.text))
             {
                 ids.push((&name.text, id));
@@ -70,8 +70,8 @@ fn literal_ids(closure: &Closure) -> Vec<(&str, &Word)> {
     ids
 }
 
-fn find<'c>(closure: &'c Closure, id: &Word, problems: &Problems) -> Option<Prompt<'c>> {
-    let sources = &closure.sources;
+fn find<'c>(program: &'c Program, id: &Word, problems: &Problems) -> Option<Prompt<'c>> {
+    let sources = &program.sources;
     let Some(text) = sources.prompt(id.at.file, &id.text) else {
         if !id.text.trim().is_empty() {
             let known =

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use crate::pattern::problems::Problems;
-use crate::pattern::syntax::{Closure, Edge};
+use crate::pattern::syntax::{Edge, Program};
 
-pub fn check(closure: &Closure, problems: &Problems) {
+pub fn check(program: &Program, problems: &Problems) {
     let mut reach = HashMap::new();
-    for (name, pattern) in &closure.patterns {
+    for (name, pattern) in &program.patterns {
         for (index, step) in pattern.steps.iter().enumerate() {
             for (edge, target) in step.edges() {
                 let hint = match edge {
@@ -21,7 +21,7 @@ pub fn check(closure: &Closure, problems: &Problems) {
                 };
                 if reach
                     .entry(&target.text)
-                    .or_insert_with(|| super::reachable(closure, &target.text))
+                    .or_insert_with(|| super::reachable(program, &target.text))
                     .contains(name.as_str())
                 {
                     problems.error(

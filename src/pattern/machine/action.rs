@@ -27,7 +27,7 @@ pub enum Action<'c> {
         failure: Option<String>,
         began: Boundary,
     },
-    /// Only news: the stop has entered this hook.
+    /// A stop has entered this hook. The driver only records that, and gives no reply.
     Hooked(&'c str),
     /// The position is left where resuming will go on.
     Stop(Stop),

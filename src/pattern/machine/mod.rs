@@ -13,15 +13,15 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use action::{Action, Reply};
-pub use position::{Boundary, Position, Stop, Whereabouts};
-pub use scope::{Place, Scope, Task, Value, stays_inside, variable_name};
+pub use position::{Boundary, Position, StepLocation, Stop};
+pub use scope::{Place, StepScope, Task, Value, stays_inside, variable_name};
 
-use super::syntax::{Branch, Closure, Kind, ParameterKind, START, Slot, Step, StopClass, Word};
-use position::{Frame, Loop, Phase, Role, Site, Turn, Watch};
-use scope::Written;
+use super::syntax::{Conditional, ParameterKind, Program, START, Step, StepForm, StopClass, ValueSlot, Word};
+use position::{Frame, FramePhase, FrameRole, Loop, StepSite, Turn, Watch};
+use scope::WrittenOutput;
 
 pub struct Machine<'c, 'p> {
-    pub closure: &'c Closure,
+    pub program: &'c Program,
     pub position: &'p mut Position,
 }
 
@@ -40,7 +40,7 @@ impl<'c> Machine<'c, '_> {
 
     fn current(&self) -> Option<&'c Step> {
         let site = &self.position.stack.last()?.site;
-        self.closure.steps(&site.pattern).get(site.step)
+        self.program.steps(&site.pattern).get(site.step)
     }
 
     /// One move. `None` if it needs nothing of the driver.
@@ -55,39 +55,39 @@ impl<'c> Machine<'c, '_> {
         let boundary = self.position.boundary.clone();
         let frame = self.position.top();
         match (frame.phase.clone(), &step.kind) {
-            (Phase::Start, _) => {
+            (FramePhase::Start, _) => {
                 match step.restore.as_ref().and_then(|name| frame.scope.boundaries.get(&name.text)) {
                     Some(earlier) => return Some(Action::Restore(earlier.clone())),
-                    None => frame.phase = Phase::Restored,
+                    None => frame.phase = FramePhase::Restored,
                 }
             }
-            (Phase::Restored, _) => {
+            (FramePhase::Restored, _) => {
                 let name = step
                     .name
                     .as_ref()
-                    .filter(|name| name.text != START && self.closure.names_boundary(&name.text));
+                    .filter(|name| name.text != START && self.program.names_boundary(&name.text));
                 frame.scope.boundaries.extend(name.map(|name| (name.text.clone(), boundary)));
-                frame.phase = Phase::Ready;
+                frame.phase = FramePhase::Ready;
             }
-            (Phase::Fault(class, note), _) => return self.raise(class, note, Phase::Ready),
-            (Phase::Watch(watch), _) => return self.watch(step, watch),
-            (Phase::Route(failure), _) => return self.route(step, failure),
-            (Phase::Loop(turning), Kind::For { body, .. }) => return self.turn(body, *turning),
-            (Phase::Reread, Kind::If(branch)) => match frame
+            (FramePhase::Fault(class, note), _) => return self.raise(class, note, FramePhase::Ready),
+            (FramePhase::Watch(watch), _) => return self.watch(step, watch),
+            (FramePhase::Route(failure), _) => return self.route(step, failure),
+            (FramePhase::Loop(task_loop), StepForm::For { body, .. }) => return self.turn(body, *task_loop),
+            (FramePhase::Reread, StepForm::If(branch)) => match frame
                 .scope
                 .outputs
                 .get(&branch.subject.text)
-                .zip(self.closure.output(&branch.subject.text))
+                .zip(self.program.output(&branch.subject.text))
             {
                 Some((written, output)) => {
                     return Some(Action::Reread { place: written.place.clone(), values: &output.values });
                 }
-                None => frame.phase = Phase::Ready,
+                None => frame.phase = FramePhase::Ready,
             },
-            (_, Kind::Produce(producer)) => return Some(Action::Produce(step, producer)),
-            (_, Kind::If(branch)) => return self.branch(branch),
-            (_, Kind::Stop { note }) => return Some(Action::Stop(self.authored_stop(note))),
-            (_, Kind::For { directory, .. }) => {
+            (_, StepForm::Produce(producer)) => return Some(Action::Produce(step, producer)),
+            (_, StepForm::If(branch)) => return self.branch(branch),
+            (_, StepForm::Stop { note }) => return Some(Action::Stop(self.authored_stop(note))),
+            (_, StepForm::For { directory, .. }) => {
                 match frame.scope.slot(directory, ParameterKind::Path, frame.site.invocation) {
                     Ok(Value::Path(directory)) => {
                         return Some(Action::List { list: self.position.counter, directory });
@@ -96,14 +96,14 @@ impl<'c> Machine<'c, '_> {
                         return self.raise(
                             StopClass::Absence,
                             other.err().unwrap_or("the list is not a path".to_owned()),
-                            Phase::Ready,
+                            FramePhase::Ready,
                         );
                     }
                 }
             }
-            (_, Kind::Call { pattern, arguments }) => {
-                let is_last = frame.site.step + 1 == self.closure.steps(&frame.site.pattern).len();
-                return self.enter(&pattern.text, arguments, (!is_last).then_some(Role::Call), |_| {});
+            (_, StepForm::Call { pattern, arguments }) => {
+                let is_last = frame.site.step + 1 == self.program.steps(&frame.site.pattern).len();
+                return self.enter(&pattern.text, arguments, (!is_last).then_some(FrameRole::Call), |_| {});
             }
         }
         None
@@ -115,41 +115,46 @@ impl<'c> Machine<'c, '_> {
         let (boundary, list) = (self.position.boundary.clone(), self.position.counter);
         if matches!(reply, Reply::Produced { failure: None, .. })
             && self.position.handling.is_none()
-            && self.position.stack.iter().all(|frame| frame.role != Role::Handler)
+            && self.position.stack.iter().all(|frame| frame.role != FrameRole::Handler)
         {
             self.position.hooked.clear();
         }
-        self.position.counter += u64::from(matches!(reply, Reply::Listed(_)));
+        if matches!(reply, Reply::Listed(_)) {
+            self.position.counter += 1;
+        }
         let Frame { site, phase, scope, .. } = self.position.top();
         match (reply, &mut *phase, &step.kind) {
-            (Reply::Done, Phase::Loop(turning), _) => {
-                (turning.index, turning.turn) = (turning.index + 1, Turn::Next)
+            (Reply::Done, FramePhase::Loop(task_loop), _) => {
+                task_loop.index += 1;
+                task_loop.turn = Turn::Next;
             }
-            (Reply::Done, ..) => *phase = Phase::Restored,
+            (Reply::Done, ..) => *phase = FramePhase::Restored,
             (Reply::Produced { failure, outputs }, ..) => {
                 let written = |(name, place, value)| {
-                    (name, Written { place, value, is_plan: step.accepts_plan(), origin: site.clone() })
+                    (name, WrittenOutput { place, value, is_plan: step.accepts_plan(), origin: site.clone() })
                 };
                 scope.outputs.retain(|name, _| step.outputs().iter().all(|output| output.name.text != *name));
                 scope.outputs.extend(outputs.into_iter().map(written));
                 *phase = match step.plan_handler() {
                     Some(_) => {
-                        Phase::Watch(Watch { failure, seen: None, left: Vec::new(), is_handled: false })
+                        FramePhase::Watch(Watch { failure, seen: None, left: Vec::new(), is_handled: false })
                     }
-                    None => Phase::Route(failure),
+                    None => FramePhase::Route(failure),
                 };
             }
-            (Reply::Plan(None), Phase::Watch(watch), _) => *phase = Phase::Route(watch.failure.take()),
-            (Reply::Plan(seen), Phase::Watch(watch), _) => watch.seen = seen,
-            (Reply::Value(value), _, Kind::If(branch)) => {
-                scope.outputs.entry(branch.subject.text.clone()).and_modify(|written| written.value = value);
-                *phase = Phase::Ready;
+            (Reply::Plan(None), FramePhase::Watch(watch), _) => {
+                *phase = FramePhase::Route(watch.failure.take())
             }
-            (Reply::Listed(Ok(count)), _, Kind::For { directory, .. }) => {
+            (Reply::Plan(seen), FramePhase::Watch(watch), _) => watch.seen = seen,
+            (Reply::Value(value), _, StepForm::If(branch)) => {
+                scope.outputs.entry(branch.subject.text.clone()).and_modify(|written| written.value = value);
+                *phase = FramePhase::Ready;
+            }
+            (Reply::Listed(Ok(count)), _, StepForm::For { directory, .. }) => {
                 if let Ok(Value::Path(directory)) =
                     scope.slot(directory, ParameterKind::Path, site.invocation)
                 {
-                    *phase = Phase::Loop(Box::new(Loop {
+                    *phase = FramePhase::Loop(Box::new(Loop {
                         list,
                         directory,
                         count,
@@ -160,11 +165,14 @@ impl<'c> Machine<'c, '_> {
                     }));
                 }
             }
-            (Reply::Listed(Err((class, note))), ..) => *phase = Phase::Fault(class, note),
-            (Reply::Opened(opened), Phase::Loop(turning), _) => match opened {
-                Ok(Some(task)) => (turning.turn, turning.began) = (Turn::Opened(task), boundary),
-                Ok(None) => turning.index += 1,
-                Err(note) => turning.turn = Turn::Unreadable(note),
+            (Reply::Listed(Err((class, note))), ..) => *phase = FramePhase::Fault(class, note),
+            (Reply::Opened(opened), FramePhase::Loop(task_loop), _) => match opened {
+                Ok(Some(task)) => {
+                    task_loop.turn = Turn::Opened(task);
+                    task_loop.began = boundary;
+                }
+                Ok(None) => task_loop.index += 1,
+                Err(note) => task_loop.turn = Turn::Unreadable(note),
             },
             (reply, ..) => debug_assert!(false, "{reply:?} answers no action"),
         }
@@ -174,14 +182,14 @@ impl<'c> Machine<'c, '_> {
     fn enter(
         &mut self,
         pattern: &str,
-        arguments: &[(Word, Slot)],
-        role: Option<Role>,
-        adjust: impl FnOnce(&mut Scope),
+        arguments: &[(Word, ValueSlot)],
+        role: Option<FrameRole>,
+        adjust: impl FnOnce(&mut StepScope),
     ) -> Option<Action<'c>> {
         let (caller, invocation) = self.position.scope();
         let mut scope = caller.clone();
         adjust(&mut scope);
-        for parameter in self.closure.parameters(pattern) {
+        for parameter in self.program.parameters(pattern) {
             let name = &parameter.name;
             let value =
                 match (arguments.iter().find(|(passed, _)| passed.text == name.text), &parameter.default) {
@@ -200,13 +208,14 @@ impl<'c> Machine<'c, '_> {
         let pattern = pattern.to_owned();
         match role {
             Some(role) => {
-                let site = Site { invocation: self.position.fresh_number(), pattern, step: 0 };
-                self.position.stack.push(Frame { site, role, phase: Phase::Start, scope });
+                let site = StepSite { invocation: self.position.fresh_number(), pattern, step: 0 };
+                self.position.stack.push(Frame { site, role, phase: FramePhase::Start, scope });
             }
             None => {
                 let frame = self.position.top();
-                (frame.site, frame.phase, frame.scope) =
-                    (Site { invocation, pattern, step: 0 }, Phase::Start, scope);
+                frame.site = StepSite { invocation, pattern, step: 0 };
+                frame.phase = FramePhase::Start;
+                frame.scope = scope;
             }
         }
         None
@@ -217,45 +226,51 @@ impl<'c> Machine<'c, '_> {
         let Some(Frame { role, scope, .. }) = self.position.stack.pop() else { return };
         let Some(caller) = self.position.stack.last_mut() else { return };
         match (role, &mut caller.phase, scope.task) {
-            (Role::Task, Phase::Loop(turning), Some(task)) => {
+            (FrameRole::Task, FramePhase::Loop(task_loop), Some(task)) => {
                 let own = scope
                     .outputs
                     .into_iter()
                     .filter(|(name, written)| caller.scope.outputs.get(name) != Some(written));
-                turning.gathered.extend(own);
-                turning.turn = Turn::Ended(task, None);
+                task_loop.gathered.extend(own);
+                task_loop.turn = Turn::Ended(task, None);
                 caller.scope.boundaries.extend(scope.boundaries);
             }
-            _ => (caller.scope.outputs, caller.scope.boundaries) = (scope.outputs, scope.boundaries),
+            _ => {
+                caller.scope.outputs = scope.outputs;
+                caller.scope.boundaries = scope.boundaries;
+            }
         }
         match role {
-            Role::Call => self.position.advance(),
-            Role::Hook => self.position.handling = None,
-            Role::Task | Role::Handler => {}
+            FrameRole::Call => self.position.advance(),
+            FrameRole::Hook => self.position.handling = None,
+            FrameRole::Task | FrameRole::Handler => {}
         }
     }
 
-    fn turn(&mut self, body: &Word, mut turning: Loop) -> Option<Action<'c>> {
-        let Loop { list, index, .. } = turning;
-        match std::mem::replace(&mut turning.turn, Turn::Next) {
-            Turn::Next if index < turning.count => {
-                Some(Action::OpenTask { list, index, directory: turning.directory })
+    fn turn(&mut self, body: &Word, mut task_loop: Loop) -> Option<Action<'c>> {
+        let Loop { list, index, .. } = task_loop;
+        match std::mem::replace(&mut task_loop.turn, Turn::Next) {
+            Turn::Next if index < task_loop.count => {
+                Some(Action::OpenTask { list, index, directory: task_loop.directory })
             }
             Turn::Next => {
-                self.position.top().scope.outputs.extend(turning.gathered);
+                self.position.top().scope.outputs.extend(task_loop.gathered);
                 self.position.advance();
                 None
             }
-            Turn::Opened(task) => self.enter(&body.text, &[], Some(Role::Task), |scope| {
-                (scope.task, scope.decider) = (Some(task), None)
+            Turn::Opened(task) => self.enter(&body.text, &[], Some(FrameRole::Task), |scope| {
+                scope.task = Some(task);
+                scope.decider = None;
             }),
-            Turn::Ended(task, failure) => Some(Action::CloseTask { task, failure, began: turning.began }),
-            Turn::Unreadable(note) => self.raise(StopClass::Step, note, Phase::Loop(Box::new(turning))),
+            Turn::Ended(task, failure) => Some(Action::CloseTask { task, failure, began: task_loop.began }),
+            Turn::Unreadable(note) => {
+                self.raise(StopClass::Step, note, FramePhase::Loop(Box::new(task_loop)))
+            }
         }
     }
 
-    fn branch(&mut self, branch: &'c Branch) -> Option<Action<'c>> {
-        let (arm, decider) = match self.closure.tested_outcome(branch) {
+    fn branch(&mut self, branch: &'c Conditional) -> Option<Action<'c>> {
+        let (arm, decider) = match self.program.tested_outcome(branch) {
             Some(wanted) => {
                 let (site, failed) = self.position.outcome.clone().unzip();
                 (branch.arm_for(failed == Some(wanted)), site)
@@ -273,16 +288,17 @@ impl<'c> Machine<'c, '_> {
                             "the output {} was not written{place}, and its `if` has no `else`",
                             branch.subject
                         ),
-                        Phase::Reread,
+                        FramePhase::Reread,
                     );
                 }
                 let arm = branch.arms.iter().find(|(arm, _)| Some(&arm.text) == value).map(|(_, arm)| arm);
                 // Going back further would undo the progress of a loop.
                 let stack = &self.position.stack;
                 let within_reach =
-                    &stack[stack.iter().rposition(|frame| frame.role != Role::Call).unwrap_or(0)..];
-                let is_live =
-                    |site: &Site| within_reach.iter().any(|frame| frame.site.invocation == site.invocation);
+                    &stack[stack.iter().rposition(|frame| frame.role != FrameRole::Call).unwrap_or(0)..];
+                let is_live = |site: &StepSite| {
+                    within_reach.iter().any(|frame| frame.site.invocation == site.invocation)
+                };
                 (
                     arm.or(branch.otherwise.as_ref()),
                     written.map(|written| written.origin).filter(is_live).or(Some(here)),

@@ -1,11 +1,11 @@
-//! Where a run stands. Journals store these types, so a change to them needs a new book format.
+//! Where a run stands. Journals store these types, so a change to them needs a new format version.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::scope::{Place, Scope, Value, Written};
-use crate::pattern::syntax::{Closure, Kind, START, Step, StopClass};
+use super::scope::{Place, StepScope, Value, WrittenOutput};
+use crate::pattern::syntax::{Program, START, Step, StepForm, StopClass};
 
 /// A commit of the work tree, which the machine only hands back.
 pub type Boundary = String;
@@ -19,16 +19,16 @@ pub struct Position {
     /// The entry's plan source.
     pub(super) plan: Option<Place>,
     /// The last producing step, and whether it failed.
-    pub(super) outcome: Option<(Site, bool)>,
+    pub(super) outcome: Option<(StepSite, bool)>,
     /// Where a hook has fired since a step outside one last ended `done`.
-    pub(super) hooked: Vec<Site>,
+    pub(super) hooked: Vec<StepSite>,
     /// The stop that a hook is running for.
     pub handling: Option<Stop>,
 }
 
 /// A step in one invocation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Site {
+pub struct StepSite {
     /// Names the state directory.
     pub invocation: u64,
     pub pattern: String,
@@ -37,16 +37,16 @@ pub struct Site {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Frame {
-    pub site: Site,
-    pub role: Role,
-    pub phase: Phase,
-    pub scope: Scope,
+    pub site: StepSite,
+    pub role: FrameRole,
+    pub phase: FramePhase,
+    pub scope: StepScope,
 }
 
 /// Why a frame was pushed.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Role {
+pub(super) enum FrameRole {
     Call,
     Task,
     Handler,
@@ -55,7 +55,7 @@ pub(super) enum Role {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Phase {
+pub(super) enum FramePhase {
     /// Before the step's `restore`.
     Start,
     /// The step's boundary is about to be noted.
@@ -92,7 +92,7 @@ pub(super) struct Loop {
     /// Where the current task began.
     pub began: Boundary,
     /// For the steps after the loop. One task never sees another's.
-    pub gathered: BTreeMap<String, Written>,
+    pub gathered: BTreeMap<String, WrittenOutput>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -107,7 +107,7 @@ pub(super) enum Turn {
 
 /// A step, as people are shown it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Whereabouts {
+pub struct StepLocation {
     /// The number of the task in each enclosing `for`, as in `2.3`. `0` outside any.
     pub position: String,
     pub task: Option<String>,
@@ -115,7 +115,7 @@ pub struct Whereabouts {
     pub step: String,
 }
 
-impl std::fmt::Display for Whereabouts {
+impl std::fmt::Display for StepLocation {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let task = self.task.as_ref().map(|task| format!(" {task}")).unwrap_or_default();
         write!(f, "[{}{task}] {}.{}", self.position, self.pattern, self.step)
@@ -128,20 +128,20 @@ pub struct Stop {
     pub class: Option<StopClass>,
     pub note: String,
     #[serde(flatten)]
-    pub at: Whereabouts,
+    pub at: StepLocation,
 }
 
 impl Position {
     /// At the entry pattern. State directories are numbered from `counter`.
     pub fn new(
-        closure: &Closure,
+        program: &Program,
         inputs: &BTreeMap<String, Value>,
         start: &Boundary,
         boundary: Boundary,
         counter: u64,
     ) -> Self {
-        let entry = &closure.header.entry.text;
-        let declared = closure.parameters(entry);
+        let entry = &program.header.entry.text;
+        let declared = program.parameters(entry);
         let defaults = declared.iter().filter_map(|parameter| {
             Some((
                 parameter.name.text.clone(),
@@ -149,17 +149,17 @@ impl Position {
             ))
         });
         let parameters: BTreeMap<String, Value> = defaults.chain(inputs.clone()).collect();
-        let plan = match closure.plan_source().and_then(|name| parameters.get(name)) {
+        let plan = match program.plan_source().and_then(|name| parameters.get(name)) {
             Some(Value::Path(place)) => Some(place.clone()),
             _ => None,
         };
-        let scope = Scope {
+        let scope = StepScope {
             parameters,
             boundaries: BTreeMap::from([(START.to_owned(), start.clone())]),
-            ..Scope::default()
+            ..StepScope::default()
         };
-        let site = Site { invocation: counter, pattern: entry.clone(), step: 0 };
-        let stack = vec![Frame { site, role: Role::Call, phase: Phase::Start, scope }];
+        let site = StepSite { invocation: counter, pattern: entry.clone(), step: 0 };
+        let stack = vec![Frame { site, role: FrameRole::Call, phase: FramePhase::Start, scope }];
         Self {
             stack,
             counter: counter + 1,
@@ -171,31 +171,31 @@ impl Position {
         }
     }
 
-    /// Whether `closure` has every step that the position names.
-    pub fn fits(&self, closure: &Closure) -> bool {
+    /// Whether `program` has every step that the position names.
+    pub fn fits(&self, program: &Program) -> bool {
         self.stack.iter().all(|Frame { site, phase, .. }| {
-            let steps = closure.steps(&site.pattern);
+            let steps = program.steps(&site.pattern);
             match (phase, steps.get(site.step).map(|step| &step.kind)) {
-                (Phase::Start, _) => site.step <= steps.len(),
-                (Phase::Loop(_), kind) => matches!(kind, Some(Kind::For { .. })),
+                (FramePhase::Start, _) => site.step <= steps.len(),
+                (FramePhase::Loop(_), kind) => matches!(kind, Some(StepForm::For { .. })),
                 (_, kind) => kind.is_some(),
             }
         })
     }
 
     /// The scope of the step at hand, and the number of its state directory.
-    pub fn scope(&self) -> (&Scope, u64) {
+    pub fn scope(&self) -> (&StepScope, u64) {
         let frame = self.stack.last().expect("a step has a frame");
         (&frame.scope, frame.site.invocation)
     }
 
-    pub fn whereabouts(&self, closure: &Closure) -> Whereabouts {
+    pub fn location(&self, program: &Program) -> StepLocation {
         let frame = self.stack.last();
-        let step = frame.and_then(|frame| closure.steps(&frame.site.pattern).get(frame.site.step));
-        Whereabouts {
+        let step = frame.and_then(|frame| program.steps(&frame.site.pattern).get(frame.site.step));
+        StepLocation {
             position: self.numbers(),
             task: frame.and_then(|frame| Some(frame.scope.task.as_ref()?.name.clone())),
-            pattern: frame.map_or(&closure.header.entry.text, |frame| &frame.site.pattern).clone(),
+            pattern: frame.map_or(&program.header.entry.text, |frame| &frame.site.pattern).clone(),
             step: step.map_or("end", Step::label).to_owned(),
         }
     }
@@ -211,30 +211,31 @@ impl Position {
 
     pub(super) fn advance(&mut self) {
         let frame = self.top();
-        (frame.site.step, frame.phase) = (frame.site.step + 1, Phase::Start);
+        frame.site.step += 1;
+        frame.phase = FramePhase::Start;
     }
 
     fn loops(&self) -> impl Iterator<Item = &Loop> {
         self.stack.iter().filter_map(|frame| match &frame.phase {
-            Phase::Loop(turning) => Some(&**turning),
+            FramePhase::Loop(task_loop) => Some(&**task_loop),
             _ => None,
         })
     }
 
     pub(super) fn numbers(&self) -> String {
-        let numbers: Vec<String> = self.loops().map(|turning| (turning.index + 1).to_string()).collect();
+        let numbers: Vec<String> = self.loops().map(|task_loop| (task_loop.index + 1).to_string()).collect();
         if numbers.is_empty() { "0".to_owned() } else { numbers.join(".") }
     }
 
-    fn outputs(&self) -> impl Iterator<Item = &Written> {
+    fn outputs(&self) -> impl Iterator<Item = &WrittenOutput> {
         let own = self.stack.iter().flat_map(|frame| frame.scope.outputs.values());
-        own.chain(self.loops().flat_map(|turning| turning.gathered.values()))
+        own.chain(self.loops().flat_map(|task_loop| task_loop.gathered.values()))
     }
 
     /// The plan source, what planners derived from it, and the directories being iterated.
     pub fn plan_files(&self) -> BTreeSet<&Place> {
         let derived = self.outputs().filter(|output| output.is_plan).map(|output| &output.place);
-        derived.chain(&self.plan).chain(self.loops().map(|turning| &turning.directory)).collect()
+        derived.chain(&self.plan).chain(self.loops().map(|task_loop| &task_loop.directory)).collect()
     }
 
     /// The folders of `state/` that a step could still reach. The rest never change again.

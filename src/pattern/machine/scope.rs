@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::position::{Boundary, Site};
+use super::position::{Boundary, StepSite};
 use crate::law::paths::clean;
-use crate::pattern::syntax::{Output, ParameterKind, Slot};
+use crate::pattern::syntax::{Output, ParameterKind, ValueSlot};
 use crate::pattern::template::{self, Piece};
 
 /// Always relative, so that a run can move to another clone.
@@ -15,7 +15,7 @@ use crate::pattern::template::{self, Piece};
 pub enum Place {
     /// From the top of the work tree.
     Tree(String),
-    /// From the book's `state/`.
+    /// From the run directory's `state/`.
     State(String),
 }
 
@@ -40,22 +40,22 @@ pub struct Task {
 
 /// An output whose producer has run, whether or not it wrote it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Written {
+pub struct WrittenOutput {
     pub place: Place,
     pub value: Option<String>,
     pub(super) is_plan: bool,
-    pub(super) origin: Site,
+    pub(super) origin: StepSite,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Scope {
+pub struct StepScope {
     pub parameters: BTreeMap<String, Value>,
     pub task: Option<Task>,
-    pub outputs: BTreeMap<String, Written>,
+    pub outputs: BTreeMap<String, WrittenOutput>,
     /// By step name, where it began.
     pub boundaries: BTreeMap<String, Boundary>,
     /// The step whose result chose the last arm taken. Resuming an authored stop runs it again.
-    pub(super) decider: Option<Site>,
+    pub(super) decider: Option<StepSite>,
 }
 
 pub fn variable_name(name: &str) -> String {
@@ -113,7 +113,7 @@ impl Value {
     }
 }
 
-impl Scope {
+impl StepScope {
     pub fn get(&self, name: &str, invocation: u64) -> Option<Value> {
         let task = self.task.as_ref();
         match name {
@@ -131,10 +131,10 @@ impl Scope {
     }
 
     /// An error says that the path which the run took has not bound the name.
-    pub fn slot(&self, slot: &Slot, kind: ParameterKind, invocation: u64) -> Result<Value, String> {
+    pub fn slot(&self, slot: &ValueSlot, kind: ParameterKind, invocation: u64) -> Result<Value, String> {
         match slot {
-            Slot::Literal(word) => Ok(Value::literal(&word.text, kind, invocation)),
-            Slot::Reference(name) => self
+            ValueSlot::Literal(word) => Ok(Value::literal(&word.text, kind, invocation)),
+            ValueSlot::Reference(name) => self
                 .get(&name.text, invocation)
                 .ok_or_else(|| format!("nothing has bound {name} on the way here")),
         }
@@ -156,7 +156,8 @@ impl Scope {
                     Some(Value::Text(text)) => path += &text,
                     Some(Value::Path(Place::Tree(text))) => path += if text.is_empty() { "." } else { &text },
                     Some(Value::Path(Place::State(text))) if index == 0 && base.path().is_empty() => {
-                        (base, path) = (Place::State(String::new()), text)
+                        base = Place::State(String::new());
+                        path = text;
                     }
                     Some(_) => {
                         return Err(refuse(&format!("would hold `{name}`, which is an absolute path")));

@@ -1,21 +1,21 @@
 //! When things go wrong: unrouted failures, plan changes, loops that absorb, hooks, and final stops.
 
-use super::position::{Phase, Role, Stop, Turn, Watch};
+use super::position::{FramePhase, FrameRole, Stop, Turn, Watch};
 use super::{Action, Machine};
-use crate::pattern::syntax::{Kind, NOTHING, Step, StopClass};
+use crate::pattern::syntax::{NOTHING, Step, StepForm, StopClass};
 
 impl<'c> Machine<'c, '_> {
     /// After a producing step: on to the next, unless it failed and no `if` is there to take that.
     pub(super) fn route(&mut self, step: &Step, failure: Option<String>) -> Option<Action<'c>> {
         let site = self.position.top().site.clone();
-        let next = self.closure.steps(&site.pattern).get(site.step + 1);
+        let next = self.program.steps(&site.pattern).get(site.step + 1);
         let test = match next.map(|next| &next.kind) {
-            Some(Kind::Call { pattern, .. }) => self.closure.steps(&pattern.text).first(),
+            Some(StepForm::Call { pattern, .. }) => self.program.steps(&pattern.text).first(),
             _ => next,
         };
         let is_routed = match test.map(|test| &test.kind) {
-            Some(Kind::If(branch)) => self
-                .closure
+            Some(StepForm::If(branch)) => self
+                .program
                 .tested_outcome(branch)
                 .is_some_and(|wants_failure| branch.arm_for(wants_failure).is_some()),
             _ => false,
@@ -26,24 +26,24 @@ impl<'c> Machine<'c, '_> {
             return None;
         };
         let (class, word) =
-            if step.word() == "gate" { (StopClass::Gate, "is red") } else { (StopClass::Step, "failed") };
+            if step.is_gate() { (StopClass::Gate, "is red") } else { (StopClass::Step, "failed") };
         let note = format!("`{}` {word}: {failure}", step.label());
-        if self.absorb(&note) { None } else { self.raise(class, note, Phase::Ready) }
+        if self.absorb(&note) { None } else { self.raise(class, note, FramePhase::Ready) }
     }
 
     /// Ends the task of the nearest loop that continues past failures. A hook is not part of its task.
     fn absorb(&mut self, note: &str) -> bool {
         let stack = &mut self.position.stack;
-        let below_hook = stack.iter().rposition(|frame| frame.role == Role::Hook).unwrap_or(0);
+        let below_hook = stack.iter().rposition(|frame| frame.role == FrameRole::Hook).unwrap_or(0);
         for depth in (below_hook..stack.len() - 1).rev() {
             let site = &stack[depth].site;
             let continues = matches!(
-                self.closure.steps(&site.pattern)[site.step].kind,
-                Kind::For { continues: true, .. }
+                self.program.steps(&site.pattern)[site.step].kind,
+                StepForm::For { continues: true, .. }
             );
             let task = stack[depth + 1].scope.task.clone().filter(|_| continues);
-            if let (Some(task), Phase::Loop(turning)) = (task, &mut stack[depth].phase) {
-                turning.turn = Turn::Ended(task, Some(note.to_owned()));
+            if let (Some(task), FramePhase::Loop(task_loop)) = (task, &mut stack[depth].phase) {
+                task_loop.turn = Turn::Ended(task, Some(note.to_owned()));
                 stack.truncate(depth + 1);
                 return true;
             }
@@ -60,24 +60,24 @@ impl<'c> Machine<'c, '_> {
         let handler = step.plan_handler().map_or(NOTHING, |handler| &handler.text);
         if matches!(&watch.left[..], [first, second] if first == second) {
             let note = format!("the plan was changed, and `{handler}` neither reverted nor accepted that");
-            return self.raise(StopClass::Plan, note, Phase::Watch(watch));
+            return self.raise(StopClass::Plan, note, FramePhase::Watch(watch));
         }
-        self.position.top().phase = Phase::Watch(watch);
-        self.enter(handler, &[], Some(Role::Handler), |scope| scope.decider = None)
+        self.position.top().phase = FramePhase::Watch(watch);
+        self.enter(handler, &[], Some(FrameRole::Handler), |scope| scope.decider = None)
     }
 
     /// An engine stop. `retry` is where the frame goes on, after a hook or on resuming.
-    pub(super) fn raise(&mut self, class: StopClass, note: String, retry: Phase) -> Option<Action<'c>> {
+    pub(super) fn raise(&mut self, class: StopClass, note: String, retry: FramePhase) -> Option<Action<'c>> {
         let frame = self.position.top();
         frame.phase = retry;
         let site = frame.site.clone();
         let may_hook = self.position.handling.is_none() && !self.position.hooked.contains(&site);
-        let Some(hook) = self.closure.hook(class).filter(|_| may_hook) else {
+        let Some(hook) = self.program.hook(class).filter(|_| may_hook) else {
             return Some(Action::Stop(self.blocked(class, note)));
         };
         self.position.hooked.push(site);
-        let stop = Stop { class: Some(class), note, at: self.position.whereabouts(self.closure) };
-        self.enter(hook, &[], Some(Role::Hook), |scope| scope.decider = None).or_else(|| {
+        let stop = Stop { class: Some(class), note, at: self.position.location(self.program) };
+        self.enter(hook, &[], Some(FrameRole::Hook), |scope| scope.decider = None).or_else(|| {
             self.position.handling = Some(stop);
             Some(Action::Hooked(hook))
         })
@@ -85,7 +85,7 @@ impl<'c> Machine<'c, '_> {
 
     /// A final stop that no hook or `if` is offered. Inside a hook, the stop that called it stands.
     pub fn blocked(&mut self, class: StopClass, note: String) -> Stop {
-        let at = self.position.whereabouts(self.closure);
+        let at = self.position.location(self.program);
         match self.abandon_hook() {
             Some(first) => Stop { note: format!("{}; then in the hook, {note}", first.note), ..first },
             None => Stop { class: Some(class), note, at },
@@ -93,7 +93,7 @@ impl<'c> Machine<'c, '_> {
     }
 
     pub(super) fn authored_stop(&mut self, note: &str) -> Stop {
-        let at = self.position.whereabouts(self.closure);
+        let at = self.position.location(self.program);
         if let Some(first) = self.abandon_hook() {
             return Stop { class: None, note: format!("{note} ({})", first.note), at };
         }
@@ -104,13 +104,14 @@ impl<'c> Machine<'c, '_> {
             && let Some(depth) = stack.iter().position(|frame| frame.site.invocation == site.invocation)
         {
             stack.truncate(depth + 1);
-            (stack[depth].site, stack[depth].phase) = (site, Phase::Reread);
+            stack[depth].site = site;
+            stack[depth].phase = FramePhase::Reread;
         }
         Stop { class: None, note: note.to_owned(), at }
     }
 
     fn abandon_hook(&mut self) -> Option<Stop> {
-        let depth = self.position.stack.iter().position(|frame| frame.role == Role::Hook)?;
+        let depth = self.position.stack.iter().position(|frame| frame.role == FrameRole::Hook)?;
         self.position.stack.truncate(depth);
         self.position.handling.take()
     }

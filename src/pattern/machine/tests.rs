@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::pattern::sources::{File, Sources};
+use crate::pattern::sources::{SourceFile, Sources};
 
 const PATTERNS: usize = 4;
 const FUEL: usize = 40;
@@ -74,7 +74,10 @@ fn toml(patterns: &[Vec<Model>]) -> String {
 }
 
 fn load(text: String) -> crate::pattern::Loaded {
-    crate::pattern::load(Sources { files: vec![File { text, ..File::default() }], ..Sources::default() })
+    crate::pattern::load(Sources {
+        files: vec![SourceFile { text, ..SourceFile::default() }],
+        ..Sources::default()
+    })
 }
 
 /// Decides each producing step, and notes it.
@@ -135,15 +138,15 @@ impl World {
     }
 
     /// The position is stored and read back before every action, as if the run were killed there.
-    fn drive(&mut self, closure: &Closure) -> Result<(), End> {
-        let mut position = Position::new(closure, &BTreeMap::new(), &Boundary::new(), Boundary::new(), 0);
+    fn drive(&mut self, program: &Program) -> Result<(), End> {
+        let mut position = Position::new(program, &BTreeMap::new(), &Boundary::new(), Boundary::new(), 0);
         loop {
             let mut copy = position.clone();
-            if !matches!(Machine { closure, position: &mut copy }.next(), Action::Stop(_)) {
+            if !matches!(Machine { program, position: &mut copy }.next(), Action::Stop(_)) {
                 position = serde_json::from_str(&serde_json::to_string(&copy).unwrap()).unwrap();
             }
-            assert!(position.fits(closure) && position.stack.len() <= PATTERNS + 1);
-            let mut machine = Machine { closure, position: &mut position };
+            assert!(position.fits(program) && position.stack.len() <= PATTERNS + 1);
+            let mut machine = Machine { program, position: &mut position };
             let reply = match machine.next() {
                 Action::Produce(step, _) => {
                     let (failed, value) = self.produce(step.label())?;
@@ -197,10 +200,10 @@ proptest! {
     #[test]
     fn the_machine_agrees_with_plain_recursion(patterns in model(), seed: u64) {
         let loaded = load(toml(&patterns));
-        prop_assert_eq!(loaded.closure.is_none(), has_deep_cycle(&patterns), "{:?}", loaded.findings);
-        if let Some(closure) = loaded.closure {
+        prop_assert_eq!(loaded.program.is_none(), has_deep_cycle(&patterns), "{:?}", loaded.findings);
+        if let Some(program) = loaded.program {
             let [mut plain, mut driven] = [(); 2].map(|()| World { dice: fastrand::Rng::with_seed(seed), ran: Vec::new() });
-            prop_assert_eq!(plain.interpret(&patterns, 0), driven.drive(&closure));
+            prop_assert_eq!(plain.interpret(&patterns, 0), driven.drive(&program));
             prop_assert_eq!(plain.ran, driven.ran);
         }
     }
@@ -212,9 +215,9 @@ proptest! {
         text.replace_range(start..text.len().min(start + cut), &insert);
         let loaded = load(text);
         prop_assert!(loaded.findings.iter().all(|finding| finding.location.as_ref().is_some_and(|at| at.line > 0)));
-        if let Some(closure) = loaded.closure {
+        if let Some(program) = loaded.program {
             let mut world = World { dice: fastrand::Rng::with_seed(1), ran: Vec::new() };
-            let _ = world.drive(&closure);
+            let _ = world.drive(&program);
             prop_assert!(world.ran.len() <= FUEL);
         }
     }

@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::pattern::problems::{Problems, suggest};
-use crate::pattern::syntax::{At, Slot, Word};
+use crate::pattern::syntax::{At, ValueSlot, Word};
 use crate::pattern::template::{self, Piece};
 
 /// A value, with the key that it stands under.
@@ -121,11 +121,11 @@ impl<'a> Node<'a> {
         checked_name(self.literal("a reference never supplies a name; write it out")?, self.problems)
     }
 
-    pub fn slot(&self) -> Option<Slot> {
+    pub fn slot(&self) -> Option<ValueSlot> {
         let word = self.word()?;
         match template::pieces(&word.text)[..] {
-            [Piece::Reference(name, _)] => Some(Slot::Reference(Word { text: name.to_owned(), at: word.at })),
-            _ => self.literal("a reference must be the whole value here; only `text` values and output paths may embed one").map(Slot::Literal),
+            [Piece::Reference(name, _)] => Some(ValueSlot::Reference(Word { text: name.to_owned(), at: word.at })),
+            _ => self.literal("a reference must be the whole value here; only `text` values and output paths may embed one").map(ValueSlot::Literal),
         }
     }
 

@@ -8,8 +8,8 @@ use toml::de::DeTable;
 
 use super::LANGUAGE;
 use super::problems::{Problems, suggest};
-use super::sources::{File, Sources};
-use super::syntax::{At, Closure, Header, NOTHING, Parameter, ParameterKind, Pattern, StopClass, Word};
+use super::sources::{SourceFile, Sources};
+use super::syntax::{At, Header, NOTHING, Parameter, ParameterKind, Pattern, Program, StopClass, Word};
 use crate::finding::Code;
 use fields::{Fields, Node};
 
@@ -25,7 +25,7 @@ pub fn includes(text: &str) -> Vec<String> {
     list.iter().flat_map(Node::items).filter_map(|item| Some(item.word()?.text)).collect()
 }
 
-pub fn closure(sources: Sources, problems: &Problems) -> Closure {
+pub fn program(sources: Sources, problems: &Problems) -> Program {
     let (mut header, mut patterns) = (Header::default(), IndexMap::<String, Pattern>::new());
     for (number, file) in sources.files.iter().enumerate() {
         let start = At { file: number, ..At::default() };
@@ -68,8 +68,8 @@ pub fn closure(sources: Sources, problems: &Problems) -> Closure {
         }
         top.finish();
     }
-    let closure = Closure { header, patterns, sources };
-    if closure.patterns.len() > MOST_PATTERNS || closure.all_steps().count() > MOST_STEPS {
+    let program = Program { header, patterns, sources };
+    if program.patterns.len() > MOST_PATTERNS || program.all_steps().count() > MOST_STEPS {
         let message =
             format!("the closure is past the limit of {MOST_PATTERNS} patterns and {MOST_STEPS} steps");
         problems.fatal(
@@ -79,7 +79,7 @@ pub fn closure(sources: Sources, problems: &Problems) -> Closure {
             "keep lists of work in task files, and iterate with `for`",
         );
     }
-    closure
+    program
 }
 
 /// A file of another version is read no further than this.
@@ -111,7 +111,7 @@ fn compatible_header<'a>(top: &Fields<'a>) -> Option<Fields<'a>> {
     None
 }
 
-fn header(fields: Fields, file: &File) -> Header {
+fn header(fields: Fields, file: &SourceFile) -> Header {
     // An included file need not be runnable.
     let part = |key| if fields.at.file == 0 { fields.require(key) } else { fields.get(key) };
     for include in fields.get("include").iter().flat_map(Node::items).filter_map(|item| item.word()) {

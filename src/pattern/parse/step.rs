@@ -4,7 +4,7 @@ use super::fields::{self, Fields, Node};
 use crate::law::config::TimeLimit;
 use crate::pattern::machine::stays_inside;
 use crate::pattern::problems::suggest;
-use crate::pattern::syntax::{Branch, Kind, Output, Producer, Slot, Step, Word, Work};
+use crate::pattern::syntax::{Conditional, Output, Producer, Step, StepForm, ValueSlot, Word, Work};
 use crate::pattern::template;
 
 const TYPES: [&str; 7] = ["agent", "gate", "command", "for", "if", "stop", "call"];
@@ -23,15 +23,15 @@ pub fn parse(mut fields: Fields) -> Option<Step> {
         }
         "command" => producer(command(&fields), &fields),
         "for" => for_each(&fields),
-        "if" => Kind::If(branch(&fields)),
-        "stop" => Kind::Stop {
+        "if" => StepForm::If(branch(&fields)),
+        "stop" => StepForm::Stop {
             note: fields
                 .require("note")
                 .and_then(|node| node.literal("a note is plain text; the stop itself says where it is"))
                 .unwrap_or_default()
                 .text,
         },
-        "call" => Kind::Call {
+        "call" => StepForm::Call {
             pattern: name(&fields, "pattern"),
             arguments: own_keys(&fields, "parameters", Node::slot),
         },
@@ -57,14 +57,14 @@ fn name(fields: &Fields, key: &'static str) -> Word {
     fields.require(key).and_then(|node| node.name()).unwrap_or_default()
 }
 
-fn slot(fields: &Fields, key: &'static str) -> Slot {
+fn slot(fields: &Fields, key: &'static str) -> ValueSlot {
     let slot = fields.require(key).and_then(|node| node.slot());
-    if let Some(Slot::Literal(word)) = &slot
+    if let Some(ValueSlot::Literal(word)) = &slot
         && word.text.trim().is_empty()
     {
         fields.problems.error(word.at, format!("`{key}` is empty"), "give it a value");
     }
-    slot.unwrap_or(Slot::Literal(Word::default()))
+    slot.unwrap_or(ValueSlot::Literal(Word::default()))
 }
 
 fn own_keys<'a, T>(
@@ -98,8 +98,8 @@ fn command(fields: &Fields) -> Work {
     Work::Command { run: fields.require("run").and_then(|node| node.literal(hint)).unwrap_or_default().text }
 }
 
-fn producer(work: Work, fields: &Fields) -> Kind {
-    Kind::Produce(Producer {
+fn producer(work: Work, fields: &Fields) -> StepForm {
+    StepForm::Produce(Producer {
         work,
         outputs: fields::tables(fields, "outputs", "an output").into_iter().filter_map(output).collect(),
         diff: fields.get("diff").and_then(|node| node.name()),
@@ -153,17 +153,18 @@ keyword! {
     OnFailure { Stop = "stop", Continue = "continue" }
 }
 
-fn for_each(fields: &Fields) -> Kind {
+fn for_each(fields: &Fields) -> StepForm {
     let list = fields.require("list").and_then(|node| node.table("`list`"));
-    let directory = list.as_ref().map_or(Slot::Literal(Word::default()), |list| slot(list, "directory"));
+    let directory = list.as_ref().map_or(ValueSlot::Literal(Word::default()), |list| slot(list, "directory"));
     list.into_iter().for_each(Fields::finish);
     let continues = fields.get("fail").and_then(|node| node.keyword()) == Some(OnFailure::Continue);
-    Kind::For { directory, body: name(fields, "body"), continues }
+    StepForm::For { directory, body: name(fields, "body"), continues }
 }
 
-fn branch(fields: &Fields) -> Branch {
+fn branch(fields: &Fields) -> Conditional {
     let otherwise = fields.get("else").and_then(|node| node.name());
-    let mut branch = Branch { subject: Word::default(), arms: Vec::new(), otherwise, is_output_wide: false };
+    let mut branch =
+        Conditional { subject: Word::default(), arms: Vec::new(), otherwise, is_output_wide: false };
     let (Some(test), Some(then)) = (fields.require("if"), fields.require("then")) else { return branch };
     let forms = "write `if = { name = \"value\" }` with `then = \"pattern\"`, or `if = \"output\"` with `then = { value = \"pattern\", … }`";
     match (test.is_table(), then.is_table()) {
@@ -175,7 +176,8 @@ fn branch(fields: &Fields) -> Branch {
         (true, false) => match &test.table("`if`").map(Fields::into_entries).unwrap_or_default()[..] {
             [entry] => {
                 if let Some(arm) = entry.literal("test for a literal value").zip(then.name()) {
-                    (branch.subject, branch.arms) = (entry.key.clone(), vec![arm]);
+                    branch.subject = entry.key.clone();
+                    branch.arms = vec![arm];
                 }
             }
             _ => fields.problems.error(test.at(), "an `if` tests exactly one step or output", forms),

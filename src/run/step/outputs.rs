@@ -4,10 +4,12 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::driver::Driver;
 use crate::finding::{Context, Result};
 use crate::pattern::machine::Place;
 use crate::pattern::syntax::Output;
+use crate::run::context::RunContext;
+use crate::run::directory::Progress;
+use crate::run::files;
 use crate::text;
 
 pub(super) struct Target<'c> {
@@ -17,17 +19,8 @@ pub(super) struct Target<'c> {
     base: PathBuf,
 }
 
-/// Whatever is at `path`, without following a link.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
-}
-
-/// `None` is absence. An error says what the file holds instead of a value.
-pub(super) fn read_value(path: &Path, values: &[String]) -> std::result::Result<Option<String>, String> {
+/// Returns `None` if the file is absent. An error says what the file holds instead of a value.
+pub fn read_value(path: &Path, values: &[String]) -> std::result::Result<Option<String>, String> {
     const LONGEST: u64 = 1 << 20;
     let mut bytes = Vec::new();
     if path.symlink_metadata().is_err() {
@@ -77,35 +70,34 @@ impl Target<'_> {
     }
 }
 
-impl Driver<'_> {
-    /// The inner error is the step's failure, without its having run.
-    pub fn prepare_outputs<'c>(
-        &self,
-        outputs: &'c [Output],
-    ) -> Result<std::result::Result<Vec<Target<'c>>, String>> {
-        let (scope, invocation) = self.progress.position.scope();
-        fs::create_dir_all(self.path_of(&Place::State(invocation.to_string())))
-            .trying_to("make the state directory")?;
-        let target = |output| {
-            let place = scope.place_of(output, invocation)?;
-            let target = Target { output, path: self.path_of(&place), base: self.base_of(&place), place };
-            if target.escapes() { Err(target.refusal()) } else { Ok(target) }
-        };
-        let targets: Vec<Target> = match outputs.iter().map(target).collect() {
-            Ok(targets) => targets,
-            Err(failure) => return Ok(Err(failure)),
-        };
-        for Target { output, place, path, .. } in &targets {
-            // Last round's verdict must not answer for this one. A record in the work tree is there to be revised.
-            let is_revised = output.values.is_empty() && matches!(place, Place::Tree(_));
-            let cleared = if is_revised { Ok(()) } else { remove(path) };
-            match (cleared.and_then(|()| fs::create_dir_all(path.parent().unwrap_or(path))), place) {
-                (Err(cause), Place::Tree(_)) if cause.kind() != io::ErrorKind::StorageFull => {
-                    return Ok(Err(format!("the output {} cannot be written: {cause}", output.name)));
-                }
-                (result, _) => result.trying_to(format_args!("prepare {}", path.display()))?,
+/// Clears the places of a step's outputs. The inner error is the step's failure, without its having run.
+pub fn prepare<'c>(
+    context: &RunContext,
+    progress: &Progress,
+    outputs: &'c [Output],
+) -> Result<std::result::Result<Vec<Target<'c>>, String>> {
+    let (scope, invocation) = progress.position.scope();
+    fs::create_dir_all(context.path_of(&Place::State(invocation.to_string())))
+        .trying_to("make the state directory")?;
+    let target = |output| {
+        let place = scope.place_of(output, invocation)?;
+        let target = Target { output, path: context.path_of(&place), base: context.base_of(&place), place };
+        if target.escapes() { Err(target.refusal()) } else { Ok(target) }
+    };
+    let targets: Vec<Target> = match outputs.iter().map(target).collect() {
+        Ok(targets) => targets,
+        Err(failure) => return Ok(Err(failure)),
+    };
+    for Target { output, place, path, .. } in &targets {
+        // Last round's verdict must not answer for this one. A record in the work tree is there to be revised.
+        let is_revised = output.values.is_empty() && matches!(place, Place::Tree(_));
+        let cleared = if is_revised { Ok(()) } else { files::remove(path) };
+        match (cleared.and_then(|()| fs::create_dir_all(path.parent().unwrap_or(path))), place) {
+            (Err(cause), Place::Tree(_)) if cause.kind() != io::ErrorKind::StorageFull => {
+                return Ok(Err(format!("the output {} cannot be written: {cause}", output.name)));
             }
+            (result, _) => result.trying_to(format_args!("prepare {}", path.display()))?,
         }
-        Ok(Ok(targets))
     }
+    Ok(Ok(targets))
 }

@@ -1,27 +1,32 @@
-//! A run's folder: what it froze, what it has done, and who holds it.
+//! A run's directory: what the run froze, what it has done, and which process has locked it.
+//!
+//! Messages and the manual call this directory the run's book.
 
-pub mod journal;
-pub mod ledger;
-mod pen;
+pub mod journal_file;
 mod progress;
+pub mod progress_page;
+mod store;
+mod writer;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use pen::{FROZEN, Pen, live_state};
-pub use progress::{FORMAT, Id, Marker, Pin, Progress, Stage, Status, Tally, commit_of};
+pub use progress::{FORMAT, Id, Marker, Progress, RunManifest, RunStatus, Stage, Tally, commit_of};
+pub use store::Store;
+pub use writer::{FROZEN, RunWriter, live_state};
 
 use super::config;
+use super::wait::wait_until;
 use crate::finding::{Code, Context, Result, fail};
 use crate::law::disk;
 use crate::pattern::LANGUAGE;
 use crate::text;
-use journal::Record;
+use journal_file::Record;
 
 pub const RUNS: &str = ".gantry/runs";
 const WORK_TREES: &str = ".gantry/worktrees";
-pub const PIN: &str = "pin.toml";
+pub const MANIFEST: &str = "pin.toml";
 pub const PATTERNS: &str = "patterns";
 pub const MERGE_PATTERN: &str = "merge-pattern.toml";
 /// What the merge pattern includes, and its prompts.
@@ -31,19 +36,20 @@ pub const LISTS: &str = "lists";
 pub const STEPS: &str = "steps";
 /// Folders of `state/` besides the numbered ones.
 pub const INPUTS: &str = "inputs";
-pub const GIVEN: &str = "given";
+pub const STEP_INPUTS: &str = "given";
 const LOCK: &str = ".git/holder";
 
 #[derive(Debug, Clone)]
-pub struct Book {
+pub struct RunDir {
     pub name: String,
     pub folder: PathBuf,
     /// The top of the operator's checkout.
     pub project: PathBuf,
 }
 
-/// The lock goes with the process, however that ends.
-pub struct Hold(File);
+/// Only the process that has this may write in the run directory. The system releases it when that
+/// process ends, even by a kill.
+pub struct RunLock(File);
 
 pub fn is_run_name(name: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
@@ -71,7 +77,7 @@ fn ignored_folder(project: &Path, folder: &str) -> Result<PathBuf> {
     Ok(project.join(folder))
 }
 
-impl Book {
+impl RunDir {
     pub fn new(project: &Path, name: &str) -> Self {
         Self { name: name.to_owned(), folder: project.join(RUNS).join(name), project: project.to_owned() }
     }
@@ -82,29 +88,32 @@ impl Book {
             .flatten()
             .flatten()
             .filter_map(|entry| entry.file_name().into_string().ok());
-        let mut books: Vec<Self> = names
+        let mut run_dirs: Vec<Self> = names
             .filter(|name| is_run_name(name))
             .map(|name| Self::new(project, &name))
             .filter(Self::exists)
             .collect();
-        books.sort_by_cached_key(|book| {
-            (fs::metadata(book.folder.join(PIN)).and_then(|meta| meta.modified()).ok(), book.name.clone())
+        run_dirs.sort_by_cached_key(|run_dir| {
+            (
+                fs::metadata(run_dir.folder.join(MANIFEST)).and_then(|meta| meta.modified()).ok(),
+                run_dir.name.clone(),
+            )
         });
-        books
+        run_dirs
     }
 
     pub fn exists(&self) -> bool {
-        self.folder.join(PIN).is_file()
+        self.folder.join(MANIFEST).is_file()
     }
 
-    /// The book appears whole or not at all, and is held from its first moment.
-    pub fn create(&self, fill: impl FnOnce(&Book) -> Result<()>) -> Result<Hold> {
+    /// The run directory appears whole or not at all, and is locked from its first moment.
+    pub fn create(&self, fill: impl FnOnce(&RunDir) -> Result<()>) -> Result<RunLock> {
         let runs = ignored_folder(&self.project, RUNS)?;
         let mut folder =
             tempfile::Builder::new().prefix(".new-").tempdir_in(runs).trying_to("make the run's book")?;
-        let draft = Book { folder: folder.path().to_owned(), ..self.clone() };
-        crate::git::Store::init(&draft.folder)?;
-        let hold = draft.hold()?;
+        let draft = RunDir { folder: folder.path().to_owned(), ..self.clone() };
+        Store::init(&draft.folder)?;
+        let lock = draft.lock()?;
         fill(&draft)?;
         if fs::rename(&draft.folder, &self.folder).is_err() {
             return fail(
@@ -114,7 +123,7 @@ impl Book {
             );
         }
         folder.disable_cleanup(true);
-        Ok(hold)
+        Ok(lock)
     }
 
     pub fn work_tree(&self) -> PathBuf {
@@ -134,16 +143,16 @@ impl Book {
         format!("refs/gantry/{}/boundary", self.name)
     }
 
-    /// The plan that the run answers to, whatever its version.
+    /// The run's plan, by which it can be addressed. This reads a manifest of any version.
     pub fn plan(&self) -> Option<String> {
-        let table: toml::Table = disk::read_small(&self.folder.join(PIN)).ok()?.parse().ok()?;
+        let table: toml::Table = disk::read_small(&self.folder.join(MANIFEST)).ok()?.parse().ok()?;
         table.get("plan")?.as_str().map(str::to_owned)
     }
 
-    /// Refuses a pin of another version, without reading further.
-    pub fn pin(&self) -> Result<Pin> {
+    /// Refuses a manifest of another version, without reading further.
+    pub fn manifest(&self) -> Result<RunManifest> {
         let (label, text) =
-            (format!("{RUNS}/{}/{PIN}", self.name), disk::read_small(&self.folder.join(PIN))?);
+            (format!("{RUNS}/{}/{MANIFEST}", self.name), disk::read_small(&self.folder.join(MANIFEST))?);
         let table: toml::Table = config::parse(&label, &text)?;
         let stated = |key: &str| {
             table.get(key).map_or("none".to_owned(), |value| {
@@ -169,14 +178,15 @@ impl Book {
     }
 
     fn tail(&self, count: usize) -> Result<Vec<Vec<u8>>> {
-        let lines = File::open(self.folder.join(journal::FILE)).and_then(|file| journal::tail(&file, count));
+        let lines = File::open(self.folder.join(journal_file::FILE))
+            .and_then(|file| journal_file::tail(&file, count));
         Ok(lines.trying_to(format_args!("read the journal of run {}", self.name))?.0)
     }
 
     pub fn last_record(&self) -> Result<Record> {
         serde_json::from_slice(&self.tail(1)?.pop().unwrap_or_default()).or_else(|cause| {
             let message =
-                format!("the last line of {RUNS}/{}/{} is damaged: {cause}", self.name, journal::FILE);
+                format!("the last line of {RUNS}/{}/{} is damaged: {cause}", self.name, journal_file::FILE);
             fail(Code::ParseError, message, "delete that line, and the run goes on from the one before it")
         })
     }
@@ -191,12 +201,10 @@ impl Book {
             .trying_to("open the run's lock")
     }
 
-    pub fn hold(&self) -> Result<Hold> {
+    pub fn lock(&self) -> Result<RunLock> {
         let file = self.lock_file()?;
         // `status` holds the lock for a moment, to see whether anyone else does.
-        let is_free = (0..20)
-            .any(|_| file.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(10))).is_ok());
-        if !is_free {
+        if !wait_until(Duration::from_millis(200), || file.try_lock().is_ok()) {
             let message = format!("run {} is held by another process", self.name);
             return fail(
                 Code::RunBusy,
@@ -204,14 +212,14 @@ impl Book {
                 format!("watch it with `gantry status {0}`, or stop it with `gantry pause {0}`", self.name),
             );
         }
-        let hold = Hold(file);
+        let lock = RunLock(file);
         std::os::unix::fs::FileExt::write_all_at(
-            &hold.0,
+            &lock.0,
             format!("{:<12}", std::process::id()).as_bytes(),
             0,
         )
         .trying_to("write the run's lock")?;
-        Ok(hold)
+        Ok(lock)
     }
 
     /// The process that holds the run.

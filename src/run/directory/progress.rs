@@ -1,4 +1,4 @@
-//! The pin, which never changes, and the progress that each journal line holds in full.
+//! The manifest, which never changes, and the progress that each journal line holds in full.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::{self, Context};
 use crate::git::Oid;
-use crate::pattern::machine::{Place, Position, Stop, Value, Whereabouts};
-use crate::run::event::Usage;
-use crate::run::harness::Choice;
+use crate::pattern::machine::{Place, Position, StepLocation, Stop, Value};
+use crate::run::event::{Event, Usage};
+use crate::run::harness::HarnessChoice;
 
 pub const FORMAT: u32 = 1;
 
@@ -31,7 +31,7 @@ impl TryFrom<String> for Id {
     }
 }
 
-/// What every version of the pin has, so that any run can be told apart and inspected.
+/// What every version of the manifest has, so that any run can be told apart and inspected.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Marker {
     pub format_version: u32,
@@ -39,7 +39,7 @@ pub struct Marker {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Pin {
+pub struct RunManifest {
     #[serde(flatten)]
     pub marker: Marker,
     pub pattern: String,
@@ -49,15 +49,15 @@ pub struct Pin {
     pub start_branch: Option<String>,
     pub in_place: bool,
     pub merge: bool,
-    /// From the top of the repository if it lies there. The run answers to this address.
+    /// From the top of the repository if it lies there. Commands find the run by this path too.
     pub plan: Option<String>,
     pub mission: Option<String>,
-    pub harness: Option<Choice>,
+    pub harness: Option<HarnessChoice>,
     pub inputs: BTreeMap<String, Value>,
 }
 
 keyword! {
-    Status { Running = "running", Paused = "paused", Stopped = "stopped", Aborted = "aborted", Complete = "complete" }
+    RunStatus { Running = "running", Paused = "paused", Stopped = "stopped", Aborted = "aborted", Complete = "complete" }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -80,29 +80,29 @@ impl Stage {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Progress {
-    pub status: Status,
+    pub status: RunStatus,
     /// Why it is paused or stopped.
     pub stop: Option<Stop>,
     /// Something may be half done, so resuming goes back to the boundary. Otherwise it takes the files
     /// as they are, with whatever the operator has mended.
     pub in_flight: bool,
     pub stage: Stage,
-    pub at: Whereabouts,
+    pub at: StepLocation,
     pub position: Position,
     /// `setup` has run in the work tree.
     pub is_set_up: bool,
     /// The run's branch.
     pub tip: Id,
-    /// The newest commit of the starting branch that the run has taken in.
+    /// The newest commit of the starting branch that the run has merged.
     pub merged: Id,
     /// Under a mission: the trusted commit, and the tip that has passed a full verify.
     pub base: Option<Id>,
     pub verified: Option<Id>,
     /// Gantry has recorded the evidence at least once.
     pub is_recorded: bool,
-    /// The book's own commit of the live `state/`.
+    /// The run directory's own commit of the live `state/`.
     pub state: Option<Id>,
-    /// The accepted version of each plan file, as a tree in the book.
+    /// The accepted version of each plan file, as a tree in the run directory.
     pub plan: Vec<(Place, Id)>,
     pub tally: Tally,
     /// The last record that a step wrote, such as a handover.
@@ -118,7 +118,7 @@ pub struct Tally {
     pub usage: Usage,
 }
 
-impl Pin {
+impl RunManifest {
     /// The branch that the run commits on. `None` is a detached HEAD.
     pub fn branch(&self, run: &str) -> Option<String> {
         if self.in_place { self.start_branch.clone() } else { Some(format!("gantry/{run}")) }
@@ -126,6 +126,23 @@ impl Pin {
 }
 
 impl Progress {
+    /// Whether a driver has written a checkpoint. The first journal line is written before any has.
+    pub fn has_started(&self) -> bool {
+        self.state.is_some()
+    }
+
+    /// Sets how the run ended, and returns the event that says so.
+    pub fn end(&mut self, status: RunStatus, stop: Option<Stop>) -> Event {
+        self.status = status;
+        self.stop.clone_from(&stop);
+        Event::Ended { status, stop }
+    }
+
+    pub fn set_boundary(&mut self, commit: Oid) {
+        self.position.boundary = commit.to_string();
+    }
+
+    /// The commit that holds the work tree's files as the last finished action left them.
     pub fn boundary(&self) -> finding::Result<Oid> {
         commit_of(&self.position.boundary)
     }

@@ -39,12 +39,12 @@ pub fn tail(file: &File, count: usize) -> io::Result<(Vec<Vec<u8>>, u64)> {
     }
 }
 
-pub struct Journal {
+pub struct JournalFile {
     file: File,
     length: u64,
 }
 
-impl Journal {
+impl JournalFile {
     pub fn open(folder: &Path) -> io::Result<Self> {
         let file = File::options().read(true).append(true).create(true).open(folder.join(FILE))?;
         Ok(Self { length: tail(&file, 0)?.1, file })

@@ -1,0 +1,85 @@
+//! Moving HEAD, and the merges, rebases and locks that can be left unfinished around it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::{Identity, Oid, Repo};
+use crate::finding::{Context, Result};
+
+/// What git keeps while a merge, rebase or the like is unfinished, and the command that forgets it.
+const UNFINISHED: [(&str, &str); 5] = [
+    ("MERGE_HEAD", "merge"),
+    ("rebase-merge", "rebase"),
+    ("rebase-apply", "rebase"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+];
+
+impl Repo {
+    pub fn has_unfinished_operation(&self) -> bool {
+        UNFINISHED.iter().any(|(file, _)| self.git_dir.join(file).exists())
+    }
+
+    pub fn is_index_locked(&self) -> bool {
+        self.index.with_added_extension("lock").exists()
+    }
+
+    /// Unlocks the index, HEAD and these refs. The caller must know that no git process holds them.
+    pub fn remove_stale_locks<'r>(&self, refnames: impl IntoIterator<Item = &'r str>) {
+        let refs = refnames.into_iter().map(|name| self.common_dir.join(name));
+        let own = [self.index.clone(), self.git_dir.join("HEAD"), self.git_dir.join("ORIG_HEAD")];
+        for file in refs.chain(own) {
+            let _ = fs::remove_file(file.with_added_extension("lock"));
+        }
+    }
+
+    /// Whether HEAD is at `commit` and on `refname` (or detached, for `None`), as far as can be told
+    /// without starting git. The answer is false where refs are not plain files.
+    pub fn head_is_known_to_be(&self, refname: Option<&str>, commit: Oid) -> bool {
+        let holds = |file: PathBuf, text: String| {
+            fs::read_to_string(file).is_ok_and(|content| content.trim_end() == text)
+        };
+        let head = self.git_dir.join("HEAD");
+        match refname {
+            Some(name) => {
+                holds(head, format!("ref: {name}")) && holds(self.common_dir.join(name), commit.to_string())
+            }
+            None => holds(head, commit.to_string()),
+        }
+    }
+
+    /// Puts HEAD on `refname` (or detaches it), moves it and the index to `commit`, and forgets any
+    /// unfinished operation. The files stay as they are.
+    pub fn reset_head(&self, refname: Option<&str>, commit: Oid) -> Result<()> {
+        let git = || self.git().without_hooks();
+        let commit = commit.to_string();
+        match refname {
+            Some(name) => git().args(["symbolic-ref", "HEAD", name]).bytes()?,
+            None => git().args(["update-ref", "--no-deref", "HEAD", &commit]).bytes()?,
+        };
+        git().args(["reset", "--quiet", &commit, "--"]).bytes()?;
+        // This comes last, so that after a kill these files still show that the reset is unfinished.
+        for (file, command) in UNFINISHED {
+            if self.git_dir.join(file).exists() {
+                git().args([command, "--quit"]).output()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Merges `theirs` into the work tree without committing. Returns the paths that conflict.
+    pub fn begin_merge(&self, theirs: Oid) -> Result<Vec<String>> {
+        let git = || self.git().without_hooks().by(&Identity::GANTRY);
+        git().args(["update-index", "-q", "--refresh"]).output()?;
+        let merge = git()
+            .args(["-c", "rerere.enabled=false", "merge"])
+            .args(["--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures"])
+            .arg(theirs.to_string())
+            .output()?;
+        let listing = git().args(["diff", "--name-only", "--diff-filter=U", "-z"]).bytes()?;
+        if (listing.is_empty() && !merge.status.success()) || self.merge_heads()? != [theirs] {
+            return Err(super::command::reason(&merge)).trying_to("merge");
+        }
+        Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
+    }
+}

@@ -1,0 +1,115 @@
+//! Writing objects, and unpacking them into folders, without starting git.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::path::Path;
+
+use gix::objs::tree::{self, EntryKind};
+use gix::objs::{Kind as Object, TreeRefIter, WriteTo};
+
+use super::{Entry, Identity, Kind, Oid, Repo};
+use crate::finding::{Context, Result};
+
+/// Makes `folder` a repository that keeps its refs in plain files and never packs them, whatever the
+/// user's defaults are. HEAD is on `branch`.
+pub fn init_with_plain_refs(folder: &Path, branch: &str) -> std::io::Result<()> {
+    let git_dir = folder.join(".git");
+    fs::create_dir_all(git_dir.join("objects"))?;
+    fs::create_dir_all(git_dir.join("refs/heads"))?;
+    fs::write(git_dir.join("config"), "[core]\n\trepositoryformatversion = 0\n[gc]\n\tauto = 0\n")?;
+    fs::write(git_dir.join("HEAD"), format!("ref: refs/heads/{branch}\n"))
+}
+
+impl Repo {
+    /// Moves a branch of a repository that [`init_with_plain_refs`] made, and that has one writer.
+    /// The file is overwritten in one write, which a kill cannot tear.
+    pub fn overwrite_plain_branch(&self, branch: &str, commit: Oid) -> std::io::Result<()> {
+        let path = self.git_dir.join("refs/heads").join(branch);
+        let file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
+        file.write_all_at(format!("{commit}\n").as_bytes(), 0)
+    }
+
+    pub fn write_blob(&self, content: &[u8]) -> Result<Oid> {
+        self.objects.write_bytes(Object::Blob, content)
+    }
+
+    /// Like [`Repo::write_blob`], for content that is too large to hold in memory.
+    pub fn write_blob_from(&self, size: u64, content: &mut dyn Read) -> Result<Oid> {
+        self.objects.write(Object::Blob, size, content)
+    }
+
+    pub fn write_tree(&self, entries: Vec<(Vec<u8>, Entry)>) -> Result<Oid> {
+        let entry = |(name, Entry { kind, id }): (Vec<u8>, Entry)| {
+            let kind = match kind {
+                Kind::File => EntryKind::Blob,
+                Kind::Executable => EntryKind::BlobExecutable,
+                Kind::Symlink => EntryKind::Link,
+                Kind::Submodule => EntryKind::Commit,
+                Kind::Directory => EntryKind::Tree,
+            };
+            tree::Entry { mode: kind.into(), filename: name.into(), oid: id }
+        };
+        let mut tree = gix::objs::Tree { entries: entries.into_iter().map(entry).collect() };
+        tree.entries.sort();
+        let mut bytes = Vec::new();
+        tree.write_to(&mut bytes).trying_to("encode a tree")?;
+        self.objects.write_bytes(Object::Tree, &bytes)
+    }
+
+    /// Writes an unsigned commit in Gantry's own name. No ref leads to it yet.
+    pub fn write_commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+        let Identity { name, email } = Identity::GANTRY;
+        let gantry = gix::actor::Signature {
+            name: name.as_ref().into(),
+            email: email.as_ref().into(),
+            time: gix::date::Time::now_utc(),
+        };
+        let commit = gix::objs::Commit {
+            tree,
+            parents: parents.into(),
+            author: gantry.clone(),
+            committer: gantry,
+            encoding: None,
+            message: format!("{}\n", crate::text::printable(message)).into(),
+            extra_headers: Vec::new(),
+        };
+        let mut bytes = Vec::new();
+        commit.write_to(&mut bytes).trying_to("encode a commit")?;
+        self.objects.write(Object::Commit, bytes.len() as u64, &mut bytes.as_slice())
+    }
+
+    /// Writes out `entry` at `path`, where nothing stands yet. Folders may be there already.
+    pub fn unpack_entry(&self, entry: Entry, path: &Path) -> Result<()> {
+        let writing = format!("write {}", path.display());
+        match entry.kind {
+            Kind::Directory => {
+                // This refuses names that would lead out of the folder.
+                self.tree(entry.id)?;
+                fs::create_dir_all(path).trying_to(&writing)?;
+                let bytes =
+                    if entry.id.is_empty_tree() { Vec::new() } else { self.object(entry.id, "tree")? };
+                for child in TreeRefIter::from_bytes(&bytes, self.objects.hash)
+                    .flatten()
+                    .filter(|child| child.filename != ".git")
+                {
+                    self.unpack_entry(
+                        Entry { kind: child.mode.kind().into(), id: child.oid.to_owned() },
+                        &path.join(OsStr::from_bytes(child.filename)),
+                    )?;
+                }
+                Ok(())
+            }
+            Kind::Symlink => {
+                std::os::unix::fs::symlink(OsStr::from_bytes(&self.blob(entry.id)?), path).trying_to(writing)
+            }
+            Kind::File => fs::write(path, self.blob(entry.id)?).trying_to(writing),
+            Kind::Executable => fs::write(path, self.blob(entry.id)?)
+                .and_then(|()| fs::set_permissions(path, fs::Permissions::from_mode(0o755)))
+                .trying_to(writing),
+            Kind::Submodule => Ok(()),
+        }
+    }
+}

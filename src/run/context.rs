@@ -1,0 +1,95 @@
+//! The facts about a run that do not change while one process drives it.
+
+use std::path::PathBuf;
+
+use super::config::RunConfig;
+use super::directory::{RunDir, RunManifest, STATE, STEP_INPUTS, Stage};
+use super::{Settings, files};
+use crate::finding::{Context, Result};
+use crate::git::{Oid, Repo};
+use crate::pattern::machine::Place;
+use crate::pattern::syntax::Program;
+
+/// The parts of the driver share this by reference, so none of them can change it.
+pub(super) struct RunContext<'a> {
+    /// The operator's checkout.
+    pub project: &'a Repo,
+    pub settings: &'a Settings,
+    pub config: RunConfig,
+    pub run_dir: &'a RunDir,
+    pub manifest: RunManifest,
+    pub programs: Programs,
+    /// The top of the work tree that steps run in.
+    pub root: PathBuf,
+}
+
+/// The patterns that the run froze when it started.
+pub(super) struct Programs {
+    pub work: Program,
+    /// Resolves conflicts with the starting branch.
+    pub merge: Program,
+}
+
+impl Programs {
+    /// The program that the position points into during `stage`.
+    pub fn of(&self, stage: &Stage) -> &Program {
+        match stage {
+            Stage::Work | Stage::Land => &self.work,
+            Stage::Merge { .. } => &self.merge,
+        }
+    }
+}
+
+/// A file that Gantry writes for steps. It lies under `state/`, where an agent's sandbox lets it read.
+#[derive(Clone, Copy)]
+pub(super) enum StepInput {
+    Diff,
+    PlanDiff,
+    Findings,
+}
+
+impl StepInput {
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Diff => "diff.patch",
+            Self::PlanDiff => "plan.patch",
+            Self::Findings => "findings.txt",
+        }
+    }
+}
+
+impl RunContext<'_> {
+    pub fn path_of(&self, place: &Place) -> PathBuf {
+        self.base_of(place).join(place.path()).components().collect()
+    }
+
+    /// The folder that the place's path counts from.
+    pub fn base_of(&self, place: &Place) -> PathBuf {
+        match place {
+            Place::Tree(_) => self.root.clone(),
+            Place::State(_) => self.run_dir.folder.join(STATE),
+        }
+    }
+
+    pub fn step_input_path(&self, input: StepInput) -> PathBuf {
+        self.path_of(&Place::State(format!("{STEP_INPUTS}/{}", input.file_name())))
+    }
+
+    pub fn write_step_input(&self, input: StepInput, content: &[u8]) -> Result<()> {
+        let path = self.step_input_path(input);
+        files::remove(&path)
+            .and_then(|()| std::fs::create_dir_all(self.path_of(&Place::State(STEP_INPUTS.to_owned()))))
+            .and_then(|()| std::fs::write(&path, content))
+            .trying_to(format_args!("write {}", path.display()))
+    }
+
+    /// Where the branch that the run started from is now.
+    pub fn start_branch_tip(&self) -> Result<Option<Oid>> {
+        let Some(branch) = &self.manifest.start_branch else { return Ok(None) };
+        match self.project.resolve(&format!("refs/heads/{branch}"))? {
+            // A clone made for a job may have only the remote's copy.
+            None if !self.manifest.merge => self.project.resolve(&format!("refs/remotes/origin/{branch}")),
+            tip => Ok(tip),
+        }
+    }
+}

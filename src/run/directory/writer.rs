@@ -1,0 +1,123 @@
+//! Writing in a run directory, which the caller has locked.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::FileExt;
+
+use serde::de::IgnoredAny;
+
+use super::journal_file::{JournalFile, Record};
+use super::progress_page::{self, ProgressPage};
+use super::{
+    INPUTS, Id, MANIFEST, MERGE_FOLDER, MERGE_PATTERN, PATTERNS, Progress, RunDir, RunManifest, STATE,
+    STEP_INPUTS, Store,
+};
+use crate::finding::{Context, Result};
+use crate::git::{Entry, Oid, Repo};
+use crate::run::event::Event;
+use crate::text;
+
+/// What a run has frozen.
+pub const FROZEN: [&str; 4] = [MANIFEST, PATTERNS, MERGE_PATTERN, MERGE_FOLDER];
+
+pub struct RunWriter {
+    run_dir: RunDir,
+    store: Store,
+    /// The number of the last journal line.
+    seq: u64,
+    journal: JournalFile,
+    progress_page: ProgressPage,
+    head: Option<Oid>,
+    frozen: Vec<(Vec<u8>, Entry)>,
+}
+
+/// The folders of `state/` that a step could still change.
+pub fn live_state(progress: &Progress) -> BTreeSet<String> {
+    progress.position.live_state().into_iter().chain([INPUTS, STEP_INPUTS].map(str::to_owned)).collect()
+}
+
+impl RunWriter {
+    pub fn open(run_dir: &RunDir) -> Result<Self> {
+        let mut store = Store::new(Repo::open(&run_dir.folder)?.marked(&run_dir.mark()));
+        let journal = JournalFile::open(&run_dir.folder).trying_to("open the journal")?;
+        let (mut progress_page, mut seq) = (ProgressPage::default(), 0);
+        for record in run_dir
+            .tail(progress_page::MOST_LINES)?
+            .iter()
+            .filter_map(|line| serde_json::from_slice::<Record<IgnoredAny>>(line).ok())
+        {
+            progress_page.push(&record.time, &record.events);
+            seq = record.seq;
+        }
+        let mut frozen = Vec::new();
+        for name in FROZEN {
+            frozen.extend(store.put(&run_dir.folder.join(name))?.map(|entry| (name.into(), entry)));
+        }
+        Ok(Self {
+            run_dir: run_dir.clone(),
+            head: store.repo().resolve("HEAD")?,
+            store,
+            seq,
+            journal,
+            progress_page,
+            frozen,
+        })
+    }
+
+    pub fn store(&mut self) -> &mut Store {
+        &mut self.store
+    }
+
+    pub fn last_line_number(&self) -> u64 {
+        self.seq
+    }
+
+    /// Commits the live part of `state/` in the run directory, so that a step in flight can be undone there too.
+    pub fn save_state(&mut self, progress: &Progress) -> Result<Id> {
+        let state = self.store.put_some(&self.run_dir.folder.join(STATE), live_state(progress))?;
+        let tree = self
+            .store
+            .repo()
+            .write_tree([&self.frozen[..], &[(STATE.into(), Entry::folder(state))]].concat())?;
+        let commit = self.store.commit(self.head, tree, &format!("Before {}", progress.at))?;
+        self.head = Some(commit);
+        Ok(Id(commit))
+    }
+
+    /// Puts the live part of `state/` back as it was saved. What is there now stays in the run directory's history.
+    pub fn restore_state(&mut self, progress: &Progress) -> Result<()> {
+        // A run that was fetched from a remote has its files, but not their history.
+        let Some(saved) = progress.state.filter(|saved| self.store.repo().commit(saved.0).is_ok()) else {
+            return Ok(());
+        };
+        self.save_state(progress)?;
+        let saved = self.store.repo().snapshot(saved.0)?;
+        for name in live_state(progress) {
+            let (inside, path) = (format!("{STATE}/{name}"), self.run_dir.folder.join(STATE).join(&name));
+            crate::run::files::remove(&path).trying_to(format_args!("clear {inside}"))?;
+            if let Some(entry) = saved.stored(&inside)? {
+                self.store.repo().unpack_entry(entry, &path)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn append(&mut self, events: &[Event], manifest: &RunManifest, progress: &Progress) -> Result<()> {
+        let record = Record { seq: self.seq + 1, time: text::now(), events: events.to_vec(), progress };
+        self.journal.append(&record).trying_to("write the journal")?;
+        self.seq += 1;
+        self.progress_page.push(&record.time, events);
+        // The page is overwritten in place, since a rename would wait for the disk. If this fails, the
+        // next checkpoint mends it.
+        let page = self.progress_page.render(&self.run_dir.name, manifest, progress);
+        let file = fs::File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(self.run_dir.folder.join(progress_page::FILE));
+        let _ = file.and_then(|file| {
+            file.write_all_at(page.as_bytes(), 0).and_then(|()| file.set_len(page.len() as u64))
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! Copying and removing files and folders.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+/// Removes whatever is at `path`, without following a link.
+pub(super) fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Copies what links lead to, so that editing the copy cannot reach the original.
+pub(super) fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    let meta = fs::metadata(from)?;
+    if meta.is_dir() {
+        fs::create_dir_all(to)?;
+        let names = fs::read_dir(from)?
+            .flatten()
+            .map(|entry| entry.file_name())
+            .filter(|name| name != ".git" && name != ".gantry");
+        names.into_iter().try_for_each(|name| copy(&from.join(&name), &to.join(&name)))
+    } else if meta.is_file() {
+        fs::copy(from, to)?;
+        fs::set_permissions(to, PermissionsExt::from_mode(meta.permissions().mode() | 0o600))
+    } else {
+        Err(io::Error::other(format!("{} is not a regular file", from.display())))
+    }
+}

@@ -1,0 +1,243 @@
+//! Everything between a run and the branch that it started from: commit the work, merge in what that
+//! branch has gained, verify, and move that branch forward.
+
+use std::collections::BTreeMap;
+
+use super::context::RunContext;
+use super::directory::{Id, Stage};
+use super::governance::Governance;
+use super::interrupt::{Halt, Interrupt, Interruptible};
+use super::journal::Journal;
+use super::verification::verify_before_merge;
+use super::work_tree::{NewCommit, WorkTree};
+use super::{ResumeFrom, conflicts};
+use crate::finding::Result;
+use crate::git::{Oid, Repo};
+use crate::law::layout;
+use crate::pattern::machine::{Position, Value};
+use crate::pattern::syntax::StopClass;
+use crate::text;
+
+/// All that it must remember is in the journal, so one is made for each action.
+pub(super) struct Lander<'p, 'a> {
+    context: &'a RunContext<'a>,
+    journal: &'p mut Journal<'a>,
+    work_tree: &'p mut WorkTree<'a>,
+    governance: &'p mut Governance<'a>,
+}
+
+#[derive(PartialEq)]
+pub(super) enum LandingState {
+    Unfinished,
+    Complete,
+}
+
+fn blocked(note: String) -> Interrupt {
+    Halt::Blocked(StopClass::Merge, note).into()
+}
+
+impl<'p, 'a> Lander<'p, 'a> {
+    pub fn new(
+        context: &'a RunContext<'a>,
+        journal: &'p mut Journal<'a>,
+        work_tree: &'p mut WorkTree<'a>,
+        governance: &'p mut Governance<'a>,
+    ) -> Self {
+        Self { context, journal, work_tree, governance }
+    }
+
+    /// Called when the machine has come to the end of the run's pattern, or of the merge pattern.
+    pub fn finish_pattern(&mut self) -> Interruptible<()> {
+        if let Stage::Merge { theirs, conflicts } = self.journal.progress().stage.clone() {
+            self.commit_resolution(theirs.0, &conflicts)?;
+        }
+        self.journal.progress_mut().stage = Stage::Land;
+        Ok(())
+    }
+
+    /// Does only the next thing that is left to do, so that each has a checkpoint before it.
+    pub fn advance(&mut self) -> Interruptible<LandingState> {
+        if self.commit(&self.work_subject(), None)?.is_some() {
+            return Ok(LandingState::Unfinished);
+        }
+        let project = self.context.project;
+        let progress = self.journal.progress();
+        let tip = progress.tip.0;
+        let is_governed = self.governance.mission().is_some();
+        let target = self.merge_target()?;
+        if let Some(target) = target {
+            // The target also contains a run that has no commits of its own. Under a mission, such a
+            // run has not landed: it must still record its evidence and pass verify.
+            let is_empty_mission = is_governed && progress.tip == progress.merged;
+            if !is_empty_mission && project.contains(target, tip)? {
+                return Ok(LandingState::Complete);
+            }
+            if !project.contains(tip, target)? {
+                self.merge_start_branch(target)?;
+                return Ok(LandingState::Unfinished);
+            }
+        }
+        if is_governed && progress.verified != Some(Id(tip)) {
+            verify_before_merge(self.context, self.journal, self.work_tree, self.governance)?;
+            return Ok(LandingState::Unfinished);
+        }
+        match target {
+            Some(target) => self.fast_forward_start_branch(target, tip),
+            None => Ok(LandingState::Complete),
+        }
+    }
+
+    /// On starting or resuming, takes account of what the starting branch has gained meanwhile.
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.drop_outdated_merge()?;
+        let progress = self.journal.progress();
+        if let Some(theirs) = progress.stage.merging() {
+            return self.read_mission_from(theirs);
+        }
+        self.read_mission_from(progress.merged.0)?;
+        if self.context.manifest.mission.is_some() {
+            self.merge_new_law()?;
+        }
+        Ok(())
+    }
+
+    fn start_branch(&self) -> &'a str {
+        self.context.manifest.start_branch.as_deref().unwrap_or_default()
+    }
+
+    fn work_subject(&self) -> String {
+        let manifest = &self.context.manifest;
+        match &manifest.plan {
+            Some(plan) => format!("Run {} on {}", manifest.pattern, plan.rsplit('/').next().unwrap_or(plan)),
+            None => format!("Run {}", manifest.pattern),
+        }
+    }
+
+    fn merge_subject(&self) -> String {
+        format!("Merge {} into run {}", self.start_branch(), self.context.run_dir.name)
+    }
+
+    fn commit(&mut self, subject: &str, merges: Option<Oid>) -> Result<Option<Oid>> {
+        self.work_tree
+            .commit(self.journal, &NewCommit { subject, merges, mission: self.governance.mission() })
+    }
+
+    fn read_mission_from(&mut self, start: Oid) -> Result<()> {
+        self.governance.follow_start_branch(self.work_tree.repo(), self.journal.progress_mut(), start)
+    }
+
+    /// The tip of the starting branch, or `None` if the work is to stay on the run's branch.
+    fn merge_target(&self) -> Interruptible<Option<Oid>> {
+        if !self.context.manifest.merge {
+            return Ok(None);
+        }
+        match self.context.start_branch_tip()? {
+            None => Err(blocked(format!(
+                "the branch {}, which the run started from, is gone",
+                self.start_branch()
+            ))),
+            tip => Ok(tip),
+        }
+    }
+
+    fn fast_forward_start_branch(&self, from: Oid, to: Oid) -> Interruptible<LandingState> {
+        let run_dir = self.context.run_dir;
+        let branch = self.start_branch();
+        match Repo::open(&run_dir.project)?.marked(&run_dir.mark()).fast_forward(branch, from, to) {
+            Ok(()) => Ok(LandingState::Complete),
+            // Someone has just moved the branch, so the next round merges it again.
+            Err(_) if self.context.start_branch_tip()? != Some(from) => Ok(LandingState::Unfinished),
+            Err(error) => Err(blocked(format!(
+                "{branch} could not be moved forward, and both branches are intact: {}",
+                error.message
+            ))),
+        }
+    }
+
+    fn merge_start_branch(&mut self, target: Oid) -> Result<()> {
+        let conflicts = self.work_tree.begin_merge(self.journal, target)?;
+        if conflicts.is_empty() {
+            self.commit(&self.merge_subject(), Some(target))?;
+        } else {
+            self.journal.note(format!(
+                "{} has moved, and conflicts in {}",
+                self.start_branch(),
+                text::list(&conflicts)
+            ));
+            self.enter_merge_pattern(&conflicts);
+            self.journal.progress_mut().stage = Stage::Merge { theirs: Id(target), conflicts };
+        }
+        self.read_mission_from(target)
+    }
+
+    fn enter_merge_pattern(&mut self, conflicts: &[String]) {
+        let progress = self.journal.progress_mut();
+        let Position { boundary, counter, .. } = progress.position.clone();
+        let inputs = BTreeMap::from([("conflicts".to_owned(), Value::Text(conflicts.join("\n")))]);
+        progress.position =
+            Position::new(&self.context.programs.merge, &inputs, &boundary, boundary.clone(), counter);
+    }
+
+    fn commit_resolution(&mut self, theirs: Oid, paths: &[String]) -> Interruptible<()> {
+        if let Some(path) = paths.iter().find(|path| conflicts::has_markers(&self.context.root.join(path))) {
+            self.enter_merge_pattern(paths);
+            return Err(blocked(format!("{path} still has conflict markers")));
+        }
+        let undone =
+            conflicts::undone_by_resolution(self.work_tree.repo(), self.journal.progress(), theirs, paths)?;
+        if !undone.is_empty() {
+            self.abandon_merge()?;
+            return Err(blocked(format!(
+                "the merge was aborted, which would undo the changes to {}; resuming begins it again",
+                text::list(undone)
+            )));
+        }
+        self.commit(&self.merge_subject(), Some(theirs))?;
+        Ok(())
+    }
+
+    /// A merge that was left halfway starts again if either branch has moved since.
+    fn drop_outdated_merge(&mut self) -> Result<()> {
+        let progress = self.journal.progress();
+        let Some(theirs) = progress.stage.merging() else { return Ok(()) };
+        if self.context.settings.resume_from == ResumeFrom::EntryPattern
+            || self.context.start_branch_tip()? != Some(theirs)
+            || self.context.project.contains(progress.tip.0, theirs)?
+        {
+            self.abandon_merge()?;
+        }
+        Ok(())
+    }
+
+    fn abandon_merge(&mut self) -> Result<()> {
+        self.journal.progress_mut().stage = Stage::Land;
+        self.work_tree.abandon_merge(self.journal)
+    }
+
+    /// Merges the starting branch early if its law has changed, so that a new stamp takes effect.
+    fn merge_new_law(&mut self) -> Result<()> {
+        let Some(target) = self.context.start_branch_tip()? else { return Ok(()) };
+        let project = self.context.project;
+        let progress = self.journal.progress();
+        if self.context.manifest.in_place {
+            // A Planner's commits are on the run's own branch already. If the mission cannot be read
+            // there, the one from the starting commit stays in force.
+            let _ = self.governance.read_mission(self.work_tree.repo(), progress, progress.tip.0);
+            return Ok(());
+        }
+        let changes = project.snapshot(target)?.changes_since(&project.snapshot(progress.merged.0)?)?;
+        let has_new_law = changes.iter().any(|change| layout::is_law(&change.path));
+        if !has_new_law || project.contains(progress.tip.0, target)? {
+            return Ok(());
+        }
+        let subject = self.merge_subject();
+        let commit =
+            NewCommit { subject: &subject, merges: Some(target), mission: self.governance.mission() };
+        if self.work_tree.merge_under_uncommitted_work(self.journal, target, &commit)?.is_none() {
+            self.journal.note("the starting branch has new law, and conflicts with the run's work; merge it in the run's work tree, then resume");
+            return Ok(());
+        }
+        self.journal.note("took in new law from the starting branch");
+        self.read_mission_from(target)
+    }
+}

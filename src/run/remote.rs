@@ -1,0 +1,120 @@
+//! A run outlives its machine: its run directory goes to a remote as one ref, and comes back in another clone.
+
+use super::Settings;
+use super::directory::{self, Progress, RunDir, RunLock, RunStatus, Store, journal_file, progress_page};
+use crate::finding::{Code, Context, Result, fail};
+use crate::git::{Entry, Oid, PushError, Repo};
+use crate::law::disk;
+
+pub(super) fn pushed_ref(name: &str) -> String {
+    format!("refs/gantry/{name}/book")
+}
+
+/// Pushes the run directory as one commit, and once the run has halted its branch too. That commit has
+/// the boundary and the branch's tip as parents, so the work goes along. It also has `last`, the one
+/// pushed before, so that of two jobs with the same run, only one can go on.
+pub(super) fn push(
+    project: &Repo,
+    run_dir: &RunDir,
+    progress: &Progress,
+    settings: &Settings,
+    last: Option<Oid>,
+) -> Result<Option<Oid>> {
+    let Some(remote) = &settings.push else { return Ok(last) };
+    let mut store = Store::new(Repo::open(&run_dir.project)?);
+    let transcripts = settings.push_transcripts.then_some(directory::STEPS);
+    let mut entries = vec![(
+        directory::STATE.into(),
+        Entry::folder(
+            store.put_some(&run_dir.folder.join(directory::STATE), directory::live_state(progress))?,
+        ),
+    )];
+    for name in directory::FROZEN
+        .into_iter()
+        .chain([journal_file::FILE, progress_page::FILE, directory::LISTS])
+        .chain(transcripts)
+    {
+        if let Some(entry) = store.put(&run_dir.folder.join(name))? {
+            entries.push((name.into(), entry));
+        }
+    }
+    let parents: indexmap::IndexSet<Oid> =
+        last.into_iter().chain([progress.boundary()?, progress.tip.0]).collect();
+    let commit = store.repo().write_commit(
+        store.repo().write_tree(entries)?,
+        &Vec::from_iter(parents),
+        &format!("Run {}: {}", run_dir.name, progress.status),
+    )?;
+    // The local ref moves before the push, so that a kill in between cannot leave the remote ahead.
+    project.set_ref(&pushed_ref(&run_dir.name), commit)?;
+
+    let mut refs = vec![(commit, pushed_ref(&run_dir.name))];
+    if progress.status != RunStatus::Running {
+        refs.push((progress.tip.0, format!("refs/heads/gantry/{}", run_dir.name)));
+    }
+    push_with_retries(project, remote, &refs)?;
+    Ok(Some(commit))
+}
+
+fn push_with_retries(project: &Repo, remote: &str, refs: &[(Oid, String)]) -> Result<()> {
+    const MOST_TRIES: u64 = 3;
+    let mut tries = 1;
+    loop {
+        match project.push_atomically(remote, refs) {
+            Ok(()) => return Ok(()),
+            Err(PushError::Failed(_)) if tries < MOST_TRIES => {
+                std::thread::sleep(std::time::Duration::from_secs(tries))
+            }
+            Err(PushError::Failed(error) | PushError::Rejected(error)) => return Err(error),
+        }
+        tries += 1;
+    }
+}
+
+/// Pushes a run that is complete already.
+pub(super) fn publish(
+    project: &Repo,
+    run_dir: &RunDir,
+    progress: &Progress,
+    settings: &Settings,
+) -> Result<()> {
+    push(project, run_dir, progress, settings, project.resolve(&pushed_ref(&run_dir.name))?).map(drop)
+}
+
+/// Brings a run's run directory into this clone, if `remote` or an earlier fetch has it.
+pub fn fetch(project: &Repo, name: &str, remote: Option<&str>) -> Result<Option<(RunDir, RunLock)>> {
+    let (run_dir, refname) = (RunDir::new(project.root()?, name), pushed_ref(name));
+    if !directory::is_run_name(name) || run_dir.exists() {
+        return Ok(None);
+    }
+    if let Some(remote) = remote {
+        project.fetch_own(remote, &refname, &refname)?;
+    }
+    let Some(commit) = project.resolve(&refname)? else { return Ok(None) };
+    let lock = run_dir.create(|draft| {
+        project.unpack_entry(Entry::folder(project.commit(commit)?.tree), &draft.folder)?;
+        let mut manifest = draft.manifest()?;
+        // This checkout is not the one that the run was given, so it gets a work tree of its own.
+        manifest.in_place = false;
+        manifest.merge &= match &manifest.start_branch {
+            Some(branch) => project.resolve(&format!("refs/heads/{branch}"))?.is_some(),
+            None => false,
+        };
+        let tip = draft.last_record()?.progress.tip.0;
+        if let Some(own) = project.resolve(&format!("refs/heads/gantry/{name}"))?
+            && !project.contains(tip, own)?
+        {
+            return fail(
+                Code::InvalidArgument,
+                format!("the branch gantry/{name} has commits that the run does not know"),
+                "rename the branch, then resume",
+            );
+        }
+        disk::write(
+            &draft.folder,
+            directory::MANIFEST,
+            toml::to_string(&manifest).trying_to("write the pin")?,
+        )
+    })?;
+    Ok(Some((run_dir, lock)))
+}

@@ -1,0 +1,185 @@
+//! Running one producing step: an agent, a gate or a command.
+
+mod agent;
+mod briefing;
+mod gate;
+mod outputs;
+mod setup;
+mod supervisor;
+
+use std::time::Instant;
+
+pub(super) use outputs::read_value;
+
+use super::context::{RunContext, StepInput};
+use super::directory::{self, Progress};
+use super::event::{Event, StepOutcome, Usage};
+use super::governance::Governance;
+use super::interrupt::{Interrupt, Interruptible};
+use super::journal::Journal;
+use super::work_tree::WorkTree;
+use crate::finding::Result;
+use crate::pattern::machine::Reply;
+use crate::pattern::syntax::{Producer, Step, StepKind, Work};
+use crate::process::Catcher;
+use briefing::Briefing;
+use outputs::Target;
+use supervisor::Supervisor;
+
+pub(super) struct StepRunner<'a> {
+    context: &'a RunContext<'a>,
+    supervisor: Supervisor<'a>,
+}
+
+/// How a step's process ended. What it wrote is judged afterwards.
+#[derive(Default)]
+struct StepResult {
+    failure: Option<String>,
+    /// The harness refused one of the agent's tools.
+    refusal: Option<String>,
+    usage: Option<Usage>,
+}
+
+impl StepResult {
+    fn from_failure(failure: Option<String>) -> Self {
+        Self { failure, ..Self::default() }
+    }
+}
+
+impl<'a> StepRunner<'a> {
+    pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
+        Self { context, supervisor: Supervisor::new(context, signals) }
+    }
+
+    /// Halts if the operator, a signal or the time limit asks for that.
+    pub fn halt_if_requested(&self) -> Interruptible<()> {
+        self.supervisor.halt_if_requested()
+    }
+
+    /// Prepares a new work tree before its first step.
+    pub fn set_up(
+        &self,
+        journal: &mut Journal,
+        work_tree: &mut WorkTree,
+        governance: &Governance,
+    ) -> Interruptible<()> {
+        setup::run(self.context, &self.supervisor, journal, work_tree, governance)
+    }
+
+    /// Runs the step, and makes its result the boundary. A step that halts the run is undone.
+    pub fn run(
+        &mut self,
+        step: &Step,
+        producer: &Producer,
+        journal: &mut Journal,
+        work_tree: &mut WorkTree,
+        governance: &Governance,
+    ) -> Interruptible<Reply> {
+        let kind = producer.work.kind();
+        if kind == StepKind::Agent {
+            self.supervisor.admit_agent(journal.watcher())?;
+        }
+        let at = journal.progress().at.clone();
+        journal.watcher().event(&Event::StepStarted { at: at.clone(), kind });
+        let started = Instant::now();
+        let boundary_before = journal.progress().position.boundary.clone();
+        let (result, targets) = match outputs::prepare(self.context, journal.progress(), &producer.outputs)? {
+            Ok(targets) => (self.execute(producer, &targets, journal, work_tree, governance), targets),
+            Err(failure) => (Ok(StepResult::from_failure(Some(failure))), Vec::new()),
+        };
+        if matches!(result, Err(Interrupt::Halt(_))) {
+            work_tree.roll_back(journal)?;
+        }
+        let StepResult { mut failure, refusal, usage } = result?;
+        let duration = started.elapsed();
+        work_tree.capture(journal, &format!("After {at}"))?;
+
+        let progress = journal.progress_mut();
+        let mut outputs = Vec::new();
+        for target in &targets {
+            let value = match target.read() {
+                Ok(value) => value,
+                Err(problem) => {
+                    failure.get_or_insert(problem);
+                    None
+                }
+            };
+            outputs.push((target.output.name.text.clone(), target.place.clone(), value));
+            if target.output.values.is_empty() && target.path.is_file() {
+                progress.last_written = Some(target.place.clone());
+            }
+        }
+        // A refused tool fails the step only if the agent produced nothing, or left out a verdict.
+        if let Some(tool) = refusal {
+            let lacks_verdict =
+                targets.iter().any(|target| !target.output.values.is_empty() && !target.path.exists());
+            let did_nothing = progress.position.boundary == boundary_before
+                && targets.iter().all(|target| !target.path.exists());
+            if lacks_verdict || did_nothing {
+                failure.get_or_insert(format!("the harness refused the agent a tool: {tool}"));
+            }
+        }
+        if failure.is_none() && step.accepts_plan() {
+            progress.plan.clear();
+        }
+        progress.tally.steps += 1;
+
+        let log = supervisor::log_file(journal);
+        journal.record(Event::StepFinished {
+            at,
+            kind,
+            outcome: StepOutcome::of(kind, failure.as_deref()),
+            reason: failure.clone(),
+            values: outputs
+                .iter()
+                .filter_map(|(name, _, value)| Some((name.clone(), value.clone()?)))
+                .collect(),
+            duration_ms: duration.as_millis() as u64,
+            usage,
+            log: self.context.run_dir.folder.join(&log).exists().then_some(log),
+        });
+        Ok(Reply::Produced { failure, outputs })
+    }
+
+    fn execute(
+        &mut self,
+        producer: &Producer,
+        targets: &[Target],
+        journal: &mut Journal,
+        work_tree: &WorkTree,
+        governance: &Governance,
+    ) -> Interruptible<StepResult> {
+        let context = self.context;
+        self.write_diff(producer, journal.progress(), work_tree)?;
+        let timeout = producer.timeout.unwrap_or(context.config.timeouts.of(producer.work.kind()));
+        let briefing = Briefing::new(context, journal.progress(), governance.mission(), producer, targets);
+        match &producer.work {
+            Work::Command { run } => {
+                let shell = briefing.shell(run);
+                let ending = self.supervisor.run(journal, shell, timeout, |_, _| {})?;
+                Ok(StepResult::from_failure(ending.failure()))
+            }
+            Work::Gate { command } => {
+                let gate = gate::choose(context, journal.progress(), governance.mission(), command.as_ref())?;
+                let step = gate::GateStep::new(context, briefing.shell(&gate.command), gate, timeout);
+                step.run(&self.supervisor, journal, work_tree, governance)
+            }
+            Work::Agent { prompt, text, .. } => {
+                let prompt = match briefing.prompt(prompt, text) {
+                    Ok(prompt) => prompt,
+                    Err(failure) => return Ok(StepResult::from_failure(Some(failure))),
+                };
+                agent::AgentStep::new(context, &briefing, prompt, timeout)?.run(&mut self.supervisor, journal)
+            }
+        }
+    }
+
+    /// Writes what has changed since the step that `diff` names, if the step asks for that.
+    fn write_diff(&self, producer: &Producer, progress: &Progress, work_tree: &WorkTree) -> Result<()> {
+        let Some(since) = &producer.diff else { return Ok(()) };
+        let (scope, _) = progress.position.scope();
+        let earlier = scope.boundaries.get(&since.text).unwrap_or(&progress.position.boundary);
+        let patch = work_tree.repo().patch(directory::commit_of(earlier)?, progress.boundary()?)?;
+        self.context.write_step_input(StepInput::Diff, &patch)
+    }
+}

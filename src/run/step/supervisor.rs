@@ -1,0 +1,127 @@
+//! Running a step's process within the operator's limits, with its output logged and shown.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use crate::finding::Context;
+use crate::process::{self, Catcher, Ending, Log, Role, Stream};
+use crate::run::context::RunContext;
+use crate::run::control;
+use crate::run::event::{Event, Usage, Watcher};
+use crate::run::interrupt::{Halt, Interruptible};
+use crate::run::journal::Journal;
+use crate::run::limits::Budget;
+
+pub struct Supervisor<'a> {
+    context: &'a RunContext<'a>,
+    budget: Budget,
+    signals: Catcher,
+}
+
+pub enum ChildResult {
+    Ended(Ending),
+    NotStarted(std::io::Error),
+}
+
+impl ChildResult {
+    pub fn failure(&self) -> Option<String> {
+        match self {
+            Self::Ended(Ending::Exited(0)) => None,
+            Self::Ended(Ending::Exited(127)) => {
+                Some("it exited with 127, as the shell does for a program that is not installed".to_owned())
+            }
+            Self::Ended(ending) => Some(format!("it {ending}")),
+            Self::NotStarted(cause) => Some(format!("it could not be started: {cause}")),
+        }
+    }
+}
+
+/// The current step's log, as a path from the run directory.
+pub fn log_file(journal: &Journal) -> String {
+    format!("{}/output.log", journal.step_folder())
+}
+
+/// Shows only the end of a chunk of output, since no more can be seen before the next one comes.
+pub fn show(watcher: &mut dyn Watcher, chunk: &[u8]) {
+    const SHOWN: usize = 1024;
+    watcher.output(&String::from_utf8_lossy(&chunk[chunk.len().saturating_sub(SHOWN)..]));
+}
+
+impl<'a> Supervisor<'a> {
+    pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
+        Self { context, budget: Budget::new(&context.settings.limits, context.config.backoff), signals }
+    }
+
+    pub fn halt_if_requested(&self) -> Interruptible<()> {
+        let signal = self.signals.take();
+        if let Some(halt) = control::requested(self.context.run_dir) {
+            return Err(halt.into());
+        }
+        if let Some(signal) = signal {
+            return Err(Halt::Pause(format!("interrupted by {signal}")).into());
+        }
+        match self.budget.out_of_time() {
+            Some(reason) => Err(Halt::Pause(reason).into()),
+            None => Ok(()),
+        }
+    }
+
+    /// Pauses if the limits allow no more agent steps, and waits if the last ones failed at once.
+    pub fn admit_agent(&self, watcher: &mut dyn Watcher) -> Interruptible<()> {
+        let wait = self.budget.admit_agent().map_err(Halt::Pause)?;
+        if !wait.is_zero() {
+            watcher.event(&Event::Note {
+                message: format!("agent steps keep failing at once; waiting {wait:?}"),
+            });
+        }
+        let started = Instant::now();
+        while started.elapsed() < wait {
+            self.halt_if_requested()?;
+            std::thread::sleep(wait.min(Duration::from_millis(20)));
+        }
+        Ok(())
+    }
+
+    pub fn count_agent(&mut self, failure: Option<&str>, duration: Duration, usage: Option<Usage>) {
+        self.budget.count_agent(failure.is_some(), duration, usage);
+    }
+
+    /// Runs a child to its end. Its output is logged, shown, and given to `read`.
+    pub fn run(
+        &self,
+        journal: &mut Journal,
+        shell: Command,
+        timeout: Duration,
+        mut read: impl FnMut(Stream, &[u8]),
+    ) -> Interruptible<ChildResult> {
+        self.run_with_own_display(journal, shell, timeout, |stream, chunk, watcher| {
+            read(stream, chunk);
+            show(watcher, chunk);
+        })
+    }
+
+    /// Like [`Supervisor::run`], but `read` decides what is shown.
+    pub fn run_with_own_display(
+        &self,
+        journal: &mut Journal,
+        shell: Command,
+        timeout: Duration,
+        mut read: impl FnMut(Stream, &[u8], &mut dyn Watcher),
+    ) -> Interruptible<ChildResult> {
+        let mut log = Log::new(self.context.run_dir.folder.join(log_file(journal)));
+        let limit = self.budget.time_left().map_or(timeout, |left| left.min(timeout));
+        let ending = process::supervise(shell, Role::Step, Some(limit), |stream, chunk| {
+            log.push(chunk);
+            read(stream, chunk, journal.watcher());
+        });
+        log.finish().trying_to("write the step's log")?;
+        match (ending, self.budget.out_of_time()) {
+            (Ok(Ending::Interrupted(signal)), _) => {
+                Err(Halt::Pause(format!("interrupted by signal {signal}")).into())
+            }
+            (Ok(Ending::TimedOut(_)), Some(reason)) if limit < timeout => Err(Halt::Pause(reason).into()),
+            (Ok(ending), _) => Ok(ChildResult::Ended(ending)),
+            (Err(cause), _) => Ok(ChildResult::NotStarted(cause)),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Making the checkout that a run works in, finding it again, and removing it at the end.
+
+use std::path::Path;
+
+use super::{Boundaries, in_place};
+use crate::finding::{Code, Result, fail};
+use crate::git::{Oid, Repo};
+use crate::run::directory::{Id, Progress, RunDir, RunManifest};
+use crate::text;
+
+/// Makes the work tree if it is not there: at the start, in a new clone, or after it was deleted.
+pub fn open(
+    project: &Repo,
+    run_dir: &RunDir,
+    manifest: &RunManifest,
+    progress: &mut Progress,
+) -> Result<Boundaries> {
+    if manifest.in_place {
+        return in_place::open(run_dir, manifest, progress);
+    }
+    let path = run_dir.work_tree();
+    // Until the first checkpoint, a work tree may be half made, and holds nothing of value.
+    let is_new = !progress.has_started() || !project.has_work_tree(&path);
+    if is_new {
+        create(run_dir, &path, progress)?;
+    }
+    let repo = Repo::open(&path)?.marked(&run_dir.mark());
+    let branch = manifest.branch(&run_dir.name);
+    if !is_new && let Some(tip) = tip_moved_by_operator(&repo, branch.as_deref(), progress)? {
+        progress.tip = Id(tip);
+    }
+    let boundaries = Boundaries::open(repo, branch, run_dir.chain_ref(), progress.boundary()?)?;
+    if is_new {
+        boundaries.move_branch(progress.tip.0)?;
+    }
+    Ok(boundaries)
+}
+
+fn create(run_dir: &RunDir, path: &Path, progress: &mut Progress) -> Result<()> {
+    run_dir.prepare_work_trees()?;
+    if progress.has_started() && path.exists() {
+        return fail(
+            Code::SystemError,
+            format!("{} is no longer a work tree of this repository", path.display()),
+            "move it away, and the run makes a new one from its last boundary",
+        );
+    }
+    Repo::open(&run_dir.project)?.marked(&run_dir.mark()).add_work_tree(path, progress.boundary()?)?;
+    progress.is_set_up = false;
+    Ok(())
+}
+
+/// While a run is halted, the operator may commit on its branch. After a kill, new commits there are
+/// taken to be the unfinished step's.
+pub(super) fn tip_moved_by_operator(
+    repo: &Repo,
+    branch: Option<&str>,
+    progress: &Progress,
+) -> Result<Option<Oid>> {
+    if progress.in_flight {
+        return Ok(None);
+    }
+    let refname = branch.map_or("HEAD".to_owned(), |branch| format!("refs/heads/{branch}"));
+    Ok(repo.resolve(&refname)?.filter(|&tip| tip != progress.tip.0))
+}
+
+/// Removes the work tree of a complete run. If it has to stay, returns a note that says why.
+pub fn retire(project: &Repo, run_dir: &RunDir) -> Option<String> {
+    let path = run_dir.work_tree();
+    let is_disposable = |ignored: &Path| ignored.starts_with(".gitagent");
+    let holds = project.retire_work_tree(&path, is_disposable).ok()??;
+    let path = text::shell_word(&path.to_string_lossy());
+    Some(format!(
+        "the work tree stays, since it holds {holds}; `git worktree remove --force {path}` deletes it"
+    ))
+}

@@ -1,0 +1,154 @@
+//! The files that steps edit, and the branch that the run commits on.
+//!
+//! Each method that changes them also updates the boundary or the tip in the journal's progress.
+
+mod boundaries;
+pub mod checkout;
+mod commit;
+pub mod in_place;
+
+pub use boundaries::Boundaries;
+pub use commit::NewCommit;
+
+use super::context::RunContext;
+use super::directory::{self, Id};
+use super::event::Event;
+use super::journal::Journal;
+use crate::finding::Result;
+use crate::git::{Oid, Repo};
+use crate::law::disk;
+use crate::pattern::machine::Place;
+
+pub struct WorkTree<'a> {
+    context: &'a RunContext<'a>,
+    boundaries: Boundaries,
+}
+
+impl<'a> WorkTree<'a> {
+    pub fn new(context: &'a RunContext<'a>, boundaries: Boundaries) -> Self {
+        Self { context, boundaries }
+    }
+
+    pub fn repo(&self) -> &Repo {
+        self.boundaries.repo()
+    }
+
+    fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        Ok(self.repo().commit(commit)?.tree)
+    }
+
+    /// Makes the files as they are the boundary, and takes the branch back if a step has moved it.
+    pub fn capture(&mut self, journal: &mut Journal, message: &str) -> Result<()> {
+        self.reclaim_branch(journal)?;
+        journal.progress_mut().set_boundary(self.boundaries.capture(message)?);
+        Ok(())
+    }
+
+    fn reclaim_branch(&mut self, journal: &mut Journal) -> Result<()> {
+        let progress = journal.progress();
+        if let Some(stray) = self.boundaries.reclaim_branch(progress.tip.0, progress.stage.merging())? {
+            let why = "commits that were not Gantry's, off the branch".to_owned();
+            journal.record(Event::Kept { why, commit: stray.to_string() });
+        }
+        Ok(())
+    }
+
+    /// Makes the files those of `tree`. Returns a commit of what they were, if they differed.
+    fn put_back(&mut self, journal: &mut Journal, tree: Oid) -> Result<Option<Oid>> {
+        let result = self.boundaries.put_back(tree)?;
+        journal.progress_mut().set_boundary(result.boundary);
+        Ok(result.set_aside)
+    }
+
+    /// Like `put_back`, and tells the operator where the work that `what` describes is kept.
+    fn set_aside(&mut self, journal: &mut Journal, tree: Oid, what: &str) -> Result<()> {
+        if let Some(kept) = self.put_back(journal, tree)? {
+            let patch = self.repo().patch(journal.progress().boundary()?, kept)?;
+            disk::write(&self.context.run_dir.folder, &format!("kept/{kept}.patch"), patch)?;
+            journal.record(Event::Kept { why: what.to_owned(), commit: kept.to_string() });
+        }
+        Ok(())
+    }
+
+    /// Makes the files those of the branch's tip.
+    pub fn discard_uncommitted(&mut self, journal: &mut Journal) -> Result<()> {
+        let tree = self.tree_of(journal.progress().tip.0)?;
+        self.put_back(journal, tree).map(drop)
+    }
+
+    /// Undoes the action in flight, in the work tree and in `state/`.
+    pub fn roll_back(&mut self, journal: &mut Journal) -> Result<()> {
+        let tree = self.tree_of(journal.progress().boundary()?)?;
+        self.reclaim_branch(journal)?;
+        self.set_aside(journal, tree, "the unfinished step's work")?;
+        journal.restore_state()
+    }
+
+    /// Goes back to an earlier boundary. `what` describes the work that this sets aside.
+    pub fn restore(&mut self, journal: &mut Journal, boundary: &str, what: &str) -> Result<()> {
+        let earlier = directory::commit_of(boundary)?;
+        let merged = journal.progress().merged.0;
+        // What the run has merged from its starting branch since, such as a new stamp, stays.
+        let tree = if self.repo().contains(earlier, merged)? {
+            self.tree_of(earlier)?
+        } else {
+            self.repo().merged_tree(earlier, merged)?.0
+        };
+        journal.progress_mut().plan.retain(|(place, _)| matches!(place, Place::State(_)));
+        self.set_aside(journal, tree, what)
+    }
+
+    /// Commits the boundary's files on the run's branch, unless that would change and merge nothing.
+    pub fn commit(&mut self, journal: &mut Journal, commit: &NewCommit) -> Result<Option<Oid>> {
+        let tree = self.tree_of(journal.progress().boundary()?)?;
+        if commit.merges.is_none() && tree == self.tree_of(journal.progress().tip.0)? {
+            return Ok(None);
+        }
+        self.commit_tree(journal, tree, commit).map(Some)
+    }
+
+    fn commit_tree(&mut self, journal: &mut Journal, tree: Oid, commit: &NewCommit) -> Result<Oid> {
+        let id = commit.write(self.context, tree, journal.progress().tip.0)?;
+        self.boundaries.move_branch(id)?;
+        let progress = journal.progress_mut();
+        progress.tip = Id(id);
+        if let Some(theirs) = commit.merges {
+            progress.merged = Id(theirs);
+        }
+        Ok(id)
+    }
+
+    /// Starts a real merge, so that whoever resolves it finds what they expect. Returns the conflicts.
+    pub fn begin_merge(&mut self, journal: &mut Journal, theirs: Oid) -> Result<Vec<String>> {
+        self.boundaries.move_branch(journal.progress().tip.0)?;
+        let conflicts = self.repo().begin_merge(theirs)?;
+        journal.progress_mut().set_boundary(self.boundaries.capture("Merge")?);
+        Ok(conflicts)
+    }
+
+    pub fn abandon_merge(&mut self, journal: &mut Journal) -> Result<()> {
+        let tip = journal.progress().tip.0;
+        self.boundaries.move_branch(tip)?;
+        self.set_aside(journal, self.tree_of(tip)?, "an unfinished merge")
+    }
+
+    /// Makes the merge `commit` of `theirs` on the branch, and merges `theirs` into the files too, so
+    /// that uncommitted work stays uncommitted. On a conflict, changes nothing and returns `None`.
+    pub fn merge_under_uncommitted_work(
+        &mut self,
+        journal: &mut Journal,
+        theirs: Oid,
+        commit: &NewCommit,
+    ) -> Result<Option<Oid>> {
+        let project = self.context.project;
+        let (committed, branch_is_clean) = project.merged_tree(journal.progress().tip.0, theirs)?;
+        let (files, files_are_clean) = project.merged_tree(journal.progress().boundary()?, theirs)?;
+        if !branch_is_clean || !files_are_clean {
+            return Ok(None);
+        }
+        self.put_back(journal, files)?;
+        let id = self.commit_tree(journal, committed, commit)?;
+        journal.progress_mut().set_boundary(self.boundaries.keep(theirs)?);
+        Ok(Some(id))
+    }
+}
