@@ -20,21 +20,6 @@ impl Repo {
         fetch(self.git(), url, from, to)
     }
 
-    /// Moves refs at `url` to these commits, all or none, and only forwards.
-    pub fn push(&self, url: &str, refs: &[(Oid, String)]) -> Result<()> {
-        let push = self.online().args([
-            "push",
-            "--quiet",
-            "--atomic",
-            "--no-verify",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            "--",
-            url,
-        ]);
-        push.args(refs.iter().map(|(commit, name)| format!("{commit}:{name}"))).bytes().map(drop)
-    }
-
     /// With the push token, where there is one. Git reads it from its own environment.
     fn online(&self) -> Git {
         let helper = format!(
