@@ -7,6 +7,7 @@ mod keyword;
 
 mod atomic;
 mod cli;
+mod doctor;
 mod finding;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

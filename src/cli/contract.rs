@@ -65,7 +65,10 @@ pub fn describe(mission: &Mission, scope: &Scope) {
     let tier = scope.tier.map(|tier| format!(" ({tier})")).unwrap_or_default();
     let rows = [
         ("skill", format!("{}{tier}", mission.skill_key)),
-        ("may edit", if scope.has_roots() { limits.tmvc_roots.join(", ") } else { "anywhere".to_owned() }),
+        (
+            "may edit",
+            if limits.tmvc_roots.is_empty() { "anywhere".to_owned() } else { limits.tmvc_roots.join(", ") },
+        ),
         ("forbidden", limits.forbidden_zones.join(", ")),
         ("may import", limits.allowed_imports.join(", ")),
         ("banned", limits.banned_imports.join(", ")),

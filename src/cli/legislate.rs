@@ -2,15 +2,15 @@ use super::context::{self, CaseArgs};
 use super::order::OrderArgs;
 use super::{Exit, interrogate, output, propose};
 use crate::finding::Result;
-use crate::git::{self, Oid, Snapshot};
+use crate::git::{self, Snapshot};
 use crate::law::catalog::Catalog;
 use crate::law::mission::{Adapter, MissionFile};
 use crate::law::scope::Scope;
-use crate::law::{Law, disk, pin};
-use crate::legislate::draft::{self, Order};
+use crate::law::{Law, pin};
+use crate::legislate::draft::{self, Order, Turn};
 use crate::legislate::reseal;
 use crate::legislate::stamp::{self, Stamp};
-use crate::report::text::{BOLD, GREEN};
+use crate::report::text::{self as render, BOLD, GREEN};
 use crate::text::{self, printable};
 
 #[derive(clap::Args)]
@@ -46,28 +46,45 @@ struct NewMission {
     out: Option<String>,
 }
 
+/// What a stamp does. Its name starts the commit's subject.
+#[derive(Clone, Copy, PartialEq)]
+enum Verb {
+    Legislate,
+    Reseal,
+}
+
+impl Verb {
+    fn name(self) -> &'static str {
+        match self {
+            Verb::Legislate => "Legislate",
+            Verb::Reseal => "Reseal",
+        }
+    }
+}
+
 pub fn run(args: Args) -> Result<Exit> {
     if args.commit {
         context::refuse_executor("stamp a mission")?;
     }
     let repo = context::repo()?;
-    let (files, head) = repo.work_tree()?;
+    let (files, _) = repo.work_tree()?;
     let law = Law::read(&files)?;
     if args.commit {
         stamp::require_planner(&files, context::setting("PLANNER_EMAILS").as_deref())?;
     }
-    let (file, verb) = match &args.reseal {
-        Some(name) => (reseal(&files, &law, name, args.commit)?, "Reseal"),
-        None => match order(&files, &law, args.new)? {
-            Some(order) => (write_new(&files, &law, order)?, "Legislate"),
-            None => {
-                say!("Nothing was written.");
-                return Ok(1);
-            }
-        },
+    if let Some(name) = &args.reseal {
+        let turn = Turn::wait(&repo)?;
+        let file = reseal(&turn.files, &law, name, args.commit)?;
+        return finish(&turn, &law, &file, Verb::Reseal, args.commit).map(|()| 0);
+    }
+    let Some(order) = order(&files, &law, args.new)? else {
+        say!("Nothing was written.");
+        return Ok(1);
     };
-    finish(&files, head, &law, &file, verb, args.commit)?;
-    Ok(0)
+    // The turn starts after the questions, so that nobody waits for a Planner to answer them.
+    let turn = Turn::wait(&repo)?;
+    let file = write_new(&turn, &law, &order)?;
+    finish(&turn, &law, &file, Verb::Legislate, args.commit).map(|()| 0)
 }
 
 /// `None` if the Planner quits.
@@ -88,9 +105,9 @@ fn order(files: &Snapshot, law: &Law, args: NewMission) -> Result<Option<Order>>
     Ok(Some(order))
 }
 
-fn write_new(files: &Snapshot, law: &Law, order: Order) -> Result<MissionFile> {
-    let file = draft::draft(files, law, &order)?;
-    disk::write(files.repo.root()?, &file.path, &file.text)?;
+fn write_new(turn: &Turn, law: &Law, order: &Order) -> Result<MissionFile> {
+    let file = draft::draft(&turn.files, law, order)?;
+    turn.write(&file)?;
     say!("{GREEN}Wrote{GREEN:#} {}", printable(&file.path));
     super::contract::describe(&file.mission, &Scope::of(&file, law)?);
     Ok(file)
@@ -116,15 +133,10 @@ fn reseal(files: &Snapshot, law: &Law, name: &str, fresh: bool) -> Result<Missio
     Ok(resealed.file)
 }
 
-fn finish(
-    files: &Snapshot,
-    head: Option<Oid>,
-    law: &Law,
-    file: &MissionFile,
-    verb: &str,
-    commit: bool,
-) -> Result<()> {
-    let stamp = Stamp::plan(files, head, law, file, verb)?;
+fn finish(turn: &Turn, law: &Law, file: &MissionFile, verb: Verb, commit: bool) -> Result<()> {
+    output::err(&render::findings(&draft::warnings(law, file)?));
+    let files = &turn.files;
+    let stamp = Stamp::plan(files, turn.head, law, file, verb.name())?;
     if commit {
         let commit = git::short(stamp.commit(files)?);
         say!("{GREEN}Stamped{GREEN:#} in {commit}: {}", printable(&stamp.message));
@@ -138,7 +150,7 @@ fn finish(
         say!(
             "\nNext: do the work, run {BOLD}gantry trace record --mission {id}{BOLD:#}, then {BOLD}gantry verify{BOLD:#}"
         );
-    } else if verb == "Reseal" {
+    } else if verb == Verb::Reseal {
         say!(
             "\nNext, a Planner approves it:\n  gantry legislate --reseal {} --commit",
             text::shell_word(&file.path)

@@ -3,9 +3,10 @@ use serde_json::json;
 use super::{Exit, context, output, validate};
 use crate::finding::{Context, Result};
 use crate::git::Repo;
-use crate::law::catalog::{self, Catalog};
+use crate::law::catalog::Catalog;
 use crate::law::mission::MissionFile;
-use crate::law::{layout, pin};
+use crate::law::progress::{self, Listed};
+use crate::law::{disk, layout, pin};
 use crate::text::{self, printable};
 
 #[derive(clap::Subcommand)]
@@ -58,6 +59,7 @@ fn pin(repo: &Repo, name: &str) -> Result<Exit> {
 }
 
 fn unpin(repo: &Repo) -> Result<Exit> {
+    disk::refuse_links(repo.root()?, layout::MISSIONS)?;
     match std::fs::remove_file(repo.root()?.join(layout::PIN)) {
         Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => say!("No mission was pinned."),
         result => result.trying_to("remove the pin").map(|()| say!("Unpinned."))?,
@@ -66,65 +68,31 @@ fn unpin(repo: &Repo) -> Result<Exit> {
 }
 
 fn handed_off(repo: &Repo, since: &str) -> Result<Exit> {
-    let head = repo.head()?;
-    // What came along with a merge of the default branch was handed off there.
-    let current = repo.current_branch()?;
-    let default = repo
-        .default_branch()?
-        .filter(|default| Some(&default.name) != current.as_ref())
-        .map(|default| default.id);
-    let earlier = repo.resolve(since)?.into_iter().chain(default).map(|commit| repo.snapshot(commit));
-    let (files, earlier) = (repo.snapshot(head)?, earlier.collect::<Result<Vec<_>>>()?);
-    for (path, id) in Catalog::default().list(&files)? {
-        let versions = earlier.iter().map(|snapshot| snapshot.entry(&path)).collect::<Result<Vec<_>>>()?;
-        if let Some(id) = id
-            && !versions.contains(&files.entry(&path)?)
-            && !catalog::is_complete(&files, &path)?
-        {
-            say!("{id}");
-        }
+    for id in progress::handed_off(repo, since)? {
+        say!("{id}");
     }
     Ok(0)
 }
 
 fn list(repo: &Repo, as_json: bool) -> Result<Exit> {
-    let (files, head) = repo.work_tree()?;
-    let committed = head.map_or(Ok(repo.empty_snapshot()), |head| repo.snapshot(head))?;
-    let landed = match repo.default_branch()? {
-        Some(default) if default.remote.is_some() || !default.is_checked_out => repo.snapshot(default.id)?,
-        _ => repo.empty_snapshot(),
-    };
-    let pin = pin::read(repo);
+    let missions = progress::list(repo)?;
     let mut rows = Vec::new();
-    for (path, id) in Catalog::default().list(&files)? {
-        let file = catalog::read_if_valid(&files, &path)?;
-        let state = match &file {
-            None => "invalid",
-            Some(_) if committed.entry(&path)?.is_none() => "draft",
-            Some(_) if !catalog::is_complete(&files, &path)? => "open",
-            Some(_) if catalog::is_complete(&landed, &path)? => "closed",
-            Some(_) => "recorded",
-        };
+    for Listed { path, id, file, state, is_pinned } in &missions {
         let skill = file.as_ref().map(|file| &*file.mission.skill_key);
         let intent = file.as_ref().and_then(MissionFile::intent);
-        let pinned = pin.as_ref() == Some(&path);
         if as_json {
-            rows.push(json!({"msn_id": id, "path": path, "state": state, "skill_key": skill, "intent": intent, "pinned": pinned}));
+            rows.push(json!({"msn_id": id, "path": path, "state": state, "skill_key": skill, "intent": intent, "pinned": is_pinned}));
         } else {
+            let mark = if *is_pinned { "*" } else { " " };
             let id = id.map_or("?".to_owned(), |id| id.to_string());
-            let about = text::shorten(intent.unwrap_or(&path), 80);
-            let line = format!(
-                "{} {id:8}  {state:8}  {:10}  {about}",
-                if pinned { "*" } else { " " },
-                skill.unwrap_or("-")
-            );
-            rows.push(printable(&line).into());
+            let about = text::shorten(intent.unwrap_or(path), 80);
+            say!("{}", printable(&format!("{mark} {id:8}  {state:8}  {:10}  {about}", skill.unwrap_or("-"))));
         }
     }
-    match &rows[..] {
-        _ if as_json => output::json(&json!({"missions": rows})),
-        [] => say!("There are no missions. `gantry legislate \"<what the work is>\"` writes one."),
-        lines => lines.iter().filter_map(|line| line.as_str()).for_each(|line| say!("{line}")),
+    if as_json {
+        output::json(&json!({"missions": rows}));
+    } else if missions.is_empty() {
+        say!("There are no missions. `gantry legislate \"<what the work is>\"` writes one.");
     }
     Ok(0)
 }

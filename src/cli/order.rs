@@ -3,11 +3,12 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use super::context;
-use crate::finding::Result;
+use crate::finding::{Code, Result};
 use crate::law::mission::MissionId;
+use crate::law::{disk, document};
 use crate::legislate::answers;
 use crate::legislate::draft::Order;
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct IntentArgs {
@@ -24,11 +25,16 @@ pub struct IntentArgs {
     path: Vec<String>,
 }
 
+fn read_intent() -> Result<String> {
+    let bytes = document::read_stream("standard input", std::io::stdin(), Code::InvalidArgument)?;
+    Ok(text::decode(&bytes).into_owned())
+}
+
 impl IntentArgs {
     pub fn order(&self) -> Result<Order> {
         let is_piped = self.intent.is_empty() && !std::io::stdin().is_terminal();
         Ok(Order {
-            intent: if is_piped { context::read_stdin()? } else { self.intent.join(" ") },
+            intent: if is_piped { read_intent()? } else { self.intent.join(" ") },
             skill_key: self.skill_key.clone(),
             gate_command: self.gate_command.clone(),
             paths: self.path.clone(),
@@ -56,7 +62,7 @@ pub struct OrderArgs {
 }
 
 fn parsed<T>(path: &Option<PathBuf>, parse: fn(&str, &str) -> Result<T>) -> Result<Option<T>> {
-    path.as_ref().map(|path| parse(&path.to_string_lossy(), &context::read_file(path)?)).transpose()
+    path.as_ref().map(|path| parse(&path.to_string_lossy(), &disk::read_small(path)?)).transpose()
 }
 
 impl OrderArgs {

@@ -1,8 +1,8 @@
 use serde_json::json;
 
 use super::{Exit, context, output};
-use crate::finding::{Code, Result, fail};
-use crate::law::policy::Pointer;
+use crate::finding::Result;
+use crate::law::policy::pull::{Pull, Pulled, Request};
 use crate::report::text::GREEN;
 use crate::text::printable;
 
@@ -30,36 +30,11 @@ pub struct Args {
 
 pub fn run(Command::Pull(args): Command) -> Result<Exit> {
     let repo = context::repo()?;
-    let trusted = repo.default_branch()?.map(|branch| repo.snapshot(branch.id)).transpose()?;
-    let files = match (repo.root(), &trusted) {
-        (Err(_), Some(trusted)) => trusted.clone(),
-        _ => repo.work_tree()?.0,
-    };
-    // Verify goes by the base's pin, which this branch may not have seen yet.
-    let on_base =
-        trusted.and_then(|files| Pointer::read(&files).ok()?).filter(|pointer| pointer.pinned().is_some());
-    let own = Pointer::read(&files)?;
-    if own.is_none() && on_base.is_none() && args.url.is_none() {
-        return fail(
-            Code::InvalidArgument,
-            "this repository points at no org policy",
-            "a Planner runs `gantry policy pull --url <git URL>`",
-        );
-    }
-    let mut pointer = own.or(on_base.clone()).unwrap_or_default();
-    let pins = args.update || args.url.is_some() || args.revision.is_some() || pointer.pinned().is_none();
-    if pins {
+    let pull = Pull::plan(&repo, Request { update: args.update, url: args.url, revision: args.revision })?;
+    if pull.moves_pin() {
         context::refuse_executor("pin the org policy")?;
-        pointer.pinned_commit = None;
-        pointer.source.url = args.url.or(pointer.source.url);
-        pointer.source.revision = args.revision.or(pointer.source.revision);
     }
-    let bundle = pointer.pull(&repo)?;
-    // A bare repository only fills its cache, for a pin that is about to be pushed.
-    let written = (pins && repo.root().is_ok()).then(|| pointer.write(&files)).transpose()?;
-    if let Some(mut other) = on_base.filter(|other| !pins && other.load(&repo).is_err()) {
-        other.pull(&repo)?;
-    }
+    let Pulled { pointer, bundle, written } = pull.run()?;
     if args.json {
         output::json(
             &json!({"ok": true, "policy_id": bundle.policy_id, "version": bundle.version, "pinned_commit": pointer.pinned_commit, "bundle_sha256": pointer.bundle_sha256}),
@@ -70,6 +45,8 @@ pub fn run(Command::Pull(args): Command) -> Result<Exit> {
         "{GREEN}Pulled{GREEN:#} {}",
         printable(&format!("{}/{} {}", bundle.org_id, bundle.policy_id, bundle.version))
     );
-    written.inspect(|path| say!("\nNext, a Planner commits {path}, in a commit that holds nothing but law."));
+    if let Some(path) = written {
+        say!("\nNext, a Planner commits {path}, in a commit that holds nothing but law.");
+    }
     Ok(0)
 }

@@ -32,6 +32,7 @@ codes! {
     MissionTampered "GXT_MISSION_TAMPERED" "A sealed field of the mission differs from what the Planner approved."
     LawAmended "GXT_LAW_AMENDED" "Warning: legislation loosened or reopened a mission, came with work, or changed the rules that the base has."
     LawTampered "GXT_LAW_TAMPERED" "A law file changed other than by legislation."
+    RuleIneffective "GXT_RULE_INEFFECTIVE" "Warning: a key, an entry or a Markdown field does not have the effect that it seems to have."
     MissionRequired "GXT_MISSION_REQUIRED" "A governed path changed, and no open mission covers the change."
     MissionClosed "GXT_MISSION_CLOSED" "The mission was already finished, or withdrawn, on the base."
     InterrogationRequired "GXT_INTERROGATION_REQUIRED" "A gap finding has no acceptable answer, so the mission is not written."

@@ -8,6 +8,7 @@ mod checkout;
 mod command;
 mod head;
 mod history;
+mod lock;
 mod object_writer;
 mod objects;
 mod places;
@@ -26,6 +27,7 @@ use std::path::{Path, PathBuf};
 
 pub use gix::ObjectId as Oid;
 pub use history::{Fork, too_shallow};
+pub use lock::Lock;
 pub use object_writer::init_with_plain_refs;
 pub use objects::{Commit, Entry, Kind, Mailmap};
 pub use private_index::PrivateIndex;

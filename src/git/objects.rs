@@ -171,6 +171,27 @@ impl Repo {
         self.object(id, "blob")
     }
 
+    /// A blob's size in bytes, found without reading its content.
+    pub fn blob_size(&self, id: Oid) -> Result<u64> {
+        let header = self.objects.with_handles(|handles| {
+            handles.iter().find_map(|handle| gix::objs::FindHeader::try_header(handle, &id).ok()?)
+        });
+        if let Some(header) = header {
+            return Ok(header.size);
+        }
+        let unwritten = lock(&self.objects.unwritten).get(&id).cloned();
+        match unwritten {
+            Some((path, _)) => path
+                .symlink_metadata()
+                .map(|meta| meta.len())
+                .trying_to(format_args!("read {}", path.display())),
+            None => {
+                let size = self.git().args(["cat-file", "-s", &id.to_string()]).text()?;
+                size.parse().trying_to("read an object's size from git")
+            }
+        }
+    }
+
     pub fn blob_id(&self, bytes: &[u8]) -> Result<Oid> {
         gix::objs::compute_hash(self.objects.hash, gix::objs::Kind::Blob, bytes).trying_to("hash a file")
     }

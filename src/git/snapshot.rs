@@ -2,12 +2,13 @@
 //! the second kind, so commits and work trees are judged by the same code.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io::Read;
 use std::ops::Bound;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{Entry, Kind, Oid, Repo, path_text};
-use crate::finding::Result;
+use crate::finding::{Code, Finding, Result};
 use crate::text;
 
 /// Paths that differ from the tree. `None` is a deletion.
@@ -62,6 +63,9 @@ impl Repo {
 }
 
 impl<'r> Snapshot<'r> {
+    /// No larger file is read into memory, whatever it is needed for.
+    pub const MAX_FILE_BYTES: u64 = 32 << 20;
+
     pub fn patched(&self, patch: impl IntoIterator<Item = (String, Option<Entry>)>) -> Self {
         let mut patched = self.clone();
         Arc::make_mut(&mut patched.overlay).extend(patch);
@@ -112,10 +116,28 @@ impl<'r> Snapshot<'r> {
         Ok(tree.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok().map(|index| tree[index].1))
     }
 
-    /// The content of a regular file, or a symlink's target.
-    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+    /// The folders at the top of the tree itself.
+    pub fn top_folders(&self) -> Result<Vec<String>> {
+        let tree = self.repo.tree(self.tree)?;
+        let folders = tree.iter().filter(|(_, entry)| entry.kind == Kind::Directory);
+        Ok(folders.map(|(name, _)| name.clone()).collect())
+    }
+
+    /// How many bytes [`Snapshot::read`] would give, found without reading them.
+    pub fn size_of(&self, path: &str) -> Result<Option<u64>> {
         let entry = self.entry(path)?.filter(|e| e.kind != Kind::Submodule);
-        entry.map(|entry| self.repo.blob(entry.id)).transpose()
+        entry.map(|entry| self.repo.blob_size(entry.id)).transpose()
+    }
+
+    /// The content of a regular file, or a symlink's target. A file past the limit is an error.
+    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let Some(entry) = self.entry(path)?.filter(|e| e.kind != Kind::Submodule) else {
+            return Ok(None);
+        };
+        if self.repo.blob_size(entry.id)? > Self::MAX_FILE_BYTES {
+            return too_large(path);
+        }
+        self.repo.blob(entry.id).map(Some)
     }
 
     pub fn read_text(&self, path: &str) -> Result<Option<String>> {
@@ -125,11 +147,28 @@ impl<'r> Snapshot<'r> {
     /// Like [`Snapshot::read`], from the checkout where there is one, so git's filters may have
     /// changed the line ends.
     pub fn read_source(&self, file: &File) -> Result<Vec<u8>> {
-        let unpacked = (self.checkout)
-            .filter(|_| !self.overlay.contains_key(&file.path))
-            .and_then(|root| std::fs::read(root.join(&file.path)).ok());
-        // A sparse checkout leaves files out.
-        unpacked.map_or_else(|| self.repo.blob(file.entry.id), Ok)
+        self.read_source_within(file, Self::MAX_FILE_BYTES)?.map_or_else(|| too_large(&file.path), Ok)
+    }
+
+    /// Like [`Snapshot::read_source`], but a file of more than `limit` bytes gives `None`.
+    pub fn read_source_within(&self, file: &File, limit: u64) -> Result<Option<Vec<u8>>> {
+        if let Some(bytes) = self.read_unpacked(&file.path, limit) {
+            return Ok(Some(bytes));
+        }
+        if self.repo.blob_size(file.entry.id)? > limit {
+            return Ok(None);
+        }
+        self.repo.blob(file.entry.id).map(Some)
+    }
+
+    /// `None` also for a file that a sparse checkout leaves out, or that is larger than `limit` on disk.
+    fn read_unpacked(&self, path: &str, limit: u64) -> Option<Vec<u8>> {
+        let root = self.checkout.filter(|_| !self.overlay.contains_key(path))?;
+        let file = std::fs::File::open(root.join(path)).ok()?;
+        let size = Some(file.metadata().ok()?.len()).filter(|size| *size <= limit)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(size).read_to_end(&mut bytes).ok()?;
+        Some(bytes)
     }
 
     /// Makes reading all of `files` cheap in a partial clone.
@@ -252,14 +291,14 @@ impl<'r> Snapshot<'r> {
                 _ => real.push(name),
             }
             let here = real.join("/");
-            let Some(link) = self.entry(&here)?.filter(|e| e.kind == Kind::Symlink) else {
+            if !self.entry(&here)?.is_some_and(|e| e.kind == Kind::Symlink) {
                 continue;
-            };
+            }
             followed += 1;
             if followed > MOST_LINKS {
                 return Ok(None);
             }
-            let mut target = path_text(&self.repo.blob(link.id)?);
+            let mut target = path_text(&self.read(&here)?.unwrap_or_default());
             real.pop();
             if target.starts_with('/') {
                 let root = self.repo.root.as_deref().unwrap_or(&self.repo.git_dir);
@@ -273,4 +312,9 @@ impl<'r> Snapshot<'r> {
         }
         Ok(Some(real.join("/")))
     }
+}
+
+fn too_large<T>(path: &str) -> Result<T> {
+    let message = format!("{path} is larger than the limit of {} MiB", Snapshot::MAX_FILE_BYTES >> 20);
+    Finding::new(Code::ParseError, message, "shorten the file").in_file(path).stop()
 }

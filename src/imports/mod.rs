@@ -2,6 +2,7 @@
 
 mod builtins;
 pub mod component;
+mod names;
 mod resolve;
 mod rules;
 pub mod script;
@@ -9,7 +10,7 @@ pub mod script;
 use rayon::prelude::*;
 
 use crate::finding::{Code, Lines, Location, Result};
-use crate::git::{File, Kind, Snapshot};
+use crate::git::{File, Kind, Oid, Snapshot};
 use crate::law::scope::Scope;
 use crate::text;
 use rules::Rules;
@@ -21,7 +22,8 @@ use script::{Dialect, Site};
 #[derive(Debug, Clone)]
 pub struct Violation {
     pub code: Code,
-    /// As written, with escapes decoded. For a computed one, its source text.
+    /// As written, with escapes decoded. For a computed one, its source text. For a file that is too
+    /// large to read, the id of its content.
     pub specifier: String,
     pub detail: String,
     pub location: Location,
@@ -71,7 +73,7 @@ pub fn is_restricted(scope: &Scope) -> bool {
 pub fn violations(snapshot: &Snapshot, files: &[File], scope: &Scope) -> Result<Vec<Violation>> {
     /// Files differ much in cost, and one long batch would leave the other cores idle.
     const FILES_A_BATCH: usize = 16;
-    let (rules, parsers) = (Rules::new(snapshot, scope), Parsers::default());
+    let (rules, parsers) = (Rules::new(snapshot, scope)?, Parsers::default());
     snapshot.prefetch(files.iter())?;
     let per_file: Vec<Vec<Violation>> = (files.par_iter().with_max_len(FILES_A_BATCH))
         .map(|file| violations_in(snapshot, file, &rules, &parsers))
@@ -89,6 +91,10 @@ pub fn packages(snapshot: &Snapshot, files: &[File]) -> Result<Vec<(String, Stri
                 .map(|found| found.is_package || !found.packages.is_empty()),
             _ => Ok(false),
         };
+        // A proposal can do without a file past the limit, which `violations` reports.
+        if snapshot.size_of(&file.path)? > Some(Snapshot::MAX_FILE_BYTES) {
+            return Ok(Vec::new());
+        }
         let bytes = snapshot.read_source(file)?;
         let mut packages = Vec::new();
         for site in sites(&file.path, &text::decode(&bytes), &is_package, &parsers)? {
@@ -112,7 +118,10 @@ fn violations_in(
     let Some(real) = follow(snapshot, file)? else {
         return Ok(Vec::new());
     };
-    let bytes = snapshot.read_source(&real)?;
+    let Some(bytes) = snapshot.read_source_within(&real, Snapshot::MAX_FILE_BYTES)? else {
+        let matters = rules.breach(&real.path, &Specifier::Unreadable)?.is_some();
+        return Ok(if matters { vec![too_large(&file.path, real.entry.id)] } else { Vec::new() });
+    };
     let source = text::decode(&bytes);
     let breach = |specifier: &Specifier| rules.breach(&real.path, specifier);
     let mut lines = Lines::new(&source);
@@ -132,6 +141,23 @@ fn violations_in(
         }
     }
     Ok(violations)
+}
+
+/// A file that is too large to read may import anything. Its first bytes prove nothing, since a script
+/// can start like a video.
+fn too_large(path: &str, content: Oid) -> Violation {
+    Violation {
+        code: Code::ImportDynamic,
+        // With the content's id here, an edited file never counts as the violation that the base had.
+        specifier: content.to_string(),
+        detail: format!(
+            "{path} is larger than the limit of {} MiB, so its imports cannot be checked; split it, or if it \
+            is no script, give it another ending or store it with Git LFS",
+            Snapshot::MAX_FILE_BYTES >> 20
+        ),
+        location: Location::file(path),
+        depends_on_other_files: false,
+    }
 }
 
 /// The regular file that `file` is, or that it links to.

@@ -1,16 +1,18 @@
 //! What a scope says of one specifier.
 
+use super::names::NameSet;
 use super::resolve::Resolver;
 use super::{Specifier, builtins};
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;
-use crate::law::layout::is_under;
 use crate::law::scope::Scope;
 use crate::text;
 
 pub struct Rules<'a> {
     scope: &'a Scope,
     resolver: Resolver<'a>,
+    banned: NameSet<'a>,
+    allowed: NameSet<'a>,
     /// Whether the place that a relative import leads to can matter.
     guards_paths: bool,
 }
@@ -18,13 +20,15 @@ pub struct Rules<'a> {
 type Breach = Option<(Code, String)>;
 
 impl<'a> Rules<'a> {
-    pub fn new(snapshot: &'a Snapshot<'a>, scope: &'a Scope) -> Self {
+    pub fn new(snapshot: &'a Snapshot<'a>, scope: &'a Scope) -> Result<Self> {
         let strict = scope.limits.strict_relative_imports && scope.has_roots();
-        Self {
+        Ok(Self {
             scope,
+            banned: NameSet::new(&scope.limits.banned_imports)?,
+            allowed: NameSet::new(&scope.limits.allowed_imports)?,
             resolver: Resolver::new(snapshot),
             guards_paths: scope.has_contract && (scope.has_zones() || strict),
-        }
+        })
     }
 
     pub fn breach(&self, importer: &str, specifier: &Specifier) -> Result<Breach> {
@@ -49,17 +53,17 @@ impl<'a> Rules<'a> {
     }
 
     pub fn ban(&self, name: &str) -> Option<&str> {
-        let bans = self.scope.limits.banned_imports.iter().map(String::as_str);
-        bans.into_iter().find(|ban| names(builtins::canonical(ban), builtins::canonical(name)))
+        self.banned.covering(name)
     }
 
     fn literal_breach(&self, importer: &str, name: &str) -> Result<Breach> {
         let limits = &self.scope.limits;
         let shown = || text::shorten(name, 200);
         if let Some(ban) = self.ban(name) {
-            let detail = match ban == name {
-                true => format!("`{ban}` is a banned import"),
-                false => format!("`{}` falls under the ban on `{ban}`", shown()),
+            let detail = if ban == name {
+                format!("`{ban}` is a banned import")
+            } else {
+                format!("`{}` falls under the ban on `{ban}`", shown())
             };
             return Ok(Some((Code::ImportBanned, detail)));
         }
@@ -82,8 +86,7 @@ impl<'a> Rules<'a> {
             }
         }
         let allowed = &limits.allowed_imports;
-        let unlisted =
-            |name: &str| !builtins::is_builtin(name) && !allowed.iter().any(|entry| names(entry, name));
+        let unlisted = |name: &str| !builtins::is_builtin(name) && self.allowed.covering(name).is_none();
         // An alias for a package needs the entry that the package itself would.
         let needs_entry = resolution.is_package || resolution.packages.iter().any(|name| unlisted(name));
         if !allowed.is_empty() && needs_entry && unlisted(name) {
@@ -102,12 +105,4 @@ impl<'a> Rules<'a> {
         (confined && !spellings.iter().any(|path| self.scope.in_roots(path)))
             .then(|| "outside the mission's roots".to_owned())
     }
-}
-
-/// Whether a list's `entry` names `specifier`: itself, or anything below it.
-fn names(entry: &str, specifier: &str) -> bool {
-    let entry = entry.strip_suffix("/*").unwrap_or(entry).trim_end_matches('/');
-    // Loaders take a query, as in `module?raw`.
-    let specifier = specifier.split('?').next().unwrap_or(specifier);
-    is_under(specifier, entry)
 }

@@ -34,7 +34,7 @@ impl Records {
             if !layout::is_under(&path, layout::ADR_HINTS) || path.ends_with("/readme.md") {
                 continue;
             }
-            let text = files.read_text(&file.path)?.unwrap_or_default();
+            let text = document::read(files, &file.path, Code::ParseError)?.unwrap_or_default();
             let matter = document::front_matter(&text)
                 .0
                 .map(|yaml| document::parse::<Option<Hint>>(&file.path, yaml, Code::ParseError));
@@ -44,7 +44,9 @@ impl Records {
                     .status
                     .as_ref()
                     .is_some_and(|status| status.trim().eq_ignore_ascii_case("superseded"));
-                records.hints.extend((!is_superseded).then_some(hint));
+                if !is_superseded {
+                    records.hints.push(hint);
+                }
             }
         }
         Ok(records)

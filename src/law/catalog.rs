@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use super::mission::{MissionFile, MissionId, is_markdown, is_yaml};
-use super::{layout, markdown};
+use super::{document, layout, markdown};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::{File, Oid, Snapshot};
 use crate::text;
@@ -21,12 +21,15 @@ pub fn is_mission_path(path: &str) -> bool {
 }
 
 pub fn read(snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
-    let text = snapshot.read_text(path)?;
+    let text = document::read(snapshot, path, Code::MissionSchemaInvalid)?;
     text.map(|text| MissionFile::parse(path, text)).transpose()
 }
 
 /// The mission at `path`, where a broken one is as good as none.
 pub fn read_if_valid(snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
+    if document::is_too_large(snapshot, path)? {
+        return Ok(None);
+    }
     let text = snapshot.read_text(path)?;
     Ok(text.and_then(|text| MissionFile::parse(path, text).ok()))
 }
@@ -48,10 +51,14 @@ impl Catalog {
         let mut files = snapshot.files_under(layout::MISSIONS)?;
         files.retain(|file| is_mission_path(&file.path));
         snapshot.prefetch(files.iter())?;
-        let with_id = |file: File| Ok((file.path.clone(), self.id_in(snapshot, &file)?));
-        let mut listed = files.into_iter().map(with_id).collect::<Result<Vec<_>>>()?;
-        // Markdown that names no mission is a note or a template.
-        listed.retain(|(path, id)| id.is_some() || is_yaml(path));
+        let mut listed = Vec::new();
+        for file in files {
+            let id = self.id_in(snapshot, &file)?;
+            // Markdown that names no mission is a note or a template.
+            if id.is_some() || is_yaml(&file.path) || document::is_too_large(snapshot, &file.path)? {
+                listed.push((file.path, id));
+            }
+        }
         Ok(listed)
     }
 
@@ -62,7 +69,10 @@ impl Catalog {
         if let Some(&id) = self.ids.borrow().get(&file.entry.id) {
             return Ok(id);
         }
-        let bytes = snapshot.read_source(file)?;
+        // A file past the limit is refused when it is loaded. It must not stop the others from being listed.
+        let Some(bytes) = snapshot.read_source_within(file, document::MAX_STORED_BYTES)? else {
+            return Ok(MissionId::of_file_name(&file.path));
+        };
         let text = text::decode(&bytes);
         if is_markdown(&file.path) {
             return Ok(markdown::id(&text));
@@ -97,9 +107,9 @@ impl Catalog {
         match &self.paths_of(snapshot, id)?[..] {
             [path] => Ok(path.clone()),
             [] => {
-                // A file that is named after the id but broken should say what is wrong with it.
+                // A file that may hold the id but is broken should say what is wrong with it.
                 for (path, _) in self.list(snapshot)? {
-                    if path.contains(&id.to_string()) {
+                    if path.contains(&id.to_string()) || document::is_too_large(snapshot, &path)? {
                         read(snapshot, &path)?;
                     }
                 }
@@ -111,7 +121,8 @@ impl Catalog {
 
     pub fn load(&self, snapshot: &Snapshot, name: &str) -> Result<MissionFile> {
         let path = self.find(snapshot, name)?;
-        MissionFile::parse(&path, snapshot.read_text(&path)?.unwrap_or_default())
+        let text = document::read(snapshot, &path, Code::MissionSchemaInvalid)?;
+        MissionFile::parse(&path, text.unwrap_or_default())
     }
 }
 

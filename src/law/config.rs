@@ -64,6 +64,7 @@ pub struct Ledger {
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(rename = "Config")]
 pub struct LawConfig {
     pub format_version: Option<FormatVersion>,
     /// Whether a Planner's commits must be signed with a key that the base tracks.

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::mistakes::entries::Holds;
 use super::{digest, document};
 
 /// Tightens what the skill and the org policy allow.
@@ -39,6 +40,16 @@ impl Contract {
             banned_imports: normalise_names(&self.banned_imports),
             ..*self
         }
+    }
+
+    /// Each list, with its key and what it holds.
+    pub fn lists(&self) -> [(&'static str, Holds, &[String]); 4] {
+        [
+            ("tmvc_roots", Holds::Roots, &self.tmvc_roots),
+            ("forbidden_zones", Holds::Zones, &self.forbidden_zones),
+            ("allowed_imports", Holds::Modules, &self.allowed_imports),
+            ("banned_imports", Holds::Modules, &self.banned_imports),
+        ]
     }
 
     pub fn digest(&self) -> String {

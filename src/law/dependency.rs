@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger;
 use super::mission::MissionId;
+use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -47,15 +48,39 @@ impl Dependency {
         self.ledger_ref.as_deref().unwrap_or(ledger::REF)
     }
 
-    /// Where the fetched ledger is kept, under OpenGantry's name for it.
+    /// Where the fetched ledger is kept. The digest keeps `lib-a`, `lib_a` and `Lib-A` apart, and the
+    /// words before it are for a person. Format 1 and OpenGantry used only the words, under
+    /// `refs/gxt/deps/`. A ref there may have come from any of several repositories, so it is never read.
     pub fn local_ref(&self) -> String {
-        let repo = self.repo.to_lowercase();
-        let name = ["https://", "http://", "git@"]
-            .iter()
-            .find_map(|start| repo.strip_prefix(start))
-            .unwrap_or(&repo);
-        let name = name.strip_suffix(".git").unwrap_or(name);
-        let other_ref = if self.remote_ref() == ledger::REF { "" } else { self.remote_ref() };
-        format!("refs/gxt/deps/{}", crate::text::slug(&format!("{name} {other_ref}")))
+        const LONGEST_WORDS: usize = 64;
+        let words: String = text::slug(&self.repo).chars().take(LONGEST_WORDS).collect();
+        let digest = text::sha256(format!("{}\0{}", self.url(), self.remote_ref()));
+        format!("refs/gxt/fetched/{words}_{}", &digest[..32])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(512))]
+
+        #[test]
+        fn two_ledgers_never_share_a_ref(sources in prop::array::uniform2(("h/l[-_/.][aA]", "(refs/[aA])?"))) {
+            let [first, second] = sources.clone().map(|(repo, name)| {
+                let dependency = Dependency {
+                    repo,
+                    msn_id: MissionId(1),
+                    ledger_ref: Some(name).filter(|name| !name.is_empty()),
+                    require: Conditions::default(),
+                    expected_repository_hash: None,
+                };
+                // Some file systems ignore letter case.
+                dependency.local_ref().to_lowercase()
+            });
+            prop_assert_eq!(first == second, sources[0] == sources[1]);
+        }
     }
 }

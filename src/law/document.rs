@@ -1,24 +1,57 @@
 //! Reading YAML and JSON law: one parser, stated limits, and errors with a position.
 
+use std::io::Read;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::finding::{Code, Finding, Location, Result, fail};
+use super::mistakes::keys;
+use crate::finding::{Code, Context, Finding, Location, Result, fail};
 use crate::git::Snapshot;
 
 pub const MAX_BYTES: usize = 2 << 20;
+/// The limit is on the text. As UTF-16, with its byte order mark, the same text takes twice the room.
+pub const MAX_STORED_BYTES: u64 = 2 * MAX_BYTES as u64 + 2;
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 32;
 const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
 
 pub fn require_small(path: &str, text: &str, code: Code) -> Result<()> {
-    if text.len() > MAX_BYTES {
-        let message = format!("{path} is larger than the limit of {} MiB", MAX_BYTES >> 20);
-        return Finding::new(code, message, "shorten the file").in_file(path).stop();
-    }
-    Ok(())
+    if text.len() > MAX_BYTES { too_large(path, code) } else { Ok(()) }
+}
+
+fn too_large<T>(path: &str, code: Code) -> Result<T> {
+    let message = format!("{path} is larger than the limit of {} MiB", MAX_BYTES >> 20);
+    Finding::new(code, message, "shorten the file").in_file(path).stop()
+}
+
+/// Whether the file's size alone shows that it is past the limit.
+pub fn is_too_large(snapshot: &Snapshot, path: &str) -> Result<bool> {
+    Ok(snapshot.size_of(path)?.is_some_and(|size| size > MAX_STORED_BYTES))
+}
+
+pub fn require_within_limit(snapshot: &Snapshot, path: &str, code: Code) -> Result<()> {
+    if is_too_large(snapshot, path)? { too_large(path, code) } else { Ok(()) }
+}
+
+/// The text of a file that is to be parsed. One that is past the limit is refused with `code`, unread.
+pub fn read(snapshot: &Snapshot, path: &str, code: Code) -> Result<Option<String>> {
+    require_within_limit(snapshot, path, code)?;
+    snapshot.read_text(path)
+}
+
+/// The bytes of a file or a pipe, of which no more is read than the limit allows.
+pub fn read_stream(name: &str, stream: impl Read, code: Code) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.take(MAX_STORED_BYTES + 1).read_to_end(&mut bytes).trying_to(format_args!("read {name}"))?;
+    if bytes.len() as u64 > MAX_STORED_BYTES { too_large(name, code) } else { Ok(bytes) }
+}
+
+/// Like [`parse`], but where a misspelt key is the cause of an error, the hint suggests the right one.
+pub fn parse_format<T: DeserializeOwned + JsonSchema>(path: &str, text: &str, code: Code) -> Result<T> {
+    parse(path, text, code).map_err(|error| keys::explain::<T>(error, text))
 }
 
 /// Parses YAML, of which JSON is a part.
@@ -90,13 +123,16 @@ pub fn find_pair(snapshot: &Snapshot, stem: &str) -> Result<Option<String>> {
 }
 
 /// Reads a law file that may be YAML or JSON. Where there are both, they must agree.
-pub fn read_pair<T: DeserializeOwned + PartialEq>(snapshot: &Snapshot, stem: &str) -> Result<Option<T>> {
+pub fn read_pair<T: DeserializeOwned + JsonSchema + PartialEq>(
+    snapshot: &Snapshot,
+    stem: &str,
+) -> Result<Option<T>> {
     let mut first: Option<(String, T)> = None;
     for path in ENDINGS.map(|ending| format!("{stem}.{ending}")) {
-        let Some(text) = snapshot.read_text(&path)? else {
+        let Some(text) = read(snapshot, &path, Code::ParseError)? else {
             continue;
         };
-        let value = parse(&path, &text, Code::ParseError)?;
+        let value = parse_format(&path, &text, Code::ParseError)?;
         match &first {
             None => first = Some((path, value)),
             Some((_, same)) if *same == value => {}
@@ -120,7 +156,7 @@ pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 }
 
 /// The version of a stored format. A file that states none is of format 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct FormatVersion(#[schemars(range(min = 1, max = 1))] u32);
 
 impl<'de> Deserialize<'de> for FormatVersion {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::digest;
 use super::mission::MissionId;
+use super::{digest, document};
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Oid, Repo};
 use crate::text;
@@ -18,7 +18,7 @@ pub struct Receipt {
 }
 
 fn entry_at(repo: &Repo, commit: Oid) -> Result<Value> {
-    let text = repo.snapshot(commit)?.read_text(FILE)?.unwrap_or_default();
+    let text = document::read(&repo.snapshot(commit)?, FILE, Code::ParseError)?.unwrap_or_default();
     Ok(serde_json::from_str(&text).unwrap_or_default())
 }
 

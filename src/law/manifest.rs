@@ -1,4 +1,4 @@
-//! The repository's skills and risks. Keys that Gantry does not know are left alone.
+//! The repository's skills and risks. A key that Gantry does not know gets a warning.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -32,6 +32,17 @@ pub struct Skill {
     pub any_gate: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub banned_imports: Vec<String>,
+}
+
+impl Skill {
+    /// Where its missions may edit. No roots at all means the same as `[.]`, the whole repository.
+    pub fn roots(&self) -> Vec<String> {
+        if self.tmvc_roots.iter().all(|root| root.trim().is_empty()) {
+            vec![".".to_owned()]
+        } else {
+            self.tmvc_roots.clone()
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -21,6 +21,11 @@ pub const INTENT_COMMENT: &str = "# Legislated intent: ";
 pub struct MissionId(#[schemars(with = "String", pattern(r"^MSN-[0-9]{4}$"))] pub u16);
 
 impl MissionId {
+    /// The mission that a file's name starts with.
+    pub fn of_file_name(path: &str) -> Option<Self> {
+        path.rsplit('/').next()?.get(.."MSN-0000".len())?.parse().ok()
+    }
+
     /// The mission that a commit's subject starts with.
     pub fn of_subject(subject: &str) -> Option<Self> {
         let (id, _) = subject.strip_prefix('[')?.split_once(']')?;
@@ -216,14 +221,12 @@ pub struct MissionFile {
 
 impl MissionFile {
     pub fn parse(path: &str, text: String) -> Result<Self> {
-        let file = Self {
-            path: path.to_owned(),
-            mission: match is_markdown(path) {
-                true => markdown::parse(path, &text)?,
-                false => document::parse(path, &text, Code::MissionSchemaInvalid)?,
-            },
-            text,
+        let mission = if is_markdown(path) {
+            markdown::parse(path, &text)?
+        } else {
+            document::parse_format(path, &text, Code::MissionSchemaInvalid)?
         };
+        let file = Self { path: path.to_owned(), text, mission };
         let mission = &file.mission;
         let required = [("skill_key", &mission.skill_key), ("gate_command", &mission.gate_command)];
         match required.iter().find(|(_, value)| value.trim().is_empty()) {

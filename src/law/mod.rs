@@ -2,6 +2,7 @@
 
 pub mod adr;
 pub mod architecture;
+pub mod braces;
 pub mod catalog;
 pub mod config;
 pub mod contract;
@@ -17,14 +18,16 @@ pub mod manifest;
 pub mod markdown;
 pub mod mission;
 pub mod mission_edit;
-mod mistakes;
+pub mod mistakes;
 pub mod paths;
 pub mod pin;
 pub mod planners;
 pub mod policy;
+pub mod progress;
 pub mod run_record;
 pub mod scope;
 pub mod sealed;
+pub mod validation;
 
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Snapshot;
@@ -48,7 +51,7 @@ pub struct Law {
 
 impl Law {
     pub fn read(snapshot: &Snapshot) -> Result<Self> {
-        let Some(mut manifest) = document::read_pair::<Manifest>(snapshot, layout::MANIFEST)? else {
+        let Some(manifest) = document::read_pair::<Manifest>(snapshot, layout::MANIFEST)? else {
             return fail(
                 Code::NotGoverned,
                 format!("this repository has no {}.yaml", layout::MANIFEST),
@@ -61,15 +64,13 @@ impl Law {
                 Ok(policy) => (policy.unwrap_or_default(), None),
                 Err(problem) => (Bundle::default(), Some(*problem)),
             };
-        for (path, &least) in &policy.manifest_constraints.path_risks_min {
-            let tier = manifest.path_risks.entry(path.clone()).or_insert(least);
-            *tier = least.max(*tier);
-        }
         let mut perimeter =
             [&manifest.perimeter_protected[..], &policy.manifest_constraints.perimeter_protected_add]
                 .concat();
-        perimeter.extend(snapshot.entry(layout::GITLAB_JOB)?.map(|_| layout::GITLAB_ENTRY.to_owned()));
-        Ok(Self {
+        if snapshot.entry(layout::GITLAB_JOB)?.is_some() {
+            perimeter.push(layout::GITLAB_ENTRY.to_owned());
+        }
+        let mut law = Self {
             config: document::read_pair(snapshot, layout::CONFIG)?.unwrap_or_default(),
             perimeter: PathSet::ignoring_case(&perimeter)?,
             mistakes: Vec::new(),
@@ -77,7 +78,13 @@ impl Law {
             pointer,
             policy,
             policy_problem,
-        })
+        };
+        law.mistakes = mistakes::in_law(snapshot, &law)?;
+        for (path, &least) in &law.policy.manifest_constraints.path_risks_min {
+            let tier = law.manifest.path_risks.entry(path.clone()).or_insert(least);
+            *tier = least.max(*tier);
+        }
+        Ok(law)
     }
 
     /// For commands that would give a wrong answer without the org policy.

@@ -1,7 +1,8 @@
 //! Roots and zones. A pattern covers a path if it matches the path or a folder above it.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
+use super::braces;
 use super::layout::is_under;
 use crate::finding::{Code, Result, fail};
 
@@ -9,12 +10,20 @@ use crate::finding::{Code, Result, fail};
 pub struct PathSet {
     /// As written, for messages.
     written: Vec<String>,
-    /// Per pattern, the folders before its first wildcard, and whether that is all of it.
-    stems: Vec<(String, bool)>,
+    stems: Vec<Stem>,
     globs: GlobSet,
     /// Per glob, the index of its pattern.
     owners: Vec<usize>,
     ignore_case: bool,
+}
+
+/// The folders before the first wildcard, in one alternative of a pattern.
+#[derive(Debug, Clone)]
+struct Stem {
+    folders: String,
+    has_wildcard: bool,
+    /// The index of its pattern.
+    owner: usize,
 }
 
 impl PathSet {
@@ -29,38 +38,32 @@ impl PathSet {
     fn build(patterns: &[String], ignore_case: bool) -> Result<Self> {
         let mut set = Self { ignore_case, ..Self::default() };
         let mut globs = GlobSetBuilder::new();
-        let refuse = |cause: globset::Error| {
-            fail(
-                Code::ParseError,
-                format!("a path pattern cannot be used: {cause}"),
-                "write a path from the top of the repository; `*`, `?` and `**` are wildcards",
-            )
-        };
-        for written in patterns.iter().filter(|pattern| !pattern.trim().is_empty()) {
-            let pattern = set.fold(&clean(written)).into_owned();
-            let wildcard = pattern.find(['*', '?']);
-            if wildcard.is_some() {
-                // Brackets and braces are ordinary in file names, such as `app/[id]/`.
-                let glob: String = (pattern.chars())
-                    .map(|c| if "[]{}".contains(c) { format!("\\{c}") } else { c.into() })
-                    .collect();
-                for glob in [format!("{glob}/**"), glob] {
-                    let glob = GlobBuilder::new(&glob).literal_separator(true).build();
-                    match glob {
-                        Ok(glob) => globs.add(glob),
-                        Err(cause) => return refuse(cause),
-                    };
-                    set.owners.push(set.written.len());
-                }
+        for written in patterns.iter().map(|pattern| pattern.trim()).filter(|pattern| !pattern.is_empty()) {
+            let owner = set.written.len();
+            let mut alternatives = braces::expand(written)?;
+            // An empty alternative, as in `{a,}`, must not come to mean the whole repository.
+            alternatives.retain(|alternative| !alternative.is_empty());
+            // A folder may really be called `{a,b}`.
+            if alternatives != [written] {
+                alternatives.push(written.to_owned());
             }
-            let end = wildcard.map_or(pattern.len(), |at| pattern[..at].rfind('/').unwrap_or(0));
-            set.stems.push((pattern[..end].to_owned(), wildcard.is_none()));
-            set.written.push(written.trim().to_owned());
+            for alternative in alternatives {
+                let pattern = set.fold(&clean(&alternative)).into_owned();
+                let wildcard = pattern.find(['*', '?']);
+                if wildcard.is_some() {
+                    globs.add(glob(&pattern)?).add(glob(&format!("{pattern}/**"))?);
+                    set.owners.extend([owner, owner]);
+                }
+                let end = wildcard.map_or(pattern.len(), |at| pattern[..at].rfind('/').unwrap_or(0));
+                set.stems.push(Stem {
+                    folders: pattern[..end].to_owned(),
+                    has_wildcard: wildcard.is_some(),
+                    owner,
+                });
+            }
+            set.written.push(written.to_owned());
         }
-        match globs.build() {
-            Ok(globs) => Ok(Self { globs, ..set }),
-            Err(cause) => refuse(cause),
-        }
+        Ok(Self { globs: globs.build().or_else(unusable)?, ..set })
     }
 
     fn fold<'p>(&self, path: &'p str) -> std::borrow::Cow<'p, str> {
@@ -81,11 +84,11 @@ impl PathSet {
             return None;
         }
         let path = self.fold(path);
-        let literal = (self.stems.iter())
-            .position(|(stem, whole)| *whole && (stem.is_empty() || is_under(&path, stem)));
+        let literal = self.stems.iter().find(|stem| !stem.has_wildcard && stem.holds(&path));
         let index = match literal {
-            None if !self.owners.is_empty() => self.owners[*self.globs.matches(&*path).first()?],
-            literal => literal?,
+            Some(stem) => stem.owner,
+            None if self.owners.is_empty() => return None,
+            None => self.owners[*self.globs.matches(&*path).first()?],
         };
         Some(&self.written[index])
     }
@@ -94,12 +97,45 @@ impl PathSet {
         self.covering(path).is_some()
     }
 
+    /// Whether every alternative of another pattern is covered.
+    pub fn covers_pattern(&self, pattern: &str) -> bool {
+        alternatives(pattern).iter().all(|path| self.covers(path))
+    }
+
     /// Whether anything in `folder` could be covered.
     pub fn reaches_into(&self, folder: &str) -> bool {
         let folder = self.fold(folder);
-        (self.stems.iter())
-            .any(|(stem, _)| stem.is_empty() || is_under(&folder, stem) || is_under(stem, &folder))
+        self.stems.iter().any(|stem| stem.holds(&folder) || is_under(&stem.folders, &folder))
     }
+}
+
+impl Stem {
+    fn holds(&self, path: &str) -> bool {
+        self.folders.is_empty() || is_under(path, &self.folders)
+    }
+}
+
+/// A glob whose only wildcards are `*`, `?` and `**`. Brackets and braces are ordinary in file names,
+/// such as `app/[id]/`.
+pub fn glob(pattern: &str) -> Result<Glob> {
+    let escape = |c: char| if "[]{}\\".contains(c) { format!("\\{c}") } else { c.into() };
+    let escaped: String = pattern.chars().map(escape).collect();
+    GlobBuilder::new(&escaped).literal_separator(true).build().or_else(unusable)
+}
+
+fn unusable<T>(cause: globset::Error) -> Result<T> {
+    fail(
+        Code::ParseError,
+        format!("a path pattern cannot be used: {cause}"),
+        "write a path from the top of the repository; `*`, `?`, `**` and `{a,b}` are wildcards",
+    )
+}
+
+/// The clean paths that a pattern's braces stand for. A pattern past the limit, which [`PathSet`]
+/// refuses, is left as it is.
+pub fn alternatives(pattern: &str) -> Vec<String> {
+    let expanded = braces::expand(pattern).unwrap_or_else(|_| vec![pattern.to_owned()]);
+    expanded.iter().map(|alternative| clean(alternative)).collect()
 }
 
 /// A pattern as a plain relative path, however it was typed. Empty means the whole repository.
@@ -139,13 +175,27 @@ mod tests {
             "src/x/../ui",
             "*/ui",
             "**/ui",
+            "src/{core, ui}/",
+            "{lib,src}/u*",
+            "src/**/*.{js,ts}",
             ".",
         ] {
             assert!(covers(pattern, "src/ui/a/b.ts"), "{pattern}");
         }
-        for pattern in ["src/u", "ui", "src/ui/*.ts", "SRC/ui", "../src/ui", "../../src/ui", "*.ts"] {
+        for pattern in [
+            "src/u",
+            "ui",
+            "src/ui/*.ts",
+            "SRC/ui",
+            "../src/ui",
+            "../../src/ui",
+            "*.ts",
+            "{lib,}",
+            "src/{ui}",
+        ] {
             assert!(!covers(pattern, "src/ui/a/b.ts"), "{pattern}");
         }
+        assert!(covers("t/{x}/*", "t/{x}/a") && covers("t/{a,b}", "t/{a,b}/c"));
         assert!(covers("Makefile/", "Makefile"));
         assert!(covers("app/[id]/*.tsx", "app/[id]/page.tsx"));
         assert!(!covers("app/[id]/*.tsx", "app/i/page.tsx"));
@@ -157,7 +207,7 @@ mod tests {
         #![proptest_config(crate::seeded(256))]
 
         #[test]
-        fn pruning_never_skips_a_covered_file(pattern in r"(([ab?]|\*|\*\*|a\*)/){0,2}[ab*]", path in "([ab]{1,2}/){1,3}[ab]") {
+        fn pruning_never_skips_a_covered_file(pattern in r"(([ab?]|\*|\*\*|a\*|\{a,b/a\})/){0,2}[ab*]", path in "([ab]{1,2}/){1,3}[ab]") {
             let set = PathSet::new(&[pattern]).unwrap();
             for (end, _) in path.match_indices('/') {
                 prop_assert!(!set.covers(&path) || set.reaches_into(&path[..end]));

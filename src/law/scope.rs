@@ -1,10 +1,10 @@
 //! What a mission may touch and import, once skill and contract are put together.
 
-use super::Law;
 use super::contract::{Contract, normalise_names, normalise_paths};
-use super::manifest::Tier;
+use super::manifest::{Skill, Tier};
 use super::mission::MissionFile;
-use super::paths::{PathSet, clean};
+use super::paths::{self, PathSet};
+use super::{Law, mistakes};
 use crate::finding::{Code, Finding, Location, Result};
 use crate::text;
 
@@ -15,7 +15,8 @@ pub struct Scope {
     pub has_contract: bool,
     /// `None` if the manifest has no such skill.
     pub tier: Option<Tier>,
-    /// Ways in which the mission asks for more than the law gives.
+    /// Ways in which the mission asks for more than the law gives, which are errors, and parts of
+    /// it that have no effect, which are warnings.
     pub problems: Vec<Finding>,
     roots: PathSet,
     skill_roots: PathSet,
@@ -53,18 +54,32 @@ impl Scope {
             ),
             ..contract.normalised()
         };
+        // `limits` keeps an empty list of roots as it is, because run records hold a digest of it.
+        let skill_roots = skill.map(Skill::roots).unwrap_or_default();
         let mut scope = Self {
-            roots: PathSet::new(&limits.tmvc_roots)?,
-            skill_roots: PathSet::new(skill_roots)?,
+            roots: PathSet::new(if limits.tmvc_roots.is_empty() {
+                &skill_roots
+            } else {
+                &limits.tmvc_roots
+            })?,
+            skill_roots: PathSet::new(&skill_roots)?,
             zones: PathSet::ignoring_case(&limits.forbidden_zones)?,
             limits,
             has_contract: mission.contract.is_some(),
             tier: skill.map(|skill| skill.trust_threshold),
             problems,
         };
-        let escapes: Vec<Finding> = (own_roots.iter()).filter_map(|root| scope.escape(root, file)).collect();
-        scope.problems.extend(escapes);
+        for root in &own_roots {
+            let escape = paths::alternatives(root).iter().find_map(|path| scope.escape(root, path, file));
+            scope.problems.extend(escape);
+        }
+        scope.problems.extend(mistakes::in_mission(file));
         Ok(scope)
+    }
+
+    /// The first problem that is more than a warning.
+    pub fn first_error(&self) -> Option<Finding> {
+        self.problems.iter().find(|problem| problem.is_error()).cloned()
     }
 
     /// What holds with no mission at all: the org policy's bans.
@@ -75,20 +90,20 @@ impl Scope {
         }
     }
 
-    fn escape(&self, root: &str, file: &MissionFile) -> Option<Finding> {
-        let path = clean(root);
-        let reason = if let Some(zone) = self.zone_of(&path) {
+    /// `path` is one of the alternatives that the contract's `root` stands for.
+    fn escape(&self, root: &str, path: &str, file: &MissionFile) -> Option<Finding> {
+        let reason = if let Some(zone) = self.zone_of(path) {
             format!("lies in the forbidden zone `{zone}`")
-        } else if super::layout::is_under(&path, "..") {
+        } else if super::layout::is_under(path, "..") {
             "lies outside the repository".to_owned()
-        } else if !self.skill_roots.is_empty() && !self.skill_roots.covers(&path) {
+        } else if !self.skill_roots.is_empty() && !self.skill_roots.covers(path) {
             let roots = text::list(self.skill_roots.patterns());
             format!("is outside the roots of skill `{}` ({roots})", file.mission.skill_key)
         } else {
             return None;
         };
         let block = file.text.find("tmvc_roots").unwrap_or(0);
-        let place = match file.text[block..].find(&path) {
+        let place = match file.text[block..].find(path) {
             Some(at) => Location::span(&file.path, &file.text, block + at..block + at + path.len()),
             None => file.key("contract"),
         };
@@ -98,6 +113,7 @@ impl Scope {
         Some(Finding::new(Code::ScopeEscape, message, hint).at(place))
     }
 
+    /// True for every mission of a known skill, since a skill with no roots has the root `.`.
     pub fn has_roots(&self) -> bool {
         !self.roots.is_empty()
     }

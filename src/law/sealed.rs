@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::contract::Contract;
 use super::mission::Mission;
-use super::paths::{PathSet, clean};
+use super::paths::PathSet;
 use super::{digest, document, interrogation};
 use crate::finding::{Code, Finding};
 use crate::law::mission::MissionFile;
@@ -73,7 +73,7 @@ pub fn loosens(old: &Mission, new: &Mission) -> bool {
         (old, _) => return old.is_some(),
     };
     let all_covered = |paths: &[String], by: &[String]| {
-        PathSet::new(by).is_ok_and(|set| paths.iter().all(|path| set.covers(&clean(path))))
+        PathSet::new(by).is_ok_and(|set| paths.iter().all(|path| set.covers_pattern(path)))
     };
     let subset = |part: &[String], whole: &[String]| part.iter().all(|item| whole.contains(item));
     // For roots and allowlists, empty means no limit.

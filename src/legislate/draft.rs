@@ -2,18 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::answers::{Answer, Interrogation};
 use super::routing;
 use crate::finding::{Code, Finding, Location, Result, fail};
-use crate::git::Snapshot;
+use crate::git::{Lock, Oid, Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::contract::{Contract, normalise_names};
 use crate::law::mission::{self, Adapter, INTENT_COMMENT, Mission, MissionFile, MissionId, TraceRow};
+use crate::law::mistakes::entries::{self, Holds};
 use crate::law::scope::Scope;
-use crate::law::{Law, document, layout};
+use crate::law::{Law, disk, document, layout};
 use crate::text;
 
 /// What the Planner asks for. What is left out comes from the manifest.
@@ -72,6 +74,34 @@ pub fn draft(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> 
     file_of(&outline.path, order, &mission)
 }
 
+/// One process's turn to legislate. Whoever comes next sees the mission that this one wrote, so that
+/// two never take the same id.
+pub struct Turn<'r> {
+    /// The work tree as it was when the turn began, and the commit under it.
+    pub files: Snapshot<'r>,
+    pub head: Option<Oid>,
+    _lock: Lock,
+}
+
+impl<'r> Turn<'r> {
+    pub fn wait(repo: &'r Repo) -> Result<Self> {
+        let lock = repo.wait_for_lock("legislate")?;
+        let (files, head) = repo.work_tree()?;
+        Ok(Self { files, head, _lock: lock })
+    }
+
+    /// Writes a mission that was drafted from this turn's `files`.
+    pub fn write(&self, file: &MissionFile) -> Result<()> {
+        disk::write(self.files.repo.root()?, &file.path, &file.text)
+    }
+}
+
+/// What has no effect in the law or in this mission, for the Planner to see before approving it.
+pub fn warnings(law: &Law, file: &MissionFile) -> Result<Vec<Finding>> {
+    let own = Scope::of(file, law)?.problems.into_iter().filter(|problem| !problem.is_error());
+    Ok(law.mistakes().iter().cloned().chain(own).collect())
+}
+
 fn file_of(path: &str, order: &Order, mission: &Mission) -> Result<MissionFile> {
     MissionFile::parse(
         path,
@@ -118,7 +148,7 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
         );
     }
     let file = file_of(&path, order, &mission)?;
-    match Scope::of(&file, law)?.problems.into_iter().next() {
+    match Scope::of(&file, law)?.first_error() {
         // The file is not written, so there is nothing to point at.
         Some(problem) => fail(problem.code, problem.message, problem.hint),
         None => Ok(file),
@@ -127,11 +157,12 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
 
 /// A contract on its own, or under a `contract:` key.
 pub fn parse_contract(path: &str, text: &str) -> Result<Contract> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, JsonSchema)]
     #[serde(deny_unknown_fields)]
     struct Wrapped {
         contract: Contract,
         #[serde(default, rename = "contract_sha256")]
+        #[schemars(with = "String")]
         _digest: IgnoredAny,
     }
     let data: serde_json::Value = document::parse(path, text, Code::ParseError)?;
@@ -143,25 +174,22 @@ pub fn parse_contract(path: &str, text: &str) -> Result<Contract> {
         );
     }
     let contract: Contract = match data.get("contract") {
-        Some(_) => document::parse::<Wrapped>(path, text, Code::ParseError)?.contract,
-        None => document::parse(path, text, Code::ParseError)?,
+        Some(_) => document::parse_format::<Wrapped>(path, text, Code::ParseError)?.contract,
+        None => document::parse_format(path, text, Code::ParseError)?,
     };
-    // Sealed like this, the entry would match nothing.
-    let is_list = |entry: &str| {
-        entry.trim().contains([' ', ','])
-            && entry.chars().all(|c| c.is_alphanumeric() || "@/:._-*, ".contains(c))
-    };
-    let imports = contract.allowed_imports.iter().chain(&contract.banned_imports);
-    let paths = contract.tmvc_roots.iter().chain(&contract.forbidden_zones);
-    match imports.filter(|name| is_list(name)).chain(paths.filter(|path| path.contains(", "))).next() {
-        Some(entry) => {
-            let message = format!("{path}: `{entry}` looks like several entries in one");
-            Finding::new(Code::ParseError, message, "write a list as [a, b], or with one `- ` a line")
-                .at(Location::find(path, text, entry))
-                .stop()
+    // Sealed like this, the entry would match nothing. Other slips get a warning once the mission is drafted.
+    for (_, holds, list) in contract.lists() {
+        for entry in list {
+            if let Some(slip) = entries::slip_in(entry, holds).filter(|slip| slip.is_several_entries())
+                && (holds == Holds::Modules || entry.contains(", "))
+            {
+                let finding =
+                    Finding::new(Code::ParseError, format!("{path}: `{entry}` {}", slip.what), slip.hint);
+                return finding.at(Location::find(path, text, entry)).stop();
+            }
         }
-        None => Ok(contract),
     }
+    Ok(contract)
 }
 
 pub fn slug(intent: &str) -> String {
@@ -181,9 +209,7 @@ fn choose_id(files: &Snapshot, order: &Order) -> Result<MissionId> {
         missions.extend(catalog.list(&repo.snapshot(default.id)?)?);
     }
     // A file too broken to read still holds the id in its name.
-    let id_of = |(path, id): &(String, Option<MissionId>)| {
-        id.or_else(|| path.rsplit('/').next()?.get(..8)?.parse().ok())
-    };
+    let id_of = |(path, id): &(String, Option<MissionId>)| id.or_else(|| MissionId::of_file_name(path));
     if let Some(id) = order.id {
         return match missions.iter().find(|mission| id_of(mission) == Some(id)) {
             Some((path, _)) if !order.allow_duplicate => fail(
@@ -196,6 +222,11 @@ fn choose_id(files: &Snapshot, order: &Order) -> Result<MissionId> {
     }
     let mut used: BTreeSet<MissionId> = missions.iter().filter_map(id_of).collect();
     used.extend(repo.subjects_starting("[MSN-")?.iter().filter_map(|subject| MissionId::of_subject(subject)));
+    // Another work tree of this clone may hold a mission that is not committed yet.
+    for work_tree in repo.other_work_trees()? {
+        let names = std::fs::read_dir(work_tree.join(layout::MISSIONS)).into_iter().flatten().flatten();
+        used.extend(names.filter_map(|name| MissionId::of_file_name(name.file_name().to_str()?)));
+    }
     let last = used.range(..MissionId(RESERVED)).next_back().map_or(0, |id| id.0);
     match (last + 1..=9999).chain(1..last).map(MissionId).find(|id| !used.contains(id)) {
         Some(id) => Ok(id),

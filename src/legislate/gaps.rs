@@ -13,7 +13,7 @@ use crate::law::architecture::Architecture;
 use crate::law::interrogation::GapKind;
 use crate::law::manifest::{Skill, Tier};
 use crate::law::paths::{PathSet, clean};
-use crate::law::{Law, layout};
+use crate::law::{Law, braces, layout};
 use crate::text;
 
 #[derive(Debug, Clone, Serialize)]
@@ -70,6 +70,7 @@ pub fn find(files: &Snapshot, law: &Law, order: &Order, records: &Records) -> Re
     }
     if let Some(skill) = skill {
         gaps.extend(zones(law, skill, intent)?);
+        // An empty list allows the same as `[.]`, but only the second says that the Planner meant it.
         if skill.tmvc_roots.is_empty()
             && order.contract.as_ref().is_none_or(|contract| contract.normalised().tmvc_roots.is_empty())
         {
@@ -109,10 +110,13 @@ pub fn find(files: &Snapshot, law: &Law, order: &Order, records: &Records) -> Re
 fn zones(law: &Law, skill: &Skill, intent: &str) -> Result<Vec<Gap>> {
     let mut gaps = Vec::new();
     for zone in &skill.forbidden_zones {
-        let plain = zone.trim_start_matches("**/").replace('*', "");
-        let plain = plain.trim_end_matches('/');
+        let is_mentioned = |alternative: &String| {
+            let plain = alternative.trim_start_matches("**/").replace('*', "");
+            let plain = plain.trim_end_matches('/');
+            plain.chars().count() > 2 && routing::mentions(intent, plain)
+        };
         let set = PathSet::ignoring_case(std::slice::from_ref(zone))?;
-        if (plain.chars().count() > 2 && routing::mentions(intent, plain))
+        if braces::expand(zone)?.iter().any(is_mentioned)
             || routing::paths_in(intent).any(|path| set.covers(&path))
         {
             let listed = law.manifest.path_risks.iter().find(|(path, _)| clean(path) == clean(zone));
@@ -133,15 +137,13 @@ fn zones(law: &Law, skill: &Skill, intent: &str) -> Result<Vec<Gap>> {
 
 fn unmapped(files: &Snapshot, law: &Law, skill: Option<&Skill>, paths: &[String]) -> Result<Vec<Gap>> {
     let architecture = if paths.is_empty() { None } else { Architecture::read(files)? };
-    let skill_roots = skill.map_or(&[][..], |skill| &skill.tmvc_roots);
+    let skill_roots = skill.map(Skill::roots).unwrap_or_default();
     let mut by_tier: BTreeMap<Tier, Vec<&str>> = BTreeMap::new();
     for path in paths {
-        if architecture.as_ref().map_or(Ok(true), |map| map.leaves_unmapped(&clean(path), skill_roots))? {
-            let risks = law
-                .manifest
-                .path_risks
-                .iter()
-                .filter(|(prefix, _)| layout::is_under(&clean(path), &clean(prefix)));
+        if architecture.as_ref().map_or(Ok(true), |map| map.leaves_unmapped(&clean(path), &skill_roots))? {
+            let risks = law.manifest.path_risks.iter().filter(|(prefix, _)| {
+                PathSet::new(&[prefix.to_string()]).is_ok_and(|set| set.covers(&clean(path)))
+            });
             let tier = risks.max_by_key(|(prefix, _)| prefix.len()).map_or(Tier::Two, |(_, tier)| *tier);
             by_tier.entry(tier).or_default().push(path);
         }

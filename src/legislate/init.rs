@@ -1,11 +1,9 @@
 //! The handful of files that put a repository under Gantry. None is ever overwritten.
 
-use std::io::Write;
-
 use indexmap::IndexMap;
 
 use super::ci;
-use crate::finding::{Code, Context, Result, fail};
+use crate::finding::{Code, Result, fail};
 use crate::git::Snapshot;
 use crate::law::config::RequireMission;
 use crate::law::manifest::{Manifest, Skill, Tier};
@@ -102,16 +100,12 @@ fn manifest(setup: &Setup, perimeter_protected: Vec<String>) -> Result<String> {
 }
 
 fn mark_log_for_union(files: &Snapshot) -> Result<bool> {
-    let path = files.repo.root()?.join(layout::ATTRIBUTES);
-    let before = std::fs::read(&path).unwrap_or_default();
     let is_marked = |line: &str| line.contains(layout::LOG) && line.contains("merge=");
+    let root = files.repo.root()?;
+    let before = std::fs::read(root.join(layout::ATTRIBUTES)).unwrap_or_default();
     if text::decode(&before).lines().any(is_marked) {
         return Ok(false);
     }
-    disk::require_utf8(layout::ATTRIBUTES, &before)?;
-    let start = if before.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
-    (std::fs::OpenOptions::new().append(true).create(true).open(&path))
-        .and_then(|mut file| writeln!(file, "{start}{}", layout::UNION_ATTRIBUTE))
-        .trying_to(format_args!("append to {}", layout::ATTRIBUTES))?;
+    disk::append(root, layout::ATTRIBUTES, "", &format!("{}\n", layout::UNION_ATTRIBUTE))?;
     Ok(true)
 }

@@ -14,7 +14,7 @@ use crate::law::architecture::Architecture;
 use crate::law::contract::{Contract, normalise_paths};
 use crate::law::manifest::{Skill, Tier};
 use crate::law::mission::{Mission, MissionFile, MissionId};
-use crate::law::paths::{PathSet, clean};
+use crate::law::paths::{PathSet, alternatives, clean};
 use crate::law::scope::Scope;
 use crate::law::{Law, document};
 use crate::verify::gate;
@@ -52,15 +52,14 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
     };
     // A zone may lie inside a root, but no root inside a zone.
     let spares_roots = |zone: &String| {
-        PathSet::ignoring_case(std::slice::from_ref(zone))
-            .is_ok_and(|set| !root_list.iter().any(|root| set.covers(&clean(root))))
+        PathSet::ignoring_case(std::slice::from_ref(zone)).is_ok_and(|set| {
+            !root_list.iter().flat_map(|root| alternatives(root)).any(|root| set.covers(&root))
+        })
     };
     let reach = PathSet::new(&root_list)?;
-    let risky = law
-        .manifest
-        .path_risks
-        .iter()
-        .filter(|(path, tier)| **tier == Tier::Three && !reach.reaches_into(&clean(path)));
+    let risky = law.manifest.path_risks.iter().filter(|(path, tier)| {
+        **tier == Tier::Three && !alternatives(path).iter().any(|path| reach.reaches_into(path))
+    });
     let risky = risky.map(|(path, _)| (path.clone(), "the manifest rates it Tier-3".to_owned()));
     let scripts = gate_scripts(files, gate.as_deref().unwrap_or_default())?
         .into_iter()
@@ -120,7 +119,7 @@ fn standing_zones(law: &Law, key: &str, skill: &Skill) -> Lines {
 }
 
 fn roots(files: &Snapshot, order: &Order, key: &str, skill: &Skill, zones: &Lines) -> Result<Lines> {
-    let (allowed, zones) = (PathSet::new(&skill.tmvc_roots)?, PathSet::ignoring_case(&keys(zones))?);
+    let (allowed, zones) = (PathSet::new(&skill.roots())?, PathSet::ignoring_case(&keys(zones))?);
     let in_intent = routing::paths_in(&order.intent).map(|path| (path, "the intent names it"));
     let mut roots = Lines::new();
     // In an intent, `and/or` is no path, but a file that is still to be made is one.
@@ -129,18 +128,16 @@ fn roots(files: &Snapshot, order: &Order, key: &str, skill: &Skill, zones: &Line
             || order.paths.iter().any(|given| clean(given) == path)
     };
     for (path, reason) in in_intent.chain(order.paths.iter().map(|path| (clean(path), "it was asked for"))) {
-        if (allowed.is_empty() || allowed.covers(&path))
+        if allowed.covers(&path)
             && !zones.covers(&path)
-            && ((is_meant(&path) && !allowed.is_empty())
-                || files.has_directory(&path)?
-                || files.entry(&path)?.is_some())
+            && (is_meant(&path) || files.has_directory(&path)? || files.entry(&path)?.is_some())
         {
             roots.extend(lines(&normalise_paths([&path]), reason));
         }
     }
     if roots.is_empty() {
         roots.extend(lines(
-            skill.tmvc_roots.iter().filter(|root| !zones.covers(&clean(root))),
+            skill.roots().iter().filter(|root| !zones.covers_pattern(root)),
             &format!("a root of skill {key}"),
         ));
     }
@@ -160,8 +157,8 @@ fn best_gate(skill: &Skill, roots: &[String]) -> Option<String> {
 
 /// The files that the gate runs, also by way of package.json's scripts.
 fn gate_scripts(files: &Snapshot, command: &str) -> Result<BTreeSet<String>> {
-    let package: Value =
-        serde_json::from_str(&files.read_text("package.json")?.unwrap_or_default()).unwrap_or_default();
+    let package = document::read(files, "package.json", Code::ParseError)?.unwrap_or_default();
+    let package: Value = serde_json::from_str(&package).unwrap_or_default();
     let (mut commands, mut followed, mut scripts) = (vec![command], BTreeSet::new(), BTreeSet::new());
     while let Some(command) = commands.pop() {
         for path in gate::scripts_of(command) {

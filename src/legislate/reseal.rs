@@ -43,7 +43,7 @@ pub fn reseal(
     }
     let stubs =
         sealed::interrogation_problems(file).into_iter().filter(|f| f.code == Code::InterrogationStub);
-    if let Some(problem) = Scope::of(file, law)?.problems.into_iter().chain(stubs).next() {
+    if let Some(problem) = Scope::of(file, law)?.first_error().into_iter().chain(stubs).next() {
         return problem.stop();
     }
 

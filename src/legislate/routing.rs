@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::finding::{Code, Result, fail};
 use crate::git::Snapshot;
 use crate::law::manifest::Manifest;
-use crate::law::paths::{PathSet, clean};
+use crate::law::paths::{self, PathSet, clean};
 use crate::law::{Law, layout};
 use crate::text;
 
@@ -59,10 +59,19 @@ pub fn require_skill(manifest: &Manifest, intent: &str, given: Option<&str>) -> 
 
 /// Why the intent is risky. Finding ids are digests of these reasons too.
 pub fn risk(manifest: &Manifest, intent: &str) -> Option<String> {
-    let path = manifest.path_risks.keys().find(|path| mentions(intent, path.trim_end_matches('/')));
+    let path = manifest.path_risks.keys().find(|path| mentions_path(intent, path));
     let keyword = || manifest.risk_keywords.iter().find(|word| mentions(intent, word));
     (path.map(|path| format!("Intent references path under path_risks: {path}")))
         .or_else(|| keyword().map(|word| format!("Intent contains risk_keyword: {word}")))
+}
+
+/// Whether the intent holds the pattern as it is written, one of its alternatives, or a path that it covers.
+fn mentions_path(intent: &str, pattern: &str) -> bool {
+    let covers_a_path = |set: PathSet| paths_in(intent).any(|path| set.covers(&path));
+    mentions(intent, pattern.trim_end_matches('/'))
+        || paths::alternatives(pattern).iter().any(|path| mentions(intent, path.trim_end_matches(['*', '/'])))
+        || (pattern.contains(['*', '?'])
+            && PathSet::ignoring_case(&[pattern.to_owned()]).is_ok_and(covers_a_path))
 }
 
 pub fn mentions(intent: &str, term: &str) -> bool {
@@ -104,8 +113,8 @@ pub fn preflight(files: &Snapshot, law: &Law, intent: &str, paths: &[String]) ->
         Err(_) => guess_skill(files, manifest, intent, &candidates)?,
     };
     if let Some(key) = skill_key {
-        let roots = PathSet::new(&manifest.skill(key)?.tmvc_roots)?;
-        candidates.retain(|candidate| roots.is_empty() || roots.covers(&clean(&candidate.path)));
+        let roots = PathSet::new(&manifest.skill(key)?.roots())?;
+        candidates.retain(|candidate| roots.covers(&clean(&candidate.path)));
     }
     candidates.truncate(MOST_CANDIDATES);
     let risk = risk(manifest, intent);
@@ -160,7 +169,7 @@ fn guess_skill<'m>(
     for (key, skill) in
         manifest.skills.iter().filter(|(key, _)| named.is_empty() || named.contains(&key.as_str()))
     {
-        let roots = PathSet::new(&skill.tmvc_roots)?;
+        let roots = PathSet::new(&skill.roots())?;
         skills.push((all.iter().filter(|file| roots.covers(&file.path)).count(), key.as_str(), roots));
     }
     skills.sort_by_key(|(size, ..)| *size);

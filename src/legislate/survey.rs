@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use crate::finding::Result;
+use crate::finding::{Code, Result};
 use crate::git::Snapshot;
 use crate::imports;
+use crate::law::document;
 
 const PACKAGE_FOLDERS: &[&str] = &["packages", "apps", "crates", "services"];
 const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e"];
@@ -54,7 +55,7 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
 /// The command that this kind of project usually runs its tests with.
 pub fn gate(files: &Snapshot) -> Result<Option<String>> {
     let has = |path: &str| files.entry(path).map(|entry| entry.is_some());
-    let package = files.read_text("package.json")?.unwrap_or_default();
+    let package = document::read(files, "package.json", Code::ParseError)?.unwrap_or_default();
     let package = serde_json::from_str::<serde_json::Value>(&package).unwrap_or_default();
     if package["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified")) {
         let tool = match () {

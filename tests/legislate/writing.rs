@@ -92,3 +92,17 @@ fn a_refused_mission_leaves_no_file() {
         assert_eq!(p.sh("git status --porcelain"), "", "{command}");
     }
 }
+
+#[test]
+fn legislating_at_the_same_time_never_takes_one_id_twice() {
+    let p = Project::governed();
+    p.sh("git worktree add -q ../linked");
+    p.sh("for n in 1 2 3; do
+        gantry legislate draft $n --skill-key ui &
+        gantry legislate stamp $n --skill-key ui --commit &
+        (cd ../linked && gantry legislate linked $n --skill-key ui) &
+    done; wait");
+    let ids = p.sh("cat .gitagent/missions/*.yaml ../linked/.gitagent/missions/*.yaml | grep ^msn_id | sort");
+    assert_eq!(Vec::from_iter(ids.lines()), Vec::from_iter((1..=9).map(|n| format!("msn_id: MSN-000{n}"))));
+    assert_eq!(p.sh("git log --format=%s | grep -c Legislate"), "3");
+}

@@ -11,6 +11,7 @@ const LAYERS: &[&str] = &[
     "fuzz",
     "cli",
     "mcp",
+    "doctor",
     "hooks",
     "run",
     "pattern",

@@ -103,3 +103,19 @@ fn opengantry_s_older_commands_flags_and_variables_work() {
     let roots = p.sh("eval \"$(gantry runtime env)\" && echo $GXT_MSN_ID $GXT_TMVC_ROOTS");
     assert_eq!(roots, format!("MSN-0001 {}/src/ui", p.root.display()));
 }
+
+#[test]
+fn a_field_that_is_nearly_right_is_honoured_or_named() {
+    let p = peer_repository(&TEXT.replace("**Success criteria:**", "- **Success Criteria**:"));
+    p.work();
+    assert!(p.verify("").passes().findings("warning").is_empty());
+    p.on_main(|p| p.write("gate.sh", "echo something else\n"));
+    p.sh("git merge -q main");
+    p.verify("").fails("GATE_FAILED");
+
+    let p = peer_repository(&format!("---\nContract:\n  banned: [ky]\n---\n{TEXT}"));
+    let named = "`Contract` is not enforced";
+    p.verify("").passes_as("legislated").warns("RULE_INEFFECTIVE").says(named);
+    p.run("gantry legislate --reseal MSN-0001").exits(0).says(named);
+    p.run("gantry doctor").says(named);
+}

@@ -9,6 +9,7 @@ mod honest_work;
 mod law;
 mod markdown;
 mod org;
+mod policy_signers;
 mod reports;
 mod run_record;
 mod runtime;

@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 use crate::finding::{Code, Finding, Location, Result};
 use crate::git::Snapshot;
+use crate::law::document;
 use crate::law::paths::clean;
 use package::Package;
 use tsconfig::TsConfig;
@@ -186,7 +187,8 @@ impl<'a> Resolver<'a> {
     /// Reads JSON that may have comments and trailing commas.
     fn read_json<T: DeserializeOwned + Default>(&self, path: &str) -> Result<Option<T>> {
         let real = self.first_file([path.to_owned()])?;
-        let Some(mut text) = real.map(|real| self.snapshot.read_text(&real)).transpose()?.flatten() else {
+        let text = real.map(|real| document::read(self.snapshot, &real, Code::ParseError));
+        let Some(mut text) = text.transpose()?.flatten() else {
             return Ok(None);
         };
         // What cannot be stripped fails to parse below, with a position.

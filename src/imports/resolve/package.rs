@@ -181,7 +181,8 @@ impl Resolver<'_> {
         let mut patterns = Vec::new();
         for file in &files {
             let folder = folder_of(&file.path);
-            // A broken file in some fixture folder declares nothing.
+            // A broken file in some fixture folder declares nothing. One that is only too large may well.
+            document::require_within_limit(self.snapshot, &file.path, Code::ParseError)?;
             let members = if is_named(&file.path, "package.json") {
                 let package = self.package_at(folder).ok().flatten();
                 packages.extend(package.clone());

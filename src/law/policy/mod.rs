@@ -1,6 +1,7 @@
 //! An organisation's rules, kept in a repository of their own. They only ever tighten.
 
 mod pointer;
+pub mod pull;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -21,7 +22,7 @@ pub struct Bundle {
     pub org_id: String,
     pub policy_id: String,
     pub version: String,
-    /// If there are any, one of them must have signed the commit that is pinned.
+    /// If there are any, one of them must sign the next commit that is pinned, and the first.
     #[serde(default, deserialize_with = "document::list")]
     signers: Vec<Signer>,
     /// Run besides each mission's own gate.
@@ -39,6 +40,9 @@ pub struct Bundle {
     kpi_thresholds: Option<Value>,
     /// Not enforced.
     producers: Option<Value>,
+    /// The file as it was read, which is searched for misspelt keys.
+    #[serde(skip)]
+    pub(super) text: String,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -90,6 +94,17 @@ struct Floor {
 }
 
 impl Bundle {
+    /// Whether one of `names`, which git gives for a trusted signature, is one of the policy's signers.
+    fn has_signer_among(&self, names: &[String]) -> bool {
+        let mut principals =
+            self.signers.iter().map(|signer| &signer.principal).filter(|name| !name.is_empty());
+        principals.any(|principal| {
+            names
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(principal) || name.contains(&format!("<{principal}>")))
+        })
+    }
+
     pub fn bans(&self) -> impl Iterator<Item = &String> {
         self.banned_imports.iter().map(|ban| &ban.specifier)
     }

@@ -1,5 +1,6 @@
 //! Which policy a repository is under, and the cache that lets verify stay offline.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Bundle;
@@ -8,7 +9,7 @@ use crate::git::{self, Oid, Repo, Snapshot};
 use crate::law::{disk, document, layout, paths};
 use crate::text;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Pointer {
     schema_version: String,
@@ -20,7 +21,7 @@ pub struct Pointer {
     other: serde_json::Map<String, serde_json::Value>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Source {
     kind: Option<String>,
@@ -83,8 +84,11 @@ impl Pointer {
             );
         };
         // Linked work trees share the first one's cache.
-        match std::fs::read(repo.home().join(self.cache_path(commit))).ok() {
-            Some(bytes) => self.open(&bytes, "run `gantry policy pull` to fetch it again"),
+        match std::fs::File::open(repo.home().join(self.cache_path(commit))).ok() {
+            Some(file) => {
+                let bytes = document::read_stream(&self.bundle_path, file, Code::PolicyDrift)?;
+                self.open(&bytes, "run `gantry policy pull` to fetch it again")
+            }
             None => fail(
                 Code::PolicyUnpinned,
                 format!("the org policy, as of {}, is not in this clone", git::short(commit)),
@@ -111,7 +115,12 @@ impl Pointer {
                 hint,
             );
         }
-        let bundle: Bundle = document::parse(&self.bundle_path, &text::decode(bytes), Code::PolicyDrift)?;
+        self.parse(bytes)
+    }
+
+    fn parse(&self, bytes: &[u8]) -> Result<Bundle> {
+        let text = text::decode(bytes).into_owned();
+        let bundle: Bundle = document::parse_format(&self.bundle_path, &text, Code::PolicyDrift)?;
         if !bundle.schema_version.starts_with("1.") {
             let message = format!(
                 "the org policy has schema_version {}, and this gantry reads 1.x",
@@ -119,60 +128,106 @@ impl Pointer {
             );
             return Finding::new(Code::PolicyDrift, message, "install a newer gantry").stop();
         }
+        Ok(Bundle { text, ..bundle })
+    }
+
+    /// The commit and the policy's bytes in `source`: at the pin, or with no pin at the branch to follow.
+    fn read_from(&self, source: &Repo) -> Result<(Oid, Vec<u8>)> {
+        let revision = self.pinned().map(|id| id.to_string()).or(self.source.revision.clone());
+        let revision = revision.filter(|name| !name.is_empty()).unwrap_or("HEAD".to_owned());
+        if let Some(commit) = source.resolve(&revision)? {
+            let (files, path) = (source.snapshot(commit)?, paths::clean(&self.bundle_path));
+            document::require_within_limit(&files, &path, Code::PolicyDrift)?;
+            if let Some(bytes) = files.read(&path)? {
+                return Ok((commit, bytes));
+            }
+        }
+        let message = format!("{} has no {} at {revision}", self.url(), self.bundle_path);
+        fail(
+            Code::PolicyDrift,
+            message,
+            "a Planner corrects the pointer, or runs `gantry policy pull --update`",
+        )
+    }
+
+    fn store(&self, repo: &Repo, commit: Oid, bytes: &[u8]) -> Result<()> {
+        disk::scratch_folder(repo.home(), layout::HISTORY, "policy")?;
+        disk::write(repo.home(), &self.cache_path(commit), bytes)
+    }
+
+    /// Fetches the pinned policy into the cache. The Planner's pin vouches for it, so no signature is
+    /// checked, and this also works where git trusts no keys, as in CI.
+    pub fn pull(&self, repo: &Repo) -> Result<Bundle> {
+        let (source, _folder) = repo.clone_elsewhere(self.url())?;
+        let (commit, bytes) = self.read_from(&source)?;
+        let bundle = self.open(&bytes, "a Planner finds out why, then runs `gantry policy pull --update`")?;
+        self.store(repo, commit, &bytes)?;
         Ok(bundle)
     }
 
-    /// Fetches the pinned policy into the cache. With no pin, pins what the source has now.
-    pub fn pull(&mut self, repo: &Repo) -> Result<Bundle> {
+    /// Pins and fetches what the source has now. The signers of each policy that it replaces must vouch
+    /// for it. Only where those name no signers do its own count.
+    pub(super) fn pin(&mut self, repo: &Repo, replaced: &[Pointer]) -> Result<Bundle> {
         let (source, _folder) = repo.clone_elsewhere(self.url())?;
-        let is_new = self.pinned().is_none();
-        let revision = self.pinned().map(|id| id.to_string()).or(self.source.revision.clone());
-        let revision = revision.filter(|name| !name.is_empty()).unwrap_or("HEAD".to_owned());
-        let found = match source.resolve(&revision)? {
-            Some(commit) => {
-                source.snapshot(commit)?.read(&paths::clean(&self.bundle_path))?.map(|bytes| (commit, bytes))
-            }
-            None => None,
-        };
-        let Some((commit, bytes)) = found else {
-            let message = format!("{} has no {} at {revision}", self.url(), self.bundle_path);
-            return fail(
-                Code::PolicyDrift,
-                message,
-                "a Planner corrects the pointer, or runs `gantry policy pull --update`",
-            );
-        };
-        if is_new {
-            (self.pinned_commit, self.bundle_sha256) = (Some(commit.to_string()), Some(text::sha256(&bytes)));
-        }
-        let bundle = self.open(&bytes, "a Planner finds out why, then runs `gantry policy pull --update`")?;
-        // Afterwards the Planner's pin vouches for it, also where git trusts no keys, as in CI.
-        if is_new && !bundle.signers.is_empty() {
-            let names = source.trusted_signer(commit)?.unwrap_or_default();
-            let is_signer = |principal: &str| {
-                names.iter().any(|name| {
-                    name.eq_ignore_ascii_case(principal) || name.contains(&format!("<{principal}>"))
-                })
-            };
-            if !bundle
-                .signers
-                .iter()
-                .any(|signer| !signer.principal.is_empty() && is_signer(&signer.principal))
-            {
-                let message = format!(
-                    "{} has no trusted signature from one of the policy's signers",
+        let (commit, bytes) = self.read_from(&source)?;
+        let bundle = self.parse(&bytes)?;
+        let names = source.trusted_signer(commit)?.unwrap_or_default();
+        let refuse = |whose: &str, policy: &Bundle, advice: &str| {
+            let signers = text::list(policy.signers.iter().map(|signer| &signer.principal));
+            fail(
+                Code::PolicySignatureInvalid,
+                format!(
+                    "{} has no trusted signature from one of {whose} signers ({signers})",
                     git::short(commit)
-                );
-                return fail(
-                    Code::PolicySignatureInvalid,
-                    message,
-                    "have git trust their keys (`gpg.ssh.allowedSignersFile`, or gpg), or ask for a signed commit",
-                );
+                ),
+                format!(
+                    "have git trust their keys (`gpg.ssh.allowedSignersFile`, or gpg), or ask for a signed commit{advice}"
+                ),
+            )
+        };
+        let mut is_vouched_for = false;
+        for old in replaced {
+            if old.pinned() == Some(commit) && old.bundle_path == self.bundle_path {
+                is_vouched_for = true;
+                continue;
+            }
+            let policy = old.load_or_fetch(repo, &source)?;
+            if policy.has_signer_among(&names) {
+                is_vouched_for = true;
+            } else if !policy.signers.is_empty() {
+                let advice = "; if the signers have changed, first pin and merge the commit that changed them, with `--ref`";
+                return refuse("the pinned policy's", &policy, advice);
             }
         }
-        let root = repo.home();
-        disk::scratch_folder(root, layout::HISTORY, "policy")?;
-        disk::write(root, &self.cache_path(commit), bytes)?;
+        if !is_vouched_for && !bundle.signers.is_empty() && !bundle.has_signer_among(&names) {
+            return refuse("the policy's", &bundle, "");
+        }
+        self.pinned_commit = Some(commit.to_string());
+        self.bundle_sha256 = Some(text::sha256(&bytes));
+        self.store(repo, commit, &bytes)?;
         Ok(bundle)
+    }
+
+    /// The pinned policy: from the cache, else from `new_source`, which has the commit if the policy's
+    /// repository only moved, else from its own source.
+    fn load_or_fetch(&self, repo: &Repo, new_source: &Repo) -> Result<Bundle> {
+        if let Ok(bundle) = self.load(repo) {
+            return Ok(bundle);
+        }
+        let found = self.read_from(new_source).or_else(|_| {
+            let (source, _folder) = repo.clone_elsewhere(self.url())?;
+            self.read_from(&source)
+        });
+        match found {
+            Ok((_, bytes)) => self.parse(&bytes),
+            Err(cause) => fail(
+                Code::PolicySignatureInvalid,
+                format!(
+                    "the pinned policy says who may sign the next one, and cannot be had: {}",
+                    cause.message
+                ),
+                "run this in a clone that has pulled it; if it is lost, a Planner removes the pointer on the default branch, then pins the new policy",
+            ),
+        }
     }
 }

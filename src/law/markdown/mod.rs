@@ -1,5 +1,7 @@
 //! Missions written as Markdown, in OpenGantry's layout.
 
+mod fields;
+
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -8,6 +10,8 @@ use regex::Regex;
 use super::document;
 use super::mission::{Mission, MissionId, RowStatus, TraceRow};
 use crate::finding::{Code, Finding, Location, Result};
+use fields::Meaning;
+pub use fields::mistakes;
 
 pub const RESEAL_MARK: &str = "<!-- Resealed ";
 const TABLE_HEAD: &str = "| DoD # | Trace quote | Anchor | Status |\n|---|---|---|---|\n";
@@ -46,20 +50,25 @@ pub fn parse(path: &str, text: &str) -> Result<Mission> {
         return finding.at(Location::find(path, text, key)).stop();
     }
     let id = id(text).ok_or_else(|| lacks("mission id", "# Mission: MSN-0001"))?;
-    let skill = capture!(r"(?i)\*\*Skill key:\*\*[^\n[:alnum:]]*([[:alnum:]_-]+)", text)
-        .ok_or_else(|| lacks("skill", "**Skill key:** ui"))?;
-    let gate = capture!(r"(?i)\*\*Command:\*\*\s*`([^`\n]+)`", text)
-        .ok_or_else(|| lacks("gate", "**Command:** `npm test`"))?;
+    // OpenGantry's exact spelling comes first, so that a mission that it reads means the same here.
+    let fields = fields::find(text);
+    let field = |exact: Option<&str>, meaning| {
+        exact.filter(|value| !value.is_empty()).map(str::to_owned).or_else(|| fields::value(&fields, meaning))
+    };
+    let skill = capture!(r"(?i)\*\*Skill key:\*\*[^\n[:alnum:]]*([[:alnum:]_-]+)", text);
+    let skill = field(skill, Meaning::Skill).ok_or_else(|| lacks("skill", "**Skill key:** ui"))?;
+    let gate = capture!(r"(?i)\*\*Command:\*\*\s*`([^`\n]+)`", text);
+    let gate = field(gate, Meaning::Gate).ok_or_else(|| lacks("gate", "**Command:** `npm test`"))?;
     let success = capture!(r"(?i)\*\*Success criteria:\*\*[ \t]*\[?([^\]\n]*)", text)
         .or_else(|| capture!(r"(?i)\*\*Success:\*\*[ \t]*\[?([^\]\n]*)", text));
-    let success =
-        success.map(unquote).filter(|text| !text.is_empty() && !text.to_lowercase().contains("exit code"));
+    let success = field(success.map(unquote), Meaning::Success)
+        .filter(|text| !text.to_lowercase().contains("exit code"));
     let table = Table::find(text);
     Ok(Mission {
-        gate_success_substring: success.map(str::to_owned),
+        gate_success_substring: success,
         trace_rows: table.rows.iter().map(|line| row(&text[line.clone()])).collect(),
         prose: prose(&[&text[..table.span.start], &text[table.span.end..]].join("\n")),
-        ..Mission::new(id, skill.to_owned(), gate.to_owned())
+        ..Mission::new(id, skill, gate)
     })
 }
 

@@ -1,0 +1,250 @@
+//! Rules that were written down, and that do not do what their author meant.
+//!
+//! These are warnings, because a file that an earlier version opened must still open.
+
+pub mod entries;
+pub mod keys;
+
+use schemars::JsonSchema;
+
+use super::architecture::Architecture;
+use super::config::LawConfig;
+use super::manifest::Manifest;
+use super::mission::{self, MissionFile};
+use super::policy::{Bundle, Pointer};
+use super::{Law, document, layout, markdown};
+use crate::finding::{Code, Finding, Location, Result};
+use crate::git::Snapshot;
+use crate::text;
+use entries::{Holds, List};
+
+/// Keys of OpenGantry's formats that Gantry accepts and does not act on.
+const OPENGANTRY_KEYS: &[&str] = &[
+    "schema_version",
+    "flight_telemetry",
+    "trusted_automation",
+    "receipt_signature",
+    "defensive_profile",
+    "break_glass",
+    "signers.kind",
+    "banned_imports.scope",
+];
+
+impl Law {
+    /// Keys that Gantry reads and does not act on, as sentences for a report's `unchecked` list.
+    pub fn unenforced(&self) -> Vec<String> {
+        let keys = [
+            ("config", text::list(self.config.unchecked.keys())),
+            ("org policy", text::list(self.policy.unchecked_keys())),
+        ];
+        keys.into_iter()
+            .filter(|(_, keys)| !keys.is_empty())
+            .map(|(file, keys)| format!("the {file} has keys that Gantry does not enforce: {keys}"))
+            .collect()
+    }
+
+    /// Warnings about entries and keys that have no effect. Verify and legislate both show them.
+    pub fn mistakes(&self) -> &[Finding] {
+        &self.mistakes
+    }
+}
+
+/// A file that warnings point into.
+pub struct Source {
+    pub path: String,
+    pub text: String,
+}
+
+impl Source {
+    fn read(files: &Snapshot, path: &str) -> Result<Option<Self>> {
+        let text = document::read(files, path, Code::ParseError)?;
+        Ok(text.map(|text| Self { path: path.to_owned(), text }))
+    }
+
+    fn read_pair(files: &Snapshot, stem: &str) -> Result<Option<Self>> {
+        document::find_pair(files, stem)?.map_or(Ok(None), |path| Self::read(files, &path))
+    }
+
+    /// A warning that points at the first place where `written` stands.
+    fn warning(&self, written: &str, message: &str, hint: &str) -> Finding {
+        let place = match written {
+            "" => Location::file(&self.path),
+            _ => Location::find(&self.path, &self.text, written),
+        };
+        Finding::new(Code::RuleIneffective, format!("{}: {message}", self.path), hint)
+            .at(place)
+            .into_warning()
+    }
+}
+
+/// The mistakes in a mission's own text.
+pub fn in_mission(file: &MissionFile) -> Vec<Finding> {
+    if mission::is_markdown(&file.path) {
+        return markdown::mistakes(file);
+    }
+    let Some(contract) = &file.mission.contract else {
+        return Vec::new();
+    };
+    let source = Source { path: file.path.clone(), text: file.text.clone() };
+    let mut found = Vec::new();
+    for (key, holds, entries) in contract.lists() {
+        let list = List { source: &source, key, holds };
+        found.extend(entries.iter().filter_map(|entry| list.check_text(entry)));
+    }
+    found
+}
+
+/// The mistakes in the law that `files` hold. `law` is what was read from them.
+pub(super) fn in_law(files: &Snapshot, law: &Law) -> Result<Vec<Finding>> {
+    let mut review = Review { files, found: Vec::new() };
+    if let Some(source) = Source::read_pair(files, layout::MANIFEST)? {
+        review.manifest(&source, &law.manifest)?;
+    }
+    if let Some(source) = Source::read_pair(files, layout::CONFIG)? {
+        review.config(&source, &law.config)?;
+    }
+    if let Some(source) = Source::read_pair(files, layout::POLICY_POINTER)? {
+        review.keys::<Pointer>(&source);
+    }
+    if let Some(pointer) = &law.pointer {
+        review.policy(pointer, &law.policy)?;
+    }
+    if let Some(source) = Source::read(files, layout::ALLOWLIST)? {
+        review.allowlist(&source)?;
+    }
+    // Verify does not need this file, so one that cannot be read must not stop it.
+    if let Err(problem) = review.architecture() {
+        review.found.push(Finding { code: Code::RuleIneffective, ..problem.into_warning() });
+    }
+    Ok(review.found)
+}
+
+struct Review<'a> {
+    files: &'a Snapshot<'a>,
+    found: Vec<Finding>,
+}
+
+impl Review<'_> {
+    /// Placing a warning reads the whole file, which thousands of mistakes would make slow.
+    const MOST_WARNINGS: usize = 200;
+
+    fn is_full(&self) -> bool {
+        self.found.len() >= Self::MOST_WARNINGS
+    }
+
+    fn keys<T: JsonSchema>(&mut self, source: &Source) {
+        let mut unknown = keys::unknown::<T>(&source.text);
+        unknown.retain(|key| !OPENGANTRY_KEYS.contains(&key.path.as_str()));
+        self.name_keys(source, &unknown);
+    }
+
+    fn name_keys(&mut self, source: &Source, unknown: &[keys::UnknownKey]) {
+        for key in unknown.iter().take(Self::MOST_WARNINGS) {
+            let message = format!("`{}` is not a key that Gantry reads, so it has no effect", key.path);
+            self.found.push(source.warning(&key.name, &message, &key.hint()));
+        }
+    }
+
+    fn list(
+        &mut self,
+        source: &Source,
+        key: &str,
+        holds: Holds,
+        entries: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<()> {
+        let list = List { source, key, holds };
+        for entry in entries {
+            if !self.is_full() {
+                self.found.extend(list.check(entry.as_ref(), self.files)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn manifest(&mut self, source: &Source, manifest: &Manifest) -> Result<()> {
+        self.keys::<Manifest>(source);
+        for (name, skill) in &manifest.skills {
+            let key = |key: &str| format!("skills.{name}.{key}");
+            self.list(source, &key("tmvc_roots"), Holds::Roots, &skill.tmvc_roots)?;
+            self.list(source, &key("forbidden_zones"), Holds::Zones, &skill.forbidden_zones)?;
+            self.list(source, &key("banned_imports"), Holds::Modules, &skill.banned_imports)?;
+        }
+        self.list(source, "path_risks", Holds::Roots, manifest.path_risks.keys())?;
+        self.list(source, "risk_keywords", Holds::Words, &manifest.risk_keywords)?;
+        self.list(source, "perimeter_protected", Holds::Zones, &manifest.perimeter_protected)
+    }
+
+    fn config(&mut self, source: &Source, config: &LawConfig) -> Result<()> {
+        self.keys::<LawConfig>(source);
+        for exemption in &config.exempt {
+            self.list(source, "exempt.authors", Holds::Emails, &exemption.authors)?;
+            self.list(source, "exempt.paths", Holds::Roots, &exemption.paths)?;
+        }
+        if config.exempt.contains(&Default::default()) {
+            let message = "an entry of `exempt` has neither authors nor paths, so it exempts nothing";
+            self.found.push(source.warning("exempt", message, "give it one of them, or remove it"));
+        }
+        self.list(source, "trusted_branches", Holds::Branches, &config.trusted_branches)
+    }
+
+    fn policy(&mut self, pointer: &Pointer, policy: &Bundle) -> Result<()> {
+        let source = &Source { path: pointer.bundle_path.clone(), text: policy.text.clone() };
+        let first = self.found.len();
+        self.keys::<Bundle>(source);
+        let constraints = &policy.manifest_constraints;
+        self.list(source, "banned_imports", Holds::Modules, policy.bans())?;
+        // One policy serves many repositories, so its paths are not compared with this one's files.
+        let paths = [
+            ("forbidden_zones_add", Holds::Zones, Vec::from_iter(&constraints.forbidden_zones_add)),
+            ("perimeter_protected_add", Holds::Zones, Vec::from_iter(&constraints.perimeter_protected_add)),
+            ("path_risks_min", Holds::Roots, Vec::from_iter(constraints.path_risks_min.keys())),
+        ];
+        for (key, holds, entries) in paths {
+            let list = List { source, key, holds };
+            self.found.extend(entries.into_iter().filter_map(|entry| list.check_text(entry)));
+        }
+        for gate in policy.mandatory_gates.iter().filter(|gate| gate.command.trim().is_empty()) {
+            let message = format!("the gate `{}` has no command, so it always passes", gate.id);
+            self.found.push(source.warning(&gate.id, &message, "give it a command"));
+        }
+        // The policy is a file of another repository, so a report cannot point into it.
+        for finding in &mut self.found[first..] {
+            finding.location = None;
+        }
+        Ok(())
+    }
+
+    /// A line may hold several addresses, and names beside them.
+    fn allowlist(&mut self, source: &Source) -> Result<()> {
+        for line in source.text.split(['\n', '\r']) {
+            let line = line.split('#').next().unwrap_or_default().trim();
+            let words = line.split([',', ' ', '\t', '<', '>']);
+            let mut entries: Vec<&str> = words.filter(|word| word.contains('@')).collect();
+            if entries.is_empty() && !line.is_empty() {
+                entries.push(line);
+            }
+            self.list(source, "the list of Planners", Holds::Emails, entries)?;
+        }
+        Ok(())
+    }
+
+    fn architecture(&mut self) -> Result<()> {
+        let Some(source) = &Source::read(self.files, layout::ARCHITECTURE)? else {
+            return Ok(());
+        };
+        // OpenGantry's versions of this file have many keys that Gantry has no use for.
+        let mut misspelt = keys::unknown::<Architecture>(&source.text);
+        misspelt
+            .retain(|key| key.near().is_some() && !Architecture::UNREAD_KEYS.contains(&key.name.as_str()));
+        self.name_keys(source, &misspelt);
+        let architecture: Architecture = document::parse(&source.path, &source.text, Code::ParseError)?;
+        self.list(source, "scan_roots", Holds::Roots, &architecture.scan_roots)?;
+        self.list(source, "layers.globs", Holds::Roots, architecture.globs())?;
+        self.list(source, "rules.forbid_specifier_substring", Holds::Modules, architecture.bans())?;
+        for layer in architecture.missing_layers() {
+            let message = format!("a rule is for the layer `{layer}`, and there is no such layer");
+            self.found.push(source.warning(layer, &message, "use the `id` of one of the `layers`"));
+        }
+        Ok(())
+    }
+}
