@@ -8,7 +8,7 @@ use crate::law::config::Requirement;
 use crate::law::planners::Planners;
 use crate::law::{Law, layout, mistakes};
 use crate::text::{self, count};
-use crate::verify::policy;
+use crate::verify::checks::policy;
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -96,7 +96,7 @@ fn law_files(files: &Snapshot, law: &Law) -> Result<Vec<Line>> {
     });
     if law.pointer.is_some() {
         let problems: Vec<Line> =
-            policy::check(law).into_iter().map(|problem| Line::of("policy", problem)).collect();
+            policy::problems(law).into_iter().map(|problem| Line::of("policy", problem)).collect();
         if problems.is_empty() {
             lines.push(Line::ok("policy", format!("{} {}", law.policy.policy_id, law.policy.version)));
         }

@@ -2,6 +2,7 @@
 //! `cargo test` tries the seeds, which include each that it has found.
 
 use crate::finding::Finding;
+use crate::gate::adapter;
 use crate::hooks::updates::{self, Side};
 use crate::imports::{component, script};
 use crate::law::mission::{Adapter, MissionFile, TraceRow};
@@ -9,7 +10,6 @@ use crate::law::{markdown, mission_edit};
 use crate::pattern::sources::{SourceFile, Sources};
 use crate::pattern::{self, graph, template};
 use crate::run::directory::journal_file::Record;
-use crate::verify::gate::adapter;
 
 /// The first line names the parser.
 pub fn check(input: &str) {

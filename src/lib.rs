@@ -8,9 +8,11 @@ mod keyword;
 mod atomic;
 mod cli;
 mod doctor;
+mod evidence;
 mod finding;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod gate;
 mod git;
 mod hooks;
 mod imports;
@@ -23,6 +25,7 @@ mod report;
 mod run;
 mod text;
 mod verify;
+mod worker;
 
 pub use cli::main;
 

@@ -1,11 +1,12 @@
 use super::context::{self, CaseArgs};
 use super::verify::GateArgs;
 use super::{Exit, output};
-use crate::finding::{Code, Result, fail};
+use crate::evidence::audit;
+use crate::finding::Result;
 use crate::git;
 use crate::report::text::{self as render, BOLD, GREEN};
 use crate::text::{self, printable};
-use crate::verify::{self, Options, audit};
+use crate::verify::checks::audit::new_evidence;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,26 +22,14 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     context::refuse_executor("audit a mission")?;
     let repo = context::repo()?;
-    let case = args.case.open(&repo)?;
-    let (name, email) = repo.author()?.unwrap_or_default();
-    if !case.planners.lists(&name, &email) {
-        return fail(
-            Code::InvalidArgument,
-            format!("only a Planner audits, and <{email}> is not one"),
-            "ask a Planner",
-        );
-    }
-    case.require_committed("audited")?;
-    let mut mandates = case.chosen_mandates()?;
-    let report = verify::verify(&case, &Options { gate: args.gate.options(), ..Options::default() })?;
-    mandates.retain(|mandate| {
-        report.missions.iter().any(|mission| mission.id == mandate.id() && mission.gate.is_some())
-    });
-    if !report.lacks_at_most_an_audit() || mandates.is_empty() {
+    let change = args.case.open(&repo)?;
+    let authority = &change.authority;
+    let (report, auditable) = audit::prepare(&change, args.gate.settings())?;
+    let Some(auditable) = auditable else {
         output::out(&render::report(&report));
         say!("There is nothing to approve until there is work that passes every other check.");
         return Ok(1);
-    }
+    };
 
     let section = |title: &str, lines: &mut dyn Iterator<Item = &str>| {
         say!("{BOLD}{title}{BOLD:#}");
@@ -48,9 +37,12 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     section(
         &format!("The change since {}", report.base.label),
-        &mut text::decode(&repo.patch(case.merge_base, case.head)?).lines(),
+        &mut text::decode(&repo.patch(authority.merge_base, authority.head)?).lines(),
     );
-    section("The evidence", &mut audit::new_evidence(&case, &case.at_merge_base)?.iter().map(String::as_str));
+    section(
+        "The evidence",
+        &mut new_evidence(authority, &authority.at_merge_base)?.iter().map(String::as_str),
+    );
     for run in report.missions.iter().filter_map(|mission| mission.gate.as_ref()) {
         section(
             &format!("The gate's output, just now ({})", run.log_path),
@@ -62,7 +54,7 @@ pub fn run(args: Args) -> Result<Exit> {
         outcomes.iter().flat_map(|outcome| &outcome.findings).filter(|finding| !finding.is_error()),
     ));
 
-    let ids = text::list(mandates.iter().map(|mandate| mandate.id().to_string()));
+    let ids = auditable.ids();
     if !args.yes
         && !["y", "yes"].contains(&&*output::ask(&format!("Approve {ids} as shown? [y/N]"))?.to_lowercase())
     {
@@ -71,7 +63,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     say!(
         "{GREEN}Audited{GREEN:#} {ids} in {}. Any further change needs a new audit.",
-        git::short(audit::approve(&case, &mandates)?)
+        git::short(auditable.approve()?)
     );
     Ok(0)
 }

@@ -7,10 +7,13 @@ use crate::finding::{Code, Context, Result, fail};
 use crate::git::{Oid, Repo};
 use crate::law::{layout, paths, pin};
 use crate::text;
-use crate::verify::{Base, ChangeContext, Choice, Request, Source, worker};
+use crate::verify::{Base, Caller, ChangeContext, Choice, Request, Source};
+use crate::{gate, worker};
 
 pub fn repo() -> Result<Repo> {
-    Repo::discover(&current_dir()?)
+    let repo = Repo::discover(&current_dir()?)?;
+    gate::clear_abandoned(&repo);
+    Ok(repo)
 }
 
 pub fn current_dir() -> Result<PathBuf> {
@@ -38,11 +41,15 @@ pub fn is_executor() -> bool {
         .is_some_and(|role| role.trim().eq_ignore_ascii_case(worker::EXECUTOR_ROLE))
 }
 
+pub fn caller() -> Caller {
+    if is_executor() { Caller::Executor } else { Caller::Verifier }
+}
+
 pub fn refuse_executor(action: &str) -> Result<()> {
-    match is_executor() {
-        true => fail(Code::InvalidArgument, format!("an Executor may not {action}"), "ask a Planner"),
-        false => Ok(()),
+    if is_executor() {
+        return fail(Code::InvalidArgument, format!("an Executor may not {action}"), "ask a Planner");
     }
+    Ok(())
 }
 
 pub fn read_file(path: &Path) -> Result<String> {
@@ -138,6 +145,11 @@ pub struct QueryArgs {
 
 impl CaseArgs {
     pub fn choice(&self, repo: &Repo) -> Result<Option<Choice>> {
+        if repo.root().is_ok_and(|root| root.join(layout::PIN).is_file())
+            && let Err(reason) = pin::check(repo)
+        {
+            super::output::warn(&format!("{}; {}", reason.message, reason.hint));
+        }
         let sources = [
             (self.mission.clone(), Source::Flag),
             (mission_variable(), Source::Env),

@@ -11,7 +11,7 @@ use crate::law::scope::Scope;
 use crate::law::{document, sealed};
 use crate::report::text::{self as render, BOLD, DIM, GREEN, RED};
 use crate::text::{count, printable};
-use crate::verify;
+use crate::verify::checks::imports::{self, OldBans};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -37,7 +37,7 @@ pub fn run(command: Command) -> Result<Exit> {
 fn show(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
     let file = match args.case.choice(repo)? {
         Some(choice) => choice.load(&Catalog::default(), &repo.work_tree()?.0)?,
-        None => args.case.open(repo)?.sole_mandate()?.actual,
+        None => args.case.open(repo)?.authority.sole_mission()?.actual,
     };
     if let Some(problem) = sealed::contract_digest_problem(&file) {
         return problem.stop();
@@ -80,14 +80,14 @@ pub fn describe(mission: &Mission, scope: &Scope) {
 }
 
 fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
-    let case = args.case.open(repo)?;
-    case.law.require_policy()?;
-    let mandate = case.sole_mandate()?;
-    let scope = &mandate.scope;
-    let scan = verify::imports::scan(&case, scope)?;
-    let mut about_contract = mandate.contract_problems();
+    let change = args.case.open(repo)?;
+    change.authority.law.require_policy()?;
+    let mission = change.authority.sole_mission()?;
+    let scope = &mission.scope;
+    let scan = imports::scan(&change, scope)?;
+    let mut about_contract = mission.contract_problems();
     about_contract.extend(scope.problems.iter().cloned());
-    let about_imports = scan.findings(scope, false);
+    let about_imports = scan.findings(scope, OldBans::Refuse);
     let all = || about_contract.iter().chain(&about_imports);
     let errors = all().filter(|finding| finding.is_error()).count();
 
@@ -103,9 +103,9 @@ fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
         let limits = &scope.limits;
         output::json(&json!({
             "ok": errors == 0,
-            "mission": mandate.path(),
-            "msn_id": mandate.id(),
-            "contract_sha256": mandate.approved.mission.contract_digest(),
+            "mission": mission.path(),
+            "msn_id": mission.id(),
+            "contract_sha256": mission.approved.mission.contract_digest(),
             "scope": {
                 "tmvc_roots": limits.tmvc_roots,
                 "forbidden_zones": limits.forbidden_zones,
@@ -123,10 +123,10 @@ fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
         output::out(&render::findings(all()));
         say!(
             "{BOLD}{}{BOLD:#} {}",
-            mandate.id(),
-            printable(mandate.approved.intent().unwrap_or(mandate.path()))
+            mission.id(),
+            printable(mission.approved.intent().unwrap_or(mission.path()))
         );
-        describe(&mandate.approved.mission, scope);
+        describe(&mission.approved.mission, scope);
         let files = count(scan.files, "file");
         match errors {
             0 if !scan.is_restricted => say!("{GREEN}OK{GREEN:#}: nothing limits this mission's imports"),

@@ -5,7 +5,8 @@ use super::{Exit, output};
 use crate::finding::Result;
 use crate::report::text::{self as render, GREEN};
 use crate::text::printable;
-use crate::verify::dependencies;
+use crate::verify::checks::dependencies;
+use crate::verify::occasion::fetch;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -18,15 +19,15 @@ pub enum Command {
 pub fn run(command: Command) -> Result<Exit> {
     let (Command::Fetch(args) | Command::Check(args)) = &command;
     let repo = context::repo()?;
-    let case = args.case.open(&repo)?;
+    let authority = args.case.open(&repo)?.authority;
     let mut rows = Vec::new();
-    for mandate in case.chosen_mandates()? {
-        for dependency in &mandate.approved.mission.depends_on {
+    for mission in authority.chosen_missions()? {
+        for dependency in &mission.approved.mission.depends_on {
             let (problem, word) = match command {
                 Command::Fetch(_) => {
-                    (dependencies::fetch(&case, dependency).err().map(|error| *error), "fetched")
+                    (fetch::dependency(&repo, dependency).err().map(|error| *error), "fetched")
                 }
-                Command::Check(_) => (dependencies::problem(&case, &mandate, dependency)?, "verified"),
+                Command::Check(_) => (dependencies::problem(&authority, &mission, dependency)?, "verified"),
             };
             match &problem {
                 _ if args.json => {}

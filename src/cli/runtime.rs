@@ -1,19 +1,18 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::context::{self, CaseArgs};
 use super::{Exit, output};
-use crate::finding::{Code, Context, Finding, Result};
-use crate::law::evidence::{Binding, Entry, EntryId};
-use crate::process::{self, Ending, Excerpt, Role, Stream};
+use crate::finding::{Context, Result};
+use crate::process::{Ending, Stream};
 use crate::report::json::FindingJson;
 use crate::report::text as render;
 use crate::text::{count, printable, shell_word};
-use crate::verify::worker::{self, WorkerBaseline};
-use crate::verify::{self, ActiveMission, ChangeContext};
+use crate::verify::{ActiveMission, ChangeContext};
+use crate::worker::{self, Worker};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -81,27 +80,22 @@ pub fn run(command: Command) -> Result<Exit> {
     }
 }
 
-/// A worker may be sent to mend a broken mission, so what verify would refuse only warns here.
-fn mandate(case: &ChangeContext) -> Result<ActiveMission> {
-    case.law.require_policy()?;
-    let mandate = case.sole_mandate()?;
-    for objection in verify::objections(case, &mandate)? {
-        if objection.code == Code::UnknownSkill {
-            return objection.stop();
-        }
+fn mission(change: &ChangeContext) -> Result<ActiveMission> {
+    let (mission, objections) = worker::mission(change)?;
+    for objection in objections {
         output::warn(&format!(
             "verify will refuse this work: {} ({})",
             objection.message,
             objection.code.name()
         ));
     }
-    Ok(mandate)
+    Ok(mission)
 }
 
 fn env(args: &EnvArgs) -> Result<Exit> {
     let repo = context::repo()?;
-    let case = args.case.open(&repo)?;
-    let variables = worker::environment(&case, &mandate(&case)?)?;
+    let change = args.case.open(&repo)?;
+    let variables = worker::environment(&change.authority, &mission(&change)?)?;
     if args.json {
         output::json(&variables.into_iter().collect::<indexmap::IndexMap<_, _>>());
         return Ok(0);
@@ -118,84 +112,38 @@ fn env(args: &EnvArgs) -> Result<Exit> {
 
 fn exec(args: &ExecArgs) -> Result<Exit> {
     let repo = context::repo()?;
-    let case = args.case.open(&repo)?;
-    let mandate = mandate(&case)?;
-    let shift = WorkerBaseline::begin(&case, &mandate)?;
-
+    let change = args.case.open(&repo)?;
+    let mission = mission(&change)?;
     let directory = match &args.cwd {
         Some(cwd) => cwd.canonicalize().trying_to(format_args!("enter {}", cwd.display()))?,
         None => repo.root()?.to_owned(),
     };
-    let words: Vec<String> = args.command.iter().map(|word| shell_word(&word.to_string_lossy())).collect();
-    let mut command = process::command(&args.command[0], &directory);
-    command.args(&args.command[1..]).envs(worker::environment(&case, &mandate)?);
-    let timeout = args.timeout_ms.map(|ms| Duration::from_millis(ms.get()));
-    let (mut excerpt, started) = (Excerpt::default(), Instant::now());
-    let ending = process::supervise(command, Role::Worker, timeout, |stream, chunk| {
-        excerpt.push(chunk);
-        match stream {
-            _ if args.no_stream => {}
-            Stream::Out if !args.json => output::raw_out(chunk),
-            _ => output::raw_err(chunk),
-        }
-    })
-    .trying_to(format_args!("start {}", words[0]))?;
-    let duration = started.elapsed();
-
-    let judgement = shift.end();
-    let (status, exit) = match &judgement {
-        Ok(judgement) => status(ending, &judgement.findings),
-        Err(_) => ("runtime_error", 2),
-    };
-    let binding =
-        judgement.as_ref().ok().map(|judged| Binding { passed: exit == 0, ..judged.binding.clone() });
-    let entry = EntryId::random();
-    // One more entry would only leave the work tree dirty.
-    let is_needless = exit == 0 && judgement.as_ref().is_ok_and(|judged| judged.is_wrapped_up);
-    let record = Entry {
-        id: &entry,
-        headline: &format!("{} worker {ending}: {status}", mandate.id()),
-        command: &words.join(" "),
-        output: &excerpt.lines(),
-        binding: binding.as_ref(),
-    };
-    let logged = if is_needless { Ok(()) } else { record.append_to_log(repo.root()?) };
-    let judgement = judgement?;
-    match logged {
-        // A worker that spoilt the log must not hide its other violations by that.
-        Err(error) if exit != 0 => output::warn(&error.message),
-        logged => logged?,
+    let time_limit = args.timeout_ms.map(|ms| Duration::from_millis(ms.get()));
+    let worker = Worker { command: &args.command, directory: &directory, time_limit };
+    let result = worker::exec(&change, &mission, &worker, |stream, chunk| match stream {
+        _ if args.no_stream => {}
+        Stream::Out if !args.json => output::raw_out(chunk),
+        _ => output::raw_err(chunk),
+    })?;
+    if let Some(problem) = &result.log_problem {
+        output::warn(problem);
     }
 
     if args.json {
         output::json(&json!({
-            "status": status,
-            "exit_code": exit,
-            "msn_id": mandate.id(),
-            "worker_exit_code": if let Ending::Exited(code) = ending { Some(code) } else { None },
-            "duration_ms": duration.as_millis() as u64,
-            "anchor": (!is_needless).then_some(entry.as_str()),
-            "changed_paths": judgement.changed,
-            "findings": judgement.findings.iter().map(|f| FindingJson::new(f, "contract")).collect::<Vec<_>>(),
+            "status": result.status,
+            "exit_code": result.exit,
+            "msn_id": mission.id(),
+            "worker_exit_code": if let Ending::Exited(code) = result.ending { Some(code) } else { None },
+            "duration_ms": result.duration.as_millis() as u64,
+            "anchor": result.entry.as_ref().map(|entry| entry.as_str()),
+            "changed_paths": result.changed,
+            "findings": result.findings.iter().map(|f| FindingJson::new(f, "contract")).collect::<Vec<_>>(),
         }));
     } else {
-        output::err(&render::findings(&judgement.findings));
-        let changed = count(judgement.changed.len(), "path");
-        output::err(&format!("{status}: the worker {ending}, and changed {changed}\n"));
+        output::err(&render::findings(&result.findings));
+        let changed = count(result.changed.len(), "path");
+        output::err(&format!("{}: the worker {}, and changed {changed}\n", result.status, result.ending));
     }
-    Ok(exit)
-}
-
-/// OpenGantry's statuses and exit codes, in its order of precedence.
-fn status(ending: Ending, findings: &[Finding]) -> (&'static str, Exit) {
-    match ending {
-        _ if findings.iter().any(|finding| finding.code == Code::ForbiddenZone) => {
-            ("forbidden_zone_violation", 3)
-        }
-        _ if !findings.is_empty() => ("contract_violation", 3),
-        Ending::TimedOut(_) => ("timeout", 124),
-        Ending::Interrupted(signal) => ("worker_failed", 128 + signal as u8),
-        Ending::Exited(0) => ("success", 0),
-        _ => ("worker_failed", 1),
-    }
+    Ok(result.exit)
 }

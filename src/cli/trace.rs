@@ -3,12 +3,13 @@ use serde_json::json;
 use super::context::{self, CaseArgs};
 use super::verify::GateArgs;
 use super::{Exit, output};
+use crate::evidence::recording;
 use crate::finding::Result;
 use crate::law::layout;
 use crate::report::json::FindingJson;
 use crate::report::text::{self as render, BOLD, GREEN, RED};
 use crate::text::{self, printable};
-use crate::verify::{self, recording};
+use crate::verify::Approved;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,13 +33,16 @@ pub struct Args {
 
 pub fn run(Command::Record(args): Command) -> Result<Exit> {
     let repo = context::repo()?;
-    let case = args.case.open(&repo)?;
-    let mandates = case.chosen_mandates()?;
+    let change = args.case.open(&repo)?;
+    let missions = change.authority.chosen_missions()?;
+    let mut approved = Vec::new();
     let mut findings = Vec::new();
-    for mandate in &mandates {
-        for objection in verify::objections(&case, mandate)? {
-            if !findings.contains(&objection) {
-                findings.push(objection);
+    for mission in &missions {
+        match Approved::check(&change, mission)? {
+            Ok(mission) => approved.push(mission),
+            Err(mut objections) => {
+                objections.retain(|objection| !findings.contains(objection));
+                findings.extend(objections);
             }
         }
     }
@@ -46,9 +50,10 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
     let mut lines = Vec::new();
     let mut entries = Vec::new();
     if findings.is_empty() {
-        for mandate in &mandates {
-            let recorded = recording::record(&case, mandate, &args.dod, &args.gate.options())?;
-            let (id, entry, passed) = (mandate.id(), recorded.entry.as_str(), recorded.run.passed());
+        for approved in &approved {
+            let recorded = recording::record(&change.authority, approved, &args.dod, &args.gate.settings())?;
+            let (id, entry, passed) =
+                (approved.mission().id(), recorded.entry.as_str(), recorded.run.passed());
             let (style, word) = if passed { (GREEN, "passed") } else { (RED, "failed") };
             let (seconds, rows) =
                 (recorded.run.duration.as_secs_f64(), printable(&text::list(&recorded.rows)));
@@ -68,7 +73,7 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
         output::out(&render::findings(&findings));
         lines.iter().for_each(|line| say!("{line}"));
         if ok {
-            let id = mandates[0].id();
+            let id = missions[0].id();
             say!(
                 "\nNext: commit the log and the mission in one commit that starts with [{id}], and run {BOLD}gantry verify{BOLD:#}"
             );

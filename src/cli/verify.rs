@@ -1,11 +1,12 @@
 use super::context::{self, CaseArgs};
-use super::platform::Job;
+use super::platform;
 use super::reports::ReportArgs;
 use super::{Exit, output};
 use crate::finding::Result;
-use crate::git::{self, Repo};
+use crate::git::Repo;
 use crate::law::config::TimeLimit;
-use crate::verify::{self, Base, ChangeContext, Options, Plan, Report, gate};
+use crate::verify::{self, AnchorRule, GateMode, Network, Occasion, Options, Purpose, Report};
+use crate::{evidence, gate};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -69,8 +70,8 @@ pub struct GateArgs {
 }
 
 impl GateArgs {
-    pub fn options(&self) -> gate::Options {
-        gate::Options {
+    pub fn settings(&self) -> gate::Settings {
+        gate::Settings {
             timeout: self.gate_timeout.map(|limit| limit.0),
             setup: self.setup.clone().filter(|setup| !setup.trim().is_empty()),
             mark: None,
@@ -90,35 +91,33 @@ fn judge(repo: &Repo, args: &Args) -> Result<Report> {
     let mut request = args.case.request(repo)?;
     request.head = args.head.as_ref().map(|revision| context::commit(repo, revision)).transpose()?;
     // An Executor in a job is at work on something else than the event that started it.
-    let job = if context::is_executor() { None } else { Job::of(repo)? };
+    let job = if context::is_executor() { None } else { platform::job(repo)? };
     if args.changed_missions || ((args.ci || job.is_some()) && args.case.mission.is_none()) {
         request.mission = None;
     }
-    let mut options = Options {
-        no_gate: args.no_gate,
-        work_in_progress: args.pre_push,
-        strict_trace: args.strict_trace,
-        advisory: context::is_executor(),
-        is_server: false,
-        record: args.record,
-        gate: args.gate.options(),
-    };
-    let mut note = None;
-    if let Some(job) = job.filter(|_| request.base.is_none()) {
-        let (plan, is_trusted) = job.plan(repo, request.clone())?;
-        options.work_in_progress &= !is_trusted;
-        match plan {
-            Plan::Judge(planned) => request = planned,
-            Plan::Pass(reason) => {
-                let id = request.head.map_or_else(|| repo.head(), Ok)?;
-                request.base = Some(Base { id, label: git::short(id) });
-                note = Some(format!("{} is not judged: {reason}", git::short(id)));
-            }
+    let occasion = job.map_or(Occasion::Local, Occasion::Job);
+    let mut verdict = verify::judge(repo, occasion, request, &args.options())?;
+    if args.record {
+        evidence::run_record::record(&verdict.change.authority, &mut verdict.report)?;
+    }
+    Ok(verdict.report)
+}
+
+impl Args {
+    fn options(&self) -> Options {
+        Options {
+            gates: if self.no_gate { GateMode::Skip } else { GateMode::Run },
+            purpose: if self.record {
+                Purpose::Record
+            } else if self.pre_push {
+                Purpose::HandOff
+            } else {
+                Purpose::Land
+            },
+            anchors: if self.strict_trace { AnchorRule::Refuse } else { AnchorRule::Warn },
+            caller: context::caller(),
+            network: if self.fetch { Network::Fetch } else { Network::Offline },
+            gate: self.gate.settings(),
         }
     }
-    let case =
-        if args.fetch { verify::open_fetched(repo, request) } else { ChangeContext::open(repo, request) };
-    let mut report = verify::verify(&case?, &options)?;
-    report.warnings.extend(note);
-    Ok(report)
 }

@@ -40,6 +40,7 @@ codes! {
     InterrogationMismatch "GXT_INTERROGATION_MISMATCH" "The answers differ from their digest."
     ForbiddenZone "GXT_FORBIDDEN_ZONE" "A changed path is in a forbidden zone, or is a new symlink into one."
     OutOfScope "GXT_OUT_OF_SCOPE" "A changed path is outside the mission's roots."
+    ScratchTracked "GXT_SCRATCH_TRACKED" "Git tracks the pin, or a file in one of Gantry's temporary folders."
     ScopeEscape "GXT_CONTRACT_SCOPE_ESCAPE" "The contract is wider than its skill, or an import leads where the contract forbids."
     UnknownSkill "GXT_UNKNOWN_SKILL" "The manifest has no skill with this key."
     ImportBanned "GXT_CONTRACT_IMPORT_BANNED" "A banned module is imported."

@@ -1,28 +1,83 @@
-//! A commit unpacked into a repository of its own, so that nothing run there reaches the user's.
+//! Files unpacked into a repository of their own, so that nothing run there reaches the user's.
 
-use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::path::Path;
 
-use tempfile::TempDir;
-
-use super::{Git, Kind, Oid, Repo};
+use super::{Git, Kind, Oid, Repo, Snapshot};
 use crate::finding::{Context, Result};
 
-/// Ignored folders that a gate cannot do without, and that are too slow to install again.
-pub(super) const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "venv", "vendor", "Pods"];
+impl Snapshot<'_> {
+    /// Makes the empty folder `target` a repository with `head` checked out, and then changes its files to
+    /// these. `mark` is a variable by which the git processes can be found if Gantry is killed.
+    pub fn unpack(&self, head: Oid, target: &Path, mark: &str) -> Result<()> {
+        let repo = self.repo;
+        repo.make_borrowing_repository(head, target)?;
+        let git_dir = target.join(".git");
+        // The source repository writes the files: it has the filters, and can fetch what is missing.
+        let source = || {
+            (repo.git().marked(mark).env("GIT_DIR", &repo.git_dir))
+                .env("GIT_WORK_TREE", target)
+                .env("GIT_INDEX_FILE", git_dir.join("index"))
+                .args(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
+                .args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"])
+        };
+        let tree = self.write_tree(head, &source)?.to_string();
+        source().args(["read-tree", "--reset", "-u", "--no-recurse-submodules", &tree]).bytes()?;
 
-impl Repo {
-    pub fn temporary_checkout(&self, commit: Oid) -> Result<TempDir> {
-        let directory = tempfile::Builder::new().prefix("gantry-checkout-").tempdir();
-        let directory = directory.trying_to("make a temporary checkout")?;
-        self.unpack(commit, directory.path())?;
-        Ok(directory)
+        let Some(root) = &repo.root else { return Ok(()) };
+        for file in self.files(|_| true, |_| true)? {
+            let source = root.join(&file.path);
+            if file.entry.kind == Kind::Submodule && source.join(".git").exists() {
+                let submodule = Repo::open(&source)?;
+                let (files, head) = if file.entry.id.is_null() {
+                    submodule.work_tree_on_head()?
+                } else {
+                    (submodule.snapshot(file.entry.id)?, file.entry.id)
+                };
+                files.unpack(head, &target.join(&file.path), mark)?;
+            }
+        }
+        Ok(())
     }
 
-    fn unpack(&self, commit: Oid, target: &Path) -> Result<()> {
+    /// Stores these files as a tree, by way of the index that `git` uses. That index is empty afterwards.
+    fn write_tree(&self, head: Oid, git: &dyn Fn() -> Git) -> Result<Oid> {
+        let repo = self.repo;
+        let changes = self.changes_since(&repo.snapshot(head)?)?;
+        if changes.is_empty() {
+            return Ok(repo.commit(head)?.tree);
+        }
+        let mut removals = String::new();
+        let mut additions = String::new();
+        for change in changes {
+            match change.new {
+                None => removals += &format!("0 {}\t{}\0", Oid::null(repo.objects.hash), change.path),
+                // A submodule with edits of its own has no commit to name, and any will do here.
+                Some(entry) if entry.kind == Kind::Submodule => {
+                    let id = if entry.id.is_null() { head } else { entry.id };
+                    additions += &format!("160000 {id}\t{}\0", change.path);
+                }
+                Some(entry) => {
+                    let id = repo.store_blob(entry)?;
+                    additions += &format!("{} {id}\t{}\0", entry.kind.mode(), change.path);
+                }
+            }
+        }
+        git().args(["read-tree", &head.to_string()]).bytes()?;
+        git()
+            .args(["update-index", "-z", "--replace", "--index-info"])
+            .input(removals + &additions)
+            .bytes()?;
+        let tree = git().args(["write-tree", "--missing-ok"]).id()?;
+        git().args(["read-tree", "--empty"]).bytes()?;
+        Ok(tree)
+    }
+}
+
+impl Repo {
+    /// A repository at `target` that reads this one's objects, with HEAD at `head` and no files yet.
+    fn make_borrowing_repository(&self, head: Oid, target: &Path) -> Result<()> {
         let there = || Git::new(target, super::Environment::Isolated);
         let format = format!("--object-format={}", self.objects.hash);
         there().args(["init", "--quiet", "--template=", &format]).bytes()?;
@@ -35,74 +90,6 @@ impl Repo {
                 shallow => fs::write(git_dir.join("shallow"), shallow),
             })
             .trying_to("set up a temporary checkout")?;
-
-        // The source repository writes the files: it has the filters, and can fetch what is missing.
-        let id = commit.to_string();
-        (self.git().env("GIT_DIR", &self.git_dir))
-            .env("GIT_WORK_TREE", target)
-            .env("GIT_INDEX_FILE", git_dir.join("index"))
-            .args(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
-            .args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"])
-            .args(["read-tree", "--reset", "-u", "--no-recurse-submodules", &id])
-            .bytes()?;
-        there().args(["update-ref", "--no-deref", "HEAD", &id]).bytes()?;
-
-        let Some(root) = &self.root else {
-            return Ok(());
-        };
-        for file in self.snapshot(commit)?.files(|_| true, |_| true)? {
-            let source = root.join(&file.path);
-            if file.entry.kind == Kind::Submodule && source.join(".git").exists() {
-                Repo::open(&source)?.unpack(file.entry.id, &target.join(&file.path))?;
-            }
-        }
-        self.lend_dependencies(root, target)
+        there().args(["update-ref", "--no-deref", "HEAD", &head.to_string()]).bytes().map(drop)
     }
-
-    /// Ignored files, and folders that are ignored whole.
-    pub(super) fn ignored(&self) -> Result<Vec<PathBuf>> {
-        let listing = self
-            .git()
-            .args(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
-            .bytes()?;
-        let paths = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
-        Ok(paths.map(|path| OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()).collect())
-    }
-
-    fn lend_dependencies(&self, root: &Path, target: &Path) -> Result<()> {
-        for path in &self.ignored()? {
-            let (source, copy) = (root.join(path), target.join(path));
-            // A symlink on the way would lead the new links out of the checkout.
-            let lands_inside = (path.ancestors().skip(1).map(|folder| target.join(folder)))
-                .all(|folder| folder.symlink_metadata().is_ok_and(|meta| meta.is_dir()));
-            if DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name))
-                && lands_inside
-                && source.is_dir()
-                && copy.symlink_metadata().is_err()
-            {
-                mirror(&source, &copy).trying_to(format_args!("link {}", path.display()))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Links each package, not the folder. A workspace's relative links then lead to the checkout's
-/// own packages, and a gate that empties the folder removes only links.
-fn mirror(source: &Path, copy: &Path) -> io::Result<()> {
-    fs::create_dir(copy)?;
-    let movable = !source.is_symlink();
-    for entry in fs::read_dir(source)? {
-        let entry = entry?;
-        let (name, kind) = (entry.file_name(), entry.file_type()?);
-        let holds_links = name == ".bin" || name.as_bytes().starts_with(b"@");
-        if kind.is_symlink() && movable {
-            symlink(entry.path().read_link()?, copy.join(&name))?;
-        } else if kind.is_dir() && holds_links && movable {
-            mirror(&entry.path(), &copy.join(&name))?;
-        } else {
-            symlink(entry.path(), copy.join(&name))?;
-        }
-    }
-    Ok(())
 }

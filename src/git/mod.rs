@@ -8,6 +8,7 @@ mod checkout;
 mod command;
 mod head;
 mod history;
+mod ignored;
 mod lock;
 mod object_writer;
 mod objects;
@@ -101,6 +102,11 @@ impl Repo {
         Self { mark: Some(mark.to_owned()), ..self }
     }
 
+    /// Where Gantry keeps what belongs to this clone, whichever work tree it is used in.
+    pub fn private_folder(&self) -> PathBuf {
+        self.common_dir.join("gantry")
+    }
+
     /// The top of the work tree.
     pub fn root(&self) -> Result<&Path> {
         match &self.root {
@@ -131,6 +137,15 @@ impl Repo {
             Some(path) if std::env::var_os(name).is_some() => git.env(name, path),
             _ => git,
         })
+    }
+}
+
+/// A path for git's command line, in which `*`, `?`, `[` and a leading `:` mean only themselves.
+pub fn literal_pathspec(path: &str) -> String {
+    if path.contains(['*', '?', '[', '\\']) || path.starts_with(':') {
+        format!(":(literal){path}")
+    } else {
+        path.to_owned()
     }
 }
 

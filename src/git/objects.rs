@@ -39,6 +39,19 @@ impl From<EntryKind> for Kind {
     }
 }
 
+impl Kind {
+    /// As git writes it in a tree.
+    pub fn mode(self) -> &'static str {
+        match self {
+            Kind::File => "100644",
+            Kind::Executable => "100755",
+            Kind::Symlink => "120000",
+            Kind::Submodule => "160000",
+            Kind::Directory => "40000",
+        }
+    }
+}
+
 impl Entry {
     pub fn folder(id: Oid) -> Self {
         Self { kind: Kind::Directory, id }
@@ -189,6 +202,18 @@ impl Repo {
                 let size = self.git().args(["cat-file", "-s", &id.to_string()]).text()?;
                 size.parse().trying_to("read an object's size from git")
             }
+        }
+    }
+
+    /// Writes a file of the work tree to the object store, unless that has it already.
+    pub(super) fn store_blob(&self, entry: Entry) -> Result<Oid> {
+        let unwritten = lock(&self.objects.unwritten).get(&entry.id).cloned();
+        match unwritten {
+            None => Ok(entry.id),
+            Some((_, Kind::Symlink)) => {
+                self.objects.write_bytes(gix::objs::Kind::Blob, &self.blob(entry.id)?)
+            }
+            Some((path, _)) => self.git().args(["hash-object", "-w", "--"]).arg(path).id(),
         }
     }
 

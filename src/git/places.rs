@@ -31,6 +31,13 @@ impl Repo {
         Ok(!self.git().args(["ls-files", "--", &format!(":(literal){path}")]).bytes()?.is_empty())
     }
 
+    /// The files in the index that are, or lie below, one of `places`.
+    pub fn tracked_under(&self, places: &[&str]) -> Result<Vec<String>> {
+        let pathspecs = places.iter().map(|place| super::literal_pathspec(place));
+        let listing = self.git().args(["ls-files", "-z", "--"]).args(pathspecs).bytes()?;
+        Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
+    }
+
     /// Whether `git add -A` would leave out an untracked file at `path`.
     pub fn ignores(&self, path: &str) -> Result<bool> {
         Ok(self.git().args(["check-ignore", "--quiet", "--", path]).answer()?.is_some())

@@ -82,6 +82,10 @@ impl<'r> Snapshot<'r> {
         self.overlay.keys().map(String::as_str)
     }
 
+    pub fn is_uncommitted(&self, path: &str) -> bool {
+        self.overlay.contains_key(path)
+    }
+
     /// The file, symlink or submodule at `path`.
     pub fn entry(&self, path: &str) -> Result<Option<Entry>> {
         match self.overlay.get(path) {
@@ -213,9 +217,17 @@ impl<'r> Snapshot<'r> {
 
     /// Every path that differs from `old`, in order.
     pub fn changes_since(&self, old: &Snapshot) -> Result<Vec<Change>> {
-        let replaced: HashSet<&String> = self.overlay.keys().chain(old.overlay.keys()).collect();
-        let mut changes = self.tree_changes(old.tree)?;
-        changes.retain(|change| !replaced.contains(&change.path));
+        self.changes_under("", old)
+    }
+
+    /// Like [`Snapshot::changes_since`], for `place` and what lies below it. No other folder is read.
+    pub fn changes_under(&self, place: &str, old: &Snapshot) -> Result<Vec<Change>> {
+        let is_wanted = |path: &str| place.is_empty() || Path::new(path).starts_with(place);
+        let replaced: HashSet<&String> =
+            self.overlay.keys().chain(old.overlay.keys()).filter(|path| is_wanted(path)).collect();
+        let mut changes =
+            self.tree_changes(old.tree, |folder| is_wanted(folder) || Path::new(place).starts_with(folder))?;
+        changes.retain(|change| is_wanted(&change.path) && !replaced.contains(&change.path));
         for path in replaced {
             let (old, new) = (old.entry(path)?, self.entry(path)?);
             if old != new {
@@ -227,7 +239,7 @@ impl<'r> Snapshot<'r> {
         Ok(changes)
     }
 
-    fn tree_changes(&self, old_tree: Oid) -> Result<Vec<Change>> {
+    fn tree_changes(&self, old_tree: Oid, enter: impl Fn(&str) -> bool) -> Result<Vec<Change>> {
         let empty = Oid::empty_tree(self.repo.objects.hash);
         let split = |entry: Option<Entry>| match entry {
             Some(entry) if entry.kind == Kind::Directory => (entry.id, None),
@@ -247,7 +259,9 @@ impl<'r> Snapshot<'r> {
                 if before != after {
                     let ((old_folder, old), (new_folder, new)) = (split(before), split(after));
                     let path = format!("{prefix}{name}");
-                    folders.push((format!("{path}/"), old_folder, new_folder));
+                    if enter(&path) {
+                        folders.push((format!("{path}/"), old_folder, new_folder));
+                    }
                     if old != new {
                         changes.push(Change { path, old, new });
                     }

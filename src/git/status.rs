@@ -68,11 +68,26 @@ impl Repo {
         Ok((committed.patched(overlay).checked_out_at(root), head))
     }
 
+    fn read_index(&self) -> Result<gix::index::File> {
+        gix::index::File::at_or_default(&self.index, self.objects.hash, true, Default::default())
+            .trying_to("read git's index")
+    }
+
+    /// Whether tracked files are missing from the work tree on purpose, as in a sparse checkout.
+    pub fn leaves_files_out(&self) -> Result<bool> {
+        let root = self.root()?;
+        let index = self.read_index()?;
+        let mut skipped = index.entries().iter().filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE));
+        Ok(skipped.any(|entry| {
+            entry.mode.is_sparse()
+                || root.join(OsStr::from_bytes(entry.path(&index))).symlink_metadata().is_err()
+        }))
+    }
+
     /// `git status` does not look at files marked assume-unchanged or skip-worktree.
     fn hidden_from_status(&self) -> Result<Vec<(Vec<u8>, OnDisk)>> {
         let root = self.root()?;
-        let index = gix::index::File::at_or_default(&self.index, self.objects.hash, true, Default::default())
-            .trying_to("read git's index")?;
+        let index = self.read_index()?;
         let marked = (index.entries().iter()).filter(|entry| {
             entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE)
                 && !entry.mode.is_sparse()

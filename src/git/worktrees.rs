@@ -4,9 +4,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::checkout::DEPENDENCY_FOLDERS;
 use super::{Oid, Repo};
 use crate::finding::{Context, Result};
+
+/// Ignored folders that a package manager can make again.
+const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "venv", "vendor", "Pods"];
 
 impl Repo {
     /// Each work tree that still exists, with the full name of its branch, if it is on one.

@@ -2,16 +2,7 @@
 
 use crate::finding::{Code, Result, fail};
 use crate::git::Oid;
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Update {
-    /// The full name on the receiving side.
-    pub refname: String,
-    /// `None` for a new ref.
-    pub old: Option<Oid>,
-    /// `None` for a deletion.
-    pub new: Option<Oid>,
-}
+use crate::verify::occasion::Update;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Side {
@@ -19,12 +10,6 @@ pub enum Side {
     Sending,
     /// Old id, new id, ref.
     Receiving,
-}
-
-impl Update {
-    pub fn branch(&self) -> Option<&str> {
-        self.refname.strip_prefix("refs/heads/")
-    }
 }
 
 pub fn parse(input: &str, side: Side) -> Result<Vec<Update>> {

@@ -62,9 +62,11 @@ pub fn is_law(path: &str) -> bool {
     })
 }
 
-/// Never a change, even where git does not ignore it.
+/// Where Gantry keeps files that belong to one checkout.
+pub const SCRATCH: [&str; 3] = [PIN, TMP, HISTORY];
+
 pub fn is_scratch(path: &str) -> bool {
-    path == PIN || is_under(path, TMP) || is_under(path, HISTORY)
+    SCRATCH.iter().any(|place| is_under(path, place))
 }
 
 pub fn is_evidence(path: &str) -> bool {
@@ -73,6 +75,10 @@ pub fn is_evidence(path: &str) -> bool {
 
 pub fn run_record(id: impl std::fmt::Display) -> String {
     format!("{RUNS}/{id}.json")
+}
+
+pub fn mission_of_run_record(path: &str) -> Option<super::mission::MissionId> {
+    path.strip_prefix(RUNS)?.strip_prefix('/')?.strip_suffix(".json")?.parse().ok()
 }
 
 /// Whether two versions of `.gitattributes` differ by nothing but the line that `init` adds.

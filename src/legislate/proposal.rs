@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::draft::Order;
 use super::{routing, survey};
 use crate::finding::{Code, Finding, Result};
+use crate::gate;
 use crate::git::Snapshot;
 use crate::imports;
 use crate::law::architecture::Architecture;
@@ -17,7 +18,6 @@ use crate::law::mission::{Mission, MissionFile, MissionId};
 use crate::law::paths::{PathSet, alternatives, clean};
 use crate::law::scope::Scope;
 use crate::law::{Law, document};
-use crate::verify::gate;
 
 /// Entries, and the reason for each.
 type Lines = BTreeMap<String, String>;

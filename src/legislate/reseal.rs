@@ -28,7 +28,7 @@ pub fn reseal(
     standing: Option<&ActiveMission>,
     fresh: bool,
 ) -> Result<Resealed> {
-    let reopened = fresh && standing.is_some_and(|mandate| mandate.closed.is_some());
+    let reopened = fresh && standing.is_some_and(|active| active.closed.is_some());
     let mut mission = Mission {
         contract_sha256: file.mission.contract_digest(),
         interrogation_sha256: file.mission.interrogation_digest(),
@@ -52,7 +52,7 @@ pub fn reseal(
         Ok(if fresh { mark(&text, crate::law::mission::is_yaml(&file.path)) } else { text })
     })?;
     let earlier = match (standing, files.repo.resolve("HEAD")?) {
-        (Some(mandate), _) => mandate.as_seen.clone(),
+        (Some(active), _) => active.as_seen.clone(),
         (None, Some(head)) => catalog::read_if_valid(&files.repo.snapshot(head)?, &file.path)?,
         (None, None) => None,
     };
@@ -64,8 +64,8 @@ pub fn reseal(
 }
 
 /// How verify sees the mission now. Resealing cures so much that it must work where that fails.
-pub fn standing(case: Result<ChangeContext>) -> Option<ActiveMission> {
-    case.and_then(|case| case.sole_mandate()).ok()
+pub fn standing(change: Result<ChangeContext>) -> Option<ActiveMission> {
+    change.and_then(|change| change.authority.sole_mission()).ok()
 }
 
 /// Puts a comment first in the file, in place of the one from the last time.

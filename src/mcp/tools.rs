@@ -21,7 +21,8 @@ use crate::legislate::proposal;
 use crate::legislate::stamp::Stamp;
 use crate::report::json::Envelope;
 use crate::text;
-use crate::verify::{self, ChangeContext, Choice, Options, Request, Source, worker};
+use crate::verify::{self, Caller, ChangeContext, Choice, Occasion, Options, Purpose, Request, Source};
+use crate::worker;
 
 pub struct Session {
     directory: PathBuf,
@@ -195,20 +196,20 @@ impl Session {
             .or_else(|| Some(Choice { name: pin::read(repo)?, source: Source::Pin })))
     }
 
-    fn case<'r>(&self, repo: &'r Repo, input: MissionInput) -> Result<ChangeContext<'r>> {
-        ChangeContext::open(repo, Request { mission: self.choice(repo, input)?, ..self.request.clone() })
+    fn request(&self, repo: &Repo, input: MissionInput) -> Result<Request> {
+        Ok(Request { mission: self.choice(repo, input)?, ..self.request.clone() })
     }
 
     fn check_stamp(&self, repo: &Repo, input: MissionInput) -> Result<Value> {
-        let case = self.case(repo, input)?;
-        let mandate = case.sole_mandate()?;
-        let report = verify::approval(&case, &mandate)?;
+        let change = ChangeContext::open(repo, self.request(repo, input)?)?;
+        let mission = change.authority.sole_mission()?;
+        let report = verify::approval(&change, &mission)?;
         let problem =
             report.outcomes.iter().flat_map(|outcome| &outcome.findings).find(|finding| finding.is_error());
         Ok(json!({
             "status": if problem.is_none() { "signature_valid" } else { "signature_missing" },
-            "msn_id": mandate.id(),
-            "mission_file_path": mandate.path(),
+            "msn_id": mission.id(),
+            "mission_file_path": mission.path(),
             "message": problem.map(|problem| &problem.message),
             "suggested_human_action": problem.map(|problem| &problem.hint),
         }))
@@ -235,21 +236,25 @@ impl Session {
     }
 
     fn runtime_env(&self, repo: &Repo, input: MissionInput) -> Result<Value> {
-        let case = self.case(repo, input)?;
-        case.law.require_policy()?;
+        let change = ChangeContext::open(repo, self.request(repo, input)?)?;
+        change.authority.law.require_policy()?;
         let env: indexmap::IndexMap<_, _> =
-            worker::environment(&case, &case.sole_mandate()?)?.into_iter().collect();
+            worker::environment(&change.authority, &change.authority.sole_mission()?)?.into_iter().collect();
         Ok(json!({"status": "ok", "env": env}))
     }
 
     fn verify(&self, repo: &Repo, input: VerifyInput) -> Result<Value> {
-        let options =
-            Options { work_in_progress: input.pre_push, advisory: self.is_executor, ..Options::default() };
-        Ok(digest::data(
-            &match self.case(repo, input.mission).and_then(|case| verify::verify(&case, &options)) {
-                Ok(report) => Envelope::of(&report),
-                Err(error) => Envelope::of_error(&error),
-            },
-        ))
+        let options = Options {
+            purpose: if input.pre_push { Purpose::HandOff } else { Purpose::Land },
+            caller: if self.is_executor { Caller::Executor } else { Caller::Verifier },
+            ..Options::default()
+        };
+        let request = self.request(repo, input.mission);
+        Ok(digest::data(&match request
+            .and_then(|request| verify::judge(repo, Occasion::Local, request, &options))
+        {
+            Ok(verdict) => Envelope::of(&verdict.report),
+            Err(error) => Envelope::of_error(&error),
+        }))
     }
 }

@@ -37,7 +37,7 @@ pub struct Timeouts {
     #[serde(deserialize_with = "time")]
     agent: Option<Duration>,
     #[serde(deserialize_with = "time")]
-    gate: Option<Duration>,
+    pub gate: Option<Duration>,
     #[serde(deserialize_with = "time")]
     command: Option<Duration>,
 }
@@ -49,10 +49,11 @@ fn time<'de, D: Deserializer<'de>>(source: D) -> std::result::Result<Option<Dura
 }
 
 impl Timeouts {
-    pub fn of(&self, kind: StepKind) -> Duration {
+    /// `law_gate` is the `gate_timeout` of the law that the run works under.
+    pub fn of(&self, kind: StepKind, law_gate: Option<Duration>) -> Duration {
         match kind {
             StepKind::Agent => self.agent.unwrap_or(Duration::from_hours(2)),
-            StepKind::Gate => self.gate.unwrap_or(Duration::from_mins(30)),
+            StepKind::Gate => crate::gate::time_limit(self.gate, law_gate),
             StepKind::Command => self.command.unwrap_or(Duration::from_mins(30)),
         }
     }

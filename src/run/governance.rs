@@ -1,13 +1,16 @@
 //! A run under a mission: which mission holds, and the verifier's own checks as its gates.
 
+use std::time::Duration;
+
 use super::context::RunContext;
 use super::directory::{Id, Progress};
 use crate::finding::{Code, Finding, Result};
-use crate::git::{self, Identity, Oid, Repo};
+use crate::gate::Gate;
+use crate::git::{Identity, Oid, Repo};
 use crate::law::mission::MissionId;
-use crate::verify::gate::Gate;
-use crate::verify::{self, ActiveMission, Base, ChangeContext, Source, worker};
+use crate::verify::{self, ActiveMission, Base, ChangeContext, Guard, Source};
 pub use crate::verify::{Choice, Request};
+use crate::worker;
 
 pub(super) struct Governance<'a> {
     context: &'a RunContext<'a>,
@@ -20,6 +23,8 @@ pub(super) struct MissionTerms {
     pub id: MissionId,
     pub executor: Identity,
     pub gate: Gate,
+    /// The config's `gate_timeout`.
+    pub gate_time_limit: Option<Duration>,
     pub variables: Vec<(String, String)>,
     pub briefing: String,
 }
@@ -30,22 +35,8 @@ pub(super) struct Admitted {
     pub base: Oid,
 }
 
-/// The tip of the default branch. A run that started on that branch trusts `start`, the commit of it
-/// that the run has merged.
-fn trusted_base(repo: &Repo, start_branch: Option<&str>, start: Oid) -> Result<Oid> {
-    Ok(repo
-        .default_branch()?
-        .filter(|default| Some(&*default.name) != start_branch)
-        .map_or(start, |default| default.id))
-}
-
 fn request(plain: &Request, mission: Choice, base: Oid, head: Option<Oid>) -> Request {
-    Request {
-        mission: Some(mission),
-        base: Some(Base { id: base, label: git::short(base) }),
-        head,
-        ..plain.clone()
-    }
+    Request { mission: Some(mission), base: Some(Base::at(base)), head, ..plain.clone() }
 }
 
 /// Refuses a mission that a Planner has not stamped as `head` has it.
@@ -57,29 +48,30 @@ pub(super) fn admit(
     plain: &Request,
 ) -> Result<Admitted> {
     // First as the operator's own verify would see it, which says why a draft is no mission yet.
-    let case = ChangeContext::open(repo, Request { mission: Some(choice.clone()), ..plain.clone() })?;
-    let mandate = case.sole_mandate()?;
-    if repo.snapshot(head)?.entry(mandate.path())?.is_none() || mandate.closed.is_some() {
-        refuse_unapproved(&case, &mandate)?;
+    let change = ChangeContext::open(repo, Request { mission: Some(choice.clone()), ..plain.clone() })?;
+    let mission = change.authority.sole_mission()?;
+    if repo.snapshot(head)?.entry(mission.path())?.is_none() || mission.closed.is_some() {
+        refuse_unapproved(&change, &mission)?;
     }
-    let base = trusted_base(repo, start_branch, head)?;
-    let case = ChangeContext::open(repo, request(plain, choice.clone(), base, Some(head)))?;
-    let mandate = case.sole_mandate()?;
-    refuse_unapproved(&case, &mandate)?;
-    Ok(Admitted { id: mandate.id(), path: mandate.path().to_owned(), base })
+    let base = Base::of_run(repo, start_branch, head)?.id;
+    let change = ChangeContext::open(repo, request(plain, choice.clone(), base, Some(head)))?;
+    let mission = change.authority.sole_mission()?;
+    refuse_unapproved(&change, &mission)?;
+    Ok(Admitted { id: mission.id(), path: mission.path().to_owned(), base })
 }
 
-fn refuse_unapproved(case: &ChangeContext, mandate: &ActiveMission) -> Result<()> {
-    let approval = verify::approval(case, mandate)?.outcomes.into_iter().flat_map(|outcome| outcome.findings);
-    verify::objections(case, mandate)?
+fn refuse_unapproved(change: &ChangeContext, mission: &ActiveMission) -> Result<()> {
+    let approval =
+        verify::approval(change, mission)?.outcomes.into_iter().flat_map(|outcome| outcome.findings);
+    verify::objections(change, mission)?
         .into_iter()
         .chain(approval)
         .find(Finding::is_error)
         .map_or(Ok(()), Finding::stop)
 }
 
-fn briefing(mandate: &ActiveMission) -> String {
-    let limits = &mandate.scope.limits;
+fn briefing(mission: &ActiveMission) -> String {
+    let limits = &mission.scope.limits;
     let rules = [
         ("Edit only under", &limits.tmvc_roots),
         ("Never edit or import from", &limits.forbidden_zones),
@@ -94,9 +86,9 @@ fn briefing(mandate: &ActiveMission) -> String {
     format!(
         "You work under {}: {}\n\n{rules}- Leave .gitagent/ and EXECUTOR_LOG.md alone. Gantry records the evidence, and commits.\n- This must pass: {}\n\n\
         Work that breaks these rules does not land. If the work cannot be done within them, say so. The paths for your results are exempt.\n",
-        mandate.id(),
-        mandate.approved.intent().unwrap_or(mandate.path()),
-        mandate.approved.mission.gate_command,
+        mission.id(),
+        mission.approved.intent().unwrap_or(mission.path()),
+        mission.approved.mission.gate_command,
     )
 }
 
@@ -111,7 +103,7 @@ impl<'a> Governance<'a> {
     }
 
     /// The work tree or a commit, against the base that the journal holds. `None` without a mission.
-    pub fn case<'r>(
+    pub fn change<'r>(
         &self,
         repo: &'r Repo,
         progress: &Progress,
@@ -131,33 +123,36 @@ impl<'a> Governance<'a> {
         let manifest = &self.context.manifest;
         if manifest.mission.is_some() {
             progress.base =
-                Some(Id(trusted_base(self.context.project, manifest.start_branch.as_deref(), start)?));
+                Some(Id(Base::of_run(self.context.project, manifest.start_branch.as_deref(), start)?.id));
         }
         self.read_mission(repo, progress, start)
     }
 
     /// Takes the mission as it is approved at `commit`, and leaves the base alone.
     pub fn read_mission(&mut self, repo: &Repo, progress: &Progress, commit: Oid) -> Result<()> {
-        let Some(case) = self.case(repo, progress, Some(commit), None).transpose()? else { return Ok(()) };
-        let mandate = case.sole_mandate()?;
+        let Some(change) = self.change(repo, progress, Some(commit), None).transpose()? else {
+            return Ok(());
+        };
+        let mission = change.authority.sole_mission()?;
         self.mission = Some(MissionTerms {
-            id: mandate.id(),
-            executor: worker::identity(&case),
-            gate: Gate::of(&mandate.approved.mission),
-            variables: worker::environment(&case, &mandate)?,
-            briefing: briefing(&mandate),
+            id: mission.id(),
+            executor: worker::identity(&change.authority),
+            gate: Gate::of(&mission.approved.mission),
+            gate_time_limit: change.authority.law.config.gate_timeout.map(|limit| limit.0),
+            variables: worker::environment(&change.authority, &mission)?,
+            briefing: briefing(&mission),
         });
         Ok(())
     }
 
     /// What the checks that only read have against the work tree, and whether a gate's command may run.
-    pub fn guard(&self, repo: &Repo, progress: &Progress) -> Result<(Vec<Finding>, bool)> {
-        let Some(case) = self.case(repo, progress, None, progress.stage.merging()) else {
-            return Ok((Vec::new(), true));
+    pub fn guard(&self, repo: &Repo, progress: &Progress) -> Result<Guard> {
+        let Some(change) = self.change(repo, progress, None, progress.stage.merging()) else {
+            return Ok(Guard::Approved(Vec::new()));
         };
-        match case.and_then(|case| verify::guard(&case, &case.sole_mandate()?)) {
+        match change.and_then(|change| verify::guard(&change, &change.authority.sole_mission()?)) {
             // An agent has broken something that verify must read, such as the mission's file.
-            Err(error) if error.code != Code::SystemError => Ok((vec![*error], false)),
+            Err(error) if error.code != Code::SystemError => Ok(Guard::Refused(vec![*error])),
             result => result,
         }
     }

@@ -6,13 +6,15 @@ use super::governance::Governance;
 use super::interrupt::{Halt, Interruptible};
 use super::journal::Journal;
 use super::work_tree::{NewCommit, WorkTree};
+use crate::evidence::recording;
 use crate::finding::{Code, Finding, Result};
+use crate::gate;
 use crate::git::Repo;
 use crate::law::mission::MissionId;
 use crate::pattern::syntax::StopClass;
 use crate::report::text as render;
 use crate::text;
-use crate::verify::{self, Check, Options, gate, recording};
+use crate::verify::{self, Approved, Check, Options};
 
 enum Proof {
     Recorded,
@@ -29,7 +31,7 @@ pub(super) fn verify_before_merge(
     work_tree: &mut WorkTree,
     governance: &Governance,
 ) -> Interruptible<()> {
-    let (findings, _) = governance.guard(work_tree.repo(), journal.progress())?;
+    let findings = governance.guard(work_tree.repo(), journal.progress())?.into_errors();
     let proof = if findings.is_empty() {
         record_or_verify(context, governance, work_tree.repo(), journal.progress())
     } else {
@@ -106,26 +108,34 @@ fn record_or_verify(
     repo: &Repo,
     progress: &Progress,
 ) -> Result<Proof> {
-    let gate = gate::Options { mark: Some(context.run_dir.mark()), ..gate::Options::default() };
-    let Some(case) = governance.case(repo, progress, None, None).transpose()? else {
+    let gate = gate::Settings {
+        mark: Some(context.run_dir.mark()),
+        timeout: context.config.timeouts.gate,
+        ..gate::Settings::default()
+    };
+    let Some(change) = governance.change(repo, progress, None, None).transpose()? else {
         return Ok(Proof::Passed);
     };
-    let mandate = case.sole_mandate()?;
-    let dry = verify::verify(&case, &Options { no_gate: true, ..Options::default() })?;
+    let mission = change.authority.sole_mission()?;
+    let dry = verify::verify(&change, &Options::default().without_gates())?;
     let lacks_evidence =
         dry.outcomes(&dry.missions).iter().any(|outcome| outcome.check == Check::Trace && outcome.failed());
     // Whatever an agent wrote in the rows, the evidence that lands is Gantry's own.
     if lacks_evidence || !progress.is_recorded {
-        let run = recording::record(&case, &mandate, &[], &gate)?.run;
+        let approved = match Approved::check(&change, &mission)? {
+            Ok(approved) => approved,
+            Err(objections) => return Ok(Proof::Refused(objections)),
+        };
+        let run = recording::record(&change.authority, &approved, &[], &gate)?.run;
         return Ok(if run.passed() { Proof::Recorded } else { Proof::Refused(run.findings()) });
     }
-    let report = verify::verify(&case, &Options { gate, ..Options::default() })?;
+    let report = verify::verify(&change, &Options { gate, ..Options::default() })?;
     Ok(if !report.lacks_at_most_an_audit() {
         Proof::Refused(
             report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings).collect(),
         )
     } else if report.missions.iter().any(|mission| mission.needs_audit()) {
-        Proof::NeedsAudit(mandate.id())
+        Proof::NeedsAudit(mission.id())
     } else {
         Proof::Passed
     })

@@ -6,9 +6,9 @@
 
 use sha2::{Digest, Sha256};
 
-use super::ChangeContext;
+use super::Authority;
 use crate::finding::Result;
-use crate::git::{self, Entry, Kind, Oid, Snapshot};
+use crate::git::{self, Entry, Oid, Snapshot};
 use crate::law::layout;
 use crate::law::scope::Scope;
 
@@ -20,13 +20,7 @@ fn counts(scope: &Scope, path: &str) -> bool {
 pub fn digest(snapshot: &Snapshot, scope: &Scope) -> Result<String> {
     let mut hasher = Sha256::new();
     for file in snapshot.files(|folder| scope.reaches_into(folder), |path| counts(scope, path))? {
-        let mode = match file.entry.kind {
-            Kind::Executable => "100755",
-            Kind::Symlink => "120000",
-            Kind::Submodule => "160000",
-            Kind::File | Kind::Directory => "100644",
-        };
-        hasher.update(format!("{mode} {} {}\0", file.entry.id, file.path));
+        hasher.update(format!("{} {} {}\0", file.entry.kind.mode(), file.entry.id, file.path));
     }
     Ok(hex::encode(hasher.finalize()))
 }
@@ -34,26 +28,26 @@ pub fn digest(snapshot: &Snapshot, scope: &Scope) -> Result<String> {
 /// Whether the subject still has the digest that `is_recorded` knows. `then` gives the files of the
 /// merge base at the time.
 pub fn still_holds<'r>(
-    case: &ChangeContext<'r>,
+    authority: &Authority<'r>,
     scope: &Scope,
     is_recorded: impl Fn(&str) -> bool,
     then: impl FnOnce() -> Result<Option<Snapshot<'r>>>,
 ) -> Result<bool> {
-    if is_recorded(&digest(&case.subject, scope)?) {
+    if is_recorded(&digest(&authority.subject, scope)?) {
         return Ok(true);
     }
     let Some(then) = then()? else {
         return Ok(false);
     };
     let mut undone = Vec::new();
-    for change in case.at_merge_base.changes_since(&then)? {
+    for change in authority.at_merge_base.changes_since(&then)? {
         if !counts(scope, &change.path) {
             continue;
         }
-        let entry = match (case.subject.entry(&change.path)?, change.old, change.new) {
+        let entry = match (authority.subject.entry(&change.path)?, change.old, change.new) {
             (ours, old, new) if ours == new => old,
             (Some(ours), Some(old), Some(new)) if [ours, old, new].iter().all(|e| e.is_regular()) => {
-                let repo = case.repo;
+                let repo = authority.repo;
                 let Some(bytes) =
                     git::merge_text(&repo.blob(new.id)?, &repo.blob(ours.id)?, &repo.blob(old.id)?)?
                 else {
@@ -66,20 +60,20 @@ pub fn still_holds<'r>(
         };
         undone.push((change.path, entry));
     }
-    Ok(!undone.is_empty() && is_recorded(&digest(&case.subject.patched(undone), scope)?))
+    Ok(!undone.is_empty() && is_recorded(&digest(&authority.subject.patched(undone), scope)?))
 }
 
 /// Whether the branch's own work is as it was at `commit`.
-pub fn unchanged_since(case: &ChangeContext, scope: &Scope, commit: Oid) -> Result<bool> {
-    let recorded = digest(&case.repo.snapshot(commit)?, scope)?;
-    let then = || case.base.origin_of(case.repo, commit).map(Some);
-    still_holds(case, scope, |digest| digest == recorded, then)
+pub fn unchanged_since(authority: &Authority, scope: &Scope, commit: Oid) -> Result<bool> {
+    let recorded = digest(&authority.repo.snapshot(commit)?, scope)?;
+    let then = || authority.base.origin_of(authority.repo, commit).map(Some);
+    still_holds(authority, scope, |digest| digest == recorded, then)
 }
 
 /// The files of a merge base that evidence names, which this clone may never have had.
-pub fn recorded_base<'r>(case: &ChangeContext<'r>, merge_base: Oid) -> Result<Option<Snapshot<'r>>> {
-    match case.repo.snapshot(merge_base) {
-        Err(_) if case.repo.is_shallow() => git::too_shallow(),
+pub fn recorded_base<'r>(authority: &Authority<'r>, merge_base: Oid) -> Result<Option<Snapshot<'r>>> {
+    match authority.repo.snapshot(merge_base) {
+        Err(_) if authority.repo.is_shallow() => git::too_shallow(),
         found => Ok(found.ok()),
     }
 }

@@ -1,9 +1,9 @@
 //! The result of verifying, before it is given any format.
 
-use super::gate::Run;
-use super::stamp::Stamp;
-use super::{ActiveMission, Base, ChangeContext, Source};
+use super::checks::stamp::Stamp;
+use super::{ActiveMission, Base, Caller, ChangeContext, Source};
 use crate::finding::Finding;
+use crate::gate::GateRun;
 use crate::git::{Change, Oid};
 use crate::law::contract::Contract;
 use crate::law::manifest::Tier;
@@ -69,15 +69,44 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// Why the check was not run.
     pub skipped: Option<&'static str>,
+    /// The report takes these out when the outcome is added to it.
+    pub details: Vec<Detail>,
+}
+
+/// What a check has learnt, besides its findings.
+#[derive(Debug, Clone)]
+pub enum Detail {
+    Stamp(Stamp),
+    Gate(Box<GateRun>),
+    Auditor(String),
+    /// Something that Gantry could not see.
+    Unchecked(String),
+    /// A changed path that passed without a mission.
+    Ungoverned(String),
+}
+
+/// How far a mission's work has come, as the change presents it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// It is only legislation, with no work to judge.
+    HandedOff,
+    /// Its evidence is still to come, and the occasion allows that.
+    Unfinished,
+    Finished,
 }
 
 impl Outcome {
     pub fn of(check: Check, findings: Vec<Finding>) -> Self {
-        Self { check, findings, skipped: None }
+        Self { check, findings, skipped: None, details: Vec::new() }
     }
 
     pub fn skipped(check: Check, reason: &'static str) -> Self {
-        Self { check, findings: Vec::new(), skipped: Some(reason) }
+        Self { skipped: Some(reason), ..Self::of(check, Vec::new()) }
+    }
+
+    pub fn with(mut self, details: impl IntoIterator<Item = Detail>) -> Self {
+        self.details.extend(details);
+        self
     }
 
     pub fn failed(&self) -> bool {
@@ -103,10 +132,8 @@ pub struct MissionReport {
     pub limits: Contract,
     pub rows: Vec<TraceRow>,
     pub stamp: Option<Stamp>,
-    pub gate: Option<Run>,
-    pub is_unfinished: bool,
-    /// It is only legislation, with no work to judge.
-    pub is_hand_off: bool,
+    pub gate: Option<GateRun>,
+    pub standing: Standing,
     /// Who approved this content: a Planner, or the verifiers that stand in for one.
     pub audited_by: Option<String>,
     pub outcomes: Vec<Outcome>,
@@ -114,23 +141,35 @@ pub struct MissionReport {
 }
 
 impl MissionReport {
-    pub(super) fn new(mandate: &ActiveMission) -> Self {
+    pub(super) fn new(mission: &ActiveMission, standing: Standing) -> Self {
         Self {
-            id: mandate.id(),
-            path: mandate.path().to_owned(),
-            intent: mandate.approved.intent().map(str::to_owned),
-            source: mandate.source,
-            tier: mandate.scope.tier,
-            limits: mandate.scope.limits.clone(),
-            rows: mandate.actual.mission.trace_rows.clone(),
+            id: mission.id(),
+            path: mission.path().to_owned(),
+            intent: mission.approved.intent().map(str::to_owned),
+            source: mission.source,
+            tier: mission.scope.tier,
+            limits: mission.scope.limits.clone(),
+            rows: mission.actual.mission.trace_rows.clone(),
             stamp: None,
             gate: None,
-            is_unfinished: false,
-            is_hand_off: false,
+            standing,
             audited_by: None,
             outcomes: Vec::new(),
             unchecked: Vec::new(),
         }
+    }
+
+    pub(super) fn add(&mut self, mut outcome: Outcome) {
+        for detail in outcome.details.drain(..) {
+            match detail {
+                Detail::Stamp(stamp) => self.stamp = Some(stamp),
+                Detail::Gate(run) => self.gate = Some(*run),
+                Detail::Auditor(name) => self.audited_by = Some(name),
+                Detail::Unchecked(note) => self.unchecked.push(note),
+                Detail::Ungoverned(_) => {}
+            }
+        }
+        self.outcomes.push(outcome);
     }
 
     /// Whether the stamp and the seal hold.
@@ -140,7 +179,7 @@ impl MissionReport {
     }
 
     pub fn needs_audit(&self) -> bool {
-        self.tier > Some(Tier::One) && !self.is_hand_off && self.audited_by.is_none()
+        self.tier > Some(Tier::One) && self.standing != Standing::HandedOff && self.audited_by.is_none()
     }
 }
 
@@ -165,22 +204,39 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(case: &ChangeContext, advisory: bool) -> Self {
+    pub(super) fn new(change: &ChangeContext, caller: Caller) -> Self {
+        let authority = &change.authority;
         Self {
             phase: Phase::Full,
-            base: case.base.clone(),
-            merge_base: case.merge_base,
-            head: case.head,
-            is_work_tree: case.request.head.is_none(),
-            advisory,
-            changes: case.changes.clone(),
+            base: authority.base.clone(),
+            merge_base: authority.merge_base,
+            head: authority.head,
+            is_work_tree: authority.request.head.is_none(),
+            advisory: caller == Caller::Executor,
+            changes: change.changes.clone(),
             shared: Vec::new(),
             missions: Vec::new(),
             ungoverned: Vec::new(),
             recorded: Vec::new(),
-            warnings: case.warnings.clone(),
-            unchecked: case.law.unenforced(),
+            warnings: authority.warnings.clone(),
+            unchecked: authority.law.unenforced(),
         }
+    }
+
+    pub(super) fn add(&mut self, mut outcome: Outcome) {
+        for detail in outcome.details.drain(..) {
+            match detail {
+                Detail::Unchecked(note) => self.unchecked.push(note),
+                Detail::Ungoverned(path) => self.ungoverned.push(path),
+                Detail::Stamp(_) | Detail::Gate(_) | Detail::Auditor(_) => {}
+            }
+        }
+        self.shared.push(outcome);
+    }
+
+    /// Whether law changed only by legislation. If not, no command may run.
+    pub(super) fn law_holds(&self) -> bool {
+        self.shared.iter().any(|outcome| outcome.check == Check::Law && !outcome.failed())
     }
 
     pub fn passed(&self) -> bool {

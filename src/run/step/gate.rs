@@ -4,12 +4,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::StepResult;
-use super::supervisor::{self, ChildResult, Supervisor};
+use super::supervisor::Supervisor;
 use crate::finding::Finding;
+use crate::gate::{Checkout, Gate};
 use crate::law::disk;
 use crate::pattern::machine::Value;
 use crate::pattern::syntax::{ParameterKind, StopClass, ValueSlot};
-use crate::process::Ending;
 use crate::report::text as render;
 use crate::run::config;
 use crate::run::context::{RunContext, StepInput};
@@ -19,7 +19,7 @@ use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
 use crate::run::work_tree::WorkTree;
 use crate::text;
-use crate::verify::gate::{Gate, GateOutput};
+use crate::verify::Guard;
 
 /// `own_command` if it is not empty, else the mission's gate, else the project's.
 pub fn in_force(context: &RunContext, mission: Option<&MissionTerms>, own_command: &str) -> Option<Gate> {
@@ -57,6 +57,7 @@ pub fn choose(
 
 pub struct GateStep<'a> {
     context: &'a RunContext<'a>,
+    /// It is never started. The gate gets its variables.
     shell: Command,
     gate: Gate,
     timeout: Duration,
@@ -75,20 +76,15 @@ impl<'a> GateStep<'a> {
         governance: &Governance,
     ) -> Interruptible<StepResult> {
         let Self { context, shell, gate, timeout } = self;
-        let (mut findings, may_run) = governance.guard(work_tree.repo(), journal.progress())?;
-        if may_run {
-            let mut output = GateOutput::new(&gate);
-            let ending =
-                match supervisor.run(journal, shell, timeout, |stream, chunk| output.push(stream, chunk))? {
-                    ChildResult::Ended(ending) => ending,
-                    ChildResult::NotStarted(_) => Ending::Exited(127),
-                };
-            let subject = work_tree.repo().snapshot(journal.progress().boundary()?)?;
-            let log = context.run_dir.folder.join(supervisor::log_file(journal));
-            findings.extend(
-                output.finish(ending, log.display().to_string(), &context.root, &subject)?.findings(),
-            );
-        }
+        let mut findings = match governance.guard(work_tree.repo(), journal.progress())? {
+            Guard::Refused(errors) => errors,
+            Guard::Approved(mut errors) => {
+                let checkout =
+                    Checkout::in_place(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
+                errors.extend(supervisor.run_gate(journal, &gate, &checkout, &shell, timeout)?.findings());
+                errors
+            }
+        };
         findings.retain(Finding::is_error);
         let shown = text::without_colour(&render::findings(&findings));
         context.write_step_input(StepInput::Findings, shown.as_bytes())?;

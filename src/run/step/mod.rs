@@ -151,7 +151,8 @@ impl<'a> StepRunner<'a> {
     ) -> Interruptible<StepResult> {
         let context = self.context;
         self.write_diff(producer, journal.progress(), work_tree)?;
-        let timeout = producer.timeout.unwrap_or(context.config.timeouts.of(producer.work.kind()));
+        let law_gate = governance.mission().and_then(|mission| mission.gate_time_limit);
+        let timeout = producer.timeout.unwrap_or(context.config.timeouts.of(producer.work.kind(), law_gate));
         let briefing = Briefing::new(context, journal.progress(), governance.mission(), producer, targets);
         match &producer.work {
             Work::Command { run } => {
@@ -161,7 +162,7 @@ impl<'a> StepRunner<'a> {
             }
             Work::Gate { command } => {
                 let gate = gate::choose(context, journal.progress(), governance.mission(), command.as_ref())?;
-                let step = gate::GateStep::new(context, briefing.shell(&gate.command), gate, timeout);
+                let step = gate::GateStep::new(context, briefing.shell(""), gate, timeout);
                 step.run(&self.supervisor, journal, work_tree, governance)
             }
             Work::Agent { prompt, text, .. } => {

@@ -26,7 +26,7 @@ pub fn run(
         let at = journal.progress().at.clone();
         journal.watcher().event(&Event::StepStarted { at: at.clone(), kind: StepKind::Command });
         let shell = briefing::run_shell(context, governance.mission(), script);
-        let timeout = context.config.timeouts.of(StepKind::Command);
+        let timeout = context.config.timeouts.of(StepKind::Command, None);
         if let Some(failure) = supervisor.run(journal, shell, timeout, |_, _| {})?.failure() {
             let log = context.run_dir.folder.join(supervisor::log_file(journal));
             let note =

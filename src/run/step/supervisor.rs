@@ -4,6 +4,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::finding::Context;
+use crate::gate::{self, Checkout, Execution, Gate, GateRun};
 use crate::process::{self, Catcher, Ending, Log, Role, Stream};
 use crate::run::context::RunContext;
 use crate::run::control;
@@ -109,19 +110,65 @@ impl<'a> Supervisor<'a> {
         mut read: impl FnMut(Stream, &[u8], &mut dyn Watcher),
     ) -> Interruptible<ChildResult> {
         let mut log = Log::new(self.context.run_dir.folder.join(log_file(journal)));
-        let limit = self.budget.time_left().map_or(timeout, |left| left.min(timeout));
+        let limit = self.within_budget(timeout);
         let ending = process::supervise(shell, Role::Step, Some(limit), |stream, chunk| {
             log.push(chunk);
             read(stream, chunk, journal.watcher());
         });
         log.finish().trying_to("write the step's log")?;
+        match ending {
+            Ok(ending) => {
+                self.pause_if_cut_short(ending, limit < timeout)?;
+                Ok(ChildResult::Ended(ending))
+            }
+            Err(cause) => Ok(ChildResult::NotStarted(cause)),
+        }
+    }
+
+    /// Runs a gate, with the variables that are set on `template`.
+    pub fn run_gate(
+        &self,
+        journal: &mut Journal,
+        gate: &Gate,
+        checkout: &Checkout,
+        template: &Command,
+        timeout: Duration,
+    ) -> Interruptible<GateRun> {
+        let log_file = self.context.run_dir.folder.join(log_file(journal));
+        let time_limit = self.within_budget(timeout);
+        let prepare = |shell: &mut Command| {
+            for (name, value) in template.get_envs() {
+                match value {
+                    Some(value) => shell.env(name, value),
+                    None => shell.env_remove(name),
+                };
+            }
+        };
+        let execution = Execution {
+            log_name: log_file.display().to_string(),
+            log_file,
+            time_limit,
+            role: Role::Step,
+            prepare: &prepare,
+            watch: &mut |chunk| show(journal.watcher(), chunk),
+        };
+        let run = gate::run(gate, checkout, execution)?;
+        self.pause_if_cut_short(run.ending, time_limit < timeout)?;
+        Ok(run)
+    }
+
+    fn within_budget(&self, timeout: Duration) -> Duration {
+        self.budget.time_left().map_or(timeout, |left| left.min(timeout))
+    }
+
+    /// A child that a signal or the end of the run's time stopped has not failed, and runs again on resume.
+    fn pause_if_cut_short(&self, ending: Ending, was_limited_by_budget: bool) -> Interruptible<()> {
         match (ending, self.budget.out_of_time()) {
-            (Ok(Ending::Interrupted(signal)), _) => {
+            (Ending::Interrupted(signal), _) => {
                 Err(Halt::Pause(format!("interrupted by signal {signal}")).into())
             }
-            (Ok(Ending::TimedOut(_)), Some(reason)) if limit < timeout => Err(Halt::Pause(reason).into()),
-            (Ok(ending), _) => Ok(ChildResult::Ended(ending)),
-            (Err(cause), _) => Ok(ChildResult::NotStarted(cause)),
+            (Ending::TimedOut(_), Some(reason)) if was_limited_by_budget => Err(Halt::Pause(reason).into()),
+            _ => Ok(()),
         }
     }
 }

@@ -1,0 +1,5 @@
+//! The only code that writes log entries, run records, audits and receipts.
+
+pub mod audit;
+pub mod recording;
+pub mod run_record;

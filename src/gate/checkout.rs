@@ -1,0 +1,84 @@
+//! A folder that holds exactly some files, for a command to run in.
+
+use std::path::{Path, PathBuf};
+
+use super::lease::Lease;
+use super::{dependencies, hidden};
+use crate::finding::{Code, Result, fail};
+use crate::git::{Oid, Snapshot};
+use crate::law::layout;
+use crate::process::Catcher;
+
+pub struct Checkout<'r> {
+    directory: PathBuf,
+    files: Snapshot<'r>,
+    /// Set for a temporary checkout, which is removed with it.
+    _lease: Option<Lease>,
+}
+
+impl<'r> Checkout<'r> {
+    /// The repository's own work tree, which the caller knows to hold `files`.
+    pub fn in_place(files: &Snapshot<'r>) -> Result<Self> {
+        Ok(Self { directory: files.repo.root()?.to_owned(), files: files.clone(), _lease: None })
+    }
+
+    /// A repository of its own with `head` checked out, and then changed to hold `files`. They may be put
+    /// together from several trees, and from the work tree.
+    pub fn temporary(files: &Snapshot<'r>, head: Oid) -> Result<Self> {
+        let repo = files.repo;
+        // A signal waits until git has finished writing, so that nothing is left behind.
+        let signals = Catcher::new();
+        let (lease, directory) = Lease::for_folder(repo)?;
+        let unpacked = files.unpack(head, &directory, &lease.mark());
+        if let Some(signal) = signals.take() {
+            return fail(Code::Interrupted, format!("interrupted by {signal}"), "run the command again");
+        }
+        unpacked?;
+        dependencies::lend(repo, &directory)?;
+        Ok(Self { directory, files: files.clone(), _lease: Some(lease) })
+    }
+
+    /// Where to test `subject`, which is the work tree. `before` is what the change started from.
+    pub fn of_work_tree(subject: &Snapshot<'r>, head: Oid, before: &Snapshot) -> Result<Self> {
+        let ignored = hidden::by_changed_rules(subject, before)?;
+        Self::like_work_tree(subject, head, ignored)
+    }
+
+    /// Where to test a commit: in the work tree if that holds the same files, else in a temporary one.
+    pub fn of_commit(subject: &Snapshot<'r>, head: Oid, before: &Snapshot) -> Result<Self> {
+        let differences = subject.repo.work_tree()?.0.changes_since(subject)?;
+        if differences.iter().any(|change| change.old.is_some() || !layout::is_scratch(&change.path)) {
+            tracing::debug!("the work tree differs from the commit, so the gate gets a temporary checkout");
+            return Self::temporary(subject, head);
+        }
+        Self::like_work_tree(subject, head, Some(hidden::Ignored::read(subject.repo, before)?))
+    }
+
+    /// The work tree is not `subject` if a sparse checkout leaves files out, or if the change hides some.
+    fn like_work_tree(subject: &Snapshot<'r>, head: Oid, ignored: Option<hidden::Ignored>) -> Result<Self> {
+        let repo = subject.repo;
+        let hides_files = ignored.as_ref().is_some_and(|ignored| !ignored.hidden.is_empty());
+        if !hides_files && !repo.leaves_files_out()? {
+            return Self::in_place(subject);
+        }
+        let ignored = match ignored {
+            Some(ignored) => ignored,
+            None => hidden::Ignored::read(repo, subject)?,
+        };
+        tracing::debug!(hidden = ?ignored.hidden, "the work tree is sparse or hides files");
+        let checkout = Self::temporary(subject, head)?;
+        // In place, the gate would have had these, such as `.env` or a build's cache.
+        for path in &ignored.as_before {
+            dependencies::link(repo.root()?, path, &checkout.directory)?;
+        }
+        Ok(checkout)
+    }
+
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    pub fn files(&self) -> &Snapshot<'r> {
+        &self.files
+    }
+}

@@ -1,0 +1,47 @@
+//! Files that git ignores only because of the change. They are no part of what lands, so a gate must
+//! not see them.
+
+use std::path::{Path, PathBuf};
+
+use super::dependencies;
+use crate::finding::Result;
+use crate::git::{Repo, Snapshot};
+
+const RULES: &str = ".gitignore";
+
+/// What git ignores in the work tree, as paths from its top.
+pub struct Ignored {
+    /// The rules from before the change ignore these too.
+    pub as_before: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
+}
+
+impl Ignored {
+    pub fn read(repo: &Repo, before: &Snapshot) -> Result<Self> {
+        let root = repo.root()?;
+        let mut all = repo.ignored()?;
+        all.retain(|path| !path.starts_with(".gitagent") && !path.starts_with(".gantry"));
+        let ignored_before = before.ignores(&all)?;
+        let (as_before, hidden) =
+            all.into_iter().partition(|path| ignored_before.contains(path) || is_a_tool_s(root, path));
+        Ok(Self { as_before, hidden })
+    }
+}
+
+/// `None` if the change leaves every `.gitignore` alone, which spares listing the ignored files.
+pub fn by_changed_rules(subject: &Snapshot, before: &Snapshot) -> Result<Option<Ignored>> {
+    if subject.changes_since(before)?.iter().any(|change| Path::new(&change.path).ends_with(RULES)) {
+        return Ignored::read(subject.repo, before).map(Some);
+    }
+    Ok(None)
+}
+
+/// Installed packages, and the folders in which tools put a `.gitignore` that ignores everything.
+fn is_a_tool_s(root: &Path, path: &Path) -> bool {
+    let is_tool_folder = |folder: &Path| {
+        ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| root.join(folder).join(mark).is_file())
+            || [".husky/_", ".idea", ".jj", ".hypothesis"].iter().any(|name| folder.ends_with(name))
+    };
+    dependencies::is_installed(root, path)
+        || path.ancestors().filter(|folder| !folder.as_os_str().is_empty()).any(is_tool_folder)
+}

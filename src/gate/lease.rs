@@ -1,0 +1,114 @@
+//! Lets the next command clear what a killed one left: its gate's processes and its temporary folder.
+//!
+//! A lease is a file in the git directory that names the folder. Its holder keeps it locked, so a lease
+//! that can be locked has been abandoned.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::finding::{Context, Result};
+use crate::git::Repo;
+use crate::process;
+
+const FOLDER_PREFIX: &str = "gantry-checkout-";
+
+pub struct Lease {
+    id: String,
+    path: PathBuf,
+    folder: Option<PathBuf>,
+    _lock: File,
+}
+
+fn leases(repo: &Repo) -> PathBuf {
+    repo.private_folder().join("leases")
+}
+
+fn mark(id: &str) -> String {
+    format!("GANTRY_LEASE_{id}")
+}
+
+impl Lease {
+    pub fn for_processes(repo: &Repo) -> Result<Self> {
+        Self::take(repo, None).trying_to("note a running gate in the git directory")
+    }
+
+    /// Also makes a new folder in the system's temporary one, which goes with the lease.
+    pub fn for_folder(repo: &Repo) -> Result<(Self, PathBuf)> {
+        let attempt = || -> io::Result<_> {
+            let lease = Self::take(repo, Some(&std::env::temp_dir().canonicalize()?))?;
+            let folder = lease.folder.clone().unwrap_or_default();
+            fs::DirBuilder::new().mode(0o700).create(&folder)?;
+            Ok((lease, folder))
+        };
+        attempt().trying_to("make a temporary checkout")
+    }
+
+    fn take(repo: &Repo, parent: Option<&Path>) -> io::Result<Self> {
+        let id = format!("{:012x}", fastrand::u64(..1 << 48));
+        let folder = parent.map(|parent| parent.join(format!("{FOLDER_PREFIX}{id}")));
+        fs::create_dir_all(leases(repo))?;
+        let path = leases(repo).join(&id);
+        let mut lock = File::create_new(&path)?;
+        lock.lock()?;
+        // An empty lease is one that is not locked yet, so there is always a line end.
+        lock.write_all(&[folder.as_deref().unwrap_or(Path::new("")).as_os_str().as_bytes(), b"\n"].concat())?;
+        Ok(Self { id, path, folder, _lock: lock })
+    }
+
+    /// The variable that the lease's processes carry.
+    pub fn mark(&self) -> String {
+        mark(&self.id)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        release(&self.path, self.folder.as_deref());
+    }
+}
+
+/// The lease stays if the folder cannot be removed, so that a later command tries again.
+fn release(lease: &Path, folder: Option<&Path>) {
+    if folder.is_none_or(remove_folder) {
+        let _ = fs::remove_file(lease);
+    }
+}
+
+/// Whether the folder is gone. Tools such as Go leave folders that their owner may not write to.
+fn remove_folder(folder: &Path) -> bool {
+    if fs::remove_dir_all(folder).is_err() {
+        make_writable(folder);
+        let _ = fs::remove_dir_all(folder);
+    }
+    folder.symlink_metadata().is_err()
+}
+
+fn make_writable(folder: &Path) {
+    if folder.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+        let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            make_writable(&entry.path());
+        }
+    }
+}
+
+/// Ends the gates, and removes the checkouts, of every Gantry that was killed in this repository.
+pub fn clear_abandoned(repo: &Repo) {
+    for entry in fs::read_dir(leases(repo)).into_iter().flatten().flatten() {
+        let Ok(mut lock) = File::open(entry.path()) else { continue };
+        let mut content = Vec::new();
+        if lock.try_lock().is_err() || lock.read_to_end(&mut content).is_err() || content.is_empty() {
+            continue;
+        }
+        let id = entry.file_name().to_string_lossy().into_owned();
+        tracing::debug!(id, "clearing up after a killed gantry");
+        process::end_leftovers(&mark(&id));
+        // Anything can write to a lease, so only a folder that is named after it is ever removed.
+        let folder = Path::new(OsStr::from_bytes(content.trim_ascii_end()));
+        release(&entry.path(), folder.ends_with(format!("{FOLDER_PREFIX}{id}")).then_some(folder));
+    }
+}

@@ -1,0 +1,85 @@
+//! Runs the gates of one verdict: set-up first, logs in the scratch folder, and nothing twice.
+
+use std::process::Command;
+use std::time::Duration;
+
+use super::lease::Lease;
+use super::{Checkout, Execution, Gate, GateRun};
+use crate::finding::{Code, Result, fail};
+use crate::law::config::LawConfig;
+use crate::law::{disk, layout};
+use crate::process::{self, Ending, Role};
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// Overrides the config's `gate_timeout`.
+    pub timeout: Option<Duration>,
+    /// Prepares the checkout. It runs the branch's code too, so it waits for approval as gates do.
+    pub setup: Option<String>,
+    /// A variable by which a killed run finds what its gate left running.
+    pub mark: Option<String>,
+    /// Gets the output as it comes.
+    pub live: Option<fn(&[u8])>,
+}
+
+/// Tied to one checkout, so a result is never taken for that of other files.
+pub struct Runner<'a, 'r> {
+    checkout: Checkout<'r>,
+    settings: &'a Settings,
+    time_limit: Duration,
+    setup: Option<GateRun>,
+    done: Vec<GateRun>,
+}
+
+impl<'a, 'r> Runner<'a, 'r> {
+    pub fn new(checkout: Checkout<'r>, settings: &'a Settings, config: &LawConfig) -> Self {
+        let time_limit = super::time_limit(settings.timeout, config.gate_timeout.map(|limit| limit.0));
+        Self { checkout, settings, time_limit, setup: None, done: Vec::new() }
+    }
+
+    /// If the set-up fails, that is the result of every gate.
+    pub fn run(&mut self, gate: &Gate) -> Result<GateRun> {
+        if let Some(run) = self.done.iter().find(|run| gate.asks_the_same_as(&run.gate)) {
+            return Ok(run.clone());
+        }
+        if let (Some(command), None) = (&self.settings.setup, &self.setup) {
+            self.setup = Some(self.execute(&Gate::plain("setup", command))?);
+        }
+        if let Some(failed) = self.setup.as_ref().filter(|setup| !setup.passed()) {
+            return Ok(failed.clone());
+        }
+        let run = self.execute(gate)?;
+        self.done.push(run.clone());
+        Ok(run)
+    }
+
+    fn execute(&self, gate: &Gate) -> Result<GateRun> {
+        let repo = self.checkout.files().repo;
+        let file_name = format!("{}.last.log", gate.name);
+        let log_file = disk::scratch_folder(repo.root()?, layout::TMP, "gate-logs")?.join(&file_name);
+        let lease = Lease::for_processes(repo)?;
+        let prepare = |shell: &mut Command| {
+            shell.env(lease.mark(), process::STEP);
+            if let Some(mark) = &self.settings.mark {
+                shell.env(mark, process::STEP);
+            }
+        };
+        let execution = Execution {
+            log_file,
+            log_name: format!("{}/gate-logs/{file_name}", layout::TMP),
+            time_limit: self.time_limit,
+            role: Role::Gate,
+            prepare: &prepare,
+            watch: &mut |chunk| {
+                if let Some(show) = self.settings.live {
+                    show(chunk);
+                }
+            },
+        };
+        let run = super::run(gate, &self.checkout, execution)?;
+        if let ending @ Ending::Interrupted(_) = run.ending {
+            return fail(Code::Interrupted, format!("the gate {ending}"), "run the command again");
+        }
+        Ok(run)
+    }
+}

@@ -1,0 +1,177 @@
+//! Which missions a change is judged by, and in which version.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Authority, Source};
+use crate::finding::{Code, Finding, Result, fail};
+use crate::git::File;
+use crate::law::mission::{MissionFile, MissionId, is_yaml};
+use crate::law::scope::Scope;
+use crate::law::{catalog, layout};
+use crate::text;
+use crate::verify::checks::stamp::StampSearch;
+
+pub struct ActiveMission {
+    /// The mission as the subject has it. Only its evidence is believed.
+    pub actual: MissionFile,
+    /// As the law in force has it; failing that, as the subject has it.
+    pub approved: MissionFile,
+    /// The last approved version that the branch has seen. The base may have moved on.
+    pub as_seen: Option<MissionFile>,
+    pub scope: Scope,
+    pub source: Source,
+    /// Why the mission allows nothing any more.
+    pub closed: Option<String>,
+    /// Several checks ask for the stamp, and finding it walks the history.
+    pub(in crate::verify) stamp: OnceCell<StampSearch>,
+}
+
+impl ActiveMission {
+    pub fn id(&self) -> MissionId {
+        self.actual.id()
+    }
+
+    pub fn path(&self) -> &str {
+        &self.actual.path
+    }
+
+    pub fn closed_finding(&self) -> Option<Finding> {
+        let message = format!("{} {}, so it allows no more changes", self.id(), self.closed.as_ref()?);
+        let unpin = if self.source == Source::Pin { "run `gantry mission unpin`, or " } else { "" };
+        let path = text::shell_word(self.path());
+        let hint = format!(
+            "{unpin}ask a Planner for a new mission, or to reopen this one: `gantry legislate --reseal {path} --commit`"
+        );
+        Some(Finding::new(Code::MissionClosed, message, hint).in_file(self.path()))
+    }
+}
+
+impl Authority<'_> {
+    /// The missions to judge by, closed ones included, in order of id.
+    pub fn missions(&self) -> Result<Vec<ActiveMission>> {
+        if let Some(choice) = &self.request.mission {
+            let file = choice.load(&self.catalog, &self.subject)?;
+            return Ok(vec![self.activate(file, choice.source)?]);
+        }
+        self.branch_missions()
+    }
+
+    /// The mission that was asked for, else the open ones. Never empty.
+    pub fn chosen_missions(&self) -> Result<Vec<ActiveMission>> {
+        let mut missions = self.missions()?;
+        missions.retain(|mission| mission.closed.is_none() || self.request.mission.is_some());
+        if missions.is_empty() {
+            return fail(
+                Code::InvalidArgument,
+                "no mission was given, none is pinned, and the commits since the base name no open one",
+                "pass `--mission <id>`, or run `gantry mission pin <id>`; `gantry mission list` shows them",
+            );
+        }
+        Ok(missions)
+    }
+
+    /// For commands that work under exactly one mission.
+    pub fn sole_mission(&self) -> Result<ActiveMission> {
+        let mut missions = self.chosen_missions()?;
+        if missions.len() > 1 {
+            let ids = text::list(missions.iter().map(|mission| mission.id().to_string()));
+            let message = format!("the commits since the base name several missions: {ids}");
+            return fail(Code::InvalidArgument, message, "choose one with `--mission <id>`");
+        }
+        Ok(missions.remove(0))
+    }
+
+    /// The missions that the commits since the base name or touch, whichever one was asked for.
+    pub fn branch_missions(&self) -> Result<Vec<ActiveMission>> {
+        let mut paths = BTreeSet::new();
+        let mut unfound = self.named_missions();
+        for change in self.changes_under(layout::RUNS)?.iter().filter(|change| change.new.is_some()) {
+            unfound.extend(layout::mission_of_run_record(&change.path));
+        }
+        for change in self.changes_under(layout::MISSIONS)? {
+            let Some(entry) = change.new.filter(|_| catalog::is_mission_path(&change.path)) else { continue };
+            let path = change.path.clone();
+            let id = self.catalog.id_in(&self.subject, &File { path, entry })?;
+            if id.is_some() || is_yaml(&change.path) {
+                paths.insert(change.path.clone());
+                unfound.retain(|named| Some(*named) != id);
+            }
+        }
+        if !unfound.is_empty() {
+            let named = |(_, id): &(String, Option<MissionId>)| id.is_some_and(|id| unfound.contains(&id));
+            paths.extend(self.catalog.list(&self.subject)?.into_iter().filter(named).map(|(path, _)| path));
+        }
+
+        let mut missions = Vec::new();
+        let mut open: BTreeMap<MissionId, Vec<String>> = BTreeMap::new();
+        for path in paths {
+            let Some(file) = catalog::read(&self.subject, &path)? else { continue };
+            let mission = self.activate(file, Source::Commits)?;
+            if mission.closed.is_none() {
+                open.entry(mission.id()).or_default().push(path);
+            }
+            missions.push(mission);
+        }
+        if let Some((&id, paths)) = open.iter().find(|(_, paths)| paths.len() > 1) {
+            return catalog::duplicate(id, paths).stop();
+        }
+        missions.sort_by_key(ActiveMission::id);
+        Ok(missions)
+    }
+
+    fn activate(&self, actual: MissionFile, source: Source) -> Result<ActiveMission> {
+        let path = &actual.path;
+        let in_force = &self.legislation.in_force;
+        let seen = if self.legislation.enacted.contains_key(path) { in_force } else { &self.at_merge_base };
+        let as_seen = catalog::read(seen, path)?;
+        let approved = catalog::read(in_force, path)?;
+        let closed = if approved.is_none() && as_seen.is_some() {
+            Some(format!("was withdrawn on {}", self.base.label))
+        } else if self.was_finished(&actual)? {
+            Some(format!("was already finished on {}", self.base.label))
+        } else {
+            None
+        };
+        let approved = approved.unwrap_or_else(|| actual.clone());
+        Ok(ActiveMission {
+            scope: Scope::of(&approved, &self.law)?,
+            actual,
+            approved,
+            as_seen,
+            source,
+            closed,
+            stamp: OnceCell::new(),
+        })
+    }
+
+    /// Whether nothing but legislation has touched or named the mission since the base.
+    pub fn is_unstarted(&self, mission: &ActiveMission) -> Result<bool> {
+        let is_act = |id| self.legislation.acts.iter().any(|act| act.commit == id && !act.holds_work);
+        let mut naming = self
+            .fork
+            .commits
+            .iter()
+            .filter(|commit| MissionId::of_subject(&commit.subject) == Some(mission.id()));
+        Ok(!mission.actual.mission.rows_are_complete()
+            && naming.all(|commit| is_act(commit.id))
+            && self.change_to(mission.path())?.is_some_and(|change| self.legislation.enacts(&change))
+            && self.change_to(&layout::run_record(mission.id()))?.is_none())
+    }
+
+    /// Whether the evidence is complete at the base, and no Planner has stamped the mission since.
+    fn was_finished(&self, file: &MissionFile) -> Result<bool> {
+        if !catalog::is_complete(&self.repo.snapshot(self.base.id)?, &file.path)? {
+            return Ok(false);
+        }
+        for (act, _) in self.legislation.versions(&file.path) {
+            // After a squash merge the first stamp is still on the branch, but it reopens nothing.
+            if act.names == Some(file.id())
+                && catalog::is_complete(&self.base.origin_of(self.repo, act.commit)?, &file.path)?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,89 @@
+//! The change that is judged: every path in which the subject differs from the merge base.
+
+use super::{Authority, PathClass, Request};
+use crate::finding::Result;
+use crate::git::{Change, Repo, Snapshot};
+use crate::law::layout;
+use crate::text;
+
+pub struct ChangeContext<'r> {
+    pub authority: Authority<'r>,
+    /// In order of path.
+    pub changes: Vec<Change>,
+}
+
+impl<'r> ChangeContext<'r> {
+    pub fn open(repo: &'r Repo, request: Request) -> Result<Self> {
+        Self::of(Authority::open(repo, request)?)
+    }
+
+    pub fn of(mut authority: Authority<'r>) -> Result<Self> {
+        let changes = without_untracked_scratch(&authority.subject, authority.changes_under("")?)?;
+        let is_changed =
+            |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
+        let undone =
+            authority.subject.uncommitted().filter(|path| !is_changed(path) && !layout::is_scratch(path));
+        let undone = text::list(undone);
+        if authority.tips.len() == 1 && !undone.is_empty() {
+            authority
+                .warnings
+                .push(format!("the commits still change {undone}; commit the undoing before you push"));
+        }
+        Ok(Self { authority, changes })
+    }
+
+    /// Whether `change` needs no mission: a Planner made it, or `gantry init` did.
+    pub fn is_housekeeping(&self, change: &Change) -> Result<bool> {
+        let authority = &self.authority;
+        let is_law = || Result::Ok(matches!(authority.rules(&[])?.classify(&change.path), PathClass::Law(_)));
+        Ok(match change.path.as_str() {
+            layout::LOG => change.old.is_none() && authority.legislation.is_adoption,
+            layout::ATTRIBUTES if !is_law()? => {
+                let read = |snapshot: &Snapshot| {
+                    snapshot.read_text(layout::ATTRIBUTES).map(Option::unwrap_or_default)
+                };
+                layout::adds_only_union_attribute(
+                    &read(&authority.at_merge_base)?,
+                    &read(&authority.subject)?,
+                )
+            }
+            path if layout::is_scratch(path) => change.new.is_none(),
+            _ => authority.legislation.enacts(change),
+        })
+    }
+
+    pub fn is_only_legislation(&self) -> Result<bool> {
+        for change in &self.changes {
+            if !self.is_housekeeping(change)? {
+                return Ok(false);
+            }
+        }
+        Ok(self.changes.iter().any(|change| self.authority.legislation.enacts(change)))
+    }
+}
+
+/// What lies on disk in a scratch path is no change, since Gantry itself writes there. What is committed
+/// there, or newly staged, is one.
+fn without_untracked_scratch(subject: &Snapshot, changes: Vec<Change>) -> Result<Vec<Change>> {
+    let is_on_disk_only = |change: &Change| {
+        layout::is_scratch(&change.path) && change.new.is_some() && subject.is_uncommitted(&change.path)
+    };
+    let staged = if changes.iter().any(is_on_disk_only) {
+        subject.repo.tracked_under(&layout::SCRATCH)?
+    } else {
+        Vec::new()
+    };
+    let mut kept = Vec::new();
+    for mut change in changes {
+        if is_on_disk_only(&change) {
+            let committed = subject.stored(&change.path)?;
+            if committed.is_some() || !staged.contains(&change.path) {
+                change.new = committed;
+            }
+        }
+        if change.old != change.new {
+            kept.push(change);
+        }
+    }
+    Ok(kept)
+}

@@ -1,0 +1,128 @@
+//! Above Tier 1, someone must approve exactly the content that lands.
+//!
+//! An audit is a Planner's commit that changes nothing, and whose subject does not start with the
+//! mission's id, so it is never taken for a stamp. Its message holds the digests of what was approved.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::Input;
+use crate::finding::{Code, Finding, Result};
+use crate::gate::Gate;
+use crate::git::Snapshot;
+use crate::law::manifest::Tier;
+use crate::law::{digest, layout};
+use crate::text;
+use crate::verify::{ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, freshness};
+
+pub const SUBJECT: &str = "Audit ";
+pub const TRAILER: &str = "Gantry-Audit:";
+
+pub fn check(input: &Input) -> Result<Option<Outcome>> {
+    let Some((mission, report)) = input.mission else { return Ok(None) };
+    if !report.needs_audit() || input.options.purpose == Purpose::HandOff {
+        return Ok(None);
+    }
+    let config = &input.authority.law.config;
+    let providers: HashSet<String> =
+        config.verifiers.iter().map(|verifier| provider(&verifier.provider)).collect();
+    let has_verifiers = report.tier == Some(Tier::Three) && providers.len() > 1;
+    let may_run = input.options.gates == GateMode::Run;
+
+    let mut findings = Vec::new();
+    let mut audited_by = auditor(input.authority, mission)?;
+    if audited_by.is_none() && has_verifiers && may_run && input.report.lacks_at_most_an_audit() {
+        audited_by = ask_verifiers(input, mission, &mut findings)?;
+    }
+    if let Some(name) = audited_by {
+        return Ok(Some(Outcome::of(Check::Audit, findings).with([Detail::Auditor(name)])));
+    }
+    if !config.require_audit {
+        if findings.is_empty() {
+            return Ok(None);
+        }
+        return Ok(Some(Outcome { findings, ..Outcome::skipped(Check::Audit, "it is left to a human") }));
+    }
+    if has_verifiers && !may_run {
+        return Ok(Some(Outcome::skipped(Check::Audit, "verifiers run with the gate")));
+    }
+    let id = mission.id();
+    let message = format!("{id} needs an audit, and none approves its present content");
+    let hint = format!("ask a Planner to run `gantry audit --mission {id}`");
+    findings.push(Finding::new(Code::AuditRequired, message, hint).in_file(mission.path()));
+    Ok(Some(Outcome::of(Check::Audit, findings)))
+}
+
+fn provider(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
+/// Names the verifiers if those of two providers approve. Each that does not adds a warning.
+fn ask_verifiers(
+    input: &Input,
+    mission: &ActiveMission,
+    warnings: &mut Vec<Finding>,
+) -> Result<Option<String>> {
+    let id = mission.id();
+    let mut approving = BTreeSet::new();
+    for (index, verifier) in input.authority.law.config.verifiers.iter().enumerate() {
+        let env = vec![
+            ("GANTRY_PROVIDER", verifier.provider.clone()),
+            ("GANTRY_MISSION_FILE", mission.path().to_owned()),
+            ("GANTRY_MERGE_BASE", input.authority.merge_base.to_string()),
+        ];
+        let name = format!("{id}.verifier-{}", index + 1);
+        let run = (input.run)(&Gate { env, ..Gate::plain(&name, &verifier.command) })?;
+        if run.passed() {
+            approving.insert(provider(&verifier.provider));
+        } else {
+            let message =
+                format!("the verifier of {} {}, so it does not approve {id}", verifier.provider, run.ending);
+            let hint = format!("its reasons are in {}", run.log_path);
+            warnings.push(Finding::new(Code::AuditRequired, message, hint).into_warning());
+        }
+    }
+    Ok((approving.len() > 1).then(|| format!("the verifiers of {}", text::list(&approving))))
+}
+
+fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
+    let id = mission.id().to_string();
+    for commit in authority.fork.commits.iter().rev().filter(|commit| commit.subject.starts_with(SUBJECT)) {
+        for line in authority.repo.message(commit)?.lines() {
+            let words: Vec<&str> = line.split_whitespace().collect();
+            let [TRAILER, "v1", named, "base", base, "roots", roots, "evidence", evidence] = words[..] else {
+                continue;
+            };
+            let then = || base.parse().map_or(Ok(None), |base| freshness::recorded_base(authority, base));
+            if named != id || !authority.planners.made(commit)? {
+                continue;
+            }
+            // The auditor's base may lie ahead of ours, as when a branch with no remote is verified.
+            let is_shown =
+                |origin: &Snapshot| evidence_digest(authority, mission, origin).map(|ours| ours == evidence);
+            if (is_shown(&authority.at_merge_base)?
+                || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
+                && freshness::still_holds(authority, &mission.scope, |digest| digest == roots, then)?
+            {
+                return Ok(Some(commit.email(&authority.planners.mailmap)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The lines that the branch has added to the log of `origin`.
+pub fn new_evidence(authority: &Authority, origin: &Snapshot) -> Result<Vec<String>> {
+    let (before, after) = (
+        origin.read_text(layout::LOG)?.unwrap_or_default(),
+        authority.subject.read_text(layout::LOG)?.unwrap_or_default(),
+    );
+    let inherited: HashSet<&str> = before.lines().map(str::trim).collect();
+    let is_new = |line: &&str| !line.trim().is_empty() && !inherited.contains(line.trim());
+    Ok(after.lines().filter(is_new).map(str::to_owned).collect())
+}
+
+pub fn evidence_digest(authority: &Authority, mission: &ActiveMission, origin: &Snapshot) -> Result<String> {
+    let lines: BTreeSet<String> =
+        new_evidence(authority, origin)?.iter().map(|line| text::collapse_whitespace(line)).collect();
+    Ok(digest::of(&(&mission.actual.mission, lines)))
+}

@@ -1,0 +1,49 @@
+//! The mission's gate passes on the subject, now.
+
+use super::Input;
+use crate::finding::{Code, Finding, Result};
+use crate::gate::{self, Gate};
+use crate::git::Snapshot;
+use crate::verify::{ActiveMission, Check, Detail, GateMode, Outcome, Standing};
+
+pub fn check(input: &Input) -> Result<Option<Outcome>> {
+    let Some((mission, report)) = input.mission else { return Ok(None) };
+    let skipped = |reason| Ok(Some(Outcome::skipped(Check::Gate, reason)));
+    match input.options.gates {
+        _ if report.standing == Standing::Unfinished => return skipped("the work is still in progress"),
+        GateMode::Server => return skipped("a server runs none of a branch's code"),
+        GateMode::Skip => return skipped("not asked for"),
+        GateMode::Run => {}
+    }
+    if !input.report.law_holds() || !report.is_approved() {
+        return skipped("an unapproved command is never run");
+    }
+    let run = (input.run)(&Gate::of(&mission.approved.mission))?;
+    let mut findings = run.findings();
+    findings.extend(changed_scripts(input, mission)?);
+    Ok(Some(Outcome::of(Check::Gate, findings).with([Detail::Gate(Box::new(run))])))
+}
+
+/// Scope may allow a change to the gate's own script, but whoever audits should know of it.
+fn changed_scripts(input: &Input, mission: &ActiveMission) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    let scripts = gate::scripts_of(&mission.approved.mission.gate_command);
+    for change in
+        input.change.changes.iter().filter(|change| change.old.is_some() && scripts.contains(&change.path))
+    {
+        let path = &change.path;
+        let commands = |snapshot: &Snapshot| {
+            let json =
+                serde_json::from_str::<serde_json::Value>(&snapshot.read_text(path)?.unwrap_or_default());
+            Result::Ok(json.ok().map(|json| json["scripts"].clone()))
+        };
+        if path != "package.json"
+            || commands(&input.authority.at_merge_base)? != commands(&input.authority.subject)?
+        {
+            let message = format!("the change edits {path}, which decides what its own gate runs");
+            let hint = "make sure that the gate still tests what it did";
+            findings.push(Finding::new(Code::GateScriptChanged, message, hint).in_file(path).into_warning());
+        }
+    }
+    Ok(findings)
+}

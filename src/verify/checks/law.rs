@@ -1,0 +1,69 @@
+//! Law changes only by legislation.
+
+use super::Input;
+use crate::finding::{Code, Finding, Result};
+use crate::git::{self, Change};
+use crate::law::catalog;
+use crate::text;
+use crate::verify::{ActiveMission, Authority, Check, Outcome, PathClass};
+
+pub fn check(input: &Input) -> Result<Option<Outcome>> {
+    if input.mission.is_some() {
+        return Ok(None);
+    }
+    let authority = input.authority;
+    let mut findings = authority.law.mistakes().to_vec();
+    for change in &input.change.changes {
+        let path = &change.path;
+        if !matches!(input.rules.classify(path), PathClass::Law(_)) {
+            continue;
+        }
+        let finding = if !authority.legislation.enacts(change) {
+            let message = format!("{path} is law, and was {} other than by legislation", change.verb());
+            Finding::new(Code::LawTampered, message, restore_hint(authority, change))
+        } else if change.old.is_some() && !catalog::is_mission_path(path) {
+            let message = format!("legislation on this branch {} {path}", change.verb());
+            Finding::new(Code::LawAmended, message, "make sure that a Planner meant this").into_warning()
+        } else {
+            continue;
+        };
+        findings.push(finding.in_file(path).with_detail(difference(authority, change)?));
+    }
+    Ok(Some(Outcome::of(Check::Law, findings)))
+}
+
+fn restore_hint(authority: &Authority, change: &Change) -> String {
+    let is_other_mission =
+        |mission: &ActiveMission| mission.closed.is_none() && mission.path() == change.path;
+    if authority.request.mission.is_some()
+        && authority.branch_missions().is_ok_and(|all| all.iter().any(is_other_mission))
+    {
+        return "it is another mission of this branch; verify them all: `gantry verify --changed-missions`"
+            .to_owned();
+    }
+    let last_act = authority.legislation.versions(&change.path).last();
+    let undo = match last_act.filter(|_| authority.legislation.enacted.contains_key(&change.path)) {
+        Some((act, entry)) => undo_command(&change.path, entry.map(|_| act.commit)),
+        None => undo_command(&change.path, change.old.map(|_| authority.merge_base)),
+    };
+    format!("undo it with `{undo}`; only a Planner changes law, in a commit that holds nothing else")
+}
+
+/// The command that puts `path` back as `source` has it, or removes it if there is none.
+pub fn undo_command(path: &str, source: Option<git::Oid>) -> String {
+    let pathspec = text::shell_word(&git::literal_pathspec(path));
+    let path = text::shell_word(path);
+    match source {
+        Some(commit) => format!("git checkout {} -- {pathspec}", git::short(commit)),
+        None => format!("git rm -qf --ignore-unmatch -- {pathspec} && rm -f -- {path}"),
+    }
+}
+
+fn difference(authority: &Authority, change: &Change) -> Result<Vec<String>> {
+    const LARGEST_COMPARED: usize = 64 * 1024;
+    let old = authority.at_merge_base.read_text(&change.path)?.unwrap_or_default();
+    let new = authority.subject.read_text(&change.path)?.unwrap_or_default();
+    let comparable =
+        change.old.is_some() && change.new.is_some() && old.len() + new.len() <= LARGEST_COMPARED;
+    Ok(if comparable { text::diff(&old, &new) } else { Vec::new() })
+}

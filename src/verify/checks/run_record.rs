@@ -1,0 +1,64 @@
+//! A mission without trace rows is vouched for by its run record.
+
+use crate::finding::{Code, Finding, Result};
+use crate::git::Oid;
+use crate::law::layout;
+use crate::law::run_record::{self, RunRecord};
+use crate::text;
+use crate::verify::{ActiveMission, Authority, freshness};
+
+pub fn problem(authority: &Authority, mission: &ActiveMission) -> Result<Option<Finding>> {
+    let id = mission.id();
+    let path = layout::run_record(id);
+    let hint = format!("commit the work, run `gantry verify --record --mission {id}`, and commit the record");
+    let refuse =
+        |code, what: &str| Ok(Some(Finding::new(code, format!("{id} {what}"), &hint).in_file(&path)));
+    let mismatch = |what: &str| refuse(Code::RunRecordMismatch, &format!("has a run record that {what}"));
+
+    let text = authority.subject.read_text(&path)?;
+    let is_from_branch = authority.change_to(&path)?.is_some();
+    let Some(text) = text.filter(|_| is_from_branch) else {
+        return refuse(Code::RunRecordMissing, "has no trace rows, and no run record from this branch");
+    };
+    let record: RunRecord = match serde_json::from_str(&text) {
+        Ok(record) => record,
+        Err(cause) => return mismatch(&format!("cannot be read: {cause}")),
+    };
+    if record.schema != run_record::SCHEMA || record.status != "PASS" {
+        return mismatch("is not the record of a pass");
+    } else if record.msn_id != id || record.mission_path != mission.path() {
+        return mismatch("belongs to another mission");
+    } else if record.law_sha256 != run_record::law_digest(&mission.approved.mission, &mission.scope) {
+        return mismatch("was made under another gate or scope");
+    }
+    let Ok(head) = record.head.parse::<Oid>() else {
+        return mismatch("names no commit");
+    };
+    if let Some(bound) = &record.bound {
+        let then =
+            || bound.merge_base.parse().map_or(Ok(None), |base| freshness::recorded_base(authority, base));
+        if freshness::still_holds(
+            authority,
+            &mission.scope,
+            |roots| binding(head, roots) == bound.sha256,
+            then,
+        )? {
+            return Ok(None);
+        }
+    }
+    if !authority.fork.commits.iter().any(|commit| commit.id == head) && head != authority.merge_base {
+        return mismatch("names a commit that is not on this branch");
+    }
+    if !freshness::unchanged_since(authority, &mission.scope, head)? {
+        return refuse(
+            Code::RunRecordStale,
+            "has a run record that is older than the last change under the roots",
+        );
+    }
+    Ok(None)
+}
+
+/// Ties a record to its commit and to the digest of the files under the roots.
+pub fn binding(head: Oid, roots: &str) -> String {
+    text::sha256(format!("{head} {roots}"))
+}

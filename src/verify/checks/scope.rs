@@ -1,0 +1,116 @@
+//! Every changed path must be allowed by an open mission, or need none.
+
+use super::Input;
+use super::law::undo_command;
+use crate::finding::{Code, Finding, Result};
+use crate::git::{self, Change, Kind};
+use crate::law::layout;
+use crate::text;
+use crate::verify::exemptions::Exemptions;
+use crate::verify::{Check, Detail, Outcome, PathClass};
+
+pub fn check(input: &Input) -> Result<Option<Outcome>> {
+    if input.mission.is_some() {
+        return Ok(None);
+    }
+    let authority = input.authority;
+    let exemptions = if input.open.is_empty() { Some(Exemptions::new(authority)?) } else { None };
+    let mut outcome = Outcome::of(Check::Scope, Vec::new());
+    for change in &input.change.changes {
+        if input.change.is_housekeeping(change)? {
+            continue;
+        }
+        let target = match change.new {
+            Some(entry) if entry.kind == Kind::Symlink => authority.subject.real_path(&change.path)?,
+            _ => None,
+        };
+        let class = match input.rules.classify_link(&change.path, target.as_deref()) {
+            PathClass::Evidence if change.new.is_some_and(|entry| !entry.is_regular()) => PathClass::Outside,
+            PathClass::NeedsMission if exemptions.as_ref().is_some_and(|all| all.cover(change)) => {
+                PathClass::Free
+            }
+            class => class,
+        };
+        if class == PathClass::Free {
+            outcome.details.push(Detail::Ungoverned(change.path.clone()));
+        }
+        outcome.findings.extend(refusal(input, change, class).map(|finding| finding.in_file(&change.path)));
+    }
+    Ok(Some(outcome))
+}
+
+/// A mission's contract stays within its skill.
+pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
+    let Some((mission, _)) = input.mission else { return Ok(None) };
+    let mut outcome = Outcome::of(Check::Scope, mission.scope.problems.clone());
+    let keys = mission.approved.mission.unchecked_keys();
+    if !keys.is_empty() {
+        let note = format!("{} has keys that Gantry does not enforce: {}", mission.id(), keys.join(", "));
+        outcome.details.push(Detail::Unchecked(note));
+    }
+    Ok(Some(outcome))
+}
+
+fn refusal(input: &Input, change: &Change, class: PathClass) -> Option<Finding> {
+    let happened = || format!("{} was {}", change.path, change.verb());
+    let undo = || undo_command(&change.path, change.old.map(|_| input.authority.merge_base));
+    Some(match class {
+        // The law check and the seal answer for law and for missions.
+        PathClass::Law(None) | PathClass::MissionFile(_) => return None,
+        PathClass::InRoots(_) | PathClass::Evidence | PathClass::Free => return None,
+        PathClass::Scratch => {
+            let message = format!("{}, and git must not track it: it belongs to one checkout", happened());
+            let untrack =
+                format!("git rm -q --cached -- {}", text::shell_word(&git::literal_pathspec(&change.path)));
+            let hint =
+                format!("run `{untrack}`, which keeps the file, and have {} ignore it", layout::IGNORE);
+            Finding::new(Code::ScratchTracked, message, hint)
+        }
+        PathClass::Zone(zone) | PathClass::Law(Some(zone)) => {
+            let message = format!("{}, and {}", happened(), zone.reason());
+            Finding::new(Code::ForbiddenZone, message, format!("undo it with `{}`", undo()))
+        }
+        PathClass::Outside => {
+            let roots =
+                input.open.iter().map(|m| format!("{} ({})", m.id(), text::list(&m.scope.limits.tmvc_roots)));
+            let message = format!("{}, and lies outside the roots of {}", happened(), text::list(roots));
+            Finding::new(
+                Code::OutOfScope,
+                message,
+                format!("undo it with `{}`, or {}", undo(), other_way(input)),
+            )
+        }
+        PathClass::NeedsMission => {
+            let message = format!("{}, and no open mission covers it{}", happened(), why_none_is_open(input));
+            let hint = if input.closed.is_empty() {
+                "start the commits with the mission's id, such as [MSN-0001], or pass `--mission`; \
+                if there is no mission, ask a Planner for one"
+            } else {
+                "ask a Planner for a new mission; `gantry mission list` shows those that are open"
+            };
+            Finding::new(Code::MissionRequired, message, hint)
+        }
+    })
+}
+
+fn other_way(input: &Input) -> &'static str {
+    let authority = input.authority;
+    let is_left_out = |id| !input.open.iter().any(|mission| mission.id() == id);
+    if authority.request.mission.is_some() && authority.named_missions().into_iter().any(is_left_out) {
+        "verify all of this branch's missions: `gantry verify --changed-missions`"
+    } else {
+        "ask a Planner to widen the mission"
+    }
+}
+
+fn why_none_is_open(input: &Input) -> String {
+    let closed = input.closed.iter();
+    let mut reasons: Vec<String> =
+        closed.filter_map(|mission| Some(format!("{} {}", mission.id(), mission.closed.as_ref()?))).collect();
+    if input.authority.request.mission.is_none() {
+        let named = input.authority.named_missions().into_iter();
+        let unknown = named.filter(|id| input.closed.iter().all(|mission| mission.id() != *id));
+        reasons.extend(unknown.map(|id| format!("{id} has no file on this branch")));
+    }
+    if reasons.is_empty() { String::new() } else { format!(" ({})", text::list(reasons)) }
+}

@@ -1,0 +1,125 @@
+//! A mission is approved by a Planner's commit that names it and modifies its file.
+
+use std::sync::Arc;
+
+use super::Input;
+use crate::finding::{Code, Finding, Result};
+use crate::git::{self, Commit};
+use crate::law::config::{Requirement, StampRule};
+use crate::law::mission::MissionId;
+use crate::text;
+use crate::verify::{ActiveMission, Authority, Check, Detail, Outcome};
+
+#[derive(Debug, Clone)]
+pub struct Stamp {
+    pub commit: Arc<Commit>,
+    /// Through the base's mailmap.
+    pub author: String,
+    /// With one of the base's keys.
+    pub signed: bool,
+}
+
+/// The stamp, if there is one, and what is wrong with it or why there is none.
+#[derive(Debug, Clone, Default)]
+pub struct StampSearch {
+    pub stamp: Option<Stamp>,
+    findings: Vec<Finding>,
+}
+
+pub fn check(input: &Input) -> Result<Option<Outcome>> {
+    let Some((mission, _)) = input.mission else { return Ok(None) };
+    let search = find(input.authority, mission)?.clone();
+    let mut outcome = Outcome::of(Check::Stamp, search.findings);
+    if search.stamp.as_ref().is_some_and(|stamp| !stamp.signed) {
+        let note = format!("the stamp of {} rests on an email address alone", mission.id());
+        outcome.details.push(Detail::Unchecked(note));
+    }
+    Ok(Some(outcome.with(search.stamp.map(Detail::Stamp))))
+}
+
+pub fn find<'m>(authority: &Authority, mission: &'m ActiveMission) -> Result<&'m StampSearch> {
+    if let Some(known) = mission.stamp.get() {
+        return Ok(known);
+    }
+    let found = search(authority, mission)?;
+    Ok(mission.stamp.get_or_init(|| found))
+}
+
+fn search(authority: &Authority, mission: &ActiveMission) -> Result<StampSearch> {
+    let (id, path) = (mission.id(), mission.path());
+    let planners = &authority.planners;
+    let relaxed = authority.law.config.stamp_rule == StampRule::Relaxed;
+    let depth = authority.request.scan_depth;
+    let reseal = format!("`gantry legislate --reseal {} --commit`", text::shell_word(path));
+
+    let (mut scanned, mut stranger, mut refusal) = (0, None, None);
+    for commit in authority.repo.log(&authority.tips).take(depth) {
+        let commit = commit?;
+        scanned += 1;
+        let names_mission = MissionId::of_subject(&commit.subject) == Some(id);
+        if !planners.lists_author(&commit) {
+            stranger = stranger.or(names_mission.then_some(commit));
+            continue;
+        }
+        if !names_mission && !relaxed {
+            continue;
+        }
+        let name = git::short(commit.id);
+        // A merge that names the mission and brings its file in has modified that file, for its branch.
+        let brings_in = names_mission
+            && authority.repo.before(&commit)?.entry(path)?
+                != authority.repo.snapshot(commit.id)?.entry(path)?;
+        if !brings_in && !authority.repo.touches(&commit, path)? {
+            if names_mission {
+                let message = format!(
+                    "{name}, the newest [{id}] commit by a Planner, does not modify the mission file"
+                );
+                let hint = format!(
+                    "commit work under another author than a Planner, as `gantry runtime env` arranges; a Planner mends the stamp with {reseal}"
+                );
+                refusal.get_or_insert(Finding::new(Code::MissionNotModified, message, hint));
+            }
+        } else {
+            let signed = planners.signed(&commit)?;
+            let unsigned = (!signed && planners.signature != Requirement::Off).then(|| {
+                let message = format!(
+                    "the stamp of {id}, {name}, has no good signature from the keys that the base tracks"
+                );
+                let hint = format!("a Planner stamps it again, signed: {reseal}");
+                Finding::new(Code::StampUnsigned, message, hint).in_file(path)
+            });
+            if signed || planners.signature != Requirement::Require {
+                let stamp = Stamp { author: commit.email(&planners.mailmap), commit, signed };
+                let findings = unsigned.into_iter().map(Finding::into_warning).collect();
+                return Ok(StampSearch { stamp: Some(stamp), findings });
+            }
+            refusal = unsigned;
+        }
+        if !relaxed {
+            break;
+        }
+    }
+    if relaxed && authority.at_merge_base.entry(path)?.is_some() {
+        return Ok(StampSearch::default());
+    }
+
+    let deeper = if scanned == depth { "; if the stamp is older, raise `--scan-depth`" } else { "" };
+    let hint = format!("a Planner approves the mission: {reseal}{deeper}");
+    let finding = refusal.unwrap_or_else(|| match stranger {
+        Some(commit) => {
+            let reason = if planners.is_empty() {
+                "the base names no Planner".to_owned()
+            } else {
+                format!("the newest is by {}", commit.author_email)
+            };
+            let message = format!("no [{id}] commit is by a Planner ({reason})");
+            Finding::new(Code::NoPlannerMsnCommit, message, hint)
+        }
+        None => {
+            let message =
+                format!("no commit among the last {depth} starts with [{id}], so the mission is not stamped");
+            Finding::new(Code::NoMsnCommits, message, hint)
+        }
+    });
+    Ok(StampSearch { stamp: None, findings: vec![finding.in_file(path)] })
+}

@@ -1,0 +1,36 @@
+//! The commands of one verdict. They share a checkout of the subject, which is made when the first runs.
+
+use std::cell::RefCell;
+
+use super::Authority;
+use crate::finding::Result;
+use crate::gate::{Checkout, Gate, GateRun, Runner, Settings};
+
+pub struct Gates<'a, 'r> {
+    authority: &'a Authority<'r>,
+    settings: &'a Settings,
+    runner: RefCell<Option<Runner<'a, 'r>>>,
+}
+
+impl<'a, 'r> Gates<'a, 'r> {
+    pub fn new(authority: &'a Authority<'r>, settings: &'a Settings) -> Self {
+        Self { authority, settings, runner: RefCell::default() }
+    }
+
+    pub fn run(&self, gate: &Gate) -> Result<GateRun> {
+        let mut slot = self.runner.borrow_mut();
+        let runner = match &mut *slot {
+            Some(runner) => runner,
+            None => slot.insert(Runner::new(self.checkout()?, self.settings, &self.authority.law.config)),
+        };
+        runner.run(gate)
+    }
+
+    fn checkout(&self) -> Result<Checkout<'r>> {
+        let Authority { subject, head, at_merge_base, request, .. } = self.authority;
+        match request.head {
+            Some(_) => Checkout::of_commit(subject, *head, at_merge_base),
+            None => Checkout::of_work_tree(subject, *head, at_merge_base),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! "Which base, and which checks?" The command line, the hooks, CI and MCP all ask here.
+
+mod base_rule;
+mod destination;
+pub mod fetch;
+mod job;
+mod merge;
+mod push;
+mod series;
+
+pub use destination::Destination;
+pub use job::{Event, Job};
+pub use merge::judge_merge;
+pub use push::{Progress, Update, judge_push};
+
+use super::{Base, ChangeContext, Network, Options, Purpose, Report, Request, verify};
+use crate::finding::Result;
+use crate::git::{self, Repo};
+use destination::{Plan, RefUpdate};
+
+/// An occasion that always ends in one report. A push and a merge, which may have none or several, have
+/// [`judge_push`] and [`judge_merge`]. They share the choice of base with a job.
+pub enum Occasion {
+    /// Someone asks about the work tree or a commit. The base is the request's, or else inferred.
+    Local,
+    /// A CI job runs for a push or a pull request.
+    Job(Job),
+}
+
+pub struct Verdict<'r> {
+    pub change: ChangeContext<'r>,
+    pub report: Report,
+}
+
+pub fn judge<'r>(
+    repo: &'r Repo,
+    occasion: Occasion,
+    request: Request,
+    options: &Options,
+) -> Result<Verdict<'r>> {
+    let job = match occasion {
+        Occasion::Job(job) if request.base.is_none() => job,
+        _ => return judge_request(repo, request, options, Parts::One),
+    };
+    let destination = job.destination(repo)?;
+    let update = job.update(request.head.map_or_else(|| repo.head(), Ok)?);
+    let mut options = options.clone();
+    if options.purpose == Purpose::HandOff && destination.is_trusted(update.target)? {
+        options.purpose = Purpose::Land;
+    }
+    match destination.plan(&update, request.clone())? {
+        Plan::Judge(request) => judge_request(repo, request, &options, Parts::Several),
+        // What the job has changed in its work tree is still judged.
+        Plan::Pass(reason) => {
+            let request = Request { base: Some(Base::at(update.commit)), ..request };
+            let mut verdict = judge_request(repo, request, &options, Parts::One)?;
+            verdict.report.warnings.push(format!("{} is not judged: {reason}", git::short(update.commit)));
+            Ok(verdict)
+        }
+    }
+}
+
+/// Whether the change may be several that landed one after another.
+#[derive(Clone, Copy)]
+enum Parts {
+    One,
+    Several,
+}
+
+fn judge_request<'r>(
+    repo: &'r Repo,
+    request: Request,
+    options: &Options,
+    parts: Parts,
+) -> Result<Verdict<'r>> {
+    let unfetched = match options.network {
+        Network::Fetch => fetch::everything(repo, &request)?,
+        Network::Offline => Vec::new(),
+    };
+    let change = match parts {
+        Parts::One => ChangeContext::open(repo, request)?,
+        Parts::Several => series::open_last_part(repo, request, options)?,
+    };
+    let mut report = verify(&change, options)?;
+    report.warnings.extend(unfetched);
+    Ok(Verdict { change, report })
+}
+
+/// Judges a commit on its way to a ref, as the hooks do. Returns whether it passed.
+fn judge_update(
+    destination: &Destination,
+    update: &RefUpdate,
+    name: &str,
+    request: &Request,
+    options: &Options,
+    tell: &mut dyn FnMut(Progress),
+) -> Result<bool> {
+    match destination.plan(update, Request { head: Some(update.commit), ..request.clone() })? {
+        Plan::Pass(reason) => {
+            tell(Progress::Exempt { name, reason: &reason });
+            Ok(true)
+        }
+        Plan::Judge(request) => {
+            tell(Progress::Judging { name });
+            let report = judge_request(destination.repo, request, options, Parts::Several)?.report;
+            tell(Progress::Judged(&report));
+            Ok(report.passed())
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! How a change is to be judged.
+
+use crate::gate;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub gates: GateMode,
+    pub purpose: Purpose,
+    pub anchors: AnchorRule,
+    pub caller: Caller,
+    pub network: Network,
+    pub gate: gate::Settings,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum GateMode {
+    #[default]
+    Run,
+    Skip,
+    /// A server runs none of a branch's code, and has no ledgers of other repositories.
+    Server,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// The change is to reach a trusted branch.
+    #[default]
+    Land,
+    /// The change is only shared, so a mission whose evidence is still to come passes on its static checks.
+    HandOff,
+    /// Run records will be written from the report, so a mission without rows needs no earlier one.
+    Record,
+}
+
+/// What to make of a trace row whose line number is wrong, but whose quote stands on one line only.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum AnchorRule {
+    #[default]
+    Warn,
+    Refuse,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Caller {
+    #[default]
+    Verifier,
+    /// An Executor does not get to declare a pass, so its report is only advice.
+    Executor,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Network {
+    #[default]
+    Offline,
+    /// First fetch what the checks need from other repositories.
+    Fetch,
+}
+
+impl Options {
+    /// The same, with only the checks that run no command.
+    pub fn without_gates(&self) -> Self {
+        let gates = if self.gates == GateMode::Server { GateMode::Server } else { GateMode::Skip };
+        Self { gates, ..self.clone() }
+    }
+}

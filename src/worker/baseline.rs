@@ -1,0 +1,83 @@
+//! Judges what one worker changed, apart from what was there before it started.
+
+use std::collections::HashSet;
+
+use crate::finding::{Code, Finding, Result};
+use crate::law::evidence::Binding;
+use crate::law::layout;
+use crate::law::mission::MissionFile;
+use crate::verify::checks::imports::{self, OldBans};
+use crate::verify::checks::seal;
+use crate::verify::{self, ActiveMission, Authority, ChangeContext, Request, freshness};
+
+/// The state of the work tree before a worker starts, so that it answers only for its own edits.
+pub struct WorkerBaseline<'a, 'r> {
+    before: &'a ChangeContext<'r>,
+    mission: &'a ActiveMission,
+    import_findings: Vec<Finding>,
+}
+
+pub struct Judgement {
+    pub findings: Vec<Finding>,
+    pub changed: Vec<String>,
+    /// The worker recorded its own evidence, and committed everything.
+    pub is_wrapped_up: bool,
+    /// For the log, once the caller knows whether the worker passed.
+    pub binding: Binding,
+}
+
+impl<'a, 'r> WorkerBaseline<'a, 'r> {
+    pub fn begin(before: &'a ChangeContext<'r>, mission: &'a ActiveMission) -> Result<Self> {
+        let import_findings =
+            imports::scan(before, &mission.scope)?.findings(&mission.scope, OldBans::Refuse);
+        Ok(Self { before, mission, import_findings })
+    }
+
+    /// Judges by the mission and the base as they were before the worker could touch them.
+    pub fn end(mut self) -> Result<Judgement> {
+        let before = &self.before.authority;
+        let mission = self.mission;
+        let request = Request { base: Some(before.base.clone()), ..before.request.clone() };
+        let change = ChangeContext::open(before.repo, request)?;
+        let after = &change.authority;
+        let mut changed: Vec<String> =
+            after.subject.changes_since(&before.subject)?.into_iter().map(|c| c.path).collect();
+        changed.retain(|path| {
+            !layout::is_scratch(path) || change.changes.iter().any(|tracked| tracked.path == *path)
+        });
+        let touched: HashSet<&str> = changed.iter().map(String::as_str).collect();
+
+        let mut findings = verify::path_findings(&change, mission)?;
+        findings.extend(self.seal_findings(after)?);
+        findings.retain(|finding| finding.location.as_ref().is_some_and(|at| touched.contains(&*at.path)));
+        for finding in imports::scan(&change, &mission.scope)?.findings(&mission.scope, OldBans::Refuse) {
+            let path = |finding: &Finding| finding.location.as_ref().map(|at| at.path.clone());
+            let same = |old: &Finding| old.message == finding.message && path(old) == path(&finding);
+            match self.import_findings.iter().position(same) {
+                Some(index) => drop(self.import_findings.swap_remove(index)),
+                None => findings.push(finding),
+            }
+        }
+        findings.retain(Finding::is_error);
+        let binding = Binding {
+            mission: mission.id(),
+            passed: findings.is_empty(),
+            merge_base: after.merge_base,
+            roots: freshness::digest(&after.subject, &mission.scope)?,
+        };
+        let is_wrapped_up = touched.contains(layout::LOG) && after.require_committed("").is_ok();
+        Ok(Judgement { findings, changed, is_wrapped_up, binding })
+    }
+
+    fn seal_findings(&self, after: &Authority) -> Result<Vec<Finding>> {
+        let (path, approved) = (self.mission.path(), &self.mission.approved);
+        let text = after.subject.read_text(path)?;
+        Ok(match text.and_then(|text| MissionFile::parse(path, text).ok()) {
+            Some(file) => seal::compare(&[self.mission.as_seen.as_ref().unwrap_or(approved)], &file),
+            None => {
+                let message = format!("{path} was deleted, or is no longer a valid mission");
+                vec![Finding::new(Code::MissionTampered, message, "restore the file").in_file(path)]
+            }
+        })
+    }
+}
