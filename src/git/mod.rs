@@ -6,9 +6,11 @@
 
 mod checkout;
 mod command;
+mod hashing;
 mod head;
 mod history;
 mod ignored;
+mod listing;
 mod lock;
 mod object_writer;
 mod objects;

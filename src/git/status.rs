@@ -144,9 +144,7 @@ impl Repo {
             return Ok(entries);
         }
         let paths: Vec<u8> = regular.iter().flat_map(|(path, ..)| quoted_line(path)).collect();
-        let ids = self.git().args(["hash-object", "--stdin-paths"]).input(paths).text()?;
-        for ((raw_path, kind, path), id) in regular.into_iter().zip(ids.lines()) {
-            let id = parse_id(id.as_bytes())?;
+        for ((raw_path, kind, path), id) in regular.into_iter().zip(self.hash_files(paths)?) {
             self.objects.remember_unwritten(Entry { kind: Kind::File, id }, path);
             entries.insert(raw_path, Some(Entry { kind, id }));
         }

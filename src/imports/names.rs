@@ -42,7 +42,7 @@ impl<'a> NameSet<'a> {
 
 impl Pattern {
     fn new(entry: &str) -> Result<Self> {
-        let below = entry.strip_suffix("/**").or(entry.strip_suffix("/*"));
+        let below = ["/**/*", "/**", "/*"].iter().find_map(|end| entry.strip_suffix(end));
         let name = below.unwrap_or(entry).trim_end_matches('/');
         if !name.contains(['*', '?']) {
             return Ok(Self::Literal(builtins::canonical(name).to_owned()));
@@ -78,6 +78,7 @@ mod tests {
             ("lodash", "lodash/fp?raw", true),
             ("lodash", "lodash-es", false),
             ("lodash/**", "lodash", true),
+            ("lodash/**/*", "lodash", true),
             ("lodash*", "lodash", true),
             ("lodash*", "lodash.get/x", true),
             ("lodash*", "my-lodash", false),

@@ -49,17 +49,12 @@ impl PathSet {
             }
             for alternative in alternatives {
                 let pattern = set.fold(&clean(&alternative)).into_owned();
-                let wildcard = pattern.find(['*', '?']);
-                if wildcard.is_some() {
+                let has_wildcard = pattern.contains(['*', '?']);
+                if has_wildcard {
                     globs.add(glob(&pattern)?).add(glob(&format!("{pattern}/**"))?);
                     set.owners.extend([owner, owner]);
                 }
-                let end = wildcard.map_or(pattern.len(), |at| pattern[..at].rfind('/').unwrap_or(0));
-                set.stems.push(Stem {
-                    folders: pattern[..end].to_owned(),
-                    has_wildcard: wildcard.is_some(),
-                    owner,
-                });
+                set.stems.push(Stem { folders: before_wildcards(&pattern).to_owned(), has_wildcard, owner });
             }
             set.written.push(written.to_owned());
         }
@@ -112,6 +107,14 @@ impl PathSet {
 impl Stem {
     fn holds(&self, path: &str) -> bool {
         self.folders.is_empty() || is_under(path, &self.folders)
+    }
+}
+
+/// The folders before the first wildcard, or the whole pattern if it has none.
+pub fn before_wildcards(pattern: &str) -> &str {
+    match pattern.find(['*', '?']) {
+        Some(wildcard) => &pattern[..pattern[..wildcard].rfind('/').unwrap_or(0)],
+        None => pattern,
     }
 }
 

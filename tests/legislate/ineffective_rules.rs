@@ -80,6 +80,40 @@ fn an_entry_that_cannot_match_is_named() {
 }
 
 #[test]
+fn a_zone_that_is_nearly_an_existing_folder_is_named() {
+    let p = Project::governed();
+    let near = [
+        "src/croe/",
+        "src/cores",
+        "src/{ui,cor}/",
+        "src/{core}/",
+        "src/cor[e]/",
+        "src/core:",
+        "src.core",
+        "@/core",
+        "core/*.ts",
+        "shop/src/core",
+        "src/core docs",
+    ];
+    let meant = ["/src/croe/", "src/ux/", "src/core2/", "SRC/Core/", "secrets/*.pem", ".env"];
+    p.replace(MANIFEST, ZONES, &format!("{:?}", [&near[..], &meant].concat()));
+    let doctor = p.run("gantry doctor");
+    let named: Vec<&str> = (doctor.stdout.lines().filter(|line| line.contains("there is `src/core`")))
+        .filter_map(|line| line.split('`').nth(1))
+        .collect();
+    assert_eq!(named, near, "{doctor}");
+    assert_eq!(doctor.stdout.matches("forbidden_zones").count(), near.len(), "{doctor}");
+}
+
+#[test]
+fn a_law_file_where_nothing_reads_it_is_named() {
+    let p = Project::governed();
+    p.write(".gitagent/foreman/config.yaml", "require_audit: true\n");
+    p.write(".gitagent/foreman/policy.pointer.yaml", "source: {url: ../policy}\n");
+    all_name(p, &["mean .gitagent/config.yaml", "mean .gitagent/foreman/POLICY.pointer.yaml"]);
+}
+
+#[test]
 fn a_contract_s_odd_entry_is_named_and_stops_nothing() {
     let p = Project::with_contract("forbidden_zones: ['*.pem']");
     p.run("gantry legislate --reseal MSN-0001 --commit").exits(0).says("covers only the top folder");

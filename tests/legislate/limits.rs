@@ -53,3 +53,18 @@ fn a_source_file_too_large_to_read_passes_only_as_the_base_has_it() {
     p.record();
     p.verify("--head HEAD").fails("CONTRACT_IMPORT_DYNAMIC").in_files(&["src/ui/clip.ts"]);
 }
+
+#[test]
+fn a_huge_file_that_is_not_committed_is_never_held_in_memory() {
+    let p = Project::stamped();
+    p.sh("truncate -s 400M .gitagent/missions/MSN-0002.md");
+    p.run("ulimit -v 350000 && gantry mission list").exits(0).says("MSN-0002  invalid");
+}
+
+#[test]
+fn evidence_recorded_beside_a_huge_file_holds_once_that_is_committed() {
+    let p = Project::stamped();
+    p.sh(&format!("{GROW} src/ui/clip.mp4"));
+    p.work();
+    p.verify("--head HEAD").passes();
+}

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
+use super::near;
 use crate::finding::{Finding, Result};
 use crate::git::Snapshot;
-use crate::law::paths::{PathSet, clean};
+use crate::law::paths::{self, clean};
 use crate::law::{braces, config};
 
 /// What a list holds.
@@ -24,6 +25,7 @@ pub enum Holds {
 
 const SEVERAL: &str = "looks like several entries in one";
 const AS_A_LIST: &str = "write a list as [a, b], or with one `- ` a line";
+const NO_COMMA: &str = "has braces without a comma, which stand for themselves";
 const WILDCARDS: &str = "the wildcards are `*`, `?`, `**` and `{a,b}`";
 const FROM_THE_TOP: &str = "write a path from the top of the repository";
 
@@ -68,10 +70,12 @@ const SLIPS: &[Slip] = {
         },
         Slip {
             lists: &[Roots, Zones],
-            pattern: r"\[\w-\w[^]]*\]|\.\w*\[\w+\]\w*/?$",
+            pattern: r"\[\w-\w[^]]*\]|\.\w*\[\w+\]\w*/?$|\[\w+\]\*",
             what: "has brackets, which stand for themselves",
             hint: WILDCARDS,
         },
+        Slip { lists: &[Roots, Zones], pattern: r"\*\.\{\w+\}", what: NO_COMMA, hint: "remove the braces" },
+        Slip { lists: &[Modules], pattern: r"\{[^|]*\}", what: NO_COMMA, hint: "remove the braces" },
         Slip {
             lists: &[Emails],
             pattern: r"<.*>",
@@ -124,15 +128,27 @@ const SLIPS: &[Slip] = {
         },
         Slip {
             lists: &[Zones],
-            pattern: r"^\*\.[^/]+/?$",
+            pattern: r"^\*[^*/][^/]*/?$",
             what: "covers only the top folder",
             hint: "start it with `**/` for every folder, or with `/` if the top is meant",
         },
         Slip {
             lists: &[Modules],
-            pattern: r"^[^:]*[^/:](@|[<>=]=?)[~^]?(\d|latest$)",
+            pattern: r"^[^:]*[^/:](@|[<>=]=?)[~^]?(\d|(latest|next|\*)$)",
             what: "has a version, which an import does not",
             hint: "write the package's name alone",
+        },
+        Slip {
+            lists: &[Modules],
+            pattern: r"^(\./)?node_modules/",
+            what: "is a path, and an import names a package without it",
+            hint: "write the package's name alone",
+        },
+        Slip {
+            lists: &[Modules],
+            pattern: r"^[A-Z][a-z0-9-]+$",
+            what: "starts with a capital, and matches only imports that do",
+            hint: "write the name as an import does; a `/` at the end says that it is meant as it is",
         },
         Slip {
             lists: &[Branches],
@@ -181,7 +197,11 @@ fn is_plain(entry: &str, holds: Holds) -> bool {
     !entry.trim().is_empty()
         && match holds {
             Holds::Roots | Holds::Zones => is_path(entry),
-            Holds::Modules => is_path(entry.trim_start_matches("node:").trim_start_matches('@')),
+            Holds::Modules => {
+                !entry.starts_with(char::is_uppercase)
+                    && !entry.contains("node_modules")
+                    && is_path(entry.trim_start_matches("node:").trim_start_matches('@'))
+            }
             Holds::Branches => is_path(entry) && !entry.starts_with("origin/") && !entry.starts_with("refs/"),
             Holds::Emails => entry.split_once('@').is_some_and(|(user, host)| {
                 !user.is_empty() && !host.is_empty() && only(user, "._-+[]") && is_name(host)
@@ -232,38 +252,31 @@ impl List<'_> {
             return Ok(meant.map(|meant| self.warning(entry, &what(meant), hint)));
         }
         // Files do have odd names, such as `Notes, old/`.
-        let is_real = !entry.contains('*') && exists(files, &clean(entry))?;
+        let is_real = !entry.contains('*') && near::exists(files, &clean(entry))?;
         Ok(mistake.filter(|_| !is_real))
     }
 
-    /// A path that exists, where `entry` does not: the same in other letter case, or one folder down.
+    /// A path that exists and was probably meant, where `entry` leads to none.
     fn near_path(&self, entry: &str, files: &Snapshot) -> Result<Option<String>> {
-        let path = clean(entry);
-        if path.is_empty()
-            || entry.starts_with('/')
-            || path.contains(['*', '?', '{'])
-            || exists(files, &path)?
-        {
+        if entry.starts_with('/') || near::exists(files, &clean(entry))? {
             return Ok(None);
         }
-        let folded = PathSet::ignoring_case(std::slice::from_ref(&path))?;
-        let found = files.files(|folder| folded.reaches_into(folder), |file| folded.covers(file))?;
-        if let Some(file) = found.first() {
-            let names = file.path.split('/').take(path.split('/').count());
-            return Ok((self.holds == Holds::Roots).then(|| names.collect::<Vec<_>>().join("/")));
-        }
-        for folder in files.top_folders()? {
-            let deeper = format!("{folder}/{path}");
-            if files.stored(&deeper)?.is_some() {
-                return Ok(Some(deeper));
+        for pattern in paths::alternatives(entry) {
+            let path = paths::before_wildcards(&pattern);
+            if path.is_empty() || near::exists(files, path)? {
+                continue;
+            }
+            let meant = match near::in_other_case(files, path)? {
+                Some(_) if self.holds == Holds::Zones => None,
+                Some(other) => Some(other),
+                None => near::probably_meant(files, path)?,
+            };
+            if meant.is_some() {
+                return Ok(meant);
             }
         }
         Ok(None)
     }
-}
-
-fn exists(files: &Snapshot, path: &str) -> Result<bool> {
-    Ok(files.entry(path)?.is_some() || files.has_directory(path)?)
 }
 
 #[cfg(test)]
@@ -296,11 +309,28 @@ mod tests {
             "src/...",
             "src/**.ts",
             "*.pem",
+            "*secret*",
+            "src/[cd]*",
+            "src/*.{js}",
             "-src/a",
             "src/a\u{200b}",
             "{a,b}, c",
         ];
-        let modules = ["a, b", "a b", "lodash@4", "@a/b@^1.2", "/^lodash/", "lodash.*|x", "'fs'", "!fs"];
+        let modules = [
+            "a, b",
+            "a b",
+            "lodash@4",
+            "@a/b@^1.2",
+            "/^lodash/",
+            "lodash.*|x",
+            "'fs'",
+            "!fs",
+            "{ky}",
+            "ky@*",
+            "ky@next",
+            "node_modules/ky",
+            "Axios",
+        ];
         let emails =
             ["dependabot[bot]", "*@acme.example", "@octocat", "A <a@x.example>", "a@x.example;b@x.example"];
         for (holds, entries) in
@@ -336,8 +366,19 @@ mod tests {
             "routes/$id.tsx",
             "src/.?*",
         ];
-        let modules =
-            ["node:fs", "@a/*", "lodash*", "lodash.*", "{a,b}", "#internal", "npm:ky@1", "../x", "@/lib"];
+        let modules = [
+            "node:fs",
+            "@a/*",
+            "lodash*",
+            "lodash.*",
+            "{a,b}",
+            "#internal",
+            "npm:ky@1",
+            "../x",
+            "@/lib",
+            "JSONStream",
+            "Lib/",
+        ];
         let emails = ["49699333+dependabot[bot]@users.noreply.github.com", "o'neil@x.example"];
         for (holds, entries) in
             [(Holds::Zones, &zones[..]), (Holds::Modules, &modules), (Holds::Emails, &emails)]

@@ -4,6 +4,8 @@
 
 pub mod entries;
 pub mod keys;
+mod misplaced;
+mod near;
 
 use schemars::JsonSchema;
 
@@ -96,7 +98,7 @@ pub fn in_mission(file: &MissionFile) -> Vec<Finding> {
 
 /// The mistakes in the law that `files` hold. `law` is what was read from them.
 pub(super) fn in_law(files: &Snapshot, law: &Law) -> Result<Vec<Finding>> {
-    let mut review = Review { files, found: Vec::new() };
+    let mut review = Review { files, found: misplaced::find(files)? };
     if let Some(source) = Source::read_pair(files, layout::MANIFEST)? {
         review.manifest(&source, &law.manifest)?;
     }
