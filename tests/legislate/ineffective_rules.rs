@@ -88,7 +88,7 @@ fn a_zone_that_is_nearly_an_existing_folder_is_named() {
         "src/{ui,cor}/",
         "src/{core}/",
         "src/cor[e]/",
-        "src/core:",
+        "src/core/:",
         "src.core",
         "@/core",
         "core/*.ts",

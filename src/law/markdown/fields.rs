@@ -31,6 +31,9 @@ const LABELS: [(Meaning, &str); 4] = [
     ),
 ];
 
+/// Labels under which people put a success text, and also ordinary prose.
+const LIKE_SUCCESS: [&str; 4] = ["successtext", "successstring", "successoutput", "expectedoutput"];
+
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     FrontMatter,
@@ -57,6 +60,9 @@ fn meaning_of(label: &str) -> Option<(Meaning, bool)> {
         || LABELS.iter().flat_map(|(meaning, names)| names.split(' ').map(move |name| (*meaning, name)));
     if let Some((meaning, _)) = known().find(|(_, name)| *name == label) {
         return Some((meaning, true));
+    }
+    if LIKE_SUCCESS.contains(&label.as_str()) {
+        return Some((Meaning::Success, false));
     }
     let is_near = |name: &str| {
         strsim::normalized_damerau_levenshtein(&label, name) >= LEAST_SIMILARITY
@@ -101,10 +107,6 @@ pub fn find(text: &str) -> Vec<Field<'_>> {
             is_in_code = !is_in_code;
             continue;
         }
-        let (label, value, is_emphasised) = split(line);
-        let Some((meaning, is_spelt_right)) = meaning_of(label) else {
-            continue;
-        };
         let place = if start < front_matter_end {
             Place::FrontMatter
         } else if is_in_code {
@@ -112,19 +114,26 @@ pub fn find(text: &str) -> Vec<Field<'_>> {
         } else {
             Place::Body
         };
-        let is_marked = is_emphasised || place == Place::FrontMatter;
-        let may_be_prose = meaning == Meaning::Success && letters(label) == "success" && !is_marked;
-        let line = start..start + line.trim_end().len();
-        fields.push(Field {
-            meaning,
-            label,
-            value,
-            line,
-            place,
-            is_certain: is_spelt_right && !may_be_prose,
-        });
+        let span = start..start + line.trim_end().len();
+        let first = Field::at_start_of(line, span.clone(), place);
+        let later = later_labels(line).filter_map(|rest| Field::at_start_of(rest, span.clone(), place));
+        // A bold label in the middle of a line may be part of a sentence.
+        fields.extend(first.into_iter().chain(later.map(|field| Field { is_certain: false, ..field })));
     }
     fields
+}
+
+/// The rest of `line` from each bold label, other than one that starts it.
+fn later_labels(line: &str) -> impl Iterator<Item = &str> {
+    const MOST_IN_A_LINE: usize = 8;
+    let rests = line.match_indices(" **").take(MOST_IN_A_LINE).map(|(at, _)| line.split_at(at));
+    let has_colon = |rest: &str| {
+        let label = rest[" **".len()..].split_once("**");
+        label.is_some_and(|(label, after)| label.ends_with(':') || after.starts_with(':'))
+    };
+    rests
+        .filter(move |(before, rest)| before.contains(char::is_alphabetic) && has_colon(rest))
+        .map(|(_, rest)| rest)
 }
 
 /// The value of the first field that certainly has this meaning.
@@ -134,7 +143,28 @@ pub fn value(fields: &[Field], meaning: Meaning) -> Option<String> {
     fields.iter().filter(usable).find_map(Field::read)
 }
 
-impl Field<'_> {
+impl<'t> Field<'t> {
+    fn at_start_of(text: &'t str, line: Range<usize>, place: Place) -> Option<Self> {
+        let (label, value, is_emphasised) = split(text);
+        let (meaning, is_spelt_right) = meaning_of(label)?;
+        let is_marked = is_emphasised || place == Place::FrontMatter;
+        let may_be_prose = meaning == Meaning::Success && letters(label) == "success" && !is_marked;
+        Some(Self { meaning, label, value, line, place, is_certain: is_spelt_right && !may_be_prose })
+    }
+
+    /// Whether the field names a command besides `gate`: in its place, or in a second pair of backticks.
+    fn names_other_command(&self, gate: &str) -> bool {
+        const JOINING: [&str; 8] = ["", "&&", ";", "+", "and", "then", "and then", "followed by"];
+        let Some(command) = self.read() else {
+            let bare = self.value.trim_matches(['"', '\'']);
+            return letters(self.label).ends_with("command") && !bare.is_empty() && bare != gate;
+        };
+        let parts: Vec<&str> = self.value.splitn(4, '`').collect();
+        let is_joined =
+            matches!(parts[..], ["", _, between, _] if JOINING.contains(&between.trim_matches([' ', ','])));
+        command != gate || is_joined
+    }
+
     fn read(&self) -> Option<String> {
         let value = match (self.place, self.meaning) {
             (Place::FrontMatter, _) => document::parse("", self.value, Code::ParseError).ok()?,
@@ -162,7 +192,7 @@ impl Field<'_> {
             Meaning::Skill if self.is_certain && value.is_some_and(|skill| skill != mission.skill_key) => {
                 Some(("names a second skill, which is ignored", "keep one `**Skill key:**` line"))
             }
-            Meaning::Gate if self.read().is_some_and(|gate| gate != mission.gate_command) => Some((
+            Meaning::Gate if self.names_other_command(&mission.gate_command) => Some((
                 "names a second command, which is never run",
                 "keep one `**Command:**` line, and join the commands with `&&`",
             )),
@@ -264,6 +294,11 @@ mod tests {
             "**Success criteria:** exit code 0, and prints all ok",
             "```\nSuccess criteria: all ok\n```",
             "**Command:** `npm run lint`",
+            "**Command:** npm run lint",
+            "**Command:** `true` && `npm run lint`",
+            "**Command:** `true`, then `npm run lint`",
+            "**Owner:** web **Success criteria**: all ok",
+            "**Expected output:** all ok",
             "**Forbidden zones:** src/core/",
             "| DoD | Quote | Anchor | Status |",
         ] {
@@ -272,6 +307,8 @@ mod tests {
         for key in ["Contract", "depends-on", "\"contract\"", "gate_adapter", "gate_sucess_substring"] {
             assert_eq!(read(format!("---\n{key}: x\n---\n{HEAD}")), (None, 1), "{key}");
         }
+        let prose = "**Command:** `true` (which runs `make`)\nSee the **Success criteria** below.\n";
+        assert_eq!(read(format!("{HEAD}{prose}")), (None, 0));
         assert_eq!(
             read(format!("{HEAD}## 3. Gate\n**Success criteria:** [Exit code 0]\nIt is a success.\n")),
             (None, 0)

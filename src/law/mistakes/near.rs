@@ -28,7 +28,8 @@ pub fn probably_meant(files: &Snapshot, path: &str) -> Result<Option<String>> {
 
 /// What `path` would be, had it been written in some other notation.
 fn rewritten(path: &str) -> Vec<String> {
-    let mut candidates = vec![path.replace(['{', '}', '[', ']'], ""), path.trim_end_matches(':').to_owned()];
+    let mut candidates =
+        vec![path.replace(['{', '}', '[', ']'], ""), path.trim_end_matches([':', '/']).to_owned()];
     // Two paths with only a space between them.
     if let Some((first, _)) = path.split_once(' ').filter(|(first, _)| first.contains('/')) {
         candidates.push(first.to_owned());
