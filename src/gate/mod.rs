@@ -7,6 +7,7 @@ mod hidden;
 mod lease;
 mod lines;
 mod output;
+pub mod results;
 mod runner;
 mod scripts;
 
@@ -24,6 +25,7 @@ use crate::finding::{Context, Result};
 use crate::law::mission::{Adapter, Mission};
 use crate::process::{self, Log, Role};
 use output::GateOutput;
+use results::Names;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Gate {
@@ -33,6 +35,7 @@ pub struct Gate {
     pub success_substring: String,
     pub adapter: Adapter,
     pub env: Vec<(&'static str, String)>,
+    pub names: Names,
 }
 
 impl Gate {
@@ -52,7 +55,13 @@ impl Gate {
             success_substring: String::new(),
             adapter: Adapter::Generic,
             env: Vec::new(),
+            names: Names::AsPrinted,
         }
+    }
+
+    /// The same gate, with the tests that pass named in its [`GateRun::tests`] too.
+    pub fn naming_all_tests(self) -> Self {
+        Self { names: Names::All, ..self }
     }
 
     /// Whether the two differ in nothing but their names.

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anstream::adapter::StripBytes;
 use sha2::{Digest, Sha256};
 
+use super::results::TestReport;
 use super::{Checkout, Gate, adapter};
 use crate::finding::{Code, Finding, Result};
 use crate::process::{Ending, Excerpt, Needle, Stream};
@@ -19,6 +20,7 @@ pub struct GateRun {
     /// From the top of the repository.
     pub log_path: String,
     pub output_sha256: String,
+    pub tests: TestReport,
     printed_substring: bool,
     /// What the adapter made of the output, if the gate failed.
     diagnostics: Vec<Finding>,
@@ -101,6 +103,7 @@ impl<'g> GateOutput<'g> {
             excerpt: self.excerpt.lines(),
             log_path,
             output_sha256: hex::encode(self.hasher.finalize()),
+            tests: TestReport::default(),
             printed_substring: self.searches.iter().any(|(_, needle)| needle.found),
             diagnostics: Vec::new(),
         };
