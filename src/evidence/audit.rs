@@ -3,9 +3,10 @@
 use crate::finding::{Code, Result, fail};
 use crate::gate;
 use crate::git::Oid;
+use crate::law::approval::{AUDIT_SUBJECT, AUDIT_TRAILER};
 use crate::law::config::Requirement;
 use crate::text;
-use crate::verify::checks::audit::{SUBJECT, TRAILER, evidence_digest};
+use crate::verify::checks::audit::evidence_digest;
 use crate::verify::{self, ActiveMission, Authority, ChangeContext, Options, Report, freshness};
 
 /// Committed work that passes every check but the audit, for a Planner to look at.
@@ -42,12 +43,12 @@ impl Auditable<'_, '_> {
 
     pub fn approve(&self) -> Result<Oid> {
         let authority = self.authority;
-        let mut message = format!("{SUBJECT}{}\n\n", self.ids());
+        let mut message = format!("{AUDIT_SUBJECT}{}\n\n", self.ids());
         for mission in &self.missions {
             let roots = freshness::digest(&authority.subject, &mission.scope)?;
             let evidence = evidence_digest(authority, mission, &authority.at_merge_base)?;
             let (id, base) = (mission.id(), authority.merge_base);
-            message += &format!("{TRAILER} v1 {id} base {base} roots {roots} evidence {evidence}\n");
+            message += &format!("{AUDIT_TRAILER} v1 {id} base {base} roots {roots} evidence {evidence}\n");
         }
         authority.repo.commit_nothing(&message, authority.planners.signature == Requirement::Require)
     }

@@ -34,6 +34,9 @@ impl Queue {
     }
 }
 
+/// Commits to look past the point where dates say to stop, since clocks can be wrong.
+const SLOP: usize = 16;
+
 const FROM_BASE: u8 = 1;
 const FROM_TIP: u8 = 2;
 const BELOW_COMMON: u8 = 4;
@@ -67,6 +70,27 @@ impl Repo {
             Ok(previous.clone())
         };
         std::iter::from_fn(move || step().transpose())
+    }
+
+    /// The commits of `git log <tip>` that were written or committed at `time` or later.
+    pub fn log_since(&self, tip: Oid, time: i64) -> Result<Vec<Arc<Commit>>> {
+        let (mut commits, mut older_in_a_row) = (Vec::new(), 0);
+        for commit in self.log(&[tip]) {
+            let commit = match commit {
+                // What a shallow clone lacks is older still.
+                Err(error) if error.code == Code::ShallowHistory && older_in_a_row > 0 => break,
+                commit => commit?,
+            };
+            if commit.time.max(commit.author_time) >= time {
+                commits.push(commit);
+                older_in_a_row = 0;
+            } else if older_in_a_row == SLOP {
+                break;
+            } else {
+                older_in_a_row += 1;
+            }
+        }
+        Ok(commits)
     }
 
     /// `git rev-list base..tips` and `git merge-base --all`, in one walk.
@@ -106,8 +130,6 @@ impl Repo {
 
     /// Marks commits by the side that reaches them, until the rest can only be common.
     fn paint(&self, base: Oid, tips: &[Oid]) -> Result<HashMap<Oid, u8>> {
-        /// Commits to look past the point where dates say to stop, since clocks can be wrong.
-        const SLOP: usize = 16;
         let mut flags: HashMap<Oid, u8> = HashMap::new();
         let mut queue = Queue::default();
         let starts = tips.iter().map(|&tip| (tip, FROM_TIP));

@@ -1,6 +1,7 @@
 //! The files that govern a repository: their formats, their digests, and the scope they add up to.
 
 pub mod adr;
+pub mod approval;
 pub mod architecture;
 pub mod braces;
 pub mod catalog;
@@ -14,6 +15,7 @@ pub mod evidence;
 pub mod interrogation;
 pub mod layout;
 pub mod ledger;
+pub mod log_lines;
 pub mod manifest;
 pub mod markdown;
 pub mod mission;

@@ -69,6 +69,11 @@ impl<'r> Planners<'r> {
         self.lists(&commit.author_name, &commit.author_email)
     }
 
+    /// Whether a Planner was the last to make, amend, rebase or cherry-pick the commit.
+    pub fn lists_committer(&self, commit: &Commit) -> bool {
+        self.lists(&commit.committer_name, &commit.committer_email)
+    }
+
     /// Whether the commit is a Planner's, with a good signature where one is required.
     pub fn made(&self, commit: &Commit) -> Result<bool> {
         Ok(self.lists_author(commit) && (self.signature != Requirement::Require || self.signed(commit)?))

@@ -11,7 +11,7 @@ use crate::law::mission::MissionFile;
 use crate::text;
 
 /// Everything but the evidence. The contract's digest is left out, as it follows from the contract.
-fn sealed(mission: &Mission) -> Map<String, Value> {
+pub(super) fn sealed(mission: &Mission) -> Map<String, Value> {
     let plain = Mission {
         format_version: None,
         gate_success_substring: (mission.gate_success_substring.clone()).filter(|s| !s.is_empty()),

@@ -1,7 +1,8 @@
 //! The Planner's commit.
 
 use crate::finding::{Code, Result, fail};
-use crate::git::{Oid, Snapshot};
+use crate::git::{self, Change, Oid, Snapshot};
+use crate::law::approval::Approval;
 use crate::law::config::Requirement;
 use crate::law::mission::MissionFile;
 use crate::law::planners::Planners;
@@ -10,7 +11,9 @@ use crate::text::{self, shell_word};
 
 pub struct Stamp {
     pub paths: Vec<String>,
+    /// The subject line.
     pub message: String,
+    approvals: Vec<Approval>,
     sign: bool,
 }
 
@@ -39,9 +42,18 @@ impl Stamp {
             });
             paths.extend(from_init.map(str::to_owned));
         }
+        // `files` was read before the mission was written.
+        let (written, _) = repo.work_tree()?;
+        let mut approvals = Vec::new();
+        for path in paths.iter().filter(|path| law.protects(path)) {
+            let change =
+                Change { path: path.clone(), old: committed.entry(path)?, new: written.entry(path)? };
+            approvals.push(Approval::of(repo, &change)?);
+        }
         let about = file.intent().map(|intent| format!(": {}", text::shorten(intent, 100)));
         Ok(Self {
             paths,
+            approvals,
             message: format!("[{}] {verb}{}", file.id(), about.unwrap_or_default()),
             sign: law.config.planner_signature == Requirement::Require,
         })
@@ -49,13 +61,19 @@ impl Stamp {
 
     /// The same commit, for a Planner to make by hand.
     pub fn command(&self) -> String {
-        let paths = self.paths.iter().map(|path| shell_word(path)).collect::<Vec<_>>().join(" ");
+        let paths = self.paths.iter().map(|path| shell_word(&git::literal_pathspec(path)));
+        let paths = paths.collect::<Vec<_>>().join(" ");
+        let trailers =
+            self.approvals.iter().map(|approval| format!(" -m {}", shell_word(&approval.to_string())));
+        let message = format!("-m {}{}", shell_word(&self.message), trailers.collect::<String>());
         let sign = if self.sign { " -S" } else { "" };
-        format!("git add -- {paths} && git commit{sign} -m {} -- {paths}", shell_word(&self.message))
+        format!("git add -- {paths} && git commit{sign} {message} -- {paths}")
     }
 
     pub fn commit(&self, files: &Snapshot) -> Result<Oid> {
-        files.repo.commit_paths(&self.paths, &self.message, self.sign).map_err(|mut error| {
+        let trailers: String = self.approvals.iter().map(|approval| format!("{approval}\n")).collect();
+        let message = format!("{}\n\n{trailers}", self.message);
+        files.repo.commit_paths(&self.paths, &message, self.sign).map_err(|mut error| {
             error.hint =
                 format!("the mission is written; remove the cause, then stamp it: {}", self.command());
             error

@@ -37,6 +37,7 @@ impl<'r> ChangeContext<'r> {
         let authority = &self.authority;
         let is_law = || Result::Ok(matches!(authority.rules(&[])?.classify(&change.path), PathClass::Law(_)));
         Ok(match change.path.as_str() {
+            _ if authority.legislation.removes(change) => true,
             layout::LOG => change.old.is_none() && authority.legislation.is_adoption,
             layout::ATTRIBUTES if !is_law()? => {
                 let read = |snapshot: &Snapshot| {

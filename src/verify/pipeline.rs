@@ -143,7 +143,7 @@ fn refuse_closed(mission: &ActiveMission) -> MissionReport {
 
 /// What the law and the scope of `mission` have against the changed paths.
 pub fn path_findings(change: &ChangeContext, mission: &ActiveMission) -> Result<Vec<Finding>> {
-    let sets = [checks::PATHS, &[checks::law::check]];
+    let sets = [checks::PATHS, &[checks::law::check, checks::evidence::check]];
     let report = run(&sets, change, &[mission], &[], &Options::default())?;
     Ok(report.shared.into_iter().flat_map(|outcome| outcome.findings).collect())
 }

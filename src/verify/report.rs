@@ -236,7 +236,8 @@ impl Report {
 
     /// Whether law changed only by legislation. If not, no command may run.
     pub(super) fn law_holds(&self) -> bool {
-        self.shared.iter().any(|outcome| outcome.check == Check::Law && !outcome.failed())
+        let of_law = || self.shared.iter().filter(|outcome| outcome.check == Check::Law);
+        of_law().next().is_some() && !of_law().any(Outcome::failed)
     }
 
     pub fn passed(&self) -> bool {

@@ -46,6 +46,9 @@ pub fn environment(authority: &Authority, mission: &ActiveMission) -> Result<Vec
         ("GANTRY_EXECUTOR_LOG", absolute(layout::LOG)),
         ("GANTRY_LAST_ERROR_FILE", if Path::new(&last_error).exists() { last_error } else { String::new() }),
         (ROLE_VARIABLE, EXECUTOR_ROLE.to_owned()),
+        // An amend or a cherry-pick keeps the author, so only the committer shows who made it.
+        ("GIT_COMMITTER_NAME", name.to_string()),
+        ("GIT_COMMITTER_EMAIL", email.to_string()),
         ("GIT_AUTHOR_NAME", name.into_owned()),
         ("GIT_AUTHOR_EMAIL", email.into_owned()),
     ];

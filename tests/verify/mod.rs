@@ -1,5 +1,6 @@
 //! What `gantry verify` passes and refuses.
 
+mod approval;
 mod audit;
 mod clones;
 mod evidence;
@@ -10,6 +11,7 @@ mod law;
 mod markdown;
 mod org;
 mod policy_signers;
+mod removal;
 mod reports;
 mod run_record;
 mod runtime;

@@ -1,16 +1,19 @@
 //! The commits since the base that may change the rules, and the law that results.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::Base;
+use super::attribution::{Attribution, Worth};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Commit, Entry, File, Fork, Oid, Snapshot};
 use crate::law::catalog::Catalog;
 use crate::law::mission::MissionId;
 use crate::law::planners::Planners;
-use crate::law::{Law, layout};
+use crate::law::{Law, approval, layout, log_lines};
 
-/// A Planner's commit that is a mission's first stamp, or that touches nothing but law.
+/// A Planner's commit that is a mission's first stamp, or that touches nothing but law. It may
+/// delete evidence too, so that a mission and its run record can go together.
 pub struct LawCommit {
     pub commit: Oid,
     /// The mission that its subject names.
@@ -21,9 +24,39 @@ pub struct LawCommit {
     pub holds_work: bool,
 }
 
+/// A commit that has a Planner as its author, but does not show that it is still the Planner's.
+pub struct ForeignCommit {
+    pub commit: Arc<Commit>,
+    pub worth: Worth,
+    /// The first file that it needs a Planner's approval for.
+    pub path: String,
+}
+
+/// Evidence that a Planner deleted or rewrote, in a commit that touches nothing but law and evidence.
+pub struct Removal {
+    pub change: Change,
+}
+
+impl Removal {
+    /// The lines that the commit took out, if the file is the log.
+    pub fn lost_lines(&self, repo: &git::Repo) -> Result<Vec<String>> {
+        let (old, new) = (log_text(repo, self.change.old)?, log_text(repo, self.change.new)?);
+        Ok(log_lines::lost(&old, &new).into_iter().map(str::to_owned).collect())
+    }
+}
+
+fn log_text(repo: &git::Repo, entry: Option<Entry>) -> Result<String> {
+    let files = repo.empty_snapshot().patched([(layout::LOG.to_owned(), entry)]);
+    Ok(files.read_text(layout::LOG)?.unwrap_or_default())
+}
+
 pub struct Legislation<'r> {
     /// Oldest first.
     pub acts: Vec<LawCommit>,
+    /// Oldest first. Those that count are among `acts` or `removals` too.
+    pub foreign: Vec<ForeignCommit>,
+    /// Oldest first.
+    pub removals: Vec<Removal>,
     /// The law files that legislation, not the base, has the last word on.
     pub enacted: BTreeMap<String, Option<Entry>>,
     /// The base, with `enacted` laid over it.
@@ -37,12 +70,42 @@ impl Legislation<'_> {
         self.enacted.get(&change.path) == Some(&change.new)
     }
 
+    /// Whether `change` leaves a file of evidence exactly as a Planner's removal left it.
+    pub fn removes(&self, change: &Change) -> bool {
+        let last = self.removals.iter().rfind(|removal| removal.change.path == change.path);
+        last.is_some_and(|removal| removal.change.new == change.new)
+    }
+
+    /// Why `commit` counts for nothing, although a Planner is its author.
+    pub fn why_void(&self, commit: &Commit) -> Option<String> {
+        let foreign = self.foreign.iter().find(|foreign| foreign.commit.id == commit.id)?;
+        if foreign.worth.counts() { None } else { foreign.worth.objection(commit) }
+    }
+
     /// The acts that changed `path`, and what each left there.
     pub fn versions(&self, path: &str) -> impl Iterator<Item = (&LawCommit, Option<Entry>)> {
         self.acts
             .iter()
             .filter_map(move |act| Some((act, act.changes.iter().find(|change| change.path == path)?.new)))
     }
+}
+
+/// What the commits with a Planner as their author amount to.
+#[derive(Default)]
+struct PlannerCommits {
+    acts: Vec<LawCommit>,
+    foreign: Vec<ForeignCommit>,
+    removals: Vec<Removal>,
+}
+
+/// The changes of one commit.
+struct Sorted {
+    law: Vec<Change>,
+    /// Those that delete or rewrite evidence. Empty unless the commit touches only law and evidence.
+    removed: Vec<Change>,
+    /// Whether `removed` adds no evidence in place of what it removes.
+    only_removes: bool,
+    others: Vec<Change>,
 }
 
 pub(super) struct LawReader<'a, 'r> {
@@ -57,7 +120,7 @@ pub(super) struct LawReader<'a, 'r> {
 
 impl<'r> LawReader<'_, 'r> {
     pub fn read(&self, fork: &Fork, adoption: Option<Oid>) -> Result<Legislation<'r>> {
-        let acts = self.acts(fork, adoption)?;
+        let PlannerCommits { acts, foreign, removals } = self.planner_commits(fork, adoption)?;
         let mut last: BTreeMap<&str, (Oid, Option<Entry>)> = BTreeMap::new();
         for act in &acts {
             last.extend(act.changes.iter().map(|change| (&*change.path, (act.commit, change.new))));
@@ -73,57 +136,121 @@ impl<'r> LawReader<'_, 'r> {
             is_adoption: adoption.is_some(),
             enacted,
             acts,
+            foreign,
+            removals,
         })
     }
 
-    fn acts(&self, fork: &Fork, adoption: Option<Oid>) -> Result<Vec<LawCommit>> {
+    fn planner_commits(&self, fork: &Fork, adoption: Option<Oid>) -> Result<PlannerCommits> {
         let repo = self.subject.repo;
-        let mut acts = Vec::new();
+        let attribution = Attribution {
+            repo,
+            base: self.base,
+            fork,
+            planners: self.planners,
+            foreign_stamps: self.base_law.config.foreign_stamps,
+        };
+        let mut found = PlannerCommits::default();
         let mut stamped = BTreeSet::new();
         // A commit is classed by the perimeter in force before it, never by its own.
         let mut amended: Option<Law> = None;
         for commit in &fork.commits {
             let adopts = adoption == Some(commit.id);
-            if !adopts && !self.planners.lists_author(commit) {
+            let has_planner_as_author = self.planners.lists_author(commit);
+            if !adopts && !has_planner_as_author {
                 continue;
             }
             let after = repo.snapshot(commit.id)?;
-            let mut touched = match adopts {
-                true => after.changes_since(&self.base.origin_of(repo, commit.id)?)?,
-                false => repo.touched(commit)?,
-            };
-            touched.retain(|change| !layout::is_scratch(&change.path));
-            let has_gitlab_job = after.entry(layout::GITLAB_JOB)?.is_some();
-            let protects = |path: &str| {
-                (has_gitlab_job && path == layout::GITLAB_ENTRY)
-                    || self.base_law.protects(path)
-                    || amended.as_ref().is_some_and(|law| law.protects(path))
-            };
-            let (changes, others): (Vec<_>, Vec<_>) =
-                touched.into_iter().partition(|change| protects(&change.path));
-            if changes.is_empty() || !(adopts || self.planners.made(commit)?) {
+            let own = self.sort(repo.touched(commit)?, &after, amended.as_ref())?;
+            let is_audit = commit.subject.starts_with(approval::AUDIT_SUBJECT)
+                && approval::is_audit(&repo.message(commit)?);
+            // An audit must hold nothing, so any change in it needs an approval.
+            let mut to_approve = [&own.law[..], &own.removed[..]].concat();
+            if is_audit {
+                to_approve.extend(own.others.iter().cloned());
+            }
+            if !adopts && (to_approve.is_empty() || !self.planners.made(commit)?) {
                 continue;
             }
-            let is_first_stamp = match self.stamped_by(commit, &changes)? {
-                Some(id) => {
-                    stamped.insert(id)
-                        && (others.is_empty() || self.catalog.paths_of(self.at_merge_base, id)?.is_empty())
+
+            let stamps = self.stamped_by(commit, &own.law)?;
+            let is_only_law = own.others.is_empty() && own.only_removes;
+            let is_first_stamp = match stamps {
+                Some(id) if !stamped.contains(&id) => {
+                    is_only_law || self.catalog.paths_of(self.at_merge_base, id)?.is_empty()
                 }
-                None => false,
+                _ => false,
             };
-            if adopts || others.is_empty() || is_first_stamp {
+            let is_act = adopts || is_first_stamp || (is_only_law && !own.law.is_empty());
+            let claims_approval = is_act || is_audit || !own.removed.is_empty();
+            if let Some(first) = to_approve.first().filter(|_| claims_approval && has_planner_as_author) {
+                let worth = attribution.worth(commit, &to_approve)?;
+                let counts = worth.counts();
+                if worth != Worth::Approved {
+                    found.foreign.push(ForeignCommit {
+                        commit: commit.clone(),
+                        worth,
+                        path: first.path.clone(),
+                    });
+                }
+                // Before an adoption there is no law to fall back on. Its law stands, and the law check fails.
+                if !counts && !adopts {
+                    continue;
+                }
+            }
+
+            stamped.extend(stamps);
+            found.removals.extend(own.removed.into_iter().map(|change| Removal { change }));
+            if is_act {
+                let changes = if adopts {
+                    let since_base = after.changes_since(&self.base.origin_of(repo, commit.id)?)?;
+                    self.sort(since_base, &after, amended.as_ref())?.law
+                } else {
+                    own.law
+                };
                 if changes.iter().any(|change| change.path.starts_with(layout::MANIFEST)) {
                     amended = Law::read(&after).ok();
                 }
-                acts.push(LawCommit {
+                found.acts.push(LawCommit {
                     commit: commit.id,
                     names: MissionId::of_subject(&commit.subject),
                     changes,
-                    holds_work: !adopts && !others.is_empty(),
+                    holds_work: !adopts && !is_only_law,
                 });
             }
         }
-        Ok(acts)
+        Ok(found)
+    }
+
+    /// `after` is the commit that made `changes`, and `amended` is the law as earlier legislation left it.
+    fn sort(&self, mut changes: Vec<Change>, after: &Snapshot, amended: Option<&Law>) -> Result<Sorted> {
+        changes.retain(|change| !layout::is_scratch(&change.path));
+        let has_gitlab_job = after.entry(layout::GITLAB_JOB)?.is_some();
+        let protects = |path: &str| {
+            (has_gitlab_job && path == layout::GITLAB_ENTRY)
+                || self.base_law.protects(path)
+                || amended.is_some_and(|law| law.protects(path))
+        };
+        let (law, rest): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| protects(&change.path));
+        let mut sorted = Sorted { law, removed: Vec::new(), only_removes: true, others: Vec::new() };
+        if !rest.iter().all(|change| layout::is_evidence(&change.path)) {
+            return Ok(Sorted { others: rest, ..sorted });
+        }
+        for change in rest {
+            let (removes, adds) = if change.path == layout::LOG {
+                let (old, new) = (log_text(after.repo, change.old)?, log_text(after.repo, change.new)?);
+                (!log_lines::lost(&old, &new).is_empty(), !log_lines::lost(&new, &old).is_empty())
+            } else {
+                (change.old.is_some(), change.new.is_some())
+            };
+            if removes {
+                sorted.only_removes &= !adds;
+                sorted.removed.push(change);
+            } else {
+                sorted.others.push(change);
+            }
+        }
+        Ok(sorted)
     }
 
     /// The mission that the commit both names and writes.

@@ -2,6 +2,7 @@
 //!
 //! For a commit as the subject, opening this reads neither the work tree nor a whole diff.
 
+mod attribution;
 pub(super) mod base;
 mod legislation;
 mod missions;

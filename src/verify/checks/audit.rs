@@ -9,13 +9,11 @@ use super::Input;
 use crate::finding::{Code, Finding, Result};
 use crate::gate::Gate;
 use crate::git::Snapshot;
+use crate::law::approval::{AUDIT_SUBJECT, AUDIT_TRAILER};
 use crate::law::manifest::Tier;
 use crate::law::{digest, layout};
 use crate::text;
 use crate::verify::{ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, freshness};
-
-pub const SUBJECT: &str = "Audit ";
-pub const TRAILER: &str = "Gantry-Audit:";
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
@@ -86,14 +84,20 @@ fn ask_verifiers(
 
 fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
     let id = mission.id().to_string();
-    for commit in authority.fork.commits.iter().rev().filter(|commit| commit.subject.starts_with(SUBJECT)) {
+    for commit in
+        authority.fork.commits.iter().rev().filter(|commit| commit.subject.starts_with(AUDIT_SUBJECT))
+    {
         for line in authority.repo.message(commit)?.lines() {
             let words: Vec<&str> = line.split_whitespace().collect();
-            let [TRAILER, "v1", named, "base", base, "roots", roots, "evidence", evidence] = words[..] else {
+            let [AUDIT_TRAILER, "v1", named, "base", base, "roots", roots, "evidence", evidence] = words[..]
+            else {
                 continue;
             };
             let then = || base.parse().map_or(Ok(None), |base| freshness::recorded_base(authority, base));
-            if named != id || !authority.planners.made(commit)? {
+            if named != id
+                || !authority.planners.made(commit)?
+                || authority.legislation.why_void(commit).is_some()
+            {
                 continue;
             }
             // The auditor's base may lie ahead of ours, as when a branch with no remote is verified.

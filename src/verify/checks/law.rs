@@ -13,6 +13,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let authority = input.authority;
     let mut findings = authority.law.mistakes().to_vec();
+    findings.extend(foreign_commits(authority));
     for change in &input.change.changes {
         let path = &change.path;
         if !matches!(input.rules.classify(path), PathClass::Law(_)) {
@@ -21,7 +22,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         let finding = if !authority.legislation.enacts(change) {
             let message = format!("{path} is law, and was {} other than by legislation", change.verb());
             Finding::new(Code::LawTampered, message, restore_hint(authority, change))
-        } else if change.old.is_some() && !catalog::is_mission_path(path) {
+        } else if is_worth_a_warning(authority, change) {
             let message = format!("legislation on this branch {} {path}", change.verb());
             Finding::new(Code::LawAmended, message, "make sure that a Planner meant this").into_warning()
         } else {
@@ -30,6 +31,29 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         findings.push(finding.in_file(path).with_detail(difference(authority, change)?));
     }
     Ok(Some(Outcome::of(Check::Law, findings)))
+}
+
+/// Missions have warnings of their own, and an adoption adds every law file.
+fn is_worth_a_warning(authority: &Authority, change: &Change) -> bool {
+    !catalog::is_mission_path(&change.path) && (change.old.is_some() || !authority.legislation.is_adoption)
+}
+
+/// Names each commit whose author is a Planner but whose content may not be. What a void commit
+/// changed fails by itself, except in an adoption, where it is the only law that there is.
+fn foreign_commits(authority: &Authority) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for foreign in &authority.legislation.foreign {
+        let Some(message) = foreign.worth.objection(&foreign.commit) else { continue };
+        let is_in_force = authority.legislation.acts.iter().any(|act| act.commit == foreign.commit.id);
+        let hint = if foreign.worth.counts() {
+            "make sure that a Planner meant this"
+        } else {
+            "if the change is wanted, a Planner reads it and commits it again"
+        };
+        let finding = Finding::new(Code::ForeignStamp, message, hint).in_file(&foreign.path);
+        findings.push(if is_in_force && !foreign.worth.counts() { finding } else { finding.into_warning() });
+    }
+    findings
 }
 
 fn restore_hint(authority: &Authority, change: &Change) -> String {

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod dependencies;
+pub mod evidence;
 mod gate;
 pub mod imports;
 mod interrogation;
@@ -22,7 +23,7 @@ use crate::gate::{Gate, GateRun};
 pub type CheckFunction = fn(&Input) -> Result<Option<Outcome>>;
 
 /// Whether Planners approved the rules that the change is judged by.
-pub const LAW: &[CheckFunction] = &[law::check, policy::check];
+pub const LAW: &[CheckFunction] = &[law::check, evidence::check, policy::check];
 /// Whether a Planner approved a mission as it stands.
 pub const APPROVAL: &[CheckFunction] =
     &[stamp::check, seal::check, interrogation::check, scope::check_contract];

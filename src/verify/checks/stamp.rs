@@ -53,6 +53,7 @@ fn search(authority: &Authority, mission: &ActiveMission) -> Result<StampSearch>
     let reseal = format!("`gantry legislate --reseal {} --commit`", text::shell_word(path));
 
     let (mut scanned, mut stranger, mut refusal) = (0, None, None);
+    let mut void = None;
     for commit in authority.repo.log(&authority.tips).take(depth) {
         let commit = commit?;
         scanned += 1;
@@ -62,6 +63,10 @@ fn search(authority: &Authority, mission: &ActiveMission) -> Result<StampSearch>
             continue;
         }
         if !names_mission && !relaxed {
+            continue;
+        }
+        if let Some(reason) = authority.legislation.why_void(&commit) {
+            void = void.or(names_mission.then_some(reason));
             continue;
         }
         let name = git::short(commit.id);
@@ -105,7 +110,10 @@ fn search(authority: &Authority, mission: &ActiveMission) -> Result<StampSearch>
 
     let deeper = if scanned == depth { "; if the stamp is older, raise `--scan-depth`" } else { "" };
     let hint = format!("a Planner approves the mission: {reseal}{deeper}");
-    let finding = refusal.unwrap_or_else(|| match stranger {
+    let void = void.map(|reason| {
+        Finding::new(Code::NoPlannerMsnCommit, format!("{id} is not stamped: {reason}"), &hint)
+    });
+    let finding = refusal.or(void).unwrap_or_else(|| match stranger {
         Some(commit) => {
             let reason = if planners.is_empty() {
                 "the base names no Planner".to_owned()
