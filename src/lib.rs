@@ -23,6 +23,7 @@ mod pattern;
 mod process;
 mod report;
 mod run;
+mod suite;
 mod text;
 mod verify;
 mod worker;

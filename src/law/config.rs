@@ -29,6 +29,11 @@ keyword! {
     ForeignStamps { #[default] Warn = "warn", Refuse = "refuse" }
 }
 
+keyword! {
+    #[derive(Default)]
+    ChangedTests { Off = "off", #[default] Warn = "warn", Approve = "approve" }
+}
+
 /// Changes that need no mission. Where both keys are given, both must hold.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -82,6 +87,9 @@ pub struct LawConfig {
     pub trusted_branches: Vec<String>,
     /// How long a gate may run. The default is 30m.
     pub gate_timeout: Option<TimeLimit>,
+    /// What becomes of a change that alters what the base's tests promise, or adds a suppression: a warning,
+    /// or a failure until a Planner approves it. `off` checks neither.
+    pub changed_tests: ChangedTests,
     /// Whether Tier 2 and 3 missions fail until a Planner has run `gantry audit`.
     pub require_audit: bool,
     /// For Tier 3, passes from two of these, of different providers, stand in for the audit.

@@ -58,6 +58,9 @@ pub struct Manifest {
     /// Further paths that count as law, which only a Planner may change.
     #[serde(default, deserialize_with = "document::list")]
     pub perimeter_protected: Vec<String>,
+    /// Further paths that count as test files, besides those that Gantry knows by convention.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
+    pub test_paths: Vec<String>,
 }
 
 impl Manifest {

@@ -93,6 +93,7 @@ fn manifest(setup: &Setup, perimeter_protected: Vec<String>) -> Result<String> {
         path_risks: IndexMap::new(),
         risk_keywords: Vec::new(),
         perimeter_protected,
+        test_paths: Vec::new(),
     };
     let about = "# Each skill says where its missions may edit (tmvc_roots) and where they may not\n\
         # (forbidden_zones). Only a Planner changes this file, in a commit that holds nothing but law.\n";

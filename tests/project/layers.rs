@@ -20,6 +20,7 @@ const LAYERS: &[&str] = &[
     "worker",
     "evidence",
     "verify",
+    "suite",
     "gate",
     "imports",
     "law",
