@@ -66,27 +66,37 @@ impl Law {
                 Ok(policy) => (policy.unwrap_or_default(), None),
                 Err(problem) => (Bundle::default(), Some(*problem)),
             };
-        let mut perimeter =
-            [&manifest.perimeter_protected[..], &policy.manifest_constraints.perimeter_protected_add]
-                .concat();
-        if snapshot.entry(layout::GITLAB_JOB)?.is_some() {
-            perimeter.push(layout::GITLAB_ENTRY.to_owned());
-        }
-        let mut law = Self {
-            config: document::read_pair(snapshot, layout::CONFIG)?.unwrap_or_default(),
-            perimeter: PathSet::ignoring_case(&perimeter)?,
-            mistakes: Vec::new(),
-            manifest,
-            pointer,
-            policy,
-            policy_problem,
-        };
+        let config = document::read_pair(snapshot, layout::CONFIG)?.unwrap_or_default();
+        let has_gitlab_job = snapshot.entry(layout::GITLAB_JOB)?.is_some();
+        let also_protected = if has_gitlab_job { &[layout::GITLAB_ENTRY][..] } else { &[] };
+        let mut law = Self { pointer, policy_problem, ..Self::of(manifest, config, policy, also_protected)? };
         law.mistakes = mistakes::in_law(snapshot, &law)?;
         for (path, &least) in &law.policy.manifest_constraints.path_risks_min {
             let tier = law.manifest.path_risks.entry(path.clone()).or_insert(least);
             *tier = least.max(*tier);
         }
         Ok(law)
+    }
+
+    /// The rules that these parts add up to, without reading any file.
+    pub fn of(
+        manifest: Manifest,
+        config: LawConfig,
+        policy: Bundle,
+        also_protected: &[&str],
+    ) -> Result<Self> {
+        let mut perimeter = manifest.perimeter_protected.clone();
+        perimeter.extend(policy.manifest_constraints.perimeter_protected_add.iter().cloned());
+        perimeter.extend(also_protected.iter().map(|&path| path.to_owned()));
+        Ok(Self {
+            perimeter: PathSet::ignoring_case(&perimeter)?,
+            manifest,
+            config,
+            policy,
+            pointer: None,
+            policy_problem: None,
+            mistakes: Vec::new(),
+        })
     }
 
     /// For commands that would give a wrong answer without the org policy.

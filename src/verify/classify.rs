@@ -121,6 +121,15 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// The skills with no roots that make no path need a mission, although their missions may edit any.
+    pub fn catch_all_skills(&self) -> Vec<&str> {
+        if self.law.config.require_mission != RequireMission::Governed {
+            return Vec::new();
+        }
+        let skills = self.law.manifest.skills.iter();
+        skills.filter(|(_, skill)| skill.tmvc_roots.is_empty()).map(|(key, _)| key.as_str()).collect()
+    }
+
     /// One mission that allows the path is enough, even if another forbids it.
     fn under_missions(&self, path: &str, target: Option<&str>) -> PathClass {
         let mut first_zone = None;
@@ -167,4 +176,120 @@ fn find_zone<'z>(
     let own = zone_of(path);
     let pattern = own.or_else(|| zone_of(target?))?;
     Some(Zone { pattern: pattern.to_owned(), mission, is_linked: own.is_none() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::finding::Code;
+    use crate::law::document;
+    use crate::law::mission::MissionFile;
+
+    const SKILLS: &str = "
+  ui: {trust_threshold: Tier-1, tmvc_roots: [ui/, CODEOWNERS], forbidden_zones: [core/, ui/secret/, .mailmap]}
+  core: {trust_threshold: Tier-1, tmvc_roots: [core/], forbidden_zones: [keys/]}";
+    const ROOTLESS: &str = "
+  any: {trust_threshold: Tier-1, tmvc_roots: [], forbidden_zones: []}";
+
+    fn law(skills: &str, config: &str) -> Law {
+        fn parse<T: serde::de::DeserializeOwned>(text: &str) -> T {
+            document::parse("law.yaml", text, Code::ParseError).unwrap()
+        }
+        let manifest = format!("schema_version: 0.5.0\nperimeter_protected: [CODEOWNERS]\nskills:{skills}");
+        let policy = "{schema_version: 1.0.0, org_id: o, policy_id: p, version: '1', \
+            manifest_constraints: {forbidden_zones_add: [vault/]}}";
+        Law::of(parse(&manifest), parse(config), parse(policy), &[]).unwrap()
+    }
+
+    /// The class of each path, with one mission open for each of `skills`. `a -> b` is a symlink.
+    #[track_caller]
+    fn assert_classes(law: &Law, skills: &[&str], table: &[(&str, &str)]) {
+        let missions = Vec::from_iter(skills.iter().zip(1..).map(|(skill, number)| {
+            let text =
+                format!("{{msn_id: MSN-000{number}, skill_key: {skill}, gate_command: x, trace_rows: []}}");
+            let file = MissionFile::parse(&format!("{}/{skill}.yaml", layout::MISSIONS), text).unwrap();
+            (Scope::of(&file, law).unwrap(), file)
+        }));
+        let open =
+            missions.iter().map(|(scope, file)| OpenMission { id: file.id(), path: &file.path, scope });
+        let rules = Rules::new(law, law, open.collect()).unwrap();
+        for &(written, expected) in table {
+            let class = match written.split_once(" -> ") {
+                Some((path, target)) => rules.classify_link(path, Some(target)),
+                None => rules.classify(written),
+            };
+            let actual = match class {
+                PathClass::Zone(zone) => zone.reason(),
+                PathClass::Law(None) => "Law".to_owned(),
+                PathClass::Law(Some(zone)) => format!("Law, and {}", zone.reason()),
+                PathClass::InRoots(id) => format!("in {id}"),
+                PathClass::MissionFile(id) => format!("file of {id}"),
+                other => format!("{other:?}"),
+            };
+            assert_eq!(actual, expected, "{written}");
+        }
+    }
+
+    #[test]
+    fn under_one_mission() {
+        let table = [
+            ("ui/a.ts", "in MSN-0001"),
+            ("uix/a.ts", "Outside"),
+            ("UI/a.ts", "Outside"),
+            ("ui/Secret/a.ts", "lies in `ui/secret/`, a forbidden zone of MSN-0001"),
+            ("vault/a", "lies in `vault/`, a forbidden zone of MSN-0001"),
+            ("ui/link -> core/a.ts", "links into `core/`, a forbidden zone of MSN-0001"),
+            ("ui/link -> README.md", "in MSN-0001"),
+            ("CODEOWNERS", "Law"),
+            (".GitAgent/config.yaml", "Law"),
+            (".mailmap", "Law, and lies in `.mailmap`, a forbidden zone of MSN-0001"),
+            (".gitagent/missions/ui.yaml", "file of MSN-0001"),
+            (".gitagent/missions/other.yaml", "Law"),
+            ("EXECUTOR_LOG.md", "Evidence"),
+            (".gitagent/runs/MSN-0001.json", "Evidence"),
+            (".gitagent/runs/MSN-0002.json", "Outside"),
+            (".gitagent/missions/.active-mission", "Scratch"),
+            (".gitagent/tmp/a.js", "Scratch"),
+            (".gitagent/tmpx/a.js", "Outside"),
+        ];
+        assert_classes(&law(SKILLS, "{}"), &["ui"], &table);
+    }
+
+    #[test]
+    fn one_of_two_missions_is_enough() {
+        let table = [
+            ("core/a.ts", "in MSN-0002"),
+            ("keys/a", "lies in `keys/`, a forbidden zone of MSN-0002"),
+            ("ui/secret/a", "lies in `ui/secret/`, a forbidden zone of MSN-0001"),
+            ("README.md", "Outside"),
+        ];
+        assert_classes(&law(SKILLS, "{}"), &["ui", "core"], &table);
+    }
+
+    #[test]
+    fn with_no_mission_the_config_decides_but_not_about_the_policy_s_zones() {
+        for (setting, governed, other) in [
+            ("governed", "NeedsMission", "Free"),
+            ("all", "NeedsMission", "NeedsMission"),
+            ("none", "Free", "Free"),
+        ] {
+            let table = [
+                ("ui/a.ts", governed),
+                ("KEYS/a", governed),
+                ("README.md", other),
+                ("CODEOWNERS", "Law"),
+                ("vault/a", "lies in `vault/`, a forbidden zone of the org policy"),
+                ("link -> vault/a", "links into `vault/`, a forbidden zone of the org policy"),
+            ];
+            assert_classes(&law(SKILLS, &format!("require_mission: {setting}")), &[], &table);
+        }
+    }
+
+    #[test]
+    fn a_skill_with_no_roots_reaches_everything_but_law() {
+        let alone = law(ROOTLESS, "{}");
+        assert_classes(&alone, &["any"], &[("README.md", "in MSN-0001"), ("CODEOWNERS", "Law")]);
+        assert_classes(&alone, &[], &[("README.md", "NeedsMission")]);
+        assert_classes(&law(&[SKILLS, ROOTLESS].concat(), "{}"), &[], &[("README.md", "Free")]);
+    }
 }

@@ -214,3 +214,16 @@ fn dropping_a_dependency_loosens_a_mission() {
     app.sh(&format!("git checkout -q HEAD~ -- {MISSION} && gantry legislate --reseal MSN-0001 --commit"));
     app.verify("").passes_as("legislated").warns("LAW_AMENDED");
 }
+
+#[test]
+fn the_policy_s_zones_hold_whatever_the_config_exempts() {
+    let p = under_policy("manifest_constraints: {forbidden_zones_add: [docs/]}\n");
+    p.sh("git switch -q main");
+    for config in ["require_mission: none", "exempt: [{paths: [docs/]}]"] {
+        p.write(CONFIG, config);
+        p.commit(PLANNER, "Ask for less");
+        p.write("docs/a.md", "");
+        p.verify("--base HEAD").fails("FORBIDDEN_ZONE").says("the org policy");
+        p.sh("rm -r docs");
+    }
+}

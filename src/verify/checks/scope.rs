@@ -36,6 +36,14 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         }
         outcome.findings.extend(refusal(input, change, class).map(|finding| finding.in_file(&change.path)));
     }
+    let catch_all = input.rules.catch_all_skills();
+    if !outcome.details.is_empty() && !catch_all.is_empty() {
+        let note = format!(
+            "a skill with no roots ({}) makes no path need a mission; give it the root `.` for that",
+            text::list(catch_all)
+        );
+        outcome.details.push(Detail::Unchecked(note));
+    }
     Ok(Some(outcome))
 }
 
