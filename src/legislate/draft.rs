@@ -181,7 +181,7 @@ pub fn parse_contract(path: &str, text: &str) -> Result<Contract> {
     for (_, holds, list) in contract.lists() {
         for entry in list {
             if let Some(slip) = entries::slip_in(entry, holds).filter(|slip| slip.is_several_entries())
-                && (holds == Holds::Modules || entry.contains(", "))
+                && entry.contains(if holds == Holds::Modules { "," } else { ", " })
             {
                 let finding =
                     Finding::new(Code::ParseError, format!("{path}: `{entry}` {}", slip.what), slip.hint);

@@ -241,18 +241,15 @@ fn an_inherited_ban_fails_except_in_a_hand_off() {
 }
 
 #[test]
-fn without_roots_the_whole_repository_is_read_and_other_languages_are_named() {
+fn without_roots_the_changed_files_are_read_and_other_languages_are_named() {
     let p = Project::governed().with_file("old.ts", "import 'ky';\n");
     p.replace(MANIFEST, "    tmvc_roots: []", "    tmvc_roots: []\n    banned_imports: [ky]");
     let p = p.with_file("README.md", "").start("--skill-key free");
     p.write("new.ts", "import é from 'ky';\n");
     p.write("tool.py", "import ky\n");
     p.record();
-    let verdict = p
-        .verify("")
-        .fails("CONTRACT_IMPORT_BANNED")
-        .in_files(&["new.ts", "old.ts"])
-        .says("language of tool.py");
+    let verdict =
+        p.verify("").fails("CONTRACT_IMPORT_BANNED").in_files(&["new.ts"]).says("language of tool.py");
     assert_eq!(verdict.findings("error")[0]["start_column"], 15);
 }
 

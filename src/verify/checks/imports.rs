@@ -73,10 +73,17 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     };
     let found = imports::violations(after, &files, scope)?;
     let inherited = inherited(before, changes, scope, &found)?;
+    let mut violations: Vec<(Violation, bool)> = found.into_iter().zip(inherited).collect();
+    // Naming a root hands a mission the old imports under it. With no root named, it has taken on none.
+    if scope.limits.tmvc_roots.is_empty() {
+        let is_changed =
+            |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
+        violations.retain(|(violation, is_old)| !is_old || is_changed(&violation.location.path));
+    }
     Ok(Scan {
         is_restricted: true,
         files: files.len(),
-        violations: found.into_iter().zip(inherited).collect(),
+        violations,
         unscanned: (changed.map(|file| file.path))
             .filter(|path| imports::is_unscanned_source(path))
             .collect(),
