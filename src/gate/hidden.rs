@@ -30,7 +30,9 @@ impl Ignored {
 
 /// `None` if the change leaves every `.gitignore` alone, which spares listing the ignored files.
 pub fn by_changed_rules(subject: &Snapshot, before: &Snapshot) -> Result<Option<Ignored>> {
-    if subject.changes_since(before)?.iter().any(|change| Path::new(&change.path).ends_with(RULES)) {
+    let changes_rules =
+        subject.changes_since(before)?.iter().any(|change| Path::new(&change.path).ends_with(RULES));
+    if changes_rules || subject.has_ignored_rules {
         return Ignored::read(subject.repo, before).map(Some);
     }
     Ok(None)

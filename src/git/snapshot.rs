@@ -21,6 +21,8 @@ pub struct Snapshot<'r> {
     overlay: Arc<Overlay>,
     /// Where the files outside the overlay lie unpacked, which is quicker to read.
     checkout: Option<&'r Path>,
+    /// For a work tree: it holds a `.gitignore` that is itself ignored, and so is no part of the snapshot.
+    pub has_ignored_rules: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,6 +60,7 @@ impl Repo {
             tree: Oid::empty_tree(self.objects.hash),
             overlay: Arc::default(),
             checkout: None,
+            has_ignored_rules: false,
         }
     }
 }

@@ -40,12 +40,16 @@ impl Repo {
             let hidden = scope.spawn(|| self.hidden_from_status());
             let status = (self.git().args(["--no-optional-locks", "status", "-z"]))
                 .args(["--porcelain=v2", "--branch", "--no-ahead-behind"])
-                .args(["--untracked-files=all", "--no-renames"])
+                .args(["--untracked-files=all", "--ignored=matching", "--no-renames"])
                 .arg("--ignore-submodules=untracked")
                 .bytes();
             (status, hidden.join().expect("reading the index never panics"))
         });
-        let (head, mut suspects) = parse_status(&status?)?;
+        let status = status?;
+        let (head, mut suspects) = parse_status(&status)?;
+        let has_ignored_rules = status.split(|&byte| byte == 0).any(|record| {
+            record.starts_with(b"! ") && (record.ends_with(b"/.gitignore") || record == b"! .gitignore")
+        });
         for (path, on_disk) in hidden? {
             suspects.entry(path).or_default().on_disk = Some(on_disk);
         }
@@ -65,7 +69,9 @@ impl Repo {
                 overlay.insert(path, entry);
             }
         }
-        Ok((committed.patched(overlay).checked_out_at(root), head))
+        let mut snapshot = committed.patched(overlay).checked_out_at(root);
+        snapshot.has_ignored_rules = has_ignored_rules;
+        Ok((snapshot, head))
     }
 
     fn read_index(&self) -> Result<gix::index::File> {
