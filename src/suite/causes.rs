@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::source::{Language, Source};
-use super::{Role, text_of};
+use super::{Role, parts, text_of};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::text;
@@ -106,8 +106,20 @@ fn signs(language: Language) -> &'static Signs {
 
 /// The causes in one changed file. `role` is `None` unless the whole file is a test file.
 pub fn in_file(path: &str, role: Option<Role>, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
-    let Some(language) = Language::of(path) else { return Ok(Vec::new()) };
+    let Some(language) = Language::of(path) else { return removed_members(path, old, new) };
     Ok(between(path, language, role, &text_of(old, path)?, &text_of(new, path)?))
+}
+
+/// A package that leaves its workspace takes its tests with it.
+fn removed_members(path: &str, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
+    if !parts::lists_members(path) {
+        return Ok(Vec::new());
+    }
+    let kept = parts::workspace_members(path, &text_of(new, path)?);
+    let mut members = parts::workspace_members(path, &text_of(old, path)?);
+    members.retain(|member| !kept.contains(member));
+    let cause = |text| Cause { kind: CauseKind::TestRemoved, path: path.to_owned(), line: None, text };
+    Ok(members.into_iter().map(cause).collect())
 }
 
 fn between(path: &str, language: Language, role: Option<Role>, old: &str, new: &str) -> Vec<Cause> {

@@ -107,6 +107,10 @@ fn is_in_test_folder(path: &str) -> bool {
     false
 }
 
+pub fn is_in_source_folder(path: &str) -> bool {
+    folder(path).split('/').any(|name| SOURCE_FOLDERS.is_match(name))
+}
+
 /// Whether code cannot be built without this file.
 pub fn is_needed_to_build(path: &str) -> bool {
     BUILD_CONFIG.is_match(file_name(path)) || MAKEFILES.is_match(file_name(path))

@@ -4,6 +4,9 @@
 
 mod causes;
 mod conventions;
+mod makefile;
+mod parts;
+mod scripts;
 mod source;
 
 use std::collections::BTreeSet;
@@ -12,11 +15,11 @@ pub use causes::{Cause, CauseKind};
 pub use conventions::{Role, decides_what_runs};
 
 use crate::finding::Result;
-use crate::gate;
-use crate::git::{Change, Entry, Snapshot};
+use crate::git::{Change, Entry, Kind, Snapshot};
 use crate::law::layout;
 use crate::law::paths::PathSet;
 use crate::text;
+use parts::{Mixed, Table};
 
 /// Larger files are data, and are neither shown nor searched.
 const LARGEST_TEXT: u64 = 4 << 20;
@@ -45,41 +48,77 @@ pub enum How {
     Deleted,
 }
 
+/// How much of a file is about tests.
+#[derive(Clone, Copy)]
+enum Extent {
+    Whole(Role),
+    Parts(Mixed),
+}
+
 impl Suite {
     /// `test_paths` are the manifest's. The scripts that the commands `gates` run are looked for in each
     /// of `sides`, which are the two snapshots that will be compared.
     pub fn new(test_paths: &[String], gates: &[&str], sides: [&Snapshot; 2]) -> Result<Self> {
-        let _ = sides;
-        let scripts = gates.iter().flat_map(|command| gate::scripts_of(command));
-        let scripts = scripts.filter(|path| path != "package.json").collect();
+        let [mut scripts, others] =
+            [scripts::reached_by(gates, sides[0])?, scripts::reached_by(gates, sides[1])?];
+        scripts.extend(others);
         Ok(Self { test_paths: PathSet::new(test_paths)?, scripts })
     }
 
-    /// The role of a file that is a test file from its first line to its last.
-    fn role_of_whole(&self, path: &str) -> Option<Role> {
+    fn extent(&self, path: &str, sides: [&Snapshot; 2]) -> Result<Option<Extent>> {
         if layout::is_scratch(path) {
-            return None;
+            return Ok(None);
         }
-        if self.scripts.contains(path) {
-            return Some(conventions::role(path).unwrap_or(Role::Script));
+        let mixed = Mixed::of(path);
+        let role = conventions::role(path)
+            .or((mixed.is_none() && self.scripts.contains(path)).then_some(Role::Script))
+            .or(self.test_paths.covers(path).then_some(Role::Test));
+        if let Some(role) = role {
+            return Ok(Some(Extent::Whole(role)));
         }
-        conventions::role(path).or(self.test_paths.covers(path).then_some(Role::Test))
+        let Some(mixed) = mixed else { return Ok(None) };
+        let mut is_test_module = mixed == Mixed::Rust;
+        for side in sides {
+            let Some(entry) = side.entry(path)? else { continue };
+            // What cannot be read cannot be taken apart. A link to settings is a setting, but one to code is code.
+            if !entry.is_regular() || side.size_of(path)? > Some(LARGEST_TEXT) {
+                return Ok((mixed != Mixed::Rust).then_some(Extent::Whole(Role::Config)));
+            }
+            is_test_module = is_test_module && parts::rust::is_test_module(side, path)?;
+        }
+        Ok(Some(if is_test_module { Extent::Whole(Role::Test) } else { Extent::Parts(mixed) }))
     }
 
     /// The test files that differ, in order of path.
     pub fn touched(&self, old: &Snapshot, new: &Snapshot) -> Result<Vec<Touched>> {
         let mut touched = Vec::new();
         for change in new.changes_since(old)? {
-            let Some(role) = self.role_of_whole(&change.path) else { continue };
-            let how = match (change.old, change.new) {
-                (None, _) => How::Added,
-                (_, None) => How::Deleted,
-                _ => How::Modified,
-            };
-            let edit = text::diff(&text_of(old, &change.path)?, &text_of(new, &change.path)?);
-            touched.push(Touched { path: change.path, role, how, edit });
+            touched.extend(self.touched_by(&change, old, new)?);
         }
         Ok(touched)
+    }
+
+    /// What one change from `old` to `new` does to a test file, if anything.
+    pub fn touched_by(&self, change: &Change, old: &Snapshot, new: &Snapshot) -> Result<Option<Touched>> {
+        let path = &change.path;
+        let Some(extent) = self.extent(path, [old, new])? else { return Ok(None) };
+        let (mut before, mut after) = (text_of(old, path)?, text_of(new, path)?);
+        let (role, was_there, is_there) = match extent {
+            Extent::Whole(role) => (role, change.old.is_some(), change.new.is_some()),
+            Extent::Parts(mixed) => {
+                (before, after) = (mixed.test_parts(&before), mixed.test_parts(&after));
+                if before == after {
+                    return Ok(None);
+                }
+                (mixed.role(), !before.is_empty(), !after.is_empty())
+            }
+        };
+        let how = match (was_there, is_there) {
+            (false, _) => How::Added,
+            (_, false) => How::Deleted,
+            _ => How::Modified,
+        };
+        Ok(Some(Touched { path: path.clone(), role, how, edit: text::diff(&before, &after) }))
     }
 
     /// The code of `code` with the test files of `tests`, and without those that only `code` has. A path that
@@ -90,10 +129,19 @@ impl Suite {
         tests: &Snapshot<'r>,
         leave: &dyn Fn(&str) -> bool,
     ) -> Result<Snapshot<'r>> {
+        let mut changes = tests.changes_since(code)?;
+        changes.retain(|change| !leave(&change.path));
         let mut patch = Vec::new();
-        for change in tests.changes_since(code)? {
-            if !leave(&change.path) && self.role_of_whole(&change.path).is_some() {
-                patch.push((change.path, change.new));
+        for change in &changes {
+            let path = &change.path;
+            let entry = match self.extent(path, [code, tests])? {
+                Some(Extent::Whole(_)) if is_build_file_of_new_package(change, tests)? => continue,
+                Some(Extent::Whole(_)) => change.new,
+                Some(Extent::Parts(mixed)) => merged(mixed, change, &changes, code, tests)?,
+                None => continue,
+            };
+            if entry != change.old {
+                patch.push((path.clone(), entry));
             }
         }
         Ok(code.patched(patch))
@@ -103,11 +151,64 @@ impl Suite {
     pub fn causes(&self, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
         let mut causes = Vec::new();
         for Change { path, .. } in new.changes_since(old)? {
-            let role = self.role_of_whole(&path);
+            let role = match self.extent(&path, [old, new])? {
+                Some(Extent::Whole(role)) => Some(role),
+                _ => None,
+            };
             causes.extend(causes::in_file(&path, role, old, new)?);
         }
         Ok(causes)
     }
+}
+
+/// A folder that the other side lacks holds none of its tests, and cannot be built without its own settings.
+fn is_build_file_of_new_package(change: &Change, tests: &Snapshot) -> Result<bool> {
+    let folder = conventions::folder(&change.path);
+    Ok(conventions::is_needed_to_build(&change.path) && !folder.is_empty() && !tests.has_directory(folder)?)
+}
+
+/// What stands in place of a mixed file. `change` is one of `changes`, which lead from `code` to `tests`.
+fn merged(
+    mixed: Mixed,
+    change: &Change,
+    changes: &[Change],
+    code: &Snapshot,
+    tests: &Snapshot,
+) -> Result<Option<Entry>> {
+    let path = &change.path;
+    let (ours, mut theirs) = (text_of(code, path)?, text_of(tests, path)?);
+    if change.old.is_none() {
+        // Settings come back into a folder that is still there. Rust tests need the code that they stood in.
+        let folder = conventions::folder(path);
+        let has_folder = folder.is_empty() || !code.files_under(folder)?.is_empty();
+        if !has_folder || matches!(mixed, Mixed::Rust | Mixed::Table(Table::Cargo)) {
+            return Ok(None);
+        }
+    }
+    if mixed == Mixed::Rust && change.new.is_none() {
+        theirs = before_renaming(&ours, changes, tests)?;
+    }
+    let merged = mixed.merge(&ours, &theirs);
+    if merged == ours {
+        return Ok(change.old);
+    }
+    Ok(Some(Entry { kind: Kind::File, id: code.repo.write_blob(merged.as_bytes())? }))
+}
+
+/// The text of the Rust file that only `tests` has, and whose test functions are all found in `renamed`.
+fn before_renaming(renamed: &str, changes: &[Change], tests: &Snapshot) -> Result<String> {
+    let functions = parts::rust::test_functions(renamed);
+    let is_candidate = |change: &&Change| change.old.is_none() && change.path.ends_with(".rs");
+    for change in changes.iter().filter(|_| !functions.is_empty()).filter(is_candidate) {
+        let text = text_of(tests, &change.path)?;
+        let theirs = parts::rust::test_functions(&text);
+        let is_test_file =
+            conventions::role(&change.path).is_some() || parts::rust::is_test_module(tests, &change.path)?;
+        if !theirs.is_empty() && theirs.is_subset(&functions) && !is_test_file {
+            return Ok(text);
+        }
+    }
+    Ok(String::new())
 }
 
 /// The text of a file with plain line ends. It is empty if the file is missing, binary or very large.
