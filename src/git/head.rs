@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Identity, Oid, Repo};
+use super::{Identity, Oid, PathSet, Repo};
 use crate::finding::{Context, Result};
 
 /// What git keeps while a merge, rebase or the like is unfinished, and the command that forgets it.
@@ -18,6 +18,25 @@ const UNFINISHED: [(&str, &str); 5] = [
 impl Repo {
     pub fn has_unfinished_operation(&self) -> bool {
         UNFINISHED.iter().any(|(file, _)| self.git_dir.join(file).exists())
+    }
+
+    /// The files of which git writes one whenever it moves HEAD or `branch`, or begins a merge or the like.
+    pub fn files_of_head(&self, branch: Option<&str>) -> Result<Vec<PathBuf>> {
+        let current = self.current_branch()?;
+        let refs = branch.into_iter().chain(current.as_deref()).map(|name| format!("refs/heads/{name}"));
+        let shared = refs.chain(["packed-refs", "reftable"].map(String::from));
+        let own = UNFINISHED.iter().map(|(file, _)| *file).chain(["HEAD", "reftable"]);
+        let files =
+            shared.map(|file| self.common_dir.join(file)).chain(own.map(|file| self.git_dir.join(file)));
+        Ok(files.filter(|file| file.exists()).collect())
+    }
+
+    /// Every path that a commit adds which `head` contains and none of `known` does.
+    pub fn paths_added_by(&self, head: Oid, known: &[Oid]) -> Result<PathSet> {
+        let commits = self.git().args(["rev-list", &head.to_string(), "--not"]);
+        let commits = commits.args(known.iter().map(Oid::to_string)).bytes()?;
+        let diff = self.git().args(["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-commit-id"]);
+        Ok(PathSet::from_listing(&diff.args(["--name-only", "--diff-filter=A"]).input(commits).bytes()?))
     }
 
     pub fn is_index_locked(&self) -> bool {

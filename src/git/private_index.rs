@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
-use super::{Git, Oid, Repo};
+use super::{Change, Git, Oid, PathSet, Repo};
 use crate::finding::{Context, Result};
 
 pub struct PrivateIndex {
@@ -32,9 +32,20 @@ impl PrivateIndex {
         self.git(repo).args(["read-tree", "--reset", &commit.to_string()]).bytes().map(drop)
     }
 
-    /// Returns a tree of the work tree's files as they are now.
-    pub fn record_files(&mut self, repo: &Repo) -> Result<Oid> {
-        self.git(repo).args(["add", "--all", "--sparse", "--no-warn-embedded-repo"]).bytes()?;
+    /// Returns a tree of the work tree's files as they are now. Untracked files that `left_out` covers
+    /// are not read, even if git does not ignore them.
+    pub fn record_files(&mut self, repo: &Repo, left_out: &PathSet) -> Result<Oid> {
+        let untracked = if left_out.is_empty() { PathSet::default() } else { self.untracked(repo)? };
+        let add = self.git(repo).args(["add", "--sparse", "--no-warn-embedded-repo"]);
+        if untracked.iter().any(|path| left_out.covers(path)) {
+            add.arg("--update").bytes()?;
+            self.track(
+                repo,
+                &untracked.iter().filter(|path| !left_out.covers(path)).map(Into::into).collect(),
+            )?;
+        } else {
+            add.arg("--all").bytes()?;
+        }
         if let Some((checksum, tree)) = &self.last_written
             && self.checksum().as_ref() == Some(checksum)
         {
@@ -43,6 +54,33 @@ impl PrivateIndex {
         let tree = self.git(repo).arg("write-tree").id()?;
         self.last_written = self.checksum().map(|checksum| (checksum, tree));
         Ok(tree)
+    }
+
+    fn untracked(&self, repo: &Repo) -> Result<PathSet> {
+        let listing = self.git(repo).args(["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
+        Ok(PathSet::from_listing(&listing))
+    }
+
+    /// Records these files from now on, whether or not git ignores them.
+    pub fn track(&self, repo: &Repo, paths: &PathSet) -> Result<()> {
+        let update = self.git(repo).args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+        update.input(paths.to_listing()).bytes().map(drop)
+    }
+
+    /// Returns `tree` with `changes` made to it. What the index held before is lost.
+    pub fn apply(&self, repo: &Repo, tree: Oid, changes: &[Change]) -> Result<Oid> {
+        let mut input = Vec::new();
+        for Change { path, old, new } in changes {
+            let line = match (new, old) {
+                (Some(new), _) => format!("{} {}\t{path}\0", new.kind.mode(), new.id),
+                (None, Some(old)) => format!("0 {}\t{path}\0", old.id),
+                (None, None) => continue,
+            };
+            input.extend(line.bytes());
+        }
+        self.git(repo).args(["read-tree", &tree.to_string()]).bytes()?;
+        self.git(repo).args(["update-index", "-z", "--index-info"]).input(input).bytes()?;
+        self.git(repo).arg("write-tree").id()
     }
 
     /// Replaces the recorded files in the work tree with those of `tree`.

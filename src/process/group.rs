@@ -13,6 +13,7 @@ use nix::sys::signal::{Signal, killpg, raise};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
+use super::sentinel;
 use super::signals::Catcher;
 use super::worker::{Strays, Terminal};
 
@@ -62,6 +63,7 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
+        sentinel::watch(None);
     }
 }
 
@@ -95,6 +97,7 @@ pub fn supervise(
     );
     let mut child = command.process_group(0).spawn()?;
     let group = Group(Pid::from_raw(child.id() as i32));
+    sentinel::watch(Some(group.0));
     let lend = || if role == Role::Worker { Terminal::lend(group.0) } else { None };
     let mut terminal = lend();
     let out = child.stdout.take().map(|out| (Stream::Out, out.into()));

@@ -4,6 +4,7 @@ mod capture;
 mod group;
 pub mod helper;
 mod leftovers;
+mod sentinel;
 mod signals;
 mod worker;
 
@@ -13,6 +14,7 @@ use std::process::{Command, Stdio};
 pub use capture::{Excerpt, Log, Needle};
 pub use group::{Ending, Role, Stream, supervise};
 pub use leftovers::{GIT, STEP, end_leftovers};
+pub use sentinel::Sentinel;
 pub use signals::{Catcher, terminate};
 
 /// What `git rev-parse --local-env-vars` lists, and what hooks get besides. A child that kept

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::directory::{RunDir, RunStatus, RunWriter};
+use super::directory::{RunDir, RunLock, RunStatus, RunWriter};
+use super::event::Event;
 use super::inputs;
 use super::interrupt::Halt;
 use super::wait::wait_until;
-use super::work_tree::checkout;
+use super::work_tree;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::pattern::machine::Stop;
@@ -74,6 +75,22 @@ pub fn pause(run_dir: &RunDir) -> Result<bool> {
     Ok(is_running)
 }
 
+/// Has a killed run go on from the commits and files as they are, as a paused one does. The step
+/// that was in flight runs again, and what it left in the work tree is not undone.
+pub fn keep_changes(run_dir: &RunDir, _lock: &RunLock) -> Result<()> {
+    let manifest = run_dir.manifest()?;
+    let mut progress = run_dir.last_record()?.progress;
+    if !progress.in_flight || progress.status == RunStatus::Aborted {
+        return Ok(());
+    }
+    process::end_leftovers(&run_dir.mark());
+    let mut writer = RunWriter::open(run_dir)?;
+    writer.restore_state(&progress)?;
+    progress.in_flight = false;
+    let message = "the operator chose to keep the commits and files as they are".to_owned();
+    writer.append(&[Event::Note { message }], &manifest, &progress)
+}
+
 /// Ends the run for good, and its step with it. All its work is kept. Returns how it ended.
 pub fn abort(project: &Repo, run_dir: &RunDir) -> Result<RunStatus> {
     let manifest = run_dir.manifest()?;
@@ -87,7 +104,7 @@ pub fn abort(project: &Repo, run_dir: &RunDir) -> Result<RunStatus> {
     if !matches!(progress.status, RunStatus::Complete | RunStatus::Aborted) {
         process::end_leftovers(&run_dir.mark());
         if progress.in_flight && !manifest.in_place {
-            checkout::open(project, run_dir, &manifest, &mut progress)?.capture("Abort")?;
+            work_tree::open(project, run_dir, &manifest, &mut progress)?.capture("Abort")?;
         }
         let stop = Stop { class: None, note: ABORTED.to_owned(), at: progress.at.clone() };
         let event = progress.end(RunStatus::Aborted, Some(stop));

@@ -76,6 +76,7 @@ impl<'a> Driver<'a> {
     fn run(&mut self) -> Interruptible<()> {
         recovery::recover(self.context, &mut self.journal, &mut self.work_tree, &mut self.governance)?;
         self.steps.set_up(&mut self.journal, &mut self.work_tree, &self.governance)?;
+        self.work_tree.protect_ignored(&mut self.journal)?;
         loop {
             if self.journal.progress().stage != Stage::Land {
                 let action = self.journal.machine().next();

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::directory::RunStatus;
 use crate::pattern::machine::{StepLocation, Stop};
-use crate::pattern::syntax::StepKind;
+use crate::pattern::syntax::{StepKind, StopClass};
 use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -106,6 +106,15 @@ impl fmt::Display for Usage {
     }
 }
 
+/// How the note of a stop begins when only an audit is missing. Journals hold these words, so they must not change.
+pub(super) const AWAITING_AUDIT: &str = "the work passes verify, and its tier asks for a human";
+
+impl Stop {
+    pub fn awaits_audit(&self) -> bool {
+        self.class == Some(StopClass::Merge) && self.note.starts_with(AWAITING_AUDIT)
+    }
+}
+
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let class = self.class.map(|class| format!(" ({class})")).unwrap_or_default();
@@ -143,6 +152,9 @@ impl fmt::Display for Event {
             Event::Kept { why, commit } => write!(f, "kept {why}: git show {commit}"),
             Event::Hook { pattern, stop } => write!(f, "the hook `{pattern}` runs for the stop {stop}"),
             Event::Note { message } => f.write_str(message),
+            Event::Ended { stop: Some(stop), .. } if stop.awaits_audit() => {
+                write!(f, "waiting for an audit: {}", stop.note)
+            }
             Event::Ended { status, stop } => {
                 write!(f, "{status}{}", after(" ", stop.as_ref().map(Stop::to_string)))
             }

@@ -14,7 +14,7 @@ use crate::text;
 /// In the order in which they are looked for.
 const BUILT_IN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum HarnessChoice {
     Name(String),
@@ -44,6 +44,10 @@ struct EventRule {
     means: Option<Meaning>,
     /// The first that is there is shown, and is the reason for a failure.
     say: Vec<String>,
+    /// A whole message of the agent's. The last one is its closing words.
+    message: Option<String>,
+    /// A piece of a message, which continues the piece in the event before.
+    message_part: Option<String>,
     input_tokens: Vec<String>,
     output_tokens: Vec<String>,
     cost: Vec<String>,
@@ -74,16 +78,10 @@ impl Harness {
             Some(HarnessChoice::Command(command)) => {
                 return Ok(Self { command: command.clone(), ..Self::default() });
             }
-            Some(HarnessChoice::Name(name)) => Some(name),
-            None => config.harness.as_ref(),
+            Some(HarnessChoice::Name(name)) => Some(name.as_str()),
+            None => Self::default_name(config, search_path),
         };
-        let path = std::env::join_paths(search_path).ok();
-        let is_installed = |name: &&str| which::which_in(name, path.as_ref(), ".").is_ok();
-        let name = prompt
-            .and_then(|id| config.prompt_harness.get(id))
-            .or(chosen)
-            .map(String::as_str)
-            .or_else(|| BUILT_IN.into_iter().find(is_installed));
+        let name = prompt.and_then(|id| config.prompt_harness.get(id)).map(String::as_str).or(chosen);
         let Some(name) = name else {
             return Err(format!(
                 "no harness is set, and none of {} is on PATH: install one, or pass `--harness-command`",
@@ -95,6 +93,13 @@ impl Harness {
             harness.events.extend(Self::named(config, other)?.events.clone());
         }
         Ok(harness)
+    }
+
+    /// The config's harness, else the first built-in one that is installed.
+    pub(super) fn default_name<'c>(config: &'c RunConfig, search_path: &[PathBuf]) -> Option<&'c str> {
+        let path = std::env::join_paths(search_path).ok();
+        let is_installed = |name: &&str| which::which_in(name, path.as_ref(), ".").is_ok();
+        config.harness.as_deref().or_else(|| BUILT_IN.into_iter().find(is_installed))
     }
 
     pub fn named<'c>(config: &'c RunConfig, name: &str) -> Result<&'c Self, String> {
@@ -122,17 +127,38 @@ pub struct AgentSession<'h> {
     verdict: Option<(Meaning, String)>,
     pub refusal: Option<String>,
     usage: Option<Usage>,
+    message: String,
+    /// The last event was a piece of `message`.
+    is_in_message: bool,
+    /// The end of the output of a harness that prints no events.
+    tail: Vec<u8>,
 }
 
 impl<'h> AgentSession<'h> {
     /// No event that matters is longer, and a line without end must not fill memory.
     const LONGEST_LINE: usize = 8 << 20;
+    /// In bytes. More than this of an agent's words is never shown.
+    const LONGEST_MESSAGE: usize = 8 << 10;
 
     pub fn new(harness: &'h Harness) -> Self {
-        Self { harness, line: Vec::new(), verdict: None, refusal: None, usage: None }
+        Self {
+            harness,
+            line: Vec::new(),
+            verdict: None,
+            refusal: None,
+            usage: None,
+            message: String::new(),
+            is_in_message: false,
+            tail: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, chunk: &[u8], mut say: impl FnMut(&str)) {
+        if !self.harness.prints_events() {
+            self.tail.extend_from_slice(chunk);
+            self.tail.drain(..self.tail.len().saturating_sub(Self::LONGEST_MESSAGE));
+            return;
+        }
         for part in chunk.split_inclusive(|&byte| byte == b'\n') {
             if self.line.len() < Self::LONGEST_LINE {
                 self.line.extend_from_slice(part);
@@ -153,7 +179,21 @@ impl<'h> AgentSession<'h> {
             rule.when.iter().all(|(place, value)| event.pointer(place) == Some(value))
                 && rule.has.iter().all(|place| event.pointer(place).is_some())
         };
+        let was_in_message = std::mem::take(&mut self.is_in_message);
+        let text_at = |place: &Option<String>| event.pointer(place.as_ref()?)?.as_str();
         for rule in self.harness.events.iter().filter(applies) {
+            if let Some(message) = text_at(&rule.message) {
+                message.clone_into(&mut self.message);
+            }
+            if let Some(part) = text_at(&rule.message_part) {
+                if !was_in_message {
+                    self.message.clear();
+                }
+                if self.message.len() < Self::LONGEST_MESSAGE {
+                    self.message += part;
+                }
+                self.is_in_message = true;
+            }
             let said = rule.say.iter().find_map(|place| event.pointer(place)?.as_str());
             if let Some(text) = said {
                 say(text);
@@ -191,6 +231,17 @@ impl<'h> AgentSession<'h> {
             }
             _ => process_failure,
         }
+    }
+
+    /// The agent's last message, or the last lines of a harness that prints no events.
+    pub fn closing_words(&self) -> String {
+        const LAST_LINES: usize = 8;
+        if self.harness.prints_events() {
+            return self.message.clone();
+        }
+        let tail = String::from_utf8_lossy(&self.tail);
+        let lines: Vec<&str> = tail.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
     }
 
     pub fn usage(&self) -> Option<Usage> {

@@ -3,9 +3,9 @@
 use super::context::RunContext;
 use super::directory::{Progress, RunStatus, RunWriter, STEPS};
 use super::event::{Event, Watcher};
-use super::{plan, remote};
+use super::{account, plan, remote};
 use crate::finding::Result;
-use crate::git::Oid;
+use crate::git::{Oid, PathSet};
 use crate::pattern::machine::{Machine, Stop};
 use crate::pattern::syntax::{Program, StepKind, StopClass};
 use crate::text;
@@ -76,6 +76,7 @@ impl<'a> Journal<'a> {
         let context = self.context;
         self.progress.in_flight = self.progress.status == RunStatus::Running;
         plan::track(context, self.writer.store(), &mut self.progress)?;
+        account::update_files(context.project, &mut self.progress)?;
         self.progress.state = Some(self.writer.save_state(&self.progress)?);
         self.writer.append(&self.pending, &context.manifest, &self.progress)?;
 
@@ -123,6 +124,11 @@ impl<'a> Journal<'a> {
     /// Puts `state/` back as the last checkpoint had it.
     pub fn restore_state(&mut self) -> Result<()> {
         self.writer.restore_state(&self.progress)
+    }
+
+    /// Keeps these files, given by absolute path, out of the copies of the plan's folders.
+    pub fn leave_out(&mut self, paths: PathSet) {
+        self.writer.store().leave_out(paths);
     }
 
     /// See [`plan::store_accepted`].

@@ -7,6 +7,7 @@
 //! One journal line is the only commit point. Whatever happens between two lines can be done again
 //! from the first of them, and a fresh run goes through the same code as a resumed one.
 
+pub mod account;
 pub mod config;
 mod conflicts;
 mod context;
@@ -27,6 +28,7 @@ mod recovery;
 pub mod remote;
 pub mod start;
 mod step;
+pub mod summary;
 mod tasks;
 mod verification;
 mod wait;

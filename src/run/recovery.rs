@@ -5,10 +5,11 @@ use super::context::{Programs, RunContext};
 use super::directory::{self, Progress, RunDir, RunManifest, RunStatus, Stage};
 use super::event::Event;
 use super::governance::Governance;
+use super::harness::Harness;
 use super::journal::Journal;
 use super::merge::Lander;
-use super::work_tree::{Boundaries, WorkTree, checkout};
-use super::{ResumeFrom, Settings, control, start};
+use super::work_tree::{self, Boundaries, WorkTree};
+use super::{ResumeFrom, Settings, account, control, start};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Repo;
 use crate::pattern::library::Library;
@@ -65,7 +66,7 @@ pub(super) fn open<'a>(
         );
         return fail(Code::PatternInvalid, "the recorded position is not in the frozen pattern", hint);
     }
-    let boundaries = checkout::open(project, run_dir, &manifest, progress)?;
+    let boundaries = work_tree::open(project, run_dir, &manifest, progress)?;
     let root = boundaries.repo().root()?.to_owned();
     Ok((RunContext { project, settings, config, run_dir, manifest, programs, root }, boundaries))
 }
@@ -81,7 +82,12 @@ pub(super) fn recover<'a>(
     if journal.progress().in_flight {
         work_tree.roll_back(journal)?;
     } else {
-        work_tree.capture(journal, "The operator's changes")?;
+        work_tree.capture_operators_changes(journal)?;
+    }
+    work_tree.protect_ignored(journal)?;
+    if !journal.progress().has_started() && context.manifest.harness.is_none() {
+        journal.progress_mut().account.harness =
+            Harness::default_name(&context.config, &context.settings.search_path).map(str::to_owned);
     }
     journal.progress_mut().status = RunStatus::Running;
     journal.progress_mut().stop = None;
@@ -89,6 +95,7 @@ pub(super) fn recover<'a>(
     journal.checkpoint()?;
 
     Lander::new(context, journal, work_tree, governance).catch_up()?;
+    journal.progress_mut().account.goal.get_or_insert_with(|| account::goal(context, governance.mission()));
     if context.settings.resume_from == ResumeFrom::EntryPattern {
         return_to_entry(context, journal.progress_mut());
     }

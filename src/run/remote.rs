@@ -29,15 +29,13 @@ pub(super) fn push(
             store.put_some(&run_dir.folder.join(directory::STATE), directory::live_state(progress))?,
         ),
     )];
-    for name in directory::FROZEN
-        .into_iter()
-        .chain([journal_file::FILE, progress_page::FILE, directory::LISTS])
-        .chain(transcripts)
+    for name in directory::FROZEN.into_iter().chain([journal_file::FILE, directory::LISTS]).chain(transcripts)
     {
         if let Some(entry) = store.put(&run_dir.folder.join(name))? {
             entries.push((name.into(), entry));
         }
     }
+    entries.extend(progress_page::entry_to_push(store.repo(), run_dir, settings)?);
     let parents: indexmap::IndexSet<Oid> =
         last.into_iter().chain([progress.boundary()?, progress.tip.0]).collect();
     let commit = store.repo().write_commit(

@@ -127,6 +127,7 @@ pub fn start(
         plan: Vec::new(),
         tally: directory::Tally::default(),
         last_written: None,
+        account: Default::default(),
     };
     let lock = run_dir.create(|draft| {
         request.program.sources.freeze(&draft.folder.join(directory::PATTERNS), None)?;

@@ -2,6 +2,7 @@
 
 use super::context::{RunContext, StepInput};
 use super::directory::Progress;
+use super::event::AWAITING_AUDIT;
 use super::governance::Governance;
 use super::interrupt::{Halt, Interruptible};
 use super::journal::Journal;
@@ -81,7 +82,7 @@ fn mark_verified(journal: &mut Journal, work_tree: &mut WorkTree) -> Result<()> 
 fn wait_for_audit(context: &RunContext, id: MissionId) -> Halt {
     let place = text::shell_word(&context.root.to_string_lossy());
     let note = format!(
-        "the work passes verify, and its tier asks for a human: a Planner runs `(cd {place} && gantry audit --mission {id})`, and then resumes run {}",
+        "{AWAITING_AUDIT}: a Planner runs `(cd {place} && gantry audit --mission {id})`, and then resumes run {}",
         context.run_dir.name
     );
     Halt::Blocked(StopClass::Merge, note)

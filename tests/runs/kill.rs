@@ -28,9 +28,22 @@ const AGENT: &str = r#"work:*) sleep 600 & echo $! >> ~/children
     echo "$task_name $(cat "$orchestration/tally")" >> README.md ;;
 resolve:*) sed '/^[<=>]\{7\}/d' README.md > resolved && mv resolved README.md && echo once >> resolutions ;;"#;
 
-fn scenario(tasks: &str) -> Project {
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Checkout {
+    Own,
+    InPlace,
+}
+
+fn scenario(tasks: &str, checkout: Checkout) -> Project {
     let p = Project::with_pattern(PATTERN).with_tasks(tasks);
     p.agent(AGENT);
+    if checkout == Checkout::InPlace {
+        p.write("../flags", "--in-place");
+        let p = p.with_file(".gitignore", ".env\n");
+        p.write(".env", "KEY=made-up\n");
+        return p;
+    }
+    p.write("../flags", "");
     // `main` moves once the run has begun, whichever process gets that far.
     p.sh("git switch -qc ahead && echo Theirs >> README.md && git commit -qam Theirs && git switch -q main");
     p.append(".gantry/config.toml", "setup = 'cd ~/project && rm -f .git/*.lock .git/refs/heads/main.lock && git reset -q --hard ahead'\n");
@@ -38,7 +51,8 @@ fn scenario(tasks: &str) -> Project {
     p
 }
 
-const START: &str = "gantry --pattern ../p.toml --name r --json --harness-command 'exec sh ~/agent.sh'";
+const START: &str =
+    "gantry --pattern ../p.toml --name r --json $(cat ~/flags) --harness-command 'exec sh ~/agent.sh'";
 
 fn next_command(p: &Project) -> &'static str {
     if p.exists(BOOK) { "gantry resume r --json" } else { START }
@@ -51,20 +65,27 @@ fn outcome(p: &Project) -> (String, Vec<String>) {
     let events = records.flat_map(|record| record["events"].as_array().unwrap().clone());
     let steps = events.filter(|event| event["event"] == "step_finished");
     (
-        p.sh("git rev-parse main^{tree}; git log --topo-order --format=%s; git status --porcelain; cat README.md; ls .gantry/worktrees"),
+        p.sh("git rev-parse main^{tree}; git log --topo-order --format=%s; git status --porcelain; cat README.md; cat .env 2>&1; ls .gantry/worktrees 2>&1; true"),
         steps.map(|step| format!("{} {} {}", step["position"], step["step"], step["outcome"])).collect(),
     )
 }
 
-fn undisturbed(tasks: &str) -> (String, Vec<String>) {
-    let p = scenario(tasks);
-    p.run(START).exits(0).says("\"resolve\"").says("\"mend\"");
+fn undisturbed(tasks: &str, checkout: Checkout) -> (String, Vec<String>) {
+    let p = scenario(tasks, checkout);
+    let ran = p.run(START).exits(0).says("\"mend\"");
+    assert_eq!(ran.stdout.contains("\"resolve\""), checkout == Checkout::Own, "{ran}");
     outcome(&p)
 }
 
 #[track_caller]
 fn assert_finishes(p: &Project, expected: &(String, Vec<String>), disturbance: &str) {
-    let ran = p.run(next_command(p));
+    let mut ran = p.run(next_command(p));
+    // What is written in the very instant of a kill may be the operator's, so in place the run asks.
+    if ran.code == 2 && ran.stdout.contains("git stash --include-untracked") {
+        eprintln!("refused after {disturbance}");
+        p.sh("git stash --quiet --include-untracked");
+        ran = p.run(next_command(p));
+    }
     assert_eq!((ran.code, &outcome(p)), (0, expected), "after {disturbance}\n{ran}");
     let alive = p.run("ps -o stat= -p $(paste -sd, ~/children) | grep -v Z").stdout;
     assert_eq!(alive, "", "after {disturbance}");
@@ -72,16 +93,28 @@ fn assert_finishes(p: &Project, expected: &(String, Vec<String>), disturbance: &
 
 #[test]
 fn at_random_moments_and_again_while_resuming() {
-    let expected = undisturbed("a b");
+    at_random_moments(Checkout::Own);
+}
+
+#[test]
+fn in_place_at_random_moments_and_again_while_resuming() {
+    at_random_moments(Checkout::InPlace);
+}
+
+fn at_random_moments(checkout: Checkout) {
+    let expected = undisturbed("a b", checkout);
     let mut random = fastrand::Rng::with_seed(1);
     let mut kills = 0;
     for _ in 0..6 {
-        let (p, mut waits) = (scenario("a b"), Vec::new());
+        let (p, mut waits) = (scenario("a b", checkout), Vec::new());
         while waits.len() < 25 && !p.run("gantry status r --json").stdout.contains("\"complete\"") {
             let running = p.spawn(&format!("exec {}", next_command(&p)));
             std::thread::sleep(std::time::Duration::from_millis(*waits.push_mut(random.u64(0..250))));
-            if running.signal("KILL").was_killed() {
+            let ran = running.signal("KILL");
+            if ran.was_killed() {
                 kills += 1;
+            } else if ran.code == 2 {
+                break;
             }
         }
         assert_finishes(&p, &expected, &format!("kills at {waits:?} ms"));
@@ -93,16 +126,27 @@ fn at_random_moments_and_again_while_resuming() {
 #[test]
 #[ignore = "needs strace"]
 fn again_and_again_as_it_starts_a_child() {
-    let expected = undisturbed("a");
+    again_and_again(Checkout::Own);
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn in_place_again_and_again_as_it_starts_a_child() {
+    again_and_again(Checkout::InPlace);
+}
+
+fn again_and_again(checkout: Checkout) {
+    let expected = undisturbed("a", checkout);
     for seed in 0..if is_thorough() { 6 } else { 1 } {
-        let (p, mut random, mut points) = (scenario("a"), fastrand::Rng::with_seed(seed), Vec::new());
+        let (p, mut random, mut points) =
+            (scenario("a", checkout), fastrand::Rng::with_seed(seed), Vec::new());
         p.needs("strace");
         let mut kills = 0;
         while points.len() < 150 {
             let point = points.push_mut(random.u32(1..30));
             let inject = format!("inject=clone,clone3:signal=KILL:when={point}");
             let ran = p.run(&format!("exec strace -qq -o /dev/null -e {inject} {}", next_command(&p)));
-            if ran.code == 0 {
+            if ran.code == 0 || ran.stdout.contains("git stash") {
                 break;
             }
             if ran.was_killed() {
@@ -115,8 +159,8 @@ fn again_and_again_as_it_starts_a_child() {
 }
 
 /// Has strace do `fault` at one in `stride` of the calls by which Gantry changes a file or starts a child.
-fn at_system_calls(fault: &str, calls: &str, stride: usize) {
-    let p = scenario("a");
+fn at_system_calls(fault: &str, calls: &str, stride: usize, checkout: Checkout) {
+    let p = scenario("a", checkout);
     p.needs("strace");
     p.sh(&format!("strace -qq -o ~/calls -e signal=none -e trace={calls} {START}"));
     let (expected, trace) = (outcome(&p), p.read("../calls"));
@@ -135,7 +179,7 @@ fn at_system_calls(fault: &str, calls: &str, stride: usize) {
         for half in points.chunks(points.len().div_ceil(2)) {
             scope.spawn(|| {
                 for point in half.iter() {
-                    let p = scenario("a");
+                    let p = scenario("a", checkout);
                     let ran = p.run(&format!("exec strace -qq -o ~/calls -e inject={point} {START}"));
                     if ran.was_killed() || p.read("../calls").contains("(INJECTED)") {
                         faults.fetch_add(1, Relaxed);
@@ -156,15 +200,22 @@ fn stride() -> usize {
     if is_thorough() { 1 } else { 41 }
 }
 
+/// Most points are in code that both kinds of run share.
+fn stride_in_place() -> usize {
+    if is_thorough() { 3 } else { 41 }
+}
+
 #[test]
 #[ignore = "needs strace"]
 fn at_every_write_and_every_start_of_git() {
     let calls = "openat,write,pwrite64,ftruncate,copy_file_range,?rename,?renameat,renameat2,?mkdir,mkdirat,?unlink,unlinkat,linkat,clone,clone3";
-    at_system_calls("signal=KILL", calls, stride());
+    at_system_calls("signal=KILL", calls, stride(), Checkout::Own);
+    at_system_calls("signal=KILL", calls, stride_in_place(), Checkout::InPlace);
 }
 
 #[test]
 #[ignore = "needs strace"]
 fn a_write_that_finds_the_disk_full_loses_nothing() {
-    at_system_calls("error=ENOSPC", "write,pwrite64,?mkdir,mkdirat", stride());
+    at_system_calls("error=ENOSPC", "write,pwrite64,?mkdir,mkdirat", stride(), Checkout::Own);
+    at_system_calls("error=ENOSPC", "write,pwrite64,?mkdir,mkdirat", stride_in_place(), Checkout::InPlace);
 }

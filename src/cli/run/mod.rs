@@ -11,7 +11,7 @@ use crate::law::config::TimeLimit;
 use crate::run::directory::{self, RunDir, RunLock, RunStatus};
 use crate::run::harness::HarnessChoice;
 use crate::run::start::{self, StartRequest};
-use crate::run::{self, ResumeFrom, RunLimits, Settings, control, remote};
+use crate::run::{self, ResumeFrom, RunLimits, Settings, control, remote, summary};
 use view::View;
 
 #[derive(clap::Args)]
@@ -48,6 +48,9 @@ pub struct ResumeArgs {
     /// Begin at the entry pattern, with the work as it stands
     #[arg(long)]
     ignore_position_checkpoint: bool,
+    /// After a kill, go on from the commits and files as they are, without undoing the unfinished step
+    #[arg(long)]
+    keep_changes: bool,
     #[command(flatten)]
     drive: DriveArgs,
 }
@@ -131,7 +134,13 @@ impl DriveArgs {
     fn drive(&self, repo: &Repo, (run_dir, lock): (RunDir, RunLock), settings: &Settings) -> Result<Exit> {
         let mut view = View::new(&run_dir, self.json);
         let progress = run::drive(repo, &run_dir, &lock, settings, &mut view)?;
-        view.conclude(&progress, &format!("gantry resume {}{}", run_dir.name, self.to_repeat()))?;
+        let resume = summary::resume_command(
+            &run_dir.name,
+            &run_dir.manifest()?,
+            &progress,
+            settings.harness.as_ref(),
+        );
+        view.conclude(&progress, &(resume + &self.to_repeat()))?;
         Ok(match progress.status {
             RunStatus::Complete => 0,
             RunStatus::Stopped | RunStatus::Aborted => 1,
@@ -208,6 +217,9 @@ fn resume_run(args: &ResumeArgs) -> Result<Exit> {
             }
             (Err(error), _) => return Err(error),
         };
+    if args.keep_changes {
+        control::keep_changes(&locked.0, &locked.1)?;
+    }
     let resume_from =
         if args.ignore_position_checkpoint { ResumeFrom::EntryPattern } else { ResumeFrom::Checkpoint };
     args.drive.drive(&repo, locked, &args.drive.settings(resume_from)?)

@@ -8,6 +8,7 @@ use crate::git::Repo;
 use crate::report::text::{BOLD, DIM};
 use crate::run::control;
 use crate::run::directory::{RunDir, RunStatus};
+use crate::run::summary::{self, Summary};
 use crate::text::{count, printable};
 
 #[derive(clap::Args)]
@@ -31,12 +32,39 @@ impl Address {
     }
 }
 
+type Lines = Vec<(&'static str, String)>;
+
+/// The labels that are shown where several runs are listed.
+const IN_BRIEF: [&str; 7] = ["problem", "goal", "now", "changed", "cost", "waiting", "position"];
+
+/// Adds the summary to `json`, and returns its lines.
+fn describe_work(summary: &Summary, json: &mut Value) -> Lines {
+    json["goal"] = json!(summary.goal);
+    json["tasks_in_progress"] = json!(summary.tasks);
+    json["files_changed"] =
+        json!(summary.files.as_ref().map(|(count, paths)| json!({"count": count, "paths": paths})));
+    json["closing_words"] = json!(summary.last_words.closing_words);
+    json["review"] = json!(summary.last_words.review);
+    let lines = [
+        ("goal", Some(summary.goal.clone())),
+        ("now", summary.task()),
+        ("changed", summary.changed_files(printable)),
+        ("agent", summary.last_words.closing_words.clone()),
+        ("reviewer", summary.review()),
+        ("cost", summary.cost.clone()),
+    ];
+    lines.into_iter().filter_map(|(label, line)| Some((label, line?))).collect()
+}
+
 /// A run as JSON, and as labelled lines. One that cannot be resumed still shows what can be read of it.
-fn describe(run_dir: &RunDir) -> (Value, Vec<(&'static str, String)>) {
+fn describe(project: &Repo, run_dir: &RunDir) -> (Value, Lines) {
     let (manifest, record) = (run_dir.manifest(), run_dir.last_record());
     let mut json =
         json!({"name": run_dir.name, "status": "unreadable", "book": run_dir.folder.to_string_lossy()});
     let mut lines = Vec::new();
+    if let (Ok(manifest), Ok(record)) = (&manifest, &record) {
+        lines = describe_work(&Summary::read(project, run_dir, manifest, &record.progress), &mut json);
+    }
     if let Ok(record) = &record {
         let (progress, tally) = (&record.progress, &record.progress.tally);
         let is_dead = progress.status == RunStatus::Running && run_dir.holder().is_none();
@@ -47,6 +75,7 @@ fn describe(run_dir: &RunDir) -> (Value, Vec<(&'static str, String)>) {
             "step": at.step,
             "task": at.task,
             "stop": progress.stop,
+            "waiting_for": summary::awaits_audit(progress).then_some("audit"),
             "steps": tally.steps,
             "agent_steps": tally.agent_steps,
             "tasks_done": tally.tasks_done,
@@ -55,7 +84,9 @@ fn describe(run_dir: &RunDir) -> (Value, Vec<(&'static str, String)>) {
             "updated_at": record.time,
         });
         facts.as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
-        if progress.status != RunStatus::Complete {
+        if let Some(stop) = progress.stop.as_ref().filter(|_| summary::awaits_audit(progress)) {
+            lines.push(("waiting", stop.note.clone()));
+        } else if progress.status != RunStatus::Complete {
             lines.push(("position", progress.stop.as_ref().map_or(at.to_string(), ToString::to_string)));
         }
         lines.push((
@@ -67,12 +98,10 @@ fn describe(run_dir: &RunDir) -> (Value, Vec<(&'static str, String)>) {
                 tally.tasks_failed
             ),
         ));
-        if tally.usage != Default::default() {
-            lines.push(("usage", tally.usage.to_string()));
-        }
-        if manifest.is_ok() && (is_dead || matches!(progress.status, RunStatus::Paused | RunStatus::Stopped))
+        if let Ok(manifest) = &manifest
+            && (is_dead || matches!(progress.status, RunStatus::Paused | RunStatus::Stopped))
         {
-            lines.push(("continue", format!("gantry resume {}", run_dir.name)));
+            lines.push(("continue", summary::resume_command(&run_dir.name, manifest, progress, None)));
         }
     }
     match manifest.and_then(|manifest| record.map(|_| manifest)) {
@@ -98,23 +127,33 @@ fn describe(run_dir: &RunDir) -> (Value, Vec<(&'static str, String)>) {
     (json, lines)
 }
 
+fn show(label: &str, text: &str) {
+    let mut lines = text.lines().map(printable);
+    say!("  {DIM}{label:8}{DIM:#}  {}", lines.next().unwrap_or_default());
+    // The bar keeps an agent's line from passing for one of Gantry's, or for a command to a CI runner.
+    lines.for_each(|line| say!("  {DIM}{:8}|{DIM:#} {line}", ""));
+}
+
 pub fn status(args: Args) -> Result<Exit> {
     let repo = super::project()?;
     let is_one = args.run.address.is_some();
     let run_dirs = if is_one { vec![args.run.run_dir(&repo)?] } else { RunDir::all(repo.root()?) };
-    let runs: Vec<_> = run_dirs.iter().map(describe).collect();
+    let runs: Vec<_> = run_dirs.iter().map(|run_dir| describe(&repo, run_dir)).collect();
     match (args.json, is_one) {
         (true, true) => output::json(&runs[0].0),
         (true, false) => output::json(&json!({"runs": Vec::from_iter(runs.iter().map(|(json, _)| json))})),
         (false, _) if runs.is_empty() => say!("There are no runs. `gantry <plan>` starts one."),
         (false, _) => {
             for (run_dir, (json, lines)) in run_dirs.iter().zip(&runs) {
-                say!("{BOLD}{}{BOLD:#} is {}", run_dir.name, json["status"].as_str().unwrap_or_default());
-                for (label, line) in lines
-                    .iter()
-                    .filter(|(label, _)| is_one || ["problem", "position", "usage"].contains(label))
-                {
-                    say!("  {DIM}{label:8}{DIM:#}  {}", printable(line));
+                let state = match json["waiting_for"].as_str() {
+                    Some(what) => format!("waiting for an {what}"),
+                    None => json["status"].as_str().unwrap_or_default().to_owned(),
+                };
+                say!("{BOLD}{}{BOLD:#} is {state}", run_dir.name);
+                // The newest run is the one that people mostly ask about.
+                let is_newest = run_dirs.last().is_some_and(|newest| newest.name == run_dir.name);
+                for (label, text) in lines.iter().filter(|(label, _)| is_newest || IN_BRIEF.contains(label)) {
+                    show(label, text);
                 }
             }
         }
@@ -125,7 +164,13 @@ pub fn status(args: Args) -> Result<Exit> {
 pub fn pause(run: Address) -> Result<Exit> {
     let run_dir = run.run_dir(&super::project()?)?;
     if control::pause(&run_dir)? {
-        say!("Run {0} will pause when its step has ended. Continue with: gantry resume {0}", run_dir.name);
+        let progress = run_dir.last_record()?.progress;
+        let resume = summary::resume_command(&run_dir.name, &run_dir.manifest()?, &progress, None);
+        say!(
+            "Run {} will pause when its step has ended. Continue with: {}",
+            run_dir.name,
+            printable(&resume)
+        );
     } else {
         say!("Run {} is not running.", run_dir.name);
     }

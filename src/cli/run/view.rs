@@ -13,6 +13,7 @@ use crate::pattern::syntax::StepKind;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::run::directory::{self, Progress, RunDir, RunStatus};
 use crate::run::event::{Event, Watcher};
+use crate::run::summary;
 use crate::text::{self, count, printable};
 
 const LAST_LINES: usize = 5;
@@ -51,6 +52,8 @@ impl View {
         if self.as_json {
             return Ok(());
         }
+        // A harness's command may have several lines, and must still work when it is pasted.
+        let resume = resume.lines().map(printable).collect::<Vec<_>>().join("\n");
         let (manifest, tally, name) = (self.run_dir.manifest()?, &progress.tally, &self.run_dir.name);
         let usage =
             if tally.usage == Default::default() { String::new() } else { format!(", {}", tally.usage) };
@@ -61,7 +64,7 @@ impl View {
         };
         say!(
             "\nRun {BOLD}{name}{BOLD:#} is {}: {}, {} finished{failed}{usage}",
-            progress.status,
+            summary::state(progress),
             count(tally.steps as usize, "step"),
             count(tally.tasks_done as usize, "task")
         );
@@ -81,11 +84,16 @@ impl View {
             say!("The work is on {}.", printable(branch.as_deref().unwrap_or("the detached HEAD")));
             return Ok(());
         }
+        // These paths help to find out what went wrong, and nothing has in a run that waits.
+        if summary::awaits_audit(progress) {
+            say!("After the audit, continue with: {BOLD}{resume}{BOLD:#}");
+            return Ok(());
+        }
         for (label, path) in paths.into_iter().filter_map(|(label, path)| Some((label, path?))) {
             say!("  {DIM}{label:13}{DIM:#}  {}", printable(&path.to_string_lossy()));
         }
         if progress.status != RunStatus::Aborted {
-            say!("Continue with: {BOLD}{}{BOLD:#}", printable(resume));
+            say!("Continue with: {BOLD}{resume}{BOLD:#}");
         }
         Ok(())
     }
@@ -132,6 +140,7 @@ impl Watcher for View {
             Event::TaskFinished { failure: Some(_), .. } => say!("{RED}✗{RED:#} {line}"),
             Event::StepFinished { .. } | Event::TaskFinished { .. } => say!("{GREEN}✓{GREEN:#} {line}"),
             Event::Ended { status: RunStatus::Complete, .. } => {}
+            Event::Ended { stop: Some(stop), .. } if stop.awaits_audit() => say!("{line}"),
             Event::Ended { .. } => say!("{YELLOW}{line}{YELLOW:#}"),
             Event::Kept { .. } | Event::Hook { .. } | Event::Note { .. } => {
                 say!("{YELLOW}!{YELLOW:#} {line}")

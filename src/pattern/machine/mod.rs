@@ -13,7 +13,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use action::{Action, Reply};
-pub use position::{Boundary, Position, StepLocation, Stop};
+pub use position::{Boundary, Position, StepLocation, Stop, TaskInProgress};
 pub use scope::{Place, StepScope, Task, Value, stays_inside, variable_name};
 
 use super::syntax::{Conditional, ParameterKind, Program, START, Step, StepForm, StopClass, ValueSlot, Word};

@@ -95,6 +95,15 @@ pub(super) struct Loop {
     pub gathered: BTreeMap<String, WrittenOutput>,
 }
 
+impl Loop {
+    fn task(&self) -> Option<&super::Task> {
+        match &self.turn {
+            Turn::Opened(task) | Turn::Ended(task, _) => Some(task),
+            Turn::Next | Turn::Unreadable(_) => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Turn {
@@ -129,6 +138,16 @@ pub struct Stop {
     pub note: String,
     #[serde(flatten)]
     pub at: StepLocation,
+}
+
+/// The task that one `for` has come to.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct TaskInProgress {
+    /// Counted from 1.
+    pub number: usize,
+    pub count: usize,
+    /// `None` until the task's file has been read.
+    pub title: Option<String>,
 }
 
 impl Position {
@@ -220,6 +239,25 @@ impl Position {
             FramePhase::Loop(task_loop) => Some(&**task_loop),
             _ => None,
         })
+    }
+
+    /// One for each enclosing `for`, from the outermost in.
+    pub fn tasks_in_progress(&self) -> Vec<TaskInProgress> {
+        let describe = |task_loop: &Loop| TaskInProgress {
+            number: task_loop.count.min(task_loop.index + 1),
+            count: task_loop.count,
+            title: task_loop.task().map(|task| task.title.clone()),
+        };
+        self.loops().filter(|task_loop| task_loop.count > 0).map(describe).collect()
+    }
+
+    /// What the current task was split from: the run's plan, and then each enclosing task.
+    pub fn plans_of_task(&self) -> Vec<&Place> {
+        let Some(own) = self.stack.last().and_then(|frame| frame.scope.task.as_ref()) else {
+            return Vec::new();
+        };
+        let enclosing = self.loops().filter_map(Loop::task).map(|task| &task.file);
+        self.plan.iter().chain(enclosing).filter(|place| **place != own.file).collect()
     }
 
     pub(super) fn numbers(&self) -> String {

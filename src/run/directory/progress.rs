@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::finding::{self, Context};
 use crate::git::Oid;
 use crate::pattern::machine::{Place, Position, StepLocation, Stop, Value};
+use crate::run::account::Account;
 use crate::run::event::{Event, Usage};
 use crate::run::harness::HarnessChoice;
 
@@ -107,6 +108,8 @@ pub struct Progress {
     pub tally: Tally,
     /// The last record that a step wrote, such as a handover.
     pub last_written: Option<Place>,
+    #[serde(default)]
+    pub account: Account,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

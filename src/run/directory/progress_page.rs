@@ -2,13 +2,18 @@
 
 use std::collections::VecDeque;
 
-use super::{Progress, RunManifest, RunStatus};
+use super::{Progress, RunDir, RunManifest, RunStatus};
+use crate::finding::Result;
+use crate::git::{Entry, Kind, Repo};
+use crate::run::Settings;
 use crate::run::event::Event;
+use crate::run::summary::{self, Summary};
 use crate::text::{count, markdown_code, markdown_text};
 
 pub const FILE: &str = "PROGRESS.md";
 /// The page has a bounded length, so that rewriting it does not get slower as a run goes on.
 pub const MOST_LINES: usize = 200;
+const CLOSING_WORDS: &str = "\n## The agent's closing words\n";
 
 #[derive(Default)]
 pub struct ProgressPage {
@@ -23,10 +28,38 @@ impl ProgressPage {
         self.lines.drain(..self.lines.len().saturating_sub(MOST_LINES));
     }
 
-    pub fn render(&self, name: &str, manifest: &RunManifest, progress: &Progress) -> String {
+    pub fn render(&self, run_dir: &RunDir, manifest: &RunManifest, progress: &Progress) -> String {
+        let summary = Summary::new(run_dir, manifest, progress);
+        let name = &run_dir.name;
+        let mut page = format!("# Run {}: {}\n\n", markdown_text(name), summary::state(progress));
+        let (waiting, halted) = match &progress.stop {
+            Some(stop) if summary::awaits_audit(progress) => (Some(markdown_text(&stop.note)), None),
+            stop => (None, stop.as_ref().map(|stop| markdown_text(&stop.to_string()))),
+        };
+        let can_continue = matches!(progress.status, RunStatus::Paused | RunStatus::Stopped);
+        let resume = can_continue.then(|| summary::resume_command(name, manifest, progress, None));
+        page += &list(&[
+            ("Goal", Some(markdown_text(&summary.goal))),
+            ("Now", summary.task().as_deref().map(markdown_text)),
+            ("Changed", summary.changed_files(markdown_code)),
+            ("Cost", summary.cost.clone()),
+            ("Waiting", waiting),
+            ("Halted", halted),
+            ("Continue with", resume.as_deref().map(markdown_code)),
+        ]);
+        page += &quotation(CLOSING_WORDS, summary.last_words.closing_words.as_deref());
+        page += &quotation("\n## The reviewer's note\n", summary.review().as_deref());
+
         let tally = &progress.tally;
-        let mut page = format!("# Run {}: {}\n\n", markdown_text(name), progress.status);
-        let facts = [
+        let done = format!(
+            "{}, {} by agents; {} finished, {} failed",
+            count(tally.steps as usize, "step"),
+            tally.agent_steps,
+            count(tally.tasks_done as usize, "task"),
+            tally.tasks_failed
+        );
+        page += "\n## Steps\n\n";
+        page += &list(&[
             ("Pattern", Some(markdown_code(&manifest.pattern))),
             ("Plan", manifest.plan.as_deref().map(markdown_code)),
             ("Mission", manifest.mission.as_deref().map(markdown_code)),
@@ -35,29 +68,8 @@ impl ProgressPage {
                 "Position",
                 (progress.status == RunStatus::Running).then(|| markdown_text(&progress.at.to_string())),
             ),
-            ("Halted", progress.stop.as_ref().map(|stop| markdown_text(&stop.to_string()))),
-            (
-                "Continue with",
-                matches!(progress.status, RunStatus::Paused | RunStatus::Stopped)
-                    .then(|| markdown_code(&format!("gantry resume {name}"))),
-            ),
-            (
-                "Done",
-                Some(format!(
-                    "{}, {} by agents; {} finished, {} failed",
-                    count(tally.steps as usize, "step"),
-                    tally.agent_steps,
-                    count(tally.tasks_done as usize, "task"),
-                    tally.tasks_failed
-                )),
-            ),
-            ("Usage", (tally.usage != Default::default()).then(|| tally.usage.to_string())),
-        ];
-        for (label, fact) in facts {
-            if let Some(fact) = fact {
-                page += &format!("- {label}: {fact}\n");
-            }
-        }
+            ("Done", Some(done)),
+        ]);
         page += "\n## Ledger\n\n";
         if self.lines.len() == MOST_LINES {
             page += "Earlier lines are in `journal.jsonl`.\n\n";
@@ -65,4 +77,30 @@ impl ProgressPage {
         page.extend(self.lines.iter().map(String::as_str));
         page
     }
+}
+
+fn list(facts: &[(&str, Option<String>)]) -> String {
+    facts.iter().filter_map(|(label, fact)| Some(format!("- {label}: {}\n", fact.as_ref()?))).collect()
+}
+
+/// Every line is quoted and escaped, so an agent's words cannot pass for a part of the page.
+fn quotation(heading: &str, words: Option<&str>) -> String {
+    let Some(words) = words else { return String::new() };
+    let lines: Vec<String> = words.lines().map(|line| format!("> {}\n", markdown_text(line))).collect();
+    format!("{heading}\n{}", lines.join(">\n"))
+}
+
+/// The page as it goes to a remote. The closing words are an agent's output, so they go only with the transcripts.
+pub(in crate::run) fn entry_to_push(
+    repo: &Repo,
+    run_dir: &RunDir,
+    settings: &Settings,
+) -> Result<Option<(Vec<u8>, Entry)>> {
+    let Ok(mut page) = std::fs::read_to_string(run_dir.folder.join(FILE)) else { return Ok(None) };
+    if !settings.push_transcripts
+        && let Some((before, section)) = page.split_once(CLOSING_WORDS)
+    {
+        page = format!("{before}{}", section.find("\n## ").map_or("", |next| &section[next..]));
+    }
+    Ok(Some((FILE.into(), Entry { kind: Kind::File, id: repo.write_blob(page.as_bytes())? })))
 }

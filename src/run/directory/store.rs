@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::finding::{Context, Result};
-use crate::git::{self, Entry, Kind, Oid, Repo};
+use crate::git::{self, Entry, Kind, Oid, PathSet, Repo};
 
 /// The one branch of a run directory's own repository.
 const BRANCH: &str = "book";
@@ -29,11 +29,17 @@ pub struct Store {
     recent: BlobCache,
     /// The files that were saved for the last commit. Older ones are forgotten, to bound the memory.
     previous: BlobCache,
+    left_out: PathSet,
 }
 
 impl Store {
     pub fn new(repo: Repo) -> Self {
-        Self { repo, recent: BlobCache::new(), previous: BlobCache::new() }
+        Self { repo, recent: BlobCache::new(), previous: BlobCache::new(), left_out: PathSet::default() }
+    }
+
+    /// A folder is saved without these paths, unless it lies in one of them itself.
+    pub fn leave_out(&mut self, paths: PathSet) {
+        self.left_out = paths;
     }
 
     /// Makes a run directory a repository.
@@ -64,7 +70,10 @@ impl Store {
         let Ok(meta) = path.symlink_metadata() else { return Ok(None) };
         let entry = if meta.is_dir() {
             let names = fs::read_dir(path).trying_to(&reading)?.flatten().map(|entry| entry.file_name());
-            let names: Vec<_> = names.filter(|name| name != ".git" && name != ".gantry").collect();
+            let mut names: Vec<_> = names.filter(|name| name != ".git" && name != ".gantry").collect();
+            if !self.left_out.covers(path) {
+                names.retain(|name| !self.left_out.covers(&path.join(name)));
+            }
             Entry::folder(self.put_some(path, names)?)
         } else if meta.is_symlink() {
             let target = path.read_link().trying_to(&reading)?;

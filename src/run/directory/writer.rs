@@ -109,7 +109,7 @@ impl RunWriter {
         self.progress_page.push(&record.time, events);
         // The page is overwritten in place, since a rename would wait for the disk. If this fails, the
         // next checkpoint mends it.
-        let page = self.progress_page.render(&self.run_dir.name, manifest, progress);
+        let page = self.progress_page.render(&self.run_dir, manifest, progress);
         let file = fs::File::options()
             .write(true)
             .create(true)

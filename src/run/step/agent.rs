@@ -1,6 +1,7 @@
 //! The agent step: a harness gets a prompt, and its events say how the session went.
 
 use std::fs::File;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -11,8 +12,9 @@ use crate::finding::Context;
 use crate::law::disk;
 use crate::pattern::syntax::StopClass;
 use crate::process::Stream;
+use crate::run::account::Review;
 use crate::run::context::RunContext;
-use crate::run::harness::{AgentSession, Harness};
+use crate::run::harness::{AgentSession, Harness, HarnessChoice};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
 
@@ -22,6 +24,42 @@ pub struct AgentStep<'a> {
     shell: Command,
     prompt: String,
     timeout: Duration,
+    /// `None` unless the step is a review.
+    review: Option<ReviewFiles>,
+}
+
+/// Where a reviewing agent writes its verdict and its note.
+struct ReviewFiles {
+    task: Option<String>,
+    /// The file, and the values that it may hold.
+    verdict: Option<(PathBuf, Vec<String>)>,
+    note: Option<PathBuf>,
+}
+
+impl ReviewFiles {
+    /// A step is a review if its name or its prompt's id has the word `review`.
+    fn of(briefing: &Briefing, prompt_id: Option<&str>) -> Option<Self> {
+        let progress = briefing.progress();
+        let names = prompt_id.into_iter().chain([progress.at.step.as_str()]);
+        names.flat_map(|name| name.split(['-', '_'])).find(|word| *word == "review")?;
+        let (verdicts, records): (Vec<_>, Vec<_>) =
+            briefing.targets().iter().partition(|target| !target.output.values.is_empty());
+        Some(Self {
+            task: progress.position.scope().0.task.as_ref().map(|task| task.title.clone()),
+            verdict: verdicts.first().map(|target| (target.path.clone(), target.output.values.clone())),
+            note: records.first().map(|target| target.path.clone()),
+        })
+    }
+
+    fn read(self) -> Review {
+        // The note is pushed with the journal, so a link must not bring another file into it.
+        let note = self.note.filter(|path| !path.is_symlink());
+        Review {
+            task: self.task,
+            verdict: self.verdict.and_then(|(path, values)| super::read_value(&path, &values).ok()?),
+            note: note.and_then(|path| disk::read_small(&path).ok()),
+        }
+    }
 }
 
 impl<'a> AgentStep<'a> {
@@ -33,6 +71,10 @@ impl<'a> AgentStep<'a> {
         timeout: Duration,
     ) -> Result<Self, Halt> {
         let choice = context.settings.harness.as_ref().or(context.manifest.harness.as_ref());
+        // Unless the config names a harness, the run keeps the one that it first found on PATH.
+        let first_found = briefing.progress().account.harness.clone().map(HarnessChoice::Name);
+        let choice = choice.or(first_found.as_ref().filter(|_| context.config.harness.is_none()));
+        let review = ReviewFiles::of(briefing, prompt.id.as_deref());
         let harness =
             Harness::choose(&context.config, choice, prompt.id.as_deref(), &context.settings.search_path)
                 .map_err(|note| Halt::Blocked(StopClass::Step, note))?;
@@ -48,11 +90,11 @@ impl<'a> AgentStep<'a> {
         } else {
             format!("{}\n{instructions}", prompt.text.trim_end())
         };
-        Ok(Self { context, harness, shell, prompt, timeout })
+        Ok(Self { context, harness, shell, prompt, timeout, review })
     }
 
     pub fn run(self, supervisor: &mut Supervisor, journal: &mut Journal) -> Interruptible<StepResult> {
-        let Self { context, harness, mut shell, prompt, timeout } = self;
+        let Self { context, harness, mut shell, prompt, timeout, review } = self;
         let folder = &context.run_dir.folder;
         let prompt_file = format!("{}/prompt.md", journal.step_folder());
         disk::write(folder, &prompt_file, prompt)?;
@@ -64,9 +106,10 @@ impl<'a> AgentStep<'a> {
         let mut session = AgentSession::new(&harness);
         let started = Instant::now();
         let ending = supervisor.run_with_own_display(journal, shell, timeout, |stream, chunk, watcher| {
-            if stream == Stream::Out && harness.prints_events() {
+            if stream == Stream::Out {
                 session.push(chunk, |line| watcher.output(line));
-            } else {
+            }
+            if stream == Stream::Err || !harness.prints_events() {
                 supervisor::show(watcher, chunk);
             }
         });
@@ -81,6 +124,12 @@ impl<'a> AgentStep<'a> {
         }
         let failure = session.failure(ending?.failure());
         journal.progress_mut().tally.agent_steps += 1;
+        let step_folder = journal.step_folder();
+        let account = &mut journal.progress_mut().account;
+        match review {
+            Some(files) => account.set_review(files.read()),
+            None => account.set_closing_words(context.run_dir, &step_folder, &session.closing_words())?,
+        }
         supervisor.count_agent(failure.as_deref(), started.elapsed(), usage);
         Ok(StepResult { failure, refusal: session.refusal, usage })
     }

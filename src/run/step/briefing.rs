@@ -110,6 +110,14 @@ impl<'s> Briefing<'s> {
         self.context.programs.of(&self.progress.stage)
     }
 
+    pub fn progress(&self) -> &'s Progress {
+        self.progress
+    }
+
+    pub fn targets(&self) -> &'s [Target<'s>] {
+        self.targets
+    }
+
     /// Like [`run_shell`], with the step's own variables too.
     pub fn shell(&self, script: &str) -> Command {
         let mut shell = run_shell(self.context, self.mission, script);
@@ -197,9 +205,16 @@ impl<'s> Briefing<'s> {
         known
     }
 
-    /// What Gantry adds to every prompt: the mission's scope, and where the outputs go.
+    /// What Gantry adds to every prompt: the task's plan, the mission's scope, and where the outputs go.
     pub fn instructions(&self) -> String {
         let mut instructions = String::new();
+        let plans = self.progress.position.plans_of_task();
+        if !plans.is_empty() {
+            instructions += "\n## Where this task comes from\n\nIt is one part of this plan. Read it for context, and do only your own task.\n\n";
+        }
+        for plan in plans {
+            instructions += &format!("- {}\n", self.context.path_of(plan).display());
+        }
         if let Some(mission) = self.mission {
             instructions += &format!("\n## Your mission\n\n{}", mission.briefing);
         }

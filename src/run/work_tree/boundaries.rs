@@ -6,7 +6,11 @@
 use std::fs;
 
 use crate::finding::{Code, Result, fail};
-use crate::git::{Oid, PrivateIndex, Repo};
+use crate::git::{Oid, PathSet, PrivateIndex, Repo};
+use crate::process::Sentinel;
+
+/// The subject of a boundary that holds what was changed while the run was halted.
+const OPERATORS_CHANGES: &str = "The operator's changes";
 
 pub struct Boundaries {
     repo: Repo,
@@ -18,6 +22,10 @@ pub struct Boundaries {
     index: PrivateIndex,
     /// What the `.git` file holds in a linked work tree.
     git_link: Option<Vec<u8>>,
+    /// Untracked files that no boundary may hold.
+    protected: PathSet,
+    /// In the operator's own checkout, this records when the run stopped changing the files.
+    sentinel: Option<Sentinel>,
 }
 
 /// The result of putting the files back.
@@ -38,6 +46,8 @@ impl Boundaries {
             repo,
             branch,
             chain_ref,
+            protected: PathSet::default(),
+            sentinel: None,
         };
         this.remove_stale_locks();
         if !this.repo.contains(this.latest, boundary)? {
@@ -49,6 +59,23 @@ impl Boundaries {
 
     pub fn repo(&self) -> &Repo {
         &self.repo
+    }
+
+    pub fn protect(&mut self, paths: PathSet) {
+        self.protected = paths;
+    }
+
+    pub fn hold(&mut self, sentinel: Sentinel) {
+        self.sentinel = Some(sentinel);
+    }
+
+    /// Has the next boundary hold what the operator has added between two commits, even if it was ignored.
+    pub fn track_added(&self, from: Oid, to: Oid) -> Result<()> {
+        let changes = self.repo.snapshot(to)?.changes_since(&self.repo.snapshot(from)?)?;
+        let added = changes.into_iter().filter(|change| change.old.is_none());
+        let root = self.repo.root()?;
+        let files = added.map(|change| change.path.into()).filter(|path| root.join(path).is_file());
+        self.index.track(&self.repo, &files.collect())
     }
 
     /// Without its `.git`, git would take a linked work tree for a folder of the operator's checkout.
@@ -84,11 +111,39 @@ impl Boundaries {
     /// Returns a commit of the files as they are now.
     pub fn capture(&mut self, message: &str) -> Result<Oid> {
         self.check_git_link()?;
-        let tree = self.index.record_files(&self.repo)?;
+        let tree = self.index.record_files(&self.repo, &self.protected)?;
         if tree == self.repo.commit(self.latest)?.tree {
             return Ok(self.latest);
         }
         self.extend(tree, None, message)
+    }
+
+    /// Like [`Boundaries::capture`], after the run was halted.
+    pub fn capture_operators_changes(&mut self) -> Result<Oid> {
+        self.capture(OPERATORS_CHANGES)
+    }
+
+    /// Returns `tree`, with each file that the operator has changed since the boundary `earlier` as they left it.
+    pub fn with_operators_changes(&self, tree: Oid, earlier: Oid) -> Result<Oid> {
+        let mut newest_first = Vec::new();
+        let mut commit = self.repo.commit(self.latest)?;
+        // The chain begins at the run's starting commit, which no boundary is older than.
+        while commit.id != earlier
+            && let Some(&parent) = commit.parents.first()
+        {
+            if commit.subject == OPERATORS_CHANGES {
+                newest_first
+                    .extend(self.repo.snapshot(commit.id)?.changes_since(&self.repo.snapshot(parent)?)?);
+            }
+            commit = self.repo.commit(parent)?;
+        }
+        if newest_first.is_empty() {
+            return Ok(tree);
+        }
+        newest_first.reverse();
+        let scratch = PrivateIndex::new(&self.repo, "gantry-scratch-index");
+        scratch.remove_stale_lock();
+        scratch.apply(&self.repo, tree, &newest_first)
     }
 
     /// Makes the files those of `tree`.
@@ -133,13 +188,23 @@ impl Boundaries {
         self.remove_stale_locks();
         let mut stray = None;
         for head in heads.into_iter().flatten() {
-            if !self.repo.contains(tip, head)? && !self.repo.contains(self.latest, head)? {
+            let is_new = !self.repo.contains(tip, head)? && !self.repo.contains(self.latest, head)?;
+            if is_new && !self.adds_protected_file(head, tip)? {
                 self.keep(head)?;
                 stray = Some(head);
             }
         }
         self.move_branch(tip)?;
         Ok(stray)
+    }
+
+    /// The chain is pushed, so it must not lead to a step's commit that holds such a file.
+    fn adds_protected_file(&self, head: Oid, tip: Oid) -> Result<bool> {
+        if self.protected.is_empty() {
+            return Ok(false);
+        }
+        let added = self.repo.paths_added_by(head, &[tip, self.latest])?;
+        Ok(added.iter().any(|path| self.protected.covers(path)))
     }
 
     /// Moves the branch, HEAD and git's own index to `tip`.

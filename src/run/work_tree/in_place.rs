@@ -1,8 +1,8 @@
 //! Starting and resuming a run that works in the operator's own checkout.
 
-use super::{Boundaries, checkout};
+use super::{Boundaries, checkout, since_kill};
 use crate::finding::{Code, Result, fail};
-use crate::git::{Repo, Snapshot};
+use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
 use crate::run::directory::{Id, Progress, RunDir, RunManifest};
 use crate::text;
@@ -17,39 +17,80 @@ pub fn check_can_start(files: &Snapshot) -> Result<()> {
             "commit them, or leave `--in-place` out",
         );
     }
-    for other in RunDir::all(files.repo.root()?) {
-        if other.holder().is_some() && other.manifest().is_ok_and(|manifest| manifest.in_place) {
-            return fail(
-                Code::RunBusy,
-                format!("run {} is working in this checkout", other.name),
-                "wait for it, or leave `--in-place` out",
-            );
-        }
+    RunDir::all(files.repo.root()?).iter().try_for_each(check_not_working_here)
+}
+
+fn check_not_working_here(other: &RunDir) -> Result<()> {
+    if other.holder().is_some() && other.manifest().is_ok_and(|manifest| manifest.in_place) {
+        return fail(
+            Code::RunBusy,
+            format!("run {} is working in this checkout", other.name),
+            "wait for it, or start a run without `--in-place`",
+        );
     }
     Ok(())
 }
 
-/// Refuses a checkout that has left the run's branch, or has dropped the run's commits.
+/// Refuses a checkout that has left the run's branch, or that is in the middle of a merge or the like.
+pub(super) fn check_head(repo: &Repo, run_dir: &RunDir, branch: Option<&str>) -> Result<()> {
+    let name = &run_dir.name;
+    if repo.has_unfinished_operation() {
+        return fail(
+            Code::InvalidArgument,
+            format!("run {name} works in this checkout, where a merge, rebase or the like is unfinished"),
+            "finish or abort that, as `git status` explains, and resume again",
+        );
+    }
+    if repo.current_branch()?.as_deref() != branch {
+        let target = branch.map_or("--detach".to_owned(), text::shell_word);
+        return fail(
+            Code::InvalidArgument,
+            format!("run {name} works in this checkout, which is on another branch now"),
+            format!("commit or stash your changes, run `git switch {target}`, and resume again"),
+        );
+    }
+    Ok(())
+}
+
+/// Refuses if the operator has dropped the run's commits. Returns the branch's tip, if they have moved it.
+fn operators_tip(
+    repo: &Repo,
+    run_dir: &RunDir,
+    branch: Option<&str>,
+    progress: &Progress,
+) -> Result<Option<Oid>> {
+    check_head(repo, run_dir, branch)?;
+    let tip = checkout::tip_moved_by_operator(repo, branch, progress)?;
+    if let Some(tip) = tip
+        && !repo.contains(tip, progress.tip.0)?
+    {
+        return fail(
+            Code::InvalidArgument,
+            format!("the branch no longer has the commits of run {}", run_dir.name),
+            format!("start a new run, or merge {} again", progress.tip.0),
+        );
+    }
+    Ok(tip)
+}
+
+/// Changes nothing until it is clear that going on takes nothing away from the operator.
 pub(super) fn open(run_dir: &RunDir, manifest: &RunManifest, progress: &mut Progress) -> Result<Boundaries> {
     let repo = Repo::open(&run_dir.project)?.marked(&run_dir.mark());
     let branch = manifest.branch(&run_dir.name);
-    if !progress.in_flight && repo.current_branch()? != branch {
-        let branch = branch.unwrap_or(format!("--detach {}", progress.tip.0));
-        return fail(
-            Code::InvalidArgument,
-            format!("run {} works in this checkout, which is on another branch now", run_dir.name),
-            format!("run `git switch {branch}`"),
-        );
+    for other in RunDir::all(&run_dir.project).iter().filter(|other| other.name != run_dir.name) {
+        check_not_working_here(other)?;
     }
-    if let Some(tip) = checkout::tip_moved_by_operator(&repo, branch.as_deref(), progress)? {
-        if !repo.contains(tip, progress.tip.0)? {
-            return fail(
-                Code::InvalidArgument,
-                format!("the branch no longer has the commits of run {}", run_dir.name),
-                format!("start a new run, or merge {} again", progress.tip.0),
-            );
-        }
+    let new_tip = if progress.in_flight {
+        since_kill::check(&repo, run_dir, branch.as_deref(), progress)?;
+        None
+    } else {
+        operators_tip(&repo, run_dir, branch.as_deref(), progress)?
+    };
+    let mut boundaries = Boundaries::open(repo, branch, run_dir.chain_ref(), progress.boundary()?)?;
+    boundaries.hold(since_kill::record_the_end(run_dir)?);
+    if let Some(tip) = new_tip {
+        boundaries.track_added(progress.tip.0, tip)?;
         progress.tip = Id(tip);
     }
-    Boundaries::open(repo, branch, run_dir.chain_ref(), progress.boundary()?)
+    Ok(boundaries)
 }

@@ -6,12 +6,14 @@ mod boundaries;
 pub mod checkout;
 mod commit;
 pub mod in_place;
+mod protected;
+mod since_kill;
 
 pub use boundaries::Boundaries;
 pub use commit::NewCommit;
 
 use super::context::RunContext;
-use super::directory::{self, Id};
+use super::directory::{self, Id, Progress, RunDir, RunManifest};
 use super::event::Event;
 use super::journal::Journal;
 use crate::finding::Result;
@@ -22,6 +24,18 @@ use crate::pattern::machine::Place;
 pub struct WorkTree<'a> {
     context: &'a RunContext<'a>,
     boundaries: Boundaries,
+}
+
+/// Opens the run's checkout, and keeps the files that were ignored at its start out of its boundaries.
+pub fn open(
+    project: &Repo,
+    run_dir: &RunDir,
+    manifest: &RunManifest,
+    progress: &mut Progress,
+) -> Result<Boundaries> {
+    let mut boundaries = checkout::open(project, run_dir, manifest, progress)?;
+    boundaries.protect(protected::read(run_dir)?);
+    Ok(boundaries)
 }
 
 impl<'a> WorkTree<'a> {
@@ -41,6 +55,22 @@ impl<'a> WorkTree<'a> {
     pub fn capture(&mut self, journal: &mut Journal, message: &str) -> Result<()> {
         self.reclaim_branch(journal)?;
         journal.progress_mut().set_boundary(self.boundaries.capture(message)?);
+        Ok(())
+    }
+
+    /// Like `capture`, for what has changed while the run was halted.
+    pub fn capture_operators_changes(&mut self, journal: &mut Journal) -> Result<()> {
+        self.reclaim_branch(journal)?;
+        journal.progress_mut().set_boundary(self.boundaries.capture_operators_changes()?);
+        Ok(())
+    }
+
+    /// Keeps what git ignores now out of all that the run saves, even if a step changes the ignore rules.
+    pub fn protect_ignored(&mut self, journal: &mut Journal) -> Result<()> {
+        let RunContext { run_dir, manifest, root, .. } = self.context;
+        let paths = protected::update(self.repo(), run_dir, manifest, journal.progress())?;
+        journal.leave_out(paths.iter().map(|path| root.join(path)).collect());
+        self.boundaries.protect(paths);
         Ok(())
     }
 
@@ -93,6 +123,12 @@ impl<'a> WorkTree<'a> {
             self.tree_of(earlier)?
         } else {
             self.repo().merged_tree(earlier, merged)?.0
+        };
+        // In the operator's own checkout, what they did during a halt is not the run's to discard.
+        let tree = if self.context.manifest.in_place {
+            self.boundaries.with_operators_changes(tree, earlier)?
+        } else {
+            tree
         };
         journal.progress_mut().plan.retain(|(place, _)| matches!(place, Place::State(_)));
         self.set_aside(journal, tree, what)

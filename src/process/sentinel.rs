@@ -1,0 +1,51 @@
+//! A process that outlives Gantry by a moment, to end the step in flight and record when that was.
+
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, ChildStdin, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use nix::unistd::Pid;
+
+/// Each line is the process group that is running, or is empty. The input ends when Gantry does, however
+/// that happens. Only built-in commands are used, so that nothing delays the record.
+const SCRIPT: &str = r#"while read -r line; do group=$line; done
+[ -z "$group" ] || kill -s TERM -- "-$group"
+echo > "$0""#;
+
+/// The sentinel's standard input, while there is a sentinel.
+static INPUT: Mutex<Option<ChildStdin>> = Mutex::new(None);
+
+fn input() -> MutexGuard<'static, Option<ChildStdin>> {
+    INPUT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Sentinel(Child);
+
+impl Sentinel {
+    /// `record` is written when this value is dropped, or when the process is killed.
+    pub fn start(record: &Path) -> io::Result<Self> {
+        let mut shell = super::shell(SCRIPT, Path::new("/"));
+        shell.arg(record).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = shell.process_group(0).spawn()?;
+        *input() = child.stdin.take();
+        Ok(Self(child))
+    }
+}
+
+impl Drop for Sentinel {
+    fn drop(&mut self) {
+        *input() = None;
+        let _ = self.0.wait();
+    }
+}
+
+/// Tells the sentinel, if there is one, which process group to end.
+pub(super) fn watch(group: Option<Pid>) {
+    if let Some(input) = input().as_mut() {
+        let line = group.map(|group| group.to_string()).unwrap_or_default() + "\n";
+        // If the sentinel is gone there will be no record, which its reader must expect anyway.
+        let _ = input.write_all(line.as_bytes());
+    }
+}

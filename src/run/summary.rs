@@ -1,0 +1,110 @@
+//! The lines that `gantry status` and PROGRESS.md both begin with.
+
+use super::account::{self, LastWords};
+use super::directory::{Progress, RunDir, RunManifest, RunStatus};
+use super::harness::HarnessChoice;
+use crate::git::Repo;
+use crate::pattern::machine::TaskInProgress;
+use crate::text;
+
+pub struct Summary {
+    pub goal: String,
+    /// The tasks being worked on, from the outermost in.
+    pub tasks: Vec<TaskInProgress>,
+    /// How many files have changed, and the first few of them.
+    pub files: Option<(usize, Vec<String>)>,
+    pub last_words: LastWords,
+    pub cost: Option<String>,
+}
+
+impl Summary {
+    pub fn new(run_dir: &RunDir, manifest: &RunManifest, progress: &Progress) -> Self {
+        let Progress { account, tally, .. } = progress;
+        let subject = manifest.plan.as_ref().or(manifest.mission.as_ref()).unwrap_or(&manifest.pattern);
+        let cost = if tally.usage != Default::default() {
+            Some(tally.usage.to_string())
+        } else if tally.agent_steps > 0 {
+            Some("not reported by the harness".to_owned())
+        } else {
+            None
+        };
+        Self {
+            goal: account.goal.clone().unwrap_or_else(|| subject.clone()),
+            tasks: progress.position.tasks_in_progress(),
+            files: account.files.as_ref().map(|files| (files.count, files.paths.clone())),
+            last_words: account::last_words(run_dir, progress),
+            cost,
+        }
+    }
+
+    /// Like [`Summary::new`], and lists the changed files also where the journal has no list of them.
+    pub fn read(project: &Repo, run_dir: &RunDir, manifest: &RunManifest, progress: &Progress) -> Self {
+        let mut progress = progress.clone();
+        // The run's commits may have been deleted, and the rest is still worth showing.
+        let _ = account::update_files(project, &mut progress);
+        Self::new(run_dir, manifest, &progress)
+    }
+
+    /// As in "task 2 of 5: Add the route (in part 1 of 3: The API)".
+    pub fn task(&self) -> Option<String> {
+        let describe = |noun: &str, task: &TaskInProgress| {
+            let title = task.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default();
+            format!("{noun} {} of {}{title}", task.number, task.count)
+        };
+        let (innermost, outer) = self.tasks.split_last()?;
+        let parts = outer.iter().rev().map(|part| format!(" (in {})", describe("part", part)));
+        Some(describe("task", innermost) + &parts.collect::<String>())
+    }
+
+    /// As in "2 files: a.rs, b.rs". `show` formats a path.
+    pub fn changed_files(&self, show: impl Fn(&str) -> String) -> Option<String> {
+        let (count, paths) = self.files.as_ref()?;
+        if paths.is_empty() {
+            return Some("no files".to_owned());
+        }
+        let shown: Vec<String> = paths.iter().map(|path| show(path)).collect();
+        let more = match count.saturating_sub(paths.len()) {
+            0 => String::new(),
+            more => format!(" and {more} more"),
+        };
+        Some(format!("{}: {}{more}", text::count(*count, "file"), shown.join(", ")))
+    }
+
+    /// The verdict, what it is about, and the note on the lines below.
+    pub fn review(&self) -> Option<String> {
+        let review = self.last_words.review.as_ref()?;
+        let verdict = review.verdict.as_ref().map(|verdict| match &review.task {
+            Some(task) => format!("{verdict} ({task})"),
+            None => verdict.clone(),
+        });
+        let parts: Vec<&str> = verdict.as_deref().into_iter().chain(review.note.as_deref()).collect();
+        Some(parts.join("\n")).filter(|review| !review.is_empty())
+    }
+}
+
+pub fn awaits_audit(progress: &Progress) -> bool {
+    progress.status == RunStatus::Stopped && progress.stop.as_ref().is_some_and(|stop| stop.awaits_audit())
+}
+
+/// What follows "the run is".
+pub fn state(progress: &Progress) -> String {
+    if awaits_audit(progress) { "waiting for an audit".to_owned() } else { progress.status.to_string() }
+}
+
+/// The command that continues the run with the harness that it began with, or with `instead`.
+///
+/// A harness that was given at the start needs no flag, because the manifest holds it.
+pub fn resume_command(
+    run: &str,
+    manifest: &RunManifest,
+    progress: &Progress,
+    instead: Option<&HarnessChoice>,
+) -> String {
+    let found = progress.account.harness.clone().map(HarnessChoice::Name);
+    let flag = match instead.or(found.as_ref()).filter(|&choice| Some(choice) != manifest.harness.as_ref()) {
+        Some(HarnessChoice::Name(name)) => format!(" --harness {}", text::shell_word(name)),
+        Some(HarnessChoice::Command(command)) => format!(" --harness-command {}", text::shell_word(command)),
+        None => String::new(),
+    };
+    format!("gantry resume {run}{flag}")
+}
