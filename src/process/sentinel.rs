@@ -3,16 +3,20 @@
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, ChildStdin, Stdio};
+use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nix::unistd::Pid;
 
 /// Each line is the process group that is running, or is empty. The input ends when Gantry does, however
-/// that happens. Only built-in commands are used, so that nothing delays the record.
-const SCRIPT: &str = r#"while read -r line; do group=$line; done
-[ -z "$group" ] || kill -s TERM -- "-$group"
-echo > "$0""#;
+/// that happens. Only built-in commands are used, so that nothing delays the record. It runs in the
+/// background because Gantry ends all of its own children after each step.
+const SCRIPT: &str = r#"exec 3<&0
+{
+  while read -r line; do group=$line; done
+  [ -z "$group" ] || kill -s TERM -- "-$group"
+  echo > "$0"
+} <&3 &"#;
 
 /// The sentinel's standard input, while there is a sentinel.
 static INPUT: Mutex<Option<ChildStdin>> = Mutex::new(None);
@@ -21,23 +25,29 @@ fn input() -> MutexGuard<'static, Option<ChildStdin>> {
     INPUT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub struct Sentinel(Child);
+pub struct Sentinel {
+    /// Nothing is written to this. It closes when the sentinel has ended.
+    output: Option<ChildStdout>,
+}
 
 impl Sentinel {
     /// `record` is written when this value is dropped, or when the process is killed.
     pub fn start(record: &Path) -> io::Result<Self> {
         let mut shell = super::shell(SCRIPT, Path::new("/"));
-        shell.arg(record).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        shell.arg(record).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = shell.process_group(0).spawn()?;
         *input() = child.stdin.take();
-        Ok(Self(child))
+        child.wait()?;
+        Ok(Self { output: child.stdout.take() })
     }
 }
 
 impl Drop for Sentinel {
     fn drop(&mut self) {
         *input() = None;
-        let _ = self.0.wait();
+        if let Some(output) = &mut self.output {
+            let _ = io::copy(output, &mut io::sink());
+        }
     }
 }
 
