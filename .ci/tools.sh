@@ -14,12 +14,21 @@ debian_packages() {
 }
 
 conda_packages() {
-    [ -d "$tools/conda" ] || micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge "$@"
+    local action=create
+    [ "$(cat "$tools/conda/wanted" 2>/dev/null)" = "$*" ] && return
+    [ -d "$tools/conda" ] && action=install
+    micromamba "$action" --quiet --yes --prefix "$tools/conda" --channel conda-forge "$@"
+    echo "$*" >"$tools/conda/wanted"
 }
 
 python_packages() {
     [ -d "$tools/python" ] || python3 -m venv "$tools/python"
     "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+# Tests install these into projects of their own, with no network. They find the folder beside `uv`.
+python_wheels() {
+    "$tools/python/bin/pip" download --quiet --disable-pip-version-check --dest "$tools/python/wheels" "$@"
 }
 
 npm_packages() {

@@ -62,6 +62,7 @@ pub fn run(args: Args) -> Result<Exit> {
             None => survey::gate(&files)?,
             given => given.filter(|gate| !gate.trim().is_empty()),
         },
+        install: None,
         any_gate: args.gate_command.is_none(),
         require_mission: RequireMission::default(),
         ci: args.ci.map(|platform| ci::Job {
@@ -72,6 +73,7 @@ pub fn run(args: Args) -> Result<Exit> {
         }),
     };
     if !was_governed {
+        setup.install = survey::setup(&files, setup.gate.as_deref())?;
         describe(&setup);
         if !args.yes && output::can_ask() {
             confirm(&mut setup)?;
@@ -126,6 +128,9 @@ fn describe(setup: &Setup) {
     for (key, roots) in &setup.skills {
         let roots = if roots.is_empty() { "anywhere".to_owned() } else { roots.join(", ") };
         say!("Skill {BOLD}{}{BOLD:#} may edit {}", printable(key), printable(&roots));
+    }
+    if let Some(install) = &setup.install {
+        say!("A run's work tree is set up with {BOLD}{}{BOLD:#}", printable(install));
     }
     match &setup.gate {
         Some(gate) => say!("The gate is {BOLD}{}{BOLD:#}\n", printable(gate)),

@@ -1,11 +1,13 @@
 //! A folder that holds exactly some files, for a command to run in.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use super::lease::Lease;
-use super::{dependencies, hidden};
+use super::loan::Loan;
+use super::{dependencies, hidden, injected, needs, reach};
 use crate::finding::{Code, Result, fail};
-use crate::git::{Oid, Snapshot};
+use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
 use crate::process::Catcher;
 
@@ -22,19 +24,28 @@ impl<'r> Checkout<'r> {
         Ok(Self { directory: files.repo.root()?.to_owned(), files: files.clone(), _lease: None })
     }
 
+    /// A linked work tree that holds `files`, given the submodules and packages that it lacks and `lender` has.
+    /// `mark` is a variable by which git's processes can be found if Gantry is killed.
+    pub fn borrowing(files: &Snapshot<'r>, lender: &Repo, mark: &str) -> Result<Self> {
+        files.repo.borrow_submodules(files, lender, mark)?;
+        dependencies::lend(lender, files, files.repo.root()?)?;
+        Self::in_place(files)
+    }
+
     /// A repository of its own with `head` checked out, and then changed to hold `files`. They may be put
     /// together from several trees, and from the work tree.
     pub fn temporary(files: &Snapshot<'r>, head: Oid) -> Result<Self> {
         let repo = files.repo;
-        // A signal waits until git has finished writing, so that nothing is left behind.
+        // A signal waits until the files are written, so that nothing is left behind.
         let signals = Catcher::new();
         let (lease, directory) = Lease::for_folder(repo)?;
-        let unpacked = files.unpack(head, &directory, &lease.mark());
+        let unpacked = files
+            .unpack(head, &directory, &lease.mark())
+            .and_then(|()| dependencies::lend(repo, files, &directory));
         if let Some(signal) = signals.take() {
             return fail(Code::Interrupted, format!("interrupted by {signal}"), "run the command again");
         }
         unpacked?;
-        dependencies::lend(repo, &directory)?;
         Ok(Self { directory, files: files.clone(), _lease: Some(lease) })
     }
 
@@ -72,6 +83,39 @@ impl<'r> Checkout<'r> {
             dependencies::link(repo.root()?, path, &checkout.directory)?;
         }
         Ok(checkout)
+    }
+
+    /// Gives a command the variables with which it finds the code and packages of the checkout that it starts in.
+    pub fn adapt(command: &mut Command) {
+        // A loan that cannot be read stops a run at its start, and fails every gate.
+        if let Some(Ok(Some(loan))) = command.get_current_dir().map(Loan::read) {
+            loan.adapt(command);
+        }
+    }
+
+    /// Refuses a gate that would reach the user's checkout from this one.
+    pub fn check_gate(&self, command: &str) -> Result<()> {
+        match Loan::read(&self.directory)? {
+            Some(loan) => reach::check_gate(command, &loan, &self.files, &self.directory),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a set-up command that would install among the user's packages.
+    pub fn check_setup(&self, command: &str) -> Result<()> {
+        reach::check_install(command, &self.directory)
+    }
+
+    /// What the gate `command` can be seen to lack, if it gets the variables of `shell`.
+    pub fn missing_for(&self, command: &str, shell: &Command) -> Option<String> {
+        needs::missing(command, shell, &self.directory)
+    }
+
+    pub(super) fn make_ready_for(&self, command: &str, shell: &mut Command) -> Result<()> {
+        let Some(loan) = Loan::read(&self.directory)? else { return Ok(()) };
+        reach::check_gate(command, &loan, &self.files, &self.directory)?;
+        loan.adapt(shell);
+        injected::refresh(&self.files, &self.directory)
     }
 
     pub fn directory(&self) -> &Path {

@@ -39,7 +39,12 @@ impl Lease {
     /// Also makes a new folder in the system's temporary one, which goes with the lease.
     pub fn for_folder(repo: &Repo) -> Result<(Self, PathBuf)> {
         let attempt = || -> io::Result<_> {
-            let lease = Self::take(repo, Some(&std::env::temp_dir().canonicalize()?))?;
+            let mut parent = std::env::temp_dir().canonicalize()?;
+            // From inside the user's checkout, Node would find the user's packages by walking up.
+            if repo.root().is_ok_and(|root| parent.starts_with(root)) {
+                parent = Path::new("/tmp").canonicalize()?;
+            }
+            let lease = Self::take(repo, Some(&parent))?;
             let folder = lease.folder.clone().unwrap_or_default();
             fs::DirBuilder::new().mode(0o700).create(&folder)?;
             Ok((lease, folder))

@@ -2,11 +2,18 @@
 
 pub mod adapter;
 mod checkout;
+mod copy;
 mod dependencies;
 mod hidden;
+mod injected;
 mod lease;
 mod lines;
+mod loan;
+mod moves;
+mod needs;
 mod output;
+mod python;
+mod reach;
 pub mod results;
 mod runner;
 mod scripts;
@@ -16,8 +23,10 @@ use std::process::Command;
 use std::time::Duration;
 
 pub use checkout::Checkout;
+pub use dependencies::is_replaceable;
 pub use lease::clear_abandoned;
 pub use output::GateRun;
+pub use python::active_environment;
 pub use runner::{Runner, Settings};
 pub use scripts::scripts_of;
 
@@ -95,6 +104,7 @@ pub fn run(gate: &Gate, checkout: &Checkout, execution: Execution) -> Result<Gat
     let mut shell = process::shell(&lines::stopping_at_first_failure(&gate.command)?, checkout.directory());
     (execution.prepare)(&mut shell);
     shell.envs(gate.env.clone());
+    checkout.make_ready_for(&gate.command, &mut shell)?;
 
     let mut output = GateOutput::new(gate);
     // A rename neither follows a link that the branch has planted, nor minds a gate that runs beside this one.

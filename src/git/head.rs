@@ -99,6 +99,7 @@ impl Repo {
         if (listing.is_empty() && !merge.status.success()) || self.merge_heads()? != [theirs] {
             return Err(super::command::reason(&merge)).trying_to("merge");
         }
+        self.update_borrowed_submodules(self.git())?;
         Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
     }
 }

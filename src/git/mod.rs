@@ -22,6 +22,7 @@ mod remote;
 mod signature;
 mod snapshot;
 mod status;
+mod submodules;
 mod worktrees;
 mod write;
 
@@ -40,6 +41,7 @@ pub use refs::Branch;
 pub use remote::push::PushError;
 pub use signature::Keyring;
 pub use snapshot::{Change, File, Snapshot};
+pub use worktrees::git_dir_of;
 pub use write::{Identity, init, merge_text};
 
 use crate::finding::{Code, Result, fail};

@@ -86,7 +86,8 @@ impl PrivateIndex {
     /// Replaces the recorded files in the work tree with those of `tree`.
     pub fn check_out(&self, repo: &Repo, tree: Oid) -> Result<()> {
         let read_tree = self.git(repo).args(["read-tree", "--reset", "-u", "--no-recurse-submodules"]);
-        read_tree.arg(tree.to_string()).bytes().map(drop)
+        read_tree.arg(tree.to_string()).bytes()?;
+        repo.update_borrowed_submodules(self.git(repo))
     }
 
     /// The caller must know that no git process is using the index.

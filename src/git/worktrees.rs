@@ -7,8 +7,14 @@ use std::path::{Path, PathBuf};
 use super::{Oid, Repo};
 use crate::finding::{Context, Result};
 
-/// Ignored folders that a package manager can make again.
-const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "venv", "vendor", "Pods"];
+/// The git directory of the work tree whose top is `root`. This starts no process, so each step can ask.
+pub fn git_dir_of(root: &Path) -> PathBuf {
+    let link = std::fs::read(root.join(".git")).unwrap_or_default();
+    match link.trim_ascii_end().strip_prefix(b"gitdir: ") {
+        Some(path) => root.join(OsStr::from_bytes(path)),
+        None => root.join(".git"),
+    }
+}
 
 impl Repo {
     /// Each work tree that still exists, with the full name of its branch, if it is on one.
@@ -42,8 +48,18 @@ impl Repo {
             Repo::open(path)
                 .is_ok_and(|other| other.common_dir == self.common_dir && other.root.as_deref() == Some(path))
         };
-        path.join(".git").exists()
-            && (belongs() || (self.git().args(["worktree", "repair"]).arg(path).bytes().is_ok() && belongs()))
+        // After a repository is copied, the original still owns its work trees, but for those copied with it.
+        let is_another_s =
+            || git_dir_of(path).exists() && !self.root.as_ref().is_some_and(|root| path.starts_with(root));
+        let repair = || self.git().args(["worktree", "repair"]).arg(path).bytes().is_ok();
+        path.join(".git").exists() && (belongs() || (!is_another_s() && repair() && belongs()))
+    }
+
+    /// Whether `path` was begun as a work tree of this repository, finished or not.
+    pub fn is_linked_from(&self, path: &Path) -> bool {
+        git_dir_of(path)
+            .canonicalize()
+            .is_ok_and(|folder| folder.starts_with(self.common_dir.join("worktrees")))
     }
 
     /// Makes a work tree at `commit` with HEAD detached, over whatever an earlier try left.
@@ -57,8 +73,8 @@ impl Repo {
     }
 
     /// Removes a linked work tree, unless it holds something that no commit has. Then its HEAD is
-    /// detached, so that the branch is free, and this says what it holds. Dependency folders, and the
-    /// ignored paths that `is_disposable` accepts, do not count.
+    /// detached, so that the branch is free, and this says what it holds. The ignored
+    /// paths that `is_disposable` accepts, do not count.
     pub fn retire_work_tree(
         &self,
         path: &Path,
@@ -68,16 +84,21 @@ impl Repo {
             return Ok(None);
         }
         let tree = Repo::open(path)?;
-        let is_replaceable = |path: &PathBuf| {
-            DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name)) || is_disposable(path)
-        };
         let ignored: Vec<String> = tree
             .ignored()?
             .iter()
-            .filter(|path| !is_replaceable(path))
+            .filter(|path| !is_disposable(path))
             .map(|path| path.display().to_string())
             .collect();
-        if ignored.is_empty() && self.git().args(["worktree", "remove"]).arg(path).answer()?.is_some() {
+        // Without `--force`, git would keep every work tree that has a submodule.
+        let status = tree.git().args([
+            "status",
+            "--porcelain",
+            "--untracked-files=normal",
+            "--ignore-submodules=none",
+        ]);
+        let is_clean = ignored.is_empty() && status.bytes()?.is_empty() && !tree.has_submodule_commits()?;
+        if is_clean && self.git().args(["worktree", "remove", "--force"]).arg(path).answer()?.is_some() {
             return Ok(None);
         }
         tree.git().without_hooks().args(["checkout", "--quiet", "--detach"]).bytes()?;

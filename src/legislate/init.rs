@@ -11,6 +11,7 @@ use crate::law::paths::PathSet;
 use crate::law::{disk, document, evidence, layout};
 use crate::text;
 
+const RUN_CONFIG: &str = ".gantry/config.toml";
 const IGNORED: &str = "/tmp/\n/history/\n/missions/.active-mission\n/foreman/PLANNER.allowlist.local\n";
 
 pub struct Setup {
@@ -19,6 +20,8 @@ pub struct Setup {
     pub gate: Option<String>,
     /// The gate is only a guess, so missions may name another.
     pub any_gate: bool,
+    /// Installs what the gate needs in a run's work tree.
+    pub install: Option<String>,
     pub require_mission: RequireMission,
     pub ci: Option<ci::Job>,
 }
@@ -58,6 +61,11 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
             yaml_or_existing(layout::CONFIG)?,
             format!("require_mission: {}\n", setup.require_mission),
         ));
+    }
+    if let Some(install) = &setup.install {
+        let command = toml::Value::from(install.as_str());
+        let about = "# Runs once in each run's work tree, before the first step.";
+        contents.push((RUN_CONFIG.to_owned(), format!("{about}\nsetup = {command}\n")));
     }
     contents.extend(ci_files);
     let mut written = Vec::new();

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use crate::finding::{Code, Result};
-use crate::git::Snapshot;
-use crate::imports;
+use crate::gate::{self, Checkout};
+use crate::git::{File, Kind, Snapshot};
 use crate::law::document;
+use crate::{imports, process};
 
 const PACKAGE_FOLDERS: &[&str] = &["packages", "apps", "crates", "services"];
 const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e"];
@@ -69,10 +70,17 @@ pub fn gate(files: &Snapshot) -> Result<Option<String>> {
     if makefile.lines().any(|line| line.starts_with("test:")) {
         return Ok(Some("make test".to_owned()));
     }
+    let pytest = match python_environment(files)? {
+        Some(folder) => format!("{folder}/bin/python -m pytest"),
+        None => "python -m pytest".to_owned(),
+    };
     let usual = [
         ("Cargo.toml", "cargo test"),
         ("go.mod", "go test ./..."),
-        ("pyproject.toml", "python -m pytest"),
+        ("uv.lock", "uv run pytest"),
+        ("poetry.lock", "poetry run pytest"),
+        ("pyproject.toml", &pytest),
+        ("setup.py", &pytest),
         ("pom.xml", "mvn test"),
         ("gradlew", "./gradlew test"),
         ("tsconfig.json", "npx tsc --noEmit"),
@@ -85,9 +93,69 @@ pub fn gate(files: &Snapshot) -> Result<Option<String>> {
     Ok(None)
 }
 
+/// The project's virtual environment, if the gate must name it because the user's shell has none active.
+fn python_environment(files: &Snapshot) -> Result<Option<&'static str>> {
+    let root = files.repo.root()?;
+    if gate::active_environment(&process::shell("", root)).is_some() {
+        return Ok(None);
+    }
+    Ok([".venv", "venv"].into_iter().find(|folder| root.join(folder).join("pyvenv.cfg").is_file()))
+}
+
+/// The command that installs what a run's work tree needs, and cannot borrow from this checkout.
+pub fn setup(files: &Snapshot, gate: Option<&str>) -> Result<Option<String>> {
+    let root = files.repo.root()?;
+    let has = |path: &str| files.entry(path).map(|entry| entry.is_some());
+    let mut commands = Vec::new();
+    let is_empty_submodule =
+        |file: &File| file.entry.kind == Kind::Submodule && !root.join(&file.path).join(".git").exists();
+    if has(".gitmodules")? && files.files(|_| true, |_| true)?.iter().any(is_empty_submodule) {
+        commands.push("git submodule update --init --recursive".to_owned());
+    }
+    let package = files.read_text("package.json")?.unwrap_or_default();
+    let package = serde_json::from_str::<serde_json::Value>(&package).unwrap_or_default();
+    let needs_packages =
+        ["dependencies", "devDependencies", "workspaces"].iter().any(|key| !package[key].is_null())
+            || has("pnpm-workspace.yaml")?;
+    if needs_packages && !root.join("node_modules").exists() {
+        let mut install = "npm install --no-package-lock";
+        for (lock, command) in [
+            ("package-lock.json", "npm ci"),
+            ("yarn.lock", "yarn install --frozen-lockfile"),
+            ("pnpm-lock.yaml", "pnpm install --frozen-lockfile"),
+        ] {
+            if has(lock)? {
+                install = command;
+            }
+        }
+        commands.push(install.to_owned());
+    }
+    // `uv run` installs for itself. Poetry keeps an environment for each path, which the work tree lacks.
+    let gate = gate.unwrap_or_default();
+    let has_environment =
+        python_environment(files)?.is_some() || gate::active_environment(&process::shell("", root)).is_some();
+    if gate.starts_with("poetry ") && !root.join(".venv").exists() {
+        commands.push("poetry install".to_owned());
+    } else if gate.contains("pytest") && !gate.starts_with("uv ") && !has_environment {
+        let lacks_pytest = Checkout::in_place(files)?.missing_for(gate, &process::shell("", root)).is_some();
+        if lacks_pytest && (has("pyproject.toml")? || has("setup.py")?) {
+            commands.push("pip install -e . pytest".to_owned());
+        } else if lacks_pytest && has("requirements.txt")? {
+            commands.push("pip install -r requirements.txt pytest".to_owned());
+        }
+    }
+    Ok((!commands.is_empty()).then(|| commands.join(" && ")))
+}
+
 /// The container image that this kind of project's gate needs, and the command that prepares it.
 pub fn toolchain(files: &Snapshot) -> Result<(Option<&'static str>, Option<&'static str>)> {
     const NODE: &str = "node:22-bookworm";
+    const PYTHON: &str = "python:3-bookworm";
+    let pip = match python_environment(files)? {
+        Some(".venv") => "python -m venv .venv && .venv/bin/pip install . pytest",
+        Some(_) => "python -m venv venv && venv/bin/pip install . pytest",
+        None => "pip install . pytest",
+    };
     let usual = [
         ("pnpm-lock.yaml", NODE, Some("corepack enable && pnpm install --frozen-lockfile")),
         ("yarn.lock", NODE, Some("corepack enable && yarn install --frozen-lockfile")),
@@ -95,7 +163,10 @@ pub fn toolchain(files: &Snapshot) -> Result<(Option<&'static str>, Option<&'sta
         ("package.json", NODE, Some("npm install --no-package-lock")),
         ("Cargo.toml", "rust:bookworm", None),
         ("go.mod", "golang:bookworm", None),
-        ("pyproject.toml", "python:3-bookworm", Some("pip install . pytest")),
+        ("uv.lock", PYTHON, Some("pip install uv")),
+        ("poetry.lock", PYTHON, Some("pip install poetry && poetry install")),
+        ("pyproject.toml", PYTHON, Some(pip)),
+        ("setup.py", PYTHON, Some(pip)),
     ];
     for (marker, image, setup) in usual {
         if files.entry(marker)?.is_some() {

@@ -58,6 +58,11 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>, directory: &Path) -> Comman
     command
 }
 
+/// A variable as a child would inherit it.
+pub fn inherited(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name)
+}
+
 /// A shell command with standard input closed.
 pub fn shell(script: &str, directory: &Path) -> Command {
     let mut shell = command("/bin/sh", directory);

@@ -1,7 +1,7 @@
 //! `.gantry/config.toml`. It is read from the operator's checkout at each start and resume.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
@@ -21,6 +21,8 @@ pub struct RunConfig {
     pub gate: Option<String>,
     /// Prepares a run's own work tree.
     pub setup: Option<String>,
+    /// The folder that new work trees go in, counted from the top of the repository.
+    work_trees: Option<String>,
     pub harness: Option<String>,
     /// Harness names by prompt id.
     pub prompt_harness: BTreeMap<String, String>,
@@ -69,6 +71,20 @@ pub fn parse<T: serde::de::DeserializeOwned>(path: &str, text: &str) -> Result<T
 }
 
 impl RunConfig {
+    /// The folder that a new work tree of the repository at `root` goes in.
+    pub fn work_trees(&self, root: &Path) -> PathBuf {
+        let absolute =
+            |name| crate::process::inherited(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        // An account may have no home, as in some containers.
+        let home = absolute("HOME")
+            .filter(|home| home.parent().is_some() && home.is_dir() && !home.starts_with(root));
+        let home = home.unwrap_or_else(std::env::temp_dir);
+        match &self.work_trees {
+            Some(folder) => folder.strip_prefix("~/").map_or(root.join(folder), |rest| home.join(rest)),
+            None => absolute("XDG_STATE_HOME").unwrap_or(home.join(".local/state")).join("gantry/worktrees"),
+        }
+    }
+
     pub fn read(root: &Path) -> Result<Self> {
         let file = root.join(PATH);
         let mut config: Self =
@@ -89,6 +105,7 @@ impl RunConfig {
             config.harnesses.insert(name, own.over(built_in));
         }
         config.gate = config.gate.filter(|gate| !gate.trim().is_empty());
+        config.setup = config.setup.filter(|setup| !setup.trim().is_empty());
         Ok(config)
     }
 }

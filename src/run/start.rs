@@ -118,6 +118,7 @@ pub fn start(
         at: position.location(&request.program),
         position,
         is_set_up: false,
+        setup_digest: None,
         tip: Id(head),
         merged: Id(head),
         base: governed.map(|admitted| Id(admitted.base)),

@@ -37,6 +37,7 @@ const PASSED_ON_TO_CHILDREN: &[(&str, &str)] = &[
     ("src/git/mod.rs", "std::env::var_os(name).is_some()"),
     ("src/git/remote.rs", "std::env::var_os(PUSH_TOKEN)"),
     ("src/process/mod.rs", "std::env::vars_os()"),
+    ("src/process/mod.rs", "std::env::var_os(name)"),
 ];
 
 fn files_under(path: &Path) -> Vec<PathBuf> {

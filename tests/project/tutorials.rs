@@ -47,7 +47,9 @@ fn the_readme_leads_to_audited_work_on_main() {
     install_stand_ins(&p);
     let run = |script: &str| p.run(&format!("PATH=~/bin:$PATH; echo a | (set -e\n{script})"));
     run(&blocks("README.md", "sh")[1]).exits(1).says("gantry audit");
-    run("(cd .gantry/worktrees/MSN-0001 && gantry audit --yes); gantry resume").exits(0).says("is on main");
+    run("(cd ~/.local/state/gantry/worktrees/*-MSN-0001 && gantry audit --yes); gantry resume")
+        .exits(0)
+        .says("is on main");
     assert_eq!(run("gantry verify --json").exits(0).json()["audited_by"], "planner@example.com");
 }
 

@@ -65,7 +65,7 @@ fn outcome(p: &Project) -> (String, Vec<String>) {
     let events = records.flat_map(|record| record["events"].as_array().unwrap().clone());
     let steps = events.filter(|event| event["event"] == "step_finished");
     (
-        p.sh("git rev-parse main^{tree}; git log --topo-order --format=%s; git status --porcelain; cat README.md; cat .env 2>&1; ls .gantry/worktrees 2>&1; true"),
+        p.sh("git rev-parse main^{tree}; git log --topo-order --format=%s; git status --porcelain; cat README.md; cat .env 2>&1; ls ~/.local/state/gantry/worktrees 2>&1; true"),
         steps.map(|step| format!("{} {} {}", step["position"], step["step"], step["outcome"])).collect(),
     )
 }

@@ -123,8 +123,9 @@ printf '%s\n' "$task" "$task_name" "$task_gate" "$orchestration" "$report_text" 
     );
     p.run("echo typed | OWN=kept GIT_DIR=$PWD/.git gantry --pattern ../p.toml --name r --json")
         .completes("make show");
+    let tree = WORK_TREE.replace("..", p.root.parent().unwrap().to_str().unwrap());
     let expected = format!(
-        "/{BOOK}/state/1/list/one.md\none\nsh gate.sh\n/{BOOK}/state/3\n/{WORK_TREE}/reports/one.txt\n/{WORK_TREE}\n\nkept\n"
+        "/{BOOK}/state/1/list/one.md\none\nsh gate.sh\n/{BOOK}/state/3\n{tree}/reports/one.txt\n{tree}\n\nkept\n"
     );
     assert_eq!(p.read("reports/one.txt").replace(p.root.to_str().unwrap(), ""), expected);
 }

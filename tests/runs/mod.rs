@@ -3,6 +3,8 @@
 mod agents;
 mod branches;
 mod bundled;
+mod checkouts;
+mod ecosystems;
 mod harness;
 mod in_place;
 mod jobs;

@@ -47,7 +47,7 @@ fn a_handler_reverts_or_accepts() {
 fn the_same_difference_twice_is_a_plan_stop() {
     let p = watched(HANDLED, "", EDIT);
     p.go("plan.md").stops("plan", "split work handle handle");
-    p.write(".gantry/worktrees/r/plan.md", "Goal\nSplit\n");
+    p.write(&format!("{}/plan.md", crate::support::runs::WORK_TREE), "Goal\nSplit\n");
     p.resume("").completes("job");
 }
 

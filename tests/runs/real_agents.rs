@@ -55,7 +55,7 @@ fn works_in(work_tree: &str, flags: &str) {
     let needs_cat = flags == "--harness gemini --in-place";
     let calls = json!([
         if needs_cat { json!({"shell": "cat <in this file>"}) } else { json!({"read": "<in this file>"}) },
-        {"write": p.root.join(work_tree).join("written.txt"), "content": "By a tool"},
+        {"write": p.root.join(work_tree).join("written.txt").to_str().unwrap().replace("project/../", ""), "content": "By a tool"},
         {"shell": "echo By a command > run.txt"},
         {"write": "<verdict>", "content": "good"},
     ]);

@@ -116,7 +116,7 @@ fn a_missing_merge_pattern_is_backfilled_once() {
 fn a_torn_journal_line_stale_locks_and_a_lost_work_tree_are_survived() {
     for damage in [
         format!("printf '{{\"seq\":9,\"ti' >> {BOOK}/journal.jsonl"),
-        "cd .git && touch worktrees/r/index.lock worktrees/r/HEAD.lock worktrees/r/gantry-index.lock refs/heads/gantry/r.lock refs/gantry/r/boundary.lock".into(),
+        "cd .git && touch worktrees/project-r/index.lock worktrees/project-r/HEAD.lock worktrees/project-r/gantry-index.lock refs/heads/gantry/r.lock refs/gantry/r/boundary.lock".into(),
         format!("rm -rf {WORK_TREE} {BOOK}/PROGRESS.md"),
         "mv ~/project ~/moved && ln -s moved ~/project".into(),
     ] {

@@ -8,7 +8,7 @@ pub const HEADER: &str =
     "[header]\npattern_language_compatibility = \"3\"\nentry = \"main\"\ndescription = \"A test.\"\n";
 /// Every run of a test is called `r`.
 pub const BOOK: &str = ".gantry/runs/r";
-pub const WORK_TREE: &str = ".gantry/worktrees/r";
+pub const WORK_TREE: &str = "../.local/state/gantry/worktrees/project-r";
 pub const AS_AGENT: &str = "--harness-command 'exec sh ~/agent.sh'";
 
 impl Project {

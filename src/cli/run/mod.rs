@@ -152,7 +152,7 @@ impl DriveArgs {
 /// The operator's checkout, also from inside a run's work tree.
 fn project() -> Result<Repo> {
     let repo = context::repo()?;
-    directory::project_of(repo.root()?).map(Repo::open).unwrap_or(Ok(repo))
+    directory::project_of(&repo)?.as_deref().map(Repo::open).unwrap_or(Ok(repo))
 }
 
 pub fn start(args: StartArgs) -> Result<Exit> {

@@ -98,6 +98,13 @@ fn describe(project: &Repo, run_dir: &RunDir) -> (Value, Lines) {
                 tally.tasks_failed
             ),
         ));
+        if let Ok(manifest) = &manifest {
+            let work_tree = if manifest.in_place { run_dir.project.clone() } else { run_dir.work_tree() };
+            if work_tree.exists() {
+                json["work_tree"] = json!(work_tree.to_string_lossy());
+                lines.push(("work tree", work_tree.to_string_lossy().into_owned()));
+            }
+        }
         if let Ok(manifest) = &manifest
             && (is_dead || matches!(progress.status, RunStatus::Paused | RunStatus::Stopped))
         {

@@ -3,6 +3,7 @@
 //! Messages and the manual call this directory the run's book.
 
 pub mod journal_file;
+mod location;
 mod progress;
 pub mod progress_page;
 mod store;
@@ -12,6 +13,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use location::project_of;
 pub use progress::{FORMAT, Id, Marker, Progress, RunManifest, RunStatus, Stage, Tally, commit_of};
 pub use store::Store;
 pub use writer::{FROZEN, RunWriter, live_state};
@@ -25,7 +27,6 @@ use crate::text;
 use journal_file::Record;
 
 pub const RUNS: &str = ".gantry/runs";
-const WORK_TREES: &str = ".gantry/worktrees";
 pub const MANIFEST: &str = "pin.toml";
 pub const PATTERNS: &str = "patterns";
 pub const MERGE_PATTERN: &str = "merge-pattern.toml";
@@ -59,11 +60,6 @@ pub fn is_run_name(name: &str) -> bool {
         && !name.contains("..")
         && !name.ends_with('.')
         && !name.ends_with(".lock")
-}
-
-/// The checkout whose run has `root` as its work tree, if it is one.
-pub fn project_of(root: &Path) -> Option<&Path> {
-    root.ancestors().nth(3).filter(|project| root.parent() == Some(&project.join(WORK_TREES)))
 }
 
 /// Makes a folder that git overlooks, itself included.
@@ -124,14 +120,6 @@ impl RunDir {
         }
         folder.disable_cleanup(true);
         Ok(lock)
-    }
-
-    pub fn work_tree(&self) -> PathBuf {
-        self.project.join(WORK_TREES).join(&self.name)
-    }
-
-    pub fn prepare_work_trees(&self) -> Result<()> {
-        ignored_folder(&self.project, WORK_TREES).map(drop)
     }
 
     /// The variable that every process of this run inherits.

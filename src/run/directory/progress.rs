@@ -92,6 +92,9 @@ pub struct Progress {
     pub position: Position,
     /// `setup` has run in the work tree.
     pub is_set_up: bool,
+    /// The SHA-256 of the `setup` that has run, so that a changed one runs again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup_digest: Option<String>,
     /// The run's branch.
     pub tip: Id,
     /// The newest commit of the starting branch that the run has merged.

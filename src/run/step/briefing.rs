@@ -53,6 +53,7 @@ pub fn run_shell(context: &RunContext, mission: Option<&MissionTerms>, script: &
             shell.env_remove(name);
         }
     }
+    crate::gate::Checkout::adapt(&mut shell);
     shell
 }
 

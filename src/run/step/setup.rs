@@ -1,18 +1,21 @@
-//! The config's `setup` command, which prepares a run's own work tree.
+//! Prepares a run's own work tree: what it borrows, the config's `setup`, and a look at what the gate needs.
 
-use super::briefing;
 use super::supervisor::{self, Supervisor};
-use crate::pattern::machine::Stop;
-use crate::pattern::syntax::{StepKind, StopClass};
+use super::{briefing, gate};
+use crate::finding::Error;
+use crate::gate::Checkout;
+use crate::pattern::machine::{Stop, Value};
+use crate::pattern::syntax::{StepKind, StopClass, ValueSlot, Work};
 use crate::run::config;
 use crate::run::context::RunContext;
 use crate::run::event::Event;
 use crate::run::governance::Governance;
-use crate::run::interrupt::{Halt, Interruptible};
+use crate::run::interrupt::{Halt, Interrupt, Interruptible};
 use crate::run::journal::Journal;
 use crate::run::work_tree::WorkTree;
+use crate::text;
 
-/// Runs `setup` once in each new work tree. The operator's own checkout is theirs to prepare.
+/// Called at each start and resume. The operator's own checkout is theirs to prepare.
 pub fn run(
     context: &RunContext,
     supervisor: &Supervisor,
@@ -20,21 +23,98 @@ pub fn run(
     work_tree: &mut WorkTree,
     governance: &Governance,
 ) -> Interruptible<()> {
-    let is_needed = !journal.progress().is_set_up && !context.manifest.in_place;
-    if is_needed && let Some(script) = &context.config.setup {
-        journal.progress_mut().at.step = "setup".to_owned();
-        let at = journal.progress().at.clone();
-        journal.watcher().event(&Event::StepStarted { at: at.clone(), kind: StepKind::Command });
-        let shell = briefing::run_shell(context, governance.mission(), script);
-        let timeout = context.config.timeouts.of(StepKind::Command, None);
-        if let Some(failure) = supervisor.run(journal, shell, timeout, |_, _| {})?.failure() {
-            let log = context.run_dir.folder.join(supervisor::log_file(journal));
-            let note =
-                format!("`setup` of {} failed: {failure}; its output is in {}", config::PATH, log.display());
-            return Err(Halt::Stop(Box::new(Stop { class: Some(StopClass::Step), note, at })).into());
+    if !context.manifest.in_place {
+        let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
+        let checkout = Checkout::borrowing(&files, context.project, &context.run_dir.mark())?;
+        let progress = journal.progress();
+        let digest = context.config.setup.as_ref().map(text::sha256);
+        let is_needed = !progress.is_set_up || progress.setup_digest != digest;
+        if is_needed && let Some(script) = &context.config.setup {
+            checkout.check_setup(script).map_err(|error| refusal(journal, &error))?;
+            drop((checkout, files));
+            run_setup(context, supervisor, journal, governance, script)?;
+            work_tree.capture(journal, "After setup")?;
         }
-        work_tree.capture(journal, "After setup")?;
+        journal.progress_mut().setup_digest = digest;
     }
     journal.progress_mut().is_set_up = true;
+    if journal.progress().tally.agent_steps == 0 {
+        check_gates(context, journal, work_tree, governance)?;
+    }
     Ok(())
+}
+
+fn run_setup(
+    context: &RunContext,
+    supervisor: &Supervisor,
+    journal: &mut Journal,
+    governance: &Governance,
+    script: &str,
+) -> Interruptible<()> {
+    journal.progress_mut().at.step = "setup".to_owned();
+    // If it fails halfway, going back to the earlier `setup` must run that one again.
+    journal.progress_mut().is_set_up = false;
+    let at = journal.progress().at.clone();
+    journal.watcher().event(&Event::StepStarted { at, kind: StepKind::Command });
+    let shell = briefing::run_shell(context, governance.mission(), script);
+    let timeout = context.config.timeouts.of(StepKind::Command, None);
+    let Some(failure) = supervisor.run(journal, shell, timeout, |_, _| {})?.failure() else { return Ok(()) };
+    let log = context.run_dir.folder.join(supervisor::log_file(journal));
+    Err(stop(
+        journal,
+        format!("`setup` of {} failed: {failure}; its output is in {}", config::PATH, log.display()),
+    ))
+}
+
+/// Stops before an agent is paid for work that no gate could judge.
+fn check_gates(
+    context: &RunContext,
+    journal: &Journal,
+    work_tree: &WorkTree,
+    governance: &Governance,
+) -> Interruptible<()> {
+    let works = || context.programs.work.all_steps().filter_map(|step| Some(&step.producer()?.work));
+    if !works().any(|work| work.kind() == StepKind::Agent) {
+        return Ok(());
+    }
+    // A task's own gate is not known yet, and the project's stands in for it.
+    let own_command = |work: &Work| match work {
+        Work::Gate { command: Some(ValueSlot::Literal(word)) } => Some(word.text.clone()),
+        Work::Gate { command: Some(ValueSlot::Reference(name)) } => {
+            match context.manifest.inputs.get(&name.text) {
+                Some(Value::Text(command)) => Some(command.clone()),
+                _ => (name.text == "task.gate").then(String::new),
+            }
+        }
+        Work::Gate { command: None } => Some(String::new()),
+        _ => None,
+    };
+    let own_commands: std::collections::BTreeSet<String> = works().filter_map(own_command).collect();
+    let checkout = Checkout::in_place(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
+    let shell = briefing::run_shell(context, governance.mission(), "");
+    for gate in own_commands.iter().filter_map(|own| gate::in_force(context, governance.mission(), own)) {
+        checkout.check_gate(&gate.command).map_err(|error| refusal(journal, &error))?;
+        if let Some(lack) = checkout.missing_for(&gate.command, &shell) {
+            let remedy = if context.manifest.in_place {
+                "install it yourself, since `setup` does not run with --in-place".to_owned()
+            } else {
+                format!("install it in your checkout, or have `setup` in {} install it", config::PATH)
+            };
+            return Err(stop(
+                journal,
+                format!("the gate `{}` cannot run: {lack}; {remedy}, then resume", gate.command),
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn refusal(journal: &Journal, error: &Error) -> Interrupt {
+    stop(journal, format!("{}; {}", error.message, error.hint))
+}
+
+fn stop(journal: &Journal, note: String) -> Interrupt {
+    let mut at = journal.progress().at.clone();
+    at.step = "setup".to_owned();
+    Halt::Stop(Box::new(Stop { class: Some(StopClass::Step), note, at })).into()
 }

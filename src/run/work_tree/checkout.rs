@@ -1,12 +1,13 @@
 //! Making the checkout that a run works in, finding it again, and removing it at the end.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Boundaries, in_place};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo};
+use crate::run::config::RunConfig;
 use crate::run::directory::{Id, Progress, RunDir, RunManifest};
-use crate::text;
+use crate::{gate, text};
 
 /// Makes the work tree if it is not there: at the start, in a new clone, or after it was deleted.
 pub fn open(
@@ -18,11 +19,11 @@ pub fn open(
     if manifest.in_place {
         return in_place::open(run_dir, manifest, progress);
     }
-    let path = run_dir.work_tree();
+    let mut path = run_dir.work_tree();
     // Until the first checkpoint, a work tree may be half made, and holds nothing of value.
     let is_new = !progress.has_started() || !project.has_work_tree(&path);
     if is_new {
-        create(run_dir, &path, progress)?;
+        path = create(project, run_dir, progress)?;
     }
     let repo = Repo::open(&path)?.marked(&run_dir.mark());
     let branch = manifest.branch(&run_dir.name);
@@ -36,18 +37,29 @@ pub fn open(
     Ok(boundaries)
 }
 
-fn create(run_dir: &RunDir, path: &Path, progress: &mut Progress) -> Result<()> {
-    run_dir.prepare_work_trees()?;
-    if progress.has_started() && path.exists() {
+fn create(project: &Repo, run_dir: &RunDir, progress: &mut Progress) -> Result<PathBuf> {
+    let earlier = run_dir.work_tree();
+    let is_empty = std::fs::remove_dir(&earlier).is_ok() || !earlier.exists();
+    if !is_empty && progress.has_started() && !is_another_s(project, &earlier) {
         return fail(
             Code::SystemError,
-            format!("{} is no longer a work tree of this repository", path.display()),
+            format!("{} is no longer a work tree of this repository", earlier.display()),
             "move it away, and the run makes a new one from its last boundary",
         );
     }
-    Repo::open(&run_dir.project)?.marked(&run_dir.mark()).add_work_tree(path, progress.boundary()?)?;
+    let path = if !is_empty && project.is_linked_from(&earlier) {
+        earlier
+    } else {
+        run_dir.claim_work_tree(&RunConfig::read(&run_dir.project)?.work_trees(&run_dir.project))?
+    };
+    Repo::open(&run_dir.project)?.marked(&run_dir.mark()).add_work_tree(&path, progress.boundary()?)?;
     progress.is_set_up = false;
-    Ok(())
+    Ok(path)
+}
+
+/// Whether another repository has its work tree at `path`, as the original has when this one is a copy.
+fn is_another_s(project: &Repo, path: &Path) -> bool {
+    path.join(".git").is_file() && crate::git::git_dir_of(path).exists() && !project.is_linked_from(path)
 }
 
 /// While a run is halted, the operator may commit on its branch. After a kill, new commits there are
@@ -67,7 +79,8 @@ pub(super) fn tip_moved_by_operator(
 /// Removes the work tree of a complete run. If it has to stay, returns a note that says why.
 pub fn retire(project: &Repo, run_dir: &RunDir) -> Option<String> {
     let path = run_dir.work_tree();
-    let is_disposable = |ignored: &Path| ignored.starts_with(".gitagent");
+    let is_disposable =
+        |ignored: &Path| ignored.starts_with(".gitagent") || gate::is_replaceable(&path, ignored);
     let holds = project.retire_work_tree(&path, is_disposable).ok()??;
     let path = text::shell_word(&path.to_string_lossy());
     Some(format!(

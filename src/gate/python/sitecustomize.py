@@ -1,0 +1,69 @@
+"""Has this interpreter import a checkout's code where an editable install names the user's."""
+
+
+def _redirect():
+    import importlib.machinery
+    import importlib.util
+    import json
+    import os
+    import sys
+
+    here = os.path.dirname(__file__)
+    with open(os.path.join(here, "moves.json"), encoding="utf-8") as file:
+        moves = json.load(file)
+
+    def is_under(path, folder):
+        return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+    # The interpreter and its packages may lie in the user's checkout, and are not the project's code.
+    prefixes = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)]
+
+    def moved(path):
+        if not os.path.isabs(path):
+            return path
+        real = os.path.realpath(path)
+        for source, target in moves:
+            if is_under(real, source):
+                is_installed = "site-packages" in real.split(os.sep) or any(
+                    is_under(real, prefix) and is_under(prefix, source) for prefix in prefixes
+                )
+                return path if is_installed or source == target else target + real[len(source) :]
+        return path
+
+    class Redirected:
+        """Stands in for the import hook of an editable install."""
+
+        def __init__(self, finder):
+            self.finder = finder
+
+        def __getattr__(self, name):
+            return getattr(self.finder, name)
+
+        def find_spec(self, name, path=None, target=None):
+            spec = self.finder.find_spec(name, path, target)
+            if spec is None or not spec.origin or moved(spec.origin) == spec.origin:
+                return spec
+            origin = moved(spec.origin)
+            return importlib.util.spec_from_file_location(name, origin) if os.path.exists(origin) else None
+
+    sys.path[:] = [moved(path) for path in sys.path]
+    for index, finder in enumerate(sys.meta_path):
+        if "editable" in getattr(finder, "__module__", "") and hasattr(finder, "find_spec"):
+            sys.meta_path[index] = Redirected(finder)
+    # Setuptools finds namespace packages by these tables.
+    for name, module in list(sys.modules.items()):
+        if name.startswith("__editable__"):
+            for package, path in getattr(module, "MAPPING", {}).items():
+                module.MAPPING[package] = moved(path)
+            for paths in getattr(module, "NAMESPACES", {}).values():
+                paths[:] = map(moved, paths)
+
+    # This file hides the interpreter's own of the same name, which must still run.
+    if __name__ == "sitecustomize":
+        others = [path for path in sys.path if not path.endswith(os.path.join("gantry-loan", "python"))]
+        spec = importlib.machinery.PathFinder.find_spec(__name__, others)
+        if spec is not None:
+            spec.loader.exec_module(importlib.util.module_from_spec(spec))
+
+
+_redirect()

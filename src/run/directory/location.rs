@@ -1,0 +1,73 @@
+//! Where a run's work tree lies. It is outside the operator's checkout, where test runners cannot
+//! collect it, and Node cannot reach the operator's packages by walking up.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use super::{RunDir, config};
+use crate::finding::{Code, Context, Result, fail};
+use crate::git::Repo;
+use crate::law::disk;
+
+/// Holds the path. It belongs to this clone, so it lies in the run directory's `.git`, which is not pushed.
+const FILE: &str = "work-tree";
+/// Where runs without that file have their work trees.
+const INSIDE_PROJECT: &str = ".gantry/worktrees";
+
+/// The checkout whose run has `repo` as its work tree, if it is one.
+pub fn project_of(repo: &Repo) -> Result<Option<PathBuf>> {
+    let root = repo.root()?;
+    if !root.join(".git").is_file() {
+        return Ok(None);
+    }
+    let has_the_run = |project: &PathBuf| RunDir::all(project).iter().any(|run| run.work_tree() == root);
+    Ok(repo.other_work_trees()?.into_iter().find(has_the_run))
+}
+
+impl RunDir {
+    pub fn work_tree(&self) -> PathBuf {
+        match fs::read(self.folder.join(".git").join(FILE)) {
+            Ok(path) => OsString::from_vec(path).into(),
+            Err(_) => self.project.join(INSIDE_PROJECT).join(&self.name),
+        }
+    }
+
+    /// Makes a new, empty folder in `parent` the run's work tree.
+    pub fn claim_work_tree(&self, parent: &Path) -> Result<PathBuf> {
+        let refuse = |why: String| {
+            fail(
+                Code::InvalidArgument,
+                format!("the run's work tree cannot lie in {}: {why}", parent.display()),
+                format!("set `work_trees` in {} to a folder outside the repository", config::PATH),
+            )
+        };
+        let parent = match fs::create_dir_all(parent).and_then(|()| parent.canonicalize()) {
+            Ok(parent) if parent.starts_with(&self.project) => {
+                return refuse("that is inside your checkout, where your own tests would find it".to_owned());
+            }
+            Ok(parent) => parent,
+            Err(cause) => return refuse(cause.to_string()),
+        };
+        let project = crate::text::slug(&self.project.file_name().unwrap_or_default().to_string_lossy());
+        let stem = format!("{project}-{}", self.name).trim_start_matches('-').to_owned();
+        let mut number = 0;
+        loop {
+            number += 1;
+            let path = parent.join(if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
+            if path.symlink_metadata().is_ok() {
+                continue;
+            }
+            // Noted first, so that a kill leaves no folder that nothing knows of.
+            disk::write(&self.folder.join(".git"), FILE, path.as_os_str().as_bytes())?;
+            match fs::create_dir(&path) {
+                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
+                made => {
+                    return made.map(|()| path.clone()).trying_to(format_args!("make {}", path.display()));
+                }
+            }
+        }
+    }
+}
