@@ -10,7 +10,7 @@ steps = [{ name = "work", type = "agent", prompt = "execute" }]"#;
 
 fn stopped_at_its_first_step() -> Project {
     let p = Project::with_pattern(ONLY_WORK);
-    p.agent("work:[12]) echo $turn >> draft; exit 1 ;; *) pwd > where ;;");
+    p.agent("work:1) echo $turn >> draft; exit 1 ;; *) pwd > where ;;");
     p.go("").exits(1);
     p
 }

@@ -65,7 +65,7 @@ impl Trial {
 
         // A temporary checkout tests the commit, whatever the user's checkout holds.
         self.run(&format!("sed -i 's/b + a/a - b/' {source}; gantry verify --head HEAD")).exits(0);
-        self.run(&format!("git commit -qam '[MSN-0001] Break'; git checkout -q HEAD~ {source}; gantry verify --mission MSN-0001 --head HEAD"))
+        self.run(&format!("git commit -qam '[MSN-0001] Break' --author '{AGENT}'; git checkout -q HEAD~ {source}; gantry verify --mission MSN-0001 --head HEAD"))
             .exits(1)
             .says("GATE_FAILED");
     }

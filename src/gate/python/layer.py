@@ -8,20 +8,17 @@ del sys.path[0]
 import glob
 import os
 import shlex
-import site
 import venv
 from importlib import metadata
 
 layer, hook = sys.argv[1:]
-venv.create(layer, symlinks=True)
+venv.create(layer, symlinks=True, system_site_packages=True)
 
-folders = ([site.getusersitepackages()] if site.ENABLE_USER_SITE else []) + site.getsitepackages()
+# Python imports this at each start, so the hook holds for a command that sets its own PYTHONPATH too.
 hook = os.path.join(hook, "sitecustomize.py")
 packages = glob.glob(os.path.join(glob.escape(layer), "lib", "*", "site-packages"))[0]
-with open(os.path.join(packages, "zz-gantry.pth"), "w") as file:
-    for folder in filter(os.path.isdir, folders):
-        file.write(f"import site; site.addsitedir({folder!a})\n")
-    file.write(f"import runpy; runpy.run_path({hook!a})\n")
+with open(os.path.join(packages, "usercustomize.py"), "w") as file:
+    file.write(f"import runpy\nrunpy.run_path({hook!a})\n")
 
 # The launchers of `pip`, `pytest` and the rest name the outer interpreter, so each gets one that names this.
 python = shlex.quote(os.path.join(layer, "bin", "python"))
