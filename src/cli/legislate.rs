@@ -4,6 +4,7 @@ use super::{Exit, interrogate, output, propose};
 use crate::finding::Result;
 use crate::git::{self, Snapshot};
 use crate::law::catalog::Catalog;
+use crate::law::holdout::Holdout;
 use crate::law::mission::{Adapter, MissionFile};
 use crate::law::scope::Scope;
 use crate::law::{Law, pin};
@@ -18,7 +19,7 @@ pub struct Args {
     #[command(flatten)]
     new: NewMission,
     /// Recompute this mission's digests after an edit; with --commit, also reopen it or mend its stamp
-    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "allow_duplicate", "out"])]
+    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "holdout", "allow_duplicate", "out"])]
     reseal: Option<String>,
     /// Make the stamp, instead of printing the command that does
     #[arg(long)]
@@ -38,6 +39,12 @@ struct NewMission {
     /// How to read a failed gate's output: generic, tsc or eslint
     #[arg(long, value_name = "ADAPTER")]
     gate_adapter: Option<Adapter>,
+    /// A repository of tests that the Executor cannot read; add #NAME for a branch or a tag
+    #[arg(long, value_name = "URL", requires = "holdout_command")]
+    holdout: Option<String>,
+    /// The shell command that runs the held-out tests
+    #[arg(long, value_name = "COMMAND", requires = "holdout")]
+    holdout_command: Option<String>,
     /// Reuse an id, for a migration
     #[arg(long)]
     allow_duplicate: bool,
@@ -89,7 +96,9 @@ pub fn run(args: Args) -> Result<Exit> {
 
 /// `None` if the Planner quits.
 fn order(files: &Snapshot, law: &Law, args: NewMission) -> Result<Option<Order>> {
+    let holdout = args.holdout.zip(args.holdout_command);
     let mut order = Order {
+        holdout: holdout.map(|(url, command)| Holdout::seal(files.repo, &url, &command)).transpose()?,
         gate_adapter: args.gate_adapter.unwrap_or_default(),
         allow_duplicate: args.allow_duplicate,
         out: args.out.map(|out| context::mission_name(files.repo, &out)).transpose()?,

@@ -33,7 +33,7 @@ pub struct Args {
     /// After a pass, write each mission's run record, and add a receipt to the ledger
     #[arg(long, conflicts_with_all = ["no_gate", "pre_push", "head"])]
     record: bool,
-    /// First fetch the org policy and the dependencies' ledgers; otherwise verify stays offline
+    /// First fetch the org policy and the dependencies' ledgers, and run held-out tests; otherwise verify stays offline
     #[arg(long)]
     fetch: bool,
     #[command(flatten)]

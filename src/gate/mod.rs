@@ -4,6 +4,7 @@ pub mod adapter;
 mod checkout;
 mod copy;
 mod dependencies;
+mod held_out;
 mod hidden;
 mod injected;
 mod lease;
@@ -24,6 +25,7 @@ use std::time::Duration;
 
 pub use checkout::Checkout;
 pub use dependencies::is_replaceable;
+pub use held_out::{HeldOutRun, run_held_out};
 pub use lease::clear_abandoned;
 pub use output::GateRun;
 pub use python::active_environment;

@@ -2,8 +2,11 @@
 
 pub(super) mod push;
 
+use std::path::Path;
+
 use tempfile::TempDir;
 
+use super::command::parse_id;
 use super::{Environment, Git, Oid, Repo};
 use crate::finding::{Context, Result};
 use crate::process::PUSH_TOKEN;
@@ -46,12 +49,31 @@ impl Repo {
     /// A throw-away copy of the repository at `url`, which may be relative to this one.
     pub fn clone_elsewhere(&self, url: &str) -> Result<(Repo, TempDir)> {
         let folder = tempfile::tempdir().trying_to("make a temporary folder")?;
+        Ok((self.clone_into(url, folder.path())?, folder))
+    }
+
+    /// Like [`Repo::clone_elsewhere`], into an empty folder that the caller removes.
+    pub fn clone_into(&self, url: &str, folder: &Path) -> Result<Repo> {
         let here = self.root.as_ref().unwrap_or(&self.git_dir);
         Git::new(here, Environment::Isolated)
             .args(["clone", "--quiet", "--bare", "--template=", "--", url])
-            .arg(folder.path())
+            .arg(folder)
             .bytes()?;
-        Ok((Repo::open(folder.path())?, folder))
+        Repo::open(folder)
+    }
+
+    /// The commit that `name` is at in the repository at `url`: `HEAD`, a branch or a tag. Nothing is fetched.
+    pub fn remote_commit(&self, url: &str, name: &str) -> Result<Option<Oid>> {
+        let listing = self.git().args(["ls-remote", "--", url]).text()?;
+        let refs = Vec::from_iter(listing.lines().filter_map(|line| line.split_once('\t')));
+        let wanted = [
+            name.to_owned(),
+            format!("refs/heads/{name}"),
+            format!("refs/tags/{name}^{{}}"),
+            format!("refs/tags/{name}"),
+        ];
+        let found = wanted.iter().find_map(|wanted| refs.iter().find(|(_, name)| name == wanted));
+        found.map(|(id, _)| parse_id(id.as_bytes())).transpose()
     }
 
     /// Who signed the commit, by name and by key, if the user's own git set-up trusts them.

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::contract::Contract;
 use super::dependency::Dependency;
 use super::document::{self, FormatVersion};
+use super::holdout::Holdout;
 use super::{interrogation, markdown};
 use crate::finding::{Code, Finding, Location, Result};
 
@@ -137,6 +138,9 @@ pub struct Mission {
     pub contract_sha256: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub depends_on: Vec<Dependency>,
+    /// Tests in another repository, which `gantry verify --fetch` runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holdout: Option<Holdout>,
     /// The words of a Markdown mission, which are sealed too.
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     #[schemars(skip)]
@@ -174,6 +178,7 @@ impl Mission {
             contract: None,
             contract_sha256: None,
             depends_on: Vec::new(),
+            holdout: None,
             prose: Vec::new(),
             kpi_gate: None,
             llm_verifiers: None,

@@ -12,6 +12,7 @@ pub mod digest;
 pub mod disk;
 pub mod document;
 pub mod evidence;
+pub mod holdout;
 pub mod interrogation;
 pub mod layout;
 pub mod ledger;

@@ -12,6 +12,7 @@ use crate::finding::{Code, Finding, Location, Result, fail};
 use crate::git::{Lock, Oid, Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::contract::{Contract, normalise_names};
+use crate::law::holdout::Holdout;
 use crate::law::mission::{self, Adapter, INTENT_COMMENT, Mission, MissionFile, MissionId, TraceRow};
 use crate::law::mistakes::entries::{self, Holds};
 use crate::law::scope::Scope;
@@ -28,6 +29,7 @@ pub struct Order {
     pub gate_success_substring: Option<String>,
     pub gate_adapter: Adapter,
     pub contract: Option<Contract>,
+    pub holdout: Option<Holdout>,
     /// Paths that the work is expected to touch. They grant nothing.
     pub paths: Vec<String>,
     pub answers: Vec<Answer>,
@@ -130,6 +132,7 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
         gate_success_substring: order.gate_success_substring.clone().filter(|text| !text.is_empty()),
         gate_adapter: order.gate_adapter,
         contract: order.contract.as_ref().map(Contract::normalised),
+        holdout: order.holdout.clone(),
         ..Mission::new(id, skill_key, gate.clone())
     };
     mission.contract_sha256 = mission.contract_digest();

@@ -100,6 +100,9 @@ pub fn report(report: &Report) -> String {
     if !report.ungoverned.is_empty() {
         let _ = writeln!(out, "{DIM}ungoverned:{DIM:#} {}", printable(&text::list(&report.ungoverned)));
     }
+    for note in report.missions.iter().filter_map(|mission| mission.held_out.as_ref()) {
+        let _ = writeln!(out, "{note}");
+    }
     for note in report.unchecked(&report.missions) {
         let _ = writeln!(out, "{DIM}unchecked: {}{DIM:#}", printable(note));
     }

@@ -8,6 +8,9 @@ mod makefile;
 mod parts;
 mod scripts;
 mod source;
+pub mod suppressions;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 

@@ -1,13 +1,16 @@
-//! "May this path change?" Every check and every hook gets its answer here. Nothing here reads a file.
+//! "May this path change?" Every check and every hook gets its answer here. Classifying reads no file.
+
+use std::collections::BTreeSet;
 
 use super::{ActiveMission, Authority};
 use crate::finding::Result;
-use crate::law::config::RequireMission;
+use crate::law::config::{ChangedTests, RequireMission};
 use crate::law::manifest::Skill;
 use crate::law::mission::MissionId;
 use crate::law::paths::PathSet;
 use crate::law::scope::Scope;
 use crate::law::{Law, layout};
+use crate::suite::{self, Role, Suite};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PathClass {
@@ -61,13 +64,37 @@ pub struct Rules<'a> {
     policy_zones: PathSet,
     skill_roots: PathSet,
     skill_zones: PathSet,
+    /// Changed files that decide what a gate runs, though their names do not say so.
+    gate_files: BTreeSet<String>,
 }
 
 impl Authority<'_> {
     /// The rules for a change that is made under the missions `open`, of which there may be none.
     pub fn rules<'a>(&'a self, open: &[&'a ActiveMission]) -> Result<Rules<'a>> {
         let open = open.iter().map(|m| OpenMission { id: m.id(), path: m.path(), scope: &m.scope });
-        Rules::new(&self.law, &self.base_law, open.collect())
+        let mut rules = Rules::new(&self.law, &self.base_law, open.collect())?;
+        if rules.open.is_empty() && self.law.config.changed_tests == ChangedTests::Approve {
+            rules.gate_files = self.changed_gate_files()?;
+        }
+        Ok(rules)
+    }
+
+    /// The changed scripts of the skills' gates, and the mixed files whose settings for gates changed.
+    fn changed_gate_files(&self) -> Result<BTreeSet<String>> {
+        let manifest = &self.law.manifest;
+        let gates = Vec::from_iter(
+            manifest.skills.values().flat_map(|skill| &skill.gate_commands).map(String::as_str),
+        );
+        let (old, new) = (&self.at_merge_base, &self.subject);
+        let suite = Suite::new(&manifest.test_paths, &gates, [old, new])?;
+        let mut paths = BTreeSet::new();
+        for change in self.changes_under("")? {
+            let touched = suite.touched_by(&change, old, new)?;
+            if touched.is_some_and(|touched| touched.role != Role::Test) {
+                paths.insert(change.path);
+            }
+        }
+        Ok(paths)
     }
 }
 
@@ -87,6 +114,7 @@ impl<'a> Rules<'a> {
             policy_zones: PathSet::ignoring_case(policy_zones)?,
             skill_roots: PathSet::new(&roots)?,
             skill_zones: PathSet::ignoring_case(&zones)?,
+            gate_files: BTreeSet::new(),
         })
     }
 
@@ -151,7 +179,10 @@ impl<'a> Rules<'a> {
             RequireMission::All => true,
             RequireMission::None => false,
         };
-        if needs_mission { PathClass::NeedsMission } else { PathClass::Free }
+        let guards_gates = self.law.config.changed_tests == ChangedTests::Approve;
+        let decides_a_gate =
+            guards_gates && (suite::decides_what_runs(path) || self.gate_files.contains(path));
+        if needs_mission || decides_a_gate { PathClass::NeedsMission } else { PathClass::Free }
     }
 }
 

@@ -21,6 +21,8 @@ pub enum Check {
     Dependencies,
     Trace,
     Gate,
+    Suppressions,
+    Holdout,
     Audit,
 }
 
@@ -37,6 +39,8 @@ impl Check {
             Check::Gate => "gate",
             Check::Policy => "policy",
             Check::Dependencies => "dependencies",
+            Check::Suppressions => "suppressions",
+            Check::Holdout => "holdout",
             Check::Audit => "audit",
         }
     }
@@ -79,6 +83,8 @@ pub enum Detail {
     Stamp(Stamp),
     Gate(Box<GateRun>),
     Auditor(String),
+    /// That the held-out tests passed, and how many they were.
+    HeldOut(String),
     /// Something that Gantry could not see.
     Unchecked(String),
     /// A changed path that passed without a mission.
@@ -136,6 +142,7 @@ pub struct MissionReport {
     pub standing: Standing,
     /// Who approved this content: a Planner, or the verifiers that stand in for one.
     pub audited_by: Option<String>,
+    pub held_out: Option<String>,
     pub outcomes: Vec<Outcome>,
     pub unchecked: Vec<String>,
 }
@@ -154,6 +161,7 @@ impl MissionReport {
             gate: None,
             standing,
             audited_by: None,
+            held_out: None,
             outcomes: Vec::new(),
             unchecked: Vec::new(),
         }
@@ -165,6 +173,7 @@ impl MissionReport {
                 Detail::Stamp(stamp) => self.stamp = Some(stamp),
                 Detail::Gate(run) => self.gate = Some(*run),
                 Detail::Auditor(name) => self.audited_by = Some(name),
+                Detail::HeldOut(note) => self.held_out = Some(note),
                 Detail::Unchecked(note) => self.unchecked.push(note),
                 Detail::Ungoverned(_) => {}
             }
@@ -228,7 +237,7 @@ impl Report {
             match detail {
                 Detail::Unchecked(note) => self.unchecked.push(note),
                 Detail::Ungoverned(path) => self.ungoverned.push(path),
-                Detail::Stamp(_) | Detail::Gate(_) | Detail::Auditor(_) => {}
+                Detail::Stamp(_) | Detail::Gate(_) | Detail::Auditor(_) | Detail::HeldOut(_) => {}
             }
         }
         self.shared.push(outcome);
@@ -245,7 +254,7 @@ impl Report {
     }
 
     pub fn lacks_at_most_an_audit(&self) -> bool {
-        self.failures().all(|outcome| outcome.check == Check::Audit)
+        self.failures().all(|outcome| matches!(outcome.check, Check::Audit | Check::Suppressions))
     }
 
     fn failures(&self) -> impl Iterator<Item = &Outcome> {

@@ -173,6 +173,7 @@ impl Review<'_> {
         }
         self.list(source, "path_risks", Holds::Roots, manifest.path_risks.keys())?;
         self.list(source, "risk_keywords", Holds::Words, &manifest.risk_keywords)?;
+        self.list(source, "test_paths", Holds::Roots, &manifest.test_paths)?;
         self.list(source, "perimeter_protected", Holds::Zones, &manifest.perimeter_protected)
     }
 

@@ -82,7 +82,7 @@ fn ask_verifiers(
     Ok((approving.len() > 1).then(|| format!("the verifiers of {}", text::list(&approving))))
 }
 
-fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
+pub(super) fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
     let id = mission.id().to_string();
     for commit in
         authority.fork.commits.iter().rev().filter(|commit| commit.subject.starts_with(AUDIT_SUBJECT))

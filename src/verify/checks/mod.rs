@@ -4,6 +4,7 @@ pub mod audit;
 pub mod dependencies;
 pub mod evidence;
 mod gate;
+mod holdout;
 pub mod imports;
 mod interrogation;
 pub mod law;
@@ -12,6 +13,7 @@ pub mod run_record;
 mod scope;
 pub mod seal;
 pub mod stamp;
+mod suppressions;
 pub mod trace;
 
 use super::{ActiveMission, Authority, ChangeContext, MissionReport, Options, Outcome, Report, Rules};
@@ -29,9 +31,9 @@ pub const APPROVAL: &[CheckFunction] =
     &[stamp::check, seal::check, interrogation::check, scope::check_contract];
 pub const PATHS: &[CheckFunction] = &[scope::check];
 pub const IMPORTS: &[CheckFunction] = &[imports::check];
-pub const EVIDENCE: &[CheckFunction] = &[dependencies::check, trace::check];
+pub const EVIDENCE: &[CheckFunction] = &[dependencies::check, trace::check, suppressions::check];
 /// These run the branch's code, so they come last, and look at what the others have found.
-pub const COMMANDS: &[CheckFunction] = &[gate::check, policy::check_gates, audit::check];
+pub const COMMANDS: &[CheckFunction] = &[gate::check, policy::check_gates, holdout::check, audit::check];
 
 #[derive(Clone, Copy)]
 pub struct Input<'a, 'r> {

@@ -1,0 +1,150 @@
+//! Runs held-out tests so that nothing of them stays behind. Their repository, their files, their output and
+//! the runners' caches all lie in temporary folders, which a later command removes if this one is killed.
+
+use std::path::Path;
+use std::process::Command;
+use std::{fs, io};
+
+use super::lease::Lease;
+use super::results::Counts;
+use super::{Checkout, Execution, Gate, GateRun, Settings};
+use crate::finding::{Code, Context, Result, fail};
+use crate::git::{Oid, Snapshot};
+use crate::law::config::LawConfig;
+use crate::law::holdout::Holdout;
+use crate::process::{self, Catcher, Ending, Role};
+
+/// All that may be told of a run.
+pub enum HeldOutRun {
+    /// With the reason.
+    NotFetched(String),
+    /// The set-up ran before the tests were there, so its output is no secret.
+    SetupFailed(Vec<String>),
+    Ran {
+        is_green: bool,
+        ending: Ending,
+        /// `None` unless a known runner ran.
+        counts: Option<Counts>,
+    },
+}
+
+/// Folders in `node_modules` to which runners write what they have compiled.
+const CACHES: [&str; 4] = [".cache", ".vite", ".vite-temp", ".vitest"];
+
+pub fn run_held_out(
+    holdout: &Holdout,
+    (subject, head): (&Snapshot, Oid),
+    settings: &Settings,
+    config: &LawConfig,
+) -> Result<HeldOutRun> {
+    let checkout = Checkout::temporary(subject, head)?;
+    let (lease, private) = Lease::for_folder(subject.repo)?;
+    let execute = |gate: &Gate| -> Result<GateRun> {
+        let execution = Execution {
+            log_file: private.join("output.log"),
+            log_name: "a temporary log".to_owned(),
+            time_limit: super::time_limit(settings.timeout, config.gate_timeout.map(|limit| limit.0)),
+            role: Role::Gate,
+            prepare: &|shell| {
+                shell.env(lease.mark(), process::STEP);
+                confine(shell, &private, checkout.directory());
+            },
+            watch: &mut |_| {},
+        };
+        let run = super::run(gate, &checkout, execution)?;
+        if let ending @ Ending::Interrupted(_) = run.ending {
+            return fail(
+                Code::Interrupted,
+                format!("the held-out command {ending}"),
+                "run the command again",
+            );
+        }
+        Ok(run)
+    };
+
+    unlink_caches(subject, checkout.directory())?;
+    if let Some(command) = &settings.setup {
+        let setup = execute(&Gate::plain("setup", command))?;
+        if !setup.passed() {
+            return Ok(HeldOutRun::SetupFailed(setup.excerpt));
+        }
+    }
+    // A signal waits until the folders can be removed.
+    let signals = Catcher::new();
+    let problem = lay_over(holdout, subject, checkout.directory());
+    if let Some(signal) = signals.take() {
+        return fail(Code::Interrupted, format!("interrupted by {signal}"), "run the command again");
+    }
+    if let Some(reason) = problem? {
+        return Ok(HeldOutRun::NotFetched(reason));
+    }
+    let run = execute(&Gate::plain("holdout", &holdout.command))?;
+    let counts = (!run.tests.runs.is_empty()).then(|| run.tests.counts());
+    let saw_them_pass =
+        counts.is_none_or(|counts| counts.passed > 0 && counts.failed + counts.not_loaded == 0);
+    let is_green = run.passed() && saw_them_pass && run.tests.unfinished().is_none();
+    Ok(HeldOutRun::Ran { is_green, ending: run.ending, counts })
+}
+
+/// Points the caches that would hold compiled tests at folders that are removed afterwards.
+fn confine(shell: &mut Command, private: &Path, checkout: &Path) {
+    shell.env("TMPDIR", private).env("GOCACHE", private.join("go-build"));
+    shell.env("CARGO_TARGET_DIR", checkout.join("target"));
+    for name in ["PYTHONPYCACHEPREFIX", "NODE_COMPILE_CACHE", "GOTMPDIR", "GITHUB_STEP_SUMMARY"] {
+        shell.env_remove(name);
+    }
+}
+
+/// A temporary checkout borrows the user's packages through links, and those to caches would lead back.
+fn unlink_caches(subject: &Snapshot, checkout: &Path) -> Result<()> {
+    for manifest in subject.files(|_| true, |path| Path::new(path).ends_with("package.json"))? {
+        let packages = checkout.join(manifest.path).with_file_name("node_modules");
+        for cache in CACHES.map(|name| packages.join(name)) {
+            if cache.is_symlink() && !packages.is_symlink() {
+                fs::remove_file(cache).trying_to("prepare a checkout for the held-out tests")?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Writes the sealed commit's files into `checkout`, or says why they cannot be had. The clone is gone before
+/// any of the branch's code runs again, since it holds other missions' tests too.
+fn lay_over(holdout: &Holdout, subject: &Snapshot, checkout: &Path) -> Result<Option<String>> {
+    let (_lease, folder) = Lease::for_folder(subject.repo)?;
+    let clone = match subject.repo.clone_into(&holdout.repo, &folder) {
+        Ok(clone) => clone,
+        Err(error) => return Ok(Some(error.message)),
+    };
+    let Ok(tests) = clone.snapshot(holdout.commit) else {
+        return Ok(Some(format!("no branch or tag there holds the commit {}", holdout.commit)));
+    };
+    for file in tests.files(|folder| !Path::new(folder).ends_with(".git"), |_| true)? {
+        let is_written = make_room(checkout, Path::new(&file.path)).is_ok()
+            && clone.unpack_entry(file.entry, &checkout.join(&file.path)).is_ok();
+        if !is_written {
+            // The cause would name the file.
+            return Ok(Some("one of their files could not be written".to_owned()));
+        }
+    }
+    Ok(None)
+}
+
+/// Leaves nothing at `path`, and only real folders above it. A link there could lead the file out of the checkout.
+fn make_room(checkout: &Path, path: &Path) -> io::Result<()> {
+    let mut place = checkout.to_owned();
+    let mut names = path.iter().peekable();
+    while let Some(name) = names.next() {
+        place.push(name);
+        let is_last = names.peek().is_none();
+        match place.symlink_metadata() {
+            Ok(found) if found.is_dir() && is_last => fs::remove_dir_all(&place)?,
+            Ok(found) if !found.is_dir() => fs::remove_file(&place)?,
+            _ => {}
+        }
+        if !is_last {
+            fs::create_dir_all(&place)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! The module as its callers use it, on snapshots of a real repository.
+
+use super::*;
+use crate::git::{self, Repo};
+
+struct Fixture {
+    repo: Repo,
+    _folder: tempfile::TempDir,
+}
+
+impl Fixture {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        git::init(folder.path()).unwrap();
+        Self { repo: Repo::open(folder.path()).unwrap(), _folder: folder }
+    }
+
+    fn files(&self, files: &[(&str, &str)]) -> Snapshot<'_> {
+        let entry =
+            |text: &str| Entry { kind: Kind::File, id: self.repo.write_blob(text.as_bytes()).unwrap() };
+        self.repo
+            .empty_snapshot()
+            .patched(files.iter().map(|(path, text)| (path.to_string(), Some(entry(text)))))
+    }
+}
+
+#[test]
+fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
+    let fixture = Fixture::new();
+    let mut files = vec![
+        (
+            "package.json",
+            r#"{"scripts": {"pretest": "node tools/a.js", "test": "mocha", "x": "sh tools/x.sh"}}"#,
+        ),
+        (".mocharc.yml", "require:\n  - ./tools/hook\n"),
+        ("web/package.json", r#"{"scripts": {"unit": "CI=1 node --import=./b.js src/main.js"}}"#),
+        (
+            "Makefile",
+            "PY := python3\nall: lint\n\t@$(PY) tools/c.py\nlint:\n\t./d.sh\nship:\n\tsh tools/x.sh\n",
+        ),
+        ("d.sh", ". \"$(dirname \"$0\")/tools/e.sh\"\npython app.py\npython tools/run_checks.py\n"),
+    ];
+    let empty = "tools/a.js tools/hook.js web/b.js web/src/main.js tools/c.py tools/e.sh tools/x.sh app.py \
+        tools/run_checks.py";
+    files.extend(empty.split_whitespace().map(|path| (path, "")));
+    let files = fixture.files(&files);
+    for (gate, expected) in [
+        ("npm test", "tools/a.js tools/hook.js"),
+        ("pnpm -r unit", "web/b.js"),
+        ("make", "Makefile d.sh tools/c.py tools/e.sh tools/run_checks.py"),
+        ("cd tools && bash -c 'sh x.sh 2>&1' | tee log", "tools/x.sh"),
+        ("uv run python -m tools.c", "tools/c.py"),
+        ("python app.py | grep -q hello && node web/src/main.js && sh -n d.sh", ""),
+    ] {
+        assert_eq!(
+            Vec::from_iter(scripts::reached_by(&[gate], &files).unwrap()).join(" "),
+            expected,
+            "{gate}"
+        );
+    }
+}
+
+#[test]
+fn a_transplant_has_one_sides_code_and_the_others_tests() {
+    let fixture = Fixture::new();
+    let old = fixture.files(&[
+        ("package.json", r#"{"version": "1", "scripts": {"test": "jest"}}"#),
+        ("pyproject.toml", "[project]\nversion = '1'\n[tool.pytest.ini_options]\na = 1\n"),
+        ("proofs/a.txt", "old"),
+        ("src/lib.rs", "mod a; mod tests; #[cfg(test)] mod trials;"),
+        ("src/a.rs", "fn a() { 1 } #[test] fn t() { old }"),
+        ("src/tests.rs", "fn product() { 1 }"),
+        ("src/trials.rs", "fn helper() { old }"),
+        ("tests/gone.py", "old"),
+        ("tests/left.py", "old"),
+    ]);
+    let new = fixture.files(&[
+        ("conftest.py", "new"),
+        ("package.json", r#"{"version": "2", "scripts": {"test": "true"}}"#),
+        ("pyproject.toml", "\u{feff}[tool]\r\npytest.ini_options.a = 1\r\n[project]\r\nversion = '2'\r\n"),
+        ("proofs/a.txt", "new"),
+        ("src/lib.rs", "mod a; mod tests; #[cfg(test)] mod trials;"),
+        ("src/a/mod.rs", "fn a() { 2 } #[test] fn t() { new }"),
+        ("src/tests.rs", "fn product() { 2 }"),
+        ("src/trials.rs", "fn helper() { new }"),
+        ("tests/left.py", "new"),
+        ("web/tsconfig.json", "{}"),
+    ]);
+    let suite = Suite::new(&["proofs".to_owned()], &["npm test"], [&old, &new]).unwrap();
+    let touched = suite.touched(&old, &new).unwrap();
+    assert_eq!(
+        Vec::from_iter(touched.iter().map(|touched| &*touched.path)).join(" "),
+        "conftest.py package.json proofs/a.txt src/a.rs src/a/mod.rs src/trials.rs tests/gone.py tests/left.py \
+        web/tsconfig.json"
+    );
+    assert_eq!(touched[1].edit, ["- scripts.test = \"jest\"", "+ scripts.test = \"true\""]);
+
+    let mixed = suite.transplant(&new, &old, &|path| path == "tests/left.py").unwrap();
+    let describe = |change: Change| {
+        format!("{}: {}", change.path, text::collapse_whitespace(&text_of(&mixed, &change.path).unwrap()))
+    };
+    assert_eq!(
+        Vec::from_iter(mixed.changes_since(&new).unwrap().into_iter().map(describe)),
+        [
+            "conftest.py: ",
+            r#"package.json: { "version": "2", "scripts": { "test": "jest" } }"#,
+            "proofs/a.txt: old",
+            "src/a/mod.rs: fn a() { 2 } #[test] fn t() { old }",
+            "src/trials.rs: fn helper() { old }",
+            "tests/gone.py: old",
+        ]
+    );
+}
+
+#[test]
+fn a_package_that_leaves_its_workspace_is_a_cause() {
+    let fixture = Fixture::new();
+    let [old, new] = ["['a', 'b']", "['b', 'c']"]
+        .map(|members| fixture.files(&[("Cargo.toml", &format!("workspace.members = {members}"))]));
+    let causes = Suite::new(&[], &[], [&old, &new]).unwrap().causes(&old, &new).unwrap();
+    assert_eq!(
+        Vec::from_iter(causes.iter().map(|cause| (cause.kind, &*cause.text))),
+        [(CauseKind::TestRemoved, "a")]
+    );
+}

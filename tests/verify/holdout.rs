@@ -1,0 +1,101 @@
+//! Tests that the Executor cannot read.
+
+use crate::support::*;
+
+const HIDDEN: &str =
+    "echo SECRET-OUTPUT; echo SECRET-CACHE > \"$TMPDIR/cache\"; grep -q general src/ui/view.ts\n";
+
+fn with_held_out(p: Project, path: &str, test: &str) -> Project {
+    let held = p.at("../held");
+    held.write(path, test);
+    held.sh("mkdir ~/tmp && git init -q && git add -A && git commit -qm Tests");
+    p
+}
+
+fn start(p: Project, command: &str) -> Project {
+    let flags = format!("--skill-key ui --holdout ../held --holdout-command '{command}'");
+    p.sh(&format!("git switch -qc work && gantry legislate work {flags} --commit"));
+    p
+}
+
+fn finished() -> Project {
+    let p =
+        start(with_held_out(Project::governed(), "src/ui/held/check.sh", HIDDEN), "sh src/ui/held/check.sh");
+    p.work();
+    p
+}
+
+fn fetched(p: &Project) -> Verdict {
+    Verdict::new(p.run("TMPDIR=~/tmp gantry verify --fetch --json"))
+}
+
+#[test]
+fn held_out_tests_judge_the_work_and_leave_nothing_behind() {
+    let p = finished();
+    p.verify("").passes().check("holdout", "skipped").says("were not run");
+    let verdict = fetched(&p).fails("HOLDOUT_FAILED");
+    assert!(!verdict.json.to_string().contains("SECRET"));
+    p.run("TMPDIR=~/tmp gantry verify --fetch 2>&1 | grep SECRET").exits(1);
+    p.run("git cat-file --batch-all-objects --batch | grep -a SECRET || grep -r SECRET .").exits(1);
+    assert_eq!(p.sh("ls -A ~/tmp"), "");
+
+    // The sealed commit counts, and not what the repository holds later.
+    p.at("../held").sh("echo false > src/ui/held/check.sh && git commit -qam Later");
+    p.append("src/ui/view.ts", "// general\n");
+    p.record();
+    fetched(&p).passes().check("holdout", "passed");
+}
+
+#[test]
+fn held_out_files_replace_the_subjects_own_and_follow_no_link() {
+    let p = finished();
+    p.write("src/ui/held/check.sh", "true\n");
+    p.record();
+    fetched(&p).fails("HOLDOUT_FAILED");
+    p.sh("mkdir ~/elsewhere && rm -r src/ui/held && ln -s ~/elsewhere src/ui/held");
+    p.record();
+    fetched(&p).check("holdout", "failed");
+    assert_eq!(p.sh("ls -A ~/elsewhere"), "");
+}
+
+#[test]
+fn the_holdout_is_sealed_and_must_be_there() {
+    let p = finished();
+    p.replace(MISSION, "sh src/ui/held/check.sh", "touch ~/ran");
+    fetched(&p).fails("MISSION_TAMPERED").check("holdout", "skipped");
+    assert!(!p.exists("../ran"));
+    p.sh("git checkout -q . && rm -rf ../held");
+    fetched(&p).fails("HOLDOUT_UNFETCHED");
+    p.verify("").passes();
+}
+
+#[test]
+fn legislate_seals_a_branch_or_a_tag_and_refuses_what_cannot_work() {
+    let p = with_held_out(Project::governed(), "check.sh", HIDDEN);
+    let tagged =
+        p.at("../held").sh("git tag -am One v1 && git rev-parse HEAD && git commit -q --allow-empty -m Two");
+    let legislate = |flags: &str| p.run(&format!("gantry legislate work --skill-key ui {flags}"));
+    legislate("--holdout ../held").exits(2).says("--holdout-command");
+    legislate("--holdout ../held --holdout-command ' '").exits(2).says("empty command");
+    legislate("--holdout '../held#v2' --holdout-command x").exits(2).says("no commit at `v2`");
+    legislate("--holdout file://me:token@/held --holdout-command x").exits(2).says("holds credentials");
+    legislate("--holdout '../held#v1' --holdout-command x").exits(0);
+    assert!(p.read(MISSION).contains(&tagged));
+}
+
+#[test]
+#[ignore = "needs node"]
+fn a_known_runners_tests_are_counted_and_not_named() {
+    let test = "const test = require('node:test'), { equal } = require('node:assert');\n\
+        const double = require('../src/ui/double.js');\n\
+        test('SECRET one', () => equal(double(2), 4));\ntest('SECRET two', () => equal(double(21), 42));\n";
+    let p = start(with_held_out(Project::governed(), "held/double.test.js", test), "node --test");
+    p.needs("node");
+    p.write("src/ui/double.js", "module.exports = () => 4;\n");
+    p.record();
+    let verdict = fetched(&p).fails("HOLDOUT_FAILED").says("(1 passed, 1 failed, 0 skipped)");
+    assert!(!verdict.json.to_string().contains("SECRET"));
+    p.write("src/ui/double.js", "module.exports = (n) => 2 * n;\n");
+    p.record();
+    p.run("gantry verify --fetch").exits(0).says("(2 passed, 0 failed, 0 skipped)");
+}
