@@ -73,8 +73,9 @@ impl Suite {
             return Ok(None);
         }
         let mixed = Mixed::of(path);
+        let is_reached = self.scripts.iter().any(|reached| layout::is_under(path, reached));
         let role = conventions::role(path)
-            .or((mixed.is_none() && self.scripts.contains(path)).then_some(Role::Script))
+            .or((mixed.is_none() && is_reached).then_some(Role::Script))
             .or(self.test_paths.covers(path).then_some(Role::Test));
         if let Some(role) = role {
             return Ok(Some(Extent::Whole(role)));

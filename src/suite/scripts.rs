@@ -38,6 +38,7 @@ fn pattern(pattern: &str) -> Regex {
 static NAMED_LIKE_A_CHECK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)(^|[^a-z])(run|self)?(test|check|verify|lint|smoke|gate|spec|ci)s?([^a-z]|$)")
 });
+static NAMED_LIKE_AN_ANSWER: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)expect|golden|want|baseline"));
 static SETUP_SETTING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x)\b(?:setupFiles\w*|globalSetup|globalTeardown|testEnvironment|testRunner|runner|require|file|extends)
@@ -142,6 +143,7 @@ impl Search<'_, '_> {
         if matches!(name, "jest" | "vitest" | "mocha" | "tsc") {
             self.runner_settings(directory)?;
         }
+        self.named_tests(name, arguments, directory)?;
         let is_interpreter = is_one_of(INTERPRETERS, name) || name.starts_with("python3.");
         // With these, the files that follow are the ones to check.
         let only_reads =
@@ -153,6 +155,28 @@ impl Search<'_, '_> {
             }
         } else if program.contains('/') {
             self.script(program, directory, origin)?;
+        }
+        Ok(())
+    }
+
+    /// Notes the files and folders that a test runner is given, and the output that a comparison expects.
+    fn named_tests(&mut self, program: &str, arguments: &[String], directory: &str) -> Result<()> {
+        let is_runner = |word: &str| is_one_of("pytest unittest mocha jest vitest bats --test", word);
+        let telling_name = if is_runner(program) || arguments.iter().any(|word| is_runner(word)) {
+            &NAMED_LIKE_A_CHECK
+        } else if matches!(program, "diff" | "cmp") {
+            &NAMED_LIKE_AN_ANSWER
+        } else {
+            return Ok(());
+        };
+        for word in arguments.iter().filter(|word| !word.starts_with('-')) {
+            let path = joined(directory, paths::before_wildcards(word.split("::").next().unwrap_or(word)));
+            // A runner may be given a folder of source to search, whose name says nothing.
+            let is_folder =
+                is_one_of("check checks", file_name(&path)) && !conventions::is_in_source_folder(&path);
+            if is_folder || (telling_name.is_match(file_name(&path)) && self.files.entry(&path)?.is_some()) {
+                self.found.insert(path);
+            }
         }
         Ok(())
     }

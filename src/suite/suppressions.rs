@@ -176,7 +176,10 @@ fn in_comments(source: &Source, directives: &Regex, without_comments: &str) -> V
         let line_start = source.line(source.line_number(comment.start)).start;
         let follows_code = !without_comments[line_start..comment.start].trim().is_empty();
         // After code, a comment may hold several, as in `# type: ignore # noqa`. Elsewhere that is prose.
-        let later = text.match_indices(" #").map(|(offset, _)| offset + 1).filter(|_| follows_code);
+        let later = text
+            .match_indices(" #")
+            .map(|(offset, _)| offset + 1)
+            .filter(|_| follows_code && text.starts_with('#'));
         for start in [0].into_iter().chain(later) {
             let Some(directive) = directives.captures(&text[start..]) else { continue };
             let name: String = directive["name"].to_lowercase().split_whitespace().collect();

@@ -40,7 +40,7 @@ fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
         ),
         ("d.sh", ". \"$(dirname \"$0\")/tools/e.sh\"\npython app.py\npython tools/run_checks.py\n"),
     ];
-    let empty = "tools/a.js tools/hook.js web/b.js web/src/main.js tools/c.py tools/e.sh tools/x.sh app.py \
+    let empty = "tools/a.js tools/hook.js web/b.js web/src/main.js tools/c.py tools/e.sh tools/x.sh app.py expected.txt \
         tools/run_checks.py";
     files.extend(empty.split_whitespace().map(|path| (path, "")));
     let files = fixture.files(&files);
@@ -49,6 +49,7 @@ fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
         ("pnpm -r unit", "web/b.js"),
         ("make", "Makefile d.sh tools/c.py tools/e.sh tools/run_checks.py"),
         ("cd tools && bash -c 'sh x.sh 2>&1' | tee log", "tools/x.sh"),
+        ("python app.py | diff - expected.txt; pytest checks/ web", "checks expected.txt"),
         ("uv run python -m tools.c", "tools/c.py"),
         ("python app.py | grep -q hello && node web/src/main.js && sh -n d.sh", ""),
     ] {

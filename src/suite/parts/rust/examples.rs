@@ -1,31 +1,27 @@
 //! The examples in doc comments, which `cargo test` runs.
 
-fn doc_line(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    line.strip_prefix("///").or_else(|| line.strip_prefix("//!"))
-}
-
-/// The fenced blocks of the doc comments in `comments`.
-pub fn of(comments: &str) -> String {
-    let (mut examples, mut is_inside) = (String::new(), false);
-    for line in comments.lines() {
-        let Some(content) = doc_line(line) else { continue };
-        let is_fence = content.trim_start().starts_with("```");
-        if is_inside || is_fence {
-            examples += line.trim();
-            examples.push('\n');
-        }
+/// Each line, and whether it belongs to a fenced block of a doc comment.
+fn lines(comments: &str) -> impl Iterator<Item = (&str, bool)> {
+    let mut is_inside = false;
+    comments.lines().map(move |line| {
+        let content = line.trim_start().strip_prefix("///").or(line.trim_start().strip_prefix("//!"));
+        let is_fence = content.is_some_and(|content| content.trim_start().starts_with("```"));
         is_inside ^= is_fence;
-    }
-    examples
+        (line, content.is_some() && (is_inside || is_fence))
+    })
 }
 
-/// `code` with the doc comments of `tests`, if their examples differ.
+pub fn of(comments: &str) -> String {
+    let examples = lines(comments).filter(|(_, is_example)| *is_example);
+    examples.map(|(line, _)| format!("{}\n", line.trim())).collect()
+}
+
+/// The comments `code`, with the examples of `tests` in place of their own.
 pub fn merge(code: &str, tests: &str) -> String {
-    if of(code) == of(tests) {
+    let examples = of(tests);
+    if examples == of(code) {
         return code.to_owned();
     }
-    let rest = code.lines().filter(|line| doc_line(line).is_none());
-    let docs = tests.lines().filter(|line| doc_line(line).is_some());
-    rest.chain(docs).map(|line| format!("{line}\n")).collect()
+    let rest = lines(code).filter(|(_, is_example)| !is_example);
+    rest.map(|(line, _)| format!("{line}\n")).chain([examples]).collect()
 }
