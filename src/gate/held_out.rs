@@ -28,9 +28,6 @@ pub enum HeldOutRun {
     },
 }
 
-/// Folders in `node_modules` to which runners write what they have compiled.
-const CACHES: [&str; 4] = [".cache", ".vite", ".vite-temp", ".vitest"];
-
 pub fn run_held_out(
     holdout: &Holdout,
     (subject, head): (&Snapshot, Oid),
@@ -62,7 +59,6 @@ pub fn run_held_out(
         Ok(run)
     };
 
-    unlink_caches(subject, checkout.directory())?;
     if let Some(command) = &settings.setup {
         let setup = execute(&Gate::plain("setup", command))?;
         if !setup.passed() {
@@ -93,19 +89,6 @@ fn confine(shell: &mut Command, private: &Path, checkout: &Path) {
     for name in ["PYTHONPYCACHEPREFIX", "NODE_COMPILE_CACHE", "GOTMPDIR", "GITHUB_STEP_SUMMARY"] {
         shell.env_remove(name);
     }
-}
-
-/// A temporary checkout borrows the user's packages through links, and those to caches would lead back.
-fn unlink_caches(subject: &Snapshot, checkout: &Path) -> Result<()> {
-    for manifest in subject.files(|_| true, |path| Path::new(path).ends_with("package.json"))? {
-        let packages = checkout.join(manifest.path).with_file_name("node_modules");
-        for cache in CACHES.map(|name| packages.join(name)) {
-            if cache.is_symlink() && !packages.is_symlink() {
-                fs::remove_file(cache).trying_to("prepare a checkout for the held-out tests")?;
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Writes the sealed commit's files into `checkout`, or says why they cannot be had. The clone is gone before
