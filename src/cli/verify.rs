@@ -74,8 +74,8 @@ impl GateArgs {
         gate::Settings {
             timeout: self.gate_timeout.map(|limit| limit.0),
             setup: self.setup.clone().filter(|setup| !setup.trim().is_empty()),
-            mark: None,
             live: output::live(),
+            ..gate::Settings::default()
         }
     }
 }

@@ -21,10 +21,15 @@ pub fn record(
     dods: &[String],
     settings: &gate::Settings,
 ) -> Result<Recorded> {
+    let run = Gates::new(authority, settings).run(&Gate::of(&approved.mission().approved.mission))?;
+    write(authority, approved, dods, run)
+}
+
+/// Like [`record`], with a result that the mission's gate has just had on the work tree's files.
+pub fn write(authority: &Authority, approved: &Approved, dods: &[String], run: GateRun) -> Result<Recorded> {
     let active = approved.mission();
     let root = authority.repo.root()?;
     let id = active.id();
-    let run = Gates::new(authority, settings).run(&Gate::of(&active.approved.mission))?;
 
     // A gate may write files, such as snapshots, and those are part of what it vouches for.
     let binding = Binding {

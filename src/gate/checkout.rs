@@ -14,6 +14,8 @@ use crate::process::Catcher;
 pub struct Checkout<'r> {
     directory: PathBuf,
     files: Snapshot<'r>,
+    /// The work tree's ignored files that are left out on purpose.
+    hidden: Vec<PathBuf>,
     /// Set for a temporary checkout, which is removed with it.
     _lease: Option<Lease>,
 }
@@ -21,7 +23,12 @@ pub struct Checkout<'r> {
 impl<'r> Checkout<'r> {
     /// The repository's own work tree, which the caller knows to hold `files`.
     pub fn in_place(files: &Snapshot<'r>) -> Result<Self> {
-        Ok(Self { directory: files.repo.root()?.to_owned(), files: files.clone(), _lease: None })
+        Ok(Self {
+            directory: files.repo.root()?.to_owned(),
+            files: files.clone(),
+            hidden: Vec::new(),
+            _lease: None,
+        })
     }
 
     /// A linked work tree that holds `files`, given the submodules and packages that it lacks and `lender` has.
@@ -46,7 +53,7 @@ impl<'r> Checkout<'r> {
             return fail(Code::Interrupted, format!("interrupted by {signal}"), "run the command again");
         }
         unpacked?;
-        Ok(Self { directory, files: files.clone(), _lease: Some(lease) })
+        Ok(Self { directory, files: files.clone(), hidden: Vec::new(), _lease: Some(lease) })
     }
 
     /// Where to test `subject`, which is the work tree. `before` is what the change started from.
@@ -56,13 +63,23 @@ impl<'r> Checkout<'r> {
     }
 
     /// Where to test a commit: in the work tree if that holds the same files, else in a temporary one.
-    pub fn of_commit(subject: &Snapshot<'r>, head: Oid, before: &Snapshot) -> Result<Self> {
+    /// The ignored paths in `withheld` count as hidden, even if the rules of `before` ignore them.
+    pub fn of_commit(
+        subject: &Snapshot<'r>,
+        head: Oid,
+        before: &Snapshot,
+        withheld: &[PathBuf],
+    ) -> Result<Self> {
         let differences = subject.repo.work_tree()?.0.changes_since(subject)?;
         if differences.iter().any(|change| change.old.is_some() || !layout::is_scratch(&change.path)) {
             tracing::debug!("the work tree differs from the commit, so the gate gets a temporary checkout");
             return Self::temporary(subject, head);
         }
-        Self::like_work_tree(subject, head, Some(hidden::Ignored::read(subject.repo, before)?))
+        Self::like_work_tree(
+            subject,
+            head,
+            Some(hidden::Ignored::read(subject.repo, before)?.withholding(subject.repo.root()?, withheld)),
+        )
     }
 
     /// The work tree is not `subject` if a sparse checkout leaves files out, or if the change hides some.
@@ -82,7 +99,11 @@ impl<'r> Checkout<'r> {
         for path in &ignored.as_before {
             dependencies::link(repo.root()?, path, &checkout.directory)?;
         }
-        Ok(checkout)
+        Ok(Self { hidden: ignored.hidden, ..checkout })
+    }
+
+    pub fn hidden(&self) -> &[PathBuf] {
+        &self.hidden
     }
 
     /// Gives a command the variables with which it finds the code and packages of the checkout that it starts in.

@@ -1,6 +1,7 @@
 //! Files that git ignores only because of the change. They are no part of what lands, so a gate must
 //! not see them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::dependencies;
@@ -25,6 +26,14 @@ impl Ignored {
         let (as_before, hidden) =
             all.into_iter().partition(|path| ignored_before.contains(path) || is_a_tool_s(root, path));
         Ok(Self { as_before, hidden })
+    }
+
+    /// Counts `paths` as hidden too, unless a tool made them.
+    pub fn withholding(mut self, root: &Path, paths: &[PathBuf]) -> Self {
+        let paths: HashSet<&PathBuf> = paths.iter().collect();
+        self.hidden
+            .extend(self.as_before.extract_if(.., |path| paths.contains(path) && !is_a_tool_s(root, path)));
+        self
     }
 }
 

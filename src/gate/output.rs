@@ -21,12 +21,30 @@ pub struct GateRun {
     pub log_path: String,
     pub output_sha256: String,
     pub tests: TestReport,
+    /// The gate did not run now. This is an earlier pass on the same files.
+    pub is_reused: bool,
     printed_substring: bool,
     /// What the adapter made of the output, if the gate failed.
     diagnostics: Vec<Finding>,
 }
 
 impl GateRun {
+    pub(super) fn reused(gate: &Gate, pass: super::passes::Pass) -> Self {
+        let super::passes::Pass { duration, excerpt, log_path, output_sha256, tests } = pass;
+        Self {
+            gate: gate.clone(),
+            ending: Ending::Exited(0),
+            duration,
+            excerpt,
+            log_path,
+            output_sha256,
+            tests,
+            is_reused: true,
+            printed_substring: true,
+            diagnostics: Vec::new(),
+        }
+    }
+
     pub fn passed(&self) -> bool {
         self.ending == Ending::Exited(0) && self.printed_substring
     }
@@ -104,6 +122,7 @@ impl<'g> GateOutput<'g> {
             log_path,
             output_sha256: hex::encode(self.hasher.finalize()),
             tests: TestReport::default(),
+            is_reused: false,
             printed_substring: self.searches.iter().any(|(_, needle)| needle.found),
             diagnostics: Vec::new(),
         };

@@ -1,11 +1,14 @@
 //! Runs the gates of one verdict: set-up first, logs in the scratch folder, and nothing twice.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use super::lease::Lease;
+use super::passes::{self, Reuse, Slot};
 use super::{Checkout, Execution, Gate, GateRun};
 use crate::finding::{Code, Result, fail};
+use crate::git::Snapshot;
 use crate::law::config::LawConfig;
 use crate::law::{disk, layout};
 use crate::process::{self, Ending, Role};
@@ -20,11 +23,26 @@ pub struct Settings {
     pub mark: Option<String>,
     /// Gets the output as it comes.
     pub live: Option<fn(&[u8])>,
+    pub reuse: Reuse,
+    /// Ignored paths of the work tree that a commit's gate must not see, whichever rule ignores them.
+    pub withheld: Vec<PathBuf>,
+}
+
+impl Settings {
+    /// A pass that these settings allow to stand in for running `gate` on `files`.
+    pub fn earlier_pass(&self, files: &Snapshot, gate: &Gate) -> Result<Option<GateRun>> {
+        if self.reuse == Reuse::Never {
+            return Ok(None);
+        }
+        Ok(Slot::of(files, gate, self.setup.as_deref())?.and_then(|slot| slot.read(gate)))
+    }
 }
 
 /// Tied to one checkout, so a result is never taken for that of other files.
 pub struct Runner<'a, 'r> {
     checkout: Checkout<'r>,
+    /// What the change started from.
+    before: &'a Snapshot<'r>,
     settings: &'a Settings,
     time_limit: Duration,
     setup: Option<GateRun>,
@@ -32,9 +50,14 @@ pub struct Runner<'a, 'r> {
 }
 
 impl<'a, 'r> Runner<'a, 'r> {
-    pub fn new(checkout: Checkout<'r>, settings: &'a Settings, config: &LawConfig) -> Self {
+    pub fn new(
+        checkout: Checkout<'r>,
+        before: &'a Snapshot<'r>,
+        settings: &'a Settings,
+        config: &LawConfig,
+    ) -> Self {
         let time_limit = super::time_limit(settings.timeout, config.gate_timeout.map(|limit| limit.0));
-        Self { checkout, settings, time_limit, setup: None, done: Vec::new() }
+        Self { checkout, before, settings, time_limit, setup: None, done: Vec::new() }
     }
 
     /// If the set-up fails, that is the result of every gate.
@@ -49,8 +72,24 @@ impl<'a, 'r> Runner<'a, 'r> {
             return Ok(failed.clone());
         }
         let run = self.execute(gate)?;
+        if let Err(error) = self.remember(&run) {
+            tracing::debug!(error.message, "the gate's result is not remembered");
+        }
         self.done.push(run.clone());
         Ok(run)
+    }
+
+    /// A failure takes back an earlier pass, so that no hook lets through what verify has just refused.
+    fn remember(&self, run: &GateRun) -> Result<()> {
+        let Some(slot) = Slot::of(self.checkout.files(), &run.gate, self.settings.setup.as_deref())? else {
+            return Ok(());
+        };
+        if !run.passed() {
+            slot.forget();
+        } else if passes::is_faithful(&self.checkout, self.before)? {
+            slot.remember(run);
+        }
+        Ok(())
     }
 
     fn execute(&self, gate: &Gate) -> Result<GateRun> {

@@ -21,6 +21,7 @@ mod refs;
 mod remote;
 mod signature;
 mod snapshot;
+mod staging;
 mod status;
 mod submodules;
 mod worktrees;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Change, Git, Oid, PathSet, Repo};
 use crate::finding::{Context, Result};
@@ -35,14 +35,14 @@ impl PrivateIndex {
     /// Returns a tree of the work tree's files as they are now. Untracked files that `left_out` covers
     /// are not read, even if git does not ignore them.
     pub fn record_files(&mut self, repo: &Repo, left_out: &PathSet) -> Result<Oid> {
-        let untracked = if left_out.is_empty() { PathSet::default() } else { self.untracked(repo)? };
+        let untracked = self.untracked(repo)?;
+        // Git refuses a nested repository until it has a commit, and then records it as a submodule for good.
+        let nested = nested_among(repo, &untracked)?;
+        let is_left_out = |path: &Path| left_out.covers(path) || nested.covers(path);
         let add = self.git(repo).args(["add", "--sparse", "--no-warn-embedded-repo"]);
-        if untracked.iter().any(|path| left_out.covers(path)) {
+        if untracked.iter().any(is_left_out) {
             add.arg("--update").bytes()?;
-            self.track(
-                repo,
-                &untracked.iter().filter(|path| !left_out.covers(path)).map(Into::into).collect(),
-            )?;
+            self.track(repo, &untracked.iter().filter(|path| !is_left_out(path)).map(Into::into).collect())?;
         } else {
             add.arg("--all").bytes()?;
         }
@@ -54,6 +54,16 @@ impl PrivateIndex {
         let tree = self.git(repo).arg("write-tree").id()?;
         self.last_written = self.checksum().map(|checksum| (checksum, tree));
         Ok(tree)
+    }
+
+    /// The untracked repositories in the work tree that are neither ignored, nor left out, nor submodules.
+    pub fn nested_repositories(&self, repo: &Repo, left_out: &PathSet) -> Result<Vec<String>> {
+        let nested = nested_among(repo, &self.untracked(repo)?)?;
+        Ok(nested
+            .iter()
+            .filter(|path| !left_out.covers(path))
+            .map(|path| path.to_string_lossy().into_owned())
+            .collect())
     }
 
     fn untracked(&self, repo: &Repo) -> Result<PathSet> {
@@ -111,4 +121,17 @@ impl PrivateIndex {
         file.read_exact_at(&mut checksum, start).ok()?;
         Some(checksum)
     }
+}
+
+/// Among untracked files, git lists a folder only if it is a repository.
+fn nested_among(repo: &Repo, untracked: &PathSet) -> Result<PathSet> {
+    let root = repo.root()?;
+    let is_folder = |path: &&Path| root.join(path).symlink_metadata().is_ok_and(|meta| meta.is_dir());
+    let mut folders: Vec<&Path> = untracked.iter().filter(is_folder).collect();
+    if !folders.is_empty() {
+        let config = repo.git().args(["config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$"]);
+        let submodules = config.answer()?.unwrap_or_default();
+        folders.retain(|path| !submodules.contains(&format!("\n{}\0", path.display())));
+    }
+    Ok(folders.into_iter().map(Into::into).collect())
 }

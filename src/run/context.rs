@@ -28,6 +28,8 @@ pub(super) struct Programs {
     pub work: Program,
     /// Resolves conflicts with the starting branch.
     pub merge: Program,
+    /// Mends work that was refused as it was about to land. It is built in, and not frozen.
+    pub repair: Program,
 }
 
 impl Programs {
@@ -36,6 +38,7 @@ impl Programs {
         match stage {
             Stage::Work | Stage::Land => &self.work,
             Stage::Merge { .. } => &self.merge,
+            Stage::Repair => &self.repair,
         }
     }
 }

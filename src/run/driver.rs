@@ -6,7 +6,7 @@ use super::event::{Event, Watcher};
 use super::governance::Governance;
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
-use super::merge::{Lander, LandingState};
+use super::merge::{Attempts, Lander, LandingState};
 use super::step::{self, StepRunner};
 use super::work_tree::{WorkTree, checkout};
 use super::{ResumeFrom, Settings, control, recovery, remote, tasks};
@@ -40,6 +40,7 @@ pub fn drive(
             work_tree: WorkTree::new(&context, boundaries),
             governance: Governance::new(&context),
             steps: StepRunner::new(&context, signals),
+            attempts: Attempts::default(),
         };
         progress = driver.run_to_end()?;
     }
@@ -57,6 +58,7 @@ struct Driver<'a> {
     work_tree: WorkTree<'a>,
     governance: Governance<'a>,
     steps: StepRunner<'a>,
+    attempts: Attempts,
 }
 
 impl<'a> Driver<'a> {
@@ -86,7 +88,7 @@ impl<'a> Driver<'a> {
             }
             self.update_location();
             self.begin_action()?;
-            if self.lander().advance()? == LandingState::Complete {
+            if self.advance_landing()? == LandingState::Complete {
                 return Ok(());
             }
         }
@@ -109,7 +111,7 @@ impl<'a> Driver<'a> {
         if !matches!(action, Action::Stop(_) | Action::Hooked(_)) {
             self.begin_action()?;
         }
-        let Self { context, journal, work_tree, governance, steps } = self;
+        let Self { context, journal, work_tree, governance, steps, .. } = self;
         let reply = match action {
             Action::Stop(stop) => return Err(Halt::Stop(stop.into()).into()),
             Action::Hooked(pattern) => {
@@ -133,7 +135,7 @@ impl<'a> Driver<'a> {
                 tasks::open(context, journal, list, index, &directory)?
             }
             Action::CloseTask { task, failure, began } => {
-                tasks::close(journal, work_tree, governance, task, failure, &began)?;
+                tasks::close(context, journal, work_tree, governance, task, failure, &began)?;
                 Reply::Done
             }
         };
@@ -143,6 +145,11 @@ impl<'a> Driver<'a> {
 
     fn lander(&mut self) -> Lander<'_, 'a> {
         Lander::new(self.context, &mut self.journal, &mut self.work_tree, &mut self.governance)
+    }
+
+    fn advance_landing(&mut self) -> Interruptible<LandingState> {
+        let Self { context, journal, work_tree, governance, steps, attempts } = self;
+        Lander::new(context, journal, work_tree, governance).advance(steps, attempts)
     }
 
     fn record_halt(&mut self, halt: Halt) -> Result<()> {

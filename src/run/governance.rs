@@ -1,27 +1,30 @@
-//! A run under a mission: which mission holds, and the verifier's own checks as its gates.
+//! A run in a governed repository: which mission holds, if any, and the verifier's own checks as its gates.
 
 use std::time::Duration;
 
 use super::context::RunContext;
 use super::directory::{Id, Progress};
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Code, Finding, Result, fail};
 use crate::gate::Gate;
 use crate::git::{Identity, Oid, Repo};
+use crate::law::config::RequireMission;
 use crate::law::mission::MissionId;
-use crate::verify::{self, ActiveMission, Base, ChangeContext, Guard, Source};
+use crate::law::{Law, layout};
+use crate::verify::{self, ActiveMission, Base, ChangeContext, Guard, Options, Source};
 pub use crate::verify::{Choice, Request};
-use crate::worker;
+use crate::{text, worker};
 
 pub(super) struct Governance<'a> {
     context: &'a RunContext<'a>,
     /// `None` for a run without a mission.
     mission: Option<MissionTerms>,
+    /// The author of the run's commits. `None` in a repository that is not governed.
+    executor: Option<Identity>,
 }
 
 /// What the approved mission means for each step.
 pub(super) struct MissionTerms {
     pub id: MissionId,
-    pub executor: Identity,
     pub gate: Gate,
     /// The config's `gate_timeout`.
     pub gate_time_limit: Option<Duration>,
@@ -57,7 +60,59 @@ pub(super) fn admit(
     let change = ChangeContext::open(repo, request(plain, choice.clone(), base, Some(head)))?;
     let mission = change.authority.sole_mission()?;
     refuse_unapproved(&change, &mission)?;
+    lost_log(repo)?.map_or(Ok(()), Finding::stop)?;
     Ok(Admitted { id: mission.id(), path: mission.path().to_owned(), base })
+}
+
+/// The finding that git would leave the log, and with it the evidence, out of every commit.
+pub(super) fn lost_log(repo: &Repo) -> Result<Option<Finding>> {
+    if !repo.ignores(layout::LOG)? {
+        return Ok(None);
+    }
+    let message = format!("git ignores {}, so the evidence cannot be committed", layout::LOG);
+    let hint = format!("add `!/{}` to .gitignore on the starting branch, and commit that", layout::LOG);
+    Ok(Some(Finding::new(Code::LogIgnored, message, hint).in_file(layout::LOG)))
+}
+
+/// The commands that put a run under a mission.
+fn how_to_get_a_mission(plan: Option<&str>) -> String {
+    let intent = plan.map_or("<what to do>".to_owned(), |plan| format!("Carry out {plan}"));
+    format!(
+        "a Planner stamps one with `gantry legislate --from-intent {} --commit`; then start the run with `--mission <id>`",
+        text::shell_word(&intent)
+    )
+}
+
+/// Returns a warning if some paths need a mission. Refuses a plan where all of them do.
+pub(super) fn admit_without_mission(repo: &Repo, head: Oid, plan: Option<&str>) -> Result<Option<String>> {
+    let files = repo.snapshot(head)?;
+    if !Law::is_in(&files)? {
+        return Ok(None);
+    }
+    let law = Law::read(&files)?;
+    let hint = how_to_get_a_mission(plan);
+    let governed = match law.config.require_mission {
+        RequireMission::None => return Ok(None),
+        RequireMission::All if plan.is_some() && law.config.exempt.is_empty() => {
+            let message = "every change to this repository needs a mission, and this run has none";
+            return fail(Code::MissionRequired, message, hint);
+        }
+        RequireMission::All => "any path that is not exempt".to_owned(),
+        RequireMission::Governed => text::list(verify::governed_paths(&law)),
+    };
+    if governed.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(format!(
+        "this run has no mission, so it will stop if it changes {governed}; if it is to, {hint}"
+    )))
+}
+
+/// The errors of the checks that run no command.
+fn static_errors(change: &ChangeContext) -> Result<Vec<Finding>> {
+    let report = verify::verify(change, &Options::default().without_gates())?;
+    let findings = report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings);
+    Ok(findings.filter(Finding::is_error).collect())
 }
 
 fn refuse_unapproved(change: &ChangeContext, mission: &ActiveMission) -> Result<()> {
@@ -95,14 +150,29 @@ fn briefing(mission: &ActiveMission) -> String {
 impl<'a> Governance<'a> {
     /// No mission holds until [`Governance::follow_start_branch`] has read it.
     pub fn new(context: &'a RunContext<'a>) -> Self {
-        Self { context, mission: None }
+        Self { context, mission: None, executor: None }
     }
 
     pub fn mission(&self) -> Option<&MissionTerms> {
         self.mission.as_ref()
     }
 
-    /// The work tree or a commit, against the base that the journal holds. `None` without a mission.
+    pub fn executor(&self) -> Option<&Identity> {
+        self.executor.as_ref()
+    }
+
+    /// What makes an agent an Executor to git and to Gantry's own commands, even without a mission.
+    pub fn agent_variables(&self) -> Vec<(&'static str, &str)> {
+        let Some(Identity { name, email }) = &self.executor else { return Vec::new() };
+        vec![
+            (worker::ROLE_VARIABLE, worker::EXECUTOR_ROLE),
+            ("GIT_AUTHOR_NAME", name),
+            ("GIT_AUTHOR_EMAIL", email),
+        ]
+    }
+
+    /// The work tree or a commit, as verify sees it. Under a mission the base is the one that the journal
+    /// holds; otherwise the change is the run's own. `None` in a repository that is not governed.
     pub fn change<'r>(
         &self,
         repo: &'r Repo,
@@ -110,7 +180,11 @@ impl<'a> Governance<'a> {
         head: Option<Oid>,
         merging: Option<Oid>,
     ) -> Option<Result<ChangeContext<'r>>> {
-        let choice = Choice { name: self.context.manifest.mission.clone()?, source: Source::Flag };
+        let Some(name) = self.context.manifest.mission.clone() else {
+            self.executor.as_ref()?;
+            return Some(self.without_mission(repo, progress.merged.0, head));
+        };
+        let choice = Choice { name, source: Source::Flag };
         let request = Request {
             merging: Vec::from_iter(merging),
             ..request(&self.context.settings.request, choice, progress.base?.0, head)
@@ -118,13 +192,23 @@ impl<'a> Governance<'a> {
         Some(ChangeContext::open(repo, request))
     }
 
+    fn without_mission<'r>(&self, repo: &'r Repo, base: Oid, head: Option<Oid>) -> Result<ChangeContext<'r>> {
+        let plain = self.context.settings.request.clone();
+        ChangeContext::open(repo, Request { mission: None, base: Some(Base::at(base)), head, ..plain })
+    }
+
     /// Takes the base and the mission from `start`, a commit of the starting branch, which no agent wrote.
     pub fn follow_start_branch(&mut self, repo: &Repo, progress: &mut Progress, start: Oid) -> Result<()> {
         let manifest = &self.context.manifest;
-        if manifest.mission.is_some() {
-            progress.base =
-                Some(Id(Base::of_run(self.context.project, manifest.start_branch.as_deref(), start)?.id));
+        if manifest.mission.is_none() {
+            if Law::is_in(&repo.snapshot(start)?)? {
+                self.executor =
+                    Some(worker::identity(&self.without_mission(repo, start, Some(start))?.authority));
+            }
+            return Ok(());
         }
+        progress.base =
+            Some(Id(Base::of_run(self.context.project, manifest.start_branch.as_deref(), start)?.id));
         self.read_mission(repo, progress, start)
     }
 
@@ -134,9 +218,9 @@ impl<'a> Governance<'a> {
             return Ok(());
         };
         let mission = change.authority.sole_mission()?;
+        self.executor = Some(worker::identity(&change.authority));
         self.mission = Some(MissionTerms {
             id: mission.id(),
-            executor: worker::identity(&change.authority),
             gate: Gate::of(&mission.approved.mission),
             gate_time_limit: change.authority.law.config.gate_timeout.map(|limit| limit.0),
             variables: worker::environment(&change.authority, &mission)?,
@@ -145,9 +229,70 @@ impl<'a> Governance<'a> {
         Ok(())
     }
 
-    /// What the checks that only read have against the work tree, and whether a gate's command may run.
+    /// The errors that keep the work from landing, and that can be found without evidence or a command.
+    pub fn objections(&self, repo: &Repo, progress: &Progress) -> Result<Vec<Finding>> {
+        if self.mission.is_some() {
+            return Ok(self.guard(repo, progress)?.into_errors());
+        }
+        self.objections_without_mission(repo, progress)
+    }
+
+    /// What verify has against the work of a run that has no mission. Any other run gets no findings.
+    pub fn objections_without_mission(&self, repo: &Repo, progress: &Progress) -> Result<Vec<Finding>> {
+        let (start, work) = (progress.merged.0, progress.boundary()?);
+        if self.mission.is_some() || self.executor.is_none() {
+            return Ok(Vec::new());
+        }
+        if repo.snapshot(work)?.changes_since(&repo.snapshot(start)?)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        // The work as one commit by the Executor, so that verify sees the author that it will have.
+        let head = match &self.executor {
+            Some(executor) if repo.commit(work)?.tree != repo.commit(progress.tip.0)?.tree => {
+                repo.commit_as(executor, repo.commit(work)?.tree, &[progress.tip.0], "Work", false)?
+            }
+            _ => progress.tip.0,
+        };
+        let errors = |base, head| match self
+            .without_mission(repo, base, Some(head))
+            .and_then(|change| static_errors(&change))
+        {
+            // An agent has broken something that verify must read.
+            Err(error) if error.code != Code::SystemError => Ok(vec![*error]),
+            result => result,
+        };
+        let mut found = errors(start, head)?;
+        // The starting branch may hold work that has yet to reach the default branch, such as a mission's.
+        // The run must add nothing to what verify has against that.
+        if found.is_empty()
+            && let Some(default) = self.context.project.default_branch()?
+            && !repo.contains(default.id, start)?
+        {
+            let known = errors(default.id, start)?;
+            found = errors(default.id, head)?;
+            found.retain(|error| {
+                !known.iter().any(|old| old.code == error.code && old.location == error.location)
+            });
+        }
+        Ok(found)
+    }
+
+    /// What the operator can do about `findings`, if they show that the run needs a mission.
+    pub fn advice(&self, findings: &[Finding]) -> Option<String> {
+        let needs_mission = findings.iter().any(|finding| finding.code == Code::MissionRequired);
+        (self.mission.is_none() && needs_mission).then(|| {
+            format!(
+                "this work needs a mission: {}",
+                how_to_get_a_mission(self.context.manifest.plan.as_deref())
+            )
+        })
+    }
+
+    /// What a mission's checks that only read have against the work tree, and whether a gate's command may run.
     pub fn guard(&self, repo: &Repo, progress: &Progress) -> Result<Guard> {
-        let Some(change) = self.change(repo, progress, None, progress.stage.merging()) else {
+        let change =
+            self.mission.as_ref().and_then(|_| self.change(repo, progress, None, progress.stage.merging()));
+        let Some(change) = change else {
             return Ok(Guard::Approved(Vec::new()));
         };
         match change.and_then(|change| verify::guard(&change, &change.authority.sole_mission()?)) {

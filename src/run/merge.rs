@@ -8,15 +8,17 @@ use super::directory::{Id, Stage};
 use super::governance::Governance;
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
-use super::verification::verify_before_merge;
+use super::step::StepRunner;
+use super::verification::{self, Verdict, Verifier};
 use super::work_tree::{NewCommit, WorkTree};
 use super::{ResumeFrom, conflicts};
-use crate::finding::Result;
+use crate::finding::{Code, Finding, Result};
 use crate::git::{Oid, Repo};
 use crate::law::layout;
+use crate::pattern::library::{Library, Origin};
 use crate::pattern::machine::{Position, Value};
-use crate::pattern::syntax::StopClass;
-use crate::text;
+use crate::pattern::syntax::{Program, StopClass};
+use crate::{gate, pattern, text};
 
 /// All that it must remember is in the journal, so one is made for each action.
 pub(super) struct Lander<'p, 'a> {
@@ -36,6 +38,35 @@ fn blocked(note: String) -> Interrupt {
     Halt::Blocked(StopClass::Merge, note).into()
 }
 
+/// What keeps a landing from going round for ever. Each process starts afresh, so resuming tries again.
+#[derive(Default)]
+pub(super) struct Attempts {
+    merges: usize,
+    verifier: Verifier,
+}
+
+impl Attempts {
+    fn count_merge(&mut self, branch: &str) -> Interruptible<()> {
+        const MOST_MERGES: usize = 5;
+        self.merges += 1;
+        if self.merges > MOST_MERGES {
+            return Err(blocked(format!(
+                "{branch} has moved {MOST_MERGES} times while the work was being checked, and both branches are intact; resume when it is quieter"
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Only the engine runs this pattern, so it is not among those that a user can name.
+pub(super) fn repair_program() -> Result<Program> {
+    let library = Library::default();
+    let mut sources = library.gather("merge")?;
+    sources.files =
+        vec![library.read(&Origin::Bundled("repair", include_str!("../../patterns/engine/repair.toml")))?];
+    Ok(pattern::load(sources).program.expect("the bundled pattern is valid"))
+}
+
 impl<'p, 'a> Lander<'p, 'a> {
     pub fn new(
         context: &'a RunContext<'a>,
@@ -46,45 +77,101 @@ impl<'p, 'a> Lander<'p, 'a> {
         Self { context, journal, work_tree, governance }
     }
 
-    /// Called when the machine has come to the end of the run's pattern, or of the merge pattern.
+    /// Called when the machine has come to the end of the run's pattern, or of one that landing began.
     pub fn finish_pattern(&mut self) -> Interruptible<()> {
-        if let Stage::Merge { theirs, conflicts } = self.journal.progress().stage.clone() {
-            self.commit_resolution(theirs.0, &conflicts)?;
+        match self.journal.progress().stage.clone() {
+            Stage::Merge { theirs, conflicts } => self.commit_resolution(theirs.0, &conflicts)?,
+            Stage::Work => self.drop_outdated_closing_gate()?,
+            Stage::Land | Stage::Repair => {}
         }
         self.journal.progress_mut().stage = Stage::Land;
         Ok(())
     }
 
+    /// A pattern that goes on to change files after its last gate does not mean that gate to hold of them.
+    fn drop_outdated_closing_gate(&mut self) -> Result<()> {
+        let progress = self.journal.progress_mut();
+        if let Some(closing) = &progress.landing.closing_gate
+            && closing.files != gate::fingerprint(&self.work_tree.repo().snapshot(progress.boundary()?)?)?
+        {
+            progress.landing.closing_gate = None;
+        }
+        Ok(())
+    }
+
     /// Does only the next thing that is left to do, so that each has a checkpoint before it.
-    pub fn advance(&mut self) -> Interruptible<LandingState> {
+    pub fn advance(&mut self, steps: &StepRunner, attempts: &mut Attempts) -> Interruptible<LandingState> {
+        if self.context.manifest.in_place {
+            // Here a commit is on the operator's branch as soon as it is made.
+            verification::stop_if_unlawful(self.context, self.journal, self.work_tree, self.governance)?;
+        }
         if self.commit(&self.work_subject(), None)?.is_some() {
             return Ok(LandingState::Unfinished);
         }
         let project = self.context.project;
         let progress = self.journal.progress();
         let tip = progress.tip.0;
-        let is_governed = self.governance.mission().is_some();
+        let is_empty = progress.tip == progress.merged;
+        // A run with no commits of its own must still be judged if it has a mission, whose evidence is
+        // due, or if all of its work is in a nested repository.
+        let has_nothing_to_land = is_empty
+            && self.governance.mission().is_none()
+            && self.work_tree.nested_repositories()?.is_empty();
         let target = self.merge_target()?;
+        if has_nothing_to_land && target.is_none() {
+            return Ok(LandingState::Complete);
+        }
         if let Some(target) = target {
-            // The target also contains a run that has no commits of its own. Under a mission, such a
-            // run has not landed: it must still record its evidence and pass verify.
-            let is_empty_mission = is_governed && progress.tip == progress.merged;
-            if !is_empty_mission && project.contains(target, tip)? {
+            if (has_nothing_to_land || !is_empty) && project.contains(target, tip)? {
                 return Ok(LandingState::Complete);
             }
             if !project.contains(tip, target)? {
+                attempts.count_merge(self.start_branch())?;
                 self.merge_start_branch(target)?;
                 return Ok(LandingState::Unfinished);
             }
         }
-        if is_governed && progress.verified != Some(Id(tip)) {
-            verify_before_merge(self.context, self.journal, self.work_tree, self.governance)?;
+        if progress.verified != Some(Id(tip)) {
+            let verdict = attempts.verifier.judge(
+                self.context,
+                self.journal,
+                self.work_tree,
+                self.governance,
+                steps,
+            )?;
+            if let Verdict::Refused(findings) = verdict {
+                self.stop_or_repair(&findings)?;
+            }
             return Ok(LandingState::Unfinished);
         }
         match target {
-            Some(target) => self.fast_forward_start_branch(target, tip),
+            Some(target) => self.fast_forward_start_branch(target, tip, attempts),
             None => Ok(LandingState::Complete),
         }
+    }
+
+    /// A refusal stops the run, since the pattern has ended and its budget of attempts with it. If the
+    /// operator resumes with the work unchanged, an agent gets one attempt at the findings.
+    fn stop_or_repair(&mut self, findings: &[Finding]) -> Interruptible<()> {
+        let context = self.context;
+        let advice = self.governance.advice(findings);
+        let progress = self.journal.progress_mut();
+        let needs_operator =
+            advice.is_some() || findings.iter().any(|finding| finding.code == Code::LogIgnored);
+        let can_repair = progress.tally.agent_steps > 0 && !needs_operator;
+        if can_repair && progress.landing.refused.take() == Some(progress.tip) {
+            verification::write_findings(context, findings)?;
+            self.enter(&context.programs.repair, BTreeMap::new());
+            self.journal.progress_mut().stage = Stage::Repair;
+            return Ok(());
+        }
+        progress.landing.refused = Some(progress.tip);
+        let next_step = if can_repair {
+            format!("resume, and an agent gets them, or first mend the work in {}", context.root.display())
+        } else {
+            advice.unwrap_or(format!("mend that, and resume; the work is in {}", context.root.display()))
+        };
+        Err(verification::refuse(context, findings, &next_step)?.into())
     }
 
     /// On starting or resuming, takes account of what the starting branch has gained meanwhile.
@@ -118,8 +205,7 @@ impl<'p, 'a> Lander<'p, 'a> {
     }
 
     fn commit(&mut self, subject: &str, merges: Option<Oid>) -> Result<Option<Oid>> {
-        self.work_tree
-            .commit(self.journal, &NewCommit { subject, merges, mission: self.governance.mission() })
+        self.work_tree.commit(self.journal, &NewCommit { subject, merges, governance: self.governance })
     }
 
     fn read_mission_from(&mut self, start: Oid) -> Result<()> {
@@ -140,13 +226,21 @@ impl<'p, 'a> Lander<'p, 'a> {
         }
     }
 
-    fn fast_forward_start_branch(&self, from: Oid, to: Oid) -> Interruptible<LandingState> {
+    fn fast_forward_start_branch(
+        &self,
+        from: Oid,
+        to: Oid,
+        attempts: &mut Attempts,
+    ) -> Interruptible<LandingState> {
         let run_dir = self.context.run_dir;
         let branch = self.start_branch();
         match Repo::open(&run_dir.project)?.marked(&run_dir.mark()).fast_forward(branch, from, to) {
             Ok(()) => Ok(LandingState::Complete),
             // Someone has just moved the branch, so the next round merges it again.
-            Err(_) if self.context.start_branch_tip()? != Some(from) => Ok(LandingState::Unfinished),
+            Err(_) if self.context.start_branch_tip()? != Some(from) => {
+                attempts.count_merge(branch)?;
+                Ok(LandingState::Unfinished)
+            }
             Err(error) => Err(blocked(format!(
                 "{branch} could not be moved forward, and both branches are intact: {}",
                 error.message
@@ -171,11 +265,14 @@ impl<'p, 'a> Lander<'p, 'a> {
     }
 
     fn enter_merge_pattern(&mut self, conflicts: &[String]) {
+        let inputs = BTreeMap::from([("conflicts".to_owned(), Value::Text(conflicts.join("\n")))]);
+        self.enter(&self.context.programs.merge, inputs);
+    }
+
+    fn enter(&mut self, program: &Program, inputs: BTreeMap<String, Value>) {
         let progress = self.journal.progress_mut();
         let Position { boundary, counter, .. } = progress.position.clone();
-        let inputs = BTreeMap::from([("conflicts".to_owned(), Value::Text(conflicts.join("\n")))]);
-        progress.position =
-            Position::new(&self.context.programs.merge, &inputs, &boundary, boundary.clone(), counter);
+        progress.position = Position::new(program, &inputs, &boundary, boundary.clone(), counter);
     }
 
     fn commit_resolution(&mut self, theirs: Oid, paths: &[String]) -> Interruptible<()> {
@@ -231,8 +328,7 @@ impl<'p, 'a> Lander<'p, 'a> {
             return Ok(());
         }
         let subject = self.merge_subject();
-        let commit =
-            NewCommit { subject: &subject, merges: Some(target), mission: self.governance.mission() };
+        let commit = NewCommit { subject: &subject, merges: Some(target), governance: self.governance };
         if self.work_tree.merge_under_uncommitted_work(self.journal, target, &commit)?.is_none() {
             self.journal.note("the starting branch has new law, and conflicts with the run's work; merge it in the run's work tree, then resume");
             return Ok(());

@@ -8,6 +8,7 @@
 //! from the first of them, and a fresh run goes through the same code as a resumed one.
 
 pub mod account;
+mod agent_ignored;
 pub mod config;
 mod conflicts;
 mod context;
@@ -16,6 +17,7 @@ pub mod directory;
 mod driver;
 pub mod event;
 mod files;
+mod front_matter;
 mod governance;
 pub mod harness;
 mod inputs;

@@ -36,6 +36,7 @@ fn load_programs(run_dir: &RunDir) -> Result<Programs> {
     Ok(Programs {
         work: load_frozen(run_dir, directory::PATTERNS)?,
         merge: load_frozen(run_dir, directory::MERGE_FOLDER)?,
+        repair: super::merge::repair_program()?,
     })
 }
 

@@ -70,6 +70,10 @@ pub fn start(
         .map(|choice| governance::admit(repo, choice, head, start_branch.as_deref(), &settings.request))
         .transpose()?;
 
+    if governed.is_none() {
+        inputs.warnings.extend(governance::admit_without_mission(repo, head, inputs.plan.as_deref())?);
+    }
+
     let may_need_gate = |step: &Step| match step.producer().map(|producer| &producer.work) {
         Some(Work::Gate { command: Some(ValueSlot::Reference(name)) }) => name.text == "task.gate",
         work => matches!(work, Some(Work::Gate { command: None })),
@@ -124,6 +128,7 @@ pub fn start(
         base: governed.map(|admitted| Id(admitted.base)),
         verified: None,
         is_recorded: false,
+        landing: Default::default(),
         state: None,
         plan: Vec::new(),
         tally: directory::Tally::default(),

@@ -2,27 +2,19 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
-
 use super::context::{RunContext, StepInput};
 use super::directory::{LISTS, Stage};
 use super::event::Event;
+use super::front_matter::{self, FrontMatter};
 use super::governance::Governance;
+use super::interrupt::Interruptible;
 use super::journal::Journal;
+use super::verification;
 use super::work_tree::{NewCommit, WorkTree};
-use crate::finding::{Code, Context, Finding, Result};
-use crate::law::{disk, document};
+use crate::finding::{Context, Finding, Result};
+use crate::law::disk;
 use crate::pattern::machine::{Place, Reply, Task};
 use crate::pattern::syntax::{Program, StopClass};
-
-/// Other keys, such as a title, are for other tools.
-#[derive(Default, Deserialize)]
-struct FrontMatter {
-    #[serde(alias = "Gate", alias = "GATE")]
-    gate: Option<String>,
-    #[serde(alias = "Prompt", alias = "PROMPT")]
-    prompt: Option<String>,
-}
 
 fn describe(error: &Finding) -> String {
     match &error.location {
@@ -32,7 +24,7 @@ fn describe(error: &Finding) -> String {
 }
 
 pub(super) fn body(path: &Path) -> std::result::Result<String, String> {
-    Ok(document::front_matter(&disk::read_small(path).map_err(|error| describe(&error))?).1.to_owned())
+    Ok(front_matter::split(&disk::read_small(path).map_err(|error| describe(&error))?).1.to_owned())
 }
 
 /// Runs of digits compare as numbers, so `2-x` comes before `10-x`.
@@ -54,13 +46,9 @@ fn natural_key(name: &str) -> (Vec<(usize, Vec<u8>)>, String) {
 fn read_task(context: &RunContext, program: &Program, file: Place) -> std::result::Result<Task, String> {
     let path = context.path_of(&file);
     let text = disk::read_small(&path).map_err(|error| describe(&error))?;
-    let (yaml, body) = document::front_matter(&text);
-    let front_matter: Option<FrontMatter> = match yaml {
-        Some(yaml) => document::parse(&path.to_string_lossy(), yaml, Code::ParseError)
-            .map_err(|error| describe(&error))?,
-        None => None,
-    };
-    let FrontMatter { gate, prompt } = front_matter.unwrap_or_default();
+    let body = front_matter::split(&text).1;
+    let FrontMatter { gate, prompt } =
+        front_matter::read(&path.to_string_lossy(), &text).map_err(|error| describe(&error))?;
     if let Some(id) = &prompt
         && program.sources.prompt_anywhere(0, id).is_none()
     {
@@ -126,24 +114,27 @@ pub(super) fn open(
 
 /// Commits a finished task's work, or sets a failed task's aside, back to the boundary `began`.
 pub(super) fn close(
+    context: &RunContext,
     journal: &mut Journal,
     work_tree: &mut WorkTree,
     governance: &Governance,
     task: Task,
     failure: Option<String>,
     began: &str,
-) -> Result<()> {
+) -> Interruptible<()> {
     let mut commit = None;
     if failure.is_some() {
         journal.progress_mut().tally.tasks_failed += 1;
         work_tree.restore(journal, began, &format!("the changes of the failed task {}", task.name))?;
     } else {
-        journal.progress_mut().tally.tasks_done += 1;
         // A merge is one commit, however many tasks its pattern has.
         if journal.progress().stage == Stage::Work {
-            let new = NewCommit { subject: &task.title, merges: None, mission: governance.mission() };
-            commit = work_tree.commit(journal, &new)?;
+            // No gate step has asked verify, and the next tasks would build on work that cannot land.
+            verification::stop_if_unlawful(context, journal, work_tree, governance)?;
+            commit =
+                work_tree.commit(journal, &NewCommit { subject: &task.title, merges: None, governance })?;
         }
+        journal.progress_mut().tally.tasks_done += 1;
     }
     journal.record(Event::TaskFinished {
         position: journal.progress().at.position.clone(),

@@ -1,21 +1,39 @@
-//! Before work under a mission lands: its evidence, a full verify, and any audit.
+//! "Is this commit green?" Nothing lands until the answer for exactly that commit is yes.
+//!
+//! In order: no repository is nested in the work, the pre-commit hook accepts it, verify passes if the
+//! repository is governed, and the gates pass. Under a mission, the evidence is recorded on the way.
 
+use super::agent_ignored;
 use super::context::{RunContext, StepInput};
 use super::directory::Progress;
 use super::event::AWAITING_AUDIT;
-use super::governance::Governance;
-use super::interrupt::{Halt, Interruptible};
+use super::governance::{self, Governance};
+use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
+use super::step::{self, StepRunner};
 use super::work_tree::{NewCommit, WorkTree};
 use crate::evidence::recording;
 use crate::finding::{Code, Finding, Result};
-use crate::gate;
-use crate::git::Repo;
+use crate::gate::{self, Checkout, Gate, Reuse};
+use crate::git::Oid;
 use crate::law::mission::MissionId;
 use crate::pattern::syntax::StopClass;
 use crate::report::text as render;
 use crate::text;
-use crate::verify::{self, Approved, Check, Options};
+use crate::verify::{self, Approved, ChangeContext, Check, Gates, Options, Report};
+
+/// What one process remembers between the actions of a landing.
+#[derive(Default)]
+pub(super) struct Verifier {
+    /// The tip as the last recording of evidence left it.
+    recorded: Option<Oid>,
+}
+
+pub(super) enum Verdict {
+    /// The tip is verified, or has gained its evidence and is to be judged again.
+    Advanced,
+    Refused(Vec<Finding>),
+}
 
 enum Proof {
     Recorded,
@@ -24,59 +42,55 @@ enum Proof {
     Passed,
 }
 
-/// Records and commits the evidence if there is none that holds. Otherwise runs the full verify, and
-/// marks the tip as verified if it passes.
-pub(super) fn verify_before_merge(
-    context: &RunContext,
-    journal: &mut Journal,
-    work_tree: &mut WorkTree,
-    governance: &Governance,
-) -> Interruptible<()> {
-    let findings = governance.guard(work_tree.repo(), journal.progress())?.into_errors();
-    let proof = if findings.is_empty() {
-        record_or_verify(context, governance, work_tree.repo(), journal.progress())
-    } else {
-        Ok(Proof::Refused(findings))
-    };
-    match proof {
-        Ok(Proof::Recorded) => {
-            work_tree.capture(journal, "Evidence")?;
-            journal.progress_mut().is_recorded = true;
-            let commit =
-                NewCommit { subject: "Record the evidence", merges: None, mission: governance.mission() };
-            work_tree.commit(journal, &commit)?;
-            Ok(())
-        }
-        Ok(Proof::NeedsAudit(id)) if context.manifest.merge => {
+impl Verifier {
+    /// Judges the tip, which holds all of the work, and marks it as verified if it passes.
+    pub fn judge(
+        &mut self,
+        context: &RunContext,
+        journal: &mut Journal,
+        work_tree: &mut WorkTree,
+        governance: &Governance,
+        steps: &StepRunner,
+    ) -> Interruptible<Verdict> {
+        let was_just_recorded = self.recorded == Some(journal.progress().tip.0);
+        let trial = Trial { context, governance, steps, was_just_recorded };
+        let proof = match trial.run(journal, work_tree) {
+            Err(Interrupt::Error(error)) if error.code == Code::Interrupted => {
+                Err(Halt::Pause(error.message).into())
+            }
+            proof => proof,
+        };
+        if matches!(proof, Err(Interrupt::Halt(_))) {
             work_tree.roll_back(journal)?;
-            Err(wait_for_audit(context, id).into())
         }
-        Ok(Proof::NeedsAudit(_)) => {
-            journal
-                .note("the work passes a full verify; its tier asks a human to audit it before it is merged");
-            Ok(mark_verified(journal, work_tree)?)
+        match proof? {
+            Proof::Recorded => {
+                work_tree.capture(journal, "Evidence")?;
+                journal.progress_mut().is_recorded = true;
+                let commit = NewCommit { subject: "Record the evidence", merges: None, governance };
+                work_tree.commit(journal, &commit)?;
+                self.recorded = Some(journal.progress().tip.0);
+                return Ok(Verdict::Advanced);
+            }
+            Proof::Refused(findings) => {
+                work_tree.discard_uncommitted(journal)?;
+                return Ok(Verdict::Refused(findings));
+            }
+            Proof::NeedsAudit(id) if context.manifest.merge => {
+                work_tree.roll_back(journal)?;
+                return Err(wait_for_audit(context, id).into());
+            }
+            Proof::NeedsAudit(_) => journal
+                .note("the work passes a full verify; its tier asks a human to audit it before it is merged"),
+            Proof::Passed if governance.executor().is_some() => journal.note("the work passes a full verify"),
+            Proof::Passed => {}
         }
-        Ok(Proof::Passed) => {
-            journal.note("the work passes a full verify");
-            Ok(mark_verified(journal, work_tree)?)
-        }
-        Ok(Proof::Refused(findings)) => {
-            work_tree.discard_uncommitted(journal)?;
-            Err(refuse(context, &findings)?.into())
-        }
-        Err(error) if error.code == Code::Interrupted => {
-            work_tree.roll_back(journal)?;
-            Err(Halt::Pause(error.message).into())
-        }
-        Err(error) => Err(error.into()),
+        let progress = journal.progress_mut();
+        progress.verified = Some(progress.tip);
+        // The gate may have left files behind, which are no part of what passed.
+        work_tree.discard_uncommitted(journal)?;
+        Ok(Verdict::Advanced)
     }
-}
-
-fn mark_verified(journal: &mut Journal, work_tree: &mut WorkTree) -> Result<()> {
-    let progress = journal.progress_mut();
-    progress.verified = Some(progress.tip);
-    // The gate may have left files behind, which are no part of what passed.
-    work_tree.discard_uncommitted(journal)
 }
 
 fn wait_for_audit(context: &RunContext, id: MissionId) -> Halt {
@@ -88,56 +102,195 @@ fn wait_for_audit(context: &RunContext, id: MissionId) -> Halt {
     Halt::Blocked(StopClass::Merge, note)
 }
 
+/// Writes the findings where the next agent and the operator will read them.
+pub(super) fn write_findings(context: &RunContext, findings: &[Finding]) -> Result<()> {
+    context
+        .write_step_input(StepInput::Findings, text::without_colour(&render::findings(findings)).as_bytes())
+}
+
 /// Writes out the findings, and returns the halt that points to them.
-fn refuse(context: &RunContext, findings: &[Finding]) -> Result<Halt> {
-    context.write_step_input(
-        StepInput::Findings,
-        text::without_colour(&render::findings(findings)).as_bytes(),
-    )?;
+pub(super) fn refuse(context: &RunContext, findings: &[Finding], next_step: &str) -> Result<Halt> {
+    write_findings(context, findings)?;
     let first_error = findings.iter().find(|finding| finding.is_error());
     let note = format!(
-        "the work fails verify, and does not land: {}; all findings are in {}",
+        "the work is refused, and does not land: {}; all findings are in {}; {next_step}",
         first_error.map(|error| format!("{} ({})", error.message, error.code.name())).unwrap_or_default(),
         context.step_input_path(StepInput::Findings).display()
     );
     Ok(Halt::Blocked(StopClass::Gate, note))
 }
 
-fn record_or_verify(
+/// Stops a run without a mission before it commits what verify would refuse.
+pub(super) fn stop_if_unlawful(
     context: &RunContext,
+    journal: &Journal,
+    work_tree: &WorkTree,
     governance: &Governance,
-    repo: &Repo,
-    progress: &Progress,
-) -> Result<Proof> {
-    let gate = gate::Settings {
-        mark: Some(context.run_dir.mark()),
-        timeout: context.config.timeouts.gate,
-        ..gate::Settings::default()
-    };
-    let Some(change) = governance.change(repo, progress, None, None).transpose()? else {
-        return Ok(Proof::Passed);
-    };
-    let mission = change.authority.sole_mission()?;
-    let dry = verify::verify(&change, &Options::default().without_gates())?;
-    let lacks_evidence =
-        dry.outcomes(&dry.missions).iter().any(|outcome| outcome.check == Check::Trace && outcome.failed());
-    // Whatever an agent wrote in the rows, the evidence that lands is Gantry's own.
-    if lacks_evidence || !progress.is_recorded {
-        let approved = match Approved::check(&change, &mission)? {
+) -> Interruptible<()> {
+    let findings = governance.objections_without_mission(work_tree.repo(), journal.progress())?;
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let mend = format!("undo that in {}, and resume", context.root.display());
+    Err(refuse(context, &findings, &governance.advice(&findings).unwrap_or(mend))?.into())
+}
+
+fn findings_of(report: &Report) -> Vec<Finding> {
+    report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings).collect()
+}
+
+/// One judgement of the tip.
+struct Trial<'t, 'a> {
+    context: &'t RunContext<'a>,
+    governance: &'t Governance<'a>,
+    steps: &'t StepRunner<'a>,
+    was_just_recorded: bool,
+}
+
+impl Trial<'_, '_> {
+    fn run(&self, journal: &mut Journal, work_tree: &mut WorkTree) -> Interruptible<Proof> {
+        let mut findings = step::nested_repositories(work_tree)?;
+        if findings.is_empty() {
+            findings = self.governance.objections(work_tree.repo(), journal.progress())?;
+        }
+        if findings.is_empty() {
+            findings = self.steps.run_commit_hook(journal, work_tree, self.governance)?;
+            // The commit is what is judged, whatever the hook has made of its files.
+            work_tree.discard_uncommitted(journal)?;
+        }
+        if findings.is_empty() {
+            findings = self.run_own_gates(journal, work_tree)?;
+        }
+        let proof =
+            if findings.is_empty() { self.verify(journal, work_tree)? } else { Proof::Refused(findings) };
+        Ok(match proof {
+            Proof::Refused(mut findings) => {
+                if findings.iter().any(|finding| finding.code == Code::GateFailed) {
+                    findings
+                        .extend(step::hidden_files_warning(&self.checkout(journal.progress(), work_tree)?));
+                }
+                Proof::Refused(findings)
+            }
+            proof => proof,
+        })
+    }
+
+    fn checkout<'r>(&self, progress: &Progress, work_tree: &'r WorkTree) -> Result<Checkout<'r>> {
+        let (repo, tip) = (work_tree.repo(), progress.tip.0);
+        let before = repo.snapshot(progress.merged.0)?;
+        Checkout::of_commit(&repo.snapshot(tip)?, tip, &before, &agent_ignored::paths(self.context))
+    }
+
+    /// The gates that verify does not know of: the project's where there is no mission, and the one that
+    /// the pattern ended on.
+    fn run_own_gates(&self, journal: &mut Journal, work_tree: &WorkTree) -> Interruptible<Vec<Finding>> {
+        let progress = journal.progress();
+        let has_work = progress.tip != progress.merged;
+        let project_gate = self.context.config.gate.clone().filter(|_| self.governance.mission().is_none());
+        let closing_gate = progress.landing.closing_gate.clone();
+        if !has_work || self.was_just_recorded || (project_gate.is_none() && closing_gate.is_none()) {
+            return Ok(Vec::new());
+        }
+        let checkout = self.checkout(progress, work_tree)?;
+        let hides_nothing = checkout.hidden().is_empty();
+        let mut commands = Vec::new();
+        if let Some(command) = project_gate {
+            let pass = self.steps.pass_of(&Gate::plain("gate", &command), checkout.files())?;
+            if pass.is_none() || !hides_nothing {
+                commands.push(command);
+            }
+        }
+        if let Some(closing) = closing_gate {
+            let has_seen_these_files = hides_nothing && closing.files == gate::fingerprint(checkout.files())?;
+            if !has_seen_these_files {
+                commands.push(closing.command);
+            }
+        }
+        for command in commands {
+            let run =
+                self.steps.run_gate(journal, self.governance, &Gate::plain("gate", &command), &checkout)?;
+            if !run.passed() {
+                return Ok(run.findings());
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// A full verify of the tip, after recording the mission's evidence if there is none that holds.
+    fn verify(&self, journal: &mut Journal, work_tree: &mut WorkTree) -> Result<Proof> {
+        // A gate that has just run may have left files behind.
+        work_tree.discard_uncommitted(journal)?;
+        let progress = journal.progress_mut();
+        let tip = Some(progress.tip.0);
+        let Some(change) = self.governance.change(work_tree.repo(), progress, tip, None).transpose()? else {
+            return Ok(Proof::Passed);
+        };
+        // The gates run afresh once for each set of files, however often the tip is judged.
+        let files = gate::fingerprint(&change.authority.subject)?;
+        let state = Some(text::sha256(format!("{files} {:?}", self.context.config.setup)));
+        let gate = gate::Settings {
+            mark: Some(self.context.run_dir.mark()),
+            timeout: self.context.config.timeouts.gate,
+            reuse: if progress.landing.gates_passed == state { Reuse::Passes } else { Reuse::Never },
+            withheld: agent_ignored::paths(self.context),
+            ..gate::Settings::default()
+        };
+        if self.governance.mission().is_some() {
+            let dry = verify::verify(&change, &Options::default().without_gates())?;
+            let outcomes = dry.outcomes(&dry.missions);
+            let lacks_evidence =
+                outcomes.iter().any(|outcome| outcome.check == Check::Trace && outcome.failed());
+            if lacks_evidence && self.was_just_recorded {
+                return Ok(Proof::Refused(why_evidence_is_lost(&change, &dry)?));
+            }
+            // Whatever an agent wrote in the rows, the evidence that lands is Gantry's own.
+            if lacks_evidence || !progress.is_recorded {
+                return self.record(&change, &gate, progress, state);
+            }
+        }
+        let report = verify::verify(&change, &Options { gate, ..Options::default() })?;
+        if !report.lacks_at_most_an_audit() {
+            return Ok(Proof::Refused(findings_of(&report)));
+        }
+        progress.landing.gates_passed = state;
+        Ok(match report.missions.iter().find(|mission| mission.needs_audit()) {
+            Some(mission) => Proof::NeedsAudit(mission.id),
+            None => Proof::Passed,
+        })
+    }
+
+    /// A gate step's pass will do as evidence. The verify that follows then runs the gate on the commit.
+    fn record(
+        &self,
+        change: &ChangeContext,
+        settings: &gate::Settings,
+        progress: &mut Progress,
+        state: Option<String>,
+    ) -> Result<Proof> {
+        let authority = &change.authority;
+        let mission = authority.sole_mission()?;
+        let approved = match Approved::check(change, &mission)? {
             Ok(approved) => approved,
             Err(objections) => return Ok(Proof::Refused(objections)),
         };
-        let run = recording::record(&change.authority, &approved, &[], &gate)?.run;
-        return Ok(if run.passed() { Proof::Recorded } else { Proof::Refused(run.findings()) });
+        let gate = Gate::of(&mission.approved.mission);
+        let run = match self.steps.pass_of(&gate, &authority.subject)? {
+            Some(pass) => pass,
+            None => {
+                let run = Gates::new(authority, settings).run(&gate)?;
+                if !run.passed() {
+                    return Ok(Proof::Refused(run.findings()));
+                }
+                progress.landing.gates_passed = state;
+                run
+            }
+        };
+        recording::write(authority, &approved, &[], run)?;
+        Ok(Proof::Recorded)
     }
-    let report = verify::verify(&change, &Options { gate, ..Options::default() })?;
-    Ok(if !report.lacks_at_most_an_audit() {
-        Proof::Refused(
-            report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings).collect(),
-        )
-    } else if report.missions.iter().any(|mission| mission.needs_audit()) {
-        Proof::NeedsAudit(mission.id())
-    } else {
-        Proof::Passed
-    })
+}
+
+/// The evidence was recorded and committed, and still does not hold. Recording it again would not help.
+fn why_evidence_is_lost(change: &ChangeContext, report: &Report) -> Result<Vec<Finding>> {
+    Ok(governance::lost_log(change.authority.repo)?.into_iter().chain(findings_of(report)).collect())
 }

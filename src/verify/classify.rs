@@ -186,6 +186,12 @@ impl<'a> Rules<'a> {
     }
 }
 
+/// The patterns of the paths that need a mission under `require_mission: governed`.
+pub fn governed_paths(law: &Law) -> std::collections::BTreeSet<String> {
+    let zones = law.manifest.skills.values().flat_map(|skill| skill.forbidden_zones.clone());
+    governed_roots(law).into_iter().chain(zones).collect()
+}
+
 /// A skill with no roots reaches everywhere. If there is no other kind, everything needs a mission. Beside
 /// skills that name their roots it is the catch-all, as in OpenGantry's own manifests, and adds nothing.
 fn governed_roots(law: &Law) -> Vec<String> {

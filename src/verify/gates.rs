@@ -18,10 +18,14 @@ impl<'a, 'r> Gates<'a, 'r> {
     }
 
     pub fn run(&self, gate: &Gate) -> Result<GateRun> {
+        let Authority { subject, at_merge_base, law, .. } = self.authority;
+        if let Some(pass) = self.settings.earlier_pass(subject, gate)? {
+            return Ok(pass);
+        }
         let mut slot = self.runner.borrow_mut();
         let runner = match &mut *slot {
             Some(runner) => runner,
-            None => slot.insert(Runner::new(self.checkout()?, self.settings, &self.authority.law.config)),
+            None => slot.insert(Runner::new(self.checkout()?, at_merge_base, self.settings, &law.config)),
         };
         runner.run(gate)
     }
@@ -29,7 +33,7 @@ impl<'a, 'r> Gates<'a, 'r> {
     fn checkout(&self) -> Result<Checkout<'r>> {
         let Authority { subject, head, at_merge_base, request, .. } = self.authority;
         match request.head {
-            Some(_) => Checkout::of_commit(subject, *head, at_merge_base),
+            Some(_) => Checkout::of_commit(subject, *head, at_merge_base, &self.settings.withheld),
             None => Checkout::of_work_tree(subject, *head, at_merge_base),
         }
     }

@@ -17,7 +17,7 @@ mod report;
 
 pub use authority::{ActiveMission, Authority, Base, Choice, Request, Source};
 pub use change::ChangeContext;
-pub use classify::{PathClass, Rules};
+pub use classify::{PathClass, Rules, governed_paths};
 pub use gates::Gates;
 pub use occasion::{Occasion, judge};
 pub use options::{AnchorRule, Caller, GateMode, Network, Options, Purpose};

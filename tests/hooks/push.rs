@@ -205,7 +205,9 @@ fn two_missions(gate: &str, skill: &str, work: &str) -> Project {
 #[test]
 fn an_earlier_part_of_a_push_must_pass_its_own_gate() {
     let p = two_missions("test ! -e ~/red", "ui", "echo >> src/ui/view.ts");
-    p.run("touch ~/red && git push origin work:main").exits(1).says("GXT_GATE_FAILED");
+    p.run("touch ~/red && rm -r .git/gantry/passes && git push origin work:main")
+        .exits(1)
+        .says("GXT_GATE_FAILED");
     p.sh("rm ~/red && git push -q origin work:main");
 }
 

@@ -66,7 +66,7 @@ fn a_task_carries_its_own_gate_and_prompt() {
     assert_eq!(p.prompt("work"), "Take care: Say {{TASK}} and $HOME. Really.");
     p.write(&format!("{WORK_TREE}/made"), "");
     p.resume("").completes("check");
-    assert_eq!((p.gate_runs(), p.exists("made")), (0, true));
+    assert_eq!((p.gate_runs(), p.exists("made")), (1, true));
 }
 
 #[test]

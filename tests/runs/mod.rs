@@ -9,6 +9,7 @@ mod harness;
 mod in_place;
 mod jobs;
 mod kill;
+mod landing;
 mod language;
 mod library;
 mod limits;

@@ -3,12 +3,13 @@
 use crate::cli::verify::GateArgs;
 use crate::cli::{Exit, context, output};
 use crate::finding::Result;
+use crate::gate::{self, Reuse};
 use crate::git::{Oid, Repo};
 use crate::hooks::updates::{self, Side};
 use crate::report::text::{self as render, BOLD};
 use crate::text::printable;
 use crate::verify::occasion::{self, Destination, Progress, Update};
-use crate::verify::{GateMode, Options};
+use crate::verify::{GateMode, Options, Report};
 
 pub fn pre_push(repo: &Repo, remote: Option<String>) -> Result<Exit> {
     let updates = match context::variable("PRE_COMMIT_REMOTE_BRANCH").filter(|_| remote.is_none()) {
@@ -58,7 +59,22 @@ pub fn pre_merge(repo: &Repo) -> Result<Exit> {
 }
 
 fn options() -> Options {
-    Options { caller: context::caller(), gate: GateArgs::default().settings(), ..Options::default() }
+    // A job has the last word, so there even a hook runs its gates afresh.
+    let is_job =
+        ["CI", "GITHUB_ACTIONS", "GITLAB_CI"].into_iter().any(|name| context::variable(name).is_some());
+    let reuse = if is_job { Reuse::Never } else { Reuse::Passes };
+    let gate = gate::Settings { reuse, ..GateArgs::default().settings() };
+    Options { caller: context::caller(), gate, ..Options::default() }
+}
+
+fn reused_gates(report: &Report) -> String {
+    let reused =
+        report.missions.iter().filter(|mission| mission.gate.as_ref().is_some_and(|run| run.is_reused));
+    reused
+        .map(|mission| {
+            format!("The gate of {} has passed on these files before, so it did not run again.\n", mission.id)
+        })
+        .collect()
 }
 
 fn show(progress: Progress) {
@@ -66,7 +82,7 @@ fn show(progress: Progress) {
     output::err(&match progress {
         Progress::Exempt { name, reason } => format!("{} passes: {}\n", heading(name), printable(reason)),
         Progress::Judging { name } => format!("{}\n", heading(name)),
-        Progress::Judged(report) => render::report(report),
+        Progress::Judged(report) => render::report(report) + &reused_gates(report),
         Progress::Refused(finding) => render::finding(finding),
     });
 }

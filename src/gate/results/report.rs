@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// Empty if the gate ran no runner that Gantry knows.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestReport {
     /// One for each time that a runner was started, such as once for each package of a workspace.
     pub runs: Vec<RunnerRun>,
@@ -38,7 +40,7 @@ impl TestReport {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunnerRun {
     pub runner: TestRunner,
     pub reached_summary: bool,
@@ -48,7 +50,7 @@ pub struct RunnerRun {
     pub names_are_complete: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     pub passed: usize,
     pub failed: usize,
@@ -57,7 +59,7 @@ pub struct Counts {
     pub not_loaded: usize,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TestResult {
     /// The same in two checkouts in different folders, such as `tests/test_cart.py::TestCart::test_sum[2]`.
     pub id: String,
@@ -74,7 +76,7 @@ pub struct TestResult {
 }
 
 /// In the order of how bad they are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
     Passed,
     /// Also a test that is marked as to do, or as expected to fail.
@@ -84,7 +86,7 @@ pub enum Status {
     NotLoaded,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TestRunner {
     Pytest,
     Vitest,

@@ -136,9 +136,13 @@ impl<'c> Machine<'c, '_> {
                 scope.outputs.retain(|name, _| step.outputs().iter().all(|output| output.name.text != *name));
                 scope.outputs.extend(outputs.into_iter().map(written));
                 *phase = match step.plan_handler() {
-                    Some(_) => {
-                        FramePhase::Watch(Watch { failure, seen: None, left: Vec::new(), is_handled: false })
-                    }
+                    Some(_) => FramePhase::Watch(Watch {
+                        failure,
+                        seen: None,
+                        left: Vec::new(),
+                        is_handled: false,
+                        calls: 0,
+                    }),
                     None => FramePhase::Route(failure),
                 };
             }

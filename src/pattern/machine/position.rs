@@ -80,6 +80,9 @@ pub(super) struct Watch {
     /// What the handler left, each time that it ran. At most the last two.
     pub left: Vec<String>,
     pub is_handled: bool,
+    /// How often the handler has been called since the run last stopped here.
+    #[serde(default)]
+    pub calls: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -52,16 +52,20 @@ impl<'c> Machine<'c, '_> {
     }
 
     /// Calls the handler until the plan is clean, or until it has left the same difference twice.
+    /// One that leaves another difference each time gets a limited number of calls.
     pub(super) fn watch(&mut self, step: &Step, mut watch: Watch) -> Option<Action<'c>> {
+        const MOST_CALLS: usize = 10;
         let Some(seen) = watch.seen.take() else { return Some(Action::ObservePlan) };
         if std::mem::replace(&mut watch.is_handled, true) {
             watch.left = watch.left.pop().into_iter().chain([seen]).collect();
         }
         let handler = step.plan_handler().map_or(NOTHING, |handler| &handler.text);
-        if matches!(&watch.left[..], [first, second] if first == second) {
+        if matches!(&watch.left[..], [first, second] if first == second) || watch.calls >= MOST_CALLS {
+            watch.calls = 0;
             let note = format!("the plan was changed, and `{handler}` neither reverted nor accepted that");
             return self.raise(StopClass::Plan, note, FramePhase::Watch(watch));
         }
+        watch.calls += 1;
         self.position.top().phase = FramePhase::Watch(watch);
         self.enter(handler, &[], Some(FrameRole::Handler), |scope| scope.decider = None)
     }

@@ -14,7 +14,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use location::project_of;
-pub use progress::{FORMAT, Id, Marker, Progress, RunManifest, RunStatus, Stage, Tally, commit_of};
+pub use progress::{
+    ClosingGate, FORMAT, Id, Marker, Progress, RunManifest, RunStatus, Stage, Tally, commit_of,
+};
 pub use store::Store;
 pub use writer::{FROZEN, RunWriter, live_state};
 

@@ -70,6 +70,8 @@ pub enum Stage {
     Land,
     /// The position is in the merge pattern.
     Merge { theirs: Id, conflicts: Vec<String> },
+    /// The position is in the pattern that mends work which was refused as it was about to land.
+    Repair,
 }
 
 impl Stage {
@@ -99,11 +101,14 @@ pub struct Progress {
     pub tip: Id,
     /// The newest commit of the starting branch that the run has merged.
     pub merged: Id,
-    /// Under a mission: the trusted commit, and the tip that has passed a full verify.
+    /// Under a mission: the trusted commit.
     pub base: Option<Id>,
+    /// The tip that may land.
     pub verified: Option<Id>,
     /// Gantry has recorded the evidence at least once.
     pub is_recorded: bool,
+    #[serde(default)]
+    pub landing: Landing,
     /// The run directory's own commit of the live `state/`.
     pub state: Option<Id>,
     /// The accepted version of each plan file, as a tree in the run directory.
@@ -113,6 +118,27 @@ pub struct Progress {
     pub last_written: Option<Place>,
     #[serde(default)]
     pub account: Account,
+}
+
+/// What is known of the work on its way to landing. Files are named by their fingerprint.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Landing {
+    pub closing_gate: Option<ClosingGate>,
+    /// The files that the pre-commit hook last accepted.
+    pub hook_passed: Option<String>,
+    /// A digest of the files and the `setup` with which a commit's gates last passed.
+    pub gates_passed: Option<String>,
+    /// The tip that was refused when the run last stopped.
+    pub refused: Option<Id>,
+}
+
+/// The last gate step, if it was green with a command of its own, such as a goal.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ClosingGate {
+    pub command: String,
+    /// The files as it left them.
+    pub files: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

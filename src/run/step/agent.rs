@@ -93,6 +93,11 @@ impl<'a> AgentStep<'a> {
         Ok(Self { context, harness, shell, prompt, timeout, review })
     }
 
+    pub fn with_variables(mut self, variables: Vec<(&str, &str)>) -> Self {
+        self.shell.envs(variables);
+        self
+    }
+
     pub fn run(self, supervisor: &mut Supervisor, journal: &mut Journal) -> Interruptible<StepResult> {
         let Self { context, harness, mut shell, prompt, timeout, review } = self;
         let folder = &context.run_dir.folder;

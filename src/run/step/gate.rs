@@ -1,19 +1,20 @@
-//! The gate step: the mission's checks that only read, and then the gate's command.
+//! The gate step: the checks that only read, the pre-commit hook, and then the gate's command.
 
 use std::process::Command;
 use std::time::Duration;
 
-use super::StepResult;
-use super::supervisor::Supervisor;
-use crate::finding::Finding;
-use crate::gate::{Checkout, Gate};
+use super::{StepResult, StepRunner, briefing, commit_checks};
+use crate::finding::{self, Code, Finding};
+use crate::gate::{self, Checkout, Gate, GateRun};
+use crate::git::Snapshot;
 use crate::law::disk;
-use crate::pattern::machine::Value;
-use crate::pattern::syntax::{ParameterKind, StopClass, ValueSlot};
+use crate::pattern::machine::{Place, Value, variable_name};
+use crate::pattern::syntax::{ParameterKind, StepKind, StopClass, ValueSlot};
 use crate::report::text as render;
 use crate::run::config;
 use crate::run::context::{RunContext, StepInput};
-use crate::run::directory::Progress;
+use crate::run::directory::{ClosingGate, Progress, Stage};
+use crate::run::event::Event;
 use crate::run::governance::{Governance, MissionTerms};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
@@ -32,13 +33,29 @@ pub fn in_force(context: &RunContext, mission: Option<&MissionTerms>, own_comman
     }
 }
 
+pub struct Choice {
+    gate: Gate,
+    owner: Owner,
+    /// The command names one of the step's variables, so it means nothing outside the step.
+    needs_step: bool,
+}
+
+/// Whose command a gate step runs.
+#[derive(Clone, PartialEq)]
+enum Owner {
+    /// The mission's or the project's.
+    Project,
+    Task(Place),
+    Pattern,
+}
+
 /// The gate of a step whose `command` is `slot`. A run that has none is blocked.
 pub fn choose(
     context: &RunContext,
     progress: &Progress,
     mission: Option<&MissionTerms>,
     slot: Option<&ValueSlot>,
-) -> Result<Gate, Halt> {
+) -> Result<Choice, Halt> {
     let blocked = |note| Halt::Blocked(StopClass::Gate, note);
     let (scope, invocation) = progress.position.scope();
     let value =
@@ -47,52 +64,167 @@ pub fn choose(
         Some(Value::Text(command)) => command,
         _ => String::new(),
     };
-    in_force(context, mission, &own_command).ok_or_else(|| {
+    let gate = in_force(context, mission, &own_command).ok_or_else(|| {
         blocked(format!(
             "the gate step has no command, and cannot run: set `gate = \"<your tests>\"` in {}",
             config::PATH
         ))
-    })
+    })?;
+    let owner = match &scope.task {
+        _ if in_force(context, mission, "").is_some_and(|usual| usual.command == gate.command) => {
+            Owner::Project
+        }
+        Some(task) if task.gate.as_ref() == Some(&gate.command) => Owner::Task(task.file.clone()),
+        _ => Owner::Pattern,
+    };
+    let own_names = scope.parameters.keys().chain(scope.outputs.keys()).map(|name| variable_name(name));
+    let needs_step =
+        own_names.chain(["task", "orchestration", "diff", "GANTRY_"].map(str::to_owned)).any(|name| {
+            [format!("${name}"), format!("${{{name}")].iter().any(|used| gate.command.contains(used))
+        });
+    Ok(Choice { gate, owner, needs_step })
 }
 
-pub struct GateStep<'a> {
-    context: &'a RunContext<'a>,
+pub struct GateStep {
+    pub choice: Choice,
     /// It is never started. The gate gets its variables.
-    shell: Command,
-    gate: Gate,
-    timeout: Duration,
+    pub shell: Command,
+    pub timeout: Duration,
+    pub has_outputs: bool,
 }
 
-impl<'a> GateStep<'a> {
-    pub fn new(context: &'a RunContext<'a>, shell: Command, gate: Gate, timeout: Duration) -> Self {
-        Self { context, shell, gate, timeout }
-    }
+/// A gate step's green result, which stands in for the same gate on the same files.
+pub struct Pass {
+    owner: Owner,
+    files: String,
+    run: GateRun,
+}
 
-    pub fn run(
-        self,
-        supervisor: &Supervisor,
+/// Tells whoever repairs a red gate why it may be green in the work tree.
+pub fn hidden_files_warning(checkout: &Checkout) -> Option<Finding> {
+    let hidden = text::list(checkout.hidden().iter().map(|path| path.to_string_lossy()));
+    if hidden.is_empty() {
+        return None;
+    }
+    let message = format!("the gate ran without {hidden}, which git ignores and no commit will hold");
+    let hint = format!(
+        "keep the work in files that git does not ignore; what has to be built first belongs in the gate, or in `setup` of {}",
+        config::PATH
+    );
+    Some(Finding::new(Code::GateFailed, message, hint).into_warning())
+}
+
+impl StepRunner<'_> {
+    pub(super) fn run_gate_step(
+        &mut self,
+        step: GateStep,
         journal: &mut Journal,
-        work_tree: &WorkTree,
+        work_tree: &mut WorkTree,
         governance: &Governance,
     ) -> Interruptible<StepResult> {
-        let Self { context, shell, gate, timeout } = self;
-        let mut findings = match governance.guard(work_tree.repo(), journal.progress())? {
-            Guard::Refused(errors) => errors,
-            Guard::Approved(mut errors) => {
-                let checkout =
-                    Checkout::in_place(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
-                errors.extend(supervisor.run_gate(journal, &gate, &checkout, &shell, timeout)?.findings());
-                errors
+        let is_patterns_own = journal.progress().stage == Stage::Work;
+        let mut findings = commit_checks::nested_repositories(work_tree)?;
+        let mut hidden_files = None;
+        if findings.is_empty() {
+            match governance.guard(work_tree.repo(), journal.progress())? {
+                Guard::Refused(errors) => findings = errors,
+                Guard::Approved(errors) => {
+                    findings = errors;
+                    findings.extend(self.run_commit_hook(journal, work_tree, governance)?);
+                    // A hook may format files, and the gate is to see them as they will be committed.
+                    work_tree.capture(journal, "After the pre-commit hook")?;
+                    let (run, warning) = self.run_or_reuse(&step, journal, work_tree)?;
+                    findings.extend(run.findings());
+                    hidden_files = warning.filter(|_| !run.passed());
+                }
             }
-        };
+        }
         findings.retain(Finding::is_error);
+        let failure = summary(&findings);
+        findings.extend(hidden_files);
+
+        if is_patterns_own {
+            let Choice { gate, owner, needs_step } = step.choice;
+            let mut closing = None;
+            if failure.is_none() && owner != Owner::Project && !needs_step && !step.has_outputs {
+                work_tree.capture(journal, "After the gate")?;
+                let files = gate::fingerprint(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
+                closing = Some(ClosingGate { command: gate.command, files });
+            }
+            journal.progress_mut().landing.closing_gate = closing;
+        }
         let shown = text::without_colour(&render::findings(&findings));
-        context.write_step_input(StepInput::Findings, shown.as_bytes())?;
+        self.context.write_step_input(StepInput::Findings, shown.as_bytes())?;
         if !findings.is_empty() {
             let copy = format!("{}/{}", journal.step_folder(), StepInput::Findings.file_name());
-            disk::write(&context.run_dir.folder, &copy, &shown)?;
+            disk::write(&self.context.run_dir.folder, &copy, &shown)?;
         }
-        Ok(StepResult::from_failure(summary(&findings)))
+        Ok(StepResult::from_failure(failure))
+    }
+
+    /// Also returns a warning if the gate did not get to see some ignored files.
+    fn run_or_reuse(
+        &mut self,
+        step: &GateStep,
+        journal: &mut Journal,
+        work_tree: &WorkTree,
+    ) -> Interruptible<(GateRun, Option<Finding>)> {
+        let Choice { gate, owner, .. } = &step.choice;
+        let (repo, progress) = (work_tree.repo(), journal.progress());
+        let files = repo.snapshot(progress.boundary()?)?;
+        let fingerprint = gate::fingerprint(&files)?;
+        // A pattern's own command may test anything, such as a step's output or the time.
+        let is_reusable = *owner != Owner::Pattern && !step.has_outputs;
+        if is_reusable && let Some(pass) = self.pass_on(gate, owner, &fingerprint) {
+            journal.note("the gate has just passed on these files, so it does not run again");
+            return Ok((pass, None));
+        }
+        let checkout = if step.has_outputs {
+            Checkout::in_place(&files)?
+        } else {
+            let before = repo.snapshot(progress.stage.merging().unwrap_or(progress.merged.0))?;
+            Checkout::of_work_tree(&files, progress.tip.0, &before)?
+        };
+        let run = self.supervisor.run_gate(journal, gate, &checkout, &step.shell, step.timeout)?;
+        self.last_pass = None;
+        if is_reusable && run.passed() {
+            self.last_pass = Some(Pass { owner: owner.clone(), files: fingerprint, run: run.clone() });
+        }
+        Ok((run, hidden_files_warning(&checkout)))
+    }
+
+    fn pass_on(&self, gate: &Gate, owner: &Owner, files: &str) -> Option<GateRun> {
+        let pass = self.last_pass.as_ref()?;
+        let is_same = pass.owner == *owner && pass.files == files && pass.run.gate.asks_the_same_as(gate);
+        is_same.then(|| pass.run.clone())
+    }
+
+    /// The last gate step's result, if it was a pass of the mission's or the project's `gate` on `files`.
+    pub fn pass_of(&self, gate: &Gate, files: &Snapshot) -> finding::Result<Option<GateRun>> {
+        Ok(self.pass_on(gate, &Owner::Project, &gate::fingerprint(files)?))
+    }
+
+    /// Runs a gate outside any step of a pattern.
+    pub fn run_gate(
+        &self,
+        journal: &mut Journal,
+        governance: &Governance,
+        gate: &Gate,
+        checkout: &Checkout,
+    ) -> Interruptible<GateRun> {
+        journal.watcher().event(&Event::Note {
+            message: format!(
+                "running `{}` on the commit that is to land",
+                text::shorten(gate.command.trim(), 200)
+            ),
+        });
+        let shell = briefing::run_shell(self.context, governance.mission(), "");
+        self.supervisor.run_gate(journal, gate, checkout, &shell, self.gate_timeout(governance))
+    }
+
+    pub(super) fn gate_timeout(&self, governance: &Governance) -> Duration {
+        let law_gate = governance.mission().and_then(|mission| mission.gate_time_limit);
+        self.context.config.timeouts.of(StepKind::Gate, law_gate)
     }
 }
 

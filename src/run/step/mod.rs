@@ -2,6 +2,7 @@
 
 mod agent;
 mod briefing;
+mod commit_checks;
 mod gate;
 mod outputs;
 mod setup;
@@ -9,8 +10,11 @@ mod supervisor;
 
 use std::time::Instant;
 
+pub(super) use commit_checks::nested_repositories;
+pub(super) use gate::hidden_files_warning;
 pub(super) use outputs::read_value;
 
+use super::agent_ignored;
 use super::context::{RunContext, StepInput};
 use super::directory::{self, Progress};
 use super::event::{Event, StepOutcome, Usage};
@@ -29,6 +33,8 @@ use supervisor::Supervisor;
 pub(super) struct StepRunner<'a> {
     context: &'a RunContext<'a>,
     supervisor: Supervisor<'a>,
+    /// Kept in memory, where no step can forge one. A resumed run starts with none.
+    last_pass: Option<gate::Pass>,
 }
 
 /// How a step's process ended. What it wrote is judged afterwards.
@@ -48,7 +54,7 @@ impl StepResult {
 
 impl<'a> StepRunner<'a> {
     pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
-        Self { context, supervisor: Supervisor::new(context, signals) }
+        Self { context, supervisor: Supervisor::new(context, signals), last_pass: None }
     }
 
     /// Halts if the operator, a signal or the time limit asks for that.
@@ -146,7 +152,7 @@ impl<'a> StepRunner<'a> {
         producer: &Producer,
         targets: &[Target],
         journal: &mut Journal,
-        work_tree: &WorkTree,
+        work_tree: &mut WorkTree,
         governance: &Governance,
     ) -> Interruptible<StepResult> {
         let context = self.context;
@@ -156,21 +162,38 @@ impl<'a> StepRunner<'a> {
         let briefing = Briefing::new(context, journal.progress(), governance.mission(), producer, targets);
         match &producer.work {
             Work::Command { run } => {
+                // A command may change what a gate depends on and no commit holds, such as a build.
+                self.last_pass = None;
                 let shell = briefing.shell(run);
                 let ending = self.supervisor.run(journal, shell, timeout, |_, _| {})?;
                 Ok(StepResult::from_failure(ending.failure()))
             }
             Work::Gate { command } => {
-                let gate = gate::choose(context, journal.progress(), governance.mission(), command.as_ref())?;
-                let step = gate::GateStep::new(context, briefing.shell(""), gate, timeout);
-                step.run(&self.supervisor, journal, work_tree, governance)
+                let choice =
+                    gate::choose(context, journal.progress(), governance.mission(), command.as_ref())?;
+                let step = gate::GateStep {
+                    choice,
+                    shell: briefing.shell(""),
+                    timeout,
+                    has_outputs: !targets.is_empty(),
+                };
+                self.run_gate_step(step, journal, work_tree, governance)
             }
             Work::Agent { prompt, text, .. } => {
                 let prompt = match briefing.prompt(prompt, text) {
                     Ok(prompt) => prompt,
                     Err(failure) => return Ok(StepResult::from_failure(Some(failure))),
                 };
-                agent::AgentStep::new(context, &briefing, prompt, timeout)?.run(&mut self.supervisor, journal)
+                let step = agent::AgentStep::new(context, &briefing, prompt, timeout)?;
+                agent_ignored::before_agent(context, work_tree.repo())?;
+                let result =
+                    step.with_variables(governance.agent_variables()).run(&mut self.supervisor, journal);
+                // The last pass may have needed an ignored file that is gone now. An error here means a
+                // wrecked work tree, and capturing it reports that more clearly.
+                if !agent_ignored::after_agent(context, work_tree.repo()).unwrap_or(false) {
+                    self.last_pass = None;
+                }
+                result
             }
         }
     }

@@ -134,7 +134,11 @@ impl<'a> Supervisor<'a> {
         template: &Command,
         timeout: Duration,
     ) -> Interruptible<GateRun> {
-        let log_file = self.context.run_dir.folder.join(log_file(journal));
+        let mut log_file = self.context.run_dir.folder.join(log_file(journal));
+        // The hook runs in the same step as a gate, which must not replace its log.
+        if gate.name == super::commit_checks::HOOK {
+            log_file.set_file_name(format!("{}.log", gate.name));
+        }
         let time_limit = self.within_budget(timeout);
         let prepare = |shell: &mut Command| {
             for (name, value) in template.get_envs() {
@@ -143,6 +147,8 @@ impl<'a> Supervisor<'a> {
                     None => shell.env_remove(name),
                 };
             }
+            // The template is for the run's work tree, and the gate may run in another checkout.
+            shell.env("PWD", checkout.directory());
         };
         let execution = Execution {
             log_name: log_file.display().to_string(),

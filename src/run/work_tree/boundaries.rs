@@ -146,6 +146,10 @@ impl Boundaries {
         scratch.apply(&self.repo, tree, &newest_first)
     }
 
+    pub fn nested_repositories(&self) -> Result<Vec<String>> {
+        self.index.nested_repositories(&self.repo, &self.protected)
+    }
+
     /// Makes the files those of `tree`.
     pub fn put_back(&mut self, tree: Oid) -> Result<PutBack> {
         /// Putting back a `.gitignore` brings more files into view, which may bring more.

@@ -47,6 +47,11 @@ impl<'a> WorkTree<'a> {
         self.boundaries.repo()
     }
 
+    /// The repositories inside the work tree that are not submodules. No boundary holds their files.
+    pub fn nested_repositories(&self) -> Result<Vec<String>> {
+        self.boundaries.nested_repositories()
+    }
+
     fn tree_of(&self, commit: Oid) -> Result<Oid> {
         Ok(self.repo().commit(commit)?.tree)
     }

@@ -1,0 +1,135 @@
+//! Passes that Gantry has seen in this clone, so that a long gate need not run again on the same files.
+//!
+//! Anything that can write to the git directory can forge one, just as it can remove a hook. So only
+//! callers that are a convenience ask here. Whatever has the last word runs its gates afresh.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::results::{Names, TestReport};
+use super::{Checkout, Gate, GateRun, hidden};
+use crate::finding::Result;
+use crate::git::{Repo, Snapshot};
+use crate::law::mission::Mission;
+use crate::law::{catalog, digest, layout};
+use crate::{atomic, text};
+
+/// It is part of each key, so another format's passes are never found.
+const FORMAT: u32 = 1;
+/// Installed packages and tools are not part of the key, and they drift.
+const LIFETIME: Duration = Duration::from_hours(24);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Reuse {
+    #[default]
+    Never,
+    /// A pass on the same files, with the same gate and set-up, stands in for running the gate.
+    Passes,
+}
+
+/// Names a set of files, evidence aside: the log, run records, and the trace rows of missions.
+pub fn fingerprint(files: &Snapshot) -> Result<String> {
+    let mut hasher = Sha256::new();
+    for file in files.files(|_| true, |path| !layout::is_evidence(path) && !layout::is_scratch(path))? {
+        let mut content = file.entry.id.to_string();
+        if catalog::is_mission_path(&file.path)
+            && let Some(read) = catalog::read_if_valid(files, &file.path)?
+        {
+            let plain = Mission { trace_rows: Vec::new(), format_version: None, ..read.mission };
+            content = digest::data(&plain).to_string();
+        }
+        hasher.update(format!("{}\0{}\0{content}\0", file.path, file.entry.kind.mode()));
+    }
+    Ok(hex::encode(hasher.finalize()))
+}
+
+/// Whether the checkout holds its files, and none that the change since `before` hides. That cannot be
+/// taken for granted in a work tree, which the user or the gate may edit while the gate runs.
+pub(super) fn is_faithful(checkout: &Checkout, before: &Snapshot) -> Result<bool> {
+    let repo = checkout.files().repo;
+    if checkout.directory() != repo.root()? {
+        return Ok(true);
+    }
+    Ok(fingerprint(&repo.work_tree()?.0)? == fingerprint(checkout.files())?
+        && !repo.has_partly_staged_files()?
+        && hidden::Ignored::read(repo, before)?.hidden.is_empty())
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Pass {
+    pub duration: Duration,
+    pub excerpt: Vec<String>,
+    pub log_path: String,
+    pub output_sha256: String,
+    pub tests: TestReport,
+}
+
+/// The place for the pass of one gate, after one set-up, on one set of files.
+pub(super) struct Slot {
+    folder: PathBuf,
+    key: String,
+}
+
+impl Slot {
+    /// `None` for a command that is given variables, since its result depends on more than the files.
+    pub fn of(files: &Snapshot, gate: &Gate, setup: Option<&str>) -> Result<Option<Self>> {
+        if !gate.env.is_empty() {
+            return Ok(None);
+        }
+        let key = serde_json::json!([
+            FORMAT,
+            fingerprint(files)?,
+            gate.command,
+            gate.success_substring,
+            gate.names == Names::All,
+            setup
+        ]);
+        Ok(Some(Self { folder: folder(files.repo), key: text::sha256(key.to_string()) }))
+    }
+
+    fn file(&self) -> PathBuf {
+        self.folder.join(&self.key)
+    }
+
+    pub fn read(&self, gate: &Gate) -> Option<GateRun> {
+        if !is_recent(&fs::metadata(self.file()).ok()?) {
+            return None;
+        }
+        let pass: Pass = serde_json::from_slice(&fs::read(self.file()).ok()?).ok()?;
+        Some(GateRun::reused(gate, pass))
+    }
+
+    /// A pass that cannot be written only costs time later, so that is no error.
+    pub fn remember(&self, run: &GateRun) {
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if entry.metadata().is_ok_and(|meta| !is_recent(&meta)) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+        let GateRun { duration, excerpt, log_path, output_sha256, tests, .. } = run.clone();
+        let pass = Pass { duration, excerpt, log_path, output_sha256, tests };
+        let write = || {
+            fs::create_dir_all(&self.folder)?;
+            atomic::write(&self.file(), &serde_json::to_vec(&pass)?)
+        };
+        if let Err(cause) = write() {
+            tracing::debug!(%cause, "the gate's pass is not remembered");
+        }
+    }
+
+    pub fn forget(&self) {
+        let _ = fs::remove_file(self.file());
+    }
+}
+
+fn folder(repo: &Repo) -> PathBuf {
+    repo.private_folder().join("passes")
+}
+
+fn is_recent(file: &fs::Metadata) -> bool {
+    file.modified().is_ok_and(|time| time.elapsed().unwrap_or_default() < LIFETIME)
+}

@@ -1,0 +1,73 @@
+//! What stands in the way of committing the work: a repository inside it, or the pre-commit hook.
+
+use std::os::unix::fs::PermissionsExt;
+
+use super::{StepRunner, briefing};
+use crate::finding::{Code, Finding, Result};
+use crate::gate::{self, Checkout, Gate};
+use crate::process::Ending;
+use crate::run::governance::Governance;
+use crate::run::interrupt::Interruptible;
+use crate::run::journal::Journal;
+use crate::run::work_tree::WorkTree;
+use crate::text;
+
+pub(super) const HOOK: &str = "pre-commit";
+
+/// One finding for each repository inside the work tree that is not a submodule.
+pub fn nested_repositories(work_tree: &WorkTree) -> Result<Vec<Finding>> {
+    let finding = |path: String| {
+        let message = format!("{path} is a git repository of its own, so its files cannot be committed");
+        let hint = format!(
+            "if its files belong to the work, run `rm -rf -- {}`; otherwise remove the folder",
+            text::shell_word(&format!("{path}/.git"))
+        );
+        Finding::new(Code::NestedRepository, message, hint).in_file(&path)
+    };
+    Ok(work_tree.nested_repositories()?.into_iter().map(finding).collect())
+}
+
+impl StepRunner<'_> {
+    /// Runs the repository's pre-commit hook, with all that the run would land staged. What the hook
+    /// edits stays in the work tree, for the caller to keep or discard.
+    pub fn run_commit_hook(
+        &self,
+        journal: &mut Journal,
+        work_tree: &WorkTree,
+        governance: &Governance,
+    ) -> Interruptible<Vec<Finding>> {
+        let context = self.context;
+        // A hook that the repository tracks is taken from the operator's checkout, not from the agent's.
+        let hook = context.project.hooks_folder()?.join(HOOK);
+        if !hook.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0) {
+            return Ok(Vec::new());
+        }
+        let repo = work_tree.repo();
+        let progress = journal.progress();
+        let (base, work) = (progress.stage.merging().unwrap_or(progress.merged.0), progress.boundary()?);
+        let files = repo.snapshot(work)?;
+        let fingerprint = Some(gate::fingerprint(&files)?);
+        if progress.landing.hook_passed == fingerprint
+            || files.changes_since(&repo.snapshot(base)?)?.is_empty()
+        {
+            return Ok(Vec::new());
+        }
+
+        let stage = context.run_dir.folder.join("hook-stage");
+        let mut shell = briefing::run_shell(context, governance.mission(), "");
+        shell.envs(repo.stage_aside(&stage, base, work)?).env("GIT_EDITOR", ":");
+        let command = Gate::plain(HOOK, &text::shell_word(&hook.to_string_lossy()));
+        let timeout = self.gate_timeout(governance);
+        let run = self.supervisor.run_gate(journal, &command, &Checkout::in_place(&files)?, &shell, timeout);
+        let _ = std::fs::remove_dir_all(stage);
+        let run = run?;
+        if run.ending == Ending::Exited(0) {
+            journal.progress_mut().landing.hook_passed = fingerprint;
+            return Ok(Vec::new());
+        }
+        let message = format!("the repository's pre-commit hook refuses the work: it {}", run.ending);
+        let as_refusal =
+            |finding| Finding { code: Code::CommitHookRefused, message: message.clone(), ..finding };
+        Ok(run.findings().into_iter().map(as_refusal).collect())
+    }
+}
