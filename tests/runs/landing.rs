@@ -161,7 +161,7 @@ fn without_a_mission_the_commits_are_still_an_executors_and_unsigned() {
         "executor@gantry.invalid executor@gantry.invalid N"
     );
     assert!(p.read("README.md").ends_with("executor\n"));
-    p.verify("").passes();
+    p.verify("").passes_as("no_mission");
 }
 
 #[test]
