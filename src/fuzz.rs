@@ -2,7 +2,7 @@
 //! `cargo test` tries the seeds, which include each that it has found.
 
 use crate::finding::Finding;
-use crate::gate::adapter;
+use crate::gate::{adapter, results};
 use crate::hooks::updates::{self, Side};
 use crate::imports::{component, script};
 use crate::law::mission::{Adapter, MissionFile, TraceRow};
@@ -30,6 +30,7 @@ pub fn check(input: &str) {
         }
         "tsc" => drop(adapter::diagnostics(Adapter::Tsc, text)),
         "eslint" => drop(adapter::diagnostics(Adapter::Eslint, text)),
+        "tests" => test_results(text),
         "journal" => journal(text),
         _ => {}
     }
@@ -69,6 +70,15 @@ fn pattern(text: &str) {
         pattern::load(Sources { files, prompts: [("review".to_owned(), "{{TASK}}".to_owned())].into() });
     loaded.findings.iter().for_each(show);
     loaded.program.as_ref().map(graph::mermaid);
+}
+
+/// How the output is cut into chunks changes nothing, and no two tests share an id.
+fn test_results(output: &str) {
+    let read = |chunk_size| results::read("cargo test", output.as_bytes(), chunk_size, &["src/cart.test.js"]);
+    let report = read(usize::MAX);
+    assert_eq!(report, read(7));
+    let ids: std::collections::HashSet<&str> = report.tests.iter().map(|test| test.id.as_str()).collect();
+    assert_eq!(ids.len(), report.tests.len());
 }
 
 /// A line that can be read can be written, and read again.

@@ -110,7 +110,12 @@ pub fn run(gate: &Gate, checkout: &Checkout, execution: Execution) -> Result<Gat
     shell.envs(gate.env.clone());
     checkout.make_ready_for(&gate.command, &mut shell)?;
 
-    let mut output = GateOutput::new(gate);
+    let _preloaded_script = match gate.names {
+        Names::All => Some(results::ask_for_names(&mut shell)?),
+        Names::AsPrinted => None,
+    };
+
+    let mut output = GateOutput::new(gate, checkout)?;
     // A rename neither follows a link that the branch has planted, nor minds a gate that runs beside this one.
     let new_file = execution.log_file.with_extension(format!("{:08x}", fastrand::u32(..)));
     let mut log = Log::new(new_file.clone());

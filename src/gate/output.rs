@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anstream::adapter::StripBytes;
 use sha2::{Digest, Sha256};
 
-use super::results::TestReport;
+use super::results::{self, Reading, TestReport};
 use super::{Checkout, Gate, adapter};
 use crate::finding::{Code, Finding, Result};
 use crate::process::{Ending, Excerpt, Needle, Stream};
@@ -26,6 +26,8 @@ pub struct GateRun {
     printed_substring: bool,
     /// What the adapter made of the output, if the gate failed.
     diagnostics: Vec<Finding>,
+    /// One for each failing test, if the gate failed.
+    test_failures: Vec<Finding>,
 }
 
 impl GateRun {
@@ -42,11 +44,12 @@ impl GateRun {
             is_reused: true,
             printed_substring: true,
             diagnostics: Vec::new(),
+            test_failures: Vec::new(),
         }
     }
 
     pub fn passed(&self) -> bool {
-        self.ending == Ending::Exited(0) && self.printed_substring
+        self.ending == Ending::Exited(0) && self.printed_substring && self.tests.unfinished().is_none()
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -54,23 +57,27 @@ impl GateRun {
         if self.passed() {
             return Vec::new();
         }
-        let what = match self.ending {
-            Ending::Exited(0) => {
+        let what = match (self.ending, self.tests.unfinished()) {
+            (Ending::Exited(0), Some(runner)) => {
+                format!(
+                    "exited with 0, but {runner} ended before its summary, so some tests may not have run"
+                )
+            }
+            (Ending::Exited(0), None) => {
                 format!("exited with 0, but did not print `{}`", self.gate.success_substring)
             }
-            ending => ending.to_string(),
+            (ending, _) => ending.to_string(),
         };
         let message = format!("the gate `{}` {what}", text::shorten(self.gate.command.trim(), 200));
         let hint = format!("mend what it reports; its whole output is in {}", self.log_path);
+        let reported = (self.diagnostics.iter().chain(&self.test_failures).cloned())
+            .map(|finding| Finding { hint: hint.clone(), ..finding });
         if self.diagnostics.iter().any(Finding::is_error) && matches!(self.ending, Ending::Exited(1..)) {
-            return (self.diagnostics.iter().cloned())
-                .map(|finding| Finding { hint: hint.clone(), ..finding })
-                .collect();
+            return reported.collect();
         }
         let tail = self.excerpt[self.excerpt.len().saturating_sub(LINES_SHOWN)..].to_vec();
         let failure = Finding::new(Code::GateFailed, message, &hint).with_detail(tail);
-        let rest = self.diagnostics.iter().cloned().map(|finding| Finding { hint: hint.clone(), ..finding });
-        [failure].into_iter().chain(rest).collect()
+        [failure].into_iter().chain(reported).collect()
     }
 }
 
@@ -83,19 +90,21 @@ pub struct GateOutput<'g> {
     excerpt: Excerpt,
     hasher: Sha256,
     stdout: Vec<u8>,
+    tests: Reading,
 }
 
 impl<'g> GateOutput<'g> {
-    pub fn new(gate: &'g Gate) -> Self {
+    pub fn new(gate: &'g Gate, checkout: &Checkout) -> Result<Self> {
         let searches = [(); 2].map(|()| (StripBytes::new(), Needle::new(&gate.success_substring)));
-        Self {
+        Ok(Self {
             gate,
             started: Instant::now(),
             searches,
             excerpt: Excerpt::default(),
             hasher: Sha256::new(),
             stdout: Vec::new(),
-        }
+            tests: Reading::start(gate, checkout)?,
+        })
     }
 
     pub fn push(&mut self, stream: Stream, chunk: &[u8]) {
@@ -105,6 +114,7 @@ impl<'g> GateOutput<'g> {
         }
         self.excerpt.push(chunk);
         self.hasher.update(chunk);
+        self.tests.push(stream, chunk);
         if stream == Stream::Out
             && !self.gate.adapter.is_generic()
             && self.stdout.len() < adapter::LONGEST_OUTPUT
@@ -121,15 +131,17 @@ impl<'g> GateOutput<'g> {
             excerpt: self.excerpt.lines(),
             log_path,
             output_sha256: hex::encode(self.hasher.finalize()),
-            tests: TestReport::default(),
             is_reused: false,
+            tests: self.tests.finish(ending, checkout)?,
             printed_substring: self.searches.iter().any(|(_, needle)| needle.found),
             diagnostics: Vec::new(),
+            test_failures: Vec::new(),
         };
         if !run.passed() {
             let stdout = text::decode(&self.stdout);
             run.diagnostics =
                 adapter::findings(run.gate.adapter, &stdout, checkout.directory(), checkout.files())?;
+            run.test_failures = results::findings(&run.tests, checkout.files())?;
         }
         Ok(run)
     }

@@ -162,3 +162,18 @@ fn an_adapter_never_alters_the_verdict() {
     p.write("../later.sh", "seq 300 | sed 's/.*/a.ts(&,1): error TS1: no/'; exit 1");
     assert_eq!(p.verify("").fails("GATE_FAILED").says("tsc/findings-capped").findings("error").len(), 200);
 }
+
+#[test]
+fn a_failing_test_is_a_finding_and_a_runner_must_reach_its_summary() {
+    let start = "printf '\\nrunning 2 tests\\ntest adds ... ok\\n'";
+    let p = gate_turns_to(start, "");
+    p.verify("").fails("GATE_FAILED").says("cargo test ended before its summary");
+    let rest = "test counts ... FAILED\n\nfailures:\n\n---- counts stdout ----\n\
+        thread 'counts' panicked at src/ui/view.ts:3:1:\n2 is not 3\n\nfailures:\n    counts\n\n\
+        test result: FAILED. 1 passed; 1 failed; 0 ignored";
+    p.write("../later.sh", &format!("{start}; echo \"{rest}\"; exit 101"));
+    let verdict = p.verify("").fails("GATE_FAILED").says("the test `counts` failed: 2 is not 3");
+    let finding =
+        verdict.findings("error").into_iter().find(|f| f["offending_file"] == "src/ui/view.ts").unwrap();
+    assert_eq!(finding["line"], 3);
+}

@@ -86,7 +86,7 @@ pub enum Status {
     NotLoaded,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TestRunner {
     Pytest,
     Vitest,

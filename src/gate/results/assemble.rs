@@ -1,0 +1,126 @@
+//! Puts the readers' records together: one entry for each test, with its id and its place.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::files::Files;
+use super::record::{Case, Group, Listing, Record, Run, Why};
+use super::{Counts, RunnerRun, Status, TestReport, TestResult, TestRunner};
+
+pub fn report(mut records: Vec<Record>, files: &Files) -> TestReport {
+    let unlisted = attach_explanations(&mut records);
+    let mut report = TestReport::default();
+    for record in &records {
+        let failures_elsewhere =
+            count(unlisted.iter().filter(|(of, _)| *of == record.runner).map(|(_, case)| case));
+        report.runs.extend(record.runs.iter().map(|run| summarise(record.runner, run, failures_elsewhere)));
+    }
+    let listed = records.into_iter().flat_map(|record| record.runs).flat_map(|run| run.cases);
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    for case in listed.chain(unlisted.into_iter().map(|(_, case)| case)) {
+        let mut test = result(case, files);
+        if let Some(times) = seen.get_mut(&test.id) {
+            *times += 1;
+            test.id = format!("{} #{times}", test.id);
+        }
+        // A test may itself be named like a numbered one.
+        while seen.contains_key(&test.id) {
+            test.id.push('#');
+        }
+        seen.insert(test.id.clone(), 1);
+        report.tests.push(test);
+    }
+    report
+}
+
+/// Gives each listed failure its explanation, and returns the failures that were explained but not listed.
+fn attach_explanations(records: &mut [Record]) -> Vec<(TestRunner, Case)> {
+    let mut explanations = Vec::new();
+    for record in records.iter_mut() {
+        explanations.extend(record.explanations.drain(..).map(|case| (record.runner, case)));
+    }
+    let runners: Vec<TestRunner> = records.iter().filter(|r| !r.runs.is_empty()).map(|r| r.runner).collect();
+    let mut waiting: HashMap<_, VecDeque<&mut Why>> = HashMap::new();
+    for record in records {
+        let cases = record.runs.iter_mut().flat_map(|run| &mut run.cases);
+        for case in cases.filter(|case| case.status >= Status::Failed) {
+            waiting.entry((record.runner, case.key())).or_default().push_back(&mut case.why);
+        }
+    }
+    let mut unlisted = Vec::new();
+    for (runner, case) in explanations {
+        if let Some(listed) = waiting.get_mut(&(runner, case.key())) {
+            if let Some(why) = listed.pop_front() {
+                *why = case.why;
+            }
+        // Go lists every package that failed, and `go vet` prints its errors as the compiler does.
+        } else if runners.contains(&runner) && runner != TestRunner::Go {
+            waiting.insert((runner, case.key()), VecDeque::new());
+            unlisted.push((runner, case));
+        }
+    }
+    unlisted
+}
+
+fn count<'c>(cases: impl Iterator<Item = &'c Case>) -> Counts {
+    let mut counts = Counts::default();
+    for case in cases {
+        match case.status {
+            Status::Passed => counts.passed += 1,
+            Status::Failed => counts.failed += 1,
+            Status::Skipped => counts.skipped += 1,
+            Status::NotLoaded => counts.not_loaded += 1,
+        }
+    }
+    counts
+}
+
+fn summarise(runner: TestRunner, run: &Run, failures_elsewhere: Counts) -> RunnerRun {
+    let named = count(run.cases.iter());
+    let mut counts = run.counts.unwrap_or(named);
+    counts.not_loaded = counts.not_loaded.max(named.not_loaded);
+    let names_are_complete = match run.listing {
+        Listing::Complete => true,
+        Listing::Partial => false,
+        Listing::ByCount => {
+            named.passed >= counts.passed && named.failed + failures_elsewhere.failed >= counts.failed.min(1)
+        }
+    };
+    RunnerRun { runner, reached_summary: run.reached_summary, counts, names_are_complete }
+}
+
+fn result(case: Case, files: &Files) -> TestResult {
+    let folder = match &case.group {
+        Group::Package(package) => package.as_str(),
+        _ => &case.folder,
+    };
+    let mut places =
+        case.why.places.iter().filter_map(|(path, line)| Some((files.find(path, folder)?, *line)));
+    let (group, file, line) = match &case.group {
+        Group::File(label) => {
+            let file = files.find_labelled(label, folder);
+            let line = places.find(|(path, _)| Some(*path) == file).map(|(_, line)| line);
+            (file.unwrap_or(label), file, line)
+        }
+        Group::Package(package) => {
+            let (file, line) = places.next().unzip();
+            (package.as_str(), file, line)
+        }
+        Group::Unknown => {
+            let (file, line) = places.next().unzip();
+            ("", file, line)
+        }
+    };
+    // A file or package that did not load has no name of its own.
+    let (id, name) = match (group, case.name.as_str()) {
+        (only, "") | ("", only) => (only.to_owned(), only),
+        (group, name) => (format!("{group}::{name}"), name),
+    };
+    TestResult {
+        id: files.portable(&id),
+        name: files.portable(name),
+        file: file.map(str::to_owned),
+        line: line.filter(|&line| line > 0),
+        message: files.portable(&case.why.lines.join("\n")),
+        status: case.status,
+    }
+}

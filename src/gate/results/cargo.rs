@@ -1,0 +1,155 @@
+//! `cargo test`. Each test binary is a run of its own. Ids are Rust's paths, such as `cart::tests::adds`.
+
+use super::record::{Case, Group, Record, Start, Why};
+use super::syntax::{self, is_number};
+use super::{Reader, Status};
+
+#[derive(Default)]
+pub struct Cargo {
+    after_blank_line: bool,
+    /// A test whose result comes on a later line, because it prints something first.
+    running: Option<String>,
+    failure: Option<Case>,
+    in_successes: bool,
+    panic: Panic,
+    compiler: Compiler,
+}
+
+impl Reader for Cargo {
+    fn line(&mut self, line: &str, record: &mut Record) {
+        let after_blank_line = std::mem::replace(&mut self.after_blank_line, line.is_empty());
+        if let Some(tests) = announced(line).filter(|_| after_blank_line && self.failure.is_none()) {
+            record.start(Start::Certain).announced = Some(tests);
+        } else if let Some(counts) = line.strip_prefix("test result: ").and_then(syntax::counts) {
+            // Inside a failure, it is the output of a test binary that the failing test started.
+            if self.failure.is_none() {
+                record.return_to_run_of(counts.passed + counts.failed + counts.skipped);
+                record.run().start = Start::Certain;
+                record.summary(Some(counts));
+            }
+        } else if !record.is_open() {
+            self.compiler.line(line, record);
+        } else if let Some(title) =
+            line.strip_prefix("---- ").and_then(|line| line.strip_suffix(" stdout ----"))
+        {
+            self.flush(record);
+            self.failure = Some(case(title, Status::Failed));
+        } else if line == "failures:" || line == "successes:" {
+            self.flush(record);
+            self.in_successes = line == "successes:";
+        } else if self.failure.is_some() {
+            self.panic.line(line);
+        } else {
+            self.progress(line, record);
+        }
+    }
+}
+
+impl Cargo {
+    fn progress(&mut self, line: &str, record: &mut Record) {
+        if let Some(title) = line.strip_suffix(" --- FAILED") {
+            return record.add(case(title, Status::Failed));
+        }
+        let mut outcome = line;
+        if let Some((title, rest)) = line.split_once("test ").and_then(|(_, line)| line.split_once(" ... ")) {
+            self.running = Some(title.to_owned());
+            outcome = rest;
+        }
+        let status = match outcome.split([',', ' ']).next() {
+            Some("ok") => Status::Passed,
+            Some("FAILED") => Status::Failed,
+            Some("ignored") => Status::Skipped,
+            _ => return,
+        };
+        if let Some(title) = self.running.take() {
+            record.add(case(&title, status));
+        }
+    }
+
+    fn flush(&mut self, record: &mut Record) {
+        let mut why = std::mem::take(&mut self.panic).why;
+        let Some(mut case) = self.failure.take() else { return };
+        // `--show-output` prints such a block for tests that passed too.
+        if !self.in_successes {
+            case.why.places.append(&mut why.places);
+            case.why.lines = why.lines;
+            record.explain(case);
+        }
+    }
+}
+
+/// Picks the panic out of what a failing test printed.
+#[derive(Default)]
+pub struct Panic {
+    pub why: Why,
+    is_over: bool,
+}
+
+impl Panic {
+    pub fn line(&mut self, line: &str) {
+        if let Some((_, place)) = line.split_once(" panicked at ").filter(|_| line.starts_with("thread '")) {
+            *self = Self::default();
+            self.why.at(syntax::place(place));
+        } else if line.starts_with("stack backtrace:") || line.starts_with("note: run with") {
+            self.is_over = true;
+        } else if !self.is_over {
+            self.why.say(line);
+        }
+    }
+}
+
+/// The first error of a crate that did not compile.
+#[derive(Default)]
+struct Compiler {
+    error: Why,
+    /// Only `cargo check` and Clippy say "Checking", and their errors are not those of a test.
+    is_checking: bool,
+}
+
+impl Compiler {
+    fn line(&mut self, line: &str, record: &mut Record) {
+        if line.starts_with("    Checking ") {
+            self.is_checking = true;
+        } else if line.starts_with("    Finished ") {
+            *self = Self::default();
+        } else if let Some(rest) = line.strip_prefix("error: could not compile `") {
+            let why = std::mem::take(&mut self.error);
+            if !self.is_checking && !why.lines.is_empty() {
+                let package = Group::Package(rest.split('`').next().unwrap_or(rest).to_owned());
+                record.add(Case::new(package, "", Status::NotLoaded).because(why));
+                record.summary(None);
+            }
+        } else if self.error.lines.is_empty() {
+            if line.starts_with("error[") || line.starts_with("error: ") {
+                self.error.say(line);
+            }
+        } else if self.error.places.is_empty() {
+            self.error.at(line.trim_start().strip_prefix("--> ").and_then(syntax::place));
+        }
+    }
+}
+
+/// `running 3 tests`.
+fn announced(line: &str) -> Option<usize> {
+    let (number, noun) = line.strip_prefix("running ")?.split_once(' ')?;
+    number.parse().ok().filter(|_| matches!(noun, "test" | "tests"))
+}
+
+pub fn case(title: &str, status: Status) -> Case {
+    let title = [" - should panic", " - compile fail", " - compile"]
+        .iter()
+        .fold(title, |title, note| title.trim_end_matches(note));
+    // A documentation test is `src/lib.rs - total (line 1)`. Its line changes with any edit above it.
+    let documentation = title.strip_suffix(')').and_then(|title| title.rsplit_once("(line "));
+    if let Some((before, line)) = documentation.filter(|(_, line)| is_number(line))
+        && let Some((file, item)) = before.split_once(" - ")
+    {
+        let mut case = Case::new(Group::File(file.to_owned()), &format!("{item}(documentation)"), status);
+        case.why.at(syntax::place(&format!("{file}:{line}")));
+        return case;
+    }
+    match title.rsplit_once("::") {
+        Some((module, name)) => Case::new(Group::Package(module.to_owned()), name, status),
+        None => Case::new(Group::Unknown, title, status),
+    }
+}

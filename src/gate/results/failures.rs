@@ -1,0 +1,44 @@
+//! Turns failing tests into findings.
+
+use super::{Status, TestReport, TestResult};
+use crate::finding::{Code, Finding, Location, Result};
+use crate::git::Snapshot;
+use crate::text;
+
+const MOST_FINDINGS: usize = 50;
+
+/// The findings have no hint yet.
+pub fn findings(report: &TestReport, files: &Snapshot) -> Result<Vec<Finding>> {
+    let failures: Vec<&TestResult> =
+        report.tests.iter().filter(|test| test.status >= Status::Failed).collect();
+    let mut findings = Vec::new();
+    for test in failures.iter().take(MOST_FINDINGS) {
+        let subtests = format!("{}/", test.id);
+        if test.message.is_empty() && failures.iter().any(|other| other.id.starts_with(&subtests)) {
+            continue;
+        }
+        let name = text::shorten(&test.name, 200);
+        let mut message = match test.status {
+            Status::NotLoaded => format!("the tests of `{name}` did not load"),
+            _ => format!("the test `{name}` failed"),
+        };
+        let mut lines = test.message.lines();
+        if let Some(first) = lines.next() {
+            message = format!("{message}: {first}");
+        }
+        let mut finding =
+            Finding::new(Code::GateFailed, message, "").with_detail(lines.map(str::to_owned).collect());
+        if let Some(path) = &test.file {
+            let line = test.line.unwrap_or(0);
+            let source = files.read_text(path)?.unwrap_or_default();
+            let source_line = source.lines().nth(line.wrapping_sub(1)).map(|line| text::shorten(line, 1000));
+            finding = finding.at(Location { line, source_line, ..Location::file(path) });
+        }
+        findings.push(finding);
+    }
+    if failures.len() > MOST_FINDINGS {
+        let message = format!("{} failed", text::count(failures.len() - MOST_FINDINGS, "more test"));
+        findings.push(Finding::new(Code::GateFailed, message, "").into_warning());
+    }
+    Ok(findings)
+}
