@@ -81,6 +81,7 @@ fn summarise(runner: TestRunner, run: &Run, failures_elsewhere: Counts) -> Runne
     let names_are_complete = match run.listing {
         Listing::Complete => true,
         Listing::Partial => false,
+        Listing::ByCount if !run.reached_summary && run.cases.is_empty() => false,
         Listing::ByCount => {
             named.passed >= counts.passed && named.failed + failures_elsewhere.failed >= counts.failed.min(1)
         }

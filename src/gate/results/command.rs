@@ -1,7 +1,9 @@
 //! What a gate's command, its shell scripts and the commands that it echoes say about its runners.
 
+use std::collections::HashSet;
+
 use super::record::{Listing, Record, Start};
-use super::{Names, TestRunner};
+use super::{Names, TestRunner, pytest};
 use crate::finding::Result;
 use crate::gate::{Gate, scripts_of};
 use crate::git::Snapshot;
@@ -11,7 +13,8 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 #[derive(Default)]
 pub struct Clues {
     command: String,
-    named: Vec<TestRunner>,
+    /// The runners in the command and its scripts.
+    pub named: HashSet<TestRunner>,
     /// The paths ending in `.xml` that the commands name.
     pub xml_files: Vec<String>,
     is_filtered: bool,
@@ -33,10 +36,7 @@ impl Clues {
             sets_go_flags |= script.contains("GOFLAGS");
             // npm and make echo the commands that they run, and their files hold many that they do not run.
             if path != "package.json" && path != "Makefile" {
-                script
-                    .lines()
-                    .filter(|line| !line.trim_start().starts_with('#'))
-                    .for_each(|line| clues.read(line));
+                clues.read_script(script.lines());
             }
         }
         clues.go_is_verbose = gate.names == Names::All && !sets_go_flags;
@@ -46,22 +46,30 @@ impl Clues {
     pub fn of_command(command: &str) -> Self {
         let uses_make = command.split_whitespace().any(|word| word == "make");
         let mut clues = Self { command: command.trim().to_owned(), uses_make, ..Self::default() };
-        command.lines().for_each(|line| clues.read(line));
+        clues.read_script(command.lines());
         clues
     }
 
-    /// Takes in a line of output, which may be a command that npm, pnpm, Yarn or make echoes.
-    pub fn hear(&mut self, line: &str) {
-        self.has_heard_dots |=
-            line.ends_with('.') && (line.len() == 1 || line.ends_with("..") || line.starts_with('.'));
+    /// The runners that a line of output names, if it is a command that npm, pnpm, Yarn or make echoes.
+    pub fn hear(&mut self, line: &str) -> Vec<TestRunner> {
+        self.has_heard_dots |= line.ends_with('.') || line.split(' ').next().is_some_and(pytest::is_dots);
         if let Some(command) = line.strip_prefix("> ").or_else(|| line.strip_prefix("$ ")) {
-            self.read(command);
+            self.read(command)
         } else if self.uses_make && line.split(' ').take(4).any(|word| runner_named(word).is_some()) {
-            self.read(line);
+            self.read(line)
+        } else {
+            Vec::new()
         }
     }
 
-    fn read(&mut self, command: &str) {
+    fn read_script<'s>(&mut self, lines: impl Iterator<Item = &'s str>) {
+        for line in lines.filter(|line| !line.trim_start().starts_with('#')) {
+            let runners = self.read(line);
+            self.named.extend(runners);
+        }
+    }
+
+    fn read(&mut self, command: &str) -> Vec<TestRunner> {
         let words: Vec<&str> = command.split([' ', '\t', '=', '"', '\'', ';', '&', '(', ')']).collect();
         let mut runners: Vec<TestRunner> = words.iter().filter_map(|word| runner_named(word)).collect();
         if words.contains(&"cargo") && (words.contains(&"test") || words.contains(&"nextest")) {
@@ -71,17 +79,19 @@ impl Clues {
             runners.push(TestRunner::Node);
         }
         let is_piped = command.split('|').skip(1).any(|after| !after.trim_start().starts_with("tee "));
-        self.is_filtered |= is_piped && (!runners.is_empty() || self.command.contains(command));
-        for runner in runners {
-            if !self.named.contains(&runner) {
-                self.named.push(runner);
-            }
+        self.is_filtered |=
+            is_piped && (!runners.is_empty() || command.contains("test") || self.command.contains(command));
+        // Mocha's other reporters may have no summary.
+        let has_reporter = words.contains(&"-R") || words.contains(&"--reporter");
+        if has_reporter && !words.contains(&"spec") {
+            runners.retain(|&runner| runner != TestRunner::Mocha);
         }
         for path in words.into_iter().filter(|word| word.ends_with(".xml")) {
             if self.xml_files.len() < 100 {
                 self.xml_files.push(path.to_owned());
             }
         }
+        runners
     }
 
     /// Where the command changes to before it does anything else.
@@ -116,17 +126,21 @@ impl Clues {
         is_started && !self.has_heard_dots && !words.iter().any(runs_no_tests)
     }
 
-    /// Drops the runs that were probably some other program's output.
-    pub fn settle(&self, record: &mut Record) {
-        let is_named = self.named.contains(&record.runner);
-        let has_summary = record.runs.iter().any(|run| run.reached_summary);
-        record.runs.retain(|run| match run.start {
-            Start::Certain => true,
-            Start::Likely if record.runner == TestRunner::Cargo => is_named,
-            Start::Likely => run.reached_summary || (is_named && !has_summary),
-        });
-        if record.runner == TestRunner::Go && self.go_is_verbose && record.memory.has_room_for_names() {
-            record.runs.iter_mut().for_each(|run| run.listing = Listing::Complete);
+    /// Drops the runs in one process's output that were probably some other program's.
+    pub fn settle(&self, records: &mut [Record], named: &HashSet<TestRunner>) {
+        let has_summary = |record: &&Record| record.runs.iter().any(|run| run.reached_summary);
+        let finished: Vec<TestRunner> =
+            records.iter().filter(has_summary).map(|record| record.runner).collect();
+        for record in records {
+            let is_named = named.contains(&record.runner);
+            record.runs.retain(|run| match run.start {
+                Start::Certain => true,
+                Start::Likely if record.runner == TestRunner::Cargo => is_named,
+                Start::Likely => run.reached_summary || (is_named && !finished.contains(&record.runner)),
+            });
+            if record.runner == TestRunner::Go && self.go_is_verbose && record.memory.has_room_for_names() {
+                record.runs.iter_mut().for_each(|run| run.listing = Listing::Complete);
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Splits a gate's output into lines, and the lines by the process that printed them.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use super::command::Clues;
@@ -35,13 +35,17 @@ struct Lines {
 struct Source {
     /// For standard output and standard error.
     readers: [Vec<(Box<dyn Reader>, Record)>; 2],
+    /// The runners that its commands name.
+    named: HashSet<TestRunner>,
 }
 
 impl Source {
     fn new(folder: &str, memory: &Memory) -> Self {
         let with_record = |(runner, reader)| (reader, Record::new(runner, memory));
-        let mut source =
-            Self { readers: [(); 2].map(|()| super::readers().into_iter().map(with_record).collect()) };
+        let mut source = Self {
+            named: HashSet::new(),
+            readers: [(); 2].map(|()| super::readers().into_iter().map(with_record).collect()),
+        };
         source.move_to(folder);
         source
     }
@@ -57,7 +61,8 @@ impl Source {
 impl Output {
     pub fn new(clues: Clues) -> Self {
         let memory = Memory::default();
-        let sources = [(String::new(), Source::new(clues.folder(), &memory))].into();
+        let gate = Source { named: clues.named.clone(), ..Source::new(clues.folder(), &memory) };
+        let sources = [(String::new(), gate)].into();
         Self { streams: Default::default(), sources, clues, memory, has_gaps: false }
     }
 
@@ -113,7 +118,7 @@ impl Output {
             self.has_gaps = true;
             return;
         };
-        self.clues.hear(line);
+        source.named.extend(self.clues.hear(line));
         if let Some(folder) = folder_in(line).filter(|_| label.is_empty() && self.memory.take(line.len())) {
             source.move_to(folder);
         }
@@ -129,13 +134,14 @@ impl Output {
         }
         let mut records = Vec::new();
         for source in self.sources.into_values() {
+            let first = records.len();
             for (readers, rest) in source.readers.into_iter().zip(&rests) {
                 for (mut reader, mut record) in readers {
                     reader.end(rest, &mut record);
-                    self.clues.settle(&mut record);
                     records.push(record);
                 }
             }
+            self.clues.settle(&mut records[first..], &source.named);
         }
         records.retain(|record| !record.is_empty());
         // In a gate that failed, pytest may be silent because an earlier step kept it from starting.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::record::{Case, Group, Listing, Record, Start, Why};
-use super::syntax::{self, is_duration};
+use super::syntax;
 use super::{Counts, Reader, Status};
 
 #[derive(Default)]
@@ -59,6 +59,9 @@ impl Reader for Pytest {
             // `-qq` prints no summary.
             let run = record.run();
             run.reached_summary = true;
+            if self.dots == Counts::default() && run.cases.iter().all(|case| case.status != Status::Passed) {
+                run.listing = Listing::Partial;
+            }
             run.counts = Some(self.dots).filter(|dots| *dots != Counts::default());
         }
     }
@@ -152,13 +155,17 @@ impl Pytest {
     }
 }
 
-/// `1 failed, 3 passed in 0.07s`, perhaps followed by `(0:01:02)`.
+/// `1 failed, 3 passed in 0.07s`, perhaps followed by `(0:01:02)`. Old versions end in `0.07 seconds`.
 fn summary(line: &str) -> Option<Counts> {
     if !line.starts_with(|c: char| c.is_ascii_digit() || c == 'n') {
         return None;
     }
     let (counts, time) = line.rsplit_once(" in ")?;
-    if !time.split(' ').next().is_some_and(|time| time.contains('.') && is_duration(time)) {
+    if !time
+        .split(' ')
+        .next()
+        .is_some_and(|time| time.contains('.') && time.trim_end_matches('s').parse::<f64>().is_ok())
+    {
         return None;
     }
     if counts.starts_with("no tests ") || counts.contains(" collected") {
@@ -167,7 +174,7 @@ fn summary(line: &str) -> Option<Counts> {
     syntax::counts(counts).filter(|_| !counts.contains(" test"))
 }
 
-fn is_dots(text: &str) -> bool {
+pub fn is_dots(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| ".FEsxXRu,".contains(c))
 }
 

@@ -16,7 +16,7 @@ impl Project {
         let project = Self(tempfile::tempdir().unwrap());
         let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/runners");
         project.sh(&format!("cp -r '{source}/{fixture}/.' . && git init -q"));
-        project.sh("ln -s \"$NODE_PATH\" node_modules; printf 'node_modules\\ntarget\\n' > .gitignore");
+        project.sh("mkdir node_modules; ln -s \"$NODE_PATH/vitest\" node_modules; printf 'node_modules\\ntarget\\n' > .gitignore");
         project
     }
 
@@ -128,7 +128,16 @@ fn pytest() {
         listing(&from_file)[0],
         "Failed tests.test_cart.TestCart::test_total[1 - 1] at tests/test_cart.py:11"
     );
-    for flags in ["-q", "-qq", "-qq -s", "-q > /dev/null", "| head -1", "-qq --co", "-q --version"] {
+    for flags in [
+        "-q",
+        "-qq",
+        "-qq -s",
+        "-qq -o console_output_style=count",
+        "-q > /dev/null",
+        "| head -1",
+        "-qq --co",
+        "-q --version",
+    ] {
         p.is_green(&format!("python3 -m pytest tests/test_tax.py {flags}"));
     }
     p.sh("echo 'import nope' > tests/test_bad.py");

@@ -43,6 +43,14 @@ fn a_later_runner_does_not_hide_one_that_ended_early() {
 }
 
 #[test]
+fn a_runner_is_expected_only_in_the_package_that_names_it() {
+    let others = "b test$ ava\nb test: \nb test: \nb test:   ✔ fine\na test$ mocha\na test: \na test: \na test:   cart\n";
+    assert!(report("pnpm -r test", others).unfinished().is_some());
+    let whole = format!("{others}a test:   0 passing (1ms)\n");
+    assert_eq!(report("pnpm -r test", &whole).unfinished(), None);
+}
+
+#[test]
 fn tests_of_one_name_are_numbered() {
     let report = report("mocha", "\n\n  ✔ works\n  ✔ works\n\n  2 passing (1ms)\n");
     assert_eq!(listing(&report), ["Passed works", "Passed works #2"]);
