@@ -29,8 +29,10 @@ pub fn findings(report: &TestReport, files: &Snapshot) -> Result<Vec<Finding>> {
         let mut finding =
             Finding::new(Code::GateFailed, message, "").with_detail(lines.map(str::to_owned).collect());
         if let Some(path) = &test.file {
-            let line = test.line.unwrap_or(0);
             let source = files.read_text(path)?.unwrap_or_default();
+            // Without a line from the runner, the first mention of the test's title is the best guess.
+            let title = test.name.rsplit(" > ").next().unwrap_or_default();
+            let line = test.line.unwrap_or_else(|| Location::find(path, &source, title).line);
             let source_line = source.lines().nth(line.wrapping_sub(1)).map(|line| text::shorten(line, 1000));
             finding = finding.at(Location { line, source_line, ..Location::file(path) });
         }

@@ -80,11 +80,12 @@ fn is_last(title: &str) -> bool {
 }
 
 fn progress(text: &str, record: &mut Record) {
-    if text.starts_with("No test files found") {
+    // `No test files found, exiting with code 0`, which has other words with `--changed`.
+    if text.starts_with("No ") && text.contains(" found, exiting with code ") {
         return record.summary(Some(Counts::default()));
     }
     // Benchmarks have no summary.
-    if text.starts_with("· ") && text.contains('±') || text.starts_with("No benchmark files found") {
+    if text.starts_with("· ") && text.contains('±') {
         return record.abandon();
     }
     let (status, title) = match text.split_once(' ') {

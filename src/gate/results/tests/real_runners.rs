@@ -180,7 +180,7 @@ fn vitest() {
         assert_eq!(counts(&p.names_failures(command, WITH_FILES, "2 !== 3").tests), [3, 1, 1, 0]);
         p.names_all(command, WITH_FILES);
     }
-    p.is_green("vitest run tax && vitest run nothing --passWithNoTests");
+    p.is_green("vitest run tax && vitest related --run package.json --passWithNoTests");
     p.sh("echo 'import \"./nope\"' > src/bad.test.js");
     p.does_not_load("vitest run bad", "src/bad.test.js", "nope");
     p.sh("echo 'export default { test: { globalSetup: \"exit.mjs\" } }' > vitest.config.mjs");
@@ -282,10 +282,11 @@ fn nextest() {
 #[ignore = "needs pnpm, Jest, Vitest, Mocha and pytest"]
 fn workspaces_and_several_runners() {
     let p = Project::of(".");
-    p.sh("echo 'packages: [jest, vitest, mocha]' > pnpm-workspace.yaml");
+    p.sh("echo 'packages: [jest, web, mocha]' > pnpm-workspace.yaml");
     p.sh("echo 'verifyDepsBeforeRun: false' >> pnpm-workspace.yaml");
-    p.sh("echo '{ \"workspaces\": [\"jest\", \"vitest\", \"mocha\"] }' > package.json");
-    p.sh("sed -i s/shop-// */package.json");
+    p.sh("echo '{ \"workspaces\": [\"jest\", \"web\", \"mocha\"] }' > package.json");
+    // Vitest hides the frames of files under `vitest/src`, taking them for its own.
+    p.sh("mv vitest web; sed -i s/shop-// */package.json");
     let within = |folder: &str, lines: &[&str]| -> Vec<String> {
         let moved = |line: &&str| {
             ["src/", "test/", "tests/"].iter().fold(line.to_string(), |line, start| {
@@ -297,7 +298,7 @@ fn workspaces_and_several_runners() {
     let expected = [
         within("mocha", WITHOUT_FILES),
         within("jest", WITH_FILES),
-        within("vitest", WITH_FILES),
+        within("web", WITH_FILES),
         within("pytest", PYTEST),
     ];
     let mut expected: Vec<&str> = expected.iter().flatten().map(String::as_str).collect();
