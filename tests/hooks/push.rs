@@ -136,6 +136,7 @@ fn only_the_client_runs_the_gate_and_on_the_pushed_commit() {
     for judge in [Judge::Client, Judge::Server] {
         let p = guarded(Project::governed(), judge);
         p.work();
+        p.sh("rm -r .git/gantry/passes");
         let runs = p.gate_runs();
         p.sh("echo BROKEN >> src/ui/view.ts && git push -q origin work work:again");
         assert_eq!(p.gate_runs() - runs, usize::from(judge == Judge::Client));
