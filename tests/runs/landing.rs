@@ -222,7 +222,7 @@ fn an_ignored_log_stops_the_run_at_its_start_or_after_one_recording() {
 fn a_branch_that_never_stands_still_stops_the_run() {
     let p = Project::with_pattern(ONE_AGENT).with_file(
         ".gantry/config.toml",
-        "gate = 'test -e ~/quiet || git -C ~/project commit -q --allow-empty -m Again'",
+        "gate = 'test -e ~/quiet || git update-ref refs/heads/main $(git commit-tree -p main -m Again main^{tree})'",
     );
     p.agent("*) touch work ;;");
     p.go("").stops("merge", "work").says("has moved 5 times");

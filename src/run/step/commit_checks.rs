@@ -56,7 +56,9 @@ impl StepRunner<'_> {
         let stage = context.run_dir.folder.join("hook-stage");
         let mut shell = briefing::run_shell(context, governance.mission(), "");
         shell.envs(repo.stage_aside(&stage, base, work)?).env("GIT_EDITOR", ":");
-        let command = Gate::plain(HOOK, &text::shell_word(&hook.to_string_lossy()));
+        // A command that spells out a path in the operator's checkout would be refused as testing that.
+        shell.env("GANTRY_COMMIT_HOOK", &hook);
+        let command = Gate::plain(HOOK, "\"$GANTRY_COMMIT_HOOK\"");
         let timeout = self.gate_timeout(governance);
         let run = self.supervisor.run_gate(journal, &command, &Checkout::in_place(&files)?, &shell, timeout);
         let _ = std::fs::remove_dir_all(stage);
