@@ -50,6 +50,7 @@ impl Auditable<'_, '_> {
             let (id, base) = (mission.id(), authority.merge_base);
             message += &format!("{AUDIT_TRAILER} v1 {id} base {base} roots {roots} evidence {evidence}\n");
         }
+        let message = authority.law.config.commit_message(&message);
         authority.repo.commit_nothing(&message, authority.planners.signature == Requirement::Require)
     }
 }

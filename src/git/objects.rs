@@ -72,6 +72,8 @@ pub struct Commit {
     pub committer_name: String,
     pub committer_email: String,
     pub subject: String,
+    /// The rest of the message.
+    pub body: String,
     /// The author's date, which an amend, a rebase and a cherry-pick all keep.
     pub author_time: i64,
     pub(super) time: i64,
@@ -259,6 +261,7 @@ impl Repo {
             author_name: author.name.to_string(),
             author_email: author.email.to_string(),
             subject: message.trim_start().lines().next().unwrap_or("").to_owned(),
+            body: message.trim_start().split_once('\n').map_or("", |(_, body)| body).to_owned(),
             committer_name: committer.name.to_string(),
             committer_email: committer.email.to_string(),
             author_time: author.seconds(),

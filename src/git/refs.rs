@@ -111,13 +111,12 @@ impl Repo {
         !self.objects.shallow.is_empty()
     }
 
-    /// The subjects, on any branch, that start with `prefix`.
-    pub fn subjects_starting(&self, prefix: &str) -> Result<Vec<String>> {
-        let log = (self.git().args(["log", "--all", "--no-show-signature"]))
-            .args(["--format=%s", "--fixed-strings", "--grep", prefix])
+    /// The messages, on any branch, that hold `text` in any letter case.
+    pub fn messages_with(&self, text: &str) -> Result<Vec<String>> {
+        let log = (self.git().args(["log", "--all", "--no-show-signature", "-z", "--format=%B"]))
+            .args(["--fixed-strings", "--regexp-ignore-case", "--grep", text])
             .text()?;
-        let subjects = log.lines().filter(|subject| subject.starts_with(prefix));
-        Ok(subjects.map(str::to_owned).collect())
+        Ok(log.split('\0').map(str::to_owned).collect())
     }
 
     pub fn config(&self, key: &str) -> Result<Option<String>> {

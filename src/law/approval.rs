@@ -10,10 +10,11 @@
 
 use std::fmt;
 
+use super::commit_subject::WORD_GOES_ON;
 use super::mission::MissionFile;
 use super::{catalog, digest, sealed};
 use crate::finding::Result;
-use crate::git::{Change, Entry, Kind, Repo, Snapshot};
+use crate::git::{Change, Commit, Entry, Kind, Repo, Snapshot};
 use crate::text;
 
 const TRAILER: &str = "Gantry-Approves:";
@@ -51,19 +52,32 @@ impl Approval {
     /// those of several commits.
     pub fn all_in(message: &str) -> Vec<Self> {
         let words: Vec<&str> = message.split_whitespace().collect();
-        let trailers = words.windows(5).filter_map(|words| match *words {
-            [TRAILER, "v1", path, before, after] => {
-                Some(Self { path: path.to_owned(), before: before.to_owned(), after: after.to_owned() })
+        let starts = (0..words.len()).filter(|&index| words[index..].starts_with(&[TRAILER, "v1"]));
+        starts.filter_map(|start| Self::of_words(&words[start + 2..])).collect()
+    }
+
+    fn of_words(words: &[&str]) -> Option<Self> {
+        let mut words = words.iter().copied();
+        let mut path = String::new();
+        // A whole path never ends in the mark, because it is written with escapes.
+        for word in words.by_ref() {
+            path += word.strip_suffix(WORD_GOES_ON).unwrap_or(word);
+            if !word.ends_with(WORD_GOES_ON) {
+                break;
             }
-            _ => None,
-        });
-        trailers.collect()
+        }
+        Some(Self { path, before: words.next()?.to_owned(), after: words.next()?.to_owned() })
     }
 }
 
-/// Whether this is the message of a commit that `gantry audit` made.
-pub fn is_audit(message: &str) -> bool {
-    message.starts_with(AUDIT_SUBJECT) && message.contains(AUDIT_TRAILER)
+/// Whether `gantry audit` made the commit. A squash keeps an audit's trailer, but has a subject of its own.
+pub fn is_audit(commit: &Commit) -> bool {
+    // `commit_subject` may have put words before the subject, and changed its first letter.
+    let is_shaped = || {
+        let subject = commit.subject.to_lowercase();
+        ["audit msn-", "audit break-glass"].iter().any(|words| subject.contains(words))
+    };
+    commit.body.contains(AUDIT_TRAILER) && (commit.subject.starts_with(AUDIT_SUBJECT) || is_shaped())
 }
 
 /// A path at which a commit departs from `approvals`, given its `changes` and its `files`.
@@ -233,6 +247,14 @@ mod tests {
             let approval = Approval { path: escape(&path), before: ABSENT.into(), after: "1f".into() };
             let message = format!("Subject\n\n    {approval}\n").replace(' ', &gap);
             prop_assert_eq!(unescape(&approval.path), path);
+            prop_assert_eq!(Approval::all_in(&message), [approval]);
+        }
+
+        #[test]
+        fn a_trailer_survives_the_line_limit_of_a_team_s_style(path in "(.|[%a]){1,150}") {
+            let approval = Approval { path: escape(&path), before: ABSENT.into(), after: "1f".into() };
+            let style = "chore: {text}".parse().unwrap();
+            let message = crate::law::commit_subject::shape(Some(&style), &format!("Subject\n\n{approval}\n"));
             prop_assert_eq!(Approval::all_in(&message), [approval]);
         }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::commit_subject::{self, CommitSubject};
 use super::document::{self, FormatVersion};
 
 keyword! {
@@ -85,6 +86,8 @@ pub struct LawConfig {
     /// Branches to trust besides the default one. `release/*` covers `release/1`; only `release/**` also covers `release/1/x`.
     #[serde(deserialize_with = "document::list")]
     pub trusted_branches: Vec<String>,
+    /// The subject of each commit that Gantry makes, with `{text}` for its own words: "chore: {text}".
+    pub commit_subject: Option<CommitSubject>,
     /// How long a gate may run. The default is 30m.
     pub gate_timeout: Option<TimeLimit>,
     /// What becomes of a change that alters what the base's tests promise, or adds a suppression: a warning,
@@ -103,6 +106,11 @@ pub struct LawConfig {
 }
 
 impl LawConfig {
+    /// The message with which Gantry commits, given the one that it would use without `commit_subject`.
+    pub fn commit_message(&self, plain: &str) -> String {
+        commit_subject::shape(self.commit_subject.as_ref(), plain)
+    }
+
     /// Whether `trusted_branches` covers the branch `name`, which is given without `refs/heads/`.
     pub fn trusts_branch(&self, name: &str) -> bool {
         let mut globs = self.trusted_branches.iter().filter_map(|pattern| branch_glob(pattern).ok());

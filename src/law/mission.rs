@@ -27,7 +27,7 @@ impl MissionId {
         path.rsplit('/').next()?.get(.."MSN-0000".len())?.parse().ok()
     }
 
-    /// The mission that a commit's subject starts with.
+    /// The mission that a subject starts with. [`super::naming::Named`] says what a whole commit names.
     pub fn of_subject(subject: &str) -> Option<Self> {
         let (id, _) = subject.strip_prefix('[')?.split_once(']')?;
         id.parse().ok()

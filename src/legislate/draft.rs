@@ -15,6 +15,7 @@ use crate::law::contract::{Contract, normalise_names};
 use crate::law::holdout::Holdout;
 use crate::law::mission::{self, Adapter, INTENT_COMMENT, Mission, MissionFile, MissionId, TraceRow};
 use crate::law::mistakes::entries::{self, Holds};
+use crate::law::naming::Named;
 use crate::law::scope::Scope;
 use crate::law::{Law, disk, document, layout};
 use crate::text;
@@ -224,7 +225,10 @@ fn choose_id(files: &Snapshot, order: &Order) -> Result<MissionId> {
         };
     }
     let mut used: BTreeSet<MissionId> = missions.iter().filter_map(id_of).collect();
-    used.extend(repo.subjects_starting("[MSN-")?.iter().filter_map(|subject| MissionId::of_subject(subject)));
+    for message in repo.messages_with("MSN-")? {
+        let (subject, body) = message.split_once('\n').unwrap_or((&message, ""));
+        used.extend(Named::in_message(subject, body).missions());
+    }
     // Another work tree of this clone may hold a mission that is not committed yet.
     for work_tree in repo.other_work_trees()? {
         let names = std::fs::read_dir(work_tree.join(layout::MISSIONS)).into_iter().flatten().flatten();

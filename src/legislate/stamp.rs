@@ -13,7 +13,8 @@ pub struct Stamp {
     pub paths: Vec<String>,
     /// The subject line.
     pub message: String,
-    approvals: Vec<Approval>,
+    /// The lines of the body.
+    trailers: Vec<String>,
     sign: bool,
 }
 
@@ -51,10 +52,14 @@ impl Stamp {
             approvals.push(Approval::of(repo, &change)?);
         }
         let about = file.intent().map(|intent| format!(": {}", text::shorten(intent, 100)));
+        let trailers: String = approvals.iter().map(|approval| format!("{approval}\n")).collect();
+        let plain = format!("[{}] {verb}{}\n\n{trailers}", file.id(), about.unwrap_or_default());
+        let message = law.config.commit_message(&plain);
+        let mut lines = message.lines().filter(|line| !line.is_empty()).map(str::to_owned);
         Ok(Self {
             paths,
-            approvals,
-            message: format!("[{}] {verb}{}", file.id(), about.unwrap_or_default()),
+            message: lines.next().unwrap_or_default(),
+            trailers: lines.collect(),
             sign: law.config.planner_signature == Requirement::Require,
         })
     }
@@ -63,16 +68,14 @@ impl Stamp {
     pub fn command(&self) -> String {
         let paths = self.paths.iter().map(|path| shell_word(&git::literal_pathspec(path)));
         let paths = paths.collect::<Vec<_>>().join(" ");
-        let trailers =
-            self.approvals.iter().map(|approval| format!(" -m {}", shell_word(&approval.to_string())));
+        let trailers = self.trailers.iter().map(|line| format!(" -m {}", shell_word(line)));
         let message = format!("-m {}{}", shell_word(&self.message), trailers.collect::<String>());
         let sign = if self.sign { " -S" } else { "" };
         format!("git add -- {paths} && git commit{sign} {message} -- {paths}")
     }
 
     pub fn commit(&self, files: &Snapshot) -> Result<Oid> {
-        let trailers: String = self.approvals.iter().map(|approval| format!("{approval}\n")).collect();
-        let message = format!("{}\n\n{trailers}", self.message);
+        let message = format!("{}\n\n{}\n", self.message, self.trailers.join("\n"));
         files.repo.commit_paths(&self.paths, &message, self.sign).map_err(|mut error| {
             error.hint =
                 format!("the mission is written; remove the cause, then stamp it: {}", self.command());

@@ -7,6 +7,7 @@ use super::directory::{Id, Progress};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::gate::Gate;
 use crate::git::{Identity, Oid, Repo};
+use crate::law::commit_subject::CommitSubject;
 use crate::law::config::RequireMission;
 use crate::law::mission::MissionId;
 use crate::law::{Law, layout};
@@ -20,6 +21,7 @@ pub(super) struct Governance<'a> {
     mission: Option<MissionTerms>,
     /// The author of the run's commits. `None` in a repository that is not governed.
     executor: Option<Identity>,
+    commit_subject: Option<CommitSubject>,
 }
 
 /// What the approved mission means for each step.
@@ -150,7 +152,7 @@ fn briefing(mission: &ActiveMission) -> String {
 impl<'a> Governance<'a> {
     /// No mission holds until [`Governance::follow_start_branch`] has read it.
     pub fn new(context: &'a RunContext<'a>) -> Self {
-        Self { context, mission: None, executor: None }
+        Self { context, mission: None, executor: None, commit_subject: None }
     }
 
     pub fn mission(&self) -> Option<&MissionTerms> {
@@ -159,6 +161,10 @@ impl<'a> Governance<'a> {
 
     pub fn executor(&self) -> Option<&Identity> {
         self.executor.as_ref()
+    }
+
+    pub fn commit_subject(&self) -> Option<&CommitSubject> {
+        self.commit_subject.as_ref()
     }
 
     /// What makes an agent an Executor to git and to Gantry's own commands, even without a mission.
@@ -202,8 +208,9 @@ impl<'a> Governance<'a> {
         let manifest = &self.context.manifest;
         if manifest.mission.is_none() {
             if Law::is_in(&repo.snapshot(start)?)? {
-                self.executor =
-                    Some(worker::identity(&self.without_mission(repo, start, Some(start))?.authority));
+                let authority = self.without_mission(repo, start, Some(start))?.authority;
+                self.executor = Some(worker::identity(&authority));
+                self.commit_subject = authority.law.config.commit_subject;
             }
             return Ok(());
         }
@@ -219,6 +226,7 @@ impl<'a> Governance<'a> {
         };
         let mission = change.authority.sole_mission()?;
         self.executor = Some(worker::identity(&change.authority));
+        self.commit_subject = change.authority.law.config.commit_subject.clone();
         self.mission = Some(MissionTerms {
             id: mission.id(),
             gate: Gate::of(&mission.approved.mission),

@@ -73,7 +73,7 @@ impl Attribution<'_, '_> {
         let message = self.repo.message(commit)?;
         let approvals = Approval::all_in(&message);
         // An audit's digests are of the work. It approves no change of its own.
-        let has_digest = !approvals.is_empty() || approval::is_audit(&message);
+        let has_digest = !approvals.is_empty() || approval::is_audit(commit);
         if has_digest
             && let Some(path) =
                 approval::first_departure(&approvals, changes, &self.repo.snapshot(commit.id)?)?

@@ -5,6 +5,7 @@ use crate::finding::{Code, Result, fail};
 use crate::git::{Branch, Oid, Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionId;
+use crate::law::naming::Named;
 use crate::law::{Law, layout};
 
 #[derive(Debug, Clone)]
@@ -128,10 +129,10 @@ fn recent_missions(
     let mut unnamed = catalog.list(subject)?;
     let mut named = Vec::new();
     for commit in subject.repo.log(&[head]).take(request.scan_depth.max(Request::SCAN_DEPTH)) {
-        if let Some(id) = MissionId::of_subject(&commit?.subject)
-            && let Some(index) = unnamed.iter().rposition(|(_, other)| *other == Some(id))
-        {
-            named.push((id, unnamed.remove(index).0));
+        for id in Named::by(&*commit?).missions() {
+            if let Some(index) = unnamed.iter().rposition(|(_, other)| *other == Some(id)) {
+                named.push((id, unnamed.remove(index).0));
+            }
         }
     }
     Ok(named)
@@ -145,7 +146,7 @@ fn before_first_stamp(repo: &Repo, head: Oid, id: MissionId, path: &str, depth: 
         if index >= depth && repo.snapshot(commit.id)?.entry(path)?.is_none() {
             break;
         }
-        if MissionId::of_subject(&commit.subject) == Some(id) && repo.touches(&commit, layout::MISSIONS)? {
+        if Named::by(&commit).includes(id) && repo.touches(&commit, layout::MISSIONS)? {
             base = commit.parents.first().copied().unwrap_or(commit.id);
         }
     }

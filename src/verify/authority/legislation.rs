@@ -9,6 +9,7 @@ use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Commit, Entry, File, Fork, Oid, Snapshot};
 use crate::law::catalog::Catalog;
 use crate::law::mission::MissionId;
+use crate::law::naming::Named;
 use crate::law::planners::Planners;
 use crate::law::{Law, approval, layout, log_lines};
 
@@ -16,8 +17,7 @@ use crate::law::{Law, approval, layout, log_lines};
 /// delete evidence too, so that a mission and its run record can go together.
 pub struct LawCommit {
     pub commit: Oid,
-    /// The mission that its subject names.
-    pub names: Option<MissionId>,
+    pub names: Named,
     /// Only those to law.
     pub changes: Vec<Change>,
     /// It is a first stamp that changes more than law.
@@ -162,8 +162,7 @@ impl<'r> LawReader<'_, 'r> {
             }
             let after = repo.snapshot(commit.id)?;
             let own = self.sort(repo.touched(commit)?, &after, amended.as_ref())?;
-            let is_audit = commit.subject.starts_with(approval::AUDIT_SUBJECT)
-                && approval::is_audit(&repo.message(commit)?);
+            let is_audit = approval::is_audit(commit);
             // An audit must hold nothing, so any change in it needs an approval.
             let mut to_approve = [&own.law[..], &own.removed[..]].concat();
             if is_audit {
@@ -213,7 +212,7 @@ impl<'r> LawReader<'_, 'r> {
                 }
                 found.acts.push(LawCommit {
                     commit: commit.id,
-                    names: MissionId::of_subject(&commit.subject),
+                    names: Named::by(commit),
                     changes,
                     holds_work: !adopts && !is_only_law,
                 });
@@ -255,14 +254,15 @@ impl<'r> LawReader<'_, 'r> {
 
     /// The mission that the commit both names and writes.
     fn stamped_by(&self, commit: &Commit, changes: &[Change]) -> Result<Option<MissionId>> {
-        let named = MissionId::of_subject(&commit.subject);
+        let named = Named::by(commit);
         let files = self.subject.repo.snapshot(commit.id)?;
-        for change in changes.iter().filter(|_| named.is_some()) {
+        for change in changes.iter().filter(|_| !named.is_empty()) {
             let file = change.new.map(|entry| File { path: change.path.clone(), entry });
             if let Some(file) = file
-                && self.catalog.id_in(&files, &file)? == named
+                && let Some(id) = self.catalog.id_in(&files, &file)?
+                && named.includes(id)
             {
-                return Ok(named);
+                return Ok(Some(id));
             }
         }
         Ok(None)

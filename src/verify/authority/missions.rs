@@ -7,6 +7,7 @@ use super::{Authority, Source};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::File;
 use crate::law::mission::{MissionFile, MissionId, is_yaml};
+use crate::law::naming::Named;
 use crate::law::scope::Scope;
 use crate::law::{catalog, layout};
 use crate::text;
@@ -148,11 +149,7 @@ impl Authority<'_> {
     /// Whether nothing but legislation has touched or named the mission since the base.
     pub fn is_unstarted(&self, mission: &ActiveMission) -> Result<bool> {
         let is_act = |id| self.legislation.acts.iter().any(|act| act.commit == id && !act.holds_work);
-        let mut naming = self
-            .fork
-            .commits
-            .iter()
-            .filter(|commit| MissionId::of_subject(&commit.subject) == Some(mission.id()));
+        let mut naming = self.fork.commits.iter().filter(|commit| Named::by(commit).includes(mission.id()));
         Ok(!mission.actual.mission.rows_are_complete()
             && naming.all(|commit| is_act(commit.id))
             && self.change_to(mission.path())?.is_some_and(|change| self.legislation.enacts(&change))
@@ -166,7 +163,7 @@ impl Authority<'_> {
         }
         for (act, _) in self.legislation.versions(&file.path) {
             // After a squash merge the first stamp is still on the branch, but it reopens nothing.
-            if act.names == Some(file.id())
+            if act.names.includes(file.id())
                 && catalog::is_complete(&self.base.origin_of(self.repo, act.commit)?, &file.path)?
             {
                 return Ok(false);

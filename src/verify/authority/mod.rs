@@ -19,6 +19,7 @@ use crate::finding::{Code, Result, fail};
 use crate::git::{self, Change, Fork, Oid, Repo, Snapshot};
 use crate::law::catalog::Catalog;
 use crate::law::mission::MissionId;
+use crate::law::naming::Named;
 use crate::law::planners::Planners;
 use crate::law::{Law, layout};
 use crate::text;
@@ -129,10 +130,9 @@ impl<'r> Authority<'r> {
         })
     }
 
-    /// The missions that the subjects of the commits since the base start with.
+    /// The missions that the commits since the base name.
     pub fn named_missions(&self) -> BTreeSet<MissionId> {
-        let subjects = self.fork.commits.iter().map(|commit| &commit.subject);
-        subjects.filter_map(|subject| MissionId::of_subject(subject)).chain(self.current).collect()
+        self.fork.commits.iter().flat_map(|commit| Named::by(commit).missions()).chain(self.current).collect()
     }
 
     /// The net change to the files below `folder`, in order of path. An empty `folder` means all files.

@@ -9,7 +9,7 @@ use super::Input;
 use crate::finding::{Code, Finding, Result};
 use crate::gate::Gate;
 use crate::git::Snapshot;
-use crate::law::approval::{AUDIT_SUBJECT, AUDIT_TRAILER};
+use crate::law::approval::{self, AUDIT_TRAILER};
 use crate::law::manifest::Tier;
 use crate::law::{digest, layout};
 use crate::text;
@@ -84,11 +84,9 @@ fn ask_verifiers(
 
 pub(super) fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
     let id = mission.id().to_string();
-    for commit in
-        authority.fork.commits.iter().rev().filter(|commit| commit.subject.starts_with(AUDIT_SUBJECT))
-    {
-        for line in authority.repo.message(commit)?.lines() {
-            let words: Vec<&str> = line.split_whitespace().collect();
+    for commit in authority.fork.commits.iter().rev().filter(|commit| approval::is_audit(commit)) {
+        // A trailer may go on over several lines.
+        for words in Vec::from_iter(commit.body.split_whitespace()).windows(9) {
             let [AUDIT_TRAILER, "v1", named, "base", base, "roots", roots, "evidence", evidence] = words[..]
             else {
                 continue;

@@ -6,7 +6,8 @@ use super::Input;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Commit};
 use crate::law::config::{Requirement, StampRule};
-use crate::law::mission::MissionId;
+use crate::law::layout;
+use crate::law::naming::Named;
 use crate::text;
 use crate::verify::{ActiveMission, Authority, Check, Detail, Outcome};
 
@@ -41,11 +42,30 @@ pub fn find<'m>(authority: &Authority, mission: &'m ActiveMission) -> Result<&'m
     if let Some(known) = mission.stamp.get() {
         return Ok(known);
     }
-    let found = search(authority, mission)?;
+    let mut found = search(authority, mission, WorkWithTrailer::IsPassedOver)?;
+    if found.findings.iter().any(Finding::is_error) {
+        found = search(authority, mission, WorkWithTrailer::MayStamp)?;
+    }
     Ok(mission.stamp.get_or_init(|| found))
 }
 
-fn search(authority: &Authority, mission: &ActiveMission) -> Result<StampSearch> {
+/// What to make of a Planner's commit that holds work, and names the mission by a trailer only. It never
+/// displaces a stamp, but where there is no other, it is one if it modifies the mission's file.
+#[derive(Clone, Copy, PartialEq)]
+enum WorkWithTrailer {
+    IsPassedOver,
+    MayStamp,
+}
+
+fn is_work(authority: &Authority, commit: &Commit) -> Result<bool> {
+    if authority.legislation.acts.iter().any(|act| act.commit == commit.id) {
+        return Ok(false);
+    }
+    let is_law = |path: &str| authority.law.protects(path) || layout::is_scratch(path);
+    Ok(!authority.repo.touched(commit)?.iter().all(|change| is_law(&change.path)))
+}
+
+fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer) -> Result<StampSearch> {
     let (id, path) = (mission.id(), mission.path());
     let planners = &authority.planners;
     let relaxed = authority.law.config.stamp_rule == StampRule::Relaxed;
@@ -57,7 +77,8 @@ fn search(authority: &Authority, mission: &ActiveMission) -> Result<StampSearch>
     for commit in authority.repo.log(&authority.tips).take(depth) {
         let commit = commit?;
         scanned += 1;
-        let names_mission = MissionId::of_subject(&commit.subject) == Some(id);
+        let named = Named::by(&commit);
+        let names_mission = named.includes(id);
         if !planners.lists_author(&commit) {
             stranger = stranger.or(names_mission.then_some(commit));
             continue;
@@ -74,13 +95,20 @@ fn search(authority: &Authority, mission: &ActiveMission) -> Result<StampSearch>
         let brings_in = names_mission
             && authority.repo.before(&commit)?.entry(path)?
                 != authority.repo.snapshot(commit.id)?.entry(path)?;
-        if !brings_in && !authority.repo.touches(&commit, path)? {
+        let modifies_file = brings_in || authority.repo.touches(&commit, path)?;
+        let has_only_trailer = names_mission && named.in_subject != Some(id);
+        if has_only_trailer
+            && (!modifies_file || (work == WorkWithTrailer::IsPassedOver && is_work(authority, &commit)?))
+        {
+            continue;
+        }
+        if !modifies_file {
             if names_mission {
                 let message = format!(
                     "{name}, the newest [{id}] commit by a Planner, does not modify the mission file"
                 );
                 let hint = format!(
-                    "commit work under another author than a Planner, as `gantry runtime env` arranges; a Planner mends the stamp with {reseal}"
+                    "commit work under another author than a Planner, as `gantry runtime env` arranges, or name the mission in a trailer, \"Mission: {id}\", instead of the subject; a Planner mends the stamp with {reseal}"
                 );
                 refusal.get_or_insert(Finding::new(Code::MissionNotModified, message, hint));
             }
@@ -125,7 +153,7 @@ fn search(authority: &Authority, mission: &ActiveMission) -> Result<StampSearch>
         }
         None => {
             let message =
-                format!("no commit among the last {depth} starts with [{id}], so the mission is not stamped");
+                format!("no commit among the last {depth} starts with [{id}] or has the trailer \"Mission: {id}\", so the mission is not stamped");
             Finding::new(Code::NoMsnCommits, message, hint)
         }
     });

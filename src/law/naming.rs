@@ -1,0 +1,70 @@
+//! Which missions a commit names: by a subject such as `[MSN-0001] Fix it`, or by a trailer such as
+//! `Mission: MSN-0001`.
+
+use super::mission::MissionId;
+use crate::git::Commit;
+
+pub const TRAILER: &str = "Mission:";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Named {
+    pub in_subject: Option<MissionId>,
+    /// A squash holds the trailers of several commits.
+    in_trailers: Vec<MissionId>,
+}
+
+impl Named {
+    pub fn by(commit: &Commit) -> Self {
+        Self::in_message(&commit.subject, &commit.body)
+    }
+
+    pub fn in_message(subject: &str, body: &str) -> Self {
+        let in_trailers = body.lines().filter_map(ids_in_trailer).flatten().collect();
+        Self { in_subject: MissionId::of_subject(subject), in_trailers }
+    }
+
+    pub fn missions(self) -> impl Iterator<Item = MissionId> {
+        self.in_subject.into_iter().chain(self.in_trailers)
+    }
+
+    pub fn includes(&self, id: MissionId) -> bool {
+        self.in_subject == Some(id) || self.in_trailers.contains(&id)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.in_subject.is_none() && self.in_trailers.is_empty()
+    }
+}
+
+/// Any line of the body will do, because a squash indents trailers or puts more text after them. The line
+/// must hold nothing but ids, so that prose names no mission.
+fn ids_in_trailer(line: &str) -> Option<Vec<MissionId>> {
+    let (key, ids) = line.trim_start_matches([' ', '\t', '*', '-']).split_at_checked(TRAILER.len())?;
+    if !key.eq_ignore_ascii_case(TRAILER) {
+        return None;
+    }
+    let words = ids.split([',', ' ', '\t', '\r']).filter(|word| !word.is_empty());
+    words.map(|word| word.to_ascii_uppercase().parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_or_a_whole_line_of_the_body_names_a_mission() {
+        for (subject, body, expected) in [
+            ("[MSN-0001] Fix", "", &[1][..]),
+            ("fix: it", "\nMission: MSN-0001\n", &[1]),
+            ("fix: it", "\r\nmission:msn-0001\r\nSigned-off-by: A <a@example.com>\r\n", &[1]),
+            ("Squash", "\n    Mission: MSN-0001\n\n* Mission: MSN-0002, MSN-0003\n\nMore\n", &[1, 2, 3]),
+            ("[MSN-0002] Fix", "\nMission: MSN-0001\n", &[2, 1]),
+            ("Mission: MSN-0001", "", &[]),
+            ("fix: [MSN-0001] it", "\nMission: MSN-0001 was wrong\nSee Mission: MSN-0002\n", &[]),
+            ("fix: it", "\n> Mission: MSN-0001\n# Mission: MSN-0002\nMission: MSN-12\nMissionö\n", &[]),
+        ] {
+            let found = Vec::from_iter(Named::in_message(subject, body).missions().map(|id| id.0));
+            assert_eq!(found, expected, "{subject}{body}");
+        }
+    }
+}
