@@ -57,7 +57,7 @@ fn mission(path: &str, text: &str) {
     mission_edit::row_locations(&file);
     let mut wanted = file.mission.clone();
     for row in &mut wanted.trace_rows {
-        *row = TraceRow { trace_quote: "a | \"b\": #c".to_owned(), ..TraceRow::placeholder(&row.dod_id) };
+        *row = TraceRow { trace_quote: "a | \"b\": #c".to_owned(), ..row.without_evidence() };
     }
     if let Ok(edited) = mission_edit::rewrite(&file, &wanted) {
         assert!(MissionFile::parse(path, edited).is_ok_and(|edited| edited.mission == wanted));

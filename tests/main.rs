@@ -8,4 +8,5 @@ mod imports;
 mod legislate;
 mod project;
 mod runs;
+mod team;
 mod verify;

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::finding::{Code, Context, Result, fail};
+use crate::finding::{Code, Context, Reader, Result, fail};
 use crate::git::{Oid, Repo};
 use crate::law::{layout, paths, pin};
 use crate::text;
@@ -43,6 +43,11 @@ pub fn is_executor() -> bool {
 
 pub fn caller() -> Caller {
     if is_executor() { Caller::Executor } else { Caller::Verifier }
+}
+
+/// Every child of a run is an agent's, even where the run has no mission.
+pub fn reader() -> Reader {
+    if is_executor() || variable("GANTRY_RUN").is_some() { Reader::Agent } else { Reader::Planner }
 }
 
 pub fn refuse_executor(action: &str) -> Result<()> {

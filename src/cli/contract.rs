@@ -12,6 +12,7 @@ use crate::law::{document, sealed};
 use crate::report::text::{self as render, BOLD, DIM, GREEN, RED};
 use crate::text::{count, printable};
 use crate::verify::checks::imports::{self, OldBans};
+use crate::worker;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -45,7 +46,7 @@ fn show(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
     let (contract, digest) = (&file.mission.contract, file.mission.contract_digest());
     if args.json {
         output::json(
-            &json!({"ok": true, "mission": file.path, "msn_id": file.id(), "contract": contract, "contract_sha256": digest}),
+            &json!({"ok": true, "mission": file.path, "msn_id": file.id(), "contract": contract, "contract_sha256": digest, "allow_paths": file.mission.allow_paths, "allow_imports": file.mission.allow_imports}),
         );
     } else if contract.is_some() {
         let block = document::to_yaml(&json!({"contract": contract, "contract_sha256": digest}));
@@ -55,6 +56,10 @@ fn show(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
             "# {} has no contract, so its skill's scope applies. `gantry contract check` shows it.",
             file.id()
         );
+    }
+    let allowed = [&file.mission.allow_paths[..], &file.mission.allow_imports].concat();
+    if !args.json && !allowed.is_empty() {
+        say!("# Besides that, a Planner has allowed: {}", printable(&allowed.join(", ")));
     }
     Ok(0)
 }
@@ -69,6 +74,7 @@ pub fn describe(mission: &Mission, scope: &Scope) {
             "may edit",
             if limits.tmvc_roots.is_empty() { "anywhere".to_owned() } else { limits.tmvc_roots.join(", ") },
         ),
+        ("widened by", [&mission.allow_paths[..], &mission.allow_imports].concat().join(", ")),
         ("forbidden", limits.forbidden_zones.join(", ")),
         ("may import", limits.allowed_imports.join(", ")),
         ("banned", limits.banned_imports.join(", ")),
@@ -76,6 +82,9 @@ pub fn describe(mission: &Mission, scope: &Scope) {
     ];
     for (label, value) in rows.iter().filter(|(_, value)| !value.is_empty()) {
         say!("  {DIM}{label:10}{DIM:#}  {}", printable(value));
+    }
+    for (index, line) in worker::criteria(mission).lines().enumerate() {
+        say!("  {DIM}{:10}{DIM:#}  {line}", if index == 0 { "done when" } else { "" });
     }
 }
 
@@ -105,6 +114,8 @@ fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
             "ok": errors == 0,
             "mission": mission.path(),
             "msn_id": mission.id(),
+            "intent": mission.approved.whole_intent(),
+            "criteria": mission.approved.mission.criteria(),
             "contract_sha256": mission.approved.mission.contract_digest(),
             "scope": {
                 "tmvc_roots": limits.tmvc_roots,
@@ -121,11 +132,9 @@ fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
         }));
     } else {
         output::out(&render::findings(all()));
-        say!(
-            "{BOLD}{}{BOLD:#} {}",
-            mission.id(),
-            printable(mission.approved.intent().unwrap_or(mission.path()))
-        );
+        let intent = mission.approved.whole_intent().unwrap_or(mission.path());
+        let lines = Vec::from_iter(intent.lines().map(printable));
+        say!("{BOLD}{}{BOLD:#} {}", mission.id(), lines.join("\n  | "));
         describe(&mission.approved.mission, scope);
         let files = count(scan.files, "file");
         match errors {

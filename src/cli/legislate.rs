@@ -1,8 +1,10 @@
 use super::context::{self, CaseArgs};
+use super::criteria::CriteriaArgs;
 use super::order::OrderArgs;
 use super::{Exit, interrogate, output, propose};
 use crate::finding::Result;
-use crate::git::{self, Snapshot};
+use crate::git::{self, Repo, Snapshot};
+use crate::law::allowance::Allowance;
 use crate::law::catalog::Catalog;
 use crate::law::holdout::Holdout;
 use crate::law::mission::{Adapter, MissionFile};
@@ -19,8 +21,14 @@ pub struct Args {
     #[command(flatten)]
     new: NewMission,
     /// Recompute this mission's digests after an edit; with --commit, also reopen it or mend its stamp
-    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "holdout", "allow_duplicate", "out"])]
+    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "done", "done-command", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "holdout", "allow_duplicate", "out"])]
     reseal: Option<String>,
+    /// Let this mission edit a path besides its roots, from the top of the repository; repeat for more
+    #[arg(long, value_name = "PATH")]
+    allow: Vec<String>,
+    /// Let this mission import a package that its contract does not allow; repeat for more
+    #[arg(long, value_name = "NAME")]
+    allow_import: Vec<String>,
     /// Make the stamp, instead of printing the command that does
     #[arg(long)]
     commit: bool,
@@ -30,6 +38,8 @@ pub struct Args {
 struct NewMission {
     #[command(flatten)]
     order: OrderArgs,
+    #[command(flatten)]
+    criteria: CriteriaArgs,
     /// Propose skill, gate and contract from the repository, to approve or edit
     #[arg(long, conflicts_with = "contract_file")]
     from_intent: bool,
@@ -74,6 +84,7 @@ pub fn run(args: Args) -> Result<Exit> {
         context::refuse_executor("stamp a mission")?;
     }
     let repo = context::repo()?;
+    let allowance = allowance(&repo, &args)?;
     let (files, _) = repo.work_tree()?;
     let law = Law::read(&files)?;
     if args.commit {
@@ -81,10 +92,10 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     if let Some(name) = &args.reseal {
         let turn = Turn::wait(&repo)?;
-        let file = reseal(&turn.files, &law, name, args.commit)?;
+        let file = reseal(&turn.files, &law, name, &allowance, args.commit)?;
         return finish(&turn, &law, &file, Verb::Reseal, args.commit).map(|()| 0);
     }
-    let Some(order) = order(&files, &law, args.new)? else {
+    let Some(order) = order(&files, &law, args.new, allowance)? else {
         say!("Nothing was written.");
         return Ok(1);
     };
@@ -94,16 +105,31 @@ pub fn run(args: Args) -> Result<Exit> {
     finish(&turn, &law, &file, Verb::Legislate, args.commit).map(|()| 0)
 }
 
+fn allowance(repo: &Repo, args: &Args) -> Result<Allowance> {
+    let from_top = |typed: &String| {
+        if typed.starts_with('/') { context::repository_path(repo, typed) } else { Ok(typed.clone()) }
+    };
+    let paths = args.allow.iter().map(from_top).collect::<Result<_>>()?;
+    let allowance = Allowance { paths, imports: args.allow_import.clone() };
+    if args.reseal.is_some() && !allowance.is_empty() {
+        context::refuse_executor("widen a mission")?;
+    }
+    Ok(allowance)
+}
+
 /// `None` if the Planner quits.
-fn order(files: &Snapshot, law: &Law, args: NewMission) -> Result<Option<Order>> {
+fn order(files: &Snapshot, law: &Law, args: NewMission, allowance: Allowance) -> Result<Option<Order>> {
     let holdout = args.holdout.zip(args.holdout_command);
     let mut order = Order {
         holdout: holdout.map(|(url, command)| Holdout::seal(files.repo, &url, &command)).transpose()?,
         gate_adapter: args.gate_adapter.unwrap_or_default(),
         allow_duplicate: args.allow_duplicate,
         out: args.out.map(|out| context::mission_name(files.repo, &out)).transpose()?,
+        done: args.criteria.0,
         ..args.order.order()?
     };
+    order.allowance.paths.extend(allowance.paths);
+    order.allowance.imports.extend(allowance.imports);
     if args.from_intent && !propose::settle(files, law, &mut order, args.yes)? {
         return Ok(None);
     }
@@ -122,11 +148,17 @@ fn write_new(turn: &Turn, law: &Law, order: &Order) -> Result<MissionFile> {
     Ok(file)
 }
 
-fn reseal(files: &Snapshot, law: &Law, name: &str, fresh: bool) -> Result<MissionFile> {
+fn reseal(
+    files: &Snapshot,
+    law: &Law,
+    name: &str,
+    allowance: &Allowance,
+    fresh: bool,
+) -> Result<MissionFile> {
     let file = Catalog::default().load(files, &context::mission_name(files.repo, name)?)?;
     let case = CaseArgs { mission: Some(file.path.clone()), ..CaseArgs::default() };
     let standing = reseal::standing(case.open(files.repo));
-    let resealed = reseal::reseal(files, law, &file, standing.as_ref(), fresh)?;
+    let resealed = reseal::reseal(files, law, &file, standing.as_ref(), allowance, fresh)?;
     say!("{GREEN}Resealed{GREEN:#} {}", printable(&file.path));
     match resealed.difference.as_deref() {
         None => super::contract::describe(&file.mission, &Scope::of(&file, law)?),
@@ -144,6 +176,7 @@ fn reseal(files: &Snapshot, law: &Law, name: &str, fresh: bool) -> Result<Missio
 
 fn finish(turn: &Turn, law: &Law, file: &MissionFile, verb: Verb, commit: bool) -> Result<()> {
     output::err(&render::findings(&draft::warnings(law, file)?));
+    output::err(&render::findings(&draft::uncommitted_law(turn, file)?));
     let files = &turn.files;
     let stamp = Stamp::plan(files, turn.head, law, file, verb.name())?;
     if commit {

@@ -7,6 +7,7 @@ mod output;
 mod audit;
 mod context;
 mod contract;
+mod criteria;
 mod debug_log;
 mod demo;
 mod deps;

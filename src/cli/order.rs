@@ -4,16 +4,20 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use crate::finding::{Code, Result};
+use crate::law::allowance::Allowance;
 use crate::law::mission::MissionId;
 use crate::law::{disk, document};
 use crate::legislate::answers;
-use crate::legislate::draft::Order;
+use crate::legislate::draft::{self, Order};
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct IntentArgs {
     /// What the work is [default: standard input]
     intent: Vec<String>,
+    /// A file that holds the intent, which keeps its lines; `-` is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "intent")]
+    intent_file: Option<PathBuf>,
     /// The manifest's skill [default: the one that the intent names]
     #[arg(long, value_name = "KEY")]
     skill_key: Option<String>,
@@ -33,8 +37,14 @@ fn read_intent() -> Result<String> {
 impl IntentArgs {
     pub fn order(&self) -> Result<Order> {
         let is_piped = self.intent.is_empty() && !std::io::stdin().is_terminal();
+        let intent = match &self.intent_file {
+            Some(path) if path.as_os_str() == "-" => read_intent()?,
+            Some(path) => disk::read_small(path)?,
+            None if is_piped => read_intent()?,
+            None => self.intent.join(" "),
+        };
         Ok(Order {
-            intent: if is_piped { read_intent()? } else { self.intent.join(" ") },
+            intent,
             skill_key: self.skill_key.clone(),
             gate_command: self.gate_command.clone(),
             paths: self.path.clone(),
@@ -67,10 +77,13 @@ fn parsed<T>(path: &Option<PathBuf>, parse: fn(&str, &str) -> Result<T>) -> Resu
 
 impl OrderArgs {
     pub fn order(&self) -> Result<Order> {
+        let terms = parsed(&self.contract_file, draft::parse_contract)?;
+        let paths = terms.as_ref().map(|terms| terms.allow_paths.clone()).unwrap_or_default();
         Ok(Order {
+            allowance: Allowance { paths, ..Allowance::default() },
             id: self.msn,
             gate_success_substring: self.gate_success_substring.clone(),
-            contract: parsed(&self.contract_file, crate::legislate::draft::parse_contract)?,
+            contract: terms.map(|terms| terms.contract),
             answers: parsed(&self.interrogation_file, answers::parse)?.unwrap_or_default(),
             ..self.intent.order()?
         })

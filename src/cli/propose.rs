@@ -5,7 +5,7 @@ use super::{Exit, context, output};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Snapshot;
 use crate::law::Law;
-use crate::legislate::draft::{self, Order};
+use crate::legislate::draft::{self, Order, Terms};
 use crate::legislate::proposal::{self, Proposal};
 use crate::legislate::routing;
 use crate::report::text as render;
@@ -34,7 +34,9 @@ pub fn propose(args: &Args) -> Result<Exit> {
 
 /// Standard output is a contract file.
 fn show(proposal: &Proposal) {
-    output::err(&render::findings(&proposal.warnings));
+    let mut warnings = proposal.warnings.clone();
+    warnings.iter_mut().for_each(|warning| warning.address_to(context::reader()));
+    output::err(&render::findings(&warnings));
     say!("# skill {}: {}", printable(&proposal.skill_key), printable(&proposal.skill_reason));
     say!("# gate: {}", printable(proposal.gate.as_deref().unwrap_or("none was found")));
     output::out(&proposal.block());
@@ -62,34 +64,37 @@ pub fn preflight(args: &Args) -> Result<Exit> {
     Ok(0)
 }
 
-/// Puts a proposal's skill, gate and contract into `order`. False if the Planner quits.
+/// Puts a proposal's skill, gate, contract and allowances into `order`. False if the Planner quits.
 pub fn settle(files: &Snapshot, law: &Law, order: &mut Order, yes: bool) -> Result<bool> {
     let proposal = proposal::propose(files, law, order)?;
     show(&proposal);
     let mut block = proposal.block();
-    (order.skill_key, order.gate_command, order.contract) =
-        (Some(proposal.skill_key), proposal.gate, Some(proposal.contract));
-    if yes {
-        return Ok(true);
-    }
-    loop {
+    let mut terms = Some(Terms { allow_paths: proposal.allow_paths(), contract: proposal.contract });
+    (order.skill_key, order.gate_command) = (Some(proposal.skill_key), proposal.gate);
+    let mut is_approved = yes;
+    while !is_approved {
         let answer = output::ask("\n[a]pprove, [e]dit or [q]uit?").map_err(|mut error| {
             error.hint = "pass `--yes` to approve the proposal without being asked".to_owned();
             error
         })?;
         match answer.to_lowercase().as_str() {
-            "a" | "approve" | "y" | "yes" if order.contract.is_some() => return Ok(true),
+            "a" | "approve" | "y" | "yes" => is_approved = terms.is_some(),
             "q" | "quit" | "n" | "no" => return Ok(false),
             "e" | "edit" => {
                 block = edit(&block)?;
                 output::out(&block);
-                order.contract = draft::parse_contract("the contract", &block)
+                terms = draft::parse_contract("the contract", &block)
                     .inspect_err(|error| output::err(&render::finding(error)))
                     .ok();
             }
             _ => {}
         }
     }
+    if let Some(terms) = terms {
+        order.contract = Some(terms.contract);
+        order.allowance.paths.extend(terms.allow_paths);
+    }
+    Ok(true)
 }
 
 fn edit(text: &str) -> Result<String> {

@@ -55,11 +55,27 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
             let (id, entry, passed) =
                 (approved.mission().id(), recorded.entry.as_str(), recorded.run.passed());
             let (style, word) = if passed { (GREEN, "passed") } else { (RED, "failed") };
-            let (seconds, rows) =
-                (recorded.run.duration.as_secs_f64(), printable(&text::list(&recorded.rows)));
-            lines.push(format!("{id}: the gate {style}{word}{style:#} in {seconds:.1}s; recorded as {entry} in {}, for row {rows}", layout::LOG));
+            let seconds = recorded.run.duration.as_secs_f64();
+            let rows = match &recorded.rows[..] {
+                [] => String::new(),
+                rows => format!(", for row {}", printable(&text::list(rows))),
+            };
+            lines.push(format!(
+                "{id}: the gate {style}{word}{style:#} in {seconds:.1}s; recorded as {entry} in {}{rows}",
+                layout::LOG
+            ));
             entries.push(json!({"msn_id": id, "anchor": entry, "passed": passed, "dod_ids": recorded.rows}));
-            findings.extend(recorded.run.findings());
+            for row in &recorded.criteria {
+                let (style, word) = if row.passed { (GREEN, "passed") } else { (RED, "failed") };
+                let (name, entry) = (printable(&row.dod_id), row.entry.as_str());
+                lines.push(format!(
+                    "{id}: the command of row {name} {style}{word}{style:#}; recorded as {entry}"
+                ));
+                entries.push(
+                    json!({"msn_id": id, "anchor": entry, "passed": row.passed, "dod_ids": [row.dod_id]}),
+                );
+            }
+            findings.extend(recorded.findings());
         }
     } else {
         lines.push(format!("{RED}Nothing was run or recorded{RED:#}: an unapproved command is never run."));

@@ -116,6 +116,7 @@ impl Args {
             },
             anchors: if self.strict_trace { AnchorRule::Refuse } else { AnchorRule::Warn },
             caller: context::caller(),
+            reader: context::reader(),
             network: if self.fetch { Network::Fetch } else { Network::Offline },
             gate: self.gate.settings(),
         }

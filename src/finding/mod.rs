@@ -30,6 +30,17 @@ pub struct Finding {
     pub rule: Option<String>,
     /// Lines to show as they are: a difference, or the end of a gate's output.
     pub detail: Vec<String>,
+    /// The command by which a Planner allows what was found. No format shows it: see [`Finding::address_to`].
+    pub planner_command: Option<String>,
+}
+
+/// Who a finding is shown to. An agent often has the Planner's git identity, so it is never handed a
+/// command that widens its mission.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Reader {
+    #[default]
+    Agent,
+    Planner,
 }
 
 impl Finding {
@@ -42,6 +53,7 @@ impl Finding {
             location: None,
             rule: None,
             detail: Vec::new(),
+            planner_command: None,
         }
     }
 
@@ -57,6 +69,18 @@ impl Finding {
     pub fn with_detail(mut self, detail: Vec<String>) -> Self {
         self.detail = detail;
         self
+    }
+
+    pub fn allowed_by(mut self, planner_command: Option<String>) -> Self {
+        self.planner_command = planner_command;
+        self
+    }
+
+    /// The only place where the Planner's command becomes part of the hint.
+    pub fn address_to(&mut self, reader: Reader) {
+        if let Some(command) = self.planner_command.take_if(|_| reader == Reader::Planner) {
+            self.hint = format!("{}; to allow it, a Planner runs `{command}`", self.hint);
+        }
     }
 
     pub fn into_warning(mut self) -> Self {

@@ -17,6 +17,7 @@ mod passes;
 mod python;
 mod reach;
 pub mod results;
+mod row;
 mod runner;
 mod scripts;
 
@@ -31,6 +32,7 @@ pub use lease::clear_abandoned;
 pub use output::GateRun;
 pub use passes::{Reuse, fingerprint};
 pub use python::active_environment;
+pub use row::RowGate;
 pub use runner::{Runner, Settings};
 pub use scripts::scripts_of;
 

@@ -13,6 +13,7 @@ use crate::finding::{Code, Lines, Location, Result};
 use crate::git::{File, Kind, Oid, Snapshot};
 use crate::law::scope::Scope;
 use crate::text;
+pub use names::NameSet;
 use rules::Rules;
 pub use script::Specifier;
 use script::isolate::Parsers;
@@ -99,14 +100,19 @@ pub fn packages(snapshot: &Snapshot, files: &[File]) -> Result<Vec<(String, Stri
         let mut packages = Vec::new();
         for site in sites(&file.path, &text::decode(&bytes), &is_package, &parsers)? {
             if let (true, Specifier::Literal(name)) = (is_package(&site.specifier)?, site.specifier) {
-                let package = name.split('/').take(if name.starts_with('@') { 2 } else { 1 });
-                packages.push((package.collect::<Vec<_>>().join("/"), file.path.clone()));
+                packages.push((package_of(&name), file.path.clone()));
             }
         }
         Ok(packages)
     };
     let regular = files.par_iter().filter(|file| file.entry.is_regular());
     Ok(regular.map(in_file).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The package that a specifier names, as an allowlist would hold it.
+pub fn package_of(specifier: &str) -> String {
+    let name = specifier.split('?').next().unwrap_or(specifier);
+    Vec::from_iter(name.split('/').take(if name.starts_with('@') { 2 } else { 1 })).join("/")
 }
 
 fn violations_in(

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::contract::Contract;
 use super::dependency::Dependency;
@@ -13,9 +13,14 @@ use super::document::{self, FormatVersion};
 use super::holdout::Holdout;
 use super::{interrogation, markdown};
 use crate::finding::{Code, Finding, Location, Result};
+use crate::text;
 
 pub const PLACEHOLDER_QUOTE: &str = "REPLACE_WITH_VERBATIM_QUOTE_FROM_EXECUTOR_LOG_AFTER_EXECUTION";
-pub const INTENT_COMMENT: &str = "# Legislated intent: ";
+/// Where a mission without the `intent` field has its intent.
+const INTENT_COMMENT: &str = "# Legislated intent: ";
+/// For the intent and the rows' texts and commands together. Agents get them in one environment variable,
+/// and Linux allows 128 KiB for that.
+const MOST_PURPOSE_BYTES: usize = 48 << 10;
 
 /// `MSN-` and four digits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
@@ -79,11 +84,17 @@ impl Adapter {
     }
 }
 
-/// The evidence for one definition-of-done item.
+/// One definition-of-done item, and the evidence for it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TraceRow {
     pub dod_id: String,
+    /// What must be true when the work is done. Sealed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// A shell command that shows it, and must pass besides the gate. Sealed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// Part of one line of EXECUTOR_LOG.md, verbatim.
     pub trace_quote: String,
     /// That line's number, or other text that stands on it.
@@ -95,10 +106,22 @@ impl TraceRow {
     pub fn placeholder(dod_id: &str) -> Self {
         Self {
             dod_id: dod_id.to_owned(),
+            text: None,
+            command: None,
             trace_quote: PLACEHOLDER_QUOTE.to_owned(),
             anchor: "1".to_owned(),
             status: RowStatus::Pending,
         }
+    }
+
+    /// The same item, waiting for evidence again.
+    pub fn without_evidence(&self) -> Self {
+        Self { text: self.text.clone(), command: self.command.clone(), ..Self::placeholder(&self.dod_id) }
+    }
+
+    /// Whether the row says what it asks for, in words or as a command.
+    pub fn is_criterion(&self) -> bool {
+        self.text.is_some() || self.command.is_some()
     }
 
     pub fn is_pending(&self) -> bool {
@@ -114,6 +137,12 @@ pub struct Mission {
     pub format_version: Option<FormatVersion>,
     #[serde(alias = "msnId")]
     pub msn_id: MissionId,
+    /// What the work is for. Its first line is the mission's title.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intent: Option<String>,
+    /// The words of the intent comment, in a mission that has no `intent`. Sealed.
+    #[serde(skip)]
+    pub intent_comment: Option<String>,
     /// The manifest's skill that the work belongs to.
     pub skill_key: String,
     /// The shell command that must pass.
@@ -136,6 +165,14 @@ pub struct Mission {
     pub contract: Option<Contract>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract_sha256: Option<String>,
+    /// Paths that this mission may edit besides its roots. Never law, evidence, or a zone of the skill or
+    /// the org policy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
+    pub allow_paths: Vec<String>,
+    /// Packages that this mission may import although its contract does not allow them. Never one that the
+    /// skill or the org policy bans.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
+    pub allow_imports: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub depends_on: Vec<Dependency>,
     /// Tests in another repository, which `gantry verify --fetch` runs.
@@ -167,6 +204,8 @@ impl Mission {
         Self {
             format_version: None,
             msn_id,
+            intent: None,
+            intent_comment: None,
             skill_key,
             gate_command,
             trace_rows: Vec::new(),
@@ -177,6 +216,8 @@ impl Mission {
             declared_paths: Vec::new(),
             contract: None,
             contract_sha256: None,
+            allow_paths: Vec::new(),
+            allow_imports: Vec::new(),
             depends_on: Vec::new(),
             holdout: None,
             prose: Vec::new(),
@@ -207,6 +248,18 @@ impl Mission {
         !self.trace_rows.is_empty() && self.trace_rows.iter().all(passed)
     }
 
+    /// The rows that say what they ask for, without their evidence. Approvals hold a digest of this.
+    pub fn criteria(&self) -> Vec<Value> {
+        let data = |row: &TraceRow| json!({"dod_id": row.dod_id, "text": row.text, "command": row.command});
+        self.trace_rows.iter().filter(|row| row.is_criterion()).map(data).collect()
+    }
+
+    /// The gate's command, then those of the rows.
+    pub fn commands(&self) -> impl Iterator<Item = &str> {
+        let of_rows = self.trace_rows.iter().filter_map(|row| row.command.as_deref());
+        [self.gate_command.as_str()].into_iter().chain(of_rows)
+    }
+
     pub fn contract_digest(&self) -> Option<String> {
         self.contract.as_ref().map(Contract::digest)
     }
@@ -229,28 +282,59 @@ impl MissionFile {
         let mission = if is_markdown(path) {
             markdown::parse(path, &text)?
         } else {
-            document::parse_format(path, &text, Code::MissionSchemaInvalid)?
+            let mut mission: Mission = document::parse_format(path, &text, Code::MissionSchemaInvalid)?;
+            if mission.intent.is_none() {
+                mission.intent_comment = intent_comment(&text);
+            }
+            mission
         };
         let file = Self { path: path.to_owned(), text, mission };
-        let mission = &file.mission;
-        let required = [("skill_key", &mission.skill_key), ("gate_command", &mission.gate_command)];
-        match required.iter().find(|(_, value)| value.trim().is_empty()) {
-            Some((key, _)) => {
-                let message = format!("{path}: `{key}` is empty");
-                let finding = Finding::new(Code::MissionSchemaInvalid, message, "give it a value");
-                finding.at(file.key(key)).stop()
+        file.require_values()?;
+        Ok(file)
+    }
+
+    fn require_values(&self) -> Result<()> {
+        let (path, mission) = (&self.path, &self.mission);
+        let refuse = |key: &str, what: String, hint: &str| {
+            Finding::new(Code::MissionSchemaInvalid, format!("{path}: {what}"), hint).at(self.key(key)).stop()
+        };
+        for (key, value) in [("skill_key", &mission.skill_key), ("gate_command", &mission.gate_command)] {
+            if value.trim().is_empty() {
+                return refuse(key, format!("`{key}` is empty"), "give it a value");
             }
-            None => Ok(file),
         }
+        let mut size = mission.intent.as_ref().map_or(0, String::len);
+        for row in &mission.trace_rows {
+            if row.command.as_ref().is_some_and(|command| command.trim().is_empty()) {
+                let what = format!("the `command` of row {} is empty", row.dod_id);
+                return refuse("trace_rows", what, "give it a value, or remove the key");
+            }
+            size += row.text.iter().chain(&row.command).map(String::len).sum::<usize>();
+        }
+        if size > MOST_PURPOSE_BYTES {
+            let what = format!("the intent and the criteria are over {} KiB", MOST_PURPOSE_BYTES >> 10);
+            return refuse("intent", what, "commit the details as a file, and name it in the intent");
+        }
+        Ok(())
     }
 
     pub fn id(&self) -> MissionId {
         self.mission.msn_id
     }
 
+    /// The intent's first line, for subjects and lists. Approvals hold a digest of it.
     pub fn intent(&self) -> Option<&str> {
+        if let Some(intent) = &self.mission.intent {
+            return title_of(intent);
+        }
         let mark = if is_markdown(&self.path) { "# " } else { INTENT_COMMENT };
         (self.text.lines()).find_map(|line| line.strip_prefix(mark))
+    }
+
+    /// The intent with all its lines.
+    pub fn whole_intent(&self) -> Option<&str> {
+        let mission = &self.mission;
+        mission.intent.as_deref().or(mission.intent_comment.as_deref()).or_else(|| self.intent())
     }
 
     /// Where a top-level key stands.
@@ -265,6 +349,20 @@ impl MissionFile {
             None => Location::file(&self.path),
         }
     }
+}
+
+/// The intent's comment, with the comment lines that continue it, however they are wrapped.
+fn intent_comment(text: &str) -> Option<String> {
+    let mut lines = text.lines();
+    let first = lines.find_map(|line| line.strip_prefix(INTENT_COMMENT))?;
+    let rest = lines.map_while(|line| line.strip_prefix('#'));
+    Some(text::collapse_whitespace(&Vec::from_iter([first].into_iter().chain(rest)).join(" ")))
+}
+
+/// The first line that holds words, without the marks of a Markdown heading.
+fn title_of(intent: &str) -> Option<&str> {
+    let line = intent.lines().find(|line| line.contains(char::is_alphanumeric)).or(intent.lines().next())?;
+    Some(line.trim().trim_start_matches('#').strip_prefix(' ').unwrap_or(line).trim())
 }
 
 pub fn is_yaml(path: &str) -> bool {

@@ -22,11 +22,17 @@ struct Layout {
     contract_sha256: Option<Scalar>,
     #[serde(default, deserialize_with = "present")]
     interrogation_sha256: Option<Scalar>,
+    #[serde(default, deserialize_with = "document::list")]
+    allow_paths: Vec<Spanned<IgnoredAny>>,
+    #[serde(default, deserialize_with = "document::list")]
+    allow_imports: Vec<Spanned<IgnoredAny>>,
 }
 
 #[derive(Deserialize)]
 struct RowLayout {
     dod_id: Spanned<IgnoredAny>,
+    text: Option<Spanned<IgnoredAny>>,
+    command: Option<Spanned<IgnoredAny>>,
     trace_quote: Spanned<IgnoredAny>,
     anchor: Spanned<IgnoredAny>,
     status: Spanned<IgnoredAny>,
@@ -58,7 +64,8 @@ pub fn row_locations(file: &MissionFile) -> Vec<Location> {
     (0..file.mission.trace_rows.len()).map(place).collect()
 }
 
-/// The text of `file` with the rows and digests of `wanted`. Rows may be added, not removed.
+/// The text of `file` with the evidence, digests and allowances of `wanted`. Rows and allowances may be
+/// added, not removed.
 pub fn rewrite(file: &MissionFile, wanted: &Mission) -> Result<String> {
     let editor = match is_markdown(&file.path) {
         true => Editor { text: &file.text, edits: markdown::edits(&file.text, &wanted.trace_rows) },
@@ -69,7 +76,7 @@ pub fn rewrite(file: &MissionFile, wanted: &Mission) -> Result<String> {
         return Ok(text);
     }
     let message = format!("{} is laid out in a way that Gantry cannot edit safely", file.path);
-    let hint = "write its rows and digests one key to a line, without YAML anchors, then try again";
+    let hint = "write its rows, lists and digests one key to a line, without YAML anchors, then try again";
     Finding::new(Code::ParseError, message, hint).in_file(&file.path).stop()
 }
 
@@ -87,6 +94,15 @@ fn edit_yaml<'f>(file: &'f MissionFile, wanted: &Mission) -> Result<Editor<'f>> 
     match &wanted.trace_rows[old.trace_rows.len()..] {
         [] => {}
         added => editor.add_rows(file, layout.trace_rows.last(), added),
+    }
+    let lists = [
+        ("allow_paths", &layout.allow_paths, &wanted.allow_paths),
+        ("allow_imports", &layout.allow_imports, &wanted.allow_imports),
+    ];
+    for (key, places, items) in lists {
+        if items.len() > places.len() {
+            editor.add_items(file, key, places.last().map(span), &items[places.len()..]);
+        }
     }
     let digests = [
         ("interrogation_sha256", &layout.interrogation_sha256, &wanted.interrogation_sha256),
@@ -143,6 +159,23 @@ impl Editor<'_> {
         }
     }
 
+    /// Adds to a top-level list of strings, whose last item stands at `last`.
+    fn add_items(&mut self, file: &MissionFile, key: &str, last: Option<Range<usize>>, items: &[String]) {
+        let each_after = |prefix: &str, end: &str| -> String {
+            items.iter().map(|item| format!("{prefix}{}{end}", quoted(item))).collect()
+        };
+        let Some(last) = last else {
+            return self.set_entry(file, key, None, format!("{key}:\n{}", each_after("- ", "\n")));
+        };
+        let before = &self.text[self.text[..last.start].rfind('\n').map_or(0, |at| at + 1)..last.start];
+        let end = self.trimmed_end(&last);
+        if before.trim() == "-" {
+            self.insert_lines(self.next_line(end), each_after(before, "\n"));
+        } else {
+            self.edits.push((end..end, each_after(", ", "")));
+        }
+    }
+
     fn add_rows(&mut self, file: &MissionFile, last: Option<&RowLayout>, rows: &[TraceRow]) {
         let fields = |row: &TraceRow| {
             [
@@ -160,7 +193,8 @@ impl Editor<'_> {
             let lines = format!("trace_rows:\n{}", block("  "));
             return self.set_entry(file, "trace_rows", None, lines);
         };
-        let spans = [&last.dod_id, &last.trace_quote, &last.anchor, &last.status].map(span);
+        let values = [&last.dod_id, &last.trace_quote, &last.anchor, &last.status].into_iter();
+        let spans = Vec::from_iter(values.chain(&last.text).chain(&last.command).map(span));
         let start = spans.iter().map(|span| span.start).min().unwrap_or(0);
         let end = spans.iter().map(|span| self.trimmed_end(span)).max().unwrap_or(0);
         // The nearest line above that starts an item shows how items are indented.
@@ -208,8 +242,18 @@ mod tests {
         "trace_rows:\n  - dod_id: '1'\n    trace_quote: >-\n      one\n      two\n    anchor: 3\n    status: PASS\n",
         "trace_rows: [{dod_id: 1, trace_quote: q, anchor: 1, status: PENDING}] # kept\n",
         "trace_rows:\n  - {dod_id: 1, trace_quote: q, anchor: 1, status: PENDING}\n",
+        "trace_rows:\n- dod_id: 1\n  trace_quote: q\n  anchor: 1\n  status: PENDING\n  command: x\n  text: |-\n    a\n    - b\n",
     ];
-    const TAILS: &[&str] = &["", "contract_sha256: 00\n", "contract_sha256:\n", "contract: {}\n# kept\n"];
+    const TAILS: &[&str] = &[
+        "",
+        "allow_paths: []\n",
+        "allow_paths: [a, 'b'] # kept\n",
+        "allow_paths:\n  - a # kept\n  - \"b\"\n",
+        "allow_paths: [\n  a,\n]\n",
+        "contract_sha256: 00\n",
+        "contract_sha256:\n",
+        "contract: {}\n# kept\n",
+    ];
 
     proptest! {
         #![proptest_config(crate::seeded(400))]
@@ -226,6 +270,8 @@ mod tests {
             let file = MissionFile::parse("m.yaml", text.clone()).unwrap();
             let mut wanted = Mission { contract_sha256: digest, ..file.mission.clone() };
             wanted.trace_rows.extend((0..added).map(|n| TraceRow::placeholder(&format!("new {n}"))));
+            wanted.allow_paths.extend(vec![quote.clone(); added]);
+            wanted.allow_imports.extend(vec![quote.clone(); added / 2]);
             for row in &mut wanted.trace_rows {
                 (row.trace_quote, row.anchor, row.status) = (quote.clone(), quote.clone(), RowStatus::Pass);
             }

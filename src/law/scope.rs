@@ -1,8 +1,9 @@
-//! What a mission may touch and import, once skill and contract are put together.
+//! What a mission may touch and import, once its skill, its contract and its allowances are put together.
 
+use super::allowance::{self, AllowedPaths};
 use super::contract::{Contract, normalise_names, normalise_paths};
 use super::manifest::{Skill, Tier};
-use super::mission::MissionFile;
+use super::mission::{Mission, MissionFile};
 use super::paths::{self, PathSet};
 use super::{Law, mistakes};
 use crate::finding::{Code, Finding, Location, Result};
@@ -21,6 +22,11 @@ pub struct Scope {
     roots: PathSet,
     skill_roots: PathSet,
     zones: PathSet,
+    /// The zones of the skill and the org policy, which no allowance opens.
+    standing_zones: PathSet,
+    allowed: AllowedPaths,
+    /// Roots of the contract that its skill does not have, and that therefore allow nothing.
+    void_roots: Vec<String>,
 }
 
 impl Scope {
@@ -31,8 +37,8 @@ impl Scope {
         let skill = (law.manifest.skill(&mission.skill_key))
             .map_err(|unknown| problems.push(unknown.at(file.key("skill_key"))))
             .ok();
-        let (skill_roots, skill_zones, skill_bans) = match skill {
-            Some(skill) => (&skill.tmvc_roots[..], &skill.forbidden_zones[..], &skill.banned_imports[..]),
+        let (skill_roots, skill_zones) = match skill {
+            Some(skill) => (&skill.tmvc_roots[..], &skill.forbidden_zones[..]),
             None => Default::default(),
         };
         // `./` is the whole repository, but OpenGantry's spelling drops it.
@@ -42,6 +48,7 @@ impl Scope {
             normalise_paths(&paths.map(whole).collect::<Vec<_>>())
         };
         let own_roots = contract.normalised().tmvc_roots;
+        let standing_zones = spelt(&[skill_zones, &law.policy.manifest_constraints.forbidden_zones_add]);
         let limits = Contract {
             tmvc_roots: spelt(&[if own_roots.is_empty() { skill_roots } else { &own_roots }]),
             forbidden_zones: spelt(&[
@@ -49,9 +56,7 @@ impl Scope {
                 &contract.forbidden_zones,
                 &law.policy.manifest_constraints.forbidden_zones_add,
             ]),
-            banned_imports: normalise_names(
-                skill_bans.iter().chain(&contract.banned_imports).chain(law.policy.bans()),
-            ),
+            banned_imports: Self::bans(mission, law),
             ..contract.normalised()
         };
         // `limits` keeps an empty list of roots as it is, because run records hold a digest of it.
@@ -64,6 +69,9 @@ impl Scope {
             })?,
             skill_roots: PathSet::new(&skill_roots)?,
             zones: PathSet::ignoring_case(&limits.forbidden_zones)?,
+            standing_zones: PathSet::ignoring_case(&standing_zones)?,
+            allowed: AllowedPaths::default(),
+            void_roots: Vec::new(),
             limits,
             has_contract: mission.contract.is_some(),
             tier: skill.map(|skill| skill.trust_threshold),
@@ -71,10 +79,60 @@ impl Scope {
         };
         for root in &own_roots {
             let escape = paths::alternatives(root).iter().find_map(|path| scope.escape(root, path, file));
+            if escape.is_some() && !root.contains('{') {
+                scope.void_roots.push(root.clone());
+            }
             scope.problems.extend(escape);
+        }
+        scope.allow_paths(file, law, &spelt(&[&contract.forbidden_zones]))?;
+        // An empty list allows every package already.
+        if !scope.limits.allowed_imports.is_empty() {
+            scope.limits.allowed_imports =
+                normalise_names(scope.limits.allowed_imports.iter().chain(&mission.allow_imports));
         }
         scope.problems.extend(mistakes::in_mission(file));
         Ok(scope)
+    }
+
+    /// The bans of the skill, the org policy and the contract. `allow_imports` lifts only the contract's.
+    pub fn bans(mission: &Mission, law: &Law) -> Vec<String> {
+        let of_skill =
+            law.manifest.skills.get(&mission.skill_key).into_iter().flat_map(|s| &s.banned_imports);
+        let of_contract = (mission.contract.iter().flat_map(|contract| &contract.banned_imports))
+            .filter(|ban| !mission.allow_imports.iter().any(|name| is_same_module(name, ban)));
+        normalise_names(of_skill.chain(of_contract).chain(law.policy.bans()))
+    }
+
+    fn allow_paths(&mut self, file: &MissionFile, law: &Law, contract_zones: &[String]) -> Result<()> {
+        let mut entries = Vec::new();
+        for entry in &file.mission.allow_paths {
+            let Some(reason) = self.obstacle_to_allowing(entry, law) else {
+                entries.push(entry.clone());
+                continue;
+            };
+            let message = format!("`{entry}` cannot be allowed: it {reason}");
+            let hint = "leave it out; a Planner changes law in a commit of their own, and picks another skill for work in a zone";
+            self.problems.push(Finding::new(Code::ScopeEscape, message, hint).at(file.key("allow_paths")));
+        }
+        self.allowed = AllowedPaths::new(&entries, contract_zones)?;
+        let (opened, standing) = (self.allowed.opened_zones(), self.standing_zones.patterns());
+        self.limits.forbidden_zones.retain(|zone| !opened.contains(zone) || standing.contains(zone));
+        // An empty list allows every path already.
+        if !self.limits.tmvc_roots.is_empty() {
+            entries.retain(|entry| !self.limits.tmvc_roots.contains(entry));
+            self.limits.tmvc_roots.extend(entries);
+        }
+        Ok(())
+    }
+
+    /// Why `allow_paths` cannot give `entry` to this mission, as the end of a sentence about it.
+    pub fn obstacle_to_allowing(&self, entry: &str, law: &Law) -> Option<String> {
+        allowance::obstacle(entry, law, &self.standing_zones)
+    }
+
+    /// The roots to name to someone who asks where the mission may edit.
+    pub fn usable_roots(&self) -> impl Iterator<Item = &String> {
+        self.limits.tmvc_roots.iter().filter(|root| !self.void_roots.contains(root))
     }
 
     /// The first problem that is more than a warning.
@@ -107,8 +165,7 @@ impl Scope {
             Some(at) => Location::span(&file.path, &file.text, block + at..block + at + path.len()),
             None => file.key("contract"),
         };
-        let hint =
-            "a contract can only narrow its skill: a Planner corrects the root, or picks another skill";
+        let hint = "a contract can only narrow its skill: a Planner corrects the root, widens the mission, or picks another skill";
         let message = format!("the contract's root `{root}` {reason}");
         Some(Finding::new(Code::ScopeEscape, message, hint).at(place))
     }
@@ -121,11 +178,12 @@ impl Scope {
     /// Whether `path` is under the roots. With no roots, everything is.
     pub fn in_roots(&self, path: &str) -> bool {
         [&self.roots, &self.skill_roots].iter().all(|set| set.is_empty() || set.covers(path))
+            || self.allowed.covers(path)
     }
 
     /// Whether anything in `folder` could be under the roots.
     pub fn reaches_into(&self, folder: &str) -> bool {
-        self.roots.is_empty() || self.roots.reaches_into(folder)
+        self.roots.is_empty() || self.roots.reaches_into(folder) || self.allowed.reaches_into(folder)
     }
 
     pub fn has_zones(&self) -> bool {
@@ -134,6 +192,14 @@ impl Scope {
 
     /// The forbidden zone that `path` lies in.
     pub fn zone_of(&self, path: &str) -> Option<&str> {
-        self.zones.covering(path)
+        if self.allowed.covers(path) {
+            self.standing_zones.covering(path).or_else(|| self.allowed.closed_zone(path))
+        } else {
+            self.zones.covering(path)
+        }
     }
+}
+
+fn is_same_module(one: &str, other: &str) -> bool {
+    one.trim().trim_start_matches("node:") == other.trim().trim_start_matches("node:")
 }

@@ -22,6 +22,22 @@ pub(super) fn sealed(mission: &Mission) -> Map<String, Value> {
     let mut fields = digest::data(&plain).as_object().cloned().unwrap_or_default();
     let rows = mission.trace_rows.iter().map(|row| row.dod_id.as_str());
     fields.insert("trace_rows".to_owned(), rows.collect());
+    // An Executor may add rows, but no criteria: a reader would take them for the Planner's.
+    let mut criteria = mission.criteria();
+    if !criteria.is_empty() {
+        criteria.sort_by(|one, other| one["dod_id"].as_str().cmp(&other["dod_id"].as_str()));
+        fields.insert("criteria".to_owned(), criteria.into());
+    }
+    fields
+}
+
+/// What two versions are compared by. The intent comment is not in [`sealed`], because approvals have
+/// always digested it apart from the fields.
+fn compared(mission: &Mission) -> Map<String, Value> {
+    let mut fields = sealed(mission);
+    if let Some(comment) = &mission.intent_comment {
+        fields.insert("intent".to_owned(), comment.as_str().into());
+    }
     fields
 }
 
@@ -39,7 +55,7 @@ pub fn missing_rows<'m>(approved: &'m Mission, actual: &Mission) -> Vec<&'m str>
 
 /// The top-level keys in which `actual` departs from `approved`. Rows may be added.
 pub fn broken_keys(approved: &Mission, actual: &Mission) -> Vec<String> {
-    let (old, new) = (sealed(approved), sealed(actual));
+    let (old, new) = (compared(approved), compared(actual));
     let added = new.keys().filter(|key| !old.contains_key(*key));
     (old.keys().chain(added))
         .filter(|&key| match key.as_str() {
@@ -53,7 +69,7 @@ pub fn broken_keys(approved: &Mission, actual: &Mission) -> Vec<String> {
 /// The sealed fields that differ, as lines of a diff. With `only`, just that key.
 pub fn difference(old: &Mission, new: &Mission, only: Option<&str>) -> Vec<String> {
     let render = |mission| {
-        let mut fields = sealed(mission);
+        let mut fields = compared(mission);
         fields.retain(|key, _| only.is_none_or(|only| key == only));
         if fields.is_empty() { String::new() } else { document::to_yaml(&fields) }
     };
@@ -89,9 +105,11 @@ pub fn loosens(old: &Mission, new: &Mission) -> bool {
         && (new.strict_relative_imports || !old.strict_relative_imports))
 }
 
-pub fn reseal_hint(file: &MissionFile) -> String {
-    let path = text::shell_word(&file.path);
-    format!("undo the edit, or ask a Planner to approve it: `gantry legislate --reseal {path} --commit`")
+/// A finding about an edit that a reseal would approve. The edit may be one that widens the mission, so
+/// only a Planner is told the command.
+pub fn unapproved_edit(code: Code, message: String, file: &MissionFile) -> Finding {
+    let command = format!("gantry legislate --reseal {} --commit", text::shell_word(&file.path));
+    Finding::new(code, message, "undo the edit, or ask a Planner to approve it").allowed_by(Some(command))
 }
 
 fn same_digest(stored: &Option<String>, actual: Option<String>) -> bool {
@@ -109,7 +127,7 @@ pub fn contract_digest_problem(file: &MissionFile) -> Option<Finding> {
         _ => ("has a contract that does not match its `contract_sha256`", "contract_sha256"),
     };
     let message = format!("{} {message}", file.id());
-    Some(Finding::new(Code::ContractTampered, message, reseal_hint(file)).at(file.key(key)))
+    Some(unapproved_edit(Code::ContractTampered, message, file).at(file.key(key)))
 }
 
 pub fn interrogation_problems(file: &MissionFile) -> Vec<Finding> {
@@ -129,7 +147,7 @@ pub fn interrogation_problems(file: &MissionFile) -> Vec<Finding> {
         && !same_digest(stored, Some(interrogation::digest(&mission.interrogation)))
     {
         let message = format!("the answers of {} do not match `interrogation_sha256`", file.id());
-        let finding = Finding::new(Code::InterrogationMismatch, message, reseal_hint(file));
+        let finding = unapproved_edit(Code::InterrogationMismatch, message, file);
         problems.push(finding.at(file.key("interrogation_sha256")));
     }
     problems

@@ -10,20 +10,25 @@ use super::answers::{Answer, Interrogation};
 use super::routing;
 use crate::finding::{Code, Finding, Location, Result, fail};
 use crate::git::{Lock, Oid, Repo, Snapshot};
+use crate::law::allowance::Allowance;
 use crate::law::catalog::{self, Catalog};
 use crate::law::contract::{Contract, normalise_names};
 use crate::law::holdout::Holdout;
-use crate::law::mission::{self, Adapter, INTENT_COMMENT, Mission, MissionFile, MissionId, TraceRow};
+use crate::law::mission::{self, Adapter, Mission, MissionFile, MissionId, TraceRow};
 use crate::law::mistakes::entries::{self, Holds};
 use crate::law::naming::Named;
 use crate::law::scope::Scope;
 use crate::law::{Law, disk, document, layout};
 use crate::text;
+use crate::verify::widening;
 
 /// What the Planner asks for. What is left out comes from the manifest.
 #[derive(Debug, Clone, Default)]
 pub struct Order {
     pub intent: String,
+    /// One trace row each.
+    pub done: Vec<Criterion>,
+    pub allowance: Allowance,
     pub id: Option<MissionId>,
     pub skill_key: Option<String>,
     pub gate_command: Option<String>,
@@ -39,8 +44,24 @@ pub struct Order {
     pub out: Option<String>,
 }
 
+/// Something that must be true when the work is done.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Criterion {
+    pub text: String,
+    /// A shell command that shows it, and must pass besides the gate.
+    pub command: Option<String>,
+}
+
+/// Text as it is sealed: with its lines, but without what an editor may add or strip unseen.
+fn tidy(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let lines = Vec::from_iter(text.lines().map(|line| text::printable(line.trim_end())));
+    lines.join("\n").trim().to_owned()
+}
+
 impl Order {
-    /// The intent on one line, fit for a comment and a subject.
+    /// The whole intent on one line.
     pub fn intent_line(&self) -> Result<String> {
         match text::printable(&text::collapse_whitespace(&self.intent)) {
             line if line.is_empty() => fail(
@@ -50,6 +71,23 @@ impl Order {
             ),
             line => Ok(line),
         }
+    }
+
+    fn rows(&self) -> Result<Vec<TraceRow>> {
+        if self.done.is_empty() {
+            return Ok(vec![TraceRow::placeholder("1")]);
+        }
+        let mut rows = Vec::new();
+        for (criterion, number) in self.done.iter().zip(1..) {
+            let text = tidy(&criterion.text);
+            if text.is_empty() {
+                let hint = "say what must be true: `--done \"The spinner stops after a failed login\"`";
+                return fail(Code::InvalidArgument, format!("criterion {number} is empty"), hint);
+            }
+            let row = TraceRow::placeholder(&number.to_string());
+            rows.push(TraceRow { text: Some(text), command: criterion.command.clone(), ..row });
+        }
+        Ok(rows)
     }
 
     pub fn declared_paths(&self) -> Vec<String> {
@@ -74,7 +112,7 @@ pub fn draft(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> 
         ..outline.mission
     };
     mission.interrogation_sha256 = mission.interrogation_digest();
-    file_of(&outline.path, order, &mission)
+    file_of(&outline.path, &mission)
 }
 
 /// One process's turn to legislate. Whoever comes next sees the mission that this one wrote, so that
@@ -105,19 +143,33 @@ pub fn warnings(law: &Law, file: &MissionFile) -> Result<Vec<Finding>> {
     Ok(law.mistakes().iter().cloned().chain(own).collect())
 }
 
-fn file_of(path: &str, order: &Order, mission: &Mission) -> Result<MissionFile> {
-    MissionFile::parse(
-        path,
-        format!("{INTENT_COMMENT}{}\n{}", order.intent_line()?, document::to_yaml(mission)),
-    )
+/// A stamp holds only the mission. If that leans on an edit to the manifest which is not committed, verify
+/// will refuse it.
+pub fn uncommitted_law(turn: &Turn, file: &MissionFile) -> Result<Option<Finding>> {
+    let Some(manifest) = turn.files.uncommitted().find(|path| path.starts_with(layout::MANIFEST)) else {
+        return Ok(None);
+    };
+    let Some(head) = turn.head else { return Ok(None) };
+    // Where no law is committed yet, the stamp takes it along.
+    let Ok(committed) = Law::read(&turn.files.repo.snapshot(head)?) else { return Ok(None) };
+    let warning = |problem: Finding| {
+        let message = format!("{manifest} is not committed, and without its edits {}", problem.message);
+        let hint = format!("commit it by itself: `git commit -m 'Amend the manifest' -- {manifest}`");
+        Finding::new(problem.code, message, hint).in_file(manifest).into_warning()
+    };
+    Ok(Scope::of(file, &committed)?.first_error().map(warning))
+}
+
+fn file_of(path: &str, mission: &Mission) -> Result<MissionFile> {
+    MissionFile::parse(path, document::to_yaml(mission))
 }
 
 /// The mission without its interrogation.
 pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> {
     law.require_policy()?;
-    let intent = order.intent_line()?;
+    let (line, intent) = (order.intent_line()?, tidy(&order.intent));
     let id = choose_id(files, order)?;
-    let skill_key = routing::require_skill(&law.manifest, &intent, order.skill_key.as_deref())?;
+    let skill_key = routing::require_skill(&law.manifest, &line, order.skill_key.as_deref())?;
     let default_gate = law.manifest.skill(&skill_key)?.gate_commands.first();
     let gate = order.gate_command.as_ref().or(default_gate).filter(|gate| !gate.trim().is_empty());
     let Some(gate) = gate else {
@@ -129,7 +181,8 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
         );
     };
     let mut mission = Mission {
-        trace_rows: vec![TraceRow::placeholder("1")],
+        intent: Some(intent),
+        trace_rows: order.rows()?,
         gate_success_substring: order.gate_success_substring.clone().filter(|text| !text.is_empty()),
         gate_adapter: order.gate_adapter,
         contract: order.contract.as_ref().map(Contract::normalised),
@@ -137,9 +190,10 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
         ..Mission::new(id, skill_key, gate.clone())
     };
     mission.contract_sha256 = mission.contract_digest();
+    give(&order.allowance, &mut mission, law)?;
 
-    let path =
-        (order.out.clone()).unwrap_or_else(|| format!("{}/{id}.{}.yaml", layout::MISSIONS, slug(&intent)));
+    let name = slug(&line);
+    let path = order.out.clone().unwrap_or_else(|| format!("{}/{id}.{name}.yaml", layout::MISSIONS));
     if !catalog::is_mission_path(&path) || !mission::is_yaml(&path) {
         let message = format!("{path} is not a .yaml file under {}/", layout::MISSIONS);
         return fail(Code::InvalidArgument, message, "choose another `--out`, or leave it out");
@@ -151,7 +205,7 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
             "choose another file with `--out`",
         );
     }
-    let file = file_of(&path, order, &mission)?;
+    let file = file_of(&path, &mission)?;
     match Scope::of(&file, law)?.first_error() {
         // The file is not written, so there is nothing to point at.
         Some(problem) => fail(problem.code, problem.message, problem.hint),
@@ -159,12 +213,36 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
     }
 }
 
-/// A contract on its own, or under a `contract:` key.
-pub fn parse_contract(path: &str, text: &str) -> Result<Contract> {
+/// Widens a mission. Its paths are judged with the rest of its scope.
+pub(super) fn give(allowance: &Allowance, mission: &mut Mission, law: &Law) -> Result<()> {
+    for name in &allowance.imports {
+        if name.trim().is_empty() {
+            return fail(Code::InvalidArgument, "an import to allow is empty", "name the package");
+        }
+        if let Some(ban) = widening::lasting_ban(name, mission, law)? {
+            let message = format!("`{name}` cannot be allowed: it falls under the ban on `{ban}`");
+            let hint = "a ban of the skill or the org policy holds for every mission; one of the contract is lifted by its exact name";
+            return fail(Code::ImportBanned, message, hint);
+        }
+    }
+    allowance.give_to(mission);
+    Ok(())
+}
+
+/// What a contract file holds.
+pub struct Terms {
+    pub contract: Contract,
+    pub allow_paths: Vec<String>,
+}
+
+/// A contract on its own, or under a `contract:` key, beside which a proposal may have put `allow_paths`.
+pub fn parse_contract(path: &str, text: &str) -> Result<Terms> {
     #[derive(Deserialize, JsonSchema)]
     #[serde(deny_unknown_fields)]
     struct Wrapped {
         contract: Contract,
+        #[serde(default, deserialize_with = "document::list")]
+        allow_paths: Vec<String>,
         #[serde(default, rename = "contract_sha256")]
         #[schemars(with = "String")]
         _digest: IgnoredAny,
@@ -177,9 +255,12 @@ pub fn parse_contract(path: &str, text: &str) -> Result<Contract> {
             "write the contract in it, or leave `--contract-file` out",
         );
     }
-    let contract: Contract = match data.get("contract") {
-        Some(_) => document::parse_format::<Wrapped>(path, text, Code::ParseError)?.contract,
-        None => document::parse_format(path, text, Code::ParseError)?,
+    let (contract, allow_paths): (Contract, _) = match data.get("contract") {
+        Some(_) => {
+            let wrapped: Wrapped = document::parse_format(path, text, Code::ParseError)?;
+            (wrapped.contract, wrapped.allow_paths)
+        }
+        None => (document::parse_format(path, text, Code::ParseError)?, Vec::new()),
     };
     // Sealed like this, the entry would match nothing. Other slips get a warning once the mission is drafted.
     for (_, holds, list) in contract.lists() {
@@ -193,7 +274,7 @@ pub fn parse_contract(path: &str, text: &str) -> Result<Contract> {
             }
         }
     }
-    Ok(contract)
+    Ok(Terms { contract, allow_paths })
 }
 
 pub fn slug(intent: &str) -> String {

@@ -25,7 +25,7 @@ pub struct Gap {
     pub hypothesis: String,
     pub evidence: Vec<String>,
     pub risk_tier: Tier,
-    /// `--skill-key` has settled it, but an answer from before that is still kept.
+    /// The skill or its roots have settled it, but an answer from before that is still kept.
     #[serde(skip)]
     pub is_settled: bool,
 }
@@ -71,9 +71,7 @@ pub fn find(files: &Snapshot, law: &Law, order: &Order, records: &Records) -> Re
     if let Some(skill) = skill {
         gaps.extend(zones(law, skill, intent)?);
         // An empty list allows the same as `[.]`, but only the second says that the Planner meant it.
-        if skill.tmvc_roots.is_empty()
-            && order.contract.as_ref().is_none_or(|contract| contract.normalised().tmvc_roots.is_empty())
-        {
+        if !has_roots(skill, order) {
             let question = "The skill has no roots, so the work may edit anywhere. Where should it? Roots in a contract settle this.";
             gaps.push(gap(
                 GapKind::UndefinedBoundary,
@@ -84,7 +82,7 @@ pub fn find(files: &Snapshot, law: &Law, order: &Order, records: &Records) -> Re
             ));
         }
     }
-    gaps.extend(unmapped(files, law, skill, &order.declared_paths())?);
+    gaps.extend(unmapped(files, law, skill, order)?);
     for hint in &records.hints {
         if let Some(term) = hint.match_terms.iter().find(|term| routing::mentions(intent, term)) {
             let title = hint.title.as_ref().map(|title| format!(" ({title})")).unwrap_or_default();
@@ -105,6 +103,11 @@ pub fn find(files: &Snapshot, law: &Law, order: &Order, records: &Records) -> Re
     let mut seen = std::collections::HashSet::new();
     gaps.retain(|gap| seen.insert(gap.finding_id.clone()));
     Ok(gaps)
+}
+
+fn has_roots(skill: &Skill, order: &Order) -> bool {
+    !skill.tmvc_roots.is_empty()
+        || order.contract.as_ref().is_some_and(|contract| !contract.normalised().tmvc_roots.is_empty())
 }
 
 fn zones(law: &Law, skill: &Skill, intent: &str) -> Result<Vec<Gap>> {
@@ -135,7 +138,8 @@ fn zones(law: &Law, skill: &Skill, intent: &str) -> Result<Vec<Gap>> {
     Ok(gaps)
 }
 
-fn unmapped(files: &Snapshot, law: &Law, skill: Option<&Skill>, paths: &[String]) -> Result<Vec<Gap>> {
+fn unmapped(files: &Snapshot, law: &Law, skill: Option<&Skill>, order: &Order) -> Result<Vec<Gap>> {
+    let paths = &order.declared_paths();
     let architecture = if paths.is_empty() { None } else { Architecture::read(files)? };
     let skill_roots = skill.map(Skill::roots).unwrap_or_default();
     let mut by_tier: BTreeMap<Tier, Vec<&str>> = BTreeMap::new();
@@ -149,18 +153,23 @@ fn unmapped(files: &Snapshot, law: &Law, skill: Option<&Skill>, paths: &[String]
         }
     }
     let about = |(tier, paths): (Tier, Vec<&str>)| {
-        let question = format!(
-            "No layer of {} holds {}. Which does the work there belong to?",
-            layout::ARCHITECTURE,
-            text::list(&paths)
-        );
-        gap(
-            GapKind::UndefinedBoundary,
-            format!("unmapped:{tier}:{}", paths.join(",")),
-            tier,
-            question,
-            "It belongs to the layer of its neighbours.",
-        )
+        let (subject, list) = (format!("unmapped:{tier}:{}", paths.join(",")), text::list(&paths));
+        let ask = |question, hypothesis| gap(GapKind::UndefinedBoundary, subject, tier, question, hypothesis);
+        if architecture.is_some() {
+            let question = format!(
+                "No layer of {} holds {list}. Which does the work there belong to?",
+                layout::ARCHITECTURE
+            );
+            ask(question, "It belongs to the layer of its neighbours.")
+        } else if tier == Tier::Three {
+            let question = format!("The manifest rates {list} Tier-3. Why must the work go there?");
+            ask(question, "The work can stay clear of the risky area.")
+        } else {
+            // Where the repository has no layers, the mission's roots are the only boundary to ask for.
+            let question = format!("The mission has no roots yet. Which part of the project is {list} in?");
+            let is_settled = skill.is_some_and(|skill| has_roots(skill, order));
+            Gap { is_settled, ..ask(question, "It belongs with its neighbours.") }
+        }
     };
     Ok(by_tier.into_iter().map(about).collect())
 }

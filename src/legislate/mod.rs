@@ -2,11 +2,15 @@
 
 pub mod answers;
 pub mod ci;
+mod companions;
 pub mod draft;
 mod gaps;
 pub mod init;
+mod mentions;
 pub mod proposal;
+mod reach;
 pub mod reseal;
 pub mod routing;
 pub mod stamp;
 pub mod survey;
+mod tree;

@@ -1,26 +1,25 @@
 //! A contract worked out from the repository, with a reason for each line. The same input always
 //! gives the same proposal.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
 use super::draft::Order;
+use super::reach::{Bounds, Lines, Named, Reach};
+use super::tree::Tree;
 use super::{routing, survey};
 use crate::finding::{Code, Finding, Result};
 use crate::gate;
 use crate::git::Snapshot;
 use crate::imports;
 use crate::law::architecture::Architecture;
-use crate::law::contract::{Contract, normalise_paths};
+use crate::law::contract::Contract;
 use crate::law::manifest::{Skill, Tier};
 use crate::law::mission::{Mission, MissionFile, MissionId};
 use crate::law::paths::{PathSet, alternatives, clean};
 use crate::law::scope::Scope;
 use crate::law::{Law, document};
-
-/// Entries, and the reason for each.
-type Lines = BTreeMap<String, String>;
 
 pub struct Proposal {
     pub skill_key: String,
@@ -28,67 +27,74 @@ pub struct Proposal {
     pub gate: Option<String>,
     pub contract: Contract,
     lists: [(&'static str, Lines); 4],
-    /// Where the code already breaks the contract.
+    /// What the mission is to have beyond its skill.
+    allowed: Lines,
+    /// What the intent names, and the mission may not edit.
+    left_out: Vec<String>,
+    /// Why each of those is left out, and where the code already breaks the contract.
     pub warnings: Vec<Finding>,
 }
 
 pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
     order.intent_line()?;
     law.require_policy()?;
+    let tree = Tree::of(files)?;
+    let named = Named::of(&tree, order);
     let (skill_key, skill_reason) = match &order.skill_key {
         Some(key) => (key.clone(), "it was asked for".to_owned()),
         None => {
             let mut guess = routing::preflight(files, law, &order.intent, &order.paths)?;
-            (guess.skill_key.unwrap_or_default(), guess.rationale.remove(0))
+            let key = guess.skill_key.unwrap_or_default();
+            named.better_skill(&tree, law, &key)?.unwrap_or((key, guess.rationale.remove(0)))
         }
     };
     let skill = law.manifest.skill(&skill_key)?;
     let mut zones = standing_zones(law, &skill_key, skill);
-    let roots = roots(files, order, &skill_key, skill, &zones)?;
-    let root_list = keys(&roots);
+    let reach_with = |gate_scripts: &BTreeSet<String>| {
+        let zones = PathSet::ignoring_case(&keys(&zones))?;
+        let bounds = Bounds { tree: &tree, law, skill_key: &skill_key, skill, zones, gate_scripts };
+        Reach::of(&bounds, &named, &order.allowance)
+    };
+    // The roots choose the gate, and the gate's scripts then limit the roots.
     let gate = match &order.gate_command {
         Some(gate) => Some(gate.clone()),
-        None => best_gate(skill, &root_list).or(survey::gate(files)?),
+        None => best_gate(skill, &reach_with(&BTreeSet::new())?.own_roots).or(survey::gate(files)?),
     };
+    let scripts = gate_scripts(files, gate.as_deref().unwrap_or_default())?;
+    let reach = reach_with(&scripts)?;
+    let root_list = [reach.paths(), order.allowance.paths.clone()].concat();
     // A zone may lie inside a root, but no root inside a zone.
     let spares_roots = |zone: &String| {
         PathSet::ignoring_case(std::slice::from_ref(zone)).is_ok_and(|set| {
             !root_list.iter().flat_map(|root| alternatives(root)).any(|root| set.covers(&root))
         })
     };
-    let reach = PathSet::new(&root_list)?;
+    let editable = PathSet::new(&root_list)?;
     let risky = law.manifest.path_risks.iter().filter(|(path, tier)| {
-        **tier == Tier::Three && !alternatives(path).iter().any(|path| reach.reaches_into(path))
+        **tier == Tier::Three && !alternatives(path).iter().any(|path| editable.reaches_into(path))
     });
     let risky = risky.map(|(path, _)| (path.clone(), "the manifest rates it Tier-3".to_owned()));
-    let scripts = gate_scripts(files, gate.as_deref().unwrap_or_default())?
-        .into_iter()
-        .map(|path| (path, "it decides what the gate runs".to_owned()));
+    let scripts = scripts.into_iter().map(|path| (path, "it decides what the gate runs".to_owned()));
     for (zone, reason) in risky.chain(scripts).filter(|(zone, _)| spares_roots(zone)) {
         zones.entry(zone).or_insert(reason);
     }
 
-    let [allowed, banned] = import_lists(files, law, skill, &root_list, &keys(&zones))?;
+    let [allowed, banned] = import_lists(files, law, skill, &reach, &root_list, &keys(&zones))?;
     let contract = Contract {
-        tmvc_roots: root_list,
+        tmvc_roots: keys(&reach.roots),
         forbidden_zones: keys(&zones),
         allowed_imports: keys(&allowed),
         banned_imports: keys(&banned),
         ..Contract::default()
     }
     .normalised();
-    let mut warnings = breaches(files, law, &skill_key, &contract)?;
-    for path in order.paths.iter().filter(|path| !reach.is_empty() && !reach.covers(&clean(path))) {
-        let message = format!("{path} is left out, since skill {skill_key} may not edit it");
-        warnings.push(
-            Finding::new(Code::ScopeEscape, message, "choose another skill with `--skill-key`")
-                .into_warning(),
-        );
-    }
+    let (left_out, reasons): (Vec<_>, Vec<_>) = reach.left_out.into_iter().unzip();
     Ok(Proposal {
-        warnings,
+        warnings: [breaches(files, law, &skill_key, &contract)?, reasons].concat(),
+        allowed: reach.allowed,
+        left_out,
         lists: [
-            ("tmvc_roots", roots),
+            ("tmvc_roots", reach.roots),
             ("forbidden_zones", zones),
             ("allowed_imports", allowed),
             ("banned_imports", banned),
@@ -116,32 +122,6 @@ fn standing_zones(law: &Law, key: &str, skill: &Skill) -> Lines {
     lines(&skill.forbidden_zones, &of_skill)
         .chain(lines(&law.policy.manifest_constraints.forbidden_zones_add, "the org policy forbids it"))
         .collect()
-}
-
-fn roots(files: &Snapshot, order: &Order, key: &str, skill: &Skill, zones: &Lines) -> Result<Lines> {
-    let (allowed, zones) = (PathSet::new(&skill.roots())?, PathSet::ignoring_case(&keys(zones))?);
-    let in_intent = routing::paths_in(&order.intent).map(|path| (path, "the intent names it"));
-    let mut roots = Lines::new();
-    // In an intent, `and/or` is no path, but a file that is still to be made is one.
-    let is_meant = |path: &str| {
-        path.rsplit('/').next().is_some_and(|name| name.contains('.'))
-            || order.paths.iter().any(|given| clean(given) == path)
-    };
-    for (path, reason) in in_intent.chain(order.paths.iter().map(|path| (clean(path), "it was asked for"))) {
-        if allowed.covers(&path)
-            && !zones.covers(&path)
-            && (is_meant(&path) || files.has_directory(&path)? || files.entry(&path)?.is_some())
-        {
-            roots.extend(lines(&normalise_paths([&path]), reason));
-        }
-    }
-    if roots.is_empty() {
-        roots.extend(lines(
-            skill.roots().iter().filter(|root| !zones.covers_pattern(root)),
-            &format!("a root of skill {key}"),
-        ));
-    }
-    Ok(roots)
 }
 
 /// The skill's gate that names most of the roots' folders; among equals, the first.
@@ -176,10 +156,12 @@ fn import_lists(
     files: &Snapshot,
     law: &Law,
     skill: &Skill,
-    roots: &[String],
+    reach: &Reach,
+    editable: &[String],
     zones: &[String],
 ) -> Result<[Lines; 2]> {
-    let (roots_set, zones) = (PathSet::new(roots)?, PathSet::ignoring_case(zones)?);
+    let (roots_set, zones) =
+        (PathSet::new(&[editable, &reach.models].concat())?, PathSet::ignoring_case(zones)?);
     let (mut allowed, mut in_zones, mut elsewhere) = (Lines::new(), Lines::new(), BTreeSet::new());
     for (package, path) in imports::packages(files, &files.files(|_| true, imports::is_scanned)?)? {
         // A zone inside the roots is scanned with them, so its imports count as theirs.
@@ -196,7 +178,7 @@ fn import_lists(
     let architecture = Architecture::read(files)?.unwrap_or_default();
     banned.extend(
         architecture
-            .bans_for(roots)?
+            .bans_for(&reach.own_roots)?
             .into_iter()
             .map(|(module, layer)| (module.to_owned(), format!("the layer {layer} may not import it"))),
     );
@@ -245,12 +227,24 @@ impl Proposal {
                     &format!("    - {}  # {}\n", document::quoted(entry), crate::text::printable(reason));
             }
         }
+        if !self.allowed.is_empty() {
+            block += "allow_paths:\n";
+            for (entry, reason) in &self.allowed {
+                block += &format!("  - {}  # {}\n", document::quoted(entry), crate::text::printable(reason));
+            }
+        }
         block
+    }
+
+    pub fn allow_paths(&self) -> Vec<String> {
+        keys(&self.allowed)
     }
 
     /// In OpenGantry's shape.
     pub fn to_json(&self) -> Value {
-        let reasons = self.lists.iter().flat_map(|(key, lines)| {
+        let lists =
+            self.lists.iter().map(|(key, lines)| (*key, lines)).chain([("allow_paths", &self.allowed)]);
+        let reasons = lists.flat_map(|(key, lines)| {
             lines.iter().map(move |(entry, reason)| format!("{key}: {entry}: {reason}"))
         });
         let warning = |finding: &Finding| {
@@ -262,6 +256,8 @@ impl Proposal {
             "skill_key": self.skill_key,
             "contract": self.contract,
             "contract_sha256": self.contract.digest(),
+            "allow_paths": self.allow_paths(),
+            "left_out": self.left_out,
             "gate": self.gate.as_ref().map(|command| json!({"command": command})),
             "rationale": Vec::from_iter([format!("skill_key: {}: {}", self.skill_key, self.skill_reason)].into_iter().chain(reasons)),
             "block": self.block(),

@@ -1,7 +1,9 @@
-//! Brings a mission's digests up to date after a Planner's edit.
+//! Widens a mission, and brings its digests up to date after a Planner's edit.
 
-use crate::finding::{Code, Result};
+use super::draft;
+use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Snapshot;
+use crate::law::allowance::Allowance;
 use crate::law::catalog;
 use crate::law::markdown::RESEAL_MARK as MARK;
 use crate::law::mission::{Mission, MissionFile, TraceRow};
@@ -26,6 +28,7 @@ pub fn reseal(
     law: &Law,
     file: &MissionFile,
     standing: Option<&ActiveMission>,
+    allowance: &Allowance,
     fresh: bool,
 ) -> Result<Resealed> {
     let reopened = fresh && standing.is_some_and(|active| active.closed.is_some());
@@ -34,16 +37,28 @@ pub fn reseal(
         interrogation_sha256: file.mission.interrogation_digest(),
         ..file.mission.clone()
     };
+    let earlier = match (standing, files.repo.resolve("HEAD")?) {
+        (Some(active), _) => active.as_seen.clone(),
+        (None, Some(head)) => catalog::read_if_valid(&files.repo.snapshot(head)?, &file.path)?,
+        (None, None) => None,
+    };
+    if !allowance.is_empty() {
+        require_yaml(file)?;
+        draft::give(allowance, &mut mission, law)?;
+        if let Some(earlier) = earlier.as_ref().filter(|_| fresh) {
+            require_no_other_edit(earlier, &mission, allowance)?;
+        }
+    }
     if reopened {
-        mission.trace_rows =
-            mission.trace_rows.iter().map(|row| TraceRow::placeholder(&row.dod_id)).collect();
+        mission.trace_rows = mission.trace_rows.iter().map(TraceRow::without_evidence).collect();
         if mission.trace_rows.is_empty() {
             mission.trace_rows.push(TraceRow::placeholder("1"));
         }
     }
     let stubs =
         sealed::interrogation_problems(file).into_iter().filter(|f| f.code == Code::InterrogationStub);
-    if let Some(problem) = Scope::of(file, law)?.first_error().into_iter().chain(stubs).next() {
+    let widened = MissionFile { mission: mission.clone(), ..file.clone() };
+    if let Some(problem) = Scope::of(&widened, law)?.first_error().into_iter().chain(stubs).next() {
         return problem.stop();
     }
 
@@ -51,16 +66,34 @@ pub fn reseal(
         let text = mission_edit::rewrite(on_disk, &mission)?;
         Ok(if fresh { mark(&text, crate::law::mission::is_yaml(&file.path)) } else { text })
     })?;
-    let earlier = match (standing, files.repo.resolve("HEAD")?) {
-        (Some(active), _) => active.as_seen.clone(),
-        (None, Some(head)) => catalog::read_if_valid(&files.repo.snapshot(head)?, &file.path)?,
-        (None, None) => None,
-    };
     Ok(Resealed {
         difference: earlier.map(|earlier| sealed::difference(&earlier.mission, &mission, None)),
         file: MissionFile { mission, ..file.clone() },
         reopened,
     })
+}
+
+fn require_yaml(file: &MissionFile) -> Result<()> {
+    if crate::law::mission::is_yaml(&file.path) {
+        return Ok(());
+    }
+    let message = format!("{} is a Markdown mission, which cannot be widened", file.path);
+    fail(Code::InvalidArgument, message, "write the mission as YAML, with `gantry legislate`")
+}
+
+/// A Planner who runs a finding's command means to approve what it names, and not whatever else an agent
+/// has written into the mission.
+fn require_no_other_edit(approved: &MissionFile, widened: &Mission, allowance: &Allowance) -> Result<()> {
+    let mut expected = approved.mission.clone();
+    allowance.give_to(&mut expected);
+    if sealed::broken_keys(&expected, widened).is_empty() {
+        return Ok(());
+    }
+    let message =
+        format!("{} has other edits that no Planner has approved, so it was not widened", approved.id());
+    let hint = "undo them, or approve them first with `--reseal` and `--commit` alone";
+    let finding = Finding::new(Code::MissionTampered, message, hint).in_file(&approved.path);
+    finding.with_detail(sealed::difference(&expected, widened, None)).stop()
 }
 
 /// How verify sees the mission now. Resealing cures so much that it must work where that fails.

@@ -4,44 +4,52 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
+use super::tree::{self, Tree};
 use crate::finding::{Code, Result};
 use crate::gate::{self, Checkout};
 use crate::git::{File, Kind, Snapshot};
 use crate::law::document;
-use crate::{imports, process};
+use crate::process;
 
 const PACKAGE_FOLDERS: &[&str] = &["packages", "apps", "crates", "services"];
 const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e"];
 const NOT_SOURCE: &[&str] =
     &["node_modules", "vendor", "dist", "build", "target", "docs", "scripts", "examples"];
-/// More than this is a list that nobody reads.
+/// More parts than this are a list that nobody reads. Packages are all listed, since teams own them apart.
 const MOST_PARTS: usize = 12;
 
 /// Roots by skill: one for each package or part of `src/`, and one for all the code.
 pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
-    let is_source = |path: &str| imports::is_scanned(path) || imports::is_unscanned_source(path);
-    let (mut tops, mut parts) = (BTreeSet::new(), BTreeSet::new());
-    let sources = files.files(|_| true, is_source)?;
-    for file in &sources {
+    let tree = Tree::of(files)?;
+    let (mut tops, mut parts, mut packages) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for path in tree.files.iter().filter(|path| tree::is_source(path)) {
         let folders: Vec<&str> =
-            file.path.rsplit_once('/').map_or(Vec::new(), |(folder, _)| folder.split('/').collect());
+            path.rsplit_once('/').map_or(Vec::new(), |(folder, _)| folder.split('/').collect());
         let Some(&top) = folders.first().filter(|top| !top.starts_with('.') && !NOT_SOURCE.contains(top))
         else {
             continue;
         };
         tops.insert(top);
-        if let Some(&part) = folders.get(1).filter(|part| !TEST_FOLDERS.contains(part))
+        // The outermost, since a package's examples and templates are its own.
+        let package = tree::folders_above(path).filter(|at| !at.is_empty() && tree.is_package(at)).last();
+        if let Some(package) = package {
+            packages.insert(package);
+        } else if let Some(&part) = folders.get(1).filter(|part| !TEST_FOLDERS.contains(part))
             && (top == "src" || PACKAGE_FOLDERS.contains(&top))
         {
-            parts.insert((top, part));
+            parts.insert(&path[..top.len() + 1 + part.len()]);
         }
     }
     let tests = tops.iter().filter(|top| TEST_FOLDERS.contains(top)).map(|top| format!("{top}/"));
     let mut skills = IndexMap::new();
-    for (top, part) in parts.iter().filter(|_| parts.len() <= MOST_PARTS) {
-        let key = super::draft::slug(part);
-        let key = if skills.contains_key(&key) { format!("{top}-{key}") } else { key };
-        skills.insert(key, [format!("{top}/{part}/")].into_iter().chain(tests.clone()).collect());
+    if parts.len() > MOST_PARTS {
+        parts.clear();
+    }
+    for folder in packages.union(&parts) {
+        let names = [tree::name(folder), folder].map(super::draft::slug).into_iter();
+        let mut names = names.chain((2..).map(|number| format!("{}-{number}", super::draft::slug(folder))));
+        let key = names.find(|key| !skills.contains_key(key)).expect("the numbers do not end");
+        skills.insert(key, [format!("{folder}/")].into_iter().chain(tests.clone()).collect());
     }
     let whole = ["app", "all", "project"].into_iter().find(|key| !skills.contains_key(*key));
     let roots = if tops.is_empty() {

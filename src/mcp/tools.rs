@@ -11,12 +11,13 @@ use serde_json::{Value, json};
 
 use crate::finding::{Code, Result, fail};
 use crate::git::Repo;
+use crate::law::allowance::Allowance;
 use crate::law::catalog::Catalog;
 use crate::law::contract::Contract;
 use crate::law::mission::{Adapter, MissionId};
 use crate::law::{Law, digest, disk, paths, pin};
 use crate::legislate::answers::{Answer, Interrogation};
-use crate::legislate::draft::{self, Order};
+use crate::legislate::draft::{self, Criterion, Order};
 use crate::legislate::proposal;
 use crate::legislate::stamp::Stamp;
 use crate::report::json::Envelope;
@@ -42,9 +43,11 @@ struct Draft {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct OrderInput {
-    /// What the work is, in one sentence.
+    /// What the work is: a title, then as many lines as it takes.
     #[serde(alias = "title")]
     intent: String,
+    /// What must be true when the work is done. Each becomes a trace row.
+    done: Option<Vec<Criterion>>,
     /// The default is the next free id.
     msn_id: Option<MissionId>,
     skill_key: Option<String>,
@@ -57,6 +60,8 @@ struct OrderInput {
     /// The user's answers so far.
     interrogation: Option<Vec<Answer>>,
     contract: Option<Contract>,
+    /// The proposal's `allow_paths`, such as the changelog.
+    allow_paths: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -107,7 +112,7 @@ tools! {
     "gxt_execute_legislation" execute(TokenInput) read_only: false "Writes a draft that the user has approved. The user then stamps it."
     "gxt_check_signature" check_stamp(MissionInput) read_only: true "Whether a Planner has stamped the mission as it stands."
     "gxt_pin_mission" pin(MissionInput) read_only: false "Makes a mission the default in this checkout."
-    "gxt_resolve_mission" resolve(MissionInput) read_only: true "Which mission is in force."
+    "gxt_resolve_mission" resolve(MissionInput) read_only: true "Which mission is in force, what it is for, and when it is done."
     "gxt_runtime_env" runtime_env(MissionInput) read_only: true "The variables that give an Executor its scope."
     "gxt_verify" verify(VerifyInput) read_only: false "Verifies the work tree, and runs the gate."
 }
@@ -116,6 +121,8 @@ impl From<OrderInput> for Order {
     fn from(input: OrderInput) -> Self {
         Self {
             intent: input.intent,
+            done: input.done.unwrap_or_default(),
+            allowance: Allowance { paths: input.allow_paths.unwrap_or_default(), ..Allowance::default() },
             id: input.msn_id,
             skill_key: input.skill_key,
             gate_command: input.gate_command,
@@ -230,9 +237,14 @@ impl Session {
             return Ok(json!({"status": "unpinned"}));
         };
         let file = choice.load(&Catalog::default(), &repo.work_tree()?.0)?;
-        Ok(
-            json!({"status": "resolved", "msn_id": file.id(), "mission_file_path": file.path, "mission_source": choice.source}),
-        )
+        Ok(json!({
+            "status": "resolved",
+            "msn_id": file.id(),
+            "mission_file_path": file.path,
+            "mission_source": choice.source,
+            "intent": file.whole_intent(),
+            "criteria": file.mission.criteria(),
+        }))
     }
 
     fn runtime_env(&self, repo: &Repo, input: MissionInput) -> Result<Value> {

@@ -132,6 +132,7 @@ fn briefing(mission: &ActiveMission) -> String {
     let rules = [
         ("Edit only under", &limits.tmvc_roots),
         ("Never edit or import from", &limits.forbidden_zones),
+        ("A Planner has allowed these in particular", &mission.approved.mission.allow_paths),
         ("Import no packages but", &limits.allowed_imports),
         ("Never import", &limits.banned_imports),
     ];
@@ -144,7 +145,7 @@ fn briefing(mission: &ActiveMission) -> String {
         "You work under {}: {}\n\n{rules}- Leave .gitagent/ and EXECUTOR_LOG.md alone. Gantry records the evidence, and commits.\n- This must pass: {}\n\n\
         Work that breaks these rules does not land. If the work cannot be done within them, say so. The paths for your results are exempt.\n",
         mission.id(),
-        mission.approved.intent().unwrap_or(mission.path()),
+        worker::purpose(&mission.approved),
         mission.approved.mission.gate_command,
     )
 }

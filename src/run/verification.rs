@@ -274,10 +274,11 @@ impl Trial<'_, '_> {
             Err(objections) => return Ok(Proof::Refused(objections)),
         };
         let gate = Gate::of(&mission.approved.mission);
+        let gates = Gates::new(authority, settings);
         let run = match self.steps.pass_of(&gate, &authority.subject)? {
             Some(pass) => pass,
             None => {
-                let run = Gates::new(authority, settings).run(&gate)?;
+                let run = gates.run(&gate)?;
                 if !run.passed() {
                     return Ok(Proof::Refused(run.findings()));
                 }
@@ -285,8 +286,8 @@ impl Trial<'_, '_> {
                 run
             }
         };
-        recording::write(authority, &approved, &[], run)?;
-        Ok(Proof::Recorded)
+        let unmet = recording::write(authority, &approved, &[], run, &gates)?.findings();
+        Ok(if unmet.is_empty() { Proof::Recorded } else { Proof::Refused(unmet) })
     }
 }
 

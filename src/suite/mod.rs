@@ -15,7 +15,7 @@ mod tests;
 use std::collections::BTreeSet;
 
 pub use causes::{Cause, CauseKind};
-pub use conventions::{Role, decides_what_runs};
+pub use conventions::{Role, decides_what_runs, role};
 
 use crate::finding::Result;
 use crate::git::{Change, Entry, Kind, Snapshot};

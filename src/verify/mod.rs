@@ -14,6 +14,7 @@ pub mod occasion;
 mod options;
 mod pipeline;
 mod report;
+pub mod widening;
 
 pub use authority::{ActiveMission, Authority, Base, Choice, Request, Source};
 pub use change::ChangeContext;

@@ -1,5 +1,6 @@
 //! How a change is to be judged.
 
+use crate::finding::Reader;
 use crate::gate;
 
 #[derive(Debug, Clone, Default)]
@@ -8,6 +9,7 @@ pub struct Options {
     pub purpose: Purpose,
     pub anchors: AnchorRule,
     pub caller: Caller,
+    pub reader: Reader,
     pub network: Network,
     pub gate: gate::Settings,
 }

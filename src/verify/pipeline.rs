@@ -16,7 +16,12 @@ pub fn verify(change: &ChangeContext, options: &Options) -> Result<Report> {
     if options.purpose == Purpose::Record {
         change.authority.require_committed("recorded")?;
     }
-    verify_with(ALL, change, options)
+    let mut report = verify_with(ALL, change, options)?;
+    let of_missions = report.missions.iter_mut().flat_map(|mission| &mut mission.outcomes);
+    for finding in report.shared.iter_mut().chain(of_missions).flat_map(|outcome| &mut outcome.findings) {
+        finding.address_to(options.reader);
+    }
+    Ok(report)
 }
 
 fn verify_with(sets: &[&[CheckFunction]], change: &ChangeContext, options: &Options) -> Result<Report> {

@@ -3,9 +3,11 @@
 mod baseline;
 mod environment;
 mod exec;
+mod purpose;
 
 pub use environment::{EXECUTOR_ROLE, ROLE_VARIABLE, environment, identity};
 pub use exec::{Worker, exec};
+pub use purpose::{criteria, intent, purpose};
 
 use crate::finding::{Code, Finding, Result};
 use crate::verify::{self, ActiveMission, ChangeContext};

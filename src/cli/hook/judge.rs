@@ -39,7 +39,9 @@ pub fn pre_receive(repo: &Repo) -> Result<Exit> {
 }
 
 fn judge_push(destination: Destination, updates: Vec<Update>, gates: GateMode) -> Result<Exit> {
-    let options = Options { gates, ..options() };
+    // A server cannot tell whether an agent is pushing.
+    let reader = if gates == GateMode::Server { Default::default() } else { context::reader() };
+    let options = Options { gates, reader, ..options() };
     let passed = occasion::judge_push(destination, updates, &context::plain_request()?, &options, &mut show)?;
     Ok(u8::from(!passed))
 }

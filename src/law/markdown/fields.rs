@@ -27,7 +27,7 @@ const LABELS: [(Meaning, &str); 4] = [
     (
         Meaning::YamlOnly,
         "contract contractsha256 dependson interrogation gateadapter tracerows kpigate llmverifiers \
-        tmvcroots roots forbiddenzones allowedimports bannedimports strictrelativeimports",
+        tmvcroots roots forbiddenzones allowedimports bannedimports strictrelativeimports allowpaths",
     ),
 ];
 

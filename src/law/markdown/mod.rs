@@ -134,7 +134,7 @@ fn row(line: &str) -> TraceRow {
     let cell = |index: usize| unquote(cells.get(index).map_or("", String::as_str)).to_owned();
     let status = cell(3).trim_matches(|c: char| !c.is_alphabetic()).to_uppercase();
     let status = status.strip_suffix("ED").unwrap_or(&status).parse().unwrap_or(RowStatus::Pending);
-    TraceRow { dod_id: cell(0), trace_quote: cell(1), anchor: cell(2), status }
+    TraceRow { trace_quote: cell(1), anchor: cell(2), status, ..TraceRow::placeholder(&cell(0)) }
 }
 
 pub fn row_spans(text: &str) -> Vec<Range<usize>> {

@@ -84,12 +84,16 @@ pub fn in_mission(file: &MissionFile) -> Vec<Finding> {
     if mission::is_markdown(&file.path) {
         return markdown::mistakes(file);
     }
-    let Some(contract) = &file.mission.contract else {
-        return Vec::new();
-    };
+    let mission = &file.mission;
+    let allowances = [
+        ("allow_paths", Holds::Roots, &mission.allow_paths[..]),
+        ("allow_imports", Holds::Modules, &mission.allow_imports[..]),
+    ];
     let source = Source { path: file.path.clone(), text: file.text.clone() };
     let mut found = Vec::new();
-    for (key, holds, entries) in contract.lists() {
+    for (key, holds, entries) in
+        mission.contract.iter().flat_map(|contract| contract.lists()).chain(allowances)
+    {
         let list = List { source: &source, key, holds };
         found.extend(entries.iter().filter_map(|entry| list.check_text(entry)));
     }

@@ -27,7 +27,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 /// Scope may allow a change to the gate's own script, but whoever audits should know of it.
 fn changed_scripts(input: &Input, mission: &ActiveMission) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    let scripts = gate::scripts_of(&mission.approved.mission.gate_command);
+    let scripts = Vec::from_iter(mission.approved.mission.commands().flat_map(gate::scripts_of));
     for change in
         input.change.changes.iter().filter(|change| change.old.is_some() && scripts.contains(&change.path))
     {

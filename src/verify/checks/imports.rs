@@ -9,7 +9,7 @@ use crate::imports::{self, Violation};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
-use crate::verify::{ChangeContext, Check, Detail, Outcome, Standing};
+use crate::verify::{ChangeContext, Check, Detail, Outcome, Standing, widening};
 
 /// What to make of a banned import that the base already had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,9 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let old_bans = if report.standing == Standing::Unfinished { OldBans::Warn } else { OldBans::Refuse };
     let mut outcome = Outcome::of(Check::Imports, scan.findings(&mission.scope, old_bans));
+    for (finding, (violation, _)) in outcome.findings.iter_mut().zip(&scan.violations) {
+        finding.planner_command = widening::for_import(input.authority, mission, violation);
+    }
     if !scan.unscanned.is_empty() {
         let note = format!("imports are not read in the language of {}", text::list(&scan.unscanned));
         outcome.details.push(Detail::Unchecked(note));

@@ -1,6 +1,7 @@
 //! One file a check, all with one signature. A check writes nothing but the logs of the commands it runs.
 
 pub mod audit;
+mod criteria;
 pub mod dependencies;
 pub mod evidence;
 mod gate;
@@ -33,7 +34,8 @@ pub const PATHS: &[CheckFunction] = &[scope::check];
 pub const IMPORTS: &[CheckFunction] = &[imports::check];
 pub const EVIDENCE: &[CheckFunction] = &[dependencies::check, trace::check, suppressions::check];
 /// These run the branch's code, so they come last, and look at what the others have found.
-pub const COMMANDS: &[CheckFunction] = &[gate::check, policy::check_gates, holdout::check, audit::check];
+pub const COMMANDS: &[CheckFunction] =
+    &[gate::check, criteria::check, policy::check_gates, holdout::check, audit::check];
 
 #[derive(Clone, Copy)]
 pub struct Input<'a, 'r> {

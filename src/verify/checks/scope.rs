@@ -61,6 +61,7 @@ pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
 
 fn refusal(input: &Input, change: &Change, class: PathClass) -> Option<Finding> {
     let happened = || format!("{} was {}", change.path, change.verb());
+    let widen = || crate::verify::widening::for_path(input.authority, input.open, &change.path);
     let undo = || undo_command(&change.path, change.old.map(|_| input.authority.merge_base));
     Some(match class {
         // The law check and the seal answer for law and for missions.
@@ -77,16 +78,18 @@ fn refusal(input: &Input, change: &Change, class: PathClass) -> Option<Finding> 
         PathClass::Zone(zone) | PathClass::Law(Some(zone)) => {
             let message = format!("{}, and {}", happened(), zone.reason());
             Finding::new(Code::ForbiddenZone, message, format!("undo it with `{}`", undo()))
+                .allowed_by(widen())
         }
         PathClass::Outside => {
             let roots =
-                input.open.iter().map(|m| format!("{} ({})", m.id(), text::list(&m.scope.limits.tmvc_roots)));
+                input.open.iter().map(|m| format!("{} ({})", m.id(), text::list(m.scope.usable_roots())));
             let message = format!("{}, and lies outside the roots of {}", happened(), text::list(roots));
             Finding::new(
                 Code::OutOfScope,
                 message,
                 format!("undo it with `{}`, or {}", undo(), other_way(input)),
             )
+            .allowed_by(widen())
         }
         PathClass::NeedsMission => {
             let message = format!("{}, and no open mission covers it{}", happened(), why_none_is_open(input));

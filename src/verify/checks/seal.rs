@@ -21,9 +21,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
                 "{name} does not approve {}: it is no first stamp of that file, and changes more than law",
                 file.path
             );
-            findings.push(
-                Finding::new(Code::MissionTampered, message, sealed::reseal_hint(file)).in_file(&file.path),
-            );
+            findings.push(sealed::unapproved_edit(Code::MissionTampered, message, file).in_file(&file.path));
         }
     }
     // A stamp can be an evidence commit that an agent made under the Planner's email, so the
@@ -58,11 +56,14 @@ pub fn compare(approved: &[&MissionFile], file: &MissionFile) -> Vec<Finding> {
             let (code, what) = match key.as_str() {
                 "contract" => (Code::ContractTampered, format!("the contract of {id} differs from")),
                 "trace_rows" => (Code::MissionTampered, format!("{id} lacks trace rows of")),
+                "criteria" => {
+                    (Code::MissionTampered, format!("the criteria in the rows of {id} differ from"))
+                }
                 "prose" => (Code::MissionTampered, format!("the wording of {id} differs from")),
                 key => (Code::MissionTampered, format!("`{key}` of {id} differs from")),
             };
             let message = format!("{what} the version that the Planner approved");
-            let finding = Finding::new(code, message, sealed::reseal_hint(file));
+            let finding = sealed::unapproved_edit(code, message, file);
             let difference = sealed::difference(&reference.mission, &file.mission, Some(&key));
             findings.push(finding.at(file.key(&key)).with_detail(difference));
             reported.push(key);

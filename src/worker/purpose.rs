@@ -1,0 +1,35 @@
+//! What a mission is for, as an agent is told it.
+
+use crate::law::mission::{Mission, MissionFile};
+use crate::text;
+
+/// The same lines, without the control characters that a variable cannot hold or a terminal would obey.
+fn plain(text: &str) -> String {
+    Vec::from_iter(text.lines().map(text::printable)).join("\n")
+}
+
+/// The intent with all its lines.
+pub fn intent(file: &MissionFile) -> String {
+    // An intent in a comment has no limit of its own, and a variable has.
+    const MOST_CHARACTERS: usize = 48 << 10;
+    text::shorten(&plain(file.whole_intent().unwrap_or("Carry out the mission")), MOST_CHARACTERS)
+}
+
+/// A list of the rows that say what they ask for. Lines that continue an item are indented.
+pub fn criteria(mission: &Mission) -> String {
+    let mut items = Vec::new();
+    for row in mission.trace_rows.iter().filter(|row| row.is_criterion()) {
+        let command = row.command.as_ref().map(|command| format!("This must pass: {command}"));
+        let item = Vec::from_iter(row.text.clone().into_iter().chain(command)).join("\n");
+        items.push(plain(&format!("{}. {item}", row.dod_id)).replace('\n', "\n   "));
+    }
+    items.join("\n")
+}
+
+/// The intent and the criteria, for a prompt.
+pub fn purpose(file: &MissionFile) -> String {
+    match criteria(&file.mission) {
+        criteria if criteria.is_empty() => intent(file),
+        criteria => format!("{}\n\nThe work is done when:\n\n{criteria}", intent(file)),
+    }
+}

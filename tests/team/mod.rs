@@ -1,0 +1,3 @@
+mod proposals;
+mod purpose;
+mod widening;

@@ -1,0 +1,99 @@
+//! Proposals that fit the work which an intent describes.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn with_files(files: &str, init: &str) -> Project {
+    let p = Project::ungoverned("");
+    files.split_whitespace().for_each(|path| p.write(path, if path.ends_with(".json") { "{}" } else { "" }));
+    p.sh(&format!(
+        "git add -A && git commit -qm More && gantry init --yes {init} && git add -A && git commit -qm Adopt"
+    ));
+    p.sh("git switch -qc work");
+    p
+}
+
+fn propose(p: &Project, intent: &str) -> Value {
+    p.write("../intent", intent);
+    p.run("gantry contract propose --intent-file ../intent --json").exits(0).json()
+}
+
+#[test]
+fn a_fix_with_its_test_and_a_changelog_line_takes_three_commands() {
+    let p = with_files("CHANGELOG.md test/view.test.ts test/server.test.ts", "--gate-command 'sh gate.sh'");
+    p.sh("gantry legislate --from-intent 'Fix the first value in view.ts' --yes --commit");
+    p.replace("src/ui/view.ts", "v1 = 1", "v1 = 0");
+    p.append("test/view.test.ts", "// v1 is 0\n");
+    p.append("CHANGELOG.md", "- The first value is 0.\n");
+    p.sh("gantry trace record");
+    p.commit(AGENT, "[MSN-0001] Fix the first value");
+    p.verify("").passes();
+    p.append("test/server.test.ts", "// more\n");
+    p.verify("").fails("OUT_OF_SCOPE");
+}
+
+#[test]
+fn any_path_that_exists_is_taken_with_its_tests_and_their_imports() {
+    let files = "app/(shop)/[id]/page.tsx app/cart.ts test/cart.spec.ts CHANGES.rst";
+    let p = with_files(files, "--skill app=app --gate-command 'sh gate.sh'");
+    p.write("app/cart.ts", "import 'react';");
+    p.write("test/cart.spec.ts", "import 'vitest';");
+    let proposal = propose(&p, "Fix the total (see `app/(shop)/[id]/page.tsx:12` and cart.ts).");
+    assert_eq!(proposal["contract"]["tmvc_roots"], json!(["app/(shop)/[id]/page.tsx", "app/cart.ts"]));
+    assert_eq!(proposal["contract"]["allowed_imports"], json!(["react", "vitest"]));
+    assert_eq!(proposal["allow_paths"], json!(["CHANGES.rst", "test/", "test/cart.spec.ts"]));
+    p.sh("gantry contract propose 'Fix cart.ts' > ../c.yaml && gantry legislate work --contract-file ../c.yaml");
+    assert_eq!(github::yaml(&p.read(MISSION))["allow_paths"], json!(["CHANGES.rst", "test/cart.spec.ts"]));
+}
+
+#[test]
+fn what_is_left_out_is_named_and_can_be_allowed() {
+    let p =
+        with_files("package.json a/x.md b/x.md", "--skill app=src --gate-command 'npm test && sh gate.sh'");
+    let intent =
+        "Add scule to package.json so that gate.sh passes; see x.md, a/nowhere and .gitagent/foreman/";
+    let proposal = propose(&p, intent);
+    assert_eq!(proposal["contract"]["tmvc_roots"], json!(["src/"]));
+    let left_out = json!([".gitagent/foreman", "gate.sh", "package.json", "x.md", "a/nowhere"]);
+    assert_eq!(proposal["left_out"], left_out);
+    assert!(!proposal.to_string().contains("--allow"));
+    p.run("gantry contract propose --intent-file ../intent").says("--allow package.json");
+    p.run("gantry legislate --from-intent 'Add scule to package.json' --allow package.json --yes --commit")
+        .exits(0);
+    assert_eq!(p.run("gantry contract check --json").json()["scope"]["forbidden_zones"], json!(["gate.sh"]));
+}
+
+#[test]
+fn a_path_raises_no_question_about_layers_where_there_are_none() {
+    let p = Project::governed();
+    p.append(MANIFEST, "path_risks: {src/ui/pay/: Tier-3}\n");
+    assert_eq!(p.answer_all("'Tidy the ui' --path src/ui/view.ts README.md"), [] as [Value; 0]);
+    let asked = p.answer_all("'Tidy the ui' --path src/ui/pay/a.ts");
+    assert_eq!(
+        asked[0]["question"],
+        "The manifest rates src/ui/pay/a.ts Tier-3. Why must the work go there?"
+    );
+}
+
+#[test]
+fn a_monorepo_has_a_skill_a_package() {
+    let packages =
+        (1..=14).map(|n| format!("packages/p{n}")).chain(["libs/ui/kit".into(), "tools/kit".into()]);
+    let files =
+        packages.map(|at| format!("{at}/package.json {at}/src/a.js {at}/test/a.js {at}/CHANGELOG.md "));
+    let files =
+        format!("package.json {} packages/p1/test/fixtures/x/package.json", files.collect::<String>());
+    let p = with_files(&files, "--gate-command 'sh gate.sh'");
+    let skills = github::yaml(&p.read(MANIFEST))["skills"].clone();
+    assert_eq!(skills["p14"]["tmvc_roots"], json!(["packages/p14/"]));
+    assert_eq!(skills["kit"]["tmvc_roots"], json!(["libs/ui/kit/"]));
+    assert_eq!(skills["tools-kit"]["tmvc_roots"], json!(["tools/kit/"]));
+    assert!(skills["x"].is_null());
+
+    let one = propose(&p, "Fix packages/p3/src/a.js");
+    let roots = json!(["packages/p3/CHANGELOG.md", "packages/p3/src/a.js", "packages/p3/test/a.js"]);
+    assert_eq!((&one["skill_key"], &one["contract"]["tmvc_roots"]), (&"p3".into(), &roots));
+    let two = propose(&p, "Fix packages/p3/src/a.js and tools/kit/src/a.js");
+    assert_eq!((&two["skill_key"], &two["left_out"]), (&"app".into(), &json!([])));
+}
