@@ -36,9 +36,8 @@ impl Project {
             time_limit: Duration::from_mins(5),
             role: Role::Gate,
             prepare: &prepare,
-            watch: &mut |chunk| print!("{}", String::from_utf8_lossy(chunk)),
+            watch: &mut |_| {},
         };
-        println!("==> {}", gate.command);
         gate::run(gate, &checkout, execution).unwrap()
     }
 
@@ -180,7 +179,7 @@ fn vitest() {
         assert_eq!(counts(&p.names_failures(command, WITH_FILES, "2 !== 3").tests), [3, 1, 1, 0]);
         p.names_all(command, WITH_FILES);
     }
-    p.is_green("vitest run tax && vitest related --run package.json --passWithNoTests");
+    p.is_green("vitest run tax && vitest related --run .gitignore --passWithNoTests");
     p.sh("echo 'import \"./nope\"' > src/bad.test.js");
     p.does_not_load("vitest run bad", "src/bad.test.js", "nope");
     p.sh("echo 'export default { test: { globalSetup: \"exit.mjs\" } }' > vitest.config.mjs");
