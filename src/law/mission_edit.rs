@@ -68,7 +68,7 @@ pub fn row_locations(file: &MissionFile) -> Vec<Location> {
 /// added, not removed.
 pub fn rewrite(file: &MissionFile, wanted: &Mission) -> Result<String> {
     let editor = match is_markdown(&file.path) {
-        true => Editor { text: &file.text, edits: markdown::edits(&file.text, &wanted.trace_rows) },
+        true => Editor { edits: markdown::edits(&file.text, &wanted.trace_rows), ..Editor::of(file) },
         false => edit_yaml(file, wanted)?,
     };
     let text = editor.finish();
@@ -82,7 +82,7 @@ pub fn rewrite(file: &MissionFile, wanted: &Mission) -> Result<String> {
 
 fn edit_yaml<'f>(file: &'f MissionFile, wanted: &Mission) -> Result<Editor<'f>> {
     let layout: Layout = document::parse(&file.path, &file.text, Code::MissionSchemaInvalid)?;
-    let mut editor = Editor { text: &file.text, edits: Vec::new() };
+    let mut editor = Editor::of(file);
     let old = &file.mission;
     for ((place, old), new) in (layout.trace_rows.iter().zip(&old.trace_rows)).zip(&wanted.trace_rows) {
         if old != new {
@@ -121,9 +121,15 @@ fn edit_yaml<'f>(file: &'f MissionFile, wanted: &Mission) -> Result<Editor<'f>> 
 struct Editor<'t> {
     text: &'t str,
     edits: Vec<(Range<usize>, String)>,
+    /// Top-level keys to append. They follow whatever is added to the list that ends the file.
+    new_entries: String,
 }
 
-impl Editor<'_> {
+impl<'t> Editor<'t> {
+    fn of(file: &'t MissionFile) -> Self {
+        Self { text: &file.text, edits: Vec::new(), new_entries: String::new() }
+    }
+
     fn next_line(&self, at: usize) -> usize {
         (self.text[at..].find('\n')).map_or(self.text.len(), |newline| at + newline + 1)
     }
@@ -150,7 +156,7 @@ impl Editor<'_> {
     /// Replaces the lines of a top-level key, whose value ends at `end`, or appends them.
     fn set_entry(&mut self, file: &MissionFile, key: &str, end: Option<usize>, lines: String) {
         match file.key(key).line {
-            0 => self.insert_lines(self.text.len(), lines),
+            0 => self.new_entries += &lines,
             line => {
                 let start = (1..line).fold(0, |at, _| self.next_line(at));
                 let end = self.next_line(end.unwrap_or(start).max(start + 1) - 1);
@@ -215,6 +221,9 @@ impl Editor<'_> {
     }
 
     fn finish(mut self) -> String {
+        if !self.new_entries.is_empty() {
+            self.insert_lines(self.text.len(), self.new_entries.clone());
+        }
         let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
         self.edits.sort_by_key(|(span, _)| span.start);
         let (mut text, mut copied) = (String::new(), 0);
