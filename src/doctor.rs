@@ -9,6 +9,7 @@ use crate::law::planners::Planners;
 use crate::law::{Law, layout, mistakes};
 use crate::text::{self, count};
 use crate::verify::checks::policy;
+use crate::verify::emergencies;
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,6 +52,7 @@ pub fn examine(repo: &Repo, planner_emails: Option<&str>) -> Result<Vec<Line>> {
             lines.extend(law_files(&files, &law)?);
             lines.extend(ineffective_rules(&files, &law)?);
             lines.extend(planner(&files, &law, planner_emails)?);
+            lines.extend(break_glass(repo, planner_emails));
         }
         Err(problem) => lines.push(Line::of("law", *problem)),
     }
@@ -170,6 +172,17 @@ fn planner(files: &Snapshot, law: &Law, planner_emails: Option<&str>) -> Result<
         Line::ok("signing", "stamps must be signed")
     };
     Ok(vec![identity, signing])
+}
+
+fn break_glass(repo: &Repo, planner_emails: Option<&str>) -> Vec<Line> {
+    let line = |emergency| {
+        let cure = "a Planner runs `gantry audit --break-glass`";
+        Line::new("emergency", Health::Warning, format!("an unaudited break-glass commit, {emergency}"), cure)
+    };
+    match emergencies::unaudited(repo, planner_emails) {
+        Ok(emergencies) => emergencies.into_iter().map(line).collect(),
+        Err(problem) => vec![Line::of("emergency", *problem)],
+    }
 }
 
 fn hooks(repo: &Repo) -> Result<Line> {

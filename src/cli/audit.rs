@@ -1,6 +1,6 @@
 use super::context::{self, CaseArgs};
 use super::verify::GateArgs;
-use super::{Exit, output};
+use super::{Exit, audit_emergency, output};
 use crate::evidence::audit;
 use crate::finding::Result;
 use crate::git;
@@ -14,6 +14,9 @@ pub struct Args {
     case: CaseArgs,
     #[command(flatten)]
     gate: GateArgs,
+    /// Audit this break-glass commit instead of a mission, or with no REV all that wait for an audit
+    #[arg(long, value_name = "REV", num_args = 0..=1, default_missing_value = "", conflicts_with = "mission")]
+    break_glass: Option<String>,
     /// Approve without being asked
     #[arg(long, short)]
     yes: bool,
@@ -22,8 +25,25 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     context::refuse_executor("audit a mission")?;
     let repo = context::repo()?;
+    let confirm = |names: &str| {
+        let question = format!("Approve {names} as shown? [y/N]");
+        Ok(args.yes || ["y", "yes"].contains(&&*output::ask(&question)?.to_lowercase()))
+    };
+    if let Some(revision) = &args.break_glass {
+        let Some(pending) = audit_emergency::pending(&repo, revision)? else {
+            say!("No break-glass commit waits for an audit.");
+            return Ok(0);
+        };
+        return audit_emergency::run(&repo, &pending, confirm);
+    }
     let change = args.case.open(&repo)?;
     let authority = &change.authority;
+    if authority.request.mission.is_none()
+        && authority.missions()?.iter().all(|mission| mission.closed.is_some())
+        && let Some(pending) = audit_emergency::pending(&repo, "")?
+    {
+        return audit_emergency::run(&repo, &pending, confirm);
+    }
     let (report, auditable) = audit::prepare(&change, args.gate.settings())?;
     let Some(auditable) = auditable else {
         output::out(&render::report(&report));
@@ -55,9 +75,7 @@ pub fn run(args: Args) -> Result<Exit> {
     ));
 
     let ids = auditable.ids();
-    if !args.yes
-        && !["y", "yes"].contains(&&*output::ask(&format!("Approve {ids} as shown? [y/N]"))?.to_lowercase())
-    {
+    if !confirm(&ids)? {
         say!("Nothing was approved.");
         return Ok(1);
     }

@@ -121,6 +121,7 @@ pub fn plain_request() -> Result<Request> {
         base: None,
         head: None,
         merging: Vec::new(),
+        squashed: Vec::new(),
         scan_depth,
         planner_emails: setting("PLANNER_EMAILS"),
     })
@@ -131,7 +132,7 @@ pub struct CaseArgs {
     /// The mission's file or id [default: $GANTRY_MISSION, the pin, or those that the commits name]
     #[arg(long, value_name = "FILE|MSN-ID")]
     pub mission: Option<String>,
-    /// The trusted commit to compare with [default: the default branch]
+    /// The trusted commit to compare with [default: the nearest trusted branch]
     #[arg(long, visible_alias = "base-ref", value_name = "REV")]
     pub base: Option<String>,
     /// How many commits to search for the stamp [default: $GANTRY_MSN_SCAN_DEPTH, or 200]

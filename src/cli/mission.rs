@@ -8,6 +8,7 @@ use crate::law::mission::MissionFile;
 use crate::law::progress::{self, Listed};
 use crate::law::{disk, layout, pin};
 use crate::text::{self, printable};
+use crate::verify::emergencies::{self, Emergency};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -89,10 +90,22 @@ fn list(repo: &Repo, as_json: bool) -> Result<Exit> {
             say!("{}", printable(&format!("{mark} {id:8}  {state:8}  {:10}  {about}", skill.unwrap_or("-"))));
         }
     }
+    let emergencies = emergencies::unaudited(repo, context::plain_request()?.planner_emails.as_deref())?;
     if as_json {
-        output::json(&json!({"missions": rows}));
-    } else if missions.is_empty() {
+        let break_glass = Vec::from_iter(emergencies.iter().map(|Emergency { commit, reason, .. }| {
+            json!({"commit": commit.id.to_string(), "author": commit.author_email, "subject": commit.subject, "reason": reason})
+        }));
+        output::json(&json!({"missions": rows, "break_glass": break_glass}));
+        return Ok(0);
+    }
+    if missions.is_empty() {
         say!("There are no missions. `gantry legislate \"<what the work is>\"` writes one.");
+    }
+    if !emergencies.is_empty() {
+        say!("\nThese break-glass commits wait for a Planner to run `gantry audit --break-glass`:");
+    }
+    for emergency in &emergencies {
+        say!("! {}", printable(&emergency.to_string()));
     }
     Ok(0)
 }

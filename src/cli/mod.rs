@@ -5,6 +5,7 @@
 mod output;
 
 mod audit;
+mod audit_emergency;
 mod context;
 mod contract;
 mod criteria;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::context::{self, variable};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo};
-use crate::verify::occasion::{Event, Job};
+use crate::verify::occasion::{Event, Job, PullRequest};
 
 pub fn is_github() -> bool {
     variable("GITHUB_ACTIONS").is_some()
@@ -49,7 +49,19 @@ fn github() -> Result<Job> {
     };
     let field = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
     let branch = |refname: Option<String>| Some(refname?.strip_prefix("refs/heads/")?.to_owned());
-    let (target, event) = match variable("GITHUB_EVENT_NAME").as_deref() {
+    let event_name = variable("GITHUB_EVENT_NAME");
+    let pull_request = match event_name.as_deref() {
+        Some("pull_request_target") => {
+            PullRequest { tip: commit_id(field("/pull_request/head/sha")), refname: None }
+        }
+        Some("merge_group") => {
+            let queue = field("/merge_group/head_ref").or_else(|| variable("GITHUB_REF"));
+            let number = queue.as_deref().and_then(queued_number);
+            PullRequest { tip: None, refname: number.map(|number| format!("refs/pull/{number}/head")) }
+        }
+        _ => PullRequest::default(),
+    };
+    let (target, event) = match event_name.as_deref() {
         Some("push") => (
             branch(field("/ref").or_else(|| variable("GITHUB_REF"))),
             Event::Push(commit_id(field("/before"))),
@@ -63,7 +75,12 @@ fn github() -> Result<Job> {
             Event::Proposal(commit_id(field("/pull_request/base/sha"))),
         ),
     };
-    Ok(Job { default_branch: field("/repository/default_branch"), target, event })
+    Ok(Job { default_branch: field("/repository/default_branch"), target, event, pull_request })
+}
+
+/// The pull request's number in a name such as `gh-readonly-queue/main/pr-7-<commit>`.
+fn queued_number(refname: &str) -> Option<u64> {
+    refname.rsplit('/').next()?.strip_prefix("pr-")?.split('-').next()?.parse().ok()
 }
 
 fn gitlab() -> Job {
@@ -80,5 +97,11 @@ fn gitlab() -> Job {
         }
         None => Default::default(),
     };
-    Job { default_branch: variable("CI_DEFAULT_BRANCH"), target, event }
+    let mut pull_request = PullRequest::default();
+    if matches!(event, Event::MergeOnto(_)) {
+        let number = variable("CI_MERGE_REQUEST_IID").and_then(|number| number.parse::<u64>().ok());
+        pull_request.tip = commit_id(variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"));
+        pull_request.refname = number.map(|number| format!("refs/merge-requests/{number}/head"));
+    }
+    Job { default_branch: variable("CI_DEFAULT_BRANCH"), target, event, pull_request }
 }

@@ -2,9 +2,10 @@
 
 use crate::finding::{Code, Result, fail};
 use crate::gate;
-use crate::git::Oid;
+use crate::git::{Oid, Repo};
 use crate::law::approval::{AUDIT_SUBJECT, AUDIT_TRAILER};
 use crate::law::config::Requirement;
+use crate::law::planners::Planners;
 use crate::text;
 use crate::verify::checks::audit::evidence_digest;
 use crate::verify::{self, ActiveMission, Authority, ChangeContext, Options, Report, freshness};
@@ -21,11 +22,7 @@ pub fn prepare<'a, 'r>(
     gate: gate::Settings,
 ) -> Result<(Report, Option<Auditable<'a, 'r>>)> {
     let authority = &change.authority;
-    let (name, email) = authority.repo.author()?.unwrap_or_default();
-    if !authority.planners.lists(&name, &email) {
-        let message = format!("only a Planner audits, and <{email}> is not one");
-        return fail(Code::InvalidArgument, message, "ask a Planner");
-    }
+    require_planner(authority.repo, &authority.planners)?;
     authority.require_committed("audited")?;
     let mut missions = authority.chosen_missions()?;
     let report = verify::verify(change, &Options { gate, ..Options::default() })?;
@@ -34,6 +31,15 @@ pub fn prepare<'a, 'r>(
     });
     let is_auditable = report.lacks_at_most_an_audit() && !missions.is_empty();
     Ok((report, is_auditable.then_some(Auditable { authority, missions })))
+}
+
+pub(super) fn require_planner(repo: &Repo, planners: &Planners) -> Result<()> {
+    let (name, email) = repo.author()?.unwrap_or_default();
+    if planners.lists(&name, &email) {
+        return Ok(());
+    }
+    let message = format!("only a Planner audits, and <{email}> is not one");
+    fail(Code::InvalidArgument, message, "ask a Planner")
 }
 
 impl Auditable<'_, '_> {

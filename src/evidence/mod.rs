@@ -1,5 +1,6 @@
 //! The only code that writes log entries, run records, audits and receipts.
 
 pub mod audit;
+pub mod emergency_audit;
 pub mod recording;
 pub mod run_record;

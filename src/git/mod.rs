@@ -24,6 +24,7 @@ mod snapshot;
 mod staging;
 mod status;
 mod submodules;
+mod three_way;
 mod worktrees;
 mod write;
 
@@ -38,7 +39,7 @@ pub use object_writer::init_with_plain_refs;
 pub use objects::{Commit, Entry, Kind, Mailmap};
 pub use path_set::PathSet;
 pub use private_index::PrivateIndex;
-pub use refs::Branch;
+pub use refs::{Branch, Branches};
 pub use remote::push::PushError;
 pub use signature::Keyring;
 pub use snapshot::{Change, File, Snapshot};

@@ -322,6 +322,14 @@ impl Repo {
 }
 
 impl Commit {
+    /// Whether this looks like a cherry-pick of `original`: written at the same moment, and committed since.
+    pub fn is_copy_of(&self, original: &Self) -> bool {
+        self.id != original.id
+            && (&self.author_email, self.author_time) == (&original.author_email, original.author_time)
+            && self.subject == original.subject
+            && self.time >= original.time
+    }
+
     /// The author's email in lower case, through a `.mailmap`.
     pub fn email(&self, mailmap: &Mailmap) -> String {
         mailmap.email(&self.author_name, &self.author_email)

@@ -12,6 +12,54 @@ pub struct Branch {
     pub id: Oid,
     pub remote: Option<String>,
     pub is_checked_out: bool,
+    /// For a local branch: the remote, and the branch there that it pulls from.
+    pub tracks: Option<(String, String)>,
+}
+
+/// Branches as one listing found them. Each has the name that it is listed under, which differs for a
+/// remote's HEAD.
+pub struct Branches(Vec<(String, Branch)>);
+
+const DEFAULT_NAMES: [&str; 3] = ["HEAD", "main", "master"];
+
+impl Branches {
+    pub fn iter(&self) -> impl Iterator<Item = &Branch> {
+        self.0.iter().filter(|(listed, _)| listed != "HEAD").map(|(_, branch)| branch)
+    }
+
+    /// The branches of a remote, or with `None` the local ones.
+    pub fn of<'a>(&'a self, remote: Option<&'a str>) -> impl Iterator<Item = &'a Branch> {
+        self.iter().filter(move |branch| branch.remote.as_deref() == remote)
+    }
+
+    /// The branch that a remote's HEAD names.
+    pub fn head_of(&self, remote: Option<&str>) -> Option<String> {
+        let mut heads = self.0.iter().filter(|(listed, _)| listed == "HEAD").map(|(_, branch)| branch);
+        heads.find(|branch| branch.remote.as_deref() == remote).map(|branch| branch.name.clone())
+    }
+
+    /// HEAD, else `main`, else `master`: `origin`'s first, then other remotes', then the local ones.
+    pub fn default(&self) -> Option<&Branch> {
+        self.best_default(|_| true)
+    }
+
+    pub fn default_of(&self, remote: &str) -> Option<&Branch> {
+        self.best_default(|branch| branch.remote.as_deref() == Some(remote))
+    }
+
+    fn best_default(&self, is_wanted: impl Fn(&Branch) -> bool) -> Option<&Branch> {
+        let ranked = self.0.iter().filter(|(_, branch)| is_wanted(branch)).filter_map(|(listed, branch)| {
+            let remote = branch.remote.as_deref();
+            let position = DEFAULT_NAMES.iter().position(|name| name == listed)?;
+            Some(((remote.is_none(), remote != Some("origin"), position), branch))
+        });
+        ranked.min_by_key(|(rank, _)| *rank).map(|(_, branch)| branch)
+    }
+
+    /// The local branch whose tip is `commit`. The one that is checked out comes first.
+    pub fn local_at(&self, commit: Oid) -> Option<&Branch> {
+        self.of(None).filter(|branch| branch.id == commit).min_by_key(|branch| !branch.is_checked_out)
+    }
 }
 
 impl Repo {
@@ -56,55 +104,49 @@ impl Repo {
 
     /// `origin/HEAD`, else `main`, else `master`; a remote's copy first.
     pub fn default_branch(&self) -> Result<Option<Branch>> {
-        Ok(self.branches(&["HEAD", "main", "master"])?.into_iter().next())
-    }
-
-    /// Every copy of the named branches, best first: `origin`'s, other remotes', the local ones.
-    fn branches(&self, names: &[&str]) -> Result<Vec<Branch>> {
         let patterns =
-            (names.iter()).flat_map(|name| [format!("refs/remotes/*/{name}"), format!("refs/heads/{name}")]);
-        let rank = |(listed, branch): &(String, Branch)| {
-            let remote = branch.remote.as_deref();
-            (remote.is_none(), remote != Some("origin"), names.iter().position(|name| name == listed))
-        };
-        let mut branches = self.list_branches(patterns)?;
-        branches.retain(|(listed, _)| names.contains(&&**listed));
-        branches.sort_by_key(rank);
-        Ok(branches.into_iter().map(|(_, branch)| branch).collect())
+            DEFAULT_NAMES.map(|name| [format!("refs/remotes/*/{name}"), format!("refs/heads/{name}")]);
+        Ok(self.list_branches(patterns.concat())?.default().cloned())
     }
 
-    /// The branches of a remote, or with `None` the local ones, and the name that its HEAD gives.
-    pub fn branches_of(&self, remote: Option<&str>) -> Result<(Vec<Branch>, Option<String>)> {
-        let folder = remote.map_or("refs/heads/".to_owned(), |remote| format!("refs/remotes/{remote}/"));
-        let (head, rest): (Vec<_>, Vec<_>) =
-            self.list_branches([folder])?.into_iter().partition(|(listed, _)| listed == "HEAD");
-        let head = head.into_iter().next().map(|(_, branch)| branch.name);
-        Ok((rest.into_iter().map(|(_, branch)| branch).collect(), head))
+    /// Every local and remote branch, from one git process.
+    pub fn branches(&self) -> Result<Branches> {
+        self.list_branches(Vec::new())
     }
 
-    /// Each with the name that it is listed under, which differs for a symbolic ref.
-    fn list_branches(&self, patterns: impl IntoIterator<Item = String>) -> Result<Vec<(String, Branch)>> {
-        let format = "--format=%(HEAD)%09%(objectname)%09%(refname)%09%(symref)";
-        let listing = self.git().args(["for-each-ref", format]).args(patterns);
+    /// The branches that have at least one of `commits`.
+    pub fn branches_with(&self, commits: &[Oid]) -> Result<Branches> {
+        self.list_branches(commits.iter().map(|commit| format!("--contains={commit}")).collect())
+    }
+
+    /// `filters` are options and patterns of `git for-each-ref`. With no pattern, all branches are listed.
+    fn list_branches(&self, mut filters: Vec<String>) -> Result<Branches> {
+        if filters.iter().all(|filter| filter.starts_with("--")) {
+            filters.extend(["refs/heads/", "refs/remotes/"].map(str::to_owned));
+        }
+        let format = "--format=%(HEAD)%09%(objectname)%09%(refname)%09%(symref)%09%(upstream)";
+        let listing = self.git().args(["for-each-ref", format]).args(filters);
         let mut branches = Vec::new();
         for line in listing.text()?.lines() {
             let mut fields = line.split('\t');
-            let [current, id, refname, target] = [(); 4].map(|()| fields.next().unwrap_or(""));
+            let [current, id, refname, target, upstream] = [(); 5].map(|()| fields.next().unwrap_or(""));
             let (remote, listed) = split_branch(refname);
             let name = match target {
                 "" => listed,
                 target => split_branch(target).1,
             };
+            let (tracked_remote, tracked_name) = split_branch(upstream);
             let branch = Branch {
                 label: remote.map_or(name.to_owned(), |remote| format!("{remote}/{name}")),
                 name: name.to_owned(),
                 id: parse_id(id.as_bytes())?,
                 remote: remote.map(str::to_owned),
                 is_checked_out: current == "*",
+                tracks: tracked_remote.map(|remote| (remote.to_owned(), tracked_name.to_owned())),
             };
             branches.push((listed.to_owned(), branch));
         }
-        Ok(branches)
+        Ok(Branches(branches))
     }
 
     pub fn is_shallow(&self) -> bool {
@@ -117,6 +159,15 @@ impl Repo {
             .args(["--fixed-strings", "--regexp-ignore-case", "--grep", text])
             .text()?;
         Ok(log.split('\0').map(str::to_owned).collect())
+    }
+
+    /// The commits of `tips` whose message holds `text`, in any letter case. Newest first.
+    pub fn commits_mentioning(&self, tips: &[Oid], text: &str) -> Result<Vec<Oid>> {
+        let listing = (self.git().args(["rev-list", "--fixed-strings", "--regexp-ignore-case"]))
+            .arg(format!("--grep={text}"))
+            .args(tips.iter().map(Oid::to_string))
+            .arg("--");
+        listing.text()?.lines().map(|line| parse_id(line.as_bytes())).collect()
     }
 
     pub fn config(&self, key: &str) -> Result<Option<String>> {

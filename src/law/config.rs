@@ -47,6 +47,15 @@ pub struct Exemption {
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum BreakGlass {
+    Authors(Vec<String>),
+    Author(String),
+    /// OpenGantry keeps settings of its own under this key. They allow nobody anything.
+    Other(serde_json::Value),
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Verifier {
     pub provider: String,
@@ -83,6 +92,8 @@ pub struct LawConfig {
     pub require_mission: RequireMission,
     #[serde(deserialize_with = "document::list")]
     pub exempt: Vec<Exemption>,
+    /// The email addresses of those who may land a commit with a `Break-Glass: <reason>` trailer and no mission.
+    pub break_glass: Option<BreakGlass>,
     /// Branches to trust besides the default one. `release/*` covers `release/1`; only `release/**` also covers `release/1/x`.
     #[serde(deserialize_with = "document::list")]
     pub trusted_branches: Vec<String>,
@@ -111,10 +122,38 @@ impl LawConfig {
         commit_subject::shape(self.commit_subject.as_ref(), plain)
     }
 
+    /// `email` is in lower case. An entry may be a bare address, or `Name <address>`.
+    pub fn may_break_glass(&self, email: &str) -> bool {
+        self.break_glass_authors().iter().any(|entry| super::planners::parse_emails(entry).contains(email))
+    }
+
+    pub fn break_glass_authors(&self) -> &[String] {
+        match &self.break_glass {
+            Some(BreakGlass::Authors(authors)) => authors,
+            Some(BreakGlass::Author(author)) => std::slice::from_ref(author),
+            Some(BreakGlass::Other(_)) | None => &[],
+        }
+    }
+
+    /// The keys that Gantry does not act on.
+    pub fn unchecked_keys(&self) -> Vec<&str> {
+        let mut keys: Vec<&str> = self.unchecked.keys().map(String::as_str).collect();
+        if matches!(self.break_glass, Some(BreakGlass::Other(_))) {
+            keys.insert(0, "break_glass");
+        }
+        keys
+    }
+
     /// Whether `trusted_branches` covers the branch `name`, which is given without `refs/heads/`.
     pub fn trusts_branch(&self, name: &str) -> bool {
-        let mut globs = self.trusted_branches.iter().filter_map(|pattern| branch_glob(pattern).ok());
-        globs.any(|glob| glob.compile_matcher().is_match(name))
+        self.branch_matcher()(name)
+    }
+
+    /// Like [`LawConfig::trusts_branch`], for many names.
+    pub fn branch_matcher(&self) -> impl Fn(&str) -> bool + use<> {
+        let globs = self.trusted_branches.iter().filter_map(|pattern| branch_glob(pattern).ok());
+        let matchers: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
+        move |name| matchers.iter().any(|matcher| matcher.is_match(name))
     }
 }
 

@@ -5,6 +5,7 @@ pub mod allowance;
 pub mod approval;
 pub mod architecture;
 pub mod braces;
+pub mod break_glass;
 pub mod catalog;
 pub mod commit_subject;
 pub mod config;

@@ -111,7 +111,7 @@ impl<'r> Planners<'r> {
 }
 
 /// Addresses separated by lines or commas, bare or as `Name <address>`, with `#` comments.
-fn parse_emails(list: &str) -> BTreeSet<String> {
+pub(super) fn parse_emails(list: &str) -> BTreeSet<String> {
     (list.split(['\n', '\r']))
         .flat_map(|line| line.split('#').next().unwrap_or("").split([',', ' ', '\t', '<', '>']))
         .filter(|word| word.contains('@'))

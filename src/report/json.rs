@@ -39,7 +39,7 @@ fn inert(json: String) -> String {
 pub struct Envelope {
     /// `passed` or `failed`.
     status: &'static str,
-    /// For a pass: `full`, `static`, `pre_push_stub`, `legislated` or `no_mission`. Otherwise where
+    /// For a pass: `full`, `static`, `pre_push_stub`, `legislated`, `no_mission` or `break_glass`. Otherwise where
     /// it first failed, which is `init` if nothing could be judged.
     phase: &'static str,
     exit_code: u8,
@@ -235,6 +235,7 @@ fn passing_phase(phase: Phase) -> &'static str {
         Phase::PrePushStub => "pre_push_stub",
         Phase::Legislated => "legislated",
         Phase::NoMission => "no_mission",
+        Phase::BreakGlass => "break_glass",
     }
 }
 

@@ -120,6 +120,7 @@ fn summary(report: &Report, missions: &[MissionReport]) -> String {
             format!("{ids} may be handed off, and needs a full verify before it lands; {change}")
         }
         Phase::Legislated => format!("the change is only legislation; {change}"),
+        Phase::BreakGlass => format!("by break-glass, with no mission and none of its checks; {change}"),
         Phase::NoMission => format!("nothing here needs a mission; {change}"),
     }
 }

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::Authority;
 use crate::finding::Result;
-use crate::git::{self, Entry, Oid, Snapshot};
+use crate::git::{self, Change, Entry, Oid, Snapshot};
 use crate::law::layout;
 use crate::law::scope::Scope;
 
@@ -39,28 +39,82 @@ pub fn still_holds<'r>(
     let Some(then) = then()? else {
         return Ok(false);
     };
+    let mut from_base = authority.at_merge_base.changes_since(&then)?;
+    from_base.retain(|change| counts(scope, &change.path));
     let mut undone = Vec::new();
-    for change in authority.at_merge_base.changes_since(&then)? {
-        if !counts(scope, &change.path) {
-            continue;
-        }
-        let entry = match (authority.subject.entry(&change.path)?, change.old, change.new) {
-            (ours, old, new) if ours == new => old,
-            (Some(ours), Some(old), Some(new)) if [ours, old, new].iter().all(|e| e.is_regular()) => {
-                let repo = authority.repo;
-                let Some(bytes) =
-                    git::merge_text(&repo.blob(new.id)?, &repo.blob(ours.id)?, &repo.blob(old.id)?)?
-                else {
-                    return Ok(false);
-                };
-                let kind = if ours.kind == new.kind { old.kind } else { ours.kind };
-                Some(Entry { kind, id: repo.blob_id(&bytes)? })
-            }
-            (ours, ..) => ours,
+    let mut alternatives = Vec::new();
+    for change in from_base {
+        let ours = authority.subject.entry(&change.path)?;
+        let is_edited =
+            [ours, change.old, change.new].iter().all(|entry| entry.is_some_and(Entry::is_regular));
+        let inverse = Change { path: change.path.clone(), old: change.new, new: change.old };
+        let without = if is_edited || ours == change.new {
+            authority.repo.replay(&[&inverse], ours)?
+        } else {
+            Some(ours)
         };
-        undone.push((change.path, entry));
+        let own = own_version(authority, &change, ours)?;
+        let Some(without) = without.or(own) else { return Ok(false) };
+        alternatives.push(Alternative {
+            entry: own.unwrap_or(ours),
+            is_committed: own.is_some(),
+            without,
+            change,
+        });
+        undone.push((inverse.path, without));
     }
-    Ok(!undone.is_empty() && is_recorded(&digest(&authority.subject.patched(undone), scope)?))
+    if undone.is_empty() {
+        return Ok(false);
+    }
+    let undone = authority.subject.patched(undone);
+    alternatives.retain(|alternative| alternative.entry != alternative.without);
+    for kept in guesses(&alternatives) {
+        let files = undone.patched(kept.iter().map(|kept| (kept.change.path.clone(), kept.entry)));
+        if is_recorded(&digest(&files, scope)?) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The base may have gained an edit that the branch had made too, such as a hotfix. Taking the base's change
+/// out would then take out the branch's own, so the evidence may have seen `entry` instead of `without`.
+struct Alternative {
+    change: Change,
+    without: Option<Entry>,
+    entry: Option<Entry>,
+    /// One of the branch's commits has `entry`. After a rebase none does, since git drops the shared edit.
+    is_committed: bool,
+}
+
+/// The sets of alternatives to try, the likeliest first. Each try reads the roots, so there are few.
+fn guesses(all: &[Alternative]) -> Vec<Vec<&Alternative>> {
+    const MOST_COMBINED: usize = 5;
+    let mut guesses = vec![Vec::new(), all.iter().filter(|one| one.is_committed).collect()];
+    if all.len() <= MOST_COMBINED {
+        let subset = |bits: usize| all.iter().enumerate().filter(move |(index, _)| bits >> index & 1 == 1);
+        guesses.extend((1..1 << all.len()).map(|bits| subset(bits).map(|(_, one)| one).collect()));
+    } else {
+        guesses.extend(all.iter().take(1 << MOST_COMBINED).map(|one| vec![one]));
+    }
+    guesses.dedup_by(|a, b| a.is_empty() && b.is_empty());
+    guesses
+}
+
+/// The branch's last own version of a path that the base changed, if git's merge of the two gives `merged`.
+fn own_version(
+    authority: &Authority,
+    change: &Change,
+    merged: Option<Entry>,
+) -> Result<Option<Option<Entry>>> {
+    let repo = authority.repo;
+    for commit in authority.fork.commits.iter().rev().filter(|commit| commit.parents.len() == 1) {
+        if repo.touches(commit, &change.path)? {
+            let own = repo.snapshot(commit.id)?.entry(&change.path)?;
+            return Ok((repo.replay(&[change], own)? == Some(merged)).then_some(own));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether the branch's own work is as it was at `commit`.

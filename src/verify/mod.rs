@@ -7,6 +7,7 @@ mod authority;
 mod change;
 pub mod checks;
 mod classify;
+pub mod emergencies;
 mod exemptions;
 pub mod freshness;
 mod gates;

@@ -46,6 +46,8 @@ fn verify_with(sets: &[&[CheckFunction]], change: &ChangeContext, options: &Opti
         Phase::PrePushStub
     } else if options.gates != GateMode::Run {
         Phase::Static
+    } else if started.is_empty() && authority.waivers()?.has_break_glass() {
+        Phase::BreakGlass
     } else if started.is_empty() {
         Phase::NoMission
     } else {

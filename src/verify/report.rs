@@ -57,6 +57,8 @@ pub enum Phase {
     Legislated,
     /// Nothing that needs a mission has changed.
     NoMission,
+    /// No mission is open, and a break-glass commit stands in for one.
+    BreakGlass,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]

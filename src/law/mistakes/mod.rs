@@ -27,7 +27,7 @@ const OPENGANTRY_KEYS: &[&str] = &[
     "trusted_automation",
     "receipt_signature",
     "defensive_profile",
-    "break_glass",
+    "break_glass.require_ledger_entry",
     "signers.kind",
     "banned_imports.scope",
 ];
@@ -36,7 +36,7 @@ impl Law {
     /// Keys that Gantry reads and does not act on, as sentences for a report's `unchecked` list.
     pub fn unenforced(&self) -> Vec<String> {
         let keys = [
-            ("config", text::list(self.config.unchecked.keys())),
+            ("config", text::list(self.config.unchecked_keys())),
             ("org policy", text::list(self.policy.unchecked_keys())),
         ];
         keys.into_iter()
@@ -191,6 +191,7 @@ impl Review<'_> {
             let message = "an entry of `exempt` has neither authors nor paths, so it exempts nothing";
             self.found.push(source.warning("exempt", message, "give it one of them, or remove it"));
         }
+        self.list(source, "break_glass", Holds::Emails, config.break_glass_authors())?;
         self.list(source, "trusted_branches", Holds::Branches, &config.trusted_branches)
     }
 

@@ -1,8 +1,11 @@
 //! The trusted commit that a change is measured from.
 
-use super::Request;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{Authority, Request, trusted};
 use crate::finding::{Code, Result, fail};
-use crate::git::{Branch, Oid, Repo, Snapshot};
+use crate::git::{Branch, Branches, Commit, Oid, Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionId;
 use crate::law::naming::Named;
@@ -13,25 +16,43 @@ pub struct Base {
     pub id: Oid,
     /// What to call it in messages.
     pub label: String,
+    pub certainty: Certainty,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Certainty {
+    /// A person or a platform named it, or nothing else could be it.
+    Known,
+    /// It is the nearest trusted branch. The work itself is on the branch `work`, if that is known.
+    Nearest { work: Option<String> },
 }
 
 impl Base {
     pub fn named(repo: &Repo, revision: &str) -> Result<Self> {
         match repo.resolve(revision)? {
-            Some(id) => Ok(Self { id, label: revision.to_owned() }),
+            Some(id) => Ok(Self::labelled(id, revision)),
             None => missing(repo, format!("the base `{revision}` is not a commit in this repository")),
         }
     }
 
-    /// For a run: the tip of the default branch. A run that started on that branch trusts `start`
-    /// instead, which is the commit of it that the run has merged.
+    /// For a run: the nearest trusted branch. A run that started on that branch, or on the default one,
+    /// trusts `start` instead, which is the commit of it that the run has merged.
     pub fn of_run(repo: &Repo, start_branch: Option<&str>, start: Oid) -> Result<Self> {
-        let default = repo.default_branch()?.filter(|default| Some(&*default.name) != start_branch);
-        Ok(Self::at(default.map_or(start, |default| default.id)))
+        let branches = repo.branches()?;
+        let is_elsewhere = |branch: &&Branch| Some(&*branch.name) != start_branch;
+        if branches.default().filter(is_elsewhere).is_none() {
+            return Ok(Self::at(start));
+        }
+        let nearest = trusted::nearest_at_home(repo, &branches, &[start])?;
+        Ok(Self::at(nearest.filter(is_elsewhere).map_or(start, |branch| branch.id)))
     }
 
     pub fn at(id: Oid) -> Self {
-        Self { id, label: crate::git::short(id) }
+        Self::labelled(id, crate::git::short(id))
+    }
+
+    pub fn labelled(id: Oid, label: impl Into<String>) -> Self {
+        Self { id, label: label.into(), certainty: Certainty::Known }
     }
 
     /// The files at the point where `commit` left this base.
@@ -43,9 +64,64 @@ impl Base {
     }
 }
 
-impl From<Branch> for Base {
-    fn from(branch: Branch) -> Self {
-        Self { id: branch.id, label: branch.label }
+impl From<&Branch> for Base {
+    fn from(branch: &Branch) -> Self {
+        Self::labelled(branch.id, &branch.label)
+    }
+}
+
+/// The commits in which to look for a stamp, newest first.
+pub struct StampHistory<'a> {
+    log: Box<dyn Iterator<Item = Result<Arc<Commit>>> + 'a>,
+    authority: &'a Authority<'a>,
+    mission_path: &'a str,
+    own: HashSet<Oid>,
+    own_seen: usize,
+    base_seen: usize,
+    /// Commits of the base, in a row, that lack the mission's file.
+    base_without_mission: usize,
+}
+
+impl<'a> StampHistory<'a> {
+    /// Only the change's own commits use up the scan depth. The base is searched for as long as it has the
+    /// mission's file.
+    pub fn new(authority: &'a Authority<'a>, mission_path: &'a str) -> Self {
+        Self {
+            log: Box::new(authority.repo.log(&authority.tips)),
+            own: authority.fork.commits.iter().map(|commit| commit.id).collect(),
+            authority,
+            mission_path,
+            own_seen: 0,
+            base_seen: 0,
+            base_without_mission: 0,
+        }
+    }
+
+    /// Whether a greater scan depth would have given more commits.
+    pub fn was_cut_short(&self) -> bool {
+        self.own_seen > self.authority.request.scan_depth
+    }
+
+    pub fn next_commit(&mut self) -> Result<Option<Arc<Commit>>> {
+        let depth = self.authority.request.scan_depth;
+        let is_past_own = self.own_seen == self.own.len();
+        let commit = match self.log.next().transpose() {
+            // A clone that is deep enough for the scan depth need not be any deeper.
+            Err(error) if error.code == Code::ShallowHistory && self.base_seen >= depth => None,
+            next => next?,
+        };
+        let Some(commit) = commit else { return Ok(None) };
+        if self.own.contains(&commit.id) {
+            self.own_seen += 1;
+            return Ok(Some(commit).filter(|_| !self.was_cut_short()));
+        }
+        self.base_seen += 1;
+        if is_past_own && self.base_seen > depth {
+            let has_mission = self.authority.repo.snapshot(commit.id)?.entry(self.mission_path)?.is_some();
+            self.base_without_mission = if has_mission { 0 } else { self.base_without_mission + 1 };
+        }
+        // Side branches that were merged around the stamp lack the file too, so one such commit ends nothing.
+        Ok(Some(commit).filter(|_| self.base_without_mission <= Request::SCAN_DEPTH))
     }
 }
 
@@ -74,23 +150,24 @@ pub fn no_default_branch<T>(repo: &Repo) -> Result<T> {
 
 /// The base, and the mission that it was chosen for, if any.
 pub(super) fn infer(
-    default: Option<Branch>,
+    branches: &Branches,
     subject: &Snapshot,
-    head: Oid,
+    tips: &[Oid],
     request: &Request,
     catalog: &Catalog,
     warnings: &mut Vec<String>,
 ) -> Result<(Base, Option<MissionId>)> {
-    let repo = subject.repo;
-    let Some(default) = default else {
+    let (repo, head) = (subject.repo, tips[0]);
+    let Some(nearest) = trusted::nearest_at_home(repo, branches, tips)? else {
         return no_default_branch(repo);
     };
-    let on_default = default.remote.is_none()
-        && repo.contains(default.id, head)?
-        && (default.is_checked_out || request.head.is_some() || repo.current_branch()?.is_none());
-    if !on_default {
-        tracing::debug!("no base was given, so the default branch, {}, is the base", default.label);
-        return Ok((default.into(), None));
+    let is_on_it = nearest.remote.is_none()
+        && repo.contains(nearest.id, head)?
+        && (nearest.is_checked_out || request.head.is_some() || repo.current_branch()?.is_none());
+    if !is_on_it {
+        tracing::debug!("no base was given, so the nearest trusted branch, {}, is the base", nearest.label);
+        let work = branches.local_at(head).map(|branch| branch.name.clone());
+        return Ok((Base { certainty: Certainty::Nearest { work }, ..nearest.into() }, None));
     }
 
     // Nothing here is more trusted than the subject itself, so go back to where the work began.
@@ -103,15 +180,13 @@ pub(super) fn infer(
         }
     }
     let base = match missions.first() {
-        Some((id, path)) => Base {
-            id: before_first_stamp(repo, head, *id, path, request.scan_depth)?,
-            label: format!("the commit before the first stamp of {id}"),
-        },
-        None => {
-            Base { id: first_governed(repo, head)?, label: "the commit that added the manifest".to_owned() }
-        }
+        Some((id, path)) => Base::labelled(
+            before_first_stamp(repo, head, *id, path, request.scan_depth)?,
+            format!("the commit before the first stamp of {id}"),
+        ),
+        None => Base::labelled(first_governed(repo, head)?, "the commit that added the manifest"),
     };
-    warnings.push(format!("{} has no remote copy to trust, so the base is {}", default.name, base.label));
+    warnings.push(format!("{} has no remote copy to trust, so the base is {}", nearest.name, base.label));
     Ok((base, missions.first().map(|(id, _)| *id)))
 }
 

@@ -88,13 +88,15 @@ impl Authority<'_> {
         let mut paths = BTreeSet::new();
         let mut unfound = self.named_missions();
         for change in self.changes_under(layout::RUNS)?.iter().filter(|change| change.new.is_some()) {
-            unfound.extend(layout::mission_of_run_record(&change.path));
+            if !self.reverts(change)? {
+                unfound.extend(layout::mission_of_run_record(&change.path));
+            }
         }
         for change in self.changes_under(layout::MISSIONS)? {
             let Some(entry) = change.new.filter(|_| catalog::is_mission_path(&change.path)) else { continue };
             let path = change.path.clone();
             let id = self.catalog.id_in(&self.subject, &File { path, entry })?;
-            if id.is_some() || is_yaml(&change.path) {
+            if (id.is_some() || is_yaml(&change.path)) && !self.reverts(&change)? {
                 paths.insert(change.path.clone());
                 unfound.retain(|named| Some(*named) != id);
             }

@@ -7,7 +7,11 @@ pub(super) mod base;
 mod legislation;
 mod missions;
 mod request;
+mod reverts;
+pub(super) mod trusted;
+mod waivers;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 pub use base::Base;
@@ -30,7 +34,7 @@ pub struct Authority<'r> {
     /// The files that are judged: a commit's, or the work tree's.
     pub subject: Snapshot<'r>,
     pub head: Oid,
-    /// `head`, and what a merge in progress is bringing in.
+    /// `head` or the commits that it is a squash of, and what a merge in progress is bringing in.
     pub tips: Vec<Oid>,
     pub base: Base,
     pub fork: Fork,
@@ -45,24 +49,25 @@ pub struct Authority<'r> {
     pub warnings: Vec<String>,
     /// The mission that the base was chosen for. If its stamp is the root commit, nothing later names it.
     current: Option<MissionId>,
+    waivers: OnceCell<waivers::Waivers>,
 }
 
 impl<'r> Authority<'r> {
     pub fn open(repo: &'r Repo, request: Request) -> Result<Self> {
         // Both start git, so they run side by side.
-        let (subject, default_branch) = std::thread::scope(|scope| {
-            let default = scope.spawn(|| match request.base {
+        let (subject, branches) = std::thread::scope(|scope| {
+            let branches = scope.spawn(|| match request.base {
                 Some(_) => Ok(None),
-                None => repo.default_branch(),
+                None => repo.branches().map(Some),
             });
             let subject = match request.head {
                 Some(head) => repo.snapshot(head).map(|snapshot| (snapshot, head)),
                 None => repo.work_tree_on_head(),
             };
-            (subject, default.join().expect("reading refs never panics"))
+            (subject, branches.join().expect("reading refs never panics"))
         });
         let (subject, head) = subject?;
-        let mut tips = vec![head];
+        let mut tips = if request.squashed.is_empty() { vec![head] } else { request.squashed.clone() };
         tips.extend(&request.merging);
         if request.head.is_none() {
             tips.extend(repo.merge_heads()?);
@@ -70,9 +75,9 @@ impl<'r> Authority<'r> {
 
         let catalog = Catalog::default();
         let mut warnings = Vec::new();
-        let (base, current) = match &request.base {
-            Some(base) => (base.clone(), None),
-            None => base::infer(default_branch?, &subject, head, &request, &catalog, &mut warnings)?,
+        let (base, current) = match branches? {
+            Some(branches) => base::infer(&branches, &subject, &tips, &request, &catalog, &mut warnings)?,
+            None => (request.base.clone().expect("branches are listed unless there is a base"), None),
         };
         let fork = repo.fork(base.id, &tips)?;
         let Some(&merge_base) = fork.merge_bases.first() else {
@@ -127,6 +132,7 @@ impl<'r> Authority<'r> {
             catalog,
             warnings,
             current,
+            waivers: OnceCell::new(),
         })
     }
 

@@ -27,12 +27,15 @@ pub struct Choice {
 pub struct Request {
     /// `None` takes every mission that the commits since the base name or touch.
     pub mission: Option<Choice>,
-    /// `None` takes the default branch.
+    /// `None` takes the nearest trusted branch.
     pub base: Option<Base>,
     /// `None` takes the work tree.
     pub head: Option<Oid>,
     /// Commits to count as merged into the subject, whatever its own history says.
     pub merging: Vec<Oid>,
+    /// The tips of the pull requests that a merge queue made the subject from. If there are any, their
+    /// commits stand in for the subject's own.
+    pub squashed: Vec<Oid>,
     pub scan_depth: usize,
     pub planner_emails: Option<String>,
 }

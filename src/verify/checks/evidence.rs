@@ -21,7 +21,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let mut findings = Vec::new();
     let at_base = authority.repo.snapshot(authority.base.id)?;
     for change in input.change.changes.iter().filter(|change| layout::is_evidence(&change.path)) {
-        if change.old.is_none() || at_base.entry(&change.path)?.is_none() {
+        if change.old.is_none() || at_base.entry(&change.path)?.is_none() || authority.reverts(change)? {
             continue;
         }
         let finding = if change.path == layout::LOG {
@@ -48,7 +48,8 @@ fn check_log(authority: &Authority, at_base: &Snapshot) -> Result<Option<Finding
         return Ok(None);
     }
 
-    let mut removed_by_planners = HashSet::new();
+    let mut removed_by_planners: HashSet<String> =
+        authority.reverted_log_lines()?.iter().map(|line| log_lines::letters(line)).collect();
     for removal in authority.legislation.removals.iter().filter(|removal| removal.change.path == layout::LOG)
     {
         removed_by_planners

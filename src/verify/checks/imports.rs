@@ -37,13 +37,15 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     Ok(Some(outcome))
 }
 
-/// The org policy's bans hold for a change that has no mission.
+/// The org policy's bans hold for a change that has no mission, and for a revert or an emergency beside one.
 fn check_without_mission(input: &Input) -> Result<Option<Outcome>> {
-    if !input.open.is_empty() {
+    if !input.open.is_empty() && input.authority.waivers()?.is_empty() {
         return Ok(None);
     }
     let scope = Scope::of_policy(&input.authority.law);
-    let scan = scan(input.change, &scope)?;
+    let mut scan = scan(input.change, &scope)?;
+    let has_mission = |path: &str| input.open.iter().any(|mission| mission.scope.in_roots(path));
+    scan.violations.retain(|(violation, _)| !has_mission(&violation.location.path));
     Ok(scan.is_restricted.then(|| Outcome::of(Check::Imports, scan.findings(&scope, OldBans::Warn))))
 }
 

@@ -19,6 +19,9 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         if !matches!(input.rules.classify(path), PathClass::Law(_)) {
             continue;
         }
+        if !authority.legislation.enacts(change) && authority.reverts(change)? {
+            continue;
+        }
         let finding = if !authority.legislation.enacts(change) {
             let message = format!("{path} is law, and was {} other than by legislation", change.verb());
             Finding::new(Code::LawTampered, message, restore_hint(authority, change))

@@ -15,7 +15,9 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let authority = input.authority;
     let exemptions = if input.open.is_empty() { Some(Exemptions::new(authority)?) } else { None };
-    let mut outcome = Outcome::of(Check::Scope, Vec::new());
+    let waivers = authority.waivers()?;
+    let without_mission = authority.rules(&[])?;
+    let mut outcome = Outcome::of(Check::Scope, waivers.warnings());
     for change in &input.change.changes {
         if input.change.is_housekeeping(change)? {
             continue;
@@ -24,7 +26,14 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
             Some(entry) if entry.kind == Kind::Symlink => authority.subject.real_path(&change.path)?,
             _ => None,
         };
+        // Neither a revert nor an emergency reaches into a zone of the org policy, even through a link.
+        if authority.waives(change)?
+            && !matches!(without_mission.classify_link(&change.path, target.as_deref()), PathClass::Zone(_))
+        {
+            continue;
+        }
         let class = match input.rules.classify_link(&change.path, target.as_deref()) {
+            PathClass::Free if waivers.broke_glass_on(&change.path) => PathClass::NeedsMission,
             PathClass::Evidence if change.new.is_some_and(|entry| !entry.is_regular()) => PathClass::Outside,
             PathClass::NeedsMission if exemptions.as_ref().is_some_and(|all| all.cover(change)) => {
                 PathClass::Free

@@ -9,6 +9,7 @@ use crate::law::config::{Requirement, StampRule};
 use crate::law::layout;
 use crate::law::naming::Named;
 use crate::text;
+use crate::verify::authority::base::StampHistory;
 use crate::verify::{ActiveMission, Authority, Check, Detail, Outcome};
 
 #[derive(Debug, Clone)]
@@ -72,11 +73,10 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
     let depth = authority.request.scan_depth;
     let reseal = format!("`gantry legislate --reseal {} --commit`", text::shell_word(path));
 
-    let (mut scanned, mut stranger, mut refusal) = (0, None, None);
+    let (mut stranger, mut refusal) = (None, None);
     let mut void = None;
-    for commit in authority.repo.log(&authority.tips).take(depth) {
-        let commit = commit?;
-        scanned += 1;
+    let mut history = StampHistory::new(authority, path);
+    while let Some(commit) = history.next_commit()? {
         let named = Named::by(&commit);
         let names_mission = named.includes(id);
         if !planners.lists_author(&commit) {
@@ -136,7 +136,7 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
         return Ok(StampSearch::default());
     }
 
-    let deeper = if scanned == depth { "; if the stamp is older, raise `--scan-depth`" } else { "" };
+    let deeper = if history.was_cut_short() { "; if the stamp is older, raise `--scan-depth`" } else { "" };
     let hint = format!("a Planner approves the mission: {reseal}{deeper}");
     let void = void.map(|reason| {
         Finding::new(Code::NoPlannerMsnCommit, format!("{id} is not stamped: {reason}"), &hint)

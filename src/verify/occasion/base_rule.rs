@@ -38,6 +38,8 @@ pub enum BaseRule {
     FirstPush,
     /// Nothing can be judged.
     NoDefault,
+    /// Nothing can be judged: this clone lacks the trusted branch that a pull request is for.
+    TargetMissing,
     /// Nothing is judged: a trusted branch has the commit.
     AlreadyTrusted,
     /// Nothing is judged: a branch such as `gh-pages`.
@@ -45,7 +47,7 @@ pub enum BaseRule {
     /// The target's tip, counted as merged in, so that files which a force push reverts are changes.
     ReplacedTip,
     TargetTip,
-    /// The trusted branch that leaves the commit the fewest commits of its own, else the default one.
+    /// The nearest trusted branch, which `gantry verify` takes too. `authority/trusted.rs` finds it.
     Nearest,
 }
 
@@ -59,6 +61,7 @@ pub fn choose(motion: Motion, target: Target, relation: Relation) -> BaseRule {
         (_, Target::Behind, _) => BaseRule::ReplacedTip,
         (Motion::MergeInto, Target::Diverged, _) => BaseRule::TargetTip,
         (Motion::Replace, Target::Untrusted, Relation::Unrelated) => BaseRule::Foreign,
+        (Motion::MergeInto, Target::New, _) => BaseRule::TargetMissing,
         (_, Target::Untrusted | Target::New, _) => BaseRule::Nearest,
     }
 }
@@ -86,6 +89,13 @@ mod tests {
             ("a pull request that is up to date", MergeInto, Behind, SharesHistory, ReplacedTip),
             ("a pull request that main has moved past", MergeInto, Diverged, SharesHistory, TargetTip),
             ("a pull request that has been merged", MergeInto, Diverged, Held, AlreadyTrusted),
+            (
+                "a pull request for a release branch that is not here",
+                MergeInto,
+                New,
+                SharesHistory,
+                TargetMissing,
+            ),
             ("a stacked pull request", MergeInto, Untrusted, SharesHistory, Nearest),
             ("an orphan's pull request", MergeInto, Untrusted, Unrelated, Nearest),
         ];

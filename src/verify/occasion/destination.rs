@@ -2,10 +2,11 @@
 
 use super::base_rule::{self, BaseRule, Motion, Relation, Target};
 use crate::finding::{Code, Result, fail};
-use crate::git::{Branch, Oid, Repo};
+use crate::git::{Branches, Oid, Repo};
 use crate::law::Law;
 use crate::law::config::LawConfig;
-use crate::verify::authority::base;
+use crate::verify::authority::base::{self, Certainty};
+use crate::verify::authority::trusted::{self, Tip};
 use crate::verify::{Base, Request};
 
 const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
@@ -13,13 +14,15 @@ const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
 /// The branches of the place that work is bound for: a remote, or this repository itself.
 pub struct Destination<'r> {
     pub(super) repo: &'r Repo,
-    branches: Vec<(String, Base)>,
+    branches: Vec<Tip>,
     /// `None` until there is a branch that could be it.
     default: Option<String>,
     /// The names that could be it, best first.
     candidates: Vec<String>,
-    /// For a fork: the default branch of the remote that it follows, which is trusted too.
-    upstream: Option<Base>,
+    /// For a fork: the trusted branches of the remotes that it follows, which are trusted here too.
+    followed: Vec<Tip>,
+    /// Every branch of this clone.
+    listing: Branches,
 }
 
 /// A commit on its way to a ref.
@@ -39,37 +42,43 @@ pub enum Plan {
 impl<'r> Destination<'r> {
     /// A remote, as last fetched. If nothing is known of it, the default branch stands in.
     pub fn remote(repo: &'r Repo, remote: &str) -> Result<Self> {
-        let (branches, head) = repo.branches_of(Some(remote))?;
-        let mut destination = Self::new(repo, branches, head);
-        let Some(default) = repo.default_branch()? else { return Ok(destination) };
-        if default.remote.as_ref().is_some_and(|other| other != remote) {
-            destination.upstream = Some(default.clone().into());
-        }
-        if destination.default.is_none() {
+        let mut destination = Self::following(repo, repo.branches()?, Some(remote))?;
+        if destination.default.is_none()
+            && let Some(default) = destination.listing.default()
+        {
             destination.default = Some(default.name.clone());
-            destination.branches.push((default.name.clone(), default.into()));
+            destination.branches.push(default.into());
         }
         Ok(destination)
     }
 
     /// A repository that is being pushed to.
     pub fn server(repo: &'r Repo) -> Result<Self> {
-        Ok(Self::new(repo, repo.branches_of(None)?.0, repo.current_branch()?))
+        Ok(Self::new(repo, repo.branches()?, None, repo.current_branch()?))
     }
 
     /// Wherever the default branch is kept: on a remote, or else here.
     pub fn home(repo: &'r Repo) -> Result<Self> {
-        let remote = repo.default_branch()?.and_then(|default| default.remote);
-        let (branches, head) = repo.branches_of(remote.as_deref())?;
-        Ok(Self::new(repo, branches, head))
+        let listing = repo.branches()?;
+        let remote = listing.default().and_then(|default| default.remote.clone());
+        Self::following(repo, listing, remote.as_deref())
     }
 
-    fn new(repo: &'r Repo, branches: Vec<Branch>, head: Option<String>) -> Self {
+    /// Trust runs from a project to its forks, and never back.
+    fn following(repo: &'r Repo, listing: Branches, remote: Option<&str>) -> Result<Self> {
+        let at_home = trusted::at_home(repo, &listing)?.into_iter();
+        let followed =
+            at_home.take_while(|branch| branch.remote.is_some() && branch.remote.as_deref() != remote);
+        let followed = followed.map(Tip::from).collect();
+        let head = listing.head_of(remote);
+        Ok(Self { followed, ..Self::new(repo, listing, remote, head) })
+    }
+
+    fn new(repo: &'r Repo, listing: Branches, remote: Option<&str>, head: Option<String>) -> Self {
+        let branches: Vec<Tip> = listing.of(remote).map(Tip::from).collect();
         let candidates: Vec<String> = head.into_iter().chain(USUAL_DEFAULTS.map(str::to_owned)).collect();
-        let default =
-            candidates.iter().find(|&name| branches.iter().any(|branch| branch.name == *name)).cloned();
-        let branches = branches.into_iter().map(|branch| (branch.name.clone(), branch.into())).collect();
-        Self { repo, branches, default, candidates, upstream: None }
+        let default = candidates.iter().find(|&name| branches.iter().any(|tip| tip.name == *name)).cloned();
+        Self { repo, branches, default, candidates, followed: Vec::new(), listing }
     }
 
     /// For a platform that says which branch is the default.
@@ -79,8 +88,8 @@ impl<'r> Destination<'r> {
 
     /// Corrects where a branch stands. `None` means that it does not exist.
     pub fn place(&mut self, name: &str, tip: Option<Oid>) {
-        self.branches.retain(|(other, _)| other != name);
-        self.branches.extend(tip.map(|id| (name.to_owned(), Base { id, label: name.to_owned() })));
+        self.branches.retain(|tip| tip.name != name);
+        self.branches.extend(tip.map(|id| Tip::at(name, id)));
         if self.is_default(name) {
             self.default = Some(name.to_owned());
         }
@@ -88,7 +97,7 @@ impl<'r> Destination<'r> {
 
     /// Uses the local tip of a branch as the base. The remote's tip still counts as verified.
     pub fn stand_in_for(&mut self, name: &str, id: Oid) {
-        self.branches.insert(0, (name.to_owned(), Base { id, label: name.to_owned() }));
+        self.branches.insert(0, Tip::at(name, id));
     }
 
     /// Whether the remote's copy of a branch is in this clone.
@@ -97,7 +106,7 @@ impl<'r> Destination<'r> {
     }
 
     fn tip(&self, name: &str) -> Option<&Base> {
-        self.branches.iter().find(|(other, _)| other == name).map(|(_, tip)| tip)
+        self.branches.iter().find(|tip| tip.name == name).map(|tip| &tip.base)
     }
 
     pub fn is_default(&self, name: &str) -> bool {
@@ -118,28 +127,27 @@ impl<'r> Destination<'r> {
 
     /// Only the default branch's own config can name more trusted branches.
     fn default_config(&self) -> Result<LawConfig> {
-        let Some(default) = self.default.as_ref().and_then(|name| self.tip(name)) else {
-            return Ok(LawConfig::default());
-        };
-        let files = self.repo.snapshot(default.id)?;
-        Ok(if Law::is_in(&files)? { Law::read(&files)?.config } else { LawConfig::default() })
+        match self.default.as_ref().and_then(|name| self.tip(name)) {
+            Some(default) => trusted::config_at(self.repo, default.id),
+            None => Ok(LawConfig::default()),
+        }
     }
 
-    /// The default branch first.
-    fn trusted_tips(&self) -> Result<Vec<&Base>> {
-        let config = self.default_config()?;
+    /// In the order of [`trusted::at_home`].
+    fn trusted_tips(&self) -> Result<Vec<&Tip>> {
+        let is_named = self.default_config()?.branch_matcher();
         let (default, others): (Vec<_>, Vec<_>) =
-            self.branches.iter().partition(|(name, _)| self.is_default(name));
-        let others = others.into_iter().filter(|(name, _)| config.trusts_branch(name));
-        let upstream = self.upstream.iter().filter(|_| !default.is_empty());
-        Ok(default.iter().copied().chain(others).map(|(_, tip)| tip).chain(upstream).collect())
+            self.branches.iter().partition(|tip| self.is_default(&tip.name));
+        let others = others.into_iter().filter(|tip| is_named(&tip.name));
+        let followed = self.followed.iter().filter(|_| !default.is_empty());
+        Ok(followed.chain(default.iter().copied()).chain(others).collect())
     }
 
     /// The trusted branch that already has `commit`.
     pub fn holder_of(&self, commit: Oid) -> Result<Option<&Base>> {
         for tip in self.trusted_tips()? {
-            if self.repo.contains(tip.id, commit)? {
-                return Ok(Some(tip));
+            if self.repo.contains(tip.base.id, commit)? {
+                return Ok(Some(&tip.base));
             }
         }
         Ok(None)
@@ -168,8 +176,8 @@ impl<'r> Destination<'r> {
         let rule = base_rule::choose(update.motion, target, relation);
         tracing::debug!(%commit, branch = update.target, motion = ?update.motion, ?target, ?relation, ?rule, "choosing the base");
 
-        let mut merging = Vec::new();
-        let base = match (rule, own.or(related).or(tips.first().copied())) {
+        let mut merging = request.merging.clone();
+        let base = match (rule, own.or(related).or(tips.first().map(|tip| &tip.base))) {
             (BaseRule::FirstPush, _) => {
                 return pass("this creates the default branch, so there is nothing to compare with");
             }
@@ -180,6 +188,12 @@ impl<'r> Destination<'r> {
                     pass(NOT_GOVERNED)
                 };
             }
+            (BaseRule::TargetMissing, _) => {
+                let name = update.target.unwrap_or_default();
+                let message = format!("the work is meant for {name}, which this clone does not have");
+                let hint = "run `git fetch origin '+refs/heads/*:refs/remotes/origin/*'`, then try again";
+                return fail(Code::UnknownBase, message, hint);
+            }
             (BaseRule::AlreadyTrusted, Some(tip)) => {
                 return pass(&format!("{} has it already", related.unwrap_or(tip).label));
             }
@@ -189,7 +203,11 @@ impl<'r> Destination<'r> {
                 merging.push(base.id);
                 base
             }
-            (BaseRule::TargetTip | BaseRule::Nearest, Some(tip)) => tip.clone(),
+            (BaseRule::TargetTip, Some(tip)) => tip.clone(),
+            (BaseRule::Nearest, Some(tip)) => {
+                let work = update.target.filter(|_| update.motion == Motion::Replace).map(str::to_owned);
+                Base { certainty: Certainty::Nearest { work }, ..tip.clone() }
+            }
         };
         if !self.is_governed(base.id)? && !self.is_governed(commit)? {
             return pass(NOT_GOVERNED);
@@ -219,7 +237,7 @@ impl<'r> Destination<'r> {
         &'b self,
         commit: Oid,
         own: Option<&'b Base>,
-        tips: &[&'b Base],
+        tips: &[&'b Tip],
     ) -> Result<(Relation, Option<&'b Base>)> {
         if tips.is_empty() {
             return Ok((Relation::NoneExists, None));
@@ -227,14 +245,19 @@ impl<'r> Destination<'r> {
         if let Some(holder) = self.holder_of(commit)? {
             return Ok((Relation::Held, Some(holder)));
         }
-        let nearest = if own.is_some() { own } else { self.nearest(commit, tips)? };
+        let nearest = match own {
+            Some(own) => Some(own),
+            None => {
+                trusted::nearest(self.repo, &self.listing, tips, &[commit])?.map(|index| &tips[index].base)
+            }
+        };
         Ok((if nearest.is_some() { Relation::SharesHistory } else { Relation::Unrelated }, nearest))
     }
 
     /// `own`, together with what `commit` has merged in from other trusted branches.
-    fn with_merged_trust(&self, own: &Base, commit: Oid, tips: &[&Base]) -> Result<Base> {
+    fn with_merged_trust(&self, own: &Base, commit: Oid, tips: &[&Tip]) -> Result<Base> {
         let mut base = own.clone();
-        for other in tips.iter().filter(|other| other.id != own.id) {
+        for other in tips.iter().map(|tip| &tip.base).filter(|other| other.id != own.id) {
             for shared in self.repo.fork(other.id, &[commit])?.merge_bases {
                 if !self.repo.contains(base.id, shared)? {
                     base.id = self.repo.commit_merge(base.id, shared)?;
@@ -243,16 +266,6 @@ impl<'r> Destination<'r> {
             }
         }
         Ok(base)
-    }
-
-    /// The trusted branch that leaves `commit` the fewest commits of its own.
-    fn nearest<'b>(&self, commit: Oid, tips: &[&'b Base]) -> Result<Option<&'b Base>> {
-        let mut related = Vec::new();
-        for &tip in tips {
-            let fork = self.repo.fork(tip.id, &[commit])?;
-            related.extend(fork.merge_bases.first().map(|_| (fork.commits.len(), tip)));
-        }
-        Ok(related.into_iter().min_by_key(|(own, _)| *own).map(|(_, tip)| tip))
     }
 
     /// Where git or a platform says that a branch stands, which this clone must have.

@@ -2,8 +2,8 @@
 
 use super::base_rule::Motion;
 use super::destination::{Destination, RefUpdate};
-use crate::finding::Result;
-use crate::git::{Oid, Repo};
+use crate::finding::{Code, Result, fail};
+use crate::git::{self, Oid, Repo};
 
 #[derive(Default)]
 pub struct Job {
@@ -11,6 +11,15 @@ pub struct Job {
     /// The branch that the work is bound for.
     pub target: Option<String>,
     pub event: Event,
+    pub pull_request: PullRequest,
+}
+
+/// Where a pull request's own commits are, for events whose checkout may lack them.
+#[derive(Default)]
+pub struct PullRequest {
+    pub tip: Option<Oid>,
+    /// The ref that holds them on `origin`, such as `refs/pull/7/head`.
+    pub refname: Option<String>,
 }
 
 #[derive(Default)]
@@ -26,6 +35,24 @@ pub enum Event {
 }
 
 impl Job {
+    /// Refuses a checkout that is not the pull request's. Judging it would pass the target in its place.
+    pub(super) fn require_proposal_in(&self, repo: &Repo, commit: Oid) -> Result<()> {
+        let (Event::Proposal(_), Some(tip)) = (&self.event, self.pull_request.tip) else { return Ok(()) };
+        if repo.resolve(&tip.to_string())?.is_some() && repo.contains(commit, tip)? {
+            return Ok(());
+        }
+        let message = format!(
+            "the pull request is at {}, which is not part of the commit to judge, {}",
+            git::short(tip),
+            git::short(commit)
+        );
+        let hint = format!(
+            "`pull_request_target` checks out the target branch, so run this job on `pull_request`; \
+            or fetch the commit, and pass `--head {tip} --no-gate`, which runs none of its code"
+        );
+        fail(Code::InvalidArgument, message, hint)
+    }
+
     /// The remote's branches as they stood before the event.
     pub(super) fn destination<'r>(&self, repo: &'r Repo) -> Result<Destination<'r>> {
         let mut destination = Destination::remote(repo, "origin")?;

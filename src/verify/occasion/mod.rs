@@ -2,20 +2,22 @@
 
 mod base_rule;
 mod destination;
+mod doubt;
 pub mod fetch;
 mod job;
 mod merge;
 mod push;
+mod queue;
 mod series;
 
 pub use destination::Destination;
-pub use job::{Event, Job};
+pub use job::{Event, Job, PullRequest};
 pub use merge::judge_merge;
 pub use push::{Progress, Update, judge_push};
 
 use super::{Base, ChangeContext, Network, Options, Purpose, Report, Request, verify};
 use crate::finding::Result;
-use crate::git::{self, Repo};
+use crate::git::{self, Oid, Repo};
 use destination::{Plan, RefUpdate};
 
 /// An occasion that always ends in one report. A push and a merge, which may have none or several, have
@@ -38,12 +40,27 @@ pub fn judge<'r>(
     request: Request,
     options: &Options,
 ) -> Result<Verdict<'r>> {
-    let job = match occasion {
-        Occasion::Job(job) if request.base.is_none() => job,
-        _ => return judge_request(repo, request, options, Parts::One),
-    };
+    let Occasion::Job(job) = occasion else { return judge_request(repo, request, options, Parts::One) };
+    let commit = request.head.map_or_else(|| repo.head(), Ok)?;
+    job.require_proposal_in(repo, commit)?;
+    let (request, notes) = queue::with_own_commits(repo, &job, commit, request, options.network)?;
+    let mut verdict = judge_job(repo, &job, commit, request, options)?;
+    verdict.report.warnings.extend(notes);
+    Ok(verdict)
+}
+
+fn judge_job<'r>(
+    repo: &'r Repo,
+    job: &Job,
+    commit: Oid,
+    request: Request,
+    options: &Options,
+) -> Result<Verdict<'r>> {
+    if request.base.is_some() {
+        return judge_request(repo, request, options, Parts::One);
+    }
     let destination = job.destination(repo)?;
-    let update = job.update(request.head.map_or_else(|| repo.head(), Ok)?);
+    let update = job.update(commit);
     let mut options = options.clone();
     if options.purpose == Purpose::HandOff && destination.is_trusted(update.target)? {
         options.purpose = Purpose::Land;
@@ -52,7 +69,7 @@ pub fn judge<'r>(
         Plan::Judge(request) => judge_request(repo, request, &options, Parts::Several),
         // What the job has changed in its work tree is still judged.
         Plan::Pass(reason) => {
-            let request = Request { base: Some(Base::at(update.commit)), ..request };
+            let request = Request { base: Some(Base::at(update.commit)), squashed: Vec::new(), ..request };
             let mut verdict = judge_request(repo, request, &options, Parts::One)?;
             verdict.report.warnings.push(format!("{} is not judged: {reason}", git::short(update.commit)));
             Ok(verdict)
@@ -83,6 +100,7 @@ fn judge_request<'r>(
     };
     let mut report = verify(&change, options)?;
     report.warnings.extend(unfetched);
+    doubt::explain(&change.authority, &mut report)?;
     Ok(Verdict { change, report })
 }
 

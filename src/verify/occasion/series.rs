@@ -15,6 +15,7 @@ pub fn open_last_part<'r>(repo: &'r Repo, request: Request, options: &Options) -
     let whole = ChangeContext::open(repo, request.clone())?;
     let may_have_parts = options.purpose == Purpose::Land
         && request.mission.is_none()
+        && request.squashed.is_empty()
         && whole.authority.named_missions().len() > 1;
     if !may_have_parts || passes(&whole, &without_gates) {
         return Ok(whole);
@@ -32,7 +33,7 @@ pub fn open_last_part<'r>(repo: &'r Repo, request: Request, options: &Options) -
     for &end in ends.iter().rev() {
         let part = ChangeContext::open(repo, Request { head: Some(end), ..rest.clone() })?;
         if passes(&part, &without_gates) && passes(&part, options) {
-            rest.base = Some(Base { id: end, label: format!("{}, which passed", git::short(end)) });
+            rest.base = Some(Base::labelled(end, format!("{}, which passed", git::short(end))));
             rest.merging = vec![end];
         }
     }
