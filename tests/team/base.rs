@@ -116,15 +116,17 @@ fn a_release_at_the_fork_point_does_not_reopen_a_squashed_mission() {
     p.sh("git switch -q work");
     p.append("src/ui/view.ts", "// more\n");
     p.commit(AGENT, "[MSN-0001] More");
-    let verdict = p.verify("");
-    assert_eq!(verdict.json["status"], "failed");
-    verdict.says("may be the wrong one: if the work is meant for origin/release/1");
+    p.verify("").cannot_judge("LAW_CONFLICT").says("the base may be the wrong one");
+
+    p.sh("git switch -qc other release/1 && echo // >> src/core/db.ts");
+    p.verify("").fails("MISSION_REQUIRED").says("if the work is meant for origin/release/1");
 }
 
 #[test]
 fn a_trusted_target_wins_over_a_nearer_branch() {
     let p = Project::governed().with_config(TRUSTED);
-    p.sh(&format!("git branch release/1 && {OTHER_WORK}"));
+    p.sh("git switch -qc release/1 && git commit -q --allow-empty -m Release && git switch -q main");
+    p.sh(OTHER_WORK);
     p.publish();
     let p = p.start("");
     p.work();
@@ -133,10 +135,8 @@ fn a_trusted_target_wins_over_a_nearer_branch() {
             format!("GITLAB_CI=true CI_DEFAULT_BRANCH=main CI_MERGE_REQUEST_TARGET_BRANCH_NAME={target}");
         Verdict::new(p.run(&format!("{job} gantry verify --json")))
     };
-    assert_eq!(into("release/1").passes().json["merge_base"], p.sh("git rev-parse main"));
-    p.on_main(|p| p.append("README.md", "More\n"));
-    p.sh("git push -q origin main");
-    into("release/1").passes().says("release/1");
+    into("main").passes();
+    into("release/1").fails("FORBIDDEN_ZONE");
     into("release/2").cannot_judge("UNKNOWN_BASE").says("meant for release/2");
 }
 

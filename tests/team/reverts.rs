@@ -100,7 +100,7 @@ fn it_covers_only_a_planner_s_exact_revert() {
         ("true".to_owned(), REVERT.to_owned(), format!("{stray} && git commit -qam More")),
         ("true".to_owned(), REVERT.to_owned(), stray.to_owned()),
         (
-            "sed -i.old s/v1/w1/ src/ui/view.ts && rm src/ui/*.old && git commit -qam First".to_owned(),
+            "sed -i.old s/v2/w2/ src/ui/view.ts && rm src/ui/*.old && git commit -qam First".to_owned(),
             format!("{REVERT}~"),
             "true".to_owned(),
         ),

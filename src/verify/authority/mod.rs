@@ -114,7 +114,14 @@ impl<'r> Authority<'r> {
             planners: &planners,
             catalog: &catalog,
         }
-        .read(&fork, adoption)?;
+        .read(&fork, adoption)
+        .map_err(|mut error| {
+            let has_rivals = base.certainty != base::Certainty::Known && !base_law.config.trusted_branches.is_empty();
+            if error.code == Code::LawConflict && has_rivals {
+                error.hint += "; but the base may be the wrong one: if the work is meant for another branch, name it with `--base`";
+            }
+            error
+        })?;
         Ok(Self {
             law: Law::read(&legislation.in_force)?,
             repo,
