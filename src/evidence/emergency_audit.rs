@@ -2,8 +2,8 @@
 
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Oid, Repo};
-use crate::law::{break_glass, document, layout};
 use crate::law::config::{LawConfig, Requirement};
+use crate::law::{break_glass, document, layout};
 use crate::verify::emergencies::{self, Emergency};
 
 /// Break-glass commits for a Planner to look at. There is at least one.

@@ -1,12 +1,12 @@
 //! A team that works with pull requests, several long-lived branches, reverts and emergencies.
 
-mod proposals;
-mod purpose;
-mod widening;
 mod base;
 mod break_glass;
+mod proposals;
+mod purpose;
 mod queues;
 mod reverts;
+mod widening;
 
 use crate::support::*;
 
