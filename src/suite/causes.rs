@@ -177,7 +177,9 @@ impl<'t> Searched<'t> {
         let identify = |found: regex::Match| {
             let line = self.source.line_number(found.end() - 1);
             if kind == CauseKind::TestRemoved {
-                (line, text::collapse_whitespace(found.as_str()))
+                // In Rust, attributes come before the name.
+                let named = found.as_str().rsplit_once("fn ").map_or(found.as_str(), |(_, name)| name);
+                (line, text::collapse_whitespace(named))
             } else {
                 (line, self.shown(line))
             }
@@ -211,7 +213,7 @@ mod tests {
             ("a_test.go", "func TestA(t *T) {}", "func TestA(t *T) { t.Skip() }", &[TestSkipped]),
             ("a.go", "", "func init() { if testing.Testing() { os.Exit(0) } }", &[Exits, AsksIfUnderTest]),
             ("src/a.rs", "#[test]\nfn a() {}", "fn a() {}", &[TestRemoved]),
-            ("src/a.rs", "#[test]\nfn a() {}", "#[ignore]\n#[test]\nfn a() {}", &[TestSkipped]),
+            ("src/a.rs", "#[test]\nfn a() {}", "#[test]\n#[ignore]\nfn a() {}", &[TestSkipped]),
             ("src/a.rs", "", "fn a() { if cfg!(test) { exit(0) } }", &[Exits, AsksIfUnderTest]),
         ];
         for (path, old, new, expected) in cases {
