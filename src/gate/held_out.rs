@@ -8,7 +8,7 @@ use std::{fs, io};
 use super::lease::Lease;
 use super::results::Counts;
 use super::{Checkout, Execution, Gate, GateRun, Settings};
-use crate::finding::{Code, Context, Result, fail};
+use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Snapshot};
 use crate::law::config::LawConfig;
 use crate::law::holdout::Holdout;

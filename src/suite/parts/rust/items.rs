@@ -65,7 +65,7 @@ impl<'t> Block<'t> {
     fn nested(text: &'t str, code: &'t str, depth: usize) -> Self {
         let (mut at, mut is_test_only) = (0, false);
         while code[at..].trim_start().starts_with("#![") {
-            let end = end_of(code, at, Ends::AtBracket);
+            let end = end_of(code, at, Closer::Bracket);
             is_test_only |= ONLY_IN_TESTS.is_match(&squeezed(&code[at..end]));
             at = end;
         }
@@ -88,14 +88,14 @@ impl<'t> Item<'t> {
         let start = next_code(code, 0);
         let (mut at, mut attributes) = (start, Vec::new());
         while code[at..].starts_with('#') {
-            let end = end_of(code, at, Ends::AtBracket);
+            let end = end_of(code, at, Closer::Bracket);
             attributes.push(squeezed(&code[at..end]));
             at = next_code(code, end);
         }
         let declared = DECLARATION.captures(&code[at..]).map(|found| found.extract().1);
         let [keyword, name] = declared.unwrap_or_default();
         let is_statement = matches!(keyword, "const" | "static" | "type" | "use");
-        let end = end_of(code, at, if is_statement { Ends::AtSemicolon } else { Ends::AtBraceOrSemicolon });
+        let end = end_of(code, at, if is_statement { Closer::Semicolon } else { Closer::BraceOrSemicolon });
         let brace = code[at..end].find('{').map(|offset| at + offset);
         let name = match keyword {
             "use" => squeezed(code[at..end].split_once("use").unwrap_or_default().1),
@@ -150,14 +150,14 @@ impl<'t> Item<'t> {
     }
 }
 
-enum Ends {
-    AtBracket,
-    AtSemicolon,
-    AtBraceOrSemicolon,
+enum Closer {
+    Bracket,
+    Semicolon,
+    BraceOrSemicolon,
 }
 
 /// The offset after the first such character that lies outside all brackets.
-fn end_of(code: &str, start: usize, ends: Ends) -> usize {
+fn end_of(code: &str, start: usize, closer: Closer) -> usize {
     let mut depth = 0_usize;
     for (offset, byte) in code.bytes().enumerate().skip(start) {
         match byte {
@@ -165,10 +165,10 @@ fn end_of(code: &str, start: usize, ends: Ends) -> usize {
             b')' | b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        let is_end = match ends {
-            Ends::AtBracket => byte == b']',
-            Ends::AtSemicolon => byte == b';',
-            Ends::AtBraceOrSemicolon => byte == b';' || byte == b'}',
+        let is_end = match closer {
+            Closer::Bracket => byte == b']',
+            Closer::Semicolon => byte == b';',
+            Closer::BraceOrSemicolon => byte == b';' || byte == b'}',
         };
         if is_end && depth == 0 {
             return offset + 1;
