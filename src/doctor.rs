@@ -4,9 +4,10 @@ use crate::finding::{Finding, Result};
 use crate::git::{Repo, Snapshot};
 use crate::hooks::install::{self, State};
 use crate::law::catalog::{self, Catalog};
-use crate::law::config::Requirement;
+use crate::law::config::{EvidenceLogs, Requirement};
 use crate::law::planners::Planners;
 use crate::law::{Law, layout, mistakes};
+use crate::legislate::team;
 use crate::text::{self, count};
 use crate::verify::checks::policy;
 use crate::verify::emergencies;
@@ -51,6 +52,7 @@ pub fn examine(repo: &Repo, planner_emails: Option<&str>) -> Result<Vec<Line>> {
         Ok(law) => {
             lines.extend(law_files(&files, &law)?);
             lines.extend(ineffective_rules(&files, &law)?);
+            lines.extend(team_settings(&files)?);
             lines.extend(planner(&files, &law, planner_emails)?);
             lines.extend(break_glass(repo, planner_emails));
         }
@@ -119,7 +121,9 @@ fn law_files(files: &Snapshot, law: &Law) -> Result<Vec<Line>> {
             "run `git remote set-head origin <branch>`",
         ),
     });
-    if !files.read_text(layout::ATTRIBUTES)?.unwrap_or_default().contains(layout::LOG) {
+    if law.config.evidence == EvidenceLogs::Shared
+        && !files.read_text(layout::ATTRIBUTES)?.unwrap_or_default().contains(layout::LOG)
+    {
         lines.push(Line::new(
             "log",
             Health::Warning,
@@ -128,6 +132,20 @@ fn law_files(files: &Snapshot, law: &Law) -> Result<Vec<Line>> {
         ));
     }
     Ok(lines)
+}
+
+/// A setting to which the config gives a value of its own is someone's choice, and gets no advice.
+fn team_settings(files: &Snapshot) -> Result<Option<Line>> {
+    if !team::is_hosted(files.repo)? {
+        return Ok(None);
+    }
+    let missing = team::compare(files)?.missing;
+    if missing.is_empty() {
+        return Ok(Some(Line::ok("team", "the config has the settings for pull requests")));
+    }
+    let keys = text::list(missing.iter().map(|(key, _)| key));
+    let message = format!("the remote is hosted, and the config lacks settings for pull requests: {keys}");
+    Ok(Some(Line::new("team", Health::Warning, message, "run `gantry init --team`, which adds only those")))
 }
 
 fn planner(files: &Snapshot, law: &Law, planner_emails: Option<&str>) -> Result<Vec<Line>> {

@@ -5,8 +5,8 @@ use crate::finding::{Code, Result, fail};
 use crate::law::config::RequireMission;
 use crate::law::contract::normalise_paths;
 use crate::law::{Law, layout};
-use crate::legislate::init::{self, Setup};
-use crate::legislate::{ci, survey};
+use crate::legislate::init::{self, Setup, Workflow};
+use crate::legislate::{ci, survey, team};
 use crate::report::text::{BOLD, DIM, GREEN};
 use crate::text::{printable, shell_word};
 
@@ -15,6 +15,9 @@ pub struct Args {
     /// Accept what is proposed, without asking
     #[arg(long, short)]
     yes: bool,
+    /// Also write the settings for a team that works through pull requests, or add those that are missing
+    #[arg(long)]
+    team: bool,
     /// A skill and where it may edit; repeat for more [default: from the repository's layout]
     #[arg(long, value_name = "KEY=ROOT[,ROOT…]", value_parser = parse_skill)]
     skill: Vec<(String, Vec<String>)>,
@@ -65,6 +68,7 @@ pub fn run(args: Args) -> Result<Exit> {
         install: None,
         any_gate: args.gate_command.is_none(),
         require_mission: RequireMission::default(),
+        workflow: if args.team { Workflow::Team } else { Workflow::Plain },
         ci: args.ci.map(|platform| ci::Job {
             platform,
             source: args.ci_source.clone(),
@@ -82,6 +86,7 @@ pub fn run(args: Args) -> Result<Exit> {
         output::warn("the manifest exists and is kept, so --skill and --gate-command change nothing");
     }
 
+    let comparison = if setup.workflow == Workflow::Team { Some(team::compare(&files)?) } else { None };
     let written = init::write(&files, &setup)?;
     for (path, is_new) in &written {
         if *is_new {
@@ -89,6 +94,9 @@ pub fn run(args: Args) -> Result<Exit> {
         } else {
             say!("  {DIM}kept  {path}{DIM:#}");
         }
+    }
+    if let Some(comparison) = &comparison {
+        describe_team(comparison);
     }
     let (files, head) = repo.work_tree()?;
     if head.is_some() && repo.default_branch()?.is_none() {
@@ -108,6 +116,10 @@ pub fn run(args: Args) -> Result<Exit> {
             say!("\nThe job is law. Next, a Planner commits it, in a commit that holds nothing else.");
             return Ok(0);
         }
+    }
+    if was_governed && setup.workflow == Workflow::Team && written.iter().any(|(_, is_new)| *is_new) {
+        say!("\nThe settings are law. Next, a Planner commits them, in a commit that holds nothing else.");
+        return Ok(0);
     }
     let law = Law::read(&files)?;
     let mut next = "gantry legislate \"<what the work is>\"".to_owned();
@@ -138,6 +150,20 @@ fn describe(setup: &Setup) {
     }
 }
 
+fn describe_team(comparison: &team::Comparison) {
+    if !comparison.missing.is_empty() {
+        say!("\nAdded to the config:");
+    }
+    for line in team::as_yaml(&comparison.missing).lines() {
+        say!("  {line}");
+    }
+    for (key, value) in &comparison.overruled {
+        output::warn(&format!(
+            "the config sets `{key}` already, and that is kept; teams usually want `{value}`"
+        ));
+    }
+}
+
 fn confirm(setup: &mut Setup) -> Result<()> {
     if !["", "y", "yes"].contains(&&*output::ask("Use these? [Y/n]")?.to_lowercase()) {
         return fail(
@@ -157,5 +183,11 @@ fn confirm(setup: &mut Setup) -> Result<()> {
             },
         }
     };
+    if setup.workflow == Workflow::Plain {
+        let answer = output::ask("Does a team work here through pull requests? [y/N]")?.to_lowercase();
+        if ["y", "yes"].contains(&&*answer) {
+            setup.workflow = Workflow::Team;
+        }
+    }
     Ok(())
 }

@@ -5,7 +5,6 @@ use super::verify::GateArgs;
 use super::{Exit, output};
 use crate::evidence::recording;
 use crate::finding::Result;
-use crate::law::layout;
 use crate::report::json::FindingJson;
 use crate::report::text::{self as render, BOLD, GREEN, RED};
 use crate::text::{self, printable};
@@ -13,7 +12,7 @@ use crate::verify::Approved;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run the gate, append its output to EXECUTOR_LOG.md, and fill the mission's trace rows
+    /// Run the gate, append its output to the log, and fill the mission's trace rows
     Record(Args),
 }
 
@@ -34,7 +33,7 @@ pub struct Args {
 pub fn run(Command::Record(args): Command) -> Result<Exit> {
     let repo = context::repo()?;
     let change = args.case.open(&repo)?;
-    let missions = change.authority.chosen_missions()?;
+    let missions = recording::missions_to_record(&change.authority)?;
     let mut approved = Vec::new();
     let mut findings = Vec::new();
     for mission in &missions {
@@ -62,7 +61,7 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
             };
             lines.push(format!(
                 "{id}: the gate {style}{word}{style:#} in {seconds:.1}s; recorded as {entry} in {}{rows}",
-                layout::LOG
+                change.authority.law.config.log_of(id).path()
             ));
             entries.push(json!({"msn_id": id, "anchor": entry, "passed": passed, "dod_ids": recorded.rows}));
             for row in &recorded.criteria {

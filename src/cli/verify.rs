@@ -21,7 +21,7 @@ pub struct Args {
     /// Judge this commit instead of the work tree
     #[arg(long, value_name = "REV")]
     head: Option<String>,
-    /// Let a stamped mission whose evidence is still to come pass as a hand-off
+    /// Let a stamped mission that is unfinished, red or stale pass as a hand-off
     #[arg(long)]
     pre_push: bool,
     /// Run only the static checks

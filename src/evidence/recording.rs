@@ -5,7 +5,8 @@ use crate::gate::{self, Gate, GateRun, RowGate};
 use crate::law::evidence::{Binding, Entry, EntryId};
 use crate::law::mission::{Mission, RowStatus, TraceRow};
 use crate::law::{disk, mission_edit, sealed};
-use crate::verify::{Approved, Authority, Gates, freshness};
+use crate::verify::checks::trace;
+use crate::verify::{ActiveMission, Approved, Authority, Gates, freshness};
 
 pub struct Recorded {
     /// Of the mission's gate.
@@ -30,6 +31,20 @@ impl Recorded {
         let of_rows = self.criteria.iter().flat_map(|row| row.findings.clone());
         self.run.findings().into_iter().chain(of_rows).collect()
     }
+}
+
+/// The missions that want evidence. One on which another is stacked is left out unless it was asked for: new
+/// evidence for it would be tampering once it has landed by itself.
+pub fn missions_to_record(authority: &Authority) -> Result<Vec<ActiveMission>> {
+    let mut missions = authority.chosen_missions()?;
+    let mut parents = Vec::new();
+    for mission in &missions {
+        if trace::child_of(authority, mission, &Vec::from_iter(&missions))?.is_some() {
+            parents.push(mission.id());
+        }
+    }
+    missions.retain(|mission| !parents.contains(&mission.id()));
+    Ok(missions)
 }
 
 /// Runs the gate, appends its output to the log, and points the rows at it. `dods` chooses rows,
@@ -84,7 +99,7 @@ pub fn write(
             output: &run.excerpt,
             binding: Some(&binding),
         }
-        .append_to_log(root)?;
+        .append_to(authority.law.config.log_of(id), authority.repo)?;
         let quote = format!("{} {headline}", entry.as_str());
         Result::Ok((entry, quote))
     };

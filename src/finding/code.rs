@@ -24,7 +24,7 @@ macro_rules! codes {
 }
 
 codes! {
-    NoMsnCommits "NO_MSN_COMMITS" "No commit within the scan depth starts with the mission's id."
+    NoMsnCommits "NO_MSN_COMMITS" "No commit within the scan depth names the mission, by its subject or by a trailer."
     NoPlannerMsnCommit "NO_PLANNER_MSN_COMMIT" "Commits name the mission, but none is by a Planner."
     MissionNotModified "MISSION_FILE_NOT_MODIFIED_BY_PLANNER" "The newest Planner commit that names the mission does not modify its file."
     StampUnsigned "GXT_PLANNER_STAMP_UNSIGNED" "The stamp has no good signature from the base's keys."

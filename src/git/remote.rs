@@ -23,6 +23,13 @@ impl Repo {
         fetch(self.git(), url, from, to)
     }
 
+    /// The URLs of all remotes, as the config has them.
+    pub fn remote_urls(&self) -> Result<Vec<String>> {
+        let listing = self.git().args(["config", "--get-regexp", r"^remote\..*\.url$"]).answer()?;
+        let listing = listing.unwrap_or_default();
+        Ok(listing.lines().filter_map(|line| Some(line.split_once(' ')?.1.to_owned())).collect())
+    }
+
     /// With the push token, where there is one. Git reads it from its own environment.
     fn online(&self) -> Git {
         let helper = format!(

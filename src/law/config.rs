@@ -9,6 +9,8 @@ use serde::Deserialize;
 
 use super::commit_subject::{self, CommitSubject};
 use super::document::{self, FormatVersion};
+use super::evidence::Log;
+use super::mission::MissionId;
 
 keyword! {
     #[derive(Default)]
@@ -33,6 +35,16 @@ keyword! {
 keyword! {
     #[derive(Default)]
     ChangedTests { Off = "off", #[default] Warn = "warn", Approve = "approve" }
+}
+
+keyword! {
+    #[derive(Default)]
+    EvidenceLogs { #[default] Shared = "shared", PerMission = "per_mission" }
+}
+
+keyword! {
+    #[derive(Default)]
+    StaleEvidence { #[default] Fail = "fail", Warn = "warn" }
 }
 
 /// Changes that need no mission. Where both keys are given, both must hold.
@@ -97,6 +109,10 @@ pub struct LawConfig {
     /// Branches to trust besides the default one. `release/*` covers `release/1`; only `release/**` also covers `release/1/x`.
     #[serde(deserialize_with = "document::list")]
     pub trusted_branches: Vec<String>,
+    /// Where Gantry writes evidence: to EXECUTOR_LOG.md, or to a short log for each mission. Both are read.
+    pub evidence: EvidenceLogs,
+    /// What becomes of evidence that is older than the last change under the roots.
+    pub stale_evidence: StaleEvidence,
     /// The subject of each commit that Gantry makes, with `{text}` for its own words: "chore: {text}".
     pub commit_subject: Option<CommitSubject>,
     /// How long a gate may run. The default is 30m.
@@ -117,6 +133,14 @@ pub struct LawConfig {
 }
 
 impl LawConfig {
+    /// The log to which Gantry writes the mission's evidence.
+    pub fn log_of(&self, mission: MissionId) -> Log {
+        match self.evidence {
+            EvidenceLogs::Shared => Log::Shared,
+            EvidenceLogs::PerMission => Log::Of(mission),
+        }
+    }
+
     /// The message with which Gantry commits, given the one that it would use without `commit_subject`.
     pub fn commit_message(&self, plain: &str) -> String {
         commit_subject::shape(self.commit_subject.as_ref(), plain)

@@ -51,6 +51,13 @@ pub fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) -> Result<()> {
     atomic::write(&root.join(path), content.as_ref()).trying_to(format_args!("write {path}"))
 }
 
+/// Makes the folder that `path` lies in.
+pub fn make_folder_for(root: &Path, path: &str) -> Result<()> {
+    let folder = Path::new(path).parent().unwrap_or(Path::new(""));
+    refuse_links(root, folder)?;
+    fs::create_dir_all(root.join(folder)).trying_to(format_args!("make the folder for {path}"))
+}
+
 /// Replaces a file by what `change` makes of its bytes, which are none if it is missing. No other
 /// Gantry writes in between, so `change` itself must not write to the same folder.
 pub fn update(root: &Path, path: &str, change: impl FnOnce(Vec<u8>) -> Result<Vec<u8>>) -> Result<()> {

@@ -16,7 +16,7 @@ pub const MAX_BYTES: usize = 2 << 20;
 pub const MAX_STORED_BYTES: u64 = 2 * MAX_BYTES as u64 + 2;
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 32;
-const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
+pub const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
 
 pub fn require_small(path: &str, text: &str, code: Code) -> Result<()> {
     if text.len() > MAX_BYTES { too_large(path, code) } else { Ok(()) }

@@ -1,19 +1,35 @@
-//! The entries that Gantry appends to the executor's log.
+//! The entries that Gantry appends to a log.
 //!
 //! Every line of an entry starts with the entry's id. A union merge may interleave two entries, and
 //! a formatter may re-indent them; each line still says whose it is.
 
-use std::path::Path;
 use std::str::FromStr;
 
+use super::local_paths::LocalPaths;
 use super::mission::MissionId;
 use super::{disk, layout};
 use crate::finding::Result;
-use crate::git::Oid;
+use crate::git::{Oid, Repo};
 use crate::text;
 
 pub const LOG_HEADER: &str =
     "# Executor log\n\nEvidence for missions. `gantry trace record` appends to it.\n";
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Log {
+    Shared,
+    /// No other mission writes to it, so it never conflicts. It is short, and names no local folder.
+    Of(MissionId),
+}
+
+impl Log {
+    pub fn path(self) -> String {
+        match self {
+            Self::Shared => layout::LOG.to_owned(),
+            Self::Of(mission) => layout::mission_log(mission),
+        }
+    }
+}
 
 /// `ev-` and twelve hex digits.
 #[derive(Debug, Clone, PartialEq)]
@@ -92,7 +108,30 @@ impl Entry<'_> {
         format!("\n## {id} {} at {}\n\n{block}", self.headline, text::now())
     }
 
-    pub fn append_to_log(&self, root: &Path) -> Result<()> {
-        disk::append(root, layout::LOG, LOG_HEADER, &self.render())
+    pub fn append_to(&self, log: Log, repo: &Repo) -> Result<()> {
+        let rendered = match log {
+            Log::Shared => self.render(),
+            Log::Of(_) => {
+                let local = LocalPaths::of(repo)?;
+                let command = Vec::from_iter(self.command.lines().map(|line| local.remove_from(line)));
+                Entry { command: &command.join("\n"), output: &last_lines(self.output, &local), ..*self }
+                    .render()
+            }
+        };
+        disk::append(repo.root()?, &log.path(), LOG_HEADER, &rendered)
     }
+}
+
+/// The end of the output, where runners put their summary.
+fn last_lines(output: &[String], local: &LocalPaths) -> Vec<String> {
+    const MOST_LINES: usize = 12;
+    const LONGEST_LINE: usize = 160;
+    let lines = Vec::from_iter(output.iter().filter(|line| !line.trim().is_empty()));
+    let (left_out, kept) = lines.split_at(lines.len().saturating_sub(MOST_LINES));
+    let mut last =
+        Vec::from_iter(kept.iter().map(|line| text::shorten(&local.remove_from(line), LONGEST_LINE)));
+    if !left_out.is_empty() {
+        last.insert(0, "(earlier lines are left out)".to_owned());
+    }
+    last
 }

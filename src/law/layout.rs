@@ -14,6 +14,8 @@ pub const IGNORE: &str = ".gitagent/.gitignore";
 pub const MISSIONS: &str = ".gitagent/missions";
 pub const PIN: &str = ".gitagent/missions/.active-mission";
 pub const RUNS: &str = ".gitagent/runs";
+/// Holds a log for each mission. It is not called `logs`, which many projects have git ignore.
+pub const MISSION_LOGS: &str = ".gitagent/evidence";
 pub const TMP: &str = ".gitagent/tmp";
 pub const HISTORY: &str = ".gitagent/history";
 pub const ADR_HINTS: &str = ".gitagent/out-of-scope";
@@ -70,7 +72,21 @@ pub fn is_scratch(path: &str) -> bool {
 }
 
 pub fn is_evidence(path: &str) -> bool {
-    path == LOG || (is_under(path, RUNS) && path.ends_with(".json"))
+    is_log(path) || (is_under(path, RUNS) && path.ends_with(".json"))
+}
+
+/// The shared log, or one mission's.
+pub fn is_log(path: &str) -> bool {
+    path == LOG || (is_under(path, MISSION_LOGS) && path.ends_with(".md"))
+}
+
+pub fn mission_log(id: impl std::fmt::Display) -> String {
+    format!("{MISSION_LOGS}/{id}.md")
+}
+
+/// The logs that may hold a mission's evidence, whichever of them the config has Gantry write.
+pub fn logs_of(id: impl std::fmt::Display) -> [String; 2] {
+    [mission_log(id), LOG.to_owned()]
 }
 
 pub fn run_record(id: impl std::fmt::Display) -> String {

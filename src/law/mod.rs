@@ -19,6 +19,7 @@ pub mod holdout;
 pub mod interrogation;
 pub mod layout;
 pub mod ledger;
+pub mod local_paths;
 pub mod log_lines;
 pub mod manifest;
 pub mod markdown;

@@ -1,18 +1,33 @@
-//! The handful of files that put a repository under Gantry. None is ever overwritten.
+//! The handful of files that put a repository under Gantry. None is ever overwritten, though lines
+//! may be added.
 
 use indexmap::IndexMap;
 
-use super::ci;
+use super::{ci, team};
 use crate::finding::{Code, Result, fail};
 use crate::git::Snapshot;
-use crate::law::config::RequireMission;
+use crate::law::config::{EvidenceLogs, LawConfig, RequireMission};
 use crate::law::manifest::{Manifest, Skill, Tier};
 use crate::law::paths::PathSet;
-use crate::law::{disk, document, evidence, layout};
+use crate::law::{disk, document, evidence, layout, naming};
 use crate::text;
 
 const RUN_CONFIG: &str = ".gantry/config.toml";
 const IGNORED: &str = "/tmp/\n/history/\n/missions/.active-mission\n/foreman/PLANNER.allowlist.local\n";
+
+/// For rules that were written before there was a trailer.
+const TRAILER_RULE: &str = "
+If you commit under a Planner's name and email address, or if the project has its own rules for subjects, do not
+start the subject with the mission's id. End the message with a trailer instead, as
+`git commit --trailer 'Mission: MSN-0001'` does.
+";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Workflow {
+    Plain,
+    /// Through pull requests.
+    Team,
+}
 
 pub struct Setup {
     /// Roots by skill.
@@ -23,6 +38,7 @@ pub struct Setup {
     /// Installs what the gate needs in a run's work tree.
     pub install: Option<String>,
     pub require_mission: RequireMission,
+    pub workflow: Workflow,
     pub ci: Option<ci::Job>,
 }
 
@@ -54,13 +70,23 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
         (layout::ALLOWLIST.to_owned(), allowlist),
         (layout::RULES.to_owned(), include_str!("RULES.md").to_owned()),
         (layout::IGNORE.to_owned(), IGNORED.to_owned()),
-        (layout::LOG.to_owned(), evidence::LOG_HEADER.to_owned()),
     ];
+    let settings = match setup.workflow {
+        Workflow::Plain => Vec::new(),
+        Workflow::Team => team::compare(files)?.missing,
+    };
+    let has_shared_log = !settings.contains(&team::PER_MISSION)
+        && document::read_pair::<LawConfig>(files, layout::CONFIG)?.unwrap_or_default().evidence
+            == EvidenceLogs::Shared;
+    if has_shared_log {
+        contents.push((layout::LOG.to_owned(), evidence::LOG_HEADER.to_owned()));
+    }
+    let mut config = team::as_yaml(&settings);
     if setup.require_mission != RequireMission::default() {
-        contents.push((
-            yaml_or_existing(layout::CONFIG)?,
-            format!("require_mission: {}\n", setup.require_mission),
-        ));
+        config += &format!("require_mission: {}\n", setup.require_mission);
+    }
+    if !config.is_empty() || setup.workflow == Workflow::Team {
+        contents.push((yaml_or_existing(layout::CONFIG)?, config));
     }
     if let Some(install) = &setup.install {
         let command = toml::Value::from(install.as_str());
@@ -68,15 +94,26 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
         contents.push((RUN_CONFIG.to_owned(), format!("{about}\nsetup = {command}\n")));
     }
     contents.extend(ci_files);
+    let mut added_to = team::add_to_config(files, &settings)?;
+    let lacks_trailer = files
+        .read_text(layout::RULES)?
+        .is_some_and(|rules| !rules.contains(&format!("{} MSN-", naming::TRAILER)));
+    if setup.workflow == Workflow::Team && lacks_trailer {
+        disk::append(root, layout::RULES, "", TRAILER_RULE)?;
+        added_to.push(layout::RULES.to_owned());
+    }
     let mut written = Vec::new();
     for (path, content) in contents {
         let is_new = !exists(&path);
         if is_new {
             disk::write(root, &path, content)?;
         }
-        written.push((path, is_new));
+        let is_written = is_new || added_to.contains(&path);
+        written.push((path, is_written));
     }
-    written.push((layout::ATTRIBUTES.to_owned(), mark_log_for_union(files)?));
+    if has_shared_log {
+        written.push((layout::ATTRIBUTES.to_owned(), mark_log_for_union(files)?));
+    }
     Ok(written)
 }
 

@@ -13,4 +13,5 @@ pub mod reseal;
 pub mod routing;
 pub mod stamp;
 pub mod survey;
+pub mod team;
 mod tree;

@@ -79,7 +79,7 @@ struct MissionInput {
 struct VerifyInput {
     #[serde(flatten)]
     mission: MissionInput,
-    /// Let a mission whose evidence is still to come pass as a hand-off.
+    /// Let a mission that is unfinished, red or stale pass as a hand-off.
     #[serde(default)]
     pre_push: bool,
 }

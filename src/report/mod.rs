@@ -131,9 +131,11 @@ fn audit_items(report: &Report, mission: &MissionReport) -> Vec<String> {
     let mut items = vec![format!("the change: git diff {}{head}", git::short(report.merge_base))];
     let mut anchors: Vec<&str> = mission.rows.iter().map(|row| row.anchor.as_str()).collect();
     anchors.dedup();
+    let [own, shared] = crate::law::layout::logs_of(mission.id);
+    let log = if report.changes.iter().any(|change| change.path == own) { own } else { shared };
     items.push(match anchors[..] {
         [] => format!("the evidence: {}", crate::law::layout::run_record(mission.id)),
-        _ => format!("the evidence: {} at {}", crate::law::layout::LOG, list(anchors)),
+        _ => format!("the evidence: {log} at {}", list(anchors)),
     });
     items.extend(mission.gate.iter().map(|run| format!("the gate's output: {}", run.log_path)));
     items

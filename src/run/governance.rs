@@ -7,11 +7,11 @@ use super::directory::{Id, Progress};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::gate::Gate;
 use crate::git::{Identity, Oid, Repo};
+use crate::law::Law;
 use crate::law::commit_subject::CommitSubject;
 use crate::law::config::RequireMission;
 use crate::law::mission::MissionId;
-use crate::law::{Law, layout};
-use crate::verify::{self, ActiveMission, Base, ChangeContext, Guard, Options, Source};
+use crate::verify::{self, ActiveMission, Authority, Base, ChangeContext, Guard, Options, Source};
 pub use crate::verify::{Choice, Request};
 use crate::{text, worker};
 
@@ -62,18 +62,19 @@ pub(super) fn admit(
     let change = ChangeContext::open(repo, request(plain, choice.clone(), base, Some(head)))?;
     let mission = change.authority.sole_mission()?;
     refuse_unapproved(&change, &mission)?;
-    lost_log(repo)?.map_or(Ok(()), Finding::stop)?;
+    lost_log(&change.authority, mission.id())?.map_or(Ok(()), Finding::stop)?;
     Ok(Admitted { id: mission.id(), path: mission.path().to_owned(), base })
 }
 
 /// The finding that git would leave the log, and with it the evidence, out of every commit.
-pub(super) fn lost_log(repo: &Repo) -> Result<Option<Finding>> {
-    if !repo.ignores(layout::LOG)? {
+pub(super) fn lost_log(authority: &Authority, mission: MissionId) -> Result<Option<Finding>> {
+    let log = authority.law.config.log_of(mission).path();
+    if !authority.repo.ignores(&log)? {
         return Ok(None);
     }
-    let message = format!("git ignores {}, so the evidence cannot be committed", layout::LOG);
-    let hint = format!("add `!/{}` to .gitignore on the starting branch, and commit that", layout::LOG);
-    Ok(Some(Finding::new(Code::LogIgnored, message, hint).in_file(layout::LOG)))
+    let message = format!("git ignores {log}, so the evidence cannot be committed");
+    let hint = format!("add `!/{log}` to .gitignore on the starting branch, and commit that");
+    Ok(Some(Finding::new(Code::LogIgnored, message, hint).in_file(&log)))
 }
 
 /// The commands that put a run under a mission.

@@ -243,8 +243,10 @@ impl Trial<'_, '_> {
             if lacks_evidence && self.was_just_recorded {
                 return Ok(Proof::Refused(why_evidence_is_lost(&change, &dry)?));
             }
+            // The config may make stale evidence a mere warning, but a run can just as well renew it.
+            let is_stale = findings_of(&dry).iter().any(|finding| finding.code == Code::TraceStale);
             // Whatever an agent wrote in the rows, the evidence that lands is Gantry's own.
-            if lacks_evidence || !progress.is_recorded {
+            if lacks_evidence || (is_stale && !self.was_just_recorded) || !progress.is_recorded {
                 return self.record(&change, &gate, progress, state);
             }
         }
@@ -293,5 +295,6 @@ impl Trial<'_, '_> {
 
 /// The evidence was recorded and committed, and still does not hold. Recording it again would not help.
 fn why_evidence_is_lost(change: &ChangeContext, report: &Report) -> Result<Vec<Finding>> {
-    Ok(governance::lost_log(change.authority.repo)?.into_iter().chain(findings_of(report)).collect())
+    let lost = governance::lost_log(&change.authority, change.authority.sole_mission()?.id())?;
+    Ok(lost.into_iter().chain(findings_of(report)).collect())
 }

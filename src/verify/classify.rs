@@ -16,7 +16,7 @@ use crate::suite::{self, Role, Suite};
 pub enum PathClass {
     /// Gantry's temporary files and the pin. They may hold anything, as long as git does not track them.
     Scratch,
-    /// The log, or the run record of an open mission.
+    /// The shared log, or the log or run record of an open mission.
     Evidence,
     /// The file of an open mission, in which only the evidence may change.
     MissionFile(MissionId),
@@ -131,7 +131,9 @@ impl<'a> Rules<'a> {
             if path == mission.path {
                 return PathClass::MissionFile(mission.id);
             }
-            if path == layout::LOG || path == layout::run_record(mission.id) {
+            if layout::logs_of(mission.id).iter().any(|log| log == path)
+                || path == layout::run_record(mission.id)
+            {
                 return PathClass::Evidence;
             }
         }

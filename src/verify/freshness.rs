@@ -12,7 +12,8 @@ use crate::git::{self, Change, Entry, Oid, Snapshot};
 use crate::law::layout;
 use crate::law::scope::Scope;
 
-fn counts(scope: &Scope, path: &str) -> bool {
+/// Whether a change to `path` makes evidence stale.
+pub(super) fn counts(scope: &Scope, path: &str) -> bool {
     scope.in_roots(path) && !layout::is_law(path) && !layout::is_evidence(path) && !layout::is_scratch(path)
 }
 

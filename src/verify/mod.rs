@@ -15,7 +15,9 @@ pub mod occasion;
 mod options;
 mod pipeline;
 mod report;
+mod stack;
 pub mod widening;
+mod work_branch;
 
 pub use authority::{ActiveMission, Authority, Base, Choice, Request, Source};
 pub use change::ChangeContext;

@@ -28,7 +28,7 @@ pub enum Purpose {
     /// The change is to reach a trusted branch.
     #[default]
     Land,
-    /// The change is only shared, so a mission whose evidence is still to come passes on its static checks.
+    /// The change is only shared, so a mission that is unfinished, red or stale passes on its static checks.
     HandOff,
     /// Run records will be written from the report, so a mission without rows needs no earlier one.
     Record,

@@ -3,7 +3,7 @@
 use super::checks::{self, CheckFunction, Input};
 use super::{
     ActiveMission, ChangeContext, Check, GateMode, Gates, MissionReport, Options, Outcome, Phase, Purpose,
-    Report, Standing,
+    Report, Standing, work_branch,
 };
 use crate::finding::{Code, Finding, Result};
 
@@ -34,6 +34,9 @@ fn verify_with(sets: &[&[CheckFunction]], change: &ChangeContext, options: &Opti
 
     let sets = if is_legislation { &[checks::LAW] } else { sets };
     let mut report = run(sets, change, &started, &closed, options)?;
+    if options.purpose == Purpose::HandOff {
+        work_branch::excuse_red_gates(&mut report);
+    }
     if authority.request.mission.is_some() {
         report.missions.extend(closed.into_iter().map(refuse_closed));
     }
@@ -70,7 +73,7 @@ fn run(
     let mut report = Report::new(change, options.caller);
     for mission in open {
         let is_unfinished =
-            options.purpose == Purpose::HandOff && checks::trace::is_unfinished(authority, mission)?;
+            options.purpose == Purpose::HandOff && work_branch::is_unfinished(authority, mission, open)?;
         let standing = if is_unfinished { Standing::Unfinished } else { Standing::Finished };
         report.missions.push(MissionReport::new(mission, standing));
     }

@@ -65,7 +65,8 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
             merge_base: after.merge_base,
             roots: freshness::digest(&after.subject, &mission.scope)?,
         };
-        let is_wrapped_up = touched.contains(layout::LOG) && after.require_committed("").is_ok();
+        let has_logged = layout::logs_of(mission.id()).iter().any(|log| touched.contains(log.as_str()));
+        let is_wrapped_up = has_logged && after.require_committed("").is_ok();
         Ok(Judgement { findings, changed, is_wrapped_up, binding })
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::finding::Result;
 use crate::git::Identity;
-use crate::law::{layout, paths};
+use crate::law::{disk, layout, paths};
 use crate::verify::{ActiveMission, Authority};
 
 pub const ROLE_VARIABLE: &str = "GANTRY_ROLE";
@@ -30,6 +30,9 @@ pub fn environment(authority: &Authority, mission: &ActiveMission) -> Result<Vec
     };
     let limits = &mission.scope.limits;
     let last_error = absolute(&format!("{}/.ignored-last-error.json", layout::HISTORY));
+    let log = authority.law.config.log_of(mission.id()).path();
+    // A worker may append to the log by itself, which fails without the folder.
+    disk::make_folder_for(root, &log)?;
     let Identity { name, email } = identity(authority);
     let variables = [
         ("GANTRY_REPO_ROOT", absolute("")),
@@ -44,7 +47,7 @@ pub fn environment(authority: &Authority, mission: &ActiveMission) -> Result<Vec
         ("GANTRY_FORBIDDEN_ZONES", lines(&limits.forbidden_zones)),
         ("GANTRY_ALLOWED_IMPORTS", limits.allowed_imports.join("\n")),
         ("GANTRY_BANNED_IMPORTS", limits.banned_imports.join("\n")),
-        ("GANTRY_EXECUTOR_LOG", absolute(layout::LOG)),
+        ("GANTRY_EXECUTOR_LOG", absolute(&log)),
         ("GANTRY_LAST_ERROR_FILE", if Path::new(&last_error).exists() { last_error } else { String::new() }),
         (ROLE_VARIABLE, EXECUTOR_ROLE.to_owned()),
         // An amend or a cherry-pick keeps the author, so only the committer shows who made it.

@@ -72,7 +72,7 @@ pub fn exec(
             output: &excerpt.lines(),
             binding: binding.as_ref(),
         };
-        logged = entry.append_to_log(before.authority.repo.root()?);
+        logged = entry.append_to(before.authority.law.config.log_of(mission.id()), before.authority.repo);
     }
     let judgement = judgement?;
     let log_problem = match logged {

@@ -176,7 +176,7 @@ fn missions_that_were_merged_in_turn_are_pushed_together_also_to_a_fork() {
         p.sh("git clone -q --bare ../remote.git ../fork.git && git remote add fork ../fork.git && git fetch -q fork");
         p.run("echo >> src/ui/view.ts && git commit -qam Late && git push origin next:main")
             .exits(1)
-            .says("GXT_TRACE_STALE");
+            .says("GXT_MISSION_REQUIRED");
         p.sh("git push -q origin next~:main && git push -q fork next~:main");
     });
 }

@@ -2,10 +2,14 @@
 
 mod base;
 mod break_glass;
+mod commits;
+mod evidence;
+mod init;
 mod proposals;
 mod purpose;
 mod queues;
 mod reverts;
+mod stacks;
 mod widening;
 
 use crate::support::*;

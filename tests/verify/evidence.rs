@@ -32,7 +32,8 @@ fn rows_that_are_pending_failed_or_removed_fail() {
     p.verify("").fails("TRACE_PENDING");
     p.record();
     p.replace(MISSION, "status: PASS", "status: FAIL");
-    p.verify("--pre-push").fails("TRACE_FAILED");
+    p.verify("").fails("TRACE_FAILED");
+    p.verify("--pre-push").passes_as("pre_push_stub");
     p.write(MISSION, p.read(MISSION).split("trace_rows:").next().unwrap());
     p.verify("").fails("MISSION_TAMPERED TRACE_PENDING");
 }

@@ -38,7 +38,7 @@ pub struct Removal {
 }
 
 impl Removal {
-    /// The lines that the commit took out, if the file is the log.
+    /// The lines that the commit took out, if the file is a log.
     pub fn lost_lines(&self, repo: &git::Repo) -> Result<Vec<String>> {
         let (old, new) = (log_text(repo, self.change.old)?, log_text(repo, self.change.new)?);
         Ok(log_lines::lost(&old, &new).into_iter().map(str::to_owned).collect())
@@ -236,7 +236,7 @@ impl<'r> LawReader<'_, 'r> {
             return Ok(Sorted { others: rest, ..sorted });
         }
         for change in rest {
-            let (removes, adds) = if change.path == layout::LOG {
+            let (removes, adds) = if layout::is_log(&change.path) {
                 let (old, new) = (log_text(after.repo, change.old)?, log_text(after.repo, change.new)?);
                 (!log_lines::lost(&old, &new).is_empty(), !log_lines::lost(&new, &old).is_empty())
             } else {

@@ -155,6 +155,7 @@ impl Authority<'_> {
         Ok(!mission.actual.mission.rows_are_complete()
             && naming.all(|commit| is_act(commit.id))
             && self.change_to(mission.path())?.is_some_and(|change| self.legislation.enacts(&change))
+            && self.change_to(&layout::mission_log(mission.id()))?.is_none()
             && self.change_to(&layout::run_record(mission.id()))?.is_none())
     }
 

@@ -13,7 +13,7 @@ use crate::law::approval::{self, AUDIT_TRAILER};
 use crate::law::manifest::Tier;
 use crate::law::{digest, layout};
 use crate::text;
-use crate::verify::{ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, freshness};
+use crate::verify::{ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, freshness, stack};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
@@ -28,6 +28,11 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 
     let mut findings = Vec::new();
     let mut audited_by = auditor(input.authority, mission)?;
+    if audited_by.is_none()
+        && let Some(parent) = stack::as_parent(input.authority, mission, input.open)?
+    {
+        audited_by = auditor_of(&parent.at_its_end, input.authority, mission)?;
+    }
     if audited_by.is_none() && has_verifiers && may_run && input.report.lacks_at_most_an_audit() {
         audited_by = ask_verifiers(input, mission, &mut findings)?;
     }
@@ -83,6 +88,11 @@ fn ask_verifiers(
 }
 
 pub(super) fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
+    auditor_of(authority, authority, mission)
+}
+
+/// Who audited the subject of `content`, in one of the commits of `authority`.
+fn auditor_of(content: &Authority, authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
     let id = mission.id().to_string();
     for commit in authority.fork.commits.iter().rev().filter(|commit| approval::is_audit(commit)) {
         // A trailer may go on over several lines.
@@ -91,7 +101,7 @@ pub(super) fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<
             else {
                 continue;
             };
-            let then = || base.parse().map_or(Ok(None), |base| freshness::recorded_base(authority, base));
+            let then = || base.parse().map_or(Ok(None), |base| freshness::recorded_base(content, base));
             if named != id
                 || !authority.planners.made(commit)?
                 || authority.legislation.why_void(commit).is_some()
@@ -100,10 +110,9 @@ pub(super) fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<
             }
             // The auditor's base may lie ahead of ours, as when a branch with no remote is verified.
             let is_shown =
-                |origin: &Snapshot| evidence_digest(authority, mission, origin).map(|ours| ours == evidence);
-            if (is_shown(&authority.at_merge_base)?
-                || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
-                && freshness::still_holds(authority, &mission.scope, |digest| digest == roots, then)?
+                |origin: &Snapshot| evidence_digest(content, mission, origin).map(|ours| ours == evidence);
+            if (is_shown(&content.at_merge_base)? || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
+                && freshness::still_holds(content, &mission.scope, |digest| digest == roots, then)?
             {
                 return Ok(Some(commit.email(&authority.planners.mailmap)));
             }
@@ -112,19 +121,27 @@ pub(super) fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<
     Ok(None)
 }
 
-/// The lines that the branch has added to the log of `origin`.
+/// The lines that the branch has added to the logs of `origin`.
 pub fn new_evidence(authority: &Authority, origin: &Snapshot) -> Result<Vec<String>> {
-    let (before, after) = (
-        origin.read_text(layout::LOG)?.unwrap_or_default(),
-        authority.subject.read_text(layout::LOG)?.unwrap_or_default(),
-    );
+    let mut lines = new_lines(authority, origin, layout::LOG)?;
+    for change in authority.subject.changes_under(layout::MISSION_LOGS, origin)? {
+        lines.extend(new_lines(authority, origin, &change.path)?);
+    }
+    Ok(lines)
+}
+
+fn new_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
+    let before = origin.read_text(log)?.unwrap_or_default();
+    let after = authority.subject.read_text(log)?.unwrap_or_default();
     let inherited: HashSet<&str> = before.lines().map(str::trim).collect();
     let is_new = |line: &&str| !line.trim().is_empty() && !inherited.contains(line.trim());
     Ok(after.lines().filter(is_new).map(str::to_owned).collect())
 }
 
 pub fn evidence_digest(authority: &Authority, mission: &ActiveMission, origin: &Snapshot) -> Result<String> {
-    let lines: BTreeSet<String> =
-        new_evidence(authority, origin)?.iter().map(|line| text::collapse_whitespace(line)).collect();
+    let mut lines = BTreeSet::new();
+    for log in layout::logs_of(mission.id()) {
+        lines.extend(new_lines(authority, origin, &log)?.iter().map(|line| text::collapse_whitespace(line)));
+    }
     Ok(digest::of(&(&mission.actual.mission, lines)))
 }

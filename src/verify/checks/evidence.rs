@@ -24,8 +24,8 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         if change.old.is_none() || at_base.entry(&change.path)?.is_none() || authority.reverts(change)? {
             continue;
         }
-        let finding = if change.path == layout::LOG {
-            check_log(authority, &at_base)?
+        let finding = if layout::is_log(&change.path) {
+            check_log(authority, &at_base, &change.path)?
         } else {
             check_run_record(authority, input.open, change)?
         };
@@ -34,9 +34,9 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     Ok(Some(Outcome::of(Check::Law, findings)))
 }
 
-fn check_log(authority: &Authority, at_base: &Snapshot) -> Result<Option<Finding>> {
+fn check_log(authority: &Authority, at_base: &Snapshot, path: &str) -> Result<Option<Finding>> {
     const MOST_SHOWN: usize = 5;
-    let read = |files: &Snapshot| files.read_text(layout::LOG).map(Option::unwrap_or_default);
+    let read = |files: &Snapshot| files.read_text(path).map(Option::unwrap_or_default);
     let inherited = read(&authority.at_merge_base)?;
     let mut lost = log_lines::lost(&inherited, &read(&authority.subject)?);
     if !lost.is_empty() {
@@ -50,19 +50,17 @@ fn check_log(authority: &Authority, at_base: &Snapshot) -> Result<Option<Finding
 
     let mut removed_by_planners: HashSet<String> =
         authority.reverted_log_lines()?.iter().map(|line| log_lines::letters(line)).collect();
-    for removal in authority.legislation.removals.iter().filter(|removal| removal.change.path == layout::LOG)
-    {
+    for removal in authority.legislation.removals.iter().filter(|removal| removal.change.path == path) {
         removed_by_planners
             .extend(removal.lost_lines(authority.repo)?.iter().map(|line| log_lines::letters(line)));
     }
     let (allowed, refused): (Vec<&str>, Vec<&str>) =
         lost.iter().partition(|line| removed_by_planners.contains(&log_lines::letters(line)));
     if refused.is_empty() {
-        return Ok(Some(by_a_planner(&format!("{} of {}", text::count(allowed.len(), "line"), layout::LOG))));
+        return Ok(Some(by_a_planner(&format!("{} of {path}", text::count(allowed.len(), "line")))));
     }
-    let message =
-        format!("{} has lost {} that the base has", layout::LOG, text::count(refused.len(), "line"));
-    let undo = undo_command(layout::LOG, Some(authority.merge_base));
+    let message = format!("{path} has lost {} that the base has", text::count(refused.len(), "line"));
+    let undo = undo_command(path, Some(authority.merge_base));
     let hint =
         format!("restore it with `{undo}`, then record this branch's evidence again; {ONLY_A_PLANNER}");
     let shown = refused.iter().take(MOST_SHOWN).map(|line| format!("- {}", text::shorten(line.trim(), 120)));

@@ -1,5 +1,6 @@
 //! A mission without trace rows is vouched for by its run record.
 
+use super::trace::Problems;
 use crate::finding::{Code, Finding, Result};
 use crate::git::Oid;
 use crate::law::layout;
@@ -7,12 +8,13 @@ use crate::law::run_record::{self, RunRecord};
 use crate::text;
 use crate::verify::{ActiveMission, Authority, freshness};
 
-pub fn problem(authority: &Authority, mission: &ActiveMission) -> Result<Option<Finding>> {
+pub fn problems(authority: &Authority, mission: &ActiveMission) -> Result<Problems> {
     let id = mission.id();
     let path = layout::run_record(id);
     let hint = format!("commit the work, run `gantry verify --record --mission {id}`, and commit the record");
-    let refuse =
-        |code, what: &str| Ok(Some(Finding::new(code, format!("{id} {what}"), &hint).in_file(&path)));
+    let finding = |code, what: &str| vec![Finding::new(code, format!("{id} {what}"), &hint).in_file(&path)];
+    let refuse = |code, what: &str| Ok(Problems { others: finding(code, what), stale: Vec::new() });
+    let stale = |code, what: &str| Ok(Problems { stale: finding(code, what), others: Vec::new() });
     let mismatch = |what: &str| refuse(Code::RunRecordMismatch, &format!("has a run record that {what}"));
 
     let text = authority.subject.read_text(&path)?;
@@ -43,19 +45,23 @@ pub fn problem(authority: &Authority, mission: &ActiveMission) -> Result<Option<
             |roots| binding(head, roots) == bound.sha256,
             then,
         )? {
-            return Ok(None);
+            return Ok(Problems::default());
         }
     }
     if !authority.fork.commits.iter().any(|commit| commit.id == head) && head != authority.merge_base {
-        return mismatch("names a commit that is not on this branch");
+        // That is how a record looks after a rebase and a further edit.
+        return stale(
+            Code::RunRecordMismatch,
+            "has a run record that names a commit that is not on this branch",
+        );
     }
     if !freshness::unchanged_since(authority, &mission.scope, head)? {
-        return refuse(
+        return stale(
             Code::RunRecordStale,
             "has a run record that is older than the last change under the roots",
         );
     }
-    Ok(None)
+    Ok(Problems::default())
 }
 
 /// Ties a record to its commit and to the digest of the files under the roots.

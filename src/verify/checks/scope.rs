@@ -103,7 +103,7 @@ fn refusal(input: &Input, change: &Change, class: PathClass) -> Option<Finding> 
         PathClass::NeedsMission => {
             let message = format!("{}, and no open mission covers it{}", happened(), why_none_is_open(input));
             let hint = if input.closed.is_empty() {
-                "start the commits with the mission's id, such as [MSN-0001], or pass `--mission`; \
+                "start the commits with the mission's id, such as [MSN-0001], or give them a Mission: trailer, or pass `--mission`; \
                 if there is no mission, ask a Planner for one"
             } else {
                 "ask a Planner for a new mission; `gantry mission list` shows those that are open"

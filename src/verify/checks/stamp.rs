@@ -74,7 +74,7 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
     let reseal = format!("`gantry legislate --reseal {} --commit`", text::shell_word(path));
 
     let (mut stranger, mut refusal) = (None, None);
-    let mut void = None;
+    let (mut void, mut is_named_by_work) = (None, false);
     let mut history = StampHistory::new(authority, path);
     while let Some(commit) = history.next_commit()? {
         let named = Named::by(&commit);
@@ -100,6 +100,7 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
         if has_only_trailer
             && (!modifies_file || (work == WorkWithTrailer::IsPassedOver && is_work(authority, &commit)?))
         {
+            is_named_by_work = true;
             continue;
         }
         if !modifies_file {
@@ -150,6 +151,10 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
             };
             let message = format!("no [{id}] commit is by a Planner ({reason})");
             Finding::new(Code::NoPlannerMsnCommit, message, hint)
+        }
+        None if is_named_by_work => {
+            let message = format!("no Planner's commit that names {id} modifies its file, so it is not stamped");
+            Finding::new(Code::MissionNotModified, message, hint)
         }
         None => {
             let message =

@@ -1,4 +1,4 @@
-//! Each row quotes the log, and what it quotes is this branch's own and no older than its work.
+//! Each row quotes a log, and what it quotes is this branch's own and no older than its work.
 
 use std::ops::Range;
 
@@ -7,88 +7,174 @@ use regex::Regex;
 use super::{Input, run_record};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Oid, Snapshot};
+use crate::law::config::StaleEvidence;
 use crate::law::evidence::{Binding, EntryId};
-use crate::law::mission::{RowStatus, TraceRow};
+use crate::law::mission::{MissionId, RowStatus, TraceRow};
 use crate::law::{layout, mission_edit, sealed};
-use crate::verify::{ActiveMission, AnchorRule, Authority, Check, Outcome, Purpose, Standing, freshness};
+use crate::verify::{
+    ActiveMission, AnchorRule, Authority, Check, Outcome, Purpose, Standing, freshness, stack,
+};
 
-/// Whether evidence is still to come, as in a hand-off.
-pub fn is_unfinished(authority: &Authority, mission: &ActiveMission) -> Result<bool> {
-    let rows = &mission.actual.mission.trace_rows;
-    Ok(rows.iter().any(TraceRow::is_pending)
-        || (rows.is_empty() && authority.subject.entry(&layout::run_record(mission.id()))?.is_none()))
+/// What is wrong with a mission's evidence.
+#[derive(Default)]
+pub struct Problems {
+    /// About evidence that would hold, had the files under the roots not changed since.
+    pub stale: Vec<Finding>,
+    pub others: Vec<Finding>,
 }
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
+    let authority = input.authority;
     if report.standing == Standing::Unfinished {
         return Ok(Some(Outcome::skipped(Check::Trace, "the work is still in progress")));
     }
-    let has_rows =
-        [&mission.actual, &mission.approved].iter().any(|file| !file.mission.trace_rows.is_empty());
-    let findings = if has_rows {
-        row_problems(input.authority, mission, input.options.anchors)?
-    } else if input.options.purpose == Purpose::Record {
-        Vec::new()
-    } else {
-        Vec::from_iter(run_record::problem(input.authority, mission)?)
-    };
-    Ok(Some(Outcome::of(Check::Trace, findings)))
+    if input.options.purpose == Purpose::Record && !has_rows(mission) {
+        return Ok(Some(Outcome::of(Check::Trace, Vec::new())));
+    }
+    let Problems { mut stale, mut others } = problems(authority, mission, input.open, input.options.anchors)?;
+    if !stale.is_empty() {
+        // A child that has only its stamp so far is not among the missions that are judged.
+        let all = authority.branch_missions().unwrap_or_default();
+        if let Some(child) = child_of(authority, mission, &Vec::from_iter(&all))? {
+            for finding in &mut stale {
+                finding.hint = format!(
+                    "if the later work is that of {child}, run `gantry trace record --mission {child}` and verify both missions; otherwise {}",
+                    finding.hint
+                );
+            }
+        }
+    }
+    match authority.law.config.stale_evidence {
+        StaleEvidence::Fail => others.extend(stale),
+        StaleEvidence::Warn => others.extend(stale.into_iter().map(Finding::into_warning)),
+    }
+    Ok(Some(Outcome::of(Check::Trace, others)))
 }
 
-fn row_problems(authority: &Authority, mission: &ActiveMission, anchors: AnchorRule) -> Result<Vec<Finding>> {
+/// `open` are the missions that are judged along with this one. Their later work makes nothing stale.
+pub fn problems(
+    authority: &Authority,
+    mission: &ActiveMission,
+    open: &[&ActiveMission],
+    anchors: AnchorRule,
+) -> Result<Problems> {
+    let mut problems = problems_in_subject(authority, mission, anchors)?;
+    if !problems.stale.is_empty() && child_of(authority, mission, open)?.is_some() {
+        problems.stale.clear();
+    }
+    Ok(problems)
+}
+
+/// One of `open` that is stacked on the mission, if the mission's evidence held where its own work ended.
+pub fn child_of(
+    authority: &Authority,
+    mission: &ActiveMission,
+    open: &[&ActiveMission],
+) -> Result<Option<MissionId>> {
+    let Some(parent) = stack::as_parent(authority, mission, open)? else { return Ok(None) };
+    let then = problems_in_subject(&parent.at_its_end, mission, AnchorRule::Warn)?;
+    let held = then.stale.is_empty() && !then.others.iter().any(Finding::is_error);
+    Ok(held.then_some(parent.child))
+}
+
+fn has_rows(mission: &ActiveMission) -> bool {
+    [&mission.actual, &mission.approved].iter().any(|file| !file.mission.trace_rows.is_empty())
+}
+
+fn problems_in_subject(
+    authority: &Authority,
+    mission: &ActiveMission,
+    anchors: AnchorRule,
+) -> Result<Problems> {
+    if !has_rows(mission) {
+        return run_record::problems(authority, mission);
+    }
     let id = mission.id();
     let record = format!("gantry trace record --mission {id}");
     let hint = format!("run `{record}`, which runs the gate and records the evidence");
-    let mut judge = Judge {
-        authority,
-        mission,
-        anchors,
-        log: read_log(&authority.subject)?,
-        log_at_base: read_log(&authority.at_merge_base)?,
-        bindings: Vec::new(),
-    };
-    let mut findings = Vec::new();
+    let mut paths = layout::logs_of(id);
+    // Where a quote is in neither log, the finding names the one that Gantry writes.
+    paths.sort_by_key(|path| *path != authority.law.config.log_of(id).path());
+    let mut judges = Vec::new();
+    for path in paths {
+        let (log, log_at_base) =
+            (read_log(&authority.subject, &path)?, read_log(&authority.at_merge_base, &path)?);
+        judges.push(Judge { authority, mission, anchors, path, log, log_at_base, bindings: Vec::new() });
+    }
+    let mut problems = Problems::default();
     let places = mission_edit::row_locations(&mission.actual);
     for (row, place) in mission.actual.mission.trace_rows.iter().zip(places) {
         let about = |what: &str| format!("row {} of {id} {what}", row.dod_id);
-        match judge.row(row)? {
+        match best_verdict(&mut judges, row)? {
             Verdict::Holds => {}
             Verdict::Moved(line) => {
                 let message = about(&format!("cites line {}, but its quote is on line {line}", row.anchor));
                 let finding = Finding::new(Code::TraceMissing, message, format!("set the anchor to {line}"));
-                findings.push(
+                problems.others.push(
                     if anchors == AnchorRule::Refuse { finding } else { finding.into_warning() }.at(place),
                 );
             }
-            Verdict::Fails(code, what) => findings.push(Finding::new(code, about(what), &hint).at(place)),
+            Verdict::Stale => {
+                let message = about("has evidence that is older than the last change under the roots");
+                problems.stale.push(Finding::new(Code::TraceStale, message, &hint).at(place));
+            }
+            Verdict::Fails(code, what) => {
+                problems.others.push(Finding::new(code, about(&what), &hint).at(place))
+            }
         }
     }
     for dod in sealed::missing_rows(&mission.approved.mission, &mission.actual.mission) {
         let message = format!("{id} as approved has a row {dod}, and there is no evidence for it");
-        findings.push(Finding::new(Code::TracePending, message, &hint).at(mission.actual.key("trace_rows")));
+        let finding = Finding::new(Code::TracePending, message, &hint);
+        problems.others.push(finding.at(mission.actual.key("trace_rows")));
     }
-    Ok(findings)
+    Ok(problems)
 }
 
-fn read_log(snapshot: &Snapshot) -> Result<String> {
-    Ok(snapshot.read_text(layout::LOG)?.unwrap_or_default())
+/// A row does not say which log it quotes, so each that has the quote is asked.
+fn best_verdict(judges: &mut [Judge], row: &TraceRow) -> Result<Verdict> {
+    let quote = quote_pattern(&row.trace_quote);
+    let mut verdicts = Vec::new();
+    for judge in judges.iter_mut() {
+        if quote.as_ref().is_some_and(|quote| quote.is_match(&judge.log)) {
+            verdicts.push(judge.row(row)?);
+        }
+    }
+    let rank = |verdict: &Verdict| match verdict {
+        Verdict::Holds => 0,
+        Verdict::Moved(_) => 1,
+        Verdict::Stale => 2,
+        Verdict::Fails(..) => 3,
+    };
+    match verdicts.into_iter().min_by_key(rank) {
+        Some(verdict) => Ok(verdict),
+        None => judges[0].row(row),
+    }
+}
+
+fn read_log(snapshot: &Snapshot, path: &str) -> Result<String> {
+    Ok(snapshot.read_text(path)?.unwrap_or_default())
 }
 
 enum Verdict {
     Holds,
     /// It holds, but on another line than the anchor says.
     Moved(usize),
-    Fails(Code, &'static str),
+    Stale,
+    Fails(Code, String),
 }
 
-const STALE: Verdict =
-    Verdict::Fails(Code::TraceStale, "has evidence that is older than the last change under the roots");
+fn fails(code: Code, what: &str) -> Result<Verdict> {
+    Ok(Verdict::Fails(code, what.to_owned()))
+}
 
+/// Judges rows by one log.
 struct Judge<'a, 'r> {
     authority: &'a Authority<'r>,
     mission: &'a ActiveMission,
     anchors: AnchorRule,
+    path: String,
     log: String,
     log_at_base: String,
     /// Those already compared with the subject. Rows often share one.
@@ -97,21 +183,22 @@ struct Judge<'a, 'r> {
 
 impl Judge<'_, '_> {
     fn row(&mut self, row: &TraceRow) -> Result<Verdict> {
-        let missing = |what| Ok(Verdict::Fails(Code::TraceMissing, what));
+        let missing = |what: &str| fails(Code::TraceMissing, what);
+        let path = &self.path;
         if row.status == RowStatus::Fail {
-            return Ok(Verdict::Fails(Code::TraceFailed, "is marked FAIL"));
+            return fails(Code::TraceFailed, "is marked FAIL");
         } else if row.is_pending() {
-            return Ok(Verdict::Fails(Code::TracePending, "has no evidence yet"));
+            return fails(Code::TracePending, "has no evidence yet");
         }
         let Some(quote) = quote_pattern(&row.trace_quote) else {
-            return missing("must quote part of one line of EXECUTOR_LOG.md");
+            return missing(&format!("must quote part of one line of {path}"));
         };
         let places = lines_with(&self.log, &quote);
         let inherited = lines_with(&self.log_at_base, &quote).len();
         if places.is_empty() {
-            return missing("quotes text that is not in EXECUTOR_LOG.md");
+            return missing(&format!("quotes text that is not in {path}"));
         } else if places.len() <= inherited {
-            return missing("quotes text that was already in EXECUTOR_LOG.md at the base");
+            return missing(&format!("quotes text that was already in {path} at the base"));
         }
 
         let anchor = row.anchor.trim();
@@ -128,10 +215,10 @@ impl Judge<'_, '_> {
                 return missing("cites a line that does not hold its quote");
             }
             None => {
-                return Ok(Verdict::Fails(
+                return fails(
                     Code::TraceAmbiguous,
                     "cites the wrong line, and its quote is on several others",
-                ));
+                );
             }
         };
 
@@ -140,7 +227,7 @@ impl Judge<'_, '_> {
             Some(entry) => self.recorded(&entry)?,
             None => match self.first_commit_with(&quote, (index + 1).saturating_sub(inherited).max(1))? {
                 Some(commit) if !freshness::unchanged_since(self.authority, &self.mission.scope, commit)? => {
-                    STALE
+                    Verdict::Stale
                 }
                 // A line that is not committed yet is as new as the work tree.
                 _ => Verdict::Holds,
@@ -155,18 +242,12 @@ impl Judge<'_, '_> {
     fn recorded(&mut self, entry: &EntryId) -> Result<Verdict> {
         let binding = Binding::find(&self.log, entry).filter(|binding| binding.mission == self.mission.id());
         let Some(binding) = binding else {
-            return Ok(Verdict::Fails(
-                Code::TraceMissing,
-                "cites an entry that is no run of this mission's gate",
-            ));
+            return fails(Code::TraceMissing, "cites an entry that is no run of this mission's gate");
         };
         if self.log_at_base.contains(entry.as_str()) {
-            return Ok(Verdict::Fails(
-                Code::TraceMissing,
-                "cites an entry that was already there at the base",
-            ));
+            return fails(Code::TraceMissing, "cites an entry that was already there at the base");
         } else if !binding.passed {
-            return Ok(Verdict::Fails(Code::TraceFailed, "cites a run in which the gate failed"));
+            return fails(Code::TraceFailed, "cites a run in which the gate failed");
         }
         let fresh = match self.bindings.iter().find(|(known, _)| *known == binding) {
             Some(&(_, fresh)) => fresh,
@@ -181,16 +262,17 @@ impl Judge<'_, '_> {
             }
         };
         self.bindings.push((binding, fresh));
-        Ok(if fresh { Verdict::Holds } else { STALE })
+        Ok(if fresh { Verdict::Holds } else { Verdict::Stale })
     }
 
     /// The first commit by which the branch had added the quote `times` times. Blame would instead
     /// take a reformatting for new evidence.
     fn first_commit_with(&self, quote: &Regex, times: usize) -> Result<Option<Oid>> {
         let (authority, repo) = (self.authority, self.authority.repo);
-        let count = |snapshot: &Snapshot| read_log(snapshot).map(|log| lines_with(&log, quote).len());
+        let count =
+            |snapshot: &Snapshot| read_log(snapshot, &self.path).map(|log| lines_with(&log, quote).len());
         for commit in &authority.fork.commits {
-            if repo.touches(commit, layout::LOG)? {
+            if repo.touches(commit, &self.path)? {
                 let found = count(&repo.snapshot(commit.id)?)?;
                 if found >= times && found >= times + count(&authority.base.origin_of(repo, commit.id)?)? {
                     return Ok(Some(commit.id));

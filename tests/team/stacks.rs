@@ -1,0 +1,89 @@
+//! A mission that is stacked on another.
+
+use crate::support::*;
+
+const CHILD_S_WORK: &str = "echo '// child' >> src/ui/view.ts";
+
+/// MSN-0001 is finished on `work`, and MSN-0002 is stamped on `child`.
+fn stack(config: &str, child_flags: &str) -> Project {
+    let p = Project::governed().with_file(CONFIG, config).start("");
+    p.work();
+    p.sh(&format!("git switch -qc child && gantry legislate child --skill-key ui {child_flags} --commit"));
+    p
+}
+
+fn finish_child(p: &Project, work: &str) {
+    p.sh(&format!("{work} && gantry trace record"));
+    p.commit(AGENT, "fix: more");
+}
+
+#[test]
+fn the_child_passes_before_and_after_its_parent_lands() {
+    for config in ["{}", "evidence: per_mission"] {
+        let p = stack(config, "");
+        finish_child(&p, CHILD_S_WORK);
+        assert_eq!(p.sh(&format!("git diff work -- {MISSION}")), "");
+        assert!(p.verify("").passes().findings("warning").is_empty());
+        p.on_main(|p| drop(p.sh("git merge -q --squash work")));
+        p.sh("git rebase -q --onto main work");
+        p.verify("").passes();
+    }
+}
+
+#[test]
+fn a_stamp_alone_answers_for_nothing() {
+    let p = stack("{}", "");
+    p.sh(CHILD_S_WORK);
+    let verdict = p.verify("").fails("TRACE_STALE").says("that of MSN-0002");
+    p.follow_hints(&verdict);
+    p.verify("").passes();
+}
+
+#[test]
+fn the_child_excuses_neither_the_parent_s_late_work_nor_what_lies_outside_its_own_roots() {
+    let p = stack("{}", "");
+    p.sh(CHILD_S_WORK);
+    p.commit(AGENT, "[MSN-0001] Late");
+    p.sh("gantry trace record --mission MSN-0002");
+    p.verify("").fails("TRACE_STALE").in_files(&[MISSION]);
+
+    let p = stack("{}", "--contract-file \"$(echo 'tmvc_roots: [src/ui/new/]' > ~/c.yaml; echo ~/c.yaml)\"");
+    finish_child(&p, "mkdir src/ui/new && echo > src/ui/new/a.ts");
+    p.verify("").passes();
+    p.sh(CHILD_S_WORK);
+    p.verify("").fails("TRACE_STALE").in_files(&[MISSION]);
+}
+
+#[test]
+fn two_missions_side_by_side_do_not_answer_for_each_other() {
+    let p = Project::finished();
+    p.sh("git switch -qc two main && gantry legislate two --skill-key ui --commit");
+    finish_child(&p, "echo > src/ui/two.ts");
+    p.sh(&format!("git merge -q --no-edit work && {CHILD_S_WORK}"));
+    assert_eq!(p.verify("").fails("TRACE_STALE").findings("error").len(), 2);
+}
+
+#[test]
+fn the_base_may_move_under_a_stack() {
+    for update in ["git merge -q --no-edit main", "git rebase -q main"] {
+        let p =
+            stack("{}", "--contract-file \"$(echo 'tmvc_roots: [src/ui/new/]' > ~/c.yaml; echo ~/c.yaml)\"");
+        finish_child(&p, "mkdir src/ui/new && echo > src/ui/new/a.ts");
+        p.on_main(|p| {
+            p.replace("src/ui/view.ts", "v1 = 1", "v1 = 0");
+            p.write("src/ui/other.ts", "");
+        });
+        p.sh(update);
+        p.verify("").passes();
+    }
+}
+
+#[test]
+fn the_parent_keeps_its_audit_and_the_child_needs_its_own() {
+    let p = Project::governed().with_file(CONFIG, "require_audit: true\n").start("--skill-key api");
+    p.append("src/api/server.ts", "// parent\n");
+    p.record();
+    p.sh("gantry audit --yes && gantry legislate child --skill-key api --commit");
+    finish_child(&p, "echo '// child' >> src/api/server.ts");
+    p.verify("").fails("AUDIT_REQUIRED").in_files(&[".gitagent/missions/MSN-0002.child.yaml"]);
+}
