@@ -101,13 +101,13 @@ pub fn gate(files: &Snapshot) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// The project's virtual environment, if the gate must name it because the user's shell has none active.
+/// The project's virtual environment, if the gate must name it because it is not the active one.
 fn python_environment(files: &Snapshot) -> Result<Option<&'static str>> {
     let root = files.repo.root()?;
-    if gate::active_environment(&process::shell("", root)).is_some() {
-        return Ok(None);
-    }
-    Ok([".venv", "venv"].into_iter().find(|folder| root.join(folder).join("pyvenv.cfg").is_file()))
+    let active =
+        gate::active_environment(&process::shell("", root)).and_then(|path| path.canonicalize().ok());
+    let own = [".venv", "venv"].into_iter().find(|folder| root.join(folder).join("pyvenv.cfg").is_file());
+    Ok(own.filter(|folder| root.join(folder).canonicalize().ok() != active))
 }
 
 /// The command that installs what a run's work tree needs, and cannot borrow from this checkout.
