@@ -77,8 +77,7 @@ impl<'a> Driver<'a> {
     /// Returns `Ok` when the run is complete.
     fn run(&mut self) -> Interruptible<()> {
         recovery::recover(self.context, &mut self.journal, &mut self.work_tree, &mut self.governance)?;
-        self.steps.set_up(&mut self.journal, &mut self.work_tree, &self.governance)?;
-        self.work_tree.protect_ignored(&mut self.journal)?;
+        self.prepare_work_tree()?;
         loop {
             if self.journal.progress().stage != Stage::Land {
                 let action = self.journal.machine().next();
@@ -88,10 +87,17 @@ impl<'a> Driver<'a> {
             }
             self.update_location();
             self.begin_action()?;
-            if self.advance_landing()? == LandingState::Complete {
+            if !self.journal.progress().is_set_up {
+                self.prepare_work_tree()?;
+            } else if self.advance_landing()? == LandingState::Complete {
                 return Ok(());
             }
         }
+    }
+
+    fn prepare_work_tree(&mut self) -> Interruptible<()> {
+        self.steps.set_up(&mut self.journal, &mut self.work_tree, &self.governance)?;
+        Ok(self.work_tree.protect_ignored(&mut self.journal)?)
     }
 
     fn update_location(&mut self) {

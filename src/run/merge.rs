@@ -208,6 +208,15 @@ impl<'p, 'a> Lander<'p, 'a> {
         self.work_tree.commit(self.journal, &NewCommit { subject, merges, governance: self.governance })
     }
 
+    /// What the starting branch brings may need other packages or another build, so `setup` is due again.
+    fn commit_merge(&mut self, theirs: Oid) -> Result<()> {
+        self.commit(&self.merge_subject(), Some(theirs))?;
+        if self.context.config.setup.is_some() {
+            self.journal.progress_mut().is_set_up = false;
+        }
+        Ok(())
+    }
+
     fn read_mission_from(&mut self, start: Oid) -> Result<()> {
         self.governance.follow_start_branch(self.work_tree.repo(), self.journal.progress_mut(), start)
     }
@@ -251,7 +260,7 @@ impl<'p, 'a> Lander<'p, 'a> {
     fn merge_start_branch(&mut self, target: Oid) -> Result<()> {
         let conflicts = self.work_tree.begin_merge(self.journal, target)?;
         if conflicts.is_empty() {
-            self.commit(&self.merge_subject(), Some(target))?;
+            self.commit_merge(target)?;
         } else {
             self.journal.note(format!(
                 "{} has moved, and conflicts in {}",
@@ -289,7 +298,7 @@ impl<'p, 'a> Lander<'p, 'a> {
                 text::list(undone)
             )));
         }
-        self.commit(&self.merge_subject(), Some(theirs))?;
+        self.commit_merge(theirs)?;
         Ok(())
     }
 

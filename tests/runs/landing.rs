@@ -35,6 +35,16 @@ fn the_gate_runs_after_a_clean_merge_and_resuming_sends_an_agent_once() {
 }
 
 #[test]
+fn setup_runs_again_on_what_the_starting_branch_brought() {
+    let p = Project::with_pattern(ONE_AGENT);
+    p.write(".gantry/config.toml", "setup = 'cp README.md built'\ngate = 'cmp README.md built'\n");
+    p.sh("echo built >> .gitignore; git add -A; git commit -qm Gate");
+    p.agent("work:1) touch ours; cd ~/project; echo more >> README.md; git commit -qam Theirs ;;");
+    p.go("").completes("work");
+    assert!(p.exists("ours") && !p.exists("built"));
+}
+
+#[test]
 fn a_goal_must_still_hold_after_the_merge() {
     let p = Project::ungoverned("");
     p.agent("close_gap:1) touch ours; cd ~/project; touch theirs; git add theirs; git commit -qm Theirs ;;");
