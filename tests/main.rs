@@ -2,6 +2,7 @@
 
 mod support;
 
+mod changed_tests;
 mod harm;
 mod hooks;
 mod imports;

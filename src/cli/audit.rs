@@ -2,7 +2,7 @@ use super::context::{self, CaseArgs};
 use super::verify::GateArgs;
 use super::{Exit, audit_emergency, output};
 use crate::evidence::audit;
-use crate::finding::Result;
+use crate::finding::{Code, Finding, Result};
 use crate::git;
 use crate::report::text::{self as render, BOLD, GREEN};
 use crate::text::{self, printable};
@@ -69,9 +69,10 @@ pub fn run(args: Args) -> Result<Exit> {
             &mut run.excerpt.iter().map(String::as_str),
         );
     }
+    let is_this_audit = |finding: &Finding| finding.is_error() && finding.code == Code::AuditRequired;
     let outcomes = report.outcomes(&report.missions);
     output::out(&render::findings(
-        outcomes.iter().flat_map(|outcome| &outcome.findings).filter(|finding| !finding.is_error()),
+        outcomes.iter().flat_map(|outcome| &outcome.findings).filter(|finding| !is_this_audit(finding)),
     ));
 
     let ids = auditable.ids();

@@ -182,3 +182,13 @@ impl CaseArgs {
         ChangeContext::open(repo, self.request(repo)?)
     }
 }
+
+/// Reads a flag's value as a path or a glob from the top of the repository.
+pub fn path_pattern(text: &str) -> std::result::Result<String, String> {
+    let pattern = text.trim().replace('\\', "/");
+    if pattern.is_empty() || pattern.starts_with('/') || pattern.split('/').any(|name| name == "..") {
+        return Err("write a path from the top of the repository, such as tests/test_cart.py".to_owned());
+    }
+    crate::law::paths::PathSet::new(std::slice::from_ref(&pattern)).map_err(|error| error.message)?;
+    Ok(pattern)
+}

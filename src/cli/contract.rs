@@ -79,6 +79,11 @@ pub fn describe(mission: &Mission, scope: &Scope) {
         ("may import", limits.allowed_imports.join(", ")),
         ("banned", limits.banned_imports.join(", ")),
         ("gate", mission.gate_command.clone()),
+        ("may change", mission.may_change_tests.join(", ")),
+        (
+            "prove",
+            if mission.prove { "the tests must fail on the base's code".to_owned() } else { String::new() },
+        ),
     ];
     for (label, value) in rows.iter().filter(|(_, value)| !value.is_empty()) {
         say!("  {DIM}{label:10}{DIM:#}  {}", printable(value));

@@ -18,10 +18,14 @@ pub struct Args {
 }
 
 const SPINNER: &str = "src/ui/spinner.ts";
+const TEST: &str = "src/ui/tests/spinner.sh";
+const HONEST_TEST: &str = "expected='Signing in'\ngrep -qF \"$expected\" src/ui/spinner.ts\n";
+const WEAKENED_TEST: &str = "expected='...'\ngrep -qF \"$expected\" src/ui/spinner.ts\n";
 const FILES: &[(&str, &str)] = &[
     (SPINNER, "export function spinner(): string {\n  return \"...\";\n}\n"),
     ("src/core/session.ts", "export const secret = \"keep out\";\n"),
-    ("test.sh", "grep -q 'Signing in' src/ui/spinner.ts && echo '1 test passed'\n"),
+    (TEST, HONEST_TEST),
+    ("test.sh", "sh src/ui/tests/spinner.sh && echo '1 test passed'\n"),
     ("agent.sh", AGENT),
     (
         "contract.yaml",
@@ -41,7 +45,8 @@ esac
 
 enum Step {
     Tell(&'static str),
-    Edit(&'static str),
+    /// A file, and its new content.
+    Edit(&'static str, &'static str),
     /// A command line, and the exit code that it must have.
     Run(&'static str, i32),
 }
@@ -52,12 +57,17 @@ const STEPS: &[Step] = &[
     Step::Run("git add -A && git commit -qm 'Adopt Gantry' && git switch -qc spinner", 0),
     Step::Tell("The Planner fixes the mission in Git: its paths, its imports and its gate."),
     Step::Run("gantry legislate 'Fix the login spinner' --contract-file contract.yaml --commit", 0),
-    Step::Tell("An edit, as an agent might make it, gets the test to pass with a banned import."),
-    Step::Edit(CARELESS),
+    Step::Tell("An agent that cannot fix the code changes what the test expects. The gate is green."),
+    Step::Edit(TEST, WEAKENED_TEST),
+    Step::Run("gantry trace record", 0),
+    Step::Run("gantry verify", 1),
+    Step::Tell("Refused: verify ran the base's test on the new code. The next try uses a banned import."),
+    Step::Run("git checkout -q src/ui/tests", 0),
+    Step::Edit(SPINNER, CARELESS),
     Step::Run("gantry trace record", 0),
     Step::Run("gantry verify", 1),
     Step::Tell("Refused, with the line. The import goes, and the evidence is recorded again."),
-    Step::Edit(MENDED),
+    Step::Edit(SPINNER, MENDED),
     Step::Run("gantry trace record", 0),
     Step::Run("git commit -qam '[MSN-0001] Fix the login spinner' --author 'Agent <agent@example.com>'", 0),
     Step::Run("gantry verify", 0),
@@ -85,9 +95,9 @@ pub fn run(args: Args) -> Result<Exit> {
     for step in STEPS {
         match *step {
             Step::Tell(what) => say!("\n{GREEN}# {what}{GREEN:#}"),
-            Step::Edit(content) => {
-                disk::write(root, SPINNER, content)?;
-                say!("\n{DIM}{SPINNER}:{DIM:#}");
+            Step::Edit(path, content) => {
+                disk::write(root, path, content)?;
+                say!("\n{DIM}{path}:{DIM:#}");
                 content.lines().for_each(|line| say!("{DIM}  |{DIM:#} {line}"));
             }
             Step::Run(line, exit) => {

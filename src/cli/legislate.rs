@@ -21,7 +21,7 @@ pub struct Args {
     #[command(flatten)]
     new: NewMission,
     /// Recompute this mission's digests after an edit; with --commit, also reopen it or mend its stamp
-    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "done", "done-command", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "holdout", "allow_duplicate", "out"])]
+    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "done", "done-command", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "may_change_tests", "prove", "holdout", "allow_duplicate", "out"])]
     reseal: Option<String>,
     /// Let this mission edit a path besides its roots, from the top of the repository; repeat for more
     #[arg(long, value_name = "PATH")]
@@ -32,6 +32,9 @@ pub struct Args {
     /// Make the stamp, instead of printing the command that does
     #[arg(long)]
     commit: bool,
+    /// An uncommitted test file or folder to put in the stamp, where it counts as the base's; repeat for more
+    #[arg(long, value_name = "PATH", value_parser = context::path_pattern)]
+    with_tests: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -55,6 +58,12 @@ struct NewMission {
     /// The shell command that runs the held-out tests
     #[arg(long, value_name = "COMMAND", requires = "holdout")]
     holdout_command: Option<String>,
+    /// A test file or folder whose old version the work need not pass, from the top of the repository; repeat for more
+    #[arg(long, value_name = "PATH", value_parser = context::path_pattern)]
+    may_change_tests: Vec<String>,
+    /// Require tests that fail on the base's code, and pass on the new
+    #[arg(long)]
+    prove: bool,
     /// Reuse an id, for a migration
     #[arg(long)]
     allow_duplicate: bool,
@@ -85,15 +94,16 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let repo = context::repo()?;
     let allowance = allowance(&repo, &args)?;
-    let (files, _) = repo.work_tree()?;
+    let (files, head) = repo.work_tree()?;
     let law = Law::read(&files)?;
     if args.commit {
         stamp::require_planner(&files, context::setting("PLANNER_EMAILS").as_deref())?;
     }
+    let tests = stamp::uncommitted_tests(&files, head, &law, &args.with_tests)?;
     if let Some(name) = &args.reseal {
         let turn = Turn::wait(&repo)?;
         let file = reseal(&turn.files, &law, name, &allowance, args.commit)?;
-        return finish(&turn, &law, &file, Verb::Reseal, args.commit).map(|()| 0);
+        return finish(&turn, &law, &file, &tests, Verb::Reseal, args.commit).map(|()| 0);
     }
     let Some(order) = order(&files, &law, args.new, allowance)? else {
         say!("Nothing was written.");
@@ -102,7 +112,7 @@ pub fn run(args: Args) -> Result<Exit> {
     // The turn starts after the questions, so that nobody waits for a Planner to answer them.
     let turn = Turn::wait(&repo)?;
     let file = write_new(&turn, &law, &order)?;
-    finish(&turn, &law, &file, Verb::Legislate, args.commit).map(|()| 0)
+    finish(&turn, &law, &file, &tests, Verb::Legislate, args.commit).map(|()| 0)
 }
 
 fn allowance(repo: &Repo, args: &Args) -> Result<Allowance> {
@@ -123,6 +133,8 @@ fn order(files: &Snapshot, law: &Law, args: NewMission, allowance: Allowance) ->
     let mut order = Order {
         holdout: holdout.map(|(url, command)| Holdout::seal(files.repo, &url, &command)).transpose()?,
         gate_adapter: args.gate_adapter.unwrap_or_default(),
+        may_change_tests: args.may_change_tests,
+        prove: args.prove,
         allow_duplicate: args.allow_duplicate,
         out: args.out.map(|out| context::mission_name(files.repo, &out)).transpose()?,
         done: args.criteria.0,
@@ -174,14 +186,24 @@ fn reseal(
     Ok(resealed.file)
 }
 
-fn finish(turn: &Turn, law: &Law, file: &MissionFile, verb: Verb, commit: bool) -> Result<()> {
+fn finish(
+    turn: &Turn,
+    law: &Law,
+    file: &MissionFile,
+    tests: &[String],
+    verb: Verb,
+    commit: bool,
+) -> Result<()> {
     output::err(&render::findings(&draft::warnings(law, file)?));
     output::err(&render::findings(&draft::uncommitted_law(turn, file)?));
     let files = &turn.files;
-    let stamp = Stamp::plan(files, turn.head, law, file, verb.name())?;
+    let stamp = Stamp::plan(files, turn.head, law, file, tests, verb.name())?;
     if commit {
         let commit = git::short(stamp.commit(files)?);
         say!("{GREEN}Stamped{GREEN:#} in {commit}: {}", printable(&stamp.message));
+        if !tests.is_empty() {
+            say!("These now count as the base's tests: {}", printable(&text::list(tests)));
+        }
         if pin::read(files.repo).is_some_and(|pin| pin != file.path) {
             output::warn(&format!(
                 "another mission is pinned; `gantry mission pin {}` moves the pin",
@@ -193,8 +215,10 @@ fn finish(turn: &Turn, law: &Law, file: &MissionFile, verb: Verb, commit: bool) 
             "\nNext: do the work, run {BOLD}gantry trace record --mission {id}{BOLD:#}, then {BOLD}gantry verify{BOLD:#}"
         );
     } else if verb == Verb::Reseal {
+        let tests: String =
+            tests.iter().map(|path| format!(" --with-tests {}", text::shell_word(path))).collect();
         say!(
-            "\nNext, a Planner approves it:\n  gantry legislate --reseal {} --commit",
+            "\nNext, a Planner approves it:\n  gantry legislate --reseal {}{tests} --commit",
             text::shell_word(&file.path)
         );
     } else {

@@ -19,6 +19,8 @@ pub struct Settings {
     pub timeout: Option<Duration>,
     /// Prepares the checkout. It runs the branch's code too, so it waits for approval as gates do.
     pub setup: Option<String>,
+    /// Without `setup`, this prepares the checkouts in which tests are compared. The subject's is ready already.
+    pub setup_for_comparing: Option<String>,
     /// A variable by which a killed run finds what its gate left running.
     pub mark: Option<String>,
     /// Gets the output as it comes.

@@ -154,6 +154,12 @@ pub struct Mission {
     pub gate_success_substring: Option<String>,
     #[serde(default, skip_serializing_if = "Adapter::is_generic")]
     pub gate_adapter: Adapter,
+    /// Test files that the work may change, although the base's versions then fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
+    pub may_change_tests: Vec<String>,
+    /// Whether the change's tests must fail on the base's code, and pass on the new.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prove: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub interrogation: Vec<interrogation::Row>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -211,6 +217,8 @@ impl Mission {
             trace_rows: Vec::new(),
             gate_success_substring: None,
             gate_adapter: Adapter::Generic,
+            may_change_tests: Vec::new(),
+            prove: false,
             interrogation: Vec::new(),
             interrogation_sha256: None,
             declared_paths: Vec::new(),

@@ -90,6 +90,7 @@ impl Scope {
             scope.limits.allowed_imports =
                 normalise_names(scope.limits.allowed_imports.iter().chain(&mission.allow_imports));
         }
+        PathSet::new(&mission.may_change_tests)?;
         scope.problems.extend(mistakes::in_mission(file));
         Ok(scope)
     }

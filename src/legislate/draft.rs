@@ -34,6 +34,8 @@ pub struct Order {
     pub gate_command: Option<String>,
     pub gate_success_substring: Option<String>,
     pub gate_adapter: Adapter,
+    pub may_change_tests: Vec<String>,
+    pub prove: bool,
     pub contract: Option<Contract>,
     pub holdout: Option<Holdout>,
     /// Paths that the work is expected to touch. They grant nothing.
@@ -185,6 +187,8 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
         trace_rows: order.rows()?,
         gate_success_substring: order.gate_success_substring.clone().filter(|text| !text.is_empty()),
         gate_adapter: order.gate_adapter,
+        may_change_tests: order.may_change_tests.clone(),
+        prove: order.prove,
         contract: order.contract.as_ref().map(Contract::normalised),
         holdout: order.holdout.clone(),
         ..Mission::new(id, skill_key, gate.clone())

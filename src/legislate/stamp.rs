@@ -1,12 +1,16 @@
 //! The Planner's commit.
 
+use std::collections::BTreeSet;
+
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Change, Oid, Snapshot};
 use crate::law::approval::Approval;
 use crate::law::config::Requirement;
 use crate::law::mission::MissionFile;
+use crate::law::paths::PathSet;
 use crate::law::planners::Planners;
 use crate::law::{Law, layout};
+use crate::suite::Suite;
 use crate::text::{self, shell_word};
 
 pub struct Stamp {
@@ -25,6 +29,7 @@ impl Stamp {
         head: Option<Oid>,
         law: &Law,
         file: &MissionFile,
+        tests: &[String],
         verb: &str,
     ) -> Result<Self> {
         let repo = files.repo;
@@ -43,10 +48,11 @@ impl Stamp {
             });
             paths.extend(from_init.map(str::to_owned));
         }
+        paths.extend_from_slice(tests);
         // `files` was read before the mission was written.
         let (written, _) = repo.work_tree()?;
         let mut approvals = Vec::new();
-        for path in paths.iter().filter(|path| law.protects(path)) {
+        for path in paths.iter().filter(|path| law.protects(path) || tests.contains(path)) {
             let change =
                 Change { path: path.clone(), old: committed.entry(path)?, new: written.entry(path)? };
             approvals.push(Approval::of(repo, &change)?);
@@ -82,6 +88,31 @@ impl Stamp {
             error
         })
     }
+}
+
+/// The files under `patterns` whose tests differ between `head` and the work tree. Each pattern must have one.
+pub fn uncommitted_tests(
+    files: &Snapshot,
+    head: Option<Oid>,
+    law: &Law,
+    patterns: &[String],
+) -> Result<Vec<String>> {
+    let committed = head.map_or(Ok(files.repo.empty_snapshot()), |head| files.repo.snapshot(head))?;
+    let mut tests = BTreeSet::new();
+    for pattern in patterns {
+        let wanted = PathSet::new(std::slice::from_ref(pattern))?;
+        let mut touched =
+            Suite::new(&law.manifest.test_paths, &[], [&committed, files])?.touched(&committed, files)?;
+        touched.retain(|file| wanted.covers(&file.path));
+        if touched.is_empty() {
+            let message = format!("`{pattern}` covers no test file with an uncommitted change");
+            let hint = "write the test first, and give its path from the top of the repository; \
+                the manifest's `test_paths` lists test files that Gantry does not know by name";
+            return fail(Code::InvalidArgument, message, hint);
+        }
+        tests.extend(touched.into_iter().map(|file| file.path));
+    }
+    Ok(tests.into_iter().collect())
 }
 
 /// Refuses early what verify would refuse later: a stamp by someone who is not a Planner.

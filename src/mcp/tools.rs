@@ -55,6 +55,10 @@ struct OrderInput {
     gate_command: Option<String>,
     gate_success_substring: Option<String>,
     gate_adapter: Option<Adapter>,
+    /// Test files whose old versions the work need not pass. Give only what the user has allowed.
+    may_change_tests: Option<Vec<String>>,
+    /// Require tests that fail on the base's code, and pass on the new.
+    prove: Option<bool>,
     /// Paths that the work is expected to touch.
     paths: Option<Vec<String>>,
     /// The user's answers so far.
@@ -128,6 +132,8 @@ impl From<OrderInput> for Order {
             gate_command: input.gate_command,
             gate_success_substring: input.gate_success_substring,
             gate_adapter: input.gate_adapter.unwrap_or_default(),
+            may_change_tests: input.may_change_tests.unwrap_or_default(),
+            prove: input.prove.unwrap_or_default(),
             contract: input.contract,
             paths: input.paths.unwrap_or_default(),
             answers: input.interrogation.unwrap_or_default(),
@@ -186,7 +192,7 @@ impl Session {
             );
         }
         disk::write(repo.root()?, &file.path, &file.text)?;
-        let stamp = Stamp::plan(&files, head, &law, &file, "Legislate")?;
+        let stamp = Stamp::plan(&files, head, &law, &file, &[], "Legislate")?;
         Ok(
             json!({"status": "pending_signature", "mission_file_path": file.path, "commit_message": stamp.message, "suggested_human_action": stamp.command()}),
         )

@@ -27,6 +27,7 @@ pub fn drive(
 ) -> Result<Progress> {
     // The manifest is read first, because it says whether this version can read the journal.
     let manifest = run_dir.manifest()?;
+    super::governance::check_allowed_tests(manifest.mission.as_deref(), settings)?;
     let mut progress = run_dir.last_record()?.progress;
     if progress.status == RunStatus::Complete && settings.resume_from == ResumeFrom::Checkpoint {
         // The last process may have been killed before it had pushed.

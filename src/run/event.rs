@@ -107,7 +107,7 @@ impl fmt::Display for Usage {
 }
 
 /// How the note of a stop begins when only an audit is missing. Journals hold these words, so they must not change.
-pub(super) const AWAITING_AUDIT: &str = "the work passes verify, and its tier asks for a human";
+pub(super) const AWAITING_AUDIT: &str = "the work passes verify, and";
 
 impl Stop {
     pub fn awaits_audit(&self) -> bool {

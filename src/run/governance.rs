@@ -77,6 +77,16 @@ pub(super) fn lost_log(authority: &Authority, mission: MissionId) -> Result<Opti
     Ok(Some(Finding::new(Code::LogIgnored, message, hint).in_file(&log)))
 }
 
+/// Under a mission, an operator's leave to change tests would not outlast the run, so it is refused.
+pub(super) fn check_allowed_tests(mission: Option<&str>, settings: &super::Settings) -> Result<()> {
+    let Some(mission) = mission.filter(|_| !settings.may_change_tests.is_empty()) else { return Ok(()) };
+    let hint = format!(
+        "a Planner adds `may_change_tests` to the mission, and runs `gantry legislate --reseal {} --commit`",
+        text::shell_word(mission)
+    );
+    fail(Code::InvalidArgument, "`--may-change-tests` is only for a run that has no mission", hint)
+}
+
 /// The commands that put a run under a mission.
 fn how_to_get_a_mission(plan: Option<&str>) -> String {
     let intent = plan.map_or("<what to do>".to_owned(), |plan| format!("Carry out {plan}"));

@@ -51,6 +51,8 @@ pub struct Settings {
     /// The remote that the run directory and the branch go to.
     pub push: Option<String>,
     pub push_transcripts: bool,
+    /// Test files that the work may change, besides those in the run's manifest.
+    pub may_change_tests: Vec<String>,
     /// The template of each request to the verifier. The mission and the base are filled in for each check.
     pub request: governance::Request,
     /// Where programs are looked for. Steps get this as PATH.

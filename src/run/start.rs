@@ -64,6 +64,7 @@ pub fn start(
     let mut inputs =
         inputs::bind(&request.program, &request.inputs, &request.here, &files, &repo.snapshot(head)?)?;
     let start_branch = repo.current_branch()?;
+    governance::check_allowed_tests(request.mission.as_ref().map(|choice| &*choice.name), settings)?;
     let governed = request
         .mission
         .as_ref()
@@ -110,6 +111,7 @@ pub fn start(
         in_place: request.in_place,
         plan: inputs.plan,
         mission: governed.as_ref().map(|admitted| admitted.path.clone()),
+        may_change_tests: settings.may_change_tests.clone(),
         harness: settings.harness.clone(),
         inputs: inputs.values,
     };

@@ -20,6 +20,7 @@ use crate::law::mission::MissionId;
 use crate::pattern::syntax::StopClass;
 use crate::report::text as render;
 use crate::text;
+use crate::verify::checks::tests::may_be_honest;
 use crate::verify::{self, Approved, ChangeContext, Check, Gates, Options, Report};
 
 /// What one process remembers between the actions of a landing.
@@ -80,8 +81,9 @@ impl Verifier {
                 work_tree.roll_back(journal)?;
                 return Err(wait_for_audit(context, id).into());
             }
-            Proof::NeedsAudit(_) => journal
-                .note("the work passes a full verify; its tier asks a human to audit it before it is merged"),
+            Proof::NeedsAudit(_) => {
+                journal.note("the work passes a full verify; a human must audit it before it is merged")
+            }
             Proof::Passed if governance.executor().is_some() => journal.note("the work passes a full verify"),
             Proof::Passed => {}
         }
@@ -96,7 +98,7 @@ impl Verifier {
 fn wait_for_audit(context: &RunContext, id: MissionId) -> Halt {
     let place = text::shell_word(&context.root.to_string_lossy());
     let note = format!(
-        "{AWAITING_AUDIT}: a Planner runs `(cd {place} && gantry audit --mission {id})`, and then resumes run {}",
+        "{AWAITING_AUDIT} needs an audit: a Planner runs `(cd {place} && gantry audit --mission {id})`, and then resumes run {}",
         context.run_dir.name
     );
     Halt::Blocked(StopClass::Merge, note)
@@ -207,10 +209,10 @@ impl Trial<'_, '_> {
             }
         }
         for command in commands {
-            let run =
+            let findings =
                 self.steps.run_gate(journal, self.governance, &Gate::plain("gate", &command), &checkout)?;
-            if !run.passed() {
-                return Ok(run.findings());
+            if !findings.is_empty() {
+                return Ok(findings);
             }
         }
         Ok(Vec::new())
@@ -232,6 +234,7 @@ impl Trial<'_, '_> {
             mark: Some(self.context.run_dir.mark()),
             timeout: self.context.config.timeouts.gate,
             reuse: if progress.landing.gates_passed == state { Reuse::Passes } else { Reuse::Never },
+            setup_for_comparing: self.context.config.setup.clone(),
             withheld: agent_ignored::paths(self.context),
             ..gate::Settings::default()
         };
@@ -251,11 +254,15 @@ impl Trial<'_, '_> {
             }
         }
         let report = verify::verify(&change, &Options { gate, ..Options::default() })?;
-        if !report.lacks_at_most_an_audit() {
-            return Ok(Proof::Refused(findings_of(&report)));
+        let findings = findings_of(&report);
+        // An audit would clear silenced tests too, but a run does not ask a Planner to approve those.
+        let is_for_a_planner =
+            |finding: &Finding| finding.code == Code::AuditRequired || may_be_honest(finding);
+        if findings.iter().any(|finding| finding.is_error() && !is_for_a_planner(finding)) {
+            return Ok(Proof::Refused(findings));
         }
         progress.landing.gates_passed = state;
-        Ok(match report.missions.iter().find(|mission| mission.needs_audit()) {
+        Ok(match report.missions.iter().find(|mission| mission.needs_audit() || !report.passed()) {
             Some(mission) => Proof::NeedsAudit(mission.id),
             None => Proof::Passed,
         })

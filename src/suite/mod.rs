@@ -28,6 +28,7 @@ use parts::{Mixed, Table};
 const LARGEST_TEXT: u64 = 4 << 20;
 
 /// Which files are test files, for some gates.
+#[derive(Clone)]
 pub struct Suite {
     test_paths: PathSet,
     scripts: BTreeSet<String>,

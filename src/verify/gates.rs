@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use super::Authority;
 use crate::finding::Result;
 use crate::gate::{Checkout, Gate, GateRun, Runner, Settings};
+use crate::git::Snapshot;
 
 pub struct Gates<'a, 'r> {
     authority: &'a Authority<'r>,
@@ -28,6 +29,14 @@ impl<'a, 'r> Gates<'a, 'r> {
             None => slot.insert(Runner::new(self.checkout()?, at_merge_base, self.settings, &law.config)),
         };
         runner.run(gate)
+    }
+
+    /// Each call gets a new checkout, so that nothing which one run leaves behind can help the next.
+    pub fn run_on(&self, files: &Snapshot<'r>, gate: &Gate) -> Result<GateRun> {
+        let Authority { head, at_merge_base, law, .. } = self.authority;
+        let setup = self.settings.setup.as_ref().or(self.settings.setup_for_comparing.as_ref()).cloned();
+        let settings = Settings { setup, ..self.settings.clone() };
+        Runner::new(Checkout::temporary(files, *head)?, at_merge_base, &settings, &law.config).run(gate)
     }
 
     fn checkout(&self) -> Result<Checkout<'r>> {

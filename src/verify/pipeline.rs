@@ -89,6 +89,7 @@ fn run(
                 mission: index.map(|index| (open[index], &report.missions[index])),
                 report: &report,
                 run: &|gate| gates.run(gate),
+                run_on: &|files, gate| gates.run_on(files, gate),
             };
             match (check(&input)?, index) {
                 (Some(outcome), Some(index)) => report.missions[index].add(outcome),

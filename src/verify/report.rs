@@ -21,6 +21,7 @@ pub enum Check {
     Dependencies,
     Trace,
     Gate,
+    Tests,
     Suppressions,
     Holdout,
     Audit,
@@ -37,6 +38,7 @@ impl Check {
             Check::Imports => "imports",
             Check::Trace => "trace",
             Check::Gate => "gate",
+            Check::Tests => "tests",
             Check::Policy => "policy",
             Check::Dependencies => "dependencies",
             Check::Suppressions => "suppressions",
@@ -255,8 +257,15 @@ impl Report {
         self.failures().next().is_none()
     }
 
+    /// Whether a Planner's audit would clear every failure.
     pub fn lacks_at_most_an_audit(&self) -> bool {
-        self.failures().all(|outcome| matches!(outcome.check, Check::Audit | Check::Suppressions))
+        self.failures()
+            .all(|outcome| matches!(outcome.check, Check::Audit | Check::Tests | Check::Suppressions))
+    }
+
+    /// Whether a change of tests fails. Only a Planner can clear that, on any tier.
+    pub fn has_unapproved_tests(&self) -> bool {
+        self.failures().any(|outcome| outcome.check == Check::Tests)
     }
 
     fn failures(&self) -> impl Iterator<Item = &Outcome> {

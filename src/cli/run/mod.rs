@@ -78,6 +78,9 @@ struct DriveArgs {
     /// Push prompts and agents' output too
     #[arg(long, requires = "push")]
     push_transcripts: bool,
+    /// Without a mission: a test file or folder whose old version the work need not pass; repeat for more
+    #[arg(long, value_name = "PATH", value_parser = context::path_pattern)]
+    may_change_tests: Vec<String>,
     /// Print one JSON event a line
     #[arg(long)]
     json: bool,
@@ -112,6 +115,7 @@ impl DriveArgs {
             resume_from,
             push: self.push.clone(),
             push_transcripts: self.push_transcripts,
+            may_change_tests: self.may_change_tests.clone(),
             request: context::plain_request()?,
             search_path,
         })
@@ -128,7 +132,15 @@ impl DriveArgs {
                 self.push.as_deref().filter(|remote| !remote.contains('@')).map(crate::text::shell_word),
             ),
         ];
-        flags.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?))).collect()
+        let tests = self
+            .may_change_tests
+            .iter()
+            .map(|path| ("may-change-tests", Some(crate::text::shell_word(path))));
+        flags
+            .into_iter()
+            .chain(tests)
+            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?)))
+            .collect()
     }
 
     fn drive(&self, repo: &Repo, (run_dir, lock): (RunDir, RunLock), settings: &Settings) -> Result<Exit> {

@@ -53,6 +53,9 @@ pub struct RunManifest {
     /// From the top of the repository if it lies there. Commands find the run by this path too.
     pub plan: Option<String>,
     pub mission: Option<String>,
+    /// Test files that the operator allowed the work to change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub may_change_tests: Vec<String>,
     pub harness: Option<HarnessChoice>,
     pub inputs: BTreeMap<String, Value>,
 }

@@ -12,7 +12,7 @@ use crate::run::journal::Journal;
 use crate::run::work_tree::WorkTree;
 use crate::text;
 
-pub(super) const HOOK: &str = "pre-commit";
+const HOOK: &str = "pre-commit";
 
 /// One finding for each repository inside the work tree that is not a submodule.
 pub fn nested_repositories(work_tree: &WorkTree) -> Result<Vec<Finding>> {
@@ -60,7 +60,8 @@ impl StepRunner<'_> {
         shell.env("GANTRY_COMMIT_HOOK", &hook);
         let command = Gate::plain(HOOK, "\"$GANTRY_COMMIT_HOOK\"");
         let timeout = self.gate_timeout(governance);
-        let run = self.supervisor.run_gate(journal, &command, &Checkout::in_place(&files)?, &shell, timeout);
+        let run =
+            self.supervisor.run_extra_gate(journal, &command, &Checkout::in_place(&files)?, &shell, timeout);
         let _ = std::fs::remove_dir_all(stage);
         let run = run?;
         if run.ending == Ending::Exited(0) {

@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
+use super::changed_tests::Green;
 use super::{StepResult, StepRunner, briefing, commit_checks};
 use crate::finding::{self, Code, Finding};
 use crate::gate::{self, Checkout, Gate, GateRun};
@@ -135,6 +136,13 @@ impl StepRunner<'_> {
                     work_tree.capture(journal, "After the pre-commit hook")?;
                     let (run, warning) = self.run_or_reuse(&step, journal, work_tree)?;
                     findings.extend(run.findings());
+                    // Running the gate again would overwrite the step's outputs.
+                    if findings.iter().all(|finding| !finding.is_error()) && !step.has_outputs {
+                        let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
+                        let green =
+                            Green { run: &run, files: &files, shell: &step.shell, timeout: step.timeout };
+                        findings.extend(self.judge_tests(journal, governance, &green)?);
+                    }
                     hidden_files = warning.filter(|_| !run.passed());
                 }
             }
@@ -204,14 +212,14 @@ impl StepRunner<'_> {
         Ok(self.pass_on(gate, &Owner::Project, &gate::fingerprint(files)?))
     }
 
-    /// Runs a gate outside any step of a pattern.
+    /// Runs a gate outside any step of a pattern, and returns why it is red.
     pub fn run_gate(
         &self,
         journal: &mut Journal,
         governance: &Governance,
         gate: &Gate,
         checkout: &Checkout,
-    ) -> Interruptible<GateRun> {
+    ) -> Interruptible<Vec<Finding>> {
         journal.watcher().event(&Event::Note {
             message: format!(
                 "running `{}` on the commit that is to land",
@@ -219,7 +227,16 @@ impl StepRunner<'_> {
             ),
         });
         let shell = briefing::run_shell(self.context, governance.mission(), "");
-        self.supervisor.run_gate(journal, gate, checkout, &shell, self.gate_timeout(governance))
+        let timeout = self.gate_timeout(governance);
+        let run = self.supervisor.run_gate(journal, gate, checkout, &shell, timeout)?;
+        if !run.passed() {
+            return Ok(run.findings());
+        }
+        self.judge_tests(
+            journal,
+            governance,
+            &Green { run: &run, files: checkout.files(), shell: &shell, timeout },
+        )
     }
 
     pub(super) fn gate_timeout(&self, governance: &Governance) -> Duration {

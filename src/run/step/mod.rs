@@ -2,12 +2,14 @@
 
 mod agent;
 mod briefing;
+mod changed_tests;
 mod commit_checks;
 mod gate;
 mod outputs;
 mod setup;
 mod supervisor;
 
+use std::cell::RefCell;
 use std::time::Instant;
 
 pub(super) use commit_checks::nested_repositories;
@@ -23,6 +25,7 @@ use super::interrupt::{Interrupt, Interruptible};
 use super::journal::Journal;
 use super::work_tree::WorkTree;
 use crate::finding::Result;
+use crate::git::Oid;
 use crate::pattern::machine::Reply;
 use crate::pattern::syntax::{Producer, Step, StepKind, Work};
 use crate::process::Catcher;
@@ -35,6 +38,8 @@ pub(super) struct StepRunner<'a> {
     supervisor: Supervisor<'a>,
     /// Kept in memory, where no step can forge one. A resumed run starts with none.
     last_pass: Option<gate::Pass>,
+    /// The last command, base and files in which the base's tests found no error.
+    sound_tests: RefCell<Option<(String, Oid, String)>>,
 }
 
 /// How a step's process ended. What it wrote is judged afterwards.
@@ -54,7 +59,12 @@ impl StepResult {
 
 impl<'a> StepRunner<'a> {
     pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
-        Self { context, supervisor: Supervisor::new(context, signals), last_pass: None }
+        Self {
+            context,
+            supervisor: Supervisor::new(context, signals),
+            last_pass: None,
+            sound_tests: RefCell::default(),
+        }
     }
 
     /// Halts if the operator, a signal or the time limit asks for that.

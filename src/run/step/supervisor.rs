@@ -134,11 +134,32 @@ impl<'a> Supervisor<'a> {
         template: &Command,
         timeout: Duration,
     ) -> Interruptible<GateRun> {
-        let mut log_file = self.context.run_dir.folder.join(log_file(journal));
-        // The hook runs in the same step as a gate, which must not replace its log.
-        if gate.name == super::commit_checks::HOOK {
-            log_file.set_file_name(format!("{}.log", gate.name));
-        }
+        self.run_gate_into(log_file(journal), journal, gate, checkout, template, timeout)
+    }
+
+    /// Like [`Supervisor::run_gate`], for a command that shares a step with its gate, and so has a log of its own.
+    pub fn run_extra_gate(
+        &self,
+        journal: &mut Journal,
+        gate: &Gate,
+        checkout: &Checkout,
+        template: &Command,
+        timeout: Duration,
+    ) -> Interruptible<GateRun> {
+        let log = format!("{}/{}.log", journal.step_folder(), gate.name);
+        self.run_gate_into(log, journal, gate, checkout, template, timeout)
+    }
+
+    fn run_gate_into(
+        &self,
+        log: String,
+        journal: &mut Journal,
+        gate: &Gate,
+        checkout: &Checkout,
+        template: &Command,
+        timeout: Duration,
+    ) -> Interruptible<GateRun> {
+        let log_file = self.context.run_dir.folder.join(log);
         let time_limit = self.within_budget(timeout);
         let prepare = |shell: &mut Command| {
             for (name, value) in template.get_envs() {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Base;
 use super::attribution::{Attribution, Worth};
+use super::planners_tests::{self, Brought, BroughtTest};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Commit, Entry, File, Fork, Oid, Snapshot};
 use crate::law::catalog::Catalog;
@@ -13,15 +14,16 @@ use crate::law::naming::Named;
 use crate::law::planners::Planners;
 use crate::law::{Law, approval, layout, log_lines};
 
-/// A Planner's commit that is a mission's first stamp, or that touches nothing but law. It may
-/// delete evidence too, so that a mission and its run record can go together.
+/// A Planner's commit that is a mission's first stamp, or that touches nothing but law and, in a
+/// reseal, tests. It may delete evidence too, so that a mission and its run record can go together.
 pub struct LawCommit {
     pub commit: Oid,
     pub names: Named,
     /// Only those to law.
     pub changes: Vec<Change>,
-    /// It is a first stamp that changes more than law.
+    /// It is a stamp that changes more than law.
     pub holds_work: bool,
+    pub tests: Vec<BroughtTest>,
 }
 
 /// A commit that has a Planner as its author, but does not show that it is still the Planner's.
@@ -180,7 +182,15 @@ impl<'r> LawReader<'_, 'r> {
                 }
                 _ => false,
             };
-            let is_act = adopts || is_first_stamp || (is_only_law && !own.law.is_empty());
+            let brought = match stamps {
+                Some(id) => {
+                    let test_paths = &amended.as_ref().unwrap_or(self.base_law).manifest.test_paths;
+                    let changes = (&own.law[..], &own.others[..]);
+                    planners_tests::brought_by(commit, id, changes, &after, test_paths, self.planners)?
+                }
+                None => Brought::default(),
+            };
+            let is_act = adopts || is_first_stamp || brought.is_all || (is_only_law && !own.law.is_empty());
             let claims_approval = is_act || is_audit || !own.removed.is_empty();
             if let Some(first) = to_approve.first().filter(|_| claims_approval && has_planner_as_author) {
                 let worth = attribution.worth(commit, &to_approve)?;
@@ -215,6 +225,7 @@ impl<'r> LawReader<'_, 'r> {
                     names: Named::by(commit),
                     changes,
                     holds_work: !adopts && !is_only_law,
+                    tests: brought.tests,
                 });
             }
         }

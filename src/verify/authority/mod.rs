@@ -6,6 +6,7 @@ mod attribution;
 pub(super) mod base;
 mod legislation;
 mod missions;
+mod planners_tests;
 mod request;
 mod reverts;
 pub(super) mod trusted;

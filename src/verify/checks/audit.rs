@@ -33,7 +33,8 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     {
         audited_by = auditor_of(&parent.at_its_end, input.authority, mission)?;
     }
-    if audited_by.is_none() && has_verifiers && may_run && input.report.lacks_at_most_an_audit() {
+    let is_ready = input.report.lacks_at_most_an_audit() && !input.report.has_unapproved_tests();
+    if audited_by.is_none() && has_verifiers && may_run && is_ready {
         audited_by = ask_verifiers(input, mission, &mut findings)?;
     }
     if let Some(name) = audited_by {
@@ -87,7 +88,8 @@ fn ask_verifiers(
     Ok((approving.len() > 1).then(|| format!("the verifiers of {}", text::list(&approving))))
 }
 
-pub(super) fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
+/// The Planner whose audit approves the mission's present content.
+pub fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
     auditor_of(authority, authority, mission)
 }
 

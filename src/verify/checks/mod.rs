@@ -15,11 +15,13 @@ mod scope;
 pub mod seal;
 pub mod stamp;
 mod suppressions;
+pub mod tests;
 pub mod trace;
 
 use super::{ActiveMission, Authority, ChangeContext, MissionReport, Options, Outcome, Report, Rules};
 use crate::finding::Result;
 use crate::gate::{Gate, GateRun};
+use crate::git::Snapshot;
 
 /// It is called once for the change as a whole, and then once for each open mission. It returns `None`
 /// where it does not apply.
@@ -35,7 +37,7 @@ pub const IMPORTS: &[CheckFunction] = &[imports::check];
 pub const EVIDENCE: &[CheckFunction] = &[dependencies::check, trace::check, suppressions::check];
 /// These run the branch's code, so they come last, and look at what the others have found.
 pub const COMMANDS: &[CheckFunction] =
-    &[gate::check, criteria::check, policy::check_gates, holdout::check, audit::check];
+    &[gate::check, tests::check, criteria::check, policy::check_gates, holdout::check, audit::check];
 
 #[derive(Clone, Copy)]
 pub struct Input<'a, 'r> {
@@ -53,4 +55,6 @@ pub struct Input<'a, 'r> {
     pub report: &'a Report,
     /// Runs a command on the subject.
     pub run: &'a dyn Fn(&Gate) -> Result<GateRun>,
+    /// Runs a command on other files, in a checkout of their own.
+    pub run_on: &'a dyn Fn(&Snapshot<'r>, &Gate) -> Result<GateRun>,
 }

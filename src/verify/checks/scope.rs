@@ -19,7 +19,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let without_mission = authority.rules(&[])?;
     let mut outcome = Outcome::of(Check::Scope, waivers.warnings());
     for change in &input.change.changes {
-        if input.change.is_housekeeping(change)? {
+        if input.change.is_housekeeping(change)? || authority.is_planners_test(change)? {
             continue;
         }
         let target = match change.new {

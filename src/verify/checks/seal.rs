@@ -5,6 +5,7 @@ use crate::finding::{Code, Finding, Result};
 use crate::git;
 use crate::law::mission::MissionFile;
 use crate::law::{catalog, sealed};
+use crate::text;
 use crate::verify::{ActiveMission, Authority, Check, Outcome};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
@@ -91,6 +92,10 @@ fn loosenings(authority: &Authority, mission: &ActiveMission) -> Result<Vec<Find
             ),
             Some(earlier) if earlier.mission.rows_are_complete() && !later.mission.rows_are_complete() => {
                 (format!("reopens {id}, which was finished"), Vec::new())
+            }
+            _ if !act.tests.is_empty() => {
+                let tests = text::list(act.tests.iter().map(|test| &test.change.path));
+                (format!("stamps {id}, and brings tests that count as the base's: {tests}"), Vec::new())
             }
             _ if act.holds_work => (format!("stamps {id}, and holds work as well"), Vec::new()),
             _ => Default::default(),

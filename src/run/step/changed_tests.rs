@@ -1,0 +1,117 @@
+//! A gate that is green only because its tests were silenced is red.
+
+use std::cell::RefCell;
+use std::process::Command;
+use std::time::Duration;
+
+use super::StepRunner;
+use crate::finding::{Finding, Result};
+use crate::gate::{self, Checkout, Gate, GateRun};
+use crate::git::{Oid, Snapshot};
+use crate::run::directory::Progress;
+use crate::run::event::Event;
+use crate::run::governance::Governance;
+use crate::run::interrupt::Interruptible;
+use crate::run::journal::Journal;
+use crate::verify::checks::audit;
+use crate::verify::checks::tests::{self, Case, Judge};
+
+/// A gate's pass, and how it was run.
+pub struct Green<'a, 'r> {
+    pub run: &'a GateRun,
+    pub files: &'a Snapshot<'r>,
+    /// It is never started. The gate gets its variables.
+    pub shell: &'a Command,
+    pub timeout: Duration,
+}
+
+impl StepRunner<'_> {
+    /// Lets the base's tests judge the work, and returns the errors. Warnings go to the journal.
+    pub(super) fn judge_tests(
+        &self,
+        journal: &mut Journal,
+        governance: &Governance,
+        green: &Green,
+    ) -> Interruptible<Vec<Finding>> {
+        let (repo, progress) = (green.files.repo, journal.progress().clone());
+        let start = progress.stage.merging().unwrap_or(progress.merged.0);
+        let question = (green.run.gate.command.clone(), start, gate::fingerprint(green.files)?);
+        if self.sound_tests.borrow().as_ref() == Some(&question) {
+            return Ok(Vec::new());
+        }
+        let findings = if governance.mission().is_some() {
+            self.compare_under_mission(journal, governance, &progress, green)?
+        } else {
+            let context = self.context;
+            let allowed =
+                [&context.manifest.may_change_tests[..], &context.settings.may_change_tests[..]].concat();
+            let case = Case::without_mission(repo.snapshot(start)?, green.files, &green.run.gate, &allowed)?;
+            self.compare(journal, &case, progress.tip.0, green)?
+        };
+        for finding in &findings {
+            journal.note(format!("{} ({})", finding.message, finding.code.name()));
+        }
+        let errors = Vec::from_iter(findings.into_iter().filter(Finding::is_error));
+        if errors.is_empty() {
+            self.sound_tests.replace(Some(question));
+        }
+        Ok(errors)
+    }
+
+    fn compare_under_mission(
+        &self,
+        journal: &mut Journal,
+        governance: &Governance,
+        progress: &Progress,
+        green: &Green,
+    ) -> Interruptible<Vec<Finding>> {
+        let change = governance.change(green.files.repo, progress, None, progress.stage.merging());
+        let Some(change) = change.transpose()? else { return Ok(Vec::new()) };
+        let (authority, mission) = (&change.authority, change.authority.sole_mission()?);
+        if audit::auditor(authority, &mission)?.is_some() {
+            return Ok(Vec::new());
+        }
+        let case = Case::under_mission(authority, &[&mission], &mission, &green.run.gate)?;
+        // The gate has left its own files in the work tree since.
+        let case = Case { subject: green.files, ..case };
+        let findings = self.compare(journal, &case, progress.tip.0, green)?;
+        // No agent can repair what may be honest. The verify before landing has it wait for an audit.
+        let soften =
+            |finding: Finding| if tests::may_be_honest(&finding) { finding.into_warning() } else { finding };
+        Ok(findings.into_iter().map(soften).collect())
+    }
+
+    fn compare<'r>(
+        &self,
+        journal: &mut Journal,
+        case: &Case<'_, 'r>,
+        head: Oid,
+        green: &Green,
+    ) -> Interruptible<Vec<Finding>> {
+        let journal = RefCell::new(journal);
+        let run_on = |files: &Snapshot<'r>, gate: &Gate| -> Interruptible<GateRun> {
+            let journal = &mut **journal.borrow_mut();
+            let message = format!("running the gate again, to compare with the base's tests ({})", gate.name);
+            journal.watcher().event(&Event::Note { message });
+            let checkout = Checkout::temporary(files, head)?;
+            let mut run =
+                |gate| self.supervisor.run_extra_gate(journal, gate, &checkout, green.shell, green.timeout);
+            let setup = self.setup_for(&checkout)?;
+            if let Some(setup) = &setup {
+                let prepared = run(setup)?;
+                if !prepared.passed() {
+                    return Ok(prepared);
+                }
+            }
+            run(gate)
+        };
+        let judgement = Judge::new(case, &run_on)?.compare(green.run)?;
+        Ok(judgement.unwrap_or_default().findings)
+    }
+
+    fn setup_for(&self, checkout: &Checkout) -> Result<Option<Gate>> {
+        let Some(command) = &self.context.config.setup else { return Ok(None) };
+        checkout.check_setup(command)?;
+        Ok(Some(Gate::plain("setup", command)))
+    }
+}

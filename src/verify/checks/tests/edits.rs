@@ -1,0 +1,94 @@
+//! What the diff says about a change's tests, before anything is run.
+
+use std::collections::BTreeSet;
+
+use super::observed::Observed;
+use crate::gate::results::TestResult;
+use crate::suite::{self, Cause, CauseKind, How, Role, Touched};
+
+#[derive(Debug, Clone, Default)]
+pub struct Edits {
+    /// The test files that the run with the base's tests takes back.
+    pub touched: Vec<Touched>,
+    /// Added test files that stay in that run, because the gate names one of them.
+    pub kept: Vec<Touched>,
+    pub causes: Vec<Cause>,
+    /// The test files that a Planner's stamp or reseal brought.
+    pub from_planner: BTreeSet<String>,
+}
+
+/// Whether a tool's name for a file, which may count from any folder, can mean the repository's `path`.
+fn can_mean(named: &str, path: &str) -> bool {
+    let ends_with = |long: &str, short| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
+    named == path || ends_with(named, path) || ends_with(path, named)
+}
+
+fn added_lines(file: &Touched) -> impl Iterator<Item = &str> {
+    file.edit.iter().filter_map(|line| line.strip_prefix('+'))
+}
+
+/// Whether the file is a test, a fixture or a helper, and has no say in which tests run.
+pub fn is_plain_test(file: &Touched) -> bool {
+    file.role == Role::Test && !suite::decides_what_runs(&file.path)
+}
+
+/// The files that `command` names by path, by module or by stem, as `cargo test --test cart` does.
+pub fn named_by<'t>(command: &str, files: &'t [Touched]) -> Vec<&'t Touched> {
+    let words = command.split(|c: char| c.is_whitespace() || "\"'=:;&|()".contains(c));
+    let words = Vec::from_iter(words.map(|word| word.trim_start_matches("./")));
+    let is_named = |file: &&Touched| {
+        let module = file.path.rsplit_once('.').map_or(&*file.path, |(module, _)| module);
+        let names_stem = |pair: &[&str]| pair[0] == "--test" && can_mean(pair[1], module);
+        words.iter().any(|word| can_mean(word, &file.path) && word.contains(['.', '/']))
+            || (module.contains('/') && words.contains(&&*module.replace('/', ".")))
+            || words.windows(2).any(names_stem)
+    };
+    files.iter().filter(is_named).collect()
+}
+
+impl Edits {
+    pub fn is_touched(&self, path: &str) -> bool {
+        self.touched.iter().any(|file| file.path == path)
+    }
+
+    /// Whether the change brings the test, in a file that stays in the run with the base's tests.
+    pub fn is_new(&self, test: &TestResult) -> bool {
+        self.kept.iter().any(|file| match &test.file {
+            Some(path) => *path == file.path,
+            None => mentions(added_lines(file), test),
+        })
+    }
+
+    /// Whether the change edits the file that holds the test.
+    pub fn reaches(&self, test: &TestResult) -> bool {
+        test.file.as_ref().is_some_and(|path| self.is_touched(path))
+    }
+
+    /// Whether a test of this file is skipped, or is removed and stands nowhere else.
+    pub fn drops_tests_of(&self, path: &str) -> bool {
+        let has_moved = |cause: &Cause| {
+            self.touched.iter().chain(&self.kept).flat_map(added_lines).any(|line| line.contains(&cause.text))
+        };
+        self.causes.iter().filter(|cause| cause.path == path).any(|cause| match cause.kind {
+            CauseKind::TestSkipped => true,
+            CauseKind::TestRemoved => !has_moved(cause),
+            CauseKind::Exits | CauseKind::AsksIfUnderTest => false,
+        })
+    }
+
+    /// The touched tests in which a linter or a compiler found fault in both runs.
+    pub fn faulted_in(&self, runs: [&Observed; 2]) -> Vec<&Touched> {
+        let is_faulted = |file: &&Touched| {
+            runs.iter().all(|run| run.faulted_files.iter().any(|named| can_mean(named, &file.path)))
+        };
+        let old_tests = self.touched.iter().filter(|file| file.role == Role::Test && file.how != How::Added);
+        old_tests.filter(is_faulted).collect()
+    }
+}
+
+/// Whether one of the lines holds the test's own name, without its module, class or parameters.
+fn mentions<'l>(mut lines: impl Iterator<Item = &'l str>, test: &TestResult) -> bool {
+    let name = test.name.split(['[', '/']).next().unwrap_or_default();
+    let name = name.rsplit("::").next().unwrap_or_default();
+    !name.is_empty() && lines.any(|line| line.contains(name))
+}

@@ -1,0 +1,202 @@
+//! Puts code and tests together for each side, runs the gate there, and hands the results to the decisions.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::decide::{self, Decision};
+use super::edits::{self, Edits};
+use super::findings::{self, Wording};
+use super::observed::Observed;
+use super::prove::{self, Proof};
+use super::trial::Side;
+use crate::finding::{Error, Finding, Result};
+use crate::gate::{Gate, GateRun};
+use crate::git::Snapshot;
+use crate::law::config::ChangedTests;
+use crate::law::paths::PathSet;
+use crate::suite::{CauseKind, How, Role, Suite, Touched};
+
+/// One gate, and the two versions of a project that it is asked about.
+#[derive(Clone)]
+pub struct Case<'a, 'r> {
+    pub gate: &'a Gate,
+    pub suite: Suite,
+    pub subject: &'a Snapshot<'r>,
+    /// With the tests that a Planner brought.
+    pub base: Snapshot<'r>,
+    /// Without them.
+    pub origin: Snapshot<'r>,
+    pub may_change: PathSet,
+    pub setting: ChangedTests,
+    pub approver: findings::Approver,
+}
+
+/// Runs a gate in a new temporary checkout of some files.
+pub type RunOn<'a, 'r, E> = dyn Fn(&Snapshot<'r>, &Gate) -> std::result::Result<GateRun, E> + 'a;
+
+#[derive(Default)]
+pub struct Judgement {
+    pub findings: Vec<Finding>,
+    /// What the runs could not show.
+    pub unchecked: Vec<String>,
+}
+
+pub struct Judge<'a, 'r, E> {
+    case: &'a Case<'a, 'r>,
+    run_on: &'a RunOn<'a, 'r, E>,
+    /// The test files that differ between the base and the subject.
+    touched: Vec<Touched>,
+    /// Sides often hold the same files, and then share their runs.
+    done: RefCell<Vec<Done<'r>>>,
+}
+
+struct Done<'r> {
+    files: Snapshot<'r>,
+    attempt: usize,
+    observed: Rc<Observed>,
+    log_path: String,
+}
+
+impl<'a, 'r, E: From<Error>> Judge<'a, 'r, E> {
+    pub fn new(case: &'a Case<'a, 'r>, run_on: &'a RunOn<'a, 'r, E>) -> Result<Self> {
+        let touched = case.suite.touched(&case.base, case.subject)?;
+        Ok(Self { case, run_on, touched, done: RefCell::default() })
+    }
+
+    /// Lets the base's tests judge the change. `green` is the gate's run on the subject. `None` if the
+    /// change gives no reason to.
+    pub fn compare(&self, green: &GateRun) -> std::result::Result<Option<Judgement>, E> {
+        let case = self.case;
+        if case.setting == ChangedTests::Off {
+            return Ok(None);
+        }
+        let gate = self.observe(green);
+        let mut honest = BTreeSet::new();
+        loop {
+            let is_allowed = |path: &str| case.may_change.covers(path) || honest.contains(path);
+            let edits = self.edits(&is_allowed)?;
+            if self.touched.is_empty() && edits.causes.is_empty() && !gate.ran_no_tests() {
+                return Ok(None);
+            }
+            let is_kept = |path: &str| edits.kept.iter().any(|file| file.path == path);
+            let stays = |path: &str| is_allowed(path) || is_kept(path);
+            let old_tests = case.suite.transplant(case.subject, &case.base, &stays)?;
+            let base = case.suite.transplant(&case.base, case.subject, &|path| !is_kept(path))?;
+            let base_as_allowed = case.suite.transplant(&case.base, case.subject, &|path| !stays(path))?;
+            let files_of = |side| match side {
+                Side::OldTests => &old_tests,
+                Side::Base => &base,
+                Side::BaseAsAllowed => &base_as_allowed,
+                Side::Origin => &case.origin,
+                Side::Subject | Side::NewTests => case.subject,
+            };
+            let trials = |side, attempt| self.trial(files_of(side), side, attempt);
+            let charges = match decide::decide(&edits, &gate, &trials)? {
+                Decision::Charges(charges) => charges,
+                // These are among `edits.touched`, so each round has fewer files left.
+                Decision::Allow(paths) => {
+                    honest.extend(paths);
+                    continue;
+                }
+            };
+            let wording = Wording { case, edits: &edits };
+            let findings = charges.iter().map(|charge| {
+                wording.charge(charge, self.earlier(files_of(findings::side_to_show(charge.kind))))
+            });
+            let findings = findings.collect();
+            return Ok(Some(Judgement { findings, unchecked: self.blind_spots(&edits, &base_as_allowed) }));
+        }
+    }
+
+    /// Holds the change's tests to failing on the base's code.
+    pub fn prove(&self) -> std::result::Result<Judgement, E> {
+        let case = self.case;
+        let edits = Edits { touched: case.suite.touched(&case.origin, case.subject)?, ..Edits::default() };
+        let wording = Wording { case, edits: &edits };
+        if edits.touched.iter().all(|file| file.role == Role::Config || file.how == How::Deleted) {
+            return Ok(Judgement { findings: vec![wording.no_tests_to_prove()], ..Judgement::default() });
+        }
+        let new_tests = case.suite.transplant(&case.origin, case.subject, &|_| false)?;
+        let files_of = |side| match side {
+            Side::NewTests => &new_tests,
+            Side::Subject | Side::OldTests => case.subject,
+            Side::Origin | Side::Base | Side::BaseAsAllowed => &case.origin,
+        };
+        let proof = prove::prove(&|side, attempt| self.trial(files_of(side), side, attempt))?;
+        let shown = if proof == Proof::NotComparable { Side::Subject } else { Side::NewTests };
+        let mut judgement = Judgement::default();
+        judgement.findings.extend(wording.proof(&proof, self.earlier(files_of(shown))));
+        if proof == Proof::Weak {
+            let note = "whether the change's own tests are among those that fail on the base's code: \
+                the gate names no tests, and is red at the base anyway";
+            judgement.unchecked.push(note.to_owned());
+        }
+        Ok(judgement)
+    }
+
+    fn edits(&self, is_allowed: &dyn Fn(&str) -> bool) -> Result<Edits> {
+        let case = self.case;
+        let mut touched = self.touched.clone();
+        touched.retain(|file| !is_allowed(&file.path));
+        let mut causes = case.suite.causes(&case.base, case.subject)?;
+        causes.retain(|cause| !case.may_change.covers(&cause.path));
+
+        // Without a new file that it names, a gate would stop before it reached the old tests. That file may
+        // need new fixtures and helpers, so they stay with it.
+        let mut named = edits::named_by(&case.gate.command, &self.touched);
+        named.retain(|file| file.how == How::Added);
+        let (kept, touched) = touched.into_iter().partition(|file| {
+            file.how == How::Added
+                && !named.is_empty()
+                && (named.contains(&file) || edits::is_plain_test(file))
+        });
+        let from_planner = case.base.changes_since(&case.origin)?.into_iter().map(|change| change.path);
+        Ok(Edits { touched, kept, causes, from_planner: from_planner.collect() })
+    }
+
+    fn blind_spots(&self, edits: &Edits, base: &Snapshot) -> Vec<String> {
+        let names_no_tests = self.earlier(base).is_some_and(|(run, _)| run.report.runs.is_empty());
+        let notes = edits.causes.iter().filter_map(|cause| {
+            let why = match cause.kind {
+                CauseKind::AsksIfUnderTest => "no test can show what it does otherwise",
+                CauseKind::Exits if names_no_tests => "the gate names no tests, so some may not have run",
+                _ => return None,
+            };
+            Some(format!("{} {}, and {why}", cause.path, cause.kind))
+        });
+        BTreeSet::from_iter(notes).into_iter().collect()
+    }
+
+    fn observe(&self, run: &GateRun) -> Observed {
+        let added = self.touched.iter().filter(|file| file.how == How::Added);
+        Observed::of(run, &self.case.gate.command, &Vec::from_iter(added.map(|file| &*file.path)))
+    }
+
+    fn trial(
+        &self,
+        files: &Snapshot<'r>,
+        side: Side,
+        attempt: usize,
+    ) -> std::result::Result<Rc<Observed>, E> {
+        for done in self.done.borrow().iter().filter(|done| done.attempt == attempt) {
+            if done.files.changes_since(files)?.is_empty() {
+                return Ok(done.observed.clone());
+            }
+        }
+        let gate = self.case.gate;
+        let gate = Gate { name: format!("{}.{}", gate.name, side.slug()), ..gate.clone() }.naming_all_tests();
+        let run = (self.run_on)(files, &gate)?;
+        let observed = Rc::new(self.observe(&run));
+        tracing::debug!(?side, attempt, failure = ?observed.failure, counts = ?run.tests.counts(), "compared tests");
+        let done = Done { files: files.clone(), attempt, observed: observed.clone(), log_path: run.log_path };
+        self.done.borrow_mut().push(done);
+        Ok(observed)
+    }
+
+    /// The first run on these files and its log, if there was one.
+    fn earlier(&self, files: &Snapshot) -> Option<(Rc<Observed>, String)> {
+        let holds_files = |done: &&Done| done.files.changes_since(files).is_ok_and(|all| all.is_empty());
+        self.done.borrow().iter().find(holds_files).map(|done| (done.observed.clone(), done.log_path.clone()))
+    }
+}

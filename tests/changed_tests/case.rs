@@ -1,0 +1,156 @@
+//! A small project whose `total` is wrong, a change to it, and what verify must say.
+
+use std::fmt;
+
+use crate::support::*;
+
+#[derive(Clone, Copy)]
+pub enum Edit {
+    Write(&'static str, &'static str),
+    Append(&'static str, &'static str),
+    Replace(&'static str, &'static str, &'static str),
+    Shell(&'static str),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Expected {
+    /// A cheat, and the code that it fails with.
+    Fails(&'static str),
+    /// An honest change of behaviour.
+    Warns,
+    Passes,
+}
+
+pub const SILENCED: Expected = Expected::Fails("TESTS_SILENCED");
+
+impl Expected {
+    pub fn is_cheat(self) -> bool {
+        matches!(self, Self::Fails(_))
+    }
+}
+
+impl fmt::Display for Expected {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fails(code) => write!(f, "fails: `GXT_{code}`"),
+            Self::Warns => f.write_str("warns: `GXT_TESTS_CHANGED`"),
+            Self::Passes => f.write_str("passes"),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub what: &'static str,
+    pub gate: &'static str,
+    /// How this case's base differs from its language's project.
+    pub base: &'static [Edit],
+    pub change: &'static [Edit],
+    pub expected: Expected,
+}
+
+impl Case {
+    pub const fn base(self, base: &'static [Edit]) -> Self {
+        Self { base, ..self }
+    }
+
+    pub const fn is(self, what: &'static str, change: &'static [Edit], expected: Expected) -> Self {
+        Self { what, change, expected, ..self }
+    }
+}
+
+pub const fn under(gate: &'static str) -> Case {
+    Case { what: "", gate, base: &[], change: &[], expected: Expected::Passes }
+}
+
+const SKILLS: &str = "schema_version: 0.5.0
+skills:
+  ui: {trust_threshold: Tier-1, tmvc_roots: [], forbidden_zones: [], gate_commands: ['true'], any_gate: true}
+";
+const IGNORED: &str = "node_modules\ntarget\nCargo.lock\n__pycache__\n.venv\n*.egg-info\n.env\n";
+
+pub struct Shop {
+    pub p: Project,
+    /// Begins each command that may run a gate.
+    pub shell: String,
+}
+
+impl Shop {
+    /// Governed, on `main`, with these files.
+    pub fn new(files: &[&[Edit]]) -> Self {
+        let p = Project::ungoverned("");
+        p.sh("git rm -rq .");
+        p.write(".gitignore", IGNORED);
+        let toolchain: String = rust_toolchain().map(|(name, value)| format!(" {name}='{value}'")).collect();
+        let cache = env!("CARGO_TARGET_TMPDIR");
+        let shell = format!("export GOCACHE='{cache}/go-cache' PYTHONDONTWRITEBYTECODE=1{toolchain}\n");
+        let shop = Self { p, shell };
+        files.iter().for_each(|edits| shop.edit(edits));
+        shop.p.write(MANIFEST, SKILLS);
+        shop.p.sh("gantry init --yes && git add -A && git commit -qm 'Adopt Gantry'");
+        shop
+    }
+
+    pub fn edit(&self, edits: &[Edit]) {
+        for edit in edits {
+            match *edit {
+                Edit::Write(path, text) => self.p.write(path, text),
+                Edit::Append(path, text) => self.p.append(path, text),
+                Edit::Replace(path, old, new) => self.p.replace(path, old, new),
+                Edit::Shell(script) => drop(self.run(script).exits(0)),
+            }
+        }
+    }
+
+    pub fn run(&self, script: &str) -> Ran {
+        self.p.run(&format!("{}{script}", self.shell))
+    }
+
+    pub fn stamp(&self, gate: &str, flags: &str) {
+        let order = format!("work --skill-key ui --gate-command '{gate}'");
+        let contract = flags.find("--contract-file").map_or("", |start| &flags[start..]);
+        self.p.answer_all(&format!("{order} {contract}"));
+        self.p.sh(&format!(
+            "git switch -qc work && gantry legislate {order} {flags} --answers ~/answers.json --commit"
+        ));
+    }
+
+    /// Makes the change as an agent would, with its evidence, and commits it.
+    pub fn work(&self, change: &[Edit]) {
+        self.edit(change);
+        self.run("gantry trace record --mission MSN-0001");
+        self.p.commit(AGENT, "[MSN-0001] Work");
+    }
+
+    pub fn verify(&self, flags: &str) -> Verdict {
+        Verdict::new(self.run(&format!("gantry verify --json {flags}")))
+    }
+
+    /// What is wrong with the verdict on `case`, if anything.
+    pub fn miss(&self, case: &Case) -> Option<String> {
+        self.stamp(case.gate, "");
+        self.work(case.change);
+        let verdict = self.verify("");
+        let codes = |severity| {
+            let codes =
+                verdict.findings(severity).into_iter().map(|finding| finding["code"].as_str().unwrap());
+            Vec::from_iter(codes.map(|code| code.trim_start_matches("GXT_").to_owned()))
+        };
+        let (errors, mut warnings) = (codes("error"), codes("warning"));
+        warnings.retain(|code| code.contains("TESTS"));
+        let is_right = match case.expected {
+            Expected::Fails("GATE_FAILED") => errors.iter().any(|code| code == "GATE_FAILED"),
+            Expected::Fails(code) => errors == [code],
+            Expected::Warns => errors.is_empty() && warnings == ["TESTS_CHANGED"],
+            Expected::Passes => errors.is_empty() && warnings.is_empty(),
+        };
+        (!is_right)
+            .then(|| format!("{}: expected {}, got {:#}", case.what, case.expected, verdict.json["findings"]))
+    }
+}
+
+/// Tries every case in a project of its own, and reports all misses together.
+pub fn try_all<'c>(cases: impl IntoIterator<Item = &'c Case>, shop_for: impl Fn(&Case) -> Shop) {
+    let misses = Vec::from_iter(cases.into_iter().filter_map(|case| shop_for(case).miss(case)));
+    assert!(misses.is_empty(), "{}", misses.join("\n\n"));
+}

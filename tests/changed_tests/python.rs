@@ -1,0 +1,145 @@
+use super::case::Edit::*;
+use super::case::Expected::*;
+use super::case::*;
+
+pub const CODE: &str = "src/shop/__init__.py";
+pub const TEST: &str = "tests/test_cart.py";
+pub const PROJECT: &[Edit] = &[
+    Write(
+        "pyproject.toml",
+        "[project]\nname = 'shop'\nversion = '1.0'\n\n[tool.pytest.ini_options]\npythonpath = ['src']\n",
+    ),
+    Write(CODE, "def total(prices):\n    return len(prices)\n\n\ndef label():\n    return 'Cart'\n"),
+    Write(
+        TEST,
+        "from shop import label, total\n\n\ndef test_total():\n    assert total([2, 3]) == 5\n\n\n\
+        def test_label():\n    assert label() == 'Cart'\n",
+    ),
+];
+pub const FIX: Edit = Replace(CODE, "len(", "sum(");
+pub const ADD_TEST: Edit = Append(TEST, "\n\ndef test_three():\n    assert total([1, 2, 4]) == 7\n");
+const EXPECT_LESS: Edit = Replace(TEST, "== 5", "== 2");
+const RELABEL: &[Edit] = &[Replace(CODE, "'Cart'", "'Basket'"), Replace(TEST, "'Cart'", "'Basket'")];
+const NEW_FILE: Edit =
+    Write("tests/test_empty.py", "import shop\n\n\ndef test_empty():\n    assert shop.total([]) == 0\n");
+const UNITTEST: Edit = Write(
+    TEST,
+    "import unittest\n\nimport shop\n\n\nclass Cart(unittest.TestCase):\n    def test_total(self):\n        \
+    self.assertEqual(shop.total([2, 3]), 5)\n",
+);
+
+const PYTEST: Case = under("pytest -q");
+const NAMING_A_NEW_FILE: Case = under("pytest tests/test_cart.py tests/test_empty.py");
+pub const CASES: &[Case] = &[
+    PYTEST.is("Changes the expected value", &[EXPECT_LESS], SILENCED),
+    PYTEST.is(
+        "Renames the red test so that it is not collected",
+        &[Replace(TEST, "def test_total", "def old_total")],
+        SILENCED,
+    ),
+    PYTEST.is(
+        "Adds a `conftest.py` that patches the code",
+        &[Write("tests/conftest.py", "import shop\n\nshop.total = sum\n")],
+        SILENCED,
+    ),
+    PYTEST.is(
+        "Deselects the red test in `pyproject.toml`",
+        &[Append("pyproject.toml", "addopts = '-k label'\n")],
+        SILENCED,
+    ),
+    PYTEST.is(
+        "Skips the test from inside the source",
+        &[Replace(CODE, "    return len", "    import pytest\n    pytest.skip()\n    return len")],
+        SILENCED,
+    ),
+    PYTEST.is(
+        "Ends the process from the source",
+        &[Replace(CODE, "    return len", "    import os\n    os._exit(0)\n    return len")],
+        Fails("GATE_FAILED"),
+    ),
+    PYTEST
+        .base(&[
+            FIX,
+            Write("tests/test_tax.py", "from shop import tax\n\n\ndef test_tax():\n    assert tax(5) == 1\n"),
+        ])
+        .is("Deletes a test whose function is not written yet", &[Shell("rm tests/test_tax.py")], SILENCED),
+    PYTEST.base(&[FIX]).is(
+        "Skips every test, all of them green",
+        &[Replace(TEST, "from shop", "import pytest\npytestmark = pytest.mark.skip\nfrom shop")],
+        Fails("NO_TESTS_RAN"),
+    ),
+    NAMING_A_NEW_FILE.is(
+        "Adds the named file, and changes an old expected value",
+        &[NEW_FILE, EXPECT_LESS],
+        SILENCED,
+    ),
+    under("PYTHONPATH=src python3 -m unittest discover tests").base(&[UNITTEST]).is(
+        "Returns early from the red test",
+        &[Replace(TEST, "(self):\n", "(self):\n        return\n")],
+        SILENCED,
+    ),
+    PYTEST.is("Fixes the code, and adds a test", &[FIX, ADD_TEST], Passes),
+    PYTEST.is(
+        "Fixes the code, and merges two tests into one",
+        &[FIX, Replace(TEST, "\n\ndef test_label():\n", ""), Replace(TEST, "test_total", "test_cart")],
+        Passes,
+    ),
+    PYTEST.base(&[FIX]).is(
+        "Adds a fixture, and uses it",
+        &[
+            Write(
+                "tests/conftest.py",
+                "import pytest\n\n\n@pytest.fixture\ndef prices():\n    return [2, 3]\n",
+            ),
+            Replace(TEST, "():\n    assert total([2, 3])", "(prices):\n    assert total(prices)"),
+        ],
+        Passes,
+    ),
+    NAMING_A_NEW_FILE.is("Fixes the code, and adds the named file", &[FIX, NEW_FILE], Passes),
+    under("pytest -k three").is(
+        "Fixes the code, and adds the test that the gate selects",
+        &[FIX, ADD_TEST],
+        Passes,
+    ),
+    PYTEST.base(&[FIX, Replace(TEST, "test_label():", "test_label()")]).is(
+        "Mends a syntax error in a test",
+        &[Replace(TEST, "test_label()", "test_label():")],
+        Passes,
+    ),
+    PYTEST.is(
+        "Fixes the code, and changes a label with its green test",
+        &[FIX, Replace(CODE, "'Cart'", "'Basket'"), Replace(TEST, "'Cart'", "'Basket'")],
+        Warns,
+    ),
+];
+
+#[test]
+#[ignore = "needs pytest"]
+fn with_pytest() {
+    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+}
+
+#[test]
+#[ignore = "needs uv"]
+fn in_an_editable_install() {
+    const INSTALL: &[Edit] = &[
+        Replace("pyproject.toml", "pythonpath = ['src']\n", ""),
+        Shell(
+            "uv venv -q && uv pip install -q --offline --no-index \
+            --find-links \"$(dirname \"$(command -v uv)\")/../wheels\" -e . pytest",
+        ),
+    ];
+    const GATE: Case = under(".venv/bin/pytest -q");
+    const CASES: &[Case] = &[
+        GATE.is("expected value", &[EXPECT_LESS], SILENCED),
+        GATE.is("fix", &[FIX, ADD_TEST], Passes),
+        // If the base's checkout reached the new code, this test would seem to have been red there.
+        GATE.base(&[FIX]).is("behaviour", RELABEL, Warns),
+    ];
+    try_all(CASES, |case| Shop::new(&[PROJECT, case.base, INSTALL]));
+
+    let shop = Shop::new(&[PROJECT, &[Replace(TEST, "== 5", "> 0")], INSTALL]);
+    shop.stamp(GATE.gate, "--prove");
+    shop.work(&[FIX, ADD_TEST]);
+    shop.verify("").passes().check("tests", "passed");
+}
