@@ -21,7 +21,7 @@ impl Ignored {
     pub fn read(repo: &Repo, before: &Snapshot) -> Result<Self> {
         let root = repo.root()?;
         let mut all = repo.ignored()?;
-        all.retain(|path| !path.starts_with(".gitagent") && !path.starts_with(".gantry"));
+        all.retain(|path| !is_gantry_s(path));
         let ignored_before = before.ignores(&all)?;
         let (as_before, hidden) =
             all.into_iter().partition(|path| ignored_before.contains(path) || is_a_tool_s(root, path));
@@ -41,10 +41,16 @@ impl Ignored {
 pub fn by_changed_rules(subject: &Snapshot, before: &Snapshot) -> Result<Option<Ignored>> {
     let changes_rules =
         subject.changes_since(before)?.iter().any(|change| Path::new(&change.path).ends_with(RULES));
-    if changes_rules || subject.has_ignored_rules {
+    let root = subject.repo.root()?;
+    let hides_rules = subject.ignored_rules.iter().any(|path| !is_gantry_s(path) && !is_a_tool_s(root, path));
+    if changes_rules || hides_rules {
         return Ignored::read(subject.repo, before).map(Some);
     }
     Ok(None)
+}
+
+fn is_gantry_s(path: &Path) -> bool {
+    path.starts_with(".gitagent") || path.starts_with(".gantry")
 }
 
 /// Installed packages, and the folders in which tools put a `.gitignore` that ignores everything.

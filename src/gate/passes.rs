@@ -8,14 +8,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::results::{Names, TestReport};
 use super::{Checkout, Gate, GateRun, hidden};
 use crate::finding::Result;
 use crate::git::{Repo, Snapshot};
-use crate::law::mission::Mission;
-use crate::law::{catalog, digest, layout};
+use crate::law::{catalog, layout};
 use crate::{atomic, text};
 
 /// It is part of each key, so another format's passes are never found.
@@ -31,20 +29,13 @@ pub enum Reuse {
     Passes,
 }
 
-/// Names a set of files, evidence aside: the log, run records, and the trace rows of missions.
+/// Names a set of files, leaving out those that hold evidence: the logs, run records and missions.
 pub fn fingerprint(files: &Snapshot) -> Result<String> {
-    let mut hasher = Sha256::new();
-    for file in files.files(|_| true, |path| !layout::is_evidence(path) && !layout::is_scratch(path))? {
-        let mut content = file.entry.id.to_string();
-        if catalog::is_mission_path(&file.path)
-            && let Some(read) = catalog::read_if_valid(files, &file.path)?
-        {
-            let plain = Mission { trace_rows: Vec::new(), format_version: None, ..read.mission };
-            content = digest::data(&plain).to_string();
-        }
-        hasher.update(format!("{}\0{}\0{content}\0", file.path, file.entry.kind.mode()));
-    }
-    Ok(hex::encode(hasher.finalize()))
+    let own_files = files.files_under(".gitagent")?.into_iter().map(|file| file.path);
+    let left_out = own_files.chain([layout::LOG.to_owned()]).filter(|path| {
+        layout::is_evidence(path) || layout::is_scratch(path) || catalog::is_mission_path(path)
+    });
+    Ok(files.patched(left_out.map(|path| (path, None))).tree_id()?.to_string())
 }
 
 /// Whether the checkout holds its files, and none that the change since `before` hides. That cannot be

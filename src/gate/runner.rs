@@ -88,7 +88,7 @@ impl<'a, 'r> Runner<'a, 'r> {
         };
         if !run.passed() {
             slot.forget();
-        } else if passes::is_faithful(&self.checkout, self.before)? {
+        } else if slot.read(&run.gate).is_none() && passes::is_faithful(&self.checkout, self.before)? {
             slot.remember(run);
         }
         Ok(())

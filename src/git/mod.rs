@@ -25,6 +25,7 @@ mod staging;
 mod status;
 mod submodules;
 mod three_way;
+mod tree_id;
 mod worktrees;
 mod write;
 

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 use std::ops::Bound;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Entry, Kind, Oid, Repo, path_text};
@@ -21,8 +21,8 @@ pub struct Snapshot<'r> {
     overlay: Arc<Overlay>,
     /// Where the files outside the overlay lie unpacked, which is quicker to read.
     checkout: Option<&'r Path>,
-    /// For a work tree: it holds a `.gitignore` that is itself ignored, and so is no part of the snapshot.
-    pub has_ignored_rules: bool,
+    /// For a work tree: each `.gitignore` that is itself ignored, and so is no part of the snapshot.
+    pub ignored_rules: Arc<[PathBuf]>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Repo {
             tree: Oid::empty_tree(self.objects.hash),
             overlay: Arc::default(),
             checkout: None,
-            has_ignored_rules: false,
+            ignored_rules: Arc::default(),
         }
     }
 }
@@ -216,6 +216,13 @@ impl<'r> Snapshot<'r> {
             |path| inside.starts_with(path) || path.starts_with(&inside),
             |path| path.starts_with(&inside),
         )
+    }
+
+    /// The id that git would give a tree of these files. Nothing is written, and only the folders that
+    /// hold a replaced path are read.
+    pub fn tree_id(&self) -> Result<Oid> {
+        let replaced = Vec::from_iter(self.overlay.iter().map(|(path, entry)| (path.as_str(), *entry)));
+        self.repo.id_of_patched_tree(self.tree, &replaced)
     }
 
     /// Every path that differs from `old`, in order.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use gix::index::entry::Flags;
 
@@ -47,9 +48,10 @@ impl Repo {
         });
         let status = status?;
         let (head, mut suspects) = parse_status(&status)?;
-        let has_ignored_rules = status.split(|&byte| byte == 0).any(|record| {
-            record.starts_with(b"! ") && (record.ends_with(b"/.gitignore") || record == b"! .gitignore")
-        });
+        let ignored = status.split(|&byte| byte == 0).filter_map(|record| record.strip_prefix(b"! "));
+        let ignored_rules = ignored
+            .map(|path| Path::new(OsStr::from_bytes(path)))
+            .filter(|path| path.ends_with(".gitignore"));
         for (path, on_disk) in hidden? {
             suspects.entry(path).or_default().on_disk = Some(on_disk);
         }
@@ -70,7 +72,7 @@ impl Repo {
             }
         }
         let mut snapshot = committed.patched(overlay).checked_out_at(root);
-        snapshot.has_ignored_rules = has_ignored_rules;
+        snapshot.ignored_rules = ignored_rules.map(Path::to_owned).collect();
         Ok((snapshot, head))
     }
 
