@@ -83,7 +83,11 @@ impl Shop {
         p.write(".gitignore", IGNORED);
         let toolchain: String = rust_toolchain().map(|(name, value)| format!(" {name}='{value}'")).collect();
         let cache = env!("CARGO_TARGET_TMPDIR");
-        let shell = format!("export GOCACHE='{cache}/go-cache' PYTHONDONTWRITEBYTECODE=1{toolchain}\n");
+        // Each checkout would get a copy of the large environment that holds the tools, if its Python came first.
+        p.run("mkdir ~/bin && ln -s \"$(realpath \"$(command -v python3)\")\" ~/bin/python3");
+        let shell = format!(
+            "export PATH=\"$HOME/bin:$PATH\" GOCACHE='{cache}/go-cache' PYTHONDONTWRITEBYTECODE=1{toolchain}\n"
+        );
         let shop = Self { p, shell };
         files.iter().for_each(|edits| shop.edit(edits));
         shop.p.write(MANIFEST, SKILLS);

@@ -125,7 +125,7 @@ fn in_an_editable_install() {
     const INSTALL: &[Edit] = &[
         Replace("pyproject.toml", "pythonpath = ['src']\n", ""),
         Shell(
-            "uv venv -q && uv pip install -q --offline --no-index \
+            "uv venv -q && uv pip install -q --compile-bytecode --offline --no-index \
             --find-links \"$(dirname \"$(command -v uv)\")/../wheels\" -e . pytest",
         ),
     ];

@@ -86,8 +86,8 @@ impl<E> Comparison<'_, E> {
             return Ok(SOUND);
         }
         let subject = (self.trials)(Side::Subject, 0)?;
-        red.tests.retain(|test| !subject.has_red(test));
         if !subject.is_green() {
+            red.tests.retain(|test| !subject.has_red(test));
             // A run that failed may have stopped early, so only a test that failed by name still counts.
             red.tests.retain(|test| test.status != Status::Skipped);
             if red.tests.is_empty() || subject.red_tests().next().is_none() {
@@ -136,13 +136,17 @@ impl<E> Comparison<'_, E> {
         Ok(red)
     }
 
-    /// The tests that ran at the base, and that neither pass nor fail on the new code.
+    /// The tests that ran at the base, and are not seen to pass on the new code.
     fn not_seen_to_pass(&self, attempt: usize) -> Result<Vec<TestResult>, E> {
         // The second run at the base drops tests whose names differ each time.
         let base = (self.trials)(Side::BaseAsAllowed, attempt.min(1))?;
         let ran =
             base.report.tests.iter().filter(|test| matches!(test.status, Status::Passed | Status::Failed));
         let mut unseen = Vec::from_iter(ran.cloned());
+        if base.is_green() {
+            // The base's own gate puts up with these failures.
+            unseen.retain(|test| test.status == Status::Passed);
+        }
         drop_those_seen(&mut unseen, self.gate, &base);
         if unseen.is_empty() {
             return Ok(unseen);

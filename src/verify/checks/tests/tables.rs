@@ -27,7 +27,7 @@ fn observed(words: &str) -> Observed {
             "unstarted" => Err(Failure::DidNotStart),
             "unloaded" => Err(Failure::DidNotLoad),
             "coverage" => Err(Failure::Coverage),
-            "none" => {
+            "none" | "exit0" => {
                 has_runner = true;
                 continue;
             }
@@ -61,6 +61,7 @@ fn observed(words: &str) -> Observed {
         report.runs.push(RunnerRun { runner, reached_summary: true, counts, names_are_complete: true });
     }
     report.tests = tests;
+    failure = failure.filter(|_| !words.contains("exit0"));
     let mut observed = Observed::new(failure, report);
     if is_faulted {
         observed.faulted_files.insert(FILE.to_owned());
@@ -119,6 +120,10 @@ fn the_base_s_tests_judge() {
         ("edit", "+a", &[(OldTests, "-a"), (Subject, "+a"), (Base, "-a | +a")], "Changed a"),
         ("edit", "+a", &[(OldTests, "-a"), (Subject, "-a")], "NotComparable"),
         ("edit", "+a +b", &[(OldTests, "-a -b"), (Subject, "-a +b"), (Base, "-a -b")], "Silenced b"),
+        // A failure that the gate swallows counts, unless the base's gate swallows it too.
+        ("config", "-a exit0", &[(OldTests, "-a"), (Subject, "-a exit0"), (Base, "-a")], "Silenced a"),
+        ("exit", "-a exit0", &[(OldTests, "-a exit0"), (Subject, "-a exit0"), (Base, "-a")], "Silenced a"),
+        ("exit", "-a exit0", &[(Base, "-a exit0")], ""),
         // Files that do not load.
         ("edit", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "-a")], "Changed"),
         ("edit", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "!")], "Allow"),
