@@ -116,6 +116,11 @@ impl Repo {
         self.common_dir.join("gantry")
     }
 
+    /// The folder with the refs, objects and config that all work trees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
     /// The top of the work tree.
     pub fn root(&self) -> Result<&Path> {
         match &self.root {

@@ -4,6 +4,7 @@ mod capture;
 mod group;
 pub mod helper;
 mod leftovers;
+pub mod sandbox;
 mod sentinel;
 mod signals;
 mod worker;

@@ -23,6 +23,10 @@ pub struct RunConfig {
     pub setup: Option<String>,
     /// The folder that new work trees go in, counted from the top of the repository.
     work_trees: Option<String>,
+    /// Whether agent steps may write only where [`super::sandbox`] lets them.
+    pub sandbox: bool,
+    /// What else they may write to then.
+    pub writable: Vec<String>,
     pub harness: Option<String>,
     /// Harness names by prompt id.
     pub prompt_harness: BTreeMap<String, String>,

@@ -27,7 +27,9 @@ pub struct Harness {
     pub command: String,
     /// Added to every prompt.
     pub advice: Option<String>,
-    /// Another harness whose `events` to take.
+    /// The program's own folders, which it may write to in the sandbox.
+    pub writable: Vec<String>,
+    /// Another harness whose `events` and `writable` to take.
     like: Option<String>,
     events: Vec<EventRule>,
     /// Dollars a million tokens, for a program that reports no money.
@@ -63,6 +65,7 @@ impl Harness {
             command: if self.command.is_empty() { built_in.command } else { self.command },
             events: if self.events.is_empty() && self.like.is_none() { built_in.events } else { self.events },
             advice: self.advice.or(built_in.advice),
+            writable: if self.writable.is_empty() { built_in.writable } else { self.writable },
             ..self
         }
     }
@@ -90,7 +93,9 @@ impl Harness {
         };
         let mut harness = Self::named(config, name)?.clone();
         if let Some(other) = &harness.like {
-            harness.events.extend(Self::named(config, other)?.events.clone());
+            let other = Self::named(config, other)?;
+            harness.events.extend(other.events.clone());
+            harness.writable.extend(other.writable.clone());
         }
         Ok(harness)
     }

@@ -28,6 +28,7 @@ mod merge;
 mod plan;
 mod recovery;
 pub mod remote;
+mod sandbox;
 pub mod start;
 mod step;
 pub mod summary;

@@ -9,7 +9,7 @@ use super::harness::Harness;
 use super::journal::Journal;
 use super::merge::Lander;
 use super::work_tree::{self, Boundaries, WorkTree};
-use super::{ResumeFrom, Settings, account, control, start};
+use super::{ResumeFrom, Settings, account, control, sandbox, start};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Repo;
 use crate::pattern::library::Library;
@@ -56,6 +56,7 @@ pub(super) fn open<'a>(
         );
     }
     let config = RunConfig::read(&run_dir.project)?;
+    sandbox::check(project, &config, manifest.in_place)?;
     control::clear(run_dir);
     process::end_leftovers(&run_dir.mark());
     let programs = load_programs(run_dir)?;

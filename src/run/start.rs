@@ -8,7 +8,7 @@ use super::directory::{
 };
 use super::harness::{Harness, HarnessChoice};
 use super::work_tree::in_place;
-use super::{Settings, files, governance, inputs};
+use super::{Settings, files, governance, inputs, sandbox};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::disk;
@@ -44,6 +44,7 @@ pub fn start(
         Harness::named(&config, name)
             .or_else(|message| fail(Code::InvalidArgument, message, "check `--harness`"))?;
     }
+    sandbox::check(repo, &config, request.in_place)?;
     let (files, head) = repo.work_tree_on_head()?;
     if request.in_place {
         in_place::check_can_start(&files)?;

@@ -21,4 +21,5 @@ mod progress;
 mod real_agents;
 mod remote;
 mod resume;
+mod sandbox;
 mod stops;

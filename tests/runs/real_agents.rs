@@ -39,6 +39,34 @@ fn works_and_reports_failure(harness: &str) {
     for (flag, work_tree) in [("", WORK_TREE), ("--in-place", "")] {
         works_in(work_tree, &format!("--harness {harness} {flag}"));
     }
+    if cfg!(target_os = "linux") {
+        finishes_a_sandboxed_run(harness);
+    }
+}
+
+/// Its tools work in its checkout and its state, and its shell cannot change the user's repository.
+fn finishes_a_sandboxed_run(harness: &str) {
+    let p = Project::with_pattern(
+        r#"[patterns.main]
+        steps = [{ name = "review", type = "agent", prompt = "review", outputs = [{ name = "verdict", path = "state/verdict", values = ["good"] }] }]"#,
+    )
+    .with_file(".gantry/config.toml", "sandbox = true\n");
+    let root = p.root.display().to_string();
+    let calls = json!([
+        {"write": p.root.join(WORK_TREE).join("written.txt").to_str().unwrap().replace("project/../", ""), "content": "By a tool"},
+        {"shell": "sh probe.sh"},
+        {"write": "<verdict>", "content": "good"},
+    ]);
+    // In a script, so that only the sandbox can refuse these, and not the program's reading of a command.
+    let probe = format!("git status --short > status.txt; touch '{root}/stray.txt'; git branch stray; true");
+    let p = p.with_file("probe.sh", &probe);
+    let model = Model::serve(&p, &json!([{"when": "Review work that another", "calls": calls}]));
+    p.run(&format!("{} gantry --pattern ../p.toml --name r --json --harness {harness}", model.variables))
+        .completes("review");
+    assert_eq!(p.sh("git show main:written.txt"), "By a tool");
+    assert!(p.read("status.txt").contains("?? written.txt"));
+    assert!(!p.exists("stray.txt"));
+    assert_eq!(p.sh("git branch --list stray"), "");
 }
 
 fn works_in(work_tree: &str, flags: &str) {

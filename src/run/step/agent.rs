@@ -17,11 +17,13 @@ use crate::run::context::RunContext;
 use crate::run::harness::{AgentSession, Harness, HarnessChoice};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
+use crate::run::sandbox::{self, Sandbox};
 
 pub struct AgentStep<'a> {
     context: &'a RunContext<'a>,
     harness: Harness,
     shell: Command,
+    sandbox: Option<Sandbox>,
     prompt: String,
     timeout: Duration,
     /// `None` unless the step is a review.
@@ -80,8 +82,13 @@ impl<'a> AgentStep<'a> {
                 .map_err(|note| Halt::Blocked(StopClass::Step, note))?;
         let mut shell = briefing.shell(&harness.command);
         shell.env("GANTRY_PROMPT_ID", prompt.id.unwrap_or_default());
+        let sandbox = Sandbox::around(&mut shell, context, &harness)
+            .map_err(|error| Halt::Blocked(StopClass::Step, error.message))?;
 
         let mut instructions = briefing.instructions();
+        if sandbox.is_some() {
+            instructions += sandbox::INSTRUCTIONS;
+        }
         if let Some(advice) = &harness.advice {
             instructions += &format!("\n{advice}\n");
         }
@@ -90,7 +97,7 @@ impl<'a> AgentStep<'a> {
         } else {
             format!("{}\n{instructions}", prompt.text.trim_end())
         };
-        Ok(Self { context, harness, shell, prompt, timeout, review })
+        Ok(Self { context, harness, shell, sandbox, prompt, timeout, review })
     }
 
     pub fn with_variables(mut self, variables: Vec<(&str, &str)>) -> Self {
@@ -99,7 +106,7 @@ impl<'a> AgentStep<'a> {
     }
 
     pub fn run(self, supervisor: &mut Supervisor, journal: &mut Journal) -> Interruptible<StepResult> {
-        let Self { context, harness, mut shell, prompt, timeout, review } = self;
+        let Self { context, harness, mut shell, sandbox, prompt, timeout, review } = self;
         let folder = &context.run_dir.folder;
         let prompt_file = format!("{}/prompt.md", journal.step_folder());
         disk::write(folder, &prompt_file, prompt)?;
@@ -118,6 +125,7 @@ impl<'a> AgentStep<'a> {
                 supervisor::show(watcher, chunk);
             }
         });
+        drop(sandbox);
         // The last event may lack its newline.
         session.push(b"\n", |_| {});
         // A session that was interrupted has cost money too, so its usage is counted first.
