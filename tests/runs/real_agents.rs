@@ -60,6 +60,8 @@ fn finishes_a_sandboxed_run(harness: &str) {
     // In a script, so that only the sandbox can refuse these, and not the program's reading of a command.
     let probe = format!("git status --short > status.txt; touch '{root}/stray.txt'; git branch stray; true");
     let p = p.with_file("probe.sh", &probe);
+    // Anyone who has used Claude Code has this file, which it cannot replace in the sandbox.
+    p.write("../.claude.json", "{}");
     let model = Model::serve(&p, &json!([{"when": "Review work that another", "calls": calls}]));
     p.run(&format!("{} gantry --pattern ../p.toml --name r --json --harness {harness}", model.variables))
         .completes("review");
