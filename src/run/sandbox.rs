@@ -21,7 +21,8 @@ use crate::process::{self, sandbox::Grants};
 /// Added to the prompt, so that the agent does not spend its turns on what cannot work.
 pub const INSTRUCTIONS: &str = "\n## Your sandbox\n\nYou can write only in your working directory, in $TMPDIR \
     and to the paths that you were given for results. `git status`, `git diff` and `git log` work. `git add`, \
-    `git commit`, `git restore` and `git stash` do not, so just edit the files: Gantry commits them.\n";
+    `git commit`, `git restore` and `git stash` do not, so just edit the files: Gantry commits them. \
+    `gantry verify` needs `--no-gate` here, so run the tests by their own command.\n";
 
 /// Set for a confined harness, whose command may need other flags then.
 const VARIABLE: &str = "GANTRY_SANDBOX";

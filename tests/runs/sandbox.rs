@@ -44,6 +44,21 @@ fn an_agent_works_in_its_checkout_its_state_and_temporary_files() {
 }
 
 #[test]
+fn a_mission_is_carried_out_and_its_agent_can_check_the_scope() {
+    let p = Project::governed().with_file(".gantry/config.toml", "sandbox = true").start("");
+    p.pattern(ONE_AGENT);
+    let script = "echo '// more' | tee -a src/ui/view.ts src/core/db.ts\n\
+        gantry verify --no-gate --json > \"$GANTRY_STATE/report\"\n\
+        git show HEAD:src/core/db.ts > src/core/db.ts";
+    p.write("../agent.sh", script);
+    p.go("--mission MSN-0001").exits(0);
+    let report = p.read(&format!("{BOOK}/state/report"));
+    assert!(report.contains("FORBIDDEN") && report.contains("src/core/db.ts"), "{report}");
+    assert!(p.read("src/ui/view.ts").contains("// more"));
+    p.verify("").passes();
+}
+
+#[test]
 fn only_the_sandbox_keeps_an_agent_from_what_is_the_users() {
     let writes = [
         "echo x > ~/project/ignored.txt",
