@@ -2,11 +2,11 @@ use super::context::{self, CaseArgs};
 use super::verify::GateArgs;
 use super::{Exit, audit_emergency, output};
 use crate::evidence::audit;
-use crate::finding::{Code, Finding, Result};
-use crate::git;
-use crate::report::text::{self as render, BOLD, GREEN};
-use crate::text::{self, printable};
-use crate::verify::checks::audit::new_evidence;
+use crate::finding::Result;
+use crate::report::brief::{Audience, Brief};
+use crate::report::text::{self as render, GREEN};
+use crate::verify::background::DiffLength;
+use crate::{git, run};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,36 +44,16 @@ pub fn run(args: Args) -> Result<Exit> {
     {
         return audit_emergency::run(&repo, &pending, confirm);
     }
-    let (report, auditable) = audit::prepare(&change, args.gate.settings())?;
+    let (mut report, auditable) = audit::prepare(&change, args.gate.settings())?;
     let Some(auditable) = auditable else {
         output::out(&render::report(&report));
         say!("There is nothing to approve until there is work that passes every other check.");
         return Ok(1);
     };
 
-    let section = |title: &str, lines: &mut dyn Iterator<Item = &str>| {
-        say!("{BOLD}{title}{BOLD:#}");
-        output::out(&lines.map(|line| printable(line) + "\n").chain(["\n".to_owned()]).collect::<String>());
-    };
-    section(
-        &format!("The change since {}", report.base.label),
-        &mut text::decode(&repo.patch(authority.merge_base, authority.head)?).lines(),
-    );
-    section(
-        "The evidence",
-        &mut new_evidence(authority, &authority.at_merge_base)?.iter().map(String::as_str),
-    );
-    for run in report.missions.iter().filter_map(|mission| mission.gate.as_ref()) {
-        section(
-            &format!("The gate's output, just now ({})", run.log_path),
-            &mut run.excerpt.iter().map(String::as_str),
-        );
-    }
-    let is_this_audit = |finding: &Finding| finding.is_error() && finding.code == Code::AuditRequired;
-    let outcomes = report.outcomes(&report.missions);
-    output::out(&render::findings(
-        outcomes.iter().flat_map(|outcome| &outcome.findings).filter(|finding| !is_this_audit(finding)),
-    ));
+    run::brief::add_background(&change, &mut report, DiffLength::Whole);
+    let page = Brief::of(&report, Audience::Auditor).into_page(&report.background.agents);
+    say!("{}", page.for_terminal());
 
     let ids = auditable.ids();
     if !confirm(&ids)? {

@@ -1,14 +1,11 @@
-use serde_json::json;
-
-use super::{Exit, context, output, validate};
+use super::history::{self, FilterArgs};
+use super::{Exit, context, validate};
 use crate::finding::{Context, Result};
 use crate::git::Repo;
 use crate::law::catalog::Catalog;
-use crate::law::mission::MissionFile;
-use crate::law::progress::{self, Listed};
-use crate::law::{disk, layout, pin};
-use crate::text::{self, printable};
-use crate::verify::emergencies::{self, Emergency};
+use crate::law::mission::MissionId;
+use crate::law::{disk, layout, pin, progress};
+use crate::text::printable;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -19,14 +16,36 @@ pub enum Command {
     },
     /// Clear the pin
     Unpin,
-    /// List the missions, and how far each has come
+    /// List the missions of all branches: how far each has come, who approved it, and where it landed
     List {
         /// Print only the ids of open missions that have changed since REV, a push's old tip; if there is no such commit, since the default branch
-        #[arg(long, value_name = "REV", conflicts_with = "json")]
+        #[arg(long, value_name = "REV", conflicts_with_all = ["json", "FilterArgs"])]
         handed_off: Option<String>,
+        #[command(flatten)]
+        filter: FilterArgs,
         /// Print JSON
         #[arg(long)]
         json: bool,
+    },
+    /// Show a mission's intent and criteria, who stamped and audited it, and what landed
+    Show {
+        #[arg(value_name = "FILE|MSN-ID")]
+        mission: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Give a mission a new id, stamp it again, and move its evidence along
+    Renumber {
+        /// Of several with one id, the id means the one that is new on this branch
+        #[arg(value_name = "FILE|MSN-ID")]
+        mission: String,
+        /// The new id [default: the next free one]
+        #[arg(long, value_name = "MSN-ID")]
+        to: Option<MissionId>,
+        /// The trusted commit that the branch is for [default: the nearest trusted branch]
+        #[arg(long, value_name = "REV")]
+        base: Option<String>,
     },
     /// Check missions against the schema, their digests and the manifest
     Validate {
@@ -47,7 +66,9 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Pin { mission } => pin(&context::repo()?, &mission),
         Command::Unpin => unpin(&context::repo()?),
         Command::List { handed_off: Some(since), .. } => handed_off(&context::repo()?, &since),
-        Command::List { json, .. } => list(&context::repo()?, json),
+        Command::List { filter, json, .. } => history::list(&context::repo()?, filter, json),
+        Command::Show { mission, json } => history::show(&context::repo()?, &mission, json),
+        Command::Renumber { mission, to, base } => history::renumber(&context::repo()?, &mission, to, base),
         Command::Validate { missions, mission, json } => validate::run(&[missions, mission].concat(), json),
     }
 }
@@ -71,41 +92,6 @@ fn unpin(repo: &Repo) -> Result<Exit> {
 fn handed_off(repo: &Repo, since: &str) -> Result<Exit> {
     for id in progress::handed_off(repo, since)? {
         say!("{id}");
-    }
-    Ok(0)
-}
-
-fn list(repo: &Repo, as_json: bool) -> Result<Exit> {
-    let missions = progress::list(repo)?;
-    let mut rows = Vec::new();
-    for Listed { path, id, file, state, is_pinned } in &missions {
-        let skill = file.as_ref().map(|file| &*file.mission.skill_key);
-        let intent = file.as_ref().and_then(MissionFile::intent);
-        if as_json {
-            rows.push(json!({"msn_id": id, "path": path, "state": state, "skill_key": skill, "intent": intent, "pinned": is_pinned}));
-        } else {
-            let mark = if *is_pinned { "*" } else { " " };
-            let id = id.map_or("?".to_owned(), |id| id.to_string());
-            let about = text::shorten(intent.unwrap_or(path), 80);
-            say!("{}", printable(&format!("{mark} {id:8}  {state:8}  {:10}  {about}", skill.unwrap_or("-"))));
-        }
-    }
-    let emergencies = emergencies::unaudited(repo, context::plain_request()?.planner_emails.as_deref())?;
-    if as_json {
-        let break_glass = Vec::from_iter(emergencies.iter().map(|Emergency { commit, reason, .. }| {
-            json!({"commit": commit.id.to_string(), "author": commit.author_email, "subject": commit.subject, "reason": reason})
-        }));
-        output::json(&json!({"missions": rows, "break_glass": break_glass}));
-        return Ok(0);
-    }
-    if missions.is_empty() {
-        say!("There are no missions. `gantry legislate \"<what the work is>\"` writes one.");
-    }
-    if !emergencies.is_empty() {
-        say!("\nThese break-glass commits wait for a Planner to run `gantry audit --break-glass`:");
-    }
-    for emergency in &emergencies {
-        say!("! {}", printable(&emergency.to_string()));
     }
     Ok(0)
 }

@@ -13,6 +13,7 @@ mod debug_log;
 mod demo;
 mod deps;
 mod doctor;
+mod history;
 mod hook;
 mod init;
 mod interrogate;

@@ -70,6 +70,10 @@ impl ReportArgs {
 }
 
 impl Reports {
+    pub fn include_a_brief(&self) -> bool {
+        self.0.iter().any(|sink| matches!(sink.format, Format::Markdown | Format::Github))
+    }
+
     /// A run that could not judge is reported too, so that no platform reads silence as a pass.
     pub fn deliver(&self, verdict: &Result<Report>) -> Result<()> {
         // One file that cannot be written does not cost the others.

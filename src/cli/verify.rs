@@ -1,12 +1,13 @@
 use super::context::{self, CaseArgs};
 use super::platform;
-use super::reports::ReportArgs;
+use super::reports::{ReportArgs, Reports};
 use super::{Exit, output};
 use crate::finding::Result;
 use crate::git::Repo;
 use crate::law::config::TimeLimit;
+use crate::verify::background::DiffLength;
 use crate::verify::{self, AnchorRule, GateMode, Network, Occasion, Options, Purpose, Report};
-use crate::{evidence, gate};
+use crate::{evidence, gate, run};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,12 +83,12 @@ impl GateArgs {
 
 pub fn run(args: Args) -> Result<Exit> {
     let reports = args.reports.prepare()?;
-    let verdict = context::repo().and_then(|repo| judge(&repo, &args));
+    let verdict = context::repo().and_then(|repo| judge(&repo, &args, &reports));
     reports.deliver(&verdict)?;
     Ok(u8::from(!verdict?.passed()))
 }
 
-fn judge(repo: &Repo, args: &Args) -> Result<Report> {
+fn judge(repo: &Repo, args: &Args, reports: &Reports) -> Result<Report> {
     let mut request = args.case.request(repo)?;
     request.head = args.head.as_ref().map(|revision| context::commit(repo, revision)).transpose()?;
     // An Executor in a job is at work on something else than the event that started it.
@@ -99,6 +100,9 @@ fn judge(repo: &Repo, args: &Args) -> Result<Report> {
     let mut verdict = verify::judge(repo, occasion, request, &args.options())?;
     if args.record {
         evidence::run_record::record(&verdict.change.authority, &mut verdict.report)?;
+    }
+    if reports.include_a_brief() {
+        run::brief::add_background(&verdict.change, &mut verdict.report, DiffLength::AtMost(2000));
     }
     Ok(verdict.report)
 }

@@ -2,10 +2,12 @@
 
 use crate::finding::{Code, Result, fail};
 use crate::gate;
-use crate::git::{Oid, Repo};
-use crate::law::approval::{AUDIT_SUBJECT, AUDIT_TRAILER};
-use crate::law::config::Requirement;
+use crate::git::{self, Change, Oid, Repo};
+use crate::law::approval::{AUDIT_SUBJECT, AUDIT_TRAILER, Approval};
+use crate::law::config::{EvidenceLogs, Requirement};
 use crate::law::planners::Planners;
+use crate::law::sign_off::{Act, SignOff};
+use crate::law::{disk, layout};
 use crate::text;
 use crate::verify::checks::audit::evidence_digest;
 use crate::verify::{self, ActiveMission, Authority, ChangeContext, Options, Report, freshness};
@@ -56,7 +58,42 @@ impl Auditable<'_, '_> {
             let (id, base) = (mission.id(), authority.merge_base);
             message += &format!("{AUDIT_TRAILER} v1 {id} base {base} roots {roots} evidence {evidence}\n");
         }
-        let message = authority.law.config.commit_message(&message);
-        authority.repo.commit_nothing(&message, authority.planners.signature == Requirement::Require)
+        let (repo, sign) = (authority.repo, authority.planners.signature == Requirement::Require);
+        let (name, email) = repo.author()?.unwrap_or_default();
+        let (email, time) = (authority.planners.mailmap.email(&name, &email), jiff::Timestamp::now());
+        let sign_off = |mission: &ActiveMission| SignOff {
+            act: Act::Audit,
+            mission: mission.id(),
+            email: email.clone(),
+            time,
+        };
+        let sign_offs = Vec::from_iter(self.missions.iter().map(sign_off));
+        message.extend(sign_offs.iter().map(|sign_off| format!("{sign_off}\n")));
+        if authority.law.config.evidence == EvidenceLogs::Shared {
+            return repo.commit_nothing(&authority.law.config.commit_message(&message), sign);
+        }
+        let note = format!("{}/{}.md", layout::AUDIT_NOTES, git::short(authority.head));
+        self.commit_with_note(&note, &sign_offs, message, sign).or_else(|error| {
+            repo.discard_new_file(&note)?;
+            Err(error)
+        })
+    }
+
+    /// A squash may drop the audit's message, and keeps its note.
+    fn commit_with_note(
+        &self,
+        note: &str,
+        sign_offs: &[SignOff],
+        message: String,
+        sign: bool,
+    ) -> Result<Oid> {
+        let (authority, repo) = (self.authority, self.authority.repo);
+        let lines: String = sign_offs.iter().map(|sign_off| format!("    {sign_off}\n")).collect();
+        disk::write(repo.root()?, note, lines)?;
+        // With this digest, the audit still counts after someone else has rebased it.
+        let change = Change { path: note.to_owned(), old: None, new: repo.work_tree()?.0.entry(note)? };
+        let message =
+            authority.law.config.commit_message(&format!("{message}{}\n", Approval::of(repo, &change)?));
+        repo.commit_paths(&[change.path], &message, sign)
     }
 }

@@ -3,4 +3,6 @@
 pub mod audit;
 pub mod emergency_audit;
 pub mod recording;
+pub mod renumbering;
 pub mod run_record;
+mod sign_off;

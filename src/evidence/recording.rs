@@ -104,6 +104,7 @@ pub fn write(
         Result::Ok((entry, quote))
     };
     let (entry, quote) = log("gate", &run)?;
+    super::sign_off::write_stamp(authority, active)?;
     let (mut criteria, mut quotes) = (Vec::new(), Vec::new());
     for (run, gate) in &row_runs {
         let (entry, quote) = log(&format!("row {}", gate.number), run)?;

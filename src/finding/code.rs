@@ -89,6 +89,7 @@ codes! {
     ParseError "GXT_PARSE_ERROR" "A file is missing or cannot be read as its format."
     MissionSchemaInvalid "GXT_MISSION_SCHEMA_INVALID" "A mission file does not follow the schema."
     DuplicateMission "GXT_MISSION_DUPLICATE" "Two mission files have the same id."
+    SignOffUnproven "GXT_SIGN_OFF_UNPROVEN" "Warning: a log says who stamped or audited a mission, and the change has no such commit."
     LawFileAmbiguous "GXT_LAW_FILE_AMBIGUOUS" "A law file exists as YAML and as JSON, and the two differ."
     LawConflict "GXT_LAW_CONFLICT" "The base and the branch both changed a law file."
     NotGoverned "GXT_NOT_GOVERNED" "The repository has no manifest."

@@ -19,6 +19,7 @@ mod places;
 mod private_index;
 mod refs;
 mod remote;
+mod search;
 mod signature;
 mod snapshot;
 mod staging;

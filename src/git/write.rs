@@ -26,6 +26,13 @@ impl Repo {
         self.head()
     }
 
+    /// Removes a file that HEAD lacks, from the disk and from the index.
+    pub fn discard_new_file(&self, path: &str) -> Result<()> {
+        let literal = format!(":(literal){path}");
+        self.git().args(["rm", "-qf", "--sparse", "--ignore-unmatch", "--", &literal]).bytes()?;
+        self.git().args(["clean", "-qfx", "--", &literal]).bytes().map(drop)
+    }
+
     /// A commit that changes nothing, whatever is staged.
     pub fn commit_nothing(&self, message: &str, sign: bool) -> Result<Oid> {
         let commit = self.git().args(["commit", "--quiet", "--only", "--allow-empty", "--message", message]);

@@ -11,7 +11,7 @@
 use std::fmt;
 
 use super::commit_subject::WORD_GOES_ON;
-use super::mission::MissionFile;
+use super::mission::{MissionFile, MissionId};
 use super::{catalog, digest, sealed};
 use crate::finding::Result;
 use crate::git::{Change, Commit, Entry, Kind, Repo, Snapshot};
@@ -78,6 +78,16 @@ pub fn is_audit(commit: &Commit) -> bool {
         ["audit msn-", "audit break-glass"].iter().any(|words| subject.contains(words))
     };
     commit.body.contains(AUDIT_TRAILER) && (commit.subject.starts_with(AUDIT_SUBJECT) || is_shaped())
+}
+
+/// The missions that the commit claims to audit. Empty if it is no audit.
+pub fn missions_audited_in(commit: &Commit) -> Vec<MissionId> {
+    if !is_audit(commit) {
+        return Vec::new();
+    }
+    let words: Vec<&str> = commit.body.split_whitespace().collect();
+    let trailers = words.windows(3).filter(|words| words[..2] == [AUDIT_TRAILER, "v1"]);
+    trailers.filter_map(|words| words[2].parse().ok()).collect()
 }
 
 /// A path at which a commit departs from `approvals`, given its `changes` and its `files`.

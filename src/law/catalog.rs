@@ -36,13 +36,15 @@ pub fn read_if_valid(snapshot: &Snapshot, path: &str) -> Result<Option<MissionFi
 
 /// Whether the mission's evidence, as `snapshot` holds it, claims that the work is done.
 pub fn is_complete(snapshot: &Snapshot, path: &str) -> Result<bool> {
-    Ok(match read_if_valid(snapshot, path)? {
-        Some(file) if file.mission.trace_rows.is_empty() => {
-            snapshot.entry(&layout::run_record(file.id()))?.is_some()
-        }
-        Some(file) => file.mission.rows_are_complete(),
-        None => false,
-    })
+    read_if_valid(snapshot, path)?.map_or(Ok(false), |file| has_evidence(snapshot, &file))
+}
+
+/// Like [`is_complete`], for a mission that has been read from `snapshot` already.
+pub fn has_evidence(snapshot: &Snapshot, file: &MissionFile) -> Result<bool> {
+    if file.mission.trace_rows.is_empty() {
+        return Ok(snapshot.entry(&layout::run_record(file.id()))?.is_some());
+    }
+    Ok(file.mission.rows_are_complete())
 }
 
 impl Catalog {
@@ -113,6 +115,9 @@ impl Catalog {
                         read(snapshot, &path)?;
                     }
                 }
+                let hint = format!(
+                    "{hint}, and `gantry mission show {id}` also finds one that has landed and was removed"
+                );
                 fail(Code::ParseError, format!("no mission has the id {id}"), hint)
             }
             paths => duplicate(id, paths).stop(),
@@ -130,6 +135,6 @@ pub fn duplicate(id: MissionId, paths: &[String]) -> Finding {
     Finding::new(
         Code::DuplicateMission,
         format!("{id} is the id of several missions: {}", text::list(paths)),
-        "name the mission by its file, or have a Planner give one of them a new id",
+        "name the mission by its file, or have a Planner give one of them a new id: `gantry mission renumber <file>`",
     )
 }

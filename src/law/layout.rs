@@ -16,6 +16,8 @@ pub const PIN: &str = ".gitagent/missions/.active-mission";
 pub const RUNS: &str = ".gitagent/runs";
 /// Holds a log for each mission. It is not called `logs`, which many projects have git ignore.
 pub const MISSION_LOGS: &str = ".gitagent/evidence";
+/// Holds a note of each audit. No two have the same name, so they never conflict, even in a stack.
+pub const AUDIT_NOTES: &str = ".gitagent/evidence/audits";
 pub const TMP: &str = ".gitagent/tmp";
 pub const HISTORY: &str = ".gitagent/history";
 pub const ADR_HINTS: &str = ".gitagent/out-of-scope";
@@ -87,6 +89,10 @@ pub fn mission_log(id: impl std::fmt::Display) -> String {
 /// The logs that may hold a mission's evidence, whichever of them the config has Gantry write.
 pub fn logs_of(id: impl std::fmt::Display) -> [String; 2] {
     [mission_log(id), LOG.to_owned()]
+}
+
+pub fn is_audit_note(path: &str) -> bool {
+    is_under(path, AUDIT_NOTES) && is_log(path)
 }
 
 pub fn run_record(id: impl std::fmt::Display) -> String {

@@ -179,6 +179,9 @@ pub struct Mission {
     /// skill or the org policy bans.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub allow_imports: Vec<String>,
+    /// Another mission may have the same id. `gantry legislate --allow-duplicate` sets this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allow_duplicate: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub depends_on: Vec<Dependency>,
     /// Tests in another repository, which `gantry verify --fetch` runs.
@@ -226,6 +229,7 @@ impl Mission {
             contract_sha256: None,
             allow_paths: Vec::new(),
             allow_imports: Vec::new(),
+            allow_duplicate: false,
             depends_on: Vec::new(),
             holdout: None,
             prose: Vec::new(),

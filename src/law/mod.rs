@@ -35,6 +35,7 @@ pub mod progress;
 pub mod run_record;
 pub mod scope;
 pub mod sealed;
+pub mod sign_off;
 pub mod validation;
 
 use crate::finding::{Code, Finding, Result, fail};

@@ -1,10 +1,28 @@
 //! Which missions a commit names: by a subject such as `[MSN-0001] Fix it`, or by a trailer such as
 //! `Mission: MSN-0001`.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::mission::MissionId;
 use crate::git::Commit;
 
 pub const TRAILER: &str = "Mission:";
+/// The trailer of a stamp that gives a mission a new id. It holds the old one.
+pub const RENUMBERS: &str = "Gantry-Renumbers:";
+
+/// The missions that these commits name, oldest commit first. An id that a later commit has renumbered
+/// belongs to someone else's mission now, so it is left out.
+pub fn missions_named_by(commits: &[Arc<Commit>]) -> BTreeSet<MissionId> {
+    let mut ids = BTreeSet::new();
+    for commit in commits {
+        ids.extend(Named::by(commit).missions());
+        for old in commit.body.lines().filter_map(|line| line.strip_prefix(RENUMBERS)?.trim().parse().ok()) {
+            ids.remove::<MissionId>(&old);
+        }
+    }
+    ids
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Named {

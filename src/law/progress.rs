@@ -16,6 +16,8 @@ keyword! {
         /// Its evidence is complete, and not yet on the default branch.
         Recorded = "recorded",
         Closed = "closed",
+        /// A trusted branch had it once, and has it no longer.
+        Removed = "removed",
     }
 }
 
@@ -36,16 +38,25 @@ pub fn list(repo: &Repo) -> Result<Vec<Listed>> {
         _ => repo.empty_snapshot(),
     };
     let pin = pin::read(repo);
+    let catalog = Catalog::default();
+    let on_default = catalog.list(&landed)?;
     let mut listed = Vec::new();
-    for (path, id) in Catalog::default().list(&files)? {
+    for (path, id) in catalog.list(&files)? {
         let file = catalog::read_if_valid(&files, &path)?;
+        // An archived mission has another path than on the default branch.
+        let mut landed_path = &path;
+        for (other, _) in on_default.iter().filter(|(_, other)| *other == id) {
+            if other.rsplit('/').next() == path.rsplit('/').next() && files.entry(other)?.is_none() {
+                landed_path = other;
+            }
+        }
         let state = if file.is_none() {
             MissionState::Invalid
-        } else if committed.entry(&path)?.is_none() {
+        } else if committed.entry(&path)?.is_none() && committed.entry(landed_path)?.is_none() {
             MissionState::Draft
         } else if !catalog::is_complete(&files, &path)? {
             MissionState::Open
-        } else if catalog::is_complete(&landed, &path)? {
+        } else if catalog::is_complete(&landed, landed_path)? {
             MissionState::Closed
         } else {
             MissionState::Recorded

@@ -191,6 +191,7 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
         prove: order.prove,
         contract: order.contract.as_ref().map(Contract::normalised),
         holdout: order.holdout.clone(),
+        allow_duplicate: order.allow_duplicate,
         ..Mission::new(id, skill_key, gate.clone())
     };
     mission.contract_sha256 = mission.contract_digest();
@@ -289,7 +290,7 @@ pub fn slug(intent: &str) -> String {
     }
 }
 
-fn choose_id(files: &Snapshot, order: &Order) -> Result<MissionId> {
+pub(super) fn choose_id(files: &Snapshot, order: &Order) -> Result<MissionId> {
     /// OpenGantry numbers its own upgrade missions from here.
     const RESERVED: u16 = 9000;
     let (repo, catalog) = (files.repo, Catalog::default());
@@ -314,6 +315,10 @@ fn choose_id(files: &Snapshot, order: &Order) -> Result<MissionId> {
         let (subject, body) = message.split_once('\n').unwrap_or((&message, ""));
         used.extend(Named::in_message(subject, body).missions());
     }
+    // A squash may drop the messages, and a finished mission's file may be removed.
+    used.extend(
+        repo.paths_ever_in(layout::MISSIONS)?.iter().filter_map(|path| MissionId::of_file_name(path)),
+    );
     // Another work tree of this clone may hold a mission that is not committed yet.
     for work_tree in repo.other_work_trees()? {
         let names = std::fs::read_dir(work_tree.join(layout::MISSIONS)).into_iter().flatten().flatten();

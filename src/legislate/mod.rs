@@ -9,6 +9,7 @@ pub mod init;
 mod mentions;
 pub mod proposal;
 mod reach;
+pub mod renumber;
 pub mod reseal;
 pub mod routing;
 pub mod stamp;

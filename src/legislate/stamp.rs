@@ -70,6 +70,17 @@ impl Stamp {
         })
     }
 
+    /// Has the stamp also delete `old_path`, which the mission was moved from, and carry `trailer`.
+    pub fn replace(&mut self, files: &Snapshot, law: &Law, old_path: &str, trailer: &str) -> Result<()> {
+        let deletion = Change { path: old_path.to_owned(), old: files.entry(old_path)?, new: None };
+        let message = law
+            .config
+            .commit_message(&format!("Subject\n\n{}\n{trailer}", Approval::of(files.repo, &deletion)?));
+        self.trailers.extend(message.lines().skip(2).map(str::to_owned));
+        self.paths.push(deletion.path);
+        Ok(())
+    }
+
     /// The same commit, for a Planner to make by hand.
     pub fn command(&self) -> String {
         let paths = self.paths.iter().map(|path| shell_word(&git::literal_pathspec(path)));

@@ -1,101 +1,85 @@
-//! A summary for a pull request's reviewer. Whatever users wrote stays text.
-
-use std::fmt::Write;
+//! The brief, for a pull request's reviewer. Whatever users wrote stays text.
 
 use super::Pinned;
+use super::brief::page::{Body, Item, Page, Section, Span};
+use super::brief::{self, Audience, Brief};
 use crate::finding::Result;
 use crate::text::{markdown_block, markdown_code, markdown_text};
-use crate::verify::{MissionReport, Report, Status};
+use crate::verify::Report;
 
-/// Keeps the summary under GitHub's limit of 1 MiB, past which it shows none at all.
+/// These keep the summary under GitHub's limit of 1 MiB, past which it shows none at all.
 const MOST_ITEMS: usize = 50;
+const MOST_DETAIL_LINES: usize = 20;
+const MOST_QUOTED_LINES: usize = 200;
+const LARGEST_SECTION: usize = 200 << 10;
+const LARGEST_PAGE: usize = 900 << 10;
 
 pub fn summary(verdict: &Result<Report>) -> String {
-    let mut out = match verdict {
-        Ok(report) => {
-            let word = if report.passed() { "passed" } else { "failed" };
-            format!("## Gantry: {word}\n\n{}\n", markdown_text(&super::summary(report, &report.missions)))
+    let page = match verdict {
+        Ok(report) => Brief::of(report, Audience::PullRequest).into_page(&report.background.agents),
+        Err(_) => {
+            let mut page = Page::new("Gantry: could not judge", "");
+            page.push(Section::list("Findings", Pinned::all(verdict).iter().map(brief::finding_item)));
+            page
         }
-        Err(_) => "## Gantry: could not judge\n".to_owned(),
     };
-    let findings = Pinned::all(verdict);
-    out += &section("Findings", findings.iter().map(finding));
-    let Ok(report) = verdict else { return out };
-    for mission in report.missions.iter().take(MOST_ITEMS) {
-        out += &about(report, mission);
+    let mut out = format!("## {}\n", markdown_text(&page.title));
+    if !page.summary.is_empty() {
+        out += &format!("\n{}\n", markdown_text(&page.summary));
     }
-    let changes =
-        report.changes.iter().map(|change| format!("{} {}", change.verb(), markdown_code(&change.path)));
-    out += &section("Changed files", changes);
-    let notes: Vec<&String> = report.warnings.iter().chain(report.unchecked(&report.missions)).collect();
-    out + &section("What Gantry could not see", notes.into_iter().map(|note| markdown_text(note)))
-}
-
-fn section(title: &str, items: impl ExactSizeIterator<Item = String>) -> String {
-    let more = items.len().saturating_sub(MOST_ITEMS);
-    let items = items.take(MOST_ITEMS).chain((more > 0).then(|| format!("and {more} more")));
-    match items.map(|item| format!("- {}\n", item.trim_end().replace('\n', "\n  "))).collect::<String>() {
-        list if list.is_empty() => list,
-        list => format!("\n### {title}\n\n{list}"),
-    }
-}
-
-fn finding(pinned: &Pinned) -> String {
-    let Pinned { finding, at, .. } = pinned;
-    let level = if finding.is_error() { "**error**" } else { "warning" };
-    let line = if at.line > 0 { format!(":{}", at.line) } else { String::new() };
-    let place = markdown_code(&format!("{}{line}", at.path));
-    let detail = markdown_block(&finding.detail[..finding.detail.len().min(20)]);
-    format!("{level} `{}` {place}: {}\n{detail}", finding.code.name(), markdown_text(&pinned.message()))
-}
-
-fn about(report: &Report, mission: &MissionReport) -> String {
-    let mut facts = Vec::new();
-    facts.extend(mission.stamp.iter().map(|stamp| {
-        let signed = if stamp.signed { ", signed" } else { "" };
-        format!("Stamped by {} in {}{signed}", markdown_code(&stamp.author), stamp.commit.id)
-    }));
-    let limits = &mission.limits;
-    let lists = [
-        ("May edit", &limits.tmvc_roots),
-        ("Forbidden", &limits.forbidden_zones),
-        ("May import", &limits.allowed_imports),
-        ("Banned imports", &limits.banned_imports),
-    ];
-    for (label, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
-        facts.push(format!("{label}: {}", crate::text::list(items.iter().map(|item| markdown_code(item)))));
-    }
-    facts.extend(
-        mission.gate.iter().map(|run| format!("Gate: {} {}", markdown_code(&run.gate.command), run.ending)),
-    );
-    let mut checks = "Checks:".to_owned();
-    for outcome in report.outcomes(std::slice::from_ref(mission)) {
-        let mark = match outcome.status() {
-            Status::Passed => "✓",
-            Status::Failed => "✗",
-            Status::Skipped => "–",
-        };
-        let _ = write!(checks, " {mark} {}", outcome.check.name());
-    }
-    facts.push(checks);
-    facts.extend(mission.audited_by.iter().map(|who| format!("Audited by {}", markdown_code(who))));
-    facts.extend(mission.rows.iter().map(|row| {
-        format!(
-            "Evidence for {}: {} {}",
-            markdown_code(&row.dod_id),
-            row.status,
-            markdown_code(&row.trace_quote)
-        )
-    }));
-
-    let title = format!("{} {}", mission.id, markdown_text(mission.intent.as_ref().unwrap_or(&mission.path)));
-    let mut out = section(&title, facts.into_iter());
-    if mission.needs_audit() {
-        let items = super::audit_items(report, mission);
-        out += &section(
-            &format!("What a human must audit for {}", mission.id),
-            items.iter().map(|item| markdown_text(item)),
-        );
+    for section in &page.sections {
+        let section = format!("\n### {}\n\n{}", markdown_text(&section.title), body(&section.body));
+        if out.len() + section.len() > LARGEST_PAGE {
+            return out + "\nThe rest is too long to show here.\n";
+        }
+        out += &section;
     }
     out
+}
+
+fn body(body: &Body) -> String {
+    match body {
+        Body::List(items) => {
+            let shown = Vec::from_iter(items.iter().take(MOST_ITEMS).map(item));
+            within_limit(&shown, items.len())
+                .iter()
+                .map(|item| format!("- {}\n", item.replace('\n', "\n  ")))
+                .collect()
+        }
+        Body::Quote(lines) => {
+            let lines = Vec::from_iter(lines.iter().map(|line| line.trim()).filter(|line| !line.is_empty()));
+            let shown = Vec::from_iter(lines.iter().take(MOST_QUOTED_LINES).map(|line| markdown_text(line)));
+            Vec::from_iter(within_limit(&shown, lines.len()).iter().map(|line| format!("> {line}\n")))
+                .join(">\n")
+        }
+        // The first `text` is the language after the opening fence.
+        Body::Diff(lines) => markdown_block(&within_limit(lines, lines.len())).replacen("text", "diff", 1),
+        Body::Output(lines) => markdown_block(&within_limit(lines, lines.len())),
+    }
+}
+
+/// As many of `pieces` as fit in a section, and then how many of `total` are left out.
+fn within_limit(pieces: &[String], total: usize) -> Vec<String> {
+    // A longer line is cut when it is written.
+    const LONGEST_LINE: usize = 2000;
+    let mut size = 0;
+    let fits = |piece: &&String| {
+        size += piece.lines().map(|line| line.len().min(LONGEST_LINE)).sum::<usize>();
+        size <= LARGEST_SECTION
+    };
+    let mut kept = Vec::from_iter(pieces.iter().take_while(fits).cloned());
+    if kept.len() < total {
+        kept.push(format!("and {} more", total - kept.len()));
+    }
+    kept
+}
+
+fn item(item: &Item) -> String {
+    let span = |span: &Span| match span {
+        Span::Text(text) => markdown_text(text),
+        Span::Code(code) => markdown_code(code),
+        Span::Alarm(text) => format!("**{}**", markdown_text(text)),
+    };
+    let detail = markdown_block(&item.detail[..item.detail.len().min(MOST_DETAIL_LINES)]);
+    format!("{}\n{detail}", item.spans.iter().map(span).collect::<String>()).trim_end().to_owned()
 }

@@ -1,7 +1,9 @@
 //! A report, in each format that it is read in.
 
+pub mod brief;
 pub mod github;
 mod gitlab;
+pub mod history;
 pub mod json;
 mod junit;
 mod markdown;
@@ -73,14 +75,19 @@ struct Pinned {
 impl Pinned {
     /// Errors first.
     fn all(verdict: &Result<Report>) -> Vec<Self> {
-        let (mut findings, mission) = match verdict {
-            Ok(report) => {
-                let findings =
-                    report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings);
-                (findings.collect(), report.missions.first().map(|mission| mission.path.as_str()))
-            }
-            Err(error) => (vec![(**error).clone()], None),
-        };
+        match verdict {
+            Ok(report) => Self::of_report(report),
+            Err(error) => Self::pin(vec![(**error).clone()], None),
+        }
+    }
+
+    fn of_report(report: &Report) -> Vec<Self> {
+        let findings = report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings);
+        Self::pin(findings.collect(), report.missions.first().map(|mission| mission.path.as_str()))
+    }
+
+    /// `mission` is the file for findings that name none.
+    fn pin(mut findings: Vec<Finding>, mission: Option<&str>) -> Vec<Self> {
         findings.sort_by_key(|finding: &Finding| !finding.is_error());
         let mut seen = HashMap::new();
         let pin = |finding: Finding| {

@@ -9,6 +9,7 @@
 
 pub mod account;
 mod agent_ignored;
+pub mod brief;
 pub mod config;
 mod conflicts;
 mod context;

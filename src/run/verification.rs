@@ -253,7 +253,7 @@ impl Trial<'_, '_> {
                 return self.record(&change, &gate, progress, state);
             }
         }
-        let report = verify::verify(&change, &Options { gate, ..Options::default() })?;
+        let mut report = verify::verify(&change, &Options { gate, ..Options::default() })?;
         let findings = findings_of(&report);
         // An audit would clear silenced tests too, but a run does not ask a Planner to approve those.
         let is_for_a_planner =
@@ -262,6 +262,7 @@ impl Trial<'_, '_> {
             return Ok(Proof::Refused(findings));
         }
         progress.landing.gates_passed = state;
+        super::brief::keep(&self.context.run_dir, progress, &change, &mut report)?;
         Ok(match report.missions.iter().find(|mission| mission.needs_audit() || !report.passed()) {
             Some(mission) => Proof::NeedsAudit(mission.id),
             None => Proof::Passed,

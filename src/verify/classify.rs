@@ -133,6 +133,7 @@ impl<'a> Rules<'a> {
             }
             if layout::logs_of(mission.id).iter().any(|log| log == path)
                 || path == layout::run_record(mission.id)
+                || layout::is_audit_note(path)
             {
                 return PathClass::Evidence;
             }

@@ -4,6 +4,7 @@
 //! classify each path. The pipeline then runs the checks, which only read.
 
 mod authority;
+pub mod background;
 mod change;
 pub mod checks;
 mod classify;
@@ -11,6 +12,7 @@ pub mod emergencies;
 mod exemptions;
 pub mod freshness;
 mod gates;
+pub mod history;
 pub mod occasion;
 mod options;
 mod pipeline;

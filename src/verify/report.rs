@@ -1,5 +1,6 @@
 //! The result of verifying, before it is given any format.
 
+use super::background::Background;
 use super::checks::stamp::Stamp;
 use super::{ActiveMission, Base, Caller, ChangeContext, Source};
 use crate::finding::Finding;
@@ -137,6 +138,7 @@ pub struct MissionReport {
     pub id: MissionId,
     pub path: String,
     pub intent: Option<String>,
+    pub whole_intent: Option<String>,
     pub source: Source,
     pub tier: Option<Tier>,
     pub limits: Contract,
@@ -157,6 +159,7 @@ impl MissionReport {
             id: mission.id(),
             path: mission.path().to_owned(),
             intent: mission.approved.intent().map(str::to_owned),
+            whole_intent: mission.approved.whole_intent().map(str::to_owned),
             source: mission.source,
             tier: mission.scope.tier,
             limits: mission.scope.limits.clone(),
@@ -213,6 +216,8 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// What `--record` did.
     pub recorded: Vec<String>,
+    /// Empty unless a brief is to be made of the report.
+    pub background: Background,
     unchecked: Vec<String>,
 }
 
@@ -231,6 +236,7 @@ impl Report {
             missions: Vec::new(),
             ungoverned: Vec::new(),
             recorded: Vec::new(),
+            background: Background::default(),
             warnings: authority.warnings.clone(),
             unchecked: authority.law.unenforced(),
         }

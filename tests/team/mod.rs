@@ -2,8 +2,11 @@
 
 mod base;
 mod break_glass;
+mod brief;
 mod commits;
+mod duplicates;
 mod evidence;
+mod history;
 mod init;
 mod proposals;
 mod purpose;

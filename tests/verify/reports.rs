@@ -41,7 +41,7 @@ fn one_run_of_the_gate_writes_every_format() {
     );
     let summary = p.read("r.md");
     for expected in
-        ["May edit: `src/ui/`", "Banned imports: `ky`", "added `` src/ui/a, b:%<i>`[é].ts ``", "  ````text\n"]
+        ["May edit: `src/ui/`", "Banned imports: `ky`", "added `` src/ui/a, b:%<i>`[é].ts ``", "\n````text\n"]
     {
         assert!(summary.contains(expected), "no {expected} in\n{summary}");
     }

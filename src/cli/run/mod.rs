@@ -152,7 +152,7 @@ impl DriveArgs {
             &progress,
             settings.harness.as_ref(),
         );
-        view.conclude(&progress, &(resume + &self.to_repeat()))?;
+        view.conclude(repo, &progress, &(resume + &self.to_repeat()))?;
         Ok(match progress.status {
             RunStatus::Complete => 0,
             RunStatus::Stopped | RunStatus::Aborted => 1,

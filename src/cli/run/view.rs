@@ -8,12 +8,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::cli::output;
 use crate::finding::{Finding, Result};
+use crate::git::Repo;
 use crate::pattern::machine::Place;
 use crate::pattern::syntax::StepKind;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::run::directory::{self, Progress, RunDir, RunStatus};
 use crate::run::event::{Event, Watcher};
-use crate::run::summary;
+use crate::run::{brief, summary};
 use crate::text::{self, count, printable};
 
 const LAST_LINES: usize = 5;
@@ -48,9 +49,17 @@ impl View {
     }
 
     /// The last words: what there is to read, and the command that continues.
-    pub fn conclude(&self, progress: &Progress, resume: &str) -> Result<()> {
+    pub fn conclude(&self, project: &Repo, progress: &Progress, resume: &str) -> Result<()> {
         if self.as_json {
             return Ok(());
+        }
+        if progress.status == RunStatus::Complete || summary::awaits_audit(progress) {
+            match brief::at_end(project, &self.run_dir, progress) {
+                Ok(Some(page)) => output::out(&format!("\n{}", page.for_terminal())),
+                Ok(None) => {}
+                // The work is done, so this must not change how the run ends.
+                Err(error) => output::warn(&format!("there is no brief of the work: {}", error.message)),
+            }
         }
         // A harness's command may have several lines, and must still work when it is pasted.
         let resume = resume.lines().map(printable).collect::<Vec<_>>().join("\n");

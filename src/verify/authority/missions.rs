@@ -9,7 +9,7 @@ use crate::git::File;
 use crate::law::mission::{MissionFile, MissionId, is_yaml};
 use crate::law::naming::Named;
 use crate::law::scope::Scope;
-use crate::law::{catalog, layout};
+use crate::law::{catalog, layout, sealed};
 use crate::text;
 use crate::verify::checks::stamp::StampSearch;
 
@@ -159,16 +159,38 @@ impl Authority<'_> {
             && self.change_to(&layout::run_record(mission.id()))?.is_none())
     }
 
+    /// Where the base has the mission. That is another path than its own if either side has moved the
+    /// file, as when finished missions are archived.
+    pub fn path_at_base(&self, file: &MissionFile) -> Result<String> {
+        let at_base = self.repo.snapshot(self.base.id)?;
+        if at_base.entry(&file.path)?.is_none() {
+            for path in self.catalog.paths_of(&at_base, file.id())? {
+                let is_alike =
+                    |theirs: MissionFile| sealed::broken_keys(&theirs.mission, &file.mission).is_empty();
+                if self.subject.entry(&path)?.is_none()
+                    && catalog::read_if_valid(&at_base, &path)?.is_some_and(is_alike)
+                {
+                    return Ok(path);
+                }
+            }
+        }
+        Ok(file.path.clone())
+    }
+
     /// Whether the evidence is complete at the base, and no Planner has stamped the mission since.
     fn was_finished(&self, file: &MissionFile) -> Result<bool> {
-        if !catalog::is_complete(&self.repo.snapshot(self.base.id)?, &file.path)? {
+        let path = self.path_at_base(file)?;
+        if !catalog::is_complete(&self.repo.snapshot(self.base.id)?, &path)? {
             return Ok(false);
         }
-        for (act, _) in self.legislation.versions(&file.path) {
+        for (act, entry) in self.legislation.versions(&file.path) {
+            if !act.names.includes(file.id()) {
+                continue;
+            }
+            let origin = self.base.origin_of(self.repo, act.commit)?;
+            let only_moves = path != file.path && origin.entry(&path)? == entry;
             // After a squash merge the first stamp is still on the branch, but it reopens nothing.
-            if act.names.includes(file.id())
-                && catalog::is_complete(&self.base.origin_of(self.repo, act.commit)?, &file.path)?
-            {
+            if !only_moves && catalog::is_complete(&origin, &path)? {
                 return Ok(false);
             }
         }

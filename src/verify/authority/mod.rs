@@ -24,7 +24,7 @@ use crate::finding::{Code, Result, fail};
 use crate::git::{self, Change, Fork, Oid, Repo, Snapshot};
 use crate::law::catalog::Catalog;
 use crate::law::mission::MissionId;
-use crate::law::naming::Named;
+use crate::law::naming;
 use crate::law::planners::Planners;
 use crate::law::{Law, layout};
 use crate::text;
@@ -146,7 +146,7 @@ impl<'r> Authority<'r> {
 
     /// The missions that the commits since the base name.
     pub fn named_missions(&self) -> BTreeSet<MissionId> {
-        self.fork.commits.iter().flat_map(|commit| Named::by(commit).missions()).chain(self.current).collect()
+        naming::missions_named_by(&self.fork.commits).into_iter().chain(self.current).collect()
     }
 
     /// The net change to the files below `folder`, in order of path. An empty `folder` means all files.

@@ -1,7 +1,7 @@
 //! Above Tier 1, someone must approve exactly the content that lands.
 //!
-//! An audit is a Planner's commit that changes nothing, and whose subject does not start with the
-//! mission's id, so it is never taken for a stamp. Its message holds the digests of what was approved.
+//! An audit is a Planner's commit that adds at most a note of itself, and whose subject does not start
+//! with the mission's id, so it is never taken for a stamp. Its message holds the digests of what was approved.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -11,6 +11,7 @@ use crate::gate::Gate;
 use crate::git::Snapshot;
 use crate::law::approval::{self, AUDIT_TRAILER};
 use crate::law::manifest::Tier;
+use crate::law::sign_off::SignOff;
 use crate::law::{digest, layout};
 use crate::text;
 use crate::verify::{ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, freshness, stack};
@@ -132,7 +133,14 @@ pub fn new_evidence(authority: &Authority, origin: &Snapshot) -> Result<Vec<Stri
     Ok(lines)
 }
 
+/// Sign-offs are for history, and no evidence.
 fn new_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
+    let mut lines = added_lines(authority, origin, log)?;
+    lines.retain(|line| SignOff::of_line(line).is_none());
+    Ok(lines)
+}
+
+pub(super) fn added_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
     let before = origin.read_text(log)?.unwrap_or_default();
     let after = authority.subject.read_text(log)?.unwrap_or_default();
     let inherited: HashSet<&str> = before.lines().map(str::trim).collect();

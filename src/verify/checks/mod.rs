@@ -3,6 +3,7 @@
 pub mod audit;
 mod criteria;
 pub mod dependencies;
+mod duplicates;
 pub mod evidence;
 mod gate;
 mod holdout;
@@ -13,6 +14,7 @@ pub mod policy;
 pub mod run_record;
 mod scope;
 pub mod seal;
+mod sign_offs;
 pub mod stamp;
 mod suppressions;
 pub mod tests;
@@ -28,13 +30,14 @@ use crate::git::Snapshot;
 pub type CheckFunction = fn(&Input) -> Result<Option<Outcome>>;
 
 /// Whether Planners approved the rules that the change is judged by.
-pub const LAW: &[CheckFunction] = &[law::check, evidence::check, policy::check];
+pub const LAW: &[CheckFunction] = &[law::check, evidence::check, duplicates::check, policy::check];
 /// Whether a Planner approved a mission as it stands.
 pub const APPROVAL: &[CheckFunction] =
     &[stamp::check, seal::check, interrogation::check, scope::check_contract];
 pub const PATHS: &[CheckFunction] = &[scope::check];
 pub const IMPORTS: &[CheckFunction] = &[imports::check];
-pub const EVIDENCE: &[CheckFunction] = &[dependencies::check, trace::check, suppressions::check];
+pub const EVIDENCE: &[CheckFunction] =
+    &[dependencies::check, trace::check, sign_offs::check, suppressions::check];
 /// These run the branch's code, so they come last, and look at what the others have found.
 pub const COMMANDS: &[CheckFunction] =
     &[gate::check, tests::check, criteria::check, policy::check_gates, holdout::check, audit::check];

@@ -101,6 +101,7 @@ fn judge_request<'r>(
     let mut report = verify(&change, options)?;
     report.warnings.extend(unfetched);
     doubt::explain(&change.authority, &mut report)?;
+    super::history::explain_landed(&change.authority, &mut report)?;
     Ok(Verdict { change, report })
 }
 

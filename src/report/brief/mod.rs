@@ -1,0 +1,235 @@
+//! The one page for a reviewer, which `gantry audit`, the CI summary and the end of a run all show.
+
+pub mod page;
+pub mod sections;
+
+use serde::{Deserialize, Serialize};
+
+use super::Pinned;
+use crate::finding::{Code, Finding};
+use crate::gate::GateRun;
+use crate::git::{self, Oid};
+use crate::law::mission::TraceRow;
+use crate::text;
+use crate::verify::background::{AgentWords, Background};
+use crate::verify::{Check, MissionReport, Report, Status};
+use page::{Body, Item, Page, Section, Span};
+
+/// A run makes its brief when it verifies and shows it when it ends, so the agents' words come in last.
+#[derive(Serialize, Deserialize)]
+pub struct Brief {
+    /// The sections that come before the agents' words.
+    opening: Page,
+    closing: Vec<Section>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    PullRequest,
+    /// Someone who is about to audit, or has just been told how to. The missing audit is no news to them.
+    Auditor,
+}
+
+impl Brief {
+    pub fn of(report: &Report, audience: Audience) -> Self {
+        let background = &report.background;
+        let mut page = heading(report, audience);
+        for mission in &report.missions {
+            let intent = mission.whole_intent.as_ref().unwrap_or(&mission.path);
+            page.push(Section::quote(format!("Intent of {}", mission.id), intent));
+            let title = format!("Criteria of {}", mission.id);
+            page.push(sections::criteria(&title, &mission.rows, |row| is_met(mission, row)));
+        }
+        for mission in &report.missions {
+            page.push(Section::list(format!("Verdict on {}", mission.id), verdict(report, mission)));
+        }
+
+        let gates = distinct_gates(report);
+        let (about_tests, others) = findings(report, audience, &gates);
+        page.push(Section::list("Findings", others));
+        for mission in report.missions.iter().filter(|m| m.needs_audit() && audience == Audience::PullRequest)
+        {
+            let items = super::audit_items(report, mission).into_iter().map(Item::text);
+            page.push(Section::list(format!("What a human must audit for {}", mission.id), items));
+        }
+        let notes = report.warnings.iter().chain(report.unchecked(&report.missions));
+        page.push(Section::list("What Gantry could not see", notes.map(Item::text)));
+
+        let mut tests = Vec::from_iter(gates.iter().filter_map(|run| test_counts(run)));
+        tests.extend(report.missions.iter().filter_map(|mission| mission.held_out.as_ref()).map(Item::text));
+        tests.extend(sections::touched_tests(background).into_iter().chain(about_tests));
+        page.push(Section::list("Tests", tests));
+
+        let head = (!report.is_work_tree).then_some(report.head);
+        let mut brief = Self::with_contents(page, background, report.merge_base, head);
+        brief.closing.extend(gates.into_iter().map(|run| Section {
+            title: format!("The gate's output ({})", run.log_path),
+            body: Body::Output(run.excerpt.clone()),
+        }));
+        brief
+    }
+
+    /// For a run that verify had no part in. `summary` says what is known of the work instead.
+    pub fn without_report(goal: &str, summary: &str, background: &Background, between: (Oid, Oid)) -> Self {
+        let mut page = Page::new("Gantry", summary);
+        page.push(Section::quote("Intent", goal));
+        page.push(Section::list("Tests", sections::touched_tests(background)));
+        Self::with_contents(page, background, between.0, Some(between.1))
+    }
+
+    fn with_contents(mut opening: Page, background: &Background, base: Oid, head: Option<Oid>) -> Self {
+        opening.extend(sections::contents(background));
+        let commits = Vec::from_iter([base].into_iter().chain(head).map(git::short));
+        let mut closing = Vec::from(sections::written_words(background));
+        closing.push(sections::diff(&background.diff, &format!("git diff {}", commits.join(" "))));
+        Self { opening, closing }
+    }
+
+    /// For work that has no mission to give it an intent.
+    pub fn put_goal_first(&mut self, goal: &str) {
+        self.opening.sections.insert(0, Section::quote("Intent", goal));
+    }
+
+    pub fn into_page(self, words: &AgentWords) -> Page {
+        let mut page = self.opening;
+        page.extend(sections::agent_words(words));
+        page.extend(self.closing);
+        page
+    }
+}
+
+fn heading(report: &Report, audience: Audience) -> Page {
+    let summary = super::summary(report, &report.missions);
+    if report.passed() {
+        return Page::new("Gantry: passed", summary);
+    }
+    if audience == Audience::PullRequest || !report.lacks_at_most_an_audit() {
+        return Page::new("Gantry: failed", summary);
+    }
+    let outcomes = report.outcomes(&report.missions);
+    let overruled = super::errors(&outcomes).filter(|finding| finding.code != Code::AuditRequired).count();
+    let summary = match overruled {
+        0 => "the work passes every other check".to_owned(),
+        errors => format!("to approve the work is to overrule {} below", text::count(errors, "error")),
+    };
+    Page::new("Gantry: needs an audit", summary)
+}
+
+/// Rows' commands run only after a green gate, and each that fails has a finding that names its row.
+fn is_met(mission: &MissionReport, row: &TraceRow) -> Option<bool> {
+    mission.gate.as_ref().filter(|run| run.passed())?;
+    let name = format!("row {} of {}", row.dod_id, mission.id);
+    let of_gates = mission.outcomes.iter().filter(|outcome| outcome.check == Check::Gate);
+    Some(!of_gates.flat_map(|outcome| &outcome.findings).any(|finding| finding.message.starts_with(&name)))
+}
+
+fn verdict(report: &Report, mission: &MissionReport) -> Vec<Item> {
+    let mut checks = "Checks:".to_owned();
+    for outcome in report.outcomes(std::slice::from_ref(mission)) {
+        let mark = match outcome.status() {
+            Status::Passed => "✓",
+            Status::Failed => "✗",
+            Status::Skipped => "–",
+        };
+        checks += &format!(" {mark} {}", outcome.check.name());
+    }
+    let mut facts = vec![Item::text(checks)];
+    facts.extend(
+        mission
+            .gate
+            .iter()
+            .map(|run| Item::text("Gate: ").code(&run.gate.command).then(format!(" {}", run.ending))),
+    );
+    facts.extend(mission.stamp.iter().map(|stamp| {
+        let signed = if stamp.signed { ", signed" } else { "" };
+        Item::text("Stamped by ").code(&stamp.author).then(format!(" in {}{signed}", stamp.commit.id))
+    }));
+    facts.extend(mission.audited_by.iter().map(|who| Item::text("Audited by ").code(who)));
+    let limits = &mission.limits;
+    let lists = [
+        ("May edit", &limits.tmvc_roots),
+        ("Forbidden", &limits.forbidden_zones),
+        ("May import", &limits.allowed_imports),
+        ("Banned imports", &limits.banned_imports),
+    ];
+    for (label, entries) in lists {
+        let Some((first, rest)) = entries.split_first() else { continue };
+        let item = Item::text(format!("{label}: ")).code(first);
+        facts.push(rest.iter().fold(item, |item, entry| item.then(", ").code(entry)));
+    }
+    facts.extend(mission.rows.iter().map(|row| {
+        Item::text("Evidence for ")
+            .code(&row.dod_id)
+            .then(format!(": {} ", row.status))
+            .code(&row.trace_quote)
+    }));
+    facts
+}
+
+/// Missions that share a gate share one run of it.
+fn distinct_gates(report: &Report) -> Vec<&GateRun> {
+    let mut gates: Vec<&GateRun> = Vec::new();
+    for run in report.missions.iter().filter_map(|mission| mission.gate.as_ref()) {
+        if !gates.iter().any(|known| known.gate.asks_the_same_as(&run.gate)) {
+            gates.push(run);
+        }
+    }
+    gates
+}
+
+fn test_counts(run: &GateRun) -> Option<Item> {
+    if run.tests.runs.is_empty() {
+        return None;
+    }
+    let counts = run.tests.counts();
+    let mut result =
+        format!(": {} passed, {} failed, {} skipped", counts.passed, counts.failed, counts.skipped);
+    if counts.not_loaded > 0 {
+        result += &format!(", and {} did not load", text::count(counts.not_loaded, "file"));
+    }
+    Some(Item::default().code(&run.gate.command).then(result))
+}
+
+/// Those about the tests, and the others. What has a section of its own is not said twice.
+fn findings(report: &Report, audience: Audience, gates: &[&GateRun]) -> (Vec<Item>, Vec<Item>) {
+    let outcomes = report.outcomes(&report.missions);
+    let of_tests = outcomes.iter().filter(|outcome| outcome.check == Check::Tests);
+    let of_tests: Vec<&Finding> = of_tests.flat_map(|outcome| &outcome.findings).collect();
+    let (mut about_tests, mut others) = (Vec::new(), Vec::new());
+    for pinned in Pinned::of_report(report) {
+        let finding = &pinned.finding;
+        let is_known = match finding.code {
+            Code::AuditRequired => finding.is_error() && audience == Audience::Auditor,
+            Code::SuppressionAdded => !finding.is_error() && !report.background.suppressions.is_empty(),
+            _ => false,
+        };
+        if is_known {
+            continue;
+        }
+        let mut item = finding_item(&pinned);
+        let is_output = |run: &&GateRun| run.excerpt.ends_with(&finding.detail);
+        if finding.code == Code::GateFailed && gates.iter().any(is_output) {
+            item.detail.clear();
+        }
+        if finding.code == Code::GateScriptChanged || of_tests.contains(&finding) {
+            about_tests.push(item);
+        } else {
+            others.push(item);
+        }
+    }
+    (about_tests, others)
+}
+
+pub(in crate::report) fn finding_item(pinned: &Pinned) -> Item {
+    let Pinned { finding, at, .. } = pinned;
+    let level =
+        if finding.is_error() { Span::Alarm("error".to_owned()) } else { Span::Text("warning".to_owned()) };
+    let line = if at.line > 0 { format!(":{}", at.line) } else { String::new() };
+    let item = Item::default()
+        .with(level)
+        .then(" ")
+        .code(finding.code.name())
+        .then(" ")
+        .code(format!("{}{line}", at.path));
+    Item { detail: finding.detail.clone(), ..item.then(format!(": {}", pinned.message())) }
+}
