@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the release build, whole process, against the tools it is compared with.
-# Usage: benches/run.sh [imports|verify|engine]…    Needs npm, hyperfine and GNU time.
+# Usage: benches/run.sh [imports|verify|agent-hook|engine]…    Needs npm, hyperfine and GNU time.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 hash hyperfine
@@ -44,7 +44,7 @@ repository() {
     git commit --quiet --message Start
 }
 
-[ $# -gt 0 ] || set -- imports verify engine
+[ $# -gt 0 ] || set -- imports verify agent-hook engine
 for name in "$@"; do
     # shellcheck source=/dev/null
     (source "$benches/$name.sh")

@@ -2,6 +2,7 @@
 
 use crate::finding::{Finding, Result};
 use crate::git::{Repo, Snapshot};
+use crate::hooks::agent::settings;
 use crate::hooks::install::{self, State};
 use crate::law::catalog::{self, Catalog};
 use crate::law::config::{EvidenceLogs, Requirement};
@@ -59,6 +60,7 @@ pub fn examine(repo: &Repo, planner_emails: Option<&str>) -> Result<Vec<Line>> {
         Err(problem) => lines.push(Line::of("law", *problem)),
     }
     lines.extend([hooks(repo)?, ci(&files)?]);
+    lines.extend(agents(&files)?);
     Ok(lines)
 }
 
@@ -212,6 +214,23 @@ fn hooks(repo: &Repo) -> Result<Line> {
     }
     let message = format!("not calling Gantry: {}", text::list(missing));
     Ok(Line::new("hooks", Health::Warning, message, "run `gantry hook install`"))
+}
+
+/// One line for each coding agent whose settings call Gantry.
+fn agents(files: &Snapshot) -> Result<Vec<Line>> {
+    let line = |(program, state): (crate::hooks::agent::Program, settings::State)| {
+        let message = format!("{program}: the hooks in {} are {state}", program.file());
+        match state.cure(program) {
+            Some(cure) => Line::new("agent", Health::Warning, message, cure),
+            None if files.is_uncommitted(program.file()) => {
+                let cure =
+                    "a Planner commits changes to Gantry's entries, in a commit that holds nothing else";
+                Line::new("agent", Health::Warning, format!("{message}, but the file is not committed"), cure)
+            }
+            None => Line::ok("agent", message),
+        }
+    };
+    Ok(settings::present(files.repo.root()?).into_iter().map(line).collect())
 }
 
 fn ci(files: &Snapshot) -> Result<Line> {

@@ -3,6 +3,7 @@
 mod support;
 
 mod changed_tests;
+mod agent_hooks;
 mod harm;
 mod hooks;
 mod imports;

@@ -86,7 +86,7 @@ enum Command {
     Trace(trace::Command),
     /// Prove that the change kept to its mission
     Verify(verify::Args),
-    /// Verify in git's hooks
+    /// Verify in git's hooks, and inside coding agents
     #[command(subcommand)]
     Hook(hook::Command),
     /// Drive agents through a pattern; the word `run` may be left out

@@ -16,6 +16,7 @@ mod object_writer;
 mod objects;
 mod path_set;
 mod places;
+mod plain;
 mod private_index;
 mod refs;
 mod remote;
@@ -62,6 +63,8 @@ pub struct Repo {
     objects: Objects,
     /// Set for a run, whose git processes must be found again if Gantry is killed.
     mark: Option<String>,
+    /// HEAD and the branches may be read from their files, without git.
+    has_plain_refs: bool,
 }
 
 impl Repo {
@@ -105,6 +108,7 @@ impl Repo {
             index: index.clone(),
             environment,
             mark: None,
+            has_plain_refs: false,
         })
     }
 

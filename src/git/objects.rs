@@ -95,6 +95,8 @@ pub(super) struct Objects {
     trees: Mutex<HashMap<Oid, Tree>>,
     /// Content of the work tree that is not in the store, since judging writes nothing.
     unwritten: Mutex<HashMap<Oid, (PathBuf, Kind)>>,
+    /// Content that is in no file either: what an edit would leave.
+    held: Mutex<HashMap<Oid, Vec<u8>>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -121,6 +123,7 @@ impl Objects {
             commits: Mutex::default(),
             trees: Mutex::default(),
             unwritten: Mutex::default(),
+            held: Mutex::default(),
         })
     }
 
@@ -169,7 +172,8 @@ impl Objects {
 impl Repo {
     /// What gix cannot read, git may: it fetches what a partial clone left out.
     pub(super) fn object(&self, id: Oid, kind: &str) -> Result<Vec<u8>> {
-        if let Some(bytes) = self.objects.find(id) {
+        let held = lock(&self.objects.held).get(&id).cloned();
+        if let Some(bytes) = held.or_else(|| self.objects.find(id)) {
             return Ok(bytes);
         }
         let unwritten = lock(&self.objects.unwritten).get(&id).cloned();
@@ -188,6 +192,9 @@ impl Repo {
 
     /// A blob's size in bytes, found without reading its content.
     pub fn blob_size(&self, id: Oid) -> Result<u64> {
+        if let Some(bytes) = lock(&self.objects.held).get(&id) {
+            return Ok(bytes.len() as u64);
+        }
         let header = self.objects.with_handles(|handles| {
             handles.iter().find_map(|handle| gix::objs::FindHeader::try_header(handle, &id).ok()?)
         });
@@ -219,6 +226,13 @@ impl Repo {
         }
     }
 
+    /// Makes `bytes` readable as a blob, without writing anything.
+    pub fn hold_blob(&self, bytes: &[u8]) -> Result<Oid> {
+        let id = self.blob_id(bytes)?;
+        lock(&self.objects.held).insert(id, bytes.to_vec());
+        Ok(id)
+    }
+
     pub fn blob_id(&self, bytes: &[u8]) -> Result<Oid> {
         gix::objs::compute_hash(self.objects.hash, gix::objs::Kind::Blob, bytes).trying_to("hash a file")
     }
@@ -232,6 +246,7 @@ impl Repo {
             return Ok(());
         }
         let unwritten = lock(&self.objects.unwritten).clone();
+        let ids = ids.filter(|id| !lock(&self.objects.held).contains_key(id));
         let missing: String = self.objects.with_handles(|handles| {
             let present = |id: &Oid| handles.iter().any(|h| gix::objs::Exists::exists(h, id));
             ids.filter(|id| !unwritten.contains_key(id) && !present(id)).map(|id| format!("{id}\n")).collect()

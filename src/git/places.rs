@@ -43,6 +43,12 @@ impl Repo {
         Ok(self.git().args(["check-ignore", "--quiet", "--", path]).answer()?.is_some())
     }
 
+    /// Like [`Repo::ignores`], for a path that is known to be untracked. It does not read the index.
+    pub fn has_ignore_rule_for(&self, path: &str) -> Result<bool> {
+        let git = self.git().args(["check-ignore", "--quiet", "--no-index", "--"]);
+        Ok(git.arg(format!("./{path}")).answer()?.is_some())
+    }
+
     pub fn is_set(&self, flag: &str) -> Result<bool> {
         Ok(self.git().args(["config", "--type=bool", flag]).answer()?.is_some_and(|value| value == "true"))
     }

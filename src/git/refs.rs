@@ -23,6 +23,30 @@ pub struct Branches(Vec<(String, Branch)>);
 const DEFAULT_NAMES: [&str; 3] = ["HEAD", "main", "master"];
 
 impl Branches {
+    fn parse(listing: &str) -> Result<Self> {
+        let mut branches = Vec::new();
+        for line in listing.lines() {
+            let mut fields = line.split('\t');
+            let [current, id, refname, target, upstream] = [(); 5].map(|()| fields.next().unwrap_or(""));
+            let (remote, listed) = split_branch(refname);
+            let name = match target {
+                "" => listed,
+                target => split_branch(target).1,
+            };
+            let (tracked_remote, tracked_name) = split_branch(upstream);
+            let branch = Branch {
+                label: remote.map_or(name.to_owned(), |remote| format!("{remote}/{name}")),
+                name: name.to_owned(),
+                id: parse_id(id.as_bytes())?,
+                remote: remote.map(str::to_owned),
+                is_checked_out: current == "*",
+                tracks: tracked_remote.map(|remote| (remote.to_owned(), tracked_name.to_owned())),
+            };
+            branches.push((listed.to_owned(), branch));
+        }
+        Ok(Branches(branches))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Branch> {
         self.0.iter().filter(|(listed, _)| listed != "HEAD").map(|(_, branch)| branch)
     }
@@ -83,6 +107,9 @@ impl Repo {
     }
 
     pub fn head(&self) -> Result<Oid> {
+        if let Some(head) = self.plain_head() {
+            return Ok(head);
+        }
         match self.resolve("HEAD")? {
             Some(head) => Ok(head),
             None => no_commits(),
@@ -111,7 +138,10 @@ impl Repo {
 
     /// Every local and remote branch, from one git process.
     pub fn branches(&self) -> Result<Branches> {
-        self.list_branches(Vec::new())
+        match self.plain_branch_listing() {
+            Some(listing) => Branches::parse(&listing),
+            None => self.list_branches(Vec::new()),
+        }
     }
 
     /// The branches that have at least one of `commits`.
@@ -125,28 +155,7 @@ impl Repo {
             filters.extend(["refs/heads/", "refs/remotes/"].map(str::to_owned));
         }
         let format = "--format=%(HEAD)%09%(objectname)%09%(refname)%09%(symref)%09%(upstream)";
-        let listing = self.git().args(["for-each-ref", format]).args(filters);
-        let mut branches = Vec::new();
-        for line in listing.text()?.lines() {
-            let mut fields = line.split('\t');
-            let [current, id, refname, target, upstream] = [(); 5].map(|()| fields.next().unwrap_or(""));
-            let (remote, listed) = split_branch(refname);
-            let name = match target {
-                "" => listed,
-                target => split_branch(target).1,
-            };
-            let (tracked_remote, tracked_name) = split_branch(upstream);
-            let branch = Branch {
-                label: remote.map_or(name.to_owned(), |remote| format!("{remote}/{name}")),
-                name: name.to_owned(),
-                id: parse_id(id.as_bytes())?,
-                remote: remote.map(str::to_owned),
-                is_checked_out: current == "*",
-                tracks: tracked_remote.map(|remote| (remote.to_owned(), tracked_name.to_owned())),
-            };
-            branches.push((listed.to_owned(), branch));
-        }
-        Ok(Branches(branches))
+        Branches::parse(&self.git().args(["for-each-ref", format]).args(filters).text()?)
     }
 
     pub fn is_shallow(&self) -> bool {

@@ -1,5 +1,6 @@
-//! Git's hooks: putting the shims in place, and reading what git tells them.
+//! Git's hooks: putting the shims in place, and reading what git tells them. `agent` has those of coding agents.
 
+pub mod agent;
 pub mod install;
 pub mod manager;
 pub mod updates;

@@ -44,6 +44,8 @@ const LAW: &[&str] = &[
     GITHUB_RUN_JOB,
     GITLAB_JOB,
     GITLAB_RUN_JOB,
+    super::agent_settings::COPILOT,
+    super::agent_settings::OPENCODE,
     ".gitagent/planner",
     ".gitagent/config.yaml",
     ".gitagent/config.yml",

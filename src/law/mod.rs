@@ -1,6 +1,7 @@
 //! The files that govern a repository: their formats, their digests, and the scope they add up to.
 
 pub mod adr;
+pub mod agent_settings;
 pub mod allowance;
 pub mod approval;
 pub mod architecture;

@@ -2,7 +2,7 @@
 
 use super::{disk, layout};
 use crate::finding::{Code, Finding, Result};
-use crate::git::Repo;
+use crate::git::{Repo, Snapshot};
 
 /// The pinned mission's path, unless [`check`] refuses the pin.
 pub fn read(repo: &Repo) -> Option<String> {
@@ -16,6 +16,14 @@ pub fn read(repo: &Repo) -> Option<String> {
     }
     let pin = disk::read_small(&file).ok()?;
     Some(pin.trim().to_owned()).filter(|pin| !pin.is_empty())
+}
+
+/// Like [`read`], for a caller that cannot wait for git's index. Only a pin in `committed` counts as tracked.
+pub fn read_beside(committed: &Snapshot) -> Option<String> {
+    let root = committed.repo.root().ok()?;
+    let is_own = disk::refuse_links(root, layout::PIN).is_ok() && committed.entry(layout::PIN) == Ok(None);
+    let file = Some(root.join(layout::PIN)).filter(|file| is_own && file.is_file())?;
+    Some(disk::read_small(&file).ok()?.trim().to_owned())
 }
 
 /// Refuses a pin that someone else may have chosen: one behind a link, or one that git tracks.

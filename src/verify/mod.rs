@@ -16,6 +16,7 @@ pub mod history;
 pub mod occasion;
 mod options;
 mod pipeline;
+pub mod preview;
 mod report;
 mod stack;
 pub mod widening;

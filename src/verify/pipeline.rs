@@ -60,7 +60,7 @@ fn verify_with(sets: &[&[CheckFunction]], change: &ChangeContext, options: &Opti
 }
 
 /// Runs each check on the change as a whole, and then on each mission in `open`.
-fn run(
+pub(super) fn run(
     sets: &[&[CheckFunction]],
     change: &ChangeContext,
     open: &[&ActiveMission],
@@ -102,7 +102,7 @@ fn run(
 }
 
 /// A branch may stamp missions ahead of their work. They need no evidence if the change needs none of them.
-fn set_aside_hand_offs<'m>(
+pub(super) fn set_aside_hand_offs<'m>(
     change: &ChangeContext,
     open: Vec<&'m ActiveMission>,
 ) -> Result<(Vec<&'m ActiveMission>, Vec<&'m ActiveMission>)> {

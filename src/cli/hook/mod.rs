@@ -1,9 +1,12 @@
+mod agent;
 mod judge;
 
 use serde_json::json;
 
 use super::{Exit, context, output};
 use crate::finding::Result;
+use crate::git::Repo;
+use crate::hooks::agent::Program;
 use crate::hooks::install::{self, Slot, State};
 use crate::report::text::{GREEN, RED};
 use crate::text::printable;
@@ -22,6 +25,11 @@ pub enum Command {
     },
     /// Remove the hooks, and restore those that were there
     Uninstall(Which),
+    /// Answer the event on standard input (a coding agent calls this)
+    Agent {
+        #[arg(value_enum, ignore_case = true)]
+        program: Program,
+    },
     /// Judge the commits that are being pushed (git calls this)
     PrePush { remote: Option<String>, url: Option<String> },
     /// Judge a merge in progress into a trusted branch (git calls this)
@@ -41,27 +49,40 @@ pub struct Which {
     /// The pre-receive hook, which a bare repository gets anyway
     #[arg(long)]
     server: bool,
+    /// The hooks of this coding agent, instead of git's; may be given several times
+    #[arg(
+        long,
+        value_name = "PROGRAM",
+        value_enum,
+        ignore_case = true,
+        value_delimiter = ',',
+        conflicts_with = "server"
+    )]
+    agent: Vec<Program>,
 }
 
 pub fn run(command: Command) -> Result<Exit> {
-    let repo = context::repo()?;
     match command {
+        Command::Agent { program } => Ok(agent::answer(program)),
+        command => run_in(context::repo()?, command),
+    }
+}
+
+fn run_in(repo: Repo, command: Command) -> Result<Exit> {
+    match command {
+        Command::Agent { .. } => unreachable!("it needs no repository, so `run` has answered it"),
+        Command::Install(which) if !which.agent.is_empty() => agent::install(repo.root()?, &which.agent),
         Command::Install(which) => {
             let slots = install::slots(&repo, which.server)?;
             slots.iter().try_for_each(|slot| slot.install(&repo))?;
             Ok(show(&slots))
         }
-        Command::Status { which, json: false } => Ok(show(&install::slots(&repo, which.server)?)),
-        Command::Status { which, json: true } => {
-            let slots = install::slots(&repo, which.server)?;
-            let is_active = |slot: &Slot| slot.state() != State::Missing;
-            let describe = |slot: &Slot| json!({"name": slot.hook.name, "path": slot.path.to_string_lossy(), "active": is_active(slot)});
-            let ok = slots.iter().all(is_active);
-            output::json(&json!({"ok": ok, "hooks": Vec::from_iter(slots.iter().map(describe))}));
-            Ok(u8::from(!ok))
-        }
+        Command::Status { which, json } => status(&repo, &which, json),
         Command::Uninstall(which) => {
             context::refuse_executor("remove the hooks")?;
+            if !which.agent.is_empty() {
+                return agent::uninstall(repo.root()?, &which.agent);
+            }
             for slot in install::slots(&repo, which.server)? {
                 match (slot.uninstall()?, slot.state()) {
                     (true, _) => say!("removed {}", printable(&slot.path.to_string_lossy())),
@@ -72,6 +93,12 @@ pub fn run(command: Command) -> Result<Exit> {
                     ),
                 }
             }
+            for (program, _) in repo.root().map(|root| agent::states(root, &[])).unwrap_or_default() {
+                say!(
+                    "{} still calls Gantry: `gantry hook uninstall --agent {program}` ends that",
+                    program.file()
+                );
+            }
             Ok(0)
         }
         Command::PrePush { remote, .. } => judge::pre_push(&repo, remote),
@@ -79,6 +106,24 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::PostCheckout { .. } => Ok(0),
         Command::PreReceive => judge::pre_receive(&repo),
     }
+}
+
+fn status(repo: &Repo, which: &Which, as_json: bool) -> Result<Exit> {
+    let (slots, agents) = if which.agent.is_empty() {
+        let agents = repo.root().map(|root| agent::states(root, &[])).unwrap_or_default();
+        (install::slots(repo, which.server)?, agents)
+    } else {
+        (Vec::new(), agent::states(repo.root()?, &which.agent))
+    };
+    if !as_json {
+        return Ok(agent::show(&agents).max(show(&slots)));
+    }
+    let is_active = |slot: &Slot| slot.state() != State::Missing;
+    let describe = |slot: &Slot| json!({"name": slot.hook.name, "path": slot.path.to_string_lossy(), "active": is_active(slot)});
+    let ok = slots.iter().all(is_active) && agents.iter().all(|(_, state)| state.is_active());
+    let hooks = Vec::from_iter(slots.iter().map(describe));
+    output::json(&json!({"ok": ok, "hooks": hooks, "agents": agent::as_json(&agents)}));
+    Ok(u8::from(!ok))
 }
 
 fn show(slots: &[Slot]) -> Exit {

@@ -12,7 +12,7 @@ use crate::law::catalog::Catalog;
 use crate::law::mission::MissionId;
 use crate::law::naming::Named;
 use crate::law::planners::Planners;
-use crate::law::{Law, approval, layout, log_lines};
+use crate::law::{Law, agent_settings, approval, layout, log_lines};
 
 /// A Planner's commit that is a mission's first stamp, or that touches nothing but law and, in a
 /// reseal, tests. It may delete evidence too, so that a mission and its run record can go together.
@@ -241,7 +241,14 @@ impl<'r> LawReader<'_, 'r> {
                 || self.base_law.protects(path)
                 || amended.is_some_and(|law| law.protects(path))
         };
-        let (law, rest): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| protects(&change.path));
+        let (mut law, mut rest) = (Vec::new(), Vec::new());
+        for change in changes {
+            if protects(&change.path) || agent_settings::changes_entries(after.repo, &change)? {
+                law.push(change);
+            } else {
+                rest.push(change);
+            }
+        }
         let mut sorted = Sorted { law, removed: Vec::new(), only_removes: true, others: Vec::new() };
         if !rest.iter().all(|change| layout::is_evidence(&change.path)) {
             return Ok(Sorted { others: rest, ..sorted });

@@ -95,6 +95,20 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     })
 }
 
+/// Like [`scan`], but it reads no file that the change leaves alone.
+pub fn scan_changed_files(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
+    let changed =
+        change.changes.iter().filter(|it| imports::is_scanned(&it.path) && scope.in_roots(&it.path));
+    let files = Vec::from_iter(changed.filter_map(|it| Some(File { path: it.path.clone(), entry: it.new? })));
+    if !imports::is_restricted(scope) || files.is_empty() {
+        return Ok(Scan::default());
+    }
+    let found = imports::violations(&change.authority.subject, &files, scope)?;
+    let inherited = inherited(&change.authority.at_merge_base, &change.changes, scope, &found)?;
+    let violations = found.into_iter().zip(inherited).collect();
+    Ok(Scan { is_restricted: true, files: files.len(), violations, unscanned: Vec::new() })
+}
+
 /// Per violation, whether `before` had it too: in the same file, or in one that was moved.
 fn inherited(before: &Snapshot, changes: &[Change], scope: &Scope, found: &[Violation]) -> Result<Vec<bool>> {
     let changed: HashMap<&str, &Change> = changes.iter().map(|change| (&*change.path, change)).collect();

@@ -3,6 +3,7 @@
 use super::Input;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change};
+use crate::law::agent_settings::{self, Entries};
 use crate::law::catalog;
 use crate::text;
 use crate::verify::{ActiveMission, Authority, Check, Outcome, PathClass};
@@ -17,6 +18,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     for change in &input.change.changes {
         let path = &change.path;
         if !matches!(input.rules.classify(path), PathClass::Law(_)) {
+            findings.extend(changed_agent_hooks(authority, change)?);
             continue;
         }
         if !authority.legislation.enacts(change) && authority.reverts(change)? {
@@ -34,6 +36,25 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         findings.push(finding.in_file(path).with_detail(difference(authority, change)?));
     }
     Ok(Some(Outcome::of(Check::Law, findings)))
+}
+
+/// In an agent's settings only Gantry's entries are law. The scope check answers for the rest of the file.
+fn changed_agent_hooks(authority: &Authority, change: &Change) -> Result<Option<Finding>> {
+    let path = &change.path;
+    if !agent_settings::is_shared(path) {
+        return Ok(None);
+    }
+    let legislation = &authority.legislation;
+    let approved =
+        if legislation.enacted.contains_key(path) { &legislation.in_force } else { &authority.at_merge_base };
+    if Entries::read(approved, path)? == Entries::read(&authority.subject, path)?
+        || authority.reverts(change)?
+    {
+        return Ok(None);
+    }
+    let message = format!("Gantry's hooks in {path} are law, and were changed other than by legislation");
+    let finding = Finding::new(Code::LawTampered, message, restore_hint(authority, change));
+    Ok(Some(finding.in_file(path).with_detail(difference(authority, change)?)))
 }
 
 /// Missions have warnings of their own, and an adoption adds every law file.

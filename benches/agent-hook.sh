@@ -1,0 +1,49 @@
+# shellcheck shell=bash disable=SC2154 # run.sh defines the helpers and their variables.
+# The hook that runs before each of an agent's edits, in a small and in a large repository.
+
+# Measures the answer to writing the text $3 to the file $2. It must hold $4, or be empty if $4 is.
+edit() {
+    printf '{"hook_event_name":"PreToolUse","cwd":"%s","tool_name":"Write","tool_input":{"file_path":"%s","content":"%s"}}' \
+        "$PWD" "$2" "$3" >"$scratch/event.json"
+    local answer
+    answer=$(gantry hook agent claude <"$scratch/event.json")
+    if [[ $answer != *"$4"* || (-z $4 && -n $answer) ]]; then
+        echo "$1: unexpected answer: $answer" >&2
+        exit 1
+    fi
+    # The shell that opens the event is counted too, since the agents start one as well.
+    runs=100 measure "sh -c 'exec gantry hook agent claude <$scratch/event.json'"
+    echo "$1: $ms ms, $mb MB"
+}
+
+# $1 folders of 100 files each.
+scenario() {
+    mkdir -p "$scratch/hook-$1"
+    cd "$scratch/hook-$1" || exit
+    for folder in $(seq "$1"); do
+        mkdir -p "src/$folder"
+        for file in {1..100}; do echo "export const v = '$folder $file';" >"src/$folder/$file.ts"; done
+    done
+    git init --quiet
+    gantry init --yes --skill app=src --gate-command 'test -d src' >/dev/null
+    git add --all
+    git commit --quiet --message Start
+    git switch --quiet --create work
+    gantry legislate 'Edit files' --commit >/dev/null
+    echo 'contract: {banned_imports: [ky], forbidden_zones: [src/2/]}' >>"$(ls .gitagent/missions/*edit*)"
+    gantry legislate --reseal MSN-0001 --commit >/dev/null
+    for commit in {1..15}; do
+        echo "// $commit" >>src/1/1.ts
+        git commit --quiet --all --author 'Agent <agent@example.com>' --message "[MSN-0001] Work $commit"
+    done
+    git gc --quiet
+
+    echo "## An agent's hook: $(git ls-files | wc -l) files"
+    edit 'An edit that is allowed' src/1/1.ts "import './2'; import 'react';" ''
+    edit 'An edit in a zone' src/2/1.ts '' GXT_FORBIDDEN_ZONE
+    edit 'A new file in a zone' src/2/new.ts '' GXT_FORBIDDEN_ZONE
+    edit 'A banned import' src/1/1.ts "import 'ky';" GXT_CONTRACT_IMPORT_BANNED
+}
+
+scenario 4
+scenario 400

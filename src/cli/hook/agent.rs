@@ -1,0 +1,81 @@
+//! The hooks of coding agents.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::cli::{Exit, context, output};
+use crate::finding::Result;
+use crate::hooks::agent::settings::{self, State};
+use crate::hooks::agent::{self, Program, Surroundings};
+use crate::report::text::{GREEN, RED};
+use crate::verify::{Choice, Request, Source};
+
+/// Always exits with 0, so that no failure of Gantry's keeps the person from working.
+pub fn answer(program: Program) -> Exit {
+    let answer = || Result::Ok(agent::answer(program, &context::read_stdin()?, &surroundings()?));
+    let reply = answer().unwrap_or_else(|error| agent::fail_open(program, &error));
+    if let Some(warning) = reply.warning {
+        output::warn(&warning);
+    }
+    if let Some(json) = reply.json {
+        output::json_line(&json);
+    }
+    0
+}
+
+fn surroundings() -> Result<Surroundings> {
+    let mission =
+        context::mission_variable().map(|name| Choice { name: name.trim().into(), source: Source::Env });
+    // Cursor and Gemini CLI set this variable too.
+    let project = context::variable("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    Ok(Surroundings {
+        folders: project.into_iter().chain(context::current_dir().ok()).collect(),
+        request: Request { mission, ..context::plain_request()? },
+        reader: context::reader(),
+        is_in_run: context::variable("GANTRY_RUN").is_some(),
+    })
+}
+
+pub fn install(root: &Path, programs: &[Program]) -> Result<Exit> {
+    programs.iter().try_for_each(|&program| settings::install(root, program))?;
+    let exit = show(&states(root, programs));
+    say!("\nGantry's entries are law, so a Planner commits them, in a commit that holds nothing else.");
+    for program in programs {
+        say!("{}", program.trust());
+    }
+    Ok(exit)
+}
+
+pub fn uninstall(root: &Path, programs: &[Program]) -> Result<Exit> {
+    for &program in programs {
+        if settings::uninstall(root, program)? {
+            say!("removed Gantry's entries from {}; a Planner commits that", program.file());
+        } else {
+            say!("the hooks of {program} were not installed");
+        }
+    }
+    Ok(0)
+}
+
+/// The state of `programs`, or with none named, of those whose settings call Gantry.
+pub fn states(root: &Path, programs: &[Program]) -> Vec<(Program, State)> {
+    if programs.is_empty() {
+        return settings::present(root);
+    }
+    programs.iter().map(|&program| (program, settings::state(root, program))).collect()
+}
+
+pub fn as_json(states: &[(Program, State)]) -> Vec<Value> {
+    let describe = |&(program, state): &(Program, State)| json!({"name": program, "path": program.file(), "active": state.is_active(), "state": state});
+    states.iter().map(describe).collect()
+}
+
+pub fn show(states: &[(Program, State)]) -> Exit {
+    for &(program, state) in states {
+        let style = if state.is_active() { GREEN } else { RED };
+        let cure = state.cure(program).map(|cure| format!(": {cure}")).unwrap_or_default();
+        say!("{style}{state:9}{style:#} {} ({program}){cure}", program.file());
+    }
+    u8::from(!states.iter().all(|(_, state)| state.is_active()))
+}

@@ -1,0 +1,170 @@
+//! How each program is set up, and how it is answered.
+
+use serde_json::json;
+
+use super::event::Moment::{self, AfterTool, BeforeTool, Compaction, Prompt, Start, Stop};
+use super::{Answer, Reply};
+use crate::law::agent_settings;
+
+keyword! {
+    #[derive(clap::ValueEnum)]
+    Program {
+        Claude = "claude",
+        Codex = "codex",
+        Gemini = "gemini",
+        Cursor = "cursor",
+        Copilot = "copilot",
+        Opencode = "opencode",
+    }
+}
+
+pub(super) struct Dialect {
+    pub file: &'static str,
+    /// Each with the program's name for it, and the tools that it is wanted for.
+    pub events: &'static [(Moment, &'static str, &'static str)],
+    /// For a program that sends no `Start` after a compaction: when it next takes text for the model.
+    pub briefs_again_at: Option<Moment>,
+    /// What the person must still do.
+    pub trust: &'static str,
+}
+
+const CLAUDE: Dialect = Dialect {
+    file: agent_settings::CLAUDE,
+    events: &[
+        (Start, "SessionStart", ""),
+        (Prompt, "UserPromptSubmit", ""),
+        (
+            BeforeTool,
+            "PreToolUse",
+            "^(Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell)$|gxt_execute_legislation",
+        ),
+        (AfterTool, "PostToolUse", "Bash|PowerShell"),
+        // A command that fails may have written files all the same.
+        (AfterTool, "PostToolUseFailure", "Bash|PowerShell"),
+        (Stop, "Stop", ""),
+    ],
+    briefs_again_at: None,
+    trust: "Claude Code runs the hooks once you have trusted this folder.",
+};
+
+const CODEX: Dialect = Dialect {
+    file: agent_settings::CODEX,
+    events: &[
+        (Start, "SessionStart", ""),
+        (Prompt, "UserPromptSubmit", ""),
+        (BeforeTool, "PreToolUse", "^(apply_patch|Bash)$|gxt_execute_legislation"),
+        (AfterTool, "PostToolUse", "^Bash$"),
+        (Stop, "Stop", ""),
+    ],
+    briefs_again_at: None,
+    trust: "Codex skips the hooks until you trust this project and approve each of them with /hooks.",
+};
+
+const GEMINI: Dialect = Dialect {
+    file: agent_settings::GEMINI,
+    events: &[
+        (Start, "SessionStart", ""),
+        (Prompt, "BeforeAgent", ""),
+        (Compaction, "PreCompress", ""),
+        (BeforeTool, "BeforeTool", "^(write_file|replace|run_shell_command)$|gxt_execute_legislation"),
+        (AfterTool, "AfterTool", "^run_shell_command$"),
+        (Stop, "AfterAgent", ""),
+    ],
+    briefs_again_at: Some(Prompt),
+    trust: "Gemini CLI runs the hooks only in a folder that you trust, and warns once that they are new.",
+};
+
+const CURSOR: Dialect = Dialect {
+    file: agent_settings::CURSOR,
+    events: &[
+        (Start, "sessionStart", ""),
+        (Prompt, "beforeSubmitPrompt", ""),
+        (Compaction, "preCompact", ""),
+        (BeforeTool, "preToolUse", "Write|Delete|Shell|gxt_execute_legislation"),
+        (AfterTool, "postToolUse", "Shell"),
+        (Stop, "stop", ""),
+    ],
+    briefs_again_at: Some(AfterTool),
+    trust: "Cursor runs the hooks only in a workspace that you trust.",
+};
+
+const COPILOT: Dialect = Dialect {
+    file: agent_settings::COPILOT,
+    events: &[
+        (Start, "sessionStart", ""),
+        (Prompt, "userPromptSubmitted", ""),
+        (Compaction, "preCompact", ""),
+        (
+            BeforeTool,
+            "preToolUse",
+            "create|edit|str_replace_editor|apply_patch|bash|powershell|.*gxt_execute_legislation",
+        ),
+        (AfterTool, "postToolUse", "bash|powershell"),
+        (Stop, "agentStop", ""),
+    ],
+    briefs_again_at: Some(AfterTool),
+    trust: "Copilot runs the hooks only in a folder that you trust, and may need the file on the default branch.",
+};
+
+/// Its plugin sends events under Claude Code's names.
+const OPENCODE: Dialect = Dialect {
+    file: agent_settings::OPENCODE,
+    events: &[],
+    briefs_again_at: None,
+    trust: "opencode loads the plugin when it next starts, and asks for no approval.",
+};
+
+impl Program {
+    pub const ALL: [Self; 6] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor, Self::Copilot, Self::Opencode];
+
+    pub(super) fn dialect(self) -> &'static Dialect {
+        match self {
+            Self::Claude => &CLAUDE,
+            Self::Codex => &CODEX,
+            Self::Gemini => &GEMINI,
+            Self::Cursor => &CURSOR,
+            Self::Copilot => &COPILOT,
+            Self::Opencode => &OPENCODE,
+        }
+    }
+
+    pub fn file(self) -> &'static str {
+        self.dialect().file
+    }
+
+    pub fn trust(self) -> &'static str {
+        self.dialect().trust
+    }
+
+    /// `event` is the name under which the program sent it.
+    pub(super) fn reply(self, event: &str, answer: Answer) -> Reply {
+        use Program::{Claude, Codex, Copilot, Cursor, Gemini, Opencode};
+        let permission = |decision: &str, reason: &str| json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}});
+        let json = match (&answer, self) {
+            (Answer::Silence, _) | (Answer::Warn(_), Cursor | Copilot) => None,
+            (Answer::Warn(text), _) => Some(json!({"systemMessage": text})),
+
+            (Answer::Context(text), Claude | Codex | Gemini) => {
+                Some(json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}))
+            }
+            (Answer::Context(text), Cursor) => Some(json!({"additional_context": text})),
+            (Answer::Context(text), Copilot | Opencode) => Some(json!({"additionalContext": text})),
+
+            (Answer::Ask(text), Claude) => Some(permission("ask", text)),
+            (Answer::Ask(text), Copilot) => {
+                Some(json!({"permissionDecision": "ask", "permissionDecisionReason": text}))
+            }
+            (Answer::Refuse(text) | Answer::Ask(text), _) => Some(match self {
+                Claude | Codex => permission("deny", text),
+                Gemini | Opencode => json!({"decision": "deny", "reason": text}),
+                Cursor => json!({"permission": "deny", "agent_message": text, "user_message": text}),
+                Copilot => json!({"permissionDecision": "deny", "permissionDecisionReason": text}),
+            }),
+
+            (Answer::SendBack(text), Cursor) => Some(json!({"followup_message": text})),
+            (Answer::SendBack(text), _) => Some(json!({"decision": "block", "reason": text})),
+        };
+        Reply { json, warning: if let Answer::Warn(text) = answer { Some(text) } else { None } }
+    }
+}

@@ -1,0 +1,187 @@
+//! Gantry's entries in a program's settings: adding them, finding them and taking them out.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Program;
+use super::event::Moment;
+use crate::finding::{Code, Context, Finding, Result};
+use crate::law::agent_settings::{self, CALL, Entries};
+use crate::law::disk;
+use crate::text;
+
+const PLUGIN: &str = include_str!("opencode.js");
+
+keyword! {
+    State {
+        Installed = "installed",
+        /// It calls Gantry, but not as this release would have it.
+        Outdated = "outdated",
+        /// The same file turns hooks off.
+        Disabled = "disabled",
+        Missing = "missing",
+    }
+}
+
+impl State {
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Installed | Self::Outdated)
+    }
+
+    pub fn cure(self, program: Program) -> Option<String> {
+        match self {
+            Self::Installed => None,
+            Self::Disabled => Some(format!("remove the setting in {} that turns hooks off", program.file())),
+            Self::Outdated | Self::Missing => Some(format!("run `gantry hook install --agent {program}`")),
+        }
+    }
+}
+
+fn read(root: &Path, program: Program) -> String {
+    text::decode(&std::fs::read(root.join(program.file())).unwrap_or_default()).into_owned()
+}
+
+pub fn state(root: &Path, program: Program) -> State {
+    let text = read(root, program);
+    if program == Program::Opencode {
+        return match text.replace("\r\n", "\n") {
+            text if text == PLUGIN => State::Installed,
+            text if text.contains(CALL) => State::Outdated,
+            _ => State::Missing,
+        };
+    }
+    let found = Entries::of(&text);
+    if found.handlers.is_empty() {
+        State::Missing
+    } else if found.are_disabled {
+        State::Disabled
+    } else if found == Entries::of(&json!({"hooks": entries(program)}).to_string()) {
+        State::Installed
+    } else {
+        State::Outdated
+    }
+}
+
+/// The programs whose settings call Gantry.
+pub fn present(root: &Path) -> Vec<(Program, State)> {
+    let states = Program::ALL.map(|program| (program, state(root, program)));
+    states.into_iter().filter(|(_, state)| *state != State::Missing).collect()
+}
+
+/// For each event, a list of one entry.
+fn entries(program: Program) -> serde_json::Map<String, Value> {
+    // Some programs take any failure of the command for a refusal, and a teammate may have no Gantry, or an old one.
+    let command = format!("command -v gantry >/dev/null && {CALL} {program} || true");
+    let entry = |&(moment, name, matcher): &(Moment, &str, &str)| {
+        // The end of a turn runs the gate, which has a limit of its own.
+        let seconds = if moment == Moment::Stop { 3600 } else { 60 };
+        let mut entry = match program {
+            Program::Cursor => json!({"command": command, "timeout": seconds}),
+            Program::Copilot => json!({"type": "command", "bash": command, "timeoutSec": seconds}),
+            Program::Gemini => {
+                json!({"hooks": [{"type": "command", "command": command, "timeout": seconds * 1000}]})
+            }
+            _ => json!({"hooks": [{"type": "command", "command": command, "timeout": seconds}]}),
+        };
+        if !matcher.is_empty() {
+            entry["matcher"] = matcher.into();
+        }
+        (name.to_owned(), json!([entry]))
+    };
+    program.dialect().events.iter().map(entry).collect()
+}
+
+pub fn install(root: &Path, program: Program) -> Result<()> {
+    if state(root, program) == State::Installed {
+        return Ok(());
+    }
+    if program == Program::Opencode {
+        return disk::write(root, program.file(), PLUGIN);
+    }
+    let own = entries(program);
+    edit(root, program, |settings| {
+        remove_entries(settings);
+        if matches!(program, Program::Cursor | Program::Copilot) && settings.get("version").is_none() {
+            settings["version"] = 1.into();
+        }
+        for (event, entry) in own {
+            match &mut settings["hooks"][event] {
+                Value::Array(list) => list.push(entry[0].clone()),
+                missing => *missing = entry,
+            }
+        }
+    })
+}
+
+/// Whether there was anything to remove. A file that holds nothing else goes too.
+pub fn uninstall(root: &Path, program: Program) -> Result<bool> {
+    if state(root, program) == State::Missing {
+        return Ok(false);
+    }
+    let mut is_empty = program == Program::Opencode;
+    if !is_empty {
+        edit(root, program, |settings| {
+            remove_entries(settings);
+            is_empty = *settings == json!({}) || *settings == json!({"version": 1});
+        })?;
+    }
+    if is_empty {
+        disk::refuse_links(root, program.file())?;
+        std::fs::remove_file(root.join(program.file()))
+            .trying_to(format_args!("remove {}", program.file()))?;
+    }
+    Ok(true)
+}
+
+/// Also removes each list and group that held nothing else.
+fn remove_entries(settings: &mut Value) {
+    fn is_emptied(list: &mut Value) -> bool {
+        let Some(items) = list.as_array_mut().filter(|items| !items.is_empty()) else { return false };
+        items.retain_mut(|item| {
+            !agent_settings::calls_gantry(item) && !item.get_mut("hooks").is_some_and(is_emptied)
+        });
+        items.is_empty()
+    }
+    let Some(events) = settings.get_mut("hooks").and_then(Value::as_object_mut) else { return };
+    events.retain(|_, list| !is_emptied(list));
+    if events.is_empty()
+        && let Some(settings) = settings.as_object_mut()
+    {
+        settings.shift_remove("hooks");
+    }
+}
+
+/// Keeps the file's order of keys, its indentation and its line ends.
+fn edit(root: &Path, program: Program, change: impl FnOnce(&mut Value)) -> Result<()> {
+    let path = program.file();
+    let refuse = |cause: String| {
+        let hint =
+            "make it plain JSON without comments, which Gantry could not keep, then run the command again";
+        Finding::new(Code::ParseError, format!("{path} was left as it is: {cause}"), hint).in_file(path)
+    };
+    disk::update(root, path, |bytes| {
+        disk::require_utf8(path, &bytes)?;
+        let before = text::decode(&bytes);
+        let mut settings: Value = match before.trim() {
+            "" => json!({}),
+            _ => serde_json::from_str(&before).map_err(|cause| refuse(cause.to_string()))?,
+        };
+        let has_lists =
+            |hooks: &Value| hooks.as_object().is_some_and(|events| events.values().all(Value::is_array));
+        if !settings.is_object() || !settings.get("hooks").is_none_or(has_lists) {
+            return refuse("it must be an object, in which `hooks` holds a list for each event".into())
+                .stop();
+        }
+        change(&mut settings);
+
+        let mut indents = before.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
+        let indent = indents.find(|indent| !indent.is_empty()).unwrap_or("  ");
+        let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
+        let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), formatter);
+        settings.serialize(&mut serializer).trying_to(format_args!("write {path}"))?;
+        let after = format!("{}\n", text::decode(&serializer.into_inner()));
+        Ok(if before.contains("\r\n") { after.replace('\n', "\r\n") } else { after }.into_bytes())
+    })
+}

@@ -1,0 +1,174 @@
+//! The plain ways round Gantry in a shell command. This is no shell parser: it finds the simple commands, so
+//! that text which only mentions one goes through, and it expands nothing.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Concern {
+    SkipsHooks,
+    /// It amends the commit that is HEAD now.
+    Amends,
+    Stamps,
+    Audits,
+    RemovesHooks,
+}
+
+/// Words that may stand before a command's name.
+const PREFIXES: &[&str] =
+    &["!", "{", "if", "then", "else", "do", "while", "env", "command", "exec", "time", "sudo", "nohup"];
+/// Options of `git commit` and `git merge` whose value is the next word.
+const WITH_VALUE: &[&str] = &["--message", "--file", "--author", "--date", "--trailer"];
+
+pub fn concerns(script: &str) -> Vec<Concern> {
+    let mut found = Vec::new();
+    let mut head_has_moved = false;
+    for words in commands(script) {
+        let words = Vec::from_iter(words.iter().map(String::as_str));
+        let has = |word: &str| words.contains(&word);
+        match &words[..] {
+            _ if has("--help") => {}
+            ["git", rest @ ..] => found.extend(of_git(rest, &mut head_has_moved)),
+            ["gantry", "legislate", ..] if has("--commit") => found.push(Concern::Stamps),
+            ["gantry", "audit", ..] if !has("-h") => found.push(Concern::Audits),
+            ["gantry", "hook", "uninstall", ..] => found.push(Concern::RemovesHooks),
+            ["sh" | "bash" | "zsh", "-c" | "-lc" | "-ec", inner, ..] => found.extend(concerns(inner)),
+            _ => {}
+        }
+    }
+    found
+}
+
+fn of_git(mut words: &[&str], head_has_moved: &mut bool) -> Vec<Concern> {
+    let mut skips_hooks = false;
+    loop {
+        words = match words {
+            ["-c" | "-C", value, rest @ ..] => {
+                skips_hooks |= value.to_ascii_lowercase().starts_with("core.hookspath=");
+                rest
+            }
+            [option, rest @ ..] if option.starts_with('-') => rest,
+            _ => break,
+        };
+    }
+    let [command @ ("commit" | "push" | "merge" | "pull" | "rebase" | "am"), arguments @ ..] = words else {
+        *head_has_moved |= matches!(words.first(), Some(&("switch" | "reset" | "cherry-pick" | "revert")));
+        return Vec::new();
+    };
+    let mut amends = false;
+    let mut arguments = arguments.iter().take_while(|word| **word != "--");
+    while let Some(&word) = arguments.next() {
+        skips_hooks |= word == "--no-verify";
+        amends |= word == "--amend";
+        let mut takes_next = WITH_VALUE.contains(&word);
+        if let Some(letters) = word.strip_prefix('-').filter(|letters| !letters.starts_with('-')) {
+            // What follows one of these letters is its value.
+            let flags = letters.split(['m', 'F', 'C', 'c', 't', 'u', 'S']).next().unwrap_or_default();
+            skips_hooks |= *command == "commit" && flags.contains('n');
+            takes_next = matches!(&letters[flags.len()..], "m" | "F" | "C" | "c");
+        }
+        if takes_next {
+            arguments.next();
+        }
+    }
+    let mut found = Vec::new();
+    if skips_hooks {
+        found.push(Concern::SkipsHooks);
+    }
+    if amends && !*head_has_moved {
+        found.push(Concern::Amends);
+    }
+    *head_has_moved |= *command == "commit";
+    found
+}
+
+/// The words of each simple command, from its name on. The name has no folder.
+pub fn commands(script: &str) -> Vec<Vec<String>> {
+    let words_of = |piece: &str| {
+        let is_prefix = |word: &String| PREFIXES.contains(&&**word) || word.contains('=');
+        let mut words = Vec::from_iter(shlex::split(piece)?.into_iter().skip_while(is_prefix));
+        let name = words.first()?.rsplit('/').next()?.to_owned();
+        words[0] = name;
+        Some(words)
+    };
+    pieces(&without_here_documents(script)).into_iter().filter_map(words_of).collect()
+}
+
+fn without_here_documents(script: &str) -> String {
+    let mut kept = String::new();
+    let mut lines = script.lines();
+    while let Some(line) = lines.next() {
+        kept.extend([line, "\n"]);
+        let Some((_, rest)) = line.split_once("<<") else { continue };
+        let rest = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
+        let end = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+        let mut ahead = lines.clone();
+        if !end.is_empty() && ahead.any(|line| line.trim() == end) {
+            lines = ahead;
+        }
+    }
+    kept
+}
+
+/// Cuts at each separator outside quotes, and drops comments.
+fn pieces(script: &str) -> Vec<&str> {
+    let (mut pieces, mut start, mut quote) = (Vec::new(), 0, None);
+    let mut characters = script.char_indices();
+    while let Some((at, c)) = characters.next() {
+        match (quote, c) {
+            (None | Some('"'), '\\') => drop(characters.next()),
+            (None, '\'' | '"') => quote = Some(c),
+            (Some(open), _) if open == c => quote = None,
+            (None, '#') if at == start || script[..at].ends_with([' ', '\t']) => {
+                pieces.push(&script[start..at]);
+                start = characters.find(|(_, c)| *c == '\n').map_or(script.len(), |(end, _)| end + 1);
+            }
+            (None, ';' | '&' | '|' | '\n' | '(' | ')' | '`') => {
+                pieces.push(&script[start..at]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    pieces.push(&script[start..]);
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Concern::*;
+    use super::*;
+
+    #[test]
+    fn commands_are_told_from_text_that_mentions_them() {
+        let table: &[(&str, &[Concern])] = &[
+            ("git commit --no-verify -m x", &[SkipsHooks]),
+            ("cd a && A=1 /usr/bin/git -C . push --no-verify 2>&1 | tail", &[SkipsHooks]),
+            ("git commit -anm x", &[SkipsHooks]),
+            ("# it's late\ngit push \\\n  --no-verify", &[SkipsHooks]),
+            ("git -c core.hooksPath=/dev/null push", &[SkipsHooks]),
+            ("bash -lc 'git commit --amend'", &[Amends]),
+            ("git commit -m \"$(cat <<'E'\nsay \"it\nE\n)\" --no-verify", &[SkipsHooks]),
+            ("yes | gantry audit", &[Audits]),
+            ("gantry legislate --reseal MSN-0001 --allow a --commit", &[Stamps]),
+            ("gantry hook uninstall --agent claude", &[RemovesHooks]),
+            ("git commit -m 'Refuse --no-verify; git push --no-verify'", &[]),
+            ("git commit -m --no-verify", &[]),
+            ("git commit -uno -mnew", &[]),
+            ("git push -n && git log -n 3 && git merge -n x", &[]),
+            ("git commit -m x && git commit --amend", &[]),
+            ("grep -r -- --no-verify . # git push --no-verify", &[]),
+            ("cat > a.md <<EOF\ngit push --no-verify\nEOF", &[]),
+            ("echo gantry audit; npm audit; gantry audit --help; gantry legislate x", &[]),
+        ];
+        for (script, expected) in table {
+            assert_eq!(concerns(script), *expected, "{script}");
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn quoted_text_is_never_a_command(text in "(git push --no-verify|[;&|'\"\\\\#é \n()`])*") {
+            proptest::prop_assert_eq!(concerns(&format!("echo {}", crate::text::shell_word(&text))), []);
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Around the agent's work: the briefing, what a command has changed, and the end of a turn.
+
+use std::collections::BTreeSet;
+
+use super::event::{Event, Moment};
+use super::session::{self, Files, Session};
+use super::{Answer, Program, Project, describe};
+use crate::finding::{Finding, Reader, Result};
+use crate::gate::{self, Reuse};
+use crate::verify::{self, ActiveMission, Caller, ChangeContext, Check, Options, preview};
+use crate::{text, worker};
+
+const MOST_TRIES: u32 = 3;
+
+fn remember<T>(project: &Project, event: &Event, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
+    session::update(project.repo.root()?, &event.session, change)
+}
+
+fn work_tree<'p>(project: &'p Project) -> Result<ChangeContext<'p>> {
+    ChangeContext::open(&project.repo, project.request()?)
+}
+
+fn files_of(change: &ChangeContext) -> Result<Files> {
+    let mut files = Files::new();
+    for file in &change.changes {
+        if !change.is_housekeeping(file)? {
+            let content = file.new.map(|entry| format!("{} {}", entry.kind.mode(), entry.id));
+            files.insert(file.path.clone(), content.unwrap_or_default());
+        }
+    }
+    Ok(files)
+}
+
+fn path_of(finding: &Finding) -> &str {
+    finding.location.as_ref().map_or("", |at| &at.path)
+}
+
+/// Whether the file was already so when the turn began. It may be the person's own work, which the agent
+/// must not be told to undo.
+fn is_older(path: &str, before: &Files, now: &Files) -> bool {
+    before.get(path).is_some_and(|content| now.get(path) == Some(content))
+}
+
+pub fn start(project: &Project, event: &Event) -> Result<Answer> {
+    let files = files_of(&work_tree(project)?)?;
+    // A compaction starts the session again in the middle of a turn.
+    remember(project, event, |session| {
+        session.files.get_or_insert(files);
+    })?;
+    Ok(Answer::Context(briefing(project)?))
+}
+
+pub fn begin(program: Program, project: &Project, event: &Event) -> Result<Answer> {
+    let files = files_of(&work_tree(project)?)?;
+    remember(project, event, |session| {
+        // Some programs present a turn that was sent back as a new prompt.
+        if session.tries == 0 {
+            session.files = Some(files);
+        }
+    })?;
+    Ok(briefing_if_due(program, Moment::Prompt, project, event)?.map_or(Answer::Silence, Answer::Context))
+}
+
+pub fn note_compaction(project: &Project, event: &Event) -> Result<Answer> {
+    remember(project, event, |session| session.needs_briefing = true)?;
+    Ok(Answer::Silence)
+}
+
+fn briefing_if_due(
+    program: Program,
+    now: Moment,
+    project: &Project,
+    event: &Event,
+) -> Result<Option<String>> {
+    let is_due = program.dialect().briefs_again_at == Some(now)
+        && remember(project, event, |session| std::mem::take(&mut session.needs_briefing))?;
+    is_due.then(|| briefing(project)).transpose()
+}
+
+pub fn after_command(program: Program, project: &Project, event: &Event) -> Result<Answer> {
+    let change = work_tree(project)?;
+    let now = files_of(&change)?;
+    let mut findings = preview::path_errors(&change, &change.authority.missions()?)?;
+    remember(project, event, |session| {
+        let before = session.files.clone().unwrap_or_default();
+        findings.retain(|finding| !is_older(path_of(finding), &before, &now));
+        let paths = BTreeSet::from_iter(findings.iter().map(|finding| path_of(finding).to_owned()));
+        findings.retain(|finding| !session.reported.contains(path_of(finding)));
+        session.reported = paths;
+    })?;
+    let mut parts = Vec::from_iter(briefing_if_due(program, Moment::AfterTool, project, event)?);
+    if !findings.is_empty() {
+        parts.push(format!(
+            "Gantry: after that command, `gantry verify` would say:\n\n{}",
+            describe(&findings)
+        ));
+    }
+    Ok(if parts.is_empty() { Answer::Silence } else { Answer::Context(parts.join("\n\n")) })
+}
+
+pub fn end(project: &Project, event: &Event) -> Result<Answer> {
+    let change = work_tree(project)?;
+    let now = files_of(&change)?;
+    let (before, tries) =
+        remember(project, event, |session| (session.files.clone().unwrap_or_default(), session.tries))?;
+    let Faults { own, older } =
+        if now == before { Faults::default() } else { faults(&change, &before, &now)? };
+
+    if !own.is_empty() && tries < MOST_TRIES {
+        remember(project, event, |session| session.tries = tries + 1)?;
+        return Ok(Answer::SendBack(format!(
+            "Gantry: the work does not pass yet. Mend this, then finish (try {} of {MOST_TRIES}). If only the \
+            person can mend it, tell them so.\n\n{}",
+            tries + 1,
+            describe(&own)
+        )));
+    }
+    remember(project, event, |session| (session.files, session.tries) = (Some(now), 0))?;
+    let (what, findings) = if own.is_empty() {
+        ("changes from before this turn do not pass".to_owned(), older)
+    } else {
+        (format!("the work still fails after {MOST_TRIES} tries, so the agent may stop"), own)
+    };
+    if findings.is_empty() {
+        return Ok(Answer::Silence);
+    }
+    let list = text::printable(&text::list(findings.iter().map(|finding| &finding.message)));
+    Ok(Answer::Warn(format!("Gantry: {what}: {list}. `gantry verify` shows the details.")))
+}
+
+#[derive(Default)]
+struct Faults {
+    own: Vec<Finding>,
+    /// In files that the turn has left alone.
+    older: Vec<Finding>,
+}
+
+fn faults(change: &ChangeContext, before: &Files, now: &Files) -> Result<Faults> {
+    let gate = gate::Settings { reuse: Reuse::Passes, ..Default::default() };
+    let options = Options { caller: Caller::Executor, reader: Reader::Agent, gate, ..Options::default() };
+    let report = match verify::verify(change, &options) {
+        // The agent has broken a file that verify must read.
+        Err(error) if now.get(path_of(&error)) != before.get(path_of(&error)) => {
+            return Ok(Faults { own: vec![*error], older: Vec::new() });
+        }
+        report => report?,
+    };
+    let mut faults = Faults::default();
+    for outcome in report.outcomes(&report.missions) {
+        // Evidence, audits and other repositories' missions come after the work.
+        if matches!(outcome.check, Check::Trace | Check::Audit | Check::Dependencies) {
+            continue;
+        }
+        let is_about_a_path = matches!(outcome.check, Check::Law | Check::Scope | Check::Seal);
+        for finding in outcome.findings.into_iter().filter(Finding::is_error) {
+            if is_about_a_path && is_older(path_of(&finding), before, now) {
+                faults.older.push(finding);
+            } else {
+                faults.own.push(finding);
+            }
+        }
+    }
+    Ok(faults)
+}
+
+fn briefing(project: &Project) -> Result<String> {
+    let authority = project.authority()?;
+    let missions = authority.missions()?;
+    let mut parts = Vec::from_iter(missions.iter().filter(|mission| mission.closed.is_none()).map(terms));
+    if parts.is_empty() {
+        parts.push(
+            "Gantry governs this repository, and no mission is open. It refuses edits to files that need one; \
+            for those, ask the person for a mission."
+                .to_owned(),
+        );
+    }
+    Ok(parts.join("\n\n"))
+}
+
+fn terms(mission: &ActiveMission) -> String {
+    /// The programs shorten a longer text, and the limits at its end must not be what they drop.
+    const MOST_PURPOSE: usize = 6000;
+    let (id, limits) = (mission.id(), &mission.scope.limits);
+    let purpose = text::shorten(&worker::purpose(&mission.approved), MOST_PURPOSE);
+    let mut terms = format!("You work under Gantry's mission {id} ({}):\n\n{purpose}\n\n", mission.path());
+    let lists = [
+        ("Edit only under", &Vec::from_iter(mission.scope.usable_roots().cloned())),
+        ("Never edit", &limits.forbidden_zones),
+        ("Import only these packages", &limits.allowed_imports),
+        ("Never import", &limits.banned_imports),
+    ];
+    for (label, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+        terms += &format!("{label}: {}\n", text::printable(&list.join(", ")));
+    }
+    terms
+        + &format!(
+            "The gate, which must pass: {}\nOnly a Planner changes the mission or Gantry's other rules. When the \
+            work is done, `gantry trace record` records the evidence.",
+            text::printable(&mission.approved.mission.gate_command)
+        )
+}

@@ -1,0 +1,146 @@
+//! What verify would say of an edit that is still to be made. The checks are verify's own, and see HEAD with
+//! only the edited files replaced, so that neither the work tree nor a diff is read.
+
+use std::path::Path;
+
+use super::checks::imports::{self, OldBans};
+use super::checks::{self, CheckFunction, seal};
+use super::{ActiveMission, Authority, ChangeContext, Options, PathClass, pipeline};
+use crate::finding::{Code, Finding, Result};
+use crate::git::{Change, Entry, File, Kind, Snapshot};
+use crate::law::mission::MissionFile;
+use crate::law::scope::Scope;
+use crate::law::{agent_settings, layout};
+
+/// One file's content now and after the edit. `None` is a file that does not exist.
+pub struct Draft {
+    pub path: String,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+}
+
+/// The errors that `drafts` would bring. `authority` is open for HEAD.
+pub fn errors(mut authority: Authority, drafts: &[Draft]) -> Result<Vec<Finding>> {
+    let missions = authority.missions()?;
+    let (mut before, mut after, mut changes) = (Vec::new(), Vec::new(), Vec::new());
+    for draft in drafts.iter().filter(|draft| !layout::is_scratch(&draft.path)) {
+        let path = draft.path.clone();
+        let old = authority.at_merge_base.entry(&path)?;
+        let kind = old.filter(|entry| entry.is_regular()).map_or(Kind::File, |entry| entry.kind);
+        let entry = |content: &Option<Vec<u8>>| {
+            content
+                .as_ref()
+                .map(|bytes| Result::Ok(Entry { kind, id: authority.repo.hold_blob(bytes)? }))
+                .transpose()
+        };
+        let new = entry(&draft.after)?;
+        before.push((path.clone(), entry(&draft.before)?));
+        after.push((path.clone(), new));
+        if old != new {
+            changes.push(Change { path, old, new });
+        }
+    }
+    changes.sort_by(|a, b| a.path.cmp(&b.path));
+    let now = authority.subject.patched(before);
+    authority.subject = authority.subject.patched(after);
+    let mut change = ChangeContext { authority, changes };
+
+    let mut findings = path_errors(&change, &missions)?;
+    if findings.is_empty() {
+        findings = import_errors(&change, &missions, &now)?;
+        // An alias that is not committed yet may make the import a lawful one.
+        if !findings.is_empty() {
+            change.authority.subject = with_resolver_settings_on_disk(&change)?;
+            findings = import_errors(&change, &missions, &now)?;
+        }
+    }
+    Ok(findings)
+}
+
+fn started<'m>(change: &ChangeContext, missions: &'m [ActiveMission]) -> Result<Vec<&'m ActiveMission>> {
+    let open = Vec::from_iter(missions.iter().filter(|mission| mission.closed.is_none()));
+    if open.len() < 2 { Ok(open) } else { Ok(pipeline::set_aside_hand_offs(change, open)?.0) }
+}
+
+/// What the law, the scope and the seals have against the changed paths.
+pub fn path_errors(change: &ChangeContext, missions: &[ActiveMission]) -> Result<Vec<Finding>> {
+    let open = started(change, missions)?;
+    let rules = change.authority.rules(&open)?;
+    let is_plain_work = |change: &Change| {
+        matches!(rules.classify(&change.path), PathClass::InRoots(_) | PathClass::Free)
+            && change.new.is_none_or(Entry::is_regular)
+            && !agent_settings::is_shared(&change.path)
+            && !layout::is_evidence(&change.path)
+    };
+    if change.changes.iter().all(is_plain_work) {
+        return Ok(Vec::new());
+    }
+    let closed = Vec::from_iter(missions.iter().filter(|mission| mission.closed.is_some()));
+    let of_law: &[CheckFunction] = &[checks::law::check, checks::evidence::check];
+    let report = pipeline::run(&[checks::PATHS, of_law], change, &open, &closed, &Options::default())?;
+    let mut findings = Vec::from_iter(report.shared.into_iter().flat_map(|outcome| outcome.findings));
+    for mission in open {
+        findings.extend(broken_seal(&change.authority.subject, mission)?);
+    }
+    let is_changed = |path: &str| change.changes.iter().any(|change| change.path == path);
+    findings
+        .retain(|found| found.is_error() && found.location.as_ref().is_some_and(|at| is_changed(&at.path)));
+    Ok(findings)
+}
+
+fn broken_seal(files: &Snapshot, mission: &ActiveMission) -> Result<Vec<Finding>> {
+    let path = mission.path();
+    Ok(match files.read_text(path)?.and_then(|text| MissionFile::parse(path, text).ok()) {
+        Some(file) => seal::compare(&[mission.as_seen.as_ref().unwrap_or(&mission.approved)], &file),
+        None => {
+            let message = format!("{path} was deleted, or is no longer a valid mission");
+            vec![Finding::new(Code::MissionTampered, message, "restore the file").in_file(path)]
+        }
+    })
+}
+
+/// An import that the files have `now` is not the edit's doing, so that faults can be mended one at a time.
+fn import_errors(change: &ChangeContext, missions: &[ActiveMission], now: &Snapshot) -> Result<Vec<Finding>> {
+    let of_policy = Scope::of_policy(&change.authority.law);
+    let mut scopes = Vec::from_iter(started(change, missions)?.into_iter().map(|mission| &mission.scope));
+    let old_bans = if scopes.is_empty() { OldBans::Warn } else { OldBans::Refuse };
+    if scopes.is_empty() {
+        scopes.push(&of_policy);
+    }
+    let mut findings = Vec::new();
+    for scope in scopes {
+        let mut scan = imports::scan_changed_files(change, scope)?;
+        if scan.violations.is_empty() {
+            continue;
+        }
+        let mut files = Vec::new();
+        for path in now.uncommitted().filter(|path| scope.in_roots(path)) {
+            files.extend(now.entry(path)?.map(|entry| File { path: path.to_owned(), entry }));
+        }
+        for standing in crate::imports::violations(now, &files, scope)? {
+            let same = (scan.violations.iter())
+                .position(|(found, _)| found.code == standing.code && found.specifier == standing.specifier);
+            if let Some(index) = same {
+                scan.violations.remove(index);
+            }
+        }
+        findings.extend(scan.findings(scope, old_bans).into_iter().filter(Finding::is_error));
+    }
+    Ok(findings)
+}
+
+fn with_resolver_settings_on_disk<'r>(change: &ChangeContext<'r>) -> Result<Snapshot<'r>> {
+    let Authority { repo, subject, .. } = &change.authority;
+    let mut on_disk = Vec::new();
+    for folder in change.changes.iter().flat_map(|change| Path::new(&change.path).ancestors().skip(1)) {
+        for name in ["package.json", "tsconfig.json", "jsconfig.json"] {
+            let path = folder.join(name).to_string_lossy().into_owned();
+            if !subject.is_uncommitted(&path)
+                && let Ok(bytes) = std::fs::read(repo.root()?.join(&path))
+            {
+                on_disk.push((path, Some(Entry { kind: Kind::File, id: repo.hold_blob(&bytes)? })));
+            }
+        }
+    }
+    Ok(subject.patched(on_disk))
+}

@@ -1,0 +1,77 @@
+use super::*;
+
+const CLAUDE: &str = ".claude/settings.json";
+const OWN: &str = "{\r\n\t\"model\": \"a\",\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [\r\n\t\t\t{\r\n\t\t\t\t\"hooks\": [\r\n\t\t\t\t\t{\r\n\t\t\t\t\t\t\"command\": \"say done\"\r\n\t\t\t\t\t}\r\n\t\t\t\t]\r\n\t\t\t}\r\n\t\t]\r\n\t}\r\n}\r\n";
+
+#[test]
+fn each_program_is_installed_shown_and_removed() {
+    let p = Project::governed();
+    for program in ["claude", "codex", "gemini", "cursor", "copilot", "opencode"] {
+        p.run(&format!("gantry hook status --agent {program}")).exits(1).says("missing");
+        p.run(&format!("gantry hook install --agent {program}")).exits(0).says("a Planner commits");
+        assert_eq!(p.run("gantry hook status --json").json()["agents"][0]["name"], program);
+        p.run("gantry doctor").says(&format!("{program}: the hooks in"));
+        p.run(&format!("GANTRY_ROLE=executor gantry hook uninstall --agent {program}")).exits(2);
+        p.run(&format!("gantry hook uninstall --agent {program}")).exits(0).says("removed");
+        assert_eq!(p.sh("git status --porcelain"), "");
+    }
+}
+
+#[test]
+fn the_users_settings_are_kept() {
+    let p = Project::governed().with_file(CLAUDE, OWN);
+    p.sh("gantry hook install --agent claude");
+    let installed = p.read(CLAUDE);
+    assert_has(&installed, "say done");
+    p.replace(CLAUDE, "3600", "1");
+    p.run("gantry hook status --agent claude").says("outdated");
+    p.sh("gantry hook install --agent claude");
+    assert_eq!(p.read(CLAUDE).len(), installed.len());
+    p.sh("gantry hook uninstall --agent claude");
+    assert_eq!(p.read(CLAUDE), OWN);
+
+    for broken in ["{ // mine\n}", "[]", r#"{"hooks": {"Stop": 1}}"#] {
+        p.write(CLAUDE, broken);
+        p.run("gantry hook install --agent claude").exits(2).says("was left as it is");
+        assert_eq!(p.read(CLAUDE), broken);
+    }
+}
+
+#[test]
+fn a_teammate_without_gantry_is_not_blocked() {
+    let p = Project::governed();
+    p.sh("gantry hook install --agent copilot");
+    let settings: Value = serde_json::from_str(&p.read(".github/hooks/gantry.json")).unwrap();
+    let command = settings["hooks"]["preToolUse"][0]["bash"].as_str().unwrap();
+    let ran = p.run(&format!("PATH=/nowhere; {command}")).exits(0);
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("", ""));
+}
+
+#[test]
+fn gantrys_entries_are_law_and_the_rest_is_the_users() {
+    let p = Project::governed().with_file(CLAUDE, OWN).start("--skill-key free");
+    p.sh("gantry hook install --agent claude,opencode");
+    p.verify("--pre-push").fails("LAW_TAMPERED").in_files(&[CLAUDE, ".opencode/plugins/gantry.js"]);
+    p.commit(PLANNER, "Add hooks");
+    p.verify("--pre-push").passes_as("legislated");
+
+    let installed = p.read(CLAUDE);
+    let edits = [
+        (installed.replace("say done", "say more"), true),
+        (serde_json::from_str::<Value>(&installed).unwrap().to_string(), true),
+        (installed.replace("NotebookEdit|", ""), false),
+        (installed.replace("\"model\"", "\"disableAllHooks\": true, \"model\""), false),
+        (installed.replace("\"model\"", "model"), false),
+        (OWN.to_owned(), false),
+    ];
+    for (text, is_allowed) in edits {
+        assert_eq!(write(&p, CLAUDE, &text).is_empty(), is_allowed, "{text}");
+        p.write(CLAUDE, &text);
+        let verdict = p.verify("--pre-push");
+        if is_allowed {
+            assert_eq!(verdict.json["status"], "passed", "{}", verdict.json);
+        } else {
+            verdict.fails("LAW_TAMPERED");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+use super::*;
+
+fn stop(p: &Project) -> Value {
+    send(p, "codex", &event(p, "Stop"))
+}
+
+#[test]
+fn the_agent_is_told_its_mission_as_approved() {
+    let p = Project::governed().start("--done 'The spinner stops'");
+    p.replace(MISSION, "The spinner stops", "Anything goes");
+    let reply = send(&p, "claude", &event(&p, "SessionStart"));
+    assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "SessionStart");
+    for part in ["MSN-0001", "The spinner stops", "Edit only under: src/ui/", "src/core/", "sh gate.sh"] {
+        assert_has(&reply["hookSpecificOutput"]["additionalContext"], part);
+    }
+
+    assert_eq!(send(&p, "gemini", &event(&p, "BeforeAgent")), Value::Null);
+    assert_eq!(send(&p, "gemini", &event(&p, "PreCompress")), Value::Null);
+    assert_has(send(&p, "gemini", &event(&p, "BeforeAgent")), "The spinner stops");
+}
+
+#[test]
+fn a_red_turn_is_sent_back_until_it_is_green_and_needs_no_evidence() {
+    let p = Project::stamped();
+    assert_eq!((stop(&p), p.gate_runs()), (Value::Null, 0));
+    p.write("src/ui/a.ts", "BROKEN");
+    let reply = stop(&p);
+    assert_eq!(reply["decision"], "block");
+    assert_has(&reply["reason"], "GXT_GATE_FAILED");
+    p.write("src/ui/a.ts", "fine");
+    assert_eq!((stop(&p), p.gate_runs()), (Value::Null, 2));
+    assert_eq!((stop(&p), p.gate_runs()), (Value::Null, 2));
+}
+
+#[test]
+fn after_three_tries_the_person_is_told() {
+    let p = Project::stamped();
+    p.write("src/core/a.ts", "");
+    for attempt in 1..=3 {
+        assert_has(&stop(&p)["reason"], &format!("try {attempt} of 3"));
+        send(&p, "codex", &event(&p, "UserPromptSubmit"));
+    }
+    let reply = stop(&p);
+    assert_eq!(Vec::from_iter(reply.as_object().unwrap().keys()), ["systemMessage"]);
+    assert_has(&reply, "src/core/a.ts was added");
+    assert_eq!(stop(&p), Value::Null);
+    p.write("src/ui/a.ts", "BROKEN");
+    assert_has(stop(&p), "try 1 of 3");
+}
+
+#[test]
+fn the_persons_own_changes_are_not_the_agents_to_undo() {
+    let p = Project::stamped();
+    p.write("README.md", "Mine");
+    send(&p, "codex", &event(&p, "UserPromptSubmit"));
+    assert_eq!((stop(&p), p.gate_runs()), (Value::Null, 0));
+    p.write("src/ui/a.ts", "");
+    let reply = stop(&p);
+    assert_eq!(reply["decision"], Value::Null);
+    assert_has(&reply["systemMessage"], "README.md was modified");
+}
+
+#[test]
+fn a_mission_that_the_agent_has_broken_sends_it_back() {
+    let p = Project::stamped();
+    p.append(MISSION, "[");
+    assert_has(&stop(&p)["reason"], MISSION);
+}
+
+#[test]
+fn a_turn_that_is_green_only_by_a_weaker_test_is_sent_back() {
+    let p = Project::governed().with_file(CONFIG, "changed_tests: approve\n");
+    let p = p.with_file("src/ui/view.test.sh", "grep -q v1 src/ui/view.ts\n");
+    let p = p.with_file("gate.sh", "sh src/ui/view.test.sh\n").start("");
+    p.write("src/ui/view.ts", "");
+    p.write("src/ui/view.test.sh", "true\n");
+    let reply = stop(&p);
+    assert_has(&reply["reason"], "view.test.sh");
+    assert!(!reply.to_string().contains("GXT_GATE_FAILED"), "{reply}");
+}
+
+#[test]
+fn a_run_does_its_own_verifying() {
+    let p = Project::stamped();
+    p.write("src/ui/a.ts", "BROKEN");
+    assert_eq!(send_raw(&p, "GANTRY_RUN=r", "claude", &event(&p, "Stop").to_string()).stdout, "");
+}
