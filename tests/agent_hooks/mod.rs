@@ -11,6 +11,13 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+fn start_with_criterion(p: Project) -> Project {
+    p.answer_all("work --skill-key ui");
+    p.sh("git switch -qc work");
+    p.sh("gantry legislate work --skill-key ui --done 'The spinner stops' --answers ~/answers.json --commit");
+    p
+}
+
 /// Sends `event` as it is. `before` is put in front of the command.
 fn send_raw(p: &Project, before: &str, program: &str, event: &str) -> Ran {
     std::fs::write(p.home().join("event.json"), event).unwrap();

@@ -7,7 +7,7 @@ fn project_with_hooks(program: &str) -> Project {
     let p = Project::governed();
     p.sh(&format!("gantry hook install --agent {program}"));
     p.commit(PLANNER, "Add hooks");
-    p.start("--done 'The spinner stops'")
+    start_with_criterion(p)
 }
 
 /// The agent writes into a zone, strays with a command, and ends its turn red.

@@ -62,7 +62,7 @@ fn gantrys_entries_are_law_and_the_rest_is_the_users() {
         (installed.replace("NotebookEdit|", ""), false),
         (installed.replace("\"model\"", "\"disableAllHooks\": true, \"model\""), false),
         (installed.replace("\"model\"", "model"), false),
-        (OWN.to_owned(), false),
+        (OWN.replace("say done", "say more"), false),
     ];
     for (text, is_allowed) in edits {
         assert_eq!(write(&p, CLAUDE, &text).is_empty(), is_allowed, "{text}");

@@ -6,7 +6,7 @@ fn stop(p: &Project) -> Value {
 
 #[test]
 fn the_agent_is_told_its_mission_as_approved() {
-    let p = Project::governed().start("--done 'The spinner stops'");
+    let p = start_with_criterion(Project::governed());
     p.replace(MISSION, "The spinner stops", "Anything goes");
     let reply = send(&p, "claude", &event(&p, "SessionStart"));
     assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "SessionStart");
