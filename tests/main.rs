@@ -2,8 +2,8 @@
 
 mod support;
 
-mod changed_tests;
 mod agent_hooks;
+mod changed_tests;
 mod harm;
 mod hooks;
 mod imports;
