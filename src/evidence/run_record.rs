@@ -48,7 +48,7 @@ pub fn record(authority: &Authority, report: &mut Report) -> Result<()> {
         return Ok(());
     }
     let counts = report.passed() && !report.advisory;
-    for mission in authority.missions()? {
+    for mission in authority.own_missions()? {
         let judged = report.missions.iter().find(|judged| judged.path == mission.path());
         let Some(run) = judged.and_then(|judged| judged.gate.as_ref()) else { continue };
         let payload = write(authority, &mission, run)?;

@@ -7,6 +7,7 @@ pub mod draft;
 mod gaps;
 pub mod init;
 mod mentions;
+mod prohibitions;
 pub mod proposal;
 mod reach;
 pub mod renumber;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::draft::Order;
 use super::reach::{Bounds, Lines, Named, Reach};
 use super::tree::Tree;
-use super::{routing, survey};
+use super::{prohibitions, routing, survey};
 use crate::finding::{Code, Finding, Result};
 use crate::gate;
 use crate::git::Snapshot;
@@ -43,7 +43,8 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
     let (skill_key, skill_reason) = match &order.skill_key {
         Some(key) => (key.clone(), "it was asked for".to_owned()),
         None => {
-            let mut guess = routing::preflight(files, law, &order.intent, &order.paths)?;
+            let mut guess =
+                routing::preflight(files, law, &prohibitions::part(&order.intent).wanted, &order.paths)?;
             let key = guess.skill_key.unwrap_or_default();
             named.better_skill(&tree, law, &key)?.unwrap_or((key, guess.rationale.remove(0)))
         }
@@ -90,7 +91,7 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
     .normalised();
     let (left_out, reasons): (Vec<_>, Vec<_>) = reach.left_out.into_iter().unzip();
     Ok(Proposal {
-        warnings: [breaches(files, law, &skill_key, &contract)?, reasons].concat(),
+        warnings: [breaches(files, law, &skill_key, &contract)?, reasons, reach.unenforced].concat(),
         allowed: reach.allowed,
         left_out,
         lists: [

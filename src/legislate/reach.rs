@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::companions;
 use super::draft::Order;
 use super::mentions::{self, Mention};
+use super::prohibitions;
 use super::tree::{self, Tree};
 use crate::finding::{Code, Finding, Result};
 use crate::law::Law;
@@ -22,12 +23,22 @@ pub struct Named {
     in_intent: BTreeSet<Mention>,
     /// With `--path`.
     given: Vec<String>,
+    /// Those that the intent names only to keep the work away from them.
+    spared: Vec<String>,
 }
 
 impl Named {
     pub fn of(tree: &Tree, order: &Order) -> Self {
-        let given = order.paths.iter().map(|path| clean(path)).collect();
-        Self { in_intent: mentions::find(tree, &order.intent), given }
+        let given: Vec<String> = order.paths.iter().map(|path| clean(path)).collect();
+        let intent = prohibitions::part(&order.intent);
+        let in_intent = mentions::find(tree, &intent.wanted);
+        let spared =
+            mentions::find(tree, &intent.prohibited).into_iter().filter(|one| !in_intent.contains(one));
+        let spared = spared.filter_map(|mention| match mention {
+            Mention::Path(path) if !given.contains(&path) => Some(path),
+            _ => None,
+        });
+        Self { spared: spared.collect(), in_intent, given }
     }
 
     fn paths(&self) -> impl Iterator<Item = &String> {
@@ -83,6 +94,8 @@ pub struct Reach {
     pub models: Vec<String>,
     /// Each path or name, and a warning that says why.
     pub left_out: Vec<(String, Finding)>,
+    /// A warning for each path that the intent spares, and the roots do not.
+    pub unenforced: Vec<Finding>,
 }
 
 /// The limits that a proposal works within.
@@ -102,6 +115,7 @@ impl Reach {
     pub fn of(bounds: &Bounds, named: &Named, already: &Allowance) -> Result<Self> {
         let mut reach = Self::default();
         let (skill_roots, already) = (PathSet::new(&bounds.skill.roots())?, PathSet::new(&already.paths)?);
+        let spared = PathSet::new(&named.spared)?;
         let mut taken = Vec::new();
         for path in named.paths().filter(|path| !already.covers(path)) {
             let is_given = named.given.contains(path);
@@ -122,11 +136,17 @@ impl Reach {
         if !taken.iter().any(|path| is_code(bounds.tree, path) || named.given.contains(path)) {
             // A named gate script stays a root of its own, which keeps it from becoming a zone.
             reach.roots.retain(|root, _| bounds.gate_scripts.contains(&clean(root)));
-            let roots = bounds.skill.roots().into_iter().filter(|root| !bounds.zones.covers_pattern(root));
+            let mut roots = bounds.skill.roots();
+            roots.retain(|root| !bounds.zones.covers_pattern(root));
+            // A contract with no roots has all of the skill's, so the last one stays.
+            if !roots.iter().all(|root| spared.covers_pattern(root)) {
+                roots.retain(|root| !spared.covers_pattern(root));
+            }
+            let roots = roots.into_iter();
             reach.roots.extend(roots.map(|root| (root, format!("a root of skill {}", bounds.skill_key))));
         }
         reach.own_roots = reach.paths();
-        reach.add_companions(bounds, &skill_roots, &taken)?;
+        reach.add_companions(bounds, &skill_roots, &taken, &spared)?;
 
         let covered = PathSet::new(&reach.paths())?;
         reach.left_out.retain(|(path, _)| !covered.covers(path) || bounds.stays_closed(path));
@@ -140,6 +160,17 @@ impl Reach {
                     reach.leave_out(path, "there is no such file or folder".to_owned(), hint);
                 }
                 _ => {}
+            }
+        }
+        for path in &named.spared {
+            if !covered.covers(path) || bounds.stays_closed(path) {
+                let hint = "if the work needs it after all, pass it with `--path`".to_owned();
+                reach.leave_out(path, "the intent says not to change it".to_owned(), hint);
+            } else {
+                let message = format!("the intent says not to change {path}, but it lies under the roots");
+                let hint =
+                    "name the files that may change, or make it a zone, which also forbids importing it";
+                reach.unenforced.push(Finding::new(Code::ScopeEscape, message, hint).into_warning());
             }
         }
         Ok(reach)
@@ -156,7 +187,13 @@ impl Reach {
         }
     }
 
-    fn add_companions(&mut self, bounds: &Bounds, skill_roots: &PathSet, taken: &[&String]) -> Result<()> {
+    fn add_companions(
+        &mut self,
+        bounds: &Bounds,
+        skill_roots: &PathSet,
+        taken: &[&String],
+        spared: &PathSet,
+    ) -> Result<()> {
         let tree = bounds.tree;
         let mut companions = Lines::new();
         for path in taken.iter().filter(|path| is_code(tree, path)) {
@@ -174,7 +211,11 @@ impl Reach {
         let risky = PathSet::new(&Vec::from_iter(risks.map(|(path, _)| path.clone())))?;
         for (entry, reason) in companions {
             let path = clean(&entry);
-            if covered.covers(&path) || risky.covers(&path) || bounds.stays_closed(&path) {
+            if covered.covers(&path)
+                || risky.covers(&path)
+                || spared.covers(&path)
+                || bounds.stays_closed(&path)
+            {
                 continue;
             }
             if skill_roots.covers(&path) {

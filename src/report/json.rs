@@ -206,6 +206,7 @@ impl Envelope {
             envelope_schema_version: ENVELOPE_VERSION,
             mission: match missions {
                 [mission] => Some(Mission::new(mission)),
+                [asked_for, ..] if asked_for.source != Source::Commits => Some(Mission::new(asked_for)),
                 _ => None,
             },
             base: Some(report.base.id.to_string()),

@@ -263,7 +263,10 @@ impl Trial<'_, '_> {
         }
         progress.landing.gates_passed = state;
         super::brief::keep(&self.context.run_dir, progress, &change, &mut report)?;
-        Ok(match report.missions.iter().find(|mission| mission.needs_audit() || !report.passed()) {
+        // The run's own mission comes first. One that it is stacked on holds it up only by failing.
+        let failing = report.missions.iter().find(|mission| mission.outcomes.iter().any(|one| one.failed()));
+        let own = report.missions.first().filter(|mission| mission.needs_audit() || !report.passed());
+        Ok(match failing.or(own) {
             Some(mission) => Proof::NeedsAudit(mission.id),
             None => Proof::Passed,
         })

@@ -3,9 +3,11 @@
 //! That is the verdict that the missions would get if they landed one after another. So each path that has
 //! changed under its roots since must be the work of a later mission, which needs evidence of its own.
 
+use std::collections::HashSet;
+
 use super::{ActiveMission, Authority, Request, freshness};
 use crate::finding::Result;
-use crate::git::{self, Change, Oid};
+use crate::git::{self, Change, Commit, Oid};
 use crate::law::layout;
 use crate::law::mission::MissionId;
 use crate::law::naming::Named;
@@ -74,19 +76,80 @@ pub fn as_parent<'r>(
     Ok(Some(Parent { at_its_end, child }))
 }
 
-/// The last commit that names the mission, or changes its file or its evidence.
+/// The open missions whose work the branch already held when `child` began.
+pub fn parents_of(authority: &Authority, child: &ActiveMission) -> Result<Vec<ActiveMission>> {
+    let mut parents = Vec::new();
+    if child.closed.is_some() {
+        return Ok(parents);
+    }
+    // If the other missions cannot be read, their files fail as changes to the law.
+    for other in authority.branch_missions().unwrap_or_default() {
+        if other.id() == child.id() || other.closed.is_some() || authority.is_unstarted(&other)? {
+            continue;
+        }
+        let is_earlier = match (start_of(authority, &other)?, start_of(authority, child)?) {
+            (Some(theirs), Some(ours)) => theirs != ours && authority.repo.contains(ours, theirs)?,
+            (theirs, _) => theirs.is_some(),
+        };
+        if is_earlier {
+            parents.push(other);
+        }
+    }
+    Ok(parents)
+}
+
+/// The paths that have been changed since `child` began, other than by a merge or a commit of one of `parents`.
+pub fn own_paths(
+    authority: &Authority,
+    child: &ActiveMission,
+    parents: &[&ActiveMission],
+) -> Result<HashSet<String>> {
+    let mut paths = HashSet::new();
+    // During a merge, what is uncommitted has come from the other side.
+    if authority.tips.len() == 1 {
+        paths.extend(authority.subject.uncommitted().map(str::to_owned));
+    }
+    let Some(start) = start_of(authority, child)? else { return Ok(paths) };
+    for commit in authority.fork.commits.iter().filter(|commit| commit.parents.len() == 1) {
+        let mut is_childs = authority.repo.contains(commit.id, start)?;
+        for parent in parents {
+            is_childs = is_childs && !belongs_to(authority, commit, parent)?;
+        }
+        if is_childs {
+            paths.extend(authority.repo.touched(commit)?.into_iter().map(|change| change.path));
+        }
+    }
+    Ok(paths)
+}
+
+fn files_of(mission: &ActiveMission) -> [String; 3] {
+    [mission.path().to_owned(), layout::mission_log(mission.id()), layout::run_record(mission.id())]
+}
+
+/// Whether the commit names the mission, or changes its file or its evidence.
+fn belongs_to(authority: &Authority, commit: &Commit, mission: &ActiveMission) -> Result<bool> {
+    let mut is_own = Named::by(commit).includes(mission.id());
+    for path in files_of(mission) {
+        is_own = is_own || authority.repo.touches(commit, &path)?;
+    }
+    Ok(is_own)
+}
+
+fn start_of(authority: &Authority, mission: &ActiveMission) -> Result<Option<Oid>> {
+    for commit in &authority.fork.commits {
+        if belongs_to(authority, commit, mission)? {
+            return Ok(Some(commit.id));
+        }
+    }
+    Ok(None)
+}
+
 fn end_of(authority: &Authority, mission: &ActiveMission) -> Result<End> {
-    let id = mission.id();
-    let own = [mission.path().to_owned(), layout::mission_log(id), layout::run_record(id)];
-    if own.iter().any(|path| authority.subject.is_uncommitted(path)) {
+    if files_of(mission).iter().any(|path| authority.subject.is_uncommitted(path)) {
         return Ok(End::WorkTree);
     }
     for commit in authority.fork.commits.iter().rev() {
-        let mut is_own = Named::by(commit).includes(id);
-        for path in &own {
-            is_own = is_own || authority.repo.touches(commit, path)?;
-        }
-        if is_own {
+        if belongs_to(authority, commit, mission)? {
             return Ok(End::Commit(commit.id));
         }
     }

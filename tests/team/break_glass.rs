@@ -152,3 +152,21 @@ fn it_must_be_signed_where_stamps_must_and_other_settings_allow_nobody() {
         p.verify("").fails("MISSION_REQUIRED").says(why);
     }
 }
+
+#[test]
+fn a_platform_may_be_the_committer_once_the_commit_has_landed() {
+    let p = on_a_branch(Project::governed().with_config(LISTED));
+    let start = p.sh("git rev-parse main");
+    for (committer, counts) in [("noreply@github.com", true), ("noreply@agent.example", false)] {
+        p.sh(&format!("git reset -q --hard {start}"));
+        p.sh_as(ON_CALL, &format!("export GIT_COMMITTER_EMAIL={committer}; {FIX} && {COMMIT}"));
+        let verify = || p.verify(&format!("--base {start}"));
+        verify().fails("MISSION_REQUIRED").says("amended, rebased or copied it");
+        p.sh("git push -qf origin HEAD:main");
+        if counts {
+            verify().passes_as("break_glass");
+        } else {
+            verify().fails("MISSION_REQUIRED");
+        }
+    }
+}

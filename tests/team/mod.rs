@@ -13,6 +13,7 @@ mod purpose;
 mod queues;
 mod reverts;
 mod stacks;
+mod week;
 mod widening;
 
 use crate::support::*;

@@ -97,3 +97,16 @@ fn a_monorepo_has_a_skill_a_package() {
     let two = propose(&p, "Fix packages/p3/src/a.js and tools/kit/src/a.js");
     assert_eq!((&two["skill_key"], &two["left_out"]), (&"app".into(), &json!([])));
 }
+
+#[test]
+fn what_the_intent_spares_is_no_root() {
+    let p = with_files("CHANGELOG.md", "--skill app=src --gate-command 'sh gate.sh'");
+    let proposal = propose(&p, "Fix view.ts. Do not touch src/api/server.ts or CHANGELOG.md.");
+    assert_eq!(proposal["left_out"], json!(["CHANGELOG.md", "src/api/server.ts"]));
+    assert!(!proposal["block"].as_str().unwrap().contains("server.ts"), "{proposal}");
+    assert_eq!(proposal["allow_paths"], json!([]));
+
+    let proposal = propose(&p, "Tidy up without changing src/api/server.ts");
+    assert_eq!(proposal["contract"]["tmvc_roots"], json!(["src/"]));
+    assert!(proposal["warnings"].to_string().contains("but it lies under the roots"), "{proposal}");
+}

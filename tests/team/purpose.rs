@@ -75,6 +75,19 @@ fn a_run_does_not_land_work_that_misses_a_criterion() {
 }
 
 #[test]
+fn the_last_task_gets_to_repair_a_criterion_that_it_misses() {
+    let p = with_purpose().with_tasks("one two");
+    p.sh("git branch -f main HEAD");
+    p.agent(&format!("troubleshoot:1) echo '// stops' >> src/ui/view.ts ;;\n{COOPERATIVE}"));
+    let steps =
+        "execute verify review verify_review execute verify! troubleshoot verify_repair review verify_review";
+    p.go_with("sprint", "--mission MSN-0001 tasks")
+        .completes(steps)
+        .says("row 1 of MSN-0001 (It stops) is not met");
+    p.verify("").passes();
+}
+
+#[test]
 fn a_row_s_command_is_recorded_and_run_again() {
     let p = with_purpose();
     p.append("src/ui/view.ts", "// spins\n");

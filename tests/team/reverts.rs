@@ -137,3 +137,13 @@ fn it_must_be_signed_where_stamps_must() {
     p.sh(&format!("git push -q origin undo:main && {REVERT}~"));
     assert_refused(&p).says("no good signature");
 }
+
+#[test]
+fn a_revert_may_name_the_mission_that_it_takes_back() {
+    let p = Project::finished();
+    p.sh("git switch -q main && git merge -q --squash work && git commit -qm 'feat: work'");
+    for message in ["-m '[MSN-0001] Revert the work'", "-m 'revert: work' --trailer 'Mission: MSN-0001'"] {
+        p.sh(&format!("git switch -qC undo main && git revert -n HEAD && git commit -q {message}"));
+        p.verify("").passes_as("no_mission").warns("REVERTED");
+    }
+}

@@ -1,5 +1,6 @@
 //! A mission that is stacked on another.
 
+use crate::support::runs::*;
 use crate::support::*;
 
 const CHILD_S_WORK: &str = "echo '// child' >> src/ui/view.ts";
@@ -24,6 +25,7 @@ fn the_child_passes_before_and_after_its_parent_lands() {
         finish_child(&p, CHILD_S_WORK);
         assert_eq!(p.sh(&format!("git diff work -- {MISSION}")), "");
         assert!(p.verify("").passes().findings("warning").is_empty());
+        p.verify("--mission MSN-0002").passes();
         p.on_main(|p| drop(p.sh("git merge -q --squash work")));
         p.sh("git rebase -q --onto main work");
         p.verify("").passes();
@@ -86,4 +88,62 @@ fn the_parent_keeps_its_audit_and_the_child_needs_its_own() {
     p.sh("gantry audit --yes && gantry legislate child --skill-key api --commit");
     finish_child(&p, "echo '// child' >> src/api/server.ts");
     p.verify("").fails("AUDIT_REQUIRED").in_files(&[".gitagent/missions/MSN-0002.child.yaml"]);
+}
+
+const NARROW: &str = "--contract-file \"$(echo 'tmvc_roots: [src/ui/new/]' > ~/c.yaml; echo ~/c.yaml)\"";
+const NEW_FILE: &str = "mkdir src/ui/new && echo > src/ui/new/a.ts";
+
+#[test]
+fn a_child_that_is_asked_for_brings_its_parent_but_cannot_borrow_its_roots() {
+    let p = stack("stale_evidence: warn", NARROW);
+    p.verify("--mission MSN-0002").fails("TRACE_PENDING");
+    p.sh("gantry mission pin MSN-0002");
+    finish_child(&p, NEW_FILE);
+    p.verify("").passes().says("MSN-0001");
+    p.sh("gantry verify --record");
+    assert!(!p.exists(".gitagent/runs/MSN-0001.json") && p.exists(".gitagent/runs/MSN-0002.json"));
+    p.sh(CHILD_S_WORK);
+    p.verify("").fails("OUT_OF_SCOPE").says("--reseal MSN-0002 --allow src/ui/view.ts");
+    p.commit(AGENT, "fix: more");
+    p.verify("").fails("OUT_OF_SCOPE");
+}
+
+#[test]
+fn a_run_lands_on_a_stack() {
+    let p = stack("evidence: per_mission", "");
+    p.agent(COOPERATIVE);
+    p.go_with("mission", "--mission MSN-0002").exits(0);
+    assert_eq!(p.sh(&format!("git diff work -- {MISSION}")), "");
+    p.verify("").passes();
+}
+
+#[test]
+fn the_child_needs_no_update_while_the_base_holds_the_squash_of_its_parent() {
+    for config in ["{}", "evidence: per_mission"] {
+        let p = stack(config, "");
+        finish_child(&p, CHILD_S_WORK);
+        p.on_main(|p| drop(p.sh("git merge -q --squash work")));
+        p.on_main(|p| p.replace("src/ui/view.ts", "v1 = 1", "v1 = 0"));
+        assert_eq!(p.verify("").passes().says("as a squash").json["msn_id"], "MSN-0002");
+        p.verify("--mission MSN-0002").passes();
+        p.sh("echo >> src/api/server.ts");
+        p.verify("").fails("OUT_OF_SCOPE");
+
+        // Merging the child would now bring back the parent's work, which no open mission approves.
+        p.sh("git checkout -q .");
+        p.on_main(|p| p.replace("src/ui/view.ts", "export const more = 1;\n", ""));
+        p.verify("").cannot_judge("LAW_CONFLICT");
+    }
+}
+
+#[test]
+fn each_import_answers_to_the_mission_that_added_it() {
+    let p = Project::with_contract("allowed_imports: [react]");
+    p.work();
+    p.write("../c.yaml", "allowed_imports: [scule]");
+    p.sh("git switch -qc child && gantry legislate child --skill-key ui --contract-file ../c.yaml --commit");
+    finish_child(&p, "echo 'import \"scule\";' >> src/ui/view.ts");
+    p.verify("").passes();
+    finish_child(&p, "echo 'import \"ky\";' >> src/ui/view.ts");
+    p.verify("").fails("CONTRACT_IMPORT_UNLISTED").says("--reseal MSN-0002 --allow-import ky");
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::changed_tests::Green;
 use super::{StepResult, StepRunner, briefing, commit_checks};
 use crate::finding::{self, Code, Finding};
-use crate::gate::{self, Checkout, Gate, GateRun};
+use crate::gate::{self, Checkout, Gate, GateRun, RowGate};
 use crate::git::Snapshot;
 use crate::law::disk;
 use crate::pattern::machine::{Place, Value, variable_name};
@@ -144,6 +144,9 @@ impl StepRunner<'_> {
                         findings.extend(self.judge_tests(journal, governance, &green)?);
                     }
                     hidden_files = warning.filter(|_| !run.passed());
+                    if !findings.iter().any(Finding::is_error) {
+                        findings.extend(self.run_criteria(&step, journal, work_tree, governance)?);
+                    }
                 }
             }
         }
@@ -187,18 +190,47 @@ impl StepRunner<'_> {
             journal.note("the gate has just passed on these files, so it does not run again");
             return Ok((pass, None));
         }
-        let checkout = if step.has_outputs {
-            Checkout::in_place(&files)?
-        } else {
-            let before = repo.snapshot(progress.stage.merging().unwrap_or(progress.merged.0))?;
-            Checkout::of_work_tree(&files, progress.tip.0, &before)?
-        };
+        let checkout =
+            if step.has_outputs { Checkout::in_place(&files)? } else { checkout_of(&files, progress)? };
         let run = self.supervisor.run_gate(journal, gate, &checkout, &step.shell, step.timeout)?;
         self.last_pass = None;
         if is_reusable && run.passed() {
             self.last_pass = Some(Pass { owner: owner.clone(), files: fingerprint, run: run.clone() });
         }
         Ok((run, hidden_files_warning(&checkout)))
+    }
+
+    /// The findings of the first row whose own command fails. An early task need not meet every criterion, so
+    /// they are asked only of the last, where the pattern can still have them repaired.
+    fn run_criteria(
+        &self,
+        step: &GateStep,
+        journal: &mut Journal,
+        work_tree: &WorkTree,
+        governance: &Governance,
+    ) -> Interruptible<Vec<Finding>> {
+        let (repo, progress) = (work_tree.repo(), journal.progress());
+        let tasks = progress.position.tasks_in_progress();
+        let is_last_task = !tasks.is_empty() && tasks.iter().all(|task| task.number == task.count);
+        if !is_last_task || step.choice.owner == Owner::Pattern || governance.mission().is_none() {
+            return Ok(Vec::new());
+        }
+        let Some(change) = governance.change(repo, progress, None, None).transpose()? else {
+            return Ok(Vec::new());
+        };
+        let mission = change.authority.sole_mission()?;
+        let rows = RowGate::all_of(&mission.approved.mission);
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let checkout = checkout_of(&repo.snapshot(progress.boundary()?)?, progress)?;
+        for row in rows {
+            let run = self.supervisor.run_gate(journal, &row.gate, &checkout, &step.shell, step.timeout)?;
+            if !run.passed() {
+                return Ok(row.findings(&run));
+            }
+        }
+        Ok(Vec::new())
     }
 
     fn pass_on(&self, gate: &Gate, owner: &Owner, files: &str) -> Option<GateRun> {
@@ -243,6 +275,11 @@ impl StepRunner<'_> {
         let law_gate = governance.mission().and_then(|mission| mission.gate_time_limit);
         self.context.config.timeouts.of(StepKind::Gate, law_gate)
     }
+}
+
+fn checkout_of<'r>(files: &Snapshot<'r>, progress: &Progress) -> finding::Result<Checkout<'r>> {
+    let before = files.repo.snapshot(progress.stage.merging().unwrap_or(progress.merged.0))?;
+    Checkout::of_work_tree(files, progress.tip.0, &before)
 }
 
 /// One line that names the first error and counts the others.

@@ -12,6 +12,7 @@ use crate::law::scope::Scope;
 use crate::law::{catalog, layout, sealed};
 use crate::text;
 use crate::verify::checks::stamp::StampSearch;
+use crate::verify::stack;
 
 pub struct ActiveMission {
     /// The mission as the subject has it. Only its evidence is believed.
@@ -49,8 +50,18 @@ impl ActiveMission {
 }
 
 impl Authority<'_> {
-    /// The missions to judge by, closed ones included, in order of id.
+    /// The missions to judge by, closed ones included, in order of id. One that was asked for comes first,
+    /// and brings those that it is stacked on.
     pub fn missions(&self) -> Result<Vec<ActiveMission>> {
+        let mut missions = self.own_missions()?;
+        if self.request.mission.is_some() {
+            missions.extend(stack::parents_of(self, &missions[0])?);
+        }
+        Ok(missions)
+    }
+
+    /// The mission that was asked for, else those of the branch, closed ones included.
+    pub fn own_missions(&self) -> Result<Vec<ActiveMission>> {
         if let Some(choice) = &self.request.mission {
             let file = choice.load(&self.catalog, &self.subject)?;
             return Ok(vec![self.activate(file, choice.source)?]);
@@ -60,7 +71,7 @@ impl Authority<'_> {
 
     /// The mission that was asked for, else the open ones. Never empty.
     pub fn chosen_missions(&self) -> Result<Vec<ActiveMission>> {
-        let mut missions = self.missions()?;
+        let mut missions = self.own_missions()?;
         missions.retain(|mission| mission.closed.is_none() || self.request.mission.is_some());
         if missions.is_empty() {
             return fail(
@@ -148,11 +159,13 @@ impl Authority<'_> {
         })
     }
 
-    /// Whether nothing but legislation has touched or named the mission since the base.
+    /// Whether nothing but legislation has touched or named the mission since the base. To ask for a mission
+    /// is to say that its work has begun.
     pub fn is_unstarted(&self, mission: &ActiveMission) -> Result<bool> {
         let is_act = |id| self.legislation.acts.iter().any(|act| act.commit == id && !act.holds_work);
         let mut naming = self.fork.commits.iter().filter(|commit| Named::by(commit).includes(mission.id()));
-        Ok(!mission.actual.mission.rows_are_complete()
+        Ok(mission.source == Source::Commits
+            && !mission.actual.mission.rows_are_complete()
             && naming.all(|commit| is_act(commit.id))
             && self.change_to(mission.path())?.is_some_and(|change| self.legislation.enacts(&change))
             && self.change_to(&layout::mission_log(mission.id()))?.is_none()

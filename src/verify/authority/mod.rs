@@ -9,6 +9,7 @@ mod missions;
 mod planners_tests;
 mod request;
 mod reverts;
+mod squashed;
 pub(super) mod trusted;
 mod waivers;
 
@@ -76,11 +77,19 @@ impl<'r> Authority<'r> {
 
         let catalog = Catalog::default();
         let mut warnings = Vec::new();
-        let (base, current) = match branches? {
+        let (mut base, current) = match branches? {
             Some(branches) => base::infer(&branches, &subject, &tips, &request, &catalog, &mut warnings)?,
             None => (request.base.clone().expect("branches are listed unless there is a base"), None),
         };
-        let fork = repo.fork(base.id, &tips)?;
+        let mut fork = repo.fork(base.id, &tips)?;
+        if let Some(landed) = squashed::landed_part(repo, base.id, &fork, &tips)? {
+            let (label, name) = (&base.label, git::short(landed));
+            warnings.push(format!(
+                "{label} has the work up to {name} as a squash, so only what follows is judged"
+            ));
+            base.id = repo.write_commit(repo.commit(base.id)?.tree, &[base.id, landed], "Squash")?;
+            fork = repo.fork(base.id, &tips)?;
+        }
         let Some(&merge_base) = fork.merge_bases.first() else {
             let message = format!("the base, {}, shares no history with the subject", base.label);
             return fail(Code::UnknownBase, message, "name the branch that this work is for: `--base <rev>`");

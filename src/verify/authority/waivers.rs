@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Authority;
 use super::attribution::{Attribution, Flaw, Worth};
 use super::reverts::{self, Landed, Match};
+use super::{Authority, trusted};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Commit};
 use crate::law::config::Requirement;
@@ -132,8 +132,11 @@ impl Authority<'_> {
     }
 
     fn may_be_revert(&self, commit: &Commit) -> bool {
+        // A team that names a mission in every commit names it in the revert too.
+        let says_so =
+            || [&commit.subject, &commit.body].iter().any(|text| text.to_lowercase().contains("revert"));
         self.planners.lists_author(commit)
-            && Named::by(commit).is_empty()
+            && (Named::by(commit).is_empty() || says_so())
             && !self.legislation.acts.iter().any(|act| act.commit == commit.id)
     }
 
@@ -212,6 +215,20 @@ impl Authority<'_> {
         Ok(())
     }
 
+    /// A platform commits a squash in its own name. It also does so for a rebase of a pull request, which would
+    /// hide an earlier amend, so its name counts only once the commit has passed review and is on a trusted branch.
+    fn was_landed_by_platform(&self, commit: &Commit) -> Result<bool> {
+        if !is_platform(&commit.committer_name, &commit.committer_email) {
+            return Ok(false);
+        }
+        for branch in trusted::at_home(self.repo, &self.repo.branches()?)? {
+            if self.repo.contains(branch.id, commit.id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn objection_to_break_glass(
         &self,
         commit: &Commit,
@@ -229,11 +246,21 @@ impl Authority<'_> {
             Some("it has no good signature from the keys that the base tracks".to_owned())
         } else if !is_listed(&commit.committer_name, &commit.committer_email)
             && self.worth(commit, changes)? != Worth::Approved
+            && !self.was_landed_by_platform(commit)?
         {
             // It has no digest, so nothing tells a rebase from an amend.
             Some(format!("<{}> amended, rebased or copied it, and is not listed", commit.committer_email))
         } else {
             None
         })
+    }
+}
+
+/// A server of one's own has its own host in the address. Agents use `noreply@` too, so there the name must fit.
+fn is_platform(name: &str, email: &str) -> bool {
+    match email.to_lowercase().strip_prefix("noreply@") {
+        Some("github.com" | "gitlab.com") => true,
+        Some(_) => ["GitHub", "GitHub Enterprise", "GitLab"].contains(&name),
+        None => false,
     }
 }

@@ -9,7 +9,7 @@ use crate::imports::{self, Violation};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
-use crate::verify::{ChangeContext, Check, Detail, Outcome, Standing, widening};
+use crate::verify::{ChangeContext, Check, Detail, Outcome, Standing, stack, widening};
 
 /// What to make of a banned import that the base already had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,9 +21,20 @@ pub enum OldBans {
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return check_without_mission(input) };
-    let scan = scan(input.change, &mission.scope)?;
+    let mut scan = scan(input.change, &mission.scope)?;
     if !scan.is_restricted {
         return Ok(Some(Outcome::skipped(Check::Imports, "the mission has no contract and no bans")));
+    }
+    // What a later mission of a stack has imported answers to that mission's contract.
+    if scan.violations.iter().any(|(_, is_old)| !is_old)
+        && let Some(parent) = stack::as_parent(input.authority, mission, input.open)?
+    {
+        let at_its_end = self::scan(&ChangeContext::of(parent.at_its_end)?, &mission.scope)?.violations;
+        scan.violations.retain(|(now, _)| {
+            let is_same =
+                |then: &Violation| then.location.path == now.location.path && then.specifier == now.specifier;
+            at_its_end.iter().any(|(then, _)| is_same(then))
+        });
     }
     let old_bans = if report.standing == Standing::Unfinished { OldBans::Warn } else { OldBans::Refuse };
     let mut outcome = Outcome::of(Check::Imports, scan.findings(&mission.scope, old_bans));

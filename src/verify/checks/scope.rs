@@ -7,7 +7,7 @@ use crate::git::{self, Change, Kind};
 use crate::law::layout;
 use crate::text;
 use crate::verify::exemptions::Exemptions;
-use crate::verify::{Check, Detail, Outcome, PathClass};
+use crate::verify::{ActiveMission, Check, Detail, Outcome, PathClass, stack};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     if input.mission.is_some() {
@@ -17,6 +17,13 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let exemptions = if input.open.is_empty() { Some(Exemptions::new(authority)?) } else { None };
     let waivers = authority.waivers()?;
     let without_mission = authority.rules(&[])?;
+    // The missions below one that was asked for allow their own work, and lend it nothing.
+    let asked_for = match input.open {
+        [child, parents @ ..] if authority.request.mission.is_some() && !parents.is_empty() => {
+            Some((stack::own_paths(authority, child, parents)?, authority.rules(&[child])?))
+        }
+        _ => None,
+    };
     let mut outcome = Outcome::of(Check::Scope, waivers.warnings());
     for change in &input.change.changes {
         if input.change.is_housekeeping(change)? || authority.is_planners_test(change)? {
@@ -32,7 +39,13 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         {
             continue;
         }
-        let class = match input.rules.classify_link(&change.path, target.as_deref()) {
+        let (open, rules) = match &asked_for {
+            Some((own, rules)) if own.contains(&change.path) && !layout::is_evidence(&change.path) => {
+                (&input.open[..1], rules)
+            }
+            _ => (input.open, input.rules),
+        };
+        let class = match rules.classify_link(&change.path, target.as_deref()) {
             PathClass::Free if waivers.broke_glass_on(&change.path) => PathClass::NeedsMission,
             PathClass::Evidence if change.new.is_some_and(|entry| !entry.is_regular()) => PathClass::Outside,
             PathClass::NeedsMission if exemptions.as_ref().is_some_and(|all| all.cover(change)) => {
@@ -43,7 +56,9 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         if class == PathClass::Free {
             outcome.details.push(Detail::Ungoverned(change.path.clone()));
         }
-        outcome.findings.extend(refusal(input, change, class).map(|finding| finding.in_file(&change.path)));
+        outcome
+            .findings
+            .extend(refusal(input, open, change, class).map(|finding| finding.in_file(&change.path)));
     }
     let catch_all = input.rules.catch_all_skills();
     if !outcome.details.is_empty() && !catch_all.is_empty() {
@@ -68,9 +83,9 @@ pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
     Ok(Some(outcome))
 }
 
-fn refusal(input: &Input, change: &Change, class: PathClass) -> Option<Finding> {
+fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathClass) -> Option<Finding> {
     let happened = || format!("{} was {}", change.path, change.verb());
-    let widen = || crate::verify::widening::for_path(input.authority, input.open, &change.path);
+    let widen = || crate::verify::widening::for_path(input.authority, open, &change.path);
     let undo = || undo_command(&change.path, change.old.map(|_| input.authority.merge_base));
     Some(match class {
         // The law check and the seal answer for law and for missions.
@@ -90,8 +105,7 @@ fn refusal(input: &Input, change: &Change, class: PathClass) -> Option<Finding> 
                 .allowed_by(widen())
         }
         PathClass::Outside => {
-            let roots =
-                input.open.iter().map(|m| format!("{} ({})", m.id(), text::list(m.scope.usable_roots())));
+            let roots = open.iter().map(|m| format!("{} ({})", m.id(), text::list(m.scope.usable_roots())));
             let message = format!("{}, and lies outside the roots of {}", happened(), text::list(roots));
             Finding::new(
                 Code::OutOfScope,

@@ -12,7 +12,7 @@ use crate::law::evidence::{Binding, EntryId};
 use crate::law::mission::{MissionId, RowStatus, TraceRow};
 use crate::law::{layout, mission_edit, sealed};
 use crate::verify::{
-    ActiveMission, AnchorRule, Authority, Check, Outcome, Purpose, Standing, freshness, stack,
+    ActiveMission, AnchorRule, Authority, Check, Outcome, Purpose, Source, Standing, freshness, stack,
 };
 
 /// What is wrong with a mission's evidence.
@@ -47,6 +47,8 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     match authority.law.config.stale_evidence {
         StaleEvidence::Fail => others.extend(stale),
+        // Only the parent's own branch can renew its evidence, so whoever asked for the child is not told to.
+        StaleEvidence::Warn if authority.request.mission.is_some() && mission.source == Source::Commits => {}
         StaleEvidence::Warn => others.extend(stale.into_iter().map(Finding::into_warning)),
     }
     Ok(Some(Outcome::of(Check::Trace, others)))

@@ -43,10 +43,30 @@ pub fn judge<'r>(
     let Occasion::Job(job) = occasion else { return judge_request(repo, request, options, Parts::One) };
     let commit = request.head.map_or_else(|| repo.head(), Ok)?;
     job.require_proposal_in(repo, commit)?;
-    let (request, notes) = queue::with_own_commits(repo, &job, commit, request, options.network)?;
+    let (request, notes) = match job.event {
+        Event::Push(Some(before)) if needs_its_pull_request(repo, &job, commit, &request, options)? => {
+            queue::with_merged_commits(repo, before, commit, request, options.network)?
+        }
+        _ => queue::with_own_commits(repo, &job, commit, request, options.network)?,
+    };
     let mut verdict = judge_job(repo, &job, commit, request, options)?;
     verdict.report.warnings.extend(notes);
     Ok(verdict)
+}
+
+/// Whether a push to a trusted branch fails by its own commits, as a squash does that has lost an approval.
+fn needs_its_pull_request(
+    repo: &Repo,
+    job: &Job,
+    commit: Oid,
+    request: &Request,
+    options: &Options,
+) -> Result<bool> {
+    if request.base.is_some() || !job.destination(repo)?.is_trusted(job.target.as_deref())? {
+        return Ok(false);
+    }
+    let verdict = judge_job(repo, job, commit, request.clone(), &options.without_gates());
+    Ok(!verdict.is_ok_and(|verdict| verdict.report.passed()))
 }
 
 fn judge_job<'r>(

@@ -1,5 +1,6 @@
 //! A merge queue or train may squash or rebase a pull request, which drops or rewrites its stamps and audits.
 //! So the files that are judged are the queue's, and the commits that approve them are the pull request's own.
+//! The same goes for the push by which a platform lands a squash.
 
 use super::job::{Event, Job, PullRequest};
 use crate::finding::Result;
@@ -50,6 +51,53 @@ pub fn with_own_commits(
         })
     };
     Ok((request, Vec::from_iter(note)))
+}
+
+/// The request for a push that moved a trusted branch from `before` to `commit`, and what the report should say
+/// about it. No event names the pull request, so only commits that give exactly these files stand in for the push's.
+pub fn with_merged_commits(
+    repo: &Repo,
+    before: Oid,
+    commit: Oid,
+    mut request: Request,
+    network: Network,
+) -> Result<(Request, Vec<String>)> {
+    if repo.resolve(&before.to_string())?.is_none() || commit == before || !repo.contains(commit, before)? {
+        return Ok((request, Vec::new()));
+    }
+    let pushed = repo.commit(commit)?;
+    let pull_request = PullRequest { tip: None, refname: merged_ref(&pushed.subject, &pushed.body) };
+    let named = tip_of(repo, &pull_request, network)?;
+    let branches = repo.branches()?;
+    let candidates: Vec<Oid> = named.into_iter().chain(branches.iter().map(|branch| branch.id)).collect();
+    let Some(tips) = sources(repo, &candidates, before, commit)? else {
+        let advice = pull_request.refname.filter(|_| named.is_none()).map(|refname| {
+            format!(
+                "if this is a squash, its approvals are in the pull request's own commits: run `git fetch origin {refname}:{refname}` first"
+            )
+        });
+        return Ok((request, Vec::from_iter(advice)));
+    };
+    let names = text::list(tips.iter().map(|&tip| git::short(tip)));
+    request.squashed = tips;
+    request.merging.push(before);
+    Ok((
+        request,
+        vec![format!(
+            "the push rewrote a pull request, so approvals come from its own commits, up to {names}"
+        )],
+    ))
+}
+
+/// GitHub ends the subject of a squash with `(#7)`, and GitLab writes `See merge request group/project!7`.
+fn merged_ref(subject: &str, body: &str) -> Option<String> {
+    let on_github = || subject.trim_end().strip_suffix(')')?.rsplit_once("(#")?.1.parse::<u64>().ok();
+    let on_gitlab =
+        |line: &str| line.trim().strip_prefix("See merge request ")?.rsplit_once('!')?.1.parse::<u64>().ok();
+    let github = on_github().map(|number| format!("refs/pull/{number}/head"));
+    github.or_else(|| {
+        body.lines().find_map(on_gitlab).map(|number| format!("refs/merge-requests/{number}/head"))
+    })
 }
 
 /// The pull request's tip, if this clone has it or can fetch it.
