@@ -116,6 +116,9 @@ fn a_release_at_the_fork_point_does_not_reopen_a_squashed_mission() {
     p.sh("git switch -q work");
     p.append("src/ui/view.ts", "// more\n");
     p.commit(AGENT, "[MSN-0001] More");
+    p.verify("").fails("MISSION_REQUIRED").says("already finished on origin/main");
+    p.on_main(|p| p.replace("src/ui/view.ts", "more = 1", "more = 2"));
+    p.sh("git push -q origin main");
     p.verify("").cannot_judge("LAW_CONFLICT").says("the base may be the wrong one");
 
     p.sh("git switch -qc other release/1 && echo // >> src/core/db.ts");
