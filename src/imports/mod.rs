@@ -72,9 +72,19 @@ pub fn is_restricted(scope: &Scope) -> bool {
 
 /// The violations in `files`, in order of file and position.
 pub fn violations(snapshot: &Snapshot, files: &[File], scope: &Scope) -> Result<Vec<Violation>> {
+    violations_by(snapshot, files, Rules::new(resolve::Resolver::new(snapshot), scope)?)
+}
+
+/// Like [`violations`], in a time that does not grow with the repository. It follows a package's name only
+/// within a workspace that holds one of `files`.
+pub fn violations_nearby(snapshot: &Snapshot, files: &[File], scope: &Scope) -> Result<Vec<Violation>> {
+    violations_by(snapshot, files, Rules::new(resolve::Resolver::around(snapshot, files), scope)?)
+}
+
+fn violations_by(snapshot: &Snapshot, files: &[File], rules: Rules) -> Result<Vec<Violation>> {
     /// Files differ much in cost, and one long batch would leave the other cores idle.
     const FILES_A_BATCH: usize = 16;
-    let (rules, parsers) = (Rules::new(snapshot, scope)?, Parsers::default());
+    let parsers = Parsers::default();
     snapshot.prefetch(files.iter())?;
     let per_file: Vec<Vec<Violation>> = (files.par_iter().with_max_len(FILES_A_BATCH))
         .map(|file| violations_in(snapshot, file, &rules, &parsers))

@@ -4,7 +4,6 @@ use super::names::NameSet;
 use super::resolve::Resolver;
 use super::{Specifier, builtins};
 use crate::finding::{Code, Result};
-use crate::git::Snapshot;
 use crate::law::scope::Scope;
 use crate::text;
 
@@ -20,13 +19,13 @@ pub struct Rules<'a> {
 type Breach = Option<(Code, String)>;
 
 impl<'a> Rules<'a> {
-    pub fn new(snapshot: &'a Snapshot<'a>, scope: &'a Scope) -> Result<Self> {
+    pub fn new(resolver: Resolver<'a>, scope: &'a Scope) -> Result<Self> {
         let strict = scope.limits.strict_relative_imports && scope.has_roots();
         Ok(Self {
             scope,
             banned: NameSet::new(&scope.limits.banned_imports)?,
             allowed: NameSet::new(&scope.limits.allowed_imports)?,
-            resolver: Resolver::new(snapshot),
+            resolver,
             guards_paths: scope.has_contract && (scope.has_zones() || strict),
         })
     }

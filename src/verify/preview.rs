@@ -117,7 +117,7 @@ fn import_errors(change: &ChangeContext, missions: &[ActiveMission], now: &Snaps
         for path in now.uncommitted().filter(|path| scope.in_roots(path)) {
             files.extend(now.entry(path)?.map(|entry| File { path: path.to_owned(), entry }));
         }
-        for standing in crate::imports::violations(now, &files, scope)? {
+        for standing in crate::imports::violations_nearby(now, &files, scope)? {
             let same = (scan.violations.iter())
                 .position(|(found, _)| found.code == standing.code && found.specifier == standing.specifier);
             if let Some(index) = same {

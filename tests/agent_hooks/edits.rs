@@ -121,6 +121,15 @@ fn only_an_import_that_the_edit_brings_is_refused() {
 }
 
 #[test]
+fn a_package_of_the_workspace_is_followed_into_a_zone() {
+    let p = Project::governed().with_file("package.json", r#"{"workspaces": ["src/*"]}"#);
+    let p = p.with_file("src/core/package.json", r#"{"name": "core", "main": "db.ts"}"#);
+    let p = p.start_with_contract("ui", "banned_imports: [ky]");
+    assert_has(write(&p, "src/ui/a.ts", "import 'core';"), "into the forbidden zone `src/core/`");
+    assert_eq!(write(&p, "src/ui/a.ts", "import 'react';"), "");
+}
+
+#[test]
 fn an_edit_is_judged_without_starting_git() {
     let p = Project::with_contract("banned_imports: [ky]");
     p.publish();

@@ -7,12 +7,13 @@ mod package;
 mod tsconfig;
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, OnceLock, RwLock};
 
 use serde::de::DeserializeOwned;
 
 use crate::finding::{Code, Finding, Location, Result};
-use crate::git::Snapshot;
+use crate::git::{File, Snapshot};
 use crate::law::document;
 use crate::law::paths::clean;
 use package::Package;
@@ -67,6 +68,8 @@ pub struct Resolver<'a> {
     /// By folder: the nearest package.json.
     packages: Memo<Option<Arc<Package>>>,
     workspace: OnceLock<Result<HashMap<String, Arc<Package>>>>,
+    /// If set, only the workspaces that these folders declare are known.
+    workspace_roots: Option<Vec<String>>,
 }
 
 pub fn is_path(specifier: &str) -> bool {
@@ -112,7 +115,15 @@ impl<'a> Resolver<'a> {
             configs: Memo::default(),
             packages: Memo::default(),
             workspace: OnceLock::new(),
+            workspace_roots: None,
         }
+    }
+
+    /// Knows only the workspaces that hold one of `files`, and so does not search the whole repository.
+    pub fn around(snapshot: &'a Snapshot<'a>, files: &[File]) -> Self {
+        let folders = files.iter().flat_map(|file| Path::new(&file.path).ancestors().skip(1));
+        let folders = folders.map(|folder| folder.to_string_lossy().into_owned()).collect();
+        Self { workspace_roots: Some(folders), ..Self::new(snapshot) }
     }
 
     /// Workspace packages are only followed with `into_packages`.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Resolution, Resolver, best_match, folder_of, is_path, join};
 use crate::finding::{Code, Result};
 use crate::law::document;
-use crate::law::paths::PathSet;
+use crate::law::paths::{PathSet, clean};
 
 pub struct Package {
     folder: String,
@@ -170,11 +170,11 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// The members of every npm, Yarn or pnpm workspace, by name.
-    fn find_workspace(&self) -> Result<HashMap<String, Arc<Package>>> {
+    /// The packages in the folders that `enter` accepts, and the patterns of the members that they declare.
+    fn find_packages(&self, enter: impl Fn(&str) -> bool) -> Result<(Vec<Arc<Package>>, Vec<String>)> {
         let is_named = |path: &str, name: &str| path.rsplit('/').next() == Some(name);
         let files = self.snapshot.files(
-            |folder| !is_named(folder, "node_modules"),
+            |folder| !is_named(folder, "node_modules") && enter(folder),
             |path| is_named(path, "package.json") || is_named(path, "pnpm-workspace.yaml"),
         )?;
         let mut packages = Vec::new();
@@ -195,6 +195,28 @@ impl Resolver<'_> {
             let members = leaves(members.get("packages").unwrap_or(&members)).into_iter();
             patterns.extend(members.map(|member| format!("{folder}/{member}/package.json")));
         }
+        Ok((packages, patterns))
+    }
+
+    /// Like [`Self::find_packages`], in `roots` and wherever their members may lie.
+    fn find_packages_from(&self, roots: &[String]) -> Result<(Vec<Arc<Package>>, Vec<String>)> {
+        let is_root = |folder: &str| roots.iter().any(|root| root == folder);
+        let (_, patterns) = self.find_packages(is_root)?;
+        let members = PathSet::new(&patterns)?;
+        let depth =
+            |path: &str| if path.contains("**") { usize::MAX } else { clean(path).split('/').count() };
+        let deepest = patterns.iter().map(|pattern| depth(pattern)).max().unwrap_or(0);
+        self.find_packages(|folder| {
+            is_root(folder) || (depth(folder) < deepest && members.reaches_into(folder))
+        })
+    }
+
+    /// The members of every npm, Yarn or pnpm workspace, by name.
+    fn find_workspace(&self) -> Result<HashMap<String, Arc<Package>>> {
+        let (mut packages, patterns) = match &self.workspace_roots {
+            Some(roots) => self.find_packages_from(roots)?,
+            None => self.find_packages(|_| true)?,
+        };
         let members = PathSet::new(&patterns)?;
         packages.retain(|package| members.covers(&join(&package.folder, "package.json")));
         let named = |package: Arc<Package>| Some((package.json["name"].as_str()?.to_owned(), package));

@@ -88,7 +88,7 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
         changed.clone().filter(|file| imports::is_scanned(&file.path)).collect()
     };
     let found = imports::violations(after, &files, scope)?;
-    let inherited = inherited(before, changes, scope, &found)?;
+    let inherited = inherited(before, changes, scope, &found, imports::violations)?;
     let mut violations: Vec<(Violation, bool)> = found.into_iter().zip(inherited).collect();
     // Naming a root hands a mission the old imports under it. With no root named, it has taken on none.
     if scope.limits.tmvc_roots.is_empty() {
@@ -114,14 +114,26 @@ pub fn scan_changed_files(change: &ChangeContext, scope: &Scope) -> Result<Scan>
     if !imports::is_restricted(scope) || files.is_empty() {
         return Ok(Scan::default());
     }
-    let found = imports::violations(&change.authority.subject, &files, scope)?;
-    let inherited = inherited(&change.authority.at_merge_base, &change.changes, scope, &found)?;
+    let found = imports::violations_nearby(&change.authority.subject, &files, scope)?;
+    let inherited = inherited(
+        &change.authority.at_merge_base,
+        &change.changes,
+        scope,
+        &found,
+        imports::violations_nearby,
+    )?;
     let violations = found.into_iter().zip(inherited).collect();
     Ok(Scan { is_restricted: true, files: files.len(), violations, unscanned: Vec::new() })
 }
 
 /// Per violation, whether `before` had it too: in the same file, or in one that was moved.
-fn inherited(before: &Snapshot, changes: &[Change], scope: &Scope, found: &[Violation]) -> Result<Vec<bool>> {
+fn inherited(
+    before: &Snapshot,
+    changes: &[Change],
+    scope: &Scope,
+    found: &[Violation],
+    violations_in: fn(&Snapshot, &[File], &Scope) -> Result<Vec<Violation>>,
+) -> Result<Vec<bool>> {
     let changed: HashMap<&str, &Change> = changes.iter().map(|change| (&*change.path, change)).collect();
     // A new alias or link can turn an import that nobody touched into a violation.
     let may_redirect = |change: &Change| {
@@ -156,7 +168,7 @@ fn inherited(before: &Snapshot, changes: &[Change], scope: &Scope, found: &[Viol
         ((!moved).then(|| path.clone()), violation.code, violation.specifier.clone())
     };
     let mut stood: HashMap<_, usize> = HashMap::new();
-    for violation in imports::violations(before, &files, scope)? {
+    for violation in violations_in(before, &files, scope)? {
         *stood.entry(key(&violation)).or_default() += 1;
     }
     let claim =
