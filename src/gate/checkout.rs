@@ -102,6 +102,19 @@ impl<'r> Checkout<'r> {
         Ok(Self { hidden: ignored.hidden, ..checkout })
     }
 
+    /// Copies the user's `.env` files that were ignored `before` the change. They hold settings, and unlike a
+    /// build they belong to no version of the code.
+    pub fn with_env_files(self, before: &Snapshot) -> Result<Self> {
+        let root = self.files.repo.root()?;
+        for path in hidden::Ignored::read(self.files.repo, before)?.as_before {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if (name == ".env" || name.starts_with(".env.")) && root.join(&path).is_file() {
+                dependencies::copy_file(root, &path, &self.directory)?;
+            }
+        }
+        Ok(self)
+    }
+
     pub fn hidden(&self) -> &[PathBuf] {
         &self.hidden
     }

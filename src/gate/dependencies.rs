@@ -184,6 +184,15 @@ pub fn link(root: &Path, path: &Path, target: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Like [`link`], for a file that the other checkout's commands must not be able to overwrite.
+pub fn copy_file(root: &Path, path: &Path, target: &Path) -> Result<()> {
+    if is_free(target, path) {
+        std::fs::copy(root.join(path), target.join(path))
+            .trying_to(format_args!("copy {}", path.display()))?;
+    }
+    Ok(())
+}
+
 /// Whether nothing is at `path`, and only real folders lead there. A symlink on the way would lead
 /// what is written out of the checkout.
 fn is_free(target: &Path, path: &Path) -> bool {

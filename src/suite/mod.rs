@@ -1,6 +1,5 @@
 //! Test files: everything that decides what a gate checks. Some are whole files, and some are parts of a
 //! file that also holds code or dependencies. This module reads snapshots, and runs nothing.
-#![allow(dead_code, unused_imports)]
 
 mod causes;
 mod conventions;

@@ -36,7 +36,13 @@ impl<'a, 'r> Gates<'a, 'r> {
         let Authority { head, at_merge_base, law, .. } = self.authority;
         let setup = self.settings.setup.as_ref().or(self.settings.setup_for_comparing.as_ref()).cloned();
         let settings = Settings { setup, ..self.settings.clone() };
-        Runner::new(Checkout::temporary(files, *head)?, at_merge_base, &settings, &law.config).run(gate)
+        Runner::new(
+            Checkout::temporary(files, *head)?.with_env_files(at_merge_base)?,
+            at_merge_base,
+            &settings,
+            &law.config,
+        )
+        .run(gate)
     }
 
     fn checkout(&self) -> Result<Checkout<'r>> {

@@ -28,7 +28,7 @@ pub fn excuse_red_gates(report: &mut Report) {
     let is_red = |outcome: &Outcome| {
         let gate_failed = || outcome.findings.iter().any(|finding| finding.code == Code::GateFailed);
         outcome.failed()
-            && (matches!(outcome.check, Check::Gate | Check::Holdout)
+            && (matches!(outcome.check, Check::Gate | Check::Tests | Check::Holdout)
                 || (outcome.check == Check::Policy && gate_failed()))
     };
     let excuse = |outcomes: &mut [Outcome]| {

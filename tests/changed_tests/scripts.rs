@@ -58,11 +58,22 @@ fn a_flaky_test_is_no_cheat() {
 
 #[test]
 fn a_gate_that_needs_an_ignored_file_accuses_nobody() {
-    let shop = Shop::new(&[PROJECT, &[Write(".env", ""), Write("tests/env.sh", "test -f .env\n")]]);
+    let needs = [
+        Write("tests/.gitignore", "built\n"),
+        Write("tests/built", ""),
+        Write("tests/env.sh", "test -f tests/built\n"),
+    ];
+    let shop = Shop::new(&[PROJECT, &needs]);
     shop.stamp(GATE, "");
     shop.work(&[FIX, ADD_TEST]);
     shop.verify("").passes().warns("TESTS_NOT_COMPARED");
-    assert!(shop.verify("--setup 'touch .env'").passes().findings("warning").is_empty());
+    assert!(shop.verify("--setup 'touch tests/built'").passes().findings("warning").is_empty());
+}
+
+#[test]
+fn the_second_run_has_the_user_s_env_file() {
+    let needs = [Write(".env", ""), Write("tests/env.sh", "test -f .env\n")];
+    assert_eq!(runs_for(&needs, &[FIX, ADD_TEST]), 2);
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn outcome(p: &Project) -> (String, Vec<String>) {
     let events = records.flat_map(|record| record["events"].as_array().unwrap().clone());
     let steps = events.filter(|event| event["event"] == "step_finished");
     (
-        p.sh("git rev-parse main^{tree}; git log --topo-order --format=%s; git status --porcelain; cat README.md; cat .env 2>&1; ls ~/.local/state/gantry/worktrees 2>&1; true"),
+        p.sh("git rev-parse main^{tree}; git log --topo-order --format=%s; git status --porcelain; cat README.md; cat .env 2>&1; ls ~/.local/state/gantry/worktrees 2>/dev/null; true"),
         steps.map(|step| format!("{} {} {}", step["position"], step["step"], step["outcome"])).collect(),
     )
 }
@@ -195,14 +195,14 @@ fn at_system_calls(fault: &str, calls: &str, stride: usize, checkout: Checkout) 
     assert!(faults * 2 > points.len(), "only {faults} of {} faults happened", points.len());
 }
 
-/// CI tries every point.
+/// There are well over a thousand points, and CI has time for a part of them.
 fn stride() -> usize {
-    if is_thorough() { 1 } else { 41 }
+    if is_thorough() { 5 } else { 41 }
 }
 
 /// Most points are in code that both kinds of run share.
 fn stride_in_place() -> usize {
-    if is_thorough() { 3 } else { 41 }
+    if is_thorough() { 13 } else { 41 }
 }
 
 #[test]

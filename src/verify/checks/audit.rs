@@ -28,12 +28,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let may_run = input.options.gates == GateMode::Run;
 
     let mut findings = Vec::new();
-    let mut audited_by = auditor(input.authority, mission)?;
-    if audited_by.is_none()
-        && let Some(parent) = stack::as_parent(input.authority, mission, input.open)?
-    {
-        audited_by = auditor_of(&parent.at_its_end, input.authority, mission)?;
-    }
+    let mut audited_by = auditor_among(input.authority, mission, input.open)?;
     let is_ready = input.report.lacks_at_most_an_audit() && !input.report.has_unapproved_tests();
     if audited_by.is_none() && has_verifiers && may_run && is_ready {
         audited_by = ask_verifiers(input, mission, &mut findings)?;
@@ -92,6 +87,21 @@ fn ask_verifiers(
 /// The Planner whose audit approves the mission's present content.
 pub fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
     auditor_of(authority, authority, mission)
+}
+
+/// Like [`auditor`]. If another of the `open` missions is stacked on this one, an audit of its own work counts.
+pub(super) fn auditor_among(
+    authority: &Authority,
+    mission: &ActiveMission,
+    open: &[&ActiveMission],
+) -> Result<Option<String>> {
+    if let Some(name) = auditor(authority, mission)? {
+        return Ok(Some(name));
+    }
+    match stack::as_parent(authority, mission, open)? {
+        Some(parent) => auditor_of(&parent.at_its_end, authority, mission),
+        None => Ok(None),
+    }
 }
 
 /// Who audited the subject of `content`, in one of the commits of `authority`.

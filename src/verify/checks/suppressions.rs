@@ -27,7 +27,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let mut audited = Vec::new();
     for &mission in input.open {
-        audited.extend(audit::auditor(authority, mission)?.map(|_| mission));
+        audited.extend(audit::auditor_among(authority, mission, input.open)?.map(|_| mission));
     }
     let exemptions = if input.open.is_empty() { Some(Exemptions::new(authority)?) } else { None };
     // Work that is only shared must be able to reach the Planner who will audit it.

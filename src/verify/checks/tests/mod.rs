@@ -66,11 +66,11 @@ fn auditor_of_all(
     mission: &ActiveMission,
 ) -> Result<Option<String>> {
     for other in open.iter().filter(|other| other.id() != mission.id()) {
-        if audit::auditor(authority, other)?.is_none() {
+        if audit::auditor_among(authority, other, open)?.is_none() {
             return Ok(None);
         }
     }
-    audit::auditor(authority, mission)
+    audit::auditor_among(authority, mission, open)
 }
 
 /// The merge base, less the tests of a stamp that reached it ahead of the work. They are the change's too.
