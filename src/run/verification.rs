@@ -262,7 +262,7 @@ impl Trial<'_, '_> {
             return Ok(Proof::Refused(findings));
         }
         progress.landing.gates_passed = state;
-        super::brief::keep(&self.context.run_dir, progress, &change, &mut report)?;
+        super::brief::keep(self.context.run_dir, progress, &change, &mut report)?;
         // The run's own mission comes first. One that it is stacked on holds it up only by failing.
         let failing = report.missions.iter().find(|mission| mission.outcomes.iter().any(|one| one.failed()));
         let own = report.missions.first().filter(|mission| mission.needs_audit() || !report.passed());

@@ -9,9 +9,11 @@ use crate::git::{Change, Commit, Entry, Oid, Repo};
 use crate::law::catalog;
 use crate::law::mission::MissionFile;
 
+type PathAndBlob = (String, Oid);
+
 /// Parses each version once, however many commits and branches have it.
 #[derive(Default)]
-pub struct Versions(RefCell<HashMap<(String, Oid), Option<Rc<MissionFile>>>>);
+pub struct Versions(RefCell<HashMap<PathAndBlob, Option<Rc<MissionFile>>>>);
 
 impl Versions {
     /// `None` unless `entry` is a valid mission.

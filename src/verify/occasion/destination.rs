@@ -36,7 +36,7 @@ pub struct RefUpdate<'a> {
 pub enum Plan {
     /// Why there is nothing to judge.
     Pass(String),
-    Judge(Request),
+    Judge(Box<Request>),
 }
 
 impl<'r> Destination<'r> {
@@ -212,7 +212,7 @@ impl<'r> Destination<'r> {
         if !self.is_governed(base.id)? && !self.is_governed(commit)? {
             return pass(NOT_GOVERNED);
         }
-        Ok(Plan::Judge(Request { base: Some(base), merging, ..request }))
+        Ok(Plan::Judge(Box::new(Request { base: Some(base), merging, ..request })))
     }
 
     /// What kind of ref the update is for, and its tip if it is a trusted branch.

@@ -86,7 +86,7 @@ fn judge_job<'r>(
         options.purpose = Purpose::Land;
     }
     match destination.plan(&update, request.clone())? {
-        Plan::Judge(request) => judge_request(repo, request, &options, Parts::Several),
+        Plan::Judge(request) => judge_request(repo, *request, &options, Parts::Several),
         // What the job has changed in its work tree is still judged.
         Plan::Pass(reason) => {
             let request = Request { base: Some(Base::at(update.commit)), squashed: Vec::new(), ..request };
@@ -141,7 +141,7 @@ fn judge_update(
         }
         Plan::Judge(request) => {
             tell(Progress::Judging { name });
-            let report = judge_request(destination.repo, request, options, Parts::Several)?.report;
+            let report = judge_request(destination.repo, *request, options, Parts::Several)?.report;
             tell(Progress::Judged(&report));
             Ok(report.passed())
         }
