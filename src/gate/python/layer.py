@@ -29,7 +29,7 @@ for distribution in metadata.distributions():
         module, _, function = entry.value.split("[")[0].replace(" ", "").partition(":")
         names = [entry.name]
         if entry.name == "pip":
-            names += ["pip3", "pip%d.%d" % sys.version_info[:2]]
+            names += ["pip3", f"pip{sys.version_info.major}.{sys.version_info.minor}"]
         for name in names:
             launcher = os.path.join(layer, "bin", name)
             if not os.path.lexists(launcher):

@@ -1,7 +1,9 @@
 """Has this interpreter import a checkout's code where an editable install names the user's."""
 
+from __future__ import annotations
 
-def _redirect():
+
+def _redirect() -> None:
     import importlib.machinery
     import importlib.util
     import json
@@ -12,13 +14,13 @@ def _redirect():
     with open(os.path.join(here, "moves.json"), encoding="utf-8") as file:
         moves = json.load(file)
 
-    def is_under(path, folder):
+    def is_under(path: str, folder: str) -> bool:
         return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
     # The interpreter and its packages may lie in the user's checkout, and are not the project's code.
     prefixes = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)]
 
-    def moved(path):
+    def moved(path: str) -> str:
         if not os.path.isabs(path):
             return path
         real = os.path.realpath(path)
@@ -33,13 +35,15 @@ def _redirect():
     class Redirected:
         """Stands in for the import hook of an editable install."""
 
-        def __init__(self, finder):
+        def __init__(self, finder: importlib.abc.MetaPathFinder) -> None:
             self.finder = finder
 
-        def __getattr__(self, name):
+        def __getattr__(self, name: str) -> object:
             return getattr(self.finder, name)
 
-        def find_spec(self, name, path=None, target=None):
+        def find_spec(
+            self, name: str, path: list[str] | None = None, target: object = None
+        ) -> importlib.machinery.ModuleSpec | None:
             spec = self.finder.find_spec(name, path, target)
             if spec is None or not spec.origin or moved(spec.origin) == spec.origin:
                 return spec
