@@ -108,6 +108,8 @@ pub struct Execution<'a> {
 /// Runs a gate at the top of a checkout. The caller decides what an interruption means.
 pub fn run(gate: &Gate, checkout: &Checkout, execution: Execution) -> Result<GateRun> {
     let mut shell = process::shell(&lines::stopping_at_first_failure(&gate.command)?, checkout.directory());
+    // Python holds back what it prints to a pipe, so a pytest that is ended early would leave no trace.
+    shell.env("PYTHONUNBUFFERED", "1");
     (execution.prepare)(&mut shell);
     shell.envs(gate.env.clone());
     checkout.make_ready_for(&gate.command, &mut shell)?;
