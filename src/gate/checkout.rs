@@ -59,7 +59,7 @@ impl<'r> Checkout<'r> {
     /// Where to test `subject`, which is the work tree. `before` is what the change started from.
     pub fn of_work_tree(subject: &Snapshot<'r>, head: Oid, before: &Snapshot) -> Result<Self> {
         let ignored = hidden::by_changed_rules(subject, before)?;
-        Self::like_work_tree(subject, head, ignored)
+        Self::like_work_tree(subject, subject, head, ignored)
     }
 
     /// Where to test a commit: in the work tree if that holds the same files, else in a temporary one.
@@ -70,12 +70,14 @@ impl<'r> Checkout<'r> {
         before: &Snapshot,
         withheld: &[PathBuf],
     ) -> Result<Self> {
-        let differences = subject.repo.work_tree()?.0.changes_since(subject)?;
+        let work_tree = subject.repo.work_tree()?.0;
+        let differences = work_tree.changes_since(subject)?;
         if differences.iter().any(|change| change.old.is_some() || !layout::is_scratch(&change.path)) {
             tracing::debug!("the work tree differs from the commit, so the gate gets a temporary checkout");
             return Self::temporary(subject, head);
         }
         Self::like_work_tree(
+            &work_tree,
             subject,
             head,
             Some(hidden::Ignored::read(subject.repo, before)?.withholding(subject.repo.root()?, withheld)),
@@ -83,10 +85,15 @@ impl<'r> Checkout<'r> {
     }
 
     /// The work tree is not `subject` if a sparse checkout leaves files out, or if the change hides some.
-    fn like_work_tree(subject: &Snapshot<'r>, head: Oid, ignored: Option<hidden::Ignored>) -> Result<Self> {
+    fn like_work_tree(
+        work_tree: &Snapshot,
+        subject: &Snapshot<'r>,
+        head: Oid,
+        ignored: Option<hidden::Ignored>,
+    ) -> Result<Self> {
         let repo = subject.repo;
         let hides_files = ignored.as_ref().is_some_and(|ignored| !ignored.hidden.is_empty());
-        if !hides_files && !repo.leaves_files_out()? {
+        if !hides_files && !work_tree.is_sparse {
             return Self::in_place(subject);
         }
         let ignored = match ignored {

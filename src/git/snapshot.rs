@@ -23,6 +23,8 @@ pub struct Snapshot<'r> {
     checkout: Option<&'r Path>,
     /// For a work tree: each `.gitignore` that is itself ignored, and so is no part of the snapshot.
     pub ignored_rules: Arc<[PathBuf]>,
+    /// For a work tree: some of the files are missing from the disk on purpose, as in a sparse checkout.
+    pub is_sparse: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -61,6 +63,7 @@ impl Repo {
             overlay: Arc::default(),
             checkout: None,
             ignored_rules: Arc::default(),
+            is_sparse: false,
         }
     }
 }

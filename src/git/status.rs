@@ -31,6 +31,13 @@ enum OnDisk {
     DirtySubmodule,
 }
 
+/// What only the index tells.
+#[derive(Default)]
+struct Unlisted {
+    paths: Vec<(Vec<u8>, OnDisk)>,
+    is_sparse: bool,
+}
+
 type Suspects = BTreeMap<Vec<u8>, Suspect>;
 
 impl Repo {
@@ -52,7 +59,8 @@ impl Repo {
         let ignored_rules = ignored
             .map(|path| Path::new(OsStr::from_bytes(path)))
             .filter(|path| path.ends_with(".gitignore"));
-        for (path, on_disk) in hidden? {
+        let hidden = hidden?;
+        for (path, on_disk) in hidden.paths {
             suspects.entry(path).or_default().on_disk = Some(on_disk);
         }
         let committed = match head {
@@ -72,6 +80,7 @@ impl Repo {
             }
         }
         let mut snapshot = committed.patched(overlay).checked_out_at(root);
+        snapshot.is_sparse = hidden.is_sparse;
         snapshot.ignored_rules = ignored_rules.map(Path::to_owned).collect();
         Ok((snapshot, head))
     }
@@ -81,33 +90,23 @@ impl Repo {
             .trying_to("read git's index")
     }
 
-    /// Whether tracked files are missing from the work tree on purpose, as in a sparse checkout.
-    pub fn leaves_files_out(&self) -> Result<bool> {
-        let root = self.root()?;
-        let index = self.read_index()?;
-        let mut skipped = index.entries().iter().filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE));
-        Ok(skipped.any(|entry| {
-            entry.mode.is_sparse()
-                || root.join(OsStr::from_bytes(entry.path(&index))).symlink_metadata().is_err()
-        }))
-    }
-
     /// `git status` does not look at files marked assume-unchanged or skip-worktree.
-    fn hidden_from_status(&self) -> Result<Vec<(Vec<u8>, OnDisk)>> {
+    fn hidden_from_status(&self) -> Result<Unlisted> {
         let root = self.root()?;
         let index = self.read_index()?;
-        let marked = (index.entries().iter()).filter(|entry| {
-            entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE)
-                && !entry.mode.is_sparse()
-                && !entry.mode.is_submodule()
-        });
-        let mut hidden = Vec::new();
+        let marked = index
+            .entries()
+            .iter()
+            .filter(|entry| entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE));
+        let mut hidden = Unlisted::default();
         for entry in marked {
             let path = entry.path(&index).to_vec();
-            if root.join(OsStr::from_bytes(&path)).symlink_metadata().is_ok() {
-                hidden.push((path, OnDisk::Unknown));
-            } else if !entry.flags.contains(Flags::SKIP_WORKTREE) {
-                hidden.push((path, OnDisk::Deleted));
+            let is_on_disk =
+                !entry.mode.is_sparse() && root.join(OsStr::from_bytes(&path)).symlink_metadata().is_ok();
+            if !is_on_disk && entry.flags.contains(Flags::SKIP_WORKTREE) {
+                hidden.is_sparse = true;
+            } else if !entry.mode.is_submodule() {
+                hidden.paths.push((path, if is_on_disk { OnDisk::Unknown } else { OnDisk::Deleted }));
             }
         }
         Ok(hidden)

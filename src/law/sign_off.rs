@@ -63,6 +63,9 @@ impl SignOff {
 
     /// The sign-off that `line` holds, if it holds nothing else.
     pub fn of_line(line: &str) -> Option<Self> {
+        if !line.trim_ascii_start().starts_with("Gantry-") {
+            return None;
+        }
         Self::at_start_of(line).filter(|_| line.split_whitespace().count() == 6)
     }
 

@@ -55,7 +55,7 @@ struct Signs {
 fn signs(language: Language) -> &'static Signs {
     fn compile(patterns: [&str; 4]) -> Signs {
         let [test, skip, exit, under_test] =
-            patterns.map(|pattern| Regex::new(&format!("(?mx){pattern}")).expect("the pattern is valid"));
+            patterns.map(|pattern| super::keywords::regex(&format!("(?mx){pattern}")));
         Signs { test, skip, exit, under_test }
     }
     static JAVASCRIPT: LazyLock<Signs> = LazyLock::new(|| {

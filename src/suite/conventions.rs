@@ -17,7 +17,7 @@ pub enum Role {
 /// Matches a whole name against any of the alternatives, which are separated by white space.
 fn names(alternatives: &str) -> Regex {
     let alternatives = Vec::from_iter(alternatives.split_whitespace()).join("|");
-    Regex::new(&format!("(?s)^(?:{alternatives})$")).expect("the pattern is valid")
+    super::keywords::regex(&format!("(?s)^(?:{alternatives})$"))
 }
 
 static TEST_FOLDERS: LazyLock<Regex> = LazyLock::new(|| {

@@ -3,6 +3,7 @@
 
 mod causes;
 mod conventions;
+mod keywords;
 mod makefile;
 mod parts;
 mod scripts;

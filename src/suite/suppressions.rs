@@ -27,8 +27,9 @@ pub struct Suppression {
 
 /// Matches at the start of a comment's text. The group `rules` is what follows the name.
 fn directives(names: &str) -> Regex {
-    Regex::new(&format!(r"(?x)^[\s/*!\#<-]*(?<name>{names})(?<rules>(?:[\s:=(\[*][^\#]*)?)(?:$|\#)"))
-        .expect("the pattern is valid")
+    super::keywords::regex(&format!(
+        r"(?x)^[\s/*!\#<-]*(?<name>{names})(?<rules>(?:[\s:=(\[*][^\#]*)?)(?:$|\#)"
+    ))
 }
 
 static JAVASCRIPT: LazyLock<Regex> = LazyLock::new(|| {

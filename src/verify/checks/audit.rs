@@ -18,6 +18,10 @@ use crate::verify::{ActiveMission, Authority, Check, Detail, GateMode, Outcome, 
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
+    // The check of the tests looks for an audit too, and may have found it already.
+    if report.audited_by.is_some() {
+        return Ok(Some(Outcome::of(Check::Audit, Vec::new())));
+    }
     if !report.needs_audit() || input.options.purpose == Purpose::HandOff {
         return Ok(None);
     }
@@ -150,7 +154,7 @@ fn new_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<
     Ok(lines)
 }
 
-pub(super) fn added_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
+fn added_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
     let before = origin.read_text(log)?.unwrap_or_default();
     let after = authority.subject.read_text(log)?.unwrap_or_default();
     let inherited: HashSet<&str> = before.lines().map(str::trim).collect();

@@ -1,8 +1,9 @@
 //! After a squash, history believes the sign-offs in the logs. So a new one is pointed out unless the
 //! Planner's commit that it tells of is there too.
 
-use super::{Input, audit, stamp};
+use super::{Input, stamp};
 use crate::finding::{Code, Finding, Result};
+use crate::git::Snapshot;
 use crate::law::naming::Named;
 use crate::law::sign_off::{Act, SignOff};
 use crate::law::{approval, layout};
@@ -16,10 +17,15 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let at_base = authority.repo.snapshot(authority.base.id)?;
     let mut findings = Vec::new();
     for change in input.change.changes.iter().filter(|change| layout::is_log(&change.path)) {
-        let new = audit::added_lines(authority, &authority.at_merge_base, &change.path)?;
-        let landed = SignOff::all_in_log(&at_base.read_text(&change.path)?.unwrap_or_default());
-        for sign_off in new.iter().filter_map(|line| SignOff::of_line(line)) {
-            if !landed.contains(&sign_off) && !is_backed(input, &sign_off)? {
+        let read = |files: &Snapshot| {
+            Result::Ok(SignOff::all_in_log(&files.read_text(&change.path)?.unwrap_or_default()))
+        };
+        let mut known = read(&at_base)?;
+        if authority.merge_base != authority.base.id {
+            known.extend(read(&authority.at_merge_base)?);
+        }
+        for sign_off in read(&authority.subject)? {
+            if !known.contains(&sign_off) && !is_backed(input, &sign_off)? {
                 let SignOff { act, mission, email, .. } = sign_off;
                 let message =
                     format!("the log says that <{email}> {} {mission}, and no commit shows that", act.verb());

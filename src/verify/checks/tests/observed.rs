@@ -92,7 +92,7 @@ impl Observed {
         let output = lines.join("\n");
         lines.retain(|line| !line.trim().is_empty());
         Self {
-            faulted_files: faulted_files(&output),
+            faulted_files: if run.passed() { BTreeSet::new() } else { faulted_files(&output) },
             last_lines: lines.split_off(lines.len().saturating_sub(LINES_KEPT)),
             ..Self::new(failure_of(run, command, &output, added), run.tests.clone())
         }
