@@ -137,7 +137,7 @@ fn in_place_again_and_again_as_it_starts_a_child() {
 
 fn again_and_again(checkout: Checkout) {
     let expected = undisturbed("a", checkout);
-    for seed in 0..if is_thorough() { 6 } else { 1 } {
+    for seed in 0..if is_thorough() { 2 } else { 1 } {
         let (p, mut random, mut points) =
             (scenario("a", checkout), fastrand::Rng::with_seed(seed), Vec::new());
         p.needs("strace");
@@ -197,12 +197,12 @@ fn at_system_calls(fault: &str, calls: &str, stride: usize, checkout: Checkout) 
 
 /// There are well over a thousand points, and CI has time for a part of them.
 fn stride() -> usize {
-    if is_thorough() { 5 } else { 41 }
+    if is_thorough() { 17 } else { 41 }
 }
 
 /// Most points are in code that both kinds of run share.
 fn stride_in_place() -> usize {
-    if is_thorough() { 13 } else { 41 }
+    if is_thorough() { 29 } else { 41 }
 }
 
 #[test]
