@@ -86,7 +86,8 @@ fn assert_finishes(p: &Project, expected: &(String, Vec<String>), disturbance: &
         p.sh("git stash --quiet --include-untracked");
         ran = p.run(next_command(p));
     }
-    assert_eq!((ran.code, &outcome(p)), (0, expected), "after {disturbance}\n{ran}");
+    assert_eq!(ran.code, 0, "after {disturbance}\n{ran}");
+    assert_eq!(&outcome(p), expected, "after {disturbance}\n{ran}");
     let alive = p.run("ps -o stat= -p $(paste -sd, ~/children) | grep -v Z").stdout;
     assert_eq!(alive, "", "after {disturbance}");
 }

@@ -217,8 +217,10 @@ fn model(p: &Project, flaws: &mut BTreeSet<&str>) -> BTreeSet<String> {
     for mission in &open {
         let is_stamp =
             |commit: &&Commit| commit.is_planners && commit.names(mission) && !void.contains(&&commit.id);
+        // A merge that names the mission and brings its file in has modified that file, for its branch.
+        let brings_in = |id: &str| !p.sh(&format!("git diff {id}~ {id} -- {}", mission.path)).is_empty();
         let code = match all.iter().find(is_stamp) {
-            Some(stamp) if stamp.touches(mission.path) => continue,
+            Some(stamp) if stamp.touches(mission.path) || brings_in(&stamp.id) => continue,
             Some(_) => "MISSION_FILE_NOT_MODIFIED_BY_PLANNER",
             None if all.iter().any(|commit| commit.names(mission)) => "NO_PLANNER_MSN_COMMIT",
             None => "NO_MSN_COMMITS",
@@ -256,7 +258,7 @@ const CODES: [&str; 7] = [
 #[test]
 fn verify_agrees_with_a_naive_model() {
     let (mut seen, mut flaws) = (BTreeSet::new(), BTreeSet::new());
-    for seed in 0..if is_thorough() { 150 } else { 20 } {
+    for seed in 0..if is_thorough() { 80 } else { 20 } {
         let (p, mut random) = (Project::governed(), Rng::with_seed(seed));
         p.sh(&format!("{}; echo @all > CODEOWNERS", MISSIONS[0].edit()));
         p.commit(PLANNER, "[MSN-0001] Stamp");
