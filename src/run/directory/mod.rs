@@ -68,9 +68,8 @@ pub fn is_run_name(name: &str) -> bool {
 fn ignored_folder(project: &Path, folder: &str) -> Result<PathBuf> {
     let ignore = format!("{folder}/.gitignore");
     if !fs::read(project.join(&ignore)).is_ok_and(|content| content == b"*\n") {
-        fs::create_dir_all(project.join(folder))
-            .and_then(|()| fs::write(project.join(&ignore), "*\n"))
-            .trying_to(format_args!("write {ignore}"))?;
+        // An empty file that a kill left here would be a change, and keep a run in place from starting.
+        crate::atomic::write(&project.join(&ignore), b"*\n").trying_to(format_args!("write {ignore}"))?;
     }
     Ok(project.join(folder))
 }
