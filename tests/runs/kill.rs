@@ -220,3 +220,15 @@ fn a_write_that_finds_the_disk_full_loses_nothing() {
     at_system_calls("error=ENOSPC", "write,pwrite64,?mkdir,mkdirat", stride(), Checkout::Own);
     at_system_calls("error=ENOSPC", "write,pwrite64,?mkdir,mkdirat", stride_in_place(), Checkout::InPlace);
 }
+
+#[test]
+#[ignore = "needs strace"]
+fn a_kill_at_the_first_write_leaves_a_clean_checkout() {
+    let p = scenario("a", Checkout::InPlace);
+    p.needs("strace");
+    assert!(
+        p.run(&format!("exec strace -qq -o /dev/null -e inject=write:signal=KILL:when=1 {START}"))
+            .was_killed()
+    );
+    assert_eq!(p.sh("git status --porcelain"), "");
+}
