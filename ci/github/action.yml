@@ -8,6 +8,12 @@ inputs:
   rev:
     description: A tag or commit in `source`.
     default: ""
+  archive:
+    description: The URL of a release's archive for the runner. If it is set, nothing is built.
+    default: ""
+  sha256:
+    description: The SHA-256 checksum that the archive must have.
+    default: ""
   setup:
     description: A command that prepares the checkout for the gate, such as `npm ci`.
     default: ""
@@ -24,8 +30,12 @@ runs:
       env:
         GANTRY_SOURCE: ${{ inputs.source }}
         GANTRY_REV: ${{ inputs.rev }}
+        GANTRY_ARCHIVE: ${{ inputs.archive }}
+        GANTRY_SHA256: ${{ inputs.sha256 }}
       run: |
-        if [ -n "$GANTRY_SOURCE" ]; then
+        if [ -n "$GANTRY_ARCHIVE" ]; then
+          pin=${GANTRY_SHA256:?the input archive needs the input sha256}
+        elif [ -n "$GANTRY_SOURCE" ]; then
           pin="$GANTRY_SOURCE ${GANTRY_REV:?the input source needs the input rev}"
         elif [[ "$(realpath "$GITHUB_ACTION_PATH")/" == "$(realpath "$GITHUB_WORKSPACE")/"* ]]; then
           echo "::error::This action is part of the branch under test. Set the inputs source and rev."
@@ -45,9 +55,18 @@ runs:
       env:
         GANTRY_SOURCE: ${{ inputs.source }}
         GANTRY_REV: ${{ inputs.rev }}
+        GANTRY_ARCHIVE: ${{ inputs.archive }}
+        GANTRY_SHA256: ${{ inputs.sha256 }}
       run: |
         cd "$RUNNER_TEMP" # Away from the branch's own cargo and rustup settings.
-        if [ -n "$GANTRY_SOURCE" ]; then
+        if [ -n "$GANTRY_ARCHIVE" ]; then
+          curl --fail --silent --show-error --location --retry 3 --output gantry.tar.gz --url "$GANTRY_ARCHIVE"
+          if ! shasum --algorithm 256 --check --strict <<<"$GANTRY_SHA256  gantry.tar.gz"; then
+            echo "::error::The archive does not have the checksum in the input sha256."
+            exit 1
+          fi
+          mkdir -p gantry/bin && tar -xzf gantry.tar.gz -C gantry/bin --strip-components 1
+        elif [ -n "$GANTRY_SOURCE" ]; then
           cargo install --locked --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
         else
           cargo install --locked --path "$GITHUB_ACTION_PATH/../.." --target-dir gantry-build --root gantry

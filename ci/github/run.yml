@@ -22,6 +22,10 @@ env:
   # The git repository to build gantry from, and a tag or commit in it.
   GANTRY_SOURCE: ${{ vars.GANTRY_SOURCE }}
   GANTRY_REV: "v0.1.0"
+  # The URL of a release's archive for the runner. If it is set, nothing is built.
+  GANTRY_ARCHIVE: ""
+  # The SHA-256 checksum that the archive must have.
+  GANTRY_SHA256: ""
   # Installs the agent. The project itself is prepared by `setup` in .gantry/config.toml.
   GANTRY_AGENT_SETUP: "npm install --global @openai/codex"
   # Less than the job's own time-out, so that the run pauses by itself.
@@ -43,17 +47,24 @@ jobs:
         uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: ${{ runner.temp }}/gantry
-          key: gantry-${{ runner.os }}-${{ runner.arch }}-${{ env.GANTRY_SOURCE }}-${{ env.GANTRY_REV }}
+          key: gantry-${{ runner.os }}-${{ runner.arch }}-${{ env.GANTRY_SOURCE }}-${{ env.GANTRY_REV }}-${{ env.GANTRY_SHA256 }}
       - name: Install gantry
         if: steps.cache.outputs.cache-hit != 'true'
         run: |
           cd "$RUNNER_TEMP" # Away from the branch's own cargo and rustup settings.
-          if [ -n "$GANTRY_SOURCE" ]; then
+          if [ -n "$GANTRY_ARCHIVE" ]; then
+            curl --fail --silent --show-error --location --retry 3 --output gantry.tar.gz --url "$GANTRY_ARCHIVE"
+            if ! shasum --algorithm 256 --check --strict <<<"$GANTRY_SHA256  gantry.tar.gz"; then
+              echo "::error::The archive does not have the checksum in GANTRY_SHA256."
+              exit 1
+            fi
+            mkdir -p gantry/bin && tar -xzf gantry.tar.gz -C gantry/bin --strip-components 1
+          elif [ -n "$GANTRY_SOURCE" ]; then
             cargo install --locked --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
           elif [ "$(gantry --version)" = "gantry ${GANTRY_REV#v}" ]; then
             mkdir -p gantry/bin && cp "$(command -v gantry)" gantry/bin/
           else
-            echo "::error::Set the repository variable GANTRY_SOURCE to the git URL of Gantry."
+            echo "::error::Set GANTRY_ARCHIVE in this file, or the repository variable GANTRY_SOURCE to the git URL of Gantry."
             exit 1
           fi
       # Saved now, before any of the branch's code has run.

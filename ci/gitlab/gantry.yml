@@ -4,6 +4,10 @@ variables:
   # The git repository to build gantry from, and a tag or commit in it.
   GANTRY_SOURCE: ""
   GANTRY_REV: "v0.1.0"
+  # The URL of a release's archive for the runner. If it is set, nothing is built.
+  GANTRY_ARCHIVE: ""
+  # The SHA-256 checksum that the archive must have.
+  GANTRY_SHA256: ""
   # The image that the gate runs in: Debian 12 or newer, with git and the project's tools.
   GANTRY_IMAGE: "buildpack-deps:bookworm"
   # Prepares the checkout for the gate. It runs the branch's code, so gantry runs it last.
@@ -26,9 +30,16 @@ gantry-install:
     - |
       root=$PWD/.gantry-bin
       cd "$(mktemp -d)" # Away from the branch's own cargo and rustup settings.
-      if [ -z "$GANTRY_SOURCE" ]; then
+      if [ -n "$GANTRY_ARCHIVE" ]; then
+        curl --fail --silent --show-error --location --retry 3 --output gantry.tar.gz --url "$GANTRY_ARCHIVE"
+        if ! echo "$GANTRY_SHA256  gantry.tar.gz" | sha256sum --check --strict; then
+          echo "The archive does not have the checksum in GANTRY_SHA256." && exit 1
+        fi
+        rm -rf "$root"
+        mkdir -p "$root/bin" && tar -xzf gantry.tar.gz -C "$root/bin" --strip-components 1
+      elif [ -z "$GANTRY_SOURCE" ]; then
         if [ "$(gantry --version)" != "gantry ${GANTRY_REV#v}" ]; then
-          echo "Set the CI/CD variable GANTRY_SOURCE to the git URL of Gantry." && exit 1
+          echo "Set GANTRY_ARCHIVE, or the CI/CD variable GANTRY_SOURCE to the git URL of Gantry." && exit 1
         fi
         mkdir -p "$root/bin" && cp "$(command -v gantry)" "$root/bin/"
       elif [ "$(cat "$root/pin" 2>/dev/null)" != "$GANTRY_SOURCE $GANTRY_REV" ]; then

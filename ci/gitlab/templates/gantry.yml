@@ -7,6 +7,12 @@ spec:
     rev:
       description: "The git repository to build gantry from, and a tag or commit in it."
       default: "v0.1.0"
+    archive:
+      description: "The URL of a release's archive for the runner. If it is set, nothing is built."
+      default: ""
+    sha256:
+      description: "The SHA-256 checksum that the archive must have."
+      default: ""
     image:
       description: "The image that the gate runs in: Debian 12 or newer, with git and the project's tools."
       default: "buildpack-deps:bookworm"
@@ -17,6 +23,8 @@ spec:
 variables:
   GANTRY_SOURCE: $[[ inputs.source ]]
   GANTRY_REV: $[[ inputs.rev ]]
+  GANTRY_ARCHIVE: $[[ inputs.archive ]]
+  GANTRY_SHA256: $[[ inputs.sha256 ]]
   GANTRY_IMAGE: $[[ inputs.image ]]
   GANTRY_SETUP: $[[ inputs.setup ]]
 
@@ -37,9 +45,16 @@ gantry-install:
     - |
       root=$PWD/.gantry-bin
       cd "$(mktemp -d)" # Away from the branch's own cargo and rustup settings.
-      if [ -z "$GANTRY_SOURCE" ]; then
+      if [ -n "$GANTRY_ARCHIVE" ]; then
+        curl --fail --silent --show-error --location --retry 3 --output gantry.tar.gz --url "$GANTRY_ARCHIVE"
+        if ! echo "$GANTRY_SHA256  gantry.tar.gz" | sha256sum --check --strict; then
+          echo "The archive does not have the checksum in GANTRY_SHA256." && exit 1
+        fi
+        rm -rf "$root"
+        mkdir -p "$root/bin" && tar -xzf gantry.tar.gz -C "$root/bin" --strip-components 1
+      elif [ -z "$GANTRY_SOURCE" ]; then
         if [ "$(gantry --version)" != "gantry ${GANTRY_REV#v}" ]; then
-          echo "Set the CI/CD variable GANTRY_SOURCE to the git URL of Gantry." && exit 1
+          echo "Set GANTRY_ARCHIVE, or the CI/CD variable GANTRY_SOURCE to the git URL of Gantry." && exit 1
         fi
         mkdir -p "$root/bin" && cp "$(command -v gantry)" "$root/bin/"
       elif [ "$(cat "$root/pin" 2>/dev/null)" != "$GANTRY_SOURCE $GANTRY_REV" ]; then
