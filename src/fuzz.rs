@@ -4,7 +4,7 @@
 use crate::finding::Finding;
 use crate::gate::{adapter, results};
 use crate::hooks::updates::{self, Side};
-use crate::imports::{component, script};
+use crate::imports::js::{component, script};
 use crate::law::mission::{Adapter, MissionFile, TraceRow};
 use crate::law::{markdown, mission_edit};
 use crate::pattern::sources::{SourceFile, Sources};

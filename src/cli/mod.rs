@@ -40,7 +40,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::finding::{Code, Context, Finding, Result};
-use crate::imports::script::isolate;
+use crate::imports::js::script::isolate;
 use crate::report;
 
 /// 0 is yes and 1 is no. "Could not tell" is an error, which exits with 2.

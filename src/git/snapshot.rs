@@ -155,12 +155,7 @@ impl<'r> Snapshot<'r> {
     }
 
     /// Like [`Snapshot::read`], from the checkout where there is one, so git's filters may have
-    /// changed the line ends.
-    pub fn read_source(&self, file: &File) -> Result<Vec<u8>> {
-        self.read_source_within(file, Self::MAX_FILE_BYTES)?.map_or_else(|| too_large(&file.path), Ok)
-    }
-
-    /// Like [`Snapshot::read_source`], but a file of more than `limit` bytes gives `None`.
+    /// changed the line ends. A file of more than `limit` bytes gives `None`.
     pub fn read_source_within(&self, file: &File, limit: u64) -> Result<Option<Vec<u8>>> {
         if let Some(bytes) = self.read_unpacked(&file.path, limit) {
             return Ok(Some(bytes));

@@ -2,14 +2,17 @@
 
 use globset::GlobMatcher;
 
-use super::{builtins, resolve};
+use super::{LANGUAGES, Language};
 use crate::finding::Result;
 use crate::law::layout::is_under;
-use crate::law::{braces, paths};
+use crate::law::{braces, module_entry, paths};
 
+/// The entries that name one language, and those that name none.
 pub struct NameSet<'a> {
-    /// Each alternative, with the entry that it came from.
+    language: &'static dyn Language,
+    /// Each alternative, with the entry that it came from. Those that name the language come first.
     patterns: Vec<(Pattern, &'a str)>,
+    own_patterns: usize,
 }
 
 enum Pattern {
@@ -22,49 +25,78 @@ enum Pattern {
 }
 
 impl<'a> NameSet<'a> {
-    pub fn new(entries: &'a [String]) -> Result<Self> {
-        let mut patterns = Vec::new();
+    pub fn new(entries: &'a [String], language: &'static dyn Language) -> Result<Self> {
+        let (mut patterns, mut plain) = (Vec::new(), Vec::new());
         for entry in entries {
-            for name in braces::expand(entry)? {
-                patterns.push((Pattern::new(&name)?, entry.as_str()));
+            let (list, module) = match module_entry::split(entry) {
+                (None, module) => (&mut plain, module),
+                (Some(named), module) if named == language.name() => (&mut patterns, module),
+                _ => continue,
+            };
+            for name in braces::expand(module)? {
+                list.push((Pattern::new(&name, language)?, entry.as_str()));
             }
         }
-        Ok(Self { patterns })
+        let own_patterns = patterns.len();
+        patterns.extend(plain);
+        Ok(Self { language, patterns, own_patterns })
     }
 
-    /// The entry that names `specifier`.
+    pub fn has_own_entries(&self) -> bool {
+        self.own_patterns > 0
+    }
+
+    pub fn has_plain_entries(&self) -> bool {
+        self.patterns.len() > self.own_patterns
+    }
+
+    /// The entry that names `specifier`. It is a plain one only if there is no other.
     pub fn covering(&self, specifier: &str) -> Option<&'a str> {
-        // Loaders take a query, as in `module?raw`.
-        let name = builtins::canonical(specifier.split('?').next().unwrap_or(specifier));
-        self.patterns.iter().find(|(pattern, _)| pattern.covers(name)).map(|(_, entry)| *entry)
-    }
-}
-
-impl Pattern {
-    fn new(entry: &str) -> Result<Self> {
-        let below = ["/**/*", "/**", "/*"].iter().find_map(|end| entry.strip_suffix(end));
-        let name = below.unwrap_or(entry).trim_end_matches('/');
-        if !name.contains(['*', '?']) {
-            return Ok(Self::Literal(builtins::canonical(name).to_owned()));
+        if self.patterns.is_empty() {
+            return None;
         }
-        Ok(Self::Wildcard {
-            glob: paths::glob(name)?.compile_matcher(),
-            matches_paths: resolve::is_path(name) || name.starts_with("**/"),
-        })
-    }
-
-    fn covers(&self, name: &str) -> bool {
-        match self {
-            Self::Literal(entry) => is_under(name, entry),
-            Self::Wildcard { matches_paths: false, .. } if resolve::is_path(name) => false,
-            Self::Wildcard { glob, .. } => {
+        let name = self.language.comparable(specifier);
+        let covers = |pattern: &Pattern| match pattern {
+            Pattern::Literal(entry) => is_under(&name, entry),
+            Pattern::Wildcard { matches_paths: false, .. } if self.language.is_relative(specifier) => false,
+            Pattern::Wildcard { glob, .. } => {
                 let ends = name.match_indices('/').map(|(end, _)| end).chain([name.len()]);
                 ends.map(|end| &name[..end]).any(|module| {
                     glob.is_match(module)
-                        || (builtins::is_builtin(module) && glob.is_match(format!("node:{module}")))
+                        || self.language.other_spelling(module).is_some_and(|other| glob.is_match(other))
                 })
             }
+        };
+        self.patterns.iter().find(|(pattern, _)| covers(pattern)).map(|(_, entry)| *entry)
+    }
+}
+
+/// The ban that covers the module of `entry`, in a language that the entry may bind.
+pub fn ban_on<'a>(entry: &str, bans: &'a [String]) -> Result<Option<&'a str>> {
+    let (named, module) = module_entry::split(entry.trim());
+    for &language in LANGUAGES.iter().filter(|language| named.is_none_or(|named| named == language.name())) {
+        if let Some(ban) = NameSet::new(bans, language)?.covering(module) {
+            return Ok(Some(ban));
         }
+    }
+    Ok(None)
+}
+
+impl Pattern {
+    fn new(entry: &str, language: &dyn Language) -> Result<Self> {
+        // In an entry `?` is a wildcard, and never starts a loader's query.
+        let entry_parts = Vec::from_iter(entry.split('?').map(|part| language.comparable(part)));
+        let comparable = entry_parts.join("?");
+        // Go writes `net/...` for a package and all below it.
+        let below = ["/**/*", "/**", "/*", "/..."].iter().find_map(|end| comparable.strip_suffix(end));
+        let name = below.unwrap_or(&comparable).trim_end_matches('/');
+        if !name.contains(['*', '?']) {
+            return Ok(Self::Literal(language.comparable(name).into_owned()));
+        }
+        Ok(Self::Wildcard {
+            glob: paths::glob(name)?.compile_matcher(),
+            matches_paths: language.is_relative(entry) || name.starts_with("**/"),
+        })
     }
 }
 
@@ -90,10 +122,13 @@ mod tests {
             ("node:*", "react", false),
             ("child_*", "node:child_process", true),
             ("*", "./view", false),
+            ("js:os", "node:os", true),
+            ("JS:node:{fs,net}", "net", true),
+            ("python:os", "os", false),
             ("**/secret", "../secret/key", true),
         ] {
             let entries = [entry.to_owned()];
-            let found = NameSet::new(&entries).unwrap().covering(specifier);
+            let found = NameSet::new(&entries, &crate::imports::js::JavaScript).unwrap().covering(specifier);
             assert_eq!(found.is_some(), is_covered, "{entry} and {specifier}");
         }
     }

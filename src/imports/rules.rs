@@ -1,96 +1,223 @@
-//! What a scope says of one specifier.
+//! What a scope says of one import.
+
+use std::cell::Cell;
+use std::sync::OnceLock;
 
 use super::names::NameSet;
-use super::resolve::Resolver;
-use super::{Specifier, builtins};
-use crate::finding::{Code, Result};
+use super::{Depth, Found, Import, LANGUAGES, Language, Scanner, Specifier, js, language_of};
+use crate::finding::{Code, Location, Result};
+use crate::git::{File, Snapshot};
+use crate::law::module_entry::{self, LanguageName};
 use crate::law::scope::Scope;
+use crate::law::{agent_settings, layout};
 use crate::text;
+
+/// An import site that the scope does not allow.
+#[derive(Debug, Clone)]
+pub struct Violation {
+    pub code: Code,
+    /// See [`Found::specifier`].
+    pub specifier: String,
+    pub detail: String,
+    pub location: Location,
+    /// Whether it is one for where the import leads, not for how it is written.
+    pub depends_on_other_files: bool,
+    /// The entry that would end the violation, if a Planner allowed it.
+    pub entry_to_allow: Option<String>,
+}
+
+struct Breach {
+    code: Code,
+    detail: String,
+    depends_on_other_files: bool,
+    entry_to_allow: Option<String>,
+}
 
 pub struct Rules<'a> {
     scope: &'a Scope,
-    resolver: Resolver<'a>,
-    banned: NameSet<'a>,
-    allowed: NameSet<'a>,
-    /// Whether the place that a relative import leads to can matter.
+    base: &'a Snapshot<'a>,
+    /// In the order of `LANGUAGES`.
+    lists: Vec<Lists<'a>>,
+    /// Whether the place that an import leads to can matter.
     guards_paths: bool,
+    /// Finding out may take a walk through all of the roots, so it waits until it decides something.
+    base_has_javascript: OnceLock<Result<bool>>,
 }
 
-type Breach = Option<(Code, String)>;
+/// The scope's lists, as one language reads them.
+struct Lists<'a> {
+    language: LanguageName,
+    banned: NameSet<'a>,
+    allowed: NameSet<'a>,
+    /// The allowlist before the mission was widened. Only this can restrict a language.
+    first_allowed: NameSet<'a>,
+}
+
+/// Whether any import at all could break `scope`.
+pub fn is_restricted(scope: &Scope) -> bool {
+    scope.has_contract || !scope.limits.banned_imports.is_empty()
+}
 
 impl<'a> Rules<'a> {
-    pub fn new(resolver: Resolver<'a>, scope: &'a Scope) -> Result<Self> {
+    /// `base` decides which languages an entry binds if it names none.
+    pub fn new(scope: &'a Scope, base: &'a Snapshot<'a>) -> Result<Self> {
+        let lists = |&language: &&'static dyn Language| {
+            Ok(Lists {
+                language: language.name(),
+                banned: NameSet::new(&scope.limits.banned_imports, language)?,
+                allowed: NameSet::new(&scope.limits.allowed_imports, language)?,
+                first_allowed: NameSet::new(&scope.first_allowed_imports, language)?,
+            })
+        };
         let strict = scope.limits.strict_relative_imports && scope.has_roots();
         Ok(Self {
             scope,
-            banned: NameSet::new(&scope.limits.banned_imports)?,
-            allowed: NameSet::new(&scope.limits.allowed_imports)?,
-            resolver,
+            base,
+            lists: LANGUAGES.iter().map(lists).collect::<Result<_>>()?,
             guards_paths: scope.has_contract && (scope.has_zones() || strict),
+            base_has_javascript: OnceLock::new(),
         })
     }
 
-    pub fn breach(&self, importer: &str, specifier: &Specifier) -> Result<Breach> {
+    /// The violations in `files`, in order of file and position.
+    pub fn violations(&self, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
+        let found = scanner.find(files, &|import| self.breach(import))?;
+        Ok(found.into_iter().map(Violation::of).collect())
+    }
+
+    /// Whether an import that Gantry cannot follow could be a violation.
+    pub fn depend_on_where_imports_lead(&self) -> bool {
+        self.guards_paths || !self.scope.limits.banned_imports.is_empty()
+    }
+
+    /// The entries that name no language, if they leave the language of one of `files` unbound.
+    pub fn entries_for_javascript_alone(&self, files: &[File]) -> Result<Vec<String>> {
         let limits = &self.scope.limits;
-        let dynamic = |detail: &str| Some((Code::ImportDynamic, detail.to_owned()));
-        Ok(match specifier {
-            Specifier::Literal(name) => return self.literal_breach(importer, name),
-            Specifier::Computed if !self.scope.has_contract || limits.allow_dynamic_specifiers => None,
-            Specifier::Computed => dynamic("this import's specifier is computed, so it could be anything"),
-            Specifier::Unreadable
-                if limits.allow_dynamic_specifiers
-                    && limits.banned_imports.is_empty()
-                    && limits.allowed_imports.is_empty()
-                    && !self.guards_paths =>
-            {
-                None
+        let entries = limits.banned_imports.iter().chain(&limits.allowed_imports);
+        let plain = Vec::from_iter(entries.filter(|entry| module_entry::split(entry).0.is_none()).cloned());
+        let mut languages = files.iter().filter_map(|file| language_of(&file.path)).map(Language::name);
+        let other = languages.find(|language| *language != LanguageName::JavaScript);
+        Ok(match other {
+            Some(language) if !plain.is_empty() && !self.plain_entries_bind(language)? => plain,
+            _ => Vec::new(),
+        })
+    }
+
+    /// In a JavaScript project, `os` in a list means Node's module, and not that of a Python script nearby.
+    fn plain_entries_bind(&self, language: LanguageName) -> Result<bool> {
+        if language == LanguageName::JavaScript {
+            return Ok(true);
+        }
+        let has_javascript = self.base_has_javascript.get_or_init(|| {
+            let found = Cell::new(false);
+            let is_ours = |path: &str| path == agent_settings::OPENCODE || layout::is_scratch(path);
+            let look_at = |path: &str| {
+                found
+                    .set(found.get() || (js::is_script(path) && self.scope.in_roots(path) && !is_ours(path)));
+                false
+            };
+            self.base.files(|folder| !found.get() && self.scope.reaches_into(folder), look_at)?;
+            Ok(found.get())
+        });
+        has_javascript.clone().map(|has_javascript| !has_javascript)
+    }
+
+    /// Whether `list` has an entry that binds its language.
+    fn binds(&self, list: &NameSet, language: LanguageName) -> Result<bool> {
+        Ok(list.has_own_entries() || (list.has_plain_entries() && self.plain_entries_bind(language)?))
+    }
+
+    /// The entry of `list` that binds its language and covers `name`.
+    fn covering(&self, list: &NameSet<'a>, language: LanguageName, name: &str) -> Result<Option<&'a str>> {
+        Ok(match list.covering(name) {
+            Some(entry) if module_entry::split(entry).0.is_some() || self.plain_entries_bind(language)? => {
+                Some(entry)
             }
+            _ => None,
+        })
+    }
+
+    fn breach(&self, import: &Import) -> Result<Option<Breach>> {
+        let language = import.language.name();
+        let lists =
+            self.lists.iter().find(|lists| lists.language == language).expect("every language is listed");
+        let limits = &self.scope.limits;
+        let could_matter = || {
+            Ok(self.guards_paths
+                || self.binds(&lists.banned, language)?
+                || self.binds(&lists.first_allowed, language)?)
+        };
+        // A contract refuses computed specifiers in JavaScript even if it has nothing that they could break.
+        let is_refused_anyway = language == LanguageName::JavaScript && !limits.allow_dynamic_specifiers;
+        let detail = match import.specifier {
+            Specifier::Literal(name) => return self.literal_breach(import, lists, name),
+            Specifier::Computed if !self.scope.has_contract || limits.allow_dynamic_specifiers => {
+                return Ok(None);
+            }
+            Specifier::Computed => "this import's specifier is computed, so it could be anything",
             Specifier::Unreadable => {
-                dynamic("this may be an import, in a file that has a syntax error or is too large to parse")
+                "this may be an import, in a file that has a syntax error or is too large to parse"
             }
-        })
+        };
+        let matters: Result<bool> = if is_refused_anyway { Ok(true) } else { could_matter() };
+        Ok(matters?.then(|| Breach {
+            depends_on_other_files: false,
+            ..Breach::new(Code::ImportDynamic, detail.to_owned())
+        }))
     }
 
-    pub fn ban(&self, name: &str) -> Option<&str> {
-        self.banned.covering(name)
-    }
-
-    fn literal_breach(&self, importer: &str, name: &str) -> Result<Breach> {
-        let limits = &self.scope.limits;
+    fn literal_breach(&self, import: &Import, lists: &Lists<'a>, name: &str) -> Result<Option<Breach>> {
+        let ban_on = |name: &str| self.covering(&lists.banned, lists.language, name);
         let shown = || text::shorten(name, 200);
-        if let Some(ban) = self.ban(name) {
-            let detail = if ban == name {
-                format!("`{ban}` is a banned import")
+        if let Some(ban) = ban_on(name)? {
+            let (banned_language, module) = module_entry::split(ban);
+            let detail = if module == name {
+                format!("`{name}` is a banned import")
             } else {
                 format!("`{}` falls under the ban on `{ban}`", shown())
             };
-            return Ok(Some((Code::ImportBanned, detail)));
-        }
-        let plainly_local = super::resolve::is_path(name) && !name.contains("node_modules");
-        if name.starts_with("node:") || (plainly_local && !self.guards_paths) {
-            return Ok(None);
+            // The package must answer for the whole finding, which it does not under a ban on `lodash/fp`.
+            let package = import.package(name)?;
+            let entry_to_allow = ban_on(&package)?.map(|_| match banned_language {
+                Some(language) => format!("{language}:{package}"),
+                None => package,
+            });
+            let breach = Breach::new(Code::ImportBanned, detail);
+            return Ok(Some(Breach { depends_on_other_files: false, entry_to_allow, ..breach }));
         }
 
-        let resolution = self.resolver.resolve(importer, name, self.guards_paths)?;
-        if let Some(ban) = resolution.packages.iter().find_map(|package| self.ban(package)) {
-            let detail = format!("`{}` leads to the banned `{ban}`", shown());
-            return Ok(Some((Code::ImportBanned, detail)));
+        let resolution = import.resolve(name, if self.guards_paths { Depth::Files } else { Depth::Names })?;
+        for other_name in resolution.packages.iter().chain(&resolution.own_names) {
+            if let Some(ban) = ban_on(other_name)? {
+                let detail = format!("`{}` leads to the banned `{ban}`", shown());
+                return Ok(Some(Breach::new(Code::ImportBanned, detail)));
+            }
         }
         // Code that lives in a zone may use its neighbours.
-        if self.guards_paths && self.scope.zone_of(importer).is_none() {
+        if self.guards_paths && self.scope.zone_of(import.importer).is_none() {
             for target in &resolution.targets {
                 if let Some(reason) = self.escape(target, resolution.is_package) {
-                    return Ok(Some((Code::ScopeEscape, format!("`{}` leads {reason}", shown()))));
+                    return Ok(Some(Breach::new(Code::ScopeEscape, format!("`{}` leads {reason}", shown()))));
                 }
             }
         }
-        let allowed = &limits.allowed_imports;
-        let unlisted = |name: &str| !builtins::is_builtin(name) && self.allowed.covering(name).is_none();
+
+        if self.scope.first_allowed_imports.is_empty() {
+            return Ok(None);
+        }
+        let is_unlisted = |name: &str| -> Result<bool> {
+            Ok(!import.language.is_builtin(name)
+                && self.covering(&lists.allowed, lists.language, name)?.is_none())
+        };
         // An alias for a package needs the entry that the package itself would.
-        let needs_entry = resolution.is_package || resolution.packages.iter().any(|name| unlisted(name));
-        if !allowed.is_empty() && needs_entry && unlisted(name) {
-            let detail = format!("`{}` is not among the allowed imports", shown());
-            return Ok(Some((Code::ImportUnlisted, detail)));
+        let mut needs_entry = resolution.is_package;
+        for package in &resolution.packages {
+            needs_entry = needs_entry || is_unlisted(package)?;
+        }
+        if needs_entry && is_unlisted(name)? && self.binds(&lists.first_allowed, lists.language)? {
+            let breach =
+                Breach::new(Code::ImportUnlisted, format!("`{}` is not among the allowed imports", shown()));
+            return Ok(Some(Breach { entry_to_allow: Some(import.entry(name)?), ..breach }));
         }
         Ok(None)
     }
@@ -103,5 +230,27 @@ impl<'a> Rules<'a> {
         let confined = self.scope.limits.strict_relative_imports && self.scope.has_roots() && !is_package;
         (confined && !spellings.iter().any(|path| self.scope.in_roots(path)))
             .then(|| "outside the mission's roots".to_owned())
+    }
+}
+
+impl Breach {
+    fn new(code: Code, detail: String) -> Self {
+        Self { code, detail, depends_on_other_files: true, entry_to_allow: None }
+    }
+}
+
+impl Violation {
+    fn of(found: Found<Breach>) -> Self {
+        let Breach { code, mut detail, depends_on_other_files, entry_to_allow } = found.verdict;
+        if found.is_too_large {
+            detail = format!(
+                "{} is larger than the limit of {} MiB, so its imports cannot be checked; split it, or if it \
+                is no script, give it another ending or store it with Git LFS",
+                found.location.path,
+                Snapshot::MAX_FILE_BYTES >> 20
+            );
+        }
+        let Found { specifier, location, .. } = found;
+        Self { code, specifier, detail, location, depends_on_other_files, entry_to_allow }
     }
 }

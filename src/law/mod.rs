@@ -27,6 +27,7 @@ pub mod markdown;
 pub mod mission;
 pub mod mission_edit;
 pub mod mistakes;
+pub mod module_entry;
 pub mod naming;
 pub mod paths;
 pub mod pin;

@@ -5,7 +5,7 @@ use super::contract::{Contract, normalise_names, normalise_paths};
 use super::manifest::{Skill, Tier};
 use super::mission::{Mission, MissionFile};
 use super::paths::{self, PathSet};
-use super::{Law, mistakes};
+use super::{Law, mistakes, module_entry};
 use crate::finding::{Code, Finding, Location, Result};
 use crate::text;
 
@@ -14,6 +14,8 @@ pub struct Scope {
     /// The effective limits, in OpenGantry's spelling.
     pub limits: Contract,
     pub has_contract: bool,
+    /// The contract's allowlist, without what a Planner allowed later.
+    pub first_allowed_imports: Vec<String>,
     /// `None` if the manifest has no such skill.
     pub tier: Option<Tier>,
     /// Ways in which the mission asks for more than the law gives, which are errors, and parts of
@@ -72,6 +74,7 @@ impl Scope {
             standing_zones: PathSet::ignoring_case(&standing_zones)?,
             allowed: AllowedPaths::default(),
             void_roots: Vec::new(),
+            first_allowed_imports: limits.allowed_imports.clone(),
             limits,
             has_contract: mission.contract.is_some(),
             tier: skill.map(|skill| skill.trust_threshold),
@@ -100,7 +103,7 @@ impl Scope {
         let of_skill =
             law.manifest.skills.get(&mission.skill_key).into_iter().flat_map(|s| &s.banned_imports);
         let of_contract = (mission.contract.iter().flat_map(|contract| &contract.banned_imports))
-            .filter(|ban| !mission.allow_imports.iter().any(|name| is_same_module(name, ban)));
+            .filter(|ban| !mission.allow_imports.iter().any(|name| module_entry::is_same(name, ban)));
         normalise_names(of_skill.chain(of_contract).chain(law.policy.bans()))
     }
 
@@ -199,8 +202,4 @@ impl Scope {
             self.zones.covering(path)
         }
     }
-}
-
-fn is_same_module(one: &str, other: &str) -> bool {
-    one.trim().trim_start_matches("node:") == other.trim().trim_start_matches("node:")
 }

@@ -164,7 +164,8 @@ fn import_lists(
     let (roots_set, zones) =
         (PathSet::new(&[editable, &reach.models].concat())?, PathSet::ignoring_case(zones)?);
     let (mut allowed, mut in_zones, mut elsewhere) = (Lines::new(), Lines::new(), BTreeSet::new());
-    for (package, path) in imports::packages(files, &files.files(|_| true, imports::is_scanned)?)? {
+    for found in imports::Scanner::new(files).packages(&files.files(|_| true, imports::may_be_scanned)?)? {
+        let (package, path) = (found.verdict, found.location.path);
         // A zone inside the roots is scanned with them, so its imports count as theirs.
         if roots_set.is_empty() || roots_set.covers(&path) {
             allowed.entry(package.clone()).or_insert(format!("{path} imports it already"));
@@ -199,7 +200,7 @@ fn breaches(files: &Snapshot, law: &Law, skill_key: &str, contract: &Contract) -
     let scope = Scope::of(&MissionFile { path: String::new(), text: String::new(), mission }, law)?;
     let scanned = files.files(
         |folder| scope.reaches_into(folder),
-        |path| imports::is_scanned(path) && scope.in_roots(path),
+        |path| imports::may_be_scanned(path) && scope.in_roots(path),
     )?;
     let warning = |violation: imports::Violation| {
         let hint = match violation.code {
@@ -214,7 +215,9 @@ fn breaches(files: &Snapshot, law: &Law, skill_key: &str, contract: &Contract) -
         .at(violation.location)
         .into_warning()
     };
-    Ok(imports::violations(files, &scanned, &scope)?.into_iter().map(warning).collect())
+    let violations =
+        imports::Rules::new(&scope, files)?.violations(&imports::Scanner::new(files), &scanned)?;
+    Ok(violations.into_iter().map(warning).collect())
 }
 
 impl Proposal {

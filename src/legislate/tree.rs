@@ -64,5 +64,5 @@ pub fn is_test(path: &str) -> bool {
 }
 
 pub fn is_source(path: &str) -> bool {
-    imports::is_scanned(path) || imports::is_unscanned_source(path)
+    imports::language_of(path).is_some() || imports::is_unscanned_source(path)
 }

@@ -8,6 +8,7 @@ use super::checks::{self, CheckFunction, seal};
 use super::{ActiveMission, Authority, ChangeContext, Options, PathClass, pipeline};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry, File, Kind, Snapshot};
+use crate::imports::{Rules as ImportRules, Scanner, resolver_settings};
 use crate::law::mission::MissionFile;
 use crate::law::scope::Scope;
 use crate::law::{agent_settings, layout};
@@ -117,7 +118,8 @@ fn import_errors(change: &ChangeContext, missions: &[ActiveMission], now: &Snaps
         for path in now.uncommitted().filter(|path| scope.in_roots(path)) {
             files.extend(now.entry(path)?.map(|entry| File { path: path.to_owned(), entry }));
         }
-        for standing in crate::imports::violations_nearby(now, &files, scope)? {
+        let rules = ImportRules::new(scope, &change.authority.at_merge_base)?;
+        for standing in rules.violations(&Scanner::around(now, &files), &files)? {
             let same = (scan.violations.iter())
                 .position(|(found, _)| found.code == standing.code && found.specifier == standing.specifier);
             if let Some(index) = same {
@@ -133,7 +135,7 @@ fn with_resolver_settings_on_disk<'r>(change: &ChangeContext<'r>) -> Result<Snap
     let Authority { repo, subject, .. } = &change.authority;
     let mut on_disk = Vec::new();
     for folder in change.changes.iter().flat_map(|change| Path::new(&change.path).ancestors().skip(1)) {
-        for name in ["package.json", "tsconfig.json", "jsconfig.json"] {
+        for name in resolver_settings() {
             let path = folder.join(name).to_string_lossy().into_owned();
             if !subject.is_uncommitted(&path)
                 && let Ok(bytes) = std::fs::read(repo.root()?.join(&path))

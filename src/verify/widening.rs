@@ -1,8 +1,8 @@
 //! Which refusals a Planner can lift by widening the mission, and with which command.
 
 use super::{ActiveMission, Authority};
-use crate::finding::{Code, Result};
-use crate::imports::{self, NameSet, Violation};
+use crate::finding::Result;
+use crate::imports::{self, Violation};
 use crate::law::Law;
 use crate::law::allowance::Allowance;
 use crate::law::mission::Mission;
@@ -20,21 +20,9 @@ pub fn for_path(authority: &Authority, open: &[&ActiveMission], path: &str) -> O
 }
 
 pub fn for_import(authority: &Authority, mission: &ActiveMission, violation: &Violation) -> Option<String> {
-    let is_about_a_package = match violation.code {
-        Code::ImportUnlisted => true,
-        Code::ImportBanned => !violation.depends_on_other_files,
-        _ => false,
-    };
-    let name = imports::package_of(&violation.specifier);
-    let is_free = || matches!(lasting_ban(&name, &mission.approved.mission, &authority.law), Ok(None));
-    // The package must answer for the whole finding, which a ban on `lodash/fp` does not.
-    let lifts = || {
-        violation.code == Code::ImportUnlisted
-            || NameSet::new(&mission.scope.limits.banned_imports)
-                .is_ok_and(|bans| bans.covering(&name).is_some())
-    };
-    (is_about_a_package && can_be_widened(mission) && is_free() && lifts())
-        .then(|| Allowance::of_import(&name).command(mission.id()))
+    let entry = violation.entry_to_allow.as_ref()?;
+    let is_free = || matches!(lasting_ban(entry, &mission.approved.mission, &authority.law), Ok(None));
+    (can_be_widened(mission) && is_free()).then(|| Allowance::of_import(entry).command(mission.id()))
 }
 
 /// A Markdown mission has no place for an allowance.
@@ -48,5 +36,5 @@ pub fn lasting_ban(name: &str, mission: &Mission, law: &Law) -> Result<Option<St
     let mut widened = mission.clone();
     Allowance::of_import(name).give_to(&mut widened);
     let bans = Scope::bans(&widened, law);
-    Ok(NameSet::new(&bans)?.covering(name.trim()).map(str::to_owned))
+    Ok(imports::ban_on(name, &bans)?.map(str::to_owned))
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::Input;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry, File, Snapshot};
-use crate::imports::{self, Violation};
+use crate::imports::{self, Rules, Scanner, Violation};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
@@ -41,11 +41,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     for (finding, (violation, _)) in outcome.findings.iter_mut().zip(&scan.violations) {
         finding.planner_command = widening::for_import(input.authority, mission, violation);
     }
-    if !scan.unscanned.is_empty() {
-        let note = format!("imports are not read in the language of {}", text::list(&scan.unscanned));
-        outcome.details.push(Detail::Unchecked(note));
-    }
-    Ok(Some(outcome))
+    Ok(Some(outcome.with(scan.unchecked.into_iter().map(Detail::Unchecked))))
 }
 
 /// The org policy's bans hold for a change that has no mission, and for a revert or an emergency beside one.
@@ -57,7 +53,8 @@ fn check_without_mission(input: &Input) -> Result<Option<Outcome>> {
     let mut scan = scan(input.change, &scope)?;
     let has_mission = |path: &str| input.open.iter().any(|mission| mission.scope.in_roots(path));
     scan.violations.retain(|(violation, _)| !has_mission(&violation.location.path));
-    Ok(scan.is_restricted.then(|| Outcome::of(Check::Imports, scan.findings(&scope, OldBans::Warn))))
+    let outcome = Outcome::of(Check::Imports, scan.findings(&scope, OldBans::Warn));
+    Ok(scan.is_restricted.then(|| outcome.with(scan.unchecked.into_iter().map(Detail::Unchecked))))
 }
 
 #[derive(Default)]
@@ -66,8 +63,8 @@ pub struct Scan {
     pub files: usize,
     /// Each with whether it already stood before the change.
     pub violations: Vec<(Violation, bool)>,
-    /// Changed source files in a language that is not read.
-    pub unscanned: Vec<String>,
+    /// Notes on what the scan could not see in the changed files.
+    pub unchecked: Vec<String>,
 }
 
 pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
@@ -77,18 +74,19 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     if !imports::is_restricted(scope) {
         return Ok(Scan::default());
     }
-    let changed = (changes.iter().filter(|change| scope.in_roots(&change.path)))
-        .filter_map(|change| Some(File { path: change.path.clone(), entry: change.new? }));
+    let changed = changed_files(changes, scope);
     let files = if scope.has_roots() {
         after.files(
             |folder| scope.reaches_into(folder),
-            |path| imports::is_scanned(path) && scope.in_roots(path) && !layout::is_scratch(path),
+            |path| imports::may_be_scanned(path) && scope.in_roots(path) && !layout::is_scratch(path),
         )?
     } else {
-        changed.clone().filter(|file| imports::is_scanned(&file.path)).collect()
+        to_scan(&changed)
     };
-    let found = imports::violations(after, &files, scope)?;
-    let inherited = inherited(before, changes, scope, &found, imports::violations)?;
+    let (rules, scanner) = (Rules::new(scope, before)?, Scanner::new(after));
+    let found = rules.violations(&scanner, &files)?;
+    let at_base = |files: &[File]| rules.violations(&Scanner::new(before), files);
+    let inherited = inherited(before, changes, scope, &found, at_base)?;
     let mut violations: Vec<(Violation, bool)> = found.into_iter().zip(inherited).collect();
     // Naming a root hands a mission the old imports under it. With no root named, it has taken on none.
     if scope.limits.tmvc_roots.is_empty() {
@@ -100,30 +98,57 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
         is_restricted: true,
         files: files.len(),
         violations,
-        unscanned: (changed.map(|file| file.path))
-            .filter(|path| imports::is_unscanned_source(path))
-            .collect(),
+        unchecked: unchecked(&rules, &scanner, &changed)?,
     })
+}
+
+fn changed_files(changes: &[Change], scope: &Scope) -> Vec<File> {
+    let in_roots = changes.iter().filter(|change| scope.in_roots(&change.path));
+    in_roots.filter_map(|change| Some(File { path: change.path.clone(), entry: change.new? })).collect()
+}
+
+fn to_scan(files: &[File]) -> Vec<File> {
+    files.iter().filter(|file| imports::may_be_scanned(&file.path)).cloned().collect()
+}
+
+fn unchecked(rules: &Rules, scanner: &Scanner, changed: &[File]) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    let paths = changed.iter().map(|file| &file.path);
+    let unscanned = Vec::from_iter(paths.filter(|path| imports::is_unscanned_source(path)));
+    if !unscanned.is_empty() {
+        notes.push(format!("imports are not read in the language of {}", text::list(unscanned)));
+    }
+    let plain = rules.entries_for_javascript_alone(changed)?;
+    if !plain.is_empty() {
+        notes.push(format!(
+            "the roots hold JavaScript or TypeScript, so entries that name no language bind only those ({}); \
+            for another language, write an entry such as `python:os`",
+            text::list(&plain)
+        ));
+    }
+    if rules.depend_on_where_imports_lead() {
+        let unknown = scanner.unknown(&to_scan(changed))?.into_iter();
+        let places = Vec::from_iter(unknown.map(|it| format!("`{}` in {}", it.specifier, it.location.path)));
+        if !places.is_empty() {
+            notes.push(format!("Gantry cannot tell where these imports lead: {}", text::list(&places)));
+        }
+    }
+    Ok(notes)
 }
 
 /// Like [`scan`], but it reads no file that the change leaves alone.
 pub fn scan_changed_files(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
-    let changed =
-        change.changes.iter().filter(|it| imports::is_scanned(&it.path) && scope.in_roots(&it.path));
-    let files = Vec::from_iter(changed.filter_map(|it| Some(File { path: it.path.clone(), entry: it.new? })));
+    let files = to_scan(&changed_files(&change.changes, scope));
     if !imports::is_restricted(scope) || files.is_empty() {
         return Ok(Scan::default());
     }
-    let found = imports::violations_nearby(&change.authority.subject, &files, scope)?;
-    let inherited = inherited(
-        &change.authority.at_merge_base,
-        &change.changes,
-        scope,
-        &found,
-        imports::violations_nearby,
-    )?;
+    let before = &change.authority.at_merge_base;
+    let rules = Rules::new(scope, before)?;
+    let found = rules.violations(&Scanner::around(&change.authority.subject, &files), &files)?;
+    let at_base = |files: &[File]| rules.violations(&Scanner::around(before, files), files);
+    let inherited = inherited(before, &change.changes, scope, &found, at_base)?;
     let violations = found.into_iter().zip(inherited).collect();
-    Ok(Scan { is_restricted: true, files: files.len(), violations, unscanned: Vec::new() })
+    Ok(Scan { is_restricted: true, files: files.len(), violations, unchecked: Vec::new() })
 }
 
 /// Per violation, whether `before` had it too: in the same file, or in one that was moved.
@@ -132,12 +157,13 @@ fn inherited(
     changes: &[Change],
     scope: &Scope,
     found: &[Violation],
-    violations_in: fn(&Snapshot, &[File], &Scope) -> Result<Vec<Violation>>,
+    at_base: impl Fn(&[File]) -> Result<Vec<Violation>>,
 ) -> Result<Vec<bool>> {
     let changed: HashMap<&str, &Change> = changes.iter().map(|change| (&*change.path, change)).collect();
     // A new alias or link can turn an import that nobody touched into a violation.
     let may_redirect = |change: &Change| {
-        let is_script = imports::is_scanned(&change.path);
+        let is_script =
+            imports::language_of(&change.path).is_some() && !imports::is_resolver_setting(&change.path);
         let in_place =
             change.old.zip(change.new).is_some_and(|(old, new)| old.is_regular() && new.is_regular());
         !(is_script && in_place || layout::is_law(&change.path) || layout::is_evidence(&change.path))
@@ -168,7 +194,7 @@ fn inherited(
         ((!moved).then(|| path.clone()), violation.code, violation.specifier.clone())
     };
     let mut stood: HashMap<_, usize> = HashMap::new();
-    for violation in violations_in(before, &files, scope)? {
+    for violation in at_base(&files)? {
         *stood.entry(key(&violation)).or_default() += 1;
     }
     let claim =

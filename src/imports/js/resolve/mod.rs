@@ -7,13 +7,15 @@ mod package;
 mod tsconfig;
 
 use std::collections::HashMap;
-use std::path::Path;
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 
 use crate::finding::{Code, Finding, Location, Result};
-use crate::git::{File, Snapshot};
+use crate::git::Snapshot;
+use crate::imports::language::{Resolve, Search};
+use crate::imports::memo::Memo;
+use crate::imports::{Depth, Resolution};
 use crate::law::document;
 use crate::law::paths::clean;
 use package::Package;
@@ -28,36 +30,6 @@ const SOURCES_OF: &[(&str, &[&str])] = &[
     (".mjs", &[".mts", ".d.mts"]),
     (".cjs", &[".cts", ".d.cts"]),
 ];
-
-#[derive(Default)]
-pub struct Resolution {
-    /// Per target, its path; or the paths it might have, if it does not exist.
-    pub targets: Vec<Vec<String>>,
-    /// Packages that the specifier is another name for.
-    pub packages: Vec<String>,
-    /// Whether the specifier names a package, not a file of this project.
-    pub is_package: bool,
-}
-
-/// What is computed once for a key, on whichever thread asks first.
-struct Memo<T>(RwLock<HashMap<String, Arc<T>>>);
-
-impl<T> Default for Memo<T> {
-    fn default() -> Self {
-        Self(RwLock::default())
-    }
-}
-
-impl<T> Memo<T> {
-    fn get(&self, key: &str, compute: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-        if let Some(known) = self.0.read().expect("no holder panics").get(key) {
-            return Ok(known.clone());
-        }
-        let value = Arc::new(compute()?);
-        (self.0.write().expect("no holder panics")).insert(key.to_owned(), value.clone());
-        Ok(value)
-    }
-}
 
 pub struct Resolver<'a> {
     snapshot: &'a Snapshot<'a>,
@@ -107,27 +79,38 @@ fn best_match<'m, 'n, V>(
     matches.min_by_key(|(rank, _)| std::cmp::Reverse(*rank)).map(|(_, found)| found)
 }
 
+impl Resolve for Resolver<'_> {
+    fn resolve(&self, importer: &str, specifier: &str, depth: Depth) -> Result<Resolution> {
+        let plainly_local = is_path(specifier) && !specifier.contains("node_modules");
+        if specifier.starts_with("node:") || (plainly_local && depth == Depth::Names) {
+            return Ok(Resolution::default());
+        }
+        self.follow(importer, specifier, depth == Depth::Files)
+    }
+
+    fn package_of(&self, _importer: &str, specifier: &str) -> Result<String> {
+        let name = specifier.split('?').next().unwrap_or(specifier);
+        Ok(package::split_package(name).0.to_owned())
+    }
+}
+
 impl<'a> Resolver<'a> {
-    pub fn new(snapshot: &'a Snapshot<'a>) -> Self {
+    pub fn new(snapshot: &'a Snapshot<'a>, search: &Search) -> Self {
         Self {
             snapshot,
             files: Memo::default(),
             configs: Memo::default(),
             packages: Memo::default(),
             workspace: OnceLock::new(),
-            workspace_roots: None,
+            workspace_roots: match search {
+                Search::Everywhere => None,
+                Search::From(folders) => Some(folders.clone()),
+            },
         }
     }
 
-    /// Knows only the workspaces that hold one of `files`, and so does not search the whole repository.
-    pub fn around(snapshot: &'a Snapshot<'a>, files: &[File]) -> Self {
-        let folders = files.iter().flat_map(|file| Path::new(&file.path).ancestors().skip(1));
-        let folders = folders.map(|folder| folder.to_string_lossy().into_owned()).collect();
-        Self { workspace_roots: Some(folders), ..Self::new(snapshot) }
-    }
-
     /// Workspace packages are only followed with `into_packages`.
-    pub fn resolve(&self, importer: &str, specifier: &str, into_packages: bool) -> Result<Resolution> {
+    fn follow(&self, importer: &str, specifier: &str, into_packages: bool) -> Result<Resolution> {
         let folder = folder_of(importer);
         let name = specifier.split('?').next().unwrap_or(specifier).replace('\\', "/");
         let name = name.strip_prefix("file://").unwrap_or(&name);

@@ -16,32 +16,19 @@ pub mod parse;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
-use std::ops::Range;
-
 use crate::finding::Result;
+use crate::imports::language::Wanted;
+use crate::imports::{Site, Specifier};
 
 keyword! {
     /// JavaScript is read with JSX.
     Dialect { TypeScript = "ts", Tsx = "tsx", JavaScript = "js" }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Specifier<'s> {
-    Literal(Cow<'s, str>),
-    Computed,
-    /// Only a parser can tell what this is.
-    Unreadable,
+/// A superset of the sites.
+pub fn suspects(source: &str) -> Vec<Site<'_>> {
+    filter::candidates(source).map(|candidate| candidate.site).collect()
 }
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Site<'s> {
-    /// The specifier, quotes included.
-    pub span: Range<usize>,
-    pub specifier: Specifier<'s>,
-}
-
-pub type Wanted<'a> = dyn Fn(&Specifier) -> Result<bool> + 'a;
 
 /// At least the sites whose specifier is `wanted`, in order. `parse` is the last step.
 pub fn sites<'s>(

@@ -65,7 +65,7 @@ fn mapped(map: &Value, name: &str) -> Vec<String> {
 }
 
 /// `@scope/name/sub` as `@scope/name` and `/sub`.
-fn split_package(specifier: &str) -> (&str, &str) {
+pub fn split_package(specifier: &str) -> (&str, &str) {
     let mut slashes = specifier.match_indices('/').skip(usize::from(specifier.starts_with('@')));
     specifier.split_at(slashes.next().map_or(specifier.len(), |(at, _)| at))
 }

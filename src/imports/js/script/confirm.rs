@@ -1,8 +1,9 @@
 //! Confirms suspects with tree-sitter, which need only parse as far as the last of them.
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 use super::{Dialect, Site, Specifier};
+use crate::imports::grammar;
 
 /// Past this, parsing the whole file with oxc is quicker.
 const LONGEST_PREFIX: usize = 4096;
@@ -14,20 +15,18 @@ pub fn all_are_sites(source: &str, dialect: Dialect, suspects: &[Site]) -> bool 
     if end > LONGEST_PREFIX || !suspects.iter().all(literal) {
         return false;
     }
-    let grammar = match dialect {
+    let language = match dialect {
         Dialect::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
         Dialect::Tsx | Dialect::JavaScript => tree_sitter_typescript::LANGUAGE_TSX,
     };
-    let mut parser = Parser::new();
-    let tree = (parser.set_language(&grammar.into()).ok()).and_then(|()| parser.parse(&source[..end], None));
-    tree.is_some_and(|tree| {
+    grammar::parse(language, &source[..end]).is_some_and(|tree| {
         let root = tree.root_node();
         let confirmed = |site: &Site| {
             let node = root.descendant_for_byte_range(site.span.start, site.span.end);
             node.filter(|node| node.byte_range() == site.span)
                 .is_some_and(|node| is_specifier(node, source) == Some(true))
         };
-        !root.has_error() && suspects.iter().all(confirmed)
+        suspects.iter().all(confirmed)
     })
 }
 

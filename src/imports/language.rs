@@ -1,0 +1,114 @@
+//! What Gantry must know of a language to hold its imports to a contract.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::js::script::isolate::Parsers;
+use crate::finding::Result;
+use crate::git::Snapshot;
+use crate::law::module_entry::LanguageName;
+
+pub trait Language: Sync {
+    fn name(&self) -> LanguageName;
+
+    /// The endings of its files, in lower case and without the dot.
+    fn endings(&self) -> &'static [&'static str];
+
+    /// The ending that a script would have, if one of the words of its `#!` line is this `program`.
+    fn ending_for_interpreter(&self, _program: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// The names of the files that say where imports lead, such as `go.mod`.
+    fn resolver_settings(&self) -> &'static [&'static str];
+
+    /// A quick filter. For each real site it gives one with the same specifier, or one that is
+    /// [`Specifier::Unreadable`]. It may give more. It depends on nothing but its arguments.
+    fn suspects<'s>(&self, source: &'s str, ending: &str) -> Vec<Site<'s>>;
+
+    /// At least the real sites whose specifier is `wanted`, in order. It is called only where a suspect is
+    /// wanted. In a file that cannot be parsed, the suspects stand.
+    fn sites<'s>(
+        &self,
+        source: &'s str,
+        ending: &str,
+        wanted: &Wanted,
+        parsers: &Parsers,
+    ) -> Result<Vec<Site<'s>>>;
+
+    /// Making one costs nothing, since it reads settings only when an import needs them.
+    fn resolver<'a>(&self, snapshot: &'a Snapshot<'a>, search: &Search) -> Box<dyn Resolve + 'a>;
+
+    /// Whether the module comes with the language, so that an allowlist need not name it.
+    fn is_builtin(&self, specifier: &str) -> bool;
+
+    /// Whether the specifier means something else in each file, as `./view` does.
+    fn is_relative(&self, specifier: &str) -> bool;
+
+    /// The one spelling in which specifiers and list entries are compared, with `/` between a module and
+    /// what lies below it. Wildcards stay as they are.
+    fn comparable<'n>(&self, name: &'n str) -> Cow<'n, str>;
+
+    /// A second spelling of a comparable name, which a wildcard may match too.
+    fn other_spelling(&self, _name: &str) -> Option<String> {
+        None
+    }
+}
+
+/// Says where specifiers lead, from a snapshot and never from the disk.
+pub trait Resolve: Send + Sync {
+    fn resolve(&self, importer: &str, specifier: &str, depth: Depth) -> Result<Resolution>;
+
+    /// The package that a specifier names, as an allowlist would hold it: `lodash` for `lodash/fp`.
+    fn package_of(&self, importer: &str, specifier: &str) -> Result<String>;
+}
+
+/// Where a resolver may look for the project's other packages.
+pub enum Search {
+    Everywhere,
+    /// Only from these folders, in a time that does not grow with the repository. With each folder, the
+    /// list has those above it.
+    From(Vec<String>),
+}
+
+/// How much of a [`Resolution`] the caller needs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// The targets may be left out.
+    Names,
+    Files,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Specifier<'s> {
+    Literal(Cow<'s, str>),
+    Computed,
+    /// Only a parser can tell what this is.
+    Unreadable,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Site<'s> {
+    /// What a finding underlines: the specifier, quotes included.
+    pub span: Range<usize>,
+    pub specifier: Specifier<'s>,
+}
+
+pub type Wanted<'a> = dyn Fn(&Specifier) -> Result<bool> + 'a;
+
+/// Every place that an import could lead, under any condition and whether or not the file exists yet.
+#[derive(Debug, Default)]
+pub struct Resolution {
+    /// Per target, its path; or the paths it might have, if it does not exist. No path at all means a
+    /// place outside the repository.
+    pub targets: Vec<Vec<String>>,
+    /// Packages that the specifier is another name for. Bans and allowlists apply to them.
+    pub packages: Vec<String>,
+    /// Other names of the project's own module, such as the absolute name for a relative import. Only bans
+    /// apply to them.
+    pub own_names: Vec<String>,
+    /// Whether the specifier names a package, not a file of this project.
+    pub is_package: bool,
+    /// Whether Gantry can neither follow the specifier nor tell that it is a package.
+    pub is_unknown: bool,
+}

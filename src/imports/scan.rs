@@ -1,0 +1,176 @@
+//! Goes through files, and shows their imports to a judge.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::js::script::isolate::Parsers;
+use super::language::{Resolve, Search};
+use super::source::Syntax;
+use super::{Depth, LANGUAGES, Language, Resolution, Specifier};
+use crate::finding::{Lines, Location, Result};
+use crate::git::{File, Kind, Snapshot};
+use crate::law::module_entry;
+use crate::text;
+
+pub struct Scanner<'a> {
+    pub snapshot: &'a Snapshot<'a>,
+    /// In the order of `LANGUAGES`.
+    resolvers: Vec<Box<dyn Resolve + 'a>>,
+    parsers: Parsers,
+}
+
+/// What may be an import. A judge also sees some that turn out to lie in a comment or a string.
+pub struct Import<'a> {
+    pub language: &'static dyn Language,
+    /// The path of the importing file, with links followed.
+    pub importer: &'a str,
+    pub specifier: &'a Specifier<'a>,
+    resolver: &'a dyn Resolve,
+}
+
+/// A real import that the judge had something to say about.
+#[derive(Debug, Clone)]
+pub struct Found<T> {
+    pub verdict: T,
+    /// As written, with escapes decoded. For a computed one, its source text. For a file that is too
+    /// large to read, the id of its content, so that an edited file never counts as what the base had.
+    pub specifier: String,
+    pub location: Location,
+    /// Such a file may import anything, and counts as one import that is [`Specifier::Unreadable`].
+    pub is_too_large: bool,
+}
+
+pub type Judge<'a, T> = dyn Fn(&Import) -> Result<Option<T>> + Sync + 'a;
+
+impl Import<'_> {
+    pub fn resolve(&self, name: &str, depth: Depth) -> Result<Resolution> {
+        self.resolver.resolve(self.importer, name, depth)
+    }
+
+    /// The package that `name` belongs to, without its language.
+    pub fn package(&self, name: &str) -> Result<String> {
+        self.resolver.package_of(self.importer, name)
+    }
+
+    /// The entry with which an allowlist would allow `name`.
+    pub fn entry(&self, name: &str) -> Result<String> {
+        Ok(module_entry::of(self.language.name(), &self.package(name)?))
+    }
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(snapshot: &'a Snapshot<'a>) -> Self {
+        Self::searching(snapshot, &Search::Everywhere)
+    }
+
+    /// Takes a time that does not grow with the repository. It follows a package's name only within a
+    /// workspace that holds one of `files`.
+    pub fn around(snapshot: &'a Snapshot<'a>, files: &[File]) -> Self {
+        let folders = files.iter().flat_map(|file| Path::new(&file.path).ancestors().skip(1));
+        let folders = folders.map(|folder| folder.to_string_lossy().into_owned()).collect();
+        Self::searching(snapshot, &Search::From(folders))
+    }
+
+    fn searching(snapshot: &'a Snapshot<'a>, search: &Search) -> Self {
+        let resolvers = LANGUAGES.iter().map(|language| language.resolver(snapshot, search)).collect();
+        Self { snapshot, resolvers, parsers: Parsers::default() }
+    }
+
+    /// The imports in `files` for which `judge` has a verdict, in order of file and position.
+    pub fn find<T: Send>(&self, files: &[File], judge: &Judge<T>) -> Result<Vec<Found<T>>> {
+        /// Files differ much in cost, and one long batch would leave the other cores idle.
+        const FILES_A_BATCH: usize = 16;
+        self.snapshot.prefetch(files.iter())?;
+        let per_file: Vec<Vec<Found<T>>> = (files.par_iter().with_max_len(FILES_A_BATCH))
+            .map(|file| self.find_in(file, judge))
+            .collect::<Result<_>>()?;
+        Ok(per_file.into_iter().flatten().collect())
+    }
+
+    /// The packages that `files` import, built-in ones aside, each as an allowlist's entry.
+    pub fn packages(&self, files: &[File]) -> Result<Vec<Found<String>>> {
+        self.find(files, &|import| match import.specifier {
+            Specifier::Literal(name)
+                if !import.language.is_relative(name) && !import.language.is_builtin(name) =>
+            {
+                let resolution = import.resolve(name, Depth::Names)?;
+                let is_package = resolution.is_package || !resolution.packages.is_empty();
+                is_package.then(|| import.entry(name)).transpose()
+            }
+            _ => Ok(None),
+        })
+    }
+
+    /// The imports in `files` that Gantry cannot follow, and that may therefore lead anywhere.
+    pub fn unknown(&self, files: &[File]) -> Result<Vec<Found<()>>> {
+        self.find(files, &|import| match import.specifier {
+            Specifier::Literal(name) => Ok(import.resolve(name, Depth::Files)?.is_unknown.then_some(())),
+            _ => Ok(None),
+        })
+    }
+
+    fn find_in<T>(&self, file: &File, judge: &Judge<T>) -> Result<Vec<Found<T>>> {
+        let Some(real) = self.follow(file)? else {
+            return Ok(Vec::new());
+        };
+        let by_name = Syntax::of_path(&file.path).or_else(|| Syntax::of_path(&real.path));
+        let judge_as = |syntax: Syntax, specifier: &Specifier| {
+            let language = syntax.language;
+            judge(&Import { language, importer: &real.path, specifier, resolver: self.resolver(language) })
+        };
+        let Some(bytes) = self.snapshot.read_source_within(&real, Snapshot::MAX_FILE_BYTES)? else {
+            // The first bytes prove nothing, since a script can start like a video.
+            let verdict = by_name.map(|syntax| judge_as(syntax, &Specifier::Unreadable)).transpose()?;
+            return Ok(Vec::from_iter(verdict.flatten().map(|verdict| Found {
+                verdict,
+                specifier: real.entry.id.to_string(),
+                location: Location::file(&file.path),
+                is_too_large: true,
+            })));
+        };
+        let source = text::decode(&bytes);
+        let Some(syntax) = by_name.or_else(|| Syntax::of_shebang(&source)) else {
+            return Ok(Vec::new());
+        };
+        let wanted = |specifier: &Specifier| Ok(judge_as(syntax, specifier)?.is_some());
+        let suspects = syntax.language.suspects(&source, syntax.ending);
+        if !any(suspects.iter().map(|suspect| wanted(&suspect.specifier)))? {
+            return Ok(Vec::new());
+        }
+
+        let mut lines = Lines::new(&source);
+        let mut found = Vec::new();
+        for site in syntax.language.sites(&source, syntax.ending, &wanted, &self.parsers)? {
+            let Some(verdict) = judge_as(syntax, &site.specifier)? else { continue };
+            let specifier = match site.specifier {
+                Specifier::Literal(name) => name.into_owned(),
+                _ => text::shorten(&text::collapse_whitespace(&source[site.span.clone()]), 200),
+            };
+            let location = lines.locate(&file.path, site.span);
+            found.push(Found { verdict, specifier, location, is_too_large: false });
+        }
+        Ok(found)
+    }
+
+    fn resolver(&self, language: &dyn Language) -> &dyn Resolve {
+        let index = LANGUAGES.iter().position(|known| known.name() == language.name());
+        &*self.resolvers[index.expect("every language is listed")]
+    }
+
+    /// The regular file that `file` is, or that it links to.
+    fn follow(&self, file: &File) -> Result<Option<File>> {
+        if file.entry.kind != Kind::Symlink {
+            return Ok(file.entry.is_regular().then(|| file.clone()));
+        }
+        let Some(path) = self.snapshot.real_path(&file.path)? else {
+            return Ok(None);
+        };
+        let entry = self.snapshot.entry(&path)?.filter(|entry| entry.is_regular());
+        Ok(entry.map(|entry| File { path, entry }))
+    }
+}
+
+fn any(mut answers: impl Iterator<Item = Result<bool>>) -> Result<bool> {
+    answers.find(|answer| !matches!(answer, Ok(false))).unwrap_or(Ok(false))
+}

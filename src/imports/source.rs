@@ -1,0 +1,67 @@
+//! Which language a file is written in.
+
+use super::{LANGUAGES, Language};
+
+/// A language, and which of its kinds of file this is.
+#[derive(Clone, Copy)]
+pub struct Syntax {
+    pub language: &'static dyn Language,
+    pub ending: &'static str,
+}
+
+fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn ending(path: &str) -> Option<&str> {
+    name(path).rsplit_once('.').map(|(_, ending)| ending)
+}
+
+impl Syntax {
+    pub fn of_path(path: &str) -> Option<Self> {
+        let written = ending(path)?;
+        LANGUAGES.iter().find_map(|&language| {
+            let ending = language.endings().iter().find(|known| known.eq_ignore_ascii_case(written))?;
+            Some(Self { language, ending })
+        })
+    }
+
+    /// The interpreter may follow `env -S`, `npx` or `uv run`, so each word of the line is tried.
+    pub fn of_shebang(source: &str) -> Option<Self> {
+        let line = source.strip_prefix("#!")?.lines().next()?;
+        line.split_whitespace().map(name).find_map(|program| {
+            LANGUAGES.iter().find_map(|&language| {
+                Some(Self { language, ending: language.ending_for_interpreter(program)? })
+            })
+        })
+    }
+}
+
+/// The language that the ending of `path` stands for.
+pub fn language_of(path: &str) -> Option<&'static dyn Language> {
+    Syntax::of_path(path).map(|syntax| syntax.language)
+}
+
+/// Whether `path` has the ending of a language, or no ending, so that its first line must tell.
+pub fn may_be_scanned(path: &str) -> bool {
+    ending(path).is_none() || Syntax::of_path(path).is_some()
+}
+
+/// Whether `path` is source code whose imports Gantry cannot read.
+pub fn is_unscanned_source(path: &str) -> bool {
+    const ENDINGS: &str = "astro c cc coffee cpp cs dart erl ex exs go h hpp hs html java kt lua m mdx \
+        php pl py pyx rb rs scala sh swift zig";
+    let is_known =
+        |written: &str| ENDINGS.split_whitespace().any(|known| known.eq_ignore_ascii_case(written));
+    ending(path).is_some_and(is_known) && Syntax::of_path(path).is_none()
+}
+
+/// The names of the files that say where imports lead, in any language.
+pub fn resolver_settings() -> impl Iterator<Item = &'static str> {
+    LANGUAGES.iter().flat_map(|language| language.resolver_settings()).copied()
+}
+
+/// Some settings are source code too, as `svelte.config.js` is.
+pub fn is_resolver_setting(path: &str) -> bool {
+    resolver_settings().any(|setting| setting == name(path))
+}
