@@ -14,7 +14,7 @@ pub struct Args {
     case: CaseArgs,
     #[command(flatten)]
     gate: GateArgs,
-    /// Audit this break-glass commit instead of a mission, or with no REV all that wait for an audit
+    /// Audit an emergency commit, which has a `Break-Glass:` trailer, instead of a mission [default: all that wait for an audit]
     #[arg(long, value_name = "REV", num_args = 0..=1, default_missing_value = "", conflicts_with = "mission")]
     break_glass: Option<String>,
     /// Approve without being asked

@@ -52,7 +52,8 @@ pub fn reader() -> Reader {
 
 pub fn refuse_executor(action: &str) -> Result<()> {
     if is_executor() {
-        return fail(Code::InvalidArgument, format!("an Executor may not {action}"), "ask a Planner");
+        let message = format!("an Executor may not {action}, and GANTRY_ROLE says that you are one");
+        return fail(Code::InvalidArgument, message, "stop, and ask a Planner to do it");
     }
     Ok(())
 }
@@ -129,13 +130,13 @@ pub fn plain_request() -> Result<Request> {
 
 #[derive(clap::Args, Default)]
 pub struct CaseArgs {
-    /// The mission's file or id [default: $GANTRY_MISSION, the pin, or those that the commits name]
+    /// The mission's file or id [default: $GANTRY_MISSION, else the pinned mission, else those that the branch's commits name]
     #[arg(long, value_name = "FILE|MSN-ID")]
     pub mission: Option<String>,
-    /// The trusted commit to compare with [default: the nearest trusted branch]
+    /// The branch or commit to compare with, whose rules apply [default: the default branch, or the nearest of the config's trusted_branches]
     #[arg(long, visible_alias = "base-ref", value_name = "REV")]
     pub base: Option<String>,
-    /// How many commits to search for the stamp [default: $GANTRY_MSN_SCAN_DEPTH, or 200]
+    /// How many commits to search for the one that approved the mission [default: $GANTRY_MSN_SCAN_DEPTH, or 200]
     #[arg(long, value_name = "N")]
     pub scan_depth: Option<std::num::NonZeroUsize>,
 }

@@ -16,13 +16,13 @@ use crate::worker;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Work out a contract from the repository, with a reason for each line; writes nothing
+    /// Suggest which paths and imports a mission should be allowed, with a reason for each; writes nothing
     Propose(propose::Args),
-    /// Guess a skill and roots from the words of an intent; only advice
+    /// Guess from a description of the work which skill and folders it concerns; writes nothing
     Preflight(propose::Args),
-    /// Print a mission's sealed contract
+    /// Print a mission's contract, which is the part of it that narrows its skill
     Show(QueryArgs),
-    /// Show the effective scope and check its import sites; changes nothing
+    /// Show all the limits of a mission, and check the imports in the files that it may edit; changes nothing
     Check(QueryArgs),
 }
 

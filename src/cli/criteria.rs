@@ -13,8 +13,8 @@ pub struct CriteriaArgs(pub Vec<Criterion>);
 impl clap::Args for CriteriaArgs {
     fn augment_args(command: Command) -> Command {
         let repeated = |name| Arg::new(name).long(name).action(ArgAction::Append);
-        let text = "Something that must be true when the work is done; repeat for more trace rows";
-        let shell = "A shell command that shows the --done before it; verify runs it after the gate";
+        let text = "Something that must be true when the work is done; repeat for more";
+        let shell = "A shell command that checks the --done before it; verify runs it after the gate";
         command
             .arg(repeated(TEXT).value_name("CRITERION").allow_hyphen_values(true).help(text))
             .arg(repeated(COMMAND).value_name("COMMAND").help(shell))

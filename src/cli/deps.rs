@@ -10,9 +10,9 @@ use crate::verify::occasion::fetch;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Fetch the ledgers of the repositories that the mission depends on
+    /// Fetch the ledger, which lists the missions that have passed, from each repository in the mission's `depends_on`
     Fetch(QueryArgs),
-    /// Check, offline, that each dependency has a passing receipt
+    /// Check in the fetched ledgers that each mission which this one depends on has passed
     Check(QueryArgs),
 }
 

@@ -27,7 +27,7 @@ pub struct FilterArgs {
     /// Only missions of this skill
     #[arg(long, value_name = "KEY", alias = "skill-key")]
     skill: Option<String>,
-    /// Only missions that this person stamped or audited; part of the address will do
+    /// Only missions that this person approved or audited; part of their email address will do
     #[arg(long, value_name = "EMAIL")]
     by: Option<String>,
     /// Only missions that were stamped, audited or landed on this day (UTC) or later, such as 2026-01-31
@@ -120,7 +120,7 @@ pub fn renumber(repo: &Repo, name: &str, to: Option<MissionId>, base: Option<Str
             git::short(stamp)
         ),
         None => say!(
-            "It had no stamp, so nothing is committed. A Planner stamps it: gantry legislate --reseal {id} --commit"
+            "It had no stamp, so nothing is committed. Only a Planner may stamp it: gantry legislate --reseal {id} --commit"
         ),
     }
     Ok(0)

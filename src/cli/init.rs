@@ -18,13 +18,13 @@ pub struct Args {
     /// Also write the settings for a team that works through pull requests, or add those that are missing
     #[arg(long)]
     team: bool,
-    /// A skill and where it may edit; repeat for more [default: from the repository's layout]
+    /// A skill, which is a named area of the repository, and the paths that its missions may edit, such as ui=src/ui,tests; repeat for more [default: from the repository's layout]
     #[arg(long, value_name = "KEY=ROOT[,ROOT…]", value_parser = parse_skill)]
     skill: Vec<(String, Vec<String>)>,
-    /// The command that proves the work, such as "npm test" [default: from the repository's layout]
+    /// The gate, which is the command that work must pass, such as "npm test" [default: from the repository's layout]
     #[arg(long, value_name = "COMMAND")]
     gate_command: Option<String>,
-    /// Also write a job that verifies every pull or merge request
+    /// Also write a CI job that verifies every pull or merge request
     #[arg(long, value_name = "PLATFORM")]
     ci: Option<ci::Platform>,
     /// The git repository that the job builds gantry from [default: the platform's variable GANTRY_SOURCE]
@@ -51,7 +51,7 @@ fn parse_skill(text: &str) -> std::result::Result<(String, Vec<String>), &'stati
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    context::refuse_executor("set up a repository's law")?;
+    context::refuse_executor("set Gantry up in a repository")?;
     let repo = context::repo()?;
     let (files, _) = repo.work_tree()?;
     let was_governed = Law::is_in(&files)?;
@@ -113,12 +113,16 @@ pub fn run(args: Args) -> Result<Exit> {
             say!("\nSet the CI variable GANTRY_SOURCE to the git URL that the job builds gantry from.");
         }
         if was_governed {
-            say!("\nThe job is law. Next, a Planner commits it, in a commit that holds nothing else.");
+            say!(
+                "\nOnly a Planner may add the job. Next, a Planner commits it, in a commit that holds nothing else."
+            );
             return Ok(0);
         }
     }
     if was_governed && setup.workflow == Workflow::Team && written.iter().any(|(_, is_new)| *is_new) {
-        say!("\nThe settings are law. Next, a Planner commits them, in a commit that holds nothing else.");
+        say!(
+            "\nOnly a Planner may change the settings. Next, a Planner commits them, in a commit that holds nothing else."
+        );
         return Ok(0);
     }
     let law = Law::read(&files)?;
@@ -128,9 +132,9 @@ pub fn run(args: Args) -> Result<Exit> {
         next += if skill.gate_commands.is_empty() { " --gate-command \"<your tests>\"" } else { "" };
     }
     if was_governed {
-        say!("\nNext, write and stamp a mission:");
+        say!("\nNext, write a mission and approve it:");
     } else {
-        say!("\nNext, write and stamp a mission, which commits these files too:");
+        say!("\nNext, write a mission and approve it. This commits the files above too:");
     }
     say!("  {BOLD}{} --commit{BOLD:#}", printable(&next));
     Ok(0)
@@ -173,8 +177,7 @@ fn confirm(setup: &mut Setup) -> Result<()> {
         );
     }
     setup.require_mission = loop {
-        let question =
-            "Which changes need a mission: those under a skill's roots, all, or none? [GOVERNED/all/none]";
+        let question = "Which changes need a mission: those to the paths above (governed), all, or none? [GOVERNED/all/none]";
         match output::ask(question)?.as_str() {
             "" => break RequireMission::default(),
             answer => match answer.parse() {

@@ -20,19 +20,19 @@ use crate::text::{self, printable};
 pub struct Args {
     #[command(flatten)]
     new: NewMission,
-    /// Recompute this mission's digests after an edit; with --commit, also reopen it or mend its stamp
+    /// Update this mission after you have edited it, instead of writing a new one. With --commit, approve it again, and reopen it if it was closed
     #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "done", "done-command", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "may_change_tests", "prove", "holdout", "allow_duplicate", "out"])]
     reseal: Option<String>,
-    /// Let this mission edit a path besides its roots, from the top of the repository; repeat for more
+    /// Let this mission edit one more path, written from the top of the repository; repeat for more
     #[arg(long, value_name = "PATH")]
     allow: Vec<String>,
     /// Let this mission import a package that its contract does not allow; repeat for more
     #[arg(long, value_name = "NAME")]
     allow_import: Vec<String>,
-    /// Make the stamp, instead of printing the command that does
+    /// Approve the mission by committing it. That commit is its stamp [default: print the command that makes it]
     #[arg(long)]
     commit: bool,
-    /// An uncommitted test file or folder to put in the stamp, where it counts as the base's; repeat for more
+    /// An uncommitted test file or folder to commit with the mission, so that the work must pass it as you wrote it; repeat for more
     #[arg(long, value_name = "PATH", value_parser = context::path_pattern)]
     with_tests: Vec<String>,
 }
@@ -43,16 +43,16 @@ struct NewMission {
     order: OrderArgs,
     #[command(flatten)]
     criteria: CriteriaArgs,
-    /// Propose skill, gate and contract from the repository, to approve or edit
+    /// Have Gantry propose the paths, imports and gate from the intent and the repository, for you to approve or edit
     #[arg(long, conflicts_with = "contract_file")]
     from_intent: bool,
     /// Approve the proposal without being asked
     #[arg(long, short)]
     yes: bool,
-    /// How to read a failed gate's output: generic, tsc or eslint
+    /// The tool whose errors to pick out of a failed gate's output: generic, tsc or eslint
     #[arg(long, value_name = "ADAPTER")]
     gate_adapter: Option<Adapter>,
-    /// A repository of tests that the Executor cannot read; add #NAME for a branch or a tag
+    /// A git repository of held-out tests, which the work must pass and the agent cannot read; add #NAME for a branch or a tag
     #[arg(long, value_name = "URL", requires = "holdout_command")]
     holdout: Option<String>,
     /// The shell command that runs the held-out tests
@@ -61,13 +61,13 @@ struct NewMission {
     /// A test file or folder whose old version the work need not pass, from the top of the repository; repeat for more
     #[arg(long, value_name = "PATH", value_parser = context::path_pattern)]
     may_change_tests: Vec<String>,
-    /// Require tests that fail on the base's code, and pass on the new
+    /// Require the work to bring a test that fails on the old code and passes on the new
     #[arg(long)]
     prove: bool,
-    /// Reuse an id, for a migration
+    /// Accept an id that another mission has, as when you move missions between repositories
     #[arg(long)]
     allow_duplicate: bool,
-    /// Where to write, inside .gitagent/missions/
+    /// The mission's file, inside .gitagent/missions/ [default: named after its id and intent]
     #[arg(long, value_name = "FILE")]
     out: Option<String>,
 }
@@ -174,7 +174,7 @@ fn reseal(
     say!("{GREEN}Resealed{GREEN:#} {}", printable(&file.path));
     match resealed.difference.as_deref() {
         None => super::contract::describe(&file.mission, &Scope::of(&file, law)?),
-        Some([]) => say!("Nothing that is sealed differs from the approved version."),
+        Some([]) => say!("Apart from its evidence, it is the same as the approved version."),
         Some(lines) => {
             say!("It differs from the approved version:");
             lines.iter().for_each(|line| say!("  {}", printable(line)));
@@ -218,7 +218,7 @@ fn finish(
         let tests: String =
             tests.iter().map(|path| format!(" --with-tests {}", text::shell_word(path))).collect();
         say!(
-            "\nNext, a Planner approves it:\n  gantry legislate --reseal {}{tests} --commit",
+            "\nNext, a Planner approves it. An agent must not run this:\n  gantry legislate --reseal {}{tests} --commit",
             text::shell_word(&file.path)
         );
     } else {
@@ -230,7 +230,10 @@ fn finish(
         } else {
             format!("cd {} && ", text::shell_word(&files.repo.root()?.to_string_lossy()))
         };
-        say!("\nNext, a Planner stamps it:\n  {cd}{}", stamp.command());
+        say!(
+            "\nNext, a Planner approves it with this commit, which is its stamp. An agent must not make it:\n  {cd}{}",
+            stamp.command()
+        );
     }
     Ok(())
 }

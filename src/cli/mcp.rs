@@ -5,7 +5,7 @@ use crate::verify::{Choice, Request, Source};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Offer the gxt_* tools on standard input and output, for the repository of the current folder
+    /// Run an MCP server on standard input and output, for the repository of the current folder
     Serve,
 }
 

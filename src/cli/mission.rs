@@ -11,14 +11,15 @@ use crate::text::printable;
 pub enum Command {
     /// Make a mission the default of every command in this checkout
     Pin {
+        /// The mission's file or id
         #[arg(value_name = "FILE|MSN-ID")]
         mission: String,
     },
-    /// Clear the pin
+    /// Stop using the pinned mission as the default
     Unpin,
     /// List the missions of all branches: how far each has come, who approved it, and where it landed
     List {
-        /// Print only the ids of open missions that have changed since REV, a push's old tip; if there is no such commit, since the default branch
+        /// For a CI job that starts agents: print only the ids of the open missions that were added or changed since REV, or since the default branch if there is no such commit
         #[arg(long, value_name = "REV", conflicts_with_all = ["json", "FilterArgs"])]
         handed_off: Option<String>,
         #[command(flatten)]
@@ -27,32 +28,33 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Show a mission's intent and criteria, who stamped and audited it, and what landed
+    /// Show what a mission is for, who approved and audited it, and what was merged
     Show {
+        /// The mission's file or id
         #[arg(value_name = "FILE|MSN-ID")]
         mission: String,
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Give a mission a new id, stamp it again, and move its evidence along
+    /// Give a mission a new id when two have the same one, and keep its approval and evidence; for a Planner
     Renumber {
-        /// Of several with one id, the id means the one that is new on this branch
+        /// The mission's file or id. If several have that id, the one that is new on this branch
         #[arg(value_name = "FILE|MSN-ID")]
         mission: String,
         /// The new id [default: the next free one]
         #[arg(long, value_name = "MSN-ID")]
         to: Option<MissionId>,
-        /// The trusted commit that the branch is for [default: the nearest trusted branch]
+        /// The branch that this one will be merged into [default: the default branch, or the nearest of the config's trusted_branches]
         #[arg(long, value_name = "REV")]
         base: Option<String>,
     },
-    /// Check missions against the schema, their digests and the manifest
+    /// Check that mission files are well formed, match their own hashes, and keep within their skills
     Validate {
-        /// [default: all]
+        /// The missions' files or ids [default: all]
         #[arg(value_name = "FILE|MSN-ID")]
         missions: Vec<String>,
-        /// The same, as a flag
+        /// Another way to name a mission; repeat for more
         #[arg(long, alias = "file", value_name = "FILE|MSN-ID")]
         mission: Vec<String>,
         /// Print JSON

@@ -51,9 +51,7 @@ const INTERRUPTED: Exit = 130;
 #[derive(Parser)]
 #[command(name = "gantry", version, max_term_width = 100)]
 #[command(about = "Hand work to coding agents, and prove that the change kept to its mission")]
-#[command(
-    after_help = "New here? Run `gantry demo`.\nExit codes: 0 passed, 1 a check failed, 2 could not judge."
-)]
+#[command(after_help = INTRODUCTION)]
 #[command(
     override_usage = "gantry <COMMAND>\n       gantry <PLAN> [OPTIONS]\n       gantry --pattern <NAME|FILE> [INPUT]... [OPTIONS]"
 )]
@@ -62,60 +60,105 @@ struct Cli {
     command: Command,
 }
 
+const INTRODUCTION: &str = "\
+A mission is a file that says which paths a piece of work may change, and which command, called its gate, \
+must pass. A Planner, who is a person, approves it with a commit, called its stamp. An agent then does the \
+work. The usual order is:
+
+  gantry init                                      once for each repository
+  gantry legislate \"<what the work is>\" --commit   a Planner writes and stamps a mission
+  gantry trace record                              after the work, to record that the gate passes
+  gantry verify                                    to check the change against its mission
+
+New here? Run `gantry demo`.
+Exit codes: 0 passed, 1 a check failed, 2 could not judge.";
+
+const LEGISLATE_EXAMPLES: &str = "\
+Only a Planner passes --commit, since that approves the mission. An agent must ask a Planner instead.
+
+Examples:
+  gantry legislate --from-intent \"Fix the total in cart.py\" --commit
+  gantry legislate \"Add a dark theme\" --skill-key ui --gate-command \"npm test\" --commit
+  gantry legislate --reseal MSN-0001 --allow docs/theme.md --commit";
+
+const VERIFY_NOTES: &str = "\
+Verify compares your files, committed or not, with the base, which is usually the default branch. It \
+checks that a Planner approved the mission, that the changed paths and imports keep to it, that the evidence \
+is up to date, and that the gate passes. If tests were changed, it also runs the base's tests on the new code.
+
+Exit codes: 0 passed, 1 a check failed, 2 could not judge.";
+
+const AUDIT_NOTES: &str = "\
+The approval is a commit, and any later change to the work needs a new one. Only a Planner runs this \
+command. An agent must not approve its own work.";
+
+const RUN_NOTES: &str = "\
+A pattern is a TOML file that says in which order agents, gates and commands run. `gantry pattern list` \
+shows the patterns and their inputs. Unless .gantry/config.toml has `sandbox = true`, every built-in agent \
+but Codex gets a shell with all of your rights, and is not asked before it uses it.
+
+Examples:
+  gantry plan.md
+  gantry --pattern mission --mission MSN-0001
+  gantry --pattern until \"npm run lint\" 5";
+
 const RUN_EXITS: &str = "Exit codes: 0 complete, 1 stopped, 2 could not start, 130 paused or interrupted.";
 
 #[derive(Subcommand)]
 enum Command {
-    /// Put this repository under Gantry
+    /// Set Gantry up in this repository, with you as its first Planner
     Init(init::Args),
-    /// Ask, one question a call, what an intent leaves open; exits with 2 until it is clear
+    /// Print the next question that `legislate` would ask about a mission; exits with 2 until all are answered
     Interrogate(interrogate::Args),
-    /// Write a mission, or reseal one after editing it
+    /// Write a mission, or approve an edit to one
+    #[command(after_help = LEGISLATE_EXAMPLES)]
     Legislate(legislate::Args),
-    /// List, validate and pin missions
+    /// List, show and validate missions, or choose a default one
     #[command(subcommand)]
     Mission(mission::Command),
-    /// Propose, show and check a mission's scope
+    /// Propose, show or check what a mission may edit and import
     #[command(subcommand)]
     Contract(contract::Command),
-    /// Give a worker its mission's environment
+    /// Start an agent with its mission in the environment, and a git author of its own
     #[command(subcommand)]
     Runtime(runtime::Command),
-    /// Record evidence
+    /// Run a mission's gate, and record the result as evidence
     #[command(subcommand)]
     Trace(trace::Command),
-    /// Prove that the change kept to its mission
+    /// Check that a change keeps to its mission
+    #[command(after_help = VERIFY_NOTES)]
     Verify(verify::Args),
-    /// Verify in git's hooks, and inside coding agents
+    /// Install the hooks by which git and coding agents call Gantry
     #[command(subcommand)]
     Hook(hook::Command),
-    /// Drive agents through a pattern; the word `run` may be left out
-    #[command(after_help = RUN_EXITS)]
+    /// Have a coding agent carry out a plan or a mission; the word `run` may be left out
+    #[command(after_help = format!("{RUN_NOTES}\n\n{RUN_EXITS}"))]
     Run(run::StartArgs),
     /// Go on with a run that was stopped, paused or killed
     #[command(after_help = RUN_EXITS)]
     Resume(run::ResumeArgs),
-    /// Show all runs, or one
+    /// Show how far each run has come
     Status(run::status::Args),
     /// Have a run pause once its step has ended
     Pause(run::status::Address),
     /// End a run for good; its work is kept
     Abort(run::status::Address),
-    /// Check, list, show, fork and draw patterns
+    /// Check, list, copy and draw patterns, which are the programs that runs follow
     #[command(subcommand)]
     Pattern(pattern::Command),
-    /// Show a Planner the change, the evidence and the gate's output, and record their approval
+    /// Review finished work and approve it, as a Planner
+    #[command(after_help = AUDIT_NOTES)]
     Audit(audit::Args),
-    /// Fetch the organisation's policy
+    /// Fetch the rules that your organisation sets for all of its repositories
     #[command(subcommand)]
     Policy(policy::Command),
     /// Fetch and check the missions of other repositories that this one depends on
     #[command(subcommand)]
     Deps(deps::Command),
-    /// Serve an IDE's agent over MCP
+    /// Offer Gantry's commands to an agent as MCP (Model Context Protocol) tools
     #[command(subcommand)]
     Mcp(mcp::Command),
-    /// Check the set-up: law, Planner, signing, hooks and CI
+    /// Check Gantry's settings, Planners, hooks and CI jobs, and say how to mend what is wrong
     Doctor(doctor::Args),
     /// OpenGantry 3's spelling of `mission pin`.
     #[command(hide = true)]
@@ -124,12 +167,21 @@ enum Command {
     #[command(hide = true)]
     Unpin,
     /// Print the JSON Schema of a file format
-    Schema { format: report::schema::Format },
+    Schema {
+        /// The kind of file
+        format: report::schema::Format,
+    },
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
     /// Write the man pages into a folder
-    Man { folder: PathBuf },
-    /// Walk through a mission in a throw-away repository
+    Man {
+        /// Where to write them
+        folder: PathBuf,
+    },
+    /// Watch Gantry catch a test cheat and a banned import, in a throw-away repository
     Demo(demo::Args),
 }
 

@@ -13,15 +13,15 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct IntentArgs {
-    /// What the work is [default: standard input]
+    /// What the work is for, such as "Fix the login spinner" [default: standard input]
     intent: Vec<String>,
-    /// A file that holds the intent, which keeps its lines; `-` is standard input
+    /// Read the intent from this file, which may have several lines; `-` is standard input
     #[arg(long, value_name = "FILE", conflicts_with = "intent")]
     intent_file: Option<PathBuf>,
-    /// The manifest's skill [default: the one that the intent names]
+    /// The skill, which is the area of the repository that the work is in, as .gitagent/foreman/MANIFEST.yaml names it [default: the one that the intent names]
     #[arg(long, value_name = "KEY")]
     skill_key: Option<String>,
-    /// The shell command that must pass [default: the skill's first]
+    /// The gate, which is the shell command that the work must pass [default: the first of the skill's gate_commands]
     #[arg(long, value_name = "COMMAND")]
     gate_command: Option<String>,
     /// A path that the work is expected to touch, from the top of the repository; repeat for more
@@ -63,10 +63,10 @@ pub struct OrderArgs {
     /// Text that the gate's output must contain
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     gate_success_substring: Option<String>,
-    /// A YAML or JSON file with the contract to seal
+    /// A YAML or JSON file that narrows the paths and imports of the skill, as `gantry contract propose` prints it
     #[arg(long, value_name = "FILE")]
     contract_file: Option<PathBuf>,
-    /// A JSON or YAML list of answers to the gap findings
+    /// A JSON or YAML list of answers to the questions that `gantry interrogate` prints
     #[arg(long, visible_alias = "answers", value_name = "FILE")]
     interrogation_file: Option<PathBuf>,
 }

@@ -15,13 +15,14 @@ use crate::text::{count, printable};
 pub enum Command {
     /// Load a pattern and report every error; runs nothing
     Check {
+        /// The pattern's name or file
         #[arg(value_name = "NAME|FILE")]
         pattern: String,
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// List the patterns of the project, your own, and those bundled
+    /// List the project's patterns, your own, and those that come with Gantry, each with its inputs
     List {
         /// Print JSON
         #[arg(long)]
@@ -29,11 +30,13 @@ pub enum Command {
     },
     /// Print a pattern's file
     Show {
+        /// The pattern's name or file
         #[arg(value_name = "NAME|FILE")]
         pattern: String,
     },
     /// Copy a pattern into .gantry/patterns/, where it takes the original's place
     Fork {
+        /// The pattern's name or file
         #[arg(value_name = "NAME|FILE")]
         pattern: String,
         /// Another name for the copy
@@ -44,6 +47,7 @@ pub enum Command {
     },
     /// Print a pattern as a Mermaid flowchart
     Graph {
+        /// The pattern's name or file
         #[arg(value_name = "NAME|FILE")]
         pattern: String,
     },
@@ -148,7 +152,7 @@ fn fork(library: &Library, pattern: &str, name: Option<String>, with_prompts: bo
     if !pattern::template::is_name(name) || project.join(&path).symlink_metadata().is_ok() {
         return fail(
             Code::InvalidArgument,
-            format!("{path} exists already, or is no name for a pattern"),
+            format!("{path} exists already, or its name is not one that a pattern can have"),
             "edit that one, or give the copy another name",
         );
     }

@@ -8,13 +8,13 @@ use crate::text::printable;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Fetch the pinned org policy, so that verify can stay offline; pin it if it is not pinned yet
+    /// Fetch the version of the policy that this repository names, so that verify needs no network. If it names none yet, take the newest
     Pull(Args),
 }
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Move the pin to what the source has now
+    /// Move to the newest version of the policy; for a Planner
     #[arg(long)]
     update: bool,
     /// Point this repository at the policy in this git repository
@@ -46,7 +46,7 @@ pub fn run(Command::Pull(args): Command) -> Result<Exit> {
         printable(&format!("{}/{} {}", bundle.org_id, bundle.policy_id, bundle.version))
     );
     if let Some(path) = written {
-        say!("\nNext, a Planner commits {path}, in a commit that holds nothing but law.");
+        say!("\nNext, a Planner commits {path}, in a commit that holds nothing else.");
     }
     Ok(0)
 }

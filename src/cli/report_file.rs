@@ -42,7 +42,7 @@ fn refuse_project_file(repo: &Repo, format: Format, file: &Path) -> Result<()> {
     refuse_links_in_gitagent(file)?;
     let Some(path) = repo.path_in_work_tree(&real_path(file)) else { return Ok(()) };
     if layout::is_law(&path) || layout::is_evidence(&path) {
-        return refuse(file, "is law or evidence, which a report must not replace");
+        return refuse(file, "holds Gantry's rules or evidence, which a report must not replace");
     }
     let Ok(existing) = root.join(&path).symlink_metadata() else { return Ok(()) };
     let is_earlier_report =

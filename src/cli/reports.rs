@@ -12,7 +12,7 @@ use crate::verify::Report;
 
 #[derive(clap::Args)]
 pub struct ReportArgs {
-    /// text, json, sarif, junit, github, gitlab or markdown; with =FILE, written there. Repeat for more
+    /// The report's format: text, json, sarif, junit, github, gitlab or markdown. Add =FILE to write it to a file; repeat for more [default: text]
     #[arg(long, value_name = "FORMAT[=FILE]", value_parser = parse_sink)]
     format: Vec<Sink>,
     /// Short for --format json

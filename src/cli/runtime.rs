@@ -16,9 +16,9 @@ use crate::worker::{self, Worker};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Print the mission's GANTRY_* variables, for `eval "$(gantry runtime env)"`
+    /// Print the variables that give an agent its mission and a git author of its own; use it as `eval "$(gantry runtime env)"`
     Env(EnvArgs),
-    /// Run a worker with those variables, then judge what it changed
+    /// Run a worker, such as a coding agent, with those variables, and then check the paths and imports that it changed
     #[command(
         after_help = "The worker's output is recorded, so it goes through a pipe. For a full-screen agent, use `runtime env`.\nExit codes: 0 success, 1 worker_failed, 2 runtime_error, \
         3 forbidden_zone_violation or contract_violation, 124 timeout."

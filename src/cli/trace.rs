@@ -12,7 +12,7 @@ use crate::verify::Approved;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run the gate, append its output to the log, and fill the mission's trace rows
+    /// Run the gate, add its output to the evidence log, and quote that in the mission's `trace_rows`. Run it again after any further edit
     Record(Args),
 }
 
@@ -20,7 +20,7 @@ pub enum Command {
 pub struct Args {
     #[command(flatten)]
     case: CaseArgs,
-    /// Fill only this row, adding it if need be; repeat for more [default: all rows]
+    /// Fill in only the row with this `dod_id` (definition of done), adding it if need be; repeat for more [default: all rows]
     #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     dod: Vec<String>,
     #[command(flatten)]
@@ -77,7 +77,9 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
             findings.extend(recorded.findings());
         }
     } else {
-        lines.push(format!("{RED}Nothing was run or recorded{RED:#}: an unapproved command is never run."));
+        lines.push(format!(
+            "{RED}Nothing was run or recorded{RED:#}: Gantry runs a gate only as a Planner approved it."
+        ));
     }
 
     let ok = findings.is_empty();
@@ -94,7 +96,7 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
                 None => format!("starts with [{id}]"),
             };
             say!(
-                "\nNext: commit the log and the mission in one commit that {naming}, and run {BOLD}gantry verify{BOLD:#}"
+                "\nNext: commit the work, the log and the mission in a commit that {naming}, and run {BOLD}gantry verify{BOLD:#}"
             );
         }
     }

@@ -13,28 +13,28 @@ use crate::{evidence, gate, run};
 pub struct Args {
     #[command(flatten)]
     case: CaseArgs,
-    /// Verify every open mission that the commits since the base name or touch, whatever is pinned
+    /// Verify every open mission that the branch's commits name or edit, even if another is pinned
     #[arg(long, conflicts_with = "mission")]
     changed_missions: bool,
-    /// Ignore the pin and $GANTRY_MISSION, as happens anyway on GitHub Actions and GitLab CI
+    /// Ignore the pinned mission and $GANTRY_MISSION, as happens anyway on GitHub Actions and GitLab CI
     #[arg(long)]
     ci: bool,
     /// Judge this commit instead of the work tree
     #[arg(long, value_name = "REV")]
     head: Option<String>,
-    /// Let a stamped mission that is unfinished, red or stale pass as a hand-off
+    /// Judge as for a push to a work branch: paths and imports must hold, but the gate may fail and the evidence may be missing or out of date
     #[arg(long)]
     pre_push: bool,
-    /// Run only the static checks
+    /// Run neither the gate nor any other command, and only check the files and the history
     #[arg(long)]
     no_gate: bool,
-    /// Refuse a row whose line number is wrong, even if its quote is easy to find
+    /// Fail, instead of warning, if a trace row gives the wrong line number for its quote from the log
     #[arg(long)]
     strict_trace: bool,
-    /// After a pass, write each mission's run record, and add a receipt to the ledger
+    /// After a pass, record it in .gitagent/runs/, and in the git ref refs/gxt/ledger for repositories that depend on this one
     #[arg(long, conflicts_with_all = ["no_gate", "pre_push", "head"])]
     record: bool,
-    /// First fetch the org policy and the dependencies' ledgers, and run held-out tests; otherwise verify stays offline
+    /// Use the network to fetch the organisation's policy, the ledgers of `depends_on` and any held-out tests; otherwise verify stays offline
     #[arg(long)]
     fetch: bool,
     #[command(flatten)]

@@ -79,7 +79,9 @@ impl Finding {
     /// The only place where the Planner's command becomes part of the hint.
     pub fn address_to(&mut self, reader: Reader) {
         if let Some(command) = self.planner_command.take_if(|_| reader == Reader::Planner) {
-            self.hint = format!("{}; to allow it, a Planner runs `{command}`", self.hint);
+            // An agent in the Planner's own shell cannot be told from the Planner.
+            self.hint +=
+                &format!("; an agent must not approve this; to allow it, a Planner runs `{command}`");
         }
     }
 
@@ -95,6 +97,11 @@ impl Finding {
     pub fn stop<T>(self) -> Result<T> {
         Err(Box::new(self))
     }
+}
+
+/// How a hint names a command that approves something. An agent reads the hint too, and could often run it.
+pub fn planner_only(command: impl Display) -> String {
+    format!("`{command}`, which an agent must not run")
 }
 
 pub fn fail<T>(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Result<T> {

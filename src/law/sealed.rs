@@ -6,7 +6,7 @@ use super::contract::Contract;
 use super::mission::Mission;
 use super::paths::PathSet;
 use super::{digest, document, interrogation};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, planner_only};
 use crate::law::mission::MissionFile;
 use crate::text;
 
@@ -137,7 +137,8 @@ pub fn interrogation_problems(file: &MissionFile) -> Vec<Finding> {
     let mut problems: Vec<Finding> = stubs
         .map(|row| {
             let message = format!("the answer to finding {} is a placeholder", row.finding_id);
-            let hint = "a Planner writes the operator's real answer, then runs `gantry legislate --reseal`";
+            let reseal = planner_only(format_args!("gantry legislate --reseal {} --commit", file.id()));
+            let hint = format!("ask a Planner to write the real answer, and to approve it with {reseal}");
             let place = crate::finding::Location::find(&file.path, &file.text, &row.finding_id);
             Finding::new(Code::InterrogationStub, message, hint).at(place)
         })

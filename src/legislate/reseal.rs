@@ -91,7 +91,8 @@ fn require_no_other_edit(approved: &MissionFile, widened: &Mission, allowance: &
     }
     let message =
         format!("{} has other edits that no Planner has approved, so it was not widened", approved.id());
-    let hint = "undo them, or approve them first with `--reseal` and `--commit` alone";
+    let hint =
+        "undo them; if they are meant, a Planner first approves them with `--reseal` and `--commit` alone";
     let finding = Finding::new(Code::MissionTampered, message, hint).in_file(&approved.path);
     finding.with_detail(sealed::difference(&expected, widened, None)).stop()
 }

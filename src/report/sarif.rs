@@ -12,7 +12,8 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').
 pub fn log(verdict: &Result<Report>) -> Value {
     let rule = |code: &Code| {
         let meaning = json!({"text": code.meaning()});
-        json!({"id": code.name(), "shortDescription": meaning, "fullDescription": meaning, "help": meaning})
+        let cure = json!({"text": code.cure()});
+        json!({"id": code.name(), "shortDescription": meaning, "fullDescription": meaning, "help": cure})
     };
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

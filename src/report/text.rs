@@ -148,7 +148,7 @@ fn mission_summary(report: &Report, mission: &MissionReport) -> String {
         .tier
         .filter(|_| mission.needs_audit() && report.lacks_at_most_an_audit() && report.phase == Phase::Full)
     {
-        let _ = writeln!(out, "  {tier}: before this is merged, a human audits");
+        let _ = writeln!(out, "  {tier}: a Planner should audit these before the work is merged");
         for item in super::audit_items(report, mission) {
             let _ = writeln!(out, "    {}", printable(&item));
         }

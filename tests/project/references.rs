@@ -25,7 +25,7 @@ fn the_schemas_are_current() {
 #[test]
 fn the_command_reference_is_current() {
     let p = Project::ungoverned("");
-    let mut page = "# Commands\n\nThis page is each command's `--help`.\n".to_owned();
+    let mut page = "# Commands\n\nThis page is each command's `--help`. The [glossary](glossary.md) explains the terms.\n".to_owned();
     let mut commands = vec!["gantry".to_owned()];
     while let Some(command) = commands.pop() {
         let help = p.sh(&format!("{command} --help"));
@@ -69,10 +69,16 @@ fn the_gitlab_component_is_the_template_with_inputs() {
 #[test]
 fn every_finding_code_is_listed() {
     let sarif = Project::finished().run("gantry verify --format sarif").json();
-    let mut page = "# Finding codes\n\n| Code | Meaning |\n|---|---|\n".to_owned();
+    let mut page = "# Finding codes\n\n\
+        A *finding* is an error or a warning. Each one that Gantry prints ends with a hint for the case at hand, and\n\
+        this page gives the usual cure. The [glossary](glossary.md) explains the terms.\n\n\
+        `gantry legislate --commit` and `gantry audit` approve things, so only a Planner runs them. An agent that meets\n\
+        one in a cure must stop and ask.\n\n\
+        | Code | Meaning | Cure |\n|---|---|---|\n"
+        .to_owned();
     for rule in sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
-        page +=
-            &format!("| `{}` | {} |\n", rule["id"].as_str().unwrap(), rule["help"]["text"].as_str().unwrap());
+        let [meaning, cure] = ["fullDescription", "help"].map(|key| rule[key]["text"].as_str().unwrap());
+        page += &format!("| `{}` | {meaning} | {cure} |\n", rule["id"].as_str().unwrap());
     }
     assert_current("docs/codes.md", &page);
 }

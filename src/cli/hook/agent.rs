@@ -40,7 +40,9 @@ fn surroundings() -> Result<Surroundings> {
 pub fn install(root: &Path, programs: &[Program]) -> Result<Exit> {
     programs.iter().try_for_each(|&program| settings::install(root, program))?;
     let exit = show(&states(root, programs));
-    say!("\nGantry's entries are law, so a Planner commits them, in a commit that holds nothing else.");
+    say!(
+        "\nOnly a Planner may change these hooks. Next, a Planner commits them, in a commit that holds nothing else."
+    );
     for program in programs {
         say!("{}", program.trust());
     }

@@ -13,7 +13,7 @@ use crate::text::printable;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Verify every push, and every merge into a trusted branch; hooks that are there keep running
+    /// Install git hooks that verify every push, and every merge into a trusted branch such as main. Your existing hooks keep running
     Install(Which),
     /// Say which hooks call Gantry; exits with 1 unless all do
     Status {
@@ -32,12 +32,12 @@ pub enum Command {
     },
     /// Judge the commits that are being pushed (git calls this)
     PrePush { remote: Option<String>, url: Option<String> },
-    /// Judge a merge in progress into a trusted branch (git calls this)
+    /// Judge a merge into a trusted branch before it is committed (git calls this)
     #[command(visible_alias = "pre-merge")]
     PreMergeCommit,
-    /// The same, for a merge that `git commit` finishes; other commits pass (git calls this)
+    /// Judge a merge that `git commit` finishes, as after a conflict; other commits pass (git calls this)
     PreCommit,
-    /// Run the static checks on a push that a server receives (git calls this)
+    /// Judge a push that a server receives, without running the gate (git calls this)
     PreReceive,
     /// OpenGantry 4's shim calls this to make a missing log, which Gantry does when it first writes.
     #[command(hide = true)]
@@ -46,10 +46,10 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Which {
-    /// The pre-receive hook, which a bare repository gets anyway
+    /// Use the pre-receive hook of a git server, as happens anyway in a bare repository
     #[arg(long)]
     server: bool,
-    /// The hooks of this coding agent, instead of git's; may be given several times
+    /// Use the hooks of this coding agent instead of git's, so that it hears of a wrong edit at once; repeat for more
     #[arg(
         long,
         value_name = "PROGRAM",

@@ -16,7 +16,7 @@ use view::View;
 
 #[derive(clap::Args)]
 pub struct StartArgs {
-    /// The entry pattern's parameters, in order or as name=value. For `build`, the plan
+    /// The pattern's inputs, in order or as name=value. The default pattern takes the plan, which is a file or folder that describes the work
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<String>,
     /// A pattern's name or file [default: build]
@@ -25,13 +25,13 @@ pub struct StartArgs {
     /// What to call the run [default: after the plan]
     #[arg(long, value_name = "RUN")]
     name: Option<String>,
-    /// Work under this stamped mission [default: $GANTRY_MISSION, or the pin]
+    /// Hold the work to this approved mission [default: $GANTRY_MISSION, or the pinned mission]
     #[arg(long, value_name = "FILE|MSN-ID")]
     mission: Option<String>,
-    /// Work in this checkout, which must be clean, and commit on its branch
+    /// Work in this checkout, which must be clean, and commit on its branch [default: in a separate checkout and branch]
     #[arg(long)]
     in_place: bool,
-    /// Leave the work on the branch gantry/<run>
+    /// Leave the work on the branch gantry/<run>, instead of merging it at the end
     #[arg(long)]
     no_merge: bool,
     /// The pattern that resolves a conflict at the end
@@ -45,7 +45,7 @@ pub struct StartArgs {
 pub struct ResumeArgs {
     /// The run's name, its plan, or the plan's directory [default: the one unfinished run]
     address: Option<String>,
-    /// Begin at the entry pattern, with the work as it stands
+    /// Start the pattern again from its first step, and keep the work done so far
     #[arg(long)]
     ignore_position_checkpoint: bool,
     /// After a kill, go on from the commits and files as they are, without undoing the unfinished step
@@ -57,7 +57,7 @@ pub struct ResumeArgs {
 
 #[derive(clap::Args)]
 struct DriveArgs {
-    /// claude, codex, gemini, opencode, or one from the config [default: the config's, or the first on PATH]
+    /// The agent to run: claude, codex, gemini, opencode, or one that .gantry/config.toml defines [default: the config's, or the first on PATH]
     #[arg(long, value_name = "NAME")]
     harness: Option<String>,
     /// A shell command to run as the agent, with the prompt on standard input
@@ -72,7 +72,7 @@ struct DriveArgs {
     /// Pause after this many agent steps
     #[arg(long, value_name = "N")]
     max_agent_steps: Option<u64>,
-    /// Push the book as it grows, and the branch at the end, to this remote; a named run that is there goes on
+    /// Push the run's state to this remote as it goes, and its branch at the end. If the remote has a run of this --name, go on with that one
     #[arg(long, value_name = "REMOTE")]
     push: Option<String>,
     /// Push prompts and agents' output too
@@ -197,7 +197,7 @@ fn start_run(args: StartArgs) -> Result<Exit> {
         return fail(
             Code::PatternInvalid,
             "the run was not started, since its patterns have errors",
-            "correct them; `gantry pattern check` only loads",
+            "correct them; `gantry pattern check` shows the errors without starting a run",
         );
     };
     let case = CaseArgs { mission: args.mission, ..CaseArgs::default() };

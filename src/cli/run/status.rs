@@ -189,7 +189,7 @@ pub fn abort(run: Address) -> Result<Exit> {
     let run_dir = run.run_dir(&repo)?;
     match control::abort(&repo, &run_dir)? {
         RunStatus::Aborted => say!(
-            "Run {} is aborted. Its branch, work tree and book are kept, and `git log {}` has all its work.",
+            "Run {} is aborted. Its branch, its work tree and its folder in .gantry/runs/ are kept, and `git log {}` has all its work.",
             run_dir.name,
             run_dir.chain_ref()
         ),

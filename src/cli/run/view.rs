@@ -121,7 +121,7 @@ impl Watcher for View {
         let line = printable(&event.to_string());
         match event {
             Event::Started { .. } => say!(
-                "Run {BOLD}{}{BOLD:#} {line}; its book is {}/{}",
+                "Run {BOLD}{}{BOLD:#} {line}; its progress and logs are in {}/{}",
                 self.run_dir.name,
                 directory::RUNS,
                 self.run_dir.name

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Authority, Source};
-use crate::finding::{Code, Finding, Result, fail};
+use crate::finding::{Code, Finding, Result, fail, planner_only};
 use crate::git::File;
 use crate::law::mission::{MissionFile, MissionId, is_yaml};
 use crate::law::naming::Named;
@@ -42,9 +42,8 @@ impl ActiveMission {
         let message = format!("{} {}, so it allows no more changes", self.id(), self.closed.as_ref()?);
         let unpin = if self.source == Source::Pin { "run `gantry mission unpin`, or " } else { "" };
         let path = text::shell_word(self.path());
-        let hint = format!(
-            "{unpin}ask a Planner for a new mission, or to reopen this one: `gantry legislate --reseal {path} --commit`"
-        );
+        let reseal = planner_only(format_args!("gantry legislate --reseal {path} --commit"));
+        let hint = format!("{unpin}ask a Planner for a new mission, or to reopen this one with {reseal}");
         Some(Finding::new(Code::MissionClosed, message, hint).in_file(self.path()))
     }
 }

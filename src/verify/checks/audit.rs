@@ -6,11 +6,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Input;
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Code, Finding, Result, planner_only};
 use crate::gate::Gate;
 use crate::git::Snapshot;
 use crate::law::approval::{self, AUDIT_TRAILER};
 use crate::law::manifest::Tier;
+use crate::law::mission::MissionId;
 use crate::law::sign_off::SignOff;
 use crate::law::{digest, layout};
 use crate::text;
@@ -50,10 +51,15 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         return Ok(Some(Outcome::skipped(Check::Audit, "verifiers run with the gate")));
     }
     let id = mission.id();
-    let message = format!("{id} needs an audit, and none approves its present content");
-    let hint = format!("ask a Planner to run `gantry audit --mission {id}`");
+    let message = format!("{id} needs an audit, and no Planner has audited the work as it is now");
+    let hint = format!("ask a Planner to review it with {}", command(id));
     findings.push(Finding::new(Code::AuditRequired, message, hint).in_file(mission.path()));
     Ok(Some(Outcome::of(Check::Audit, findings)))
+}
+
+/// The words in which a hint names the command that audits a mission.
+pub(super) fn command(id: MissionId) -> String {
+    planner_only(format_args!("gantry audit --mission {id}"))
 }
 
 fn provider(name: &str) -> String {

@@ -24,7 +24,8 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         let message =
             format!("{} adds {}, which is already the id of {}", file.path, file.id(), text::list(others));
         let path = text::shell_word(&file.path);
-        let hint = format!("a Planner gives it the next free id: `gantry mission renumber {path}`");
+        let hint =
+            format!("ask a Planner to give it the next free id, with `gantry mission renumber {path}`");
         findings.push(Finding::new(Code::DuplicateMission, message, hint).at(file.key("msn_id")));
     }
     Ok((!findings.is_empty()).then(|| Outcome::of(Check::Law, findings)))

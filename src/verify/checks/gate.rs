@@ -16,7 +16,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         GateMode::Run => {}
     }
     if !input.report.law_holds() || !report.is_approved() {
-        return skipped("an unapproved command is never run");
+        return skipped("it runs only once the mission and the rules are as a Planner approved them");
     }
     let run = (input.run)(&Gate::of(&mission.approved.mission))?;
     let mut findings = run.findings();

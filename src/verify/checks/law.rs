@@ -25,10 +25,16 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
             continue;
         }
         let finding = if !authority.legislation.enacts(change) {
-            let message = format!("{path} is law, and was {} other than by legislation", change.verb());
+            let message = format!(
+                "{path} holds Gantry's rules, and was {} without a Planner's approval",
+                change.verb()
+            );
             Finding::new(Code::LawTampered, message, restore_hint(authority, change))
         } else if is_worth_a_warning(authority, change) {
-            let message = format!("legislation on this branch {} {path}", change.verb());
+            let message = format!(
+                "a Planner's commit on this branch {} {path}, which holds Gantry's rules",
+                change.verb()
+            );
             Finding::new(Code::LawAmended, message, "make sure that a Planner meant this").into_warning()
         } else {
             continue;
@@ -52,7 +58,7 @@ fn changed_agent_hooks(authority: &Authority, change: &Change) -> Result<Option<
     {
         return Ok(None);
     }
-    let message = format!("Gantry's hooks in {path} are law, and were changed other than by legislation");
+    let message = format!("Gantry's hooks in {path} were changed without a Planner's approval");
     let finding = Finding::new(Code::LawTampered, message, restore_hint(authority, change));
     Ok(Some(finding.in_file(path).with_detail(difference(authority, change)?)))
 }
@@ -94,7 +100,7 @@ fn restore_hint(authority: &Authority, change: &Change) -> String {
         Some((act, entry)) => undo_command(&change.path, entry.map(|_| act.commit)),
         None => undo_command(&change.path, change.old.map(|_| authority.merge_base)),
     };
-    format!("undo it with `{undo}`; only a Planner changes law, in a commit that holds nothing else")
+    format!("undo it with `{undo}`; only a Planner changes the rules, in a commit that holds nothing else")
 }
 
 /// The command that puts `path` back as `source` has it, or removes it if there is none.

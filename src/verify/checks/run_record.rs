@@ -58,7 +58,7 @@ pub fn problems(authority: &Authority, mission: &ActiveMission) -> Result<Proble
     if !freshness::unchanged_since(authority, &mission.scope, head)? {
         return stale(
             Code::RunRecordStale,
-            "has a run record that is older than the last change under the roots",
+            "has a run record that is older than the last change to the files that it may edit",
         );
     }
     Ok(Problems::default())

@@ -19,7 +19,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         if stamped.is_none() || mission.as_seen.is_none() {
             let name = git::short(stamp.commit.id);
             let message = format!(
-                "{name} does not approve {}: it is no first stamp of that file, and changes more than law",
+                "{name} does not approve {}: after the first stamp, a commit that approves a mission may hold no work",
                 file.path
             );
             findings.push(sealed::unapproved_edit(Code::MissionTampered, message, file).in_file(&file.path));

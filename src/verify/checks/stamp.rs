@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Input;
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Code, Finding, Result, planner_only};
 use crate::git::{self, Commit};
 use crate::law::config::{Requirement, StampRule};
 use crate::law::layout;
@@ -33,7 +33,8 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let search = find(input.authority, mission)?.clone();
     let mut outcome = Outcome::of(Check::Stamp, search.findings);
     if search.stamp.as_ref().is_some_and(|stamp| !stamp.signed) {
-        let note = format!("the stamp of {} rests on an email address alone", mission.id());
+        let note =
+            format!("the stamp of {} is not signed, so it rests on an email address alone", mission.id());
         outcome.details.push(Detail::Unchecked(note));
     }
     Ok(Some(outcome.with(search.stamp.map(Detail::Stamp))))
@@ -71,7 +72,7 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
     let planners = &authority.planners;
     let relaxed = authority.law.config.stamp_rule == StampRule::Relaxed;
     let depth = authority.request.scan_depth;
-    let reseal = format!("`gantry legislate --reseal {} --commit`", text::shell_word(path));
+    let reseal = planner_only(format_args!("gantry legislate --reseal {} --commit", text::shell_word(path)));
 
     let (mut stranger, mut refusal) = (None, None);
     let (mut void, mut is_named_by_work) = (None, false);
@@ -106,10 +107,10 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
         if !modifies_file {
             if names_mission {
                 let message = format!(
-                    "{name}, the newest [{id}] commit by a Planner, does not modify the mission file"
+                    "{name}, the newest [{id}] commit by a Planner, does not modify the mission file, so it does not approve the mission"
                 );
                 let hint = format!(
-                    "commit work under another author than a Planner, as `gantry runtime env` arranges, or name the mission in a trailer, \"Mission: {id}\", instead of the subject; a Planner mends the stamp with {reseal}"
+                    "commit work under an author who is not a Planner, as `gantry runtime env` arranges, or name the mission in a trailer, \"Mission: {id}\", instead of the subject; for now, ask a Planner to approve the mission again with {reseal}"
                 );
                 refusal.get_or_insert(Finding::new(Code::MissionNotModified, message, hint));
             }
@@ -119,7 +120,7 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
                 let message = format!(
                     "the stamp of {id}, {name}, has no good signature from the keys that the base tracks"
                 );
-                let hint = format!("a Planner stamps it again, signed: {reseal}");
+                let hint = format!("ask a Planner to sign a new stamp, with {reseal}");
                 Finding::new(Code::StampUnsigned, message, hint).in_file(path)
             });
             if signed || planners.signature != Requirement::Require {
@@ -138,7 +139,7 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
     }
 
     let deeper = if history.was_cut_short() { "; if the stamp is older, raise `--scan-depth`" } else { "" };
-    let hint = format!("a Planner approves the mission: {reseal}{deeper}");
+    let hint = format!("ask a Planner to approve the mission with {reseal}{deeper}");
     let void = void.map(|reason| {
         Finding::new(Code::NoPlannerMsnCommit, format!("{id} is not stamped: {reason}"), &hint)
     });

@@ -55,7 +55,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 fn how_to_approve(input: &Input, path: &str) -> String {
     match input.rules.classify(path) {
         PathClass::InRoots(id) => {
-            format!("mend what it hides, or ask a Planner to run `gantry audit --mission {id}`")
+            format!("mend what it hides, or ask a Planner to approve it with {}", audit::command(id))
         }
         _ => "mend what it hides, or ask a Planner for a mission that covers the file, and for its audit"
             .to_owned(),

@@ -107,7 +107,7 @@ fn problems_in_subject(
     let mut problems = Problems::default();
     let places = mission_edit::row_locations(&mission.actual);
     for (row, place) in mission.actual.mission.trace_rows.iter().zip(places) {
-        let about = |what: &str| format!("row {} of {id} {what}", row.dod_id);
+        let about = |what: &str| format!("trace row {} of {id} {what}", row.dod_id);
         match best_verdict(&mut judges, row)? {
             Verdict::Holds => {}
             Verdict::Moved(line) => {
@@ -118,7 +118,9 @@ fn problems_in_subject(
                 );
             }
             Verdict::Stale => {
-                let message = about("has evidence that is older than the last change under the roots");
+                let message = about(
+                    "has evidence that is older than the last change to the files that the mission may edit",
+                );
                 problems.stale.push(Finding::new(Code::TraceStale, message, &hint).at(place));
             }
             Verdict::Fails(code, what) => {
@@ -244,10 +246,10 @@ impl Judge<'_, '_> {
     fn recorded(&mut self, entry: &EntryId) -> Result<Verdict> {
         let binding = Binding::find(&self.log, entry).filter(|binding| binding.mission == self.mission.id());
         let Some(binding) = binding else {
-            return fails(Code::TraceMissing, "cites an entry that is no run of this mission's gate");
+            return fails(Code::TraceMissing, "cites a log entry that is not a run of this mission's gate");
         };
         if self.log_at_base.contains(entry.as_str()) {
-            return fails(Code::TraceMissing, "cites an entry that was already there at the base");
+            return fails(Code::TraceMissing, "cites a log entry that was already there at the base");
         } else if !binding.passed {
             return fails(Code::TraceFailed, "cites a run in which the gate failed");
         }

@@ -14,6 +14,7 @@ use crate::law::config::ChangedTests;
 use crate::law::mission::MissionId;
 use crate::suite::{How, Touched};
 use crate::text;
+use crate::verify::checks::audit;
 
 /// Who can allow a change of tests.
 #[derive(Clone, Copy)]
@@ -70,12 +71,12 @@ impl Wording<'_, '_> {
                 format!(
                     "the gate was green at the base, and fails on the new code without the change to {edited}"
                 ),
-                "keep the behaviour that the base promises",
+                "keep the behaviour that the old tests check",
             ),
             (ChargeKind::Changed, count) => (
                 Code::TestsChanged,
                 format!("the new code no longer passes {} of the base: {names}", text::count(count, "test")),
-                "keep the behaviour that the base promises",
+                "keep the behaviour that the old tests check",
             ),
             (ChargeKind::Unclear, _) => (
                 Code::TestsChanged,
@@ -202,10 +203,10 @@ impl Wording<'_, '_> {
     fn way_to_allow(&self, paths: &[&str]) -> String {
         match self.case.approver {
             Approver::Planner(id) => {
-                format!("if the change is meant, a Planner approves it with `gantry audit --mission {id}`")
+                format!("if the change is meant, ask a Planner to approve it with {}", audit::command(id))
             }
             Approver::Operator => format!(
-                "if the change is meant, the operator allows it with `--may-change-tests {}`",
+                "if the change is meant, whoever started the run allows it with `--may-change-tests {}`",
                 text::shell_word(paths.first().unwrap_or(&"."))
             ),
         }
@@ -241,9 +242,9 @@ fn output_lines(shown: &Shown) -> Vec<String> {
         return Vec::new();
     };
     let lines = run.last_lines.iter().map(|line| format!("  {line}"));
-    ["that run's output ends with:".to_owned()].into_iter().chain(lines).collect()
+    ["its output ends with:".to_owned()].into_iter().chain(lines).collect()
 }
 
 fn log_note(shown: &Shown) -> String {
-    shown.as_ref().map(|(_, log)| format!("; that run's output is in {log}")).unwrap_or_default()
+    shown.as_ref().map(|(_, log)| format!("; the whole output is in {log}")).unwrap_or_default()
 }
