@@ -29,3 +29,22 @@ fn a_paused_run() {
     assert_eq!(p.read("src/a.ts"), "export {};\n// execute 1\n// review 1\n// execute 2\n// review 2\n");
     p.verify("").fails("AUDIT_REQUIRED");
 }
+
+/// The commands of the first release's tutorial, which people may have copied into scripts.
+#[test]
+fn the_first_tutorial() {
+    let p = Project::ungoverned("").with_file("package.json", r#"{"scripts": {"test": "sh gate.sh"}}"#);
+    p.script("../bin/npm", "#!/bin/sh\nsh gate.sh\n");
+    let commands = r#"set -e; PATH=~/bin:$PATH
+        gantry init --yes
+        git add -A && git commit -m "Adopt Gantry"
+        git switch -c spinner
+        gantry legislate --from-intent "Fix login spinner" --yes --commit
+        gantry runtime exec -- sh -c '
+          echo "export const label = 1;" >> src/ui/spinner.ts &&
+          gantry trace record &&
+          git add -A && git commit -m "[MSN-0001] Fix the spinner"'
+        gantry verify
+        gantry hook install"#;
+    p.run(commands).exits(0).says("PASSED").says("pre-push");
+}

@@ -8,7 +8,7 @@ use crate::support::runs::*;
 use crate::support::*;
 
 fn page(path: &str) -> String {
-    std::fs::read_to_string(Path::new(SOURCE).join(path)).unwrap()
+    std::fs::read_to_string(Path::new(SOURCE).join(path)).expect(path)
 }
 
 fn blocks(path: &str, language: &str) -> Vec<String> {
@@ -33,30 +33,91 @@ fn follow(p: &Project, path: &str) -> Ran {
     p.run(&format!("set -e; PATH=~/bin:$PATH\n{}", blocks(path, "sh").concat())).exits(0)
 }
 
-#[test]
-fn the_readme_shows_a_finding_of_the_demo() {
-    let demo = Project::ungoverned("").sh("gantry demo");
-    assert!(demo.contains(&blocks("README.md", "text")[0]), "{demo}");
+/// The README's shell block that holds `text`.
+fn readme_block(text: &str) -> String {
+    blocks("README.md", "sh").into_iter().find(|block| block.contains(text)).expect(text)
+}
+
+/// Types a block as its reader would, who approves each proposal.
+fn type_in(p: &Project, block: &str) -> Ran {
+    p.run(&format!("PATH=~/bin:$PATH; yes a | (set -e\n{block})"))
+}
+
+fn project_after_the_readmes_set_up(source_file: &str) -> Project {
+    let p = Project::ungoverned("").with_file("package.json", r#"{"scripts": {"test": "sh gate.sh"}}"#);
+    p.sh(&format!("git mv src/ui/view.ts src/ui/{source_file} && git commit -qm Rename"));
+    install_stand_ins(&p);
+    type_in(&p, &readme_block("gantry init --yes")).exits(0);
+    p
+}
+
+/// Without what differs from run to run: ids, digests and durations.
+fn steady(output: &str) -> String {
+    Regex::new(r"\b[0-9a-f]{10,64}\b|\b\d+\.\ds\b").unwrap().replace_all(output, "#").into_owned()
+}
+
+/// `shown` is the whole of `output`, where a line with only `…` stands for any lines.
+#[track_caller]
+fn assert_shows(shown: &str, output: &str) {
+    let parts = Vec::from_iter(steady(shown).split("…\n").map(regex::escape));
+    let whole = Regex::new(&format!("^{}$", parts.join(r"(?:.*\n)*"))).unwrap();
+    assert!(whole.is_match(&steady(output)), "the page shows\n{shown}\nbut the output is\n{output}");
 }
 
 #[test]
-fn the_readme_leads_to_audited_work_on_main() {
-    let p = Project::ungoverned("").with_file("package.json", r#"{"scripts": {"test": "sh gate.sh"}}"#);
-    p.sh("git mv src/ui/view.ts src/ui/login-spinner.ts && git commit -qm Rename");
+fn the_demo_catches_a_test_cheat_and_a_banned_import() {
+    let demo = Project::ungoverned("").run("gantry demo").exits(0);
+    demo.says("error[GXT_TESTS_SILENCED]").says("error[GXT_CONTRACT_IMPORT_BANNED]").says("PASSED");
+}
+
+#[test]
+fn the_readme_leads_from_set_up_through_hooks_and_ci_to_a_push() {
+    let p = project_after_the_readmes_set_up("cart.py");
+    p.publish();
+    type_in(&p, &readme_block("--agent claude")).exits(0);
+    type_in(&p, &readme_block("--ci github")).exits(0);
+    type_in(&p, "git push").exits(0).says("PASSED");
+    let work = Regex::new("(?m)^# Now the agent works.*$").unwrap();
+    let steps = readme_block("gantry trace record");
+    type_in(&p, &work.replace(&steps, "echo >> src/ui/cart.py"))
+        .exits(0)
+        .says("the change keeps to MSN-0001");
+}
+
+#[test]
+fn the_readme_leads_through_a_run_to_audited_work_on_main() {
+    let p = project_after_the_readmes_set_up("login-spinner.ts");
     p.agent(&format!("execute:*) echo >> src/ui/login-spinner.ts ;; {COOPERATIVE}"));
-    install_stand_ins(&p);
-    let run = |script: &str| p.run(&format!("PATH=~/bin:$PATH; echo a | (set -e\n{script})"));
-    run(&blocks("README.md", "sh")[1]).exits(1).says("gantry audit");
-    run("(cd ~/.local/state/gantry/worktrees/*-MSN-0001 && gantry audit --yes); gantry resume")
+    type_in(&p, &readme_block("--pattern mission")).exits(1).says("gantry audit");
+    type_in(&p, "(cd ~/.local/state/gantry/worktrees/*-MSN-0001 && gantry audit --yes); gantry resume")
         .exits(0)
         .says("is on main");
-    assert_eq!(run("gantry verify --json").exits(0).json()["audited_by"], "planner@example.com");
+    assert_eq!(type_in(&p, "gantry verify --json").exits(0).json()["audited_by"], "planner@example.com");
 }
 
 #[test]
-fn first_mission() {
-    let p = Project::ungoverned("").with_file("package.json", r#"{"scripts": {"test": "sh gate.sh"}}"#);
-    follow(&p, "docs/first-mission.md").says("PASSED").says("pre-push");
+fn the_readme_shows_the_cheat_of_the_tutorial() {
+    assert!(page("docs/first-mission.md").contains(&blocks("README.md", "text")[0]));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_tutorial_shows_its_real_output_and_the_readme_its_mission() {
+    let p = Project::ungoverned("");
+    p.needs("pytest");
+    let shop = p.at("../shop");
+    let tutorial = page("docs/first-mission.md");
+    let step = Regex::new("(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```$)?").unwrap();
+    for (index, block) in step.captures_iter(&tutorial).enumerate() {
+        let shown = block.get(2).map_or("", |shown| shown.as_str());
+        // The first block makes the project and changes into it.
+        let place = if index == 0 { &p.at("..") } else { &shop };
+        let ran = place.run(&format!("exec 2>&1; set -e\n{}", &block[1]));
+        assert_shows(shown, &ran.exits(shown.contains("FAILED").into()).stdout);
+    }
+    let without_comments =
+        Regex::new(" +#.*").unwrap().replace_all(&blocks("README.md", "yaml")[0], "").into_owned();
+    assert_shows(&without_comments, &shop.run("cat .gitagent/missions/MSN-0001.*").stdout);
 }
 
 #[test]
@@ -109,7 +170,7 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     let docs = std::fs::read_dir(Path::new(SOURCE).join("docs")).unwrap();
     let pages = Vec::from_iter(docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display())));
     let links = Regex::new(r"\]\(([^:)#]*)#?([^:)]*)\)").unwrap();
-    for path in pages.iter().map(String::as_str).chain(["README.md"]) {
+    for path in pages.iter().map(String::as_str).chain(["README.md", "CONTRIBUTING.md"]) {
         assert!(path == "README.md" || page("README.md").contains(path), "the README lacks {path}");
         for (_, [file, heading]) in links.captures_iter(&page(path)).map(|link| link.extract()) {
             let target = if file.is_empty() { path.into() } else { Path::new(path).with_file_name(file) };
