@@ -21,6 +21,13 @@ conda_packages() {
     echo "$*" >"$tools/conda/wanted"
 }
 
+# The oldest git that Gantry supports. It is kept off PATH.
+old_git() {
+    export GANTRY_TEST_OLD_GIT=$tools/old-git/bin
+    [ -d "$GANTRY_TEST_OLD_GIT" ] && return
+    micromamba create --quiet --yes --prefix "$tools/old-git" --channel conda-forge git=2.34.1
+}
+
 python_packages() {
     [ -d "$tools/python" ] || python3 -m venv "$tools/python"
     "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"

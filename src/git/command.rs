@@ -34,6 +34,9 @@ impl Git {
             Environment::Inherited => Command::new("git"),
             Environment::Isolated => process::command("git", directory),
         };
+        // The settings of `git -c` are meant for git, though not for the commands that Gantry runs.
+        command
+            .envs(process::inherited("GIT_CONFIG_PARAMETERS").map(|value| ("GIT_CONFIG_PARAMETERS", value)));
         command.current_dir(directory).env("GIT_NO_REPLACE_OBJECTS", "1");
         Self { command, input: None }
     }
@@ -108,6 +111,9 @@ impl Git {
         if output.status.success() {
             return Ok(output.stdout);
         }
+        if is_usage_error(&output) {
+            super::require_supported_version()?;
+        }
         let args = self.shown_arguments().skip_while(|arg| arg == "-c" || arg.contains('='));
         let args = text::shorten(&args.collect::<Vec<_>>().join(" "), 80);
         fail(
@@ -144,6 +150,11 @@ fn without_credentials(argument: &str) -> String {
         format!("://{user}{}{query}", &url["place"])
     };
     URL.replace(argument, hide).into_owned()
+}
+
+/// Whether git did not understand its arguments.
+pub(super) fn is_usage_error(output: &Output) -> bool {
+    output.status.code() == Some(129)
 }
 
 pub(super) fn reason(output: &Output) -> String {

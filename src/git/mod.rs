@@ -10,10 +10,12 @@ mod hashing;
 mod head;
 mod history;
 mod ignored;
+mod large_files;
 mod listing;
 mod lock;
 mod object_writer;
 mod objects;
+mod old_merge;
 mod path_set;
 mod places;
 mod plain;
@@ -28,6 +30,7 @@ mod status;
 mod submodules;
 mod three_way;
 mod tree_id;
+mod version;
 mod worktrees;
 mod write;
 
@@ -46,6 +49,7 @@ pub use refs::{Branch, Branches};
 pub use remote::push::PushError;
 pub use signature::Keyring;
 pub use snapshot::{Change, File, Snapshot};
+pub use version::require_supported_version;
 pub use worktrees::git_dir_of;
 pub use write::{Identity, init, merge_text};
 
@@ -89,16 +93,20 @@ impl Repo {
         let mut lines = output.stdout.split(|&byte| byte == b'\n');
         let hash = match lines.next() {
             Some(b"sha256") => gix::hash::Kind::Sha256,
-            _ => gix::hash::Kind::Sha1,
+            Some(b"sha1" | b"") | None => gix::hash::Kind::Sha1,
+            // An old git prints back the options that it does not know.
+            Some(_) => require_supported_version().map(|()| gix::hash::Kind::Sha1)?,
         };
         let paths: Vec<PathBuf> =
             (lines.filter(|line| !line.is_empty())).map(|line| OsStr::from_bytes(line).into()).collect();
         let [git_dir, common_dir, objects, index, root @ ..] = &paths[..] else {
-            return fail(
-                Code::InvalidArgument,
-                format!("git finds no repository here: {}", command::reason(&output)),
-                "change to a git repository, or make one with `git init`",
-            );
+            let reason = command::reason(&output);
+            let hint = if reason.contains("safe.directory") {
+                "it belongs to another user; if you trust it, add it to git's `safe.directory`"
+            } else {
+                "change to a git repository, or make one with `git init`"
+            };
+            return fail(Code::InvalidArgument, format!("git finds no repository here: {reason}"), hint);
         };
         Ok(Self {
             root: root.first().cloned(),

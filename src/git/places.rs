@@ -1,19 +1,56 @@
 //! Where git keeps things, and what it tracks.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::Repo;
+use super::{Git, Repo};
 use crate::atomic::LockedFolder;
 use crate::finding::{Context, Result};
 use crate::text;
 
+/// What the places that may set `core.hooksPath` say.
+#[derive(Default)]
+pub struct HooksSetting {
+    /// The value in git's config files.
+    stored: Option<PathBuf>,
+    /// That value is the user's or the machine's, and names one folder for all of their repositories.
+    pub is_shared: bool,
+    /// The environment turns hooks off, as Gemini CLI does in its shell.
+    pub is_off_here: bool,
+}
+
 impl Repo {
-    /// The folder that git runs this work tree's hooks from.
+    /// The folder that git runs this work tree's hooks from, in a shell that does not turn them off.
     pub fn hooks_folder(&self) -> Result<PathBuf> {
-        let path = self.git().args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).bytes()?;
-        Ok(OsStr::from_bytes(path.trim_ascii_end()).into())
+        let ask = |git: Git| {
+            let path = git.args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).bytes()?;
+            Ok(PathBuf::from(OsStr::from_bytes(path.trim_ascii_end())))
+        };
+        match ask(self.git()) {
+            Ok(folder) if folder != Path::new("/dev/null") => Ok(folder),
+            _ => {
+                let mut setting = OsString::from("core.hooksPath=");
+                setting.push(self.hooks_setting()?.stored.unwrap_or_else(|| self.common_dir.join("hooks")));
+                ask(self.git().arg("-c").arg(setting))
+            }
+        }
+    }
+
+    pub fn hooks_setting(&self) -> Result<HooksSetting> {
+        let config = ["config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"];
+        let listing = self.git().args(config).output()?.stdout;
+        let mut fields = listing.split(|&byte| byte == 0);
+        let mut setting = HooksSetting::default();
+        while let (Some(scope), Some(value)) = (fields.next(), fields.next()) {
+            if scope == b"command" {
+                setting.is_off_here = matches!(value, b"" | b"/dev/null");
+            } else {
+                setting.is_shared = matches!(scope, b"global" | b"system") && value.starts_with(b"/");
+                setting.stored = Some(OsStr::from_bytes(value).into());
+            }
+        }
+        Ok(setting)
     }
 
     /// The top of the first work tree; in a bare repository, the repository itself.

@@ -31,7 +31,7 @@ impl Repo {
     }
 
     /// With the push token, where there is one. Git reads it from its own environment.
-    fn online(&self) -> Git {
+    pub(super) fn online(&self) -> Git {
         let helper = format!(
             "credential.helper=!f() {{ echo username=x-access-token; echo \"password=${PUSH_TOKEN}\"; }}; f"
         );
@@ -81,6 +81,15 @@ impl Repo {
         ];
         let found = wanted.iter().find_map(|wanted| refs.iter().find(|(_, name)| name == wanted));
         found.map(|(id, _)| parse_id(id.as_bytes())).transpose()
+    }
+
+    /// Each ref at `url`, with the commit that it leads to. Git asks nobody for a password.
+    pub fn remote_refs_unattended(&self, url: &str) -> Result<Vec<(Oid, String)>> {
+        let git = self.git().env("GIT_TERMINAL_PROMPT", "0");
+        let listing = git.args(["ls-remote", "--tags", "--heads", "--", url]).text()?;
+        let refs = listing.lines().filter_map(|line| line.split_once('\t'));
+        refs.map(|(id, name)| Ok((parse_id(id.as_bytes())?, name.trim_end_matches("^{}").to_owned())))
+            .collect()
     }
 
     /// Who signed the commit, by name and by key, if the user's own git set-up trusts them.

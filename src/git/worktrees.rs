@@ -3,6 +3,9 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::{Oid, Repo};
 use crate::finding::{Context, Result};
@@ -19,15 +22,17 @@ pub fn git_dir_of(root: &Path) -> PathBuf {
 impl Repo {
     /// Each work tree that still exists, with the full name of its branch, if it is on one.
     fn work_trees(&self) -> Result<Vec<(PathBuf, Vec<u8>)>> {
-        let listing = self.git().args(["worktree", "list", "--porcelain", "-z"]).bytes()?;
+        // `-z` needs git 2.36. Without it a path may span lines, so it is ended by the line that must follow it.
+        static RECORD: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern =
+                r"(?ms-u)^worktree (?<path>.*?)\n(?:bare|HEAD [0-9a-f]+)\n(?:branch (?<branch>[^\n]*))?";
+            Regex::new(pattern).expect("the pattern is valid")
+        });
+        let listing = self.git().args(["worktree", "list", "--porcelain"]).bytes()?;
         let mut trees: Vec<(PathBuf, Vec<u8>)> = Vec::new();
-        for line in listing.split(|&byte| byte == 0) {
-            trees.extend(
-                line.strip_prefix(b"worktree ").map(|path| (OsStr::from_bytes(path).into(), Vec::new())),
-            );
-            if let Some((name, (_, branch))) = line.strip_prefix(b"branch ").zip(trees.last_mut()) {
-                *branch = name.to_vec();
-            }
+        for record in RECORD.captures_iter(&listing) {
+            let branch = record.name("branch").map(|name| name.as_bytes().to_vec());
+            trees.push((OsStr::from_bytes(&record["path"]).into(), branch.unwrap_or_default()));
         }
         trees.retain(|(path, _)| path.join(".git").exists());
         Ok(trees)

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::command::{parse_id, reason};
+use super::command::{is_usage_error, parse_id, reason};
 use super::{Environment, Git, Oid, Repo};
 use crate::finding::{Context, Result};
 
@@ -80,6 +80,7 @@ impl Repo {
         let output = merge.args([ours, theirs].map(|id| id.to_string())).output()?;
         match parse_id(output.stdout.split(|&byte| byte == b'\n').next().unwrap_or_default()) {
             Ok(tree) => Ok((tree, output.status.success())),
+            Err(_) if is_usage_error(&output) => self.merged_tree_by_old_git(ours, theirs),
             Err(_) => Err(reason(&output)).trying_to("merge two commits"),
         }
     }

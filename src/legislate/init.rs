@@ -46,6 +46,7 @@ pub struct Setup {
 pub type Written = (String, bool);
 
 pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
+    crate::git::require_supported_version()?;
     let root = files.repo.root()?;
     let exists = |path: &str| root.join(path).symlink_metadata().is_ok();
     let yaml_or_existing =

@@ -128,6 +128,10 @@ pub fn supervise(
             group.signal(signal);
             cut_short.get_or_insert((Ending::Interrupted(signal as i32), Instant::now()));
         }
+        if cut_short.is_none() && super::cancellation::is_requested() {
+            group.signal(Signal::SIGTERM);
+            cut_short = Some((Ending::Interrupted(Signal::SIGTERM as i32), Instant::now()));
+        }
         match (cut_short, timeout) {
             (Some((_, since)), _) if since.elapsed() > GRACE => group.signal(Signal::SIGKILL),
             (None, Some(limit)) if started.elapsed() > limit => {

@@ -1,5 +1,6 @@
 //! The only code that starts children other than git: groups, deadlines, signals, environment.
 
+mod cancellation;
 mod capture;
 mod group;
 pub mod helper;
@@ -12,6 +13,7 @@ mod worker;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+pub use cancellation::Cancellation;
 pub use capture::{Excerpt, Log, Needle};
 pub use group::{Ending, Role, Stream, supervise};
 pub use leftovers::{GIT, STEP, end_leftovers};
@@ -19,12 +21,12 @@ pub use sentinel::Sentinel;
 pub use signals::{Catcher, terminate};
 
 /// What `git rev-parse --local-env-vars` lists, and what hooks get besides. A child that kept
-/// them would aim its own `git init` or `git commit` at the user's repository.
+/// them would aim its own `git init` or `git commit` at the user's repository. `GIT_CONFIG_COUNT` stays,
+/// because it carries the user's own settings, such as a container's `safe.directory`.
 const GIT_REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_CONFIG",
-    "GIT_CONFIG_COUNT",
     "GIT_CONFIG_PARAMETERS",
     "GIT_DIR",
     "GIT_GRAFT_FILE",
@@ -57,6 +59,16 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>, directory: &Path) -> Comman
         command.env_remove(name);
     }
     command
+}
+
+/// Gives each git that `command` starts a setting, after those that it inherits.
+pub fn add_git_setting(command: &mut Command, key: &str, value: impl AsRef<std::ffi::OsStr>) {
+    let count: usize =
+        inherited("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse().ok()).unwrap_or(0);
+    command
+        .env(format!("GIT_CONFIG_KEY_{count}"), key)
+        .env(format!("GIT_CONFIG_VALUE_{count}"), value)
+        .env("GIT_CONFIG_COUNT", (count + 1).to_string());
 }
 
 /// A variable as a child would inherit it.

@@ -82,10 +82,7 @@ impl Sandbox {
         shell.env(VARIABLE, "1").env("TMPDIR", temporary.path());
         withhold_key_agents(shell, temporary.path())?;
         // Git LFS stores each changed file that `git status` or `git diff` looks at, and fails if it cannot.
-        shell
-            .env("GIT_CONFIG_COUNT", "1")
-            .env("GIT_CONFIG_KEY_0", "lfs.storage")
-            .env("GIT_CONFIG_VALUE_0", temporary.path().join("lfs"));
+        process::add_git_setting(shell, "lfs.storage", temporary.path().join("lfs"));
         Ok(Some(Self { _temporary: temporary }))
     }
 }

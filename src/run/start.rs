@@ -38,6 +38,7 @@ pub fn start(
     request: &StartRequest,
     settings: &Settings,
 ) -> Result<(RunDir, RunLock, Vec<String>)> {
+    crate::git::require_supported_version()?;
     let root = repo.root()?;
     let config = RunConfig::read(root)?;
     if let Some(HarnessChoice::Name(name)) = &settings.harness {

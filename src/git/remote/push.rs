@@ -11,24 +11,6 @@ pub enum PushError {
 }
 
 impl Repo {
-    /// Git LFS does this in its pre-push hook, and Gantry's own pushes run no hook.
-    fn push_large_files(&self, url: &str, refs: &[(Oid, String)]) -> Result<(), Error> {
-        let uses_lfs = self.common_dir.join("lfs/objects").exists()
-            || self.git().args(["config", "lfs.storage"]).answer()?.is_some();
-        if !uses_lfs || self.git().args(["config", "filter.lfs.clean"]).answer()?.is_none() {
-            return Ok(());
-        }
-        // It takes a path only as a URL.
-        let remote = match self.root()?.join(url).canonicalize() {
-            Ok(path) if self.git().args(["remote", "get-url", "--", url]).answer()?.is_none() => {
-                format!("file://{}", path.display())
-            }
-            _ => url.to_owned(),
-        };
-        let commits = refs.iter().map(|(commit, _)| commit.to_string());
-        self.online().args(["lfs", "push", "--", &remote]).args(commits).bytes().map(drop)
-    }
-
     /// Moves refs at `url` to these commits, all or none, and only forwards.
     pub fn push_atomically(&self, url: &str, refs: &[(Oid, String)]) -> Result<(), PushError> {
         self.push_large_files(url, refs).map_err(PushError::Failed)?;
