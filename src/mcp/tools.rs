@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use jiff::{SignedDuration, Timestamp};
 use rmcp::model::{Tool, ToolAnnotations};
@@ -31,7 +32,9 @@ pub struct Session {
     request: Request,
     is_executor: bool,
     /// By token. A draft lives only here until it is approved.
-    drafts: HashMap<String, Draft>,
+    drafts: Mutex<HashMap<String, Draft>>,
+    /// Held while a gate may run. Two at once would share the work tree and the log.
+    verifying: Mutex<()>,
 }
 
 struct Draft {
@@ -95,14 +98,14 @@ macro_rules! tools {
         }
 
         impl Session {
-            pub fn call(&mut self, name: &str, input: Value) -> Result<Value> {
-                let refuse = |cause: String| fail(Code::InvalidArgument, format!("{name}: {cause}"), "see the list of tools");
+            /// `None` if there is no such tool.
+            pub fn call(&self, name: &str, input: Value) -> Option<Result<Value>> {
                 match name {
-                    $($name => match serde_json::from_value::<$input>(input) {
-                        Ok(input) => self.$method(&Repo::discover(&self.directory)?, input),
-                        Err(cause) => refuse(cause.to_string()),
-                    },)*
-                    _ => refuse("there is no such tool".to_owned()),
+                    $($name => Some(match serde_json::from_value::<$input>(input) {
+                        Ok(input) => Repo::discover(&self.directory).and_then(|repo| self.$method(&repo, input)),
+                        Err(cause) => fail(Code::InvalidArgument, format!("{name}: {cause}"), "see the list of tools"),
+                    }),)*
+                    _ => None,
                 }
             }
         }
@@ -144,7 +147,7 @@ impl From<OrderInput> for Order {
 
 impl Session {
     pub fn new(directory: PathBuf, request: Request, is_executor: bool) -> Self {
-        Self { directory, request, is_executor, drafts: HashMap::new() }
+        Self { directory, request, is_executor, drafts: Mutex::default(), verifying: Mutex::default() }
     }
 
     fn interrogate(&self, repo: &Repo, input: OrderInput) -> Result<Value> {
@@ -157,7 +160,7 @@ impl Session {
         Ok(proposal::propose(&files, &Law::read(&files)?, &input.into())?.to_json())
     }
 
-    fn draft(&mut self, repo: &Repo, input: OrderInput) -> Result<Value> {
+    fn draft(&self, repo: &Repo, input: OrderInput) -> Result<Value> {
         let (files, _) = repo.work_tree()?;
         let order = Order::from(input);
         let file = draft::draft(&files, &Law::read(&files)?, &order)?;
@@ -170,14 +173,16 @@ impl Session {
             "expires_at": format!("{expires:.0}"),
             "chat_message_to_user": format!("Shall I write this mission to {}?\n\n{fence}yaml\n{}{fence}", file.path, file.text),
         });
-        self.drafts.insert(token, Draft { order, text: file.text, expires });
+        self.drafts.lock().expect("no tool panics").insert(token, Draft { order, text: file.text, expires });
         Ok(reply)
     }
 
-    fn execute(&mut self, repo: &Repo, input: TokenInput) -> Result<Value> {
+    fn execute(&self, repo: &Repo, input: TokenInput) -> Result<Value> {
         let again = "draft the mission again, and have it approved";
+        // The lock is held to the end, so that two drafts for one id cannot both be written.
+        let mut drafts = self.drafts.lock().expect("no tool panics");
         let Some(approved) =
-            self.drafts.remove(&input.draft_token).filter(|draft| draft.expires > Timestamp::now())
+            drafts.remove(&input.draft_token).filter(|draft| draft.expires > Timestamp::now())
         else {
             return fail(Code::InvalidArgument, "the token is unknown, used or expired", again);
         };
@@ -267,6 +272,7 @@ impl Session {
             caller: if self.is_executor { Caller::Executor } else { Caller::Verifier },
             ..Options::default()
         };
+        let _turn = self.verifying.lock().expect("no tool panics");
         let request = self.request(repo, input.mission);
         Ok(digest::data(&match request
             .and_then(|request| verify::judge(repo, Occasion::Local, request, &options))

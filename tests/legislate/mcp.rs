@@ -58,3 +58,54 @@ fn a_mission_goes_from_intent_to_verdict_and_nothing_is_written_before_approval(
     assert_eq!(call("verify", none)["phase"], "full");
     assert!(client.wait().unwrap().success());
 }
+
+#[test]
+fn a_long_gate_reports_progress_holds_up_no_other_call_and_ends_when_cancelled() {
+    let p = Project::governed()
+        .with_file("gate.sh", "[ ! -e ~/slow ] || { echo $$ > ~/gate; exec sleep 600; }\n");
+    let p = p.start("");
+    p.work();
+    p.write("../slow", "");
+    let mut server =
+        p.command("exec gantry mcp serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut messages = BufReader::new(server.stdout.take().unwrap())
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    let send = |id: Option<u64>, method: &str, params: Value| {
+        let mut message = json!({"jsonrpc": "2.0", "method": method, "params": params});
+        if let Some(id) = id {
+            message["id"] = id.into();
+        }
+        writeln!(server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    };
+    let mut next = |key: &str, value: Value| messages.find(|message| message[key] == value).unwrap();
+    let client = json!({"name": "test", "version": "1"});
+    send(
+        Some(1),
+        "initialize",
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+    );
+    next("id", 1.into());
+    send(None, "notifications/initialized", json!({}));
+
+    send(Some(2), "tools/call", json!({"name": "gxt_verify", "_meta": {"progressToken": "mine"}}));
+    p.wait_for_pid("gate");
+    assert_eq!(next("method", "notifications/progress".into())["params"]["progressToken"], "mine");
+    send(Some(3), "tools/call", json!({"name": "gxt_resolve_mission"}));
+    assert_eq!(next("id", 3.into())["result"]["isError"], false);
+    send(None, "notifications/cancelled", json!({"requestId": 2}));
+    p.assert_ended("gate");
+
+    send(Some(4), "tools/call", json!({"name": "gxt_nothing"}));
+    assert_eq!(next("id", 4.into())["error"]["code"], -32602);
+    p.sh("rm ~/slow");
+    send(Some(5), "tools/call", json!({"name": "gxt_verify"}));
+    assert!(next("id", 5.into()).to_string().contains(r#"\"phase\":\"full\""#));
+
+    // The client goes away in the middle of a gate.
+    p.sh("rm ~/gate && touch ~/slow");
+    send(Some(6), "tools/call", json!({"name": "gxt_verify"}));
+    p.wait_for_pid("gate");
+    assert!(server.wait().unwrap().success());
+    p.assert_ended("gate");
+}
