@@ -37,7 +37,7 @@ pub struct Harness {
     output_price: Option<f64>,
 }
 
-/// Places in an event are JSON pointers.
+/// Places in an event are JSON pointers. In those of numbers, `*` stands for each member of an object.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct EventRule {
@@ -53,6 +53,8 @@ struct EventRule {
     input_tokens: Vec<String>,
     output_tokens: Vec<String>,
     cost: Vec<String>,
+    /// The numbers count from the start of the session, so they replace the earlier ones instead of adding to them.
+    running_total: bool,
 }
 
 keyword! {
@@ -209,18 +211,32 @@ impl<'h> AgentSession<'h> {
                 Some(meaning) => self.verdict = Some((meaning, said)),
                 None => {}
             }
-            let sum = |places: &[String]| {
-                places.iter().filter_map(|place| event.pointer(place)?.as_f64()).reduce(|a, b| a + b)
+            self.count(rule, event);
+        }
+    }
+
+    fn count(&mut self, rule: &EventRule, event: &Value) {
+        let sum =
+            |places: &[String]| places.iter().flat_map(|place| numbers_at(event, place)).reduce(|a, b| a + b);
+        let [input, output, cost] =
+            [&rule.input_tokens, &rule.output_tokens, &rule.cost].map(|places| sum(places));
+        if input.or(output).or(cost).is_none() {
+            return;
+        }
+        let [input, output] = [input, output].map(|tokens| tokens.map(|tokens| tokens as u64));
+        let usage = self.usage.get_or_insert_default();
+        if rule.running_total {
+            *usage = Usage {
+                input_tokens: input.unwrap_or(usage.input_tokens),
+                output_tokens: output.unwrap_or(usage.output_tokens),
+                cost_usd: cost.or(usage.cost_usd),
             };
-            let parts = [&rule.input_tokens, &rule.output_tokens, &rule.cost].map(|places| sum(places));
-            if parts.iter().any(Option::is_some) {
-                let [input, output, cost_usd] = parts;
-                *self.usage.get_or_insert_default() += Usage {
-                    input_tokens: input.unwrap_or(0.0) as u64,
-                    output_tokens: output.unwrap_or(0.0) as u64,
-                    cost_usd,
-                };
-            }
+        } else {
+            *usage += Usage {
+                input_tokens: input.unwrap_or(0),
+                output_tokens: output.unwrap_or(0),
+                cost_usd: cost,
+            };
         }
     }
 
@@ -259,4 +275,12 @@ impl<'h> AgentSession<'h> {
         });
         Some(Usage { cost_usd: priced.or(usage.cost_usd), ..usage })
     }
+}
+
+fn numbers_at(event: &Value, place: &str) -> Vec<f64> {
+    let Some((object, rest)) = place.split_once("/*") else {
+        return Vec::from_iter(event.pointer(place).and_then(Value::as_f64));
+    };
+    let members = event.pointer(object).and_then(Value::as_object).into_iter().flatten();
+    members.flat_map(|(_, member)| numbers_at(member, rest)).collect()
 }

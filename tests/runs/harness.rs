@@ -10,7 +10,10 @@ const ONE_VERDICT: &str = "[patterns.main]\nsteps = [{ name = 'work', type = 'ag
     outputs = [{ name = 'verdict', path = 'state/verdict', values = ['good'] }] }]";
 
 fn install(p: &Project, name: &str, script: &str) {
-    p.script(&format!("../bin/{name}"), &format!("#!/bin/sh\necho {name} >> ~/used\n{script}\n"));
+    p.script(
+        &format!("../bin/{name}"),
+        &format!("#!/bin/sh\n[ \"$1\" != sandbox ] || exit 0\necho {name} >> ~/used\n{script}\n"),
+    );
 }
 
 /// With nothing on PATH but git, sh and the stand-ins, whatever the machine has.
@@ -147,5 +150,36 @@ fn the_config_overrides_a_harness_or_adds_one() {
         install(&p, "mine", &printing(&[done("codex")]));
         go(&p, START).completes("first second");
         assert_eq!(p.status()["usage"]["cost_usd"], 0.2, "{config}");
+    }
+}
+
+#[test]
+fn claude_s_totals_include_subagents_and_are_not_added_up() {
+    let result = |cost: f64, tokens: u64| {
+        let mut event = done("claude");
+        event["total_cost_usd"] = cost.into();
+        let model = json!({"inputTokens": tokens, "cacheReadInputTokens": 1, "outputTokens": 2});
+        event["modelUsage"] = json!({"large": model, "small/1": model});
+        event
+    };
+    let (p, _) = session("claude", &printing(&[result(1.0, 100), result(1.5, 200)]));
+    assert_eq!(p.status()["usage"], json!({"input_tokens": 402, "output_tokens": 4, "cost_usd": 1.5}));
+}
+
+#[test]
+fn codex_spends_nothing_where_its_sandbox_cannot_start() {
+    for (complaint, starts) in [("bwrap: loopback: Failed RTM_NEWADDR", false), ("unknown subcommand", true)]
+    {
+        let p = Project::with_pattern(TWO_PROMPTS);
+        let trial = format!("[ \"$1\" != sandbox ] || {{ echo '{complaint}' >&2; exit 1; }}");
+        p.script(
+            "../bin/codex",
+            &format!("#!/bin/sh\n{trial}\n: > ~/spent\n{}\n", printing(&[done("codex")])),
+        );
+        let ran = go(&p, START);
+        assert_eq!(p.exists("../spent"), starts);
+        if !starts {
+            ran.stops("step", "first!").says("the sandbox of Codex cannot start here");
+        }
     }
 }
