@@ -1,5 +1,6 @@
 //! The files that govern a repository: their formats, their digests, and the scope they add up to.
 
+pub mod action_versions;
 pub mod adr;
 pub mod agent_settings;
 pub mod allowance;

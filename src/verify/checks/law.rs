@@ -1,6 +1,6 @@
 //! Law changes only by legislation.
 
-use super::Input;
+use super::{Input, action_versions};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change};
 use crate::law::agent_settings::{self, Entries};
@@ -22,6 +22,10 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
             continue;
         }
         if !authority.legislation.enacts(change) && authority.reverts(change)? {
+            continue;
+        }
+        if let Some(bumps) = action_versions::findings(input, change)? {
+            findings.extend(bumps);
             continue;
         }
         let finding = if !authority.legislation.enacts(change) {

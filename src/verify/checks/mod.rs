@@ -1,5 +1,6 @@
 //! One file a check, all with one signature. A check writes nothing but the logs of the commands it runs.
 
+mod action_versions;
 pub mod audit;
 mod criteria;
 pub mod dependencies;
