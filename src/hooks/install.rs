@@ -17,6 +17,9 @@ use crate::text;
 
 const MARK: &str = "# Written by `gantry hook install`";
 
+pub const OFF_HERE: &str = "this shell's environment turns git's hooks off, as Gemini CLI's does";
+pub const OFF_HERE_CURE: &str = "push and merge from a shell of your own, or run `gantry verify` first";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum State {
     /// Gantry's shim is in place.
@@ -32,7 +35,8 @@ pub struct Slot {
     pub path: PathBuf,
     /// Set where the file is not Gantry's to write.
     pub manager: Option<Manager>,
-    root: Option<PathBuf>,
+    /// The top of the work tree. Empty in a bare repository, which has no manager.
+    root: PathBuf,
     /// From the top of the work tree, if it lies in one.
     listed_as: Option<String>,
 }
@@ -55,10 +59,31 @@ pub fn slots(repo: &Repo, server: bool) -> Result<Vec<Slot>> {
             let listed_as = repo.path_in_work_tree(&path);
             let is_tracked = listed_as.as_ref().map_or(Ok(false), |path| repo.tracks(path))?;
             let manager = manager.or(is_tracked.then_some(Manager::Tracked));
-            slots.push(Slot { hook, path, manager, root: root.map(Path::to_owned), listed_as });
+            slots.push(Slot {
+                hook,
+                path,
+                manager,
+                root: root.map(Path::to_owned).unwrap_or_default(),
+                listed_as,
+            });
         }
     }
     Ok(slots)
+}
+
+/// Git LFS never overwrites a hook, so where Gantry's shim came first, nothing else would upload its files.
+pub fn displaces_lfs_hook(repo: &Repo) -> Result<bool> {
+    if !repo.has_large_files()? {
+        return Ok(false);
+    }
+    let folder = repo.hooks_folder()?;
+    let kept = twin_of(&folder).join("pre-push");
+    let uploads = is_executable(&kept) && read(&kept).contains("lfs pre-push");
+    Ok(read(&folder.join("pre-push")).contains(MARK) && !uploads)
+}
+
+fn twin_of(folder: &Path) -> PathBuf {
+    folder.with_added_extension("before-gantry")
 }
 
 pub(super) fn read(path: &Path) -> String {
@@ -76,12 +101,16 @@ impl Slot {
         self.twin_folder().join(self.hook.name)
     }
 
+    pub(super) fn root(&self) -> &Path {
+        &self.root
+    }
+
     fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
 
     fn twin_folder(&self) -> PathBuf {
-        self.folder().with_added_extension("before-gantry")
+        twin_of(self.folder())
     }
 
     /// Copies the user's hook to the twin folder, beside links to its neighbours.
@@ -117,17 +146,22 @@ impl Slot {
         read(&self.path).contains(MARK)
     }
 
+    /// Where `pre-commit install` has moved Gantry's shim, if it has. It goes on running it from there.
+    fn shim_under_pre_commit(&self) -> Option<PathBuf> {
+        let moved = self.path.with_added_extension("legacy");
+        (Manager::PreCommit.runs(&self.path) && is_executable(&moved) && read(&moved).contains(MARK))
+            .then_some(moved)
+    }
+
     pub fn state(&self) -> State {
         if !is_executable(&self.path) {
             return State::Missing;
         }
-        if self.has_shim() {
+        if self.has_shim() || self.shim_under_pre_commit().is_some() {
             return State::Installed;
         }
-        let configs =
-            self.manager.zip(self.root.as_ref()).map(|(manager, root)| manager.configs(root, self.hook));
-        let mut scripts = configs.into_iter().flatten().chain([self.path.clone()]);
-        if scripts.any(|script| self.hook.is_called_in(&read(&script))) {
+        let is_managed_call = |manager: Manager| manager.runs(&self.path) && manager.is_set_to_call(self);
+        if self.manager.is_some_and(is_managed_call) || self.hook.is_called_in(&read(&self.path)) {
             State::Called
         } else {
             State::Missing
@@ -174,18 +208,20 @@ impl Slot {
         }
         let remove_shim = || -> io::Result<bool> {
             let _lock = LockedFolder::lock(self.folder())?;
-            if !self.has_shim() {
+            let moved = self.shim_under_pre_commit();
+            if !self.has_shim() && moved.is_none() {
                 // An install that was cut short leaves a copy, which would outlive edits to the hook.
                 if self.is_kept_already() && !self.path.is_symlink() {
                     fs::remove_file(self.kept())?;
                 }
                 return Ok(false);
             }
+            let shim = moved.as_ref().unwrap_or(&self.path);
             if self.kept().symlink_metadata().is_ok() {
                 let _twin_lock = LockedFolder::lock(&self.twin_folder())?;
-                fs::rename(self.kept(), &self.path)?;
+                fs::rename(self.kept(), shim)?;
             } else {
-                fs::remove_file(&self.path)?;
+                fs::remove_file(shim)?;
             }
             Ok(true)
         };

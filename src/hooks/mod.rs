@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod install;
+mod lefthook;
 pub mod manager;
 pub mod updates;
 

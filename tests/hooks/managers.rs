@@ -109,9 +109,85 @@ fn the_lines_for_lefthook_work() {
 #[test]
 #[ignore = "needs pre-commit"]
 fn the_lines_for_pre_commit_work() {
-    under_manager("pre-commit", "echo repos: > .pre-commit-config.yaml", |p, advice| {
-        p.append(".pre-commit-config.yaml", &block(advice, 1));
-        p.sh(advice.rsplit('`').nth(1).unwrap());
-        p.sh(&format!("pre-commit validate-manifest '{SOURCE}/.pre-commit-hooks.yaml'"));
-    });
+    under_manager(
+        "pre-commit",
+        "echo repos: > .pre-commit-config.yaml && pre-commit install",
+        |p, advice| {
+            p.append(".pre-commit-config.yaml", &block(advice, 1));
+            p.sh(advice.rsplit('`').nth(1).unwrap());
+            p.sh(&format!("pre-commit validate-manifest '{SOURCE}/.pre-commit-hooks.yaml'"));
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs husky"]
+fn husky_counts_before_its_first_install() {
+    let p = Project::governed().with_file("package.json", r#"{"scripts": {"prepare": "husky"}}"#);
+    p.needs("husky");
+    let advice = p.run("gantry hook install").exits(1).says("Then run `npx husky`").stdout;
+    assert!(!p.exists(".git/hooks/pre-push"));
+    p.sh(&block(&advice, 1));
+    // A hook of another tool's is in place, and husky's scripts still do not run.
+    p.script(".git/hooks/pre-push", "#!/bin/sh\n");
+    let ran = p.run("gantry hook status").exits(1).says("is not installed in this work tree");
+    assert!(!ran.stdout.contains("called"), "{}", ran.stdout);
+    p.sh("husky && gantry hook status");
+}
+
+#[test]
+#[ignore = "needs lefthook"]
+fn status_agrees_with_what_lefthook_runs() {
+    let p = published();
+    p.needs("lefthook");
+    spoil(&p);
+    p.write(".config/lefthook.yml", "pre-push: {commands: {own: {run: 'true'}}}\n");
+    let advice = p.run("gantry hook install").exits(1).says("to .config/lefthook.yml").stdout;
+    p.sh(&format!("{} lefthook install && rm -r .config", block(&advice, 1)));
+    let listed = "pre-push: {scripts: {gantry.sh: {runner: sh, use_stdin: true}}}";
+    let job = "[[pre-push.jobs]]\n[[pre-push.jobs.group.jobs]]\nscript = 'gantry.sh'\nrunner = 'sh'\nuse_stdin = true";
+    let cases: [(&[(&str, &str)], bool); 7] = [
+        (&[("lefthook.yml", "pre-push: {commands: {own: {run: 'true'}}}")], false),
+        (&[("lefthook.yml", "pre-push: {scripts: {gantry.sh: {runner: sh}}}")], false),
+        (&[("lefthook.yml", listed), ("lefthook-local.yml", "pre-push: {skip: true}")], false),
+        (&[("lefthook.yml", &format!("source_dir: elsewhere\n{listed}"))], false),
+        (&[("lefthook.yml", listed)], true),
+        (&[("lefthook.yml", "extends: [more.yml]"), ("more.yml", listed)], true),
+        (&[("lefthook.toml", job)], true),
+    ];
+    for (number, (files, is_called)) in cases.into_iter().enumerate() {
+        files.iter().for_each(|(name, text)| p.write(name, text));
+        assert_eq!(p.run("gantry hook status --json").json()["hooks"][0]["active"], is_called, "{files:?}");
+        let push = p.run(&format!("git push origin work:try-{number} 2>&1"));
+        assert_eq!(push.stdout.contains("GXT_FORBIDDEN_ZONE"), is_called, "{files:?}\n{}", push.stdout);
+        files.iter().for_each(|(name, _)| drop(p.sh(&format!("rm {name}"))));
+    }
+}
+
+#[test]
+#[ignore = "needs pre-commit"]
+fn a_pre_commit_config_counts_only_once_it_is_in_use() {
+    let p = published();
+    p.needs("pre-commit");
+    p.write(".pre-commit-config.yaml", "repos: []\n");
+    p.sh("gantry hook install && pre-commit install -t pre-push -t pre-commit && gantry hook status");
+    spoil(&p);
+    p.run("git push origin work").exits(1).says("GXT_FORBIDDEN_ZONE");
+    p.sh("gantry hook uninstall && git push -q origin work");
+    assert!(p.read(".git/hooks/pre-push").contains("pre-commit"));
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn lfs_files_are_uploaded_whichever_hook_came_first() {
+    for order in ["gantry hook install; git lfs install", "git lfs install; gantry hook install"] {
+        let p = Project::governed();
+        p.needs("git-lfs");
+        p.publish();
+        p.run(order);
+        p.sh("git remote set-url origin file://$HOME/remote.git && git lfs track '*.bin' && echo large > logo.bin");
+        p.commit(PLANNER, "Add a logo");
+        p.sh("git push -q origin main && git clone -q file://$HOME/remote.git ../copy");
+        assert_eq!(p.read("../copy/logo.bin"), "large\n", "{order}");
+    }
 }

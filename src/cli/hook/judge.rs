@@ -5,20 +5,31 @@ use crate::cli::{Exit, context, output};
 use crate::finding::Result;
 use crate::gate::{self, Reuse};
 use crate::git::{Oid, Repo};
+use crate::hooks::install;
 use crate::hooks::updates::{self, Side};
 use crate::report::text::{self as render, BOLD};
 use crate::text::printable;
 use crate::verify::occasion::{self, Destination, Progress, Update};
 use crate::verify::{GateMode, Options, Report};
 
-pub fn pre_push(repo: &Repo, remote: Option<String>) -> Result<Exit> {
+pub fn pre_push(repo: &Repo, remote: Option<String>, url: Option<String>) -> Result<Exit> {
+    let mut input = String::new();
     let updates = match context::variable("PRE_COMMIT_REMOTE_BRANCH").filter(|_| remote.is_none()) {
         Some(refname) => vec![from_pre_commit(repo, refname)?],
-        None => updates::parse(&context::read_stdin()?, Side::Sending)?,
+        None => {
+            input = context::read_stdin()?;
+            updates::parse(&input, Side::Sending)?
+        }
     };
     let remote = remote.or_else(|| context::variable("PRE_COMMIT_REMOTE_NAME"));
-    let destination = Destination::remote(repo, remote.as_deref().unwrap_or("origin"))?;
-    judge_push(destination, updates, GateMode::Run)
+    let remote = remote.as_deref().unwrap_or("origin");
+    let exit = judge_push(Destination::remote(repo, remote)?, updates, GateMode::Run)?;
+    if let (0, Some(url)) = (exit, url)
+        && install::displaces_lfs_hook(repo)?
+    {
+        repo.upload_large_files_of_push(remote, &url, &input)?;
+    }
+    Ok(exit)
 }
 
 /// The pre-commit framework keeps git's input to itself, and names the first ref in variables.

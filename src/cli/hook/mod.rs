@@ -75,6 +75,7 @@ fn run_in(repo: Repo, command: Command) -> Result<Exit> {
         Command::Install(which) => {
             let slots = install::slots(&repo, which.server)?;
             slots.iter().try_for_each(|slot| slot.install(&repo))?;
+            warn_about_hooks_path(&repo)?;
             Ok(show(&slots))
         }
         Command::Status { which, json } => status(&repo, &which, json),
@@ -101,7 +102,7 @@ fn run_in(repo: Repo, command: Command) -> Result<Exit> {
             }
             Ok(0)
         }
-        Command::PrePush { remote, .. } => judge::pre_push(&repo, remote),
+        Command::PrePush { remote, url } => judge::pre_push(&repo, remote, url),
         Command::PreMergeCommit | Command::PreCommit => judge::pre_merge(&repo),
         Command::PostCheckout { .. } => Ok(0),
         Command::PreReceive => judge::pre_receive(&repo),
@@ -115,6 +116,9 @@ fn status(repo: &Repo, which: &Which, as_json: bool) -> Result<Exit> {
     } else {
         (Vec::new(), agent::states(repo.root()?, &which.agent))
     };
+    if which.agent.is_empty() {
+        warn_about_hooks_path(repo)?;
+    }
     if !as_json {
         return Ok(agent::show(&agents).max(show(&slots)));
     }
@@ -124,6 +128,20 @@ fn status(repo: &Repo, which: &Which, as_json: bool) -> Result<Exit> {
     let hooks = Vec::from_iter(slots.iter().map(describe));
     output::json(&json!({"ok": ok, "hooks": hooks, "agents": agent::as_json(&agents)}));
     Ok(u8::from(!ok))
+}
+
+fn warn_about_hooks_path(repo: &Repo) -> Result<()> {
+    let setting = repo.hooks_setting()?;
+    if setting.is_shared {
+        output::warn(
+            "core.hooksPath is set outside this repository, so these hooks run in all of your repositories. \
+            For this one alone, run `gantry hook uninstall`, `git config core.hooksPath \"$PWD/.git/hooks\"`, and install again",
+        );
+    }
+    if setting.is_off_here {
+        output::warn(&format!("{}; {}", install::OFF_HERE, install::OFF_HERE_CURE));
+    }
+    Ok(())
 }
 
 fn show(slots: &[Slot]) -> Exit {

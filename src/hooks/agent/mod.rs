@@ -6,6 +6,7 @@ mod edit;
 mod event;
 mod guard;
 mod patch;
+mod push;
 mod session;
 pub mod settings;
 mod shell;
@@ -88,7 +89,14 @@ fn decide(program: Program, event: &Event, project: Project) -> Result<Answer> {
     let Some(moment) = event.moment else { return Ok(Answer::Silence) };
     match (moment, &event.tool) {
         (Moment::BeforeTool, Tool::Edits(edits)) => guard::edits(project, event, edits),
-        (Moment::BeforeTool, Tool::Shell(command)) => guard::command(project, event, command),
+        (Moment::BeforeTool, Tool::Shell(command)) => {
+            if program == Program::Gemini
+                && let refusal @ Answer::Refuse(_) = push::judge(&project, command)?
+            {
+                return Ok(refusal);
+            }
+            guard::command(project, event, command)
+        }
         (Moment::BeforeTool, Tool::Legislation) => Ok(guard::ask(&project, "writes a mission")),
         (Moment::AfterTool, Tool::Shell(_)) => turn::after_command(program, &project, event),
         (Moment::BeforeTool | Moment::AfterTool, _) => Ok(Answer::Silence),

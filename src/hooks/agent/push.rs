@@ -1,0 +1,50 @@
+//! Gemini CLI turns git's hooks off in its shell, so its own hook stands in for `pre-push` as far as it can.
+
+use super::{Answer, Project, describe, shell};
+use crate::finding::{Finding, Reader, Result};
+use crate::hooks::install::{self, State};
+use crate::verify::{self, Caller, GateMode, Occasion, Options, Purpose, Request};
+
+/// Refuses a command that pushes, if the current branch could not even go to a work branch. The gate does
+/// not run, because the program gives this hook only a minute.
+pub fn judge(project: &Project, command: &str) -> Result<Answer> {
+    let commands = shell::commands(command);
+    let runs_git = |name: &str| commands.iter().any(|words| git_command(words) == Some(name));
+    let is_active = |slot: &install::Slot| slot.hook.name == "pre-push" && slot.state() != State::Missing;
+    if !runs_git("push") || !install::slots(&project.repo, false)?.iter().any(is_active) {
+        return Ok(Answer::Silence);
+    }
+    // What the same command is about to commit is only in the work tree yet.
+    let head = if runs_git("commit") { None } else { Some(project.head) };
+    let options = Options {
+        gates: GateMode::Skip,
+        purpose: Purpose::HandOff,
+        caller: Caller::Executor,
+        reader: Reader::Agent,
+        ..Options::default()
+    };
+    let request = Request { head, mission: None, ..project.request()? };
+    let report = verify::judge(&project.repo, Occasion::Local, request, &options)?.report;
+    let findings = report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings);
+    let errors = Vec::from_iter(findings.filter(Finding::is_error));
+    if errors.is_empty() {
+        return Ok(Answer::Silence);
+    }
+    Ok(Answer::Refuse(format!(
+        "Gantry refused this push, and nothing ran. Mend this first:\n\n{}",
+        describe(&errors)
+    )))
+}
+
+/// Such as `push` in `git --no-pager push`. `None` for another program, and for git in another folder.
+fn git_command(words: &[String]) -> Option<&str> {
+    let (_, mut rest) = words.split_first().filter(|(program, _)| *program == "git")?;
+    loop {
+        rest = match rest {
+            [option, _, after @ ..] if option == "-c" => after,
+            [option, ..] if option == "-C" => return None,
+            [option, after @ ..] if option.starts_with('-') => after,
+            _ => return rest.first().map(String::as_str),
+        };
+    }
+}
