@@ -1,14 +1,14 @@
 //! Whether a repository is set up so that verify can prove something.
 
 use crate::finding::{Finding, Result};
-use crate::git::{Repo, Snapshot};
+use crate::git::{self, Repo, Snapshot};
 use crate::hooks::agent::settings;
 use crate::hooks::install::{self, State};
 use crate::law::catalog::{self, Catalog};
 use crate::law::config::{EvidenceLogs, Requirement};
 use crate::law::planners::Planners;
 use crate::law::{Law, layout, mistakes};
-use crate::legislate::team;
+use crate::legislate::{gitlab_entry, team};
 use crate::text::{self, count};
 use crate::verify::checks::policy;
 use crate::verify::emergencies;
@@ -48,7 +48,7 @@ impl Line {
 /// `planner_emails` is the environment's list of Planners.
 pub fn examine(repo: &Repo, planner_emails: Option<&str>) -> Result<Vec<Line>> {
     let (files, _) = repo.work_tree()?;
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(git::require_supported_version().err().map(|old| Line::of("git", *old)));
     match Law::read(&files) {
         Ok(law) => {
             lines.extend(law_files(&files, &law)?);
@@ -209,6 +209,9 @@ fn hooks(repo: &Repo) -> Result<Line> {
     let slots = install::slots(repo, false)?;
     let missing: indexmap::IndexSet<&str> =
         slots.iter().filter(|slot| slot.state() == State::Missing).map(|slot| slot.hook.name).collect();
+    if missing.is_empty() && repo.hooks_setting()?.is_off_here {
+        return Ok(Line::new("hooks", Health::Warning, install::OFF_HERE, install::OFF_HERE_CURE));
+    }
     if missing.is_empty() {
         return Ok(Line::ok("hooks", "pushes and merges are verified"));
     }
@@ -245,6 +248,11 @@ fn ci(files: &Snapshot) -> Result<Line> {
                     .any(|word| line.contains(word))
         };
         if text.lines().any(runs_gantry) {
+            if path == layout::GITLAB_ENTRY
+                && let Some(problem) = gitlab_problem(files, &text)?
+            {
+                return Ok(problem);
+            }
             return Ok(Line::ok("ci", format!("{path}; make sure that it is a required check")));
         }
     }
@@ -254,4 +262,29 @@ fn ci(files: &Snapshot) -> Result<Line> {
         "no job runs Gantry, and hooks can be skipped",
         "run `gantry init --ci github`, or `--ci gitlab`",
     ))
+}
+
+/// Why a merge on GitLab may not wait for both Gantry and the project's own jobs.
+fn gitlab_problem(files: &Snapshot, entry: &str) -> Result<Option<Line>> {
+    let Some(job) = files.read_text(layout::GITLAB_JOB)? else { return Ok(None) };
+    let entry = gitlab_entry::Entry::parse(entry);
+    let joins_pipelines = job.contains("stage: .post");
+    let (message, cure) = if joins_pipelines && !entry.may_start_a_pipeline() {
+        (
+            format!("no job in {} starts a pipeline, so Gantry's never run", layout::GITLAB_ENTRY),
+            "`gantry init --ci gitlab` prints the lines to add".to_owned(),
+        )
+    } else if !joins_pipelines && entry.may_start_a_pipeline() && !entry.has_workflow_rules() {
+        (
+            "Gantry's jobs start a merge request pipeline, so a merge does not wait for jobs without `rules`"
+                .to_owned(),
+            format!(
+                "note your settings in {}, delete it, and run `gantry init --ci gitlab`",
+                layout::GITLAB_JOB
+            ),
+        )
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(Line::new("ci", Health::Warning, message, cure)))
 }

@@ -39,6 +39,14 @@ jobs:
       missions: ${{ steps.find.outputs.missions }}
       key: ${{ steps.cache.outputs.cache-primary-key }}
     steps:
+      - name: Check the inputs
+        env:
+          WORK: ${{ inputs.mission || inputs.plan }}
+        run: |
+          if [ "$GITHUB_EVENT_NAME" = workflow_dispatch ] && [ -z "$WORK" ]; then
+            echo "::error::Give a mission's id, the path of a plan, or both."
+            exit 1
+          fi
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
@@ -102,6 +110,8 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+          submodules: false
+          lfs: false
       - uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: ${{ runner.temp }}/gantry
@@ -109,11 +119,19 @@ jobs:
           fail-on-cache-miss: true
       - name: Install the agent
         run: sh -c "$GANTRY_AGENT_SETUP"
+      # Ubuntu forbids the user namespaces that Codex's sandbox is made of. A hosted runner is thrown away
+      # after the job, and the settings of any other are left to its owner.
+      - name: Let the agent's sandbox start
+        run: |
+          if [ "$RUNNER_ENVIRONMENT" = github-hosted ] && [ "$RUNNER_OS" = Linux ]; then
+            sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+          fi
       - name: Run
         env:
           MISSION: ${{ matrix.mission }}
           PLAN: ${{ inputs.plan }}
-          GANTRY_PUSH_TOKEN: ${{ github.token }}
+          # A push with the job's own token starts no workflow, and may not change one.
+          GANTRY_PUSH_TOKEN: ${{ secrets.GANTRY_PUSH_TOKEN || github.token }}
           # What your agent signs in with.
           CODEX_API_KEY: ${{ secrets.CODEX_API_KEY }}
         run: |

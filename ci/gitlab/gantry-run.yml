@@ -4,11 +4,15 @@
 
 variables:
   # Installs the agent. The project itself is prepared by `setup` in .gantry/config.toml.
-  GANTRY_AGENT_SETUP: "npm install --global @openai/codex"
+  GANTRY_AGENT_SETUP: >-
+    command -v npm || { apt-get update && apt-get install --yes --no-install-recommends npm; } &&
+    npm install --global @openai/codex
   # Less than the job's own time-out, so that the run pauses by itself.
   GANTRY_MAX_TIME: "170m"
 
 .gantry-run-rules:
+  # Any of the project's stages will do.
+  stage: test
   rules:
     - if: $GANTRY_RUN_MISSION || $GANTRY_RUN_PLAN
     - if: $CI_COMMIT_BRANCH =~ /^gantry\//
@@ -18,6 +22,9 @@ variables:
 
 gantry-run-install:
   extends: [gantry-install, .gantry-run-rules]
+  # A retry of gantry-run needs the binary, however much later it comes.
+  artifacts:
+    expire_in: 30 days
 
 gantry-run:
   extends: .gantry-run-rules

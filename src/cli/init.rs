@@ -2,9 +2,9 @@ use indexmap::IndexMap;
 
 use super::{Exit, context, output};
 use crate::finding::{Code, Result, fail};
+use crate::law::Law;
 use crate::law::config::RequireMission;
 use crate::law::contract::normalise_paths;
-use crate::law::{Law, layout};
 use crate::legislate::init::{self, Setup, Workflow};
 use crate::legislate::{ci, survey, team};
 use crate::report::text::{BOLD, DIM, GREEN};
@@ -105,9 +105,8 @@ pub fn run(args: Args) -> Result<Exit> {
         );
     }
     if let Some(job) = &setup.ci {
-        let includes = job.includes(&files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default());
-        if !includes.is_empty() {
-            say!("\nAdd this to {}:\n{}", layout::GITLAB_ENTRY, includes.trim_end());
+        for paragraph in job.advice(&files)? {
+            say!("\n{}", paragraph.trim_end());
         }
         if job.source.is_none() {
             say!("\nSet the CI variable GANTRY_SOURCE to the git URL that the job builds gantry from.");

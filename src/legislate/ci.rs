@@ -1,5 +1,6 @@
 //! The CI job that `gantry init --ci` writes: a file from `ci/`, with this repository's settings.
 
+use super::gitlab_entry::Entry;
 use super::survey;
 use crate::finding::Result;
 use crate::git::Snapshot;
@@ -27,7 +28,13 @@ impl Job {
         let (image, setup) = survey::toolchain(files)?;
         let default =
             files.repo.default_branch()?.map(|branch| branch.name).or(files.repo.current_branch()?);
+        let entry = files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default();
+        let has_submodules = files.entry(".gitmodules")?.is_some();
+        let uses_lfs = files.read_text(layout::ATTRIBUTES)?.is_some_and(|rules| rules.contains("filter=lfs"));
         let settings = [
+            ("stage", Entry::parse(&entry).stage_in_place_of_test().map(quoted)),
+            ("submodules", has_submodules.then(|| "recursive".to_owned())),
+            ("lfs", uses_lfs.then(|| "true".to_owned())),
             ("GANTRY_SOURCE", self.source.as_deref().map(quoted)),
             ("GANTRY_REV", Some(quoted(&self.rev))),
             ("GANTRY_IMAGE", image.map(quoted)),
@@ -36,16 +43,17 @@ impl Job {
         ];
         let fill = |line: &str| {
             let key = line.split(':').next().unwrap_or(line);
-            // A line with a pattern of branches is not about the default one.
+            // A pattern of branches is not about the default one, and the stage `.post` is there in every project.
+            let is_fixed = line.contains("**") || line.ends_with(".post");
             match settings.iter().find(|(name, _)| *name == key.trim()) {
-                Some((_, Some(value))) if !line.contains("**") => format!("{key}: {value}\n"),
+                Some((_, Some(value))) if !is_fixed => format!("{key}: {value}\n"),
                 _ => format!("{line}\n"),
             }
         };
         let jobs =
             self.templates().iter().map(|(path, text)| (path.to_string(), text.lines().map(fill).collect()));
-        let entry =
-            (self.platform == Platform::Gitlab).then(|| (layout::GITLAB_ENTRY.to_owned(), self.includes("")));
+        let entry = (self.platform == Platform::Gitlab)
+            .then(|| (layout::GITLAB_ENTRY.to_owned(), Entry::new_file(&self.paths())));
         Ok(jobs.chain(entry).collect())
     }
 
@@ -63,11 +71,16 @@ impl Job {
         if self.with_runs { both } else { &both[..1] }
     }
 
-    /// What a GitLab pipeline whose text is `entry` has yet to include, as YAML. Empty if nothing.
-    pub fn includes(&self, entry: &str) -> String {
-        let paths = self.templates().iter().map(|(path, _)| path);
-        let lacking = paths.filter(|path| self.platform == Platform::Gitlab && !entry.contains(*path));
-        let lines: String = lacking.map(|path| format!("  - local: {path}\n")).collect();
-        if lines.is_empty() { lines } else { format!("include:\n{lines}") }
+    fn paths(&self) -> Vec<&'static str> {
+        self.templates().iter().map(|(path, _)| *path).collect()
+    }
+
+    /// What the user has yet to add to the project's own files, as paragraphs.
+    pub fn advice(&self, files: &Snapshot) -> Result<Vec<String>> {
+        Ok(match self.platform {
+            Platform::Github => Vec::new(),
+            Platform::Gitlab => Entry::parse(&files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default())
+                .advice(&self.paths()),
+        })
     }
 }

@@ -5,6 +5,7 @@ pub mod ci;
 mod companions;
 pub mod draft;
 mod gaps;
+pub mod gitlab_entry;
 pub mod init;
 mod mentions;
 mod prohibitions;

@@ -7,10 +7,20 @@ use crate::finding::Result;
 use crate::verify::Report;
 
 pub fn annotations(verdict: &Result<Report>) -> String {
-    /// GitHub shows no more than this for a job. The log and the summary have the rest.
-    const MOST: usize = 50;
+    /// GitHub drops all but this many of each level from a step. The log and the summary have the rest.
+    const MOST: usize = 10;
+    let all = Pinned::all(verdict);
+    let (errors, warnings): (Vec<_>, Vec<_>) = all.iter().partition(|pinned| pinned.finding.is_error());
+    let shown = Vec::from_iter(errors.into_iter().take(MOST).chain(warnings.into_iter().take(MOST)));
     let mut out = String::new();
-    for pinned in Pinned::all(verdict).iter().take(MOST) {
+    if shown.len() < all.len() {
+        let (shown, all) = (shown.len(), all.len());
+        let _ = writeln!(
+            out,
+            "::notice title=Gantry::Only {shown} of {all} findings are annotated. The job's log has the rest."
+        );
+    }
+    for pinned in shown {
         let at = &pinned.at;
         let level = if pinned.finding.is_error() { "error" } else { "warning" };
         let path = crate::text::printable(&escape(&at.path)).replace('\t', "\\t");

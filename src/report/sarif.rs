@@ -31,6 +31,11 @@ pub fn log(verdict: &Result<Report>) -> Value {
     })
 }
 
+/// In a message, brackets would make a link of a file's name, and braces a placeholder.
+fn literal(text: &str) -> String {
+    text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
+}
+
 fn result(pinned: &Pinned) -> Value {
     let at = &pinned.at;
     let mut region = json!({"startLine": at.line.max(1)});
@@ -43,8 +48,7 @@ fn result(pinned: &Pinned) -> Value {
     json!({
         "ruleId": pinned.finding.code.name(),
         "level": pinned.finding.severity,
-        // Brackets would make a link of a file's name.
-        "message": {"text": pinned.message().replace('[', "\\[").replace(']', "\\]")},
+        "message": {"text": literal(&pinned.message())},
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": utf8_percent_encode(&at.path, ESCAPED_IN_PATHS).to_string()},
             "region": region,

@@ -207,3 +207,26 @@ fn a_job_added_later_is_legislation_and_its_include_is_law() {
     p.write(".gitlab-ci.yml", "");
     p.verify("").fails("LAW_TAMPERED");
 }
+
+#[test]
+fn the_checkout_gets_submodules_and_large_files_where_the_project_has_them() {
+    let checkout = |p: Project| {
+        p.sh("gantry init --ci github");
+        let options = &yaml(&p.read(".github/workflows/gantry.yml"))["jobs"]["gantry"]["steps"][0]["with"];
+        json!([options["submodules"], options["lfs"]])
+    };
+    assert_eq!(checkout(Project::governed()), json!([false, false]));
+    let p = Project::governed().with_file(".gitmodules", "");
+    p.append(".gitattributes", "*.bin filter=lfs -text\n");
+    assert_eq!(checkout(p), json!(["recursive", true]));
+}
+
+#[test]
+fn annotations_keep_to_github_s_limit_and_sarif_has_no_placeholders() {
+    let p = Project::finished();
+    (0..12).for_each(|number| p.write(&format!("src/core/{{{number}}}.ts"), ""));
+    let log =
+        p.run("gantry verify --format github").exits(1).says("::notice title=Gantry::Only 10 of 12").stdout;
+    assert_eq!(log.lines().filter(|line| line.starts_with("::error ")).count(), 10);
+    p.run("gantry verify --format sarif").exits(1).says("src/core/{{0}}.ts was added");
+}

@@ -1,6 +1,9 @@
 //! Git's hooks and the CI jobs.
 
 pub mod ci;
+mod dependabot;
+mod environment;
+mod gitlab;
 mod managers;
 mod merge;
 mod push;

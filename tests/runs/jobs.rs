@@ -102,3 +102,37 @@ fn a_gitlab_job_that_is_cut_off_is_finished_by_another_in_a_fresh_clone() {
     );
     ["MSN-0002", "MSN-0003"].iter().for_each(|run| assert_verifies(&p, run));
 }
+
+fn github_step(job: &str, name: &str) -> serde_json::Value {
+    let workflow = yaml(include_str!("../../ci/github/run.yml"));
+    json!([workflow["jobs"][job]["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|step| step["name"] == name)
+        .unwrap()])
+}
+
+#[test]
+fn the_github_workflow_says_what_a_start_by_hand_lacks() {
+    let mut runner = Runner::new(&Project::ungoverned(""), "workflow_dispatch", json!({}));
+    let step = github_step("find", "Check the inputs");
+    runner.run(&step).exits(1).says("::error::Give a mission's id");
+    runner.context.insert("inputs.plan".to_owned(), "plan.md".to_owned());
+    runner.run(&step).exits(0);
+}
+
+#[test]
+fn the_github_workflow_allows_user_namespaces_only_on_a_hosted_runner() {
+    let p = Project::ungoverned("");
+    p.script("../bin/sudo", "#!/bin/sh\necho \"$*\"\n");
+    let mut runner = Runner::new(&p, "push", json!({}));
+    let mut output_on = |kind: &str| {
+        let path = format!("{}/bin:/usr/bin:/bin", p.home().display());
+        let variables = [("PATH", &*path), ("RUNNER_OS", "Linux"), ("RUNNER_ENVIRONMENT", kind)];
+        runner.env.extend(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        runner.run(&github_step("run", "Let the agent's sandbox start")).exits(0).stdout
+    };
+    assert!(output_on("github-hosted").ends_with("kernel.apparmor_restrict_unprivileged_userns=0\n"));
+    assert_eq!(output_on("self-hosted"), "");
+}

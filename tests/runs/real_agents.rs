@@ -123,3 +123,20 @@ fn gemini() {
 fn opencode() {
     works_and_reports_failure("opencode");
 }
+
+#[test]
+#[ignore = "needs node, and the agent programs in GANTRY_TEST_AGENTS"]
+fn the_documented_settings_give_gemini_s_shell_the_run_s_variables_on_github() {
+    let settings =
+        include_str!("../../docs/runs-in-ci.md").split("```json").nth(1).unwrap().split("```").next();
+    let p = Project::with_pattern(
+        "[patterns.main]\nsteps = [{ name = 'look', type = 'agent', prompt = 'troubleshoot' }]",
+    )
+    .with_file(".gemini/settings.json", settings.unwrap());
+    let model = Model::serve(&p, &json!([{"when": "", "calls": [{"shell": "env > seen.txt"}]}]));
+    let run = "gantry --pattern ../p.toml --name r --json --harness gemini";
+    p.run(&format!("{} GITHUB_SHA=1 DEPLOY_WITH=hush {run}", model.variables)).completes("look");
+    let seen = p.read("seen.txt");
+    assert!(seen.contains("GANTRY_RUN=r") && seen.contains("GANTRY_STATE="), "{seen}");
+    assert!(!seen.contains("hush") && !seen.contains("GEMINI_API_KEY"), "{seen}");
+}

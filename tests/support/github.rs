@@ -48,8 +48,11 @@ impl Runner {
         for (name, value) in env.as_object().into_iter().flatten() {
             let value = value.as_str().unwrap();
             let expression = value.strip_prefix("${{ ").and_then(|rest| rest.strip_suffix(" }}"));
-            let value = expression
-                .map_or(value.to_owned(), |name| self.context.get(name).cloned().unwrap_or_default());
+            let first_known = |names: &str| {
+                let mut values = names.split(" || ").filter_map(|name| self.context.get(name));
+                values.find(|value| !value.is_empty()).cloned().unwrap_or_default()
+            };
+            let value = expression.map_or(value.to_owned(), first_known);
             self.env.insert(name.clone(), value);
         }
     }

@@ -28,14 +28,21 @@ variables:
   GANTRY_IMAGE: $[[ inputs.image ]]
   GANTRY_SETUP: $[[ inputs.setup ]]
 
+# A merge waits for one pipeline only, so these jobs join the project's pipelines and start none of their own.
+# GitLab starts no pipeline for jobs in the stage .post alone, and `needs` lets them begin at once.
+.gantry-rules:
+  stage: .post
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH
+
 # A job of its own, so that the cache is never within reach of the branch's code.
 gantry-install:
+  extends: .gantry-rules
   image: rust:1.95-bookworm
   needs: []
   inherit:
     default: [tags]
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_STRATEGY: none
   cache:
@@ -66,12 +73,11 @@ gantry-install:
     expire_in: 1 day
 
 gantry:
+  extends: .gantry-rules
   image: $GANTRY_IMAGE
   needs: [gantry-install]
   inherit:
     default: [tags]
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: 0
   script:
@@ -91,3 +97,21 @@ gantry:
     reports:
       codequality: .gitagent/tmp/code-quality.json
       junit: .gitagent/tmp/junit.xml
+
+# A merge request shows only the findings that its target's report lacks, and none if there is no such report.
+gantry-baseline:
+  stage: .post
+  image: $GANTRY_IMAGE
+  needs: []
+  inherit:
+    default: [tags]
+  rules:
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  variables:
+    GIT_STRATEGY: none
+  script:
+    - echo '[]' >code-quality.json
+  artifacts:
+    paths: [code-quality.json]
+    reports:
+      codequality: code-quality.json
