@@ -2,6 +2,7 @@
 //!
 //! Each language is a folder that implements [`Language`]. Everything else here is the same for all of them.
 
+mod go;
 mod grammar;
 pub mod js;
 mod language;
@@ -18,4 +19,4 @@ pub use scan::{Found, Import, Scanner};
 pub use source::{is_resolver_setting, is_unscanned_source, language_of, may_be_scanned, resolver_settings};
 
 /// In the order in which they are asked whether a file is theirs.
-const LANGUAGES: &[&dyn Language] = &[&js::JavaScript];
+const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &go::Go];

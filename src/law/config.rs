@@ -120,6 +120,8 @@ pub struct LawConfig {
     /// What becomes of a change that alters what the base's tests promise, or adds a suppression: a warning,
     /// or a failure until a Planner approves it. `off` checks neither.
     pub changed_tests: ChangedTests,
+    /// Whether every change must keep to the rules of TARGET_ARCHITECTURE.yaml, with or without a mission.
+    pub enforce_layers: bool,
     /// Whether Tier 2 and 3 missions fail until a Planner has run `gantry audit`.
     pub require_audit: bool,
     /// For Tier 3, passes from two of these, of different providers, stand in for the audit.

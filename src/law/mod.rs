@@ -19,6 +19,7 @@ pub mod document;
 pub mod evidence;
 pub mod holdout;
 pub mod interrogation;
+pub mod layers;
 pub mod layout;
 pub mod ledger;
 pub mod local_paths;
@@ -44,6 +45,7 @@ pub mod validation;
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Snapshot;
 use config::LawConfig;
+use layers::Layers;
 use manifest::Manifest;
 use paths::PathSet;
 use policy::{Bundle, Pointer};
@@ -56,6 +58,8 @@ pub struct Law {
     /// Empty where there is no pointer, and where `policy_problem` says why it could not be had.
     pub policy: Bundle,
     pub policy_problem: Option<Finding>,
+    /// `None` without `enforce_layers`. Rules that cannot be read must not stop the legislation that mends them.
+    pub layers: Option<Result<Layers>>,
     /// Paths that count as law besides Gantry's own files.
     perimeter: PathSet,
     mistakes: Vec<Finding>,
@@ -80,6 +84,7 @@ impl Law {
         let has_gitlab_job = snapshot.entry(layout::GITLAB_JOB)?.is_some();
         let also_protected = if has_gitlab_job { &[layout::GITLAB_ENTRY][..] } else { &[] };
         let mut law = Self { pointer, policy_problem, ..Self::of(manifest, config, policy, also_protected)? };
+        law.layers = law.config.enforce_layers.then(|| Layers::read(snapshot, &law.manifest));
         law.mistakes = mistakes::in_law(snapshot, &law)?;
         for (path, &least) in &law.policy.manifest_constraints.path_risks_min {
             let tier = law.manifest.path_risks.entry(path.clone()).or_insert(least);
@@ -105,6 +110,7 @@ impl Law {
             policy,
             pointer: None,
             policy_problem: None,
+            layers: None,
             mistakes: Vec::new(),
         })
     }

@@ -156,7 +156,7 @@ fn phase_of(check: Check, code: Code) -> &'static str {
         (_, Code::TracePending) => "trace_pending",
         (_, Code::RunRecordMissing | Code::RunRecordMismatch | Code::RunRecordStale) => "run_record",
         (Check::Stamp | Check::Law, _) => "git_proof",
-        (Check::Seal | Check::Scope | Check::Imports, _) => "contract",
+        (Check::Seal | Check::Scope | Check::Imports | Check::Layers, _) => "contract",
         (other, _) => other.name(),
     }
 }

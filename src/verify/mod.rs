@@ -13,6 +13,8 @@ mod exemptions;
 pub mod freshness;
 mod gates;
 pub mod history;
+mod inherited;
+mod layers;
 pub mod occasion;
 mod options;
 mod pipeline;

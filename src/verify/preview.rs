@@ -5,10 +5,11 @@ use std::path::Path;
 
 use super::checks::imports::{self, OldBans};
 use super::checks::{self, CheckFunction, seal};
+use super::layers::{self, Extent};
 use super::{ActiveMission, Authority, ChangeContext, Options, PathClass, pipeline};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry, File, Kind, Snapshot};
-use crate::imports::{Rules as ImportRules, Scanner, resolver_settings};
+use crate::imports::{Rules as ImportRules, Scanner, Violation, resolver_settings};
 use crate::law::mission::MissionFile;
 use crate::law::scope::Scope;
 use crate::law::{agent_settings, layout};
@@ -114,21 +115,40 @@ fn import_errors(change: &ChangeContext, missions: &[ActiveMission], now: &Snaps
         if scan.violations.is_empty() {
             continue;
         }
-        let mut files = Vec::new();
-        for path in now.uncommitted().filter(|path| scope.in_roots(path)) {
-            files.extend(now.entry(path)?.map(|entry| File { path: path.to_owned(), entry }));
-        }
+        let files = edited_files(now, |path| scope.in_roots(path))?;
         let rules = ImportRules::new(scope, &change.authority.at_merge_base)?;
-        for standing in rules.violations(&Scanner::around(now, &files), &files)? {
-            let same = (scan.violations.iter())
-                .position(|(found, _)| found.code == standing.code && found.specifier == standing.specifier);
-            if let Some(index) = same {
-                scan.violations.remove(index);
-            }
-        }
+        remove_standing(&mut scan.violations, &rules.violations(&Scanner::around(now, &files), &files)?);
         findings.extend(scan.findings(scope, old_bans).into_iter().filter(Finding::is_error));
     }
+    if let Some(Ok(rules)) = &change.authority.law.layers {
+        let mut review = layers::review(change, rules, Extent::ChangedFiles)?;
+        if !review.violations.is_empty() {
+            remove_standing(
+                &mut review.violations,
+                &layers::violations_at(now, rules, &edited_files(now, |_| true)?)?,
+            );
+            findings.extend(review.findings(change).into_iter().filter(Finding::is_error));
+        }
+    }
     Ok(findings)
+}
+
+fn edited_files(now: &Snapshot, keep: impl Fn(&str) -> bool) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    for path in now.uncommitted().filter(|path| keep(path)) {
+        files.extend(now.entry(path)?.map(|entry| File { path: path.to_owned(), entry }));
+    }
+    Ok(files)
+}
+
+fn remove_standing(violations: &mut Vec<(Violation, bool)>, standing: &[Violation]) {
+    for old in standing {
+        let is_same =
+            |(found, _): &(Violation, bool)| found.code == old.code && found.specifier == old.specifier;
+        if let Some(index) = violations.iter().position(is_same) {
+            violations.remove(index);
+        }
+    }
 }
 
 fn with_resolver_settings_on_disk<'r>(change: &ChangeContext<'r>) -> Result<Snapshot<'r>> {

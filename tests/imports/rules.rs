@@ -1,7 +1,7 @@
 use crate::support::*;
 
 /// `file:line code specifier` for each violation.
-fn violations(p: &Project) -> Vec<String> {
+pub fn violations(p: &Project) -> Vec<String> {
     let ran = p.run("gantry contract check --json");
     let json = ran.json();
     let list = json["violations"].as_array().unwrap_or_else(|| panic!("{ran}"));

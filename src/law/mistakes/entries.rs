@@ -8,7 +8,7 @@ use super::near;
 use crate::finding::{Finding, Result};
 use crate::git::Snapshot;
 use crate::law::paths::{self, clean};
-use crate::law::{braces, config};
+use crate::law::{braces, config, module_entry};
 
 /// What a list holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -146,6 +146,12 @@ const SLIPS: &[Slip] = {
         },
         Slip {
             lists: &[Modules],
+            pattern: r"(?i)^(py|python3|pyton|pyhton|golang|rs|ts|typescript|javascript|nodejs):[^:]|^(js|python|go|rust):$",
+            what: "does not name a module of a language that Gantry knows",
+            hint: "start it with `js:`, `python:`, `go:` or `rust:`, as in `python:os`",
+        },
+        Slip {
+            lists: &[Modules],
             pattern: r"^[A-Z][a-z0-9-]+$",
             what: "starts with a capital, and matches only imports that do",
             hint: "write the name as an import does; a `/` at the end says that it is meant as it is",
@@ -198,6 +204,9 @@ fn is_plain(entry: &str, holds: Holds) -> bool {
         && match holds {
             Holds::Roots | Holds::Zones => is_path(entry),
             Holds::Modules => {
+                if let (Some(_), module) = module_entry::split(entry) {
+                    return !module.is_empty() && is_path(&module.replace("::", "/"));
+                }
                 !entry.starts_with(char::is_uppercase)
                     && !entry.contains("node_modules")
                     && is_path(entry.trim_start_matches("node:").trim_start_matches('@'))
@@ -330,6 +339,9 @@ mod tests {
             "ky@next",
             "node_modules/ky",
             "Axios",
+            "py:os",
+            "python:",
+            "go:a, go:b",
         ];
         let emails =
             ["dependabot[bot]", "*@acme.example", "@octocat", "A <a@x.example>", "a@x.example;b@x.example"];

@@ -118,7 +118,7 @@ pub(super) fn in_law(files: &Snapshot, law: &Law) -> Result<Vec<Finding>> {
     if let Some(source) = Source::read(files, layout::ALLOWLIST)? {
         review.allowlist(&source)?;
     }
-    // Verify does not need this file, so one that cannot be read must not stop it.
+    // Only `enforce_layers` needs this file, so one that cannot be read must not stop the rest.
     if let Err(problem) = review.architecture() {
         review.found.push(Finding { code: Code::RuleIneffective, ..problem.into_warning() });
     }
@@ -249,8 +249,10 @@ impl Review<'_> {
         self.list(source, "scan_roots", Holds::Roots, &architecture.scan_roots)?;
         self.list(source, "layers.globs", Holds::Roots, architecture.globs())?;
         self.list(source, "rules.forbid_specifier_substring", Holds::Modules, architecture.bans())?;
+        let applies_to = architecture.rules.iter().flat_map(|rule| rule.applies_to());
+        self.list(source, "rules.applies_to", Holds::Roots, applies_to)?;
         for layer in architecture.missing_layers() {
-            let message = format!("a rule is for the layer `{layer}`, and there is no such layer");
+            let message = format!("a rule names the layer `{layer}`, and there is no such layer");
             self.found.push(source.warning(layer, &message, "use the `id` of one of the `layers`"));
         }
         Ok(())

@@ -1,14 +1,13 @@
 //! Import sites under the roots keep to the contract. Old ones only warn, unless they are banned.
 
-use std::collections::{HashMap, HashSet};
-
 use super::Input;
 use crate::finding::{Code, Finding, Result};
-use crate::git::{Change, Entry, File, Snapshot};
+use crate::git::{Change, File};
 use crate::imports::{self, Rules, Scanner, Violation};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
+use crate::verify::inherited::inherited;
 use crate::verify::{ChangeContext, Check, Detail, Outcome, Standing, stack, widening};
 
 /// What to make of a banned import that the base already had.
@@ -86,7 +85,7 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     let (rules, scanner) = (Rules::new(scope, before)?, Scanner::new(after));
     let found = rules.violations(&scanner, &files)?;
     let at_base = |files: &[File]| rules.violations(&Scanner::new(before), files);
-    let inherited = inherited(before, changes, scope, &found, at_base)?;
+    let inherited = inherited(before, changes, |path| scope.in_roots(path), &found, at_base)?;
     let mut violations: Vec<(Violation, bool)> = found.into_iter().zip(inherited).collect();
     // Naming a root hands a mission the old imports under it. With no root named, it has taken on none.
     if scope.limits.tmvc_roots.is_empty() {
@@ -146,66 +145,9 @@ pub fn scan_changed_files(change: &ChangeContext, scope: &Scope) -> Result<Scan>
     let rules = Rules::new(scope, before)?;
     let found = rules.violations(&Scanner::around(&change.authority.subject, &files), &files)?;
     let at_base = |files: &[File]| rules.violations(&Scanner::around(before, files), files);
-    let inherited = inherited(before, &change.changes, scope, &found, at_base)?;
+    let inherited = inherited(before, &change.changes, |path| scope.in_roots(path), &found, at_base)?;
     let violations = found.into_iter().zip(inherited).collect();
     Ok(Scan { is_restricted: true, files: files.len(), violations, unchecked: Vec::new() })
-}
-
-/// Per violation, whether `before` had it too: in the same file, or in one that was moved.
-fn inherited(
-    before: &Snapshot,
-    changes: &[Change],
-    scope: &Scope,
-    found: &[Violation],
-    at_base: impl Fn(&[File]) -> Result<Vec<Violation>>,
-) -> Result<Vec<bool>> {
-    let changed: HashMap<&str, &Change> = changes.iter().map(|change| (&*change.path, change)).collect();
-    // A new alias or link can turn an import that nobody touched into a violation.
-    let may_redirect = |change: &Change| {
-        let is_script =
-            imports::language_of(&change.path).is_some() && !imports::is_resolver_setting(&change.path);
-        let in_place =
-            change.old.zip(change.new).is_some_and(|(old, new)| old.is_regular() && new.is_regular());
-        !(is_script && in_place || layout::is_law(&change.path) || layout::is_evidence(&change.path))
-    };
-    let redirects = changes.iter().any(may_redirect);
-    let is_settled = |violation: &Violation| {
-        let path = &violation.location.path;
-        let is_regular = || before.entry(path).is_ok_and(|entry| entry.is_some_and(Entry::is_regular));
-        let may_be_new = changed.contains_key(&**path) || (redirects && violation.depends_on_other_files);
-        !may_be_new && is_regular()
-    };
-
-    let doubted = found.iter().filter(|violation| !is_settled(violation));
-    let mut paths: HashSet<&str> = doubted.map(|violation| &*violation.location.path).collect();
-    if paths.iter().any(|path| changed.get(path).is_some_and(|change| change.old.is_none())) {
-        let deleted = changes.iter().filter(|change| change.new.is_none() && scope.in_roots(&change.path));
-        paths.extend(deleted.map(|change| &*change.path));
-    }
-    let mut files = Vec::new();
-    for path in paths {
-        files.extend(before.entry(path)?.map(|entry| File { path: path.to_owned(), entry }));
-    }
-
-    // Added and deleted files share one pool, since a rename is one of each.
-    let key = |violation: &Violation| {
-        let path = &violation.location.path;
-        let moved = changed.get(&**path).is_some_and(|change| change.old.is_none() || change.new.is_none());
-        ((!moved).then(|| path.clone()), violation.code, violation.specifier.clone())
-    };
-    let mut stood: HashMap<_, usize> = HashMap::new();
-    for violation in at_base(&files)? {
-        *stood.entry(key(&violation)).or_default() += 1;
-    }
-    let claim =
-        |violation: &Violation| is_settled(violation) || stood.get_mut(&key(violation)).is_some_and(take_one);
-    Ok(found.iter().map(claim).collect())
-}
-
-fn take_one(left: &mut usize) -> bool {
-    let had_one = *left > 0;
-    *left = left.saturating_sub(1);
-    had_one
 }
 
 impl Scan {

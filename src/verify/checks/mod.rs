@@ -11,6 +11,7 @@ mod holdout;
 pub mod imports;
 mod interrogation;
 pub mod law;
+mod layers;
 pub mod policy;
 pub mod run_record;
 mod scope;
@@ -36,7 +37,7 @@ pub const LAW: &[CheckFunction] = &[law::check, evidence::check, duplicates::che
 pub const APPROVAL: &[CheckFunction] =
     &[stamp::check, seal::check, interrogation::check, scope::check_contract];
 pub const PATHS: &[CheckFunction] = &[scope::check];
-pub const IMPORTS: &[CheckFunction] = &[imports::check];
+pub const IMPORTS: &[CheckFunction] = &[imports::check, layers::check];
 pub const EVIDENCE: &[CheckFunction] =
     &[dependencies::check, trace::check, sign_offs::check, suppressions::check];
 /// These run the branch's code, so they come last, and look at what the others have found.

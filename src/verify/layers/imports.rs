@@ -1,0 +1,87 @@
+//! The layer rules that are about imports.
+
+use crate::finding::Result;
+use crate::git::File;
+use crate::imports::{Depth, Import, Resolution, Scanner, Specifier, Violation};
+use crate::law::architecture::OTHER;
+use crate::law::layers::{LayerRule, Layers};
+use crate::law::module_entry;
+use crate::text;
+
+pub fn violations(layers: &Layers, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
+    let found = scanner.find(files, &|import| breach(layers, import))?.into_iter();
+    Ok(Vec::from_iter(found.map(|found| Violation {
+        depends_on_other_files: true,
+        ..super::violation(found.specifier, found.verdict, found.location)
+    })))
+}
+
+/// The imports that could lead into any layer, each with its file.
+pub fn unfollowed(scanner: &Scanner, files: &[File]) -> Result<Vec<String>> {
+    let found = scanner.find(files, &|import| {
+        Ok(match import.specifier {
+            Specifier::Literal(name) => import.resolve(name, Depth::Files)?.is_unknown.then_some(()),
+            Specifier::Computed => Some(()),
+            Specifier::Unreadable => None,
+        })
+    })?;
+    Ok(Vec::from_iter(found.iter().map(|found| format!("{} (`{}`)", found.location.path, found.specifier))))
+}
+
+/// What is wrong with `import`, by the first rule that it breaks.
+fn breach(layers: &Layers, import: &Import) -> Result<Option<String>> {
+    let mut rules = layers.import_rules(import.importer).peekable();
+    let name = match import.specifier {
+        _ if rules.peek().is_none() => return Ok(None),
+        Specifier::Literal(name) => name,
+        Specifier::Computed => return Ok(None),
+        Specifier::Unreadable => {
+            let detail = "the layer rules cannot be checked here, since the file has a syntax error or is too \
+                large to read";
+            return Ok(Some(detail.to_owned()));
+        }
+    };
+    let resolution = import.resolve(name, Depth::Files)?;
+    Ok(rules.find_map(|rule| {
+        let what = forbidden_part(layers, rule, import, name, &resolution)?;
+        let (name, layer) = (text::shorten(name, 200), layers.layer_of(import.importer));
+        Some(format!("`{name}` {what}, which layer rule {} forbids in the layer `{layer}`", rule.name))
+    }))
+}
+
+fn forbidden_part(
+    layers: &Layers,
+    rule: &LayerRule,
+    import: &Import,
+    name: &str,
+    resolution: &Resolution,
+) -> Option<String> {
+    if let Some(layer) = &rule.forbid_import_layer {
+        let is_in_layer = |path: &String| layers.layer_of(path) == layer;
+        // A file that does not exist yet has several spellings, of which a layer may name only one.
+        let leads_there = |spellings: &Vec<String>| {
+            if layer == OTHER {
+                !spellings.is_empty() && spellings.iter().all(is_in_layer)
+            } else {
+                spellings.iter().any(is_in_layer)
+            }
+        };
+        if resolution.targets.iter().any(leads_there) {
+            return Some(format!("leads into the layer `{layer}`"));
+        }
+    }
+    if let Some(part) = &rule.forbid_resolved_path_substring
+        && let Some(path) = resolution.targets.iter().flatten().find(|path| path.contains(part))
+    {
+        return Some(format!("leads to {path}, a path with `{part}` in it"));
+    }
+    let (named, part) = module_entry::split(rule.forbid_specifier_substring.as_ref()?);
+    let language = import.language;
+    let has_part = |name: &str| {
+        name.contains(part)
+            || language.other_spelling(&language.comparable(name)).is_some_and(|it| it.contains(part))
+    };
+    let mut names = resolution.packages.iter().chain(&resolution.own_names).map(String::as_str).chain([name]);
+    (named.is_none_or(|named| named == language.name()) && names.any(has_part))
+        .then(|| format!("names a module with `{part}` in it"))
+}

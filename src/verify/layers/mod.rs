@@ -1,0 +1,131 @@
+//! Holds files to the rules of TARGET_ARCHITECTURE.yaml.
+
+mod imports;
+mod patterns;
+
+use super::ChangeContext;
+use super::inherited::inherited;
+use crate::finding::{Code, Finding, Location, Result};
+use crate::git::{File, Snapshot};
+use crate::imports::{Scanner, Violation, may_be_scanned};
+use crate::law::layers::Layers;
+use crate::law::layout;
+use crate::text;
+
+/// A pattern may match thousands of times in a generated file.
+const MOST_IN_ONE_FILE: usize = 20;
+
+/// Which files' imports are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// A new alias or link can make a violation of an import that nobody touched.
+    EveryLayer,
+    /// In a time that does not grow with the repository.
+    ChangedFiles,
+}
+
+pub struct Review {
+    /// Each with whether it already stood before the change.
+    pub violations: Vec<(Violation, bool)>,
+    pub unchecked: Vec<String>,
+}
+
+pub fn review(change: &ChangeContext, layers: &Layers, extent: Extent) -> Result<Review> {
+    let (before, after) = (&change.authority.at_merge_base, &change.authority.subject);
+    let changed = change.changes.iter().filter_map(|it| Some(File { path: it.path.clone(), entry: it.new? }));
+    let changed = Vec::from_iter(changed.filter(|file| is_work(&file.path)));
+    let has_import_rules = |path: &str| is_work(path) && layers.import_rules(path).next().is_some();
+    let is_scanned = |path: &str| may_be_scanned(path) && has_import_rules(path);
+    let changed_sources = Vec::from_iter(changed.iter().filter(|file| is_scanned(&file.path)).cloned());
+
+    let scanner = scanner_for(after, &changed_sources, extent);
+    let sources = match extent {
+        Extent::EveryLayer => after.files(|folder| layers.reaches_into(folder), is_scanned)?,
+        Extent::ChangedFiles => changed_sources.clone(),
+    };
+    let mut found = imports::violations(layers, &scanner, &sources)?;
+    found.extend(patterns::violations(layers, after, &changed)?);
+    let at_base = |files: &[File]| violations(layers, &scanner_for(before, files, extent), files);
+    let stood = inherited(before, &change.changes, is_work, &found, at_base)?;
+
+    let mut unchecked = layers.unenforced.clone();
+    if extent == Extent::EveryLayer {
+        let paths = changed.iter().map(|file| &file.path);
+        let unread = paths.filter(|path| crate::imports::is_unscanned_source(path) && has_import_rules(path));
+        let unseen = Vec::from_iter(unread.cloned().chain(imports::unfollowed(&scanner, &changed_sources)?));
+        if !unseen.is_empty() {
+            unchecked.push(format!("the layer rules cannot see the imports of {}", text::list(unseen)));
+        }
+    }
+    Ok(Review { violations: found.into_iter().zip(stood).collect(), unchecked })
+}
+
+/// The violations in `files`, old and new alike.
+pub fn violations_at(snapshot: &Snapshot, layers: &Layers, files: &[File]) -> Result<Vec<Violation>> {
+    violations(layers, &Scanner::around(snapshot, files), files)
+}
+
+fn violations(layers: &Layers, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
+    let sources = Vec::from_iter(files.iter().filter(|file| may_be_scanned(&file.path)).cloned());
+    Ok([
+        imports::violations(layers, scanner, &sources)?,
+        patterns::violations(layers, scanner.snapshot, files)?,
+    ]
+    .concat())
+}
+
+fn scanner_for<'a>(snapshot: &'a Snapshot<'a>, files: &[File], extent: Extent) -> Scanner<'a> {
+    match extent {
+        Extent::EveryLayer => Scanner::new(snapshot),
+        Extent::ChangedFiles => Scanner::around(snapshot, files),
+    }
+}
+
+/// Gantry's own files quote patterns and the output of gates, which no rule is about.
+fn is_work(path: &str) -> bool {
+    !layout::is_law(path) && !layout::is_evidence(path) && !layout::is_scratch(path)
+}
+
+fn violation(specifier: String, detail: String, location: Location) -> Violation {
+    Violation {
+        code: Code::LayerViolation,
+        specifier,
+        detail,
+        location,
+        depends_on_other_files: false,
+        entry_to_allow: None,
+    }
+}
+
+impl Review {
+    /// Old violations in files that the change leaves alone make one warning together.
+    pub fn findings(self, change: &ChangeContext) -> Vec<Finding> {
+        let is_changed =
+            |path: &str| change.changes.binary_search_by(|it| it.path.as_str().cmp(path)).is_ok();
+        let (mut shown, elsewhere): (Vec<_>, Vec<_>) =
+            self.violations.into_iter().partition(|(it, is_old)| !is_old || is_changed(&it.location.path));
+        shown.sort_by(|(a, a_is_old), (b, b_is_old)| {
+            (&a.location.path, a_is_old).cmp(&(&b.location.path, b_is_old))
+        });
+        let by_file = shown.chunk_by(|(a, _), (b, _)| a.location.path == b.location.path);
+        let shown = by_file.flat_map(|in_file| in_file.iter().take(MOST_IN_ONE_FILE));
+        let mut findings = Vec::from_iter(shown.map(|(violation, is_old)| finding(violation, *is_old)));
+        if let [(first, _), others @ ..] = &elsewhere[..] {
+            let mut summary = finding(first, true);
+            if !others.is_empty() {
+                let others = text::count(others.len(), "more violation");
+                summary.message += &format!("; the files that this change leaves alone have {others}");
+            }
+            findings.push(summary);
+        }
+        findings
+    }
+}
+
+fn finding(violation: &Violation, is_old: bool) -> Finding {
+    let hint = format!("keep to the rule, or ask a Planner to change it in {}", layout::ARCHITECTURE);
+    let since = if is_old { " (already so at the base)" } else { "" };
+    let finding = Finding::new(violation.code, format!("{}{since}", violation.detail), hint);
+    let finding = finding.at(violation.location.clone());
+    if is_old { finding.into_warning() } else { finding }
+}
