@@ -167,7 +167,8 @@ fn the_standard_library_imports_what_go_list_says() {
     let found: BTreeSet<String> = report["violations"].as_array().unwrap().iter().map(site).collect();
     println!("{} pairs of package and import, in {} files", expected.len(), report["files_scanned"]);
     assert!(expected.len() > 300, "only {} imports", expected.len());
-    assert_eq!(Vec::from_iter(expected.symmetric_difference(&found)), [&String::new(); 0]);
+    let differences = Vec::from_iter(expected.symmetric_difference(&found));
+    assert!(differences.is_empty(), "{differences:#?}");
 }
 
 #[test]
