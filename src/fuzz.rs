@@ -18,6 +18,7 @@ pub fn check(input: &str) {
         "ts" => imports(text, script::Dialect::TypeScript),
         "tsx" => imports(text, script::Dialect::Tsx),
         "js" => imports(text, script::Dialect::JavaScript),
+        "py" => python(text),
         "vue" => drop(component::parts(text)),
         "md" | "yaml" => mission(&format!("a.{parser}"), text),
         "toml" => pattern(text),
@@ -48,6 +49,20 @@ fn imports(source: &str, dialect: script::Dialect) {
     for site in full.unwrap_or_default() {
         assert!(found.iter().any(|other| other.specifier == site.specifier), "{site:?} is not in {found:?}");
     }
+}
+
+/// Every site lies in the source, and code before a file changes nothing in how the file is read.
+fn python(source: &str) {
+    let specifiers = |text: String| {
+        let sites = crate::imports::python::sites(&text);
+        assert!(sites.iter().all(|site| text.get(site.span.clone()).is_some()), "{sites:?}");
+        Vec::from_iter(sites.iter().map(|site| format!("{:?}", site.specifier)))
+    };
+    specifiers(source.to_owned());
+    assert_eq!(
+        specifiers(format!("pass\n{source}")),
+        specifiers(format!("f'{{é:#x}} import a' # \\\n{source}"))
+    );
 }
 
 /// Recording evidence changes the rows, and nothing else.

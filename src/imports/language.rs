@@ -53,6 +53,22 @@ pub trait Language: Sync {
     fn other_spelling(&self, _name: &str) -> Option<String> {
         None
     }
+
+    /// The parts of a specifier that takes one name out of a module. The names of one statement share a span.
+    fn member<'s>(&self, _specifier: &'s str) -> Option<Member<'s>> {
+        None
+    }
+
+    /// The files that would make the specifier one of the project's own, from a folder above the importer.
+    fn files_that_may_define(&self, _specifier: &str) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// For Python's `from os import path`, the module is `os` and the full name is `os.path`.
+pub struct Member<'s> {
+    pub module: &'s str,
+    pub full_name: String,
 }
 
 /// Says where specifiers lead, from a snapshot and never from the disk.

@@ -8,6 +8,7 @@ pub mod js;
 mod language;
 mod memo;
 mod names;
+pub mod python;
 mod rules;
 mod scan;
 mod source;
@@ -19,4 +20,4 @@ pub use scan::{Found, Import, Scanner};
 pub use source::{is_resolver_setting, is_unscanned_source, language_of, may_be_scanned, resolver_settings};
 
 /// In the order in which they are asked whether a file is theirs.
-const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &go::Go];
+const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &python::Python, &go::Go];

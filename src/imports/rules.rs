@@ -1,6 +1,7 @@
 //! What a scope says of one import.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use super::names::NameSet;
@@ -31,6 +32,10 @@ struct Breach {
     detail: String,
     depends_on_other_files: bool,
     entry_to_allow: Option<String>,
+    /// The ban, file or package that makes it a breach.
+    cause: String,
+    /// What to report in place of the site's specifier.
+    specifier: Option<String>,
 }
 
 pub struct Rules<'a> {
@@ -82,7 +87,13 @@ impl<'a> Rules<'a> {
     /// The violations in `files`, in order of file and position.
     pub fn violations(&self, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
         let found = scanner.find(files, &|import| self.breach(import))?;
-        Ok(found.into_iter().map(Violation::of).collect())
+        let mut violations = Vec::from_iter(found.into_iter().map(Violation::of));
+        // The members of one statement may all have their module reported.
+        let mut seen = HashSet::new();
+        violations.retain(|Violation { location: at, code, specifier, .. }| {
+            seen.insert((at.path.clone(), at.line, at.column, *code, specifier.clone()))
+        });
+        Ok(violations)
     }
 
     /// Whether an import that Gantry cannot follow could be a violation.
@@ -150,19 +161,34 @@ impl<'a> Rules<'a> {
         // A contract refuses computed specifiers in JavaScript even if it has nothing that they could break.
         let is_refused_anyway = language == LanguageName::JavaScript && !limits.allow_dynamic_specifiers;
         let detail = match import.specifier {
-            Specifier::Literal(name) => return self.literal_breach(import, lists, name),
+            Specifier::Literal(name) => return self.member_breach(import, lists, name),
             Specifier::Computed if !self.scope.has_contract || limits.allow_dynamic_specifiers => {
                 return Ok(None);
             }
             Specifier::Computed => "this import's specifier is computed, so it could be anything",
             Specifier::Unreadable => {
-                "this may be an import, in a file that has a syntax error or is too large to parse"
+                "this may be an import, in a file that has a syntax error or an unusual encoding, or is too large to parse"
             }
         };
         let matters: Result<bool> = if is_refused_anyway { Ok(true) } else { could_matter() };
         Ok(matters?.then(|| Breach {
             depends_on_other_files: false,
             ..Breach::new(Code::ImportDynamic, detail.to_owned())
+        }))
+    }
+
+    /// A member is judged by its full name. Where its module alone is at fault for the same cause, the module is
+    /// reported, so that one more name in an old `from requests import get` is no new violation.
+    fn member_breach(&self, import: &Import, lists: &Lists<'a>, name: &str) -> Result<Option<Breach>> {
+        let Some(member) = import.language.member(name) else {
+            return self.literal_breach(import, lists, name);
+        };
+        let Some(breach) = self.literal_breach(import, lists, &member.full_name)? else { return Ok(None) };
+        Ok(Some(match self.literal_breach(import, lists, member.module)? {
+            Some(of_module) if (of_module.code, &of_module.cause) == (breach.code, &breach.cause) => {
+                Breach { specifier: Some(member.module.to_owned()), ..of_module }
+            }
+            _ => Breach { specifier: Some(member.full_name), ..breach },
         }))
     }
 
@@ -182,7 +208,7 @@ impl<'a> Rules<'a> {
                 Some(language) => format!("{language}:{package}"),
                 None => package,
             });
-            let breach = Breach::new(Code::ImportBanned, detail);
+            let breach = Breach::new(Code::ImportBanned, detail).caused_by(ban);
             return Ok(Some(Breach { depends_on_other_files: false, entry_to_allow, ..breach }));
         }
 
@@ -190,14 +216,16 @@ impl<'a> Rules<'a> {
         for other_name in resolution.packages.iter().chain(&resolution.own_names) {
             if let Some(ban) = ban_on(other_name)? {
                 let detail = format!("`{}` leads to the banned `{ban}`", shown());
-                return Ok(Some(Breach::new(Code::ImportBanned, detail)));
+                return Ok(Some(Breach::new(Code::ImportBanned, detail).caused_by(ban)));
             }
         }
         // Code that lives in a zone may use its neighbours.
         if self.guards_paths && self.scope.zone_of(import.importer).is_none() {
             for target in &resolution.targets {
                 if let Some(reason) = self.escape(target, resolution.is_package) {
-                    return Ok(Some(Breach::new(Code::ScopeEscape, format!("`{}` leads {reason}", shown()))));
+                    let breach = Breach::new(Code::ScopeEscape, format!("`{}` leads {reason}", shown()));
+                    let file = target.first().map_or("", String::as_str);
+                    return Ok(Some(breach.caused_by(&format!("{file} {reason}"))));
                 }
             }
         }
@@ -217,7 +245,9 @@ impl<'a> Rules<'a> {
         if needs_entry && is_unlisted(name)? && self.binds(&lists.first_allowed, lists.language)? {
             let breach =
                 Breach::new(Code::ImportUnlisted, format!("`{}` is not among the allowed imports", shown()));
-            return Ok(Some(Breach { entry_to_allow: Some(import.entry(name)?), ..breach }));
+            let entry = import.entry(name)?;
+            let breach = breach.caused_by(&entry);
+            return Ok(Some(Breach { entry_to_allow: Some(entry), ..breach }));
         }
         Ok(None)
     }
@@ -235,13 +265,25 @@ impl<'a> Rules<'a> {
 
 impl Breach {
     fn new(code: Code, detail: String) -> Self {
-        Self { code, detail, depends_on_other_files: true, entry_to_allow: None }
+        Self {
+            code,
+            detail,
+            depends_on_other_files: true,
+            entry_to_allow: None,
+            cause: String::new(),
+            specifier: None,
+        }
+    }
+
+    fn caused_by(self, cause: &str) -> Self {
+        Self { cause: cause.to_owned(), ..self }
     }
 }
 
 impl Violation {
     fn of(found: Found<Breach>) -> Self {
-        let Breach { code, mut detail, depends_on_other_files, entry_to_allow } = found.verdict;
+        let Breach { code, mut detail, depends_on_other_files, entry_to_allow, specifier, .. } =
+            found.verdict;
         if found.is_too_large {
             detail = format!(
                 "{} is larger than the limit of {} MiB, so its imports cannot be checked; split it, or if it \
@@ -250,7 +292,7 @@ impl Violation {
                 Snapshot::MAX_FILE_BYTES >> 20
             );
         }
-        let Found { specifier, location, .. } = found;
+        let (specifier, location) = (specifier.unwrap_or(found.specifier), found.location);
         Self { code, specifier, detail, location, depends_on_other_files, entry_to_allow }
     }
 }

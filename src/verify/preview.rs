@@ -1,6 +1,7 @@
 //! What verify would say of an edit that is still to be made. The checks are verify's own, and see HEAD with
 //! only the edited files replaced, so that neither the work tree nor a diff is read.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::checks::imports::{self, OldBans};
@@ -9,7 +10,7 @@ use super::layers::{self, Extent};
 use super::{ActiveMission, Authority, ChangeContext, Options, PathClass, pipeline};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry, File, Kind, Snapshot};
-use crate::imports::{Rules as ImportRules, Scanner, Violation, resolver_settings};
+use crate::imports::{Rules as ImportRules, Scanner, Violation, language_of, resolver_settings};
 use crate::law::mission::MissionFile;
 use crate::law::scope::Scope;
 use crate::law::{agent_settings, layout};
@@ -50,9 +51,9 @@ pub fn errors(mut authority: Authority, drafts: &[Draft]) -> Result<Vec<Finding>
     let mut findings = path_errors(&change, &missions)?;
     if findings.is_empty() {
         findings = import_errors(&change, &missions, &now)?;
-        // An alias that is not committed yet may make the import a lawful one.
+        // An alias or a module that is not committed yet may make the import a lawful one.
         if !findings.is_empty() {
-            change.authority.subject = with_resolver_settings_on_disk(&change)?;
+            change.authority.subject = with_what_resolves_on_disk(&change)?;
             findings = import_errors(&change, &missions, &now)?;
         }
     }
@@ -151,11 +152,18 @@ fn remove_standing(violations: &mut Vec<(Violation, bool)>, standing: &[Violatio
     }
 }
 
-fn with_resolver_settings_on_disk<'r>(change: &ChangeContext<'r>) -> Result<Snapshot<'r>> {
+fn with_what_resolves_on_disk<'r>(change: &ChangeContext<'r>) -> Result<Snapshot<'r>> {
     let Authority { repo, subject, .. } = &change.authority;
+    let written = change.changes.iter().filter(|change| language_of(&change.path).is_some());
+    let files = Vec::from_iter(written.filter_map(|it| Some(File { path: it.path.clone(), entry: it.new? })));
+    let mut names = BTreeSet::from_iter(resolver_settings().map(str::to_owned));
+    for found in Scanner::around(subject, &files).packages(&files)? {
+        let language = language_of(&found.location.path);
+        names.extend(language.iter().flat_map(|language| language.files_that_may_define(&found.specifier)));
+    }
     let mut on_disk = Vec::new();
     for folder in change.changes.iter().flat_map(|change| Path::new(&change.path).ancestors().skip(1)) {
-        for name in resolver_settings() {
+        for name in &names {
             let path = folder.join(name).to_string_lossy().into_owned();
             if !subject.is_uncommitted(&path)
                 && let Ok(bytes) = std::fs::read(repo.root()?.join(&path))

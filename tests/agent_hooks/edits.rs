@@ -130,6 +130,17 @@ fn a_package_of_the_workspace_is_followed_into_a_zone() {
 }
 
 #[test]
+fn a_python_module_that_is_not_committed_yet_is_the_project_s_own() {
+    let p = Project::governed().with_file("pyproject.toml", "[tool.uv.workspace]\nmembers = ['src/*']");
+    let p = p.with_file("src/core/pyproject.toml", "").with_file("src/core/src/store/__init__.py", "");
+    let p = p.start_with_contract("ui", "allowed_imports: ['python:yaml']");
+    assert_has(write(&p, "src/ui/a.py", "import store"), "into the forbidden zone `src/core/`");
+    assert_has(write(&p, "src/ui/a.py", "from helper import run"), "`helper` is not among the allowed");
+    p.write("src/ui/helper.py", "");
+    assert_eq!(write(&p, "src/ui/a.py", "from helper import run"), "");
+}
+
+#[test]
 fn an_edit_is_judged_without_starting_git() {
     let p = Project::with_contract("banned_imports: [ky]");
     p.publish();

@@ -246,10 +246,10 @@ fn without_roots_the_changed_files_are_read_and_other_languages_are_named() {
     p.replace(MANIFEST, "    tmvc_roots: []", "    tmvc_roots: []\n    banned_imports: [ky]");
     let p = p.with_file("README.md", "").start("--skill-key free");
     p.write("new.ts", "import é from 'ky';\n");
-    p.write("tool.py", "import ky\n");
+    p.write("tool.rb", "require 'ky'\n");
     p.record();
     let verdict =
-        p.verify("").fails("CONTRACT_IMPORT_BANNED").in_files(&["new.ts"]).says("language of tool.py");
+        p.verify("").fails("CONTRACT_IMPORT_BANNED").in_files(&["new.ts"]).says("language of tool.rb");
     assert_eq!(verdict.findings("error")[0]["start_column"], 15);
 }
 

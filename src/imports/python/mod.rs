@@ -1,0 +1,99 @@
+//! Python.
+//!
+//! `from os import path, system` is two sites with the same span, `os:path` and `os:system`. Each name may
+//! be a module of its own, so each is judged, and [`Language::member`] lets the rules report them as one.
+
+mod resolve;
+mod source;
+mod standard_library;
+
+use std::borrow::Cow;
+
+use super::js::script::isolate::Parsers;
+use super::language::{Member, Resolve, Search, Wanted};
+use super::{Language, Site, Specifier};
+use crate::finding::Result;
+use crate::git::Snapshot;
+use crate::law::module_entry::LanguageName;
+pub use source::sites;
+
+pub struct Python;
+
+impl Language for Python {
+    fn name(&self) -> LanguageName {
+        LanguageName::Python
+    }
+
+    fn endings(&self) -> &'static [&'static str] {
+        &["py", "pyi", "pyw"]
+    }
+
+    fn ending_for_interpreter(&self, program: &str) -> Option<&'static str> {
+        // `uv run` starts other programs too, and with `--script` only Python.
+        let is_uv_script = matches!(program, "--script" | "--gui-script");
+        let version = ["pythonw", "python", "pypy"].iter().find_map(|name| program.strip_prefix(name));
+        let is_python =
+            version.is_some_and(|it| it.is_empty() || it.starts_with(|c: char| c.is_ascii_digit()));
+        (is_python || is_uv_script || program == "pipx").then_some("py")
+    }
+
+    fn resolver_settings(&self) -> &'static [&'static str] {
+        resolve::SETTINGS
+    }
+
+    /// Python's tokens are simple enough for the filter to be exact.
+    fn suspects<'s>(&self, source: &'s str, _ending: &str) -> Vec<Site<'s>> {
+        sites(source)
+    }
+
+    fn sites<'s>(&self, source: &'s str, _ending: &str, _: &Wanted, _: &Parsers) -> Result<Vec<Site<'s>>> {
+        Ok(sites(source))
+    }
+
+    fn resolver<'a>(&self, snapshot: &'a Snapshot<'a>, search: &Search) -> Box<dyn Resolve + 'a> {
+        Box::new(resolve::Resolver::new(snapshot, search))
+    }
+
+    fn is_builtin(&self, specifier: &str) -> bool {
+        standard_library::versions_with(specifier.split(SEPARATORS).next().unwrap_or(specifier)).is_some()
+    }
+
+    fn is_relative(&self, specifier: &str) -> bool {
+        specifier.starts_with('.')
+    }
+
+    fn comparable<'n>(&self, name: &'n str) -> Cow<'n, str> {
+        if !name.contains(SEPARATORS) {
+            return name.into();
+        }
+        let (dots, rest) = split_dots(name);
+        let path = rest.replace(SEPARATORS, "/");
+        if dots.is_empty() || path.is_empty() || path.starts_with('/') {
+            [dots, &path].concat().into()
+        } else {
+            [dots, "/", &path].concat().into()
+        }
+    }
+
+    fn member<'s>(&self, specifier: &'s str) -> Option<Member<'s>> {
+        let (module, name) = specifier.split_once(':')?;
+        let dot = if module.ends_with('.') { "" } else { "." };
+        Some(Member { module, full_name: [module, dot, name].concat() })
+    }
+
+    fn files_that_may_define(&self, specifier: &str) -> Vec<String> {
+        resolve::files_that_may_define(specifier)
+    }
+}
+
+const SEPARATORS: [char; 2] = ['.', ':'];
+
+/// `..a.b` as `..` and `a.b`.
+fn split_dots(name: &str) -> (&str, &str) {
+    name.split_at(name.len() - name.trim_start_matches('.').len())
+}
+
+/// The names in a specifier, without the dots that make it relative.
+fn names_in(specifier: &str) -> Vec<&str> {
+    specifier.split(SEPARATORS).filter(|name| !name.is_empty()).collect()
+}

@@ -1,0 +1,131 @@
+//! `import a.b as c, d` and `from ..a import (b as c, d)`.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::call::Loader;
+use super::cursor::{Cursor, trim_blanks_end};
+use super::{Site, Specifier, words};
+
+pub struct Statement<'s> {
+    pub sites: Vec<Site<'s>>,
+    /// The names that it gives to loaders.
+    pub loaders: Vec<(Cow<'s, str>, Loader)>,
+    pub end: usize,
+}
+
+/// Reads the statement around the word `import` at `keyword`. It starts no earlier than `floor`.
+pub fn read(source: &str, floor: usize, keyword: Range<usize>) -> Statement<'_> {
+    let mut statement = Statement { sites: Vec::new(), loaders: Vec::new(), end: keyword.end };
+    let mut cursor = Cursor::new(source, keyword.end);
+    match module_start(source, floor, keyword.start) {
+        ModuleStart::At(start) => {
+            if let Some(module) = dotted_name(source, &mut Cursor::new(source, start)) {
+                read_members(source, &mut cursor, module, &mut statement);
+            }
+        }
+        ModuleStart::NoFrom => {
+            while let Some((span, name)) = dotted_name(source, &mut cursor) {
+                statement.sites.push(site(span, name));
+                take_alias(&mut cursor);
+                if !cursor.take(b',') {
+                    break;
+                }
+            }
+        }
+        ModuleStart::Unknown => {}
+    }
+    // Python cannot run this as it stands. In a template, such as `import {{ name }}`, it could become anything.
+    if statement.sites.is_empty() {
+        statement.sites.push(Site { span: keyword, specifier: Specifier::Computed });
+    }
+    Statement { end: cursor.at, ..statement }
+}
+
+enum ModuleStart {
+    At(usize),
+    NoFrom,
+    /// What stands before `import` is neither a module nor the start of a statement.
+    Unknown,
+}
+
+/// Goes back from `import` to `from`. Only names and dots can stand between the two.
+fn module_start(source: &str, floor: usize, keyword: usize) -> ModuleStart {
+    let mut before = trim_blanks_end(&source[floor..keyword]);
+    let mut passed = 0;
+    loop {
+        let word = words::last(before);
+        if word == "from" {
+            return ModuleStart::At(floor + before.len());
+        }
+        let Some(shorter) =
+            (if word.is_empty() { before.strip_suffix('.') } else { before.strip_suffix(word) })
+        else {
+            let starts_statement = before.is_empty() || before.ends_with(['\n', '\r', ';', ':']);
+            return if starts_statement && passed == 0 { ModuleStart::NoFrom } else { ModuleStart::Unknown };
+        };
+        passed += usize::from(word != "lazy");
+        before = trim_blanks_end(shorter);
+    }
+}
+
+fn read_members<'s>(
+    source: &'s str,
+    cursor: &mut Cursor<'s>,
+    (span, module): (Range<usize>, Cow<'s, str>),
+    statement: &mut Statement<'s>,
+) {
+    /// Each member holds a copy of the module's name. No file system has paths of this length.
+    const LONGEST_MODULE: usize = 1024;
+    cursor.take(b'(');
+    while let Some(name) = cursor.take_name() {
+        let name = words::normalized(&source[name]);
+        if module.len() <= LONGEST_MODULE {
+            statement.sites.push(site(span.clone(), [&module, ":", &name].concat().into()));
+        }
+        let alias = take_alias(cursor);
+        if let Some(loader) = Loader::named(&name) {
+            statement.loaders.push((alias.map_or(name, |alias| words::normalized(&source[alias])), loader));
+        }
+        if !cursor.take(b',') {
+            break;
+        }
+    }
+    if statement.sites.is_empty() {
+        statement.sites.push(site(span, module));
+    }
+}
+
+fn take_alias(cursor: &mut Cursor) -> Option<Range<usize>> {
+    if cursor.take_keyword("as") { cursor.take_name() } else { None }
+}
+
+/// Where a name such as `..a . b` stands, and the name without blanks.
+fn dotted_name<'s>(source: &'s str, cursor: &mut Cursor<'s>) -> Option<(Range<usize>, Cow<'s, str>)> {
+    cursor.peek();
+    let mut span = cursor.at..cursor.at;
+    loop {
+        if let Some(name) = cursor.take_name() {
+            span.end = name.end;
+        }
+        if !cursor.take(b'.') {
+            break;
+        }
+        span.end = cursor.at;
+    }
+    let written = &source[span.clone()];
+    let is_kept = |byte: u8| byte == b'.' || words::is_word_byte(byte);
+    let name = if written.bytes().all(is_kept) {
+        words::normalized(written)
+    } else {
+        let kept: String = written.chars().filter(|c| !c.is_ascii() || is_kept(*c as u8)).collect();
+        words::normalized(&kept).into_owned().into()
+    };
+    (!span.is_empty()).then_some((span, name))
+}
+
+fn site(span: Range<usize>, name: Cow<'_, str>) -> Site<'_> {
+    // In Latin-1, the byte that could not be decoded may be `º`, which Python reads as `o`.
+    let is_unreadable = !name.is_ascii() && name.contains(char::REPLACEMENT_CHARACTER);
+    Site { span, specifier: if is_unreadable { Specifier::Unreadable } else { Specifier::Literal(name) } }
+}

@@ -1,0 +1,150 @@
+use proptest::prelude::*;
+
+use super::*;
+
+/// The specifiers, with `?` for a computed one and `!` for an unreadable one.
+fn found(source: &str) -> String {
+    let show = |site: Site| match site.specifier {
+        Specifier::Literal(name) => name.into_owned(),
+        Specifier::Computed => "?".to_owned(),
+        Specifier::Unreadable => "!".to_owned(),
+    };
+    Vec::from_iter(sites(source).into_iter().map(show)).join(" ")
+}
+
+/// Whole statements, each with what it imports.
+const STATEMENTS: &[(&str, &str)] = &[
+    ("import a", "a"),
+    ("import a.b as c, d", "a.b d"),
+    ("import a . \\\n  b,\\\n c", "a.b c"),
+    ("\x0cimport\x0ca", "a"),
+    ("x = 1; import a; import b;", "a b"),
+    ("if x: import a\nelse: from b import c", "a b:c"),
+    ("def f():\n  try:\n    import a\n  except E: raise F from e; import b", "a b"),
+    ("from a import b as c, d", "a:b a:d"),
+    ("from a import (  # import no\n  b,  # )\n  c as d,\n)", "a:b a:c"),
+    ("from a import*", "a"),
+    ("from.import(a)", ".:a"),
+    ("from ... . a . b \\\n import c", "....a.b:c"),
+    ("from lazy import lazy", "lazy:lazy"),
+    ("lazy import a", "a"),
+    ("lazy from a import b", "a:b"),
+    ("import ｏｓ.ᵖath, é", "os.path é"),
+    ("from os import ſystem", "os:system"),
+    ("# from a \\\nimport b", "b"),
+    ("x = yield from y\nimport a", "a"),
+    ("important = reimport = import_ = 1", ""),
+    ("# import a '", ""),
+    ("'''\nimport a\n\\''' '' import b'''", ""),
+    ("x = 'import a \\\nimport b', \"#\"; import c", "c"),
+    (r#"x = r'\'', br"\\"; import a"#, "a"),
+    ("x = 1 if'{'else''; import a", "a"),
+    ("f'{__import__(\"a\")} {{__import__(\"b\")}}'", "a"),
+    ("f'{x:{__import__('a')}#x} import b {y!r:\"^9}'; import c", "a c"),
+    ("t'{f'{d['}']:>{w}}' + __import__('a')}'", "a"),
+    ("f'''{x  # }'''\n + {1: __import__('a')}[1]}\nimport b'''", "a"),
+    (r"f'\N{DASH} \{__import__('a')}', Rf'\N{__import__('b')}', f'\\N{__import__('c')}'", "a b c"),
+    ("importlib.import_module('a.b')", "a.b"),
+    ("import_module ( # c\n ('a' \".b\"), )", "a.b"),
+    (r"import_module(name='\x6f\163' u'\u002e' f'p' r'ath')", "os.path"),
+    ("import_module('''o\\\ns''')", "os"),
+    ("import_module('..c', 'a.b'), import_module(package='a', name='.')", "a.c a"),
+    ("import_module('..a', __package__), import_module('.b', package=__name__)", "..a .b"),
+    ("import_module('..a', __name__), import_module('.a', p), import_module('...a', 'b')", "? ? ?"),
+    ("import_module(a), import_module('a' + b), import_module(f'a.{b}'), import_module(*a)", "? ? ? ?"),
+    (r"import_module(a for a in b), import_module('\N{DIGIT ONE}')", "? ?"),
+    ("__ｉmport__('a'), pytest.importorskip('b', minversion='1')", "a b"),
+    ("__import__('a', fromlist=['b', '*']), __import__('c', {}, {}, (), 0)", "a:b c"),
+    ("__import__('a', globals(), level=2), __import__('a', g, level=1), __import__('a', **k)", "..a ? ?"),
+    ("__import__('a', fromlist=names)", "a ?"),
+    (
+        "def g(): load('a')\nfrom importlib import import_module as load\njson.load(f)",
+        "a importlib:import_module",
+    ),
+    ("fetch = importlib.import_module\nfetch('a'); map(fetch, b)", "a ?"),
+    ("map(importlib.import_module, a); self.b = __import__", "? ?"),
+    ("def import_module(name): builtins.__import__ = fake", ""),
+];
+
+#[test]
+fn each_form_is_read() {
+    for (source, expected) in STATEMENTS {
+        assert_eq!(found(source), *expected, "{source}");
+    }
+}
+
+#[test]
+fn broken_source_loses_no_import_around_it() {
+    for (source, expected) in [
+        ("print 'it\nimport a", "a"),
+        ("x = f'{a:'\nimport a", "a"),
+        ("from a import (b,\nimport c", "a:b c"),
+        ("from {{ name }}.a import b\nimport {{ name }}", "? ?"),
+        ("import_module('a' 'b'\nimport c", "! c"),
+        ("def test(import_module): import_module.assert_called()", ""),
+    ] {
+        assert_eq!(found(source), expected, "{source}");
+    }
+}
+
+#[test]
+fn an_encoding_that_can_hide_code_makes_the_file_unreadable() {
+    for (source, expected) in [
+        ("# coding: utf-7\n# +AAo-import os", "!"),
+        ("#!/bin/python\r\n# vim: fileencoding=unicode_escape\n#\\nimport os", "!"),
+        ("# coding: shift_jis\nx = '\u{fffd}\\'; import os #'", "!"),
+        ("# coding: latin-1\nimport \u{fffd}s\n__imp\u{fffd}rt__('os')", "! !"),
+        ("x = 1 \0 '''\nimport os", "!"),
+        ("# -*- coding: UTF-8 -*-\nimport a", "a"),
+        ("# coding=gbk\nimport a  # \u{fffd}", "a"),
+        ("import a\n# coding: utf-7", "a"),
+        ("\n\n# coding: utf-7", ""),
+    ] {
+        assert_eq!(found(source), expected, "{source}");
+    }
+}
+
+#[test]
+fn a_site_underlines_the_module() {
+    let source = "import a.b as c\nfrom ..d import e\nimport_module(\r\n'f', g)\n__import__(h, i)";
+    let underlined = Vec::from_iter(sites(source).into_iter().map(|site| &source[site.span]));
+    assert_eq!(underlined, ["a.b", "..d", "'f'", "h, i"]);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    /// No statement changes how those after it are read, and one in a comment or a string is none.
+    #[test]
+    fn no_site_is_lost_or_invented(
+        parts in prop::collection::vec((prop::sample::select(STATEMENTS), 0..5), 1..8),
+        line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
+    ) {
+        let (mut source, mut expected) = (String::new(), Vec::new());
+        for ((statement, imports), wrapping) in parts {
+            let escaped = statement.replace('\\', r"\\").replace('"', "\\\"");
+            source += &match wrapping {
+                0 => format!("#{}\n", statement.replace('\n', "\n#")),
+                1 => format!("\"\"\"{escaped}\"\"\"\n"),
+                2 => format!("f\"\"\"{{x}}{}\"\"\"\n", escaped.replace('{', "{{").replace('}', "}}")),
+                _ => {
+                    expected.extend(imports.split_whitespace());
+                    format!("{statement}\n")
+                }
+            };
+        }
+        prop_assert_eq!(found(&source.replace('\n', line_end)), expected.join(" "), "{}", source);
+    }
+
+    /// The search by bytes finds what a look at every word does.
+    #[test]
+    fn the_filter_loses_no_word(source in "(import|_module|__|ｉmport|from|[ a.(){}:'\"#\\\\\nfé]){0,30}") {
+        let read = |words| {
+            let mut reader = Reader::new(&source, HashMap::new());
+            reader.read(words);
+            (reader.bound.is_empty(), reader.sites)
+        };
+        let (quick, thorough) = (read(words::near_import(&source)), read(words::all(&source)));
+        prop_assert!(quick == thorough || !quick.0, "{:?} {:?}", quick, thorough);
+    }
+}
