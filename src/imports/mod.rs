@@ -6,6 +6,7 @@ mod go;
 mod grammar;
 pub mod js;
 mod language;
+mod members;
 mod memo;
 mod names;
 pub mod python;

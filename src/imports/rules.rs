@@ -1,7 +1,6 @@
 //! What a scope says of one import.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use super::names::NameSet;
@@ -34,8 +33,6 @@ struct Breach {
     entry_to_allow: Option<String>,
     /// The ban, file or package that makes it a breach.
     cause: String,
-    /// What to report in place of the site's specifier.
-    specifier: Option<String>,
 }
 
 pub struct Rules<'a> {
@@ -86,14 +83,10 @@ impl<'a> Rules<'a> {
 
     /// The violations in `files`, in order of file and position.
     pub fn violations(&self, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
-        let found = scanner.find(files, &|import| self.breach(import))?;
-        let mut violations = Vec::from_iter(found.into_iter().map(Violation::of));
-        // The members of one statement may all have their module reported.
-        let mut seen = HashSet::new();
-        violations.retain(|Violation { location: at, code, specifier, .. }| {
-            seen.insert((at.path.clone(), at.line, at.column, *code, specifier.clone()))
-        });
-        Ok(violations)
+        let have_same_cause =
+            |one: &Breach, other: &Breach| one.code == other.code && one.cause == other.cause;
+        let found = scanner.find_faults(files, &|import| self.breach(import), have_same_cause)?;
+        Ok(found.into_iter().map(Violation::of).collect())
     }
 
     /// Whether an import that Gantry cannot follow could be a violation.
@@ -161,7 +154,7 @@ impl<'a> Rules<'a> {
         // A contract refuses computed specifiers in JavaScript even if it has nothing that they could break.
         let is_refused_anyway = language == LanguageName::JavaScript && !limits.allow_dynamic_specifiers;
         let detail = match import.specifier {
-            Specifier::Literal(name) => return self.member_breach(import, lists, name),
+            Specifier::Literal(name) => return self.literal_breach(import, lists, name),
             Specifier::Computed if !self.scope.has_contract || limits.allow_dynamic_specifiers => {
                 return Ok(None);
             }
@@ -174,21 +167,6 @@ impl<'a> Rules<'a> {
         Ok(matters?.then(|| Breach {
             depends_on_other_files: false,
             ..Breach::new(Code::ImportDynamic, detail.to_owned())
-        }))
-    }
-
-    /// A member is judged by its full name. Where its module alone is at fault for the same cause, the module is
-    /// reported, so that one more name in an old `from requests import get` is no new violation.
-    fn member_breach(&self, import: &Import, lists: &Lists<'a>, name: &str) -> Result<Option<Breach>> {
-        let Some(member) = import.language.member(name) else {
-            return self.literal_breach(import, lists, name);
-        };
-        let Some(breach) = self.literal_breach(import, lists, &member.full_name)? else { return Ok(None) };
-        Ok(Some(match self.literal_breach(import, lists, member.module)? {
-            Some(of_module) if (of_module.code, &of_module.cause) == (breach.code, &breach.cause) => {
-                Breach { specifier: Some(member.module.to_owned()), ..of_module }
-            }
-            _ => Breach { specifier: Some(member.full_name), ..breach },
         }))
     }
 
@@ -265,14 +243,7 @@ impl<'a> Rules<'a> {
 
 impl Breach {
     fn new(code: Code, detail: String) -> Self {
-        Self {
-            code,
-            detail,
-            depends_on_other_files: true,
-            entry_to_allow: None,
-            cause: String::new(),
-            specifier: None,
-        }
+        Self { code, detail, depends_on_other_files: true, entry_to_allow: None, cause: String::new() }
     }
 
     fn caused_by(self, cause: &str) -> Self {
@@ -282,8 +253,7 @@ impl Breach {
 
 impl Violation {
     fn of(found: Found<Breach>) -> Self {
-        let Breach { code, mut detail, depends_on_other_files, entry_to_allow, specifier, .. } =
-            found.verdict;
+        let Breach { code, mut detail, depends_on_other_files, entry_to_allow, .. } = found.verdict;
         if found.is_too_large {
             detail = format!(
                 "{} is larger than the limit of {} MiB, so its imports cannot be checked; split it, or if it \
@@ -292,7 +262,7 @@ impl Violation {
                 Snapshot::MAX_FILE_BYTES >> 20
             );
         }
-        let (specifier, location) = (specifier.unwrap_or(found.specifier), found.location);
+        let Found { specifier, location, .. } = found;
         Self { code, specifier, detail, location, depends_on_other_files, entry_to_allow }
     }
 }

@@ -44,6 +44,10 @@ pub struct Found<T> {
 pub type Judge<'a, T> = dyn Fn(&Import) -> Result<Option<T>> + Sync + 'a;
 
 impl Import<'_> {
+    pub(super) fn with<'b>(&'b self, specifier: &'b Specifier<'b>) -> Import<'b> {
+        Import { specifier, ..*self }
+    }
+
     pub fn resolve(&self, name: &str, depth: Depth) -> Result<Resolution> {
         self.resolver.resolve(self.importer, name, depth)
     }

@@ -27,6 +27,7 @@ fn an_import_across_layers_fails_in_every_language_with_no_mission() {
     for (path, source) in [
         ("src/ui/a.ts", "import '../api/server';"),
         ("src/ui/a.ts", "import '@api/unwritten';"),
+        ("src/ui/a.py", "from ..api import server"),
         ("src/ui/a.go", "package ui\nimport _ \"example.com/app/src/api\"\n"),
     ] {
         p.write(path, source);

@@ -53,7 +53,7 @@ fn stubs_scripts_and_other_line_ends_are_read() {
     p.write("src/ui/b.PYW", "# a\rimport os\r");
     p.write("src/ui/c", "#!/usr/bin/python3.12 -u\nimport os\n");
     p.write("src/ui/d", "#!/usr/bin/env -S uv run --script\nimport os\n");
-    p.write("src/ui/e", "#!/bin/sh\nimport os\n");
+    p.write("src/ui/e", "#!/usr/bin/sbcl --script\n(import (quote os))\n");
     p.write_bytes("src/ui/f.py", b"# coding: latin-1\nimport \xbas\n");
     p.write_bytes("src/ui/g.py", b"# coding: latin-1\nimport re  # caf\xe9\n");
     let expected = [
@@ -199,4 +199,21 @@ fn a_name_added_to_an_old_import_is_new_only_if_it_is_another_module() {
     p.write("src/ui/new.py", "from google.cloud.storage.blob import Blob\n");
     p.record();
     p.verify("").fails("CONTRACT_IMPORT_UNLISTED").says("python:google.cloud.storage");
+}
+
+#[test]
+fn a_name_added_to_an_old_import_across_layers_is_new_only_if_it_is_another_module() {
+    let p = project(&["src/api/__init__.py", "src/api/db.py", "src/ui/old.py=from api import serve\n"]);
+    p.write(".gitagent/config.yaml", "enforce_layers: true\nrequire_mission: none\n");
+    p.write(
+        "TARGET_ARCHITECTURE.yaml",
+        "schema_version: 0.3.0\nscan_roots: [src]\nlayers:\n- {id: ui, globs: [src/ui/**]}\n\
+        - {id: api, globs: [src/api/**]}\nrules:\n- {id: R1, from_layer: ui, forbid_import_layer: api}\n",
+    );
+    p.commit(PLANNER, "Fix the architecture");
+    p.sh("git switch -qc work");
+    p.write("src/ui/old.py", "from api import serve, stop\n");
+    p.verify("").passes_as("no_mission");
+    p.write("src/ui/old.py", "from api import serve, db\n");
+    p.verify("").fails("LAYER_VIOLATION").says("`api.db` leads into the layer `api`");
 }

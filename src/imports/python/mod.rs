@@ -29,12 +29,10 @@ impl Language for Python {
     }
 
     fn ending_for_interpreter(&self, program: &str) -> Option<&'static str> {
-        // `uv run` starts other programs too, and with `--script` only Python.
-        let is_uv_script = matches!(program, "--script" | "--gui-script");
         let version = ["pythonw", "python", "pypy"].iter().find_map(|name| program.strip_prefix(name));
         let is_python =
             version.is_some_and(|it| it.is_empty() || it.starts_with(|c: char| c.is_ascii_digit()));
-        (is_python || is_uv_script || program == "pipx").then_some("py")
+        (is_python || matches!(program, "uv" | "pipx")).then_some("py")
     }
 
     fn resolver_settings(&self) -> &'static [&'static str] {

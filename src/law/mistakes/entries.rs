@@ -152,6 +152,12 @@ const SLIPS: &[Slip] = {
         },
         Slip {
             lists: &[Modules],
+            pattern: r"^python:.*\w-\w",
+            what: "has a hyphen, which a Python import cannot have",
+            hint: "write the name as an import does, such as `sklearn` for scikit-learn",
+        },
+        Slip {
+            lists: &[Modules],
             pattern: r"^[A-Z][a-z0-9-]+$",
             what: "starts with a capital, and matches only imports that do",
             hint: "write the name as an import does; a `/` at the end says that it is meant as it is",
@@ -204,8 +210,10 @@ fn is_plain(entry: &str, holds: Holds) -> bool {
         && match holds {
             Holds::Roots | Holds::Zones => is_path(entry),
             Holds::Modules => {
-                if let (Some(_), module) = module_entry::split(entry) {
-                    return !module.is_empty() && is_path(&module.replace("::", "/"));
+                if let (Some(language), module) = module_entry::split(entry) {
+                    let is_distribution =
+                        language == module_entry::LanguageName::Python && module.contains('-');
+                    return !module.is_empty() && !is_distribution && is_path(&module.replace("::", "/"));
                 }
                 !entry.starts_with(char::is_uppercase)
                     && !entry.contains("node_modules")
@@ -340,6 +348,7 @@ mod tests {
             "node_modules/ky",
             "Axios",
             "py:os",
+            "python:scikit-learn",
             "python:",
             "go:a, go:b",
         ];
@@ -389,6 +398,9 @@ mod tests {
             "../x",
             "@/lib",
             "JSONStream",
+            "python:PIL",
+            "python:Crypto",
+            "python:google.cloud.*",
             "Lib/",
         ];
         let emails = ["49699333+dependabot[bot]@users.noreply.github.com", "o'neil@x.example"];

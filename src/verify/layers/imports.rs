@@ -8,11 +8,18 @@ use crate::law::layers::{LayerRule, Layers};
 use crate::law::module_entry;
 use crate::text;
 
+struct Breach {
+    detail: String,
+    /// The rule, and the file that the import leads to.
+    cause: (String, Option<String>),
+}
+
 pub fn violations(layers: &Layers, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
-    let found = scanner.find(files, &|import| breach(layers, import))?.into_iter();
-    Ok(Vec::from_iter(found.map(|found| Violation {
+    let found = scanner
+        .find_faults(files, &|import| breach(layers, import), |one, other| one.cause == other.cause)?;
+    Ok(Vec::from_iter(found.into_iter().map(|found| Violation {
         depends_on_other_files: true,
-        ..super::violation(found.specifier, found.verdict, found.location)
+        ..super::violation(found.specifier, found.verdict.detail, found.location)
     })))
 }
 
@@ -29,7 +36,7 @@ pub fn unfollowed(scanner: &Scanner, files: &[File]) -> Result<Vec<String>> {
 }
 
 /// What is wrong with `import`, by the first rule that it breaks.
-fn breach(layers: &Layers, import: &Import) -> Result<Option<String>> {
+fn breach(layers: &Layers, import: &Import) -> Result<Option<Breach>> {
     let mut rules = layers.import_rules(import.importer).peekable();
     let name = match import.specifier {
         _ if rules.peek().is_none() => return Ok(None),
@@ -38,14 +45,17 @@ fn breach(layers: &Layers, import: &Import) -> Result<Option<String>> {
         Specifier::Unreadable => {
             let detail = "the layer rules cannot be checked here, since the file has a syntax error or is too \
                 large to read";
-            return Ok(Some(detail.to_owned()));
+            return Ok(Some(Breach { detail: detail.to_owned(), cause: Default::default() }));
         }
     };
     let resolution = import.resolve(name, Depth::Files)?;
     Ok(rules.find_map(|rule| {
         let what = forbidden_part(layers, rule, import, name, &resolution)?;
         let (name, layer) = (text::shorten(name, 200), layers.layer_of(import.importer));
-        Some(format!("`{name}` {what}, which layer rule {} forbids in the layer `{layer}`", rule.name))
+        let detail =
+            format!("`{name}` {what}, which layer rule {} forbids in the layer `{layer}`", rule.name);
+        let file = resolution.targets.iter().flatten().next().cloned();
+        Some(Breach { detail, cause: (rule.name.clone(), file) })
     }))
 }
 

@@ -13,6 +13,8 @@ pub struct CodeRanges<'s> {
     at: usize,
     /// The parts of f-strings that are open here, innermost last.
     open: Vec<Part>,
+    /// The first `{{` so far in a format, as in `f"{a:{b}{{}"`. Versions of Python differ on whether code follows.
+    pub ambiguous: Option<Range<usize>>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +55,7 @@ impl Iterator for CodeRanges<'_> {
 
 impl<'s> CodeRanges<'s> {
     pub fn new(source: &'s str) -> Self {
-        Self { bytes: source.as_bytes(), at: 0, open: Vec::new() }
+        Self { bytes: source.as_bytes(), at: 0, open: Vec::new(), ambiguous: None }
     }
 
     fn rest(&self) -> &'s [u8] {
@@ -127,7 +129,10 @@ impl<'s> CodeRanges<'s> {
             }
             ([b'\\', ..], _) => self.skip_escape(),
             ([b'{', b'{', ..], Part::Text(_)) => self.at += 2,
-            ([b'{', ..], _) => {
+            ([b'{', after @ ..], _) => {
+                if after.starts_with(b"{") {
+                    self.ambiguous.get_or_insert(self.at..self.at + 2);
+                }
                 self.at += 1;
                 self.open.push(Part::Field(quotes, 0));
             }

@@ -28,6 +28,8 @@ use lexer::CodeRanges;
 
 /// More calls than this in one file are not parsed, and count as unreadable.
 const MOST_CALLS: usize = 2000;
+/// The rest of a file, or of a statement, that has more sites than this counts as unreadable.
+const MOST_SITES: usize = 50_000;
 
 /// In order of position.
 pub fn sites(source: &str) -> Vec<Site<'_>> {
@@ -60,9 +62,13 @@ impl<'s> Reader<'s> {
     fn read(&mut self, words: Vec<Range<usize>>) {
         let mut ranges = CodeRanges::new(self.source);
         let (mut code, mut read_until) = (0..0, 0);
-        for word in words {
+        'words: for word in words {
+            if self.sites.len() > MOST_SITES {
+                self.sites.push(Site { span: word, specifier: Specifier::Unreadable });
+                break;
+            }
             while code.end <= word.start {
-                let Some(next) = ranges.next() else { return };
+                let Some(next) = ranges.next() else { break 'words };
                 code = next;
             }
             let floor = code.start.max(read_until);
@@ -81,6 +87,7 @@ impl<'s> Reader<'s> {
                 self.read_name(floor, word);
             }
         }
+        self.sites.extend(ranges.ambiguous.map(|span| Site { span, specifier: Specifier::Unreadable }));
     }
 
     /// Reads the use of a name that may stand for a loader. The code before it starts at `floor`.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::call::Loader;
 use super::cursor::{Cursor, trim_blanks_end};
-use super::{Site, Specifier, words};
+use super::{MOST_SITES, Site, Specifier, words};
 
 pub struct Statement<'s> {
     pub sites: Vec<Site<'s>>,
@@ -28,7 +28,7 @@ pub fn read(source: &str, floor: usize, keyword: Range<usize>) -> Statement<'_> 
             while let Some((span, name)) = dotted_name(source, &mut cursor) {
                 statement.sites.push(site(span, name));
                 take_alias(&mut cursor);
-                if !cursor.take(b',') {
+                if !cursor.take(b',') || statement.sites.len() > MOST_SITES {
                     break;
                 }
             }
@@ -38,6 +38,8 @@ pub fn read(source: &str, floor: usize, keyword: Range<usize>) -> Statement<'_> 
     // Python cannot run this as it stands. In a template, such as `import {{ name }}`, it could become anything.
     if statement.sites.is_empty() {
         statement.sites.push(Site { span: keyword, specifier: Specifier::Computed });
+    } else if statement.sites.len() > MOST_SITES {
+        statement.sites.push(Site { span: keyword, specifier: Specifier::Unreadable });
     }
     Statement { end: cursor.at, ..statement }
 }
@@ -75,8 +77,8 @@ fn read_members<'s>(
     (span, module): (Range<usize>, Cow<'s, str>),
     statement: &mut Statement<'s>,
 ) {
-    /// Each member holds a copy of the module's name. No file system has paths of this length.
-    const LONGEST_MODULE: usize = 1024;
+    /// Each member holds a copy of the module's name. No real module has a name of this length.
+    const LONGEST_MODULE: usize = 512;
     cursor.take(b'(');
     while let Some(name) = cursor.take_name() {
         let name = words::normalized(&source[name]);
@@ -87,7 +89,7 @@ fn read_members<'s>(
         if let Some(loader) = Loader::named(&name) {
             statement.loaders.push((alias.map_or(name, |alias| words::normalized(&source[alias])), loader));
         }
-        if !cursor.take(b',') {
+        if !cursor.take(b',') || statement.sites.len() > MOST_SITES {
             break;
         }
     }

@@ -81,6 +81,7 @@ fn broken_source_loses_no_import_around_it() {
         ("from a import (b,\nimport c", "a:b c"),
         ("from {{ name }}.a import b\nimport {{ name }}", "? ?"),
         ("import_module('a' 'b'\nimport c", "! c"),
+        ("f'{a:{b}{{}'; import c", "!"),
         ("def test(import_module): import_module.assert_called()", ""),
     ] {
         assert_eq!(found(source), expected, "{source}");
@@ -101,6 +102,17 @@ fn an_encoding_that_can_hide_code_makes_the_file_unreadable() {
         ("\n\n# coding: utf-7", ""),
     ] {
         assert_eq!(found(source), expected, "{source}");
+    }
+}
+
+#[test]
+fn what_lies_past_a_limit_is_unreadable() {
+    for source in [
+        "import a\n".repeat(MOST_SITES + 2),
+        format!("from a import {}c", "b,".repeat(MOST_SITES + 1)),
+        format!("import_module('{}')", "a".repeat(5000)),
+    ] {
+        assert!(found(&source).contains('!'), "{}", &source[..30]);
     }
 }
 
@@ -139,6 +151,8 @@ proptest! {
     /// The search by bytes finds what a look at every word does.
     #[test]
     fn the_filter_loses_no_word(source in "(import|_module|__|ｉmport|from|[ a.(){}:'\"#\\\\\nfé]){0,30}") {
+        // Only a reader that goes past an ambiguous format reports it.
+        prop_assume!(!source.contains("{{"));
         let read = |words| {
             let mut reader = Reader::new(&source, HashMap::new());
             reader.read(words);
