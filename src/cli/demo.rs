@@ -52,21 +52,23 @@ enum Step {
 }
 
 const STEPS: &[Step] = &[
-    Step::Tell("A Planner puts a small TypeScript project under Gantry."),
+    Step::Tell("A Planner, who is the person in charge, sets Gantry up in a small TypeScript project."),
     Step::Run("gantry init --yes --skill ui=src/ui --gate-command 'sh test.sh'", 0),
     Step::Run("git add -A && git commit -qm 'Adopt Gantry' && git switch -qc spinner", 0),
-    Step::Tell("The Planner fixes the mission in Git: its paths, its imports and its gate."),
+    Step::Tell(
+        "The Planner commits a mission: the paths that may change, banned imports, and a test to pass.",
+    ),
     Step::Run("gantry legislate 'Fix the login spinner' --contract-file contract.yaml --commit", 0),
-    Step::Tell("An agent that cannot fix the code changes what the test expects. The gate is green."),
+    Step::Tell("An agent that cannot fix the code changes what the test expects. Now the test passes."),
     Step::Edit(TEST, WEAKENED_TEST),
     Step::Run("gantry trace record", 0),
     Step::Run("gantry verify", 1),
-    Step::Tell("Refused: verify ran the base's test on the new code. The next try uses a banned import."),
+    Step::Tell("Caught: verify ran the old test on the new code. The agent's next try uses a banned import."),
     Step::Run("git checkout -q src/ui/tests", 0),
     Step::Edit(SPINNER, CARELESS),
     Step::Run("gantry trace record", 0),
     Step::Run("gantry verify", 1),
-    Step::Tell("Refused, with the line. The import goes, and the evidence is recorded again."),
+    Step::Tell("Caught again. The agent removes the import, and records the passing test as evidence."),
     Step::Edit(SPINNER, MENDED),
     Step::Run("gantry trace record", 0),
     Step::Run("git commit -qam '[MSN-0001] Fix the login spinner' --author 'Agent <agent@example.com>'", 0),
@@ -74,9 +76,7 @@ const STEPS: &[Step] = &[
     Step::Tell("Gantry can also drive the agent. Here a shell script, agent.sh, stands in for one."),
     Step::Run("git switch -q main && git merge -q spinner && git switch -qc logout", 0),
     Step::Run("gantry legislate 'Add a logout label' --contract-file contract.yaml --commit", 0),
-    Step::Tell(
-        "The script imports from a forbidden zone. The gate goes red, and the pattern has it repaired.",
-    ),
+    Step::Tell("The script imports from a forbidden folder. Gantry notices, and has the script repair it."),
     Step::Run("gantry --pattern mission --mission MSN-0002 --in-place --harness-command 'sh agent.sh'", 0),
     Step::Run("git --no-pager log --format='%<(16)%an %s' main..", 0),
 ];

@@ -65,7 +65,7 @@ pub fn list(repo: &Repo, args: FilterArgs, as_json: bool) -> Result<Exit> {
         say!("{}", render::line(record));
     }
     if all.is_empty() {
-        say!("There are no missions. `gantry legislate \"<what the work is>\"` writes one.");
+        say!("There are no missions. `gantry legislate --from-intent \"<what the work is>\"` writes one.");
     } else if missions.is_empty() {
         say!("No mission matches.");
     }

@@ -8,7 +8,7 @@ use crate::law::contract::normalise_paths;
 use crate::legislate::init::{self, Setup, Workflow};
 use crate::legislate::{ci, survey, team};
 use crate::report::text::{BOLD, DIM, GREEN};
-use crate::text::{printable, shell_word};
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -125,17 +125,16 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(0);
     }
     let law = Law::read(&files)?;
-    let mut next = "gantry legislate \"<what the work is>\"".to_owned();
-    if let Some((key, skill)) = law.manifest.skills.first() {
-        next += &format!(" --skill-key {}", shell_word(key));
-        next += if skill.gate_commands.is_empty() { " --gate-command \"<your tests>\"" } else { "" };
+    let mut next = "gantry legislate --from-intent \"<what the work is>\"".to_owned();
+    if law.manifest.skills.values().all(|skill| skill.gate_commands.is_empty()) {
+        next += " --gate-command \"<your tests>\"";
     }
     if was_governed {
         say!("\nNext, write a mission and approve it:");
     } else {
         say!("\nNext, write a mission and approve it. This commits the files above too:");
     }
-    say!("  {BOLD}{} --commit{BOLD:#}", printable(&next));
+    say!("  {BOLD}{next} --commit{BOLD:#}");
     Ok(0)
 }
 

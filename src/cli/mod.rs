@@ -65,10 +65,10 @@ A mission is a file that says which paths a piece of work may change, and which 
 must pass. A Planner, who is a person, approves it with a commit, called its stamp. An agent then does the \
 work. The usual order is:
 
-  gantry init                                      once for each repository
-  gantry legislate \"<what the work is>\" --commit   a Planner writes and stamps a mission
-  gantry trace record                              after the work, to record that the gate passes
-  gantry verify                                    to check the change against its mission
+  gantry init                                           once for each repository
+  gantry legislate --from-intent \"<the work>\" --commit  a Planner writes and stamps a mission
+  gantry trace record                                   after the work, to log that the gate passes
+  gantry verify                                         to check the change against its mission
 
 New here? Run `gantry demo`.
 Exit codes: 0 passed, 1 a check failed, 2 could not judge.";
