@@ -20,7 +20,7 @@ macro_rules! codes {
                 }
             }
 
-            /// What usually mends it. A finding's own hint is more exact, since it knows the file and the mission.
+            /// What usually mends it. Agents read this in SARIF, so it never spells out the command that reseals.
             pub fn cure(self) -> &'static str {
                 match self {
                     $(Code::$variant => $cure,)*
@@ -34,10 +34,10 @@ macro_rules! codes {
 codes! {
     NoMsnCommits "NO_MSN_COMMITS"
         "The mission has no stamp: none of the commits that were searched names it, in its subject or in a `Mission:` trailer."
-        "A Planner reads the mission and runs `gantry legislate --reseal <mission> --commit`. If the stamp is more than 200 commits old, raise `--scan-depth`."
+        "Ask a Planner to read the mission and reseal it. If the stamp is more than 200 commits old, raise `--scan-depth`."
     NoPlannerMsnCommit "NO_PLANNER_MSN_COMMIT"
         "The mission has no stamp: commits name it, but none of them is by a Planner."
-        "A Planner reads the mission and runs `gantry legislate --reseal <mission> --commit`. Their git email address must be in `PLANNER.allowlist` on the base."
+        "Ask a Planner to read the mission and reseal it. Their git email address must be in `PLANNER.allowlist` on the base."
     MissionNotModified "MISSION_FILE_NOT_MODIFIED_BY_PLANNER"
         "The newest commit by a Planner that names the mission does not modify the mission's file, so it is no stamp. This happens when work is committed under a Planner's name with a subject that starts with the mission's id."
         "Run `gantry trace record` and commit the result, or have a Planner reseal the mission. To avoid it, name the mission in a `Mission:` trailer instead of the subject."
@@ -46,10 +46,10 @@ codes! {
         "A Planner sets up commit signing, has their public key in `.gitagent/foreman/PLANNER.signing.*` on the base, and reseals the mission."
     ContractTampered "GXT_CONTRACT_TAMPERED"
         "The mission's contract differs from the one that the Planner approved, or from its `contract_sha256`."
-        "Undo the edit. If it is wanted, a Planner runs `gantry legislate --reseal <mission> --commit`."
+        "Undo the edit. If it is wanted, ask a Planner to reseal the mission."
     MissionTampered "GXT_MISSION_TAMPERED"
         "Something in the mission other than its evidence differs from what the Planner approved."
-        "Undo the edit. If it is wanted, a Planner runs `gantry legislate --reseal <mission> --commit`."
+        "Undo the edit. If it is wanted, ask a Planner to reseal the mission."
     LawAmended "GXT_LAW_AMENDED"
         "Warning: a Planner's commit on this branch changes the rules. It loosens or reopens a mission, changes a settings file, or holds work or tests beside a stamp. Or an action in Gantry's GitHub workflow was moved to a newer version."
         "Check that the Planner really made that commit. An agent that shares their git identity could have. For an action, check that the version is one of its releases."
@@ -88,13 +88,13 @@ codes! {
         "A Planner writes the real answer. If the mission is written already, they then reseal it."
     InterrogationMismatch "GXT_INTERROGATION_MISMATCH"
         "The answers in the mission were edited, and no longer match its `interrogation_sha256`."
-        "Undo the edit. If it is wanted, a Planner runs `gantry legislate --reseal <mission> --commit`."
+        "Undo the edit. If it is wanted, ask a Planner to reseal the mission."
     ForbiddenZone "GXT_FORBIDDEN_ZONE"
         "A changed path lies in a forbidden zone, or is a new symlink into one."
         "Undo the change to that path. If the work needs it, ask a Planner."
     OutOfScope "GXT_OUT_OF_SCOPE"
         "A changed path is not among those that the mission may edit."
-        "Undo the change to that path, or ask a Planner to allow it with `gantry legislate --reseal <mission> --allow <path> --commit`."
+        "Undo the change to that path, or ask a Planner to widen the mission."
     ScratchTracked "GXT_SCRATCH_TRACKED"
         "Git tracks a file that belongs to one checkout only: the pin, or a file under `.gitagent/tmp/` or `.gitagent/history/`."
         "Run `git rm --cached` on it, and have `.gitagent/.gitignore` ignore it."
@@ -109,7 +109,7 @@ codes! {
         "Remove the import. If the work needs it, ask a Planner."
     ImportUnlisted "GXT_CONTRACT_IMPORT_UNLISTED"
         "The code imports a package that is not in the contract's `allowed_imports`."
-        "Remove the import, or ask a Planner to allow it with `gantry legislate --reseal <mission> --allow-import <name> --commit`."
+        "Remove the import, or ask a Planner to widen the mission."
     ImportDynamic "GXT_CONTRACT_IMPORT_DYNAMIC"
         "The name of an imported module is computed while the program runs, so Gantry cannot check it."
         "Write the name as a literal, or ask a Planner to set `allow_dynamic_specifiers` in the contract."

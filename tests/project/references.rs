@@ -72,8 +72,9 @@ fn every_finding_code_is_listed() {
     let mut page = "# Finding codes\n\n\
         A *finding* is an error or a warning. Each one that Gantry prints ends with a hint for the case at hand, and\n\
         this page gives the usual cure. The [glossary](glossary.md) explains the terms.\n\n\
-        `gantry legislate --commit` and `gantry audit` approve things, so only a Planner runs them. An agent that meets\n\
-        one in a cure must stop and ask.\n\n\
+        A Planner *reseals* a mission with `gantry legislate --reseal <mission> --commit`, and *widens* it by adding\n\
+        `--allow <path>` or `--allow-import <name>` to that command. That and `gantry audit` approve things, so an agent\n\
+        must never run them. It stops and asks a Planner.\n\n\
         | Code | Meaning | Cure |\n|---|---|---|\n"
         .to_owned();
     for rule in sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
