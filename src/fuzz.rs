@@ -4,7 +4,8 @@
 use crate::finding::Finding;
 use crate::gate::{adapter, results};
 use crate::hooks::updates::{self, Side};
-use crate::imports::js::{component, script};
+use crate::imports::Language;
+use crate::imports::js::{JavaScript, script};
 use crate::law::mission::{Adapter, MissionFile, TraceRow};
 use crate::law::{markdown, mission_edit};
 use crate::pattern::sources::{SourceFile, Sources};
@@ -19,7 +20,7 @@ pub fn check(input: &str) {
         "tsx" => imports(text, script::Dialect::Tsx),
         "js" => imports(text, script::Dialect::JavaScript),
         "py" => python(text),
-        "vue" => drop(component::parts(text)),
+        "vue" | "svelte" | "astro" | "mdx" => drop(JavaScript.suspects(text, parser)),
         "md" | "yaml" => mission(&format!("a.{parser}"), text),
         "toml" => pattern(text),
         "text" => assert_eq!(template::fill(text, |_| None), text),

@@ -134,6 +134,7 @@ fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
             "violations": of_severity(true),
             "warnings": of_severity(false),
             "files_scanned": scan.files,
+            "unchecked": scan.unchecked,
         }));
     } else {
         output::out(&render::findings(all()));
@@ -141,6 +142,9 @@ fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
         let lines = Vec::from_iter(intent.lines().map(printable));
         say!("{BOLD}{}{BOLD:#} {}", mission.id(), lines.join("\n  | "));
         describe(&mission.approved.mission, scope);
+        for note in &scan.unchecked {
+            say!("{DIM}unchecked: {}{DIM:#}", printable(note));
+        }
         let files = count(scan.files, "file");
         match errors {
             0 if !scan.is_restricted => say!("{GREEN}OK{GREEN:#}: nothing limits this mission's imports"),

@@ -77,6 +77,11 @@ pub trait Resolve: Send + Sync {
 
     /// The package that a specifier names, as an allowlist would hold it: `lodash` for `lodash/fp`.
     fn package_of(&self, importer: &str, specifier: &str) -> Result<String>;
+
+    /// The settings that were needed so far and could not be parsed, so that what they say is unknown.
+    fn broken_settings(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// Where a resolver may look for the project's other packages.
@@ -113,7 +118,7 @@ pub struct Site<'s> {
 pub type Wanted<'a> = dyn Fn(&Specifier) -> Result<bool> + 'a;
 
 /// Every place that an import could lead, under any condition and whether or not the file exists yet.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Resolution {
     /// Per target, its path; or the paths it might have, if it does not exist. No path at all means a
     /// place outside the repository.

@@ -94,24 +94,44 @@ impl<'a> Scanner<'a> {
 
     /// The packages that `files` import, built-in ones aside, each as an allowlist's entry.
     pub fn packages(&self, files: &[File]) -> Result<Vec<Found<String>>> {
-        self.find(files, &|import| match import.specifier {
-            Specifier::Literal(name)
-                if !import.language.is_relative(name) && !import.language.is_builtin(name) =>
-            {
-                let resolution = import.resolve(name, Depth::Names)?;
-                let is_package = resolution.is_package || !resolution.packages.is_empty();
-                is_package.then(|| import.entry(name)).transpose()
+        self.find_literal(files, &|import, name| {
+            if import.language.is_relative(name) || import.language.is_builtin(name) {
+                return Ok(None);
             }
-            _ => Ok(None),
+            let resolution = import.resolve(name, Depth::Names)?;
+            let is_package = resolution.is_package || !resolution.packages.is_empty();
+            is_package.then(|| import.entry(name)).transpose()
         })
     }
 
     /// The imports in `files` that Gantry cannot follow, and that may therefore lead anywhere.
     pub fn unknown(&self, files: &[File]) -> Result<Vec<Found<()>>> {
-        self.find(files, &|import| match import.specifier {
-            Specifier::Literal(name) => Ok(import.resolve(name, Depth::Files)?.is_unknown.then_some(())),
-            _ => Ok(None),
+        self.find_literal(files, &|import, name| {
+            Ok(import.resolve(name, Depth::Files)?.is_unknown.then_some(()))
         })
+    }
+
+    /// Like [`Self::find`], for a judge of literal specifiers. An unreadable suspect may turn out to be one,
+    /// so it must reach the parser.
+    fn find_literal<T: Send>(
+        &self,
+        files: &[File],
+        judge: &(impl Fn(&Import, &str) -> Result<Option<T>> + Sync),
+    ) -> Result<Vec<Found<T>>> {
+        let found = self.find(files, &|import| match import.specifier {
+            Specifier::Literal(name) => Ok(judge(import, name)?.map(Some)),
+            Specifier::Unreadable => Ok(Some(None)),
+            Specifier::Computed => Ok(None),
+        })?;
+        let judged = |Found { verdict, specifier, location, is_too_large }: Found<Option<T>>| {
+            Some(Found { verdict: verdict?, specifier, location, is_too_large })
+        };
+        Ok(found.into_iter().filter_map(judged).collect())
+    }
+
+    /// See [`Resolve::broken_settings`].
+    pub fn broken_settings(&self) -> Vec<String> {
+        self.resolvers.iter().flat_map(|resolver| resolver.broken_settings()).collect()
     }
 
     fn find_in<T>(&self, file: &File, judge: &Judge<T>) -> Result<Vec<Found<T>>> {

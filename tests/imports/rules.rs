@@ -13,7 +13,7 @@ pub fn violations(p: &Project) -> Vec<String> {
 
 /// Imports each specifier from one file, and checks that exactly the `refused` ones are of `kind`.
 #[track_caller]
-fn assert_refuses(p: &Project, kind: &str, refused: &[&str], allowed: &[&str]) {
+pub fn assert_refuses(p: &Project, kind: &str, refused: &[&str], allowed: &[&str]) {
     let source: String = refused.iter().chain(allowed).map(|name| format!("import '{name}';\n")).collect();
     p.write("src/ui/probe.ts", &source);
     let expected = refused
@@ -149,7 +149,7 @@ fn a_commit_is_resolved_by_its_own_files() {
     p.sh("rm src/ui/tsconfig.json");
     p.verify("--head HEAD").fails("CONTRACT_SCOPE_ESCAPE").in_files(&["src/ui/old.ts"]);
     p.write("src/ui/tsconfig.json", "{ broken");
-    p.verify("").cannot_judge("PARSE_ERROR");
+    p.run("gantry contract check").exits(0).says("cannot be parsed: src/ui/tsconfig.json");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Node's built-in modules, for which `fs` and `node:fs` are one name.
+//! The built-in modules of Node, for which `fs` and `node:fs` are one name, and those of Bun.
 
 /// Those that load without the prefix. `node:test` and `node:sqlite` do not, so `test` is a package.
 const UNPREFIXED: &str = "_http_agent _http_client _http_common _http_incoming _http_outgoing \
@@ -10,14 +10,17 @@ const UNPREFIXED: &str = "_http_agent _http_client _http_common _http_incoming _
     stream/consumers stream/promises stream/web string_decoder sys timers timers/promises tls \
     trace_events tty url util util/types v8 vm wasi worker_threads zlib";
 
-fn loads_unprefixed(name: &str) -> bool {
+pub fn loads_unprefixed(name: &str) -> bool {
     static NAMES: std::sync::LazyLock<std::collections::HashSet<&str>> =
         std::sync::LazyLock::new(|| UNPREFIXED.split_whitespace().collect());
     NAMES.contains(name)
 }
 
 pub fn is_builtin(specifier: &str) -> bool {
-    specifier.starts_with("node:") || loads_unprefixed(specifier)
+    specifier.starts_with("node:")
+        || loads_unprefixed(specifier)
+        || specifier == "bun"
+        || specifier.starts_with("bun:")
 }
 
 /// One spelling for each module.

@@ -1,7 +1,7 @@
-//! JavaScript and TypeScript, also inside Vue and Svelte files.
+//! JavaScript and TypeScript, also inside Vue, Svelte, Astro and MDX files.
 
 mod builtins;
-pub mod component;
+pub mod markup;
 mod resolve;
 pub mod script;
 
@@ -13,17 +13,21 @@ use super::{Language, Site, Specifier};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;
-use component::Part;
+use markup::component::{self, Framework};
+use markup::{Part, mdx};
 use script::Dialect;
 use script::isolate::Parsers;
 
 pub struct JavaScript;
 
-/// The endings of the files that make a project a JavaScript one.
-const SCRIPT_ENDINGS: &[&str] = &["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts", "vue", "svelte"];
+const ENDINGS: &[&str] =
+    &["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts", "vue", "svelte", "astro", "mdx"];
 
+/// Whether the file makes a project a JavaScript one. A project in any language may have a site of Astro or
+/// MDX pages.
 pub fn is_script(path: &str) -> bool {
-    Syntax::of_path(path).is_some_and(|syntax| SCRIPT_ENDINGS.contains(&syntax.ending))
+    let is_ours = |ending| ENDINGS.contains(&ending) && !matches!(ending, "astro" | "mdx");
+    Syntax::of_path(path).is_some_and(|syntax| is_ours(syntax.ending))
 }
 
 impl Language for JavaScript {
@@ -32,19 +36,21 @@ impl Language for JavaScript {
     }
 
     fn endings(&self) -> &'static [&'static str] {
-        SCRIPT_ENDINGS
+        ENDINGS
     }
 
     fn ending_for_interpreter(&self, program: &str) -> Option<&'static str> {
         match program {
-            "node" | "nodejs" | "zx" => Some("js"),
-            "bun" | "deno" | "tsx" | "ts-node" | "ts-node-esm" | "ts-node-script" => Some("ts"),
+            "node" | "nodejs" | "zx" | "babel-node" => Some("js"),
+            "bun" | "deno" | "tsx" | "jiti" | "vite-node" | "ts-node" | "ts-node-esm" | "ts-node-script" => {
+                Some("ts")
+            }
             _ => None,
         }
     }
 
     fn resolver_settings(&self) -> &'static [&'static str] {
-        &["package.json", "tsconfig.json", "jsconfig.json"]
+        resolve::SETTINGS
     }
 
     fn suspects<'s>(&self, source: &'s str, ending: &str) -> Vec<Site<'s>> {
@@ -82,13 +88,16 @@ impl Language for JavaScript {
     }
 
     fn other_spelling(&self, name: &str) -> Option<String> {
-        builtins::is_builtin(name).then(|| format!("node:{name}"))
+        builtins::loads_unprefixed(name).then(|| format!("node:{name}"))
     }
 }
 
 fn parts(source: &str, ending: &str) -> Vec<Part> {
     let dialect = match ending {
-        "vue" | "svelte" => return component::parts(source),
+        "vue" => return component::parts(source, Framework::Vue),
+        "svelte" => return component::parts(source, Framework::Svelte),
+        "astro" => return component::parts(source, Framework::Astro),
+        "mdx" => return mdx::parts(source),
         "ts" | "mts" | "cts" => Dialect::TypeScript,
         "tsx" => Dialect::Tsx,
         _ => Dialect::JavaScript,

@@ -131,6 +131,15 @@ fn unchecked(rules: &Rules, scanner: &Scanner, changed: &[File]) -> Result<Vec<S
         if !places.is_empty() {
             notes.push(format!("Gantry cannot tell where these imports lead: {}", text::list(&places)));
         }
+        // A template that nobody touched is not worth a note in every report.
+        let mut broken = scanner.broken_settings();
+        broken.retain(|path| !places.is_empty() || changed.iter().any(|file| file.path == *path));
+        if !broken.is_empty() {
+            notes.push(format!(
+                "aliases are not followed in files that cannot be parsed: {}",
+                text::list(&broken)
+            ));
+        }
     }
     Ok(notes)
 }

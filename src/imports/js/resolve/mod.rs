@@ -3,45 +3,54 @@
 //! A bundler needs the one file that loads. A verifier needs every place that the import could
 //! lead, under any export condition and whether or not the file exists yet.
 
+mod aliases;
+mod config_script;
+mod deno;
+mod dependency;
+mod files;
+mod frameworks;
 mod package;
+mod settings;
 mod tsconfig;
+mod url;
+mod workspace;
 
-use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use serde::de::DeserializeOwned;
-
-use crate::finding::{Code, Finding, Location, Result};
+use super::builtins::is_builtin;
+use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::imports::language::{Resolve, Search};
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
-use crate::law::document;
 use crate::law::paths::clean;
-use package::Package;
-use tsconfig::TsConfig;
-
-const ENDINGS: &[&str] =
-    &[".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json", ".vue", ".svelte"];
-/// In TypeScript, an import names the file that the compiler will write.
-const SOURCES_OF: &[(&str, &[&str])] = &[
-    (".js", &[".ts", ".tsx", ".d.ts"]),
-    (".jsx", &[".tsx", ".ts"]),
-    (".mjs", &[".mts", ".d.mts"]),
-    (".cjs", &[".cts", ".d.cts"]),
-];
+use aliases::Target;
+pub use settings::FILE_NAMES as SETTINGS;
+use settings::Settings;
+use url::Url;
+use workspace::Workspace;
 
 pub struct Resolver<'a> {
     snapshot: &'a Snapshot<'a>,
     /// By the path that an import gives.
     files: Memo<Vec<String>>,
-    /// By folder: the tsconfigs there and above, nearest first.
-    configs: Memo<Vec<Arc<TsConfig>>>,
-    /// By folder: the nearest package.json.
-    packages: Memo<Option<Arc<Package>>>,
-    workspace: OnceLock<Result<HashMap<String, Arc<Package>>>>,
+    /// By folder.
+    settings: Memo<Arc<Settings>>,
+    workspace: OnceLock<Result<Workspace>>,
     /// If set, only the workspaces that these folders declare are known.
     workspace_roots: Option<Vec<String>>,
+    /// The settings that an import needed, and that could not be parsed.
+    broken: Mutex<BTreeSet<String>>,
+}
+
+/// How far one kind of setting could follow a name, from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Followed {
+    No,
+    /// To a file that git does not hold, such as a generated one.
+    ToAbsentFile,
+    Fully,
 }
 
 pub fn is_path(specifier: &str) -> bool {
@@ -64,33 +73,56 @@ fn join(folder: &str, path: &str) -> String {
     if names_folder { joined } else { joined.trim_end_matches('/') }.to_owned()
 }
 
-/// The entry of a `paths`, `imports` or `exports` map for `name`, and what its `*` stands for.
-fn best_match<'m, 'n, V>(
-    map: impl IntoIterator<Item = (&'m String, &'m V)>,
-    name: &'n str,
-) -> Option<(&'m str, &'m V, &'n str)> {
-    let matches = map.into_iter().filter_map(|(key, value)| match key.split_once('*') {
-        None => (key == name).then_some((usize::MAX, (key.as_str(), value, ""))),
-        Some((start, end)) => {
-            let middle = name.strip_prefix(start)?.strip_suffix(end)?;
-            Some((start.len(), (key.as_str(), value, middle)))
-        }
-    });
-    matches.min_by_key(|(rank, _)| std::cmp::Reverse(*rank)).map(|(_, found)| found)
+/// The folder that a setting names, without a final `/`.
+fn join_folder(folder: &str, path: &str) -> String {
+    join(folder, path).trim_end_matches('/').to_owned()
+}
+
+/// Loaders take a query, as in `module?raw`.
+fn without_query(specifier: &str) -> &str {
+    specifier.split('?').next().unwrap_or(specifier)
+}
+
+/// What the `*` in a key of `paths`, `imports` or `exports` stands for, if the key matches `name`, and how
+/// closely it matches.
+fn match_key<'n>(key: &str, name: &'n str) -> Option<(usize, &'n str)> {
+    match key.split_once('*') {
+        None => (key == name).then_some((usize::MAX, "")),
+        Some((start, end)) => Some((start.len(), name.strip_prefix(start)?.strip_suffix(end)?)),
+    }
 }
 
 impl Resolve for Resolver<'_> {
     fn resolve(&self, importer: &str, specifier: &str, depth: Depth) -> Result<Resolution> {
-        let plainly_local = is_path(specifier) && !specifier.contains("node_modules");
-        if specifier.starts_with("node:") || (plainly_local && depth == Depth::Names) {
+        if specifier.starts_with("node:") {
             return Ok(Resolution::default());
         }
-        self.follow(importer, specifier, depth == Depth::Files)
+        let folder = folder_of(importer);
+        if is_path(specifier) {
+            let mut resolution = Resolution::default();
+            let may_enter_package = specifier.contains("node_modules") || specifier.contains('%');
+            if depth == Depth::Files || may_enter_package {
+                self.follow_path(folder, without_query(specifier), &mut resolution)?;
+            }
+            return Ok(resolution);
+        }
+        let settings = self.settings_of(folder)?;
+        let known =
+            settings.resolved(depth).get(specifier, || self.follow_name(&settings, specifier, depth))?;
+        Ok(Resolution::clone(&known))
     }
 
     fn package_of(&self, _importer: &str, specifier: &str) -> Result<String> {
-        let name = specifier.split('?').next().unwrap_or(specifier);
-        Ok(package::split_package(name).0.to_owned())
+        let name = without_query(specifier);
+        Ok(match Url::parse(name) {
+            Some(Url::Registry(package)) if !is_builtin(&package) => package::split(&package).0.to_owned(),
+            Some(Url::Remote { origin, .. }) => origin.to_owned(),
+            _ => package::split(name).0.to_owned(),
+        })
+    }
+
+    fn broken_settings(&self) -> Vec<String> {
+        self.broken.lock().expect("no holder panics").iter().cloned().collect()
     }
 }
 
@@ -99,115 +131,91 @@ impl<'a> Resolver<'a> {
         Self {
             snapshot,
             files: Memo::default(),
-            configs: Memo::default(),
-            packages: Memo::default(),
+            settings: Memo::default(),
             workspace: OnceLock::new(),
             workspace_roots: match search {
                 Search::Everywhere => None,
                 Search::From(folders) => Some(folders.clone()),
             },
+            broken: Mutex::default(),
         }
     }
 
-    /// Workspace packages are only followed with `into_packages`.
-    fn follow(&self, importer: &str, specifier: &str, into_packages: bool) -> Result<Resolution> {
-        let folder = folder_of(importer);
-        let name = specifier.split('?').next().unwrap_or(specifier).replace('\\', "/");
-        let name = name.strip_prefix("file://").unwrap_or(&name);
+    /// Where a specifier that is no path leads. It is the same for all the files that share `settings`.
+    fn follow_name(&self, settings: &Settings, specifier: &str, depth: Depth) -> Result<Resolution> {
         let mut resolution = Resolution::default();
-        if is_path(name) {
-            let root = self.snapshot.repo.root().ok().and_then(|root| root.to_str());
-            let inside = root.and_then(|root| name.strip_prefix(root)).filter(|rest| rest.starts_with('/'));
-            self.add_target(&join(folder, inside.unwrap_or(name)), &mut resolution)?;
+        if let Some(Url::Data(content)) = Url::parse(specifier) {
+            self.follow_data(settings, content, depth, &mut resolution)?;
             return Ok(resolution);
         }
-        if self.resolve_alias(folder, name, &mut resolution)? {
-            resolution.is_package = name.starts_with('#');
+        let name = without_query(specifier).replace('\\', "/");
+        if is_path(&name) {
+            self.follow_path(&settings.folder, &name, &mut resolution)?;
             return Ok(resolution);
         }
-        // No package can be called `@/x` or `~/x`: a bundler's own set-up resolves those.
-        resolution.is_package = !(name.starts_with("@/") || name.starts_with("~/"));
-        if name.starts_with('#') {
-            self.resolve_subpath_import(folder, name, &mut resolution)?;
+        // The compiler and the bundler may disagree, and then both count.
+        let by_compiler = self.follow_compiler_paths(settings, &name, &mut resolution)?;
+        let followed = by_compiler.max(self.follow_aliases(settings, &name, depth, &mut resolution)?);
+        if followed == Followed::Fully {
+            resolution.is_package |= name.starts_with('#');
         } else {
-            self.resolve_package(folder, name, into_packages, &mut resolution)?;
+            let is_known = self.follow_unaliased(settings, &name, depth, &mut resolution)?;
+            resolution.is_unknown |= !is_known && followed == Followed::No;
         }
+        // A file that cannot be parsed may give any name another meaning.
+        resolution.is_unknown |= settings.has_broken_file && !is_builtin(&name);
         Ok(resolution)
     }
 
-    /// Adds what `path` leads to, and says whether that exists.
-    fn add_target(&self, path: &str, resolution: &mut Resolution) -> Result<bool> {
-        let inner = path.rsplit_once("/node_modules/").map(|(_, package)| package);
-        if let Some(package) = inner.or(path.strip_prefix("node_modules/")) {
-            resolution.packages.push(package.to_owned());
-            return Ok(false);
-        }
-        let files = self.existing(path)?;
-        resolution.targets.extend(files.iter().map(|file| vec![file.clone()]));
-        if files.is_empty() {
-            let real = self.snapshot.real_path(path)?;
-            resolution.targets.push(real.map(|real| spellings(&real).collect()).unwrap_or_default());
-        }
-        Ok(!files.is_empty())
-    }
-
-    /// The file that the compiler takes for `path`, and the one of that very name if it is another.
-    fn existing(&self, path: &str) -> Result<Arc<Vec<String>>> {
-        self.files.get(path, || {
-            let mut files = Vec::from_iter(self.first_file(spellings(path))?);
-            files.extend(self.first_file([path.to_owned()])?);
-            files.dedup();
-            if files.is_empty() {
-                let package = self.package_at(path.trim_end_matches('/'))?;
-                for main in package.iter().flat_map(|package| package.main_files()) {
-                    files.extend(self.first_file(spellings(&main))?);
+    fn follow_aliases(
+        &self,
+        settings: &Settings,
+        name: &str,
+        depth: Depth,
+        resolution: &mut Resolution,
+    ) -> Result<Followed> {
+        match settings.aliases.iter().find_map(|aliases| aliases.target_of(name)) {
+            None => return Ok(Followed::No),
+            Some(Target::Path(path)) => {
+                if !self.add_target(&path, resolution)? {
+                    return Ok(Followed::ToAbsentFile);
                 }
             }
-            Ok(files)
-        })
-    }
-
-    fn first_file(&self, paths: impl IntoIterator<Item = String>) -> Result<Option<String>> {
-        for path in paths.into_iter().filter(|path| !path.ends_with('/')) {
-            if let Some(real) = self.snapshot.real_path(&path)?
-                && self.snapshot.entry(&real)?.is_some()
-            {
-                return Ok(Some(real));
+            Some(Target::Module(module)) => {
+                resolution.is_unknown |= !self.follow_unaliased(settings, &module, depth, resolution)?;
+                if Url::parse(&module).is_none() {
+                    resolution.packages.push(module);
+                }
+                // An allowlist names the alias, as it does for one in package.json.
+                resolution.is_package = true;
+            }
+            Some(Target::Unknown) => {
+                resolution.is_unknown = true;
+                return Ok(Followed::No);
             }
         }
-        Ok(None)
+        Ok(Followed::Fully)
     }
 
-    /// Reads JSON that may have comments and trailing commas.
-    fn read_json<T: DeserializeOwned + Default>(&self, path: &str) -> Result<Option<T>> {
-        let real = self.first_file([path.to_owned()])?;
-        let text = real.map(|real| document::read(self.snapshot, &real, Code::ParseError));
-        let Some(mut text) = text.transpose()?.flatten() else {
-            return Ok(None);
-        };
-        // What cannot be stripped fails to parse below, with a position.
-        let _ = json_strip_comments::strip(&mut text);
-        if text.trim().is_empty() {
-            return Ok(Some(T::default()));
+    /// Follows a name as the runtime does. False if nothing says what it is.
+    fn follow_unaliased(
+        &self,
+        settings: &Settings,
+        name: &str,
+        depth: Depth,
+        resolution: &mut Resolution,
+    ) -> Result<bool> {
+        if let Some(url) = Url::parse(name) {
+            return self.follow_url(settings, url, depth, resolution);
         }
-        serde_json::from_str(&text).map(Some).or_else(|cause| {
-            let message = format!("{path} is needed to resolve imports, and cannot be read: {cause}");
-            let place = Location { line: cause.line(), column: cause.column(), ..Location::file(path) };
-            Finding::new(Code::ParseError, message, "correct the file").at(place).stop()
-        })
+        // No package can be called `@/x` or `~/x`: a bundler's own set-up resolves those.
+        resolution.is_package = !(name.starts_with("@/") || name.starts_with("~/"));
+        let is_found = if name.starts_with('#') {
+            self.follow_subpath_import(settings, name, resolution)?
+        } else {
+            self.follow_package(settings, name, depth, resolution)?
+        };
+        // In webpack, `loader!./file` loads what follows the mark.
+        Ok(!name.contains('!') && (is_found || is_builtin(name) || settings.is_provided(name)))
     }
-}
-
-/// The files that `path` may mean, in the order in which they are tried.
-fn spellings(path: &str) -> impl Iterator<Item = String> {
-    let sources = SOURCES_OF.iter().flat_map(move |(written, sources)| {
-        let stem = path.strip_suffix(written);
-        stem.into_iter().flat_map(|stem| sources.iter().map(move |ending| [stem, ending].concat()))
-    });
-    let is_folder = path.is_empty() || path.ends_with('/');
-    let files = [""].iter().chain(ENDINGS).filter(move |_| !is_folder);
-    let index = join(path, "index");
-    sources
-        .chain(files.map(move |ending| [path, ending].concat()))
-        .chain(ENDINGS.iter().map(move |ending| [&index, *ending].concat()))
 }

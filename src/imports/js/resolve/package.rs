@@ -1,28 +1,44 @@
-//! package.json: `imports`, `exports`, workspaces, and dependencies under another name.
+//! One package.json or deno.json: what it exports, and what it depends on.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::{Resolution, Resolver, best_match, folder_of, is_path, join};
-use crate::finding::{Code, Result};
-use crate::law::document;
-use crate::law::paths::{PathSet, clean};
+use super::settings::{Parsed, Settings, path_in};
+use super::{Resolution, Resolver, folder_of, is_path, join, match_key};
+use crate::finding::Result;
+use crate::imports::Depth;
+
+const KINDS_OF_DEPENDENCY: [&str; 4] =
+    ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
 
 pub struct Package {
-    folder: String,
-    json: Value,
+    pub folder: String,
+    pub json: Value,
+    /// In a deno.json, `imports` is an import map, and not what Node means by it.
+    is_deno: bool,
+    /// The package manager's own files in the same folder, read when first needed.
+    pub manager_settings: OnceLock<Result<Vec<Value>>>,
 }
 
 impl Package {
+    pub fn new(path: &str, json: Value) -> Self {
+        let is_deno = !path.ends_with("package.json");
+        Self { folder: folder_of(path).to_owned(), json, is_deno, manager_settings: OnceLock::new() }
+    }
+
+    /// Whether its own files may import it as `name`.
+    pub fn exports_itself_as(&self, name: &str) -> bool {
+        self.json["name"] == name && !self.json["exports"].is_null()
+    }
+
     pub fn main_files(&self) -> impl Iterator<Item = String> {
         let fields = ["types", "typings", "module", "main"].into_iter();
         fields.filter_map(|field| Some(join(&self.folder, self.json[field].as_str()?)))
     }
 
     /// The files that importing this package, followed by `subpath`, may load.
-    fn entry_points(&self, subpath: &str) -> Vec<String> {
+    pub fn entry_points(&self, subpath: &str) -> Vec<String> {
         let exports = &self.json["exports"];
         let has_subpaths =
             (exports.as_object()).is_some_and(|map| map.keys().any(|key| key.starts_with('.')));
@@ -40,9 +56,13 @@ impl Package {
         files
     }
 
-    fn dependency(&self, name: &str) -> Option<&str> {
-        let kinds = ["dependencies", "devDependencies", "optionalDependencies"];
-        kinds.iter().find_map(|kind| self.json[kind][name].as_str())
+    /// The version, path or alias under which this package asks for `name`.
+    pub fn dependency(&self, name: &str) -> Option<&str> {
+        KINDS_OF_DEPENDENCY.iter().find_map(|kind| self.json[kind][name].as_str())
+    }
+
+    pub fn dependency_names(&self) -> impl Iterator<Item = &String> {
+        KINDS_OF_DEPENDENCY.iter().filter_map(|kind| self.json[kind].as_object()).flat_map(|map| map.keys())
     }
 }
 
@@ -56,108 +76,75 @@ pub fn leaves(value: &Value) -> Vec<&str> {
     }
 }
 
-/// What an `imports` or `exports` map gives for `name`, under any condition.
+/// What an `imports` or `exports` map gives for `name`, under any condition. Of two keys that start alike,
+/// Node takes the longer one.
 fn mapped(map: &Value, name: &str) -> Vec<String> {
-    match map.as_object().and_then(|map| best_match(map, name)) {
+    let matches = map.as_object().into_iter().flatten().filter_map(|(key, value)| {
+        let (closeness, middle) = match_key(key, name)?;
+        Some(((closeness, key.len()), value, middle))
+    });
+    match matches.max_by_key(|(rank, ..)| *rank) {
         Some((_, value, middle)) => leaves(value).iter().map(|leaf| leaf.replace('*', middle)).collect(),
         None => Vec::new(),
     }
 }
 
 /// `@scope/name/sub` as `@scope/name` and `/sub`.
-pub fn split_package(specifier: &str) -> (&str, &str) {
+pub fn split(specifier: &str) -> (&str, &str) {
     let mut slashes = specifier.match_indices('/').skip(usize::from(specifier.starts_with('@')));
     specifier.split_at(slashes.next().map_or(specifier.len(), |(at, _)| at))
 }
 
+/// `@scope/name@4/sub` as `@scope/name/sub`.
+pub fn without_version(specifier: &str) -> String {
+    let (name, subpath) = split(specifier);
+    let version_mark = name.match_indices('@').find(|(at, _)| *at > 0);
+    [&name[..version_mark.map_or(name.len(), |(at, _)| at)], subpath].concat()
+}
+
 impl Resolver<'_> {
-    pub(super) fn package_at(&self, folder: &str) -> Result<Option<Arc<Package>>> {
-        let json = self.read_json(&join(folder, "package.json"))?;
-        let folder = folder.to_owned();
-        Ok(json.map(|json| Arc::new(Package { folder, json })))
+    pub(super) fn package_at(&self, folder: &str) -> Result<Option<Package>> {
+        let path = path_in(folder, "package.json");
+        match self.read_json(&path)? {
+            Parsed::Value(json) => return Ok(Some(Package::new(&path, json))),
+            Parsed::Broken => self.note_broken(path),
+            Parsed::Absent => {}
+        }
+        Ok(None)
     }
 
-    fn nearest_package(&self, folder: &str) -> Result<Option<Arc<Package>>> {
-        let nearest = self.packages.get(folder, || match self.package_at(folder)? {
-            None if !folder.is_empty() => self.nearest_package(folder_of(folder)),
-            found => Ok(found),
-        })?;
-        Ok((*nearest).clone())
-    }
-
-    pub(super) fn resolve_subpath_import(
+    /// Follows a name that starts with `#`. False if `imports` does not say what it is.
+    pub(super) fn follow_subpath_import(
         &self,
-        folder: &str,
+        settings: &Settings,
         name: &str,
         resolution: &mut Resolution,
-    ) -> Result<()> {
-        let Some(package) = self.nearest_package(folder)? else {
-            return Ok(());
+    ) -> Result<bool> {
+        let Some(package) = settings.packages.iter().find(|package| !package.is_deno) else {
+            return Ok(false);
         };
-        for target in mapped(&package.json["imports"], name) {
+        let targets = mapped(&package.json["imports"], name);
+        let mut is_known = !targets.is_empty();
+        for target in targets {
             if is_path(&target) {
-                self.add_built_target(&package, &join(&package.folder, &target), resolution)?;
-            } else {
-                self.resolve_package(folder, &target, true, resolution)?;
+                self.add_built_target(package, &join(&package.folder, &target), resolution)?;
+            } else if !target.starts_with('#') {
+                is_known &= self.follow_unaliased(settings, &target, Depth::Files, resolution)?;
                 resolution.packages.push(target);
             }
         }
-        Ok(())
+        resolution.is_package = true;
+        Ok(is_known)
     }
 
-    pub(super) fn resolve_package(
+    pub(super) fn add_entry_points(
         &self,
-        folder: &str,
-        specifier: &str,
-        enter: bool,
+        package: &Package,
+        subpath: &str,
         resolution: &mut Resolution,
     ) -> Result<()> {
-        let (name, subpath) = split_package(specifier);
-        let mut local = None;
-        let mut holder = self.nearest_package(folder)?;
-        while let Some(package) = holder.take() {
-            if package.json["name"] == name && !package.json["exports"].is_null() {
-                local = Some(package);
-            } else if let Some(version) = package.dependency(name) {
-                match version.split_once(':') {
-                    Some(("npm", real)) => {
-                        let version_mark = real.rfind('@').filter(|&at| at > 0);
-                        resolution
-                            .packages
-                            .push(format!("{}{subpath}", &real[..version_mark.unwrap_or(real.len())]));
-                    }
-                    Some(("file" | "link" | "portal", path)) => {
-                        let folder = join(&package.folder, path).trim_end_matches('/').to_owned();
-                        let bare = || Arc::new(Package { folder: folder.clone(), json: Value::Null });
-                        local = Some(self.package_at(&folder)?.unwrap_or_else(bare));
-                    }
-                    _ => {}
-                }
-            } else if !package.folder.is_empty() {
-                holder = self.nearest_package(folder_of(&package.folder))?;
-            }
-        }
-        if !enter {
-            return Ok(());
-        }
-        let Some(package) = local.as_ref().or(self.workspace()?.get(name)) else {
-            return Ok(());
-        };
         let targets = package.entry_points(subpath);
-        (targets.iter()).try_for_each(|target| self.add_built_target(package, target, resolution))
-    }
-
-    /// Where `extends` may find the settings that a workspace package shares.
-    pub(super) fn shared_settings(&self, specifier: &str) -> Result<Vec<String>> {
-        let (name, subpath) = split_package(specifier);
-        let subpath = if subpath.is_empty() { "/tsconfig.json" } else { subpath };
-        let package = self.workspace()?.get(name);
-        Ok(package.map(|package| package.entry_points(subpath)).unwrap_or_default())
-    }
-
-    fn workspace(&self) -> Result<&HashMap<String, Arc<Package>>> {
-        let found = self.workspace.get_or_init(|| self.find_workspace());
-        found.as_ref().map_err(Clone::clone)
+        targets.iter().try_for_each(|target| self.add_built_target(package, target, resolution))
     }
 
     /// A package often points at build output, which git does not hold. Its source counts then.
@@ -168,58 +155,5 @@ impl Resolver<'_> {
             self.add_target(&source, resolution)?;
         }
         Ok(())
-    }
-
-    /// The packages in the folders that `enter` accepts, and the patterns of the members that they declare.
-    fn find_packages(&self, enter: impl Fn(&str) -> bool) -> Result<(Vec<Arc<Package>>, Vec<String>)> {
-        let is_named = |path: &str, name: &str| path.rsplit('/').next() == Some(name);
-        let files = self.snapshot.files(
-            |folder| !is_named(folder, "node_modules") && enter(folder),
-            |path| is_named(path, "package.json") || is_named(path, "pnpm-workspace.yaml"),
-        )?;
-        let mut packages = Vec::new();
-        let mut patterns = Vec::new();
-        for file in &files {
-            let folder = folder_of(&file.path);
-            // A broken file in some fixture folder declares nothing. One that is only too large may well.
-            document::require_within_limit(self.snapshot, &file.path, Code::ParseError)?;
-            let members = if is_named(&file.path, "package.json") {
-                let package = self.package_at(folder).ok().flatten();
-                packages.extend(package.clone());
-                package.map(|package| package.json["workspaces"].clone())
-            } else {
-                let text = self.snapshot.read_text(&file.path)?.unwrap_or_default();
-                document::parse::<Value>(&file.path, &text, Code::ParseError).ok()
-            };
-            let members = members.unwrap_or_default();
-            let members = leaves(members.get("packages").unwrap_or(&members)).into_iter();
-            patterns.extend(members.map(|member| format!("{folder}/{member}/package.json")));
-        }
-        Ok((packages, patterns))
-    }
-
-    /// Like [`Self::find_packages`], in `roots` and wherever their members may lie.
-    fn find_packages_from(&self, roots: &[String]) -> Result<(Vec<Arc<Package>>, Vec<String>)> {
-        let is_root = |folder: &str| roots.iter().any(|root| root == folder);
-        let (_, patterns) = self.find_packages(is_root)?;
-        let members = PathSet::new(&patterns)?;
-        let depth =
-            |path: &str| if path.contains("**") { usize::MAX } else { clean(path).split('/').count() };
-        let deepest = patterns.iter().map(|pattern| depth(pattern)).max().unwrap_or(0);
-        self.find_packages(|folder| {
-            is_root(folder) || (depth(folder) < deepest && members.reaches_into(folder))
-        })
-    }
-
-    /// The members of every npm, Yarn or pnpm workspace, by name.
-    fn find_workspace(&self) -> Result<HashMap<String, Arc<Package>>> {
-        let (mut packages, patterns) = match &self.workspace_roots {
-            Some(roots) => self.find_packages_from(roots)?,
-            None => self.find_packages(|_| true)?,
-        };
-        let members = PathSet::new(&patterns)?;
-        packages.retain(|package| members.covers(&join(&package.folder, "package.json")));
-        let named = |package: Arc<Package>| Some((package.json["name"].as_str()?.to_owned(), package));
-        Ok(packages.into_iter().filter_map(named).collect())
     }
 }

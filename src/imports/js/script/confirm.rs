@@ -17,7 +17,7 @@ pub fn all_are_sites(source: &str, dialect: Dialect, suspects: &[Site]) -> bool 
     }
     let language = match dialect {
         Dialect::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        Dialect::Tsx | Dialect::JavaScript => tree_sitter_typescript::LANGUAGE_TSX,
+        Dialect::Tsx | Dialect::JavaScript | Dialect::Braces => tree_sitter_typescript::LANGUAGE_TSX,
     };
     grammar::parse(language, &source[..end]).is_some_and(|tree| {
         let root = tree.root_node();

@@ -1,85 +1,122 @@
 //! Finds, by bytes alone, everything that may be an import site.
 //!
-//! Every site has `from`, `import` or `require` just before its specifier, or hides one of their
-//! letters in a `\u` escape. What the filter cannot read plainly it calls unreadable, never absent.
+//! A site has `from`, `import` or `require` just before its specifier. Otherwise the file mentions a loader
+//! in some other way, or hides one of those letters in a `\u` escape. What the filter cannot read plainly it
+//! calls unreadable, never absent.
 
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::{Site, Specifier};
+use super::{Site, Specifier, mentions};
 
 pub struct Candidate<'s> {
-    /// Where the word that gave it away starts.
+    /// A place that lies in code if the site is real. Mostly it is the start of the word that gave it away.
     pub word: usize,
     pub site: Site<'s>,
 }
 
 /// How far past a word the filter looks, which keeps it linear on any input.
 const REACH: usize = 1024;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 pub fn candidates(source: &str) -> impl Iterator<Item = Candidate<'_>> {
-    // One vectorised pass a word is several times quicker than one pass for them all.
-    static WORDS: LazyLock<[Finder; 4]> =
-        LazyLock::new(|| ["from", "import", "require", "\\u"].map(Finder::new));
+    // One vectorised pass a word is several times quicker than one pass for them all. `equire` finds both
+    // `require` and `createRequire`.
+    static WORDS: LazyLock<[Finder; 5]> =
+        LazyLock::new(|| ["from", "import", "equire", "getBuiltinModule", "\\u"].map(Finder::new));
     let mut found = Vec::new();
     for finder in WORDS.iter() {
         found.extend(finder.find_iter(source.as_bytes()).map(|start| (start, start + finder.needle().len())));
     }
     found.sort_unstable();
-    found.into_iter().filter_map(move |(word, after)| {
-        let end = source.floor_char_boundary(after + REACH);
-        let mut cursor = Cursor { source: &source[..end], at: after };
-        let site = match &source[word..after] {
-            "\\u" => escapes_letter(cursor.rest()).then(|| unreadable(word, after)),
-            _ if continues_name(&source.as_bytes()[..word]) => None,
-            keyword => {
-                let site = cursor.site_after(keyword);
-                let ran_out = end < source.len() && cursor.at + 4 >= end;
-                if ran_out { Some(unreadable(word, after)) } else { site }
+    found.into_iter().filter_map(move |(start, after)| candidate_at(source, start, after))
+}
+
+fn candidate_at(source: &str, found: usize, after: usize) -> Option<Candidate<'_>> {
+    let word = match &source[found..after] {
+        "equire" => source[..found].strip_suffix('r').or(source[..found].strip_suffix("createR"))?.len(),
+        _ => found,
+    };
+    let before = &source[..word];
+    let end = source.floor_char_boundary(after + REACH);
+    let mut cursor = Cursor { source: &source[..end], at: after };
+    let mut in_code = word;
+    let site = match &source[word..after] {
+        "\\u" => {
+            return escapes_letter(cursor.rest()).then(|| Candidate { word, site: unreadable(word, after) });
+        }
+        "from" | "import" if continues_name(before) || is_property(before) => return None,
+        keyword @ ("from" | "import") => cursor.site_after(keyword),
+        _ if continues_name(before) => return None,
+        "require" if is_property(before) && !mentions::may_be_on_holder(before) => return None,
+        name => {
+            // In `module["require"]` the word lies in a string, and what follows it lies in code.
+            let is_quoted = before.ends_with(QUOTES) && cursor.rest().starts_with(&before[word - 1..]);
+            cursor.at += usize::from(is_quoted);
+            in_code = if is_quoted { cursor.at } else { word };
+            let may_load = match (name, is_quoted) {
+                ("require", true) => cursor.peek() == Some(b']'),
+                ("require", false) => mentions::may_hand_on_require(before, &mut cursor),
+                _ => mentions::may_hand_on_function(before, name, &mut cursor),
+            };
+            if may_load {
+                Some(unreadable(word, after))
+            } else if name == "require" && !is_quoted {
+                cursor.call()
+            } else {
+                None
             }
-        };
-        site.map(|site| Candidate { word, site })
-    })
+        }
+    };
+    let ran_out = end < source.len() && cursor.at + "satisfies".len() >= end;
+    let site = if ran_out { unreadable(word, after) } else { site? };
+    Some(Candidate { word: in_code, site })
 }
 
 fn unreadable<'s>(start: usize, end: usize) -> Site<'s> {
     Site { span: start..end, specifier: Specifier::Unreadable }
 }
 
-/// Whether a word after `before` is part of a longer name, or a property.
-fn continues_name(before: &[u8]) -> bool {
-    match before {
-        [.., b'.', b'.'] => false,
-        [.., last] => last.is_ascii_alphanumeric() || b"_$.".contains(last),
-        [] => false,
-    }
+/// Whether a word after `before` is part of a longer name.
+fn continues_name(before: &str) -> bool {
+    before.as_bytes().last().is_some_and(|&last| is_in_name(last))
 }
 
-/// Whether the digits after a `\u` may spell a lower-case ASCII letter.
+pub fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+}
+
+fn is_property(before: &str) -> bool {
+    before.ends_with('.') && !before.ends_with("..")
+}
+
+/// Whether the digits after a `\u` may spell a letter of one of the words.
 fn escapes_letter(digits: &str) -> bool {
     let digits = match digits.strip_prefix('{') {
         Some(braced) => braced.trim_start_matches('0'),
         None => digits.strip_prefix("00").unwrap_or("no"),
     };
     match digits.get(..2) {
-        Some(pair) => u8::from_str_radix(pair, 16).is_ok_and(|byte| byte.is_ascii_lowercase()),
+        Some(pair) => {
+            u8::from_str_radix(pair, 16).is_ok_and(|byte| byte.is_ascii_lowercase() || b"BMR".contains(&byte))
+        }
         None => digits.len() < 2,
     }
 }
 
-struct Cursor<'s> {
+pub struct Cursor<'s> {
     source: &'s str,
     at: usize,
 }
 
 impl<'s> Cursor<'s> {
-    fn rest(&self) -> &'s str {
+    pub fn rest(&self) -> &'s str {
         &self.source[self.at..]
     }
 
     /// Moves past white space and comments, and returns the byte after them.
-    fn peek(&mut self) -> Option<u8> {
+    pub fn peek(&mut self) -> Option<u8> {
         let is_space = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}');
         loop {
             let rest = self.rest().trim_start_matches(is_space);
@@ -92,30 +129,29 @@ impl<'s> Cursor<'s> {
         }
     }
 
-    fn eat(&mut self, token: &str) -> bool {
+    pub fn eat(&mut self, token: &str) -> bool {
         let found = self.peek().is_some() && self.rest().starts_with(token);
         self.at += if found { token.len() } else { 0 };
         found
     }
 
+    /// `keyword` is `from` or `import`.
     fn site_after(&mut self, keyword: &str) -> Option<Site<'s>> {
         let start = self.at - keyword.len();
         match (keyword, self.peek()?) {
-            ("from" | "import", b'"' | b'\'') => self.string(),
-            ("import" | "require", b'(') => self.call(),
+            (_, b'"' | b'\'') => self.string(),
+            ("import", b'(') => self.call(),
             ("import", b'.') => {
                 self.at += 1;
                 (self.eat("defer") || self.eat("source")).then(|| self.call())?
             }
-            ("require", b'?') if self.eat("?.") && self.peek() != Some(b'<') => self.call(),
-            // Type arguments, or one of HTML's comment marks, which old scripts may use.
-            ("from" | "import", _) if !self.rest().starts_with("<!--") && !self.rest().starts_with("-->") => {
-                None
-            }
-            (_, b'<' | b'-') => Some(unreadable(start, self.at)),
-            (_, b'?') if self.peek() == Some(b'<') => Some(unreadable(start, self.at)),
-            _ => None,
+            _ => self.is_at_html_comment().then(|| unreadable(start, self.at)),
         }
+    }
+
+    /// Old scripts may use HTML's comment marks.
+    pub fn is_at_html_comment(&self) -> bool {
+        self.rest().starts_with("<!--") || self.rest().starts_with("-->")
     }
 
     fn call(&mut self) -> Option<Site<'s>> {

@@ -12,6 +12,8 @@ mod confirm;
 mod filter;
 pub mod isolate;
 mod lexer;
+mod loaders;
+mod mentions;
 pub mod parse;
 #[cfg(test)]
 mod tests;
@@ -21,8 +23,8 @@ use crate::imports::language::Wanted;
 use crate::imports::{Site, Specifier};
 
 keyword! {
-    /// JavaScript is read with JSX.
-    Dialect { TypeScript = "ts", Tsx = "tsx", JavaScript = "js" }
+    /// JavaScript is read with JSX. `Braces` is one expression in markup, with the braces around it.
+    Dialect { TypeScript = "ts", Tsx = "tsx", JavaScript = "js", Braces = "braces" }
 }
 
 /// A superset of the sites.

@@ -6,7 +6,7 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType, Span};
 
-use super::{Dialect, Site, Specifier};
+use super::{Dialect, Site, Specifier, loaders};
 
 /// `None` if the file cannot be parsed. Nothing bounds its cost, so users' files go through `isolate`.
 pub fn sites(source: &str, dialect: Dialect) -> Option<Vec<Site<'static>>> {
@@ -15,8 +15,23 @@ pub fn sites(source: &str, dialect: Dialect) -> Option<Vec<Site<'static>>> {
         Dialect::Tsx => &[SourceType::tsx()],
         // Flow's annotations mostly read as TypeScript.
         Dialect::JavaScript => &[SourceType::unambiguous().with_jsx(true), SourceType::tsx()],
+        Dialect::Braces => return sites_in_braces(source),
     };
     source_types.iter().find_map(|&kind| sites_as(source, kind))
+}
+
+/// As the child of a JSX element, braces may hold an expression, a spread or only a comment.
+fn sites_in_braces(source: &str) -> Option<Vec<Site<'static>>> {
+    const OPENING: &str = "<>";
+    // What is not in braces would be taken for text.
+    if !(source.starts_with('{') && source.ends_with('}')) {
+        return None;
+    }
+    let mut sites = sites_as(&format!("{OPENING}{source}</>"), SourceType::tsx())?;
+    for Site { span, .. } in &mut sites {
+        *span = span.start - OPENING.len()..span.end - OPENING.len();
+    }
+    Some(sites)
 }
 
 fn sites_as(source: &str, source_type: SourceType) -> Option<Vec<Site<'static>>> {
@@ -28,6 +43,12 @@ fn sites_as(source: &str, source_type: SourceType) -> Option<Vec<Site<'static>>>
     }
     let mut collector = Collector(Vec::new());
     collector.visit_program(&parsed.program);
+    for specifier in loaders::specifiers(&parsed.program) {
+        match specifier.as_expression() {
+            Some(argument) => collector.argument(argument),
+            None => collector.push(specifier.span(), None),
+        }
+    }
     collector.0.sort_by_key(|site| site.span.start);
     Some(collector.0)
 }
@@ -82,17 +103,5 @@ impl<'a> Visit<'a> for Collector {
     fn visit_import_expression(&mut self, node: &ast::ImportExpression<'a>) {
         self.argument(&node.source);
         walk::walk_import_expression(self, node);
-    }
-
-    fn visit_call_expression(&mut self, node: &ast::CallExpression<'a>) {
-        if let (Expression::Identifier(callee), Some(first)) = (&node.callee, node.arguments.first())
-            && callee.name == "require"
-        {
-            match first.as_expression() {
-                Some(argument) => self.argument(argument),
-                None => self.push(first.span(), None),
-            }
-        }
-        walk::walk_call_expression(self, node);
     }
 }

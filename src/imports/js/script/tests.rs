@@ -32,6 +32,54 @@ const SITES: &[&str] = &[
     "require<A>(¤);",
     "require?.<A>(¤);",
     "\\u0072equire(¤);",
+    "(require)(¤);",
+    "(require as any)(¤);",
+    "(require satisfies A as B)(¤);",
+    "require!(¤);",
+    "(0, require)(¤);",
+    "((require) /* a */ )\n(¤);",
+    "new require(¤);",
+    "require.call(null, ¤);",
+    "require?.call(null, ¤);",
+    "require['call'](null, ¤);",
+    "require.bind(null)(¤);",
+    "module.require(¤);",
+    "module?.require?.(¤);",
+    "module!.require(¤);",
+    "module\n  .require(¤);",
+    "module. /* a */ require(¤);",
+    "(module as any).require(¤);",
+    "module[\"require\"](¤);",
+    "module[ /* a */ `require` ](¤);",
+    "require.main.require(¤);",
+    "process.mainModule.require(¤);",
+    "import.meta.require(¤);",
+    "globalThis.require(¤);",
+    "{ const r = require; r(¤); }",
+    "{ const r = require\nr(¤) }",
+    "{ const r = // a,\nrequire, s = r; s(¤); }",
+    "{ let r; { r = require } r(¤); }",
+    "{ const r = a ? require : b; r(¤); }",
+    "{ const r = require ?? a; r(¤); }",
+    "{ const r = a && module.require; r(¤); }",
+    "{ const { require: r } = module; r(¤); }",
+    "function g() { if (a) { var v = require; } v(¤); }",
+    "function g() { const r = require; { let r; } for (const r of a); r(¤); }",
+    "createRequire(import.meta.url)(¤);",
+    "m.createRequire(a)(¤);",
+    "m['createRequire'](a)(¤);",
+    "m?.createRequire?.(a)(¤);",
+    "create\\u0052equire(a)(¤);",
+    "{ const require = createRequire(import.meta.url); require(¤); }",
+    "{ const require = createRequire(import.meta.url)(¤); }",
+    "{ const load = createRequire(a); load(¤); }",
+    "{ const { createRequire: make } = m, load = make(a); load(¤); }",
+    "{ const { 'createRequire': make } = m; make(a)(¤); }",
+    "{ function h() { load(¤); } const load = createRequire(a); }",
+    "process.getBuiltinModule(¤);",
+    "process.getBuiltinModule?.(¤);",
+    "{ const { getBuiltinModule } = process; getBuiltinModule(¤); }",
+    "{ const get = process.getBuiltinModule; get(¤); }",
     "requ\\u{0069}re(¤);",
     "f(...require(¤));",
     "x = `${require(¤)}`;",
@@ -58,6 +106,15 @@ const DECOYS: &[&str] = &[
     "o?.import(¤);",
     "myrequire(¤);",
     "require.resolve(¤);",
+    "module.required(¤);",
+    "o['require'](¤);",
+    "window.require([¤], f);",
+    "{ const o = require; ((o) => o(¤))(f); }",
+    "{ const o = require; { const o = f; o(¤); } }",
+    "{ const q = createRequire(a); q.resolve(¤); }",
+    "createRequire(¤);",
+    "{ const q = require && f; q(¤); }",
+    "x = { require: ¤ };",
     "require();",
     "x = import.meta.url;",
     "class A { require(id) {} import(a) {} }",
@@ -138,10 +195,30 @@ fn a_file_that_does_not_parse_is_not_clean() {
     assert_eq!(all(source, Dialect::TypeScript), ["X", "Unreadable"]);
 }
 
+/// Each would need the parser, and would fail a file that the parser cannot read.
+#[test]
+fn the_usual_mentions_of_a_loader_are_not_suspects() {
+    for source in [
+        "import { createRequire } from m; const require = createRequire(import.meta.url);",
+        "const require = createRequire(import.meta.url)\nconst a = 1",
+        "if (typeof require === 'function' && require.main === module) require.resolve(a);",
+        "define(function (require, exports) {}); define(function (require) {});",
+        "// We require, as others require\n// a `require` call. eslint: require-await",
+        "x = { require: './a', 'require': b, required: c }; o.require(a); requireAll(a);",
+    ] {
+        assert_eq!(suspects(source), [], "{source}");
+    }
+}
+
 #[test]
 fn distance_hides_nothing() {
     let far = format!("import a from /*{}*/ 'X'", "é".repeat(5000));
     assert_eq!(all(&far, Dialect::TypeScript), ["X"]);
+    for form in ["(require¤as A)('X')", "require.¤apply(a, 'X')", "module['require'¤]('X')"] {
+        for gap in 1000..1030 {
+            assert_eq!(all(&form.replace('¤', &" ".repeat(gap)), Dialect::TypeScript), ["X"], "{form} {gap}");
+        }
+    }
 }
 
 fn agrees_with_the_full_parse(source: &str, dialect: Dialect) -> std::result::Result<(), TestCaseError> {
@@ -175,6 +252,23 @@ proptest! {
         dialect in dialects(),
     ) {
         let source: String = statements.iter().map(|(form, name, gap)| form.replace('¤', name.0) + gap).collect();
+        agrees_with_the_full_parse(&source, dialect)?;
+    }
+
+    #[test]
+    fn the_filter_is_sound_on_loaders(
+        start in prop::sample::select(&["", "const r = ", "r = a ? ", "r = (", "(a, ", "(", "r = a || ", "const require = ", "{ r = "][..]),
+        loader in prop::sample::select(&[
+            "require", "module.require", "module['require']", "createRequire(import.meta.url)", "a.getBuiltinModule",
+        ][..]),
+        middle in prop::collection::vec(prop::sample::select(&[
+            ")", "!", " as A", " : a", " ?? a", ", a", ".bind()", "?.", "<A>", ";", "}", "{}", "++a", "<!--\n",
+        ][..]), 0..3),
+        gaps in prop::array::uniform3(prop::sample::select(&["", "", " ", "\n", "/* a */", "// a,\n", "// a\u{2028}"][..])),
+        end in prop::sample::select(&["('X')", "r('X')", "r('X')", ".call(a, 'X')"][..]),
+        dialect in dialects(),
+    ) {
+        let source = [start, gaps[0], loader, gaps[1], &middle.concat(), gaps[2], end].concat();
         agrees_with_the_full_parse(&source, dialect)?;
     }
 

@@ -1,0 +1,116 @@
+//! The names that SvelteKit, Nuxt, Astro, Docusaurus and Vite give a meaning to.
+//!
+//! Most of them write these into a tsconfig.json that git ignores, so they are worked out from the
+//! framework's conventions and from its config.
+
+use std::sync::Arc;
+
+use super::aliases::{Aliases, Target};
+use super::config_script::{self, Written};
+use super::package::Package;
+use super::settings::{FILE_NAMES, Placed, Setting, path_in};
+use super::{Resolver, is_path, join, join_folder};
+use crate::finding::Result;
+
+/// How the names start that only a framework or a host can provide, whatever the project declares.
+pub const ALWAYS_PROVIDED: &[&str] = &["astro:", "cloudflare:", "$app/", "$env/", "$service-worker"];
+const BY_NUXT: &[&str] = &["#app", "#build", "#components", "#head", "#imports", "#vue-router"];
+const BY_DOCUSAURUS: &[&str] =
+    &["@docusaurus/", "@generated/", "@theme/", "@theme-init/", "@theme-original/"];
+const BY_NEXT: &[&str] = &["client-only", "server-only"];
+
+/// What the config scripts in one folder say.
+#[derive(Default)]
+struct Configs {
+    /// The tools that have one, such as `vite`.
+    tools: Vec<&'static str>,
+    written: Written,
+}
+
+impl Resolver<'_> {
+    pub(super) fn read_frameworks(
+        &self,
+        folder: &str,
+        manifests: &[Arc<Package>],
+        placed: &mut Placed,
+    ) -> Result<()> {
+        let Configs { tools, written } = self.read_configs(folder, placed)?;
+        let declares = |name: &str| manifests.iter().any(|package| package.dependency(name).is_some());
+        let is_sveltekit = tools.contains(&"svelte") || declares("@sveltejs/kit");
+        let inside = |path: &str| Target::Path(join_folder(folder, path));
+        // A folder that the config may move. `None` if only running the config would tell where to.
+        let setting = |key: &str, usual: Option<String>| written.folders.get(key).cloned().unwrap_or(usual);
+        let in_setting = |path: &Option<String>| path.as_deref().map_or(Target::Unknown, inside);
+
+        let mut aliases = Aliases::default();
+        let mut provided = Vec::new();
+        for alias in &written.aliases {
+            let target = match alias.value.as_deref() {
+                // Vite counts a leading `/` from the project.
+                Some(path) if is_path(path) => Target::Path(join(folder, &format!("./{path}"))),
+                Some(path) if is_sveltekit && !alias.is_under_resolve => inside(path),
+                Some(other_alias) if other_alias.starts_with(['~', '$', '#']) => Target::Unknown,
+                Some(module) => Target::Module(module.to_owned()),
+                None => Target::Unknown,
+            };
+            aliases.add(&alias.name, target);
+        }
+        if is_sveltekit {
+            let usual = setting("files.src", Some("src".to_owned())).map(|source| format!("{source}/lib"));
+            aliases.add("$lib", in_setting(&setting("files.lib", usual)));
+        }
+        if tools.contains(&"nuxt") || declares("nuxt") {
+            let source = in_setting(&setting("srcDir", Some(self.usual_nuxt_source(folder)?.to_owned())));
+            for (name, target) in [("~", &source), ("@", &source), ("~~", &inside(".")), ("@@", &inside("."))]
+            {
+                aliases.add(name, target.clone());
+            }
+            aliases.add("#shared", inside("shared"));
+            aliases.add("#server", inside("server"));
+            provided.push(BY_NUXT);
+        }
+        if tools.contains(&"astro") || declares("astro") {
+            aliases.add("src/", inside("src"));
+        }
+        if declares("@docusaurus/core") {
+            aliases.add("@site", inside("."));
+            provided.push(BY_DOCUSAURUS);
+        }
+        if declares("next") {
+            provided.push(BY_NEXT);
+        }
+        let settings =
+            provided.into_iter().map(Setting::Provided).chain([Setting::Aliases(Arc::new(aliases))]);
+        placed.extend(settings.map(|setting| (folder.to_owned(), setting)));
+        Ok(())
+    }
+
+    fn read_configs(&self, folder: &str, placed: &mut Placed) -> Result<Configs> {
+        let mut configs = Configs::default();
+        for name in FILE_NAMES {
+            let Some((tool, _)) = name.split_once(".config.") else { continue };
+            let path = path_in(folder, name);
+            if self.has_file(folder, name)?
+                && let Some(source) = self.read_text(&path)?
+            {
+                configs.tools.push(tool);
+                if config_script::read(&source, &mut configs.written).is_none() {
+                    placed.push((folder.to_owned(), Setting::Broken(path)));
+                }
+            }
+        }
+        Ok(configs)
+    }
+
+    /// Nuxt takes `app/` if the application is there. Older projects keep only a few settings in it.
+    fn usual_nuxt_source(&self, folder: &str) -> Result<&'static str> {
+        let app = path_in(folder, "app");
+        let mut is_in_app = self.has_file(&app, "app.vue")? || self.has_file(&app, "app.config.ts")?;
+        for name in
+            ["assets", "components", "composables", "layouts", "middleware", "pages", "plugins", "utils"]
+        {
+            is_in_app = is_in_app || self.snapshot.has_directory(&path_in(&app, name))?;
+        }
+        Ok(if is_in_app { "app" } else { "." })
+    }
+}
