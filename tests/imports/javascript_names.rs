@@ -165,7 +165,7 @@ fn the_aliases_of_nuxt_astro_docusaurus_and_vite_are_followed() {
         (
             ("package.json", r#"{"dependencies": {"nuxt": "4"}}"#),
             &["~/src/core/db"],
-            &["#app/composables", "#shared/a"],
+            &["#app/composables", "#shared/a", "vue"],
         ),
         (("astro.config.mjs", "export default {}"), &["src/core/db"], &["astro:assets"]),
         (
@@ -182,6 +182,26 @@ fn the_aliases_of_nuxt_astro_docusaurus_and_vite_are_followed() {
             assert_refuses(&p, "banned", &["dash/fp"], &["dashboard"]);
         }
     }
+}
+
+#[test]
+fn an_outer_package_s_alias_gives_way_to_an_inner_tsconfig() {
+    let files = [
+        ("package.json", "{}"),
+        ("vite.config.js", "export default { resolve: { alias: { '@': '/src/core' } } }"),
+        ("src/ui/package.json", "{}"),
+        ("src/ui/tsconfig.json", r#"{"compilerOptions": {"paths": {"@/*": ["./*"]}}}"#),
+    ];
+    assert_refuses(&project(&files, "{}"), "scope_escape", &["@/db"], &["@/view"]);
+}
+
+#[test]
+fn a_name_is_listed_once_however_many_files_import_it() {
+    let p = project(&[], "{}");
+    p.write("src/ui/a.ts", "import 'virtual:a'; import 'virtual:a';");
+    p.write("src/ui/b.ts", "import 'virtual:a'; import 'virtual:b';");
+    let listed = "`virtual:a` in src/ui/a.ts (and 1 other file), `virtual:b` in src/ui/b.ts";
+    assert_eq!(notes(&p), [format!("Gantry cannot tell where these imports lead: {listed}")]);
 }
 
 #[test]

@@ -36,6 +36,7 @@ function specifierOf(node) {
   if (ts.isImportTypeNode(node) && ts.isLiteralTypeNode(node.argument)) return node.argument.literal;
   if (!ts.isCallExpression(node)) return undefined;
   const callee = node.expression;
+  if (ts.isPropertyAccessExpression(callee) && callee.name.text === "getBuiltinModule") return node.arguments[0];
   const loads = callee.kind === ts.SyntaxKind.ImportKeyword || (ts.isIdentifier(callee) && callee.text === "require");
   return loads ? node.arguments[0] : undefined;
 }

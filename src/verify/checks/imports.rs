@@ -126,8 +126,7 @@ fn unchecked(rules: &Rules, scanner: &Scanner, changed: &[File]) -> Result<Vec<S
         ));
     }
     if rules.depend_on_where_imports_lead() {
-        let unknown = scanner.unknown(&to_scan(changed))?.into_iter();
-        let places = Vec::from_iter(unknown.map(|it| format!("`{}` in {}", it.specifier, it.location.path)));
+        let places = places_by_specifier(&scanner.unknown(&to_scan(changed))?);
         if !places.is_empty() {
             notes.push(format!("Gantry cannot tell where these imports lead: {}", text::list(&places)));
         }
@@ -142,6 +141,23 @@ fn unchecked(rules: &Rules, scanner: &Scanner, changed: &[File]) -> Result<Vec<S
         }
     }
     Ok(notes)
+}
+
+/// Names each specifier once, so that one that many files use leaves room for the others.
+fn places_by_specifier(imports: &[imports::Found<()>]) -> Vec<String> {
+    let mut files = indexmap::IndexMap::<&str, Vec<&str>>::new();
+    for import in imports {
+        files.entry(&import.specifier).or_default().push(&import.location.path);
+    }
+    let place = |(specifier, mut paths): (&str, Vec<&str>)| {
+        paths.dedup();
+        let first = format!("`{}` in {}", text::shorten(specifier, 80), paths[0]);
+        match paths.len() - 1 {
+            0 => first,
+            others => format!("{first} (and {})", text::count(others, "other file")),
+        }
+    };
+    files.into_iter().map(place).collect()
 }
 
 /// Like [`scan`], but it reads no file that the change leaves alone.

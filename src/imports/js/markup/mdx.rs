@@ -14,8 +14,9 @@ fn pattern(text: &str) -> Regex {
 
 /// How a statement starts, and a sentence such as "import the data from a file" does not.
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let import = r#"import\s*["'{*/]|import\s+(?:(?:type|defer|source)\s+)?(?:[{*]|[^\s,/]+\s*(?:/[/*]|,\s*[{*/])|\S+\s+from\s*["'/])"#;
-    let export = r"export\s*[{*/]|export\s+(?:default|const|let|var|function|class|async|type|interface)\b";
+    let import = r#"import\s*(?:["'{*]|/[/*])|import\s+(?:(?:type|defer|source)\s+)?(?:[{*]|[^\s,/]+\s*(?:/[/*]|,\s*[{*/])|\S+\s+from\s*["'/])"#;
+    let export =
+        r"export\s*(?:[{*]|/[/*])|export\s+(?:default|const|let|var|function|class|async|type|interface)\b";
     pattern(&format!("^(?:{import}|{export})"))
 });
 /// The marks of the quotes and lists around a fence, and the fence.

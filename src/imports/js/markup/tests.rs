@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use crate::imports::js::{script, sites_of_parts};
+use crate::imports::js::{is_script, script, sites_of_parts};
 use crate::imports::{Site, Specifier};
 
 /// Pieces of a file. Each `¤` is a real specifier, and each `'no'` only looks like one.
@@ -54,6 +54,7 @@ const MDX: &[&str] = &[
     "Write `{import('no')}` or ``a ` {import('no')}``, and {import(¤)}.",
     "A lone ` and {import(¤)}",
     "import the data from 'no' first, and require('no').",
+    "import/export (from 'no'",
     "export your work from 'no'.",
     "You can\nimport a from 'no'",
     "  import a from 'no'",
@@ -111,6 +112,11 @@ fn front_matter_is_a_script_in_astro_and_data_in_mdx() {
 fn a_brace_that_never_closes_hides_nothing() {
     assert_finds_each_mark("a { b\n\n```\nimport 'no'\n```\n\nimport ¤\n\n{import(¤)}", "mdx");
     assert_finds_each_mark("a { b <script>import ¤</script> {import(¤)}", "astro");
+}
+
+#[test]
+fn pages_do_not_make_a_project_a_javascript_one() {
+    assert_eq!(["a.astro", "a.MDX", "a.svelte", "a.py"].map(is_script), [false, false, true, false]);
 }
 
 fn files(ending: &'static str, pieces: &'static [&str]) -> impl Strategy<Value = (&'static str, String)> {

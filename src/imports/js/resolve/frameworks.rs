@@ -12,11 +12,21 @@ use super::settings::{FILE_NAMES, Placed, Setting, path_in};
 use super::{Resolver, is_path, join, join_folder};
 use crate::finding::Result;
 
-/// How the names start that only a framework or a host can provide, whatever the project declares.
-pub const ALWAYS_PROVIDED: &[&str] = &["astro:", "cloudflare:", "$app/", "$env/", "$service-worker"];
-const BY_NUXT: &[&str] = &["#app", "#build", "#components", "#head", "#imports", "#vue-router"];
-const BY_DOCUSAURUS: &[&str] =
-    &["@docusaurus/", "@generated/", "@theme/", "@theme-init/", "@theme-original/"];
+/// The modules and schemes that only a framework or a host can provide, whatever the project declares.
+pub const ALWAYS_PROVIDED: &[&str] = &["astro:", "cloudflare:", "$app", "$env", "$service-worker"];
+const BY_NUXT: &[&str] = &[
+    "#app",
+    "#build",
+    "#components",
+    "#head",
+    "#imports",
+    "#vue-router",
+    "h3",
+    "nitropack",
+    "vue",
+    "vue-router",
+];
+const BY_DOCUSAURUS: &[&str] = &["@docusaurus", "@generated", "@theme", "@theme-init", "@theme-original"];
 const BY_NEXT: &[&str] = &["client-only", "server-only"];
 
 /// What the config scripts in one folder say.

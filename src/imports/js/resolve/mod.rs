@@ -153,9 +153,13 @@ impl<'a> Resolver<'a> {
             self.follow_path(&settings.folder, &name, &mut resolution)?;
             return Ok(resolution);
         }
-        // The compiler and the bundler may disagree, and then both count.
-        let by_compiler = self.follow_compiler_paths(settings, &name, &mut resolution)?;
-        let followed = by_compiler.max(self.follow_aliases(settings, &name, depth, &mut resolution)?);
+        let mut followed = self.follow_compiler_paths(settings, &name, &mut resolution)?;
+        // The compiler and the package's own bundler may disagree, and then both count. The bundler of a
+        // package further up counts only for a name that the compiler cannot follow.
+        let count = if followed == Followed::Fully { settings.own_aliases } else { settings.aliases.len() };
+        if let Some(target) = settings.aliases[..count].iter().find_map(|aliases| aliases.target_of(&name)) {
+            followed = followed.max(self.follow_alias(settings, target, depth, &mut resolution)?);
+        }
         if followed == Followed::Fully {
             resolution.is_package |= name.starts_with('#');
         } else {
@@ -167,21 +171,20 @@ impl<'a> Resolver<'a> {
         Ok(resolution)
     }
 
-    fn follow_aliases(
+    fn follow_alias(
         &self,
         settings: &Settings,
-        name: &str,
+        target: Target,
         depth: Depth,
         resolution: &mut Resolution,
     ) -> Result<Followed> {
-        match settings.aliases.iter().find_map(|aliases| aliases.target_of(name)) {
-            None => return Ok(Followed::No),
-            Some(Target::Path(path)) => {
+        match target {
+            Target::Path(path) => {
                 if !self.add_target(&path, resolution)? {
                     return Ok(Followed::ToAbsentFile);
                 }
             }
-            Some(Target::Module(module)) => {
+            Target::Module(module) => {
                 resolution.is_unknown |= !self.follow_unaliased(settings, &module, depth, resolution)?;
                 if Url::parse(&module).is_none() {
                     resolution.packages.push(module);
@@ -189,7 +192,7 @@ impl<'a> Resolver<'a> {
                 // An allowlist names the alias, as it does for one in package.json.
                 resolution.is_package = true;
             }
-            Some(Target::Unknown) => {
+            Target::Unknown => {
                 resolution.is_unknown = true;
                 return Ok(Followed::No);
             }

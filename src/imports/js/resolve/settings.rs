@@ -31,8 +31,10 @@ pub struct Settings {
     pub folder: String,
     pub compiler: Vec<Arc<TsConfig>>,
     pub aliases: Vec<Arc<Aliases>>,
+    /// How many of `aliases` the nearest package has set. The rest come from packages around it.
+    pub own_aliases: usize,
     pub packages: Vec<Arc<Package>>,
-    /// How the names start that a framework in use makes up, such as `$app/`.
+    /// The modules that a framework in use provides, such as Nuxt's `#imports`.
     provided: Vec<&'static str>,
     pub has_broken_file: bool,
     /// Settings that were found here or above, each with the folder below in which it starts to hold.
@@ -71,7 +73,10 @@ impl Settings {
     }
 
     pub fn is_provided(&self, name: &str) -> bool {
-        self.provided.iter().chain(frameworks::ALWAYS_PROVIDED).any(|start| name.starts_with(start))
+        self.provided
+            .iter()
+            .chain(frameworks::ALWAYS_PROVIDED)
+            .any(|module| is_under(name, module) || (module.ends_with(':') && name.starts_with(module)))
     }
 }
 
@@ -144,6 +149,10 @@ impl Resolver<'_> {
                     settings.has_broken_file = true;
                 }
             }
+        }
+        settings.own_aliases = settings.aliases.len();
+        if settings.packages.is_empty() {
+            settings.own_aliases += above.own_aliases;
         }
         settings.compiler.extend(above.compiler.iter().cloned());
         settings.aliases.extend(above.aliases.iter().cloned());
