@@ -15,7 +15,8 @@ use nix::unistd::Pid;
 
 use super::sentinel;
 use super::signals::Catcher;
-use super::worker::{Strays, Terminal};
+use super::strays::Strays;
+use super::terminal::Terminal;
 
 /// How long a child has to tidy up between a polite signal and SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
@@ -71,9 +72,9 @@ impl Drop for Group {
 pub enum Role {
     /// May leave a build daemon running, if that makes a session of its own.
     Gate,
-    /// Leaves nothing running.
+    /// Leaves nothing running that `Strays` can find, which on Linux is everything.
     Step,
-    /// May read the terminal, and leaves nothing running.
+    /// May read the terminal, and otherwise is like a step.
     Worker,
 }
 
@@ -85,7 +86,7 @@ pub fn supervise(
     mut sink: impl FnMut(Stream, &[u8]),
 ) -> io::Result<Ending> {
     let catcher = Catcher::new();
-    let strays = (role != Role::Gate).then(Strays::adopt);
+    let strays = (role != Role::Gate).then(|| Strays::of(&mut command));
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     // The arguments are not logged: a user's shell command or prompt may hold a token anywhere.
     tracing::debug!(

@@ -48,8 +48,7 @@ pub fn serve(
     mut replies: impl Write + Send,
     answer: impl Fn(&str) -> String + Send,
 ) -> io::Result<()> {
-    // A lower limit may be in force already.
-    let _ = setrlimit(Resource::RLIMIT_DATA, limits.memory, limits.memory);
+    super::memory::limit(limits.memory)?;
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     let answer_all = move || {
         while let Ok(request) = receive(&mut requests) {

@@ -45,7 +45,7 @@ fn marked(setting: &str) -> Vec<Pid> {
             );
         }
     } else if let Ok(listing) =
-        std::process::Command::new("ps").args(["-AEww", "-o", "pid=,command="]).output()
+        std::process::Command::new("/bin/ps").args(["-AEww", "-o", "pid=,command="]).output()
     {
         let listing = String::from_utf8_lossy(&listing.stdout);
         let lines = listing.lines().filter(|line| line.split_whitespace().any(|word| word == setting));

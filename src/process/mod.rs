@@ -5,10 +5,12 @@ mod capture;
 mod group;
 pub mod helper;
 mod leftovers;
+mod memory;
 pub mod sandbox;
 mod sentinel;
 mod signals;
-mod worker;
+mod strays;
+mod terminal;
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -1,8 +1,10 @@
 //! Signals end Gantry at once, except while it has a child to pass them on to.
 
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Mutex};
 
+use nix::libc;
 use nix::sys::signal::Signal;
 use signal_hook::consts::TERM_SIGNALS;
 
@@ -23,12 +25,15 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     handlers
 });
 
-/// As under `nohup`, which a handler would undo. Only Linux tells.
+/// As under `nohup`, which a handler would undo.
 fn ignores_hangup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored =
-        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & 1 != 0)
+    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
+    // SAFETY: given no new action, `sigaction` only writes the current one, and all zeros is a valid one too.
+    let action = unsafe {
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), action.as_mut_ptr());
+        action.assume_init()
+    };
+    action.sa_sigaction == libc::SIG_IGN
 }
 
 /// Asks another process to end, if it is still there.
