@@ -4,6 +4,7 @@ pub mod agent;
 pub mod install;
 mod lefthook;
 pub mod manager;
+mod search;
 pub mod updates;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,26 +13,46 @@ pub struct Hook {
     shim: &'static str,
 }
 
+/// A shim is the files in `hooks/` that define its functions, and then the file with the hook's name.
 macro_rules! hook {
-    ($name:literal) => {
-        Hook { name: $name, shim: include_str!(concat!("../../hooks/", $name)) }
+    ($name:literal $(, $functions:literal)*) => {
+        Hook {
+            name: $name,
+            shim: concat!(
+                "#!/bin/sh\n",
+                "# Written by `gantry hook install`. `gantry hook uninstall` removes it, and restores any earlier hook.\n\n",
+                $(include_str!(concat!("../../hooks/", $functions)), "\n",)*
+                include_str!(concat!("../../hooks/", $name)),
+            ),
+        }
     };
 }
 
 /// `pre-commit` is there for the merges that git finishes without `pre-merge-commit`.
-const CLIENT: &[Hook] = &[hook!("pre-push"), hook!("pre-merge-commit"), hook!("pre-commit")];
+const CLIENT: &[Hook] = &[
+    hook!("pre-push", "find-gantry.sh"),
+    hook!("pre-merge-commit", "find-gantry.sh", "merge.sh"),
+    hook!("pre-commit", "find-gantry.sh", "merge.sh"),
+];
 const SERVER: &[Hook] = &[hook!("pre-receive")];
 
 impl Hook {
     /// The line that calls Gantry at the top of another script, and leaves it its standard input.
+    /// It has no single quote in it.
     pub fn call(self) -> String {
+        let keeping_input = |call: String| {
+            format!(r#"refs=$(mktemp) && cat >"$refs" && {call} && exec <"$refs" && rm "$refs" || exit"#)
+        };
+        let define = search::definition();
         match self.name {
-            name @ ("pre-push" | "pre-receive") => {
+            "pre-receive" => keeping_input(r#"gantry hook pre-receive "$@" <"$refs""#.to_owned()),
+            "pre-push" => {
                 format!(
-                    r#"refs=$(mktemp) && cat >"$refs" && gantry hook {name} "$@" <"$refs" && exec <"$refs" && rm "$refs" || exit"#
+                    "{define}; {}",
+                    keeping_input(search::required(r#"gantry hook pre-push "$@" <"$refs""#))
                 )
             }
-            name => format!("gantry hook {name} || exit"),
+            name => format!("{define}; {} || exit", search::optional(&format!("gantry hook {name}"))),
         }
     }
 

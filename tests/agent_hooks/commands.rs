@@ -20,6 +20,11 @@ fn approving_is_left_to_the_person() {
     let p = Project::stamped();
     assert_has(bash(&p, "gantry audit --yes"), "ask: ");
     assert_has(bash(&p, "gantry legislate --reseal MSN-0001 --commit"), "ask: ");
+    for runner in ["npx gantry", "npx -y gantry-cli@0.1.0", "uv run gantry", "uvx --from gantry-cli gantry"] {
+        assert_has(bash(&p, &format!("{runner} audit --yes")), "ask: ");
+        assert_eq!(bash(&p, &format!("{runner} verify")), "");
+    }
+    assert_eq!(bash(&p, "npm install -D gantry-cli && npm audit"), "");
     assert_has(before(&p, "mcp__gantry__gxt_execute_legislation", json!({})), "ask: ");
     assert_eq!(before(&p, "mcp__gantry__gxt_verify", json!({})), "");
 

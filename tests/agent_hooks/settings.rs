@@ -48,6 +48,18 @@ fn a_teammate_without_gantry_is_not_blocked() {
 }
 
 #[test]
+fn entries_that_look_only_on_path_are_still_gantrys() {
+    let command = "command -v gantry >/dev/null && gantry hook agent claude || true";
+    let earlier = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}});
+    let p = Project::governed().with_file(CLAUDE, &earlier.to_string());
+    p.run("gantry hook status --agent claude").exits(0).says("outdated");
+    p.run("gantry hook install --agent claude").says("installed");
+    assert!(!p.read(CLAUDE).contains("command -v"));
+    p.sh("git checkout .claude && gantry hook uninstall --agent claude");
+    assert!(!p.exists(CLAUDE));
+}
+
+#[test]
 fn gantrys_entries_are_law_and_the_rest_is_the_users() {
     let p = Project::governed().with_file(CLAUDE, OWN).start("--skill-key free");
     p.sh("gantry hook install --agent claude,opencode");

@@ -3,6 +3,7 @@
 pub mod ci;
 mod dependabot;
 mod environment;
+pub mod finding_gantry;
 mod gitlab;
 mod managers;
 mod merge;

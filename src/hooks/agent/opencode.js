@@ -1,13 +1,15 @@
 // Written by `gantry hook install --agent opencode`. It hands opencode's events to `gantry hook agent opencode`.
 import { spawn } from "node:child_process";
 
+// Finds Gantry in the project or on PATH, and runs it.
+const command = "COMMAND";
 const TOOLS = /^(write|edit|multiedit|apply_patch|bash)$|gxt_execute_legislation$/;
 
 export const Gantry = async ({ client, directory }) => {
   // Without Gantry, or without an answer, the work goes on.
   const call = (event) =>
     new Promise((resolve) => {
-      const child = spawn("gantry", ["hook", "agent", "opencode"], { cwd: directory, stdio: ["pipe", "pipe", "ignore"] });
+      const child = spawn(command, { shell: true, cwd: directory, stdio: ["pipe", "pipe", "ignore"] });
       let output = "";
       child.stdout?.setEncoding("utf8").on("data", (text) => (output += text));
       child.on("error", () => resolve("")).on("close", () => resolve(output));

@@ -8,11 +8,10 @@ use serde_json::{Value, json};
 use super::Program;
 use super::event::Moment;
 use crate::finding::{Code, Context, Finding, Result};
+use crate::hooks::search;
 use crate::law::agent_settings::{self, CALL, Entries};
 use crate::law::disk;
 use crate::text;
-
-const PLUGIN: &str = include_str!("opencode.js");
 
 keyword! {
     State {
@@ -47,7 +46,7 @@ pub fn state(root: &Path, program: Program) -> State {
     let text = read(root, program);
     if program == Program::Opencode {
         return match text.replace("\r\n", "\n") {
-            text if text == PLUGIN => State::Installed,
+            text if text == plugin() => State::Installed,
             text if text.contains(CALL) => State::Outdated,
             _ => State::Missing,
         };
@@ -70,10 +69,22 @@ pub fn present(root: &Path) -> Vec<(Program, State)> {
     states.into_iter().filter(|(_, state)| *state != State::Missing).collect()
 }
 
+/// What `program` runs for each event.
+fn command(program: Program) -> String {
+    // Claude Code runs hooks in the folder that the agent has moved to, which may lie in another repository.
+    let enter =
+        if program == Program::Claude { r#"cd "${CLAUDE_PROJECT_DIR:-.}" 2>/dev/null; "# } else { "" };
+    // Some programs take any failure of the command for a refusal, and a teammate may have no Gantry, or an old one.
+    search::command(&format!("{enter}{CALL} {program} || true"))
+}
+
+fn plugin() -> String {
+    include_str!("opencode.js").replace(r#""COMMAND""#, &json!(command(Program::Opencode)).to_string())
+}
+
 /// For each event, a list of one entry.
 fn entries(program: Program) -> serde_json::Map<String, Value> {
-    // Some programs take any failure of the command for a refusal, and a teammate may have no Gantry, or an old one.
-    let command = format!("command -v gantry >/dev/null && {CALL} {program} || true");
+    let command = command(program);
     let entry = |&(moment, name, matcher): &(Moment, &str, &str)| {
         // The end of a turn runs the gate, which has a limit of its own.
         let seconds = if moment == Moment::Stop { 3600 } else { 60 };
@@ -98,7 +109,7 @@ pub fn install(root: &Path, program: Program) -> Result<()> {
         return Ok(());
     }
     if program == Program::Opencode {
-        return disk::write(root, program.file(), PLUGIN);
+        return disk::write(root, program.file(), plugin());
     }
     let own = entries(program);
     edit(root, program, |settings| {

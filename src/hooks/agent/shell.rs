@@ -14,6 +14,11 @@ pub enum Concern {
 /// Words that may stand before a command's name.
 const PREFIXES: &[&str] =
     &["!", "{", "if", "then", "else", "do", "while", "env", "command", "exec", "time", "sudo", "nohup"];
+/// Programs that start a command from a project's own packages, as in `npx gantry` and `uv run gantry`.
+const PACKAGE_RUNNERS: &[&str] = &[
+    "npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "uv", "uvx", "pipx", "poetry", "pdm", "pipenv",
+    "hatch",
+];
 /// Options of `git commit` and `git merge` whose value is the next word.
 const WITH_VALUE: &[&str] = &["--message", "--file", "--author", "--date", "--trailer"];
 
@@ -26,14 +31,29 @@ pub fn concerns(script: &str) -> Vec<Concern> {
         match &words[..] {
             _ if has("--help") => {}
             ["git", rest @ ..] => found.extend(of_git(rest, &mut head_has_moved)),
-            ["gantry", "legislate", ..] if has("--commit") => found.push(Concern::Stamps),
-            ["gantry", "audit", ..] if !has("-h") => found.push(Concern::Audits),
-            ["gantry", "hook", "uninstall", ..] => found.push(Concern::RemovesHooks),
+            ["gantry", arguments @ ..] => found.extend(of_gantry(arguments)),
+            [runner, rest @ ..] if PACKAGE_RUNNERS.contains(runner) => {
+                // The package may be named before the command, as in `uvx --from gantry-cli gantry audit`.
+                let is_gantry = |word: &&str| matches!(word.split('@').next(), Some("gantry" | "gantry-cli"));
+                let arguments = rest.split(is_gantry).skip(1);
+                found.extend(
+                    arguments.filter_map(|words| of_gantry(words.strip_prefix(&["--"]).unwrap_or(words))),
+                );
+            }
             ["sh" | "bash" | "zsh", "-c" | "-lc" | "-ec", inner, ..] => found.extend(concerns(inner)),
             _ => {}
         }
     }
     found
+}
+
+fn of_gantry(arguments: &[&str]) -> Option<Concern> {
+    match arguments {
+        ["legislate", ..] if arguments.contains(&"--commit") => Some(Concern::Stamps),
+        ["audit", ..] if !arguments.contains(&"-h") => Some(Concern::Audits),
+        ["hook", "uninstall", ..] => Some(Concern::RemovesHooks),
+        _ => None,
+    }
 }
 
 fn of_git(mut words: &[&str], head_has_moved: &mut bool) -> Vec<Concern> {
