@@ -33,6 +33,12 @@ pub struct Args {
     /// The tag or commit that the job builds
     #[arg(long, value_name = "REV", requires = "ci", default_value = concat!("v", env!("CARGO_PKG_VERSION")))]
     ci_rev: String,
+    /// A release's archive for the job's machine, which the job downloads instead of building gantry
+    #[arg(long, value_name = "URL", requires_all = ["ci", "ci_sha256"], conflicts_with = "ci_source")]
+    ci_archive: Option<String>,
+    /// The SHA-256 checksum that the archive must have
+    #[arg(long, value_name = "CHECKSUM", requires = "ci_archive", value_parser = parse_checksum)]
+    ci_sha256: Option<String>,
     /// Also write a job in which an agent carries out each mission that is pushed
     #[arg(long, requires = "ci")]
     ci_runs: bool,
@@ -48,6 +54,14 @@ fn parse_skill(text: &str) -> std::result::Result<(String, Vec<String>), &'stati
         return Err("roots are counted from the top of the repository, and must lie inside it");
     }
     Ok((key.trim().to_owned(), normalise_paths(&roots)))
+}
+
+/// Also takes the whole line of a `.sha256` file.
+fn parse_checksum(text: &str) -> std::result::Result<String, &'static str> {
+    match hex::decode(text.split_whitespace().next().unwrap_or_default()) {
+        Ok(bytes) if bytes.len() == 32 => Ok(hex::encode(bytes)),
+        _ => Err("give the 64 hexadecimal digits from the archive's .sha256 file"),
+    }
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -73,6 +87,7 @@ pub fn run(args: Args) -> Result<Exit> {
             platform,
             source: args.ci_source.clone(),
             rev: args.ci_rev.clone(),
+            archive: args.ci_archive.clone().zip(args.ci_sha256.clone()),
             with_runs: args.ci_runs,
         }),
     };
@@ -108,7 +123,7 @@ pub fn run(args: Args) -> Result<Exit> {
         for paragraph in job.advice(&files)? {
             say!("\n{}", paragraph.trim_end());
         }
-        if job.source.is_none() {
+        if job.source.is_none() && job.archive.is_none() {
             say!("\nSet the CI variable GANTRY_SOURCE to the git URL that the job builds gantry from.");
         }
         if was_governed {

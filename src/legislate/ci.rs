@@ -18,6 +18,8 @@ pub struct Job {
     /// The git repository to build Gantry from. `None` leaves that to a variable on the platform.
     pub source: Option<String>,
     pub rev: String,
+    /// The URL of a release's archive, and its SHA-256 checksum. With one, the job builds nothing.
+    pub archive: Option<(String, String)>,
     /// Also the job that carries out missions.
     pub with_runs: bool,
 }
@@ -37,6 +39,8 @@ impl Job {
             ("lfs", uses_lfs.then(|| "true".to_owned())),
             ("GANTRY_SOURCE", self.source.as_deref().map(quoted)),
             ("GANTRY_REV", Some(quoted(&self.rev))),
+            ("GANTRY_ARCHIVE", self.archive.as_ref().map(|(url, _)| quoted(url))),
+            ("GANTRY_SHA256", self.archive.as_ref().map(|(_, checksum)| quoted(checksum))),
             ("GANTRY_IMAGE", image.map(quoted)),
             ("GANTRY_SETUP", setup.map(quoted)),
             ("branches", default.map(|name| format!("[{}]", quoted(&name)))),

@@ -95,6 +95,56 @@ fn the_github_action_fetches_history_and_never_builds_the_branch_under_test() {
     assert!(p.read("../a b.sarif").contains("src/ui/bad.ts"));
 }
 
+/// The URL and the checksum of an archive laid out as a release's, whose `gantry` hands over to the binary under test.
+fn archive(p: &Project) -> (String, String) {
+    p.script(
+        "../gantry-0.1.0/gantry",
+        &format!("#!/bin/sh\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_gantry")),
+    );
+    let line = p.sh("cd && tar -czf gantry.tar.gz gantry-0.1.0 && shasum -a 256 gantry.tar.gz");
+    (format!("file://{}/gantry.tar.gz", p.home().display()), line[..64].to_owned())
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn each_job_installs_an_archive_only_if_it_has_the_checksum() {
+    let p = Project::governed();
+    p.needs("curl");
+    let (url, checksum) = archive(&p);
+    p.run(&format!("gantry init --ci github --ci-archive {url} --ci-sha256 abc"))
+        .exits(2)
+        .says("64 hexadecimal");
+    for platform in ["github", "gitlab"] {
+        let line = format!("{}  gantry.tar.gz", checksum.to_uppercase());
+        p.sh(&format!("gantry init --ci {platform} --ci-runs --ci-archive {url} --ci-sha256 '{line}'"));
+    }
+    let [verify, run, gitlab] =
+        [".github/workflows/gantry.yml", ".github/workflows/gantry-run.yml", ".gitlab/gantry.yml"]
+            .map(|path| yaml(&p.read(path)));
+    let action = yaml(include_str!("../../ci/github/action.yml"));
+    let install_script = |steps: &serde_json::Value| {
+        steps.as_array().unwrap().iter().find(|step| step["name"] == "Install gantry").unwrap()["run"].clone()
+    };
+    let (on_github, on_gitlab) = ("\"$RUNNER_TEMP/gantry/bin/gantry\"", ".gantry-bin/bin/gantry");
+    let verify = &verify["jobs"]["gantry"];
+    for (variables, script, binary) in [
+        (&verify["env"], install_script(&verify["steps"]), on_github),
+        (&run["env"], install_script(&run["jobs"]["find"]["steps"]), on_github),
+        (&run["env"], install_script(&action["runs"]["steps"]), on_github),
+        (&gitlab["variables"], gitlab["gantry-install"]["script"][0].clone(), on_gitlab),
+    ] {
+        let steps = json!([{"run": script}, {"run": format!("{binary} --version")}]);
+        let mut runner = Runner::new(&p, "push", json!({}));
+        runner.set_env(variables);
+        for wrong in [String::new(), "0".repeat(64)] {
+            let install = json!([{"run": script, "env": {"GANTRY_SHA256": wrong}}]);
+            runner.run(&install).exits(1).says("does not have the checksum");
+        }
+        runner.run(&json!([{"run": format!("test -e {binary}")}])).exits(1);
+        runner.run(&steps).exits(0).says(concat!("gantry ", env!("CARGO_PKG_VERSION")));
+    }
+}
+
 #[test]
 fn each_event_names_its_own_base() {
     let p = Project::finished();
