@@ -10,7 +10,7 @@ if [ ! -x "$cross/zig/bin/cargo-zigbuild" ]; then
     rm -rf "$cross"
     micromamba create --quiet --yes --prefix "$cross" --channel conda-forge rust=1.96 rust-std-aarch64-apple-darwin=1.96
     python3 -m venv "$cross/zig"
-    "$cross/zig/bin/pip" install --quiet --disable-pip-version-check cargo-zigbuild==0.24.1 ziglang==0.17.1
+    "$cross/zig/bin/pip" install --quiet --disable-pip-version-check --requirement packaging/zig-requirements.txt
 fi
 
 export PATH=$cross/zig/bin:$cross/bin:$PATH

@@ -2,5 +2,6 @@
 
 mod compatibility;
 mod layers;
+mod packages;
 mod references;
 mod tutorials;

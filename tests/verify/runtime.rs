@@ -91,6 +91,14 @@ fn signals_are_passed_on_and_no_process_is_left() {
 }
 
 #[test]
+fn a_hangup_ends_the_worker_except_under_nohup() {
+    for (before, code) in [("perl -e '$SIG{HUP} = q(DEFAULT); exec @ARGV'", 129), ("nohup", 0)] {
+        let worker = "sh -c 'kill -HUP $PPID; sleep 0.3'";
+        Project::stamped().run(&format!("exec {before} gantry runtime exec -- {worker}")).exits(code);
+    }
+}
+
+#[test]
 fn a_worker_cannot_trade_an_old_violation_for_a_new_one() {
     for script in ["echo \"import 'got'\" > src/ui/a.ts", "mv src/ui/a.ts src/ui/b.ts"] {
         let p = Project::with_contract("banned_imports: [ky, got]");
