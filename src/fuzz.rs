@@ -21,6 +21,7 @@ pub fn check(input: &str) {
         "js" => imports(text, script::Dialect::JavaScript),
         "py" => python(text),
         "vue" | "svelte" | "astro" | "mdx" => drop(JavaScript.suspects(text, parser)),
+        "rs" => crate::imports::rust::check(text),
         "md" | "yaml" => mission(&format!("a.{parser}"), text),
         "toml" => pattern(text),
         "text" => assert_eq!(template::fill(text, |_| None), text),

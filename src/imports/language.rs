@@ -49,7 +49,7 @@ pub trait Language: Sync {
     /// what lies below it. Wildcards stay as they are.
     fn comparable<'n>(&self, name: &'n str) -> Cow<'n, str>;
 
-    /// A second spelling of a comparable name, which a wildcard may match too.
+    /// A second spelling of a comparable name, which an entry with a wildcard or a `/` may match too.
     fn other_spelling(&self, _name: &str) -> Option<String> {
         None
     }
@@ -132,4 +132,9 @@ pub struct Resolution {
     pub is_package: bool,
     /// Whether Gantry can neither follow the specifier nor tell that it is a package.
     pub is_unknown: bool,
+    /// Whether the specifier only looks like a package's name, as `log::x` does where a glob brings in the
+    /// project's own `log`. No ban applies to it as it is written.
+    pub is_shadowed: bool,
+    /// Whether the specifier is a name that the project chose. An allowlist must hold the `packages` instead.
+    pub is_renamed: bool,
 }

@@ -11,6 +11,7 @@ mod memo;
 mod names;
 pub mod python;
 mod rules;
+pub mod rust;
 mod scan;
 mod source;
 
@@ -21,4 +22,4 @@ pub use scan::{Found, Import, Scanner};
 pub use source::{is_resolver_setting, is_unscanned_source, language_of, may_be_scanned, resolver_settings};
 
 /// In the order in which they are asked whether a file is theirs.
-const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &python::Python, &go::Go];
+const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &python::Python, &go::Go, &rust::Rust];

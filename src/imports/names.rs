@@ -57,7 +57,12 @@ impl<'a> NameSet<'a> {
         }
         let name = self.language.comparable(specifier);
         let covers = |pattern: &Pattern| match pattern {
-            Pattern::Literal(entry) => is_under(&name, entry),
+            // A ban on `std::mem` covers `core::mem`, and one on all of `std` does not.
+            Pattern::Literal(entry) => {
+                is_under(&name, entry)
+                    || (entry.contains('/')
+                        && self.language.other_spelling(&name).is_some_and(|other| is_under(&other, entry)))
+            }
             Pattern::Wildcard { matches_paths: false, .. } if self.language.is_relative(specifier) => false,
             Pattern::Wildcard { glob, .. } => {
                 let ends = name.match_indices('/').map(|(end, _)| end).chain([name.len()]);

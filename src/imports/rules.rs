@@ -1,6 +1,7 @@
 //! What a scope says of one import.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use super::names::NameSet;
@@ -85,8 +86,34 @@ impl<'a> Rules<'a> {
     pub fn violations(&self, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
         let have_same_cause =
             |one: &Breach, other: &Breach| one.code == other.code && one.cause == other.cause;
-        let found = scanner.find_faults(files, &|import| self.breach(import), have_same_cause)?;
+        let mut found = scanner.find_faults(files, &|import| self.breach(import), have_same_cause)?;
+        self.add_hidden_uses(scanner, files, &mut found)?;
         Ok(found.into_iter().map(Violation::of).collect())
+    }
+
+    /// In Rust, an import with a violation stands for the later uses of its name. It may be an old one that
+    /// only warns, so a use that breaks a stricter rule must be looked for by itself.
+    fn add_hidden_uses(
+        &self,
+        scanner: &Scanner,
+        files: &[File],
+        found: &mut Vec<Found<Breach>>,
+    ) -> Result<()> {
+        let is_rust = |path: &str| language_of(path).is_some_and(|it| it.name() == LanguageName::Rust);
+        if !found.iter().any(|it| is_rust(&it.location.path)) {
+            return Ok(());
+        }
+        for stricter in [Code::ScopeEscape, Code::ImportBanned] {
+            let may_hide = |it: &&Found<Breach>| ![stricter, Code::ImportBanned].contains(&it.verdict.code);
+            let paths: HashSet<&str> = found.iter().filter(may_hide).map(|it| &*it.location.path).collect();
+            let again = files.iter().filter(|file| paths.contains(&*file.path) && is_rust(&file.path));
+            let again = Vec::from_iter(again.cloned());
+            let judge = |import: &Import| Ok(self.breach(import)?.filter(|breach| breach.code == stricter));
+            found.extend(scanner.find(&again, &judge)?);
+        }
+        found.sort_by(|a, b| a.key().cmp(&b.key()));
+        found.dedup_by(|a, b| a.key() == b.key() && a.verdict.code == b.verdict.code);
+        Ok(())
     }
 
     /// Whether an import that Gantry cannot follow could be a violation.
@@ -173,7 +200,9 @@ impl<'a> Rules<'a> {
     fn literal_breach(&self, import: &Import, lists: &Lists<'a>, name: &str) -> Result<Option<Breach>> {
         let ban_on = |name: &str| self.covering(&lists.banned, lists.language, name);
         let shown = || text::shorten(name, 200);
-        if let Some(ban) = ban_on(name)? {
+        if let Some(ban) = ban_on(name)?
+            && !import.resolve(name, Depth::Names).is_ok_and(|resolution| resolution.is_shadowed)
+        {
             let (banned_language, module) = module_entry::split(ban);
             let detail = if module == name {
                 format!("`{name}` is a banned import")
@@ -216,15 +245,27 @@ impl<'a> Rules<'a> {
                 && self.covering(&lists.allowed, lists.language, name)?.is_none())
         };
         // An alias for a package needs the entry that the package itself would.
-        let mut needs_entry = resolution.is_package;
+        let mut has_unlisted_package = false;
         for package in &resolution.packages {
-            needs_entry = needs_entry || is_unlisted(package)?;
+            has_unlisted_package = has_unlisted_package || is_unlisted(package)?;
         }
-        if needs_entry && is_unlisted(name)? && self.binds(&lists.first_allowed, lists.language)? {
-            let breach =
-                Breach::new(Code::ImportUnlisted, format!("`{}` is not among the allowed imports", shown()));
+        let lacks_entry = if resolution.is_renamed {
+            has_unlisted_package
+        } else {
+            (resolution.is_package || has_unlisted_package) && is_unlisted(name)?
+        };
+        if lacks_entry && self.binds(&lists.first_allowed, lists.language)? {
+            let detail = if resolution.is_renamed {
+                format!(
+                    "`{}` is in the package `{}`, which is not among the allowed imports",
+                    shown(),
+                    import.package(name)?
+                )
+            } else {
+                format!("`{}` is not among the allowed imports", shown())
+            };
             let entry = import.entry(name)?;
-            let breach = breach.caused_by(&entry);
+            let breach = Breach::new(Code::ImportUnlisted, detail).caused_by(&entry);
             return Ok(Some(Breach { entry_to_allow: Some(entry), ..breach }));
         }
         Ok(None)
@@ -248,6 +289,12 @@ impl Breach {
 
     fn caused_by(self, cause: &str) -> Self {
         Self { cause: cause.to_owned(), ..self }
+    }
+}
+
+impl Found<Breach> {
+    fn key(&self) -> (&str, usize, usize, &str) {
+        (&self.location.path, self.location.line, self.location.column, &self.specifier)
     }
 }
 

@@ -95,12 +95,13 @@ impl<'a> Scanner<'a> {
     /// The packages that `files` import, built-in ones aside, each as an allowlist's entry.
     pub fn packages(&self, files: &[File]) -> Result<Vec<Found<String>>> {
         self.find_literal(files, &|import, name| {
-            if import.language.is_relative(name) || import.language.is_builtin(name) {
+            if import.language.is_relative(name) {
                 return Ok(None);
             }
             let resolution = import.resolve(name, Depth::Names)?;
             let is_package = resolution.is_package || !resolution.packages.is_empty();
-            is_package.then(|| import.entry(name)).transpose()
+            let is_builtin = import.language.is_builtin(name) && !resolution.is_renamed;
+            (is_package && !is_builtin).then(|| import.entry(name)).transpose()
         })
     }
 

@@ -50,7 +50,7 @@ pub fn may_be_scanned(path: &str) -> bool {
 /// Whether `path` is source code whose imports Gantry cannot read.
 pub fn is_unscanned_source(path: &str) -> bool {
     const ENDINGS: &str = "astro c cc coffee cpp cs dart erl ex exs go h hpp hs html java kt lua m mdx \
-        php pl pyx rb rs scala sh swift zig";
+        php pl pyx rb scala sh swift zig";
     let is_known =
         |written: &str| ENDINGS.split_whitespace().any(|known| known.eq_ignore_ascii_case(written));
     ending(path).is_some_and(is_known) && Syntax::of_path(path).is_none()

@@ -23,7 +23,12 @@ pub fn of(language: LanguageName, package: &str) -> String {
 pub fn is_same(one: &str, other: &str) -> bool {
     let parts = |entry| {
         let (language, module) = split(str::trim(entry));
-        (language, module.trim_start_matches("node:"))
+        let module = module.trim_start_matches("node:");
+        // Cargo takes `serde-json` and `serde_json` for one name.
+        (
+            language,
+            if language == Some(LanguageName::Rust) { module.replace('-', "_") } else { module.to_owned() },
+        )
     };
     parts(one) == parts(other)
 }

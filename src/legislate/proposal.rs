@@ -164,7 +164,9 @@ fn import_lists(
     let (roots_set, zones) =
         (PathSet::new(&[editable, &reach.models].concat())?, PathSet::ignoring_case(zones)?);
     let (mut allowed, mut in_zones, mut elsewhere) = (Lines::new(), Lines::new(), BTreeSet::new());
-    for found in imports::Scanner::new(files).packages(&files.files(|_| true, imports::may_be_scanned)?)? {
+    let (scanner, mut sources) =
+        (imports::Scanner::new(files), files.files(|_| true, imports::may_be_scanned)?);
+    for found in scanner.packages(&sources)? {
         let (package, path) = (found.verdict, found.location.path);
         // A zone inside the roots is scanned with them, so its imports count as theirs.
         if roots_set.is_empty() || roots_set.covers(&path) {
@@ -177,6 +179,17 @@ fn import_lists(
     }
     let mut banned: Lines =
         in_zones.into_iter().filter(|(package, _)| !elsewhere.contains(package)).collect();
+    // A Rust package's own tests import it by its name, and a ban would refuse them.
+    sources.retain(|file| !banned.is_empty() && roots_set.covers(&file.path));
+    let proposed_ban = |import: &imports::Import| match import.specifier {
+        imports::Specifier::Literal(name) => {
+            Ok(Some(import.entry(name)?).filter(|entry| banned.contains_key(entry)))
+        }
+        _ => Ok(None),
+    };
+    for found in scanner.find(&sources, &proposed_ban)? {
+        banned.remove(&found.verdict);
+    }
     let architecture = Architecture::read(files)?.unwrap_or_default();
     banned.extend(
         architecture

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::imports::rust::tokens::{Kind, tokens};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     JavaScript,
@@ -36,6 +38,16 @@ impl<'t> Source<'t> {
     pub fn new(text: &'t str, language: Language) -> Self {
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let mut source = Self { text, comments: Vec::new(), strings: Vec::new(), line_ends };
+        if language == Language::Rust {
+            for token in tokens(text) {
+                match token.kind {
+                    Kind::Comment => source.comments.push(token.span),
+                    Kind::Quoted => source.strings.push(token.span),
+                    _ => {}
+                }
+            }
+            return source;
+        }
         let mut scanner = Scanner { text, language, open_braces: Vec::new() };
         let mut at = 0;
         while at < text.len() {
@@ -113,22 +125,10 @@ impl Scanner<'_> {
             // In markup, `https://` begins no comment.
             Language::JavaScript if self.text[..at].ends_with("https:") => None,
             _ if rest.starts_with("//") => Some(until("\n")),
-            _ if rest.starts_with("/*") => Some(self.block_comment_end(at)),
+            _ if rest.starts_with("/*") => Some(self.raw_end(at + 2, "*/")),
             Language::JavaScript if rest.starts_with("<!--") => Some(until("-->")),
             _ => None,
         }
-    }
-
-    fn block_comment_end(&self, start: usize) -> usize {
-        let (mut at, mut depth) = (start + 2, 1);
-        while depth > 0 && at < self.text.len() {
-            match self.text.as_bytes()[at..] {
-                [b'*', b'/', ..] => (at, depth) = (at + 2, depth - 1),
-                [b'/', b'*', ..] if self.language == Language::Rust => (at, depth) = (at + 2, depth + 1),
-                _ => at += 1,
-            }
-        }
-        at
     }
 
     fn string_end(&mut self, at: usize) -> Option<usize> {
@@ -136,13 +136,6 @@ impl Scanner<'_> {
         match (self.language, rest.as_bytes()[0]) {
             (Language::Python, _) if rest.starts_with("\"\"\"") || rest.starts_with("'''") => {
                 Some(self.escaped_end(at + 3, &rest[..3]))
-            }
-            (Language::Rust, b'"') => Some(self.rust_string_end(at)),
-            (Language::Rust, b'\'') => {
-                // Anything else is a lifetime or a label.
-                let mut chars = rest[1..].chars();
-                let is_character = chars.next()? == '\\' || chars.next()? == '\'';
-                is_character.then(|| self.short_string_end(at))?
             }
             (_, b'"' | b'\'') => self.short_string_end(at),
             (Language::Go, b'`') => Some(self.raw_end(at + 1, "`")),
@@ -183,15 +176,6 @@ impl Scanner<'_> {
             at += 1;
         }
         None
-    }
-
-    fn rust_string_end(&self, quote: usize) -> usize {
-        let before = self.text[..quote].trim_end_matches('#');
-        if before.ends_with('r') {
-            self.raw_end(quote + 1, &format!("\"{}", &self.text[before.len()..quote]))
-        } else {
-            self.escaped_end(quote + 1, "\"")
-        }
     }
 
     fn raw_end(&self, at: usize, closing: &str) -> usize {

@@ -10,3 +10,4 @@ mod javascript_tools;
 mod layers;
 mod python;
 mod rules;
+mod rust;

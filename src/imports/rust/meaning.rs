@@ -1,0 +1,318 @@
+//! What a path means, as far as its own file tells: after `use std::process as p`, `p::Command` means
+//! `std::process::Command`.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::standard;
+use super::syntax::{Declaration, Item, PathId, Role, ScopeId, Start, Syntax};
+
+/// The longest chain of imports that name one another.
+const LONGEST_CHAIN: usize = 128;
+/// Deeper in a chain, a glob that has not been worked out yet is passed over.
+const DEEPEST_GLOB: usize = 16;
+/// The most declarations and globs that may be looked at for one file.
+const MOST_STEPS: usize = 5_000_000;
+
+#[derive(Clone, PartialEq)]
+pub struct Meaning {
+    pub place: Place,
+    /// The import that gave the path its first name.
+    pub through: Option<PathId>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Place {
+    /// A module that lies in this file.
+    Module(ScopeId),
+    /// Something else that this file declares.
+    Item,
+    /// A path that starts with `crate`, `self` or `super`, as it would be written at the top of the file.
+    Own(String),
+    /// A path whose first name the file does not declare. It may be a crate.
+    Free(String, Rc<FreeName>),
+}
+
+/// What is known of the place where a file uses a name that it does not declare.
+#[derive(PartialEq)]
+pub struct FreeName {
+    pub path: PathId,
+    /// The globs in scope that lead to other files, each with the module that it opens.
+    pub globs: Vec<(PathId, String)>,
+    /// Whether the file declares the name for some builds.
+    pub may_be_declared: bool,
+}
+
+/// The result of looking for a name.
+#[derive(Default)]
+struct Lookup {
+    meanings: Vec<Meaning>,
+    /// Whether a declaration hides whatever else has the name.
+    is_settled: bool,
+    globs: Vec<(PathId, String)>,
+    seen: HashSet<ScopeId>,
+}
+
+#[derive(Clone, Copy)]
+struct Sought<'n> {
+    name: &'n str,
+    from: ScopeId,
+    position: Position,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    /// More segments follow, so it is a module or a type.
+    Prefix,
+    Last,
+    Alone,
+}
+
+#[derive(Clone)]
+enum Progress {
+    Waiting,
+    Started,
+    Done(Rc<[Meaning]>),
+}
+
+pub struct Meanings<'a, 's> {
+    syntax: &'a Syntax<'s>,
+    progress: Vec<Progress>,
+    called: HashSet<&'s str>,
+    depth: usize,
+    steps: usize,
+}
+
+impl Place {
+    pub fn specifier(&self) -> Option<&str> {
+        match self {
+            Self::Own(path) | Self::Free(path, _) => Some(path),
+            Self::Module(_) | Self::Item => None,
+        }
+    }
+}
+
+impl<'a, 's> Meanings<'a, 's> {
+    pub fn new(syntax: &'a Syntax<'s>) -> Self {
+        let names = syntax.lone_names.iter().map(|lone| lone.name);
+        let called = names.filter(|name| !standard::is_capitalized(name)).collect();
+        Self { syntax, progress: vec![Progress::Waiting; syntax.paths.len()], called, depth: 0, steps: 0 }
+    }
+
+    /// If so, the answers that were given may lack something.
+    pub fn is_past_limit(&self) -> bool {
+        self.steps > MOST_STEPS
+    }
+
+    /// Counts work, and says whether it may go on.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        self.steps += steps;
+        !self.is_past_limit()
+    }
+
+    /// A path has several meanings if its first name is declared differently for different builds.
+    pub fn of(&mut self, id: PathId) -> Rc<[Meaning]> {
+        match &self.progress[id] {
+            Progress::Done(meanings) => return meanings.clone(),
+            // An import cannot name itself: the `log` in `use log;` is the crate.
+            Progress::Started => return Rc::default(),
+            Progress::Waiting => {}
+        }
+        if !self.spend(if self.depth > LONGEST_CHAIN { MOST_STEPS + 1 } else { 0 }) {
+            return Rc::default();
+        }
+        self.progress[id] = Progress::Started;
+        self.depth += 1;
+        let meanings: Rc<[Meaning]> = self.work_out(id).into();
+        self.depth -= 1;
+        self.progress[id] = Progress::Done(meanings.clone());
+        meanings
+    }
+
+    /// The globs from other files that could have brought in a name that stands alone.
+    pub fn globs_for(&mut self, name: &str, scope: ScopeId) -> Vec<(PathId, String)> {
+        let lookup = self.look_around(Sought { name, from: scope, position: Position::Alone });
+        if lookup.meanings.is_empty() { lookup.globs } else { Vec::new() }
+    }
+
+    fn work_out(&mut self, id: PathId) -> Vec<Meaning> {
+        let path = &self.syntax.paths[id];
+        let Some((&first, rest)) = path.segments.split_first() else { return Vec::new() };
+        let sought = |name, is_last: bool| {
+            let position = if is_last && path.role != Role::Glob { Position::Last } else { Position::Prefix };
+            Sought { name, from: path.scope, position }
+        };
+        let module = self.syntax.scopes[path.scope].module;
+        let direct = |place| vec![Meaning { place, through: None }];
+        let mut meanings = match first {
+            "crate" => direct(Place::Own(first.to_owned())),
+            "self" => direct(Place::Module(module)),
+            "super" => direct(self.above(module)),
+            "Self" => direct(Place::Item),
+            _ => self.first_name(id, sought(first, rest.is_empty())),
+        };
+        for (index, &name) in rest.iter().enumerate() {
+            let mut next = Vec::new();
+            for mut meaning in meanings {
+                match &mut meaning.place {
+                    Place::Own(path) | Place::Free(path, _) => path.extend(["::", name]),
+                    Place::Module(module) if name == "super" => meaning.place = self.above(*module),
+                    Place::Module(module) => {
+                        next.extend(self.inside(*module, sought(name, index + 1 == rest.len())));
+                        continue;
+                    }
+                    Place::Item => {}
+                }
+                next.push(meaning);
+            }
+            meanings = next;
+        }
+        meanings
+    }
+
+    fn above(&self, module: ScopeId) -> Place {
+        let scopes = &self.syntax.scopes;
+        scopes[module]
+            .parent
+            .map_or(Place::Own("super".to_owned()), |parent| Place::Module(scopes[parent].module))
+    }
+
+    fn first_name(&mut self, id: PathId, sought: Sought) -> Vec<Meaning> {
+        let is_global = self.syntax.paths[id].start != Start::Name;
+        let mut lookup = if is_global { Lookup::default() } else { self.look_around(sought) };
+        if !lookup.is_settled {
+            let free =
+                FreeName { path: id, globs: lookup.globs, may_be_declared: !lookup.meanings.is_empty() };
+            let place = Place::Free(sought.name.to_owned(), Rc::new(free));
+            lookup.meanings.push(Meaning { place, through: None });
+        }
+        lookup.meanings
+    }
+
+    fn inside(&mut self, module: ScopeId, sought: Sought) -> Vec<Meaning> {
+        let mut lookup = Lookup::default();
+        self.look_in(module, sought, &mut lookup);
+        if lookup.meanings.is_empty() {
+            let place = Place::Own(format!("{}::{}", self.syntax.scopes[module].name, sought.name));
+            lookup.meanings.push(Meaning { place, through: None });
+        }
+        lookup.meanings
+    }
+
+    fn look_around(&mut self, sought: Sought) -> Lookup {
+        let mut lookup = Lookup::default();
+        for scope in self.syntax.scopes_around(sought.from) {
+            self.look_in(scope, sought, &mut lookup);
+            if lookup.is_settled {
+                break;
+            }
+        }
+        lookup
+    }
+
+    /// Looks at what `scope` declares, and then at what its globs bring in.
+    fn look_in(&mut self, scope: ScopeId, sought: Sought, lookup: &mut Lookup) {
+        let syntax = self.syntax;
+        let (mut next, mut waiting) = (Some(scope), Vec::new());
+        while let Some(id) = next.take().or_else(|| waiting.pop()) {
+            let scope = &syntax.scopes[id];
+            let declarations = scope.names.get(sought.name).map_or(&[][..], Vec::as_slice);
+            if !self.spend(declarations.len() + scope.globs.len()) {
+                return;
+            }
+            let is_visible = |is_public: bool| is_public || syntax.lies_in(sought.from, id);
+            // After `mod read; use self::read::read;`, the import is no module.
+            let is_prefix =
+                |it: &Declaration| !it.is_conditional && !matches!(it.item, Item::Import(_) | Item::Value);
+            let skips_imports = sought.position == Position::Prefix && declarations.iter().any(is_prefix);
+            for declaration in declarations.iter().filter(|declaration| is_visible(declaration.is_public)) {
+                if !(skips_imports && matches!(declaration.item, Item::Import(_))) {
+                    self.add_declaration(id, declaration, sought, lookup);
+                }
+            }
+            if lookup.is_settled {
+                return;
+            }
+            if !scope.globs.is_empty() && lookup.seen.insert(id) {
+                for glob in scope.globs.iter().filter(|glob| is_visible(glob.is_public)) {
+                    waiting.extend(self.add_glob(glob.path, sought, lookup));
+                }
+            }
+        }
+    }
+
+    fn add_declaration(
+        &mut self,
+        scope: ScopeId,
+        declaration: &Declaration,
+        sought: Sought,
+        lookup: &mut Lookup,
+    ) {
+        let scopes = &self.syntax.scopes;
+        let mut is_certain = !declaration.is_conditional;
+        let (place, through) = match &declaration.item {
+            Item::InlineModule(module) => (Place::Module(*module), None),
+            Item::FileModule(files) => {
+                let path = format!("{}::{}", scopes[scopes[scope].module].name, sought.name);
+                (Place::Own(path), files.first().copied())
+            }
+            Item::Value if sought.position == Position::Prefix => return,
+            Item::Value => {
+                // `use log;` beside `fn log` imports the crate.
+                is_certain = false;
+                (Place::Item, None)
+            }
+            Item::Type => (Place::Item, None),
+            &Item::Import(import) => {
+                if sought.position == Position::Prefix {
+                    // After `use anyhow::anyhow`, which imports a macro, `anyhow::Result` is still in the crate.
+                    if matches!(self.syntax.paths[import].segments[..], [first, _, ..] if first == sought.name)
+                    {
+                        return;
+                    }
+                    // A name that the file calls may be a function or a macro, which hides no crate.
+                    is_certain &= !self.called.contains(sought.name) && sought.name != "std";
+                }
+                let meanings = self.of(import);
+                if self.spend(meanings.len()) {
+                    lookup.is_settled |= is_certain && !meanings.is_empty();
+                    let imported = |it: &Meaning| Meaning { place: it.place.clone(), through: Some(import) };
+                    lookup.meanings.extend(meanings.iter().map(imported));
+                }
+                return;
+            }
+        };
+        lookup.is_settled |= is_certain;
+        let meaning = Meaning { place, through };
+        if lookup.meanings.last() != Some(&meaning) {
+            lookup.meanings.push(meaning);
+        }
+    }
+
+    /// Returns the modules of this file that the glob opens.
+    fn add_glob(&mut self, glob: PathId, sought: Sought, lookup: &mut Lookup) -> Vec<ScopeId> {
+        let mut modules = Vec::new();
+        if self.depth > DEEPEST_GLOB && matches!(self.progress[glob], Progress::Waiting) {
+            return modules;
+        }
+        for meaning in self.of(glob).iter() {
+            match &meaning.place {
+                Place::Module(module) => modules.push(*module),
+                Place::Free(library, free) if standard::is_standard_library(library) => {
+                    // A name that stands alone is a macro such as `env!`, and not the module.
+                    if sought.position != Position::Alone && standard::home_of(sought.name).is_some() {
+                        let place = Place::Free(format!("{library}::{}", sought.name), free.clone());
+                        lookup.meanings.push(Meaning { place, through: Some(glob) });
+                        lookup.is_settled |= library == "std";
+                    } else if library != "std" {
+                        // A project may call its own crate or module `core`.
+                        lookup.globs.push((glob, library.clone()));
+                    }
+                }
+                Place::Own(module) | Place::Free(module, _) => lookup.globs.push((glob, module.clone())),
+                Place::Item => {}
+            }
+        }
+        modules
+    }
+}
