@@ -120,14 +120,14 @@ fn paths_and_files_lead_into_zones() {
         &p,
         "src/ui/view.rs",
         &[
-            ("use crate::core::db; fn f() { db::open() }", "escape crate::core::db"),
-            ("use crate::{core::A, store::B};", "escape crate::core::A, escape crate::store::B"),
-            ("mod t { use super::super::secret::not_yet::A; }", "escape super::secret::not_yet::A"),
-            ("use crate::*; fn f() { core::db::open() }", "escape core::db::open"),
-            ("#[path = \"../core/db.rs\"] mod db; use db::A;", "escape ../core/db.rs"),
+            ("use crate::core::db; fn f() { db::open() }", "scope_escape crate::core::db"),
+            ("use crate::{core::A, store::B};", "scope_escape crate::core::A, scope_escape crate::store::B"),
+            ("mod t { use super::super::secret::not_yet::A; }", "scope_escape super::secret::not_yet::A"),
+            ("use crate::*; fn f() { core::db::open() }", "scope_escape core::db::open"),
+            ("#[path = \"../core/db.rs\"] mod db; use db::A;", "scope_escape ../core/db.rs"),
             (
                 "include!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/src/core/a.rs\"));",
-                "escape $CARGO_MANIFEST_DIR/src/core/a.rs",
+                "scope_escape $CARGO_MANIFEST_DIR/src/core/a.rs",
             ),
             ("include!(name!());", "dynamic name!()"),
             (
@@ -160,7 +160,7 @@ fn a_library_is_reached_by_its_name_from_its_workspace_and_its_own_targets() {
         "examples/a/main.rs",
         "benches/a.rs",
     ] {
-        assert_finds(&p, file, &[("use app::{core::A, ui::B};", "escape app::core::A")]);
+        assert_finds(&p, file, &[("use app::{core::A, ui::B};", "scope_escape app::core::A")]);
     }
     assert_finds(&p, "tests/a.rs", &[("mod core; use crate::core::A;", "")]);
     assert_finds(&p, "crates/template/src/lib.rs", &[("use nothing::A;", "banned nothing::A")]);
@@ -174,7 +174,7 @@ fn in_the_2015_edition_a_use_starts_at_the_root() {
     assert_finds(
         &p,
         "src/ui/view.rs",
-        &[("use log::A; use core::B; fn f() { ::log::c() }", "escape core::B")],
+        &[("use log::A; use core::B; fn f() { ::log::c() }", "scope_escape core::B")],
     );
 }
 
@@ -191,7 +191,7 @@ fn strict_imports_stay_in_the_roots() {
         &p,
         "src/ui/view.rs",
         &[
-            ("use crate::{api::A, B};", "escape crate::api::A, escape crate::B"),
+            ("use crate::{api::A, B};", "scope_escape crate::api::A, scope_escape crate::B"),
             (
                 "use {super::*, crate::ui::other::A, std::fs, serde::B}; pub(in crate::ui) fn f() { drop(Vec::new()) }",
                 "",

@@ -4,8 +4,8 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::standard;
 use super::syntax::{Declaration, Item, PathId, Role, ScopeId, Start, Syntax};
+use super::{is_own_path, standard};
 
 /// The longest chain of imports that name one another.
 const LONGEST_CHAIN: usize = 128;
@@ -58,6 +58,7 @@ struct Sought<'n> {
     name: &'n str,
     from: ScopeId,
     position: Position,
+    is_for_glob: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +72,8 @@ enum Position {
 #[derive(Clone)]
 enum Progress {
     Waiting,
-    Started,
+    /// With the depth at which it is being worked out.
+    Started(usize),
     Done(Rc<[Meaning]>),
 }
 
@@ -79,7 +81,10 @@ pub struct Meanings<'a, 's> {
     syntax: &'a Syntax<'s>,
     progress: Vec<Progress>,
     called: HashSet<&'s str>,
+    /// How many paths are being worked out, each for the one before it.
     depth: usize,
+    /// The depth of an unfinished import that a later path has run into. That path's result would be wrong.
+    unfinished_import: Option<usize>,
     steps: usize,
 }
 
@@ -96,7 +101,14 @@ impl<'a, 's> Meanings<'a, 's> {
     pub fn new(syntax: &'a Syntax<'s>) -> Self {
         let names = syntax.lone_names.iter().map(|lone| lone.name);
         let called = names.filter(|name| !standard::is_capitalized(name)).collect();
-        Self { syntax, progress: vec![Progress::Waiting; syntax.paths.len()], called, depth: 0, steps: 0 }
+        Self {
+            syntax,
+            progress: vec![Progress::Waiting; syntax.paths.len()],
+            called,
+            depth: 0,
+            unfinished_import: None,
+            steps: 0,
+        }
     }
 
     /// If so, the answers that were given may lack something.
@@ -114,33 +126,52 @@ impl<'a, 's> Meanings<'a, 's> {
     pub fn of(&mut self, id: PathId) -> Rc<[Meaning]> {
         match &self.progress[id] {
             Progress::Done(meanings) => return meanings.clone(),
+            _ if self.is_in_vain() => return Rc::default(),
             // An import cannot name itself: the `log` in `use log;` is the crate.
-            Progress::Started => return Rc::default(),
+            &Progress::Started(depth) => {
+                if self.syntax.paths[id].role != Role::Glob {
+                    self.unfinished_import = Some(depth);
+                }
+                return Rc::default();
+            }
             Progress::Waiting => {}
         }
-        if !self.spend(if self.depth > LONGEST_CHAIN { MOST_STEPS + 1 } else { 0 }) {
+        if self.depth > LONGEST_CHAIN {
+            self.spend(MOST_STEPS + 1);
             return Rc::default();
         }
-        self.progress[id] = Progress::Started;
         self.depth += 1;
-        let meanings: Rc<[Meaning]> = self.work_out(id).into();
+        (self.progress[id], self.unfinished_import) = (Progress::Started(self.depth), None);
+        let mut meanings: Rc<[Meaning]> = self.work_out(id).into();
+        if self.is_in_vain() {
+            // In `use a as b; use b::*;`, the import asks the glob for `a`, and the glob needs the import.
+            (self.progress[id], meanings) = (Progress::Waiting, Rc::default());
+        } else {
+            (self.progress[id], self.unfinished_import) = (Progress::Done(meanings.clone()), None);
+        }
         self.depth -= 1;
-        self.progress[id] = Progress::Done(meanings.clone());
         meanings
+    }
+
+    /// Whether the path that is being worked out must be tried again later.
+    fn is_in_vain(&self) -> bool {
+        self.unfinished_import.is_some_and(|depth| depth < self.depth)
     }
 
     /// The globs from other files that could have brought in a name that stands alone.
     pub fn globs_for(&mut self, name: &str, scope: ScopeId) -> Vec<(PathId, String)> {
-        let lookup = self.look_around(Sought { name, from: scope, position: Position::Alone });
+        let lookup =
+            self.look_around(Sought { name, from: scope, position: Position::Alone, is_for_glob: false });
         if lookup.meanings.is_empty() { lookup.globs } else { Vec::new() }
     }
 
     fn work_out(&mut self, id: PathId) -> Vec<Meaning> {
         let path = &self.syntax.paths[id];
         let Some((&first, rest)) = path.segments.split_first() else { return Vec::new() };
+        let is_for_glob = path.role == Role::Glob;
         let sought = |name, is_last: bool| {
-            let position = if is_last && path.role != Role::Glob { Position::Last } else { Position::Prefix };
-            Sought { name, from: path.scope, position }
+            let position = if is_last && !is_for_glob { Position::Last } else { Position::Prefix };
+            Sought { name, from: path.scope, position, is_for_glob }
         };
         let module = self.syntax.scopes[path.scope].module;
         let direct = |place| vec![Meaning { place, through: None }];
@@ -292,7 +323,11 @@ impl<'a, 's> Meanings<'a, 's> {
     /// Returns the modules of this file that the glob opens.
     fn add_glob(&mut self, glob: PathId, sought: Sought, lookup: &mut Lookup) -> Vec<ScopeId> {
         let mut modules = Vec::new();
-        if self.depth > DEEPEST_GLOB && matches!(self.progress[glob], Progress::Waiting) {
+        // In `use std::*; use process::*;`, the second glob needs the first, so the first must not need the second.
+        let is_circular = sought.is_for_glob
+            && standard::is_standard_library(sought.name)
+            && !is_own_path(self.syntax.paths[glob].segments[0]);
+        if is_circular || (self.depth > DEEPEST_GLOB && matches!(self.progress[glob], Progress::Waiting)) {
             return modules;
         }
         for meaning in self.of(glob).iter() {

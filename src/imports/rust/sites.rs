@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::meaning::{Meanings, Place};
 use super::standard::is_capitalized;
 use super::syntax::{PathId, Role, Start, Syntax};
-use super::{confirm, is_own_path, reader};
+use super::{confirm, first_name, is_own_path, reader};
 use crate::finding::Result;
 use crate::imports::language::Wanted;
 use crate::imports::{Site, Specifier};
@@ -86,7 +86,7 @@ fn collect(syntax: &Syntax) -> Option<Vec<Suspect>> {
                 free.globs.iter().filter(|(_, module)| is_capitalized(name) || !is_own_path(module))
             {
                 let guess = format!("{module}::{name}{end}");
-                if guessed.insert(guess.clone()) {
+                if first_name(module) != first_name(name) && guessed.insert(guess.clone()) {
                     add(literal(&path.span, guess), Some(*glob));
                 }
             }

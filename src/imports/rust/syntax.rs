@@ -1,6 +1,6 @@
 //! The paths that a file writes, and the names that it declares.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// Indexes `Syntax::scopes`. The file itself is scope 0.
@@ -13,6 +13,8 @@ pub struct Syntax<'s> {
     pub scopes: Vec<Scope<'s>>,
     pub paths: Vec<Path<'s>>,
     pub lone_names: Vec<LoneName<'s>>,
+    /// The names that are a macro's first argument. Even inside a function, `new!(a, 1)` may declare `mod a`.
+    pub macro_subjects: HashSet<&'s str>,
 }
 
 /// A module or a block.

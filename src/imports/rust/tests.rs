@@ -28,7 +28,7 @@ fn each_form_is_a_site() {
     for (source, expected) in [
         ("use a::{b, c::{self, d as e}, f::*,};", "a::b a::c a::c::d a::f::*"),
         ("pub(in crate::x) use ::r#a /* ; */ :: // }\n r#type as _;", "a::type"),
-        ("use {a::b, ::c::d, e}; use f::{}; use g::{*};", "a::b c::d e g::*"),
+        ("use {a::b, ::c::d, e}; use f::{}; mod m { use g::{*}; }", "a::b c::d e g::*"),
         ("extern crate a; extern crate b as c; fn f() { c::d() }", "a b b::d"),
         ("#[a::b] #[derive(c::D)] struct S(e::F<g::H>);", "a::b c::D e::F g::H"),
         ("fn f() { let a::B { x: c::D } = 0..e::F; m!(g::h, [i::j!()]) }", "a::B c::D e::F g::h i::j"),
@@ -76,6 +76,8 @@ fn a_name_means_what_its_file_makes_it_mean() {
             "",
         ),
         ("use std::*; fn f() { time::Instant::now() }", "time", ""),
+        ("use a::b as c; use c::*; use c::d::*; fn f() { e() }", "a::b::d::e c", "a::b::d::e"),
+        ("use b::*; use d::*; use a as b; use b::c as d; fn f() { e() }", "a::c::e b d", "a::c::e"),
         ("use a::*; fn f() { b::c() }", "a::b", "a::b::c"),
         ("use std as s; mod t { use super::*; fn f() { s::fs::read() } }", "std::fs", "std::fs::read"),
         ("mod t { pub use std as s; } fn f() { t::s::fs::read() }", "std::fs", "std::fs::read"),

@@ -262,6 +262,9 @@ impl<'s> Reader<'s> {
             (inner.is_in_macro, inner.is_transparent) = (true, true);
             let is_item = self.bracket.content == Content::Items && !self.bracket.item.has_value;
             self.syntax.scopes[scope].calls_macros |= is_call && is_item;
+            if matches!(self.text(index + 2), "," | ")") {
+                self.syntax.macro_subjects.extend(self.name(index + 1));
+            }
         } else if self.text(index) == "{" {
             if self.bracket.item.is_enum {
                 inner.content = Content::Variants;

@@ -338,16 +338,17 @@ impl<'a> Resolver<'a> {
         while let Some(module) = opened.get(index).filter(|_| index < direct + MOST_MODULES).cloned() {
             index += 1;
             let outline = self.outline_of(&module)?;
+            let items = outline.items(&module, name);
+            // `use log;` and `use log::log;` both leave `log::info` in the crate.
+            let imports_from_crate =
+                items.iter().filter_map(Item::imported).any(|path| first_name(path) == name);
             let hides_crate = |item: &Item| match item {
                 Item::InlineModule | Item::FileModule(_) => true,
                 Item::PrivateImport(_) if !from.lies_in(&module) => false,
-                // `use log::log` imports a macro from the crate.
-                Item::PrivateImport(path) | Item::PublicImport(path) | Item::ExternCrate(path) => {
-                    first_name(path) != name
-                }
+                Item::PrivateImport(_) | Item::PublicImport(_) | Item::ExternCrate(_) => !imports_from_crate,
                 Item::Other => false,
             };
-            if outline.items(&module, name).iter().any(hides_crate) {
+            if items.iter().any(hides_crate) {
                 found.push(module);
             } else if let Some((file, contents)) = module.file.as_ref().zip(outline.contents(&module)) {
                 self.open_globs(&*self.position(file)?, &contents.globs, &mut opened)?;

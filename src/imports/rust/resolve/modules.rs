@@ -195,7 +195,13 @@ impl Resolver<'_> {
                         found.extend(self.path_of_file(file, specifier)?.as_deref().map(Module::beside));
                     }
                 }
-                (Item::FileModule(_), _) => found.push(usual.clone()),
+                // A file that was itself loaded with `#[path]` has its submodules beside it.
+                (Item::FileModule(_), file) => {
+                    let beside =
+                        self.module_at(&join(folder_of(file.as_deref().unwrap_or_default()), name))?;
+                    let is_there = beside.file.is_some() && module.inside_file == "self";
+                    found.push(if is_there { beside } else { usual.clone() });
+                }
                 _ => {}
             }
         }

@@ -44,6 +44,15 @@ pub struct Usage {
     pub may_be_generated: bool,
 }
 
+impl Item {
+    pub fn imported(&self) -> Option<&str> {
+        match self {
+            Self::ExternCrate(path) | Self::PrivateImport(path) | Self::PublicImport(path) => Some(path),
+            Self::InlineModule | Self::FileModule(_) | Self::Other => None,
+        }
+    }
+}
+
 impl Outline {
     pub fn of(source: &str) -> Self {
         let mut outline = Self::default();
@@ -143,6 +152,7 @@ impl Usage {
             may_be_declared: free.may_be_declared,
             may_be_generated: path.is_in_macro
                 || path.start == Start::AfterAngle
+                || syntax.macro_subjects.contains(name)
                 || (path.start == Start::Name && (calls_macros || is_named_after_type)),
         }
     }
