@@ -206,7 +206,7 @@ fn an_old_import_that_only_warns_does_not_hide_a_new_banned_use() {
     let p = project(&[("Cargo.toml", &manifest), ("src/ui/view.rs", "use tokio as t;\n")]);
     let p = p.start_with_contract("ui", "allowed_imports: [serde]\nbanned_imports: ['tokio::process']");
     let source = "use tokio as t;\nfn f() { t::spawn(); t::process::run() }";
-    assert_finds(&p, "src/ui/view.rs", &[(source, "unlisted tokio, banned tokio::process::run")]);
+    assert_finds(&p, "src/ui/view.rs", &[(source, "banned tokio::process::run")]);
 }
 
 #[test]

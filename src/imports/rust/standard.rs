@@ -37,6 +37,16 @@ pub fn home_of(module: &str) -> Option<&'static str> {
     }
 }
 
+/// The built-in macros whose names a project may also give to a module.
+#[rustfmt::skip]
+pub fn is_standard_macro(name: &str) -> bool {
+    matches!(
+        name,
+        "assert" | "cfg" | "column" | "concat" | "dbg" | "env" | "file" | "format" | "include" | "line" | "matches"
+            | "panic" | "print" | "stringify" | "todo" | "vec" | "write"
+    )
+}
+
 /// The keywords that cannot be part of a path. Those that are keywords in some places only are left out.
 #[rustfmt::skip]
 pub fn is_keyword(word: &str) -> bool {

@@ -6,7 +6,7 @@ mod use_tree;
 
 use std::ops::Range;
 
-use super::standard::{is_capitalized, is_keyword};
+use super::standard::{is_capitalized, is_keyword, is_standard_macro};
 use super::syntax::*;
 use super::tokens::{Kind, Token, tokens};
 
@@ -42,6 +42,8 @@ enum Content {
     #[default]
     Items,
     Variants,
+    /// Of an `impl` or a trait. Their names are not in scope, not even among them.
+    Members,
     Attribute,
     Other,
 }
@@ -51,7 +53,8 @@ enum Content {
 struct ItemStart {
     is_public: bool,
     has_cfg: bool,
-    is_enum: bool,
+    /// What its braces will hold, by its first keyword.
+    body: Option<Content>,
     has_value: bool,
     /// The token of each `#[path = "..."]`.
     path_attributes: Vec<usize>,
@@ -130,20 +133,23 @@ impl<'s> Reader<'s> {
             while self.take("::") && self.take_name().is_some() {}
             return;
         }
+        self.bracket.item.body = self.bracket.item.body.or(match word {
+            "enum" => Some(Content::Variants),
+            "impl" | "trait" => Some(Content::Members),
+            "fn" => Some(Content::Other),
+            _ => None,
+        });
         match word {
             "pub" => self.visibility(),
             "use" => self.use_tree(),
             "extern" if self.take("crate") => self.extern_crate(),
             "mod" => self.module(),
-            "struct" | "enum" | "trait" | "type" => {
-                self.bracket.item.is_enum = word == "enum";
-                self.named_item(Item::Type);
-            }
+            "struct" | "enum" | "trait" | "type" => self.named_item(Item::Type),
             "union" if self.name(self.at).is_some() => self.named_item(Item::Type),
             "fn" => self.named_item(Item::Value),
             "const" | "static" if self.text(self.at + 1) == ":" => self.named_item(Item::Value),
             "macro_rules" if self.take("!") => self.named_item(Item::Value),
-            _ if is_keyword(word) || self.before(index, 1) == "." => {}
+            _ if is_keyword(word) => {}
             _ => self.path(index),
         }
     }
@@ -159,7 +165,7 @@ impl<'s> Reader<'s> {
     }
 
     fn named_item(&mut self, item: Item) {
-        if let Some(name) = self.take_name() {
+        if let Some(name) = self.take_name().filter(|_| self.bracket.content != Content::Members) {
             self.declare(name, item);
         }
     }
@@ -203,15 +209,25 @@ impl<'s> Reader<'s> {
             if first != "Self" {
                 self.add_path(self.span_from(first_token), segments, Role::Code, start);
             }
-        } else if start == Start::Name
-            && self.bracket.content != Content::Variants
-            && (is_capitalized(first) || matches!(self.text(self.at), "(" | "!" | "::"))
-        {
+        } else if start == Start::Name && self.may_be_imported(first_token, first) {
             let (span, scope) = (self.span_from(first_token), self.bracket.scope);
             self.syntax.lone_names.push(LoneName { name: first, span, scope });
         }
         if last == "include" && self.text(self.at) == "!" {
             self.include();
+        }
+    }
+
+    /// Whether a name that stands alone may be an imported one, and not a variable, a field or a built-in.
+    fn may_be_imported(&self, index: usize, name: &str) -> bool {
+        if self.bracket.content == Content::Variants || self.before(index, 1) == "." {
+            return false;
+        }
+        match self.text(index + 1) {
+            _ if is_capitalized(name) => true,
+            _ if self.bracket.content == Content::Attribute => false,
+            "!" => !is_standard_macro(name) && self.text(index + 2) != "=",
+            next => matches!(next, "(" | "::"),
         }
     }
 
@@ -256,7 +272,9 @@ impl<'s> Reader<'s> {
             Bracket { content: Content::Other, scope, is_in_macro, is_transparent, ..Bracket::default() };
         let (previous, second_previous) = (self.before(index, 1), self.before(index, 2));
         let is_call = previous == "!" && self.name(index.wrapping_sub(2)).is_some();
-        if previous == "#" && self.text(index) == "[" || (second_previous, previous) == ("#", "!") {
+        let opens_attribute =
+            self.text(index) == "[" && (previous == "#" || (second_previous, previous) == ("#", "!"));
+        if opens_attribute || self.bracket.content == Content::Attribute {
             (inner.content, inner.is_in_macro) = (Content::Attribute, true);
         } else if is_call || (self.before(index, 3), second_previous) == ("macro_rules", "!") {
             (inner.is_in_macro, inner.is_transparent) = (true, true);
@@ -266,9 +284,7 @@ impl<'s> Reader<'s> {
                 self.syntax.macro_subjects.extend(self.name(index + 1));
             }
         } else if self.text(index) == "{" {
-            if self.bracket.item.is_enum {
-                inner.content = Content::Variants;
-            }
+            inner.content = self.bracket.item.body.unwrap_or(Content::Other);
             if !is_transparent {
                 inner.scope = self.syntax.scopes.len();
                 let module = self.syntax.scopes[scope].module;
@@ -288,7 +304,7 @@ impl<'s> Reader<'s> {
         let inner = std::mem::replace(&mut self.bracket, outer);
         if self.text(index) == "}" {
             self.bracket.item = ItemStart::default();
-        } else if inner.content == Content::Attribute && self.before(inner.first_token, 2) == "#" {
+        } else if self.text(index) == "]" && self.before(inner.first_token, 2) == "#" {
             self.outer_attribute(inner.first_token..index);
         }
     }
