@@ -180,7 +180,8 @@ fn source_files(is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     files
 }
 
-/// With `GANTRY_TEST_ALL_CRATES` set, it reads every crate, which takes minutes.
+/// With `GANTRY_TEST_ALL_CRATES` set, it reads every crate. That takes minutes, and for the deepest expressions
+/// `syn` needs `RUST_MIN_STACK=500000000`.
 #[test]
 fn every_path_in_real_crates_is_the_one_that_syn_finds() {
     let reads_all = std::env::var_os("GANTRY_TEST_ALL_CRATES").is_some();

@@ -11,8 +11,10 @@ use super::{is_own_path, standard};
 const LONGEST_CHAIN: usize = 128;
 /// Deeper in a chain, a glob that has not been worked out yet is passed over.
 const DEEPEST_GLOB: usize = 16;
-/// The most declarations and globs that may be looked at for one file.
-const MOST_STEPS: usize = 5_000_000;
+/// Limits the work for one file. A step is a scope, a declaration, a glob or a few bytes of a path.
+const STEPS_A_FILE: usize = 5_000_000;
+const STEPS_A_PATH: usize = 64;
+const BYTES_A_STEP: usize = 16;
 
 #[derive(Clone, PartialEq)]
 pub struct Meaning {
@@ -85,7 +87,15 @@ pub struct Meanings<'a, 's> {
     depth: usize,
     /// The depth of an unfinished import that a later path has run into. That path's result would be wrong.
     unfinished_import: Option<usize>,
-    steps: usize,
+    /// `None` once the file is past a limit.
+    steps_left: Option<usize>,
+}
+
+impl Meaning {
+    /// What it costs to copy.
+    fn steps(&self) -> usize {
+        1 + self.place.specifier().map_or(0, str::len) / BYTES_A_STEP
+    }
 }
 
 impl Place {
@@ -107,18 +117,18 @@ impl<'a, 's> Meanings<'a, 's> {
             called,
             depth: 0,
             unfinished_import: None,
-            steps: 0,
+            steps_left: Some(STEPS_A_FILE + STEPS_A_PATH * syntax.paths.len()),
         }
     }
 
     /// If so, the answers that were given may lack something.
     pub fn is_past_limit(&self) -> bool {
-        self.steps > MOST_STEPS
+        self.steps_left.is_none()
     }
 
     /// Counts work, and says whether it may go on.
-    pub fn spend(&mut self, steps: usize) -> bool {
-        self.steps += steps;
+    fn spend(&mut self, steps: usize) -> bool {
+        self.steps_left = self.steps_left.and_then(|left| left.checked_sub(steps));
         !self.is_past_limit()
     }
 
@@ -137,7 +147,7 @@ impl<'a, 's> Meanings<'a, 's> {
             Progress::Waiting => {}
         }
         if self.depth > LONGEST_CHAIN {
-            self.spend(MOST_STEPS + 1);
+            self.steps_left = None;
             return Rc::default();
         }
         self.depth += 1;
@@ -197,6 +207,9 @@ impl<'a, 's> Meanings<'a, 's> {
                 next.push(meaning);
             }
             meanings = next;
+            if !self.spend(meanings.len() * (1 + name.len() / BYTES_A_STEP)) {
+                return Vec::new();
+            }
         }
         meanings
     }
@@ -248,7 +261,7 @@ impl<'a, 's> Meanings<'a, 's> {
         while let Some(id) = next.take().or_else(|| waiting.pop()) {
             let scope = &syntax.scopes[id];
             let declarations = scope.names.get(sought.name).map_or(&[][..], Vec::as_slice);
-            if !self.spend(declarations.len() + scope.globs.len()) {
+            if !self.spend(1 + declarations.len() + scope.globs.len()) {
                 return;
             }
             let is_visible = |is_public: bool| is_public || syntax.lies_in(sought.from, id);
@@ -305,7 +318,7 @@ impl<'a, 's> Meanings<'a, 's> {
                     is_certain &= !self.called.contains(sought.name) && sought.name != "std";
                 }
                 let meanings = self.of(import);
-                if self.spend(meanings.len()) {
+                if self.spend(meanings.iter().map(Meaning::steps).sum()) {
                     lookup.is_settled |= is_certain && !meanings.is_empty();
                     let imported = |it: &Meaning| Meaning { place: it.place.clone(), through: Some(import) };
                     lookup.meanings.extend(meanings.iter().map(imported));
@@ -330,7 +343,9 @@ impl<'a, 's> Meanings<'a, 's> {
         if is_circular || (self.depth > DEEPEST_GLOB && matches!(self.progress[glob], Progress::Waiting)) {
             return modules;
         }
-        for meaning in self.of(glob).iter() {
+        let meanings = self.of(glob);
+        self.spend(meanings.iter().map(Meaning::steps).sum());
+        for meaning in meanings.iter() {
             match &meaning.place {
                 Place::Module(module) => modules.push(*module),
                 Place::Free(library, free) if standard::is_standard_library(library) => {

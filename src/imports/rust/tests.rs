@@ -115,7 +115,7 @@ fn a_file_past_a_limit_is_unreadable() {
     let chain: String = (0..1000).map(|n| format!("use a{} as a{n};", n + 1)).collect();
     let doubling: String =
         (0..60).map(|n| format!("use a{0} as a{n}; use a{0}::b as a{n};", n + 1)).collect();
-    for source in ["(".repeat(5000), chain, doubling] {
+    for source in ["(".repeat(5000), "a".repeat(5000), chain, doubling] {
         assert_eq!(listed(sites::suspects(&source)), "Unreadable");
     }
 }

@@ -12,6 +12,8 @@ use super::tokens::{Kind, Token, tokens};
 
 /// The most brackets that may be open at once.
 const DEEPEST: usize = 1024;
+/// The most bytes in a name, and in the path of an inline module. Both are copied for each use.
+const LONGEST_NAME: usize = 1024;
 /// Later segments of a path are dropped, since a group repeats the path before it for each of its names.
 const MOST_SEGMENTS: usize = 64;
 
@@ -60,7 +62,7 @@ struct ItemStart {
     path_attributes: Vec<usize>,
 }
 
-/// `None` if the brackets are nested past the limit.
+/// `None` if the file is past a limit.
 pub fn read(source: &str) -> Option<Syntax<'_>> {
     let file = Scope { name: "self".to_owned(), folder: MODULE_FOLDER.to_owned(), ..Scope::default() };
     let mut reader = Reader {
@@ -71,9 +73,14 @@ pub fn read(source: &str) -> Option<Syntax<'_>> {
         outer_brackets: Vec::new(),
         syntax: Syntax { scopes: vec![file], ..Syntax::default() },
     };
+    if reader.tokens.iter().any(|token| token.kind == Kind::Word && token.span.len() > LONGEST_NAME) {
+        return None;
+    }
     while reader.at < reader.tokens.len() {
         reader.step();
-        if reader.outer_brackets.len() > DEEPEST {
+        let module = reader.current_module();
+        if reader.outer_brackets.len() > DEEPEST || module.name.len().max(module.folder.len()) > LONGEST_NAME
+        {
             return None;
         }
     }

@@ -63,6 +63,7 @@ impl Module {
         match &self.file {
             Some(file) if file.strip_suffix(".rs") == Some(&self.folder) => vec![file.clone(), in_folder],
             Some(file) => vec![file.clone()],
+            None if self.folder.is_empty() => vec![in_folder],
             None => vec![format!("{}.rs", self.folder), in_folder],
         }
     }
