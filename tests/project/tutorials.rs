@@ -169,7 +169,8 @@ fn reports() {
 fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     let docs = std::fs::read_dir(Path::new(SOURCE).join("docs")).unwrap();
     let pages = Vec::from_iter(docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display())));
-    let links = Regex::new(r"\]\(([^:)#]*)#?([^:)]*)\)").unwrap();
+    // A quote means code, such as `module["require"]("ky")`.
+    let links = Regex::new(r#"\]\(([^:)#"]*)#?([^:)"]*)\)"#).unwrap();
     for path in pages.iter().map(String::as_str).chain(["README.md", "CONTRIBUTING.md"]) {
         assert!(path == "README.md" || page("README.md").contains(path), "the README lacks {path}");
         for (_, [file, heading]) in links.captures_iter(&page(path)).map(|link| link.extract()) {
