@@ -4,7 +4,9 @@
 gantry() (
     is_ours() { [ -x "$1" ] && "$1" hook --help </dev/null 2>&1 | grep -q pre-merge-commit; }
     for place in --show-toplevel --git-common-dir; do
-        tree=$(git rev-parse --path-format=absolute "$place" 2>/dev/null) || continue
+        # An agent's hook runs before every edit, and starting git would take longer than judging it.
+        tree=$PWD
+        [ -d .git ] || tree=$(git rev-parse --path-format=absolute "$place" 2>/dev/null) || continue
         tree=${tree%/.git}
         # The first is npm's binary itself, which starts much sooner than the launcher in .bin.
         for file in "$tree"/node_modules/gantry-cli/../gantry-cli-*/bin/gantry "$tree"/node_modules/.bin/gantry "$tree"/.venv/bin/gantry; do

@@ -1,13 +1,19 @@
-//! What an earlier release stored still opens. `tests/fixtures/make.sh` says what is in each archive.
+//! What an earlier release stored still opens. The scripts in `tests/fixtures/` say what is in each archive.
 
 use crate::support::*;
 
-fn format_1() -> Project {
+fn unpack(archive: &str) -> Project {
     let p = Project::ungoverned("");
-    p.sh(&format!(
-        "mkdir ../old && tar -xzf '{SOURCE}/tests/fixtures/format-1.tar.gz' --no-same-owner -C ../old"
-    ));
-    p.at("../old")
+    p.sh(&format!("mkdir ../old && tar -xzf '{SOURCE}/tests/fixtures/{archive}' --no-same-owner -C ../old"));
+    p
+}
+
+fn format_1() -> Project {
+    unpack("format-1.tar.gz").at("../old")
+}
+
+fn team() -> Project {
+    unpack("format-1-team.tar.gz").at("../old/project")
 }
 
 #[test]
@@ -47,4 +53,35 @@ fn the_first_tutorial() {
         gantry verify
         gantry hook install"#;
     p.run(commands).exits(0).says("PASSED").says("pre-push");
+}
+
+#[test]
+fn a_team_s_mission_with_every_optional_key() {
+    let p = team();
+    p.sh("git switch -qf finished && gantry mission validate");
+    let verdict = p.verify("--fetch").passes().check("audit", "passed").check("holdout", "passed");
+    verdict.check("layers", "passed").check("tests", "passed");
+    let contract = p.run("gantry contract check --json").json();
+    assert_eq!(contract["intent"], "Change the value\n\nIt was one.");
+    assert!(contract["criteria"].to_string().contains("The value is two"), "{contract}");
+    assert_eq!(p.run("gantry hook status --json").json()["agents"][0]["name"], "claude");
+    p.append("src/a.py", "import subprocess\nprint(value)\n");
+    p.verify("--no-gate").fails("CONTRACT_IMPORT_BANNED LAYER_VIOLATION AUDIT_REQUIRED");
+}
+
+#[test]
+fn an_audited_emergency() {
+    let p = team();
+    p.sh("git switch -qf main");
+    assert!(!p.run("gantry doctor").stdout.contains("break-glass commit"));
+    p.sh("git reset -q --hard HEAD~");
+    p.run("gantry doctor").says("break-glass commit");
+}
+
+#[test]
+fn a_team_s_paused_run() {
+    let p = team();
+    assert_eq!([&p.status()["status"], &p.status()["task"]], ["paused", "2"]);
+    p.resume("").completes("review verify_review");
+    assert!(p.read("src/a.py").ends_with("# execute 1\n# review 1\n# execute 2\n# review 2\n"));
 }
