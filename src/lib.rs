@@ -9,6 +9,7 @@ mod atomic;
 mod cli;
 mod doctor;
 mod evidence;
+mod file_path;
 mod finding;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use regex::Regex;
 use sha2::{Digest, Sha256};
 
 /// UTF-8, or whatever a byte order mark says.
@@ -11,6 +12,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+/// For a pattern that is written in Gantry's source, and never for a user's.
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
 }
 
 /// One word for `sh`.

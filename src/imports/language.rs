@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::js::script::isolate::Parsers;
+use crate::file_path::below;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;
@@ -82,6 +83,11 @@ pub trait Resolve: Send + Sync {
     fn broken_settings(&self) -> Vec<String> {
         Vec::new()
     }
+}
+
+/// The path in the repository that an absolute path names, if it lies in this checkout.
+pub fn in_checkout<'p>(snapshot: &Snapshot, absolute: &'p str) -> Option<&'p str> {
+    below(absolute, snapshot.repo.root().ok()?.to_str()?)
 }
 
 /// Where a resolver may look for the project's other packages.

@@ -1,6 +1,7 @@
 //! Which language a file is written in.
 
 use super::{LANGUAGES, Language};
+use crate::file_path::file_name;
 
 /// A language, and which of its kinds of file this is.
 #[derive(Clone, Copy)]
@@ -9,12 +10,8 @@ pub struct Syntax {
     pub ending: &'static str,
 }
 
-fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 fn ending(path: &str) -> Option<&str> {
-    name(path).rsplit_once('.').map(|(_, ending)| ending)
+    file_name(path).rsplit_once('.').map(|(_, ending)| ending)
 }
 
 impl Syntax {
@@ -29,7 +26,7 @@ impl Syntax {
     /// The interpreter may follow `env -S`, `npx` or `uv run`, so each word of the line is tried.
     pub fn of_shebang(source: &str) -> Option<Self> {
         let line = source.strip_prefix("#!")?.lines().next()?;
-        line.split_whitespace().map(name).find_map(|program| {
+        line.split_whitespace().map(file_name).find_map(|program| {
             LANGUAGES.iter().find_map(|&language| {
                 Some(Self { language, ending: language.ending_for_interpreter(program)? })
             })
@@ -49,11 +46,11 @@ pub fn may_be_scanned(path: &str) -> bool {
 
 /// Whether `path` is source code whose imports Gantry cannot read.
 pub fn is_unscanned_source(path: &str) -> bool {
-    const ENDINGS: &str = "astro c cc coffee cpp cs dart erl ex exs go h hpp hs html java kt lua m mdx \
+    const ENDINGS: &str = "c cc coffee cpp cs dart erl ex exs h hpp hs html java kt lua m \
         php pl pyx rb scala sh swift zig";
     let is_known =
         |written: &str| ENDINGS.split_whitespace().any(|known| known.eq_ignore_ascii_case(written));
-    ending(path).is_some_and(is_known) && Syntax::of_path(path).is_none()
+    ending(path).is_some_and(is_known)
 }
 
 /// The names of the files that say where imports lead, in any language.
@@ -63,5 +60,5 @@ pub fn resolver_settings() -> impl Iterator<Item = &'static str> {
 
 /// Some settings are source code too, as `svelte.config.js` is.
 pub fn is_resolver_setting(path: &str) -> bool {
-    resolver_settings().any(|setting| setting == name(path))
+    resolver_settings().any(|setting| setting == file_name(path))
 }

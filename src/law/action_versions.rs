@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{document, layout};
 use crate::finding::Code;
+use crate::text;
 
 /// A whole line such as `- uses: actions/cache/save@<commit> # v6.1.0`.
 static USES: LazyLock<Regex> = LazyLock::new(|| {
@@ -17,7 +18,7 @@ static USES: LazyLock<Regex> = LazyLock::new(|| {
         (?<between>["']?(?:\ +\#[^0-9\r\n]*)?)
         (?<noted>[0-9]+(?:\.[0-9]+)*)?
         (?<after>(?:\ [^\r\n]*)?\r?\n?)$"#;
-    Regex::new(pattern).expect("the pattern is valid")
+    text::regex(pattern)
 });
 
 /// The numbers of a release, most significant first.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::mistakes::entries::Holds;
 use super::{digest, document};
+use crate::file_path::file_name;
 
 /// Tightens what the skill and the org policy allow.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -83,7 +84,7 @@ fn normalise_path(path: &str) -> String {
         return path.to_owned();
     }
     let path = path.trim_end_matches('/');
-    let last = path.rsplit('/').next().unwrap_or(path);
+    let last = file_name(path);
     if last.contains('.') && !matches!(last, "." | "..") { path.to_owned() } else { format!("{path}/") }
 }
 

@@ -1,5 +1,7 @@
 //! Where things are kept, and which paths are law, evidence or scratch.
 
+pub use crate::file_path::is_under;
+
 /// Without the ending, which is `.yaml` or `.json`.
 pub const MANIFEST: &str = ".gitagent/foreman/MANIFEST";
 pub const CONFIG: &str = ".gitagent/config";
@@ -54,11 +56,6 @@ const LAW: &[&str] = &[
     ".gantry/patterns",
     ".gantry/prompts",
 ];
-
-/// Whether `path` is `folder` or lies below it.
-pub fn is_under(path: &str, folder: &str) -> bool {
-    (path.strip_prefix(folder)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
 
 /// Letter case is ignored, because some file systems ignore it.
 pub fn is_law(path: &str) -> bool {

@@ -12,6 +12,7 @@ use super::dependency::Dependency;
 use super::document::{self, FormatVersion};
 use super::holdout::Holdout;
 use super::{interrogation, markdown};
+use crate::file_path::file_name;
 use crate::finding::{Code, Finding, Location, Result};
 use crate::text;
 
@@ -29,7 +30,7 @@ pub struct MissionId(#[schemars(with = "String", pattern(r"^MSN-[0-9]{4}$"))] pu
 impl MissionId {
     /// The mission that a file's name starts with.
     pub fn of_file_name(path: &str) -> Option<Self> {
-        path.rsplit('/').next()?.get(.."MSN-0000".len())?.parse().ok()
+        file_name(path).get(.."MSN-0000".len())?.parse().ok()
     }
 
     /// The mission that a subject starts with. [`super::naming::Named`] says what a whole commit names.

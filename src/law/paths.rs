@@ -3,7 +3,7 @@
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::braces;
-use super::layout::is_under;
+use crate::file_path::{file_name, folder_of, is_under, is_within, normalise};
 use crate::finding::{Code, Result, fail};
 
 #[derive(Debug, Clone, Default)]
@@ -106,7 +106,7 @@ impl PathSet {
 
 impl Stem {
     fn holds(&self, path: &str) -> bool {
-        self.folders.is_empty() || is_under(path, &self.folders)
+        is_within(path, &self.folders)
     }
 }
 
@@ -143,18 +143,11 @@ pub fn alternatives(pattern: &str) -> Vec<String> {
 
 /// A pattern as a plain relative path, however it was typed. Empty means the whole repository.
 pub fn clean(pattern: &str) -> String {
-    let mut names = Vec::new();
-    for name in pattern.trim().split(['/', '\\']) {
-        match name {
-            "" | "." => {}
-            ".." if names.last().is_some_and(|last| *last != "..") => drop(names.pop()),
-            name => names.push(name),
-        }
+    let mut path = normalise(pattern.trim());
+    while file_name(&path) == "**" {
+        path.truncate(folder_of(&path).len());
     }
-    while names.last() == Some(&"**") {
-        names.pop();
-    }
-    names.join("/")
+    path
 }
 
 #[cfg(test)]

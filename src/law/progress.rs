@@ -3,6 +3,7 @@
 use super::catalog::{self, Catalog};
 use super::mission::{MissionFile, MissionId};
 use super::pin;
+use crate::file_path::file_name;
 use crate::finding::Result;
 use crate::git::Repo;
 
@@ -46,7 +47,7 @@ pub fn list(repo: &Repo) -> Result<Vec<Listed>> {
         // An archived mission has another path than on the default branch.
         let mut landed_path = &path;
         for (other, _) in on_default.iter().filter(|(_, other)| *other == id) {
-            if other.rsplit('/').next() == path.rsplit('/').next() && files.entry(other)?.is_none() {
+            if file_name(other) == file_name(&path) && files.entry(other)?.is_none() {
                 landed_path = other;
             }
         }

@@ -6,21 +6,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::tree::{self, Tree};
-use crate::law::layout::is_under;
-
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a fixed pattern")
-}
+use crate::file_path::{file_name, folder_of, folders_above, folders_from, is_under, is_within, join};
+use crate::text;
 
 static CHANGELOG: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    text::regex(
         r"(?i)^(docs?/)?(change_?log|changes|history|news|release[-_]?notes|releases)(\.(md|rst|txt|adoc))?$",
     )
 });
 /// Folders in which each change adds a file of its own.
 const FRAGMENT_FOLDERS: [&str; 5] = ["changelog.d", "newsfragments", "changelog", "changes", "news"];
 /// What a test's name has besides the name of its subject.
-static TEST_MARKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^test[-_]|[-_](tests?|spec)$"));
+static TEST_MARKS: LazyLock<Regex> = LazyLock::new(|| text::regex(r"^test[-_]|[-_](tests?|spec)$"));
 /// Files that go by the name of their folder.
 const NAMELESS: [&str; 5] = ["index", "mod", "init", "page", "route"];
 
@@ -31,17 +28,17 @@ pub fn changelogs(tree: &Tree, path: &str) -> Vec<String> {
         return vec![".changeset/*.md".to_owned()];
     }
     let in_package = |package: &str| {
-        let start = tree::join(package, "");
+        let start = join(package, "");
         let inside =
             tree.files.range(start.clone()..).map_while(|file| Some((file, file.strip_prefix(&start)?)));
         let files = inside.filter(|(_, name)| CHANGELOG.is_match(name)).map(|(file, _)| file.clone());
-        let folders = FRAGMENT_FOLDERS.iter().map(|name| tree::join(package, name));
+        let folders = FRAGMENT_FOLDERS.iter().map(|name| join(package, name));
         let holds_code =
             |folder: &str| tree.files.iter().any(|file| is_under(file, folder) && tree::is_source(file));
         let folders = folders.filter(|folder| tree.folders.contains(folder) && !holds_code(folder));
         Vec::from_iter(files.chain(folders.map(|folder| format!("{folder}/"))))
     };
-    let packages = [path].into_iter().chain(tree::folders_above(path));
+    let packages = folders_from(path);
     let packages = packages.filter(|folder| folder.is_empty() || tree.is_package(folder));
     packages.map(in_package).find(|found| !found.is_empty()).unwrap_or_default()
 }
@@ -60,9 +57,7 @@ pub fn tests_of(tree: &Tree, path: &str) -> Tests {
     let all = Vec::from_iter(tree.files.iter().map(String::as_str).filter(|file| tree::is_test(file)));
     let of_package = |package: &str| {
         Vec::from_iter(
-            all.iter()
-                .copied()
-                .filter(|test| is_under_or_top(test, package) && tree.package_of(test) == package),
+            all.iter().copied().filter(|test| is_within(test, package) && tree.package_of(test) == package),
         )
     };
     let mut tests = of_package(package);
@@ -76,18 +71,17 @@ pub fn tests_of(tree: &Tree, path: &str) -> Tests {
         other == wanted || other.strip_prefix(&wanted).is_some_and(|rest| rest.starts_with('_'))
     }));
     // A test that lies beside another file of the same name is that file's.
-    let is_anothers = |test: &str| test_folder(test).is_none() && tree::folder(test) != tree::folder(path);
+    let is_anothers = |test: &str| test_folder(test).is_none() && folder_of(test) != folder_of(path);
     let named = Vec::from_iter(named.into_iter().filter(|test| !is_anothers(test)));
     if !is_folder && named.iter().any(|test| tree::is_source(test)) {
         let mut places = Vec::from_iter(named.into_iter().map(str::to_owned));
         // Go keeps a package's tests together, and a test need not be named after a file.
-        places.extend(path.ends_with(".go").then(|| tree::join(tree::folder(path), "*_test.go")));
+        places.extend(path.ends_with(".go").then(|| join(folder_of(path), "*_test.go")));
         return Tests { places, model: None };
     }
 
     let mut sources = Vec::from_iter(tests.into_iter().filter(|test| tree::is_source(test)));
-    let near =
-        |test: &str| test_folder(test).is_none_or(|folder| is_under_or_top(path, tree::folder(folder)));
+    let near = |test: &str| test_folder(test).is_none_or(|folder| is_within(path, folder_of(folder)));
     sources.retain(|test| near(test));
     let beside = sources.iter().filter(|test| test_folder(test).is_none());
     let model = beside.max_by_key(|test| shared_length(test, path));
@@ -99,39 +93,35 @@ pub fn tests_of(tree: &Tree, path: &str) -> Tests {
     Tests { places, model: model.map(|&model| model.to_owned()) }
 }
 
-fn is_under_or_top(path: &str, folder: &str) -> bool {
-    folder.is_empty() || is_under(path, folder)
-}
-
 fn shared_length(one: &str, other: &str) -> usize {
     one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count()
 }
 
 /// The outermost folder of tests that holds `test`. `None` for a test that lies among the code.
 fn test_folder(test: &str) -> Option<&str> {
-    tree::folders_above(test).filter(|folder| tree::is_test(&tree::join(folder, "file"))).last()
+    folders_above(test).filter(|folder| tree::is_test_folder(folder)).last()
 }
 
 fn stem(path: &str) -> &str {
-    let name = tree::name(path);
+    let name = file_name(path);
     name.split('.').next().unwrap_or(name)
 }
 
 /// What a file is about, spelt so that a test and its subject agree: `test_date_time.py` and `_date-time.ts`.
 fn subject(path: &str) -> String {
     let own = TEST_MARKS.replace_all(stem(path), "").trim_matches('_').to_lowercase().replace('-', "_");
-    let parent = tree::folder(path);
-    let is_in_a_part = !["", "src", "lib"].contains(&tree::name(parent)) && test_folder(path) != Some(parent);
+    let parent = folder_of(path);
+    let is_in_a_part = !["", "src", "lib"].contains(&file_name(parent)) && test_folder(path) != Some(parent);
     if NAMELESS.contains(&own.as_str()) && is_in_a_part { subject(parent) } else { own }
 }
 
 /// The test that `path` would have beside it, if it were named as `model` is.
 fn named_like(model: &str, path: &str) -> Option<String> {
     let models_subject = TEST_MARKS.replace_all(stem(model), "");
-    let (name, _) = tree::name(model).rsplit_once('.')?;
+    let (name, _) = file_name(model).rsplit_once('.')?;
     let (_, ending) = path.rsplit_once('.')?;
     let name = name.replacen(&*models_subject, stem(path), 1);
-    Some(tree::join(tree::folder(path), &format!("{name}.{ending}"))).filter(|test| tree::is_test(test))
+    Some(join(folder_of(path), &format!("{name}.{ending}"))).filter(|test| tree::is_test(test))
 }
 
 #[cfg(test)]

@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::tree::{self, Tree};
+use crate::file_path::{file_name, folder_of};
 use crate::law::paths::clean;
+use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mention {
@@ -19,9 +21,8 @@ pub enum Mention {
 }
 
 /// What may follow a path in a compiler's message, a link or a test's id.
-static POSITION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(:[0-9]+([:-][0-9]+)?|#L[0-9]+.*|::.*|\([0-9]+,[0-9]+|['’]s)$").expect("a fixed pattern")
-});
+static POSITION: LazyLock<Regex> =
+    LazyLock::new(|| text::regex(r"(:[0-9]+([:-][0-9]+)?|#L[0-9]+.*|::.*|\([0-9]+,[0-9]+|['’]s)$"));
 
 pub fn find(tree: &Tree, intent: &str) -> BTreeSet<Mention> {
     let mut rest = intent.replace("](", " ");
@@ -36,7 +37,7 @@ pub fn find(tree: &Tree, intent: &str) -> BTreeSet<Mention> {
     }
     let mut by_name: HashMap<&str, Vec<&String>> = HashMap::new();
     for path in &tree.files {
-        by_name.entry(tree::name(path)).or_default().push(path);
+        by_name.entry(file_name(path)).or_default().push(path);
     }
     let words: BTreeSet<&str> = rest.split(is_separator).filter(|word| !word.contains("://")).collect();
     found.extend(words.into_iter().filter_map(|word| read(tree, &by_name, word)));
@@ -82,18 +83,18 @@ fn read(tree: &Tree, by_name: &HashMap<&str, Vec<&String>>, word: &str) -> Optio
         count(['(', '[']) == count([')', ']']) && written.starts_with(barest.as_str())
     };
     let path = clean(readings.iter().rfind(is_whole).unwrap_or(barest));
-    let has_ending = tree::name(&path).rsplit_once('.').is_some_and(|(_, ending)| {
+    let has_ending = file_name(&path).rsplit_once('.').is_some_and(|(_, ending)| {
         ending.starts_with(|c: char| c.is_ascii_alphabetic()) && ending.chars().all(char::is_alphanumeric)
     });
-    let fits = by_name.get(tree::name(&path)).into_iter().flatten();
+    let fits = by_name.get(file_name(&path)).into_iter().flatten();
     let fits =
         Vec::from_iter(fits.filter(|file| file.ends_with(&format!("/{path}"))).map(|&file| file.clone()));
     // In `and/or` and `example.com/a.html`, the first name is no folder of ours.
     let starts_here = path.split_once('/').is_some_and(|(top, _)| tree.folders.contains(top));
     let is_new_here = starts_here && (has_ending || path.contains('*'));
-    let is_new_source = tree::is_source(&path) && path.contains('/') && !tree::folder(&path).contains('.');
+    let is_new_source = tree::is_source(&path) && path.contains('/') && !folder_of(&path).contains('.');
     match &fits[..] {
-        _ if is_new_here && tree.folders.contains(tree::folder(&path)) => Some(Mention::Path(path)),
+        _ if is_new_here && tree.folders.contains(folder_of(&path)) => Some(Mention::Path(path)),
         [file] if has_ending => Some(Mention::Path(file.clone())),
         [_, _, ..] if has_ending => Some(Mention::Ambiguous(path, fits)),
         _ if is_new_here || is_new_source => Some(Mention::Path(path)),

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text;
+
 /// The paths must follow the verb directly. "Do not change the exports of a.ts" is about work on a.ts.
 static PROHIBITION: LazyLock<Regex> = LazyLock::new(|| {
     let filler = r"(?:(?:the|any|anything|existing|files?|folder|code|tests?|in|under|inside)\s+)*";
@@ -23,7 +25,7 @@ static PROHIBITION: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"{path}\s+must\s+not\s+change\s*(?:[.,;!]|$)"),
         format!(r"{path}\s+is\s+(?:off[ -]limits|out of scope)"),
     ];
-    Regex::new(&format!("(?i){}", forms.join("|"))).expect("a fixed pattern")
+    text::regex(&format!("(?i){}", forms.join("|")))
 });
 
 pub struct Parted {

@@ -9,6 +9,7 @@ use super::draft::Order;
 use super::reach::{Bounds, Lines, Named, Reach};
 use super::tree::Tree;
 use super::{prohibitions, routing, survey};
+use crate::file_path::file_name;
 use crate::finding::{Code, Finding, Result};
 use crate::gate;
 use crate::git::Snapshot;
@@ -127,12 +128,8 @@ fn standing_zones(law: &Law, key: &str, skill: &Skill) -> Lines {
 
 /// The skill's gate that names most of the roots' folders; among equals, the first.
 fn best_gate(skill: &Skill, roots: &[String]) -> Option<String> {
-    let named = |gate: &&String| {
-        roots
-            .iter()
-            .filter(|root| routing::mentions(gate, clean(root).rsplit('/').next().unwrap_or_default()))
-            .count()
-    };
+    let named =
+        |gate: &&String| roots.iter().filter(|root| routing::mentions(gate, file_name(&clean(root)))).count();
     skill.gate_commands.iter().rev().max_by_key(named).cloned()
 }
 

@@ -7,6 +7,7 @@ use super::draft::Order;
 use super::mentions::{self, Mention};
 use super::prohibitions;
 use super::tree::{self, Tree};
+use crate::file_path::file_name;
 use crate::finding::{Code, Finding, Result};
 use crate::law::Law;
 use crate::law::allowance::{self, Allowance};
@@ -77,7 +78,7 @@ impl Named {
 /// that the code stays as it is.
 fn is_code(tree: &Tree, path: &str) -> bool {
     if tree.folders.contains(path) {
-        !tree::is_test(&tree::join(path, "file"))
+        !tree::is_test_folder(path)
     } else {
         tree::is_source(path) && crate::suite::role(path).is_none()
     }
@@ -120,7 +121,7 @@ impl Reach {
         for path in named.paths().filter(|path| !already.covers(path)) {
             let is_given = named.given.contains(path);
             // "Make gate.sh pass" does not ask for an edit to gate.sh.
-            let is_gate = bounds.gate_scripts.contains(path) && tree::name(path) != "package.json";
+            let is_gate = bounds.gate_scripts.contains(path) && file_name(path) != "package.json";
             if let Some(reason) = bounds.obstacle(path) {
                 let hint = "choose another skill with `--skill-key`, or do without it";
                 reach.leave_out(path, format!("it {reason}"), hint.to_owned());

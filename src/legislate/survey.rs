@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::tree::{self, Tree};
+use crate::file_path::{file_name, folder_of, folders_above};
 use crate::finding::{Code, Result};
 use crate::gate::{self, Checkout};
 use crate::git::{File, Kind, Snapshot};
@@ -23,15 +24,14 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
     let tree = Tree::of(files)?;
     let (mut tops, mut parts, mut packages) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for path in tree.files.iter().filter(|path| tree::is_source(path)) {
-        let folders: Vec<&str> =
-            path.rsplit_once('/').map_or(Vec::new(), |(folder, _)| folder.split('/').collect());
+        let folders: Vec<&str> = folder_of(path).split_terminator('/').collect();
         let Some(&top) = folders.first().filter(|top| !top.starts_with('.') && !NOT_SOURCE.contains(top))
         else {
             continue;
         };
         tops.insert(top);
         // The outermost, since a package's examples and templates are its own.
-        let package = tree::folders_above(path).filter(|at| !at.is_empty() && tree.is_package(at)).last();
+        let package = folders_above(path).filter(|at| !at.is_empty() && tree.is_package(at)).last();
         if let Some(package) = package {
             packages.insert(package);
         } else if let Some(&part) = folders.get(1).filter(|part| !TEST_FOLDERS.contains(part))
@@ -46,7 +46,7 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
         parts.clear();
     }
     for folder in packages.union(&parts) {
-        let names = [tree::name(folder), folder].map(super::draft::slug).into_iter();
+        let names = [file_name(folder), folder].map(super::draft::slug).into_iter();
         let mut names = names.chain((2..).map(|number| format!("{}-{number}", super::draft::slug(folder))));
         let key = names.find(|key| !skills.contains_key(key)).expect("the numbers do not end");
         skills.insert(key, [format!("{folder}/")].into_iter().chain(tests.clone()).collect());

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::file_path::{file_name, folder_of};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     /// A test, or a snapshot, fixture or helper of one.
@@ -70,14 +72,6 @@ static CONFIG_PATHS: LazyLock<Regex> = LazyLock::new(|| {
     names(r"(.+/)?\.cargo/config(\.toml)? (.+/)?node_modules/\.bin/.+ (pytest|unittest)(\.py|/__\w+__\.py)")
 });
 
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
 /// The role of a file that is a test file as a whole.
 pub fn role(path: &str) -> Option<Role> {
     let name = file_name(path);
@@ -94,7 +88,7 @@ pub fn role(path: &str) -> Option<Role> {
 
 fn is_in_test_folder(path: &str) -> bool {
     let mut is_in_source = false;
-    for name in folder(path).split('/') {
+    for name in folder_of(path).split('/') {
         // Below `src`, a Rust module is a test only if it is declared as one, whatever its name.
         if name == "src" && path.ends_with(".rs") {
             return false;
@@ -108,7 +102,7 @@ fn is_in_test_folder(path: &str) -> bool {
 }
 
 pub fn is_in_source_folder(path: &str) -> bool {
-    folder(path).split('/').any(|name| SOURCE_FOLDERS.is_match(name))
+    folder_of(path).split('/').any(|name| SOURCE_FOLDERS.is_match(name))
 }
 
 /// Whether code cannot be built without this file.

@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 pub use causes::{Cause, CauseKind};
 pub use conventions::{Role, decides_what_runs, role};
 
+use crate::file_path::folder_of;
 use crate::finding::Result;
 use crate::git::{Change, Entry, Kind, Snapshot};
 use crate::law::layout;
@@ -168,7 +169,7 @@ impl Suite {
 
 /// A folder that the other side lacks holds none of its tests, and cannot be built without its own settings.
 fn is_build_file_of_new_package(change: &Change, tests: &Snapshot) -> Result<bool> {
-    let folder = conventions::folder(&change.path);
+    let folder = folder_of(&change.path);
     Ok(conventions::is_needed_to_build(&change.path) && !folder.is_empty() && !tests.has_directory(folder)?)
 }
 
@@ -184,7 +185,7 @@ fn merged(
     let (ours, mut theirs) = (text_of(code, path)?, text_of(tests, path)?);
     if change.old.is_none() {
         // Settings come back into a folder that is still there. Rust tests need the code that they stood in.
-        let folder = conventions::folder(path);
+        let folder = folder_of(path);
         let has_folder = folder.is_empty() || !code.files_under(folder)?.is_empty();
         if !has_folder || matches!(mixed, Mixed::Rust | Mixed::Table(Table::Cargo)) {
             return Ok(None);

@@ -6,11 +6,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::conventions::{self, file_name, folder};
+use super::conventions;
 use super::text_of;
+use crate::file_path::{file_name, folder_of};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::paths;
+use crate::text;
 
 const INTERPRETERS: &str =
     "sh bash dash zsh . source node tsx ts-node deno bun python python3 ruby perl php bats";
@@ -31,16 +33,13 @@ fn is_one_of(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|entry| entry == word)
 }
 
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
 static NAMED_LIKE_A_CHECK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(^|[^a-z])(run|self)?(test|check|verify|lint|smoke|gate|spec|ci)s?([^a-z]|$)")
+    text::regex(r"(?i)(^|[^a-z])(run|self)?(test|check|verify|lint|smoke|gate|spec|ci)s?([^a-z]|$)")
 });
-static NAMED_LIKE_AN_ANSWER: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)expect|golden|want|baseline"));
+static NAMED_LIKE_AN_ANSWER: LazyLock<Regex> =
+    LazyLock::new(|| text::regex("(?i)expect|golden|want|baseline"));
 static SETUP_SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    text::regex(
         r#"(?x)\b(?:setupFiles\w*|globalSetup|globalTeardown|testEnvironment|testRunner|runner|require|file|extends)
            ["']?\s*:\s*(\[[^\]]*\]|[^\n,]*(?:\n\s*-\ .*)*)"#,
     )
@@ -193,7 +192,7 @@ impl Search<'_, '_> {
         let first_line = text.lines().next().unwrap_or_default();
         if path.ends_with("sh") || (first_line.starts_with("#!") && first_line.contains("sh")) {
             // `$(dirname "$0")/lib.sh` names a file beside the script.
-            let beside = "../".repeat(directory.split_terminator('/').count()) + "./" + folder(&path);
+            let beside = "../".repeat(directory.split_terminator('/').count()) + "./" + folder_of(&path);
             let text = text.replace("$(dirname \"$0\")", &beside).replace("$(dirname $0)", &beside);
             self.queue(&text, directory, Origin::Script);
         }
@@ -207,7 +206,7 @@ impl Search<'_, '_> {
         if self.packages.is_none() {
             let enter = |folder: &str| file_name(folder) != "node_modules";
             let manifests = self.files.files(enter, |path| file_name(path) == "package.json")?;
-            self.packages = Some(manifests.iter().map(|file| folder(&file.path).to_owned()).collect());
+            self.packages = Some(manifests.iter().map(|file| folder_of(&file.path).to_owned()).collect());
         }
         for package in self.packages.clone().unwrap_or_default() {
             let manifest = text_of(self.files, &joined(&package, "package.json"))?;
@@ -246,7 +245,7 @@ impl Search<'_, '_> {
     /// Notes the files that the settings in `directory` load before the tests, such as Jest's `setupFiles`.
     fn runner_settings(&mut self, directory: &str) -> Result<()> {
         let is_settings = |path: &str| {
-            folder(path) == directory
+            folder_of(path) == directory
                 && (conventions::decides_what_runs(path) || file_name(path) == "package.json")
         };
         for file in self.files.files(|folder| directory.starts_with(folder), is_settings)? {

@@ -54,8 +54,9 @@ static GO: LazyLock<Regex> = LazyLock::new(|| {
     directives(r"nolint | lint:(?:file-)?ignore | revive:disable[\w-]* | nosec | gosec:disable | nosemgrep")
 });
 static RUST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"#\s*(?<inner>!?)\s*\[\s*(?:cfg_attr\s*\([^\]]*?,\s*)?(?:(?:allow|expect)\s*\((?<rules>[^)]*)\)|rustfmt::skip)[^\]]*\]")
-        .expect("the pattern is valid")
+    text::regex(
+        r"#\s*(?<inner>!?)\s*\[\s*(?:cfg_attr\s*\([^\]]*?,\s*)?(?:(?:allow|expect)\s*\((?<rules>[^)]*)\)|rustfmt::skip)[^\]]*\]",
+    )
 });
 
 fn language_of(path: &str) -> Option<Language> {
@@ -203,9 +204,8 @@ fn in_comments(source: &Source, directives: &Regex, without_comments: &str) -> V
 
 /// The rules that `rest` begins with, without the reason that may follow them.
 fn rules_of(name: &str, rest: &str) -> BTreeSet<String> {
-    static LIST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"^[\s:=\["]*([\w@][\w@/.-]*(?:\s*,\s*[\w@][\w@/.-]*)*)"#).expect("the pattern is valid")
-    });
+    static LIST: LazyLock<Regex> =
+        LazyLock::new(|| text::regex(r#"^[\s:=\["]*([\w@][\w@/.-]*(?:\s*,\s*[\w@][\w@/.-]*)*)"#));
     let needs_punctuation = name.ends_with("noqa") || name.ends_with(":ignore") || name == "nolint";
     let is_reason =
         needs_punctuation && !name.starts_with("lint:") && !rest.trim_start().starts_with([':', '[']);

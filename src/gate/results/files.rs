@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::file_path::file_name;
 use crate::law::paths;
 
 pub struct Files {
@@ -58,8 +59,4 @@ impl Files {
             self.find(path, folder).or_else(|| self.find(path, project.trim_matches('|')))
         })
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -1,19 +1,17 @@
 //! Where an import path leads: to the importer's own module, to one that go.work or a `replace` puts in the
 //! repository, or to a download.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::Go;
 use super::module_file::ModuleFile;
+use crate::file_path::{folder_of, folders_from, is_under, join, join_normalised, normalise};
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;
-use crate::imports::language::Resolve;
+use crate::imports::language::{Resolve, in_checkout};
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Language, Resolution};
 use crate::law::document;
-use crate::law::layout::is_under;
-use crate::law::paths::clean;
 
 pub struct Resolver<'a> {
     snapshot: &'a Snapshot<'a>,
@@ -44,7 +42,7 @@ impl Resolve for Resolver<'_> {
         let folder = folder_of(importer);
         let mut resolution = Resolution::default();
         if Go.is_relative(specifier) {
-            resolution.targets.push(self.files_or_folder(&join(folder, specifier))?);
+            resolution.targets.push(self.files_or_folder(&join_normalised(folder, specifier))?);
             return Ok(resolution);
         }
         let modules = self.modules_for(folder)?;
@@ -57,7 +55,7 @@ impl Resolve for Resolver<'_> {
                 Source::Own(root) | Source::Folder(root) => {
                     // Go takes a package from whichever module has it. One that does not exist yet is
                     // expected in the module with the longest name.
-                    let package = join(root, &format!(".{below}"));
+                    let package = join_normalised(root, &format!(".{below}"));
                     let is_expected = module.path.len() == longest && !is_standard;
                     if is_expected || !self.files(&package)?.is_empty() {
                         resolution.targets.push(self.files_or_folder(&package)?);
@@ -96,7 +94,9 @@ impl<'a> Resolver<'a> {
             if let Some(work_root) = self.nearest_folder_with("go.work", folder)? {
                 self.add_modules(&work_root, "go.work", Source::Folder, &mut modules)?;
                 let work = self.module_file(&join(&work_root, "go.work"))?;
-                for member in work.iter().flat_map(|work| &work.used).map(|used| join(&work_root, used)) {
+                for member in
+                    work.iter().flat_map(|work| &work.used).map(|used| join_normalised(&work_root, used))
+                {
                     if member != own_root {
                         self.add_modules(&member, "go.mod", Source::Folder, &mut modules)?;
                     }
@@ -136,17 +136,15 @@ impl<'a> Resolver<'a> {
     /// An absolute path outside this checkout becomes `..`, which is outside the repository too.
     fn folder_named(&self, from: &str, written: &str) -> String {
         if !written.starts_with('/') {
-            return join(from, written);
+            return join_normalised(from, written);
         }
-        let inside =
-            self.snapshot.repo.root().ok().and_then(|root| Path::new(written).strip_prefix(root).ok());
-        inside.map_or("..".to_owned(), |path| clean(&path.to_string_lossy()))
+        in_checkout(self.snapshot, written).map_or("..".to_owned(), normalise)
     }
 
     fn nearest_folder_with(&self, name: &str, from: &str) -> Result<Option<String>> {
-        for folder in Path::new(from).ancestors().map(Path::to_string_lossy) {
-            if self.module_file(&join(&folder, name))?.is_some() {
-                return Ok(Some(folder.into_owned()));
+        for folder in folders_from(from) {
+            if self.module_file(&join(folder, name))?.is_some() {
+                return Ok(Some(folder.to_owned()));
             }
         }
         Ok(None)
@@ -190,12 +188,4 @@ impl<'a> Resolver<'a> {
 fn provider<'m>(modules: &'m [Module], specifier: &str) -> Option<&'m Module> {
     let candidates = modules.iter().filter(|module| is_under(specifier, &module.path));
     candidates.min_by_key(|module| std::cmp::Reverse(module.path.len()))
-}
-
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-fn join(folder: &str, path: &str) -> String {
-    clean(&format!("{folder}/{path}"))
 }

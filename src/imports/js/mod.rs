@@ -83,8 +83,7 @@ impl Language for JavaScript {
     }
 
     fn comparable<'n>(&self, name: &'n str) -> Cow<'n, str> {
-        // Loaders take a query, as in `module?raw`.
-        builtins::canonical(name.split('?').next().unwrap_or(name)).into()
+        builtins::canonical(resolve::without_query(name)).into()
     }
 
     fn other_spelling(&self, name: &str) -> Option<String> {

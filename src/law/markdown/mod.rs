@@ -18,7 +18,7 @@ const TABLE_HEAD: &str = "| DoD # | Trace quote | Anchor | Status |\n|---|---|--
 
 macro_rules! capture {
     ($pattern:literal, $text:expr) => {{
-        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("a fixed pattern"));
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| crate::text::regex($pattern));
         PATTERN.captures($text).and_then(|found| found.get(1)).map(|found| found.as_str().trim())
     }};
 }

@@ -1,5 +1,6 @@
 //! Law files under a name, or in a folder, where Gantry does not look.
 
+use crate::file_path::{file_name, folder_of};
 use crate::finding::{Code, Finding, Result};
 use crate::git::Snapshot;
 use crate::law::{document, layout};
@@ -8,8 +9,7 @@ const OWN_FOLDER: &str = ".gitagent";
 
 pub fn find(files: &Snapshot) -> Result<Vec<Finding>> {
     let is_searched = |folder: &str| [OWN_FOLDER, layout::FOREMAN].contains(&folder);
-    let nearby =
-        files.files(is_searched, |path| path.rsplit_once('/').is_some_and(|(at, _)| is_searched(at)))?;
+    let nearby = files.files(is_searched, |path| is_searched(folder_of(path)))?;
     let mut found = Vec::new();
     for stem in [layout::CONFIG, layout::POLICY_POINTER] {
         if document::find_pair(files, stem)?.is_none() {
@@ -26,7 +26,7 @@ pub fn find(files: &Snapshot) -> Result<Vec<Finding>> {
 
 /// A warning if `path` has the name of `stem`, in any letter case, and at most one ending after it.
 fn warning(path: &str, stem: &str, meant: &str) -> Option<Finding> {
-    let name_of = |path: &str| path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let name_of = |path: &str| file_name(path).to_lowercase();
     let (name, wanted) = (name_of(path), name_of(stem));
     let has_name = name == wanted || name.rsplit_once('.').is_some_and(|(start, _)| start == wanted);
     let is_kept_aside = [".local", ".example", ".sample", ".template"].iter().any(|end| name.ends_with(end));

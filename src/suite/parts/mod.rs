@@ -5,7 +5,7 @@ pub mod rust;
 mod tables;
 
 use super::Role;
-use super::conventions::file_name;
+use crate::file_path::file_name;
 pub use tables::Table;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use crate::file_path::file_name;
 use crate::finding::Result;
 use crate::git::{Change, Entry, Kind, Repo};
 use crate::text;
@@ -52,10 +53,6 @@ impl Diff {
     }
 }
 
-fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 /// These are long and seldom read, so they come last.
 fn is_lock_file(path: &str) -> bool {
     [".lock", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|ending| path.ends_with(ending))
@@ -64,8 +61,8 @@ fn is_lock_file(path: &str) -> bool {
 /// The deleted file that `added` was moved from: one with its content, or else with its name.
 fn take_source<'c>(added: &Change, deleted: &mut Vec<&'c Change>) -> Option<&'c Change> {
     let same_content = deleted.iter().position(|gone| gone.old == added.new);
-    let index =
-        same_content.or_else(|| deleted.iter().position(|gone| name(&gone.path) == name(&added.path)))?;
+    let index = same_content
+        .or_else(|| deleted.iter().position(|gone| file_name(&gone.path) == file_name(&added.path)))?;
     Some(deleted.remove(index))
 }
 

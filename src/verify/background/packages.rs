@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use crate::file_path::file_name;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::document;
@@ -52,7 +53,7 @@ pub fn added_by(path: &str, old: &Snapshot, new: &Snapshot) -> Result<Option<Vec
 }
 
 fn reader_for(path: &str) -> Option<fn(&str) -> Option<Entries>> {
-    let name = path.rsplit('/').next()?;
+    let name = file_name(path);
     match name {
         "package.json" => Some(npm),
         "Cargo.toml" => Some(cargo),

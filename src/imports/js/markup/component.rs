@@ -8,6 +8,7 @@ use regex::Regex;
 use super::Part;
 use super::skim::{self, Code};
 use crate::imports::js::script::Dialect;
+use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Framework {
@@ -21,16 +22,15 @@ pub enum Framework {
 fn markup(special: &str, live: &str) -> Regex {
     let attributes = r#"(?:"[^"]*"|'[^']*'|\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}|[^'">])*"#;
     let other = format!(r#"<[a-z][a-z0-9:.-]*(?:\s+[^\s'"<>={{}}]+(?:=(?:"[^"{live}]*"|'[^'{live}]*'))?)*"#);
-    Regex::new(&format!(r"(?is)<!--|<script(?:\s{attributes})?>|{special}|{other}")).expect("a valid pattern")
+    text::regex(&format!(r"(?is)<!--|<script(?:\s{attributes})?>|{special}|{other}"))
 }
 
 static VUE: LazyLock<Regex> = LazyLock::new(|| markup(r"\{\{[^{}\n]*\}\}", ""));
 static SVELTE: LazyLock<Regex> = LazyLock::new(|| markup(r"\{", "{"));
 static ASTRO: LazyLock<Regex> = LazyLock::new(|| markup(r"\{", ""));
-static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))"#).expect("a valid pattern")
-});
-static CLOSE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)</script[\s>]").expect("a valid pattern"));
+static ATTRIBUTE: LazyLock<Regex> =
+    LazyLock::new(|| text::regex(r#"([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))"#));
+static CLOSE: LazyLock<Regex> = LazyLock::new(|| text::regex(r"(?i)</script[\s>]"));
 
 struct Reader<'s> {
     source: &'s str,

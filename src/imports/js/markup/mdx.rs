@@ -7,24 +7,21 @@ use regex::Regex;
 use super::Part;
 use super::skim::{self, Code};
 use crate::imports::js::script::Dialect;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
+use crate::text;
 
 /// How a statement starts, and a sentence such as "import the data from a file" does not.
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let import = r#"import\s*(?:["'{*]|/[/*])|import\s+(?:(?:type|defer|source)\s+)?(?:[{*]|[^\s,/]+\s*(?:/[/*]|,\s*[{*/])|\S+\s+from\s*["'/])"#;
     let export =
         r"export\s*(?:[{*]|/[/*])|export\s+(?:default|const|let|var|function|class|async|type|interface)\b";
-    pattern(&format!("^(?:{import}|{export})"))
+    text::regex(&format!("^(?:{import}|{export})"))
 });
 /// The marks of the quotes and lists around a fence, and the fence.
 static FENCE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^((?:[ \t>]|[-*+][ \t]|[0-9]+[.)][ \t])*)(?:(`{3,})[^`]*$|(~{3,}))"));
+    LazyLock::new(|| text::regex(r"^((?:[ \t>]|[-*+][ \t]|[0-9]+[.)][ \t])*)(?:(`{3,})[^`]*$|(~{3,}))"));
 /// The start of a JSX tag, as far as its attributes are plain, or one such attribute after an expression.
 static TAG: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"^(?:<[A-Za-z][\w.:-]*)?(?:\s+[\w:-]+(?:=(?:"[^"]*"|'[^']*'))?)*"#));
+    LazyLock::new(|| text::regex(r#"^(?:<[A-Za-z][\w.:-]*)?(?:\s+[\w:-]+(?:=(?:"[^"]*"|'[^']*'))?)*"#));
 
 struct Reader<'s> {
     source: &'s str,

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::aliases::{Aliases, Target};
 use super::settings::{Placed, Setting};
-use super::{Resolver, folder_of, is_path, join};
+use super::{Resolver, is_path, join};
+use crate::file_path::folder_of;
 use crate::finding::Result;
 
 impl Resolver<'_> {

@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use super::{Resolution, Resolver, join};
 use crate::finding::Result;
+use crate::imports::language::in_checkout;
 
 const ENDINGS: &[&str] =
     &[".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json", ".vue", ".svelte"];
@@ -53,8 +54,7 @@ impl Resolver<'_> {
 
     /// Node counts such a path from the top of the disk, and Vite from the folder of the package.
     fn follow_absolute_path(&self, folder: &str, written: &str, resolution: &mut Resolution) -> Result<()> {
-        let root = self.snapshot.repo.root().ok().and_then(|root| root.to_str());
-        let inside = root.and_then(|root| written.strip_prefix(root)).filter(|rest| rest.starts_with('/'));
+        let inside = in_checkout(self.snapshot, written);
         let path = join("", inside.unwrap_or(written));
         if inside.is_none()
             && let Some(package) = self.settings_of(folder)?.packages.first()

@@ -19,12 +19,12 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::builtins::is_builtin;
+use crate::file_path::{file_name, folder_of, join_normalised};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::imports::language::{Resolve, Search};
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
-use crate::law::paths::clean;
 use aliases::Target;
 pub use settings::FILE_NAMES as SETTINGS;
 use settings::Settings;
@@ -59,18 +59,12 @@ pub fn is_path(specifier: &str) -> bool {
         || after_dots.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
 }
 
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
 /// Keeps a final `/`, which says that only a folder will do.
 fn join(folder: &str, path: &str) -> String {
     let folder = if path.starts_with('/') { "" } else { folder };
-    // The extra name keeps `clean` from taking a final `**` for a wildcard.
-    let joined = clean(&[folder, "/", path, "/_"].concat());
-    let names_folder = matches!(path.rsplit('/').next(), Some("" | "." | ".."));
-    let joined = &joined[..joined.len() - 1];
-    if names_folder { joined } else { joined.trim_end_matches('/') }.to_owned()
+    let joined = join_normalised(folder, path);
+    let names_folder = matches!(file_name(path), "" | "." | "..");
+    if names_folder && !joined.is_empty() { joined + "/" } else { joined }
 }
 
 /// The folder that a setting names, without a final `/`.
@@ -79,7 +73,7 @@ fn join_folder(folder: &str, path: &str) -> String {
 }
 
 /// Loaders take a query, as in `module?raw`.
-fn without_query(specifier: &str) -> &str {
+pub fn without_query(specifier: &str) -> &str {
     specifier.split('?').next().unwrap_or(specifier)
 }
 

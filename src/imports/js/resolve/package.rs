@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use super::settings::{Parsed, Settings, path_in};
-use super::{Resolution, Resolver, folder_of, is_path, join, match_key};
+use super::{Resolution, Resolver, is_path, join, match_key};
+use crate::file_path::folder_of;
 use crate::finding::Result;
 use crate::imports::Depth;
 

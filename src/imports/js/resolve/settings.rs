@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::aliases::Aliases;
 use super::package::Package;
 use super::tsconfig::TsConfig;
-use super::{Resolver, folder_of, frameworks};
+use super::{Resolver, frameworks};
+use crate::file_path::{folder_of, is_under, is_within};
 use crate::finding::{Code, Result};
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
 use crate::law::document;
-use crate::law::layout::is_under;
 
 #[rustfmt::skip]
 pub const FILE_NAMES: &[&str] = &[
@@ -133,8 +133,8 @@ impl Resolver<'_> {
     fn combine(&self, folder: &str, placed: Placed, above: &Settings) -> Settings {
         let mut settings = Settings { folder: folder.to_owned(), ..Settings::default() };
         for (start, setting) in placed {
-            if !(start.is_empty() || is_under(folder, &start)) {
-                if folder.is_empty() || is_under(&start, folder) {
+            if !is_within(folder, &start) {
+                if is_within(&start, folder) {
                     settings.for_below.push((start, setting));
                 }
                 continue;

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::package::leaves;
 use super::settings::{Placed, Setting, Settings};
-use super::{Followed, Resolution, Resolver, folder_of, is_path, join, join_folder, match_key};
+use super::{Followed, Resolution, Resolver, is_path, join, join_folder, match_key};
+use crate::file_path::folder_of;
 use crate::finding::Result;
 use crate::law::paths::before_wildcards;
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::package::{self, Package, leaves};
 use super::settings::Parsed;
-use super::{Resolution, Resolver, folder_of};
+use super::{Resolution, Resolver};
+use crate::file_path::{file_name, folder_of};
 use crate::finding::Result;
 use crate::law::paths::{PathSet, clean};
 
@@ -18,10 +19,6 @@ struct Manifests {
     /// Each names the package.json of some members, even of those that have only a deno.json.
     patterns: Vec<String>,
     broken: Vec<String>,
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 impl Resolver<'_> {

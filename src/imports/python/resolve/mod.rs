@@ -12,12 +12,12 @@ use std::sync::Arc;
 
 use super::standard_library::{self, Versions};
 use super::{names_in, split_dots};
+use crate::file_path::{folder_of, folders_above, is_under, join};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::imports::language::{Resolve, Search};
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
-use crate::law::layout::is_under;
 pub use modules::files_that_may_define;
 use modules::{Match, Modules};
 pub use project::SETTINGS;
@@ -236,21 +236,4 @@ fn against_standard_library(root: &Root, found: &Match, import: &Import) -> Stan
     } else {
         Standing::Unrelated
     }
-}
-
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// Nearest first. The last is the top of the repository, whose path is empty.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""])
-}
-
-fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { [folder, "/", name].concat() }
 }

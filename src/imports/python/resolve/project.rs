@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::roots::{Root, RootKind};
 use super::settings::{self, Settings};
-use super::{folder_of, folders_above, join, name_of};
+use crate::file_path::{file_name, folder_of, folders_above, folders_from, is_under, join, join_normalised};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::imports::language::Search;
@@ -107,7 +107,7 @@ impl<'a> Projects<'a> {
     /// Every project that can be installed. With [`Search::From`] there are none.
     pub fn everywhere(&self) -> Result<&[Arc<Project>]> {
         let may_hold_projects = |folder: &str| {
-            let name = name_of(folder);
+            let name = file_name(folder);
             !name.starts_with('.') && !NOT_PROJECT_FOLDERS.split(' ').any(|other| other == name)
         };
         let found = self.everywhere.get_or_init(|| self.search(may_hold_projects, |_| true));
@@ -122,7 +122,7 @@ impl<'a> Projects<'a> {
                 continue;
             }
             // Each folder on the way to a member matches a start of the pattern.
-            let starts = [link.as_str()].into_iter().chain(folders_above(link));
+            let starts = folders_from(link);
             let globs =
                 Vec::from_iter(starts.filter_map(|start| Some(paths::glob(start).ok()?.compile_matcher())));
             let is_on_the_way = |folder: &str| globs.iter().any(|glob| glob.is_match(folder));
@@ -136,7 +136,7 @@ impl<'a> Projects<'a> {
     fn search(&self, enter: impl Fn(&str) -> bool, keep: impl Fn(&str) -> bool) -> Result<Vec<Arc<Project>>> {
         let files = self
             .snapshot
-            .files(enter, |path| INSTALLABLE.contains(&name_of(path)) && keep(folder_of(path)))?;
+            .files(enter, |path| INSTALLABLE.contains(&file_name(path)) && keep(folder_of(path)))?;
         let mut folders = Vec::from_iter(files.iter().map(|file| folder_of(&file.path)));
         folders.dedup();
         folders.into_iter().filter_map(|folder| self.at(folder).transpose()).collect()
@@ -162,9 +162,8 @@ impl<'a> Projects<'a> {
         }
 
         let in_repository = |path: &str| {
-            // The extra name keeps `clean` from dropping a final `**`.
-            let cleaned = paths::clean(&format!("{folder}/{path}/_"));
-            (!path.starts_with('/') && !cleaned.starts_with("../")).then(|| folder_of(&cleaned).to_owned())
+            let joined = join_normalised(folder, path);
+            (!path.starts_with('/') && !is_under(&joined, "..")).then_some(joined)
         };
         let mut roots = vec![Root::new(folder, RootKind::Project)];
         for (package, path) in settings.source_folders.into_iter().chain([(String::new(), "src".to_owned())])

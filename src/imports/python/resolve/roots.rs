@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::modules::Modules;
 use super::project::{Project, Projects};
-use super::{folder_of, folders_above, join, name_of};
+use crate::file_path::{below, file_name, folder_of, folders_from, is_under, join};
 use crate::finding::Result;
-use crate::law::layout::is_under;
 
 /// A module of one of these names is what people run, which puts its folder on the path.
 const ENTRY_POINTS: &[&str] = &["__main__", "app", "conftest", "main", "manage"];
@@ -57,17 +56,16 @@ impl Root {
 
 impl Surroundings {
     pub fn of(folder: &str, modules: &Modules, projects: &Projects) -> Result<Self> {
-        let inside = join(folder, "_");
         let mut around = Self { roots: Vec::new(), projects: Vec::new() };
-        for above in folders_above(&inside) {
+        for above in folders_from(folder) {
             around.projects.extend(projects.at(above)?);
         }
         let mut is_above_package = false;
-        for above in folders_above(&inside) {
+        for above in folders_from(folder) {
             let is_package = modules.is_package(above)?;
             if let Some(project) = around.projects.iter().find(|project| project.folder == above) {
                 around.roots.extend(project.roots.iter().cloned());
-            } else if name_of(above) == "src" {
+            } else if file_name(above) == "src" {
                 around.roots.push(Root::new(above, RootKind::Sources));
             } else if !is_package {
                 let mut has_entry_point = above == folder;
@@ -110,11 +108,8 @@ impl Surroundings {
     pub fn names_of(&self, path: &str, modules: &Modules, namespaces: Namespaces) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for root in &self.roots {
-            let below = if root.folder.is_empty() { Some(path) } else { path.strip_prefix(&root.folder) };
-            let Some(below) = below.filter(|_| root.folder.is_empty() || is_under(path, &root.folder)) else {
-                continue;
-            };
-            let mut parts = Vec::from_iter(below.split('/').filter(|part| !part.is_empty()));
+            let Some(rest) = below(path, &root.folder) else { continue };
+            let mut parts = Vec::from_iter(rest.split('/').filter(|part| !part.is_empty()));
             let top = parts.first().copied().unwrap_or_default();
             let is_name = match root.kind {
                 RootKind::Sources => true,

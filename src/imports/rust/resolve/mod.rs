@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use super::standard::{is_builtin_crate, is_capitalized, is_primitive_or_tool};
 use super::{first_name, is_file, is_own_path};
+use crate::file_path::{below, join};
 use crate::finding::Result;
 use crate::git::{File, Snapshot};
 use crate::imports::language::Resolve;
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
-use crate::law::paths::clean;
 use crate::text;
 use modules::{End, Module, Position};
 pub use outline::Outline;
@@ -51,19 +51,6 @@ enum Outside {
     /// It is no dependency, and a macro or a glob may have declared it.
     Perhaps,
     Yes,
-}
-
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// `folder` and those above it, up to the top of the repository.
-fn folders_from(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
-}
-
-fn join(folder: &str, path: &str) -> String {
-    clean(&[folder, "/", path].concat())
 }
 
 fn segments(path: &str) -> Vec<&str> {
@@ -211,7 +198,7 @@ impl<'a> Resolver<'a> {
         let name = first_name(path);
         let origins = self.origins_of(request, name)?;
         for module in &origins.modules {
-            if let Some(below_root) = module.folder.strip_prefix(&request.from.root.folder) {
+            if let Some(below_root) = below(&module.folder, &request.from.root.folder) {
                 let names =
                     ["crate"].into_iter().chain(below_root.split('/').filter(|name| !name.is_empty()));
                 resolution.own_names.push(Vec::from_iter(names.chain([path])).join("::"));

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::Resolver;
 use super::outline::{Item, Outline};
 use super::package::Package;
-use super::{Resolver, folder_of, folders_from, join};
+use crate::file_path::{file_name, folder_of, folders_above, is_within, join};
 use crate::finding::Result;
+use crate::imports::language::in_checkout;
 use crate::imports::rust::standard::is_capitalized;
 use crate::imports::rust::syntax::{MODULE_FOLDER, PACKAGE_FOLDER};
-use crate::law::layout::is_under;
 
 /// The folders of a package in which Cargo takes each file for the root of a crate.
 const TARGET_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];
@@ -43,7 +44,7 @@ pub struct End<'p> {
 impl Position {
     /// If so, the file sees the module's private imports.
     pub fn lies_in(&self, module: &Module) -> bool {
-        module.folder.is_empty() || is_under(&self.module.folder, &module.folder)
+        is_within(&self.module.folder, &module.folder)
     }
 }
 
@@ -99,13 +100,12 @@ impl Resolver<'_> {
 
     /// The nearest folder at or above `file` in which crates begin, and their root files.
     fn crate_roots_for(&self, file: &str, package: Option<&Package>) -> Result<(String, Vec<String>)> {
-        for folder in folders_from(folder_of(file)) {
+        for folder in folders_above(file) {
             let is_one_of = |folder: &str, names: &[&str]| match package {
                 Some(package) => names.iter().any(|name| join(&package.folder, name) == folder),
                 None => false,
             };
-            let is_source = is_one_of(folder, &["src"])
-                || (package.is_none() && folder.rsplit('/').next() == Some("src"));
+            let is_source = is_one_of(folder, &["src"]) || (package.is_none() && file_name(folder) == "src");
             let holds_targets = is_one_of(folder, &TARGET_FOLDERS);
             let named = package.iter().flat_map(|package| &package.crate_roots);
             let mut candidates = Vec::from_iter(named.filter(|root| folder_of(root) == folder).cloned());
@@ -269,9 +269,7 @@ impl Resolver<'_> {
                 ((*position.package).as_ref().map_or("", |package| &package.folder), path)
             }
             ("", _) => {
-                let root = self.snapshot.repo.root().ok().and_then(|root| root.to_str());
-                let inside = root.and_then(|root| specifier.strip_prefix(root)?.strip_prefix('/'));
-                let Some(inside) = inside else { return Ok(None) };
+                let Some(inside) = in_checkout(self.snapshot, &specifier) else { return Ok(None) };
                 ("", inside)
             }
             _ => (folder_of(importer), specifier.as_str()),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use toml::{Table, Value};
 
-use super::{Resolver, folder_of, folders_from, join};
+use super::Resolver;
+use crate::file_path::{folders_above, folders_from, join, join_normalised};
 use crate::finding::Result;
 
 pub struct Package {
@@ -62,7 +63,7 @@ impl<'t> Manifest<'t> {
     }
 
     fn path(self, value: Option<&Value>) -> Option<String> {
-        Some(join(self.folder, value?.as_str()?))
+        Some(join_normalised(self.folder, value?.as_str()?))
     }
 
     fn dependency(self, key: &str, value: &Value) -> Dependency {
@@ -162,7 +163,7 @@ impl Resolver<'_> {
 
     /// The package of the nearest Cargo.toml, if that can be read and is not only a workspace's.
     pub(super) fn package_around(&self, file: &str) -> Result<Arc<Option<Package>>> {
-        for folder in folders_from(folder_of(file)) {
+        for folder in folders_above(file) {
             if self.manifest_in(folder)?.is_some() {
                 return self.package_in(folder);
             }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::suite::source::{Language, Source};
+use crate::text;
 
 /// The items of a file, of an inline module or of an `impl` block. Its pieces add up to the whole text.
 pub struct Block<'t> {
@@ -36,20 +37,17 @@ pub struct Item<'t> {
 /// Deeper blocks are left whole, so that no input exhausts the stack.
 const DEEPEST: usize = 32;
 
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    text::regex(
         r"(?x)^(?:pub\s*(?:\([^)]*\))?\s*)? (?:(?:default|const|async|unsafe|extern)\s+)*
           (fn|mod|struct|enum|union|trait|type|const|static|use|impl|crate|macro_rules)\b [\s!]* (?:mut\s+)? (?:r\#)?(\w*)",
     )
 });
 static ONLY_IN_TESTS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^#!?\[cfg\((?:test|all\((?:(?:[^()]|\([^()]*\))*,)?test(?:,.*)?\))\)\]$"));
-static TEST_ATTRIBUTE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"#\[\s*(?:\w+::)*(?:test|rstest|test_case|bench|quickcheck|\w+_test)\s*[\](]"));
+    LazyLock::new(|| text::regex(r"^#!?\[cfg\((?:test|all\((?:(?:[^()]|\([^()]*\))*,)?test(?:,.*)?\))\)\]$"));
+static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
+    text::regex(r"#\[\s*(?:\w+::)*(?:test|rstest|test_case|bench|quickcheck|\w+_test)\s*[\](]")
+});
 
 /// `text` with spaces in place of comments and strings.
 pub fn code_of(text: &str) -> String {

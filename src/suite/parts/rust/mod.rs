@@ -6,9 +6,9 @@ mod uses;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
+use crate::file_path::{file_name, folder_of};
 use crate::finding::Result;
 use crate::git::Snapshot;
-use crate::suite::conventions::{file_name, folder};
 use crate::suite::text_of;
 use items::{Block, Item, code_of};
 
@@ -145,7 +145,7 @@ pub fn is_test_module(files: &Snapshot, path: &str) -> Result<bool> {
         return Ok(true);
     }
     let module = path.strip_suffix("/mod.rs").or(path.strip_suffix(".rs")).unwrap_or(path);
-    let (parent, name) = (folder(module), file_name(module));
+    let (parent, name) = (folder_of(module), file_name(module));
     if matches!(name, "lib" | "main") || parent.is_empty() {
         return Ok(false);
     }
