@@ -16,7 +16,7 @@ mod scan;
 mod source;
 
 pub use language::{Depth, Language, Resolution, Site, Specifier};
-pub use names::ban_on;
+pub use names::{ban_on, is_in_module};
 pub use rules::{Rules, Violation, is_restricted};
 pub use scan::{Found, Import, Scanner};
 pub use source::{is_resolver_setting, is_unscanned_source, language_of, may_be_scanned, resolver_settings};

@@ -3,8 +3,8 @@
 use globset::GlobMatcher;
 
 use super::{LANGUAGES, Language};
+use crate::file_path::is_under;
 use crate::finding::Result;
-use crate::law::layout::is_under;
 use crate::law::{braces, module_entry, paths};
 
 /// The entries that name one language, and those that name none.
@@ -57,12 +57,7 @@ impl<'a> NameSet<'a> {
         }
         let name = self.language.comparable(specifier);
         let covers = |pattern: &Pattern| match pattern {
-            // A ban on `std::mem` covers `core::mem`, and one on all of `std` does not.
-            Pattern::Literal(entry) => {
-                is_under(&name, entry)
-                    || (entry.contains('/')
-                        && self.language.other_spelling(&name).is_some_and(|other| is_under(&other, entry)))
-            }
+            Pattern::Literal(entry) => is_in_module(self.language, &name, entry),
             Pattern::Wildcard { matches_paths: false, .. } if self.language.is_relative(specifier) => false,
             Pattern::Wildcard { glob, .. } => {
                 let ends = name.match_indices('/').map(|(end, _)| end).chain([name.len()]);
@@ -74,6 +69,14 @@ impl<'a> NameSet<'a> {
         };
         self.patterns.iter().find(|(pattern, _)| covers(pattern)).map(|(_, entry)| *entry)
     }
+}
+
+/// Whether `name` is `module` or lies below it. Both are in their [comparable](Language::comparable) form.
+/// `std::mem` holds `core::mem`, and all of `std` does not.
+pub fn is_in_module(language: &dyn Language, name: &str, module: &str) -> bool {
+    is_under(name, module)
+        || (module.contains('/')
+            && language.other_spelling(name).is_some_and(|other| is_under(&other, module)))
 }
 
 /// The ban that covers the module of `entry`, in a language that the entry may bind.

@@ -5,6 +5,7 @@ use crate::support::*;
 const VIOLATION: &str = "LAYER_VIOLATION";
 const LAYERS: &str = "schema_version: 0.3.0\nscan_roots: [src]\nlayers:\n\
     - {id: parts, globs: [src/ui/parts/**]}\n- {id: ui, globs: [src/ui/**]}\n- {id: api, globs: [src/api/**]}\nrules:\n";
+const CARGO: &str = "[package]\nname = 'app'\nedition = '2021'\n";
 const UI_NOT_API: &str = "- {id: R1, from_layer: ui, forbid_import_layer: api}\n";
 
 /// On the branch `work`, where no change needs a mission.
@@ -22,12 +23,20 @@ fn with_rules(rules: &str, before: impl FnOnce(&Project)) -> Project {
 fn an_import_across_layers_fails_in_every_language_with_no_mission() {
     let p = with_rules(UI_NOT_API, |p| {
         p.write("go.mod", "module example.com/app\n");
+        p.write("Cargo.toml", CARGO);
+        p.write("src/lib.rs", "mod api;\nmod ui;\n");
+        p.write("src/api/mod.rs", "pub fn open() {}\n");
+        p.write("src/api/db.py", "");
         p.write("tsconfig.json", r#"{"compilerOptions": {"paths": {"@api/*": ["./src/api/*"]}}}"#);
     });
     for (path, source) in [
         ("src/ui/a.ts", "import '../api/server';"),
         ("src/ui/a.ts", "import '@api/unwritten';"),
         ("src/ui/a.py", "from ..api import server"),
+        ("src/ui/a.py", "from api import db"),
+        ("src/ui/a.py", "import src.api.db"),
+        ("src/ui/a.rs", "use crate::api::open;"),
+        ("src/ui/a.rs", "fn f() { super::super::api::open() }"),
         ("src/ui/a.go", "package ui\nimport _ \"example.com/app/src/api\"\n"),
     ] {
         p.write(path, source);
@@ -38,6 +47,8 @@ fn an_import_across_layers_fails_in_every_language_with_no_mission() {
     p.write("src/ui/parts/a.ts", "import '../../api/server';");
     p.write("src/api/b.ts", "import '../ui/view';");
     p.write("src/ui/c.ts", "// import '../api/server';\nimport './view';");
+    p.write("src/ui/c.py", "# from api import db\nimport os");
+    p.write("src/ui/c.rs", "// use crate::api::open;\nuse std::fmt;");
     p.verify("").passes_as("no_mission").check("layers", "passed");
 }
 
@@ -129,6 +140,26 @@ fn each_kind_of_rule_refuses_what_it_says() {
 }
 
 #[test]
+fn a_forbidden_name_goes_by_what_a_rust_path_means() {
+    for (part, refused, allowed) in [
+        ("std::mem", "use core::mem;", "use core::fmt;"),
+        ("core", "use core::mem;", "use std::mem;"),
+        ("serde-json", "use serde_json::Value;", "use serde::Serialize;"),
+        ("Box", "use widgets::Box;", "fn f() { Box::new(1); }"),
+    ] {
+        let rule = format!("- {{id: 7, from_layer: ui, forbid_specifier_substring: 'rust:{part}'}}\n");
+        let p = with_rules(&rule, |p| {
+            p.write("Cargo.toml", CARGO);
+            p.write("src/lib.rs", "mod ui;\n");
+        });
+        p.write("src/ui/mod.rs", refused);
+        p.verify("").fails(VIOLATION).in_files(&["src/ui/mod.rs"]);
+        p.write("src/ui/mod.rs", allowed);
+        p.verify("").passes_as("no_mission");
+    }
+}
+
+#[test]
 fn a_pattern_that_the_base_broke_only_warns_until_it_is_broken_again() {
     let rules = "- {id: P, from_layer: ui, forbid_pattern: 'console\\.log'}\n- {id: Q, from_layer: ui, require_pattern: SPDX}\n";
     let p = with_rules(rules, |p| p.write("src/ui/a.ts", "console.log(1);\n"));
@@ -145,8 +176,10 @@ fn what_cannot_be_enforced_is_named() {
     let p = with_rules(rules, |_| {});
     p.write("src/ui/a.ts", "import(name);");
     p.write("src/ui/a.rb", "require 'x'");
+    p.write("src/ui/escaped.ts", r"import '@/n\x6fwhere';");
     let ran =
         p.run("gantry verify").exits(0).says("layer rule B is of a kind").says("pattern of layer rule L");
+    let ran = ran.says("src/ui/escaped.ts (`@/nowhere`)");
     ran.says("src/ui/a.ts (`name`)").says("src/ui/a.rb").says("the layer `apj`, and there is no such layer");
 }
 

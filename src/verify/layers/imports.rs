@@ -2,7 +2,7 @@
 
 use crate::finding::Result;
 use crate::git::File;
-use crate::imports::{Depth, Import, Resolution, Scanner, Specifier, Violation};
+use crate::imports::{Depth, Import, Language, Resolution, Scanner, Specifier, Violation, is_in_module};
 use crate::law::architecture::OTHER;
 use crate::law::layers::{LayerRule, Layers};
 use crate::law::module_entry;
@@ -25,13 +25,16 @@ pub fn violations(layers: &Layers, scanner: &Scanner, files: &[File]) -> Result<
 
 /// The imports that could lead into any layer, each with its file.
 pub fn unfollowed(scanner: &Scanner, files: &[File]) -> Result<Vec<String>> {
-    let found = scanner.find(files, &|import| {
+    // The verdict is whether the import is unfollowed. An unreadable suspect must reach the parser, which may
+    // find that it is.
+    let mut found = scanner.find(files, &|import| {
         Ok(match import.specifier {
-            Specifier::Literal(name) => import.resolve(name, Depth::Files)?.is_unknown.then_some(()),
-            Specifier::Computed => Some(()),
-            Specifier::Unreadable => None,
+            Specifier::Literal(name) => import.resolve(name, Depth::Files)?.is_unknown.then_some(true),
+            Specifier::Computed => Some(true),
+            Specifier::Unreadable => Some(false),
         })
     })?;
+    found.retain(|found| found.verdict);
     Ok(Vec::from_iter(found.iter().map(|found| format!("{} (`{}`)", found.location.path, found.specifier))))
 }
 
@@ -87,11 +90,21 @@ fn forbidden_part(
     }
     let (named, part) = module_entry::split(rule.forbid_specifier_substring.as_ref()?);
     let language = import.language;
-    let has_part = |name: &str| {
-        name.contains(part)
-            || language.other_spelling(&language.comparable(name)).is_some_and(|it| it.contains(part))
-    };
-    let mut names = resolution.packages.iter().chain(&resolution.own_names).map(String::as_str).chain([name]);
-    (named.is_none_or(|named| named == language.name()) && names.any(has_part))
+    let as_written = (!resolution.is_shadowed).then_some(name);
+    let mut names =
+        resolution.packages.iter().chain(&resolution.own_names).map(String::as_str).chain(as_written);
+    (named.is_none_or(|named| named == language.name()) && names.any(|name| has_part(language, name, part)))
         .then(|| format!("names a module with `{part}` in it"))
+}
+
+/// Whether `name` has `part` in it, or is another spelling of a module that `part` names.
+fn has_part(language: &dyn Language, name: &str, part: &str) -> bool {
+    if name.contains(part) {
+        return true;
+    }
+    let (name, module) = (language.comparable(name), language.comparable(part));
+    // `node:` is part of `fs`, but `core` is no part of `std::mem`.
+    let is_in_other_spelling =
+        part.contains(':') && language.other_spelling(&name).is_some_and(|it| it.contains(part));
+    is_in_other_spelling || (!module.is_empty() && is_in_module(language, &name, &module))
 }
