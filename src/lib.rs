@@ -10,6 +10,7 @@ mod cli;
 mod doctor;
 mod evidence;
 mod file_path;
+mod files;
 mod finding;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -29,17 +29,27 @@ pub fn shell_word(word: &str) -> String {
     }
 }
 
+/// Whether a terminal would obey the character, or start a line or change direction at it.
+pub fn steers_a_terminal(c: char) -> bool {
+    (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}')
+}
+
 /// One line that cannot steer a terminal.
 pub fn printable(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
-        if (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}') {
+        if steers_a_terminal(c) {
             line.extend(c.escape_default());
         } else {
             line.push(c);
         }
     }
     line
+}
+
+/// Like [`printable`], but the text keeps its lines.
+pub fn printable_lines(text: &str) -> String {
+    Vec::from_iter(text.lines().map(printable)).join("\n")
 }
 
 pub fn without_colour(text: &str) -> String {

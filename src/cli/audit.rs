@@ -25,10 +25,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     context::refuse_executor("audit a mission")?;
     let repo = context::repo()?;
-    let confirm = |names: &str| {
-        let question = format!("Approve {names} as shown? [y/N]");
-        Ok(args.yes || ["y", "yes"].contains(&&*output::ask(&question)?.to_lowercase()))
-    };
+    let confirm = |names: &str| Ok(args.yes || output::confirm(&format!("Approve {names} as shown?"))?);
     if let Some(revision) = &args.break_glass {
         let Some(pending) = audit_emergency::pending(&repo, revision)? else {
             say!("No break-glass commit waits for an audit.");

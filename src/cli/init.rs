@@ -199,11 +199,8 @@ fn confirm(setup: &mut Setup) -> Result<()> {
             },
         }
     };
-    if setup.workflow == Workflow::Plain {
-        let answer = output::ask("Does a team work here through pull requests? [y/N]")?.to_lowercase();
-        if ["y", "yes"].contains(&&*answer) {
-            setup.workflow = Workflow::Team;
-        }
+    if setup.workflow == Workflow::Plain && output::confirm("Does a team work here through pull requests?")? {
+        setup.workflow = Workflow::Team;
     }
     Ok(())
 }

@@ -97,6 +97,11 @@ pub fn can_ask() -> bool {
     stdin().is_terminal() && stderr().is_terminal()
 }
 
+/// Asks a question to which anything but a yes is a no.
+pub fn confirm(question: &str) -> Result<bool> {
+    Ok(matches!(&*ask(&format!("{question} [y/N]"))?.to_lowercase(), "y" | "yes"))
+}
+
 pub fn ask(question: &str) -> Result<String> {
     err(&format!("{question} "));
     let mut answer = String::new();

@@ -131,9 +131,7 @@ fn list(library: &Library, as_json: bool) {
             let default = parameter.default.as_ref().map(|default| &default.text);
             inputs.push(json!({"name": parameter.name.text, "kind": parameter.kind, "default": default, "description": parameter.description}));
             if !as_json {
-                let input = default.map_or(format!("<{}>", parameter.name.text), |default| {
-                    format!("[{}={default}]", parameter.name.text)
-                });
+                let input = parameter.usage();
                 say!("{:22}{DIM}{} {}{DIM:#}", "", printable(&input), printable(&parameter.description));
             }
         }

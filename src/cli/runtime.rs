@@ -83,11 +83,7 @@ pub fn run(command: Command) -> Result<Exit> {
 fn mission(change: &ChangeContext) -> Result<ActiveMission> {
     let (mission, objections) = worker::mission(change)?;
     for objection in objections {
-        output::warn(&format!(
-            "verify will refuse this work: {} ({})",
-            objection.message,
-            objection.code.name()
-        ));
+        output::warn(&format!("verify will refuse this work: {}", objection.message_with_code()));
     }
     Ok(mission)
 }

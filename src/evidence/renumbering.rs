@@ -9,7 +9,7 @@ use crate::law::evidence::{EntryId, LOG_HEADER};
 use crate::law::mission::{MissionFile, MissionId};
 use crate::law::run_record::RunRecord;
 use crate::law::sign_off::SignOff;
-use crate::law::{digest, disk, layout};
+use crate::law::{disk, layout};
 use crate::verify::Authority;
 
 pub struct Move<'a, 'r> {
@@ -82,7 +82,7 @@ impl<'a, 'r> Move<'a, 'r> {
         if let Some(record) = record.filter(|record: &RunRecord| record.mission_path == self.from.path) {
             let record = RunRecord { msn_id: self.to, mission_path: mission_path.to_owned(), ..record };
             let new = layout::run_record(self.to);
-            disk::write(root, &new, format!("{:#}\n", digest::data(&record)))?;
+            super::run_record::store(self.authority, &record)?;
             self.restore(&old)?;
             paths.extend([old, new]);
         }

@@ -9,6 +9,11 @@ use crate::text;
 use crate::verify::checks::run_record::binding;
 use crate::verify::{ActiveMission, Authority, Report, freshness};
 
+pub(super) fn store(authority: &Authority, record: &RunRecord) -> Result<()> {
+    let json = format!("{:#}\n", digest::data(record));
+    disk::write(authority.repo.root()?, &layout::run_record(record.msn_id), json)
+}
+
 /// Writes the record of a passing run, and returns the payload of a receipt for it.
 fn write(authority: &Authority, mission: &ActiveMission, run: &GateRun) -> Result<serde_json::Value> {
     let roots = freshness::digest(&authority.subject, &mission.scope)?;
@@ -34,11 +39,7 @@ fn write(authority: &Authority, mission: &ActiveMission, run: &GateRun) -> Resul
             sha256: binding(authority.head, &roots),
         }),
     };
-    disk::write(
-        authority.repo.root()?,
-        &layout::run_record(mission.id()),
-        format!("{:#}\n", digest::data(&record)),
-    )?;
+    store(authority, &record)?;
     Ok(serde_json::json!({"verify_status": "passed", "run_record_sha256": digest::of(&record)}))
 }
 

@@ -21,6 +21,12 @@ impl Location {
         Lines::new(text).locate(path, span)
     }
 
+    /// Keeps the text of this location's line, taken from `source`, the whole file.
+    pub fn with_line_of(self, source: &str) -> Self {
+        let line = source.lines().nth(self.line.wrapping_sub(1));
+        Self { source_line: line.map(|line| crate::text::shorten(line, Lines::LONGEST_SHOWN)), ..self }
+    }
+
     /// The first line that holds `needle`, or just the file.
     pub fn find(path: &str, text: &str, needle: &str) -> Self {
         match text.find(needle) {

@@ -94,6 +94,16 @@ impl Finding {
         self.severity == Severity::Error
     }
 
+    /// Empty if the finding names no file.
+    pub fn path(&self) -> &str {
+        self.location.as_ref().map_or("", |at| &at.path)
+    }
+
+    /// For a place that has room for one line only.
+    pub fn message_with_code(&self) -> String {
+        format!("{} ({})", self.message, self.code.name())
+    }
+
     pub fn stop<T>(self) -> Result<T> {
         Err(Box::new(self))
     }

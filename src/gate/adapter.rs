@@ -53,10 +53,9 @@ pub fn findings(
     diagnostics.sort();
 
     let mut findings = Vec::new();
-    for Diagnostic { mut location, rule, message, is_warning } in diagnostics {
+    for Diagnostic { location, rule, message, is_warning } in diagnostics {
         let source = subject.read_text(&location.path)?.unwrap_or_default();
-        let line = source.lines().nth(location.line.wrapping_sub(1));
-        location.source_line = line.map(|line| text::shorten(line, 1000));
+        let location = location.with_line_of(&source);
         let mut finding = Finding::new(Code::GateFailed, message, "");
         finding.rule = rule;
         finding.location = (!location.path.is_empty()).then_some(location);

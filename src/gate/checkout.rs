@@ -6,7 +6,7 @@ use std::process::Command;
 use super::lease::Lease;
 use super::loan::Loan;
 use super::{dependencies, hidden, injected, needs, reach};
-use crate::finding::{Code, Result, fail};
+use crate::finding::Result;
 use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
 use crate::process::Catcher;
@@ -50,7 +50,7 @@ impl<'r> Checkout<'r> {
             .unpack(head, &directory, &lease.mark())
             .and_then(|()| dependencies::lend(repo, files, &directory));
         if let Some(signal) = signals.take() {
-            return fail(Code::Interrupted, format!("interrupted by {signal}"), "run the command again");
+            return super::interrupted(format!("interrupted by {signal}"));
         }
         unpacked?;
         Ok(Self { directory, files: files.clone(), hidden: Vec::new(), _lease: Some(lease) })

@@ -101,12 +101,3 @@ fn with_usable_shebang(script: String) -> String {
 pub fn names_in(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name().into()).collect()
 }
-
-/// Removes whatever is at `path`, without following a link.
-pub fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
-}

@@ -8,6 +8,7 @@ use std::process::Command;
 
 use super::loan::{self, Loan};
 use super::{copy, python};
+use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::{Repo, Snapshot};
 use crate::law::disk;
@@ -79,7 +80,7 @@ pub fn lend(lender: &Repo, files: &Snapshot, target: &Path) -> Result<()> {
     let Ok(root) = lender.root() else { return Ok(()) };
     let mut loan = Loan::read(target)?.unwrap_or_default();
     if let Some(unfinished) = loan.unfinished.take() {
-        copy::remove(&unfinished).trying_to(format_args!("clear {}", unfinished.display()))?;
+        files::remove(&unfinished).trying_to(format_args!("clear {}", unfinished.display()))?;
     }
     let private = loan::private_folder(target);
     let installed = installed(lender)?;

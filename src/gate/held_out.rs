@@ -8,7 +8,7 @@ use std::{fs, io};
 use super::lease::Lease;
 use super::results::Counts;
 use super::{Checkout, Execution, Gate, GateRun, Settings};
-use crate::finding::{Code, Result, fail};
+use crate::finding::Result;
 use crate::git::{Oid, Snapshot};
 use crate::law::config::LawConfig;
 use crate::law::holdout::Holdout;
@@ -40,7 +40,7 @@ pub fn run_held_out(
         let execution = Execution {
             log_file: private.join("output.log"),
             log_name: "a temporary log".to_owned(),
-            time_limit: super::time_limit(settings.timeout, config.gate_timeout.map(|limit| limit.0)),
+            time_limit: settings.time_limit(config),
             role: Role::Gate,
             prepare: &|shell| {
                 shell.env(lease.mark(), process::STEP);
@@ -50,11 +50,7 @@ pub fn run_held_out(
         };
         let run = super::run(gate, &checkout, execution)?;
         if let ending @ Ending::Interrupted(_) = run.ending {
-            return fail(
-                Code::Interrupted,
-                format!("the held-out command {ending}"),
-                "run the command again",
-            );
+            return super::interrupted(format!("the held-out command {ending}"));
         }
         Ok(run)
     };
@@ -69,7 +65,7 @@ pub fn run_held_out(
     let signals = Catcher::new();
     let problem = lay_over(holdout, subject, checkout.directory());
     if let Some(signal) = signals.take() {
-        return fail(Code::Interrupted, format!("interrupted by {signal}"), "run the command again");
+        return super::interrupted(format!("interrupted by {signal}"));
     }
     if let Some(reason) = problem? {
         return Ok(HeldOutRun::NotFetched(reason));

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::copy::{self, names_in};
 use super::moves::Moves;
+use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::Snapshot;
 
@@ -40,7 +41,7 @@ fn copies(checkout: &Path) -> Vec<(String, PathBuf)> {
 
 fn replace(source: &Path, copy: &Path) -> io::Result<()> {
     let own = |folder| names_in(folder).into_iter().filter(|name| name != "node_modules" && name != ".git");
-    own(copy).try_for_each(|name| copy::remove(&copy.join(name)))?;
+    own(copy).try_for_each(|name| files::remove(&copy.join(name)))?;
     own(source)
         .filter(|name| source.join(name).exists())
         .try_for_each(|name| copy::packages(&source.join(&name), &copy.join(&name), &Moves::default()))

@@ -36,7 +36,7 @@ pub use row::RowGate;
 pub use runner::{Runner, Settings};
 pub use scripts::scripts_of;
 
-use crate::finding::{Context, Result};
+use crate::finding::{Code, Context, Result, fail};
 use crate::law::mission::{Adapter, Mission};
 use crate::process::{self, Log, Role};
 use output::GateOutput;
@@ -89,6 +89,10 @@ impl Gate {
 /// How long any gate may run: what the caller was told, else the config's `gate_timeout`, else 30 minutes.
 pub fn time_limit(given: Option<Duration>, configured: Option<Duration>) -> Duration {
     given.or(configured).unwrap_or(Duration::from_mins(30))
+}
+
+fn interrupted<T>(message: String) -> Result<T> {
+    fail(Code::Interrupted, message, "run the command again")
 }
 
 /// What differs between the callers of [`run`].

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::lease::Lease;
 use super::passes::{self, Reuse, Slot};
 use super::{Checkout, Execution, Gate, GateRun};
-use crate::finding::{Code, Result, fail};
+use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::config::LawConfig;
 use crate::law::{disk, layout};
@@ -31,6 +31,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub(super) fn time_limit(&self, config: &LawConfig) -> Duration {
+        super::time_limit(self.timeout, config.gate_timeout.map(|limit| limit.0))
+    }
+
     /// A pass that these settings allow to stand in for running `gate` on `files`.
     pub fn earlier_pass(&self, files: &Snapshot, gate: &Gate) -> Result<Option<GateRun>> {
         if self.reuse == Reuse::Never {
@@ -58,7 +62,7 @@ impl<'a, 'r> Runner<'a, 'r> {
         settings: &'a Settings,
         config: &LawConfig,
     ) -> Self {
-        let time_limit = super::time_limit(settings.timeout, config.gate_timeout.map(|limit| limit.0));
+        let time_limit = settings.time_limit(config);
         Self { checkout, before, settings, time_limit, setup: None, done: Vec::new() }
     }
 
@@ -119,7 +123,7 @@ impl<'a, 'r> Runner<'a, 'r> {
         };
         let run = super::run(gate, &self.checkout, execution)?;
         if let ending @ Ending::Interrupted(_) = run.ending {
-            return fail(Code::Interrupted, format!("the gate {ending}"), "run the command again");
+            return super::interrupted(format!("the gate {ending}"));
         }
         Ok(run)
     }

@@ -7,6 +7,9 @@ use std::sync::Arc;
 use super::mission::MissionId;
 use crate::git::Commit;
 
+/// Names the run that made a commit.
+pub const RUN_TRAILER: &str = "Gantry-Run:";
+
 pub const TRAILER: &str = "Mission:";
 /// The trailer of a stamp that gives a mission a new id. It holds the old one.
 pub const RENUMBERS: &str = "Gantry-Renumbers:";

@@ -74,6 +74,16 @@ pub struct Parameter {
     pub default: Option<Word>,
 }
 
+impl Parameter {
+    /// `<name>`, or `[name=default]` if it may be left out.
+    pub fn usage(&self) -> String {
+        match &self.default {
+            Some(default) => format!("[{}={}]", self.name.text, default.text),
+            None => format!("<{}>", self.name.text),
+        }
+    }
+}
+
 pub struct Step {
     pub at: At,
     pub name: Option<Word>,

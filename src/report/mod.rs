@@ -82,8 +82,7 @@ impl Pinned {
     }
 
     fn of_report(report: &Report) -> Vec<Self> {
-        let findings = report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings);
-        Self::pin(findings.collect(), report.missions.first().map(|mission| mission.path.as_str()))
+        Self::pin(report.findings(), report.missions.first().map(|mission| mission.path.as_str()))
     }
 
     /// `mission` is the file for findings that name none.

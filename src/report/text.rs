@@ -56,8 +56,7 @@ pub fn finding(finding: &Finding) -> String {
 
 /// One character stands for each control character, so that columns stay where they are.
 fn without_controls(line: &str) -> String {
-    let is_control = |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}');
-    line.trim_end_matches('\r').replace(is_control, "\u{fffd}")
+    line.trim_end_matches('\r').replace(text::steers_a_terminal, "\u{fffd}")
 }
 
 /// Warnings first, so that the errors end up next to the verdict.

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::Settings;
 use super::config::RunConfig;
 use super::directory::{RunDir, RunManifest, STATE, STEP_INPUTS, Stage};
-use super::{Settings, files};
+use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::{Oid, Repo};
 use crate::pattern::machine::Place;

@@ -39,11 +39,8 @@ pub fn find(root: &Path, here: &Path, address: Option<&str>) -> Result<RunDir> {
             return fail(Code::InvalidArgument, format!("no run has the name or the plan {address}"), hint);
         }
     }
-    let is_over = |run_dir: &&RunDir| {
-        run_dir
-            .last_record()
-            .is_ok_and(|record| matches!(record.progress.status, RunStatus::Complete | RunStatus::Aborted))
-    };
+    let is_over =
+        |run_dir: &&RunDir| run_dir.last_record().is_ok_and(|record| record.progress.status.is_over());
     match (&run_dirs.iter().filter(|run_dir| !is_over(run_dir)).collect::<Vec<_>>()[..], run_dirs.last()) {
         (&[run_dir], _) | ([], Some(run_dir)) => Ok(run_dir.clone()),
         ([], None) => fail(Code::InvalidArgument, "there are no runs here", "start one with `gantry <plan>`"),
@@ -101,7 +98,7 @@ pub fn abort(project: &Repo, run_dir: &RunDir) -> Result<RunStatus> {
     }
     let _lock = run_dir.lock()?;
     let mut progress = run_dir.last_record()?.progress;
-    if !matches!(progress.status, RunStatus::Complete | RunStatus::Aborted) {
+    if !progress.status.is_over() {
         process::end_leftovers(&run_dir.mark());
         if progress.in_flight && !manifest.in_place {
             work_tree::open(project, run_dir, &manifest, &mut progress)?.capture("Abort")?;

@@ -123,9 +123,7 @@ pub(super) fn admit_without_mission(repo: &Repo, head: Oid, plan: Option<&str>) 
 
 /// The errors of the checks that run no command.
 fn static_errors(change: &ChangeContext) -> Result<Vec<Finding>> {
-    let report = verify::verify(change, &Options::default().without_gates())?;
-    let findings = report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings);
-    Ok(findings.filter(Finding::is_error).collect())
+    Ok(verify::verify(change, &Options::default().without_gates())?.errors())
 }
 
 fn refuse_unapproved(change: &ChangeContext, mission: &ActiveMission) -> Result<()> {
@@ -260,18 +258,16 @@ impl<'a> Governance<'a> {
     /// What verify has against the work of a run that has no mission. Any other run gets no findings.
     pub fn objections_without_mission(&self, repo: &Repo, progress: &Progress) -> Result<Vec<Finding>> {
         let (start, work) = (progress.merged.0, progress.boundary()?);
-        if self.mission.is_some() || self.executor.is_none() {
-            return Ok(Vec::new());
-        }
+        let (None, Some(executor)) = (&self.mission, &self.executor) else { return Ok(Vec::new()) };
         if repo.snapshot(work)?.changes_since(&repo.snapshot(start)?)?.is_empty() {
             return Ok(Vec::new());
         }
         // The work as one commit by the Executor, so that verify sees the author that it will have.
-        let head = match &self.executor {
-            Some(executor) if repo.commit(work)?.tree != repo.commit(progress.tip.0)?.tree => {
-                repo.commit_as(executor, repo.commit(work)?.tree, &[progress.tip.0], "Work", false)?
-            }
-            _ => progress.tip.0,
+        let (tree, tip) = (repo.commit(work)?.tree, progress.tip.0);
+        let head = if tree == repo.commit(tip)?.tree {
+            tip
+        } else {
+            repo.commit_as(executor, tree, &[tip], "Work", false)?
         };
         let errors = |base, head| match self
             .without_mission(repo, base, Some(head))

@@ -28,15 +28,11 @@ pub fn address(root: &Path, real: &Path) -> String {
 }
 
 fn usage(parameters: &[Parameter]) -> String {
-    let describe = |parameter: &Parameter| match &parameter.default {
-        Some(default) => format!("[{}={}]", parameter.name.text, default.text),
-        None => format!("<{}>", parameter.name.text),
-    };
     match parameters {
         [] => "this pattern takes no inputs".to_owned(),
         _ => format!(
             "give them in order, or as name=value: {}",
-            parameters.iter().map(describe).collect::<Vec<_>>().join(" ")
+            parameters.iter().map(Parameter::usage).collect::<Vec<_>>().join(" ")
         ),
     }
 }

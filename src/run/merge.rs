@@ -13,7 +13,7 @@ use super::verification::{self, Verdict, Verifier};
 use super::work_tree::{NewCommit, WorkTree};
 use super::{ResumeFrom, conflicts};
 use crate::finding::{Code, Finding, Result};
-use crate::git::{Oid, Repo};
+use crate::git::Oid;
 use crate::law::layout;
 use crate::pattern::library::{Library, Origin};
 use crate::pattern::machine::{Position, Value};
@@ -243,7 +243,7 @@ impl<'p, 'a> Lander<'p, 'a> {
     ) -> Interruptible<LandingState> {
         let run_dir = self.context.run_dir;
         let branch = self.start_branch();
-        match Repo::open(&run_dir.project)?.marked(&run_dir.mark()).fast_forward(branch, from, to) {
+        match run_dir.open_repo(&run_dir.project)?.fast_forward(branch, from, to) {
             Ok(()) => Ok(LandingState::Complete),
             // Someone has just moved the branch, so the next round merges it again.
             Err(_) if self.context.start_branch_tip()? != Some(from) => {

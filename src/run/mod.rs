@@ -17,7 +17,6 @@ pub mod control;
 pub mod directory;
 mod driver;
 pub mod event;
-mod files;
 mod front_matter;
 mod governance;
 pub mod harness;

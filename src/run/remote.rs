@@ -2,9 +2,8 @@
 
 use super::Settings;
 use super::directory::{self, Progress, RunDir, RunLock, RunStatus, Store, journal_file, progress_page};
-use crate::finding::{Code, Context, Result, fail};
+use crate::finding::{Code, Result, fail};
 use crate::git::{Entry, Oid, PushError, Repo};
-use crate::law::disk;
 
 pub(super) fn pushed_ref(name: &str) -> String {
     format!("refs/gantry/{name}/book")
@@ -48,7 +47,7 @@ pub(super) fn push(
 
     let mut refs = vec![(commit, pushed_ref(&run_dir.name))];
     if progress.status != RunStatus::Running {
-        refs.push((progress.tip.0, format!("refs/heads/gantry/{}", run_dir.name)));
+        refs.push((progress.tip.0, format!("refs/heads/{}", directory::own_branch(&run_dir.name))));
     }
     push_with_retries(project, remote, &refs)?;
     Ok(Some(commit))
@@ -99,20 +98,17 @@ pub fn fetch(project: &Repo, name: &str, remote: Option<&str>) -> Result<Option<
             None => false,
         };
         let tip = draft.last_record()?.progress.tip.0;
-        if let Some(own) = project.resolve(&format!("refs/heads/gantry/{name}"))?
+        let branch = directory::own_branch(name);
+        if let Some(own) = project.resolve(&format!("refs/heads/{branch}"))?
             && !project.contains(tip, own)?
         {
             return fail(
                 Code::InvalidArgument,
-                format!("the branch gantry/{name} has commits that the run does not know"),
+                format!("the branch {branch} has commits that the run does not know"),
                 "rename the branch, then resume",
             );
         }
-        disk::write(
-            &draft.folder,
-            directory::MANIFEST,
-            toml::to_string(&manifest).trying_to("write the pin")?,
-        )
+        draft.write_manifest(&manifest)
     })?;
     Ok(Some((run_dir, lock)))
 }

@@ -8,15 +8,14 @@ use super::directory::{
 };
 use super::harness::{Harness, HarnessChoice};
 use super::work_tree::in_place;
-use super::{Settings, files, governance, inputs, sandbox};
+use super::{Settings, governance, inputs, sandbox};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
-use crate::law::disk;
 use crate::pattern::LANGUAGE;
 use crate::pattern::machine::Position;
 use crate::pattern::sources::Sources;
 use crate::pattern::syntax::{Program, Step, ValueSlot, Work};
-use crate::text;
+use crate::{files, text};
 
 pub struct StartRequest {
     /// As the operator named it.
@@ -146,11 +145,7 @@ pub fn start(
             files::copy(from, &draft.folder.join(directory::STATE).join(to))
                 .trying_to(format_args!("copy {} into the book", from.display()))?;
         }
-        disk::write(
-            &draft.folder,
-            directory::MANIFEST,
-            toml::to_string(&manifest).trying_to("write the pin")?,
-        )?;
+        draft.write_manifest(&manifest)?;
         RunWriter::open(draft)?.append(&[], &manifest, &progress)
     })?;
     Ok((run_dir, lock, inputs.warnings))
@@ -168,7 +163,7 @@ fn name(repo: &Repo, given: Option<&str>, about: &str) -> Result<RunDir> {
     let is_free = |name: &str| -> Result<bool> {
         let run_dir = RunDir::new(root, name);
         Ok(!run_dir.folder.exists()
-            && repo.resolve(&format!("refs/heads/gantry/{name}"))?.is_none()
+            && repo.resolve(&format!("refs/heads/{}", directory::own_branch(name)))?.is_none()
             && repo.resolve(&run_dir.chain_ref())?.is_none())
     };
     if repo.resolve("refs/heads/gantry")?.is_some() {

@@ -116,7 +116,7 @@ pub(super) fn refuse(context: &RunContext, findings: &[Finding], next_step: &str
     let first_error = findings.iter().find(|finding| finding.is_error());
     let note = format!(
         "the work is refused, and does not land: {}; all findings are in {}; {next_step}",
-        first_error.map(|error| format!("{} ({})", error.message, error.code.name())).unwrap_or_default(),
+        first_error.map(Finding::message_with_code).unwrap_or_default(),
         context.step_input_path(StepInput::Findings).display()
     );
     Ok(Halt::Blocked(StopClass::Gate, note))
@@ -135,10 +135,6 @@ pub(super) fn stop_if_unlawful(
     }
     let mend = format!("undo that in {}, and resume", context.root.display());
     Err(refuse(context, &findings, &governance.advice(&findings).unwrap_or(mend))?.into())
-}
-
-fn findings_of(report: &Report) -> Vec<Finding> {
-    report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings).collect()
 }
 
 /// One judgement of the tip.
@@ -247,14 +243,14 @@ impl Trial<'_, '_> {
                 return Ok(Proof::Refused(why_evidence_is_lost(&change, &dry)?));
             }
             // The config may make stale evidence a mere warning, but a run can just as well renew it.
-            let is_stale = findings_of(&dry).iter().any(|finding| finding.code == Code::TraceStale);
+            let is_stale = dry.findings().iter().any(|finding| finding.code == Code::TraceStale);
             // Whatever an agent wrote in the rows, the evidence that lands is Gantry's own.
             if lacks_evidence || (is_stale && !self.was_just_recorded) || !progress.is_recorded {
                 return self.record(&change, &gate, progress, state);
             }
         }
         let mut report = verify::verify(&change, &Options { gate, ..Options::default() })?;
-        let findings = findings_of(&report);
+        let findings = report.findings();
         // An audit would clear silenced tests too, but a run does not ask a Planner to approve those.
         let is_for_a_planner =
             |finding: &Finding| finding.code == Code::AuditRequired || may_be_honest(finding);
@@ -307,5 +303,5 @@ impl Trial<'_, '_> {
 /// The evidence was recorded and committed, and still does not hold. Recording it again would not help.
 fn why_evidence_is_lost(change: &ChangeContext, report: &Report) -> Result<Vec<Finding>> {
     let lost = governance::lost_log(&change.authority, change.authority.sole_mission()?.id())?;
-    Ok(lost.into_iter().chain(findings_of(report)).collect())
+    Ok(lost.into_iter().chain(report.findings()).collect())
 }

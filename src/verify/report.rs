@@ -300,6 +300,15 @@ impl Report {
         merged
     }
 
+    /// The findings of every check, for the change as a whole and all missions.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.outcomes(&self.missions).into_iter().flat_map(|outcome| outcome.findings).collect()
+    }
+
+    pub fn errors(&self) -> Vec<Finding> {
+        self.findings().into_iter().filter(Finding::is_error).collect()
+    }
+
     /// What Gantry could not see.
     pub fn unchecked<'a>(&'a self, missions: &'a [MissionReport]) -> impl Iterator<Item = &'a String> {
         (self.unchecked.iter()).chain(missions.iter().flat_map(|mission| &mission.unchecked))

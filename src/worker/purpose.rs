@@ -3,16 +3,14 @@
 use crate::law::mission::{Mission, MissionFile};
 use crate::text;
 
-/// The same lines, without the control characters that a variable cannot hold or a terminal would obey.
-fn plain(text: &str) -> String {
-    Vec::from_iter(text.lines().map(text::printable)).join("\n")
-}
-
 /// The intent with all its lines.
 pub fn intent(file: &MissionFile) -> String {
     // An intent in a comment has no limit of its own, and a variable has.
     const MOST_CHARACTERS: usize = 48 << 10;
-    text::shorten(&plain(file.whole_intent().unwrap_or("Carry out the mission")), MOST_CHARACTERS)
+    text::shorten(
+        &text::printable_lines(file.whole_intent().unwrap_or("Carry out the mission")),
+        MOST_CHARACTERS,
+    )
 }
 
 /// A list of the rows that say what they ask for. Lines that continue an item are indented.
@@ -21,7 +19,7 @@ pub fn criteria(mission: &Mission) -> String {
     for row in mission.trace_rows.iter().filter(|row| row.is_criterion()) {
         let command = row.command.as_ref().map(|command| format!("This must pass: {command}"));
         let item = Vec::from_iter(row.text.clone().into_iter().chain(command)).join("\n");
-        items.push(plain(&format!("{}. {item}", row.dod_id)).replace('\n', "\n   "));
+        items.push(text::printable_lines(&format!("{}. {item}", row.dod_id)).replace('\n', "\n   "));
     }
     items.join("\n")
 }

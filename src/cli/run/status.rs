@@ -99,14 +99,14 @@ fn describe(project: &Repo, run_dir: &RunDir) -> (Value, Lines) {
             ),
         ));
         if let Ok(manifest) = &manifest {
-            let work_tree = if manifest.in_place { run_dir.project.clone() } else { run_dir.work_tree() };
+            let work_tree = run_dir.checkout(manifest);
             if work_tree.exists() {
                 json["work_tree"] = json!(work_tree.to_string_lossy());
                 lines.push(("work tree", work_tree.to_string_lossy().into_owned()));
             }
         }
         if let Ok(manifest) = &manifest
-            && (is_dead || matches!(progress.status, RunStatus::Paused | RunStatus::Stopped))
+            && (is_dead || progress.status.is_halted())
         {
             lines.push(("continue", summary::resume_command(&run_dir.name, manifest, progress, None)));
         }

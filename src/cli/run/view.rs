@@ -62,7 +62,7 @@ impl View {
             }
         }
         // A harness's command may have several lines, and must still work when it is pasted.
-        let resume = resume.lines().map(printable).collect::<Vec<_>>().join("\n");
+        let resume = text::printable_lines(resume);
         let (manifest, tally, name) = (self.run_dir.manifest()?, &progress.tally, &self.run_dir.name);
         let usage =
             if tally.usage == Default::default() { String::new() } else { format!(", {}", tally.usage) };
@@ -77,8 +77,7 @@ impl View {
             count(tally.steps as usize, "step"),
             count(tally.tasks_done as usize, "task")
         );
-        let work_tree =
-            if manifest.in_place { self.run_dir.project.clone() } else { self.run_dir.work_tree() };
+        let work_tree = self.run_dir.checkout(&manifest);
         let branch = if manifest.merge { manifest.start_branch.clone() } else { manifest.branch(name) };
         let written = progress.last_written.as_ref().map(|place| match place {
             Place::Tree(path) => work_tree.join(path),

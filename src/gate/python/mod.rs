@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
-use super::copy::{self, names_in};
+use super::copy::names_in;
 use super::dependencies::{borrow, has_file};
 use super::loan::{self, Loan};
 use super::moves::Moves;
+use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::Snapshot;
 use crate::law::disk;
@@ -90,7 +91,7 @@ pub fn lend(loan: &mut Loan, files: &Snapshot, shell: &Command, target: &Path) -
 
 /// Makes an empty environment that sees the packages of `python`, which are too many to copy.
 fn make_layer(python: &Path, layer: &Path, hook: &Path, target: &Path) -> Result<bool> {
-    copy::remove(layer).trying_to(format_args!("clear {}", layer.display()))?;
+    files::remove(layer).trying_to(format_args!("clear {}", layer.display()))?;
     let mut command = process::command(python, target);
     command.args(["-E", "-c", include_str!("layer.py")]).arg(layer).arg(hook).stdin(Stdio::null());
     let output = command.output();

@@ -33,8 +33,7 @@ pub fn findings(report: &TestReport, files: &Snapshot) -> Result<Vec<Finding>> {
             // Without a line from the runner, the first mention of the test's title is the best guess.
             let title = test.name.rsplit(" > ").next().unwrap_or_default();
             let line = test.line.unwrap_or_else(|| Location::find(path, &source, title).line);
-            let source_line = source.lines().nth(line.wrapping_sub(1)).map(|line| text::shorten(line, 1000));
-            finding = finding.at(Location { line, source_line, ..Location::file(path) });
+            finding = finding.at(Location { line, ..Location::file(path) }.with_line_of(&source));
         }
         findings.push(finding);
     }

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use tempfile::NamedTempFile;
 
 use crate::finding::{Context, Result};
+use crate::gate::loan;
 use crate::process;
 
 /// The returned file must outlive the command.
@@ -31,11 +32,7 @@ pub fn ask_for_names(shell: &mut Command) -> Result<NamedTempFile> {
 
 /// What the command would find in a variable.
 fn value(shell: &Command, name: &str) -> Option<OsString> {
-    let value = match shell.get_envs().find(|(key, _)| *key == name) {
-        Some((_, value)) => value.map(OsString::from),
-        None => std::env::var_os(name),
-    };
-    value.filter(|value| !value.is_empty())
+    loan::variable(shell, name).filter(|value| !value.is_empty())
 }
 
 fn joined(ours: &str, theirs: Option<OsString>) -> OsString {

@@ -39,7 +39,7 @@ fn edits_in(mut project: Project, folder: PathBuf, edits: &[Edit]) -> Result<Ans
     let mut refusals = Vec::new();
     for finding in preview::errors(project.authority()?, &drafts)? {
         // Asking git is the slow part, so it comes last.
-        let path = finding.location.as_ref().map_or("", |at| &at.path);
+        let path = finding.path();
         if committed.entry(path)?.is_some() || !project.repo.has_ignore_rule_for(path)? {
             refusals.push(with_advice(finding));
         }

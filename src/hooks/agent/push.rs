@@ -1,7 +1,7 @@
 //! Gemini CLI turns git's hooks off in its shell, so its own hook stands in for `pre-push` as far as it can.
 
 use super::{Answer, Project, describe, shell};
-use crate::finding::{Finding, Reader, Result};
+use crate::finding::{Reader, Result};
 use crate::hooks::install::{self, State};
 use crate::verify::{self, Caller, GateMode, Occasion, Options, Purpose, Request};
 
@@ -24,9 +24,7 @@ pub fn judge(project: &Project, command: &str) -> Result<Answer> {
         ..Options::default()
     };
     let request = Request { head, mission: None, ..project.request()? };
-    let report = verify::judge(&project.repo, Occasion::Local, request, &options)?.report;
-    let findings = report.outcomes(&report.missions).into_iter().flat_map(|outcome| outcome.findings);
-    let errors = Vec::from_iter(findings.filter(Finding::is_error));
+    let errors = verify::judge(&project.repo, Occasion::Local, request, &options)?.report.errors();
     if errors.is_empty() {
         return Ok(Answer::Silence);
     }

@@ -39,7 +39,7 @@ impl State {
 }
 
 fn read(root: &Path, program: Program) -> String {
-    text::decode(&std::fs::read(root.join(program.file())).unwrap_or_default()).into_owned()
+    crate::hooks::install::read(&root.join(program.file()))
 }
 
 pub fn state(root: &Path, program: Program) -> State {

@@ -31,10 +31,6 @@ fn files_of(change: &ChangeContext) -> Result<Files> {
     Ok(files)
 }
 
-fn path_of(finding: &Finding) -> &str {
-    finding.location.as_ref().map_or("", |at| &at.path)
-}
-
 /// Whether the file was already so when the turn began. It may be the person's own work, which the agent
 /// must not be told to undo.
 fn is_older(path: &str, before: &Files, now: &Files) -> bool {
@@ -83,9 +79,9 @@ pub fn after_command(program: Program, project: &Project, event: &Event) -> Resu
     let mut findings = preview::path_errors(&change, &change.authority.missions()?)?;
     remember(project, event, |session| {
         let before = session.files.clone().unwrap_or_default();
-        findings.retain(|finding| !is_older(path_of(finding), &before, &now));
-        let paths = BTreeSet::from_iter(findings.iter().map(|finding| path_of(finding).to_owned()));
-        findings.retain(|finding| !session.reported.contains(path_of(finding)));
+        findings.retain(|finding| !is_older(finding.path(), &before, &now));
+        let paths = BTreeSet::from_iter(findings.iter().map(|finding| finding.path().to_owned()));
+        findings.retain(|finding| !session.reported.contains(finding.path()));
         session.reported = paths;
     })?;
     let mut parts = Vec::from_iter(briefing_if_due(program, Moment::AfterTool, project, event)?);
@@ -140,7 +136,7 @@ fn faults(change: &ChangeContext, before: &Files, now: &Files) -> Result<Faults>
     let options = Options { caller: Caller::Executor, reader: Reader::Agent, gate, ..Options::default() };
     let report = match verify::verify(change, &options) {
         // The agent has broken a file that verify must read.
-        Err(error) if now.get(path_of(&error)) != before.get(path_of(&error)) => {
+        Err(error) if now.get(error.path()) != before.get(error.path()) => {
             return Ok(Faults { own: vec![*error], older: Vec::new() });
         }
         report => report?,
@@ -153,7 +149,7 @@ fn faults(change: &ChangeContext, before: &Files, now: &Files) -> Result<Faults>
         }
         let is_about_a_path = matches!(outcome.check, Check::Law | Check::Scope | Check::Seal);
         for finding in outcome.findings.into_iter().filter(Finding::is_error) {
-            if is_about_a_path && is_older(path_of(&finding), before, now) {
+            if is_about_a_path && is_older(finding.path(), before, now) {
                 faults.older.push(finding);
             } else {
                 faults.own.push(finding);

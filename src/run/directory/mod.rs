@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub use location::project_of;
 pub use progress::{
-    ClosingGate, FORMAT, Id, Marker, Progress, RunManifest, RunStatus, Stage, Tally, commit_of,
+    ClosingGate, FORMAT, Id, Marker, Progress, RunManifest, RunStatus, Stage, Tally, commit_of, own_branch,
 };
 pub use store::Store;
 pub use writer::{FROZEN, RunWriter, live_state};
@@ -23,6 +23,7 @@ pub use writer::{FROZEN, RunWriter, live_state};
 use super::config;
 use super::wait::wait_until;
 use crate::finding::{Code, Context, Result, fail};
+use crate::git::Repo;
 use crate::law::disk;
 use crate::pattern::LANGUAGE;
 use crate::text;
@@ -126,6 +127,20 @@ impl RunDir {
     /// The variable that every process of this run inherits.
     pub fn mark(&self) -> String {
         format!("GANTRY_RUN_{}", &text::sha256(self.folder.as_os_str().as_encoded_bytes())[..12])
+    }
+
+    /// The repository at `folder`, whose git processes carry this run's mark.
+    pub fn open_repo(&self, folder: &Path) -> Result<Repo> {
+        Ok(Repo::open(folder)?.marked(&self.mark()))
+    }
+
+    /// Where the run's steps work.
+    pub fn checkout(&self, manifest: &RunManifest) -> PathBuf {
+        if manifest.in_place { self.project.clone() } else { self.work_tree() }
+    }
+
+    pub fn write_manifest(&self, manifest: &RunManifest) -> Result<()> {
+        disk::write(&self.folder, MANIFEST, toml::to_string(manifest).trying_to("write the pin")?)
     }
 
     pub fn chain_ref(&self) -> String {

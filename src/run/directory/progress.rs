@@ -153,10 +153,27 @@ pub struct Tally {
     pub usage: Usage,
 }
 
+impl RunStatus {
+    /// Whether the run has ended for good.
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Complete | Self::Aborted)
+    }
+
+    /// Whether the run waits to be resumed.
+    pub fn is_halted(self) -> bool {
+        matches!(self, Self::Paused | Self::Stopped)
+    }
+}
+
+/// The branch of a run that has a work tree of its own, and of any run on a remote.
+pub fn own_branch(run: &str) -> String {
+    format!("gantry/{run}")
+}
+
 impl RunManifest {
     /// The branch that the run commits on. `None` is a detached HEAD.
     pub fn branch(&self, run: &str) -> Option<String> {
-        if self.in_place { self.start_branch.clone() } else { Some(format!("gantry/{run}")) }
+        if self.in_place { self.start_branch.clone() } else { Some(own_branch(run)) }
     }
 }
 
@@ -171,6 +188,11 @@ impl Progress {
         self.status = status;
         self.stop.clone_from(&stop);
         Event::Ended { status, stop }
+    }
+
+    /// The commit of the starting branch that the work is compared with, also in the middle of a merge.
+    pub fn compared_with(&self) -> Oid {
+        self.stage.merging().unwrap_or(self.merged.0)
     }
 
     pub fn set_boundary(&mut self, commit: Oid) {

@@ -36,7 +36,7 @@ impl ProgressPage {
             Some(stop) if summary::awaits_audit(progress) => (Some(markdown_text(&stop.note)), None),
             stop => (None, stop.as_ref().map(|stop| markdown_text(&stop.to_string()))),
         };
-        let can_continue = matches!(progress.status, RunStatus::Paused | RunStatus::Stopped);
+        let can_continue = progress.status.is_halted();
         let resume = can_continue.then(|| summary::resume_command(name, manifest, progress, None));
         page += &list(&[
             ("Goal", Some(markdown_text(&summary.goal))),

@@ -13,7 +13,7 @@ use super::{
     STEP_INPUTS, Store,
 };
 use crate::finding::{Context, Result};
-use crate::git::{Entry, Oid, Repo};
+use crate::git::{Entry, Oid};
 use crate::run::event::Event;
 use crate::text;
 
@@ -38,7 +38,7 @@ pub fn live_state(progress: &Progress) -> BTreeSet<String> {
 
 impl RunWriter {
     pub fn open(run_dir: &RunDir) -> Result<Self> {
-        let mut store = Store::new(Repo::open(&run_dir.folder)?.marked(&run_dir.mark()));
+        let mut store = Store::new(run_dir.open_repo(&run_dir.folder)?);
         let journal = JournalFile::open(&run_dir.folder).trying_to("open the journal")?;
         let (mut progress_page, mut seq) = (ProgressPage::default(), 0);
         for record in run_dir
@@ -94,7 +94,7 @@ impl RunWriter {
         let saved = self.store.repo().snapshot(saved.0)?;
         for name in live_state(progress) {
             let (inside, path) = (format!("{STATE}/{name}"), self.run_dir.folder.join(STATE).join(&name));
-            crate::run::files::remove(&path).trying_to(format_args!("clear {inside}"))?;
+            crate::files::remove(&path).trying_to(format_args!("clear {inside}"))?;
             if let Some(entry) = saved.stored(&inside)? {
                 self.store.repo().unpack_entry(entry, &path)?;
             }

@@ -34,7 +34,7 @@ impl StepRunner<'_> {
         green: &Green,
     ) -> Interruptible<Vec<Finding>> {
         let (repo, progress) = (green.files.repo, journal.progress().clone());
-        let start = progress.stage.merging().unwrap_or(progress.merged.0);
+        let start = progress.compared_with();
         let question = (green.run.gate.command.clone(), start, gate::fingerprint(green.files)?);
         if self.sound_tests.borrow().as_ref() == Some(&question) {
             return Ok(Vec::new());
@@ -49,7 +49,7 @@ impl StepRunner<'_> {
             self.compare(journal, &case, progress.tip.0, green)?
         };
         for finding in &findings {
-            journal.note(format!("{} ({})", finding.message, finding.code.name()));
+            journal.note(finding.message_with_code());
         }
         let errors = Vec::from_iter(findings.into_iter().filter(Finding::is_error));
         if errors.is_empty() {

@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use super::{StepRunner, briefing};
 use crate::finding::{Code, Finding, Result};
 use crate::gate::{self, Checkout, Gate};
+use crate::pattern::syntax::StepKind;
 use crate::process::Ending;
 use crate::run::governance::Governance;
 use crate::run::interrupt::Interruptible;
@@ -44,7 +45,7 @@ impl StepRunner<'_> {
         }
         let repo = work_tree.repo();
         let progress = journal.progress();
-        let (base, work) = (progress.stage.merging().unwrap_or(progress.merged.0), progress.boundary()?);
+        let (base, work) = (progress.compared_with(), progress.boundary()?);
         let files = repo.snapshot(work)?;
         let fingerprint = Some(gate::fingerprint(&files)?);
         if progress.landing.hook_passed == fingerprint
@@ -59,7 +60,7 @@ impl StepRunner<'_> {
         // A command that spells out a path in the operator's checkout would be refused as testing that.
         shell.env("GANTRY_COMMIT_HOOK", &hook);
         let command = Gate::plain(HOOK, "\"$GANTRY_COMMIT_HOOK\"");
-        let timeout = self.gate_timeout(governance);
+        let timeout = self.timeout(StepKind::Gate, governance);
         let run =
             self.supervisor.run_extra_gate(journal, &command, &Checkout::in_place(&files)?, &shell, timeout);
         let _ = std::fs::remove_dir_all(stage);

@@ -259,7 +259,7 @@ impl StepRunner<'_> {
             ),
         });
         let shell = briefing::run_shell(self.context, governance.mission(), "");
-        let timeout = self.gate_timeout(governance);
+        let timeout = self.timeout(StepKind::Gate, governance);
         let run = self.supervisor.run_gate(journal, gate, checkout, &shell, timeout)?;
         if !run.passed() {
             return Ok(run.findings());
@@ -271,14 +271,15 @@ impl StepRunner<'_> {
         )
     }
 
-    pub(super) fn gate_timeout(&self, governance: &Governance) -> Duration {
+    /// The time limit of a step that sets none of its own.
+    pub(super) fn timeout(&self, kind: StepKind, governance: &Governance) -> Duration {
         let law_gate = governance.mission().and_then(|mission| mission.gate_time_limit);
-        self.context.config.timeouts.of(StepKind::Gate, law_gate)
+        self.context.config.timeouts.of(kind, law_gate)
     }
 }
 
 fn checkout_of<'r>(files: &Snapshot<'r>, progress: &Progress) -> finding::Result<Checkout<'r>> {
-    let before = files.repo.snapshot(progress.stage.merging().unwrap_or(progress.merged.0))?;
+    let before = files.repo.snapshot(progress.compared_with())?;
     Checkout::of_work_tree(files, progress.tip.0, &before)
 }
 
@@ -290,5 +291,5 @@ fn summary(errors: &[Finding]) -> Option<String> {
         _ => String::new(),
     };
     let more = if others.is_empty() { String::new() } else { format!(", and {} more", others.len()) };
-    Some(format!("{place}{} ({}){more}", first.message, first.code.name()))
+    Some(format!("{place}{}{more}", first.message_with_code()))
 }

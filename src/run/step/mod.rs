@@ -167,15 +167,14 @@ impl<'a> StepRunner<'a> {
     ) -> Interruptible<StepResult> {
         let context = self.context;
         self.write_diff(producer, journal.progress(), work_tree)?;
-        let law_gate = governance.mission().and_then(|mission| mission.gate_time_limit);
-        let timeout = producer.timeout.unwrap_or(context.config.timeouts.of(producer.work.kind(), law_gate));
+        let timeout = producer.timeout.unwrap_or(self.timeout(producer.work.kind(), governance));
         let briefing = Briefing::new(context, journal.progress(), governance.mission(), producer, targets);
         match &producer.work {
             Work::Command { run } => {
                 // A command may change what a gate depends on and no commit holds, such as a build.
                 self.last_pass = None;
                 let shell = briefing.shell(run);
-                let ending = self.supervisor.run(journal, shell, timeout, |_, _| {})?;
+                let ending = self.supervisor.run(journal, shell, timeout)?;
                 Ok(StepResult::from_failure(ending.failure()))
             }
             Work::Gate { command } => {

@@ -4,12 +4,12 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use crate::files;
 use crate::finding::{Context, Result};
 use crate::pattern::machine::Place;
 use crate::pattern::syntax::Output;
 use crate::run::context::RunContext;
 use crate::run::directory::Progress;
-use crate::run::files;
 use crate::text;
 
 pub(super) struct Target<'c> {

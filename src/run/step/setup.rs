@@ -58,7 +58,7 @@ fn run_setup(
     journal.watcher().event(&Event::StepStarted { at, kind: StepKind::Command });
     let shell = briefing::run_shell(context, governance.mission(), script);
     let timeout = context.config.timeouts.of(StepKind::Command, None);
-    let Some(failure) = supervisor.run(journal, shell, timeout, |_, _| {})?.failure() else { return Ok(()) };
+    let Some(failure) = supervisor.run(journal, shell, timeout)?.failure() else { return Ok(()) };
     let log = context.run_dir.folder.join(supervisor::log_file(journal));
     Err(stop(
         journal,

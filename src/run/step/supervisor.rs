@@ -87,18 +87,14 @@ impl<'a> Supervisor<'a> {
         self.budget.count_agent(failure.is_some(), duration, usage);
     }
 
-    /// Runs a child to its end. Its output is logged, shown, and given to `read`.
+    /// Runs a child to its end. Its output is logged and shown.
     pub fn run(
         &self,
         journal: &mut Journal,
         shell: Command,
         timeout: Duration,
-        mut read: impl FnMut(Stream, &[u8]),
     ) -> Interruptible<ChildResult> {
-        self.run_with_own_display(journal, shell, timeout, |stream, chunk, watcher| {
-            read(stream, chunk);
-            show(watcher, chunk);
-        })
+        self.run_with_own_display(journal, shell, timeout, |_, chunk, watcher| show(watcher, chunk))
     }
 
     /// Like [`Supervisor::run`], but `read` decides what is shown.

@@ -25,7 +25,7 @@ pub fn open(
     if is_new {
         path = create(project, run_dir, progress)?;
     }
-    let repo = Repo::open(&path)?.marked(&run_dir.mark());
+    let repo = run_dir.open_repo(&path)?;
     let branch = manifest.branch(&run_dir.name);
     if !is_new && let Some(tip) = tip_moved_by_operator(&repo, branch.as_deref(), progress)? {
         progress.tip = Id(tip);
@@ -52,7 +52,7 @@ fn create(project: &Repo, run_dir: &RunDir, progress: &mut Progress) -> Result<P
     } else {
         run_dir.claim_work_tree(&RunConfig::read(&run_dir.project)?.work_trees(&run_dir.project))?
     };
-    Repo::open(&run_dir.project)?.marked(&run_dir.mark()).add_work_tree(&path, progress.boundary()?)?;
+    run_dir.open_repo(&run_dir.project)?.add_work_tree(&path, progress.boundary()?)?;
     progress.is_set_up = false;
     Ok(path)
 }

@@ -4,6 +4,7 @@ use crate::finding::Result;
 use crate::git::{Identity, Oid};
 use crate::law::commit_subject;
 use crate::law::mission::MissionId;
+use crate::law::naming::RUN_TRAILER;
 use crate::run::context::RunContext;
 use crate::run::governance::Governance;
 use crate::text;
@@ -20,7 +21,7 @@ impl NewCommit<'_> {
     /// Writes the commit on top of `parent`. No ref leads to it yet.
     pub(super) fn write(&self, context: &RunContext, tree: Oid, parent: Oid) -> Result<Oid> {
         let parents: Vec<Oid> = [parent].into_iter().chain(self.merges).collect();
-        let message = format!("{}\n\nGantry-Run: {}", self.full_subject(), context.run_dir.name);
+        let message = format!("{}\n\n{RUN_TRAILER} {}", self.full_subject(), context.run_dir.name);
         let message = commit_subject::shape(self.governance.commit_subject(), &message);
         let author = self.author(context)?;
         // The operator's key may be a Planner's, and an agent's work never gets that signature.

@@ -75,7 +75,7 @@ fn operators_tip(
 
 /// Changes nothing until it is clear that going on takes nothing away from the operator.
 pub(super) fn open(run_dir: &RunDir, manifest: &RunManifest, progress: &mut Progress) -> Result<Boundaries> {
-    let repo = Repo::open(&run_dir.project)?.marked(&run_dir.mark());
+    let repo = run_dir.open_repo(&run_dir.project)?;
     let branch = manifest.branch(&run_dir.name);
     for other in RunDir::all(&run_dir.project).iter().filter(|other| other.name != run_dir.name) {
         check_not_working_here(other)?;

@@ -34,10 +34,7 @@ pub(super) fn update(
     }
     if !new.is_empty() {
         protected.extend(new);
-        let file = run_dir.folder.join(FILE);
-        let draft = file.with_extension("new");
-        fs::write(&draft, protected.to_listing())
-            .and_then(|()| fs::rename(&draft, &file))
+        crate::atomic::write(&run_dir.folder.join(FILE), &protected.to_listing())
             .trying_to("write the list of ignored files")?;
     }
     Ok(protected)

@@ -11,6 +11,7 @@ use super::protected;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
+use crate::law::naming::RUN_TRAILER;
 use crate::process::Sentinel;
 use crate::run::directory::{Progress, RunDir};
 use crate::text;
@@ -79,7 +80,7 @@ pub(super) fn check(repo: &Repo, run_dir: &RunDir, branch: Option<&str>, progres
 /// Whether the run itself made `commit`, and was killed before it could write that in the journal.
 fn is_unrecorded_commit(repo: &Repo, run_dir: &RunDir, progress: &Progress, commit: Oid) -> Result<bool> {
     let commit = repo.commit(commit)?;
-    let trailer = format!("Gantry-Run: {}", run_dir.name);
+    let trailer = format!("{RUN_TRAILER} {}", run_dir.name);
     Ok(commit.parents == [progress.tip.0]
         && commit.tree == repo.commit(progress.boundary()?)?.tree
         && repo.message(&commit)?.lines().any(|line| line == trailer))

@@ -13,7 +13,7 @@ use super::checks::audit;
 use crate::finding::Result;
 use crate::git::{Change, Commit, Oid, Repo, Snapshot};
 use crate::law::evidence::{EntryId, LOG_HEADER};
-use crate::law::naming::Named;
+use crate::law::naming::{Named, RUN_TRAILER};
 use crate::law::{Law, approval, catalog, layout};
 use crate::suite::suppressions::{self, Suppression};
 use crate::suite::{Suite, Touched};
@@ -110,7 +110,7 @@ impl Background {
         for commit in commits.iter().filter(|commit| commit.parents.len() == 1 && !approval::is_audit(commit))
         {
             // Gantry words a run's commits, so they are not the agent's words.
-            if let Some(run) = commit.body.lines().find_map(|line| line.strip_prefix("Gantry-Run:")) {
+            if let Some(run) = commit.body.lines().find_map(|line| line.strip_prefix(RUN_TRAILER)) {
                 self.runs.push(run.trim().to_owned());
             } else if repo.touched(commit)?.iter().any(|change| !is_gantry_file(&change.path)) {
                 let is_prose =

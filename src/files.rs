@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 /// Removes whatever is at `path`, without following a link.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
+pub fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
         Ok(_) => fs::remove_file(path),
@@ -14,7 +14,7 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
 }
 
 /// Copies what links lead to, so that editing the copy cannot reach the original.
-pub(super) fn copy(from: &Path, to: &Path) -> io::Result<()> {
+pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
     fs::create_dir_all(to.parent().unwrap_or(to))?;
     let meta = fs::metadata(from)?;
