@@ -1,13 +1,13 @@
 //! Whether a repository is set up so that verify can prove something.
 
-use crate::finding::{Finding, Result};
+use crate::finding::{Finding, Result, planner_only};
 use crate::git::{self, Repo, Snapshot};
 use crate::hooks::agent::settings;
 use crate::hooks::install::{self, State};
 use crate::law::catalog::{self, Catalog};
 use crate::law::config::{EvidenceLogs, Requirement};
 use crate::law::planners::Planners;
-use crate::law::{Law, layout, mistakes};
+use crate::law::{Law, break_glass, layout, mistakes};
 use crate::legislate::{gitlab_entry, team};
 use crate::text::{self, count};
 use crate::verify::checks::policy;
@@ -196,7 +196,7 @@ fn planner(files: &Snapshot, law: &Law, planner_emails: Option<&str>) -> Result<
 
 fn break_glass(repo: &Repo, planner_emails: Option<&str>) -> Vec<Line> {
     let line = |emergency| {
-        let cure = "a Planner runs `gantry audit --break-glass`";
+        let cure = format!("a Planner runs {}", planner_only(break_glass::AUDIT_COMMAND));
         Line::new("emergency", Health::Warning, format!("an unaudited break-glass commit, {emergency}"), cure)
     };
     match emergencies::unaudited(repo, planner_emails) {

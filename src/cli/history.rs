@@ -5,8 +5,9 @@ use serde_json::json;
 
 use super::context::{self, CaseArgs};
 use super::{Exit, output};
-use crate::finding::Result;
+use crate::finding::{Result, planner_only};
 use crate::git::{self, Repo};
+use crate::law::break_glass::AUDIT_COMMAND;
 use crate::law::mission::MissionId;
 use crate::law::progress::MissionState;
 use crate::legislate::draft::Turn;
@@ -70,7 +71,7 @@ pub fn list(repo: &Repo, args: FilterArgs, as_json: bool) -> Result<Exit> {
         say!("No mission matches.");
     }
     if !emergencies.is_empty() {
-        say!("\nThese break-glass commits wait for a Planner to run `gantry audit --break-glass`:");
+        say!("\nThese break-glass commits wait for a Planner to run {}:", planner_only(AUDIT_COMMAND));
     }
     for emergency in &emergencies {
         say!("! {}", printable(&emergency.to_string()));

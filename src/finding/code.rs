@@ -64,7 +64,7 @@ codes! {
         "Nothing is needed. No mission's gate has run, so run the project's tests."
     BreakGlass "GXT_BREAK_GLASS"
         "Warning: an emergency commit with a `Break-Glass:` trailer passes without a mission."
-        "Once it has landed, a Planner runs `gantry audit --break-glass`."
+        "Once it has landed, a Planner runs `gantry audit --break-glass`, which an agent must not run."
     ExemptionRefused "GXT_EXEMPTION_REFUSED"
         "Warning: a commit says that it is a revert or an emergency fix, but does not meet the conditions for one."
         "Mend what the message names, or make the change under a mission."

@@ -7,6 +7,7 @@ use crate::git::{self, Commit, Repo};
 use crate::text;
 
 pub const TRAILER: &str = "Break-Glass:";
+pub const AUDIT_COMMAND: &str = "gantry audit --break-glass";
 /// Takes the place of a mission's id in an audit's trailer.
 const AUDIT_KIND: &str = "break-glass";
 /// Both trailers hold this, in some letter case.

@@ -13,7 +13,7 @@ use super::journal::Journal;
 use super::step::{self, StepRunner};
 use super::work_tree::{NewCommit, WorkTree};
 use crate::evidence::recording;
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Code, Finding, Result, planner_only};
 use crate::gate::{self, Checkout, Gate, Reuse};
 use crate::git::Oid;
 use crate::law::mission::MissionId;
@@ -97,8 +97,9 @@ impl Verifier {
 
 fn wait_for_audit(context: &RunContext, id: MissionId) -> Halt {
     let place = text::shell_word(&context.root.to_string_lossy());
+    let audit = planner_only(format_args!("(cd {place} && gantry audit --mission {id})"));
     let note = format!(
-        "{AWAITING_AUDIT} needs an audit: a Planner runs `(cd {place} && gantry audit --mission {id})`, and then resumes run {}",
+        "{AWAITING_AUDIT} needs an audit: a Planner runs {audit}, and then resumes run {}",
         context.run_dir.name
     );
     Halt::Blocked(StopClass::Merge, note)

@@ -129,7 +129,10 @@ fn waiting_for_an_audit_reads_as_waiting() {
     p.agent(&format!("execute:1) echo // >> src/api/server.ts ;;\n{COOPERATIVE}"));
     let ran = p.run(&format!("gantry --pattern mission --mission MSN-0001 --name r {AS_AGENT}")).exits(1);
     for shown in [ran.stdout, p.sh("gantry status"), p.read(&format!("{BOOK}/PROGRESS.md"))] {
-        assert_in_order(&shown, &["waiting for an audit", "gantry audit", "gantry resume r"]);
+        assert_in_order(
+            &shown,
+            &["waiting for an audit", "gantry audit", "an agent must not run", "gantry resume r"],
+        );
         assert!(!shown.contains("stopped") && !shown.contains("Halted"), "{shown}");
     }
     assert_eq!((&p.status()["status"], &p.status()["waiting_for"]), (&"stopped".into(), &"audit".into()));

@@ -5,6 +5,7 @@ use crate::support::*;
 const ON_CALL: &str = "oncall@example.com";
 const AGENT_EMAIL: &str = "agent@example.com";
 const LISTED: &str = "break_glass: [On Call <OnCall@example.com>]\n";
+const NOT_FOR_AGENTS: &str = "`gantry audit --break-glass`, which an agent must not run";
 const FIX: &str = "echo // >> src/core/db.ts";
 const COMMIT: &str = "git add -A && git commit -qm 'fix: the site' -m 'Break-Glass: the site is down'";
 
@@ -36,8 +37,8 @@ fn it_lands_loudly_and_is_listed_until_a_planner_audits_it() {
 
     p.sh("git switch -q --detach main~2");
     assert_eq!(waiting(&p), ["the site is down", "the site is still down"]);
-    p.run("gantry mission list").says("<oncall@example.com>: the site is down");
-    p.run("gantry doctor").exits(0).says("an unaudited break-glass commit");
+    p.run("gantry mission list").says("<oncall@example.com>: the site is down").says(NOT_FOR_AGENTS);
+    p.run("gantry doctor").exits(0).says("an unaudited break-glass commit").says(NOT_FOR_AGENTS);
 
     p.sh("git switch -qc audit main");
     p.run(&format!("GIT_AUTHOR_EMAIL={ON_CALL} gantry audit --break-glass --yes"))
