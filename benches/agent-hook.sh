@@ -1,6 +1,10 @@
 # shellcheck shell=bash disable=SC2154 # run.sh defines the helpers and their variables.
 # The hook that runs before each of an agent's edits, in a small and in a large repository.
 
+edits=('Is allowed' 'Is in a zone' 'Adds a banned import' 'Makes a new file in a zone, which starts git')
+columns=()
+declare -A cells
+
 # Measures the answer to writing the text $3 to the file $2. It must hold $4, or be empty if $4 is.
 edit() {
     printf '{"hook_event_name":"PreToolUse","cwd":"%s","tool_name":"Write","tool_input":{"file_path":"%s","content":"%s"}}' \
@@ -13,7 +17,7 @@ edit() {
     fi
     # The shell that opens the event is counted too, since the agents start one as well.
     runs=100 measure "sh -c 'exec gantry hook agent claude <$scratch/event.json'"
-    echo "$1: $ms ms, $mb MB"
+    cells[$1]+=" | $ms ms, $mb MB"
 }
 
 # $1 folders of 100 files each.
@@ -38,12 +42,14 @@ scenario() {
     done
     git gc --quiet
 
-    echo "## An agent's hook: $(git ls-files | wc -l) files"
-    edit 'An edit that is allowed' src/1/1.ts "import './2'; import 'react';" ''
-    edit 'An edit in a zone' src/2/1.ts '' GXT_FORBIDDEN_ZONE
-    edit 'A new file in a zone' src/2/new.ts '' GXT_FORBIDDEN_ZONE
-    edit 'A banned import' src/1/1.ts "import 'ky';" GXT_CONTRACT_IMPORT_BANNED
+    columns+=("$(thousands "$(git ls-files | wc -l)") files")
+    edit "${edits[0]}" src/1/1.ts "import './2'; import 'react';" ''
+    edit "${edits[1]}" src/2/1.ts '' GXT_FORBIDDEN_ZONE
+    edit "${edits[3]}" src/2/new.ts '' GXT_FORBIDDEN_ZONE
+    edit "${edits[2]}" src/1/1.ts "import 'ky';" GXT_CONTRACT_IMPORT_BANNED
 }
 
 scenario 4
 scenario 400
+table "An agent's hook" 'The edit' "${columns[@]}"
+for name in "${edits[@]}"; do row "$name${cells[$name]}"; done

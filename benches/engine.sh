@@ -38,25 +38,26 @@ run_steps() {
     read -r ms mb < <(awk -v steps="$2" '{ printf "%.1f %d\n", $1 * 1000 / steps, $2 / 1024 }' "$scratch/cost")
 }
 
-echo '## Engine: a repository of one file'
+table Runs Repository Steps 'Time a step' Memory 'Resuming, for one more step'
 git init --quiet "$scratch/small"
 cd "$scratch/small" || exit
 start_counting
 for steps in 100 1000 10000; do
     run_steps "r$steps" "$steps"
-    step="$ms ms a step, $mb MB"
+    step=$ms step_mb=$mb
     measure "gantry resume r$steps"
-    echo "$steps steps: $step; resuming for one more step $ms ms, $mb MB"
+    row 'One file' "$(thousands "$steps")" "$step ms" "$step_mb MB" "$ms ms"
 done
 
-repository large 1
+repository large large
 mkdir more
 for n in $(seq $((5000 - $(git ls-files | wc -l) - 1))); do echo "$n" >"more/$n"; done
 start_counting
-echo "## Engine: a repository of $(git ls-files | wc -l) files"
-run_steps long 500
+files=$(thousands "$(git ls-files | wc -l)")
+run_steps long 250
 step=$ms
 sleep 1
 git status >/dev/null
-runs=100 measure "sh -c 'date +%N >edit; git add -A; git commit -qm Edit'"
-echo "gantry $step ms a step over 500 steps, making the work tree included; git add -A and git commit $ms ms; ratio $(ratio "$step" "$ms")"
+runs=30 measure "sh -c 'date +%N >edit; git add -A; git commit -qm Edit'"
+echo
+echo "With $files files a step takes $step ms, which is $(ratio "$step" "$ms") the time of \`git add -A; git commit\` there."

@@ -17,42 +17,54 @@ commits() {
     git reset --quiet --hard
 }
 
-# Files, finished missions, lines of log and commits on the branch all grow with $1.
+# The code is the one called $1. Files, finished missions, lines of log and commits on the branch grow with $2.
 scenario() {
-    repository "verify-$1" "$1"
+    repository "verify-$1-$2" "$1" "$2"
     mkdir -p .gitagent/missions
-    for id in $(seq -f '%04g' $((20 * $1))); do
+    for id in $(seq -f '%04g' $((20 * $2))); do
         printf 'msn_id: MSN-%s\nskill_key: app\ngate_command: "true"\n' "$id" >".gitagent/missions/MSN-$id.old.yaml"
     done
-    seq -f '    an earlier mission printed line %g of its output' $((5000 * $1)) >>EXECUTOR_LOG.md
+    seq -f '    an earlier mission printed line %g of its output' $((5000 * $2)) >>EXECUTOR_LOG.md
     git add --all
     git commit --quiet --message History
     commits 300 Earlier
     git switch --quiet --create work
     gantry legislate 'Without a contract' --commit >/dev/null
     id=$(git log -1 --format=%s | cut -d' ' -f1)
-    commits $((15 * $1)) "$id Work"
-    echo "## Verify: $(git ls-files | wc -l) files, $((15 * $1)) commits, $((20 * $1)) missions, $((5000 * $1)) lines of log"
-    verify 'Without a contract'
+    commits $((15 * $2)) "$id Work"
+    files="$(thousands "$(git ls-files | wc -l)"), $1"
+    record
+    verify None
 
     echo 'contract: {banned_imports: [node:child_process], forbidden_zones: [private/], allow_dynamic_specifiers: true}' >>"$(ls .gitagent/missions/*without*)"
     gantry legislate --reseal "${id//[][]/}" --commit >/dev/null
-    verify 'With a contract over every file'
+    record
+    verify 'Over every file, warm cache'
+    CI=1 verify 'Over every file, no cache'
+    before='rm -rf .git/gantry/imports' verify 'Over every file, filling the cache'
+    # The file is a new one each time, and no commit has it, so the verdict is that the evidence is stale.
+    before="sh -c 'rm -f src/new-*; touch src/new-\$\$.ts'" time_verify 'Over every file, warm cache, a file added'
+}
+
+record() {
+    gantry trace record >/dev/null
+    git add --all
+    git commit --quiet --author 'Agent <agent@example.com>' --message "$id Record"
+    settle
+    measure_git
 }
 
 verify() {
-    gantry trace record >/dev/null
-    git commit --quiet --all --author 'Agent <agent@example.com>' --message "$id Record"
-    git gc --quiet
-    # Git reads again any file that is as young as its index.
-    sleep 1
-    git status >/dev/null
     gantry verify >/dev/null
-    measure "sh -c 'git status; git log -200; git diff --name-only main...; sh -c \"test -d src\"'"
-    local git_ms=$ms
-    measure 'gantry verify'
-    echo "$1: gantry $ms ms, $mb MB; git and the gate $git_ms ms; ratio $(ratio "$ms" "$git_ms")"
+    time_verify "$1"
 }
 
-scenario 1
-runs=7 scenario 10
+time_verify() {
+    measure 'gantry verify'
+    row "$files" "$1" "$ms ms, $mb MB" "$git_ms ms" "$(ratio "$ms" "$git_ms")"
+}
+
+table Verify Files Contract Gantry 'git and the gate' Ratio
+scenario small 1
+scenario large 1
+runs=5 scenario large 10
