@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::finding::{Code, Context, Reader, Result, fail};
 use crate::git::{Oid, Repo};
+use crate::imports::Cache;
 use crate::law::{layout, paths, pin};
 use crate::text;
 use crate::verify::{Base, Caller, ChangeContext, Choice, Request, Source};
@@ -48,6 +49,16 @@ pub fn caller() -> Caller {
 /// Every child of a run is an agent's, even where the run has no mission.
 pub fn reader() -> Reader {
     if is_executor() || variable("GANTRY_RUN").is_some() { Reader::Agent } else { Reader::Planner }
+}
+
+/// A job has the last word, so it believes nothing that an earlier command has left in the git directory.
+pub fn is_job() -> bool {
+    ["CI", "GITHUB_ACTIONS", "GITLAB_CI"].into_iter().any(|name| variable(name).is_some())
+}
+
+/// For the commands that are a convenience to whoever works here.
+pub fn cache() -> Cache {
+    if is_job() || std::env::var_os("CI").is_some() { Cache::Off } else { Cache::On }
 }
 
 pub fn refuse_executor(action: &str) -> Result<()> {

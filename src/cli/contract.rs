@@ -12,6 +12,7 @@ use crate::law::{document, sealed};
 use crate::report::text::{self as render, BOLD, DIM, GREEN, RED};
 use crate::text::{count, printable};
 use crate::verify::checks::imports::{self, OldBans};
+use crate::verify::{ChangeContext, Checks};
 use crate::worker;
 
 #[derive(clap::Subcommand)]
@@ -94,7 +95,7 @@ pub fn describe(mission: &Mission, scope: &Scope) {
 }
 
 fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
-    let change = args.case.open(repo)?;
+    let change = ChangeContext::open_for(Checks::Imports, repo, args.case.request(repo)?, context::cache())?;
     change.authority.law.require_policy()?;
     let mission = change.authority.sole_mission()?;
     let scope = &mission.scope;

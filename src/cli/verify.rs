@@ -4,6 +4,7 @@ use super::reports::{ReportArgs, Reports};
 use super::{Exit, output};
 use crate::finding::Result;
 use crate::git::Repo;
+use crate::imports::Cache;
 use crate::law::config::TimeLimit;
 use crate::verify::background::DiffLength;
 use crate::verify::{self, AnchorRule, GateMode, Network, Occasion, Options, Purpose, Report};
@@ -122,6 +123,8 @@ impl Args {
             caller: context::caller(),
             reader: context::reader(),
             network: if self.fetch { Network::Fetch } else { Network::Offline },
+            // A run record and a receipt are claims that others rely on.
+            cache: if self.ci || self.record { Cache::Off } else { context::cache() },
             gate: self.gate.settings(),
         }
     }

@@ -25,12 +25,15 @@ mod remote;
 mod search;
 mod signature;
 mod snapshot;
+mod source;
 mod staging;
 mod status;
 mod submodules;
 mod three_way;
+mod tree;
 mod tree_id;
 mod version;
+mod watch;
 mod worktrees;
 mod write;
 
@@ -48,8 +51,10 @@ pub use private_index::PrivateIndex;
 pub use refs::{Branch, Branches};
 pub use remote::push::PushError;
 pub use signature::Keyring;
-pub use snapshot::{Change, File, Snapshot};
 pub use version::require_supported_version;
+pub use snapshot::{Change, File, FolderVersion, Snapshot};
+pub use source::Source;
+pub use watch::Questions;
 pub use worktrees::git_dir_of;
 pub use write::{Identity, init, merge_text};
 

@@ -1,15 +1,16 @@
 //! Commits, trees and blobs, each parsed once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gix::objs::tree::EntryKind;
-use gix::objs::{CommitRef, Find, TreeRefIter};
+use gix::objs::{CommitRef, Find};
 
-use super::{Oid, Repo, command, path_text, short};
-use crate::finding::{Code, Context, Result, fail};
+use super::tree::Tree;
+use super::{Oid, Repo, command};
+use crate::finding::{Context, Result};
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,6 +41,17 @@ impl From<EntryKind> for Kind {
 }
 
 impl Kind {
+    /// The kind of file that has this mode in git's index. `None` is the mode of a file that is not there.
+    pub fn of_mode(mode: &[u8]) -> Option<Self> {
+        match mode {
+            b"000000" => None,
+            b"100755" => Some(Kind::Executable),
+            b"120000" => Some(Kind::Symlink),
+            b"160000" => Some(Kind::Submodule),
+            _ => Some(Kind::File),
+        }
+    }
+
     /// As git writes it in a tree.
     pub fn mode(self) -> &'static str {
         match self {
@@ -80,8 +92,11 @@ pub struct Commit {
     pub(super) has_signature: bool,
 }
 
-/// Entries in order of name.
-pub(super) type Tree = Arc<Vec<(String, Entry)>>;
+#[derive(Default)]
+struct Trees {
+    by_id: HashMap<Oid, Arc<Tree>>,
+    bytes: usize,
+}
 
 pub(super) struct Objects {
     pub hash: gix::hash::Kind,
@@ -92,7 +107,9 @@ pub(super) struct Objects {
     /// A handle keeps a delta cache but cannot be shared, so threads borrow them from here.
     idle_handles: Mutex<Vec<Vec<gix::odb::HandleArc>>>,
     commits: Mutex<HashMap<Oid, Arc<Commit>>>,
-    trees: Mutex<HashMap<Oid, Tree>>,
+    trees: Mutex<Trees>,
+    /// The texts that were last asked for, the latest first.
+    texts: Mutex<VecDeque<(Oid, Arc<str>)>>,
     /// Content of the work tree that is not in the store, since judging writes nothing.
     unwritten: Mutex<HashMap<Oid, (PathBuf, Kind)>>,
     /// Content that is in no file either: what an edit would leave.
@@ -122,6 +139,7 @@ impl Objects {
             idle_handles: Mutex::default(),
             commits: Mutex::default(),
             trees: Mutex::default(),
+            texts: Mutex::default(),
             unwritten: Mutex::default(),
             held: Mutex::default(),
         })
@@ -299,44 +317,49 @@ impl Repo {
         Ok(text::decode(parsed.message).into_owned())
     }
 
-    pub(super) fn tree(&self, id: Oid) -> Result<Tree> {
+    pub(super) fn tree(&self, id: Oid) -> Result<Arc<Tree>> {
         /// Long histories would otherwise keep every tree that they ever had.
-        const CACHED_TREES: usize = 8192;
+        const MOST_BYTES: usize = 8 << 20;
         if id.is_empty_tree() {
-            return Ok(Tree::default());
+            return Ok(Arc::default());
         }
-        if let Some(tree) = lock(&self.objects.trees).get(&id) {
+        if let Some(tree) = lock(&self.objects.trees).by_id.get(&id) {
             return Ok(tree.clone());
         }
-        let bytes = self.object(id, "tree")?;
-        let mut entries = Vec::new();
-        for entry in TreeRefIter::from_bytes(&bytes, self.objects.hash) {
-            let entry = entry.trying_to(format_args!("read tree {id}"))?;
-            let kind = entry.mode.kind().into();
-            let id = entry.oid.to_owned();
-            entries.push((path_text(entry.filename), Entry { kind, id }));
-        }
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        // Such names would let one path pass for another.
-        let odd = |name: &str| matches!(name, "" | "." | "..") || name.contains('/');
-        if entries.iter().any(|(name, _)| odd(name)) || !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            return fail(
-                Code::ParseError,
-                format!("tree {} holds a repeated or illegal name", short(id)),
-                "`git fsck` shows the damage",
-            );
-        }
-        let tree = Arc::new(entries);
+        let tree = Arc::new(Tree::parse(id, &self.object(id, "tree")?)?);
         let mut trees = lock(&self.objects.trees);
-        if trees.len() >= CACHED_TREES {
-            trees.clear();
+        if trees.bytes >= MOST_BYTES {
+            *trees = Trees::default();
         }
-        trees.insert(id, tree.clone());
+        trees.bytes += tree.bytes_in_memory();
+        trees.by_id.insert(id, tree.clone());
         Ok(tree)
+    }
+
+    /// The text of the blob `id`, which `read` gives unless it is among the last few that were asked for.
+    pub(super) fn recent_text(&self, id: Oid, read: impl FnOnce() -> Result<Arc<str>>) -> Result<Arc<str>> {
+        const MOST_KEPT: usize = 5;
+        let known = {
+            let mut texts = lock(&self.objects.texts);
+            texts.iter().position(|(other, _)| *other == id).and_then(|index| texts.remove(index))
+        };
+        let text = match known {
+            Some((_, text)) => text,
+            None => read()?,
+        };
+        let mut texts = lock(&self.objects.texts);
+        texts.push_front((id, text.clone()));
+        texts.truncate(MOST_KEPT);
+        Ok(text)
     }
 }
 
 impl Commit {
+    /// The subject and the body. [`Repo::message`] gives the exact text, but reads the commit again.
+    pub fn message(&self) -> String {
+        format!("{}\n{}", self.subject, self.body)
+    }
+
     /// Whether this looks like a cherry-pick of `original`: written at the same moment, and committed since.
     pub fn is_copy_of(&self, original: &Self) -> bool {
         self.id != original.id

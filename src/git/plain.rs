@@ -41,7 +41,12 @@ impl Repo {
     }
 
     pub(super) fn plain_head(&self) -> Option<Oid> {
-        let head = self.plain_head_text()?;
+        if self.has_plain_refs { self.probable_head() } else { None }
+    }
+
+    /// What the usual files say that HEAD is. In an unusual layout they may be wrong.
+    pub fn probable_head(&self) -> Option<Oid> {
+        let head = first_line(&self.git_dir.join("HEAD"))?;
         let Some(name) = head.strip_prefix(SYMBOLIC) else { return head.parse().ok() };
         let loose = first_line(&self.common_dir.join(name));
         loose.or_else(|| self.packed_branches()?.remove(name))?.parse().ok()

@@ -2,11 +2,13 @@
 //! the second kind, so commits and work trees are judged by the same code.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::Read;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::source::Unpacked;
+use super::tree::{Folder, FolderSlot};
+use super::watch::{Question, Questions, Watch};
 use super::{Entry, Kind, Oid, Repo, path_text};
 use crate::finding::{Code, Finding, Result};
 use crate::text;
@@ -18,9 +20,10 @@ pub type Overlay = BTreeMap<String, Option<Entry>>;
 pub struct Snapshot<'r> {
     pub repo: &'r Repo,
     tree: Oid,
-    overlay: Arc<Overlay>,
-    /// Where the files outside the overlay lie unpacked, which is quicker to read.
-    checkout: Option<&'r Path>,
+    top: Arc<FolderSlot>,
+    pub(super) overlay: Arc<Overlay>,
+    pub(super) unpacked: Option<Unpacked<'r>>,
+    pub(super) watch: Option<Arc<Watch>>,
     /// For a work tree: each `.gitignore` that is itself ignored, and so is no part of the snapshot.
     pub ignored_rules: Arc<[PathBuf]>,
     /// For a work tree: some of the files are missing from the disk on purpose, as in a sparse checkout.
@@ -41,6 +44,13 @@ pub struct Change {
     pub new: Option<Entry>,
 }
 
+/// What a snapshot holds in one folder. Equal versions hold the same files.
+#[derive(PartialEq, Eq, Hash)]
+pub struct FolderVersion {
+    stored: Option<Entry>,
+    replaced: Vec<(String, Option<Entry>)>,
+}
+
 impl Change {
     pub fn verb(&self) -> &'static str {
         match (self.old, self.new) {
@@ -53,15 +63,21 @@ impl Change {
 
 impl Repo {
     pub fn snapshot(&self, commit: Oid) -> Result<Snapshot<'_>> {
-        Ok(Snapshot { tree: self.commit(commit)?.tree, ..self.empty_snapshot() })
+        Ok(self.snapshot_of_tree(self.commit(commit)?.tree))
     }
 
     pub fn empty_snapshot(&self) -> Snapshot<'_> {
+        self.snapshot_of_tree(Oid::empty_tree(self.objects.hash))
+    }
+
+    pub fn snapshot_of_tree(&self, tree: Oid) -> Snapshot<'_> {
         Snapshot {
             repo: self,
-            tree: Oid::empty_tree(self.objects.hash),
+            tree,
+            top: Arc::default(),
             overlay: Arc::default(),
-            checkout: None,
+            unpacked: None,
+            watch: None,
             ignored_rules: Arc::default(),
             is_sparse: false,
         }
@@ -78,13 +94,44 @@ impl<'r> Snapshot<'r> {
         patched
     }
 
-    pub(super) fn checked_out_at(mut self, root: &'r Path) -> Self {
-        self.checkout = Some(root);
-        self
+    pub(super) fn checked_out(self, unpacked: Unpacked<'r>) -> Self {
+        Self { unpacked: Some(unpacked), ..self }
+    }
+
+    /// The tree itself, with no path replaced.
+    pub(super) fn committed(&self) -> Self {
+        Self { overlay: Arc::default(), unpacked: None, ..self.clone() }
+    }
+
+    /// The tree, and the paths that are replaced in it.
+    pub fn parts(&self) -> (Oid, &Overlay) {
+        (self.tree, &self.overlay)
+    }
+
+    /// The same files, in a snapshot that notes what it is asked about paths and their content.
+    pub fn watched(&self) -> Self {
+        Self { watch: Some(Arc::default()), ..self.clone() }
+    }
+
+    pub fn unwatched(&self) -> Self {
+        Self { watch: None, ..self.clone() }
+    }
+
+    /// What a watched snapshot has been asked so far. `None` if one of its answers is in doubt.
+    pub fn questions(&self) -> Option<Questions> {
+        self.watch.as_ref()?.questions()
+    }
+
+    /// Every method that tells something about the files must call this, or another method that does.
+    pub(super) fn note(&self, question: Question) {
+        if let Some(watch) = &self.watch {
+            watch.note(question);
+        }
     }
 
     /// The paths that differ from the commit underneath.
     pub fn uncommitted(&self) -> impl Iterator<Item = &str> {
+        self.note(Question::Below(""));
         self.overlay.keys().map(String::as_str)
     }
 
@@ -92,88 +139,102 @@ impl<'r> Snapshot<'r> {
         self.overlay.contains_key(path)
     }
 
+    pub fn version_of(&self, folder: &str) -> Result<FolderVersion> {
+        let replaced =
+            self.replaced_in(&format!("{folder}/")).map(|(path, entry)| (path.clone(), *entry)).collect();
+        Ok(FolderVersion { stored: self.stored(folder)?, replaced })
+    }
+
     /// The file, symlink or submodule at `path`.
     pub fn entry(&self, path: &str) -> Result<Option<Entry>> {
+        self.note(Question::File(path));
         match self.overlay.get(path) {
             Some(entry) => Ok(*entry),
-            None => Ok(self.stored(path)?.filter(|e| e.kind != Kind::Directory)),
+            None => Ok(self.holder_of(path)?.and_then(|(folder, name)| folder.tree.file(name))),
         }
     }
 
     pub fn has_directory(&self, path: &str) -> Result<bool> {
-        let inside = format!("{path}/");
-        let later = (Bound::Included(inside.as_str()), Bound::Unbounded);
-        let mut replaced =
-            (self.overlay.range::<str, _>(later)).take_while(|(path, _)| path.starts_with(&inside));
-        Ok(replaced.any(|(_, entry)| entry.is_some())
-            || self.stored(path)?.is_some_and(|e| e.kind == Kind::Directory))
+        self.note(Question::Folder(path));
+        Ok(self.replaced_in(&format!("{path}/")).any(|(_, entry)| entry.is_some())
+            || self.holder_of(path)?.is_some_and(|(folder, name)| folder.tree.folder(name).is_some()))
+    }
+
+    /// `inside` is a folder's path and a slash.
+    fn replaced_in(&self, inside: &str) -> impl Iterator<Item = (&String, &Option<Entry>)> {
+        let later = (Bound::Included(inside), Bound::Unbounded);
+        self.overlay.range::<str, _>(later).take_while(move |(path, _)| path.starts_with(inside))
     }
 
     /// The entry in the tree itself, folders included.
     pub fn stored(&self, path: &str) -> Result<Option<Entry>> {
-        let mut entry = Some(Entry { kind: Kind::Directory, id: self.tree });
-        for name in path.split('/') {
-            entry = entry.map(|folder| self.child(folder, name)).transpose()?.flatten();
-        }
-        Ok(entry)
+        self.note(Question::File(path));
+        self.note(Question::Folder(path));
+        let holder = self.holder_of(path)?;
+        Ok(holder.and_then(|(folder, name)| folder.tree.file(name).or_else(|| folder.tree.folder(name))))
     }
 
-    fn child(&self, folder: Entry, name: &str) -> Result<Option<Entry>> {
-        if folder.kind != Kind::Directory {
-            return Ok(None);
+    fn top(&self) -> Result<&Folder> {
+        self.top.get(self.repo, self.tree)
+    }
+
+    /// The folder of the tree itself that `path` would lie in, and the path's last name.
+    fn holder_of<'p>(&self, path: &'p str) -> Result<Option<(&Folder, &'p str)>> {
+        let (mut folder, mut rest) = (self.top()?, path);
+        while let Some(slash) = rest.bytes().position(|byte| byte == b'/') {
+            let Some(subfolder) = folder.subfolder(self.repo, &rest[..=slash])? else { return Ok(None) };
+            (folder, rest) = (subfolder, &rest[slash + 1..]);
         }
-        let tree = self.repo.tree(folder.id)?;
-        Ok(tree.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok().map(|index| tree[index].1))
+        Ok(Some((folder, rest)))
     }
 
     /// The folders at the top of the tree itself.
     pub fn top_folders(&self) -> Result<Vec<String>> {
-        let tree = self.repo.tree(self.tree)?;
-        let folders = tree.iter().filter(|(_, entry)| entry.kind == Kind::Directory);
-        Ok(folders.map(|(name, _)| name.clone()).collect())
+        self.note(Question::Below(""));
+        let names = self.top()?.tree.entries().filter_map(|(key, _)| key.strip_suffix('/'));
+        let mut folders = Vec::from_iter(names.map(str::to_owned));
+        folders.sort();
+        Ok(folders)
     }
 
     /// How many bytes [`Snapshot::read`] would give, found without reading them.
     pub fn size_of(&self, path: &str) -> Result<Option<u64>> {
+        self.note(Question::Content(path));
         let entry = self.entry(path)?.filter(|e| e.kind != Kind::Submodule);
         entry.map(|entry| self.repo.blob_size(entry.id)).transpose()
     }
 
     /// The content of a regular file, or a symlink's target. A file past the limit is an error.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        self.note(Question::Content(path));
         let Some(entry) = self.entry(path)?.filter(|e| e.kind != Kind::Submodule) else {
             return Ok(None);
         };
         if self.repo.blob_size(entry.id)? > Self::MAX_FILE_BYTES {
             return too_large(path);
         }
-        self.repo.blob(entry.id).map(Some)
+        let bytes = self.repo.blob(entry.id)?;
+        // An uncommitted file is read from the disk, where it may have been edited since it was given its id.
+        if let Some(watch) = self.watch.as_ref().filter(|_| self.is_uncommitted(path))
+            && self.repo.blob_id(&bytes)? != entry.id
+        {
+            watch.spoil();
+        }
+        Ok(Some(bytes))
     }
 
     pub fn read_text(&self, path: &str) -> Result<Option<String>> {
         Ok((self.read(path)?).map(|bytes| text::decode(&bytes).into_owned()))
     }
 
-    /// Like [`Snapshot::read`], from the checkout where there is one, so git's filters may have
-    /// changed the line ends. A file of more than `limit` bytes gives `None`.
-    pub fn read_source_within(&self, file: &File, limit: u64) -> Result<Option<Vec<u8>>> {
-        if let Some(bytes) = self.read_unpacked(&file.path, limit) {
-            return Ok(Some(bytes));
-        }
-        if self.repo.blob_size(file.entry.id)? > limit {
-            return Ok(None);
-        }
-        self.repo.blob(file.entry.id).map(Some)
-    }
-
-    /// `None` also for a file that a sparse checkout leaves out, or that is larger than `limit` on disk.
-    fn read_unpacked(&self, path: &str, limit: u64) -> Option<Vec<u8>> {
-        let root = self.checkout.filter(|_| !self.overlay.contains_key(path))?;
-        let file = std::fs::File::open(root.join(path)).ok()?;
-        let size = Some(file.metadata().ok()?.len()).filter(|size| *size <= limit)?;
-        let mut bytes = Vec::with_capacity(size as usize);
-        file.take(size).read_to_end(&mut bytes).ok()?;
-        Some(bytes)
+    /// Like [`Snapshot::read_text`], for a long text that several callers want, such as a log. A missing file
+    /// is empty.
+    pub fn shared_text(&self, path: &str) -> Result<Arc<str>> {
+        self.note(Question::Content(path));
+        let Some(entry) = self.entry(path)?.filter(|e| e.kind != Kind::Submodule) else {
+            return Ok(Arc::default());
+        };
+        self.repo.recent_text(entry.id, || Ok(text::decode(&self.read(path)?.unwrap_or_default()).into()))
     }
 
     /// Makes reading all of `files` cheap in a partial clone.
@@ -184,33 +245,79 @@ impl<'r> Snapshot<'r> {
 
     /// The files that `keep` accepts, in order of path. Only folders that `enter` accepts are read.
     pub fn files(&self, enter: impl Fn(&str) -> bool, keep: impl Fn(&str) -> bool) -> Result<Vec<File>> {
+        self.note(Question::Below(""));
+        self.collect_files(enter, keep)
+    }
+
+    /// Like [`Snapshot::files`], for the files that have one of `names`. Where a resolver looks for its settings
+    /// in this way, other new files do not make the cache of imports start afresh.
+    pub fn files_named(&self, names: &[&str], enter: impl Fn(&str) -> bool) -> Result<Vec<File>> {
+        for name in names {
+            self.note(Question::Named(name));
+        }
+        let has_name = |path: &str, name| {
+            path.strip_suffix(name).is_some_and(|rest: &str| rest.is_empty() || rest.ends_with('/'))
+        };
+        self.collect_files(enter, |path| names.iter().any(|&name| has_name(path, name)))
+    }
+
+    fn collect_files(&self, enter: impl Fn(&str) -> bool, keep: impl Fn(&str) -> bool) -> Result<Vec<File>> {
         let mut files = Vec::new();
-        let mut folders = vec![(String::new(), self.tree)];
-        while let Some((prefix, id)) = folders.pop() {
-            for (name, entry) in self.repo.tree(id)?.iter() {
-                let (path, entry) = ([prefix.as_str(), name].concat(), *entry);
-                if entry.kind != Kind::Directory {
-                    if keep(&path) && !self.overlay.contains_key(&path) {
-                        files.push(File { path, entry });
-                    }
-                } else if enter(&path) {
-                    folders.push((path + "/", entry.id));
-                }
+        self.walk(enter, |path, entry| {
+            if keep(path) {
+                files.push(File { path: path.to_owned(), entry });
             }
-        }
-        for (path, entry) in self.overlay.iter() {
-            if let Some(entry) = entry.filter(|_| keep(path)) {
-                let path = path.clone();
-                files.push(File { path, entry });
-            }
-        }
-        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        })?;
         Ok(files)
     }
 
+    /// Gives `visit` the replaced files and those in the folders that `enter` accepts, in order of path.
+    pub fn visit_files(&self, enter: impl Fn(&str) -> bool, visit: impl FnMut(&str, Entry)) -> Result<()> {
+        self.note(Question::Below(""));
+        self.walk(enter, visit)
+    }
+
+    fn walk(&self, enter: impl Fn(&str) -> bool, mut visit: impl FnMut(&str, Entry)) -> Result<()> {
+        let mut replaced = self.overlay.iter().peekable();
+        let mut path = String::new();
+        let top = self.top()?;
+        // Each has the length of the folder's path, and the entries that are still to come.
+        let mut open = vec![(0, top, top.tree.entries())];
+        while let Some((length, folder, entries)) = open.last_mut() {
+            let Some((key, entry)) = entries.next() else {
+                open.pop();
+                continue;
+            };
+            path.truncate(*length);
+            path.push_str(key);
+            if entry.kind == Kind::Directory {
+                if enter(&path[..path.len() - 1]) {
+                    let subfolder = folder.subfolder(self.repo, key)?;
+                    open.extend(subfolder.map(|folder| (path.len(), folder, folder.tree.entries())));
+                }
+                continue;
+            }
+            let mut is_replaced = false;
+            while let Some((other, replacement)) = replaced.next_if(|(other, _)| **other <= path) {
+                is_replaced = *other == path;
+                if let Some(replacement) = replacement {
+                    visit(other, *replacement);
+                }
+            }
+            if !is_replaced {
+                visit(&path, entry);
+            }
+        }
+        for (path, entry) in replaced.filter_map(|(path, entry)| Some((path, (*entry)?))) {
+            visit(path, entry);
+        }
+        Ok(())
+    }
+
     pub fn files_under(&self, folder: &str) -> Result<Vec<File>> {
+        self.note(Question::Below(folder));
         let inside = format!("{folder}/");
-        self.files(
+        self.collect_files(
             |path| inside.starts_with(path) || path.starts_with(&inside),
             |path| path.starts_with(&inside),
         )
@@ -249,10 +356,6 @@ impl<'r> Snapshot<'r> {
 
     fn tree_changes(&self, old_tree: Oid, enter: impl Fn(&str) -> bool) -> Result<Vec<Change>> {
         let empty = Oid::empty_tree(self.repo.objects.hash);
-        let split = |entry: Option<Entry>| match entry {
-            Some(entry) if entry.kind == Kind::Directory => (entry.id, None),
-            file => (empty, file),
-        };
         let mut changes = Vec::new();
         let mut folders = vec![(String::new(), old_tree, self.tree)];
         while let Some((prefix, old, new)) = folders.pop() {
@@ -260,19 +363,15 @@ impl<'r> Snapshot<'r> {
                 continue;
             }
             let (old, new) = (self.repo.tree(old)?, self.repo.tree(new)?);
-            let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
-            while let Some(name) = [old.peek(), new.peek()].into_iter().flatten().map(|e| &e.0).min() {
-                let before = old.next_if(|e| e.0 == *name).map(|e| e.1);
-                let after = new.next_if(|e| e.0 == *name).map(|e| e.1);
-                if before != after {
-                    let ((old_folder, old), (new_folder, new)) = (split(before), split(after));
-                    let path = format!("{prefix}{name}");
-                    if enter(&path) {
-                        folders.push((format!("{path}/"), old_folder, new_folder));
+            for (key, old, new) in new.differences(&old) {
+                let path = [&prefix, key].concat();
+                match path.strip_suffix('/') {
+                    None => changes.push(Change { path, old, new }),
+                    Some(folder) if enter(folder) => {
+                        let [old, new] = [old, new].map(|entry| entry.map_or(empty, |entry| entry.id));
+                        folders.push((path, old, new));
                     }
-                    if old != new {
-                        changes.push(Change { path, old, new });
-                    }
+                    Some(_) => {}
                 }
             }
         }
@@ -282,17 +381,23 @@ impl<'r> Snapshot<'r> {
     /// Whether `path` is its own real path, found in one walk. Most are.
     fn is_plain(&self, path: &str) -> Result<bool> {
         let is_link = |entry: &Option<Entry>| entry.is_some_and(|entry| entry.kind == Kind::Symlink);
-        let mut entry = Some(Entry { kind: Kind::Directory, id: self.tree });
+        let mut folder = Some(self.top()?);
         let mut end = 0;
-        for name in path.split('/') {
-            end += name.len() + 1;
-            entry = entry.map(|folder| self.child(folder, name)).transpose()?.flatten();
-            let replaced = self.overlay.get(&path[..end - 1]);
-            if matches!(name, "" | "." | "..") || is_link(&entry) || replaced.is_some_and(is_link) {
+        for key in path.split_inclusive('/') {
+            let name = key.strip_suffix('/').unwrap_or(key);
+            let is_replaced_by_link = self.overlay.get(&path[..end + name.len()]).is_some_and(is_link);
+            end += key.len();
+            let subfolder = match folder {
+                Some(folder) if name != key => folder.subfolder(self.repo, key)?,
+                _ => None,
+            };
+            let file = folder.filter(|_| subfolder.is_none()).and_then(|folder| folder.tree.file(name));
+            if matches!(name, "" | "." | "..") || is_link(&file) || is_replaced_by_link {
                 return Ok(false);
             }
+            folder = subfolder;
         }
-        Ok(true)
+        Ok(!path.is_empty() && !path.ends_with('/'))
     }
 
     /// `path` with `.`, `..` and symlinks resolved, whether or not its end exists. `None` if it

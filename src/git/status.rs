@@ -10,6 +10,7 @@ use gix::index::entry::Flags;
 
 use super::command::parse_id;
 use super::snapshot::Overlay;
+use super::source::Unpacked;
 use super::{Entry, Kind, Oid, Repo, Snapshot, path_text};
 use crate::finding::{Context, Result};
 
@@ -43,7 +44,7 @@ type Suspects = BTreeMap<Vec<u8>, Suspect>;
 impl Repo {
     /// The work tree, and the commit under it unless the branch has none yet.
     pub fn work_tree(&self) -> Result<(Snapshot<'_>, Option<Oid>)> {
-        let root = self.root()?;
+        let unpacked = Unpacked::new(self.root()?, jiff::Timestamp::now());
         let (status, hidden) = std::thread::scope(|scope| {
             let hidden = scope.spawn(|| self.hidden_from_status());
             let status = (self.git().args(["--no-optional-locks", "status", "-z"]))
@@ -79,7 +80,7 @@ impl Repo {
                 overlay.insert(path, entry);
             }
         }
-        let mut snapshot = committed.patched(overlay).checked_out_at(root);
+        let mut snapshot = committed.patched(overlay).checked_out(unpacked);
         snapshot.is_sparse = hidden.is_sparse;
         snapshot.ignored_rules = ignored_rules.map(Path::to_owned).collect();
         Ok((snapshot, head))
@@ -177,16 +178,6 @@ fn kind_on_disk(meta: &std::fs::Metadata) -> Option<Kind> {
     }
 }
 
-fn kind_of_mode(mode: &[u8]) -> Option<Kind> {
-    match mode {
-        b"000000" => None,
-        b"100755" => Some(Kind::Executable),
-        b"120000" => Some(Kind::Symlink),
-        b"160000" => Some(Kind::Submodule),
-        _ => Some(Kind::File),
-    }
-}
-
 /// A path in git's C-style quotes, which may hold any byte.
 fn quoted_line(path: &[u8]) -> Vec<u8> {
     let octal: String = path.iter().map(|byte| format!("\\{byte:03o}")).collect();
@@ -210,10 +201,10 @@ fn parse_status(status: &[u8]) -> Result<(Option<Oid>, Suspects)> {
                 let suspect = suspects.entry(path.to_vec()).or_default();
                 if !states.starts_with(b".") {
                     let id = parse_id(index_id)?;
-                    suspect.staged = Some(kind_of_mode(index_mode).map(|kind| Entry { kind, id }));
+                    suspect.staged = Some(Kind::of_mode(index_mode).map(|kind| Entry { kind, id }));
                 }
                 if !states.ends_with(b".") {
-                    suspect.on_disk = Some(match kind_of_mode(disk_mode) {
+                    suspect.on_disk = Some(match Kind::of_mode(disk_mode) {
                         None => OnDisk::Deleted,
                         Some(_) if submodule.get(2) == Some(&b'M') => OnDisk::DirtySubmodule,
                         Some(kind) => OnDisk::Known(kind),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, Kind, Oid, Repo};
+use super::{Entry, Oid, Repo};
 use crate::finding::{Context, Result};
 
 impl Repo {
@@ -11,12 +11,8 @@ impl Repo {
         if replaced.is_empty() {
             return Ok(tree);
         }
-        // Git sorts a folder as if its name ended in a slash.
-        let key =
-            |name: &str, kind| if kind == Kind::Directory { format!("{name}/") } else { name.to_owned() };
         let stored = self.tree(tree)?;
-        let mut entries =
-            BTreeMap::from_iter(stored.iter().map(|(name, entry)| (key(name, entry.kind), *entry)));
+        let mut entries = BTreeMap::from_iter(stored.entries().map(|(key, entry)| (key.to_owned(), entry)));
         let mut in_folders: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for &(path, entry) in replaced {
             match (path.split_once('/'), entry) {
@@ -26,7 +22,7 @@ impl Repo {
             }
         }
         for (name, replaced) in in_folders {
-            let key = key(name, Kind::Directory);
+            let key = format!("{name}/");
             let old = entries.remove(&key).map_or(Oid::empty_tree(self.objects.hash), |entry| entry.id);
             let id = self.id_of_patched_tree(old, &replaced)?;
             if !id.is_empty_tree() {

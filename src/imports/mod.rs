@@ -2,6 +2,7 @@
 //!
 //! Each language is a folder that implements [`Language`]. Everything else here is the same for all of them.
 
+mod cache;
 mod go;
 mod grammar;
 pub mod js;
@@ -15,6 +16,7 @@ pub mod rust;
 mod scan;
 mod source;
 
+pub use cache::{Cache, Memory, Sweep};
 pub use language::{Depth, Language, Resolution, Site, Specifier};
 pub use names::{ban_on, is_in_module};
 pub use rules::{Rules, Violation, is_restricted};

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::js::script::isolate::Parsers;
 use super::language::{Resolve, Search};
 use super::source::Syntax;
-use super::{Depth, LANGUAGES, Language, Resolution, Specifier};
+use super::{Depth, LANGUAGES, Language, Memory, Resolution, Specifier};
 use crate::finding::{Lines, Location, Result};
 use crate::git::{File, Kind, Snapshot};
 use crate::law::module_entry;
@@ -18,6 +18,7 @@ pub struct Scanner<'a> {
     /// In the order of `LANGUAGES`.
     resolvers: Vec<Box<dyn Resolve + 'a>>,
     parsers: Parsers,
+    pub(super) memory: Option<&'a Memory>,
 }
 
 /// What may be an import. A judge also sees some that turn out to lie in a comment or a string.
@@ -68,6 +69,11 @@ impl<'a> Scanner<'a> {
         Self::searching(snapshot, &Search::Everywhere)
     }
 
+    /// Reads no file that `memory` shows to have nothing for a judge. `snapshot` comes from [`Memory::watch`].
+    pub fn remembering(snapshot: &'a Snapshot<'a>, memory: &'a Memory) -> Self {
+        Self { memory: Some(memory), ..Self::new(snapshot) }
+    }
+
     /// Takes a time that does not grow with the repository. It follows a package's name only within a
     /// workspace that holds one of `files`.
     pub fn around(snapshot: &'a Snapshot<'a>, files: &[File]) -> Self {
@@ -78,7 +84,7 @@ impl<'a> Scanner<'a> {
 
     fn searching(snapshot: &'a Snapshot<'a>, search: &Search) -> Self {
         let resolvers = LANGUAGES.iter().map(|language| language.resolver(snapshot, search)).collect();
-        Self { snapshot, resolvers, parsers: Parsers::default() }
+        Self { snapshot, resolvers, parsers: Parsers::default(), memory: None }
     }
 
     /// The imports in `files` for which `judge` has a verdict, in order of file and position.
@@ -144,7 +150,13 @@ impl<'a> Scanner<'a> {
             let language = syntax.language;
             judge(&Import { language, importer: &real.path, specifier, resolver: self.resolver(language) })
         };
-        let Some(bytes) = self.snapshot.read_source_within(&real, Snapshot::MAX_FILE_BYTES)? else {
+        if let Some(known) = self.memory.and_then(|memory| memory.suspects(self.snapshot, &real, by_name)) {
+            let Some(syntax) = known.syntax else { return Ok(Vec::new()) };
+            if !any(known.specifiers.iter().map(|specifier| Ok(judge_as(syntax, specifier)?.is_some())))? {
+                return Ok(Vec::new());
+            }
+        }
+        let Some(content) = self.snapshot.source(&real, Snapshot::MAX_FILE_BYTES)? else {
             // The first bytes prove nothing, since a script can start like a video.
             let verdict = by_name.map(|syntax| judge_as(syntax, &Specifier::Unreadable)).transpose()?;
             return Ok(Vec::from_iter(verdict.flatten().map(|verdict| Found {
@@ -154,12 +166,15 @@ impl<'a> Scanner<'a> {
                 is_too_large: true,
             })));
         };
-        let source = text::decode(&bytes);
-        let Some(syntax) = by_name.or_else(|| Syntax::of_shebang(&source)) else {
-            return Ok(Vec::new());
-        };
+        let source = text::decode(&content.bytes);
+        let syntax = by_name.or_else(|| Syntax::of_shebang(&source));
+        let suspects =
+            syntax.map(|syntax| syntax.language.suspects(&source, syntax.ending)).unwrap_or_default();
+        if let Some(memory) = self.memory {
+            memory.learn(self.snapshot, (&real, &content), (by_name, syntax), &suspects);
+        }
+        let Some(syntax) = syntax else { return Ok(Vec::new()) };
         let wanted = |specifier: &Specifier| Ok(judge_as(syntax, specifier)?.is_some());
-        let suspects = syntax.language.suspects(&source, syntax.ending);
         if !any(suspects.iter().map(|suspect| wanted(&suspect.specifier)))? {
             return Ok(Vec::new());
         }

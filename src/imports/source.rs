@@ -16,7 +16,10 @@ fn ending(path: &str) -> Option<&str> {
 
 impl Syntax {
     pub fn of_path(path: &str) -> Option<Self> {
-        let written = ending(path)?;
+        Self::of_ending(ending(path)?)
+    }
+
+    pub fn of_ending(written: &str) -> Option<Self> {
         LANGUAGES.iter().find_map(|&language| {
             let ending = language.endings().iter().find(|known| known.eq_ignore_ascii_case(written))?;
             Some(Self { language, ending })

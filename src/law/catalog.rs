@@ -6,13 +6,15 @@ use std::collections::HashMap;
 use super::mission::{MissionFile, MissionId, is_markdown, is_yaml};
 use super::{document, layout, markdown};
 use crate::finding::{Code, Finding, Result, fail};
-use crate::git::{File, Oid, Snapshot};
+use crate::git::{Entry, File, FolderVersion, Oid, Snapshot};
 use crate::text;
 
-/// Remembers the id in each version of each file, so that several snapshots cost one reading.
+/// Remembers what it has read, so that several snapshots, and several questions, cost one reading.
 #[derive(Default)]
 pub struct Catalog {
     ids: RefCell<HashMap<Oid, Option<MissionId>>>,
+    files: RefCell<HashMap<Entry, MissionFile>>,
+    paths: RefCell<HashMap<FolderVersion, HashMap<MissionId, Vec<String>>>>,
 }
 
 /// Whether a file at `path` would be read as a mission.
@@ -48,6 +50,31 @@ pub fn has_evidence(snapshot: &Snapshot, file: &MissionFile) -> Result<bool> {
 }
 
 impl Catalog {
+    /// Like the function [`read`].
+    pub fn read(&self, snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
+        self.read_once(snapshot, path, read)
+    }
+
+    /// Like the function [`read_if_valid`].
+    pub fn read_if_valid(&self, snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
+        self.read_once(snapshot, path, read_if_valid)
+    }
+
+    fn read_once(
+        &self,
+        snapshot: &Snapshot,
+        path: &str,
+        read: fn(&Snapshot, &str) -> Result<Option<MissionFile>>,
+    ) -> Result<Option<MissionFile>> {
+        let Some(entry) = snapshot.entry(path)? else { return Ok(None) };
+        if let Some(known) = self.files.borrow().get(&entry).filter(|known| known.path == path) {
+            return Ok(Some(known.clone()));
+        }
+        let file = read(snapshot, path)?;
+        self.files.borrow_mut().extend(file.clone().map(|file| (entry, file)));
+        Ok(file)
+    }
+
     /// Every mission file, with its id if one can be made out.
     pub fn list(&self, snapshot: &Snapshot) -> Result<Vec<(String, Option<MissionId>)>> {
         let mut files = snapshot.files_under(layout::MISSIONS)?;
@@ -88,8 +115,17 @@ impl Catalog {
     }
 
     pub fn paths_of(&self, snapshot: &Snapshot, id: MissionId) -> Result<Vec<String>> {
-        let listed = self.list(snapshot)?.into_iter();
-        Ok(listed.filter(|(_, other)| *other == Some(id)).map(|(path, _)| path).collect())
+        let version = snapshot.version_of(layout::MISSIONS)?;
+        if let Some(paths) = self.paths.borrow().get(&version) {
+            return Ok(paths.get(&id).cloned().unwrap_or_default());
+        }
+        let mut paths: HashMap<MissionId, Vec<String>> = HashMap::new();
+        for (path, id) in self.list(snapshot)?.into_iter().filter_map(|(path, id)| Some((path, id?))) {
+            paths.entry(id).or_default().push(path);
+        }
+        let found = paths.get(&id).cloned().unwrap_or_default();
+        self.paths.borrow_mut().insert(version, paths);
+        Ok(found)
     }
 
     /// The path of the mission that a user names by id, or by a path from the top of the repository.

@@ -2,6 +2,8 @@
 
 pub use crate::file_path::is_under;
 
+/// Holds the missions, their evidence and most other law.
+pub const OWN_FOLDER: &str = ".gitagent";
 /// Without the ending, which is `.yaml` or `.json`.
 pub const MANIFEST: &str = ".gitagent/foreman/MANIFEST";
 pub const CONFIG: &str = ".gitagent/config";
@@ -59,10 +61,12 @@ const LAW: &[&str] = &[
 
 /// Letter case is ignored, because some file systems ignore it.
 pub fn is_law(path: &str) -> bool {
-    LAW.iter().any(|law| {
-        let start = path.get(..law.len());
-        start.is_some_and(|start| start.eq_ignore_ascii_case(law) && is_under(path, start))
-    })
+    // This is asked of every file under the roots, and the first letter rules out nearly all of them.
+    path.starts_with(['.', 'T', 't'])
+        && LAW.iter().any(|law| {
+            let start = path.get(..law.len());
+            start.is_some_and(|start| start.eq_ignore_ascii_case(law) && is_under(path, start))
+        })
 }
 
 /// Where Gantry keeps files that belong to one checkout.
@@ -106,4 +110,12 @@ pub fn mission_of_run_record(path: &str) -> Option<super::mission::MissionId> {
 pub fn adds_only_union_attribute(old: &str, new: &str) -> bool {
     let lines = |text| str::lines(text).filter(|line| !line.trim().is_empty());
     lines(new).eq(lines(old).chain([UNION_ATTRIBUTE]))
+}
+
+#[cfg(test)]
+#[test]
+fn every_listed_path_is_law_in_any_letter_case() {
+    for law in LAW {
+        assert!(is_law(&law.to_uppercase()) && is_law(&law.to_lowercase()), "{law}");
+    }
 }

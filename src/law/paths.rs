@@ -6,7 +6,7 @@ use super::braces;
 use crate::file_path::{file_name, folder_of, is_under, is_within, normalise};
 use crate::finding::{Code, Result, fail};
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct PathSet {
     /// As written, for messages.
     written: Vec<String>,
@@ -15,6 +15,13 @@ pub struct PathSet {
     /// Per glob, the index of its pattern.
     owners: Vec<usize>,
     ignore_case: bool,
+}
+
+/// The other fields follow from these. [`super::scope::Scope::identity`] rests on this text.
+impl std::fmt::Debug for PathSet {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_tuple("PathSet").field(&self.written).field(&self.ignore_case).finish()
+    }
 }
 
 /// The folders before the first wildcard, in one alternative of a pattern.
@@ -62,7 +69,8 @@ impl PathSet {
     }
 
     fn fold<'p>(&self, path: &'p str) -> std::borrow::Cow<'p, str> {
-        if self.ignore_case { path.to_lowercase().into() } else { path.into() }
+        let is_lower = || path.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+        if self.ignore_case && !is_lower() { path.to_lowercase().into() } else { path.into() }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -139,6 +139,11 @@ impl Scope {
         self.limits.tmvc_roots.iter().filter(|root| !self.void_roots.contains(root))
     }
 
+    /// Scopes with the same identity allow the same paths and imports.
+    pub fn identity(&self) -> String {
+        format!("{self:?}")
+    }
+
     /// The first problem that is more than a warning.
     pub fn first_error(&self) -> Option<Finding> {
         self.problems.iter().find(|problem| problem.is_error()).cloned()

@@ -58,7 +58,9 @@ impl SignOff {
 
     /// Those that stand on lines of their own. A gate's output, which a log quotes, never does.
     pub fn all_in_log(log: &str) -> Vec<Self> {
-        log.lines().filter_map(Self::of_line).collect()
+        let first = memchr::memmem::find(log.as_bytes(), b"Gantry-").unwrap_or(log.len());
+        let its_line = log[..first].rfind('\n').map_or(0, |end| end + 1);
+        log[its_line..].lines().filter_map(Self::of_line).collect()
     }
 
     /// The sign-off that `line` holds, if it holds nothing else.

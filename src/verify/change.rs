@@ -1,8 +1,9 @@
 //! The change that is judged: every path in which the subject differs from the merge base.
 
-use super::{Authority, PathClass, Request};
+use super::{Authority, Checks, PathClass, Request, head_start};
 use crate::finding::Result;
 use crate::git::{Change, Repo, Snapshot};
+use crate::imports::{Cache, Memory};
 use crate::law::layout;
 use crate::text;
 
@@ -10,11 +11,19 @@ pub struct ChangeContext<'r> {
     pub authority: Authority<'r>,
     /// In order of path.
     pub changes: Vec<Change>,
+    pub(super) memory: Memory,
 }
 
 impl<'r> ChangeContext<'r> {
     pub fn open(repo: &'r Repo, request: Request) -> Result<Self> {
         Self::of(Authority::open(repo, request)?)
+    }
+
+    /// Like [`ChangeContext::open`], but it gets on with `checks` while git looks at the work tree.
+    pub fn open_for(checks: Checks, repo: &'r Repo, request: Request, cache: Cache) -> Result<Self> {
+        let mut memory = Memory::new(repo, cache);
+        let authority = head_start::open(checks, repo, request, &mut memory)?;
+        Ok(Self { memory, ..Self::of(authority)? })
     }
 
     pub fn of(mut authority: Authority<'r>) -> Result<Self> {
@@ -29,7 +38,7 @@ impl<'r> ChangeContext<'r> {
                 .warnings
                 .push(format!("the commits still change {undone}; commit the undoing before you push"));
         }
-        Ok(Self { authority, changes })
+        Ok(Self { authority, changes, memory: Memory::default() })
     }
 
     /// Whether `change` needs no mission: a Planner made it, or `gantry init` did.

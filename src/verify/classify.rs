@@ -1,6 +1,6 @@
 //! "May this path change?" Every check and every hook gets its answer here. Classifying reads no file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{ActiveMission, Authority};
 use crate::finding::Result;
@@ -61,6 +61,8 @@ pub struct Rules<'a> {
     /// What the base protects stays protected on a branch that legislates otherwise.
     base_law: &'a Law,
     open: Vec<OpenMission<'a>>,
+    /// The files and the evidence of the open missions.
+    their_files: HashMap<String, PathClass>,
     policy_zones: PathSet,
     skill_roots: PathSet,
     skill_zones: PathSet,
@@ -107,10 +109,18 @@ impl<'a> Rules<'a> {
             zones.extend(law.manifest.skills.values().flat_map(|skill| skill.forbidden_zones.clone()));
             policy_zones = &law.policy.manifest_constraints.forbidden_zones_add;
         }
+        let mut their_files = HashMap::new();
+        for mission in &open {
+            their_files.entry(mission.path.to_owned()).or_insert(PathClass::MissionFile(mission.id));
+            for path in layout::logs_of(mission.id).into_iter().chain([layout::run_record(mission.id)]) {
+                their_files.entry(path).or_insert(PathClass::Evidence);
+            }
+        }
         Ok(Self {
             law,
             base_law,
             open,
+            their_files,
             policy_zones: PathSet::ignoring_case(policy_zones)?,
             skill_roots: PathSet::new(&roots)?,
             skill_zones: PathSet::ignoring_case(&zones)?,
@@ -127,16 +137,11 @@ impl<'a> Rules<'a> {
         if layout::is_scratch(path) {
             return PathClass::Scratch;
         }
-        for mission in &self.open {
-            if path == mission.path {
-                return PathClass::MissionFile(mission.id);
-            }
-            if layout::logs_of(mission.id).iter().any(|log| log == path)
-                || path == layout::run_record(mission.id)
-                || layout::is_audit_note(path)
-            {
-                return PathClass::Evidence;
-            }
+        if let Some(class) = self.their_files.get(path) {
+            return class.clone();
+        }
+        if !self.open.is_empty() && layout::is_audit_note(path) {
+            return PathClass::Evidence;
         }
         let class = if self.open.is_empty() {
             self.without_mission(path, target)

@@ -4,6 +4,8 @@
 //! rebased onto since, its changes are taken out again before comparing, so they spoil nothing and
 //! hide nothing.
 
+use std::cell::RefCell;
+
 use sha2::{Digest, Sha256};
 
 use super::Authority;
@@ -20,10 +22,38 @@ pub(super) fn counts(scope: &Scope, path: &str) -> bool {
 /// SHA-256 over `<mode> <object id> <path> NUL` for each file, in order of path. Logs store it.
 pub fn digest(snapshot: &Snapshot, scope: &Scope) -> Result<String> {
     let mut hasher = Sha256::new();
-    for file in snapshot.files(|folder| scope.reaches_into(folder), |path| counts(scope, path))? {
-        hasher.update(format!("{} {} {}\0", file.entry.kind.mode(), file.entry.id, file.path));
-    }
+    let mut line = Vec::new();
+    let add = |path: &str, entry: Entry| {
+        if counts(scope, path) {
+            line.clear();
+            line.extend(entry.kind.mode().as_bytes());
+            line.push(b' ');
+            line.extend(entry.id.hex_to_buf(&mut [0; 64]).as_bytes());
+            line.push(b' ');
+            line.extend(path.as_bytes());
+            line.push(0);
+            hasher.update(&line);
+        }
+    };
+    snapshot.visit_files(|folder| scope.reaches_into(folder), add)?;
     Ok(hex::encode(hasher.finalize()))
+}
+
+/// The digests of a subject, each with all that it was made from. Missions often share their roots.
+#[derive(Default)]
+pub(super) struct Digests(RefCell<Vec<(String, String)>>);
+
+pub(super) fn digest_of_subject(authority: &Authority, scope: &Scope) -> Result<String> {
+    let (tree, replaced) = authority.subject.parts();
+    let replaced = Vec::from_iter(replaced.iter().filter(|(path, _)| counts(scope, path)));
+    let source = format!("{} {tree} {replaced:?}", scope.identity());
+    let mut digests = authority.digests.0.borrow_mut();
+    if let Some((_, known)) = digests.iter().find(|(other, _)| *other == source) {
+        return Ok(known.clone());
+    }
+    let digest = digest(&authority.subject, scope)?;
+    digests.push((source, digest.clone()));
+    Ok(digest)
 }
 
 /// Whether the subject still has the digest that `is_recorded` knows. `then` gives the files of the
@@ -34,7 +64,7 @@ pub fn still_holds<'r>(
     is_recorded: impl Fn(&str) -> bool,
     then: impl FnOnce() -> Result<Option<Snapshot<'r>>>,
 ) -> Result<bool> {
-    if is_recorded(&digest(&authority.subject, scope)?) {
+    if is_recorded(&digest_of_subject(authority, scope)?) {
         return Ok(true);
     }
     let Some(then) = then()? else {
@@ -121,7 +151,7 @@ fn own_version(
 /// Whether the branch's own work is as it was at `commit`.
 pub fn unchanged_since(authority: &Authority, scope: &Scope, commit: Oid) -> Result<bool> {
     let recorded = digest(&authority.repo.snapshot(commit)?, scope)?;
-    let then = || authority.base.origin_of(authority.repo, commit).map(Some);
+    let then = || authority.timeline.origin_of(commit).map(Some);
     still_holds(authority, scope, |digest| digest == recorded, then)
 }
 

@@ -2,6 +2,7 @@
 
 use crate::finding::Reader;
 use crate::gate;
+use crate::imports::Cache;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -11,6 +12,7 @@ pub struct Options {
     pub caller: Caller,
     pub reader: Reader,
     pub network: Network,
+    pub cache: Cache,
     pub gate: gate::Settings,
 }
 

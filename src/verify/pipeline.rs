@@ -40,8 +40,9 @@ fn verify_with(sets: &[&[CheckFunction]], change: &ChangeContext, options: &Opti
     if authority.request.mission.is_some() {
         report.missions.extend(closed.into_iter().map(refuse_closed));
     }
-    for mission in handed_off {
-        report.missions.push(verify_hand_off(change, mission)?);
+    if !handed_off.is_empty() {
+        let approvals = run(&[checks::APPROVAL], change, &handed_off, &[], &Options::default())?.missions;
+        report.missions.extend(approvals.into_iter().map(|approval| as_hand_off(change, approval)));
     }
     report.phase = if is_legislation {
         Phase::Legislated
@@ -128,10 +129,9 @@ pub fn approval(change: &ChangeContext, mission: &ActiveMission) -> Result<Missi
 }
 
 /// A hand-off has no work to judge, but it must be one that an Executor can finish.
-fn verify_hand_off(change: &ChangeContext, mission: &ActiveMission) -> Result<MissionReport> {
-    let mut report = approval(change, mission)?;
+fn as_hand_off(change: &ChangeContext, mut report: MissionReport) -> MissionReport {
     report.standing = Standing::HandedOff;
-    if !change.authority.named_missions().contains(&report.id) {
+    if !change.authority.named_missions.contains(&report.id) {
         // The Planner edited the file without claiming to stamp it.
         for outcome in &mut report.outcomes {
             outcome.findings = outcome.findings.drain(..).map(Finding::into_warning).collect();
@@ -140,7 +140,7 @@ fn verify_hand_off(change: &ChangeContext, mission: &ActiveMission) -> Result<Mi
     for check in [Check::Imports, Check::Trace, Check::Gate] {
         report.add(Outcome::skipped(check, "the mission is only handed off"));
     }
-    Ok(report)
+    report
 }
 
 fn refuse_closed(mission: &ActiveMission) -> MissionReport {

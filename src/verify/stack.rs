@@ -3,14 +3,13 @@
 //! That is the verdict that the missions would get if they landed one after another. So each path that has
 //! changed under its roots since must be the work of a later mission, which needs evidence of its own.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::{ActiveMission, Authority, Request, freshness};
+use super::{ActiveMission, Authority, freshness};
 use crate::finding::Result;
-use crate::git::{self, Change, Commit, Oid};
+use crate::git::{self, Change};
 use crate::law::layout;
 use crate::law::mission::MissionId;
-use crate::law::naming::Named;
 
 pub struct Parent<'r> {
     /// Has the mission's last commit as its subject.
@@ -22,7 +21,8 @@ pub struct Parent<'r> {
 /// Where the work of a mission ends.
 #[derive(Clone, Copy)]
 enum End {
-    Commit(Oid),
+    /// At this position in the timeline.
+    Commit(usize),
     WorkTree,
     /// No commit since the base is its own.
     Unknown,
@@ -38,11 +38,12 @@ pub fn as_parent<'r>(
         return Ok(None);
     }
     let End::Commit(end) = end_of(authority, mission)? else { return Ok(None) };
+    let descends = authority.timeline.descendants_of(end);
     let mut later = Vec::new();
     for &other in open.iter().filter(|other| other.closed.is_none()) {
         // Strictly later, so that no two missions can answer for each other.
         let is_later = match end_of(authority, other)? {
-            End::Commit(its_end) => its_end != end && authority.repo.contains(its_end, end)?,
+            End::Commit(its_end) => its_end != end && descends[its_end],
             End::WorkTree => true,
             End::Unknown => false,
         };
@@ -52,16 +53,8 @@ pub fn as_parent<'r>(
     }
     let Some(child) = later.last().map(|child| child.id()) else { return Ok(None) };
 
-    let base = Some(authority.base.clone());
-    let request = Request {
-        head: Some(end),
-        base,
-        merging: Vec::new(),
-        squashed: Vec::new(),
-        ..authority.request.clone()
-    };
     // The history up to there may be one that only later commits have made sound.
-    let Ok(at_its_end) = Authority::open(authority.repo, request) else { return Ok(None) };
+    let Ok(at_its_end) = authority.at(authority.timeline.commit(end).id) else { return Ok(None) };
     for change in authority.subject.changes_since(&at_its_end.subject)? {
         let path = &change.path;
         let allows =
@@ -88,7 +81,7 @@ pub fn parents_of(authority: &Authority, child: &ActiveMission) -> Result<Vec<Ac
             continue;
         }
         let is_earlier = match (start_of(authority, &other)?, start_of(authority, child)?) {
-            (Some(theirs), Some(ours)) => theirs != ours && authority.repo.contains(ours, theirs)?,
+            (Some(theirs), Some(ours)) => theirs != ours && authority.timeline.descendants_of(theirs)[ours],
             (theirs, _) => theirs.is_some(),
         };
         if is_earlier {
@@ -110,12 +103,14 @@ pub fn own_paths(
         paths.extend(authority.subject.uncommitted().map(str::to_owned));
     }
     let Some(start) = start_of(authority, child)? else { return Ok(paths) };
-    for commit in authority.fork.commits.iter().filter(|commit| commit.parents.len() == 1) {
-        let mut is_childs = authority.repo.contains(commit.id, start)?;
-        for parent in parents {
-            is_childs = is_childs && !belongs_to(authority, commit, parent)?;
+    let mut is_childs = authority.timeline.descendants_of(start);
+    for parent in parents {
+        for &position in commits_of(authority, parent)? {
+            is_childs[position] = false;
         }
-        if is_childs {
+    }
+    for (commit, is_childs) in authority.fork.commits.iter().zip(is_childs) {
+        if is_childs && commit.parents.len() == 1 {
             paths.extend(authority.repo.touched(commit)?.into_iter().map(|change| change.path));
         }
     }
@@ -126,34 +121,30 @@ fn files_of(mission: &ActiveMission) -> [String; 3] {
     [mission.path().to_owned(), layout::mission_log(mission.id()), layout::run_record(mission.id())]
 }
 
-/// Whether the commit names the mission, or changes its file or its evidence.
-fn belongs_to(authority: &Authority, commit: &Commit, mission: &ActiveMission) -> Result<bool> {
-    let mut is_own = Named::by(commit).includes(mission.id());
-    for path in files_of(mission) {
-        is_own = is_own || authority.repo.touches(commit, &path)?;
+/// The positions of the commits that name the mission, or change its file or its evidence.
+fn commits_of<'m>(authority: &Authority, mission: &'m ActiveMission) -> Result<&'m BTreeSet<usize>> {
+    if let Some(known) = mission.commits.get() {
+        return Ok(known);
     }
-    Ok(is_own)
+    let mut positions = BTreeSet::from_iter(authority.timeline.naming(mission.id()).iter().copied());
+    for path in files_of(mission) {
+        positions.extend(authority.timeline.touching(&path)?);
+    }
+    Ok(mission.commits.get_or_init(|| positions))
 }
 
-fn start_of(authority: &Authority, mission: &ActiveMission) -> Result<Option<Oid>> {
-    for commit in &authority.fork.commits {
-        if belongs_to(authority, commit, mission)? {
-            return Ok(Some(commit.id));
-        }
-    }
-    Ok(None)
+fn start_of(authority: &Authority, mission: &ActiveMission) -> Result<Option<usize>> {
+    Ok(commits_of(authority, mission)?.first().copied())
 }
 
 fn end_of(authority: &Authority, mission: &ActiveMission) -> Result<End> {
-    if files_of(mission).iter().any(|path| authority.subject.is_uncommitted(path)) {
+    let subject = &authority.subject;
+    if subject.uncommitted().next().is_some()
+        && files_of(mission).iter().any(|path| subject.is_uncommitted(path))
+    {
         return Ok(End::WorkTree);
     }
-    for commit in authority.fork.commits.iter().rev() {
-        if belongs_to(authority, commit, mission)? {
-            return Ok(End::Commit(commit.id));
-        }
-    }
-    Ok(End::Unknown)
+    Ok(commits_of(authority, mission)?.last().map_or(End::Unknown, |&position| End::Commit(position)))
 }
 
 /// Whether merging the base is all that has happened to the path between `then` and `now`.

@@ -2,6 +2,7 @@
 
 mod against_python;
 mod against_tsc;
+mod cache;
 mod entries;
 mod go;
 mod javascript_forms;

@@ -7,6 +7,7 @@ use crate::gate::{self, Reuse};
 use crate::git::{Oid, Repo};
 use crate::hooks::install;
 use crate::hooks::updates::{self, Side};
+use crate::imports::Cache;
 use crate::report::text::{self as render, BOLD};
 use crate::text::printable;
 use crate::verify::occasion::{self, Destination, Progress, Update};
@@ -52,7 +53,8 @@ pub fn pre_receive(repo: &Repo) -> Result<Exit> {
 fn judge_push(destination: Destination, updates: Vec<Update>, gates: GateMode) -> Result<Exit> {
     // A server cannot tell whether an agent is pushing.
     let reader = if gates == GateMode::Server { Default::default() } else { context::reader() };
-    let options = Options { gates, reader, ..options() };
+    let cache = if gates == GateMode::Server { Cache::Off } else { context::cache() };
+    let options = Options { gates, reader, cache, ..options() };
     let passed = occasion::judge_push(destination, updates, &context::plain_request()?, &options, &mut show)?;
     Ok(u8::from(!passed))
 }
@@ -72,12 +74,9 @@ pub fn pre_merge(repo: &Repo) -> Result<Exit> {
 }
 
 fn options() -> Options {
-    // A job has the last word, so there even a hook runs its gates afresh.
-    let is_job =
-        ["CI", "GITHUB_ACTIONS", "GITLAB_CI"].into_iter().any(|name| context::variable(name).is_some());
-    let reuse = if is_job { Reuse::Never } else { Reuse::Passes };
+    let reuse = if context::is_job() { Reuse::Never } else { Reuse::Passes };
     let gate = gate::Settings { reuse, ..GateArgs::default().settings() };
-    Options { caller: context::caller(), gate, ..Options::default() }
+    Options { caller: context::caller(), cache: context::cache(), gate, ..Options::default() }
 }
 
 fn reused_gates(report: &Report) -> String {

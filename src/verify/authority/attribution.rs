@@ -9,7 +9,7 @@ use crate::law::approval::{self, Approval};
 use crate::law::config::ForeignStamps;
 use crate::law::planners::Planners;
 
-use super::Base;
+use super::{Base, Timeline};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Worth {
@@ -60,6 +60,7 @@ pub struct Attribution<'a, 'r> {
     pub repo: &'r git::Repo,
     pub base: &'a Base,
     pub fork: &'a Fork,
+    pub timeline: &'a Timeline<'r>,
     pub planners: &'a Planners<'r>,
     pub foreign_stamps: ForeignStamps,
 }
@@ -103,7 +104,7 @@ impl Attribution<'_, '_> {
         let at_base = self.repo.snapshot(self.base.id)?;
         for change in changes {
             if at_base.entry(&change.path)? != change.new
-                || self.base.origin_of(self.repo, commit.id)?.entry(&change.path)? == change.new
+                || self.timeline.origin_of(commit.id)?.entry(&change.path)? == change.new
             {
                 return Ok(false);
             }
@@ -152,5 +153,5 @@ impl Attribution<'_, '_> {
 }
 
 fn has_same_authorship(one: &Commit, other: &Commit) -> bool {
-    one.author_email == other.author_email && one.author_time == other.author_time
+    one.author_time == other.author_time && one.author_email == other.author_email
 }

@@ -1,11 +1,8 @@
 //! The trusted commit that a change is measured from.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-
-use super::{Authority, Request, trusted};
+use super::{Request, trusted};
 use crate::finding::{Code, Result, fail};
-use crate::git::{Branch, Branches, Commit, Oid, Repo, Snapshot};
+use crate::git::{Branch, Branches, Oid, Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionId;
 use crate::law::naming::Named;
@@ -54,74 +51,11 @@ impl Base {
     pub fn labelled(id: Oid, label: impl Into<String>) -> Self {
         Self { id, label: label.into(), certainty: Certainty::Known }
     }
-
-    /// The files at the point where `commit` left this base.
-    pub fn origin_of<'r>(&self, repo: &'r Repo, commit: Oid) -> Result<Snapshot<'r>> {
-        match repo.fork(self.id, &[commit])?.merge_bases.first() {
-            Some(&merge_base) => repo.snapshot(merge_base),
-            None => Ok(repo.empty_snapshot()),
-        }
-    }
 }
 
 impl From<&Branch> for Base {
     fn from(branch: &Branch) -> Self {
         Self::labelled(branch.id, &branch.label)
-    }
-}
-
-/// The commits in which to look for a stamp, newest first.
-pub struct StampHistory<'a> {
-    log: Box<dyn Iterator<Item = Result<Arc<Commit>>> + 'a>,
-    authority: &'a Authority<'a>,
-    mission_path: &'a str,
-    own: HashSet<Oid>,
-    own_seen: usize,
-    base_seen: usize,
-    /// Commits of the base, in a row, that lack the mission's file.
-    base_without_mission: usize,
-}
-
-impl<'a> StampHistory<'a> {
-    /// Only the change's own commits use up the scan depth. The base is searched for as long as it has the
-    /// mission's file.
-    pub fn new(authority: &'a Authority<'a>, mission_path: &'a str) -> Self {
-        Self {
-            log: Box::new(authority.repo.log(&authority.tips)),
-            own: authority.fork.commits.iter().map(|commit| commit.id).collect(),
-            authority,
-            mission_path,
-            own_seen: 0,
-            base_seen: 0,
-            base_without_mission: 0,
-        }
-    }
-
-    /// Whether a greater scan depth would have given more commits.
-    pub fn was_cut_short(&self) -> bool {
-        self.own_seen > self.authority.request.scan_depth
-    }
-
-    pub fn next_commit(&mut self) -> Result<Option<Arc<Commit>>> {
-        let depth = self.authority.request.scan_depth;
-        let is_past_own = self.own_seen == self.own.len();
-        let commit = match self.log.next().transpose() {
-            // A clone that is deep enough for the scan depth need not be any deeper.
-            Err(error) if error.code == Code::ShallowHistory && self.base_seen >= depth => None,
-            next => next?,
-        };
-        let Some(commit) = commit else { return Ok(None) };
-        if self.own.contains(&commit.id) {
-            self.own_seen += 1;
-            return Ok(Some(commit).filter(|_| !self.was_cut_short()));
-        }
-        self.base_seen += 1;
-        if is_past_own && self.base_seen > depth {
-            let has_mission = self.authority.repo.snapshot(commit.id)?.entry(self.mission_path)?.is_some();
-            self.base_without_mission = if has_mission { 0 } else { self.base_without_mission + 1 };
-        }
-        // Side branches that were merged around the stamp lack the file too, so one such commit ends nothing.
-        Ok(Some(commit).filter(|_| self.base_without_mission <= Request::SCAN_DEPTH))
     }
 }
 
@@ -161,7 +95,10 @@ pub(super) fn infer(
     let Some(nearest) = trusted::nearest_at_home(repo, branches, tips)? else {
         return no_default_branch(repo);
     };
+    let is_on_another =
+        request.head.is_none() && !nearest.is_checked_out && branches.iter().any(|it| it.is_checked_out);
     let is_on_it = nearest.remote.is_none()
+        && !is_on_another
         && repo.contains(nearest.id, head)?
         && (nearest.is_checked_out || request.head.is_some() || repo.current_branch()?.is_none());
     if !is_on_it {

@@ -1,11 +1,11 @@
 //! The commits since the base that may change the rules, and the law that results.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::Base;
 use super::attribution::{Attribution, Worth};
 use super::planners_tests::{self, Brought, BroughtTest};
+use super::{Base, Timeline};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Commit, Entry, File, Fork, Oid, Snapshot};
 use crate::law::catalog::Catalog;
@@ -65,6 +65,10 @@ pub struct Legislation<'r> {
     pub in_force: Snapshot<'r>,
     /// Whether the manifest itself is new since the base.
     pub is_adoption: bool,
+    /// Where in `acts` each commit stands.
+    by_commit: HashMap<Oid, usize>,
+    /// For each path, where in `acts` the changes to it stand, and what each left there.
+    by_path: HashMap<String, Vec<(usize, Option<Entry>)>>,
 }
 
 impl Legislation<'_> {
@@ -86,9 +90,18 @@ impl Legislation<'_> {
 
     /// The acts that changed `path`, and what each left there.
     pub fn versions(&self, path: &str) -> impl Iterator<Item = (&LawCommit, Option<Entry>)> {
-        self.acts
-            .iter()
-            .filter_map(move |act| Some((act, act.changes.iter().find(|change| change.path == path)?.new)))
+        self.by_path.get(path).into_iter().flatten().map(|&(index, entry)| (&self.acts[index], entry))
+    }
+
+    pub fn act(&self, commit: Oid) -> Option<&LawCommit> {
+        self.by_commit.get(&commit).map(|&index| &self.acts[index])
+    }
+
+    /// What `commit` left at `path`, if it is an act that changed that file. Knowing this spares reading its tree.
+    pub fn left_by(&self, commit: Oid, path: &str) -> Option<Option<Entry>> {
+        // The changes of an adoption include those of the commits before it.
+        let version = self.versions(path).find(|(act, _)| act.commit == commit && !self.is_adoption);
+        version.map(|(_, entry)| entry)
     }
 }
 
@@ -112,6 +125,7 @@ struct Sorted {
 
 pub(super) struct LawReader<'a, 'r> {
     pub base: &'a Base,
+    pub timeline: &'a Timeline<'r>,
     pub at_base: &'a Snapshot<'r>,
     pub at_merge_base: &'a Snapshot<'r>,
     pub subject: &'a Snapshot<'r>,
@@ -124,8 +138,12 @@ impl<'r> LawReader<'_, 'r> {
     pub fn read(&self, fork: &Fork, adoption: Option<Oid>) -> Result<Legislation<'r>> {
         let PlannerCommits { acts, foreign, removals } = self.planner_commits(fork, adoption)?;
         let mut last: BTreeMap<&str, (Oid, Option<Entry>)> = BTreeMap::new();
-        for act in &acts {
-            last.extend(act.changes.iter().map(|change| (&*change.path, (act.commit, change.new))));
+        let mut by_path: HashMap<String, Vec<_>> = HashMap::new();
+        for (index, act) in acts.iter().enumerate() {
+            for change in &act.changes {
+                last.insert(&change.path, (act.commit, change.new));
+                by_path.entry(change.path.clone()).or_default().push((index, change.new));
+            }
         }
         let mut enacted = BTreeMap::new();
         for (path, (commit, entry)) in last {
@@ -136,6 +154,8 @@ impl<'r> LawReader<'_, 'r> {
         Ok(Legislation {
             in_force: self.at_base.patched(enacted.clone()),
             is_adoption: adoption.is_some(),
+            by_commit: acts.iter().enumerate().map(|(index, act)| (act.commit, index)).collect(),
+            by_path,
             enacted,
             acts,
             foreign,
@@ -149,6 +169,7 @@ impl<'r> LawReader<'_, 'r> {
             repo,
             base: self.base,
             fork,
+            timeline: self.timeline,
             planners: self.planners,
             foreign_stamps: self.base_law.config.foreign_stamps,
         };
@@ -212,7 +233,7 @@ impl<'r> LawReader<'_, 'r> {
             found.removals.extend(own.removed.into_iter().map(|change| Removal { change }));
             if is_act {
                 let changes = if adopts {
-                    let since_base = after.changes_since(&self.base.origin_of(repo, commit.id)?)?;
+                    let since_base = after.changes_since(&self.timeline.origin_of(commit.id)?)?;
                     self.sort(since_base, &after, amended.as_ref())?.law
                 } else {
                     own.law
@@ -293,7 +314,7 @@ impl<'r> LawReader<'_, 'r> {
         if on_base == entry {
             return Ok(Some(entry));
         }
-        let known = self.base.origin_of(repo, commit)?.entry(path)?;
+        let known = self.timeline.origin_of(commit)?.entry(path)?;
         if on_base == known {
             return Ok(Some(entry));
         }

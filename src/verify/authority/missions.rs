@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Authority, Source};
 use crate::finding::{Code, Finding, Result, fail, planner_only};
-use crate::git::File;
+use crate::git::{File, Oid};
 use crate::law::mission::{MissionFile, MissionId, is_yaml};
-use crate::law::naming::Named;
 use crate::law::scope::Scope;
 use crate::law::{catalog, layout, sealed};
 use crate::text;
@@ -27,6 +26,8 @@ pub struct ActiveMission {
     pub closed: Option<String>,
     /// Several checks ask for the stamp, and finding it walks the history.
     pub(in crate::verify) stamp: OnceCell<StampSearch>,
+    /// The positions of its commits in the timeline, which every other mission of a stack asks for.
+    pub(in crate::verify) commits: OnceCell<BTreeSet<usize>>,
 }
 
 impl ActiveMission {
@@ -96,7 +97,7 @@ impl Authority<'_> {
     /// The missions that the commits since the base name or touch, whichever one was asked for.
     pub fn branch_missions(&self) -> Result<Vec<ActiveMission>> {
         let mut paths = BTreeSet::new();
-        let mut unfound = self.named_missions();
+        let mut unfound = self.named_missions.clone();
         for change in self.changes_under(layout::RUNS)?.iter().filter(|change| change.new.is_some()) {
             if !self.reverts(change)? {
                 unfound.extend(layout::mission_of_run_record(&change.path));
@@ -108,7 +109,9 @@ impl Authority<'_> {
             let id = self.catalog.id_in(&self.subject, &File { path, entry })?;
             if (id.is_some() || is_yaml(&change.path)) && !self.reverts(&change)? {
                 paths.insert(change.path.clone());
-                unfound.retain(|named| Some(*named) != id);
+                if let Some(id) = id {
+                    unfound.remove(&id);
+                }
             }
         }
         if !unfound.is_empty() {
@@ -119,7 +122,7 @@ impl Authority<'_> {
         let mut missions = Vec::new();
         let mut open: BTreeMap<MissionId, Vec<String>> = BTreeMap::new();
         for path in paths {
-            let Some(file) = catalog::read(&self.subject, &path)? else { continue };
+            let Some(file) = self.catalog.read(&self.subject, &path)? else { continue };
             let mission = self.activate(file, Source::Commits)?;
             if mission.closed.is_none() {
                 open.entry(mission.id()).or_default().push(path);
@@ -137,8 +140,8 @@ impl Authority<'_> {
         let path = &actual.path;
         let in_force = &self.legislation.in_force;
         let seen = if self.legislation.enacted.contains_key(path) { in_force } else { &self.at_merge_base };
-        let as_seen = catalog::read(seen, path)?;
-        let approved = catalog::read(in_force, path)?;
+        let as_seen = self.catalog.read(seen, path)?;
+        let approved = self.catalog.read(in_force, path)?;
         let closed = if approved.is_none() && as_seen.is_some() {
             Some(format!("was withdrawn on {}", self.base.label))
         } else if self.was_finished(&actual)? {
@@ -155,14 +158,16 @@ impl Authority<'_> {
             source,
             closed,
             stamp: OnceCell::new(),
+            commits: OnceCell::new(),
         })
     }
 
     /// Whether nothing but legislation has touched or named the mission since the base. To ask for a mission
     /// is to say that its work has begun.
     pub fn is_unstarted(&self, mission: &ActiveMission) -> Result<bool> {
-        let is_act = |id| self.legislation.acts.iter().any(|act| act.commit == id && !act.holds_work);
-        let mut naming = self.fork.commits.iter().filter(|commit| Named::by(commit).includes(mission.id()));
+        let is_act = |id| self.legislation.act(id).is_some_and(|act| !act.holds_work);
+        let mut naming =
+            self.timeline.naming(mission.id()).iter().map(|&position| self.timeline.commit(position));
         Ok(mission.source == Source::Commits
             && !mission.actual.mission.rows_are_complete()
             && naming.all(|commit| is_act(commit.id))
@@ -171,16 +176,25 @@ impl Authority<'_> {
             && self.change_to(&layout::run_record(mission.id()))?.is_none())
     }
 
+    /// The mission that `commit` has at `path`, where a broken one is as good as none.
+    pub fn mission_at(&self, commit: Oid, path: &str) -> Result<Option<MissionFile>> {
+        let files = match self.legislation.left_by(commit, path) {
+            Some(entry) => self.repo.empty_snapshot().patched([(path.to_owned(), entry)]),
+            None => self.repo.snapshot(commit)?,
+        };
+        self.catalog.read_if_valid(&files, path)
+    }
+
     /// Where the base has the mission. That is another path than its own if either side has moved the
     /// file, as when finished missions are archived.
     pub fn path_at_base(&self, file: &MissionFile) -> Result<String> {
-        let at_base = self.repo.snapshot(self.base.id)?;
+        let at_base = &self.at_base;
         if at_base.entry(&file.path)?.is_none() {
-            for path in self.catalog.paths_of(&at_base, file.id())? {
+            for path in self.catalog.paths_of(at_base, file.id())? {
                 let is_alike =
                     |theirs: MissionFile| sealed::broken_keys(&theirs.mission, &file.mission).is_empty();
                 if self.subject.entry(&path)?.is_none()
-                    && catalog::read_if_valid(&at_base, &path)?.is_some_and(is_alike)
+                    && self.catalog.read_if_valid(at_base, &path)?.is_some_and(is_alike)
                 {
                     return Ok(path);
                 }
@@ -192,14 +206,14 @@ impl Authority<'_> {
     /// Whether the evidence is complete at the base, and no Planner has stamped the mission since.
     fn was_finished(&self, file: &MissionFile) -> Result<bool> {
         let path = self.path_at_base(file)?;
-        if !catalog::is_complete(&self.repo.snapshot(self.base.id)?, &path)? {
+        if !catalog::is_complete(&self.at_base, &path)? {
             return Ok(false);
         }
         for (act, entry) in self.legislation.versions(&file.path) {
             if !act.names.includes(file.id()) {
                 continue;
             }
-            let origin = self.base.origin_of(self.repo, act.commit)?;
+            let origin = self.timeline.origin_of(act.commit)?;
             let only_moves = path != file.path && origin.entry(&path)? == entry;
             // After a squash merge the first stamp is still on the branch, but it reopens nothing.
             if !only_moves && catalog::is_complete(&origin, &path)? {

@@ -10,19 +10,25 @@ mod planners_tests;
 mod request;
 mod reverts;
 mod squashed;
+pub(super) mod stamp_history;
+mod timeline;
 pub(super) mod trusted;
 mod waivers;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
 
 pub use base::Base;
 pub use legislation::Legislation;
 pub use missions::ActiveMission;
 pub use request::{Choice, Request, Source};
+use timeline::Timeline;
 
+use super::freshness::Digests;
 use crate::finding::{Code, Result, fail};
-use crate::git::{self, Change, Fork, Oid, Repo, Snapshot};
+use crate::git::{self, Branches, Change, Commit, Fork, Oid, Repo, Snapshot};
 use crate::law::catalog::Catalog;
 use crate::law::mission::MissionId;
 use crate::law::naming;
@@ -40,6 +46,8 @@ pub struct Authority<'r> {
     pub tips: Vec<Oid>,
     pub base: Base,
     pub fork: Fork,
+    pub timeline: Timeline<'r>,
+    pub at_base: Snapshot<'r>,
     pub merge_base: Oid,
     pub at_merge_base: Snapshot<'r>,
     pub planners: Planners<'r>,
@@ -47,38 +55,93 @@ pub struct Authority<'r> {
     /// The base's law, as legislation has amended it.
     pub law: Law,
     pub base_law: Law,
-    pub catalog: Catalog,
+    pub catalog: Rc<Catalog>,
     pub warnings: Vec<String>,
-    /// The mission that the base was chosen for. If its stamp is the root commit, nothing later names it.
-    current: Option<MissionId>,
+    /// The missions that the commits since the base name, and the one that the base was chosen for. If its stamp
+    /// is the root commit, nothing later names it.
+    pub named_missions: BTreeSet<MissionId>,
+    pub(super) digests: Digests,
     waivers: OnceCell<waivers::Waivers>,
+    possible_reverts: OnceCell<Vec<Arc<Commit>>>,
+    start_of_history: OnceCell<stamp_history::Start>,
 }
 
 impl<'r> Authority<'r> {
     pub fn open(repo: &'r Repo, request: Request) -> Result<Self> {
-        // Both start git, so they run side by side.
-        let (subject, branches) = std::thread::scope(|scope| {
-            let branches = scope.spawn(|| match request.base {
-                Some(_) => Ok(None),
-                None => repo.branches().map(Some),
+        Self::open_and_meanwhile(repo, request, |_, _| {})
+    }
+
+    /// While `git status` looks at the work tree, this opens HEAD instead, since the two seldom differ in what
+    /// is approved. `meanwhile` gets that authority, and a function that says when the wait is over.
+    pub(super) fn open_and_meanwhile(
+        repo: &'r Repo,
+        request: Request,
+        meanwhile: impl FnOnce(&Self, &(dyn Fn() -> bool + Sync)),
+    ) -> Result<Self> {
+        let list_branches = || request.base.is_none().then(|| repo.branches()).transpose();
+        let catalog = Rc::default();
+        let open = |subject, head, branches: Option<&Branches>| {
+            Self::of(subject, head, request.clone(), branches, Rc::clone(&catalog))
+        };
+        if let Some(head) = request.head {
+            return open(repo.snapshot(head)?, head, list_branches()?.as_ref());
+        }
+        std::thread::scope(|scope| {
+            let status = scope.spawn(|| repo.work_tree_on_head());
+            let branches = list_branches();
+            let early = repo.probable_head().and_then(|head| {
+                open(repo.snapshot(head).ok()?, head, branches.as_ref().ok()?.as_ref()).ok()
             });
-            let subject = match request.head {
-                Some(head) => repo.snapshot(head).map(|snapshot| (snapshot, head)),
-                None => repo.work_tree_on_head(),
-            };
-            (subject, branches.join().expect("reading refs never panics"))
-        });
-        let (subject, head) = subject?;
+            if let Some(early) = &early {
+                meanwhile(early, &|| status.is_finished());
+            }
+            let (subject, head) = status.join().expect("reading the work tree never panics")?;
+            match early {
+                Some(early)
+                    if early.head == head && !subject.uncommitted().any(|path| early.depends_on(path)) =>
+                {
+                    Ok(Self { subject, ..early })
+                }
+                _ => open(subject, head, branches?.as_ref()),
+            }
+        })
+    }
+
+    /// Whether [`Authority::of`] may have read `path` from the subject.
+    fn depends_on(&self, path: &str) -> bool {
+        layout::is_under(path, layout::OWN_FOLDER) || self.legislation.versions(path).next().is_some()
+    }
+
+    /// What was approved at `commit`, measured from the same base.
+    pub fn at(&self, commit: Oid) -> Result<Self> {
+        let request = Request {
+            head: Some(commit),
+            base: Some(self.base.clone()),
+            merging: Vec::new(),
+            squashed: Vec::new(),
+            ..self.request.clone()
+        };
+        Self::of(self.repo.snapshot(commit)?, commit, request, None, self.catalog.clone())
+    }
+
+    /// `branches` are listed unless the request has a base.
+    fn of(
+        subject: Snapshot<'r>,
+        head: Oid,
+        request: Request,
+        branches: Option<&Branches>,
+        catalog: Rc<Catalog>,
+    ) -> Result<Self> {
+        let repo = subject.repo;
         let mut tips = if request.squashed.is_empty() { vec![head] } else { request.squashed.clone() };
         tips.extend(&request.merging);
         if request.head.is_none() {
             tips.extend(repo.merge_heads()?);
         }
 
-        let catalog = Catalog::default();
         let mut warnings = Vec::new();
-        let (mut base, current) = match branches? {
-            Some(branches) => base::infer(&branches, &subject, &tips, &request, &catalog, &mut warnings)?,
+        let (mut base, current) = match branches {
+            Some(branches) => base::infer(branches, &subject, &tips, &request, &catalog, &mut warnings)?,
             None => (request.base.clone().expect("branches are listed unless there is a base"), None),
         };
         let mut fork = repo.fork(base.id, &tips)?;
@@ -97,6 +160,8 @@ impl<'r> Authority<'r> {
         tracing::debug!(id = %base.id, %merge_base, commits = fork.commits.len(), "the base is {}", base.label);
         let at_base = repo.snapshot(base.id)?;
         let at_merge_base = repo.snapshot(merge_base)?;
+
+        let timeline = Timeline::new(repo, base.id, &fork);
 
         let adoption = adoption(&at_base, &fork, &subject)?;
         let trusted = match adoption {
@@ -117,6 +182,7 @@ impl<'r> Authority<'r> {
         }
         let legislation = legislation::LawReader {
             base: &base,
+            timeline: &timeline,
             at_base: &at_base,
             at_merge_base: &at_merge_base,
             subject: &subject,
@@ -134,6 +200,7 @@ impl<'r> Authority<'r> {
         })?;
         Ok(Self {
             law: Law::read(&legislation.in_force)?,
+            named_missions: naming::missions_named_by(&fork.commits).into_iter().chain(current).collect(),
             repo,
             request,
             subject,
@@ -141,6 +208,8 @@ impl<'r> Authority<'r> {
             tips,
             base,
             fork,
+            timeline,
+            at_base,
             merge_base,
             at_merge_base,
             planners,
@@ -148,26 +217,20 @@ impl<'r> Authority<'r> {
             base_law,
             catalog,
             warnings,
-            current,
+            digests: Digests::default(),
             waivers: OnceCell::new(),
+            possible_reverts: OnceCell::new(),
+            start_of_history: OnceCell::new(),
         })
-    }
-
-    /// The missions that the commits since the base name.
-    pub fn named_missions(&self) -> BTreeSet<MissionId> {
-        naming::missions_named_by(&self.fork.commits).into_iter().chain(self.current).collect()
     }
 
     /// The net change to the files below `folder`, in order of path. An empty `folder` means all files.
     /// With several merge bases, a path counts if it differs from any of them and from the base.
     pub fn changes_under(&self, folder: &str) -> Result<Vec<Change>> {
-        let at_base = self.repo.snapshot(self.base.id)?;
         let mut changes = Vec::new();
         for &merge_base in &self.fork.merge_bases {
             for change in self.subject.changes_under(folder, &self.repo.snapshot(merge_base)?)? {
-                let is_settled =
-                    self.fork.merge_bases.len() > 1 && at_base.entry(&change.path)? == change.new;
-                if !is_settled {
+                if !self.is_settled(&change)? {
                     changes.push(change);
                 }
             }
@@ -179,7 +242,19 @@ impl<'r> Authority<'r> {
 
     /// The net change to one file.
     pub fn change_to(&self, path: &str) -> Result<Option<Change>> {
-        Ok(self.changes_under(path)?.into_iter().find(|change| change.path == path))
+        let new = self.subject.entry(path)?;
+        for &merge_base in &self.fork.merge_bases {
+            let change =
+                Change { path: path.to_owned(), old: self.repo.snapshot(merge_base)?.entry(path)?, new };
+            if change.old != new && !self.is_settled(&change)? {
+                return Ok(Some(change));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_settled(&self, change: &Change) -> Result<bool> {
+        Ok(self.fork.merge_bases.len() > 1 && self.at_base.entry(&change.path)? == change.new)
     }
 
     /// Refuses a subject that is not exactly a commit. Run records may wait to be committed.

@@ -91,7 +91,7 @@ impl<'r> Authority<'r> {
         let mut files = self.at_merge_base.clone();
         for act in &self.legislation.acts {
             for BroughtTest { change, .. } in &act.tests {
-                let known = self.base.origin_of(self.repo, act.commit)?.entry(&change.path)?;
+                let known = self.timeline.origin_of(act.commit)?.entry(&change.path)?;
                 let on_base = self.at_merge_base.entry(&change.path)?;
                 let merged = if known == on_base { None } else { self.merged(known, change.new, on_base)? };
                 files = files.patched([(change.path.clone(), merged.or(change.new))]);

@@ -109,7 +109,8 @@ impl Authority<'_> {
 
     /// Like [`Authority::waives`] for law and evidence. It is quick where no commit could be a revert of them.
     pub fn reverts(&self, change: &Change) -> Result<bool> {
-        for commit in self.fork.commits.iter().filter(|commit| self.may_be_revert(commit)) {
+        let find = || self.fork.commits.iter().filter(|commit| self.may_be_revert(commit)).cloned().collect();
+        for commit in self.possible_reverts.get_or_init(find) {
             if self.repo.touches(commit, &change.path)? {
                 return self.waives(change);
             }
@@ -135,9 +136,9 @@ impl Authority<'_> {
         // A team that names a mission in every commit names it in the revert too.
         let says_so =
             || [&commit.subject, &commit.body].iter().any(|text| text.to_lowercase().contains("revert"));
-        self.planners.lists_author(commit)
+        self.legislation.act(commit.id).is_none()
+            && self.planners.lists_author(commit)
             && (Named::by(commit).is_empty() || says_so())
-            && !self.legislation.acts.iter().any(|act| act.commit == commit.id)
     }
 
     fn worth(&self, commit: &Commit, changes: &[Change]) -> Result<Worth> {
@@ -145,6 +146,7 @@ impl Authority<'_> {
             repo: self.repo,
             base: &self.base,
             fork: &self.fork,
+            timeline: &self.timeline,
             planners: &self.planners,
             foreign_stamps: self.base_law.config.foreign_stamps,
         };
@@ -197,7 +199,7 @@ impl Authority<'_> {
     }
 
     fn add_break_glass(&self, commit: &Arc<Commit>, found: &mut Waivers) -> Result<()> {
-        let Some(reason) = break_glass::reason_in(&self.repo.message(commit)?) else { return Ok(()) };
+        let Some(reason) = break_glass::reason_in(&commit.message()) else { return Ok(()) };
         let mut changes = self.repo.touched(commit)?;
         if let Some(why) = self.objection_to_break_glass(commit, &reason, &changes)? {
             let hint = "someone listed under `break_glass` writes and commits it, or a Planner gives the work a mission";

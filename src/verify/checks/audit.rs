@@ -161,8 +161,8 @@ fn new_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<
 }
 
 fn added_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
-    let before = origin.read_text(log)?.unwrap_or_default();
-    let after = authority.subject.read_text(log)?.unwrap_or_default();
+    let before = origin.shared_text(log)?;
+    let after = authority.subject.shared_text(log)?;
     let inherited: HashSet<&str> = before.lines().map(str::trim).collect();
     let is_new = |line: &&str| !line.trim().is_empty() && !inherited.contains(line.trim());
     Ok(after.lines().filter(is_new).map(str::to_owned).collect())

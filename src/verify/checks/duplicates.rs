@@ -17,7 +17,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     for change in &input.change.changes {
         let Some(file) = added_mission(authority, change)? else { continue };
         let others = others_with_its_id(authority, &file)?;
-        let approved = catalog::read_if_valid(&authority.legislation.in_force, &file.path)?;
+        let approved = authority.catalog.read_if_valid(&authority.legislation.in_force, &file.path)?;
         if others.is_empty() || approved.is_some_and(|approved| approved.mission.allow_duplicate) {
             continue;
         }
@@ -36,8 +36,10 @@ fn added_mission(authority: &Authority, change: &Change) -> Result<Option<Missio
     if !catalog::is_mission_path(&change.path) {
         return Ok(None);
     }
-    let Some(file) = catalog::read_if_valid(&authority.subject, &change.path)? else { return Ok(None) };
-    for files in [&authority.at_merge_base, &authority.repo.snapshot(authority.base.id)?] {
+    let Some(file) = authority.catalog.read_if_valid(&authority.subject, &change.path)? else {
+        return Ok(None);
+    };
+    for files in [&authority.at_merge_base, &authority.at_base] {
         if let Some(entry) = files.entry(&change.path)?
             && authority.catalog.id_in(files, &File { path: change.path.clone(), entry })? == Some(file.id())
         {
@@ -50,7 +52,7 @@ fn added_mission(authority: &Authority, change: &Change) -> Result<Option<Missio
 /// Those in the subject, and those that the base has gained since the branch left it.
 fn others_with_its_id(authority: &Authority, file: &MissionFile) -> Result<Vec<String>> {
     let mut paths = authority.catalog.paths_of(&authority.subject, file.id())?;
-    for path in authority.catalog.paths_of(&authority.repo.snapshot(authority.base.id)?, file.id())? {
+    for path in authority.catalog.paths_of(&authority.at_base, file.id())? {
         if !paths.contains(&path) && authority.at_merge_base.entry(&path)?.is_none() {
             paths.push(path);
         }

@@ -19,13 +19,13 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let authority = input.authority;
     let mut findings = Vec::new();
-    let at_base = authority.repo.snapshot(authority.base.id)?;
+    let at_base = &authority.at_base;
     for change in input.change.changes.iter().filter(|change| layout::is_evidence(&change.path)) {
         if change.old.is_none() || at_base.entry(&change.path)?.is_none() || authority.reverts(change)? {
             continue;
         }
         let finding = if layout::is_log(&change.path) {
-            check_log(authority, &at_base, &change.path)?
+            check_log(authority, at_base, &change.path)?
         } else {
             check_run_record(authority, input.open, change)?
         };
@@ -36,7 +36,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 
 fn check_log(authority: &Authority, at_base: &Snapshot, path: &str) -> Result<Option<Finding>> {
     const MOST_SHOWN: usize = 5;
-    let read = |files: &Snapshot| files.read_text(path).map(Option::unwrap_or_default);
+    let read = |files: &Snapshot| files.shared_text(path);
     let inherited = read(&authority.at_merge_base)?;
     let mut lost = log_lines::lost(&inherited, &read(&authority.subject)?);
     if !lost.is_empty() {

@@ -2,8 +2,8 @@
 
 use super::Input;
 use crate::finding::{Code, Finding, Result};
-use crate::git::{Change, File};
-use crate::imports::{self, Rules, Scanner, Violation};
+use crate::git::{Change, File, Snapshot};
+use crate::imports::{self, Memory, Rules, Scanner, Sweep, Violation};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
@@ -74,16 +74,15 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
         return Ok(Scan::default());
     }
     let changed = changed_files(changes, scope);
-    let files = if scope.has_roots() {
-        after.files(
-            |folder| scope.reaches_into(folder),
-            |path| imports::may_be_scanned(path) && scope.in_roots(path) && !layout::is_scratch(path),
-        )?
+    let watched = change.memory.watch(after);
+    let (rules, scanner) = (Rules::new(scope, before)?, Scanner::remembering(&watched, &change.memory));
+    let find = |files: &[File]| rules.violations(&scanner, files);
+    let (found, files) = if scope.has_roots() {
+        with_sweep(scope, before, |sweep| sweep.run(&scanner, find, |violation| &violation.location))?
     } else {
-        to_scan(&changed)
+        let files = to_scan(&changed);
+        (find(&files)?, files.len())
     };
-    let (rules, scanner) = (Rules::new(scope, before)?, Scanner::new(after));
-    let found = rules.violations(&scanner, &files)?;
     let at_base = |files: &[File]| rules.violations(&Scanner::new(before), files);
     let inherited = inherited(before, changes, |path| scope.in_roots(path), &found, at_base)?;
     let mut violations: Vec<(Violation, bool)> = found.into_iter().zip(inherited).collect();
@@ -93,11 +92,28 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
             |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
         violations.retain(|(violation, is_old)| !is_old || is_changed(&violation.location.path));
     }
-    Ok(Scan {
-        is_restricted: true,
-        files: files.len(),
-        violations,
-        unchecked: unchecked(&rules, &scanner, &changed)?,
+    Ok(Scan { is_restricted: true, files, violations, unchecked: unchecked(&rules, &scanner, &changed)? })
+}
+
+/// Starts on what [`scan`] will have to read. `base` is the merge base.
+pub fn read_ahead(
+    assumed: &Snapshot,
+    base: &Snapshot,
+    scope: &Scope,
+    memory: &mut Memory,
+    is_time_up: &(dyn Fn() -> bool + Sync),
+) {
+    if imports::is_restricted(scope) && scope.has_roots() {
+        with_sweep(scope, base, |sweep| memory.read_ahead(assumed, sweep, is_time_up));
+    }
+}
+
+fn with_sweep<T>(scope: &Scope, base: &Snapshot, work: impl FnOnce(&Sweep) -> T) -> T {
+    work(&Sweep {
+        // These are all that `Rules` is made from.
+        rules: format!("{} {:?}", scope.identity(), base.parts()),
+        enter: &|folder| scope.reaches_into(folder),
+        keep: &|path| imports::may_be_scanned(path) && scope.in_roots(path) && !layout::is_scratch(path),
     })
 }
 

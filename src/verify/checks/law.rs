@@ -78,7 +78,7 @@ fn foreign_commits(authority: &Authority) -> Vec<Finding> {
     let mut findings = Vec::new();
     for foreign in &authority.legislation.foreign {
         let Some(message) = foreign.worth.objection(&foreign.commit) else { continue };
-        let is_in_force = authority.legislation.acts.iter().any(|act| act.commit == foreign.commit.id);
+        let is_in_force = authority.legislation.act(foreign.commit.id).is_some();
         let hint = if foreign.worth.counts() {
             "make sure that a Planner meant this"
         } else {

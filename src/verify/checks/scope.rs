@@ -130,7 +130,7 @@ fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathC
 fn other_way(input: &Input) -> &'static str {
     let authority = input.authority;
     let is_left_out = |id| !input.open.iter().any(|mission| mission.id() == id);
-    if authority.request.mission.is_some() && authority.named_missions().into_iter().any(is_left_out) {
+    if authority.request.mission.is_some() && authority.named_missions.iter().copied().any(is_left_out) {
         "verify all of this branch's missions: `gantry verify --changed-missions`"
     } else {
         "ask a Planner to widen the mission"
@@ -142,7 +142,7 @@ fn why_none_is_open(input: &Input) -> String {
     let mut reasons: Vec<String> =
         closed.filter_map(|mission| Some(format!("{} {}", mission.id(), mission.closed.as_ref()?))).collect();
     if input.authority.request.mission.is_none() {
-        let named = input.authority.named_missions().into_iter();
+        let named = input.authority.named_missions.iter().copied();
         let unknown = named.filter(|id| input.closed.iter().all(|mission| mission.id() != *id));
         reasons.extend(unknown.map(|id| format!("{id} has no file on this branch")));
     }

@@ -4,7 +4,7 @@ use super::{Input, stamp};
 use crate::finding::{Code, Finding, Result};
 use crate::git;
 use crate::law::mission::MissionFile;
-use crate::law::{catalog, sealed};
+use crate::law::sealed;
 use crate::text;
 use crate::verify::{ActiveMission, Authority, Check, Outcome};
 
@@ -15,7 +15,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let mut findings = Vec::new();
     let mut stamped = None;
     if let Some(stamp) = &stamp::find(authority, mission)?.stamp {
-        stamped = catalog::read_if_valid(&authority.repo.snapshot(stamp.commit.id)?, &file.path)?;
+        stamped = authority.mission_at(stamp.commit.id, &file.path)?;
         if stamped.is_none() || mission.as_seen.is_none() {
             let name = git::short(stamp.commit.id);
             let message = format!(
@@ -49,7 +49,7 @@ impl ActiveMission {
 pub fn compare(approved: &[&MissionFile], file: &MissionFile) -> Vec<Finding> {
     let id = file.id();
     let (mut findings, mut reported) = (Vec::new(), Vec::new());
-    for reference in approved {
+    for reference in approved.iter().filter(|reference| reference.mission != file.mission) {
         for key in sealed::broken_keys(&reference.mission, &file.mission) {
             if reported.contains(&key) {
                 continue;
@@ -79,9 +79,9 @@ pub fn compare(approved: &[&MissionFile], file: &MissionFile) -> Vec<Finding> {
 fn loosenings(authority: &Authority, mission: &ActiveMission) -> Result<Vec<Finding>> {
     let path = mission.path();
     let mut findings = Vec::new();
-    let mut earlier = catalog::read_if_valid(&authority.at_merge_base, path)?;
+    let mut earlier = authority.catalog.read_if_valid(&authority.at_merge_base, path)?;
     for (act, _) in authority.legislation.versions(path) {
-        let Some(later) = catalog::read_if_valid(&authority.repo.snapshot(act.commit)?, path)? else {
+        let Some(later) = authority.mission_at(act.commit, path)? else {
             continue;
         };
         let id = mission.id();

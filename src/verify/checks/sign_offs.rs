@@ -14,13 +14,10 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         return Ok(None);
     }
     let authority = input.authority;
-    let at_base = authority.repo.snapshot(authority.base.id)?;
     let mut findings = Vec::new();
     for change in input.change.changes.iter().filter(|change| layout::is_log(&change.path)) {
-        let read = |files: &Snapshot| {
-            Result::Ok(SignOff::all_in_log(&files.read_text(&change.path)?.unwrap_or_default()))
-        };
-        let mut known = read(&at_base)?;
+        let read = |files: &Snapshot| Result::Ok(SignOff::all_in_log(&files.shared_text(&change.path)?));
+        let mut known = read(&authority.at_base)?;
         if authority.merge_base != authority.base.id {
             known.extend(read(&authority.at_merge_base)?);
         }
@@ -43,10 +40,7 @@ fn is_backed(input: &Input, sign_off: &SignOff) -> Result<bool> {
     let (authority, id) = (input.authority, sign_off.mission);
     for commit in &authority.fork.commits {
         let is_that_act = match sign_off.act {
-            Act::Stamp => {
-                Named::by(commit).includes(id)
-                    || authority.legislation.acts.iter().any(|act| act.commit == commit.id)
-            }
+            Act::Stamp => Named::by(commit).includes(id) || authority.legislation.act(commit.id).is_some(),
             Act::Audit => approval::missions_audited_in(commit).contains(&id),
         };
         if is_that_act

@@ -9,7 +9,7 @@ use crate::law::config::{Requirement, StampRule};
 use crate::law::layout;
 use crate::law::naming::Named;
 use crate::text;
-use crate::verify::authority::base::StampHistory;
+use crate::verify::authority::stamp_history::StampHistory;
 use crate::verify::{ActiveMission, Authority, Check, Detail, Outcome};
 
 #[derive(Debug, Clone)]
@@ -60,7 +60,7 @@ enum WorkWithTrailer {
 }
 
 fn is_work(authority: &Authority, commit: &Commit) -> Result<bool> {
-    if authority.legislation.acts.iter().any(|act| act.commit == commit.id) {
+    if authority.legislation.act(commit.id).is_some() {
         return Ok(false);
     }
     let is_law = |path: &str| authority.law.protects(path) || layout::is_scratch(path);
@@ -76,7 +76,7 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
 
     let (mut stranger, mut refusal) = (None, None);
     let (mut void, mut is_named_by_work) = (None, false);
-    let mut history = StampHistory::new(authority, path);
+    let mut history = StampHistory::new(authority, mission);
     while let Some(commit) = history.next_commit()? {
         let named = Named::by(&commit);
         let names_mission = named.includes(id);
@@ -93,10 +93,15 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
         }
         let name = git::short(commit.id);
         // A merge that names the mission and brings its file in has modified that file, for its branch.
-        let brings_in = names_mission
-            && authority.repo.before(&commit)?.entry(path)?
-                != authority.repo.snapshot(commit.id)?.entry(path)?;
-        let modifies_file = brings_in || authority.repo.touches(&commit, path)?;
+        let brings_in = || {
+            Result::Ok(
+                authority.repo.before(&commit)?.entry(path)?
+                    != authority.repo.snapshot(commit.id)?.entry(path)?,
+            )
+        };
+        let modifies_file = authority.legislation.left_by(commit.id, path).is_some()
+            || (names_mission && brings_in()?)
+            || authority.repo.touches(&commit, path)?;
         let has_only_trailer = names_mission && named.in_subject != Some(id);
         if has_only_trailer
             && (!modifies_file || (work == WorkWithTrailer::IsPassedOver && is_work(authority, &commit)?))

@@ -1,6 +1,7 @@
 //! Each row quotes a log, and what it quotes is this branch's own and no older than its work.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use regex::Regex;
 
@@ -101,7 +102,7 @@ fn problems_in_subject(
     let mut judges = Vec::new();
     for path in paths {
         let (log, log_at_base) =
-            (read_log(&authority.subject, &path)?, read_log(&authority.at_merge_base, &path)?);
+            (authority.subject.shared_text(&path)?, authority.at_merge_base.shared_text(&path)?);
         judges.push(Judge { authority, mission, anchors, path, log, log_at_base, bindings: Vec::new() });
     }
     let mut problems = Problems::default();
@@ -142,7 +143,7 @@ fn best_verdict(judges: &mut [Judge], row: &TraceRow) -> Result<Verdict> {
     let mut verdicts = Vec::new();
     for judge in judges.iter_mut() {
         if quote.as_ref().is_some_and(|quote| quote.is_match(&judge.log)) {
-            verdicts.push(judge.row(row)?);
+            verdicts.push(judge.row(row, quote.as_ref())?);
         }
     }
     let rank = |verdict: &Verdict| match verdict {
@@ -153,12 +154,8 @@ fn best_verdict(judges: &mut [Judge], row: &TraceRow) -> Result<Verdict> {
     };
     match verdicts.into_iter().min_by_key(rank) {
         Some(verdict) => Ok(verdict),
-        None => judges[0].row(row),
+        None => judges[0].row(row, quote.as_ref()),
     }
-}
-
-fn read_log(snapshot: &Snapshot, path: &str) -> Result<String> {
-    Ok(snapshot.read_text(path)?.unwrap_or_default())
 }
 
 enum Verdict {
@@ -179,14 +176,14 @@ struct Judge<'a, 'r> {
     mission: &'a ActiveMission,
     anchors: AnchorRule,
     path: String,
-    log: String,
-    log_at_base: String,
+    log: Arc<str>,
+    log_at_base: Arc<str>,
     /// Those already compared with the subject. Rows often share one.
     bindings: Vec<(Binding, bool)>,
 }
 
 impl Judge<'_, '_> {
-    fn row(&mut self, row: &TraceRow) -> Result<Verdict> {
+    fn row(&mut self, row: &TraceRow, quote: Option<&Regex>) -> Result<Verdict> {
         let missing = |what: &str| fails(Code::TraceMissing, what);
         let path = &self.path;
         if row.status == RowStatus::Fail {
@@ -194,11 +191,11 @@ impl Judge<'_, '_> {
         } else if row.is_pending() {
             return fails(Code::TracePending, "has no evidence yet");
         }
-        let Some(quote) = quote_pattern(&row.trace_quote) else {
+        let Some(quote) = quote else {
             return missing(&format!("must quote part of one line of {path}"));
         };
-        let places = lines_with(&self.log, &quote);
-        let inherited = lines_with(&self.log_at_base, &quote).len();
+        let places = lines_with(&self.log, quote);
+        let inherited = lines_with(&self.log_at_base, quote).len();
         if places.is_empty() {
             return missing(&format!("quotes text that is not in {path}"));
         } else if places.len() <= inherited {
@@ -229,7 +226,7 @@ impl Judge<'_, '_> {
         let (line, span) = &places[index];
         let verdict = match EntryId::of_line(&self.log[span.clone()]) {
             Some(entry) => self.recorded(&entry)?,
-            None => match self.first_commit_with(&quote, (index + 1).saturating_sub(inherited).max(1))? {
+            None => match self.first_commit_with(quote, (index + 1).saturating_sub(inherited).max(1))? {
                 Some(commit) if !freshness::unchanged_since(self.authority, &self.mission.scope, commit)? => {
                     Verdict::Stale
                 }
@@ -274,11 +271,11 @@ impl Judge<'_, '_> {
     fn first_commit_with(&self, quote: &Regex, times: usize) -> Result<Option<Oid>> {
         let (authority, repo) = (self.authority, self.authority.repo);
         let count =
-            |snapshot: &Snapshot| read_log(snapshot, &self.path).map(|log| lines_with(&log, quote).len());
+            |snapshot: &Snapshot| snapshot.shared_text(&self.path).map(|log| lines_with(&log, quote).len());
         for commit in &authority.fork.commits {
             if repo.touches(commit, &self.path)? {
                 let found = count(&repo.snapshot(commit.id)?)?;
-                if found >= times && found >= times + count(&authority.base.origin_of(repo, commit.id)?)? {
+                if found >= times && found >= times + count(&authority.timeline.origin_of(commit.id)?)? {
                     return Ok(Some(commit.id));
                 }
             }

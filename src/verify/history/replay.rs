@@ -110,7 +110,7 @@ pub fn explain_landed(authority: &Authority, report: &mut Report) -> Result<()> 
     let mut findings = outcomes.flat_map(|outcome| &mut outcome.findings);
     let closed = findings.find(|finding| finding.code == Code::MissionClosed);
     // With no remote the base lies before the stamp, so later missions' work is judged along with this one's.
-    let may_be_buried = authority.request.base.is_none() && authority.named_missions().len() > 1;
+    let may_be_buried = authority.request.base.is_none() && authority.named_missions.len() > 1;
     if closed.is_none() && !may_be_buried {
         return Ok(());
     }

@@ -15,7 +15,7 @@ pub use job::{Event, Job, PullRequest};
 pub use merge::judge_merge;
 pub use push::{Progress, Update, judge_push};
 
-use super::{Base, ChangeContext, Network, Options, Purpose, Report, Request, verify};
+use super::{Base, ChangeContext, Checks, Network, Options, Purpose, Report, Request, verify};
 use crate::finding::Result;
 use crate::git::{self, Oid, Repo};
 use destination::{Plan, RefUpdate};
@@ -115,7 +115,7 @@ fn judge_request<'r>(
         Network::Offline => Vec::new(),
     };
     let change = match parts {
-        Parts::One => ChangeContext::open(repo, request)?,
+        Parts::One => ChangeContext::open_for(Checks::All, repo, request, options.cache)?,
         Parts::Several => series::open_last_part(repo, request, options)?,
     };
     let mut report = verify(&change, options)?;

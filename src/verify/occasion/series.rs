@@ -3,7 +3,7 @@
 use crate::finding::Result;
 use crate::git::{self, Repo};
 use crate::law::layout;
-use crate::verify::{Base, ChangeContext, Options, Purpose, Request, verify};
+use crate::verify::{Base, ChangeContext, Checks, Options, Purpose, Request, verify};
 
 /// Taken as one change, a later mission's work makes an earlier one's evidence stale. So where the
 /// whole fails, the base moves past each earlier part that would have passed if pushed by itself.
@@ -12,11 +12,11 @@ pub fn open_last_part<'r>(repo: &'r Repo, request: Request, options: &Options) -
         verify(change, options).is_ok_and(|report| report.passed())
     };
     let without_gates = options.without_gates();
-    let whole = ChangeContext::open(repo, request.clone())?;
+    let whole = ChangeContext::open_for(Checks::All, repo, request.clone(), options.cache)?;
     let may_have_parts = options.purpose == Purpose::Land
         && request.mission.is_none()
         && request.squashed.is_empty()
-        && whole.authority.named_missions().len() > 1;
+        && whole.authority.named_missions.len() > 1;
     if !may_have_parts || passes(&whole, &without_gates) {
         return Ok(whole);
     }
@@ -37,5 +37,5 @@ pub fn open_last_part<'r>(repo: &'r Repo, request: Request, options: &Options) -
             rest.merging = vec![end];
         }
     }
-    ChangeContext::open(repo, rest)
+    ChangeContext::open_for(Checks::All, repo, rest, options.cache)
 }

@@ -1,0 +1,226 @@
+//! One folder as git stores it, and the links by which a snapshot gets from one to the next.
+
+use std::sync::{Arc, OnceLock};
+
+use gix::objs::TreeRefIter;
+
+use super::{Entry, Kind, Oid, Repo, path_text, short};
+use crate::finding::{Code, Context, Result, fail};
+
+/// The entries are in git's order, in which a folder sorts as if its name ended in a slash. So a walk that
+/// goes down into each folder as it meets it gives the paths in order.
+#[derive(Default)]
+pub(super) struct Tree {
+    /// Every entry's key: its name, and a slash if it is a folder. One string spares an allocation for each.
+    keys: String,
+    items: Vec<Item>,
+    folders: usize,
+}
+
+struct Item {
+    key_start: u32,
+    key_end: u32,
+    /// For a folder: how many folders the tree listed before it.
+    folder_number: u32,
+    entry: Entry,
+}
+
+impl Tree {
+    pub fn parse(id: Oid, bytes: &[u8]) -> Result<Self> {
+        /// A mode, a short name and an id.
+        const SHORT_ENTRY: usize = 36;
+        let mut tree = Self {
+            keys: String::with_capacity(bytes.len() / 2),
+            items: Vec::with_capacity(bytes.len() / SHORT_ENTRY),
+            folders: 0,
+        };
+        let mut has_odd_name = false;
+        for entry in TreeRefIter::from_bytes(bytes, id.kind()) {
+            let entry = entry.trying_to(format_args!("read tree {id}"))?;
+            let name: &[u8] = entry.filename;
+            has_odd_name |= matches!(name, b"" | b"." | b"..") || name.contains(&b'/');
+            tree.push(name, Entry { kind: entry.mode.kind().into(), id: entry.oid.to_owned() })?;
+        }
+        // Such names would let one path pass for another.
+        if has_odd_name || !tree.sort() {
+            return fail(
+                Code::ParseError,
+                format!("tree {} holds a repeated or illegal name", short(id)),
+                "`git fsck` shows the damage",
+            );
+        }
+        Ok(tree)
+    }
+
+    fn push(&mut self, name: &[u8], entry: Entry) -> Result<()> {
+        let (key_start, folder_number) = (self.keys.len() as u32, self.folders as u32);
+        match std::str::from_utf8(name) {
+            Ok(name) => self.keys.push_str(name),
+            Err(_) => self.keys.push_str(&path_text(name)),
+        }
+        if entry.kind == Kind::Directory {
+            self.keys.push('/');
+            self.folders += 1;
+        }
+        let key_end = u32::try_from(self.keys.len()).trying_to("read a tree")?;
+        self.items.push(Item { key_start, key_end, folder_number, entry });
+        Ok(())
+    }
+
+    /// Old tools wrote trees in other orders. Returns whether no name is repeated.
+    fn sort(&mut self) -> bool {
+        let is_in_order = |tree: &Self| tree.items.is_sorted_by(|a, b| tree.key(a) < tree.key(b));
+        if !is_in_order(self) {
+            let key = |item: &Item| &self.keys[item.key_start as usize..item.key_end as usize];
+            self.items.sort_by(|a, b| key(a).cmp(key(b)));
+            if !is_in_order(self) {
+                return false;
+            }
+        }
+        let mut folders = self.items.iter().filter(|item| item.entry.kind == Kind::Directory);
+        folders.all(|folder| self.file(self.key(folder).trim_end_matches('/')).is_none())
+    }
+
+    fn key(&self, item: &Item) -> &str {
+        &self.keys[item.key_start as usize..item.key_end as usize]
+    }
+
+    fn find(&self, key: &str) -> Option<&Item> {
+        let (keys, key) = (self.keys.as_bytes(), key.as_bytes());
+        let compare = |item: &Item| keys[item.key_start as usize..item.key_end as usize].cmp(key);
+        self.items.binary_search_by(compare).ok().map(|index| &self.items[index])
+    }
+
+    /// The file, symlink or submodule called `name`.
+    pub fn file(&self, name: &str) -> Option<Entry> {
+        self.find(name).map(|item| item.entry)
+    }
+
+    pub fn folder(&self, name: &str) -> Option<Entry> {
+        self.find(&[name, "/"].concat()).map(|item| item.entry)
+    }
+
+    /// Each entry with its key.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, Entry)> {
+        self.items.iter().map(|item| (self.key(item), item.entry))
+    }
+
+    /// Each key at which `self` differs from `old`, in order, with the old entry and the new one.
+    pub fn differences<'t>(&'t self, old: &'t Self) -> Vec<(&'t str, Option<Entry>, Option<Entry>)> {
+        let mut differences = Vec::new();
+        let (mut before, mut after) = (&old.items[..], &self.items[..]);
+        loop {
+            match (before, after) {
+                ([], []) => return differences,
+                ([one, olds @ ..], [other, news @ ..]) if old.key(one) == self.key(other) => {
+                    if one.entry != other.entry {
+                        differences.push((old.key(one), Some(one.entry), Some(other.entry)));
+                    }
+                    (before, after) = (olds, news);
+                }
+                ([one, olds @ ..], _) if after.first().is_none_or(|other| old.key(one) < self.key(other)) => {
+                    differences.push((old.key(one), Some(one.entry), None));
+                    before = olds;
+                }
+                _ => {
+                    differences.push((self.key(&after[0]), None, Some(after[0].entry)));
+                    after = &after[1..];
+                }
+            }
+        }
+    }
+
+    pub fn bytes_in_memory(&self) -> usize {
+        size_of::<Self>() + self.keys.capacity() + self.items.capacity() * size_of::<Item>()
+    }
+}
+
+/// A tree that keeps hold of the subfolders which have been read, so that many threads can look up many
+/// paths without taking a lock.
+pub(super) struct Folder {
+    pub tree: Arc<Tree>,
+    subfolders: Box<[FolderSlot]>,
+}
+
+#[derive(Default)]
+pub(super) struct FolderSlot(OnceLock<Box<Folder>>);
+
+impl FolderSlot {
+    pub fn get(&self, repo: &Repo, id: Oid) -> Result<&Folder> {
+        if let Some(folder) = self.0.get() {
+            return Ok(folder);
+        }
+        let tree = repo.tree(id)?;
+        let subfolders = (0..tree.folders).map(|_| FolderSlot::default()).collect();
+        Ok(self.0.get_or_init(|| Box::new(Folder { tree, subfolders })))
+    }
+}
+
+impl Folder {
+    /// `key` is the subfolder's name and a slash.
+    pub fn subfolder(&self, repo: &Repo, key: &str) -> Result<Option<&Folder>> {
+        let open = |item: &Item| self.subfolders[item.folder_number as usize].get(repo, item.entry.id);
+        self.tree.find(key).map(open).transpose()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn entry(kind: Kind, content: u8) -> Entry {
+        Entry { kind, id: Oid::from([content; 20]) }
+    }
+
+    fn parse<'n>(entries: impl IntoIterator<Item = (&'n [u8], Entry)>) -> Result<Tree> {
+        let line = |(name, entry): (&[u8], Entry)| {
+            [entry.kind.mode().as_bytes(), b" ", name, b"\0", entry.id.as_bytes()].concat()
+        };
+        Tree::parse(Oid::from([0; 20]), &Vec::from_iter(entries.into_iter().flat_map(line)))
+    }
+
+    #[test]
+    fn a_name_that_could_pass_for_another_is_refused() {
+        let (file, folder) = (entry(Kind::File, 1), entry(Kind::Directory, 1));
+        for entries in [
+            &[(&b"a"[..], file), (b"a", file)][..],
+            &[(b"a", file), (b"a.b", file), (b"a", folder)],
+            &[(b"a", folder), (b"b", file), (b"a", folder)],
+            &[(b"a/b", file)],
+            &[(b"..", folder)],
+            &[(br"\xff", file), (b"\xff", file)],
+        ] {
+            assert!(parse(entries.iter().copied()).is_err(), "{entries:?}");
+        }
+    }
+
+    fn folder_contents() -> impl Strategy<Value = BTreeMap<String, Entry>> {
+        let kind = prop::sample::select(&[Kind::File, Kind::Symlink, Kind::Directory][..]);
+        prop::collection::btree_map("[ab][.0é]?", (kind, 0..2u8).prop_map(|(kind, id)| entry(kind, id)), 0..8)
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn lookups_and_differences_agree_with_a_map(old in folder_contents(), new in folder_contents()) {
+            let key = |name: &str, entry: Entry| name.to_owned() + if entry.kind == Kind::Directory { "/" } else { "" };
+            let [old_tree, new_tree] =
+                [&old, &new].map(|map| parse(map.iter().map(|(name, entry)| (name.as_bytes(), *entry))).unwrap());
+            let mut expected: BTreeMap<String, (Option<Entry>, Option<Entry>)> = BTreeMap::new();
+            for (name, &entry) in &old {
+                expected.entry(key(name, entry)).or_default().0 = Some(entry);
+                prop_assert_eq!(new_tree.file(name).or(new_tree.folder(name)), new.get(name).copied());
+            }
+            for (name, &entry) in &new {
+                expected.entry(key(name, entry)).or_default().1 = Some(entry);
+            }
+            let expected = expected.iter().filter(|(_, (old, new))| old != new).map(|(key, &(old, new))| (&**key, old, new));
+            prop_assert_eq!(new_tree.differences(&old_tree), Vec::from_iter(expected));
+        }
+    }
+}

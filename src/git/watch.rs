@@ -1,0 +1,122 @@
+//! Notes what a snapshot is asked. If no later change alters one of the answers, whatever was worked out from
+//! them still holds.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Change, Snapshot};
+use crate::finding::Result;
+
+/// Symlinks need no question, since any change to one counts as altering every answer.
+#[derive(Hash)]
+pub(super) enum Question<'a> {
+    /// Whether there is a file at this path, and of which kind.
+    File(&'a str),
+    /// Whether there is a folder at this path.
+    Folder(&'a str),
+    /// What the file at this path holds.
+    Content(&'a str),
+    /// Which files lie below this folder. The top is the empty path.
+    Below(&'a str),
+    /// Which files have this name, in any folder.
+    Named(&'a str),
+}
+
+impl Question<'_> {
+    /// Two questions with one number only make a change seem to matter when it does not.
+    fn number(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Watch {
+    asked: Mutex<Vec<u64>>,
+    /// A file was edited while it was being read, so an answer may be that of other content.
+    is_spoilt: AtomicBool,
+}
+
+impl Watch {
+    pub fn note(&self, question: Question) {
+        let number = question.number();
+        self.asked.lock().expect("no holder panics").push(number);
+    }
+
+    pub fn spoil(&self) {
+        self.is_spoilt.store(true, Ordering::Relaxed);
+    }
+
+    pub fn questions(&self) -> Option<Questions> {
+        let asked = self.asked.lock().expect("no holder panics").clone();
+        (!self.is_spoilt.load(Ordering::Relaxed)).then(|| Questions::default().and(Questions(asked)))
+    }
+}
+
+/// Sorted. The numbers mean the same only to the same build of Gantry.
+#[derive(Default)]
+pub struct Questions(Vec<u64>);
+
+impl Questions {
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        Self(bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.iter().flat_map(|number| number.to_le_bytes()).collect()
+    }
+
+    pub fn and(mut self, others: Self) -> Self {
+        self.0.extend(others.0);
+        self.0.sort_unstable();
+        self.0.dedup();
+        self
+    }
+
+    fn has(&self, question: Question) -> bool {
+        self.0.binary_search(&question.number()).is_ok()
+    }
+
+    /// Whether `now` is sure to give the answers that `then` gave.
+    pub fn have_same_answers(&self, then: &Snapshot, now: &Snapshot) -> Result<bool> {
+        // Some answers are about the tree itself, so even committing a file can alter them.
+        for (then, now) in [(then, now), (&then.committed(), &now.committed())] {
+            for change in now.changes_since(then)? {
+                if self.may_be_altered_by(&change, then, now)? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn may_be_altered_by(&self, change: &Change, then: &Snapshot, now: &Snapshot) -> Result<bool> {
+        let path = change.path.as_str();
+        if change.old.iter().chain(&change.new).any(|entry| !entry.is_regular())
+            || self.has(Question::Content(path))
+        {
+            return Ok(true);
+        }
+        if change.old.map(|entry| entry.kind) == change.new.map(|entry| entry.kind) {
+            return Ok(false);
+        }
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if [Question::File(path), Question::Named(name), Question::Below("")]
+            .into_iter()
+            .any(|it| self.has(it))
+        {
+            return Ok(true);
+        }
+        for folder in path.match_indices('/').map(|(end, _)| &path[..end]) {
+            if self.has(Question::Below(folder))
+                || (self.has(Question::Folder(folder))
+                    && then.has_directory(folder)? != now.has_directory(folder)?)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

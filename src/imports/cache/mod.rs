@@ -1,0 +1,170 @@
+//! Work on imports that need not be done twice. `docs/performance.md` has the rules.
+//!
+//! Anything that can write to the git directory can forge the cache, just as it can remove a hook. So it is
+//! off unless a caller turns it on, and whatever has the last word leaves it off.
+
+mod store;
+mod suspects;
+mod sweep;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+use rayon::prelude::*;
+
+use super::Site;
+use super::source::Syntax;
+use crate::git::{File, Oid, Repo, Snapshot, Source};
+use crate::text;
+use store::Store;
+use suspects::{Key, Record, Suspects, Table};
+pub use sweep::Sweep;
+
+/// Fewer files than this are read in about the time that it takes to read or write the cache.
+const FEWEST_FILES: usize = 100;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Cache {
+    #[default]
+    Off,
+    On,
+}
+
+/// What one command knows of the files before it scans them.
+#[derive(Default)]
+pub struct Memory {
+    /// `None` with the cache off.
+    store: Option<Store>,
+    stored: OnceLock<Table>,
+    /// By path: what was read from the checkout while `git status` ran.
+    read_ahead: HashMap<String, ReadAhead>,
+    /// What the cache lacks.
+    learnt: Mutex<Vec<(Key, Record)>>,
+    /// The paths whose content, as it was read, may not be that of their ids.
+    doubtful: Mutex<HashSet<String>>,
+}
+
+struct ReadAhead {
+    id: Oid,
+    record: Record,
+    is_vouched_for: bool,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no holder panics")
+}
+
+impl Memory {
+    pub fn new(repo: &Repo, cache: Cache) -> Self {
+        let store = match cache {
+            Cache::Off => None,
+            Cache::On => Store::of(repo),
+        };
+        Self { store, ..Self::default() }
+    }
+
+    /// `snapshot`, watched if the cache is on.
+    pub fn watch<'r>(&self, snapshot: &Snapshot<'r>) -> Snapshot<'r> {
+        if self.store.is_some() { snapshot.watched() } else { snapshot.clone() }
+    }
+
+    /// Reads and filters the files of `sweep` from the checkout, until `is_time_up`. `assumed` comes from
+    /// [`Snapshot::assumed_checked_out`].
+    pub fn read_ahead(&mut self, assumed: &Snapshot, sweep: &Sweep, is_time_up: &(dyn Fn() -> bool + Sync)) {
+        /// A larger file could keep the command waiting long after the time is up.
+        const LARGEST: u64 = 1 << 20;
+        if self.store.as_ref().is_some_and(|store| store.has(&sweep.name(assumed))) {
+            return;
+        }
+        let Ok(files) = assumed.files(|folder| !is_time_up() && (sweep.enter)(folder), sweep.keep) else {
+            return;
+        };
+        self.load_for(files.len());
+        let read = |file: File| {
+            let syntax = Syntax::of_path(&file.path).filter(|_| file.entry.is_regular() && !is_time_up())?;
+            let key = Key::of(assumed, &file, Some(syntax));
+            if self.read_ahead.contains_key(&file.path)
+                || self.stored.get().is_some_and(|table| table.has(&key))
+            {
+                return None;
+            }
+            let source = assumed.unpacked_source(&file, LARGEST)?;
+            let text = text::decode(&source.bytes);
+            let record = Record::of(Some(syntax), &syntax.language.suspects(&text, syntax.ending));
+            let is_vouched_for = self.store.is_some() && assumed.vouches_for(&source, &file);
+            Some((file.path, ReadAhead { id: file.entry.id, record, is_vouched_for }))
+        };
+        let read: Vec<_> = files.into_par_iter().with_max_len(64).filter_map(read).collect();
+        tracing::debug!(files = read.len(), "read while git status ran");
+        self.read_ahead.extend(read);
+    }
+
+    fn load_for(&self, files: usize) {
+        if let Some(store) = self.store.as_ref().filter(|_| files >= FEWEST_FILES) {
+            self.stored.get_or_init(|| Table::read(store));
+        }
+    }
+
+    /// The suspects of `file`, if they are known without reading it. `by_name` is what its path says it is.
+    pub(super) fn suspects(
+        &self,
+        snapshot: &Snapshot,
+        file: &File,
+        by_name: Option<Syntax>,
+    ) -> Option<Suspects<'_>> {
+        let is_current = |ahead: &&ReadAhead| ahead.id == file.entry.id && snapshot.is_unpacked(&file.path);
+        let Some(ahead) = self.read_ahead.get(&file.path).filter(is_current) else {
+            return self.stored.get()?.get(&Key::of(snapshot, file, by_name));
+        };
+        // A link to the file may have another ending.
+        let suspects = ahead
+            .record
+            .suspects()
+            .filter(|it| it.syntax.map(|it| it.ending) == by_name.map(|it| it.ending))?;
+        self.keep(snapshot, file, by_name, || ahead.is_vouched_for.then(|| ahead.record.clone()));
+        Some(suspects)
+    }
+
+    /// Takes note of a file that a scan has read as `syntax`.
+    pub(super) fn learn(
+        &self,
+        snapshot: &Snapshot,
+        (file, source): (&File, &Source),
+        (by_name, syntax): (Option<Syntax>, Option<Syntax>),
+        suspects: &[Site],
+    ) {
+        self.keep(snapshot, file, by_name, || {
+            snapshot.vouches_for(source, file).then(|| Record::of(syntax, suspects))
+        });
+    }
+
+    /// `record` gives `None` if the content that was read is in doubt.
+    fn keep(
+        &self,
+        snapshot: &Snapshot,
+        file: &File,
+        by_name: Option<Syntax>,
+        record: impl FnOnce() -> Option<Record>,
+    ) {
+        if self.store.is_none() {
+            return;
+        }
+        let key = Key::of(snapshot, file, by_name);
+        match record() {
+            None => drop(lock(&self.doubtful).insert(file.path.clone())),
+            Some(record) if self.stored.get().is_some_and(|table| !table.has(&key)) => {
+                lock(&self.learnt).push((key, record))
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn save_suspects(&self) {
+        let learnt = lock(&self.learnt);
+        if let (Some(store), Some(table)) = (&self.store, self.stored.get())
+            && learnt.len() >= FEWEST_FILES
+        {
+            table.write_with(&learnt, store);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The cache's files. One that is missing, damaged or another build's is as good as none, and one that cannot
+//! be written only costs time later. So nothing here fails.
+
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+
+use crate::git::Repo;
+
+/// Each file starts with this, and then has a checksum and the content.
+const FORMAT: &[u8] = b"gantry imports 1\n";
+const CHECKSUM_BYTES: usize = 32;
+pub const MOST_BYTES_IN_A_FILE: usize = 16 << 20;
+const MOST_FILES: usize = 32;
+const MOST_BYTES: u64 = 64 << 20;
+
+pub struct Store {
+    folder: PathBuf,
+    /// What every file depends on.
+    context: String,
+}
+
+impl Store {
+    pub fn of(repo: &Repo) -> Option<Self> {
+        // Another build may filter and resolve differently, even under the same version number.
+        let binary = std::env::current_exe().and_then(fs::metadata).ok()?;
+        let build =
+            (env!("CARGO_PKG_VERSION"), binary.ino(), binary.len(), binary.ctime(), binary.ctime_nsec());
+        // Setting up a filter, as `git-crypt unlock` does, changes what the checkout holds for a blob.
+        let config = fs::read(repo.common_dir().join("config")).ok()?;
+        let config = String::from_utf8_lossy(&config);
+        let filters = Vec::from_iter(config.lines().filter(|line| line.starts_with("[filter")));
+        Some(Self {
+            folder: repo.private_folder().join("imports"),
+            context: format!("{build:?} {filters:?}"),
+        })
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(hex::encode(&self.checksum(name, &[])[..16]))
+    }
+
+    fn checksum(&self, name: &str, content: &[u8]) -> [u8; CHECKSUM_BYTES] {
+        Sha256::new().chain_update(&self.context).chain_update(name).chain_update(content).finalize().into()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.path(name).exists()
+    }
+
+    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+        let (path, start) = (self.path(name), FORMAT.len() + CHECKSUM_BYTES);
+        fs::metadata(&path)
+            .ok()
+            .filter(|meta| meta.is_file() && meta.len() <= (start + MOST_BYTES_IN_A_FILE) as u64)?;
+        let mut bytes = fs::read(path).ok()?;
+        let (checksum, content) = bytes.strip_prefix(FORMAT)?.split_at_checked(CHECKSUM_BYTES)?;
+        if checksum != self.checksum(name, content) {
+            tracing::debug!("a file of the cache is damaged");
+            return None;
+        }
+        bytes.drain(..start);
+        Some(bytes)
+    }
+
+    pub fn write(&self, name: &str, content: &[u8]) {
+        if content.len() > MOST_BYTES_IN_A_FILE {
+            return;
+        }
+        if let Err(cause) = self.replace(name, content).and_then(|()| self.prune()) {
+            tracing::debug!(%cause, "the cache is not written");
+        }
+    }
+
+    /// The last of several writers wins. There is no lock to wait for, and no wait for the disk: the checksum
+    /// exposes what a crash leaves.
+    fn replace(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+        draft.write_all(&[FORMAT, &self.checksum(name, content)].concat())?;
+        draft.write_all(content)?;
+        draft.persist(self.path(name))?;
+        Ok(())
+    }
+
+    /// Keeps the newest files. The drafts of killed writers, and the files of other builds, go in their turn.
+    fn prune(&self) -> io::Result<()> {
+        let entries = fs::read_dir(&self.folder)?.flatten();
+        let mut files =
+            Vec::from_iter(entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))));
+        files.sort_by_key(|(meta, _)| std::cmp::Reverse((meta.ctime(), meta.ctime_nsec())));
+        let mut bytes = 0;
+        for (index, (meta, path)) in files.iter().enumerate() {
+            bytes += meta.len();
+            if index >= MOST_FILES || bytes > MOST_BYTES {
+                let _ = fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Appends `field` so that [`take_field`] can read it back.
+pub fn push_field(bytes: &mut Vec<u8>, field: &[u8]) {
+    bytes.extend((field.len() as u32).to_le_bytes());
+    bytes.extend(field);
+}
+
+pub fn take_field<'b>(bytes: &mut &'b [u8]) -> Option<&'b [u8]> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    let (field, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+    *bytes = rest;
+    Some(field)
+}

@@ -1,0 +1,127 @@
+//! The commits since the base, indexed. A branch may stamp thousands of missions, so what is asked for each
+//! of them must not walk the history again.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::finding::Result;
+use crate::git::{Commit, Fork, Oid, Repo, Snapshot};
+use crate::law::layout;
+use crate::law::mission::MissionId;
+use crate::law::naming::Named;
+
+/// A commit's position is its place in [`Fork::commits`], so parents come before children.
+pub struct Timeline<'r> {
+    repo: &'r Repo,
+    base: Oid,
+    commits: Vec<Arc<Commit>>,
+    positions: HashMap<Oid, usize>,
+    /// For each commit, the earliest ancestor that is known to have left the base at the same point.
+    leaders: Vec<usize>,
+    /// The merge base of a commit and the base, if they have one.
+    origins: RefCell<HashMap<Oid, Option<Oid>>>,
+    naming: OnceCell<HashMap<MissionId, Vec<usize>>>,
+    /// By file or folder: the commits in which it differs from the first parent's.
+    changing: OnceCell<HashMap<String, Vec<usize>>>,
+}
+
+impl<'r> Timeline<'r> {
+    pub fn new(repo: &'r Repo, base: Oid, fork: &Fork) -> Self {
+        let mut positions = HashMap::with_capacity(fork.commits.len());
+        let mut leaders = Vec::with_capacity(fork.commits.len());
+        for (position, commit) in fork.commits.iter().enumerate() {
+            let mut of_parents = commit.parents.iter().map(|id| positions.get(id).map(|&at| leaders[at]));
+            let first = of_parents.next().flatten();
+            let shared = first.filter(|_| of_parents.all(|other| other == first));
+            leaders.push(shared.unwrap_or(position));
+            positions.insert(commit.id, position);
+        }
+        let (origins, naming, changing) = Default::default();
+        Self { repo, base, commits: fork.commits.clone(), positions, leaders, origins, naming, changing }
+    }
+
+    pub fn position(&self, commit: Oid) -> Option<usize> {
+        self.positions.get(&commit).copied()
+    }
+
+    pub fn commit(&self, position: usize) -> &Commit {
+        &self.commits[position]
+    }
+
+    /// The files at the point where `commit` left the base.
+    pub fn origin_of(&self, commit: Oid) -> Result<Snapshot<'r>> {
+        let leader = self.position(commit).map_or(commit, |position| self.commits[self.leaders[position]].id);
+        let known = self.origins.borrow().get(&leader).copied();
+        let origin = match known {
+            Some(origin) => origin,
+            None => self.repo.fork(self.base, &[leader])?.merge_bases.first().copied(),
+        };
+        self.origins.borrow_mut().insert(leader, origin);
+        origin.map_or_else(|| Ok(self.repo.empty_snapshot()), |origin| self.repo.snapshot(origin))
+    }
+
+    /// The positions of the commits that name `mission`, in order.
+    pub fn naming(&self, mission: MissionId) -> &[usize] {
+        let naming = self.naming.get_or_init(|| positions_by_mission(&self.commits));
+        naming.get(&mission).map_or(&[], Vec::as_slice)
+    }
+
+    /// The positions of the commits that touch `path`, in order. It must be a mission's file or evidence.
+    pub fn touching(&self, path: &str) -> Result<Vec<usize>> {
+        if self.changing.get().is_none() {
+            let changing = self.index_changes()?;
+            self.changing.get_or_init(|| changing);
+        }
+        let mut positions = Vec::new();
+        for &position in self.changing.get().and_then(|changing| changing.get(path)).into_iter().flatten() {
+            let commit = self.commit(position);
+            if commit.parents.len() < 2 || self.repo.touches(commit, path)? {
+                positions.push(position);
+            }
+        }
+        Ok(positions)
+    }
+
+    fn index_changes(&self) -> Result<HashMap<String, Vec<usize>>> {
+        let mut changing: HashMap<String, Vec<usize>> = HashMap::new();
+        for (position, commit) in self.commits.iter().enumerate() {
+            let (before, after) = (self.repo.before(commit)?, self.repo.snapshot(commit.id)?);
+            for change in after.changes_under(layout::OWN_FOLDER, &before)? {
+                let folders = change.path.match_indices('/').map(|(end, _)| &change.path[..end]);
+                for path in folders.chain([&*change.path]) {
+                    let positions = changing.entry(path.to_owned()).or_default();
+                    if positions.last() != Some(&position) {
+                        positions.push(position);
+                    }
+                }
+            }
+        }
+        Ok(changing)
+    }
+
+    /// For each position, whether its commit is the one at `ancestor`, or descends from that.
+    pub fn descendants_of(&self, ancestor: usize) -> Vec<bool> {
+        let mut descends = vec![false; self.commits.len()];
+        descends[ancestor] = true;
+        for (position, commit) in self.commits.iter().enumerate().skip(ancestor + 1) {
+            let mut parents = commit.parents.iter().filter_map(|&id| self.position(id));
+            descends[position] = parents.any(|parent| descends[parent]);
+        }
+        descends
+    }
+}
+
+/// For each mission, where the commits that name it stand among `commits`.
+pub fn positions_by_mission(commits: &[Arc<Commit>]) -> HashMap<MissionId, Vec<usize>> {
+    let mut naming: HashMap<MissionId, Vec<usize>> = HashMap::new();
+    for (position, commit) in commits.iter().enumerate() {
+        for mission in Named::by(commit).missions() {
+            let positions = naming.entry(mission).or_default();
+            if positions.last() != Some(&position) {
+                positions.push(position);
+            }
+        }
+    }
+    naming
+}

@@ -1,0 +1,71 @@
+//! What verify does while it waits for `git status`. Until that answers, the work tree is taken to be HEAD.
+//! Nothing here decides anything: it only leaves results where the checks will look for them.
+
+use jiff::Timestamp;
+
+use super::checks::imports;
+use super::{Authority, Request, freshness};
+use crate::finding::Result;
+use crate::git::Repo;
+use crate::imports::Memory;
+use crate::law::layout;
+use crate::suite::{self, suppressions};
+
+/// The checks that will follow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Checks {
+    All,
+    Imports,
+}
+
+/// Opens the authority for `request`. What is read ahead goes into `memory`.
+pub fn open<'r>(
+    checks: Checks,
+    repo: &'r Repo,
+    request: Request,
+    memory: &mut Memory,
+) -> Result<Authority<'r>> {
+    let before_status = Timestamp::now();
+    Authority::open_and_meanwhile(repo, request, |head, is_time_up| {
+        // The checks will meet the same error, if the work tree has it too.
+        let _ = work_ahead(head, checks, before_status, memory, is_time_up);
+    })
+}
+
+fn work_ahead(
+    head: &Authority,
+    checks: Checks,
+    before_status: Timestamp,
+    memory: &mut Memory,
+    is_time_up: &(dyn Fn() -> bool + Sync),
+) -> Result<()> {
+    if is_time_up() {
+        return Ok(());
+    }
+    let missions = head.missions()?;
+    let Some(mission) = missions.iter().find(|mission| mission.closed.is_none()) else { return Ok(()) };
+    if checks == Checks::All && !is_time_up() {
+        freshness::digest_of_subject(head, &mission.scope)?;
+        compile_patterns(head, is_time_up)?;
+    }
+    if !is_time_up() {
+        let assumed = head.subject.assumed_checked_out(before_status)?;
+        imports::read_ahead(&assumed, &head.at_merge_base, &mission.scope, memory, is_time_up);
+    }
+    Ok(())
+}
+
+/// The patterns that know test files and suppressions are compiled on first use, which takes milliseconds.
+fn compile_patterns(head: &Authority, is_time_up: &dyn Fn() -> bool) -> Result<()> {
+    let changes = head.changes_under("")?;
+    let work =
+        changes.iter().find(|change| !layout::is_law(&change.path) && !layout::is_evidence(&change.path));
+    let Some(work) = work else { return Ok(()) };
+    if !is_time_up() {
+        suite::role(&work.path);
+    }
+    if !is_time_up() {
+        suppressions::added(&[work], &head.at_merge_base, &head.subject)?;
+    }
+    Ok(())
+}
