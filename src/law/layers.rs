@@ -9,6 +9,7 @@ use super::paths::PathSet;
 use crate::finding::{Code, Finding, Result};
 use crate::git::Snapshot;
 
+#[derive(Debug)]
 pub struct Layers {
     /// The files that the rules are about, unless a rule names its own.
     reach: PathSet,
@@ -19,6 +20,7 @@ pub struct Layers {
     pub unenforced: Vec<String>,
 }
 
+#[derive(Debug)]
 pub struct LayerRule {
     /// Its `id`, or its number.
     pub name: String,

@@ -7,7 +7,7 @@ use super::ChangeContext;
 use super::inherited::inherited;
 use crate::finding::{Code, Finding, Location, Result};
 use crate::git::{File, Snapshot};
-use crate::imports::{Scanner, Violation, may_be_scanned};
+use crate::imports::{Scanner, Sweep, Violation, may_be_scanned};
 use crate::law::layers::Layers;
 use crate::law::layout;
 use crate::text;
@@ -38,12 +38,23 @@ pub fn review(change: &ChangeContext, layers: &Layers, extent: Extent) -> Result
     let is_scanned = |path: &str| may_be_scanned(path) && has_import_rules(path);
     let changed_sources = Vec::from_iter(changed.iter().filter(|file| is_scanned(&file.path)).cloned());
 
-    let scanner = scanner_for(after, &changed_sources, extent);
-    let sources = match extent {
-        Extent::EveryLayer => after.files(|folder| layers.reaches_into(folder), is_scanned)?,
-        Extent::ChangedFiles => changed_sources.clone(),
+    let watched = change.memory.watch(after);
+    let scanner = match extent {
+        Extent::EveryLayer => Scanner::remembering(&watched, &change.memory),
+        Extent::ChangedFiles => Scanner::around(after, &changed_sources),
     };
-    let mut found = imports::violations(layers, &scanner, &sources)?;
+    let find = |files: &[File]| imports::violations(layers, &scanner, files);
+    let mut found = match extent {
+        Extent::EveryLayer => {
+            let sweep = Sweep {
+                rules: format!("{layers:?}"),
+                enter: &|folder| layers.reaches_into(folder),
+                keep: &is_scanned,
+            };
+            sweep.run(&scanner, find, |violation| &violation.location)?.0
+        }
+        Extent::ChangedFiles => find(&changed_sources)?,
+    };
     found.extend(patterns::violations(layers, after, &changed)?);
     let at_base = |files: &[File]| violations(layers, &scanner_for(before, files, extent), files);
     let stood = inherited(before, &change.changes, is_work, &found, at_base)?;
