@@ -314,6 +314,13 @@ impl<'r> Snapshot<'r> {
         Ok(())
     }
 
+    /// The files directly in `folder`.
+    pub fn files_in(&self, folder: &str) -> Result<Vec<File>> {
+        self.note(Question::Below(folder));
+        let is_in_it = |path: &str| path.rsplit_once('/').map_or("", |(above, _)| above) == folder;
+        self.collect_files(|above| Path::new(folder).starts_with(above), is_in_it)
+    }
+
     pub fn files_under(&self, folder: &str) -> Result<Vec<File>> {
         self.note(Question::Below(folder));
         let inside = format!("{folder}/");

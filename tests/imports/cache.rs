@@ -50,6 +50,8 @@ fn project() -> Project {
         let specifier = SPECIFIERS[number % SPECIFIERS.len()];
         p.write(&format!("src/ui/f{number}.ts"), &format!("import '{specifier}'; // {number}\n"));
     }
+    // Until there is a `later.ts`, which is a zone, `./later` means this file.
+    p.write("src/ui/later.js", "");
     let contract = "{banned_imports: [lodash], forbidden_zones: [nearby/, src/ui/later.ts]}";
     p.with_file("package.json", r#"{"workspaces": ["packages/*"]}"#).start_with_contract("ui", contract)
 }

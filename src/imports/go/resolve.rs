@@ -162,11 +162,8 @@ impl<'a> Resolver<'a> {
         self.packages.get(folder, || {
             let Some(real) = self.snapshot.real_path(folder)? else { return Ok(Vec::new()) };
             let is_compiled = |path: &str| path.ends_with(".go") && !path.ends_with("_test.go");
-            let files = self
-                .snapshot
-                .files(|above| is_under(&real, above), |path| is_compiled(path) && folder_of(path) == real)?;
             let mut paths = Vec::new();
-            for file in files {
+            for file in self.snapshot.files_in(&real)?.iter().filter(|file| is_compiled(&file.path)) {
                 paths.extend(self.snapshot.real_path(&file.path)?);
             }
             Ok(paths)
