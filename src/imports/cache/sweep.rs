@@ -71,7 +71,9 @@ impl Sweep<'_> {
         memory.load_for(plan.new);
         let found = find(&plan.files)?;
         memory.save_suspects();
-        if let Some(questions) = scanner.snapshot.questions() {
+        // A report names the broken settings that any file needed, so then none may be skipped.
+        if let Some(questions) = scanner.snapshot.questions().filter(|_| scanner.broken_settings().is_empty())
+        {
             let not_clean = not_clean(&plan.files, found.iter().map(location_of), memory);
             let name = self.name(&snapshot);
             store.write(

@@ -61,12 +61,11 @@ impl Resolver<'_> {
 
     /// Searches the folders that `enter` accepts.
     fn find_manifests(&self, enter: impl Fn(&str) -> bool) -> Result<Manifests> {
-        let files = self.snapshot.files(
-            |folder| file_name(folder) != "node_modules" && enter(folder),
-            |path| {
-                matches!(file_name(path), "package.json" | "pnpm-workspace.yaml" | "deno.json" | "deno.jsonc")
-            },
-        )?;
+        let files = self
+            .snapshot
+            .files_named(&["package.json", "pnpm-workspace.yaml", "deno.json", "deno.jsonc"], |folder| {
+                file_name(folder) != "node_modules" && enter(folder)
+            })?;
         let mut found = Manifests::default();
         for path in files.into_iter().map(|file| file.path) {
             let is_yaml = path.ends_with(".yaml");

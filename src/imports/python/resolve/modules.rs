@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{folder_of, join};
+use super::join;
 use crate::finding::Result;
 use crate::git::{Kind, Snapshot};
 use crate::imports::memo::Memo;
 use crate::imports::python::names_in;
-use crate::law::layout::is_under;
 
 const ENDINGS: &[&str] = &[".py", ".pyi", ".pyw", ".pyx", ".pyc", ".so", ".pyd"];
 /// No real module lies deeper, and the work on a name grows with the square of its length.
@@ -62,8 +61,8 @@ impl<'a> Modules<'a> {
 
     /// Whether a Python file lies in `folder` itself.
     pub fn holds_python(&self, folder: &str) -> Result<bool> {
-        let is_python = |path: &str| folder_of(path) == folder && ENDINGS.iter().any(|it| path.ends_with(it));
-        let look = || Ok(!self.snapshot.files(|above| is_under(folder, above), is_python)?.is_empty());
+        let is_python = |path: &str| ENDINGS.iter().any(|it| path.ends_with(it));
+        let look = || Ok(self.snapshot.files_in(folder)?.iter().any(|file| is_python(&file.path)));
         self.holds_python.get(folder, look).map(|holds| *holds)
     }
 

@@ -134,9 +134,8 @@ impl<'a> Projects<'a> {
     }
 
     fn search(&self, enter: impl Fn(&str) -> bool, keep: impl Fn(&str) -> bool) -> Result<Vec<Arc<Project>>> {
-        let files = self
-            .snapshot
-            .files(enter, |path| INSTALLABLE.contains(&file_name(path)) && keep(folder_of(path)))?;
+        let mut files = self.snapshot.files_named(INSTALLABLE, enter)?;
+        files.retain(|file| keep(folder_of(&file.path)));
         let mut folders = Vec::from_iter(files.iter().map(|file| folder_of(&file.path)));
         folders.dedup();
         folders.into_iter().filter_map(|folder| self.at(folder).transpose()).collect()
