@@ -22,6 +22,8 @@ pub struct Snapshot<'r> {
     tree: Oid,
     top: Arc<FolderSlot>,
     pub(super) overlay: Arc<Overlay>,
+    /// Whether the overlay may hold a symlink.
+    has_new_links: bool,
     pub(super) unpacked: Option<Unpacked<'r>>,
     pub(super) watch: Option<Arc<Watch>>,
     /// For a work tree: each `.gitignore` that is itself ignored, and so is no part of the snapshot.
@@ -76,6 +78,7 @@ impl Repo {
             tree,
             top: Arc::default(),
             overlay: Arc::default(),
+            has_new_links: false,
             unpacked: None,
             watch: None,
             ignored_rules: Arc::default(),
@@ -90,7 +93,11 @@ impl<'r> Snapshot<'r> {
 
     pub fn patched(&self, patch: impl IntoIterator<Item = (String, Option<Entry>)>) -> Self {
         let mut patched = self.clone();
-        Arc::make_mut(&mut patched.overlay).extend(patch);
+        let overlay = Arc::make_mut(&mut patched.overlay);
+        for (path, entry) in patch {
+            patched.has_new_links |= entry.is_some_and(|entry| entry.kind == Kind::Symlink);
+            overlay.insert(path, entry);
+        }
         patched
     }
 
@@ -405,6 +412,22 @@ impl<'r> Snapshot<'r> {
             folder = subfolder;
         }
         Ok(!path.is_empty() && !path.ends_with('/'))
+    }
+
+    /// The real path of the file at `path`, if there is one. Resolvers try many, and most take one walk.
+    pub fn real_file(&self, path: String) -> Result<Option<String>> {
+        if !self.has_new_links
+            && !self.overlay.contains_key(&path)
+            && let Some((folder, name)) = self.holder_of(&path)?
+            && !matches!(name, "" | "." | "..")
+            && let entry = folder.tree.file(name)
+            && entry.is_none_or(|entry| entry.kind != Kind::Symlink)
+        {
+            self.note(Question::File(&path));
+            return Ok(entry.map(|_| path));
+        }
+        let Some(real) = self.real_path(&path)? else { return Ok(None) };
+        Ok(self.entry(&real)?.map(|_| real))
     }
 
     /// `path` with `.`, `..` and symlinks resolved, whether or not its end exists. `None` if it

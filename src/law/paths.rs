@@ -69,8 +69,7 @@ impl PathSet {
     }
 
     fn fold<'p>(&self, path: &'p str) -> std::borrow::Cow<'p, str> {
-        let is_lower = || path.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-        if self.ignore_case && !is_lower() { path.to_lowercase().into() } else { path.into() }
+        if self.ignore_case { path.to_lowercase().into() } else { path.into() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -85,6 +84,11 @@ impl PathSet {
     pub fn covering(&self, path: &str) -> Option<&str> {
         if self.is_empty() {
             return None;
+        }
+        // This is asked of every import's targets, so the usual case makes no copy of the path.
+        if self.ignore_case && self.owners.is_empty() && path.is_ascii() {
+            let stem = self.stems.iter().find(|stem| stem.holds_in_any_case(path))?;
+            return Some(&self.written[stem.owner]);
         }
         let path = self.fold(path);
         let literal = self.stems.iter().find(|stem| !stem.has_wildcard && stem.holds(&path));
@@ -113,6 +117,13 @@ impl PathSet {
 }
 
 impl Stem {
+    fn holds_in_any_case(&self, ascii_path: &str) -> bool {
+        let start = ascii_path.get(..self.folders.len());
+        self.folders.is_empty()
+            || start
+                .is_some_and(|start| start.eq_ignore_ascii_case(&self.folders) && is_under(ascii_path, start))
+    }
+
     fn holds(&self, path: &str) -> bool {
         is_within(path, &self.folders)
     }

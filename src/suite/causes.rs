@@ -1,6 +1,7 @@
 //! Edits after which a green gate may no longer run the tests that it ran before. A cause is no accusation:
 //! it is the reason to compare the tests that ran.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
@@ -124,7 +125,7 @@ fn removed_members(path: &str, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cau
 
 fn between(path: &str, language: Language, role: Option<Role>, old: &str, new: &str) -> Vec<Cause> {
     let signs = signs(language);
-    let (old, new) = (Searched::new(old, language), Searched::new(new, language));
+    let [old, new] = [old, new].map(|text| LazyCell::new(move || Searched::new(text, language)));
     let mut wanted = vec![(CauseKind::Exits, &signs.exit)];
     // Rust keeps tests in the files of its source.
     if role.is_some() || language == Language::Rust {
@@ -137,11 +138,15 @@ fn between(path: &str, language: Language, role: Option<Role>, old: &str, new: &
     for (kind, sign) in wanted {
         let is_removal = kind == CauseKind::TestRemoved;
         let (side, other) = if is_removal { (&old, &new) } else { (&new, &old) };
+        let found = side.find(kind, sign);
+        if found.is_empty() {
+            continue;
+        }
         let mut known: HashMap<String, usize> = HashMap::new();
         for (_, key) in other.find(kind, sign) {
             *known.entry(key).or_default() += 1;
         }
-        for (line, key) in side.find(kind, sign) {
+        for (line, key) in found {
             match known.get_mut(&key) {
                 Some(count) if *count > 0 => *count -= 1,
                 _ => causes.push(Cause {

@@ -69,14 +69,20 @@ fn language_of(path: &str) -> Option<Language> {
 
 /// The suppressions that `changes` bring. One that has only moved, or whose line was edited, is not among them.
 pub fn added(changes: &[&Change], old: &Snapshot, new: &Snapshot) -> Result<Vec<Suppression>> {
-    let (mut before, mut after) = (Vec::new(), Vec::new());
-    for Change { path, .. } in changes {
-        if let Some(language) = language_of(path) {
-            before.extend(find(path, language, &text_of(old, path)?));
-            after.extend(find(path, language, &text_of(new, path)?));
+    let all_in = |files: &Snapshot| {
+        let mut found = Vec::new();
+        for Change { path, .. } in changes {
+            if let Some(language) = language_of(path) {
+                found.extend(find(path, language, &text_of(files, path)?));
+            }
         }
+        Result::Ok(found)
+    };
+    let after = all_in(new)?;
+    if after.is_empty() {
+        return Ok(after);
     }
-    Ok(unmatched(before, after))
+    Ok(unmatched(all_in(old)?, after))
 }
 
 /// Each old suppression accounts for one new one: first for its exact copy, and else for one that is like it.

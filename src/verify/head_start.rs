@@ -9,7 +9,7 @@ use crate::finding::Result;
 use crate::git::Repo;
 use crate::imports::Memory;
 use crate::law::layout;
-use crate::suite::{self, suppressions};
+use crate::suite::{Suite, suppressions};
 
 /// The checks that will follow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,6 +47,9 @@ fn work_ahead(
     if checks == Checks::All && !is_time_up() {
         freshness::digest_of_subject(head, &mission.scope)?;
         compile_patterns(head, is_time_up)?;
+        for files in [&head.at_merge_base, &head.subject].into_iter().take_while(|_| !is_time_up()) {
+            files.shared_text(layout::LOG)?;
+        }
     }
     if !is_time_up() {
         let assumed = head.subject.assumed_checked_out(before_status)?;
@@ -61,11 +64,12 @@ fn compile_patterns(head: &Authority, is_time_up: &dyn Fn() -> bool) -> Result<(
     let work =
         changes.iter().find(|change| !layout::is_law(&change.path) && !layout::is_evidence(&change.path));
     let Some(work) = work else { return Ok(()) };
+    let (old, new) = (&head.at_merge_base, &head.at_merge_base.patched([(work.path.clone(), work.new)]));
     if !is_time_up() {
-        suite::role(&work.path);
+        Suite::new(&[], &[], [old, new])?.causes(old, new)?;
     }
     if !is_time_up() {
-        suppressions::added(&[work], &head.at_merge_base, &head.subject)?;
+        suppressions::added(&[work], old, new)?;
     }
     Ok(())
 }

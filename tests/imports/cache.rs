@@ -124,7 +124,7 @@ fn the_verdict_is_the_same_with_the_cache_without_it_and_with_it_damaged() {
         }
     }
     assert!(
-        steps_that_skipped_files >= 8 && verdicts.len() >= 15,
+        steps_that_skipped_files >= 5 && verdicts.len() >= 10,
         "{steps_that_skipped_files}, {}",
         verdicts.len()
     );

@@ -105,6 +105,9 @@ pub(super) fn auditor_among(
     mission: &ActiveMission,
     open: &[&ActiveMission],
 ) -> Result<Option<String>> {
+    if !authority.fork.commits.iter().any(|commit| approval::is_audit(commit)) {
+        return Ok(None);
+    }
     if let Some(name) = auditor(authority, mission)? {
         return Ok(Some(name));
     }

@@ -106,9 +106,7 @@ impl Resolver<'_> {
 
     pub(super) fn first_file(&self, paths: impl IntoIterator<Item = String>) -> Result<Option<String>> {
         for path in paths.into_iter().filter(|path| !path.ends_with('/')) {
-            if let Some(real) = self.snapshot.real_path(&path)?
-                && self.snapshot.entry(&real)?.is_some()
-            {
+            if let Some(real) = self.snapshot.real_file(path)? {
                 return Ok(Some(real));
             }
         }

@@ -35,17 +35,16 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         return Ok(Some(Outcome::of(Check::Tests, Vec::new()).with([Detail::Auditor(name)])));
     }
     let gate = Gate::of(&mission.approved.mission);
+    // Missions that share a gate share its comparison, and the first reports it.
+    let mut earlier = input.report.missions.iter().take_while(|other| !std::ptr::eq(*other, report));
+    let is_compared = earlier
+        .any(|other| other.gate.as_ref().is_some_and(|run| run.passed() && run.gate.asks_the_same_as(&gate)));
+    if is_compared && !mission.approved.mission.prove {
+        return Ok(None);
+    }
     let case = Case::under_mission(authority, input.open, mission, &gate)?;
     let run_on: &RunOn<_> = input.run_on;
-    let judge = Judge::new(&case, run_on)?;
-
-    // Missions that share a gate share its comparison, and the first reports it.
-    let has_compared = |other: &MissionReport| {
-        other.gate.as_ref().is_some_and(|run| run.gate.asks_the_same_as(&gate))
-            && other.outcomes.iter().any(|outcome| outcome.check == Check::Tests)
-    };
-    let mut judgement =
-        if input.report.missions.iter().any(has_compared) { None } else { judge.compare(green)? };
+    let mut judgement = if is_compared { None } else { Judge::new(&case, run_on)?.compare(green)? };
     if mission.approved.mission.prove {
         let case = Case { origin: before_stamp(authority, report, &case)?, ..case.clone() };
         let proof = Judge::new(&case, run_on)?.prove()?;
