@@ -27,7 +27,7 @@ const EDITS: &[(&str, &[&str])] = &[
     ("src/ui/folder/package.json", &[r#"{"main": "../../core/db.ts"}"#, "{}"]),
     ("src/ui/link.ts", &["-> ../core/db.ts", "-> ../../shared.ts", ""]),
     ("src/ui/linked", &["-> ../core", "-> ../api"]),
-    ("src/ui/hidden.py", &[""]),
+    ("src/ui/hidden/__init__.py", &[""]),
     ("src/ui/__init__.py", &[""]),
     ("go.mod", &["module example.com/m", "module other\nreplace example.com/m/src/core => ./src/api"]),
     ("src/ui/src/lib.rs", &["mod a; mod b;", "mod a; #[path = \"../../core/b.rs\"] mod b;"]),
@@ -59,11 +59,10 @@ fn project() -> Project {
     p.write("src/ui/python.py", "from . import hidden\n");
     p.write("src/ui/go.go", "package ui\nimport \"example.com/m/src/core\"\n");
     p.write("src/ui/Cargo.toml", "[package]\nname = \"ui\"\n");
-    p.write("src/ui/__init__.py", "hidden = 1\n");
+    p.write("src/ui/hidden.py", "");
     p.write("src/ui/src/lib.rs", "mod a; mod b;\n");
     p.write("src/ui/src/a.rs", "use crate::b::B;\n");
-    let contract =
-        "{banned_imports: [lodash], forbidden_zones: [nearby/, src/ui/later.ts, src/ui/hidden.py]}";
+    let contract = "{banned_imports: [lodash], forbidden_zones: [nearby/, src/ui/later.ts, src/ui/hidden/]}";
     p.with_file("package.json", r#"{"workspaces": ["packages/*"]}"#).start_with_contract("ui", contract)
 }
 
@@ -151,7 +150,7 @@ fn each_kind_of_change_to_another_file_reaches_the_files_that_were_clean() {
             "f1.ts",
         ),
         ("ln -s ../core src/ui/linked", "f3.ts"),
-        ("touch src/ui/hidden.py", "python.py"),
+        ("mkdir src/ui/hidden && touch src/ui/hidden/__init__.py", "python.py"),
         ("echo 'module example.com/m' >go.mod", "go.go"),
         (r#"echo 'mod a; #[path = "../../core/b.rs"] mod b;' >src/ui/src/lib.rs"#, "a.rs"),
         (
