@@ -4,6 +4,7 @@
 //! say. Refs, status and every write go through `git`, which knows reftable, sparse indexes and
 //! the user's filters and signing set-up.
 
+mod cache_folder;
 mod checkout;
 mod command;
 mod hashing;
@@ -41,6 +42,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+pub use cache_folder::CacheFolder;
 pub use gix::ObjectId as Oid;
 pub use history::{Fork, too_shallow};
 pub use lock::Lock;

@@ -3,7 +3,7 @@
 //! Anything that can write to the git directory can forge the cache, just as it can remove a hook. So it is
 //! off unless a caller turns it on, and whatever has the last word leaves it off.
 
-mod store;
+mod fields;
 mod suspects;
 mod sweep;
 
@@ -14,9 +14,8 @@ use rayon::prelude::*;
 
 use super::Site;
 use super::source::Syntax;
-use crate::git::{File, Oid, Repo, Snapshot, Source};
+use crate::git::{CacheFolder, File, Oid, Repo, Snapshot, Source};
 use crate::text;
-use store::Store;
 use suspects::{Key, Record, Suspects, Table};
 pub use sweep::Sweep;
 
@@ -34,7 +33,7 @@ pub enum Cache {
 #[derive(Default)]
 pub struct Memory {
     /// `None` with the cache off.
-    store: Option<Store>,
+    store: Option<CacheFolder>,
     stored: OnceLock<Table>,
     /// By path: what was read from the checkout while `git status` ran.
     read_ahead: HashMap<String, ReadAhead>,
@@ -58,7 +57,7 @@ impl Memory {
     pub fn new(repo: &Repo, cache: Cache) -> Self {
         let store = match cache {
             Cache::Off => None,
-            Cache::On => Store::of(repo),
+            Cache::On => CacheFolder::of(repo),
         };
         Self { store, ..Self::default() }
     }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::store::{MOST_BYTES_IN_A_FILE, Store, push_field, take_field};
-use crate::git::{File, Snapshot};
+use super::fields::{push_field, take_field};
+use crate::git::{CacheFolder, File, Snapshot};
 use crate::imports::source::Syntax;
 use crate::imports::{Site, Specifier};
 
@@ -89,7 +89,7 @@ struct Stored {
 }
 
 impl Table {
-    pub fn read(store: &Store) -> Self {
+    pub fn read(store: &CacheFolder) -> Self {
         let bytes = store.read(NAME).unwrap_or_default();
         let mut records = HashMap::new();
         let mut rest = &bytes[..];
@@ -113,7 +113,7 @@ impl Table {
     }
 
     /// Stores what this command has learnt or used, and then some of the rest.
-    pub fn write_with(&self, learnt: &[(Key, Record)], store: &Store) {
+    pub fn write_with(&self, learnt: &[(Key, Record)], store: &CacheFolder) {
         /// Every later command would pay for reading more than this, and it may never be needed again.
         const MOST_UNUSED_BYTES: usize = 2 << 20;
         let mut stored = Vec::from_iter(&self.records);
@@ -126,10 +126,10 @@ impl Table {
         let (mut bytes, mut written) = (Vec::new(), HashSet::new());
         for (key, record) in learnt.iter().map(|(key, record)| (key, &record.0[..])).chain(used) {
             if written.insert(key) {
-                append(&mut bytes, key, record, MOST_BYTES_IN_A_FILE);
+                append(&mut bytes, key, record, CacheFolder::MOST_BYTES_IN_A_FILE);
             }
         }
-        let limit = MOST_BYTES_IN_A_FILE.min(bytes.len() + MOST_UNUSED_BYTES);
+        let limit = CacheFolder::MOST_BYTES_IN_A_FILE.min(bytes.len() + MOST_UNUSED_BYTES);
         for (key, record) in unused {
             append(&mut bytes, key, record, limit);
         }

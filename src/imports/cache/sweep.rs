@@ -6,10 +6,10 @@
 
 use std::collections::BTreeSet;
 
-use super::store::{Store, push_field, take_field};
+use super::fields::{push_field, take_field};
 use super::{FEWEST_FILES, Memory, lock};
 use crate::finding::{Location, Result};
-use crate::git::{Entry, File, Kind, Oid, Questions, Snapshot};
+use crate::git::{CacheFolder, Entry, File, Kind, Oid, Questions, Snapshot};
 use crate::imports::Scanner;
 
 pub struct Sweep<'a> {
@@ -85,7 +85,7 @@ impl Sweep<'_> {
     }
 
     /// `None` also if git has since thrown away the trees of the stored sweep.
-    fn resume(&self, store: &Store, now: &Snapshot) -> Option<Plan> {
+    fn resume(&self, store: &CacheFolder, now: &Snapshot) -> Option<Plan> {
         let stored = Stored::from_bytes(&store.read(&self.name(now))?, now)?;
         let Stored { snapshot: then, mut total, questions, not_clean: mut paths } = stored;
         if !questions.have_same_answers(&then, now).ok()? {

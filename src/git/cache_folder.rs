@@ -1,4 +1,6 @@
-//! The cache's files. One that is missing, damaged or another build's is as good as none, and one that cannot
+//! The files of the cache of imports, in the git directory.
+//!
+//! One that is missing, damaged or another build's is as good as none, and one that cannot
 //! be written only costs time later. So nothing here fails.
 
 use std::fs;
@@ -8,22 +10,23 @@ use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
-use crate::git::Repo;
+use super::Repo;
 
 /// Each file starts with this, and then has a checksum and the content.
 const FORMAT: &[u8] = b"gantry imports 1\n";
 const CHECKSUM_BYTES: usize = 32;
-pub const MOST_BYTES_IN_A_FILE: usize = 16 << 20;
 const MOST_FILES: usize = 32;
 const MOST_BYTES: u64 = 64 << 20;
 
-pub struct Store {
+pub struct CacheFolder {
     folder: PathBuf,
     /// What every file depends on.
     context: String,
 }
 
-impl Store {
+impl CacheFolder {
+    pub const MOST_BYTES_IN_A_FILE: usize = 16 << 20;
+
     pub fn of(repo: &Repo) -> Option<Self> {
         // Another build may filter and resolve differently, even under the same version number.
         let binary = std::env::current_exe().and_then(fs::metadata).ok()?;
@@ -55,7 +58,7 @@ impl Store {
         let (path, start) = (self.path(name), FORMAT.len() + CHECKSUM_BYTES);
         fs::metadata(&path)
             .ok()
-            .filter(|meta| meta.is_file() && meta.len() <= (start + MOST_BYTES_IN_A_FILE) as u64)?;
+            .filter(|meta| meta.is_file() && meta.len() <= (start + Self::MOST_BYTES_IN_A_FILE) as u64)?;
         let mut bytes = fs::read(path).ok()?;
         let (checksum, content) = bytes.strip_prefix(FORMAT)?.split_at_checked(CHECKSUM_BYTES)?;
         if checksum != self.checksum(name, content) {
@@ -67,7 +70,7 @@ impl Store {
     }
 
     pub fn write(&self, name: &str, content: &[u8]) {
-        if content.len() > MOST_BYTES_IN_A_FILE {
+        if content.len() > Self::MOST_BYTES_IN_A_FILE {
             return;
         }
         if let Err(cause) = self.replace(name, content).and_then(|()| self.prune()) {
@@ -101,17 +104,4 @@ impl Store {
         }
         Ok(())
     }
-}
-
-/// Appends `field` so that [`take_field`] can read it back.
-pub fn push_field(bytes: &mut Vec<u8>, field: &[u8]) {
-    bytes.extend((field.len() as u32).to_le_bytes());
-    bytes.extend(field);
-}
-
-pub fn take_field<'b>(bytes: &mut &'b [u8]) -> Option<&'b [u8]> {
-    let (length, rest) = bytes.split_first_chunk()?;
-    let (field, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-    *bytes = rest;
-    Some(field)
 }
