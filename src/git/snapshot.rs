@@ -10,6 +10,7 @@ use super::source::Unpacked;
 use super::tree::{Folder, FolderSlot};
 use super::watch::{Question, Questions, Watch};
 use super::{Entry, Kind, Oid, Repo, path_text};
+use crate::file_path::{file_name, folder_of, is_under};
 use crate::finding::{Code, Finding, Result};
 use crate::text;
 
@@ -262,10 +263,9 @@ impl<'r> Snapshot<'r> {
         for name in names {
             self.note(Question::Named(name));
         }
-        let has_name = |path: &str, name| {
-            path.strip_suffix(name).is_some_and(|rest: &str| rest.is_empty() || rest.ends_with('/'))
-        };
-        self.collect_files(enter, |path| names.iter().any(|&name| has_name(path, name)))
+        self.collect_files(enter, |path| {
+            names.iter().any(|&name| path.ends_with(name) && file_name(path) == name)
+        })
     }
 
     fn collect_files(&self, enter: impl Fn(&str) -> bool, keep: impl Fn(&str) -> bool) -> Result<Vec<File>> {
@@ -324,8 +324,7 @@ impl<'r> Snapshot<'r> {
     /// The files directly in `folder`.
     pub fn files_in(&self, folder: &str) -> Result<Vec<File>> {
         self.note(Question::Below(folder));
-        let is_in_it = |path: &str| path.rsplit_once('/').map_or("", |(above, _)| above) == folder;
-        self.collect_files(|above| Path::new(folder).starts_with(above), is_in_it)
+        self.collect_files(|above| is_under(folder, above), |path| folder_of(path) == folder)
     }
 
     pub fn files_under(&self, folder: &str) -> Result<Vec<File>> {

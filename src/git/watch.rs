@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Change, Snapshot};
+use crate::file_path::file_name;
 use crate::finding::Result;
 
 /// Symlinks need no question, since any change to one counts as altering every answer.
@@ -102,8 +103,7 @@ impl Questions {
         if change.old.map(|entry| entry.kind) == change.new.map(|entry| entry.kind) {
             return Ok(false);
         }
-        let name = path.rsplit('/').next().unwrap_or(path);
-        if [Question::File(path), Question::Named(name), Question::Below("")]
+        if [Question::File(path), Question::Named(file_name(path)), Question::Below("")]
             .into_iter()
             .any(|it| self.has(it))
         {
