@@ -49,5 +49,5 @@ for size in small large; do
     compare oxlint MSN-0002 clsx abitype
 done
 prepare python py Python
-compare ruff MSN-0001 requests numpy
+compare ruff MSN-0001 requests flask
 compare ruff MSN-0002 subprocess pickle
