@@ -42,7 +42,7 @@ table Runs Repository Steps 'Time a step' Memory 'Resuming, for one more step'
 git init --quiet "$scratch/small"
 cd "$scratch/small" || exit
 start_counting
-for steps in 100 1000 10000; do
+for steps in 100 1000 5000; do
     run_steps "r$steps" "$steps"
     step=$ms step_mb=$mb
     measure "gantry resume r$steps"
@@ -54,7 +54,7 @@ mkdir more
 for n in $(seq $((5000 - $(git ls-files | wc -l) - 1))); do echo "$n" >"more/$n"; done
 start_counting
 files=$(thousands "$(git ls-files | wc -l)")
-run_steps long 250
+run_steps long 500
 step=$ms
 sleep 1
 git status >/dev/null
