@@ -10,7 +10,7 @@ use crate::finding::{Code, Result};
 use crate::gate::{self, Checkout};
 use crate::git::{File, Kind, Snapshot};
 use crate::law::document;
-use crate::process;
+use crate::{imports, process, suite};
 
 const PACKAGE_FOLDERS: &[&str] = &["packages", "apps", "crates", "services"];
 const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e"];
@@ -55,10 +55,20 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
     let roots = if tops.is_empty() {
         vec![".".to_owned()]
     } else {
-        tops.iter().map(|top| format!("{top}/")).collect()
+        tops.iter().map(|top| format!("{top}/")).chain(code_at_the_top(&tree, &tops)).collect()
     };
     skills.insert(whole.unwrap_or("everything").to_owned(), roots);
     Ok(skills)
+}
+
+/// Patterns for the project's code that lies in no folder. Beside folders of code, such files are settings like
+/// `vite.config.ts`, except in Go, where they are the module's main package.
+fn code_at_the_top(tree: &Tree, tops: &BTreeSet<&str>) -> BTreeSet<String> {
+    let has_only_tests = tops.iter().all(|top| TEST_FOLDERS.contains(top));
+    let at_the_top = tree.files.iter().filter(|path| !path.contains('/'));
+    let code = at_the_top.filter(|path| imports::language_of(path).is_some() && suite::role(path).is_none());
+    let endings = code.filter_map(|path| path.rsplit('.').next());
+    endings.filter(|ending| has_only_tests || *ending == "go").map(|ending| format!("/*.{ending}")).collect()
 }
 
 /// The command that this kind of project usually runs its tests with.

@@ -109,6 +109,19 @@ fn a_proposal_allows_the_modules_that_the_roots_import() {
 }
 
 #[test]
+fn init_governs_code_that_lies_at_the_top() {
+    for (code, elsewhere) in [("decode.go", "cmd/main.go"), ("six.py", "tests/test_six.py")] {
+        let p = Project::ungoverned("");
+        p.sh("git rm -rq src");
+        p.write(code, "\n");
+        let p = p.with_file(elsewhere, "\n");
+        p.sh("gantry init --yes --gate-command 'sh gate.sh' && git add -A && git commit -qm Adopt && git switch -qc work");
+        p.append(code, "\n");
+        assert!(p.verify("").fails("MISSION_REQUIRED").in_files(&[code]).findings("warning").is_empty());
+    }
+}
+
+#[test]
 fn an_import_that_no_module_provides_is_listed_as_unchecked() {
     let p = module().start_with_contract("ui", "tmvc_roots: [src/ui/]");
     p.write("src/ui/a.go", "package ui\nimport _ \"app/src/core\"\n");
