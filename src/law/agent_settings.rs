@@ -17,7 +17,18 @@ pub const OPENCODE: &str = ".opencode/plugins/gantry.js";
 pub const CALL: &str = "gantry hook agent";
 
 pub fn is_shared(path: &str) -> bool {
-    [CLAUDE, CODEX, GEMINI, CURSOR].contains(&path)
+    program_sharing(path).is_some()
+}
+
+/// The name that `--agent` has for the program in whose settings the user's entries stand beside Gantry's.
+pub fn program_sharing(path: &str) -> Option<&'static str> {
+    match path {
+        CLAUDE => Some("claude"),
+        CODEX => Some("codex"),
+        GEMINI => Some("gemini"),
+        CURSOR => Some("cursor"),
+        _ => None,
+    }
 }
 
 pub fn calls_gantry(handler: &Value) -> bool {

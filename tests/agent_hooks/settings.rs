@@ -87,3 +87,34 @@ fn gantrys_entries_are_law_and_the_rest_is_the_users() {
         }
     }
 }
+
+#[test]
+fn no_hint_discards_the_users_own_settings() {
+    let assert_keeps_the_file = |verdict: Verdict| {
+        for finding in verdict.findings("error") {
+            let hint = finding["resolution_hint"].as_str().unwrap();
+            assert!(!hint.contains("rm -") && !hint.contains("git checkout"), "{hint}");
+        }
+    };
+    let p = Project::governed().start("--skill-key api");
+    for (program, path) in [
+        ("claude", CLAUDE),
+        ("codex", ".codex/hooks.json"),
+        ("gemini", ".gemini/settings.json"),
+        ("cursor", ".cursor/hooks.json"),
+    ] {
+        p.write(path, OWN);
+        p.sh(&format!("gantry hook install --agent {program}"));
+        let uninstall = format!("gantry hook uninstall --agent {program}");
+        assert_keeps_the_file(p.verify("--pre-push").says(&uninstall).says("the user's own settings"));
+        p.sh(&uninstall);
+        assert!(p.read(path).contains("say done"));
+        p.sh(&format!("rm {path}"));
+    }
+
+    p.write(CLAUDE, OWN);
+    p.sh("gantry hook install --agent claude");
+    p.commit(PLANNER, "Add hooks");
+    p.replace(CLAUDE, "NotebookEdit|", "");
+    assert_keeps_the_file(p.verify("--pre-push").says("keep the rest of the file"));
+}

@@ -29,7 +29,7 @@ fn waiting(p: &Project) -> Vec<String> {
 fn it_lands_loudly_and_is_listed_until_a_planner_audits_it() {
     let p = on_a_branch(Project::governed().with_config(LISTED));
     p.sh_as(ON_CALL, &format!("{FIX} && {COMMIT}"));
-    p.verify("").passes_as("break_glass").warns("BREAK_GLASS").says("the site is down");
+    p.verify("").passes_as("break_glass").warns("BREAK_GLASS").says("the site is down").says(NOT_FOR_AGENTS);
     p.sh("gantry hook install && git switch -q main");
     p.sh_as(ON_CALL, "git merge -q --squash hotfix && git commit -q --no-edit");
     p.run("git push").exits(0).says("GXT_BREAK_GLASS");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::attribution::{Attribution, Flaw, Worth};
 use super::reverts::{self, Landed, Match};
 use super::{Authority, trusted};
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Code, Finding, Result, planner_only};
 use crate::git::{self, Change, Commit};
 use crate::law::config::Requirement;
 use crate::law::naming::Named;
@@ -57,14 +57,17 @@ impl Waivers {
             let finding = match ground {
                 Ground::Revert(landed) => {
                     let landed = text::list(landed.iter().map(|landed| git::short(landed.after)));
-                    let message = format!("{name} is a Planner's exact revert of {landed}, so it needs no mission");
+                    let message =
+                        format!("{name} is a Planner's exact revert of {landed}, so it needs no mission");
                     Finding::new(Code::Reverted, message, "make sure that a Planner meant this")
                 }
                 Ground::BreakGlass(reason) => {
                     let reason = text::shorten(reason, 200);
-                    let message = format!("<{author}> broke the glass in {name}, so it needs no mission: {reason}");
+                    let message =
+                        format!("<{author}> broke the glass in {name}, so it needs no mission: {reason}");
                     let hint = format!(
-                        "once it has landed, a Planner runs `gantry audit --break-glass`; a squash must keep its `{}` line",
+                        "once it has landed, a Planner runs {}; a squash must keep its `{}` line",
+                        planner_only(break_glass::AUDIT_COMMAND),
                         break_glass::TRAILER
                     );
                     Finding::new(Code::BreakGlass, message, hint)

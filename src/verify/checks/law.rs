@@ -1,7 +1,7 @@
 //! Law changes only by legislation.
 
 use super::{Input, action_versions};
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Code, Finding, Result, planner_only};
 use crate::git::{self, Change};
 use crate::law::agent_settings::{self, Entries};
 use crate::law::catalog;
@@ -51,19 +51,29 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 /// In an agent's settings only Gantry's entries are law. The scope check answers for the rest of the file.
 fn changed_agent_hooks(authority: &Authority, change: &Change) -> Result<Option<Finding>> {
     let path = &change.path;
-    if !agent_settings::is_shared(path) {
-        return Ok(None);
-    }
+    let Some(program) = agent_settings::program_sharing(path) else { return Ok(None) };
     let legislation = &authority.legislation;
     let approved =
         if legislation.enacted.contains_key(path) { &legislation.in_force } else { &authority.at_merge_base };
-    if Entries::read(approved, path)? == Entries::read(&authority.subject, path)?
-        || authority.reverts(change)?
-    {
+    let approved = Entries::read(approved, path)?;
+    if approved == Entries::read(&authority.subject, path)? || authority.reverts(change)? {
         return Ok(None);
     }
     let message = format!("Gantry's hooks in {path} were changed without a Planner's approval");
-    let finding = Finding::new(Code::LawTampered, message, restore_hint(authority, change));
+    // Removing or restoring the whole file would take the user's own settings with it.
+    let hint = if change.new.is_none() {
+        restore_hint(authority, change)
+    } else if approved.handlers.is_empty() {
+        format!(
+            "a Planner commits the file, in a commit that holds nothing else, or takes only Gantry's entries out of it with {}",
+            planner_only(format_args!("gantry hook uninstall --agent {program}"))
+        )
+    } else {
+        "put Gantry's entries back as a Planner committed them, and keep the rest of the file; only a Planner \
+         changes them, in a commit that holds nothing else"
+            .to_owned()
+    };
+    let finding = Finding::new(Code::LawTampered, message, hint);
     Ok(Some(finding.in_file(path).with_detail(difference(authority, change)?)))
 }
 

@@ -4,7 +4,7 @@ use super::Input;
 use super::law::undo_command;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Kind};
-use crate::law::layout;
+use crate::law::{agent_settings, layout};
 use crate::text;
 use crate::verify::exemptions::Exemptions;
 use crate::verify::{ActiveMission, Check, Detail, Outcome, PathClass, stack};
@@ -86,7 +86,16 @@ pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
 fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathClass) -> Option<Finding> {
     let happened = || format!("{} was {}", change.path, change.verb());
     let widen = || crate::verify::widening::for_path(input.authority, open, &change.path);
-    let undo = || undo_command(&change.path, change.old.map(|_| input.authority.merge_base));
+    let undo = || {
+        if change.new.is_some() && agent_settings::is_shared(&change.path) {
+            return "undo only what the work changed in it, since it holds the user's own settings"
+                .to_owned();
+        }
+        format!(
+            "undo it with `{}`",
+            undo_command(&change.path, change.old.map(|_| input.authority.merge_base))
+        )
+    };
     Some(match class {
         // The law check and the seal answer for law and for missions.
         PathClass::Law(None) | PathClass::MissionFile(_) => return None,
@@ -101,18 +110,13 @@ fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathC
         }
         PathClass::Zone(zone) | PathClass::Law(Some(zone)) => {
             let message = format!("{}, and {}", happened(), zone.reason());
-            Finding::new(Code::ForbiddenZone, message, format!("undo it with `{}`", undo()))
-                .allowed_by(widen())
+            Finding::new(Code::ForbiddenZone, message, undo()).allowed_by(widen())
         }
         PathClass::Outside => {
             let roots = open.iter().map(|m| format!("{} ({})", m.id(), text::list(m.scope.usable_roots())));
             let message = format!("{}, and lies outside the roots of {}", happened(), text::list(roots));
-            Finding::new(
-                Code::OutOfScope,
-                message,
-                format!("undo it with `{}`, or {}", undo(), other_way(input)),
-            )
-            .allowed_by(widen())
+            Finding::new(Code::OutOfScope, message, format!("{}, or {}", undo(), other_way(input)))
+                .allowed_by(widen())
         }
         PathClass::NeedsMission => {
             let message = format!("{}, and no open mission covers it{}", happened(), why_none_is_open(input));
