@@ -68,3 +68,12 @@ fn a_language_that_is_nearly_right_is_named() {
         .warns("RULE_INEFFECTIVE")
         .says("`go:`");
 }
+
+#[test]
+fn a_shebang_tells_the_language_of_a_program_with_any_name() {
+    let p = Project::with_contract("banned_imports: ['python:os', 'js:os']");
+    p.script("src/ui/deploy.prod", "#!/usr/bin/env node\nrequire('os');\n");
+    p.script("src/ui/form.cgi", "#!/usr/bin/python3\nimport os\n");
+    p.script("src/ui/run.sh", "#!/bin/sh\nimport os\n");
+    assert_eq!(violations(&p), ["src/ui/deploy.prod:2 banned os", "src/ui/form.cgi:2 banned os"]);
+}

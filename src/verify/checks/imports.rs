@@ -2,7 +2,7 @@
 
 use super::Input;
 use crate::finding::{Code, Finding, Result};
-use crate::git::{Change, File, Snapshot};
+use crate::git::{Change, File, Kind, Snapshot};
 use crate::imports::{self, Memory, Rules, Scanner, Sweep, Violation};
 use crate::law::layout;
 use crate::law::scope::Scope;
@@ -78,7 +78,12 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     let (rules, scanner) = (Rules::new(scope, before)?, Scanner::remembering(&watched, &change.memory));
     let find = |files: &[File]| rules.violations(&scanner, files);
     let (found, files) = if scope.has_roots() {
-        with_sweep(scope, before, |sweep| sweep.run(&scanner, find, |violation| &violation.location))?
+        let (mut found, files) =
+            with_sweep(scope, before, |sweep| sweep.run(&scanner, find, |violation| &violation.location))?;
+        let mut passed_over = to_scan(&changed);
+        passed_over.retain(|file| !imports::may_be_scanned(&file.path));
+        found.extend(find(&passed_over)?);
+        (found, files)
     } else {
         let files = to_scan(&changed);
         (find(&files)?, files.len())
@@ -122,8 +127,10 @@ fn changed_files(changes: &[Change], scope: &Scope) -> Vec<File> {
     in_roots.filter_map(|change| Some(File { path: change.path.clone(), entry: change.new? })).collect()
 }
 
-fn to_scan(files: &[File]) -> Vec<File> {
-    files.iter().filter(|file| imports::may_be_scanned(&file.path)).cloned().collect()
+/// A changed program is read whatever its name, since `deploy.prod` may start with `#!/usr/bin/env node`.
+fn to_scan(changed: &[File]) -> Vec<File> {
+    let is_read = |file: &&File| imports::may_be_scanned(&file.path) || file.entry.kind == Kind::Executable;
+    changed.iter().filter(is_read).cloned().collect()
 }
 
 fn unchecked(rules: &Rules, scanner: &Scanner, changed: &[File]) -> Result<Vec<String>> {
