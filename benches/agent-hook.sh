@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # run.sh defines the helpers and their variables.
 # The hook that runs before each of an agent's edits, in a small and in a large repository.
 
-edits=('Is allowed' 'Is in a zone' 'Adds a banned import' 'Makes a new file in a zone, which starts git')
+edits=('Is allowed' 'Is in a zone' 'Adds a banned import' 'Makes a new file in a zone, which starts git'
+    'Is allowed, with the search for Gantry that the installed hook makes')
 columns=()
 declare -A cells
 
@@ -16,7 +17,7 @@ edit() {
         exit 1
     fi
     # The shell that opens the event is counted too, since the agents start one as well.
-    runs=100 measure "sh -c 'exec gantry hook agent claude <$scratch/event.json'"
+    runs=100 measure "sh -c 'exec ${call:-gantry hook agent claude} <$scratch/event.json'"
     cells[$1]+=" | $ms ms, $mb MB"
 }
 
@@ -47,6 +48,11 @@ scenario() {
     edit "${edits[1]}" src/2/1.ts '' GXT_FORBIDDEN_ZONE
     edit "${edits[3]}" src/2/new.ts '' GXT_FORBIDDEN_ZONE
     edit "${edits[2]}" src/1/1.ts "import 'ky';" GXT_CONTRACT_IMPORT_BANNED
+
+    gantry hook install --agent claude >/dev/null
+    python3 -c 'import json; print(json.load(open(".claude/settings.json"))["hooks"]["PreToolUse"][0]["hooks"][0]["command"])' \
+        >"$scratch/entry.sh"
+    call="sh $scratch/entry.sh" edit "${edits[4]}" src/1/1.ts "import './2'; import 'react';" ''
 }
 
 scenario 4

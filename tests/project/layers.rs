@@ -27,7 +27,9 @@ const LAYERS: &[&str] = &[
     "git",
     "process",
     "finding",
+    "files",
     "atomic",
+    "file_path",
     "text",
     "keyword",
 ];
@@ -60,6 +62,8 @@ fn sources() -> Vec<(String, PathBuf, String)> {
         .into_iter()
         .map(read)
         .filter(|(module, ..)| !["lib", "main"].contains(&&**module))
+        // That test reads the crates in Cargo's registry, and no build of the product holds it.
+        .filter(|(_, path, _)| !path.ends_with("imports/rust/against_syn.rs"))
         .collect()
 }
 
