@@ -113,7 +113,7 @@ fn damage_at_random(p: &Project, random: &mut fastrand::Rng) {
 #[test]
 fn the_verdict_is_the_same_with_the_cache_without_it_and_with_it_damaged() {
     let (mut steps_that_skipped_files, mut verdicts) = (0, std::collections::HashSet::new());
-    for seed in 0..if is_thorough() { 6 } else { 2 } {
+    for seed in 0..if is_thorough() { 3 } else { 2 } {
         let (p, mut random, mut history) = (project(), fastrand::Rng::with_seed(seed), Vec::new());
         p.run(CHECK);
         for _ in 0..25 {

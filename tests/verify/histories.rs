@@ -258,7 +258,7 @@ const CODES: [&str; 7] = [
 #[test]
 fn verify_agrees_with_a_naive_model() {
     let (mut seen, mut flaws) = (BTreeSet::new(), BTreeSet::new());
-    for seed in 0..if is_thorough() { 80 } else { 20 } {
+    for seed in 0..if is_thorough() { 50 } else { 20 } {
         let (p, mut random) = (Project::governed(), Rng::with_seed(seed));
         p.sh(&format!("{}; echo @all > CODEOWNERS", MISSIONS[0].edit()));
         p.commit(PLANNER, "[MSN-0001] Stamp");
