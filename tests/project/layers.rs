@@ -121,7 +121,7 @@ fn each_kind_of_contact_with_the_world_has_its_module() {
         (r"print(ln)?!|dbg!|say!|\bstd(out|err)\(\)", &["cli"][..]),
         (r"\bgix::", &["git"]),
         (r#"(Command::new|command)\("git""#, &["git"]),
-        (r"Command::new", &["git", "process"]),
+        (r"Command::new\([^)]", &["git", "process"]),
         (r"env::(vars?|args)(_os)?\b|use std::env::", &["cli"]),
     ] {
         let pattern = Regex::new(pattern).unwrap();
