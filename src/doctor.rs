@@ -1,5 +1,6 @@
 //! Whether a repository is set up so that verify can prove something.
 
+use crate::file_path::is_under;
 use crate::finding::{Finding, Result, planner_only};
 use crate::git::{self, Repo, Snapshot};
 use crate::hooks::agent::settings;
@@ -66,12 +67,13 @@ pub fn examine(repo: &Repo, planner_emails: Option<&str>) -> Result<Vec<Line>> {
 
 /// What has no effect in the law, or in a mission that is still open.
 fn ineffective_rules(files: &Snapshot, law: &Law) -> Result<Vec<Line>> {
-    let mut found = law.mistakes().to_vec();
+    let mut found = mistakes::in_law(files, law)?;
     for (path, _) in Catalog::default().list(files)? {
         if let Some(file) = catalog::read_if_valid(files, &path)?
             && !catalog::is_complete(files, &path)?
         {
             found.extend(mistakes::in_mission(&file));
+            found.extend(mistakes::missed_zones(&file, files)?);
         }
     }
     Ok(found
@@ -81,7 +83,7 @@ fn ineffective_rules(files: &Snapshot, law: &Law) -> Result<Vec<Line>> {
 }
 
 fn law_files(files: &Snapshot, law: &Law) -> Result<Vec<Line>> {
-    let is_loose = |path: &&str| law.protects(path) && !layout::is_under(path, layout::MISSIONS);
+    let is_loose = |path: &&str| law.protects(path) && !is_under(path, layout::MISSIONS);
     let mut lines = vec![match text::list(files.uncommitted().filter(is_loose)) {
         loose if loose.is_empty() => {
             Line::ok("law", format!("a manifest with {}", count(law.manifest.skills.len(), "skill")))

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use crate::file_path::is_under;
 use crate::finding::{Code, Context, Reader, Result, fail};
 use crate::git::{Oid, Repo};
 use crate::imports::Cache;
@@ -111,7 +112,7 @@ pub fn mission_name(repo: &Repo, typed: &str) -> Result<String> {
     let is_id = typed.to_ascii_uppercase().parse::<crate::law::mission::MissionId>().is_ok();
     Ok(match paths::clean(typed) {
         _ if is_id => typed.to_owned(),
-        _ if layout::is_under(&from_here, layout::MISSIONS) => from_here,
+        _ if is_under(&from_here, layout::MISSIONS) => from_here,
         name if !typed.contains('/') && typed.contains('.') => format!("{}/{name}", layout::MISSIONS),
         from_top if !typed.starts_with('/') => from_top,
         _ => typed.to_owned(),

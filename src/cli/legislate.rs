@@ -194,7 +194,7 @@ fn finish(
     verb: Verb,
     commit: bool,
 ) -> Result<()> {
-    output::err(&render::findings(&draft::warnings(law, file)?));
+    output::err(&render::findings(&draft::warnings(&turn.files, law, file)?));
     output::err(&render::findings(&draft::uncommitted_law(turn, file)?));
     let files = &turn.files;
     let stamp = Stamp::plan(files, turn.head, law, file, tests, verb.name())?;

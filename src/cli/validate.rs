@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Exit, context, output};
+use crate::file_path::is_under;
 use crate::finding::Result;
 use crate::law::catalog::Catalog;
 use crate::law::validation::{self, Validated};
@@ -15,8 +16,7 @@ pub fn run(names: &[String], as_json: bool) -> Result<Exit> {
     let repo = context::repo();
     let is_foreign = |name: &&String| {
         let inside = repo.as_ref().ok().and_then(|repo| context::repository_path(repo, name).ok());
-        std::path::Path::new(name).is_file()
-            && !inside.is_some_and(|path| layout::is_under(&path, layout::MISSIONS))
+        std::path::Path::new(name).is_file() && !inside.is_some_and(|path| is_under(&path, layout::MISSIONS))
     };
     let (foreign, own): (Vec<&String>, Vec<&String>) = names.iter().partition(is_foreign);
     let mut results = Vec::new();

@@ -55,6 +55,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// The plain name of the package that an entry names by its registry, as `npm:lodash` does.
+    fn package_in_registry(&self, _entry: &str) -> Option<String> {
+        None
+    }
+
     /// The parts of a specifier that takes one name out of a module. The names of one statement share a span.
     fn member<'s>(&self, _specifier: &'s str) -> Option<Member<'s>> {
         None

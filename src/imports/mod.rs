@@ -21,7 +21,9 @@ pub use language::{Depth, Language, Resolution, Site, Specifier};
 pub use names::{ban_on, is_in_module};
 pub use rules::{Rules, Violation, is_restricted};
 pub use scan::{Found, Import, Scanner};
-pub use source::{is_resolver_setting, is_unscanned_source, language_of, may_be_scanned, resolver_settings};
+pub use source::{
+    is_resolver_setting, is_unscanned_source, language_of, may_be_scanned, resolver_settings, to_scan,
+};
 
 /// In the order in which they are asked whether a file is theirs.
 const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &python::Python, &go::Go, &rust::Rust];

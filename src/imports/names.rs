@@ -34,7 +34,9 @@ impl<'a> NameSet<'a> {
                 _ => continue,
             };
             for name in braces::expand(module)? {
-                list.push((Pattern::new(&name, language)?, entry.as_str()));
+                for name in language.package_in_registry(&name).into_iter().chain([name]) {
+                    list.push((Pattern::new(&name, language)?, entry.as_str()));
+                }
             }
         }
         let own_patterns = patterns.len();
@@ -133,6 +135,11 @@ mod tests {
             ("js:os", "node:os", true),
             ("JS:node:{fs,net}", "net", true),
             ("python:os", "os", false),
+            ("npm:lodash", "lodash/fp", true),
+            ("js:npm:lodash*", "lodash-es", true),
+            ("jsr:@std/*", "@std/fs", true),
+            ("npm:lodash@3", "lodash", false),
+            ("npm:buffer", "node:buffer", false),
             ("**/secret", "../secret/key", true),
         ] {
             let entries = [entry.to_owned()];

@@ -2,6 +2,7 @@
 
 use super::{LANGUAGES, Language};
 use crate::file_path::file_name;
+use crate::git::{File, Kind};
 
 /// A language, and which of its kinds of file this is.
 #[derive(Clone, Copy)]
@@ -45,6 +46,13 @@ pub fn language_of(path: &str) -> Option<&'static dyn Language> {
 /// Whether `path` has the ending of a language, or no ending, so that its first line must tell.
 pub fn may_be_scanned(path: &str) -> bool {
     ending(path).is_none() || Syntax::of_path(path).is_some()
+}
+
+/// Those of the `changed` files that are read. A changed program is read whatever its name, since `deploy.prod`
+/// may start with `#!/usr/bin/env node`.
+pub fn to_scan(changed: &[File]) -> Vec<File> {
+    let is_read = |file: &&File| may_be_scanned(&file.path) || file.entry.kind == Kind::Executable;
+    changed.iter().filter(is_read).cloned().collect()
 }
 
 /// Whether `path` is source code whose imports Gantry cannot read.

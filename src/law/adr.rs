@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use super::{document, layout};
+use crate::file_path::is_under;
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;
 
@@ -31,7 +32,7 @@ impl Records {
         for file in files.files(|_| true, |path| path.to_lowercase().ends_with(".md"))? {
             let path = file.path.to_lowercase();
             records.ids.extend(id_in_name(&path));
-            if !layout::is_under(&path, layout::ADR_HINTS) || path.ends_with("/readme.md") {
+            if !is_under(&path, layout::ADR_HINTS) || path.ends_with("/readme.md") {
                 continue;
             }
             let text = document::read(files, &file.path, Code::ParseError)?.unwrap_or_default();

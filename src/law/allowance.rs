@@ -4,6 +4,7 @@ use super::contract::normalise_paths;
 use super::mission::{Mission, MissionId};
 use super::paths::{self, PathSet};
 use super::{Law, layout};
+use crate::file_path::is_under;
 use crate::finding::Result;
 use crate::text;
 
@@ -75,7 +76,7 @@ pub fn obstacle(entry: &str, law: &Law, standing_zones: &PathSet) -> Option<Stri
     }
     paths::alternatives(entry).iter().find_map(|path| {
         let lower = path.to_lowercase();
-        if layout::is_under(path, "..") || layout::is_under(&lower, ".git") {
+        if is_under(path, "..") || is_under(&lower, ".git") {
             Some("lies outside the repository's files".to_owned())
         } else if law.protects(path) {
             Some("is law, which only a Planner's own commit changes".to_owned())
@@ -91,7 +92,7 @@ pub fn obstacle(entry: &str, law: &Law, standing_zones: &PathSet) -> Option<Stri
 /// Decision records are the one thing under `.gitagent/` that people write and that is not law.
 fn is_gantry_s_own(path: &str) -> bool {
     path.eq_ignore_ascii_case(layout::LOG)
-        || (layout::is_under(&path.to_lowercase(), ".gitagent") && !layout::is_under(path, layout::ADR_HINTS))
+        || (is_under(&path.to_lowercase(), ".gitagent") && !is_under(path, layout::ADR_HINTS))
 }
 
 /// A mission's `allow_paths`, ready to be asked.

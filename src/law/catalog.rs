@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::mission::{MissionFile, MissionId, is_markdown, is_yaml};
 use super::{document, layout, markdown};
+use crate::file_path::is_under;
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::{Entry, File, FolderVersion, Oid, Snapshot};
 use crate::text;
@@ -19,7 +20,7 @@ pub struct Catalog {
 
 /// Whether a file at `path` would be read as a mission.
 pub fn is_mission_path(path: &str) -> bool {
-    layout::is_under(path, layout::MISSIONS) && (is_yaml(path) || is_markdown(path))
+    is_under(path, layout::MISSIONS) && (is_yaml(path) || is_markdown(path))
 }
 
 pub fn read(snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
@@ -132,7 +133,7 @@ impl Catalog {
     pub fn find(&self, snapshot: &Snapshot, name: &str) -> Result<String> {
         let hint = "`gantry mission list` shows the missions";
         let Ok(id) = name.to_ascii_uppercase().parse::<MissionId>() else {
-            return if !layout::is_under(name, layout::MISSIONS) {
+            return if !is_under(name, layout::MISSIONS) {
                 let message =
                     format!("`{name}` is neither a mission id nor a file under {}/", layout::MISSIONS);
                 fail(Code::InvalidArgument, message, hint)

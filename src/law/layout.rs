@@ -1,6 +1,6 @@
 //! Where things are kept, and which paths are law, evidence or scratch.
 
-pub use crate::file_path::is_under;
+use crate::file_path::is_under;
 
 /// Holds the missions, their evidence and most other law.
 pub const OWN_FOLDER: &str = ".gitagent";

@@ -62,7 +62,6 @@ pub struct Law {
     pub layers: Option<Result<Layers>>,
     /// Paths that count as law besides Gantry's own files.
     perimeter: PathSet,
-    mistakes: Vec<Finding>,
 }
 
 impl Law {
@@ -85,7 +84,6 @@ impl Law {
         let also_protected = if has_gitlab_job { &[layout::GITLAB_ENTRY][..] } else { &[] };
         let mut law = Self { pointer, policy_problem, ..Self::of(manifest, config, policy, also_protected)? };
         law.layers = law.config.enforce_layers.then(|| Layers::read(snapshot, &law.manifest));
-        law.mistakes = mistakes::in_law(snapshot, &law)?;
         for (path, &least) in &law.policy.manifest_constraints.path_risks_min {
             let tier = law.manifest.path_risks.entry(path.clone()).or_insert(least);
             *tier = least.max(*tier);
@@ -111,7 +109,6 @@ impl Law {
             pointer: None,
             policy_problem: None,
             layers: None,
-            mistakes: Vec::new(),
         })
     }
 

@@ -6,6 +6,7 @@ use super::manifest::{Skill, Tier};
 use super::mission::{Mission, MissionFile};
 use super::paths::{self, PathSet};
 use super::{Law, mistakes, module_entry};
+use crate::file_path::is_under;
 use crate::finding::{Code, Finding, Location, Result};
 use crate::text;
 
@@ -161,7 +162,7 @@ impl Scope {
     fn escape(&self, root: &str, path: &str, file: &MissionFile) -> Option<Finding> {
         let reason = if let Some(zone) = self.zone_of(path) {
             format!("lies in the forbidden zone `{zone}`")
-        } else if super::layout::is_under(path, "..") {
+        } else if is_under(path, "..") {
             "lies outside the repository".to_owned()
         } else if !self.skill_roots.is_empty() && !self.skill_roots.covers(path) {
             let roots = text::list(self.skill_roots.patterns());

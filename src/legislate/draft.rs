@@ -15,6 +15,7 @@ use crate::law::catalog::{self, Catalog};
 use crate::law::contract::{Contract, normalise_names};
 use crate::law::holdout::Holdout;
 use crate::law::mission::{self, Adapter, Mission, MissionFile, MissionId, TraceRow};
+use crate::law::mistakes;
 use crate::law::mistakes::entries::{self, Holds};
 use crate::law::naming::Named;
 use crate::law::scope::Scope;
@@ -140,9 +141,9 @@ impl<'r> Turn<'r> {
 }
 
 /// What has no effect in the law or in this mission, for the Planner to see before approving it.
-pub fn warnings(law: &Law, file: &MissionFile) -> Result<Vec<Finding>> {
+pub fn warnings(files: &Snapshot, law: &Law, file: &MissionFile) -> Result<Vec<Finding>> {
     let own = Scope::of(file, law)?.problems.into_iter().filter(|problem| !problem.is_error());
-    Ok(law.mistakes().iter().cloned().chain(own).collect())
+    Ok([mistakes::in_law(files, law)?, own.collect(), mistakes::missed_zones(file, files)?].concat())
 }
 
 /// A stamp holds only the mission. If that leans on an edit to the manifest which is not committed, verify

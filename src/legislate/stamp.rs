@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::file_path::is_under;
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Change, Oid, Snapshot};
 use crate::law::approval::Approval;
@@ -44,7 +45,7 @@ impl Stamp {
                 layout::LOG => true,
                 layout::ATTRIBUTES => only_union,
                 layout::LOCAL_ALLOWLIST => false,
-                path => law.protects(path) && !layout::is_under(path, layout::MISSIONS),
+                path => law.protects(path) && !is_under(path, layout::MISSIONS),
             });
             paths.extend(from_init.map(str::to_owned));
         }

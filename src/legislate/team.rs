@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::file_path::is_under;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Repo, Snapshot};
 use crate::law::config::LawConfig;
@@ -66,7 +67,7 @@ fn commit_subject(files: &Snapshot) -> Result<Option<Setting>> {
     ];
     let is_its_config = |path: &str| path.contains("commitlint");
     let is_worth_reading =
-        |path: &str| is_its_config(path) || MAY_CALL_IT.iter().any(|place| layout::is_under(path, place));
+        |path: &str| is_its_config(path) || MAY_CALL_IT.iter().any(|place| is_under(path, place));
     let mut is_in_use = false;
     for file in files.files(|folder| FOLDERS.contains(&folder.trim_end_matches('/')), is_worth_reading)? {
         let content = files.read_text(&file.path)?.unwrap_or_default();

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::directory::INPUTS;
+use crate::file_path::is_under;
 use crate::finding::{Code, Result, fail};
 use crate::git::Snapshot;
-use crate::law::layout::is_under;
 use crate::pattern::machine::{Place, Value};
 use crate::pattern::syntax::{Parameter, ParameterKind, Program};
 use crate::pattern::template;

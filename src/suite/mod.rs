@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 pub use causes::{Cause, CauseKind};
 pub use conventions::{Role, decides_what_runs, role};
 
-use crate::file_path::folder_of;
+use crate::file_path::{folder_of, is_under};
 use crate::finding::Result;
 use crate::git::{Change, Entry, Kind, Snapshot};
 use crate::law::layout;
@@ -75,7 +75,7 @@ impl Suite {
             return Ok(None);
         }
         let mixed = Mixed::of(path);
-        let is_reached = self.scripts.iter().any(|reached| layout::is_under(path, reached));
+        let is_reached = self.scripts.iter().any(|reached| is_under(path, reached));
         let role = conventions::role(path)
             .or((mixed.is_none() && is_reached).then_some(Role::Script))
             .or(self.test_paths.covers(path).then_some(Role::Test));

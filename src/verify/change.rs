@@ -2,7 +2,7 @@
 
 use super::{Authority, Checks, PathClass, Request, head_start};
 use crate::finding::Result;
-use crate::git::{Change, Repo, Snapshot};
+use crate::git::{Change, File, Repo, Snapshot};
 use crate::imports::{Cache, Memory};
 use crate::law::layout;
 use crate::text;
@@ -28,17 +28,24 @@ impl<'r> ChangeContext<'r> {
 
     pub fn of(mut authority: Authority<'r>) -> Result<Self> {
         let changes = without_untracked_scratch(&authority.subject, authority.changes_under("")?)?;
-        let is_changed =
-            |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
-        let undone =
-            authority.subject.uncommitted().filter(|path| !is_changed(path) && !layout::is_scratch(path));
-        let undone = text::list(undone);
+        let is_undone = |path: &&str| !has_path(&changes, path) && !layout::is_scratch(path);
+        let undone = text::list(authority.subject.uncommitted().filter(is_undone));
         if authority.tips.len() == 1 && !undone.is_empty() {
             authority
                 .warnings
                 .push(format!("the commits still change {undone}; commit the undoing before you push"));
         }
         Ok(Self { authority, changes, memory: Memory::default() })
+    }
+
+    pub fn touches(&self, path: &str) -> bool {
+        has_path(&self.changes, path)
+    }
+
+    /// The added and modified files whose paths `keep` accepts.
+    pub fn written_files(&self, keep: impl Fn(&str) -> bool) -> Vec<File> {
+        let kept = self.changes.iter().filter(|change| keep(&change.path));
+        kept.filter_map(|change| Some(File { path: change.path.clone(), entry: change.new? })).collect()
     }
 
     /// Whether `change` needs no mission: a Planner made it, or `gantry init` did.
@@ -70,6 +77,11 @@ impl<'r> ChangeContext<'r> {
         }
         Ok(self.changes.iter().any(|change| self.authority.legislation.enacts(change)))
     }
+}
+
+/// `changes` are in order of path.
+fn has_path(changes: &[Change], path: &str) -> bool {
+    changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok()
 }
 
 /// What lies on disk in a scratch path is no change, since Gantry itself writes there. What is committed

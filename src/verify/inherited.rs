@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::finding::Result;
+use crate::finding::{Finding, Result};
 use crate::git::{Change, Entry, File, Snapshot};
 use crate::imports::{self, Violation};
 use crate::law::layout;
@@ -56,6 +56,12 @@ pub fn inherited(
     let claim =
         |violation: &Violation| is_settled(violation) || stood.get_mut(&key(violation)).is_some_and(take_one);
     Ok(found.iter().map(claim).collect())
+}
+
+/// An error, whose message says whether the base had the violation too.
+pub fn finding(violation: &Violation, is_old: bool, hint: String) -> Finding {
+    let since = if is_old { " (already so at the base)" } else { "" };
+    Finding::new(violation.code, format!("{}{since}", violation.detail), hint).at(violation.location.clone())
 }
 
 fn take_one(left: &mut usize) -> bool {

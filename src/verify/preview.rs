@@ -85,9 +85,9 @@ pub fn path_errors(change: &ChangeContext, missions: &[ActiveMission]) -> Result
     for mission in open {
         findings.extend(broken_seal(&change.authority.subject, mission)?);
     }
-    let is_changed = |path: &str| change.changes.iter().any(|change| change.path == path);
-    findings
-        .retain(|found| found.is_error() && found.location.as_ref().is_some_and(|at| is_changed(&at.path)));
+    findings.retain(|found| {
+        found.is_error() && found.location.as_ref().is_some_and(|at| change.touches(&at.path))
+    });
     Ok(findings)
 }
 
@@ -154,8 +154,7 @@ fn remove_standing(violations: &mut Vec<(Violation, bool)>, standing: &[Violatio
 
 fn with_what_resolves_on_disk<'r>(change: &ChangeContext<'r>) -> Result<Snapshot<'r>> {
     let Authority { repo, subject, .. } = &change.authority;
-    let written = change.changes.iter().filter(|change| language_of(&change.path).is_some());
-    let files = Vec::from_iter(written.filter_map(|it| Some(File { path: it.path.clone(), entry: it.new? })));
+    let files = change.written_files(|path| language_of(path).is_some());
     let mut names = BTreeSet::from_iter(resolver_settings().map(str::to_owned));
     for found in Scanner::around(subject, &files).packages(&files)? {
         let language = language_of(&found.location.path);

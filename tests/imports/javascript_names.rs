@@ -94,6 +94,13 @@ fn a_dependency_is_followed_under_any_name() {
 }
 
 #[test]
+fn a_ban_that_names_a_registry_holds_for_every_spelling_of_the_package() {
+    let p = project(&[], "banned_imports: ['npm:lodash', 'npm:buffer']");
+    let banned = ["lodash", "lodash/fp", "npm:lodash", "npm:lodash@4", "npm:buffer"];
+    assert_refuses(&p, "banned", &banned, &["lodash-es", "node:buffer"]);
+}
+
+#[test]
 fn urls_and_import_maps_are_followed() {
     let deno = r#"{"workspace": ["./src/core"], "imports": {"@src/": "./src/", "@src/safe/": "./src/core/", "db": "./src/core/db.ts",
         "dash": "npm:lodash@4", "path": "jsr:@std/path@1", "web/": "https://esm.sh/lodash@4/"}, // a comment

@@ -53,6 +53,20 @@ fn an_import_across_layers_fails_in_every_language_with_no_mission() {
 }
 
 #[test]
+fn a_changed_program_keeps_to_the_rules_whatever_its_name() {
+    let program = "#!/usr/bin/env node\nrequire('../api/server');\n";
+    let p = with_rules(UI_NOT_API, |p| {
+        p.write("src/ui/old.prod", program);
+        p.sh("chmod +x src/ui/old.prod");
+    });
+    p.write("src/ui/old.prod", &format!("{program}run();\n"));
+    p.verify("").passes_as("no_mission").warns(VIOLATION);
+    p.write("src/ui/deploy.prod", program);
+    p.sh("git checkout -q src/ui/old.prod && chmod +x src/ui/deploy.prod");
+    p.verify("").fails(VIOLATION).in_files(&["src/ui/deploy.prod"]);
+}
+
+#[test]
 fn the_rules_hold_under_a_mission_and_only_with_the_setting() {
     let p = with_rules(UI_NOT_API, |_| {});
     p.sh("git switch -q main && git branch -qD work");

@@ -106,6 +106,21 @@ fn a_zone_that_is_nearly_an_existing_folder_is_named() {
 }
 
 #[test]
+fn a_zone_that_is_the_bare_name_of_something_further_down_is_named() {
+    let p = Project::governed();
+    p.write("src/api/auth/keys.ts", "");
+    p.replace(MANIFEST, ZONES, "[keys.ts, auth/]");
+    all_name(p, &["there is `src/api/auth/keys.ts`", "there is `src/api/auth`"]);
+
+    let p = Project::governed().with_file("src/ui/auth/keys.ts", "");
+    let p = p.start_with_contract("ui", "forbidden_zones: [keys.ts, src/croe/, /auth/, absent.ts]");
+    let legislate = p.run("gantry legislate --reseal MSN-0001 --commit").exits(0);
+    assert_eq!(legislate.stderr.matches("matches nothing").count(), 2, "{legislate}");
+    p.work();
+    p.verify("").passes().warns("RULE_INEFFECTIVE").says("`src/ui/auth/keys.ts`").says("`src/core`");
+}
+
+#[test]
 fn a_law_file_where_nothing_reads_it_is_named() {
     let p = Project::governed();
     p.write(".gitagent/foreman/config.yaml", "require_audit: true\n");

@@ -75,9 +75,8 @@ impl Memory {
         if self.store.as_ref().is_some_and(|store| store.has(&sweep.name(assumed))) {
             return;
         }
-        let Ok(files) = assumed.files(|folder| !is_time_up() && (sweep.enter)(folder), sweep.keep) else {
-            return;
-        };
+        let enter = |folder: &str| !is_time_up() && (sweep.enter)(folder);
+        let Ok(files) = assumed.files(enter, |path| sweep.keeps(path)) else { return };
         self.load_for(files.len());
         let read = |file: File| {
             let syntax = Syntax::of_path(&file.path).filter(|_| file.entry.is_regular() && !is_time_up())?;

@@ -8,16 +8,17 @@ use std::collections::BTreeSet;
 
 use super::fields::{push_field, take_field};
 use super::{FEWEST_FILES, Memory, lock};
-use crate::finding::{Location, Result};
+use crate::finding::Result;
 use crate::git::{CacheFolder, Entry, File, Kind, Oid, Questions, Snapshot};
-use crate::imports::Scanner;
+use crate::imports::{Scanner, Violation, may_be_scanned, to_scan};
 
 pub struct Sweep<'a> {
     /// Everything, besides the snapshot, that the choice of files and their verdicts depend on.
     pub rules: String,
-    /// Accepts at least the folders of the files that `keep` accepts.
+    /// Accepts at least the folders of the paths that `covers` accepts.
     pub enter: &'a (dyn Fn(&str) -> bool + Sync),
-    pub keep: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Whether the rules apply to a path.
+    pub covers: &'a (dyn Fn(&str) -> bool + Sync),
 }
 
 /// The files to judge, and what is known of the others.
@@ -45,20 +46,37 @@ impl Sweep<'_> {
         format!("sweep {:?} {} {}", snapshot.repo.root().ok(), snapshot.is_unpacked(""), self.rules)
     }
 
-    /// What `find` has to say about the files, in order of file, and how many files there are. `location_of`
-    /// gives the place of one of its findings. `scanner` must come from [`Scanner::remembering`].
-    pub fn run<T>(
+    /// Whether the file at `path` is read even if it has not changed.
+    pub(super) fn keeps(&self, path: &str) -> bool {
+        may_be_scanned(path) && (self.covers)(path)
+    }
+
+    /// What `find` has to say about the files, and how many files there are. `changed` are the files that the
+    /// change has written. `scanner` must come from [`Scanner::remembering`].
+    pub fn run(
         &self,
         scanner: &Scanner,
-        find: impl FnOnce(&[File]) -> Result<Vec<T>>,
-        location_of: fn(&T) -> &Location,
-    ) -> Result<(Vec<T>, usize)> {
+        changed: &[File],
+        find: impl Fn(&[File]) -> Result<Vec<Violation>>,
+    ) -> Result<(Vec<Violation>, usize)> {
+        let (mut found, total) = self.run_on_kept_files(scanner, &find)?;
+        let mut programs = to_scan(changed);
+        programs.retain(|file| !may_be_scanned(&file.path) && (self.covers)(&file.path));
+        found.extend(find(&programs)?);
+        Ok((found, total))
+    }
+
+    fn run_on_kept_files(
+        &self,
+        scanner: &Scanner,
+        find: impl Fn(&[File]) -> Result<Vec<Violation>>,
+    ) -> Result<(Vec<Violation>, usize)> {
         let snapshot = scanner.snapshot.unwatched();
         let cache = scanner.memory.and_then(|memory| Some((memory, memory.store.as_ref()?)));
         let plan = match cache.and_then(|(_, store)| self.resume(store, &snapshot)) {
             Some(plan) => plan,
             None => {
-                let files = snapshot.files(self.enter, self.keep)?;
+                let files = snapshot.files(self.enter, |path| self.keeps(path))?;
                 Plan { total: files.len(), new: files.len(), files, questions: Questions::default() }
             }
         };
@@ -74,7 +92,7 @@ impl Sweep<'_> {
         // A report names the broken settings that any file needed, so then none may be skipped.
         if let Some(questions) = scanner.snapshot.questions().filter(|_| scanner.broken_settings().is_empty())
         {
-            let not_clean = not_clean(&plan.files, found.iter().map(location_of), memory);
+            let not_clean = not_clean(&plan.files, &found, memory);
             let name = self.name(&snapshot);
             store.write(
                 &name,
@@ -92,7 +110,7 @@ impl Sweep<'_> {
             return None;
         }
         let mut new = 0;
-        for change in now.changes_since(&then).ok()?.into_iter().filter(|change| (self.keep)(&change.path)) {
+        for change in now.changes_since(&then).ok()?.into_iter().filter(|change| self.keeps(&change.path)) {
             total =
                 (total + usize::from(change.new.is_some())).checked_sub(usize::from(change.old.is_some()))?;
             new += usize::from(change.new.is_some());
@@ -101,7 +119,7 @@ impl Sweep<'_> {
         // A file that has been committed since is read from the checkout now, and the other way round.
         let moved = then.uncommitted().chain(now.uncommitted());
         let moved =
-            moved.filter(|path| then.is_uncommitted(path) != now.is_uncommitted(path) && (self.keep)(path));
+            moved.filter(|path| then.is_uncommitted(path) != now.is_uncommitted(path) && self.keeps(path));
         paths.extend(moved.map(str::to_owned));
         let mut files = Vec::new();
         for path in paths {
@@ -112,15 +130,11 @@ impl Sweep<'_> {
 }
 
 /// A link is never clean, since its verdict changes with the content of its target.
-fn not_clean<'f>(
-    files: &'f [File],
-    findings: impl Iterator<Item = &'f Location>,
-    memory: &Memory,
-) -> BTreeSet<String> {
+fn not_clean(files: &[File], found: &[Violation], memory: &Memory) -> BTreeSet<String> {
     let doubtful = lock(&memory.doubtful);
     let unsure =
         files.iter().filter(|file| file.entry.kind == Kind::Symlink || doubtful.contains(&file.path));
-    unsure.map(|file| &file.path).chain(findings.map(|location| &location.path)).cloned().collect()
+    unsure.map(|file| &file.path).chain(found.iter().map(|it| &it.location.path)).cloned().collect()
 }
 
 impl<'r> Stored<'r> {

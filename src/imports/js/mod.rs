@@ -89,6 +89,12 @@ impl Language for JavaScript {
     fn other_spelling(&self, name: &str) -> Option<String> {
         builtins::loads_unprefixed(name).then(|| format!("node:{name}"))
     }
+
+    fn package_in_registry(&self, entry: &str) -> Option<String> {
+        // An entry with a version is about that version alone, and `npm:buffer` is not Node's `buffer`.
+        let resolve::Url::Registry(package) = resolve::Url::parse(entry)? else { return None };
+        (entry.ends_with(&package) && !builtins::is_builtin(&package)).then_some(package)
+    }
 }
 
 fn parts(source: &str, ending: &str) -> Vec<Part> {

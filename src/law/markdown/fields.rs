@@ -27,7 +27,8 @@ const LABELS: [(Meaning, &str); 4] = [
     (
         Meaning::YamlOnly,
         "contract contractsha256 dependson interrogation gateadapter tracerows kpigate llmverifiers \
-        tmvcroots roots forbiddenzones allowedimports bannedimports strictrelativeimports allowpaths",
+        tmvcroots roots forbiddenzones allowedimports bannedimports strictrelativeimports allowpaths \
+        forbidden forbiddenpaths forbiddenfiles forbiddenimports zones banned allowedpaths allowedfiles",
     ),
 ];
 
@@ -300,6 +301,9 @@ mod tests {
             "**Owner:** web **Success criteria**: all ok",
             "**Expected output:** all ok",
             "**Forbidden zones:** src/core/",
+            "**Forbidden:** src/core/",
+            "- **Banned**: lodash",
+            "**Allowed paths:** src/ui/",
             "| DoD | Quote | Anchor | Status |",
         ] {
             assert_eq!(read(format!("{HEAD}{line}\n")), (None, 1), "{line}");

@@ -146,7 +146,7 @@ const SLIPS: &[Slip] = {
         },
         Slip {
             lists: &[Modules],
-            pattern: r"(?i)^(py|python3|pyton|pyhton|golang|rs|ts|typescript|javascript|nodejs):[^:]|^(js|python|go|rust):$",
+            pattern: r"(?i)^(py|python3|pyton|pyhton|golang|rs|ts|typescript|javascript|nodejs|pip|pypi|cargo|crates?|yarn|pnpm|pkg):[^:]|^(js|python|go|rust):$",
             what: "does not name a module of a language that Gantry knows",
             hint: "start it with `js:`, `python:`, `go:` or `rust:`, as in `python:os`",
         },
@@ -264,8 +264,8 @@ impl List<'_> {
         if mistake.is_none() {
             let meant = self.near_path(entry, files)?;
             let what = |meant| format!("matches nothing, but there is `{meant}`");
-            let hint = "write the path from the top of the repository, in its own letter case; \
-                a `/` at the start says that it is meant as it is";
+            let hint = "write the path from the top of the repository, in its own letter case, \
+                or start it with `**/` for every folder; a `/` at the start says that it is meant as it is";
             return Ok(meant.map(|meant| self.warning(entry, &what(meant), hint)));
         }
         // Files do have odd names, such as `Notes, old/`.
@@ -290,6 +290,14 @@ impl List<'_> {
             };
             if meant.is_some() {
                 return Ok(meant);
+            }
+            // In .gitignore and CODEOWNERS, a name without a slash counts in every folder.
+            if self.holds == Holds::Zones
+                && path == pattern
+                && !path.contains('/')
+                && let Some(deeper) = near::with_name(files, path)?
+            {
+                return Ok(Some(deeper));
             }
         }
         Ok(None)
@@ -348,6 +356,8 @@ mod tests {
             "node_modules/ky",
             "Axios",
             "py:os",
+            "pip:requests",
+            "cargo:serde",
             "python:scikit-learn",
             "python:",
             "go:a, go:b",

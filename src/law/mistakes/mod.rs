@@ -44,11 +44,6 @@ impl Law {
             .map(|(file, keys)| format!("the {file} has keys that Gantry does not enforce: {keys}"))
             .collect()
     }
-
-    /// Warnings about entries and keys that have no effect. Verify and legislate both show them.
-    pub fn mistakes(&self) -> &[Finding] {
-        &self.mistakes
-    }
 }
 
 /// A file that warnings point into.
@@ -100,11 +95,21 @@ pub fn in_mission(file: &MissionFile) -> Vec<Finding> {
     found
 }
 
+/// The zones of a mission's contract that match nothing in `files`, and are near something that is there.
+pub fn missed_zones(file: &MissionFile, files: &Snapshot) -> Result<Vec<Finding>> {
+    let Some(contract) = &file.mission.contract else { return Ok(Vec::new()) };
+    let source = Source { path: file.path.clone(), text: file.text.clone() };
+    let list = List { source: &source, key: "forbidden_zones", holds: Holds::Zones };
+    let well_written = contract.forbidden_zones.iter().filter(|zone| list.check_text(zone).is_none());
+    let checked = well_written.take(Review::MOST_WARNINGS).map(|zone| list.check(zone, files));
+    checked.filter_map(Result::transpose).collect()
+}
+
 /// The mistakes in the law that `files` hold. `law` is what was read from them.
-pub(super) fn in_law(files: &Snapshot, law: &Law) -> Result<Vec<Finding>> {
+pub fn in_law(files: &Snapshot, law: &Law) -> Result<Vec<Finding>> {
     let mut review = Review { files, found: misplaced::find(files)? };
     if let Some(source) = Source::read_pair(files, layout::MANIFEST)? {
-        review.manifest(&source, &law.manifest)?;
+        review.manifest(&source, &law.manifest, &law.policy)?;
     }
     if let Some(source) = Source::read_pair(files, layout::CONFIG)? {
         review.config(&source, &law.config)?;
@@ -167,7 +172,7 @@ impl Review<'_> {
         Ok(())
     }
 
-    fn manifest(&mut self, source: &Source, manifest: &Manifest) -> Result<()> {
+    fn manifest(&mut self, source: &Source, manifest: &Manifest, policy: &Bundle) -> Result<()> {
         self.keys::<Manifest>(source);
         for (name, skill) in &manifest.skills {
             let key = |key: &str| format!("skills.{name}.{key}");
@@ -175,7 +180,9 @@ impl Review<'_> {
             self.list(source, &key("forbidden_zones"), Holds::Zones, &skill.forbidden_zones)?;
             self.list(source, &key("banned_imports"), Holds::Modules, &skill.banned_imports)?;
         }
-        self.list(source, "path_risks", Holds::Roots, manifest.path_risks.keys())?;
+        // Reading the law has added the policy's entries to the manifest's.
+        let is_own = |path: &&String| !policy.manifest_constraints.path_risks_min.contains_key(*path);
+        self.list(source, "path_risks", Holds::Roots, manifest.path_risks.keys().filter(is_own))?;
         self.list(source, "risk_keywords", Holds::Words, &manifest.risk_keywords)?;
         self.list(source, "test_paths", Holds::Roots, &manifest.test_paths)?;
         self.list(source, "perimeter_protected", Holds::Zones, &manifest.perimeter_protected)

@@ -1,5 +1,8 @@
 //! For a path that does not exist, the existing one that its author probably meant.
 
+use std::cell::OnceCell;
+
+use crate::file_path::file_name;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::paths::PathSet;
@@ -24,6 +27,19 @@ pub fn probably_meant(files: &Snapshot, path: &str) -> Result<Option<String>> {
         }
     }
     respelt(files, path)
+}
+
+/// The first file or folder, at any depth, that is called `name`.
+pub fn with_name(files: &Snapshot, name: &str) -> Result<Option<String>> {
+    let found = OnceCell::new();
+    let look_at = |path: &str| {
+        if path.ends_with(name) && file_name(path) == name {
+            found.get_or_init(|| path.to_owned());
+        }
+        found.get().is_none()
+    };
+    files.visit_files(look_at, |path, _| _ = look_at(path))?;
+    Ok(found.into_inner())
 }
 
 /// What `path` would be, had it been written in some other notation.

@@ -27,6 +27,7 @@ pub use request::{Choice, Request, Source};
 use timeline::Timeline;
 
 use super::freshness::Digests;
+use crate::file_path::is_under;
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Branches, Change, Commit, Fork, Oid, Repo, Snapshot};
 use crate::law::catalog::Catalog;
@@ -109,7 +110,7 @@ impl<'r> Authority<'r> {
 
     /// Whether [`Authority::of`] may have read `path` from the subject.
     fn depends_on(&self, path: &str) -> bool {
-        layout::is_under(path, layout::OWN_FOLDER) || self.legislation.versions(path).next().is_some()
+        is_under(path, layout::OWN_FOLDER) || self.legislation.versions(path).next().is_some()
     }
 
     /// What was approved at `commit`, measured from the same base.
@@ -259,7 +260,7 @@ impl<'r> Authority<'r> {
 
     /// Refuses a subject that is not exactly a commit. Run records may wait to be committed.
     pub fn require_committed(&self, action: &str) -> Result<()> {
-        let is_work = |path: &&str| !layout::is_scratch(path) && !layout::is_under(path, layout::RUNS);
+        let is_work = |path: &&str| !layout::is_scratch(path) && !is_under(path, layout::RUNS);
         let paths = text::list(self.subject.uncommitted().filter(is_work));
         if paths.is_empty() {
             return Ok(());

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use super::ChangeContext;
 use super::checks::audit;
+use crate::file_path::is_under;
 use crate::finding::Result;
 use crate::git::{Change, Commit, Oid, Repo, Snapshot};
 use crate::law::evidence::{EntryId, LOG_HEADER};
@@ -49,7 +50,7 @@ pub struct AgentWords {
 /// Missions, evidence and the law under `.gitagent/`, which the checks speak for. Any other file there could
 /// be code, and is shown like code.
 fn is_gantry_file(path: &str) -> bool {
-    let is_law = layout::is_law(path) && layout::is_under(path, ".gitagent");
+    let is_law = layout::is_law(path) && is_under(path, ".gitagent");
     layout::is_evidence(path) || catalog::is_mission_path(path) || (is_law && !layout::is_scratch(path))
 }
 

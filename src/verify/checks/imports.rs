@@ -2,12 +2,12 @@
 
 use super::Input;
 use crate::finding::{Code, Finding, Result};
-use crate::git::{Change, File, Kind, Snapshot};
-use crate::imports::{self, Memory, Rules, Scanner, Sweep, Violation};
+use crate::git::{File, Snapshot};
+use crate::imports::{self, Memory, Rules, Scanner, Sweep, Violation, to_scan};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
-use crate::verify::inherited::inherited;
+use crate::verify::inherited::{self, inherited};
 use crate::verify::{ChangeContext, Check, Detail, Outcome, Standing, stack, widening};
 
 /// What to make of a banned import that the base already had.
@@ -73,17 +73,12 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     if !imports::is_restricted(scope) {
         return Ok(Scan::default());
     }
-    let changed = changed_files(changes, scope);
+    let changed = change.written_files(|path| scope.in_roots(path));
     let watched = change.memory.watch(after);
     let (rules, scanner) = (Rules::new(scope, before)?, Scanner::remembering(&watched, &change.memory));
     let find = |files: &[File]| rules.violations(&scanner, files);
     let (found, files) = if scope.has_roots() {
-        let (mut found, files) =
-            with_sweep(scope, before, |sweep| sweep.run(&scanner, find, |violation| &violation.location))?;
-        let mut passed_over = to_scan(&changed);
-        passed_over.retain(|file| !imports::may_be_scanned(&file.path));
-        found.extend(find(&passed_over)?);
-        (found, files)
+        with_sweep(scope, before, |sweep| sweep.run(&scanner, &changed, find))?
     } else {
         let files = to_scan(&changed);
         (find(&files)?, files.len())
@@ -93,9 +88,7 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     let mut violations: Vec<(Violation, bool)> = found.into_iter().zip(inherited).collect();
     // Naming a root hands a mission the old imports under it. With no root named, it has taken on none.
     if scope.limits.tmvc_roots.is_empty() {
-        let is_changed =
-            |path: &str| changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
-        violations.retain(|(violation, is_old)| !is_old || is_changed(&violation.location.path));
+        violations.retain(|(violation, is_old)| !is_old || change.touches(&violation.location.path));
     }
     Ok(Scan { is_restricted: true, files, violations, unchecked: unchecked(&rules, &scanner, &changed)? })
 }
@@ -118,19 +111,8 @@ fn with_sweep<T>(scope: &Scope, base: &Snapshot, work: impl FnOnce(&Sweep) -> T)
         // These are all that `Rules` is made from.
         rules: format!("{} {:?}", scope.identity(), base.parts()),
         enter: &|folder| scope.reaches_into(folder),
-        keep: &|path| imports::may_be_scanned(path) && scope.in_roots(path) && !layout::is_scratch(path),
+        covers: &|path| scope.in_roots(path) && !layout::is_scratch(path),
     })
-}
-
-fn changed_files(changes: &[Change], scope: &Scope) -> Vec<File> {
-    let in_roots = changes.iter().filter(|change| scope.in_roots(&change.path));
-    in_roots.filter_map(|change| Some(File { path: change.path.clone(), entry: change.new? })).collect()
-}
-
-/// A changed program is read whatever its name, since `deploy.prod` may start with `#!/usr/bin/env node`.
-fn to_scan(changed: &[File]) -> Vec<File> {
-    let is_read = |file: &&File| imports::may_be_scanned(&file.path) || file.entry.kind == Kind::Executable;
-    changed.iter().filter(is_read).cloned().collect()
 }
 
 fn unchecked(rules: &Rules, scanner: &Scanner, changed: &[File]) -> Result<Vec<String>> {
@@ -185,7 +167,7 @@ fn places_by_specifier(imports: &[imports::Found<()>]) -> Vec<String> {
 
 /// Like [`scan`], but it reads no file that the change leaves alone.
 pub fn scan_changed_files(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
-    let files = to_scan(&changed_files(&change.changes, scope));
+    let files = to_scan(&change.written_files(|path| scope.in_roots(path)));
     if !imports::is_restricted(scope) || files.is_empty() {
         return Ok(Scan::default());
     }
@@ -209,9 +191,7 @@ impl Scan {
                 Code::ImportDynamic => "import a literal name".to_owned(),
                 _ => "remove the import".to_owned(),
             };
-            let since = if *inherited { " (already so at the base)" } else { "" };
-            let finding = Finding::new(violation.code, format!("{}{since}", violation.detail), hint);
-            let finding = finding.at(violation.location.clone());
+            let finding = inherited::finding(violation, *inherited, hint);
             let is_tolerated = old_bans == OldBans::Warn || violation.code != Code::ImportBanned;
             if *inherited && is_tolerated { finding.into_warning() } else { finding }
         };

@@ -4,17 +4,25 @@ use super::{Input, action_versions};
 use crate::finding::{Code, Finding, Result, planner_only};
 use crate::git::{self, Change};
 use crate::law::agent_settings::{self, Entries};
-use crate::law::catalog;
+use crate::law::{catalog, mistakes};
 use crate::text;
 use crate::verify::{ActiveMission, Authority, Check, Outcome, PathClass};
+
+/// Warns of the rules that have no effect. Finding them may take a walk through all files.
+pub fn check_effect(input: &Input) -> Result<Option<Outcome>> {
+    if input.mission.is_some() {
+        return Ok(None);
+    }
+    let warnings = mistakes::in_law(&input.authority.legislation.in_force, &input.authority.law)?;
+    Ok((!warnings.is_empty()).then(|| Outcome::of(Check::Law, warnings)))
+}
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     if input.mission.is_some() {
         return Ok(None);
     }
     let authority = input.authority;
-    let mut findings = authority.law.mistakes().to_vec();
-    findings.extend(foreign_commits(authority));
+    let mut findings = Vec::from_iter(foreign_commits(authority));
     for change in &input.change.changes {
         let path = &change.path;
         if !matches!(input.rules.classify(path), PathClass::Law(_)) {

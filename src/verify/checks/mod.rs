@@ -32,7 +32,8 @@ use crate::git::Snapshot;
 pub type CheckFunction = fn(&Input) -> Result<Option<Outcome>>;
 
 /// Whether Planners approved the rules that the change is judged by.
-pub const LAW: &[CheckFunction] = &[law::check, evidence::check, duplicates::check, policy::check];
+pub const LAW: &[CheckFunction] =
+    &[law::check_effect, law::check, evidence::check, duplicates::check, policy::check];
 /// Whether a Planner approved a mission as it stands.
 pub const APPROVAL: &[CheckFunction] =
     &[stamp::check, seal::check, interrogation::check, scope::check_contract];

@@ -4,7 +4,7 @@ use super::Input;
 use super::law::undo_command;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Kind};
-use crate::law::{agent_settings, layout};
+use crate::law::{agent_settings, layout, mistakes};
 use crate::text;
 use crate::verify::exemptions::Exemptions;
 use crate::verify::{ActiveMission, Check, Detail, Outcome, PathClass, stack};
@@ -75,6 +75,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, _)) = input.mission else { return Ok(None) };
     let mut outcome = Outcome::of(Check::Scope, mission.scope.problems.clone());
+    outcome.findings.extend(mistakes::missed_zones(&mission.approved, &input.authority.at_base)?);
     let keys = mission.approved.mission.unchecked_keys();
     if !keys.is_empty() {
         let note = format!("{} has keys that Gantry does not enforce: {}", mission.id(), keys.join(", "));

@@ -4,10 +4,10 @@ mod imports;
 mod patterns;
 
 use super::ChangeContext;
-use super::inherited::inherited;
+use super::inherited::{self, inherited};
 use crate::finding::{Code, Finding, Location, Result};
 use crate::git::{File, Snapshot};
-use crate::imports::{Scanner, Sweep, Violation, may_be_scanned};
+use crate::imports::{Scanner, Sweep, Violation, to_scan};
 use crate::law::layers::Layers;
 use crate::law::layout;
 use crate::text;
@@ -32,11 +32,9 @@ pub struct Review {
 
 pub fn review(change: &ChangeContext, layers: &Layers, extent: Extent) -> Result<Review> {
     let (before, after) = (&change.authority.at_merge_base, &change.authority.subject);
-    let changed = change.changes.iter().filter_map(|it| Some(File { path: it.path.clone(), entry: it.new? }));
-    let changed = Vec::from_iter(changed.filter(|file| is_work(&file.path)));
+    let changed = change.written_files(is_work);
     let has_import_rules = |path: &str| is_work(path) && layers.import_rules(path).next().is_some();
-    let is_scanned = |path: &str| may_be_scanned(path) && has_import_rules(path);
-    let changed_sources = Vec::from_iter(changed.iter().filter(|file| is_scanned(&file.path)).cloned());
+    let changed_sources = to_scan(&change.written_files(has_import_rules));
 
     let watched = change.memory.watch(after);
     let scanner = match extent {
@@ -49,9 +47,9 @@ pub fn review(change: &ChangeContext, layers: &Layers, extent: Extent) -> Result
             let sweep = Sweep {
                 rules: format!("{layers:?}"),
                 enter: &|folder| layers.reaches_into(folder),
-                keep: &is_scanned,
+                covers: &has_import_rules,
             };
-            sweep.run(&scanner, find, |violation| &violation.location)?.0
+            sweep.run(&scanner, &changed, find)?.0
         }
         Extent::ChangedFiles => find(&changed_sources)?,
     };
@@ -77,9 +75,8 @@ pub fn violations_at(snapshot: &Snapshot, layers: &Layers, files: &[File]) -> Re
 }
 
 fn violations(layers: &Layers, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
-    let sources = Vec::from_iter(files.iter().filter(|file| may_be_scanned(&file.path)).cloned());
     Ok([
-        imports::violations(layers, scanner, &sources)?,
+        imports::violations(layers, scanner, &to_scan(files))?,
         patterns::violations(layers, scanner.snapshot, files)?,
     ]
     .concat())
@@ -111,10 +108,10 @@ fn violation(specifier: String, detail: String, location: Location) -> Violation
 impl Review {
     /// Old violations in files that the change leaves alone make one warning together.
     pub fn findings(self, change: &ChangeContext) -> Vec<Finding> {
-        let is_changed =
-            |path: &str| change.changes.binary_search_by(|it| it.path.as_str().cmp(path)).is_ok();
-        let (mut shown, elsewhere): (Vec<_>, Vec<_>) =
-            self.violations.into_iter().partition(|(it, is_old)| !is_old || is_changed(&it.location.path));
+        let (mut shown, elsewhere): (Vec<_>, Vec<_>) = self
+            .violations
+            .into_iter()
+            .partition(|(it, is_old)| !is_old || change.touches(&it.location.path));
         shown.sort_by(|(a, a_is_old), (b, b_is_old)| {
             (&a.location.path, a_is_old).cmp(&(&b.location.path, b_is_old))
         });
@@ -135,8 +132,6 @@ impl Review {
 
 fn finding(violation: &Violation, is_old: bool) -> Finding {
     let hint = format!("keep to the rule, or ask a Planner to change it in {}", layout::ARCHITECTURE);
-    let since = if is_old { " (already so at the base)" } else { "" };
-    let finding = Finding::new(violation.code, format!("{}{since}", violation.detail), hint);
-    let finding = finding.at(violation.location.clone());
+    let finding = inherited::finding(violation, is_old, hint);
     if is_old { finding.into_warning() } else { finding }
 }

@@ -28,7 +28,7 @@ use crate::imports::{Depth, Resolution};
 use aliases::Target;
 pub use settings::FILE_NAMES as SETTINGS;
 use settings::Settings;
-use url::Url;
+pub use url::Url;
 use workspace::Workspace;
 
 pub struct Resolver<'a> {
