@@ -2,11 +2,16 @@
 //! the top itself is empty. Nothing here looks at a file.
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    last_slash(path).map_or(path, |slash| &path[slash + 1..])
 }
 
 pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    &path[..last_slash(path).unwrap_or(0)]
+}
+
+/// Names are short, so this is quicker than `rfind`, which prepares for a long search.
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
 /// `path` itself and then each folder above it, up to the top.
@@ -40,21 +45,26 @@ pub fn join(folder: &str, name: &str) -> String {
 }
 
 pub fn join_normalised(folder: &str, written: &str) -> String {
-    normalise(&join(folder, written))
+    let mut path = String::with_capacity(folder.len() + written.len() + 2);
+    for mut rest in [folder, written] {
+        while !rest.is_empty() {
+            let length = rest.bytes().position(|byte| byte == b'/' || byte == b'\\').unwrap_or(rest.len());
+            match &rest[..length] {
+                "" | "." => {}
+                ".." if !matches!(file_name(&path), "" | "..") => path.truncate(folder_of(&path).len()),
+                name if path.is_empty() => path.push_str(name),
+                name => path.extend(["/", name]),
+            }
+            rest = rest.get(length + 1..).unwrap_or_default();
+        }
+    }
+    path
 }
 
 /// Reads `\` as `/`, follows `.` and `..`, and drops a `/` at either end. A path that leaves the repository
 /// starts with `..`.
 pub fn normalise(written: &str) -> String {
-    let mut names = Vec::new();
-    for name in written.split(['/', '\\']) {
-        match name {
-            "" | "." => {}
-            ".." if names.last().is_some_and(|last| *last != "..") => drop(names.pop()),
-            name => names.push(name),
-        }
-    }
-    names.join("/")
+    join_normalised("", written)
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::law::sign_off::{Act, SignOff};
 use crate::law::{disk, layout};
 use crate::text;
 use crate::verify::checks::audit::evidence_digest;
-use crate::verify::{self, ActiveMission, Authority, ChangeContext, Options, Report, freshness};
+use crate::verify::{self, ActiveMission, Authority, ChangeContext, Options, Report, roots_digest};
 
 /// Committed work that passes every check but the audit, for a Planner to look at.
 pub struct Auditable<'a, 'r> {
@@ -53,8 +53,8 @@ impl Auditable<'_, '_> {
         let authority = self.authority;
         let mut message = format!("{AUDIT_SUBJECT}{}\n\n", self.ids());
         for mission in &self.missions {
-            let roots = freshness::digest(&authority.subject, &mission.scope)?;
-            let evidence = evidence_digest(authority, mission, &authority.at_merge_base)?;
+            let roots = roots_digest::of(&authority.subject, &mission.scope)?;
+            let evidence = evidence_digest(&authority.subject, mission, &authority.at_merge_base)?;
             let (id, base) = (mission.id(), authority.merge_base);
             message += &format!("{AUDIT_TRAILER} v1 {id} base {base} roots {roots} evidence {evidence}\n");
         }

@@ -6,7 +6,7 @@ use crate::law::evidence::{Binding, Entry, EntryId};
 use crate::law::mission::{Mission, RowStatus, TraceRow};
 use crate::law::{disk, mission_edit, sealed};
 use crate::verify::checks::trace;
-use crate::verify::{ActiveMission, Approved, Authority, Gates, freshness};
+use crate::verify::{ActiveMission, Approved, Authority, Gates, roots_digest};
 
 pub struct Recorded {
     /// Of the mission's gate.
@@ -81,7 +81,7 @@ pub fn write(
     }
 
     // A gate may write files, such as snapshots, and those are part of what it vouches for.
-    let roots = freshness::digest(&authority.repo.work_tree()?.0, &active.scope)?;
+    let roots = roots_digest::of(&authority.repo.work_tree()?.0, &active.scope)?;
     // Returns the entry, and the text that a row quotes of it.
     let log = |what: &str, run: &GateRun| {
         let binding = Binding {

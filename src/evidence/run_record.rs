@@ -7,7 +7,7 @@ use crate::law::run_record::{self, Bound, RecordedCheck, RunRecord};
 use crate::law::{digest, disk, layout, ledger};
 use crate::text;
 use crate::verify::checks::run_record::binding;
-use crate::verify::{ActiveMission, Authority, Report, freshness};
+use crate::verify::{ActiveMission, Authority, Report, roots_digest};
 
 pub(super) fn store(authority: &Authority, record: &RunRecord) -> Result<()> {
     let json = format!("{:#}\n", digest::data(record));
@@ -16,7 +16,7 @@ pub(super) fn store(authority: &Authority, record: &RunRecord) -> Result<()> {
 
 /// Writes the record of a passing run, and returns the payload of a receipt for it.
 fn write(authority: &Authority, mission: &ActiveMission, run: &GateRun) -> Result<serde_json::Value> {
-    let roots = freshness::digest(&authority.subject, &mission.scope)?;
+    let roots = roots_digest::of(&authority.subject, &mission.scope)?;
     let record = RunRecord {
         schema: run_record::SCHEMA.to_owned(),
         kind: "verify".to_owned(),

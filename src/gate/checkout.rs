@@ -80,7 +80,10 @@ impl<'r> Checkout<'r> {
             &work_tree,
             subject,
             head,
-            Some(hidden::Ignored::read(subject.repo, before)?.withholding(subject.repo.root()?, withheld)),
+            Some(
+                hidden::Ignored::in_work_tree(&work_tree, before)?
+                    .withholding(subject.repo.root()?, withheld),
+            ),
         )
     }
 

@@ -19,8 +19,15 @@ pub struct Ignored {
 
 impl Ignored {
     pub fn read(repo: &Repo, before: &Snapshot) -> Result<Self> {
-        let root = repo.root()?;
-        let mut all = repo.ignored()?;
+        Self::sort(repo.root()?, repo.ignored()?, before)
+    }
+
+    /// Like [`Ignored::read`], at the moment at which `work_tree` was read.
+    pub fn in_work_tree(work_tree: &Snapshot, before: &Snapshot) -> Result<Self> {
+        Self::sort(work_tree.repo.root()?, work_tree.ignored.to_vec(), before)
+    }
+
+    fn sort(root: &Path, mut all: Vec<PathBuf>, before: &Snapshot) -> Result<Self> {
         all.retain(|path| !is_gantry_s(path));
         let ignored_before = before.ignores(&all)?;
         let (as_before, hidden) =
@@ -42,7 +49,8 @@ pub fn by_changed_rules(subject: &Snapshot, before: &Snapshot) -> Result<Option<
     let changes_rules =
         subject.changes_since(before)?.iter().any(|change| Path::new(&change.path).ends_with(RULES));
     let root = subject.repo.root()?;
-    let hides_rules = subject.ignored_rules.iter().any(|path| !is_gantry_s(path) && !is_a_tool_s(root, path));
+    let mut ignored_rules = subject.ignored.iter().filter(|path| path.ends_with(RULES));
+    let hides_rules = ignored_rules.any(|path| !is_gantry_s(path) && !is_a_tool_s(root, path));
     if changes_rules || hides_rules {
         return Ignored::read(subject.repo, before).map(Some);
     }

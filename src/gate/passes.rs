@@ -45,9 +45,10 @@ pub(super) fn is_faithful(checkout: &Checkout, before: &Snapshot) -> Result<bool
     if checkout.directory() != repo.root()? {
         return Ok(true);
     }
-    Ok(fingerprint(&repo.work_tree()?.0)? == fingerprint(checkout.files())?
+    let (work_tree, _) = repo.work_tree()?;
+    Ok(fingerprint(&work_tree)? == fingerprint(checkout.files())?
         && !repo.has_partly_staged_files()?
-        && hidden::Ignored::read(repo, before)?.hidden.is_empty())
+        && hidden::Ignored::in_work_tree(&work_tree, before)?.hidden.is_empty())
 }
 
 #[derive(Serialize, Deserialize)]

@@ -12,7 +12,7 @@ fn paths(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
     listing.split(|&byte| byte == 0).filter(|path| !path.is_empty())
 }
 
-fn without_slash(path: &[u8]) -> PathBuf {
+pub(super) fn without_slash(path: &[u8]) -> PathBuf {
     OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()
 }
 

@@ -53,7 +53,7 @@ pub use private_index::PrivateIndex;
 pub use refs::{Branch, Branches};
 pub use remote::push::PushError;
 pub use signature::Keyring;
-pub use snapshot::{Change, File, FolderVersion, Snapshot};
+pub use snapshot::{Change, File, FolderVersion, Overlay, Snapshot};
 pub use source::Source;
 pub use version::require_supported_version;
 pub use watch::Questions;

@@ -27,8 +27,8 @@ pub struct Snapshot<'r> {
     has_new_links: bool,
     pub(super) unpacked: Option<Unpacked<'r>>,
     pub(super) watch: Option<Arc<Watch>>,
-    /// For a work tree: each `.gitignore` that is itself ignored, and so is no part of the snapshot.
-    pub ignored_rules: Arc<[PathBuf]>,
+    /// For a work tree: what [`Repo::ignored`] would have listed, and so is no part of the snapshot.
+    pub ignored: Arc<[PathBuf]>,
     /// For a work tree: some of the files are missing from the disk on purpose, as in a sparse checkout.
     pub is_sparse: bool,
 }
@@ -82,7 +82,7 @@ impl Repo {
             has_new_links: false,
             unpacked: None,
             watch: None,
-            ignored_rules: Arc::default(),
+            ignored: Arc::default(),
             is_sparse: false,
         }
     }
@@ -413,20 +413,30 @@ impl<'r> Snapshot<'r> {
         Ok(!path.is_empty() && !path.ends_with('/'))
     }
 
-    /// The real path of the file at `path`, if there is one. Resolvers try many, and most take one walk.
-    pub fn real_file(&self, path: String) -> Result<Option<String>> {
-        if !self.has_new_links
-            && !self.overlay.contains_key(&path)
-            && let Some((folder, name)) = self.holder_of(&path)?
-            && !matches!(name, "" | "." | "..")
-            && let entry = folder.tree.file(name)
-            && entry.is_none_or(|entry| entry.kind != Kind::Symlink)
-        {
-            self.note(Question::File(&path));
-            return Ok(entry.map(|_| path));
+    /// The real path of the first file whose path is `stem` and one of `endings`, which hold no slash.
+    /// Resolvers try many endings, and unless a link is involved, all of them together take one walk.
+    pub fn first_real_file(&self, stem: &str, endings: &[&str]) -> Result<Option<String>> {
+        let folder = self.holder_of(stem)?.map(|(folder, _)| folder);
+        let is_in_real_folder = !self.has_new_links && (folder.is_some() || self.is_plain(stem)?);
+        let mut path = String::with_capacity(stem.len() + 8);
+        for ending in endings {
+            path.clear();
+            path.extend([stem, ending]);
+            let name = file_name(&path);
+            let stored = folder.and_then(|folder| folder.tree.file(name));
+            let is_link = stored.is_some_and(|entry| entry.kind == Kind::Symlink);
+            if is_in_real_folder && !is_link && !matches!(name, "" | "." | "..") {
+                self.note(Question::File(&path));
+                if self.overlay.get(&path).copied().unwrap_or(stored).is_some() {
+                    return Ok(Some(path));
+                }
+            } else if let Some(real) = self.real_path(&path)?
+                && self.entry(&real)?.is_some()
+            {
+                return Ok(Some(real));
+            }
         }
-        let Some(real) = self.real_path(&path)? else { return Ok(None) };
-        Ok(self.entry(&real)?.map(|_| real))
+        Ok(None)
     }
 
     /// `path` with `.`, `..` and symlinks resolved, whether or not its end exists. `None` if it

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 
 use gix::index::entry::Flags;
 
 use super::command::parse_id;
+use super::ignored::without_slash;
 use super::snapshot::Overlay;
 use super::source::Unpacked;
 use super::{Entry, Kind, Oid, Repo, Snapshot, path_text};
@@ -57,9 +57,6 @@ impl Repo {
         let status = status?;
         let (head, mut suspects) = parse_status(&status)?;
         let ignored = status.split(|&byte| byte == 0).filter_map(|record| record.strip_prefix(b"! "));
-        let ignored_rules = ignored
-            .map(|path| Path::new(OsStr::from_bytes(path)))
-            .filter(|path| path.ends_with(".gitignore"));
         let hidden = hidden?;
         for (path, on_disk) in hidden.paths {
             suspects.entry(path).or_default().on_disk = Some(on_disk);
@@ -82,7 +79,7 @@ impl Repo {
         }
         let mut snapshot = committed.patched(overlay).checked_out(unpacked);
         snapshot.is_sparse = hidden.is_sparse;
-        snapshot.ignored_rules = ignored_rules.map(Path::to_owned).collect();
+        snapshot.ignored = ignored.map(without_slash).collect();
         Ok((snapshot, head))
     }
 

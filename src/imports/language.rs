@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::js::script::isolate::Parsers;
 use crate::file_path::below;
@@ -133,7 +134,7 @@ pub type Wanted<'a> = dyn Fn(&Specifier) -> Result<bool> + 'a;
 pub struct Resolution {
     /// Per target, its path; or the paths it might have, if it does not exist. No path at all means a
     /// place outside the repository.
-    pub targets: Vec<Vec<String>>,
+    pub targets: Vec<Arc<[String]>>,
     /// Packages that the specifier is another name for. Bans and allowlists apply to them.
     pub packages: Vec<String>,
     /// Other names of the project's own module, such as the absolute name for a relative import. Only bans
@@ -148,4 +149,11 @@ pub struct Resolution {
     pub is_shadowed: bool,
     /// Whether the specifier is a name that the project chose. An allowlist must hold the `packages` instead.
     pub is_renamed: bool,
+}
+
+impl Resolution {
+    /// Every path that one of the targets may have.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.targets.iter().flat_map(|spellings| spellings.iter())
+    }
 }

@@ -1,7 +1,8 @@
 //! What is computed once for a key, on whichever thread asks first.
 
-use std::collections::HashMap;
 use std::sync::{Arc, RwLock};
+
+use foldhash::HashMap;
 
 use crate::finding::Result;
 

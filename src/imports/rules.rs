@@ -226,10 +226,12 @@ impl<'a> Rules<'a> {
                 return Ok(Some(Breach::new(Code::ImportBanned, detail).caused_by(ban)));
             }
         }
-        // Code that lives in a zone may use its neighbours.
-        if self.guards_paths && self.scope.zone_of(import.importer).is_none() {
+        if self.guards_paths {
             for target in &resolution.targets {
-                if let Some(reason) = self.escape(target, resolution.is_package) {
+                // Code that lives in a zone may use its neighbours.
+                if let Some(reason) = self.escape(target, resolution.is_package)
+                    && self.scope.zone_of(import.importer).is_none()
+                {
                     let breach = Breach::new(Code::ScopeEscape, format!("`{}` leads {reason}", shown()));
                     let file = target.first().map_or("", String::as_str);
                     return Ok(Some(breach.caused_by(&format!("{file} {reason}"))));

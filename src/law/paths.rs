@@ -86,7 +86,9 @@ impl PathSet {
             return None;
         }
         // This is asked of every import's targets, so the usual case makes no copy of the path.
-        if self.ignore_case && self.owners.is_empty() && path.is_ascii() {
+        let is_ascii_as_far_as =
+            |stem: &Stem| path.bytes().take(stem.folders.len()).all(|byte| byte.is_ascii());
+        if self.ignore_case && self.owners.is_empty() && self.stems.iter().all(is_ascii_as_far_as) {
             let stem = self.stems.iter().find(|stem| stem.holds_in_any_case(path))?;
             return Some(&self.written[stem.owner]);
         }
@@ -117,11 +119,11 @@ impl PathSet {
 }
 
 impl Stem {
-    fn holds_in_any_case(&self, ascii_path: &str) -> bool {
-        let start = ascii_path.get(..self.folders.len());
+    /// As much of `path` as this is long must be ASCII.
+    fn holds_in_any_case(&self, path: &str) -> bool {
+        let start = path.get(..self.folders.len());
         self.folders.is_empty()
-            || start
-                .is_some_and(|start| start.eq_ignore_ascii_case(&self.folders) && is_under(ascii_path, start))
+            || start.is_some_and(|start| start.eq_ignore_ascii_case(&self.folders) && is_under(path, start))
     }
 
     fn holds(&self, path: &str) -> bool {
@@ -216,6 +218,8 @@ mod tests {
         assert!(!covers("app/[id]/*.tsx", "app/i/page.tsx"));
         assert!(covers("**/secret", "a\nb/secret/c\nd"));
         assert!(PathSet::ignoring_case(&["src/Été".into()]).unwrap().covers("SRC/éTÉ/x"));
+        let zone = PathSet::ignoring_case(&["keys".into()]).unwrap();
+        assert!(zone.covers("KEYS/é") && zone.covers("\u{212a}eys/a") && !zone.covers("keysé"));
     }
 
     proptest! {

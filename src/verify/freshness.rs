@@ -4,87 +4,39 @@
 //! rebased onto since, its changes are taken out again before comparing, so they spoil nothing and
 //! hide nothing.
 
-use std::cell::RefCell;
-
-use sha2::{Digest, Sha256};
-
-use super::Authority;
+use super::roots_digest::counts;
+use super::{Authority, Standpoint};
 use crate::finding::Result;
 use crate::git::{self, Change, Entry, Oid, Snapshot};
-use crate::law::layout;
 use crate::law::scope::Scope;
 
-/// Whether a change to `path` makes evidence stale.
-pub(super) fn counts(scope: &Scope, path: &str) -> bool {
-    scope.in_roots(path) && !layout::is_law(path) && !layout::is_evidence(path) && !layout::is_scratch(path)
-}
-
-/// SHA-256 over `<mode> <object id> <path> NUL` for each file, in order of path. Logs store it.
-pub fn digest(snapshot: &Snapshot, scope: &Scope) -> Result<String> {
-    let mut hasher = Sha256::new();
-    let mut line = Vec::new();
-    let add = |path: &str, entry: Entry| {
-        if counts(scope, path) {
-            line.clear();
-            line.extend(entry.kind.mode().as_bytes());
-            line.push(b' ');
-            line.extend(entry.id.hex_to_buf(&mut [0; 64]).as_bytes());
-            line.push(b' ');
-            line.extend(path.as_bytes());
-            line.push(0);
-            hasher.update(&line);
-        }
-    };
-    snapshot.visit_files(|folder| scope.reaches_into(folder), add)?;
-    Ok(hex::encode(hasher.finalize()))
-}
-
-/// The digests of a subject, each with all that it was made from. Missions often share their roots.
-#[derive(Default)]
-pub(super) struct Digests(RefCell<Vec<(String, String)>>);
-
-pub(super) fn digest_of_subject(authority: &Authority, scope: &Scope) -> Result<String> {
-    let (tree, replaced) = authority.subject.parts();
-    let replaced = Vec::from_iter(replaced.iter().filter(|(path, _)| counts(scope, path)));
-    let source = format!("{} {tree} {replaced:?}", scope.identity());
-    let mut digests = authority.digests.0.borrow_mut();
-    if let Some((_, known)) = digests.iter().find(|(other, _)| *other == source) {
-        return Ok(known.clone());
-    }
-    let digest = digest(&authority.subject, scope)?;
-    digests.push((source, digest.clone()));
-    Ok(digest)
-}
-
-/// Whether the subject still has the digest that `is_recorded` knows. `then` gives the files of the
+/// Whether the files at `now` still have the digest that `is_recorded` knows. `then` gives the files of the
 /// merge base at the time.
 pub fn still_holds<'r>(
-    authority: &Authority<'r>,
+    now: &Standpoint<'_, 'r>,
     scope: &Scope,
     is_recorded: impl Fn(&str) -> bool,
     then: impl FnOnce() -> Result<Option<Snapshot<'r>>>,
 ) -> Result<bool> {
-    if is_recorded(&digest_of_subject(authority, scope)?) {
+    let Authority { repo, digests, .. } = now.authority;
+    if is_recorded(&digests.of(&now.files, scope)?) {
         return Ok(true);
     }
     let Some(then) = then()? else {
         return Ok(false);
     };
-    let mut from_base = authority.at_merge_base.changes_since(&then)?;
+    let mut from_base = now.at_merge_base.changes_since(&then)?;
     from_base.retain(|change| counts(scope, &change.path));
     let mut undone = Vec::new();
     let mut alternatives = Vec::new();
     for change in from_base {
-        let ours = authority.subject.entry(&change.path)?;
+        let ours = now.files.entry(&change.path)?;
         let is_edited =
             [ours, change.old, change.new].iter().all(|entry| entry.is_some_and(Entry::is_regular));
         let inverse = Change { path: change.path.clone(), old: change.new, new: change.old };
-        let without = if is_edited || ours == change.new {
-            authority.repo.replay(&[&inverse], ours)?
-        } else {
-            Some(ours)
-        };
-        let own = own_version(authority, &change, ours)?;
+        let without =
+            if is_edited || ours == change.new { repo.replay(&[&inverse], ours)? } else { Some(ours) };
+        let own = own_version(now, &change, ours)?;
         let Some(without) = without.or(own) else { return Ok(false) };
         alternatives.push(Alternative {
             entry: own.unwrap_or(ours),
@@ -97,11 +49,11 @@ pub fn still_holds<'r>(
     if undone.is_empty() {
         return Ok(false);
     }
-    let undone = authority.subject.patched(undone);
+    let undone = now.files.patched(undone);
     alternatives.retain(|alternative| alternative.entry != alternative.without);
     for kept in guesses(&alternatives) {
         let files = undone.patched(kept.iter().map(|kept| (kept.change.path.clone(), kept.entry)));
-        if is_recorded(&digest(&files, scope)?) {
+        if is_recorded(&digests.of(&files, scope)?) {
             return Ok(true);
         }
     }
@@ -133,13 +85,9 @@ fn guesses(all: &[Alternative]) -> Vec<Vec<&Alternative>> {
 }
 
 /// The branch's last own version of a path that the base changed, if git's merge of the two gives `merged`.
-fn own_version(
-    authority: &Authority,
-    change: &Change,
-    merged: Option<Entry>,
-) -> Result<Option<Option<Entry>>> {
-    let repo = authority.repo;
-    for commit in authority.fork.commits.iter().rev().filter(|commit| commit.parents.len() == 1) {
+fn own_version(now: &Standpoint, change: &Change, merged: Option<Entry>) -> Result<Option<Option<Entry>>> {
+    let repo = now.authority.repo;
+    for commit in now.commits()?.iter().rev().filter(|commit| commit.parents.len() == 1) {
         if repo.touches(commit, &change.path)? {
             let own = repo.snapshot(commit.id)?.entry(&change.path)?;
             return Ok((repo.replay(&[change], own)? == Some(merged)).then_some(own));
@@ -149,10 +97,11 @@ fn own_version(
 }
 
 /// Whether the branch's own work is as it was at `commit`.
-pub fn unchanged_since(authority: &Authority, scope: &Scope, commit: Oid) -> Result<bool> {
-    let recorded = digest(&authority.repo.snapshot(commit)?, scope)?;
+pub fn unchanged_since(now: &Standpoint, scope: &Scope, commit: Oid) -> Result<bool> {
+    let authority = now.authority;
+    let recorded = authority.digests.of(&authority.repo.snapshot(commit)?, scope)?;
     let then = || authority.timeline.origin_of(commit).map(Some);
-    still_holds(authority, scope, |digest| digest == recorded, then)
+    still_holds(now, scope, |digest| digest == recorded, then)
 }
 
 /// The files of a merge base that evidence names, which this clone may never have had.

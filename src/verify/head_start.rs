@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 
 use super::checks::imports;
-use super::{Authority, Request, freshness};
+use super::{Authority, Request};
 use crate::finding::Result;
 use crate::git::Repo;
 use crate::imports::Memory;
@@ -45,7 +45,7 @@ fn work_ahead(
     let missions = head.missions()?;
     let Some(mission) = missions.iter().find(|mission| mission.closed.is_none()) else { return Ok(()) };
     if checks == Checks::All && !is_time_up() {
-        freshness::digest_of_subject(head, &mission.scope)?;
+        head.digests.of(&head.subject, &mission.scope)?;
         compile_patterns(head, is_time_up)?;
         for files in [&head.at_merge_base, &head.subject].into_iter().take_while(|_| !is_time_up()) {
             files.shared_text(layout::LOG)?;

@@ -5,15 +5,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{ActiveMission, Authority, freshness};
+use super::{ActiveMission, Authority, Standpoint, roots_digest};
 use crate::finding::Result;
 use crate::git::{self, Change};
 use crate::law::layout;
 use crate::law::mission::MissionId;
 
-pub struct Parent<'r> {
-    /// Has the mission's last commit as its subject.
-    pub at_its_end: Authority<'r>,
+pub struct Parent<'a, 'r> {
+    /// At the mission's last commit.
+    pub at_its_end: Standpoint<'a, 'r>,
     /// One of the missions that are stacked on it.
     pub child: MissionId,
 }
@@ -29,11 +29,11 @@ enum End {
 }
 
 /// `None` unless some of `open` are stacked on `mission`, and answer for all that has changed since.
-pub fn as_parent<'r>(
-    authority: &Authority<'r>,
+pub fn as_parent<'a, 'r>(
+    authority: &'a Authority<'r>,
     mission: &ActiveMission,
     open: &[&ActiveMission],
-) -> Result<Option<Parent<'r>>> {
+) -> Result<Option<Parent<'a, 'r>>> {
     if open.iter().all(|other| other.id() == mission.id()) {
         return Ok(None);
     }
@@ -53,13 +53,14 @@ pub fn as_parent<'r>(
     }
     let Some(child) = later.last().map(|child| child.id()) else { return Ok(None) };
 
-    // The history up to there may be one that only later commits have made sound.
-    let Ok(at_its_end) = authority.at(authority.timeline.commit(end).id) else { return Ok(None) };
-    for change in authority.subject.changes_since(&at_its_end.subject)? {
+    let Some(at_its_end) = Standpoint::at(authority, authority.timeline.commit(end).id)? else {
+        return Ok(None);
+    };
+    for change in authority.subject.changes_since(&at_its_end.files)? {
         let path = &change.path;
         let allows =
             |other: &&ActiveMission| other.scope.in_roots(path) && other.scope.zone_of(path).is_none();
-        if freshness::counts(&mission.scope, path)
+        if roots_digest::counts(&mission.scope, path)
             && !later.iter().any(allows)
             && !came_from_base(&at_its_end, authority, &change)?
         {
@@ -148,7 +149,7 @@ fn end_of(authority: &Authority, mission: &ActiveMission) -> Result<End> {
 }
 
 /// Whether merging the base is all that has happened to the path between `then` and `now`.
-fn came_from_base(then: &Authority, now: &Authority, change: &Change) -> Result<bool> {
+fn came_from_base(then: &Standpoint, now: &Authority, change: &Change) -> Result<bool> {
     let (ancestor, theirs) =
         (then.at_merge_base.entry(&change.path)?, now.at_merge_base.entry(&change.path)?);
     if change.old == ancestor {

@@ -8,7 +8,7 @@ use crate::law::layout;
 use crate::law::mission::MissionFile;
 use crate::verify::checks::imports::{self, OldBans};
 use crate::verify::checks::seal;
-use crate::verify::{self, ActiveMission, Authority, ChangeContext, Request, freshness};
+use crate::verify::{self, ActiveMission, Authority, ChangeContext, Request, roots_digest};
 
 /// The state of the work tree before a worker starts, so that it answers only for its own edits.
 pub struct WorkerBaseline<'a, 'r> {
@@ -63,7 +63,7 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
             mission: mission.id(),
             passed: findings.is_empty(),
             merge_base: after.merge_base,
-            roots: freshness::digest(&after.subject, &mission.scope)?,
+            roots: roots_digest::of(&after.subject, &mission.scope)?,
         };
         let has_logged = layout::logs_of(mission.id()).iter().any(|log| touched.contains(log.as_str()));
         let is_wrapped_up = has_logged && after.require_committed("").is_ok();

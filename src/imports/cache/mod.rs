@@ -7,9 +7,9 @@ mod fields;
 mod suspects;
 mod sweep;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Site;

@@ -1,9 +1,10 @@
 //! What the quick filter found in each blob. That depends on nothing else, so it holds under every contract,
 //! and on every branch.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use foldhash::{HashMap, HashSet};
 
 use super::fields::{push_field, take_field};
 use crate::git::{CacheFolder, File, Snapshot};
@@ -91,7 +92,7 @@ struct Stored {
 impl Table {
     pub fn read(store: &CacheFolder) -> Self {
         let bytes = store.read(NAME).unwrap_or_default();
-        let mut records = HashMap::new();
+        let mut records = HashMap::default();
         let mut rest = &bytes[..];
         while let (Some(key), Some(record)) = (take_field(&mut rest), take_field(&mut rest)) {
             let end = bytes.len() - rest.len();
@@ -123,7 +124,7 @@ impl Table {
         let [used, unused] =
             [used, unused].map(|list| list.into_iter().map(|(key, it)| (key, &self.bytes[it.place.clone()])));
 
-        let (mut bytes, mut written) = (Vec::new(), HashSet::new());
+        let (mut bytes, mut written) = (Vec::new(), HashSet::default());
         for (key, record) in learnt.iter().map(|(key, record)| (key, &record.0[..])).chain(used) {
             if written.insert(key) {
                 append(&mut bytes, key, record, CacheFolder::MOST_BYTES_IN_A_FILE);

@@ -42,7 +42,7 @@ impl Resolve for Resolver<'_> {
         let folder = folder_of(importer);
         let mut resolution = Resolution::default();
         if Go.is_relative(specifier) {
-            resolution.targets.push(self.files_or_folder(&join_normalised(folder, specifier))?);
+            resolution.targets.push(self.files_or_folder(&join_normalised(folder, specifier))?.into());
             return Ok(resolution);
         }
         let modules = self.modules_for(folder)?;
@@ -58,7 +58,7 @@ impl Resolve for Resolver<'_> {
                     let package = join_normalised(root, &format!(".{below}"));
                     let is_expected = module.path.len() == longest && !is_standard;
                     if is_expected || !self.files(&package)?.is_empty() {
-                        resolution.targets.push(self.files_or_folder(&package)?);
+                        resolution.targets.push(self.files_or_folder(&package)?.into());
                     }
                     is_own |= is_expected && matches!(module.source, Source::Own(_));
                 }

@@ -54,7 +54,7 @@ impl Language for JavaScript {
     }
 
     fn suspects<'s>(&self, source: &'s str, ending: &str) -> Vec<Site<'s>> {
-        let in_script = |script, _| Ok(script::suspects(script));
+        let in_script = |script, dialect| Ok(script::likely_suspects(script, dialect));
         sites_of_parts(source, ending, in_script).expect("the filter cannot fail")
     }
 

@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use regex::Regex;
+
 use super::{Authority, Source};
 use crate::finding::{Code, Finding, Result, fail, planner_only};
 use crate::git::{File, Oid};
@@ -28,6 +30,8 @@ pub struct ActiveMission {
     pub(in crate::verify) stamp: OnceCell<StampSearch>,
     /// The positions of its commits in the timeline, which every other mission of a stack asks for.
     pub(in crate::verify) commits: OnceCell<BTreeSet<usize>>,
+    /// For each trace row, the pattern that finds its quote. The rows of a stack are judged twice.
+    pub(in crate::verify) quotes: OnceCell<Vec<Option<Regex>>>,
 }
 
 impl ActiveMission {
@@ -159,6 +163,7 @@ impl Authority<'_> {
             closed,
             stamp: OnceCell::new(),
             commits: OnceCell::new(),
+            quotes: OnceCell::new(),
         })
     }
 

@@ -26,7 +26,7 @@ pub use missions::ActiveMission;
 pub use request::{Choice, Request, Source};
 use timeline::Timeline;
 
-use super::freshness::Digests;
+use super::roots_digest::Digests;
 use crate::file_path::is_under;
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Branches, Change, Commit, Fork, Oid, Repo, Snapshot};
@@ -231,7 +231,7 @@ impl<'r> Authority<'r> {
         let mut changes = Vec::new();
         for &merge_base in &self.fork.merge_bases {
             for change in self.subject.changes_under(folder, &self.repo.snapshot(merge_base)?)? {
-                if !self.is_settled(&change)? {
+                if !self.is_settled(&self.fork.merge_bases, &change)? {
                     changes.push(change);
                 }
             }
@@ -243,19 +243,28 @@ impl<'r> Authority<'r> {
 
     /// The net change to one file.
     pub fn change_to(&self, path: &str) -> Result<Option<Change>> {
-        let new = self.subject.entry(path)?;
-        for &merge_base in &self.fork.merge_bases {
+        self.change_between(&self.fork.merge_bases, &self.subject, path)
+    }
+
+    pub(super) fn change_between(
+        &self,
+        merge_bases: &[Oid],
+        files: &Snapshot,
+        path: &str,
+    ) -> Result<Option<Change>> {
+        let new = files.entry(path)?;
+        for &merge_base in merge_bases {
             let change =
                 Change { path: path.to_owned(), old: self.repo.snapshot(merge_base)?.entry(path)?, new };
-            if change.old != new && !self.is_settled(&change)? {
+            if change.old != new && !self.is_settled(merge_bases, &change)? {
                 return Ok(Some(change));
             }
         }
         Ok(None)
     }
 
-    fn is_settled(&self, change: &Change) -> Result<bool> {
-        Ok(self.fork.merge_bases.len() > 1 && self.at_base.entry(&change.path)? == change.new)
+    fn is_settled(&self, merge_bases: &[Oid], change: &Change) -> Result<bool> {
+        Ok(merge_bases.len() > 1 && self.at_base.entry(&change.path)? == change.new)
     }
 
     /// Refuses a subject that is not exactly a commit. Run records may wait to be committed.

@@ -19,8 +19,8 @@ pub struct Timeline<'r> {
     positions: HashMap<Oid, usize>,
     /// For each commit, the earliest ancestor that is known to have left the base at the same point.
     leaders: Vec<usize>,
-    /// The merge base of a commit and the base, if they have one.
-    origins: RefCell<HashMap<Oid, Option<Oid>>>,
+    /// The merge bases of a commit and the base.
+    origins: RefCell<HashMap<Oid, Vec<Oid>>>,
     naming: OnceCell<HashMap<MissionId, Vec<usize>>>,
     /// By file or folder: the commits in which it differs from the first parent's.
     changing: OnceCell<HashMap<String, Vec<usize>>>,
@@ -51,14 +51,19 @@ impl<'r> Timeline<'r> {
 
     /// The files at the point where `commit` left the base.
     pub fn origin_of(&self, commit: Oid) -> Result<Snapshot<'r>> {
-        let leader = self.position(commit).map_or(commit, |position| self.commits[self.leaders[position]].id);
-        let known = self.origins.borrow().get(&leader).copied();
-        let origin = match known {
-            Some(origin) => origin,
-            None => self.repo.fork(self.base, &[leader])?.merge_bases.first().copied(),
-        };
-        self.origins.borrow_mut().insert(leader, origin);
+        let origin = self.merge_bases_of(commit)?.first().copied();
         origin.map_or_else(|| Ok(self.repo.empty_snapshot()), |origin| self.repo.snapshot(origin))
+    }
+
+    /// As in [`Fork::merge_bases`].
+    pub fn merge_bases_of(&self, commit: Oid) -> Result<Vec<Oid>> {
+        let leader = self.position(commit).map_or(commit, |position| self.commits[self.leaders[position]].id);
+        if let Some(known) = self.origins.borrow().get(&leader) {
+            return Ok(known.clone());
+        }
+        let merge_bases = self.repo.fork(self.base, &[leader])?.merge_bases;
+        self.origins.borrow_mut().insert(leader, merge_bases.clone());
+        Ok(merge_bases)
     }
 
     /// The positions of the commits that name `mission`, in order.

@@ -15,7 +15,9 @@ use crate::law::mission::MissionId;
 use crate::law::sign_off::SignOff;
 use crate::law::{digest, layout};
 use crate::text;
-use crate::verify::{ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, freshness, stack};
+use crate::verify::{
+    ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, Standpoint, freshness, stack,
+};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
@@ -96,7 +98,7 @@ fn ask_verifiers(
 
 /// The Planner whose audit approves the mission's present content.
 pub fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
-    auditor_of(authority, authority, mission)
+    auditor_of(&Standpoint::at_end(authority), mission)
 }
 
 /// Like [`auditor`]. If another of the `open` missions is stacked on this one, an audit of its own work counts.
@@ -112,13 +114,14 @@ pub(super) fn auditor_among(
         return Ok(Some(name));
     }
     match stack::as_parent(authority, mission, open)? {
-        Some(parent) => auditor_of(&parent.at_its_end, authority, mission),
+        Some(parent) => auditor_of(&parent.at_its_end, mission),
         None => Ok(None),
     }
 }
 
-/// Who audited the subject of `content`, in one of the commits of `authority`.
-fn auditor_of(content: &Authority, authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
+/// Who audited the files of `content`, in any commit of the branch.
+fn auditor_of(content: &Standpoint, mission: &ActiveMission) -> Result<Option<String>> {
+    let authority = content.authority;
     let id = mission.id().to_string();
     for commit in authority.fork.commits.iter().rev().filter(|commit| approval::is_audit(commit)) {
         // A trailer may go on over several lines.
@@ -127,7 +130,7 @@ fn auditor_of(content: &Authority, authority: &Authority, mission: &ActiveMissio
             else {
                 continue;
             };
-            let then = || base.parse().map_or(Ok(None), |base| freshness::recorded_base(content, base));
+            let then = || base.parse().map_or(Ok(None), |base| freshness::recorded_base(authority, base));
             if named != id
                 || !authority.planners.made(commit)?
                 || authority.legislation.why_void(commit).is_some()
@@ -135,8 +138,9 @@ fn auditor_of(content: &Authority, authority: &Authority, mission: &ActiveMissio
                 continue;
             }
             // The auditor's base may lie ahead of ours, as when a branch with no remote is verified.
-            let is_shown =
-                |origin: &Snapshot| evidence_digest(content, mission, origin).map(|ours| ours == evidence);
+            let is_shown = |origin: &Snapshot| {
+                evidence_digest(&content.files, mission, origin).map(|ours| ours == evidence)
+            };
             if (is_shown(&content.at_merge_base)? || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
                 && freshness::still_holds(content, &mission.scope, |digest| digest == roots, then)?
             {
@@ -149,32 +153,32 @@ fn auditor_of(content: &Authority, authority: &Authority, mission: &ActiveMissio
 
 /// The lines that the branch has added to the logs of `origin`.
 pub fn new_evidence(authority: &Authority, origin: &Snapshot) -> Result<Vec<String>> {
-    let mut lines = new_lines(authority, origin, layout::LOG)?;
+    let mut lines = new_lines(&authority.subject, origin, layout::LOG)?;
     for change in authority.subject.changes_under(layout::MISSION_LOGS, origin)? {
-        lines.extend(new_lines(authority, origin, &change.path)?);
+        lines.extend(new_lines(&authority.subject, origin, &change.path)?);
     }
     Ok(lines)
 }
 
 /// Sign-offs are for history, and no evidence.
-fn new_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
-    let mut lines = added_lines(authority, origin, log)?;
+fn new_lines(files: &Snapshot, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
+    let mut lines = added_lines(files, origin, log)?;
     lines.retain(|line| SignOff::of_line(line).is_none());
     Ok(lines)
 }
 
-fn added_lines(authority: &Authority, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
+fn added_lines(files: &Snapshot, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
     let before = origin.shared_text(log)?;
-    let after = authority.subject.shared_text(log)?;
+    let after = files.shared_text(log)?;
     let inherited: HashSet<&str> = before.lines().map(str::trim).collect();
     let is_new = |line: &&str| !line.trim().is_empty() && !inherited.contains(line.trim());
     Ok(after.lines().filter(is_new).map(str::to_owned).collect())
 }
 
-pub fn evidence_digest(authority: &Authority, mission: &ActiveMission, origin: &Snapshot) -> Result<String> {
+pub fn evidence_digest(files: &Snapshot, mission: &ActiveMission, origin: &Snapshot) -> Result<String> {
     let mut lines = BTreeSet::new();
     for log in layout::logs_of(mission.id()) {
-        lines.extend(new_lines(authority, origin, &log)?.iter().map(|line| text::collapse_whitespace(line)));
+        lines.extend(new_lines(files, origin, &log)?.iter().map(|line| text::collapse_whitespace(line)));
     }
     Ok(digest::of(&(&mission.actual.mission, lines)))
 }

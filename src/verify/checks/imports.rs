@@ -27,8 +27,10 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     // What a later mission of a stack has imported answers to that mission's contract.
     if scan.violations.iter().any(|(_, is_old)| !is_old)
         && let Some(parent) = stack::as_parent(input.authority, mission, input.open)?
+        // The history up to there may be one that only later commits have made sound.
+        && let Ok(at_its_end) = input.authority.at(parent.at_its_end.head)
     {
-        let at_its_end = self::scan(&ChangeContext::of(parent.at_its_end)?, &mission.scope)?.violations;
+        let at_its_end = self::scan(&ChangeContext::of(at_its_end)?, &mission.scope)?.violations;
         scan.violations.retain(|(now, _)| {
             let is_same =
                 |then: &Violation| then.location.path == now.location.path && then.specifier == now.specifier;

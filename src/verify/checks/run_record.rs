@@ -6,9 +6,9 @@ use crate::git::Oid;
 use crate::law::layout;
 use crate::law::run_record::{self, RunRecord};
 use crate::text;
-use crate::verify::{ActiveMission, Authority, freshness};
+use crate::verify::{ActiveMission, Standpoint, freshness};
 
-pub fn problems(authority: &Authority, mission: &ActiveMission) -> Result<Problems> {
+pub fn problems(now: &Standpoint, mission: &ActiveMission) -> Result<Problems> {
     let id = mission.id();
     let path = layout::run_record(id);
     let hint = format!("commit the work, run `gantry verify --record --mission {id}`, and commit the record");
@@ -17,8 +17,8 @@ pub fn problems(authority: &Authority, mission: &ActiveMission) -> Result<Proble
     let stale = |code, what: &str| Ok(Problems { stale: finding(code, what), others: Vec::new() });
     let mismatch = |what: &str| refuse(Code::RunRecordMismatch, &format!("has a run record that {what}"));
 
-    let text = authority.subject.read_text(&path)?;
-    let is_from_branch = authority.change_to(&path)?.is_some();
+    let text = now.files.read_text(&path)?;
+    let is_from_branch = now.has_changed(&path)?;
     let Some(text) = text.filter(|_| is_from_branch) else {
         return refuse(Code::RunRecordMissing, "has no trace rows, and no run record from this branch");
     };
@@ -37,25 +37,21 @@ pub fn problems(authority: &Authority, mission: &ActiveMission) -> Result<Proble
         return mismatch("names no commit");
     };
     if let Some(bound) = &record.bound {
-        let then =
-            || bound.merge_base.parse().map_or(Ok(None), |base| freshness::recorded_base(authority, base));
-        if freshness::still_holds(
-            authority,
-            &mission.scope,
-            |roots| binding(head, roots) == bound.sha256,
-            then,
-        )? {
+        let then = || {
+            bound.merge_base.parse().map_or(Ok(None), |base| freshness::recorded_base(now.authority, base))
+        };
+        if freshness::still_holds(now, &mission.scope, |roots| binding(head, roots) == bound.sha256, then)? {
             return Ok(Problems::default());
         }
     }
-    if !authority.fork.commits.iter().any(|commit| commit.id == head) && head != authority.merge_base {
+    if !now.commits()?.iter().any(|commit| commit.id == head) && head != now.merge_base {
         // That is how a record looks after a rebase and a further edit.
         return stale(
             Code::RunRecordMismatch,
             "has a run record that names a commit that is not on this branch",
         );
     }
-    if !freshness::unchanged_since(authority, &mission.scope, head)? {
+    if !freshness::unchanged_since(now, &mission.scope, head)? {
         return stale(
             Code::RunRecordStale,
             "has a run record that is older than the last change to the files that it may edit",

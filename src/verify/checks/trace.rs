@@ -1,5 +1,6 @@
 //! Each row quotes a log, and what it quotes is this branch's own and no older than its work.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,7 +14,8 @@ use crate::law::evidence::{Binding, EntryId};
 use crate::law::mission::{MissionId, RowStatus, TraceRow};
 use crate::law::{layout, mission_edit, sealed};
 use crate::verify::{
-    ActiveMission, AnchorRule, Authority, Check, Outcome, Purpose, Source, Standing, freshness, stack,
+    ActiveMission, AnchorRule, Authority, Check, Outcome, Purpose, Source, Standing, Standpoint, freshness,
+    stack,
 };
 
 /// What is wrong with a mission's evidence.
@@ -62,7 +64,7 @@ pub fn problems(
     open: &[&ActiveMission],
     anchors: AnchorRule,
 ) -> Result<Problems> {
-    let mut problems = problems_in_subject(authority, mission, anchors)?;
+    let mut problems = problems_at(&Standpoint::at_end(authority), mission, anchors)?;
     if !problems.stale.is_empty() && child_of(authority, mission, open)?.is_some() {
         problems.stale.clear();
     }
@@ -76,7 +78,7 @@ pub fn child_of(
     open: &[&ActiveMission],
 ) -> Result<Option<MissionId>> {
     let Some(parent) = stack::as_parent(authority, mission, open)? else { return Ok(None) };
-    let then = problems_in_subject(&parent.at_its_end, mission, AnchorRule::Warn)?;
+    let then = problems_at(&parent.at_its_end, mission, AnchorRule::Warn)?;
     let held = then.stale.is_empty() && !then.others.iter().any(Finding::is_error);
     Ok(held.then_some(parent.child))
 }
@@ -85,47 +87,46 @@ fn has_rows(mission: &ActiveMission) -> bool {
     [&mission.actual, &mission.approved].iter().any(|file| !file.mission.trace_rows.is_empty())
 }
 
-fn problems_in_subject(
-    authority: &Authority,
-    mission: &ActiveMission,
-    anchors: AnchorRule,
-) -> Result<Problems> {
+fn problems_at(now: &Standpoint, mission: &ActiveMission, anchors: AnchorRule) -> Result<Problems> {
     if !has_rows(mission) {
-        return run_record::problems(authority, mission);
+        return run_record::problems(now, mission);
     }
     let id = mission.id();
     let record = format!("gantry trace record --mission {id}");
     let hint = format!("run `{record}`, which runs the gate and records the evidence");
     let mut paths = layout::logs_of(id);
     // Where a quote is in neither log, the finding names the one that Gantry writes.
-    paths.sort_by_key(|path| *path != authority.law.config.log_of(id).path());
+    paths.sort_by_key(|path| *path != now.authority.law.config.log_of(id).path());
     let mut judges = Vec::new();
     for path in paths {
-        let (log, log_at_base) =
-            (authority.subject.shared_text(&path)?, authority.at_merge_base.shared_text(&path)?);
-        judges.push(Judge { authority, mission, anchors, path, log, log_at_base, bindings: Vec::new() });
+        let (log, log_at_base) = (now.files.shared_text(&path)?, now.at_merge_base.shared_text(&path)?);
+        judges.push(Judge { now, mission, anchors, path, log, log_at_base, bindings: Vec::new() });
     }
     let mut problems = Problems::default();
-    let places = mission_edit::row_locations(&mission.actual);
-    for (row, place) in mission.actual.mission.trace_rows.iter().zip(places) {
+    let rows = &mission.actual.mission.trace_rows;
+    let places = LazyCell::new(|| mission_edit::row_locations(&mission.actual));
+    let quotes =
+        mission.quotes.get_or_init(|| rows.iter().map(|row| quote_pattern(&row.trace_quote)).collect());
+    for (index, (row, quote)) in rows.iter().zip(quotes).enumerate() {
+        let place = || places[index].clone();
         let about = |what: &str| format!("trace row {} of {id} {what}", row.dod_id);
-        match best_verdict(&mut judges, row)? {
+        match best_verdict(&mut judges, row, quote.as_ref())? {
             Verdict::Holds => {}
             Verdict::Moved(line) => {
                 let message = about(&format!("cites line {}, but its quote is on line {line}", row.anchor));
                 let finding = Finding::new(Code::TraceMissing, message, format!("set the anchor to {line}"));
                 problems.others.push(
-                    if anchors == AnchorRule::Refuse { finding } else { finding.into_warning() }.at(place),
+                    if anchors == AnchorRule::Refuse { finding } else { finding.into_warning() }.at(place()),
                 );
             }
             Verdict::Stale => {
                 let message = about(
                     "has evidence that is older than the last change to the files that the mission may edit",
                 );
-                problems.stale.push(Finding::new(Code::TraceStale, message, &hint).at(place));
+                problems.stale.push(Finding::new(Code::TraceStale, message, &hint).at(place()));
             }
             Verdict::Fails(code, what) => {
-                problems.others.push(Finding::new(code, about(&what), &hint).at(place))
+                problems.others.push(Finding::new(code, about(&what), &hint).at(place()))
             }
         }
     }
@@ -138,12 +139,11 @@ fn problems_in_subject(
 }
 
 /// A row does not say which log it quotes, so each that has the quote is asked.
-fn best_verdict(judges: &mut [Judge], row: &TraceRow) -> Result<Verdict> {
-    let quote = quote_pattern(&row.trace_quote);
+fn best_verdict(judges: &mut [Judge], row: &TraceRow, quote: Option<&Regex>) -> Result<Verdict> {
     let mut verdicts = Vec::new();
     for judge in judges.iter_mut() {
-        if quote.as_ref().is_some_and(|quote| quote.is_match(&judge.log)) {
-            verdicts.push(judge.row(row, quote.as_ref())?);
+        if quote.is_some_and(|quote| quote.is_match(&judge.log)) {
+            verdicts.push(judge.row(row, quote)?);
         }
     }
     let rank = |verdict: &Verdict| match verdict {
@@ -154,7 +154,7 @@ fn best_verdict(judges: &mut [Judge], row: &TraceRow) -> Result<Verdict> {
     };
     match verdicts.into_iter().min_by_key(rank) {
         Some(verdict) => Ok(verdict),
-        None => judges[0].row(row, quote.as_ref()),
+        None => judges[0].row(row, quote),
     }
 }
 
@@ -172,7 +172,7 @@ fn fails(code: Code, what: &str) -> Result<Verdict> {
 
 /// Judges rows by one log.
 struct Judge<'a, 'r> {
-    authority: &'a Authority<'r>,
+    now: &'a Standpoint<'a, 'r>,
     mission: &'a ActiveMission,
     anchors: AnchorRule,
     path: String,
@@ -227,7 +227,7 @@ impl Judge<'_, '_> {
         let verdict = match EntryId::of_line(&self.log[span.clone()]) {
             Some(entry) => self.recorded(&entry)?,
             None => match self.first_commit_with(quote, (index + 1).saturating_sub(inherited).max(1))? {
-                Some(commit) if !freshness::unchanged_since(self.authority, &self.mission.scope, commit)? => {
+                Some(commit) if !freshness::unchanged_since(self.now, &self.mission.scope, commit)? => {
                     Verdict::Stale
                 }
                 // A line that is not committed yet is as new as the work tree.
@@ -253,13 +253,8 @@ impl Judge<'_, '_> {
         let fresh = match self.bindings.iter().find(|(known, _)| *known == binding) {
             Some(&(_, fresh)) => fresh,
             None => {
-                let then = || freshness::recorded_base(self.authority, binding.merge_base);
-                freshness::still_holds(
-                    self.authority,
-                    &self.mission.scope,
-                    |digest| digest == binding.roots,
-                    then,
-                )?
+                let then = || freshness::recorded_base(self.now.authority, binding.merge_base);
+                freshness::still_holds(self.now, &self.mission.scope, |digest| digest == binding.roots, then)?
             }
         };
         self.bindings.push((binding, fresh));
@@ -269,20 +264,21 @@ impl Judge<'_, '_> {
     /// The first commit by which the branch had added the quote `times` times. Blame would instead
     /// take a reformatting for new evidence.
     fn first_commit_with(&self, quote: &Regex, times: usize) -> Result<Option<Oid>> {
-        let (authority, repo) = (self.authority, self.authority.repo);
+        let Authority { repo, timeline, .. } = self.now.authority;
+        let commits = self.now.commits()?;
         let count =
             |snapshot: &Snapshot| snapshot.shared_text(&self.path).map(|log| lines_with(&log, quote).len());
-        for commit in &authority.fork.commits {
+        for commit in commits.iter() {
             if repo.touches(commit, &self.path)? {
                 let found = count(&repo.snapshot(commit.id)?)?;
-                if found >= times && found >= times + count(&authority.timeline.origin_of(commit.id)?)? {
+                if found >= times && found >= times + count(&timeline.origin_of(commit.id)?)? {
                     return Ok(Some(commit.id));
                 }
             }
         }
         // Merges can bring the lines together without any one commit having added them all.
-        let committed = count(&repo.snapshot(authority.head)?)? >= times + count(&authority.at_merge_base)?;
-        Ok(authority.fork.commits.first().map(|commit| commit.id).filter(|_| committed))
+        let committed = count(&repo.snapshot(self.now.head)?)? >= times + count(&self.now.at_merge_base)?;
+        Ok(commits.first().map(|commit| commit.id).filter(|_| committed))
     }
 }
 

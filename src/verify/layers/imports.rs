@@ -57,7 +57,7 @@ fn breach(layers: &Layers, import: &Import) -> Result<Option<Breach>> {
         let (name, layer) = (text::shorten(name, 200), layers.layer_of(import.importer));
         let detail =
             format!("`{name}` {what}, which layer rule {} forbids in the layer `{layer}`", rule.name);
-        let file = resolution.targets.iter().flatten().next().cloned();
+        let file = resolution.paths().next().cloned();
         Some(Breach { detail, cause: (rule.name.clone(), file) })
     }))
 }
@@ -72,19 +72,19 @@ fn forbidden_part(
     if let Some(layer) = &rule.forbid_import_layer {
         let is_in_layer = |path: &String| layers.layer_of(path) == layer;
         // A file that does not exist yet has several spellings, of which a layer may name only one.
-        let leads_there = |spellings: &Vec<String>| {
+        let leads_there = |spellings: &[String]| {
             if layer == OTHER {
                 !spellings.is_empty() && spellings.iter().all(is_in_layer)
             } else {
                 spellings.iter().any(is_in_layer)
             }
         };
-        if resolution.targets.iter().any(leads_there) {
+        if resolution.targets.iter().any(|spellings| leads_there(spellings)) {
             return Some(format!("leads into the layer `{layer}`"));
         }
     }
     if let Some(part) = &rule.forbid_resolved_path_substring
-        && let Some(path) = resolution.targets.iter().flatten().find(|path| path.contains(part))
+        && let Some(path) = resolution.paths().find(|path| path.contains(part))
     {
         return Some(format!("leads to {path}, a path with `{part}` in it"));
     }

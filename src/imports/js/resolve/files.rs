@@ -1,7 +1,8 @@
 //! The files that a path means.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use memchr::memmem::Finder;
 use percent_encoding::percent_decode_str;
 
 use super::{Resolution, Resolver, join};
@@ -18,12 +19,19 @@ const SOURCES_OF: &[(&str, &[&str])] = &[
     (".cjs", &[".cts", ".d.cts"]),
 ];
 
+/// What a path leads to.
+pub struct Place {
+    /// As in [`Resolution::targets`].
+    targets: Vec<Arc<[String]>>,
+    exists: bool,
+}
+
 impl Resolver<'_> {
     /// Follows a relative or absolute specifier from a file in `folder`.
     pub(super) fn follow_path(&self, folder: &str, written: &str, resolution: &mut Resolution) -> Result<()> {
         self.follow_plain_path(folder, written, resolution)?;
         // `require` takes a path as it is. For `import` it is a URL, with escapes and a fragment.
-        if written.contains(['%', '#']) {
+        if memchr::memchr2(b'%', b'#', written.as_bytes()).is_some() {
             let before_fragment = written.split('#').next().unwrap_or(written);
             let decoded = percent_decode_str(before_fragment).decode_utf8_lossy();
             // In `./#internal/x`, the mark is part of a name.
@@ -45,7 +53,7 @@ impl Resolver<'_> {
         let settings = self.settings_of(folder)?;
         resolution.is_unknown |= settings.has_broken_file;
         for other in settings.compiler.iter().flat_map(|config| config.in_other_root_dirs(&path)) {
-            if !self.existing(&other)?.is_empty() {
+            if self.exists(&other)? {
                 self.add_target(&other, resolution)?;
             }
         }
@@ -59,10 +67,10 @@ impl Resolver<'_> {
         if inside.is_none()
             && let Some(package) = self.settings_of(folder)?.packages.first()
             && let in_package = join(&package.folder, &path)
-            && !self.existing(&in_package)?.is_empty()
+            && self.exists(&in_package)?
         {
             self.add_target(&in_package, resolution)?;
-            if in_package == path || self.existing(&path)?.is_empty() {
+            if in_package == path || !self.exists(&path)? {
                 return Ok(());
             }
         }
@@ -71,65 +79,89 @@ impl Resolver<'_> {
 
     /// Adds what `path` leads to, and says whether that exists.
     pub(super) fn add_target(&self, path: &str, resolution: &mut Resolution) -> Result<bool> {
-        let inner = path.rsplit_once("/node_modules/").map(|(_, package)| package);
-        if let Some(package) = inner.or(path.strip_prefix("node_modules/")) {
+        if let Some(package) = below_node_modules(path) {
             resolution.packages.push(package.to_owned());
             return Ok(false);
         }
-        let files = self.existing(path)?;
-        resolution.targets.extend(files.iter().map(|file| vec![file.clone()]));
-        if files.is_empty() {
-            let real = self.snapshot.real_path(path)?;
-            resolution.targets.push(real.map(|real| spellings(&real).collect()).unwrap_or_default());
-        }
-        Ok(!files.is_empty())
+        let place = self.place(path)?;
+        resolution.targets.extend(place.targets.iter().cloned());
+        Ok(place.exists)
+    }
+
+    pub(super) fn exists(&self, path: &str) -> Result<bool> {
+        Ok(self.place(path)?.exists)
+    }
+
+    fn place(&self, path: &str) -> Result<Arc<Place>> {
+        self.places.get(path, || {
+            let files = self.files_at(path)?;
+            if !files.is_empty() {
+                return Ok(Place {
+                    targets: files.into_iter().map(|file| [file].into()).collect(),
+                    exists: true,
+                });
+            }
+            let mut spellings = Vec::new();
+            if let Some(real) = self.snapshot.real_path(path)? {
+                for (stem, endings) in file_spellings(&real).chain([(&*join(&real, "index"), ENDINGS)]) {
+                    spellings.extend(endings.iter().map(|ending| [stem, ending].concat()));
+                }
+            }
+            Ok(Place { targets: vec![spellings.into()], exists: false })
+        })
     }
 
     /// The file that the compiler takes for `path`, the one of that very name if it is another, and for a
     /// folder the ones that its package.json names.
-    pub(super) fn existing(&self, path: &str) -> Result<Arc<Vec<String>>> {
-        self.files.get(path, || {
-            let mut files = Vec::from_iter(self.first_file(file_spellings(path))?);
-            if files.is_empty() {
-                files.extend(self.first_file(index_spellings(path))?);
-                let package = self.package_at(path.trim_end_matches('/'))?;
-                for main in package.iter().flat_map(|package| package.main_files()) {
-                    files.extend(self.first_file(spellings(&main))?);
-                }
-            } else if SOURCES_OF.iter().any(|(written, _)| path.ends_with(written)) && files[0] != path {
-                files.extend(self.first_file([path.to_owned()])?);
+    fn files_at(&self, path: &str) -> Result<Vec<String>> {
+        let mut files = Vec::from_iter(self.as_file(path)?);
+        if files.is_empty() {
+            files.extend(self.as_folder(path)?);
+            let package = self.package_at(path.trim_end_matches('/'))?;
+            for main in package.iter().flat_map(|package| package.main_files()) {
+                files.extend(match self.as_file(&main)? {
+                    None => self.as_folder(&main)?,
+                    file => file,
+                });
             }
-            files.dedup();
-            Ok(files)
-        })
-    }
-
-    pub(super) fn first_file(&self, paths: impl IntoIterator<Item = String>) -> Result<Option<String>> {
-        for path in paths.into_iter().filter(|path| !path.ends_with('/')) {
-            if let Some(real) = self.snapshot.real_file(path)? {
-                return Ok(Some(real));
-            }
+        } else if SOURCES_OF.iter().any(|(written, _)| path.ends_with(written)) && files[0] != path {
+            files.extend(self.real_file(path)?);
         }
-        Ok(None)
+        files.dedup();
+        Ok(files)
+    }
+
+    fn as_file(&self, path: &str) -> Result<Option<String>> {
+        let found = file_spellings(path).map(|(stem, endings)| self.snapshot.first_real_file(stem, endings));
+        found.filter_map(Result::transpose).next().transpose()
+    }
+
+    fn as_folder(&self, path: &str) -> Result<Option<String>> {
+        self.snapshot.first_real_file(&join(path, "index"), ENDINGS)
+    }
+
+    pub(super) fn real_file(&self, path: &str) -> Result<Option<String>> {
+        if path.ends_with('/') { Ok(None) } else { self.snapshot.first_real_file(path, &[""]) }
     }
 }
 
-/// The files that `path` may mean, in the order in which they are tried.
-fn spellings(path: &str) -> impl Iterator<Item = String> {
-    file_spellings(path).chain(index_spellings(path))
+pub(super) fn mentions_node_modules(path: &str) -> bool {
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new("node_modules"));
+    FINDER.find(path.as_bytes()).is_some()
 }
 
-fn file_spellings(path: &str) -> impl Iterator<Item = String> {
-    let sources = SOURCES_OF.iter().flat_map(move |(written, sources)| {
-        let stem = path.strip_suffix(written);
-        stem.into_iter().flat_map(|stem| sources.iter().map(move |ending| [stem, ending].concat()))
-    });
+fn below_node_modules(path: &str) -> Option<&str> {
+    if !mentions_node_modules(path) {
+        return None;
+    }
+    path.rsplit_once("/node_modules/").map(|(_, package)| package).or(path.strip_prefix("node_modules/"))
+}
+
+/// The files that `path` may mean if it is no folder, in the order in which they are tried. Each item is the
+/// start of a path, and the endings that may follow it.
+fn file_spellings(path: &str) -> impl Iterator<Item = (&str, &'static [&'static str])> {
+    let sources =
+        SOURCES_OF.iter().filter_map(|&(written, sources)| Some((path.strip_suffix(written)?, sources)));
     let is_folder = path.is_empty() || path.ends_with('/');
-    let endings = [""].iter().chain(ENDINGS).filter(move |_| !is_folder);
-    sources.chain(endings.map(move |ending| [path, ending].concat()))
-}
-
-fn index_spellings(path: &str) -> impl Iterator<Item = String> {
-    let index = join(path, "index");
-    ENDINGS.iter().map(move |ending| [&index, *ending].concat())
+    sources.chain([(path, &[""][..]), (path, ENDINGS)].into_iter().filter(move |_| !is_folder))
 }

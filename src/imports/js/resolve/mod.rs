@@ -34,7 +34,7 @@ use workspace::Workspace;
 pub struct Resolver<'a> {
     snapshot: &'a Snapshot<'a>,
     /// By the path that an import gives.
-    files: Memo<Vec<String>>,
+    places: Memo<files::Place>,
     /// By folder.
     settings: Memo<Arc<Settings>>,
     workspace: OnceLock<Result<Workspace>>,
@@ -74,7 +74,7 @@ fn join_folder(folder: &str, path: &str) -> String {
 
 /// Loaders take a query, as in `module?raw`.
 pub fn without_query(specifier: &str) -> &str {
-    specifier.split('?').next().unwrap_or(specifier)
+    &specifier[..memchr::memchr(b'?', specifier.as_bytes()).unwrap_or(specifier.len())]
 }
 
 /// What the `*` in a key of `paths`, `imports` or `exports` stands for, if the key matches `name`, and how
@@ -94,8 +94,7 @@ impl Resolve for Resolver<'_> {
         let folder = folder_of(importer);
         if is_path(specifier) {
             let mut resolution = Resolution::default();
-            let may_enter_package = specifier.contains("node_modules") || specifier.contains('%');
-            if depth == Depth::Files || may_enter_package {
+            if depth == Depth::Files || specifier.contains('%') || files::mentions_node_modules(specifier) {
                 self.follow_path(folder, without_query(specifier), &mut resolution)?;
             }
             return Ok(resolution);
@@ -124,7 +123,7 @@ impl<'a> Resolver<'a> {
     pub fn new(snapshot: &'a Snapshot<'a>, search: &Search) -> Self {
         Self {
             snapshot,
-            files: Memo::default(),
+            places: Memo::default(),
             settings: Memo::default(),
             workspace: OnceLock::new(),
             workspace_roots: match search {

@@ -183,7 +183,7 @@ impl Resolver<'_> {
 
     /// The text of a setting. One that is past the limit on size is an error.
     pub(super) fn read_text(&self, path: &str) -> Result<Option<String>> {
-        match self.first_file([path.to_owned()])? {
+        match self.real_file(path)? {
             Some(real) => document::read(self.snapshot, &real, Code::ParseError),
             None => Ok(None),
         }

@@ -120,7 +120,7 @@ impl Resolver<'_> {
     ) -> Result<Followed> {
         let candidates = Vec::from_iter(settings.compiler.iter().flat_map(|config| config.candidates(name)));
         for Candidate { path, .. } in &candidates {
-            if !self.existing(path)?.is_empty() {
+            if self.exists(path)? {
                 let is_ours = self.add_target(path, resolution)?;
                 return Ok(if is_ours { Followed::Fully } else { Followed::ToAbsentFile });
             }
@@ -202,7 +202,8 @@ impl Resolver<'_> {
             let places =
                 if is_path(parent) { vec![join(folder, parent)] } else { self.shared_settings(parent)? };
             let spellings = places.into_iter().flat_map(|place| [place.clone(), place + ".json"]);
-            let Some(parent) = self.first_file(spellings)? else { continue };
+            let mut found = spellings.into_iter().filter_map(|path| self.real_file(&path).transpose());
+            let Some(parent) = found.next().transpose()? else { continue };
             if !reading.merged.contains_key(&parent) {
                 let json = self.read_setting(&parent, reading.folder, reading.placed)?.unwrap_or_default();
                 reading.merged.insert(parent.clone(), Merged::new());

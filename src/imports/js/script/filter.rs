@@ -50,6 +50,10 @@ fn candidate_at(source: &str, found: usize, after: usize) -> Option<Candidate<'_
         keyword @ ("from" | "import") => cursor.site_after(keyword),
         _ if continues_name(before) => return None,
         "require" if is_property(before) && !mentions::may_be_on_holder(before) => return None,
+        "getBuiltinModule" if cursor.rest().starts_with('(') || cursor.rest().starts_with("?.(") => {
+            cursor.eat("?.");
+            cursor.call()
+        }
         name => {
             // In `module["require"]` the word lies in a string, and what follows it lies in code.
             let is_quoted = before.ends_with(QUOTES) && cursor.rest().starts_with(&before[word - 1..]);
@@ -180,8 +184,10 @@ impl<'s> Cursor<'s> {
     fn string(&mut self) -> Option<Site<'s>> {
         let start = self.at;
         let (quote, body) = (self.rest().as_bytes()[0], &self.rest()[1..]);
-        let stops = |byte: &u8| [quote, b'\\', b'\n', b'\r'].contains(byte) || (quote, *byte) == (b'`', b'$');
-        let length = body.bytes().position(|byte| stops(&byte));
+        let stops = |byte: u8| {
+            byte == quote || matches!(byte, b'\\' | b'\n' | b'\r') || (quote, byte) == (b'`', b'$')
+        };
+        let length = body.bytes().position(stops);
         self.at = length.map_or(self.source.len(), |length| start + length + 2);
         let (text, stop) = body.split_at(length?);
         let specifier = match stop.as_bytes() {

@@ -75,12 +75,15 @@ impl Lexer<'_> {
         let bytes = self.source.as_bytes();
         let mut at = self.at;
         loop {
-            at += match *bytes.get(at)? {
-                b'\\' if bytes[at..].starts_with(b"\\\r\n") => 3,
-                b'\\' => 2,
-                b'\n' | b'\r' => return None,
-                byte if byte == quote => return Some(at + 1),
-                _ => 1,
+            let rest = bytes.get(at..)?;
+            let (plain, rest) = rest.split_at(memchr::memchr3(quote, b'\\', b'\n', rest)?);
+            at += plain.len();
+            at += match rest {
+                _ if memchr::memchr(b'\r', plain).is_some() => return None,
+                [b'\\', b'\r', b'\n', ..] => 3,
+                [b'\\', ..] => 2,
+                [b'\n', ..] => return None,
+                _ => return Some(at + 1),
             };
         }
     }
@@ -89,8 +92,8 @@ impl Lexer<'_> {
         let bytes = self.source.as_bytes();
         let mut at = self.at;
         loop {
-            at += match bytes.get(at..)? {
-                [] => return None,
+            at += memchr::memchr3(b'`', b'\\', b'$', bytes.get(at..)?)?;
+            at += match &bytes[at..] {
                 [b'\\', ..] => 2,
                 [b'`', ..] => return Some(at + 1),
                 [b'$', b'{', ..] => {

@@ -32,6 +32,16 @@ pub fn suspects(source: &str) -> Vec<Site<'_>> {
     filter::candidates(source).map(|candidate| candidate.site).collect()
 }
 
+/// Like [`suspects`], without the unreadable ones in comments and strings. Nearly every judge wants an
+/// unreadable suspect, so each that is left has the file read and searched a second time.
+pub fn likely_suspects(source: &str, dialect: Dialect) -> Vec<Site<'_>> {
+    let mut candidates = Vec::from_iter(filter::candidates(source));
+    if candidates.iter().any(|candidate| candidate.site.specifier == Specifier::Unreadable) {
+        lexer::retain_code(source, dialect, &mut candidates);
+    }
+    candidates.into_iter().map(|candidate| candidate.site).collect()
+}
+
 /// At least the sites whose specifier is `wanted`, in order. `parse` is the last step.
 pub fn sites<'s>(
     source: &'s str,

@@ -211,6 +211,13 @@ fn the_usual_mentions_of_a_loader_are_not_suspects() {
 }
 
 #[test]
+fn a_plain_call_of_get_builtin_module_is_read_without_the_parser() {
+    for source in ["process.getBuiltinModule('X')", "process?.getBuiltinModule?.('X')?.a"] {
+        assert_eq!(names(suspects(source)), ["X"], "{source}");
+    }
+}
+
+#[test]
 fn distance_hides_nothing() {
     let far = format!("import a from /*{}*/ 'X'", "é".repeat(5000));
     assert_eq!(all(&far, Dialect::TypeScript), ["X"]);

@@ -103,11 +103,11 @@ impl<'a> Resolver<'a> {
 
     fn relative(&self, import: &Import, level: usize) -> Result<Resolution> {
         let Some(package) = folders_above(import.importer).nth(level - 1) else {
-            return Ok(Resolution { targets: vec![Vec::new()], ..Resolution::default() });
+            return Ok(Resolution { targets: vec![Arc::default()], ..Resolution::default() });
         };
         let found = self.modules.follow(package, import.names)?;
         let own_names = import.around.names_of(&found.as_written, &self.modules, Namespaces::Count)?;
-        Ok(Resolution { targets: vec![found.files], own_names, ..Resolution::default() })
+        Ok(Resolution { targets: vec![found.files.into()], own_names, ..Resolution::default() })
     }
 
     fn absolute(&self, import: &Import, versions: Option<Versions>, depth: Depth) -> Result<Resolution> {
@@ -152,7 +152,7 @@ impl<'a> Resolver<'a> {
             }
             files.extend(found.files);
         }
-        resolution.targets.push(files);
+        resolution.targets.push(files.into());
         Ok(resolution)
     }
 

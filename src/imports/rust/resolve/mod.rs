@@ -74,7 +74,7 @@ impl Resolve for Resolver<'_> {
             let path = self.path_of_file(importer, specifier)?;
             // What a file with another ending imports is not read.
             resolution.is_unknown = path.as_ref().is_none_or(|path| !path.ends_with(".rs"));
-            resolution.targets.push(Vec::from_iter(path));
+            resolution.targets.push(Arc::from_iter(path));
             return Ok(resolution);
         }
         let request = Request { from: &*self.position(importer)?, importer, depth };
@@ -187,7 +187,7 @@ impl<'a> Resolver<'a> {
                 }
             }
             if request.depth == Depth::Files {
-                resolution.targets.push(self.files_at(&end)?);
+                resolution.targets.push(self.files_at(&end)?.into());
             }
         }
         Ok(())
@@ -264,12 +264,12 @@ impl<'a> Resolver<'a> {
             let library = (*self.package_in(folder)?).as_ref().map(|package| package.library_file.clone());
             let library = library.unwrap_or_else(|| join(folder, "src/lib.rs"));
             let Some(library) = self.snapshot.real_path(&library)? else {
-                resolution.targets.push(Vec::new());
+                resolution.targets.push(Arc::default());
                 continue;
             };
             let path = segments(path);
             for end in self.descend(End { module: Module::beside(&library), rest: &path[1..] }, |_| true)? {
-                resolution.targets.push(self.files_at(&end)?);
+                resolution.targets.push(self.files_at(&end)?.into());
             }
         }
         Ok(())
