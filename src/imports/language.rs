@@ -66,6 +66,22 @@ pub trait Language: Sync {
         None
     }
 
+    /// Whether code can reach below a module that it has imported, without another import.
+    fn has_attributes(&self) -> bool {
+        false
+    }
+
+    /// The `wanted` places where it does so, each as a [member](Language::member), such as `os.system` after
+    /// `import os`. Only the imports that `is_followed` accepts are looked at.
+    fn attributes(
+        &self,
+        _source: &str,
+        _is_followed: &dyn Fn(&str) -> bool,
+        _: &Wanted,
+    ) -> Result<Vec<Site<'static>>> {
+        Ok(Vec::new())
+    }
+
     /// The files that would make the specifier one of the project's own, from a folder above the importer.
     fn files_that_may_define(&self, _specifier: &str) -> Vec<String> {
         Vec::new()

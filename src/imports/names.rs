@@ -52,6 +52,17 @@ impl<'a> NameSet<'a> {
         self.patterns.len() > self.own_patterns
     }
 
+    /// Whether an entry may name something below the top of the package that `specifier` is in.
+    pub fn may_name_part_of(&self, specifier: &str) -> bool {
+        let mut tops =
+            self.patterns.iter().filter_map(|(pattern, _)| Some(pattern.text().split_once('/')?.0));
+        tops.any(|top| {
+            top.contains(['*', '?'])
+                || self.language.is_relative(specifier)
+                || is_under(&self.language.comparable(specifier), top)
+        })
+    }
+
     /// The entry that names `specifier`. It is a plain one only if there is no other.
     pub fn covering(&self, specifier: &str) -> Option<&'a str> {
         if self.patterns.is_empty() {
@@ -93,6 +104,13 @@ pub fn ban_on<'a>(entry: &str, bans: &'a [String]) -> Result<Option<&'a str>> {
 }
 
 impl Pattern {
+    fn text(&self) -> &str {
+        match self {
+            Self::Literal(name) => name,
+            Self::Wildcard { glob, .. } => glob.glob().glob(),
+        }
+    }
+
     fn new(entry: &str, language: &dyn Language) -> Result<Self> {
         // In an entry `?` is a wildcard, and never starts a loader's query.
         let entry_parts = Vec::from_iter(entry.split('?').map(|part| language.comparable(part)));

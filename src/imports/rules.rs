@@ -1,8 +1,8 @@
 //! What a scope says of one import.
 
 use std::cell::Cell;
-use std::collections::HashSet;
-use std::sync::OnceLock;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, OnceLock};
 
 use super::names::NameSet;
 use super::{Depth, Found, Import, LANGUAGES, Language, Scanner, Specifier, js, language_of};
@@ -86,9 +86,52 @@ impl<'a> Rules<'a> {
     pub fn violations(&self, scanner: &Scanner, files: &[File]) -> Result<Vec<Violation>> {
         let have_same_cause =
             |one: &Breach, other: &Breach| one.code == other.code && one.cause == other.cause;
-        let mut found = scanner.find_faults(files, &|import| self.breach(import), have_same_cause)?;
+        let near_a_ban = Mutex::new(HashMap::new());
+        let judge = |import: &Import| {
+            if let Specifier::Literal(name) = import.specifier
+                && self.may_have_banned_attribute(import.language, name)
+            {
+                near_a_ban
+                    .lock()
+                    .expect("no holder panics")
+                    .insert(import.importer.to_owned(), import.language);
+            }
+            self.breach(import)
+        };
+        let mut found = scanner.find_faults(files, &judge, have_same_cause)?;
         self.add_hidden_uses(scanner, files, &mut found)?;
+        let near_a_ban = near_a_ban.into_inner().expect("no holder panics");
+        if !near_a_ban.is_empty() {
+            let is_followed =
+                |language: &dyn Language, name: &str| self.may_have_banned_attribute(language, name);
+            found.extend(
+                scanner.find_attributes(files, &near_a_ban, &is_followed, &|it| self.banned_attribute(it))?,
+            );
+            found.sort_by(|a, b| a.key().cmp(&b.key()));
+        }
         Ok(found.into_iter().map(Violation::of).collect())
+    }
+
+    fn may_have_banned_attribute(&self, language: &dyn Language, name: &str) -> bool {
+        language.has_attributes() && self.lists_of(language.name()).banned.may_name_part_of(name)
+    }
+
+    /// If the module is banned as well, its import answers for the attribute.
+    fn banned_attribute(&self, attribute: &Import) -> Result<Option<Breach>> {
+        let Specifier::Literal(specifier) = attribute.specifier else { return Ok(None) };
+        let Some(member) = attribute.language.member(specifier) else { return Ok(None) };
+        let ban_on = |name: &str| {
+            let breach = self.breach(&attribute.with(&Specifier::Literal(name.into())))?;
+            Result::Ok(breach.filter(|breach| breach.code == Code::ImportBanned))
+        };
+        Ok(match ban_on(&member.full_name)? {
+            Some(breach) if ban_on(member.module)?.is_none() => Some(breach),
+            _ => None,
+        })
+    }
+
+    fn lists_of(&self, language: LanguageName) -> &Lists<'a> {
+        self.lists.iter().find(|lists| lists.language == language).expect("every language is listed")
     }
 
     /// In Rust, an import with a violation stands for the later uses of its name. It may be an old one that
@@ -170,8 +213,7 @@ impl<'a> Rules<'a> {
 
     fn breach(&self, import: &Import) -> Result<Option<Breach>> {
         let language = import.language.name();
-        let lists =
-            self.lists.iter().find(|lists| lists.language == language).expect("every language is listed");
+        let lists = self.lists_of(language);
         let limits = &self.scope.limits;
         let could_matter = || {
             Ok(self.guards_paths

@@ -1,5 +1,6 @@
 //! Goes through files, and shows their imports to a judge.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -191,6 +192,48 @@ impl<'a> Scanner<'a> {
             found.push(Found { verdict, specifier, location, is_too_large: false });
         }
         Ok(found)
+    }
+
+    /// Like [`Scanner::find`], for [attributes](Language::attributes) in the files whose real paths are
+    /// `importers`. A specifier is the attribute's full name.
+    pub(super) fn find_attributes<T: Send>(
+        &self,
+        files: &[File],
+        importers: &HashMap<String, &'static dyn Language>,
+        is_followed: &(dyn Fn(&dyn Language, &str) -> bool + Sync),
+        judge: &Judge<T>,
+    ) -> Result<Vec<Found<T>>> {
+        let find_in = |file: &File| {
+            let real = self.follow(file)?;
+            let Some((&language, real)) = real.and_then(|real| Some((importers.get(&real.path)?, real)))
+            else {
+                return Ok(Vec::new());
+            };
+            let Some(content) = self.snapshot.source(&real, Snapshot::MAX_FILE_BYTES)? else {
+                return Ok(Vec::new());
+            };
+            if let Some(memory) = self.memory {
+                memory.note_reading(self.snapshot, &real, &content);
+            }
+            let source = text::decode(&content.bytes);
+            let resolver = self.resolver(language);
+            let verdict = |specifier: &Specifier| {
+                judge(&Import { language, importer: &real.path, specifier, resolver })
+            };
+            let wanted = |specifier: &Specifier| Ok(verdict(specifier)?.is_some());
+            let (mut lines, mut found) = (Lines::new(&source), Vec::new());
+            for site in language.attributes(&source, &|name| is_followed(language, name), &wanted)? {
+                if let Specifier::Literal(name) = &site.specifier
+                    && let Some((member, verdict)) = language.member(name).zip(verdict(&site.specifier)?)
+                {
+                    let location = lines.locate(&file.path, site.span);
+                    found.push(Found { verdict, specifier: member.full_name, location, is_too_large: false });
+                }
+            }
+            Ok(found)
+        };
+        let per_file: Vec<_> = files.par_iter().map(find_in).collect::<Result<_>>()?;
+        Ok(per_file.into_iter().flatten().collect())
     }
 
     fn resolver(&self, language: &dyn Language) -> &dyn Resolve {

@@ -47,6 +47,30 @@ fn a_ban_covers_members_relative_imports_and_calls() {
 }
 
 #[test]
+fn a_ban_covers_what_is_reached_through_an_imported_module() {
+    let p = project(&["src/ui/__init__.py", "src/ui/db.py"]).start_with_contract(
+        "ui",
+        "banned_imports: ['python:os.{system,exec*}', urllib.request, 'python:ui.db.session', 'python:xml.dom']",
+    );
+    assert_judges(
+        &p,
+        "src/ui/page.py",
+        &[
+            ("import os.path, urllib as u", ""),
+            ("from . import db", ""),
+            ("os.system('ls')", "banned os.system"),
+            ("os.execv(a, b)", "banned os.execv"),
+            ("u.request.urlopen(a)", "banned urllib.request.urlopen"),
+            ("db.session.add(a)", "banned .db.session.add"),
+            ("os.path.join(u.parse.quote(db.name), platform.system(), 'os.system')", ""),
+            ("def f(db): return db.session", ""),
+            ("import sys, xml.dom", "banned xml.dom"),
+            ("xml.dom.Node", ""),
+        ],
+    );
+}
+
+#[test]
 fn stubs_scripts_and_other_line_ends_are_read() {
     let p = project(&[]).start_with_contract("ui", "banned_imports: ['python:os']");
     p.write("src/ui/a.pyi", "\u{feff}import os\r\n");

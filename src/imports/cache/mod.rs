@@ -136,6 +136,13 @@ impl Memory {
         });
     }
 
+    /// Takes note of a file that a scan has read for something else than its suspects.
+    pub(super) fn note_reading(&self, snapshot: &Snapshot, file: &File, source: &Source) {
+        if self.store.is_some() && !snapshot.vouches_for(source, file) {
+            lock(&self.doubtful).insert(file.path.clone());
+        }
+    }
+
     /// `record` gives `None` if the content that was read is in doubt.
     fn keep(
         &self,

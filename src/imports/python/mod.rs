@@ -75,8 +75,20 @@ impl Language for Python {
 
     fn member<'s>(&self, specifier: &'s str) -> Option<Member<'s>> {
         let (module, name) = specifier.split_once(':')?;
-        let dot = if module.ends_with('.') { "" } else { "." };
-        Some(Member { module, full_name: [module, dot, name].concat() })
+        Some(Member { module, full_name: full_name(module, name) })
+    }
+
+    fn has_attributes(&self) -> bool {
+        true
+    }
+
+    fn attributes(
+        &self,
+        source: &str,
+        is_followed: &dyn Fn(&str) -> bool,
+        wanted: &Wanted,
+    ) -> Result<Vec<Site<'static>>> {
+        source::attributes(source, is_followed, wanted)
     }
 
     fn files_that_may_define(&self, specifier: &str) -> Vec<String> {
@@ -85,6 +97,11 @@ impl Language for Python {
 }
 
 const SEPARATORS: [char; 2] = ['.', ':'];
+
+fn full_name(module: &str, member: &str) -> String {
+    let dot = if module.ends_with('.') { "" } else { "." };
+    [module, dot, member].concat()
+}
 
 /// `..a.b` as `..` and `a.b`.
 fn split_dots(name: &str) -> (&str, &str) {

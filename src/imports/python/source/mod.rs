@@ -5,8 +5,9 @@
 //! 3. `import` is a reserved word, so in code it always belongs to a statement, which `statement` reads.
 //! 4. The arguments of `import_module` can be any expression, so `call` has tree-sitter parse the call.
 //!
-//! No file is parsed whole, and so syntax that is newer than the grammar changes nothing.
+//! No file is parsed whole for that, and so syntax that is newer than the grammar hides no import.
 
+mod attributes;
 mod call;
 mod cursor;
 mod encoding;
@@ -22,6 +23,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Site, Specifier};
+pub use attributes::attributes;
 use call::Loader;
 use cursor::Cursor;
 use lexer::CodeRanges;
@@ -51,12 +53,13 @@ struct Reader<'s> {
     sites: Vec<Site<'s>>,
     /// The names that this file gives to loaders, by an import or an assignment.
     bound: HashMap<Cow<'s, str>, Loader>,
+    bindings: Vec<statement::Binding<'s>>,
     calls: usize,
 }
 
 impl<'s> Reader<'s> {
     fn new(source: &'s str, bound: HashMap<Cow<'s, str>, Loader>) -> Self {
-        Self { source, sites: Vec::new(), bound, calls: 0 }
+        Self { source, sites: Vec::new(), bound, bindings: Vec::new(), calls: 0 }
     }
 
     fn read(&mut self, words: Vec<Range<usize>>) {
@@ -80,6 +83,7 @@ impl<'s> Reader<'s> {
                 let statement = statement::read(self.source, floor, word);
                 self.sites.extend(statement.sites);
                 self.bound.extend(statement.loaders);
+                self.bindings.extend(statement.bindings);
                 read_until = statement.end;
             } else if text.contains(char::REPLACEMENT_CHARACTER) {
                 self.sites.push(Site { span: word, specifier: Specifier::Unreadable });

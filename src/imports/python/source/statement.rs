@@ -6,17 +6,37 @@ use std::ops::Range;
 use super::call::Loader;
 use super::cursor::{Cursor, trim_blanks_end};
 use super::{MOST_SITES, Site, Specifier, words};
+use crate::imports::python::full_name;
 
 pub struct Statement<'s> {
     pub sites: Vec<Site<'s>>,
     /// The names that it gives to loaders.
     pub loaders: Vec<(Cow<'s, str>, Loader)>,
+    pub bindings: Vec<Binding<'s>>,
     pub end: usize,
+}
+
+/// A name that an import gives.
+#[derive(PartialEq)]
+pub struct Binding<'s> {
+    pub name: Cow<'s, str>,
+    /// With dots between all of its names.
+    pub imported: Cow<'s, str>,
+    /// `import a.b` gives the name `a` to the package `a`, and `import a.b as c` gives `c` to `a.b`.
+    is_top_package: bool,
+}
+
+impl Binding<'_> {
+    /// What the name stands for.
+    pub fn value(&self) -> &str {
+        if self.is_top_package { &self.name } else { &self.imported }
+    }
 }
 
 /// Reads the statement around the word `import` at `keyword`. It starts no earlier than `floor`.
 pub fn read(source: &str, floor: usize, keyword: Range<usize>) -> Statement<'_> {
-    let mut statement = Statement { sites: Vec::new(), loaders: Vec::new(), end: keyword.end };
+    let mut statement =
+        Statement { sites: Vec::new(), loaders: Vec::new(), bindings: Vec::new(), end: keyword.end };
     let mut cursor = Cursor::new(source, keyword.end);
     match module_start(source, floor, keyword.start) {
         ModuleStart::At(start) => {
@@ -26,8 +46,17 @@ pub fn read(source: &str, floor: usize, keyword: Range<usize>) -> Statement<'_> 
         }
         ModuleStart::NoFrom => {
             while let Some((span, name)) = dotted_name(source, &mut cursor) {
+                let alias = take_alias(&mut cursor);
+                let is_top_package = alias.is_none();
+                let given = alias.map_or(words::first(&source[span.clone()]), |alias| &source[alias]);
+                if !given.is_empty() {
+                    statement.bindings.push(Binding {
+                        name: words::normalized(given),
+                        imported: name.clone(),
+                        is_top_package,
+                    });
+                }
                 statement.sites.push(site(span, name));
-                take_alias(&mut cursor);
                 if !cursor.take(b',') || statement.sites.len() > MOST_SITES {
                     break;
                 }
@@ -82,12 +111,14 @@ fn read_members<'s>(
     cursor.take(b'(');
     while let Some(name) = cursor.take_name() {
         let name = words::normalized(&source[name]);
+        let given = take_alias(cursor).map_or(name.clone(), |alias| words::normalized(&source[alias]));
+        if let Some(loader) = Loader::named(&name) {
+            statement.loaders.push((given.clone(), loader));
+        }
         if module.len() <= LONGEST_MODULE {
             statement.sites.push(site(span.clone(), [&module, ":", &name].concat().into()));
-        }
-        let alias = take_alias(cursor);
-        if let Some(loader) = Loader::named(&name) {
-            statement.loaders.push((alias.map_or(name, |alias| words::normalized(&source[alias])), loader));
+            let imported = full_name(&module, &name).into();
+            statement.bindings.push(Binding { name: given, imported, is_top_package: false });
         }
         if !cursor.take(b',') || statement.sites.len() > MOST_SITES {
             break;
