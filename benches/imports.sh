@@ -11,7 +11,7 @@ use_oxlint() {
 }
 
 use_ruff() {
-    printf 'exclude = []\nlint.select = ["TID251"]\n[lint.flake8-tidy-imports.banned-api]\n%s.msg = "No."\n%s.msg = "No."\n' \
+    printf 'exclude = []\nlint.select = ["TID251"]\n[lint.flake8-tidy-imports.banned-api]\n"%s".msg = "No."\n"%s".msg = "No."\n' \
         "$1" "$2" >"$scratch/ruff.toml"
     linter="ruff check --config $scratch/ruff.toml --no-cache --ignore-noqa --output-format json src"
     site='"code": "TID251"'
@@ -51,3 +51,4 @@ done
 prepare python py Python
 compare ruff MSN-0001 requests flask
 compare ruff MSN-0002 subprocess pickle
+compare ruff MSN-0003 os.system os.popen

@@ -42,10 +42,13 @@ measure() {
     mb=$(($(cat "$scratch/memory") / 1024))
 }
 
-# Sets $git_ms to the time of the git commands that any check of a branch needs, plus the gate.
+# The git commands that any check of a branch needs, plus the gate.
+git_floor='git status; git log -200; git diff --name-only main...; sh -c "test -d src"'
+
+# Sets $git_ms to their time.
 # shellcheck disable=SC2034 # The benchmarks read it.
 measure_git() {
-    measure "sh -c 'git status; git log -200; git diff --name-only main...; sh -c \"test -d src\"'"
+    measure "sh -c '$git_floor'"
     git_ms=$ms
 }
 

@@ -69,3 +69,4 @@ repository stamps small
 hand_offs 100
 hand_offs 2000
 stack 100
+stack 400

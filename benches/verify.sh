@@ -41,6 +41,8 @@ scenario() {
     record
     verify 'Over every file, warm cache'
     CI=1 verify 'Over every file, no cache'
+    measure "sh -c '$git_floor; git grep --quiet a-word-that-no-file-has'"
+    row "$files" 'No Gantry, but a search for one word with git grep' "$ms ms" "$git_ms ms" "$(ratio "$ms" "$git_ms")"
     before='rm -rf .git/gantry/imports' verify 'Over every file, filling the cache'
     # The file is a new one each time, and no commit has it, so the verdict is that the evidence is stale.
     before="sh -c 'rm -f src/new-*; touch src/new-\$\$.ts'" time_verify 'Over every file, warm cache, a file added'

@@ -136,9 +136,9 @@ fn describe(project: &Repo, run_dir: &RunDir) -> (Value, Lines) {
 
 fn show(label: &str, text: &str) {
     let mut lines = text.lines().map(printable);
-    say!("  {DIM}{label:8}{DIM:#}  {}", lines.next().unwrap_or_default());
+    say!("  {DIM}{label:9}{DIM:#}  {}", lines.next().unwrap_or_default());
     // The bar keeps an agent's line from passing for one of Gantry's, or for a command to a CI runner.
-    lines.for_each(|line| say!("  {DIM}{:8}|{DIM:#} {line}", ""));
+    lines.for_each(|line| say!("  {DIM}{:9}|{DIM:#} {line}", ""));
 }
 
 pub fn status(args: Args) -> Result<Exit> {
