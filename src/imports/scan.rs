@@ -121,7 +121,7 @@ impl<'a> Scanner<'a> {
 
     /// Like [`Self::find`], for a judge of literal specifiers. An unreadable suspect may turn out to be one,
     /// so it must reach the parser.
-    fn find_literal<T: Send>(
+    pub(super) fn find_literal<T: Send>(
         &self,
         files: &[File],
         judge: &(impl Fn(&Import, &str) -> Result<Option<T>> + Sync),

@@ -101,6 +101,72 @@ fn a_ban_that_names_a_registry_holds_for_every_spelling_of_the_package() {
 }
 
 #[test]
+fn a_member_s_build_output_stands_for_its_source_or_is_listed() {
+    let root = r#"{"workspaces": ["src/core", "src/api"]}"#;
+    let core = r#"{"name": "core", "exports": {".": "./dist/esm/index.mjs", "./db": "./lib/db.d.ts"}}"#;
+    let files = [
+        ("package.json", root),
+        ("src/core/package.json", core),
+        ("src/core/src/index.ts", ""),
+        ("src/core/src/db/index.tsx", ""),
+        ("src/api/package.json", r#"{"name": "api", "main": "bundle.js"}"#),
+    ];
+    let p = project(&files, "forbidden_zones: [src/api/handlers/]");
+    assert_lists(&p, &["api"], &["core", "core/db"]);
+
+    let files = [
+        ("package.json", r#"{"workspaces": ["lib"]}"#),
+        ("lib/package.json", core),
+        ("lib/src/index.ts", ""),
+        ("lib/src/db/index.tsx", ""),
+    ];
+    let p = project(&files, "forbidden_zones: [lib/src/]");
+    assert_refuses(&p, "scope_escape", &["core", "core/db"], &[]);
+}
+
+#[test]
+fn types_and_data_hide_neither_a_script_nor_a_package() {
+    let package = r#"{"dependencies": {"firebase": "1", "left-pad": "1"}}"#;
+    let tsconfig = r#"{"compilerOptions": {"baseUrl": ".", "paths": {"left-*": ["types/left-*"]}}}"#;
+    let mut files = vec![("package.json", package), ("tsconfig.json", tsconfig)];
+    let empty = "firebase.json types/left-pad.d.ts src/config.json src/config/index.ts src/pay.vue \
+        src/pay/index.ts src/token.d.ts src/token.js";
+    files.extend(empty.split_whitespace().map(|path| (path, "")));
+    let p =
+        project(&files, "allowed_imports: [react], forbidden_zones: [src/config/, src/pay/, src/token.js]");
+    assert_refuses(&p, "unlisted", &["firebase", "left-pad"], &["firebase.json"]);
+    assert_refuses(
+        &p,
+        "scope_escape",
+        &["../config", "../pay", "../token"],
+        &["../config.json", "../pay.vue"],
+    );
+}
+
+#[test]
+fn a_generated_module_is_not_taken_for_a_component() {
+    let p = project(&[], "forbidden_zones: ['**/*.{svelte,tsx}', src/gen/db.ts]");
+    assert_refuses(
+        &p,
+        "scope_escape",
+        &["./new.svelte", "../gen/db", "../gen/db.js"],
+        &["./$types", "./$types.js"],
+    );
+}
+
+#[test]
+fn another_name_for_a_banned_module_of_the_project_is_listed() {
+    let tsconfig = r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#;
+    let files = [("tsconfig.json", tsconfig), ("src/ui/old/client.ts", ""), ("src/ui/old/index.ts", "")];
+    let p = project(&files, "banned_imports: ['@/ui/old/*', lodash]");
+    p.write("src/ui/old/index.ts", "import './client';");
+    p.write("src/ui/a.ts", "import './old/client'; import './older'; import 'fs';");
+    let expected = "a ban goes by name, and only a forbidden zone closes the files: \
+        `./old/client` in src/ui/a.ts leads into `@/ui/old/*`";
+    assert_eq!(notes(&p), [expected]);
+}
+
+#[test]
 fn urls_and_import_maps_are_followed() {
     let deno = r#"{"workspace": ["./src/core"], "imports": {"@src/": "./src/", "@src/safe/": "./src/core/", "db": "./src/core/db.ts",
         "dash": "npm:lodash@4", "path": "jsr:@std/path@1", "web/": "https://esm.sh/lodash@4/"}, // a comment

@@ -2,6 +2,7 @@
 
 mod builtins;
 pub mod markup;
+pub mod own_modules;
 mod resolve;
 pub mod script;
 

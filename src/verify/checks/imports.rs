@@ -3,7 +3,7 @@
 use super::Input;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{File, Snapshot};
-use crate::imports::{self, Memory, Rules, Scanner, Sweep, Violation, to_scan};
+use crate::imports::{self, Memory, Rules, Scanner, Sweep, Violation, js, to_scan};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
@@ -92,7 +92,9 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     if scope.limits.tmvc_roots.is_empty() {
         violations.retain(|(violation, is_old)| !is_old || change.touches(&violation.location.path));
     }
-    Ok(Scan { is_restricted: true, files, violations, unchecked: unchecked(&rules, &scanner, &changed)? })
+    let mut unchecked = unchecked(&rules, &scanner, &changed)?;
+    unchecked.extend(ways_round_bans(&scanner, &changed, scope)?);
+    Ok(Scan { is_restricted: true, files, violations, unchecked })
 }
 
 /// Starts on what [`scan`] will have to read. `base` is the merge base.
@@ -148,6 +150,19 @@ fn unchecked(rules: &Rules, scanner: &Scanner, changed: &[File]) -> Result<Vec<S
         }
     }
     Ok(notes)
+}
+
+fn ways_round_bans(scanner: &Scanner, changed: &[File], scope: &Scope) -> Result<Option<String>> {
+    let bans = &scope.limits.banned_imports;
+    let scripts =
+        Vec::from_iter(changed.iter().filter(|file| !bans.is_empty() && js::is_script(&file.path)).cloned());
+    let found = js::own_modules::imports_of_banned_files(scanner, &scripts, bans)?;
+    let ways = found
+        .iter()
+        .map(|it| format!("`{}` in {} leads into `{}`", it.specifier, it.location.path, it.verdict));
+    let ways = text::list(ways);
+    Ok((!ways.is_empty())
+        .then(|| format!("a ban goes by name, and only a forbidden zone closes the files: {ways}")))
 }
 
 /// Names each specifier once, so that one that many files use leaves room for the others.

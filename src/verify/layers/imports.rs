@@ -99,7 +99,8 @@ fn forbidden_part(
 
 /// Whether `name` has `part` in it, or is another spelling of a module that `part` names.
 fn has_part(language: &dyn Language, name: &str, part: &str) -> bool {
-    if name.contains(part) {
+    let in_registry = language.package_in_registry(part);
+    if name.contains(part) || in_registry.is_some_and(|package| is_in_module(language, name, &package)) {
         return true;
     }
     let (name, module) = (language.comparable(name), language.comparable(part));

@@ -11,6 +11,7 @@ use crate::imports::language::in_checkout;
 
 const ENDINGS: &[&str] =
     &[".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json", ".vue", ".svelte"];
+const SCRIPT_ENDINGS: &[&str] = &[".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs"];
 /// In TypeScript, an import names the file that the compiler will write.
 const SOURCES_OF: &[(&str, &[&str])] = &[
     (".js", &[".ts", ".tsx", ".d.ts"]),
@@ -92,6 +93,14 @@ impl Resolver<'_> {
         Ok(self.place(path)?.exists)
     }
 
+    /// Whether `path` leads only to types or data, although it does not end as their files do.
+    pub(super) fn leads_to_no_script(&self, path: &str) -> Result<bool> {
+        let place = self.place(path)?;
+        let is_types_or_data =
+            |file: &String| file.ends_with(".d.ts") || (file.ends_with(".json") && file != path);
+        Ok(place.targets.iter().flat_map(|files| files.iter()).all(is_types_or_data))
+    }
+
     fn place(&self, path: &str) -> Result<Arc<Place>> {
         self.places.get(path, || {
             let files = self.files_at(path)?;
@@ -101,12 +110,8 @@ impl Resolver<'_> {
                     exists: true,
                 });
             }
-            let mut spellings = Vec::new();
-            if let Some(real) = self.snapshot.real_path(path)? {
-                for (stem, endings) in file_spellings(&real).chain([(&*join(&real, "index"), ENDINGS)]) {
-                    spellings.extend(endings.iter().map(|ending| [stem, ending].concat()));
-                }
-            }
+            let spellings =
+                self.snapshot.real_path(path)?.map(|real| likely_spellings(&real)).unwrap_or_default();
             Ok(Place { targets: vec![spellings.into()], exists: false })
         })
     }
@@ -126,6 +131,12 @@ impl Resolver<'_> {
             }
         } else if SOURCES_OF.iter().any(|(written, _)| path.ends_with(written)) && files[0] != path {
             files.extend(self.real_file(path)?);
+        } else if is_no_script(&files[0]) && files[0] != path {
+            // Some tools take this file, and others pass over it.
+            files.extend(match self.snapshot.first_real_file(path, SCRIPT_ENDINGS)? {
+                None => self.as_folder(path)?,
+                script => script,
+            });
         }
         files.dedup();
         Ok(files)
@@ -164,4 +175,20 @@ fn file_spellings(path: &str) -> impl Iterator<Item = (&str, &'static [&'static 
         SOURCES_OF.iter().filter_map(|&(written, sources)| Some((path.strip_suffix(written)?, sources)));
     let is_folder = path.is_empty() || path.ends_with('/');
     sources.chain([(path, &[""][..]), (path, ENDINGS)].into_iter().filter(move |_| !is_folder))
+}
+
+fn is_no_script(file: &str) -> bool {
+    [".d.ts", ".json", ".vue", ".svelte"].iter().any(|ending| file.ends_with(ending))
+}
+
+/// The paths that a file which git does not hold may have. With every ending, a generated module such as
+/// `./$types` would lie in any layer or zone that is given by an ending, such as `**/*.svelte`.
+fn likely_spellings(path: &str) -> Vec<String> {
+    let written_as =
+        |ending: &str| path.strip_suffix(ending).map(|stem| [stem, &ending.replace('j', "t")].concat());
+    let source = SOURCES_OF.iter().find_map(|(ending, _)| written_as(ending));
+    let index = join(path, "index");
+    let stems = [path, &index].into_iter().filter(|stem| !stem.is_empty() && !stem.ends_with('/'));
+    let with_endings = stems.flat_map(|stem| ["", ".ts", ".js"].map(|ending| [stem, ending].concat()));
+    source.into_iter().chain(with_endings).collect()
 }

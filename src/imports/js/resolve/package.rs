@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::settings::{Parsed, Settings, path_in};
 use super::{Resolution, Resolver, is_path, join, match_key};
-use crate::file_path::folder_of;
+use crate::file_path::{below, folder_of};
 use crate::finding::Result;
 use crate::imports::Depth;
 
@@ -150,11 +150,31 @@ impl Resolver<'_> {
 
     /// A package often points at build output, which git does not hold. Its source counts then.
     fn add_built_target(&self, package: &Package, path: &str, resolution: &mut Resolution) -> Result<()> {
-        if !self.add_target(path, resolution)?
-            && let Some(source) = self.source_of(&package.folder, path)?
-        {
-            self.add_target(&source, resolution)?;
+        if self.add_target(path, resolution)? {
+            return Ok(());
+        }
+        let stated = self.source_of(&package.folder, path)?;
+        for source in stated.iter().chain(&usual_source_of(&package.folder, path)) {
+            if self.exists(source)? {
+                return self.add_target(source, resolution).map(drop);
+            }
+        }
+        match stated {
+            Some(source) => drop(self.add_target(&source, resolution)?),
+            None => resolution.is_unknown = true,
         }
         Ok(())
     }
+}
+
+/// `src/a` for `dist/esm/a.mjs`, as most bundlers are set up. `folder` is that of the package.
+fn usual_source_of(folder: &str, output: &str) -> Option<String> {
+    const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out", "esm", "cjs", "es", "types", "src"];
+    let mut rest = below(output, folder)?;
+    while let Some((_, after)) = rest.split_once('/').filter(|(first, _)| OUTPUT_FOLDERS.contains(first)) {
+        rest = after;
+    }
+    let endings = [".d.ts", ".d.mts", ".d.cts", ".js", ".mjs", ".cjs"];
+    let stem = endings.iter().find_map(|ending| rest.strip_suffix(ending)).unwrap_or(rest);
+    Some(join(folder, &format!("src/{stem}")))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::package::leaves;
+use super::package::{leaves, split};
 use super::settings::{Placed, Setting, Settings};
 use super::{Followed, Resolution, Resolver, is_path, join, join_folder, match_key};
 use crate::file_path::folder_of;
@@ -121,6 +121,11 @@ impl Resolver<'_> {
         let candidates = Vec::from_iter(settings.compiler.iter().flat_map(|config| config.candidates(name)));
         for Candidate { path, .. } in &candidates {
             if self.exists(path)? {
+                // `firebase.json` and `types/left-pad.d.ts` do not take the place of the packages.
+                let is_declared = settings.packages.iter().any(|it| it.dependency(split(name).0).is_some());
+                if is_declared && self.leads_to_no_script(path)? {
+                    return Ok(Followed::No);
+                }
                 let is_ours = self.add_target(path, resolution)?;
                 return Ok(if is_ours { Followed::Fully } else { Followed::ToAbsentFile });
             }

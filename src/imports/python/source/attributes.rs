@@ -1,12 +1,14 @@
 //! Uses of what lies below an imported module, such as `os.system` after `import os`.
 
+use std::cell::LazyCell;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use memchr::memmem;
-use tree_sitter::Node;
 
 use super::cursor::{Cursor, trim_blanks_end};
 use super::lexer::CodeRanges;
+use super::scopes::Scopes;
 use super::statement::Binding;
 use super::{MOST_SITES, Reader, Site, Specifier, words};
 use crate::finding::Result;
@@ -26,33 +28,45 @@ pub fn attributes(
     reader.read(words::near_import(source));
     let mut bindings = reader.bindings;
     bindings.retain(|binding| is_followed(&binding.imported));
-    // Of `import a` and `import a.b`, the second answers for `a.b.c`.
-    bindings.sort_by(|a, b| {
-        (&a.name, b.imported.len(), &a.imported).cmp(&(&b.name, a.imported.len(), &b.imported))
-    });
-    bindings.dedup();
+    bindings.sort_by(|a, b| a.name.cmp(&b.name));
 
     let code = Vec::from_iter(CodeRanges::new(source));
-    let mut uses = Vec::new();
+    let tree = LazyCell::new(|| grammar::parse(tree_sitter_python::LANGUAGE, source));
+    let mut sites = Vec::new();
     for of_one_name in bindings.chunk_by(|a, b| a.name == b.name).take(MOST_NAMES) {
         let name = &*of_one_name[0].name;
+        let anywhere = distinct(of_one_name.iter());
+        let mut scopes = LazyCell::new(|| Some(Scopes::new(source, tree.as_ref()?.root_node(), of_one_name)));
         for start in memmem::find_iter(source.as_bytes(), name) {
             let Some((span, below)) = chain_at(source, &code, start..start + name.len()) else { continue };
-            for specifier in specifiers(of_one_name, &below) {
-                let specifier = Specifier::Literal(specifier.into());
-                if uses.len() < MOST_SITES && wanted(&specifier)? {
-                    uses.push((name, Site { span: span.clone(), specifier }));
+            for specifier in specifiers(&anywhere, &below) {
+                if sites.len() >= MOST_SITES || !wanted(&Specifier::Literal((&specifier).into()))? {
+                    continue;
+                }
+                // In a file that cannot be parsed, every import may hold everywhere.
+                let visible = scopes.as_mut().and_then(|scopes| scopes.imports_seen_from(start));
+                if visible.is_none_or(|visible| {
+                    specifiers(&distinct(visible.into_iter()), &below).contains(&specifier)
+                }) {
+                    sites.push(Site { span: span.clone(), specifier: Specifier::Literal(specifier.into()) });
                 }
             }
         }
     }
-    // In a file that cannot be parsed, no name is known to be a variable.
-    if let Some(tree) = uses.first().and_then(|_| grammar::parse(tree_sitter_python::LANGUAGE, source)) {
-        let mut variables = Variables { source, root: tree.root_node(), known: Default::default() };
-        uses.retain(|(name, site)| !variables.has(name, site.span.start));
-    }
-    uses.sort_by_key(|(_, site)| site.span.start);
-    Ok(uses.into_iter().map(|(_, site)| site).collect())
+    sites.sort_by_key(|site| site.span.start);
+    Ok(sites)
+}
+
+/// One of `bindings` for each meaning. The longest imports come first, since of `import a` and `import a.b`
+/// the second answers for `a.b.c`.
+fn distinct<'b, 's>(bindings: impl Iterator<Item = &'b Binding<'s>>) -> Vec<&'b Binding<'s>> {
+    const MOST_MEANINGS: usize = 64;
+    let meaning = |it: &&'b Binding<'s>| (Reverse(it.imported.len()), &*it.imported, it.value());
+    let mut bindings = Vec::from_iter(bindings);
+    bindings.sort_by_key(meaning);
+    bindings.dedup_by(|a, b| meaning(a) == meaning(b));
+    bindings.truncate(MOST_MEANINGS);
+    bindings
 }
 
 /// If the word at `name` starts a chain such as `os.path.join`: its extent, and `.path.join`.
@@ -63,21 +77,21 @@ fn chain_at(source: &str, code: &[Range<usize>], name: Range<usize>) -> Option<(
     if before.bytes().last().is_some_and(words::is_word_byte) || trim_blanks_end(before).ends_with('.') {
         return None;
     }
-    let (mut cursor, mut below, mut end) = (Cursor::new(source, name.end), String::new(), name.end);
+    // Only in brackets can a line start with a dot, so the chain may as well be taken to stand in some.
+    let (mut cursor, mut below, mut end) = (Cursor::in_brackets(source, name.end), String::new(), name.end);
     for _ in 0..MOST_NAMES {
         let Some(next) = cursor.take(b'.').then(|| cursor.take_name()).flatten() else { break };
         below.extend([".", &words::normalized(&source[next.clone()])]);
         end = next.end;
     }
     // The module of an import statement is a site already.
-    let is_imported = words::last(trim_blanks_end(before)) == "import" || cursor.take_keyword("import");
+    let is_imported =
+        words::last(trim_blanks_end(before)) == "import" || Cursor::new(source, end).take_keyword("import");
     (!below.is_empty() && !is_imported).then_some((name.start..end, below))
 }
 
-/// What the chain means under each import that gives its first name. The longest imports come first.
-fn specifiers(bindings: &[Binding], below: &str) -> Vec<String> {
-    const MOST_MEANINGS: usize = 64;
-    let bindings = &bindings[..bindings.len().min(MOST_MEANINGS)];
+/// What the chain means under each import that gives its first name.
+fn specifiers(bindings: &[&Binding], below: &str) -> Vec<String> {
     let mut meanings: Vec<(String, String)> = Vec::new();
     for binding in bindings {
         let whole = [binding.value(), below].concat();
@@ -90,73 +104,6 @@ fn specifiers(bindings: &[Binding], below: &str) -> Vec<String> {
     meanings.sort();
     meanings.dedup();
     meanings.into_iter().map(|(module, rest)| format!("{module}:{rest}")).collect()
-}
-
-/// Tells where a name is that of a parameter or a local variable, and so hides an import.
-struct Variables<'t> {
-    source: &'t str,
-    root: Node<'t>,
-    /// By the id of a scope's node, and a name.
-    known: foldhash::HashMap<(usize, &'t str), bool>,
-}
-
-const SCOPES: [&str; 6] = [
-    "function_definition",
-    "lambda",
-    "list_comprehension",
-    "set_comprehension",
-    "dictionary_comprehension",
-    "generator_expression",
-];
-
-impl<'t> Variables<'t> {
-    fn has(&mut self, name: &'t str, at: usize) -> bool {
-        let Some(word) = self.root.descendant_for_byte_range(at, at + name.len()) else { return false };
-        let around = std::iter::successors(Some(self.root), |node| node.child_with_descendant(word));
-        let source = self.source;
-        // In `def f(os=os.name)`, the default is worked out before the parameter exists.
-        let is_inside = |scope: &Node| {
-            scope.child_by_field_name("parameters").is_none()
-                || scope.child_by_field_name("body").is_some_and(|body| body.start_byte() <= at)
-        };
-        (around.filter(|node| SCOPES.contains(&node.kind()) && is_inside(node))).any(|scope| {
-            *self.known.entry((scope.id(), name)).or_insert_with(|| assigns(source, scope, name))
-        })
-    }
-}
-
-/// Whether `scope` gives `name` a value, and never by an import.
-fn assigns(source: &str, scope: Node, name: &str) -> bool {
-    let mut is_assigned = false;
-    // Each has whether it is something that is assigned to.
-    let mut open = vec![(scope, false)];
-    while let Some((node, is_target)) = open.pop() {
-        let mut cursor = node.walk();
-        let mut has_child = cursor.goto_first_child();
-        while has_child {
-            let (child, field) = (cursor.node(), cursor.field_name());
-            has_child = cursor.goto_next_sibling();
-            let is_target = match (node.kind(), field) {
-                ("parameters" | "lambda_parameters" | "as_pattern_target", _)
-                | ("assignment" | "for_statement" | "for_in_clause", Some("left"))
-                | ("named_expression", Some("name")) => true,
-                ("attribute" | "subscript", _) | (_, Some("type" | "value")) => false,
-                _ => is_target,
-            };
-            let text = &source[child.byte_range()];
-            match child.kind() {
-                "identifier" => is_assigned |= is_target && text == name,
-                "import_statement" | "import_from_statement" | "global_statement" | "nonlocal_statement"
-                    if words::all(text).into_iter().any(|word| &text[word] == name) =>
-                {
-                    return false;
-                }
-                kind if SCOPES.contains(&kind) || kind == "class_definition" => {}
-                _ => open.push((child, is_target)),
-            }
-        }
-    }
-    is_assigned
 }
 
 #[cfg(test)]
@@ -181,6 +128,14 @@ mod tests {
             ("def f():\n  try: import db\n  except E: db = None\n  db.a", "db:a"),
             ("import db\ndef f():\n  def g(db): pass\n  db.a", "db:a"),
             ("import db\ndef f(db): db.a\n)", "db:a"),
+            ("import db\nx = (db  # c\n  .a\n  .b)\ny = db.c\nimport d", "db:a.b db:c"),
+            ("def f():\n  import t\n  t.a\ndef g():\n  from u import t\n  t.b", "t:a u.t:b"),
+            ("def f():\n  import db\ndb = {}\ndb.a", ""),
+            ("def f():\n  global db\n  import db\ndb = None\ndef g(): db.a", "db:a"),
+            (
+                "import db\ndef f(x):\n  match x:\n    case {1: db}: db.a\ndef g(x):\n  match x:\n    case db.B: db.c",
+                "db:B db:c",
+            ),
         ] {
             let name = |site: Site| match site.specifier {
                 Specifier::Literal(name) => name.into_owned(),

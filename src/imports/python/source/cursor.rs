@@ -16,6 +16,10 @@ impl<'s> Cursor<'s> {
         Self { source, at, is_in_brackets: false }
     }
 
+    pub fn in_brackets(source: &'s str, at: usize) -> Self {
+        Self { source, at, is_in_brackets: true }
+    }
+
     /// Moves to the next byte that is not blank, and gives it.
     pub fn peek(&mut self) -> Option<u8> {
         loop {

@@ -12,6 +12,7 @@ mod call;
 mod cursor;
 mod encoding;
 mod lexer;
+mod scopes;
 mod statement;
 mod string;
 #[cfg(test)]

@@ -17,9 +17,10 @@ pub struct Statement<'s> {
 }
 
 /// A name that an import gives.
-#[derive(PartialEq)]
 pub struct Binding<'s> {
     pub name: Cow<'s, str>,
+    /// A place in the statement.
+    pub at: usize,
     /// With dots between all of its names.
     pub imported: Cow<'s, str>,
     /// `import a.b` gives the name `a` to the package `a`, and `import a.b as c` gives `c` to `a.b`.
@@ -52,6 +53,7 @@ pub fn read(source: &str, floor: usize, keyword: Range<usize>) -> Statement<'_> 
                 if !given.is_empty() {
                     statement.bindings.push(Binding {
                         name: words::normalized(given),
+                        at: span.start,
                         imported: name.clone(),
                         is_top_package,
                     });
@@ -118,7 +120,7 @@ fn read_members<'s>(
         if module.len() <= LONGEST_MODULE {
             statement.sites.push(site(span.clone(), [&module, ":", &name].concat().into()));
             let imported = full_name(&module, &name).into();
-            statement.bindings.push(Binding { name: given, imported, is_top_package: false });
+            statement.bindings.push(Binding { name: given, at: span.start, imported, is_top_package: false });
         }
         if !cursor.take(b',') || statement.sites.len() > MOST_SITES {
             break;
