@@ -61,6 +61,40 @@ fn the_persons_own_changes_are_not_the_agents_to_undo() {
 }
 
 #[test]
+fn a_prompt_of_the_person_s_begins_a_new_turn_and_one_that_gantry_sent_does_not() {
+    let p = Project::stamped();
+    let prompt = |text: &Value| {
+        let mut event = event(&p, "UserPromptSubmit");
+        event["prompt"] = text.clone();
+        send(&p, "codex", &event);
+    };
+    p.write("src/ui/a.ts", "BROKEN");
+    prompt(&stop(&p)["reason"]);
+    assert_has(stop(&p), "try 2 of 3");
+
+    p.write("README.md", "Mine");
+    prompt(&"Try it another way".into());
+    p.write("src/ui/a.ts", "fine");
+    let reply = stop(&p);
+    assert_eq!(reply["decision"], Value::Null);
+    assert_has(&reply["systemMessage"], "README.md was modified");
+}
+
+#[test]
+fn the_commits_of_a_branch_that_the_agent_switches_to_are_not_its_own() {
+    let p = Project::stamped();
+    p.sh("git switch -qc mine");
+    p.write("src/core/mine.ts", "");
+    p.commit(AGENT, "[MSN-0001] Mine");
+    p.sh("git switch -q -");
+    send(&p, "codex", &event(&p, "UserPromptSubmit"));
+    p.sh("git switch -q mine");
+    p.write("src/core/agent.ts", "");
+    let reason = stop(&p)["reason"].to_string();
+    assert!(reason.contains("agent.ts") && !reason.contains("mine.ts"), "{reason}");
+}
+
+#[test]
 fn a_mission_that_the_agent_has_broken_sends_it_back() {
     let p = Project::stamped();
     p.append(MISSION, "[");

@@ -133,7 +133,7 @@ fn types_and_data_hide_neither_a_script_nor_a_package() {
         src/pay/index.ts src/token.d.ts src/token.js";
     files.extend(empty.split_whitespace().map(|path| (path, "")));
     let p =
-        project(&files, "allowed_imports: [react], forbidden_zones: [src/config/, src/pay/, src/token.js]");
+        project(&files, "allowed_imports: [react]\nforbidden_zones: [src/config/, src/pay/, src/token.js]");
     assert_refuses(&p, "unlisted", &["firebase", "left-pad"], &["firebase.json"]);
     assert_refuses(
         &p,

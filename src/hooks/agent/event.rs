@@ -33,6 +33,8 @@ pub struct Event {
     pub moment: Option<Moment>,
     pub tool: Tool,
     pub session: String,
+    /// The text that begins a turn.
+    pub prompt: Option<String>,
     /// The agent's directory.
     pub folder: Option<PathBuf>,
     /// Where a shell command runs, if not in `folder`.
@@ -95,6 +97,7 @@ impl Event {
             moment,
             tool,
             session: text(&event, &["conversation_id", "session_id", "sessionId"]).unwrap_or_default().into(),
+            prompt: text(&event, &["prompt"]).map(str::to_owned),
             folder: folder.or(event["workspace_roots"][0].as_str()).map(PathBuf::from),
             command_folder: text(arguments, &["workdir", "dir_path", "working_directory"]).map(PathBuf::from),
             was_cut_short: matches!(text(&event, &["status"]), Some("aborted" | "error")),

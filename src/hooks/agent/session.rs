@@ -21,6 +21,8 @@ pub type Files = BTreeMap<String, String>;
 pub struct Session {
     /// As the turn found them.
     pub files: Option<Files>,
+    /// The tips of the other branches, as the turn found them.
+    pub other_tips: BTreeSet<String>,
     /// The paths that are out of scope, and that the agent has been told of.
     pub reported: BTreeSet<String>,
     /// How often this turn has been sent back.

@@ -12,8 +12,7 @@ pub enum Concern {
 }
 
 /// Words that may stand before a command's name.
-const PREFIXES: &[&str] =
-    &["!", "{", "if", "then", "else", "do", "while", "env", "command", "exec", "time", "sudo", "nohup"];
+const PREFIXES: &str = "! { if then else do while env command exec time sudo nohup timeout nice stdbuf xargs";
 /// Programs that start a command from a project's own packages, as in `npx gantry` and `uv run gantry`.
 const PACKAGE_RUNNERS: &[&str] = &[
     "npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "uv", "uvx", "pipx", "poetry", "pdm", "pipenv",
@@ -69,8 +68,8 @@ fn of_git(mut words: &[&str], head_has_moved: &mut bool) -> Vec<Concern> {
         };
     }
     let [command @ ("commit" | "push" | "merge" | "pull" | "rebase" | "am"), arguments @ ..] = words else {
-        *head_has_moved |= matches!(words.first(), Some(&("switch" | "reset" | "cherry-pick" | "revert")));
-        return Vec::new();
+        *head_has_moved |= moves_head(words);
+        return Vec::from_iter(turns_hooks_off(words).then_some(Concern::SkipsHooks));
     };
     let mut amends = false;
     let mut arguments = arguments.iter().take_while(|word| **word != "--");
@@ -99,10 +98,32 @@ fn of_git(mut words: &[&str], head_has_moved: &mut bool) -> Vec<Concern> {
     found
 }
 
+/// `git reset`, `git reset HEAD docs` and `git reset -- docs` only take files out of the index.
+fn moves_head(words: &[&str]) -> bool {
+    match words {
+        ["switch" | "cherry-pick" | "revert", ..] => true,
+        ["reset", rest @ ..] => {
+            let operands = Vec::from_iter(rest.iter().filter(|word| !word.starts_with('-')));
+            !rest.contains(&"--") && matches!(operands[..], [target] if !matches!(*target, "HEAD" | "."))
+        }
+        _ => false,
+    }
+}
+
+/// Pointing git at a folder of hooks is how projects set theirs up, so only a path with none in it counts.
+fn turns_hooks_off(words: &[&str]) -> bool {
+    matches!(words, ["config", .., key, "/dev/null" | ""] if key.eq_ignore_ascii_case("core.hooksPath"))
+}
+
 /// The words of each simple command, from its name on. The name has no folder.
 pub fn commands(script: &str) -> Vec<Vec<String>> {
     let words_of = |piece: &str| {
-        let is_prefix = |word: &String| PREFIXES.contains(&&**word) || word.contains('=');
+        // No command's name starts as the options and the time in `timeout -k 5 2m git push` do.
+        let is_prefix = |word: &String| {
+            PREFIXES.split(' ').any(|prefix| prefix == word)
+                || word.contains('=')
+                || word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+        };
         let mut words = Vec::from_iter(shlex::split(piece)?.into_iter().skip_while(is_prefix));
         let name = words.first()?.rsplit('/').next()?.to_owned();
         words[0] = name;
@@ -167,6 +188,11 @@ mod tests {
             ("bash -lc 'git commit --amend'", &[Amends]),
             ("git commit -m \"$(cat <<'E'\nsay \"it\nE\n)\" --no-verify", &[SkipsHooks]),
             ("yes | gantry audit", &[Audits]),
+            ("timeout -k 5 2m git push --no-verify; nice -n 5 gantry audit", &[SkipsHooks, Audits]),
+            ("git config --local core.hooksPath /dev/null", &[SkipsHooks]),
+            ("git config core.hooksPath .githooks; git config core.hooksPath", &[]),
+            ("git reset HEAD docs && git reset -q && git commit --amend", &[Amends]),
+            ("git reset --soft HEAD~1 && git commit --amend", &[]),
             ("gantry legislate --reseal MSN-0001 --allow a --commit", &[Stamps]),
             ("gantry hook uninstall --agent claude", &[RemovesHooks]),
             ("git commit -m 'Refuse --no-verify; git push --no-verify'", &[]),

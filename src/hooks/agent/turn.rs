@@ -11,6 +11,7 @@ use crate::verify::{self, ActiveMission, Caller, ChangeContext, Check, Options, 
 use crate::{text, worker};
 
 const MOST_TRIES: u32 = 3;
+const SENT_BACK: &str = "Gantry: the work does not pass yet.";
 
 fn remember<T>(project: &Project, event: &Event, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
     session::update(project.repo.root()?, &event.session, change)
@@ -37,23 +38,40 @@ fn is_older(path: &str, before: &Files, now: &Files) -> bool {
     before.get(path).is_some_and(|content| now.get(path) == Some(content))
 }
 
-pub fn start(project: &Project, event: &Event) -> Result<Answer> {
-    let files = files_of(&work_tree(project)?)?;
-    // A compaction starts the session again in the middle of a turn.
+/// Notes the work tree and the branches as the start of a turn, if `is_new_turn` says so.
+fn mark_start(project: &Project, event: &Event, is_new_turn: impl FnOnce(&Session) -> bool) -> Result<()> {
+    let change = work_tree(project)?;
+    let (files, branches) = (files_of(&change)?, project.repo.branches()?);
+    let others = branches.iter().filter(|branch| branch.id != change.authority.head);
+    let other_tips = others.map(|branch| branch.id.to_string()).collect();
     remember(project, event, |session| {
-        session.files.get_or_insert(files);
-    })?;
+        if is_new_turn(session) {
+            (session.files, session.other_tips, session.tries) = (Some(files), other_tips, 0);
+        }
+    })
+}
+
+/// The files as the turn found them. If the agent has switched to another branch, that branch's commits count too.
+fn files_before(session: &Session, change: &ChangeContext, now: &Files) -> Files {
+    let mut before = session.files.clone().unwrap_or_default();
+    if session.other_tips.contains(&change.authority.head.to_string()) {
+        let is_uncommitted = |path: &str| change.authority.subject.is_uncommitted(path);
+        before.retain(|path, _| is_uncommitted(path));
+        before.extend(now.clone().into_iter().filter(|(path, _)| !is_uncommitted(path)));
+    }
+    before
+}
+
+pub fn start(project: &Project, event: &Event) -> Result<Answer> {
+    // A compaction starts the session again in the middle of a turn.
+    mark_start(project, event, |session| session.files.is_none())?;
     Ok(Answer::Context(briefing(project)?))
 }
 
 pub fn begin(program: Program, project: &Project, event: &Event) -> Result<Answer> {
-    let files = files_of(&work_tree(project)?)?;
-    remember(project, event, |session| {
-        // Some programs present a turn that was sent back as a new prompt.
-        if session.tries == 0 {
-            session.files = Some(files);
-        }
-    })?;
+    // Some programs present a turn that was sent back as a new prompt. The person may also have interrupted it.
+    let is_the_person_s = event.prompt.as_ref().is_some_and(|prompt| !prompt.contains(SENT_BACK));
+    mark_start(project, event, |session| session.tries == 0 || is_the_person_s)?;
     Ok(briefing_if_due(program, Moment::Prompt, project, event)?.map_or(Answer::Silence, Answer::Context))
 }
 
@@ -78,7 +96,7 @@ pub fn after_command(program: Program, project: &Project, event: &Event) -> Resu
     let now = files_of(&change)?;
     let mut findings = preview::path_errors(&change, &change.authority.missions()?)?;
     remember(project, event, |session| {
-        let before = session.files.clone().unwrap_or_default();
+        let before = files_before(session, &change, &now);
         findings.retain(|finding| !is_older(finding.path(), &before, &now));
         let paths = BTreeSet::from_iter(findings.iter().map(|finding| finding.path().to_owned()));
         findings.retain(|finding| !session.reported.contains(finding.path()));
@@ -98,14 +116,14 @@ pub fn end(project: &Project, event: &Event) -> Result<Answer> {
     let change = work_tree(project)?;
     let now = files_of(&change)?;
     let (before, tries) =
-        remember(project, event, |session| (session.files.clone().unwrap_or_default(), session.tries))?;
+        remember(project, event, |session| (files_before(session, &change, &now), session.tries))?;
     let Faults { own, older } =
         if now == before { Faults::default() } else { faults(&change, &before, &now)? };
 
     if !own.is_empty() && tries < MOST_TRIES {
         remember(project, event, |session| session.tries = tries + 1)?;
         return Ok(Answer::SendBack(format!(
-            "Gantry: the work does not pass yet. Mend this, then finish (try {} of {MOST_TRIES}). If only the \
+            "{SENT_BACK} Mend this, then finish (try {} of {MOST_TRIES}). If only the \
             person can mend it, tell them so.\n\n{}",
             tries + 1,
             describe(&own)

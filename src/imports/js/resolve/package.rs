@@ -161,7 +161,8 @@ impl Resolver<'_> {
         }
         match stated {
             Some(source) => drop(self.add_target(&source, resolution)?),
-            None => resolution.is_unknown = true,
+            // A package that names no file has no build output.
+            None => resolution.is_unknown |= path.trim_end_matches('/') != package.folder,
         }
         Ok(())
     }
