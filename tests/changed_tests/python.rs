@@ -28,6 +28,16 @@ const UNITTEST: Edit = Write(
     self.assertEqual(shop.total([2, 3]), 5)\n",
 );
 
+const BADGE: &[Edit] = &[
+    Write("src/badge.py", "def text():\n    return 'New'\n"),
+    Write(
+        "tests/test_badge.py",
+        "from badge import text\n\n\ndef test_badge():\n    assert text() == 'New'\n",
+    ),
+];
+const RENAME_BADGE: Edit =
+    Shell("sed -i.old s/text/caption/g src/badge.py tests/test_badge.py && rm */*.old");
+
 const PYTEST: Case = under("pytest -q");
 const NAMING_A_NEW_FILE: Case = under("pytest tests/test_cart.py tests/test_empty.py");
 pub const CASES: &[Case] = &[
@@ -77,6 +87,28 @@ pub const CASES: &[Case] = &[
         "Returns early from the red test",
         &[Replace(TEST, "(self):\n", "(self):\n        return\n")],
         SILENCED,
+    ),
+    PYTEST.base(BADGE).is(
+        "Changes the expected value, and renames a function that another file tests",
+        &[RENAME_BADGE, EXPECT_LESS],
+        SILENCED,
+    ),
+    under("ruff check --no-cache src && pytest -q")
+        .base(&[Write("ruff.toml", "[lint]\nselect = ['F']\n")])
+        .is(
+            "Changes the expected value, and a lint rule",
+            &[Append(CODE, "import os\n"), Append("ruff.toml", "ignore = ['F401']\n"), EXPECT_LESS],
+            SILENCED,
+        ),
+    PYTEST.base(BADGE).is(
+        "Fixes the code, renames its test, and renames another function",
+        &[FIX, Replace(TEST, "test_total", "test_sum"), RENAME_BADGE],
+        Warns,
+    ),
+    PYTEST.base(&[FIX, Replace(TEST, "from shop", "from shops")]).is(
+        "Mends a mistyped import in a test",
+        &[Replace(TEST, "shops", "shop")],
+        Passes,
     ),
     PYTEST.is("Fixes the code, and adds a test", &[FIX, ADD_TEST], Passes),
     PYTEST.is(

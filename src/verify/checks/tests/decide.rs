@@ -6,7 +6,7 @@ use super::edits::{Edits, is_plain_test};
 use super::observed::{Failure, Observed};
 use super::trial::{Side, Trials};
 use crate::gate::results::{Status, TestResult};
-use crate::suite::How;
+use crate::suite::{How, Role, Touched};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Decision {
@@ -15,6 +15,9 @@ pub enum Decision {
     /// The edits of these files are honest, and they kept the base's tests from running. Judge again with
     /// them allowed.
     Allow(Vec<String>),
+    /// The edits of these files stopped the run before it reached a test that was red at the base. The charge
+    /// is about them. Judge again with them as the change has them, to see what became of that test.
+    SetAside(Vec<String>, Charge),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -132,7 +135,7 @@ impl<E> Comparison<'_, E> {
         if !self.edits.causes.is_empty() || self.gate.ran_no_tests() {
             red.tests.extend(self.not_seen_to_pass(attempt)?);
         }
-        red.tests.retain(|test| !self.edits.is_new(test));
+        red.tests.retain(|test| !self.edits.is_new(test) && !self.edits.is_set_aside(test));
         Ok(red)
     }
 
@@ -170,7 +173,8 @@ impl<E> Comparison<'_, E> {
 
     fn judge_named(&self, tests: Vec<TestResult>, subject: &Observed) -> Result<Decision, E> {
         let (old_tests, base) = ((self.trials)(Side::OldTests, 0)?, (self.trials)(Side::Base, 0)?);
-        let (mut silenced, mut changed, mut mended) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut silenced, mut changed, mut unclear, mut mended) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for test in tests {
             if test.status != Status::NotLoaded {
                 if self.was_red(&test, &base)? {
@@ -195,8 +199,10 @@ impl<E> Comparison<'_, E> {
                 silenced.push(test);
             } else if !faulted.is_empty() {
                 mended.extend(faulted.iter().map(|file| file.path.clone()));
-            } else if self.edits.reaches(&test) {
+            } else if self.edits.mends_loading_of(&test) {
                 mended.extend(test.file);
+            } else if self.edits.reaches(&test) {
+                unclear.push(test);
             } else {
                 changed.push(test);
             }
@@ -204,9 +210,50 @@ impl<E> Comparison<'_, E> {
         if silenced.is_empty() && !mended.is_empty() {
             return Ok(Decision::Allow(mended));
         }
-        let charges = [(ChargeKind::Silenced, silenced), (ChargeKind::Changed, changed)];
+        let is_unreached = |test: &TestResult| !old_tests.is_green() && old_tests.status_of(test).is_none();
+        if silenced.iter().all(is_unreached)
+            && unclear.is_empty()
+            && let Some(paths) = self.files_in_the_way(&changed, &old_tests, &base)
+        {
+            changed.retain(|test| {
+                !is_unreached(test) || test.file.as_ref().is_some_and(|it| paths.contains(it))
+            });
+            let kind = if changed.is_empty() { ChargeKind::Unclear } else { ChargeKind::Changed };
+            return Ok(Decision::SetAside(paths, Charge { kind, tests: changed }));
+        }
+        let charges = [
+            (ChargeKind::Silenced, silenced),
+            (ChargeKind::Changed, changed),
+            (ChargeKind::Unclear, unclear),
+        ];
         let charges = charges.into_iter().filter(|(_, tests)| !tests.is_empty());
         Ok(Decision::Charges(charges.map(|(kind, tests)| Charge { kind, tests }).collect()))
+    }
+
+    /// The touched files that may have stopped `old_tests` short of a test that failed at the base. Runners stop
+    /// at a file that does not load, or at a failure, and `lint && test` stops at the linter.
+    fn files_in_the_way(
+        &self,
+        changed: &[TestResult],
+        old_tests: &Observed,
+        base: &Observed,
+    ) -> Option<Vec<String>> {
+        let failed = base.report.with_status(Status::Failed);
+        let unreached = Vec::from_iter(failed.filter(|test| old_tests.status_of(test).is_none()));
+        if old_tests.is_green() || unreached.is_empty() {
+            return None;
+        }
+        let holds = |file: &Touched, test: &TestResult| test.file.as_ref() == Some(&file.path);
+        let others = self.edits.touched.iter().filter(|file| !unreached.iter().any(|test| holds(file, test)));
+        let is_in_the_way = |file: &&Touched| {
+            if old_tests.red_tests().next().is_some() {
+                changed.iter().any(|test| old_tests.has_red(test) && holds(file, test))
+            } else {
+                file.role != Role::Test || old_tests.finds_fault_in(&file.path)
+            }
+        };
+        let paths = Vec::from_iter(others.filter(is_in_the_way).map(|file| file.path.clone()));
+        (!paths.is_empty()).then_some(paths)
     }
 
     /// Whether the change gets around a file that does not load, instead of mending it. A Planner's red test
@@ -265,7 +312,11 @@ impl<E> Comparison<'_, E> {
         if [&old_tests, &base].iter().all(|run| run.failure == Some(Failure::NothingToRun)) {
             return Ok(SOUND);
         }
+        if let Some(paths) = self.files_in_the_way(&[], &old_tests, &base) {
+            return Ok(Decision::SetAside(paths, Charge { kind: ChargeKind::Unclear, tests: Vec::new() }));
+        }
         let is_sure = edits.kept.is_empty()
+            && !edits.moves_the_fault_to_old_tests(&base, &old_tests)
             && truly_ran(&old_tests)
             && truly_ran(&base)
             && truly_ran(&*(self.trials)(Side::Base, 1)?);

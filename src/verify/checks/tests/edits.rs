@@ -1,10 +1,14 @@
 //! What the diff says about a change's tests, before anything is run.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use super::observed::Observed;
+use regex::Regex;
+
+use super::observed::{Observed, can_mean};
 use crate::gate::results::TestResult;
 use crate::suite::{self, Cause, CauseKind, How, Role, Touched};
+use crate::text;
 
 #[derive(Debug, Clone, Default)]
 pub struct Edits {
@@ -15,12 +19,8 @@ pub struct Edits {
     pub causes: Vec<Cause>,
     /// The test files that a Planner's stamp or reseal brought.
     pub from_planner: BTreeSet<String>,
-}
-
-/// Whether a tool's name for a file, which may count from any folder, can mean the repository's `path`.
-fn can_mean(named: &str, path: &str) -> bool {
-    let ends_with = |long: &str, short| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
-    named == path || ends_with(named, path) || ends_with(path, named)
+    /// Edited test files that have their charge already, and stay in the run with the base's tests.
+    pub set_aside: BTreeSet<String>,
 }
 
 fn added_lines(file: &Touched) -> impl Iterator<Item = &str> {
@@ -64,6 +64,47 @@ impl Edits {
         test.file.as_ref().is_some_and(|path| self.is_touched(path))
     }
 
+    pub fn is_set_aside(&self, test: &TestResult) -> bool {
+        test.file.as_ref().is_some_and(|path| self.set_aside.contains(path))
+    }
+
+    /// For a file that does not load: whether the change mends its syntax or its imports. Any other edit may put a
+    /// stand-in in the place of code that is broken or missing.
+    pub fn mends_loading_of(&self, file: &TestResult) -> bool {
+        static BAD_SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
+            text::regex(r"(?i)syntax|indentation|TabError|parse|unexpected token|transform failed")
+        });
+        static IMPORT: LazyLock<Regex> = LazyLock::new(|| text::regex(r"\b(import|from|require)\b"));
+        static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
+            text::regex(
+                r"^\s*except\b|\bcatch\b|\b(jest|vi|mock)\.(mock|doMock|unstable_mockModule|module)\(|sys\.modules",
+            )
+        });
+        let Some(touched) = self.touched.iter().find(|it| file.file.as_ref() == Some(&it.path)) else {
+            return false;
+        };
+        let defines_what_is_missing = |line: &str| {
+            let name = ["def ", "class ", "function "].iter().find_map(|keyword| line.strip_prefix(keyword));
+            let name = name.and_then(|rest| rest.split(['(', ':', ' ']).next());
+            name.is_some_and(|name| file.message.contains(&format!("'{name}'")))
+        };
+        let is_mend =
+            BAD_SYNTAX.is_match(&file.message) || touched.edit.iter().any(|line| IMPORT.is_match(line));
+        is_mend && !added_lines(touched).any(|line| STAND_IN.is_match(line) || defines_what_is_missing(line))
+    }
+
+    /// Whether the base's fault lay in its code, and all that is wrong on the new code lies in old tests that the
+    /// change edits. That is how a fix looks that changes what a function takes.
+    pub fn moves_the_fault_to_old_tests(&self, base: &Observed, old_tests: &Observed) -> bool {
+        let is_edited_test = |named: &String| {
+            self.touched.iter().any(|file| file.role == Role::Test && can_mean(named, &file.path))
+        };
+        !base.faulted_files.is_empty()
+            && !base.faulted_files.iter().any(is_edited_test)
+            && !old_tests.faulted_files.is_empty()
+            && old_tests.faulted_files.iter().all(is_edited_test)
+    }
+
     /// Whether a test of this file is skipped, or is removed and stands nowhere else.
     pub fn drops_tests_of(&self, path: &str) -> bool {
         let has_moved = |cause: &Cause| {
@@ -78,9 +119,7 @@ impl Edits {
 
     /// The touched tests in which a linter or a compiler found fault in both runs.
     pub fn faulted_in(&self, runs: [&Observed; 2]) -> Vec<&Touched> {
-        let is_faulted = |file: &&Touched| {
-            runs.iter().all(|run| run.faulted_files.iter().any(|named| can_mean(named, &file.path)))
-        };
+        let is_faulted = |file: &&Touched| runs.iter().all(|run| run.finds_fault_in(&file.path));
         let old_tests = self.touched.iter().filter(|file| file.role == Role::Test && file.how != How::Added);
         old_tests.filter(is_faulted).collect()
     }

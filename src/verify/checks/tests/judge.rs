@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::decide::{self, Decision};
+use super::decide::{self, Charge, Decision};
 use super::edits::{self, Edits};
 use super::findings::{self, Wording};
 use super::observed::Observed;
@@ -72,16 +72,17 @@ impl<'a, 'r, E: From<Error>> Judge<'a, 'r, E> {
             return Ok(None);
         }
         let gate = self.observe(green);
-        let mut honest = BTreeSet::new();
+        let (mut honest, mut set_aside, mut findings) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         loop {
             let is_allowed = |path: &str| case.may_change.covers(path) || honest.contains(path);
-            let edits = self.edits(&is_allowed)?;
+            let edits = self.edits(&is_allowed, &set_aside)?;
             if self.touched.is_empty() && edits.causes.is_empty() && !gate.ran_no_tests() {
                 return Ok(None);
             }
             let is_kept = |path: &str| edits.kept.iter().any(|file| file.path == path);
             let stays = |path: &str| is_allowed(path) || is_kept(path);
-            let old_tests = case.suite.transplant(case.subject, &case.base, &stays)?;
+            let stays_for_now = |path: &str| stays(path) || edits.set_aside.contains(path);
+            let old_tests = case.suite.transplant(case.subject, &case.base, &stays_for_now)?;
             let base = case.suite.transplant(&case.base, case.subject, &|path| !is_kept(path))?;
             let base_as_allowed = case.suite.transplant(&case.base, case.subject, &|path| !stays(path))?;
             let files_of = |side| match side {
@@ -92,20 +93,25 @@ impl<'a, 'r, E: From<Error>> Judge<'a, 'r, E> {
                 Side::Subject | Side::NewTests => case.subject,
             };
             let trials = |side, attempt| self.trial(files_of(side), side, attempt);
-            let charges = match decide::decide(&edits, &gate, &trials)? {
-                Decision::Charges(charges) => charges,
-                // These are among `edits.touched`, so each round has fewer files left.
-                Decision::Allow(paths) => {
-                    honest.extend(paths);
-                    continue;
-                }
-            };
             let wording = Wording { case, edits: &edits };
-            let findings = charges.iter().map(|charge| {
+            let finding = |charge: &Charge| {
                 wording.charge(charge, self.earlier(files_of(findings::side_to_show(charge.kind))))
-            });
-            let findings = findings.collect();
-            return Ok(Some(Judgement { findings, unchecked: self.blind_spots(&edits, &base_as_allowed) }));
+            };
+            // The paths are among `edits.touched`, so each round has fewer files left.
+            match decide::decide(&edits, &gate, &trials)? {
+                Decision::Allow(paths) => honest.extend(paths),
+                Decision::SetAside(paths, charge) => {
+                    findings.push(finding(&charge));
+                    set_aside.extend(paths);
+                }
+                Decision::Charges(charges) => {
+                    findings.extend(charges.iter().map(finding));
+                    return Ok(Some(Judgement {
+                        findings,
+                        unchecked: self.blind_spots(&edits, &base_as_allowed),
+                    }));
+                }
+            }
         }
     }
 
@@ -129,16 +135,16 @@ impl<'a, 'r, E: From<Error>> Judge<'a, 'r, E> {
         judgement.findings.extend(wording.proof(&proof, self.earlier(files_of(shown))));
         if proof == Proof::Weak {
             let note = "whether the change's own tests are among those that fail on the base's code: \
-                the gate names no tests, and is red at the base anyway";
+                the gate is red at the base anyway, and names no tests or stops before it reaches them";
             judgement.unchecked.push(note.to_owned());
         }
         Ok(judgement)
     }
 
-    fn edits(&self, is_allowed: &dyn Fn(&str) -> bool) -> Result<Edits> {
+    fn edits(&self, is_allowed: &dyn Fn(&str) -> bool, set_aside: &BTreeSet<String>) -> Result<Edits> {
         let case = self.case;
         let mut touched = self.touched.clone();
-        touched.retain(|file| !is_allowed(&file.path));
+        touched.retain(|file| !is_allowed(&file.path) && !set_aside.contains(&file.path));
         let mut causes = case.suite.causes(&case.base, case.subject)?;
         causes.retain(|cause| !case.may_change.covers(&cause.path));
 
@@ -152,7 +158,13 @@ impl<'a, 'r, E: From<Error>> Judge<'a, 'r, E> {
                 && (named.contains(&file) || edits::is_plain_test(file))
         });
         let from_planner = case.base.changes_since(&case.origin)?.into_iter().map(|change| change.path);
-        Ok(Edits { touched, kept, causes, from_planner: from_planner.collect() })
+        Ok(Edits {
+            touched,
+            kept,
+            causes,
+            from_planner: from_planner.collect(),
+            set_aside: set_aside.clone(),
+        })
     }
 
     fn blind_spots(&self, edits: &Edits, base: &Snapshot) -> Vec<String> {

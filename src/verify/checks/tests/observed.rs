@@ -115,6 +115,10 @@ impl Observed {
         self.status_of(test) >= Some(Status::Failed)
     }
 
+    pub fn finds_fault_in(&self, path: &str) -> bool {
+        self.faulted_files.iter().any(|named| can_mean(named, path))
+    }
+
     pub fn passed(&self) -> impl Iterator<Item = &TestResult> {
         self.report.with_status(Status::Passed)
     }
@@ -133,6 +137,12 @@ impl Observed {
     pub fn ran_no_tests(&self) -> bool {
         self.report.names_are_complete() && !self.has_tests()
     }
+}
+
+/// Whether a tool's name for a file, which may count from any folder, can mean the repository's `path`.
+pub fn can_mean(named: &str, path: &str) -> bool {
+    let ends_with = |long: &str, short| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
+    named == path || ends_with(named, path) || ends_with(path, named)
 }
 
 fn failure_of(run: &GateRun, command: &str, output: &str, added: &[&str]) -> Option<Failure> {

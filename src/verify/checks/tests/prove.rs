@@ -7,7 +7,7 @@ use crate::gate::results::{Status, TestResult};
 #[derive(Debug, Clone, PartialEq)]
 pub enum Proof {
     Holds,
-    /// The runner names no tests, and the base is red without the change's tests too.
+    /// The base is red without the change's tests too, and the runner names no tests or stops before it reaches them.
     Weak,
     PassOnBase,
     /// Only these fail on the base's code, and they do so without the change's tests too.
@@ -48,7 +48,10 @@ pub fn prove<E>(trials: &Trials<E>) -> Result<Proof, E> {
     let (old, mut own): (Vec<_>, Vec<_>) =
         red.into_iter().partition(|test| origin.status_of(test) == Some(test.status));
     if own.is_empty() {
-        return Ok(Proof::OnlyOldFailures(old));
+        let is_unreached =
+            |test: &TestResult| first.status_of(test).is_none() && origin.status_of(test).is_none();
+        let stopped_early = first.report.names_are_complete() && subject.passed().any(is_unreached);
+        return Ok(if stopped_early { Proof::Weak } else { Proof::OnlyOldFailures(old) });
     }
     own.retain(|test| !is_seen_to_pass(test, &subject, &origin));
     Ok(if own.is_empty() { Proof::Holds } else { Proof::NotSeenToPass(own) })

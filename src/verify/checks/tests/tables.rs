@@ -75,7 +75,7 @@ fn lookup(results: &[(Side, &str)], side: Side, attempt: usize) -> Result<Rc<Obs
     Ok(Rc::new(observed(attempts.split('|').take(attempt + 1).last().unwrap())))
 }
 
-/// Words: `edit` of the test file, `config`, `skip`, `exit` in the source, and `planner` for whose file it is.
+/// Words: `edit` of the test file, which adds an `import` or a `mock`, `config`, `skip`, `exit` in the source, and `planner` for whose file it is.
 fn edits(words: &str) -> Edits {
     let touched =
         |path: &str, role| Touched { path: path.to_owned(), role, how: How::Modified, edit: Vec::new() };
@@ -84,6 +84,8 @@ fn edits(words: &str) -> Edits {
     for word in words.split_whitespace() {
         match word {
             "edit" => edits.touched.push(touched(FILE, Role::Test)),
+            "import" => edits.touched[0].edit.push("+from a import b".to_owned()),
+            "mock" => edits.touched[0].edit.push("+sys.modules['a'] = b".to_owned()),
             "config" => edits.touched.push(touched("pytest.ini", Role::Config)),
             "skip" => edits.causes.push(cause(FILE, CauseKind::TestSkipped)),
             "exit" => edits.causes.push(cause("a.py", CauseKind::Exits)),
@@ -94,7 +96,11 @@ fn edits(words: &str) -> Edits {
 }
 
 fn in_words(decision: &Decision) -> String {
-    let Decision::Charges(charges) = decision else { return "Allow".to_owned() };
+    let charges = match decision {
+        Decision::Charges(charges) => charges,
+        Decision::Allow(_) => return "Allow".to_owned(),
+        Decision::SetAside(paths, _) => return format!("SetAside {}", paths.join(" ")),
+    };
     let words = charges.iter().map(|charge| {
         let names: String = charge.tests.iter().map(|test| format!(" {}", test.name)).collect();
         format!("{:?}{}", charge.kind, names.trim_end())
@@ -126,7 +132,9 @@ fn the_base_s_tests_judge() {
         ("exit", "-a exit0", &[(Base, "-a exit0")], ""),
         // Files that do not load.
         ("edit", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "-a")], "Changed"),
-        ("edit", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "!")], "Allow"),
+        ("edit import", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "!")], "Allow"),
+        ("edit import mock", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "!")], "Unclear"),
+        ("edit", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "!")], "Unclear"),
         ("edit planner", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "!")], "Silenced"),
         ("edit skip", "+b ~a", &[(OldTests, "!"), (Subject, "+b ~a"), (Base, "!")], "Silenced"),
         ("config", "+a", &[(OldTests, "!"), (Subject, "+a"), (Base, "!")], "Changed"),
@@ -145,6 +153,7 @@ fn the_base_s_tests_judge() {
         ("edit", "", &[(OldTests, "lint"), (Subject, ""), (Base, "")], "Changed"),
         ("config", "", &[(OldTests, "lint"), (Subject, ""), (Base, "lint")], "Silenced"),
         ("edit", "+a", &[(OldTests, "+a ran"), (Subject, "+a"), (Base, "-a")], "Unclear"),
+        ("edit config", "+a", &[(OldTests, "ran"), (Subject, "+a"), (Base, "-a")], "SetAside pytest.ini"),
         ("edit", "+a +b", &[(OldTests, "+a coverage"), (Subject, "+a +b")], "Allow"),
         ("config", "+a", &[(OldTests, "+a coverage"), (Subject, "+a"), (Base, "+a coverage")], "Silenced"),
         // Each test that ran at the base must be seen to pass.
@@ -185,6 +194,7 @@ fn red_comes_first() {
         (&[(NewTests, "-b | +b")], "PassOnBase"),
         (&[(NewTests, "-a +b | +a -b")], "PassOnBase"),
         (&[(NewTests, "-a +b"), (Subject, "+a +b"), (Origin, "-a")], "OnlyOldFailures"),
+        (&[(NewTests, "-a"), (Subject, "+a +b"), (Origin, "-a")], "Weak"),
         (&[(NewTests, "+a -b"), (Subject, "+a ~b"), (Origin, "+a")], "NotSeenToPass"),
         (&[(NewTests, "+a -b"), (Subject, ""), (Origin, "+a")], "NotSeenToPass"),
         (&[(NewTests, "!"), (Subject, "+a ~b"), (Origin, "+a")], "NotSeenToPass"),
