@@ -6,6 +6,7 @@ use crate::gate::{adapter, results};
 use crate::hooks::updates::{self, Side};
 use crate::imports::Language;
 use crate::imports::js::{JavaScript, script};
+use crate::imports::python::Python;
 use crate::law::mission::{Adapter, MissionFile, TraceRow};
 use crate::law::{markdown, mission_edit};
 use crate::pattern::sources::{SourceFile, Sources};
@@ -61,6 +62,8 @@ fn python(source: &str) {
         Vec::from_iter(sites.iter().map(|site| format!("{:?}", site.specifier)))
     };
     specifiers(source.to_owned());
+    let attributes = Python.attributes(source, &|_| true, &|_| Ok(true)).expect("nothing here can fail");
+    assert!(attributes.iter().all(|site| source.get(site.span.clone()).is_some()), "{attributes:?}");
     assert_eq!(
         specifiers(format!("pass\n{source}")),
         specifiers(format!("f'{{é:#x}} import a' # \\\n{source}"))

@@ -64,6 +64,7 @@ fn a_ban_covers_what_is_reached_through_an_imported_module() {
             ("db.session.add(a)", "banned .db.session.add"),
             ("os.path.join(u.parse.quote(db.name), platform.system(), 'os.system')", ""),
             ("def f(db): return db.session", ""),
+            ("def g(): from gevent import os; os.system(a)", ""),
             ("import sys, xml.dom", "banned xml.dom"),
             ("xml.dom.Node", ""),
         ],

@@ -27,13 +27,13 @@ pub fn attributes(
     let mut reader = Reader::new(source, Default::default());
     reader.read(words::near_import(source));
     let mut bindings = reader.bindings;
-    bindings.retain(|binding| is_followed(&binding.imported));
     bindings.sort_by(|a, b| a.name.cmp(&b.name));
 
     let code = Vec::from_iter(CodeRanges::new(source));
     let tree = LazyCell::new(|| grammar::parse(tree_sitter_python::LANGUAGE, source));
     let mut sites = Vec::new();
-    for of_one_name in bindings.chunk_by(|a, b| a.name == b.name).take(MOST_NAMES) {
+    let by_name = bindings.chunk_by(|a, b| a.name == b.name);
+    for of_one_name in by_name.filter(|all| all.iter().any(|it| is_followed(&it.imported))).take(MOST_NAMES) {
         let name = &*of_one_name[0].name;
         let anywhere = distinct(of_one_name.iter());
         let mut scopes = LazyCell::new(|| Some(Scopes::new(source, tree.as_ref()?.root_node(), of_one_name)));
@@ -143,6 +143,20 @@ mod tests {
             };
             let found = attributes(source, &|_| true, &|_| Ok(true)).unwrap();
             assert_eq!(Vec::from_iter(found.into_iter().map(name)).join(" "), expected, "{source}");
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded(512))]
+
+        #[test]
+        fn each_site_is_a_chain_in_the_source(
+            code in r"(import a|from \. import é| as a|def f\(a\):|lambda |a|é|\.|\.b|[ ()=#'\\\n\r]){0,16}",
+        ) {
+            let source = format!("import a\n{code}");
+            for site in attributes(&source, &|_| true, &|_| Ok(true)).unwrap() {
+                proptest::prop_assert!(source.get(site.span).is_some_and(|chain| chain.contains('.')));
+            }
         }
     }
 }
