@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::mission::{MissionFile, MissionId, is_markdown, is_yaml};
 use super::{document, layout, markdown};
-use crate::file_path::is_under;
+use crate::file_path::{file_name, is_under};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::{Entry, File, FolderVersion, Oid, Snapshot};
 use crate::text;
@@ -48,6 +48,13 @@ pub fn has_evidence(snapshot: &Snapshot, file: &MissionFile) -> Result<bool> {
         return Ok(snapshot.entry(&layout::run_record(file.id()))?.is_some());
     }
     Ok(file.mission.rows_are_complete())
+}
+
+/// Two missions can have one id, and one mission can be moved or reworded. So besides the id, either the
+/// file's name or the title must agree.
+pub fn is_same_mission(one: &MissionFile, other: &MissionFile) -> bool {
+    let has_same_name = || file_name(&one.path) == file_name(&other.path);
+    one.id() == other.id() && (has_same_name() || one.intent() == other.intent())
 }
 
 impl Catalog {

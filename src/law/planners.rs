@@ -74,6 +74,11 @@ impl<'r> Planners<'r> {
         self.lists(&commit.committer_name, &commit.committer_email)
     }
 
+    /// Whether a Planner committed or signed the commit as it is, so that it is nobody else's copy.
+    pub fn vouch_for(&self, commit: &Commit) -> Result<bool> {
+        Ok(self.lists_committer(commit) || self.signed(commit)?)
+    }
+
     /// Whether the commit is a Planner's, with a good signature where one is required.
     pub fn made(&self, commit: &Commit) -> Result<bool> {
         Ok(self.lists_author(commit) && (self.signature != Requirement::Require || self.signed(commit)?))

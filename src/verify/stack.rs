@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::authority::timeline::files_of;
 use super::{ActiveMission, Authority, Standpoint, roots_digest};
 use crate::finding::Result;
 use crate::git::{self, Change};
-use crate::law::layout;
 use crate::law::mission::MissionId;
 
 pub struct Parent<'a, 'r> {
@@ -118,19 +118,12 @@ pub fn own_paths(
     Ok(paths)
 }
 
-fn files_of(mission: &ActiveMission) -> [String; 3] {
-    [mission.path().to_owned(), layout::mission_log(mission.id()), layout::run_record(mission.id())]
-}
-
 /// The positions of the commits that name the mission, or change its file or its evidence.
 fn commits_of<'m>(authority: &Authority, mission: &'m ActiveMission) -> Result<&'m BTreeSet<usize>> {
     if let Some(known) = mission.commits.get() {
         return Ok(known);
     }
-    let mut positions = BTreeSet::from_iter(authority.timeline.naming(mission.id()).iter().copied());
-    for path in files_of(mission) {
-        positions.extend(authority.timeline.touching(&path)?);
-    }
+    let positions = authority.timeline.commits_of(mission.id(), mission.path())?;
     Ok(mission.commits.get_or_init(|| positions))
 }
 
@@ -141,7 +134,7 @@ fn start_of(authority: &Authority, mission: &ActiveMission) -> Result<Option<usi
 fn end_of(authority: &Authority, mission: &ActiveMission) -> Result<End> {
     let subject = &authority.subject;
     if subject.uncommitted().next().is_some()
-        && files_of(mission).iter().any(|path| subject.is_uncommitted(path))
+        && files_of(mission.id(), mission.path()).iter().any(|path| subject.is_uncommitted(path))
     {
         return Ok(End::WorkTree);
     }

@@ -13,6 +13,7 @@ mod purpose;
 mod queues;
 mod reverts;
 mod stacks;
+mod taken_back;
 mod week;
 mod widening;
 

@@ -29,6 +29,8 @@ pub enum Flaw {
     Replayed(Oid),
     /// It has no digest, and the config refuses that.
     NoDigest,
+    /// Its change to `path` came to the base with `landing`, and the base has taken that back.
+    TakenBack { path: String, landing: Oid },
 }
 
 impl Worth {
@@ -36,10 +38,21 @@ impl Worth {
         !matches!(self, Self::Void(_))
     }
 
+    pub fn is_taken_back(&self) -> bool {
+        matches!(self, Self::Void(Flaw::TakenBack { .. }))
+    }
+
     /// What there is to say about `commit`, as a sentence that starts with its id.
     pub fn objection(&self, commit: &Commit) -> Option<String> {
+        let (name, committer) = (git::short(commit.id), &commit.committer_email);
         let rest = match self {
             Self::Approved => return None,
+            Self::Void(Flaw::TakenBack { path, landing }) => {
+                let landing = git::short(*landing);
+                return Some(format!(
+                    "{name} counts for nothing, since its change to {path} landed in {landing} and the base has taken that back"
+                ));
+            }
             Self::Unproven => "it has no digest to show what the Planner approved".to_owned(),
             Self::Void(Flaw::Altered(path)) => {
                 format!("{path} is not as the Planner approved it, so the commit counts for nothing")
@@ -51,7 +64,6 @@ impl Worth {
                 "it has no digest, so under `foreign_stamps: refuse` it counts for nothing".to_owned()
             }
         };
-        let (name, committer) = (git::short(commit.id), &commit.committer_email);
         Some(format!("{name} has a Planner as its author, but <{committer}> committed it, and {rest}"))
     }
 }
@@ -68,7 +80,7 @@ pub struct Attribution<'a, 'r> {
 impl Attribution<'_, '_> {
     /// `changes` are those of the commit that only a Planner may make.
     pub fn worth(&self, commit: &Commit, changes: &[Change]) -> Result<Worth> {
-        if self.planners.lists_committer(commit) || self.planners.signed(commit)? {
+        if self.planners.vouch_for(commit)? {
             return Ok(Worth::Approved);
         }
         let message = self.repo.message(commit)?;

@@ -2,11 +2,12 @@
 
 use super::{Request, trusted};
 use crate::finding::{Code, Result, fail};
-use crate::git::{Branch, Branches, Oid, Repo, Snapshot};
+use crate::git::{self, Branch, Branches, Oid, Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionId;
 use crate::law::naming::Named;
 use crate::law::{Law, layout};
+use crate::text;
 
 #[derive(Debug, Clone)]
 pub struct Base {
@@ -44,8 +45,14 @@ impl Base {
         Ok(Self::at(nearest.filter(is_elsewhere).map_or(start, |branch| branch.id)))
     }
 
+    /// The command that moves the commits after `commit` onto the base.
+    pub fn rebase_command(&self, commit: Oid) -> String {
+        let onto = if self.label.contains(' ') { git::short(self.id) } else { text::shell_word(&self.label) };
+        format!("git rebase --onto {onto} {}", git::short(commit))
+    }
+
     pub fn at(id: Oid) -> Self {
-        Self::labelled(id, crate::git::short(id))
+        Self::labelled(id, git::short(id))
     }
 
     pub fn labelled(id: Oid, label: impl Into<String>) -> Self {

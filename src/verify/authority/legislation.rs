@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::attribution::{Attribution, Worth};
+use super::attribution::{Attribution, Flaw, Worth};
 use super::planners_tests::{self, Brought, BroughtTest};
+use super::taken_back::{BaseHistory, TakenBack};
 use super::{Base, Timeline};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Commit, Entry, File, Fork, Oid, Snapshot};
@@ -26,7 +27,7 @@ pub struct LawCommit {
     pub tests: Vec<BroughtTest>,
 }
 
-/// A commit that has a Planner as its author, but does not show that it is still the Planner's.
+/// A commit that has a Planner as its author, but does not show that it is still what the Planner wants.
 pub struct ForeignCommit {
     pub commit: Arc<Commit>,
     pub worth: Worth,
@@ -36,6 +37,7 @@ pub struct ForeignCommit {
 
 /// Evidence that a Planner deleted or rewrote, in a commit that touches nothing but law and evidence.
 pub struct Removal {
+    commit: Oid,
     pub change: Change,
 }
 
@@ -88,6 +90,11 @@ impl Legislation<'_> {
         if foreign.worth.counts() { None } else { foreign.worth.objection(commit) }
     }
 
+    /// Whether `commit` counts for nothing because the base has taken its change back.
+    pub fn is_taken_back(&self, commit: Oid) -> bool {
+        self.foreign.iter().any(|foreign| foreign.commit.id == commit && foreign.worth.is_taken_back())
+    }
+
     /// The acts that changed `path`, and what each left there.
     pub fn versions(&self, path: &str) -> impl Iterator<Item = (&LawCommit, Option<Entry>)> {
         self.by_path.get(path).into_iter().flatten().map(|&(index, entry)| (&self.acts[index], entry))
@@ -113,6 +120,15 @@ struct PlannerCommits {
     removals: Vec<Removal>,
 }
 
+impl PlannerCommits {
+    /// Each change that counts, with its commit.
+    fn changes(&self, repo: &git::Repo) -> Result<Vec<(Arc<Commit>, &Change)>> {
+        let enacted = self.acts.iter().flat_map(|act| act.changes.iter().map(|change| (act.commit, change)));
+        let removed = self.removals.iter().map(|removal| (removal.commit, &removal.change));
+        enacted.chain(removed).map(|(id, change)| Ok((repo.commit(id)?, change))).collect()
+    }
+}
+
 /// The changes of one commit.
 struct Sorted {
     law: Vec<Change>,
@@ -136,7 +152,13 @@ pub(super) struct LawReader<'a, 'r> {
 
 impl<'r> LawReader<'_, 'r> {
     pub fn read(&self, fork: &Fork, adoption: Option<Oid>) -> Result<Legislation<'r>> {
-        let PlannerCommits { acts, foreign, removals } = self.planner_commits(fork, adoption)?;
+        let mut found = self.planner_commits(fork, adoption, &TakenBack::default())?;
+        let taken_back = self.base_history().taken_back(&found.changes(self.subject.repo)?)?;
+        if !taken_back.is_empty() {
+            // What a commit amounts to depends on which of those before it count.
+            found = self.planner_commits(fork, adoption, &taken_back)?;
+        }
+        let PlannerCommits { acts, foreign, removals } = found;
         let mut last: BTreeMap<&str, (Oid, Option<Entry>)> = BTreeMap::new();
         let mut by_path: HashMap<String, Vec<_>> = HashMap::new();
         for (index, act) in acts.iter().enumerate() {
@@ -163,7 +185,17 @@ impl<'r> LawReader<'_, 'r> {
         })
     }
 
-    fn planner_commits(&self, fork: &Fork, adoption: Option<Oid>) -> Result<PlannerCommits> {
+    fn base_history(&self) -> BaseHistory<'_, 'r> {
+        let &Self { at_base, timeline, planners, catalog, .. } = self;
+        BaseHistory { repo: at_base.repo, base: self.base.id, at_base, timeline, planners, catalog }
+    }
+
+    fn planner_commits(
+        &self,
+        fork: &Fork,
+        adoption: Option<Oid>,
+        taken_back: &TakenBack,
+    ) -> Result<PlannerCommits> {
         let repo = self.subject.repo;
         let attribution = Attribution {
             repo,
@@ -214,7 +246,10 @@ impl<'r> LawReader<'_, 'r> {
             let is_act = adopts || is_first_stamp || brought.is_all || (is_only_law && !own.law.is_empty());
             let claims_approval = is_act || is_audit || !own.removed.is_empty();
             if let Some(first) = to_approve.first().filter(|_| claims_approval && has_planner_as_author) {
-                let worth = attribution.worth(commit, &to_approve)?;
+                let worth = match self.base_history().brought_back(taken_back, commit, &to_approve)? {
+                    Some((path, landing)) => Worth::Void(Flaw::TakenBack { path, landing }),
+                    None => attribution.worth(commit, &to_approve)?,
+                };
                 let counts = worth.counts();
                 if worth != Worth::Approved {
                     found.foreign.push(ForeignCommit {
@@ -230,7 +265,9 @@ impl<'r> LawReader<'_, 'r> {
             }
 
             stamped.extend(stamps);
-            found.removals.extend(own.removed.into_iter().map(|change| Removal { change }));
+            found
+                .removals
+                .extend(own.removed.into_iter().map(|change| Removal { commit: commit.id, change }));
             if is_act {
                 let changes = if adopts {
                     let since_base = after.changes_since(&self.timeline.origin_of(commit.id)?)?;

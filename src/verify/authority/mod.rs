@@ -11,7 +11,8 @@ mod request;
 mod reverts;
 mod squashed;
 pub(super) mod stamp_history;
-mod timeline;
+mod taken_back;
+pub(super) mod timeline;
 pub(super) mod trusted;
 mod waivers;
 

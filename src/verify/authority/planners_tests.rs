@@ -59,7 +59,7 @@ pub(super) fn brought_by(
     let suite = Suite::new(test_paths, &Vec::from_iter(gates.iter().map(String::as_str)), [&before, after])?;
     let with_old_tests = suite.transplant(after, &before, &|_| false)?;
     // Someone else's amend keeps the author, so then only a digest shows that a test is the Planner's.
-    let is_planners_own = planners.lists_committer(commit) || planners.signed(commit)?;
+    let is_planners_own = planners.vouch_for(commit)?;
     let approvals = Approval::all_in(&repo.message(commit)?);
     let mut tests = Vec::new();
     for change in others {

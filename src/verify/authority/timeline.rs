@@ -2,14 +2,14 @@
 //! of them must not walk the history again.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::finding::Result;
 use crate::git::{Commit, Fork, Oid, Repo, Snapshot};
-use crate::law::layout;
 use crate::law::mission::MissionId;
 use crate::law::naming::Named;
+use crate::law::{approval, layout};
 
 /// A commit's position is its place in [`Fork::commits`], so parents come before children.
 pub struct Timeline<'r> {
@@ -72,8 +72,33 @@ impl<'r> Timeline<'r> {
         naming.get(&mission).map_or(&[], Vec::as_slice)
     }
 
+    /// The positions of the commits that name `mission`, or change its file at `path` or its evidence.
+    pub fn commits_of(&self, mission: MissionId, path: &str) -> Result<BTreeSet<usize>> {
+        let mut positions = BTreeSet::from_iter(self.naming(mission).iter().copied());
+        for path in files_of(mission, path) {
+            positions.extend(self.touching(&path)?);
+        }
+        Ok(positions)
+    }
+
+    /// The commit at which the work of `mission` and its audits end, if other work is stacked on that commit and
+    /// none is mixed in before it.
+    pub fn top_of(&self, mission: MissionId, path: &str) -> Result<Option<Oid>> {
+        let own = self.commits_of(mission, path)?;
+        let (Some(&first), Some(&last)) = (own.first(), own.last()) else { return Ok(None) };
+        let audits = |commit: &&Arc<Commit>| approval::missions_audited_in(commit) == [mission];
+        let top = last + self.commits[last + 1..].iter().take_while(audits).count();
+        for other in (first..last).filter(|position| !own.contains(position)).map(|at| self.commit(at)) {
+            if !Named::by(other).is_empty() && self.repo.contains(self.commits[top].id, other.id)? {
+                return Ok(None);
+            }
+        }
+        let is_stacked_on = self.commits[top + 1..].iter().any(|commit| commit.parents.len() == 1);
+        Ok(is_stacked_on.then_some(self.commits[top].id))
+    }
+
     /// The positions of the commits that touch `path`, in order. It must be a mission's file or evidence.
-    pub fn touching(&self, path: &str) -> Result<Vec<usize>> {
+    fn touching(&self, path: &str) -> Result<Vec<usize>> {
         if self.changing.get().is_none() {
             let changing = self.index_changes()?;
             self.changing.get_or_init(|| changing);
@@ -115,6 +140,11 @@ impl<'r> Timeline<'r> {
         }
         descends
     }
+}
+
+/// The file of a mission, which is at `path`, and those of its evidence.
+pub fn files_of(mission: MissionId, path: &str) -> [String; 3] {
+    [path.to_owned(), layout::mission_log(mission), layout::run_record(mission)]
 }
 
 /// For each mission, where the commits that name it stand among `commits`.

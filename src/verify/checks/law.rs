@@ -99,6 +99,8 @@ fn foreign_commits(authority: &Authority) -> Vec<Finding> {
         let is_in_force = authority.legislation.act(foreign.commit.id).is_some();
         let hint = if foreign.worth.counts() {
             "make sure that a Planner meant this"
+        } else if foreign.worth.is_taken_back() {
+            "if the change is wanted again, a Planner commits it anew on top of the base"
         } else {
             "if the change is wanted, a Planner reads it and commits it again"
         };

@@ -88,7 +88,7 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
             continue;
         }
         if let Some(reason) = authority.legislation.why_void(&commit) {
-            void = void.or(names_mission.then_some(reason));
+            void = void.or(names_mission.then_some((commit.id, reason)));
             continue;
         }
         let name = git::short(commit.id);
@@ -145,9 +145,16 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
 
     let deeper = if history.was_cut_short() { "; if the stamp is older, raise `--scan-depth`" } else { "" };
     let hint = format!("ask a Planner to approve the mission with {reseal}{deeper}");
-    let void = void.map(|reason| {
-        Finding::new(Code::NoPlannerMsnCommit, format!("{id} is not stamped: {reason}"), &hint)
-    });
+    let void = match void {
+        Some((commit, reason)) => {
+            let hint = match authority.legislation.is_taken_back(commit) {
+                true => taken_back_hint(authority, mission, &hint)?,
+                false => hint.clone(),
+            };
+            Some(Finding::new(Code::NoPlannerMsnCommit, format!("{id} is not stamped: {reason}"), hint))
+        }
+        None => None,
+    };
     let finding = refusal.or(void).unwrap_or_else(|| match stranger {
         Some(commit) => {
             let reason = if planners.is_empty() {
@@ -169,4 +176,14 @@ fn search(authority: &Authority, mission: &ActiveMission, work: WorkWithTrailer)
         }
     });
     Ok(StampSearch { stamp: None, findings: vec![finding.in_file(path)] })
+}
+
+/// A new stamp counts only if it stands on the commit that took the mission back.
+fn taken_back_hint(authority: &Authority, mission: &ActiveMission, reseal: &str) -> Result<String> {
+    let (id, base) = (mission.id(), &authority.base);
+    let again = format!("to land {id} again, merge {} into this branch, and then {reseal}", base.label);
+    Ok(match authority.timeline.top_of(id, mission.path())? {
+        Some(top) => format!("to land only the later work, run `{}`; {again}", base.rebase_command(top)),
+        None => again,
+    })
 }

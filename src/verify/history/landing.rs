@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::versions::{Versions, changes_by, is_same_mission};
+use super::versions::{Versions, changes_by};
 use crate::finding::Result;
 use crate::git::{Branch, Commit, Oid, Repo};
 use crate::law::mission::{MissionFile, MissionId};
@@ -59,7 +59,10 @@ pub fn trails(repo: &Repo, branch: &Branch, versions: &Versions) -> Result<Vec<T
             let Some(file) = versions.read(repo, &change.path, change.new)? else { continue };
             touched.push(file.id());
             let of_id = trails.entry(file.id()).or_default();
-            match of_id.iter_mut().find(|trail| !trail.is_present && is_same_mission(&trail.file, &file)) {
+            match of_id
+                .iter_mut()
+                .find(|trail| !trail.is_present && catalog::is_same_mission(&trail.file, &file))
+            {
                 Some(trail) => (trail.file, trail.is_present) = (file, true),
                 None => of_id.push(Trail {
                     file,

@@ -22,7 +22,7 @@ use crate::law::mission::{MissionFile, MissionId};
 use crate::law::progress::{self, Listed, MissionState};
 use crate::law::{catalog, layout};
 use landing::Trail;
-use versions::{Versions, is_same_mission};
+use versions::Versions;
 
 /// One mission, wherever it is.
 pub struct Record {
@@ -52,7 +52,7 @@ impl Record {
 
     fn is(&self, file: &MissionFile) -> bool {
         match &self.listed.file {
-            Some(own) => is_same_mission(own, file),
+            Some(own) => catalog::is_same_mission(own, file),
             None => self.listed.path == file.path,
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::landing::{self, Landing};
-use super::versions::{Versions, is_same_mission};
+use super::versions::Versions;
 use crate::finding::{Code, Result};
 use crate::git::{self, Commit, Oid, Repo};
 use crate::law::approval;
@@ -139,7 +139,7 @@ fn landing_advice(repo: &Repo, file: &MissionFile) -> Result<Option<(String, Str
     let (branches, versions) = (repo.branches()?, Versions::default());
     for branch in trusted::at_home(repo, &branches)? {
         let trails = landing::trails(repo, branch, &versions)?.into_iter();
-        let mut own = trails.filter(|trail| is_same_mission(&trail.file, file));
+        let mut own = trails.filter(|trail| catalog::is_same_mission(&trail.file, file));
         let Some(landing) = own.find_map(|trail| trail.landing) else { continue };
         let Some(replay) = Replay::of(repo, file.id(), &landing)? else { continue };
         let caveat = replay.caveat().map(|caveat| format!(" ({caveat})")).unwrap_or_default();

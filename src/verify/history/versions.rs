@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::file_path::file_name;
 use crate::finding::{Code, Result};
 use crate::git::{Change, Commit, Entry, Oid, Repo};
 use crate::law::catalog;
@@ -31,13 +30,6 @@ impl Versions {
         self.0.borrow_mut().insert(key, file.clone());
         Ok(file)
     }
-}
-
-/// Two missions can have one id, and one mission can be moved or reworded. So besides the id, either the
-/// file's name or the title must agree.
-pub fn is_same_mission(one: &MissionFile, other: &MissionFile) -> bool {
-    let has_same_name = || file_name(&one.path) == file_name(&other.path);
-    one.id() == other.id() && (has_same_name() || one.intent() == other.intent())
 }
 
 /// What `commit` changed in `folder`, against its first parent. `None` at the edge of a shallow clone.

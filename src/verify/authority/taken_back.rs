@@ -1,0 +1,206 @@
+//! Law that has landed on the base, and that the base has taken back since.
+//!
+//! A squash lands a Planner's change without its commit. If the base then reverts it, the base's files look as
+//! if it had never landed, and the commit is still on the old branch. Only the base's history tells the two apart.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::Timeline;
+use crate::finding::{Code, Result};
+use crate::git::{Change, Commit, Entry, Oid, Repo, Snapshot};
+use crate::law::catalog::{self, Catalog};
+use crate::law::mission::MissionFile;
+use crate::law::planners::Planners;
+use crate::law::{layout, sealed};
+
+/// For each path, the commits of the base that held a change which the base no longer holds.
+#[derive(Default)]
+pub struct TakenBack(HashMap<String, Vec<Arc<Commit>>>);
+
+impl TakenBack {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// A version of a file, and the commit by which the base gained it.
+struct Gain {
+    commit: Arc<Commit>,
+    entry: Option<Entry>,
+}
+
+pub struct BaseHistory<'a, 'r> {
+    pub repo: &'r Repo,
+    pub base: Oid,
+    pub at_base: &'a Snapshot<'r>,
+    pub timeline: &'a Timeline<'r>,
+    pub planners: &'a Planners<'r>,
+    pub catalog: &'a Catalog,
+}
+
+impl BaseHistory<'_, '_> {
+    /// `approved` are the changes that Planners' commits since the base make.
+    pub fn taken_back(&self, approved: &[(Arc<Commit>, &Change)]) -> Result<TakenBack> {
+        let mut found = TakenBack::default();
+        let commits = self.commits_after(approved)?;
+        if commits.is_empty() {
+            return Ok(found);
+        }
+        let gains = self.gains(&commits, approved.iter().map(|(_, change)| &*change.path))?;
+        for (commit, own) in approved {
+            let Some(gains) = gains.get(&own.path) else { continue };
+            // A squash lands all that the branch has done to the file, in one step.
+            let old = self.timeline.origin_of(commit.id)?.entry(&own.path)?;
+            let change = Change { old, ..(*own).clone() };
+            let on_base = self.at_base.entry(&change.path)?;
+            let mut gone = Vec::new();
+            for gain in gains.iter().filter(|gain| gain.entry != on_base && gain.entry != old) {
+                if self.is_later(&gain.commit, commit)? {
+                    gone.push(gain);
+                }
+            }
+            if gone.is_empty() || !self.would_change_base(&change)? {
+                continue;
+            }
+            for gain in gone {
+                if self.holds(gain.entry, &change)? {
+                    found.0.entry(change.path.clone()).or_default().push(gain.commit.clone());
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// A path among `changes` that `commit` would bring back, and the commit by which it had landed. That goes for
+    /// every commit to the file from before the landing, since each builds on the others.
+    pub fn brought_back(
+        &self,
+        taken_back: &TakenBack,
+        commit: &Commit,
+        changes: &[Change],
+    ) -> Result<Option<(String, Oid)>> {
+        for change in changes {
+            for landing in taken_back.0.get(&change.path).into_iter().flatten() {
+                if self.is_later(landing, commit)? {
+                    return Ok(Some((change.path.clone(), landing.id)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the Planner made `commit` without having seen `landing`. Anyone can copy a commit to the tip of
+    /// the base, so for someone else's copy the time of writing decides.
+    fn is_later(&self, landing: &Commit, commit: &Commit) -> Result<bool> {
+        if landing.committed_at() >= commit.written_at() && !self.planners.vouch_for(commit)? {
+            return Ok(true);
+        }
+        for origin in self.timeline.merge_bases_of(commit.id)? {
+            if self.repo.contains(origin, landing.id)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The commits of the base that may be [later](Self::is_later) than one of `approved`.
+    fn commits_after(&self, approved: &[(Arc<Commit>, &Change)]) -> Result<Vec<Arc<Commit>>> {
+        let (mut origins, mut copied_since) = (BTreeSet::new(), None);
+        for (commit, _) in approved {
+            origins.extend(self.timeline.merge_bases_of(commit.id)?.first());
+            let is_oldest = copied_since.is_none_or(|time| commit.author_time < time);
+            if is_oldest && !self.planners.vouch_for(commit)? {
+                copied_since = Some(commit.author_time);
+            }
+        }
+        let mut commits = Vec::new();
+        for origin in origins.into_iter().filter(|&origin| origin != self.base) {
+            match self.repo.fork(origin, &[self.base]) {
+                // A side branch of the base may be cut off at a point that is older than all of this branch.
+                Err(error) if error.code == Code::ShallowHistory => {
+                    let times = approved.iter().map(|(commit, _)| commit.author_time);
+                    copied_since = times.min();
+                }
+                fork => commits.extend(fork?.commits),
+            }
+        }
+        if let Some(time) = copied_since {
+            commits.extend(self.repo.log_since(self.base, time)?);
+        }
+        let mut seen = HashSet::new();
+        commits.retain(|commit| seen.insert(commit.id));
+        Ok(commits)
+    }
+
+    /// What `commits` put at `paths`. There may be thousands of missions, so their folder is compared as a whole.
+    fn gains<'p>(
+        &self,
+        commits: &[Arc<Commit>],
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Result<HashMap<String, Vec<Gain>>> {
+        let (missions, others): (HashSet<&str>, HashSet<&str>) =
+            paths.partition(|path| catalog::is_mission_path(path));
+        let mut gains: HashMap<String, Vec<Gain>> = HashMap::new();
+        for commit in commits {
+            let before = match self.repo.before(commit) {
+                Err(error) if error.code == Code::ShallowHistory => self.repo.empty_snapshot(),
+                before => before?,
+            };
+            let after = self.repo.snapshot(commit.id)?;
+            let mut add = |path: &str, entry| {
+                gains.entry(path.to_owned()).or_default().push(Gain { commit: commit.clone(), entry });
+            };
+            if !missions.is_empty() {
+                for change in after.changes_under(layout::MISSIONS, &before)? {
+                    if missions.contains(&*change.path) {
+                        add(&change.path, change.new);
+                    }
+                }
+            }
+            for &path in &others {
+                let entry = after.entry(path)?;
+                if entry != before.entry(path)? {
+                    add(path, entry);
+                }
+            }
+        }
+        Ok(gains)
+    }
+
+    /// Whether git would merge `change` into the base without a conflict, and the base lacks it. A conflict
+    /// lets nothing through, and a mission that the base has moved is still there.
+    fn would_change_base(&self, change: &Change) -> Result<bool> {
+        let on_base = self.at_base.entry(&change.path)?;
+        if on_base.is_none()
+            && let Some(ours) = self.mission(&change.path, change.new)?
+        {
+            for path in self.catalog.paths_of(self.at_base, ours.id())? {
+                let theirs = self.catalog.read_if_valid(self.at_base, &path)?;
+                if theirs.is_some_and(|theirs| catalog::is_same_mission(&ours, &theirs)) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(self.repo.replay(&[change], on_base)?.is_some_and(|merged| merged != on_base))
+    }
+
+    /// Whether the version `entry` has `change` in it. It may have other edits too, and a mission its evidence.
+    fn holds(&self, entry: Option<Entry>, change: &Change) -> Result<bool> {
+        let (ours, theirs) = (self.mission(&change.path, change.new)?, self.mission(&change.path, entry)?);
+        if let (Some(ours), Some(theirs)) = (ours, theirs)
+            && ours.id() == theirs.id()
+            && (change.old.is_none() || sealed::broken_keys(&ours.mission, &theirs.mission).is_empty())
+        {
+            return Ok(true);
+        }
+        Ok(self.repo.replay(&[change], entry)? == Some(entry))
+    }
+
+    fn mission(&self, path: &str, entry: Option<Entry>) -> Result<Option<MissionFile>> {
+        if !catalog::is_mission_path(path) || !entry.is_some_and(Entry::is_regular) {
+            return Ok(None);
+        }
+        self.catalog.read_if_valid(&self.repo.empty_snapshot().patched([(path.to_owned(), entry)]), path)
+    }
+}
