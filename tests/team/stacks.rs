@@ -137,6 +137,25 @@ fn the_child_needs_no_update_while_the_base_holds_the_squash_of_its_parent() {
 }
 
 #[test]
+fn the_parent_may_be_archived_and_stays_closed() {
+    let p = stack("evidence: per_mission", NARROW);
+    finish_child(&p, NEW_FILE);
+    p.on_main(|p| drop(p.sh("git merge -q --squash work")));
+    p.on_main(|p| {
+        drop(p.sh(&format!("mkdir .gitagent/missions/done && git mv {MISSION} .gitagent/missions/done")))
+    });
+    p.verify("").passes().says("would add a copy of it; `git rebase --onto main");
+    p.sh("git merge -q --no-edit main");
+    p.verify("").passes().says("would add a copy of it; `git rm");
+    p.sh(CHILD_S_WORK);
+    p.verify("").fails("OUT_OF_SCOPE");
+    p.sh(&format!("git checkout -q . && git checkout -q work~ -- {MISSION}"));
+    p.verify("").fails("LAW_TAMPERED");
+    p.sh(&format!("git rm -qf {MISSION} && git commit -qm Tidy --author '{AGENT}'"));
+    p.verify("").passes();
+}
+
+#[test]
 fn each_import_answers_to_the_mission_that_added_it() {
     let p = Project::with_contract("allowed_imports: [react]");
     p.work();

@@ -9,7 +9,7 @@ use super::taken_back::{BaseHistory, TakenBack};
 use super::{Base, Timeline};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Commit, Entry, File, Fork, Oid, Snapshot};
-use crate::law::catalog::Catalog;
+use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionId;
 use crate::law::naming::Named;
 use crate::law::planners::Planners;
@@ -63,6 +63,9 @@ pub struct Legislation<'r> {
     pub removals: Vec<Removal>,
     /// The law files that legislation, not the base, has the last word on.
     pub enacted: BTreeMap<String, Option<Entry>>,
+    /// The finished missions that the base has archived since they landed from this branch: by the path that the
+    /// branch gave them, the one that they have now. The base's version is enacted, so a copy is no new mission.
+    pub archived: BTreeMap<String, String>,
     /// The base, with `enacted` laid over it.
     pub in_force: Snapshot<'r>,
     /// Whether the manifest itself is new since the base.
@@ -167,9 +170,15 @@ impl<'r> LawReader<'_, 'r> {
                 by_path.entry(change.path.clone()).or_default().push((index, change.new));
             }
         }
-        let mut enacted = BTreeMap::new();
+        let (mut enacted, mut archived) = (BTreeMap::new(), BTreeMap::new());
         for (path, (commit, entry)) in last {
-            if let Some(entry) = self.reconcile(path, commit, entry)? {
+            if let Some(moved) = taken_back.moved_to(commit, path)
+                && self.timeline.origin_of(commit)?.entry(path)?.is_none()
+                && catalog::is_complete(self.at_base, moved)?
+            {
+                enacted.insert(path.to_owned(), self.at_base.entry(moved)?);
+                archived.insert(path.to_owned(), moved.to_owned());
+            } else if let Some(entry) = self.reconcile(path, commit, entry)? {
                 enacted.insert(path.to_owned(), entry);
             }
         }
@@ -179,6 +188,7 @@ impl<'r> LawReader<'_, 'r> {
             by_commit: acts.iter().enumerate().map(|(index, act)| (act.commit, index)).collect(),
             by_path,
             enacted,
+            archived,
             acts,
             foreign,
             removals,

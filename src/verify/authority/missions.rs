@@ -210,6 +210,9 @@ impl Authority<'_> {
 
     /// Whether the evidence is complete at the base, and no Planner has stamped the mission since.
     fn was_finished(&self, file: &MissionFile) -> Result<bool> {
+        if self.legislation.archived.contains_key(&file.path) {
+            return Ok(true);
+        }
         let path = self.path_at_base(file)?;
         if !catalog::is_complete(&self.at_base, &path)? {
             return Ok(false);

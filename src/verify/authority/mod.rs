@@ -25,6 +25,7 @@ pub use base::Base;
 pub use legislation::Legislation;
 pub use missions::ActiveMission;
 pub use request::{Choice, Request, Source};
+use squashed::LandedPart;
 use timeline::Timeline;
 
 use super::roots_digest::Digests;
@@ -147,11 +148,15 @@ impl<'r> Authority<'r> {
             None => (request.base.clone().expect("branches are listed unless there is a base"), None),
         };
         let mut fork = repo.fork(base.id, &tips)?;
-        if let Some(landed) = squashed::landed_part(repo, base.id, &fork, &tips)? {
+        if let Some(LandedPart { commit: landed, archived }) =
+            squashed::landed_part(repo, base.id, &fork, &tips)?
+        {
             let (label, name) = (&base.label, git::short(landed));
             warnings.push(format!(
                 "{label} has the work up to {name} as a squash, so only what follows is judged"
             ));
+            warnings
+                .extend(archived.iter().map(|path| copy_warning(&base, path, &base.rebase_command(landed))));
             base.id = repo.write_commit(repo.commit(base.id)?.tree, &[base.id, landed], "Squash")?;
             fork = repo.fork(base.id, &tips)?;
         }
@@ -200,6 +205,11 @@ impl<'r> Authority<'r> {
             }
             error
         })?;
+        for (path, moved) in &legislation.archived {
+            if subject.entry(path)?.is_some() && at_merge_base.entry(moved)?.is_some() {
+                warnings.push(copy_warning(&base, path, &format!("git rm {}", text::shell_word(path))));
+            }
+        }
         Ok(Self {
             law: Law::read(&legislation.in_force)?,
             named_missions: naming::missions_named_by(&fork.commits).into_iter().chain(current).collect(),
@@ -278,6 +288,13 @@ impl<'r> Authority<'r> {
         let message = format!("only committed work can be {action}, and this is not: {paths}");
         fail(Code::InvalidArgument, message, "commit it, then run the command again")
     }
+}
+
+fn copy_warning(base: &Base, path: &str, command: &str) -> String {
+    format!(
+        "{} has archived {path}, and this branch would add a copy of it; `{command}` avoids that",
+        base.label
+    )
 }
 
 /// The commit that brought the manifest, if the base has none.

@@ -14,13 +14,22 @@ use crate::law::mission::MissionFile;
 use crate::law::planners::Planners;
 use crate::law::{layout, sealed};
 
-/// For each path, the commits of the base that held a change which the base no longer holds.
 #[derive(Default)]
-pub struct TakenBack(HashMap<String, Vec<Arc<Commit>>>);
+pub struct TakenBack {
+    /// For each path, the commits of the base that held a change which the base no longer holds.
+    landings: HashMap<String, Vec<Arc<Commit>>>,
+    /// By a commit and the path at which it wrote a mission: where the base has moved that mission since it landed.
+    moved: HashMap<(Oid, String), String>,
+}
 
 impl TakenBack {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.landings.is_empty()
+    }
+
+    /// A mission that the base has only moved is not taken back.
+    pub fn moved_to(&self, commit: Oid, path: &str) -> Option<&str> {
+        self.moved.get(&(commit, path.to_owned())).map(String::as_str)
     }
 }
 
@@ -60,12 +69,20 @@ impl BaseHistory<'_, '_> {
                     gone.push(gain);
                 }
             }
-            if gone.is_empty() || !self.would_change_base(&change)? {
+            if gone.is_empty() {
+                continue;
+            }
+            if let Some(path) = self.moved_to(&change)? {
+                found.moved.insert((commit.id, change.path), path);
+                continue;
+            }
+            // A conflict with the base lets nothing through anyway.
+            if self.repo.replay(&[&change], on_base)?.is_none_or(|merged| merged == on_base) {
                 continue;
             }
             for gain in gone {
                 if self.holds(gain.entry, &change)? {
-                    found.0.entry(change.path.clone()).or_default().push(gain.commit.clone());
+                    found.landings.entry(change.path.clone()).or_default().push(gain.commit.clone());
                 }
             }
         }
@@ -81,7 +98,7 @@ impl BaseHistory<'_, '_> {
         changes: &[Change],
     ) -> Result<Option<(String, Oid)>> {
         for change in changes {
-            for landing in taken_back.0.get(&change.path).into_iter().flatten() {
+            for landing in taken_back.landings.get(&change.path).into_iter().flatten() {
                 if self.is_later(landing, commit)? {
                     return Ok(Some((change.path.clone(), landing.id)));
                 }
@@ -168,21 +185,19 @@ impl BaseHistory<'_, '_> {
         Ok(gains)
     }
 
-    /// Whether git would merge `change` into the base without a conflict, and the base lacks it. A conflict
-    /// lets nothing through, and a mission that the base has moved is still there.
-    fn would_change_base(&self, change: &Change) -> Result<bool> {
-        let on_base = self.at_base.entry(&change.path)?;
-        if on_base.is_none()
+    /// Where the base has the mission that `change` writes, if that is at another path.
+    fn moved_to(&self, change: &Change) -> Result<Option<String>> {
+        if self.at_base.entry(&change.path)?.is_none()
             && let Some(ours) = self.mission(&change.path, change.new)?
         {
             for path in self.catalog.paths_of(self.at_base, ours.id())? {
                 let theirs = self.catalog.read_if_valid(self.at_base, &path)?;
                 if theirs.is_some_and(|theirs| catalog::is_same_mission(&ours, &theirs)) {
-                    return Ok(false);
+                    return Ok(Some(path));
                 }
             }
         }
-        Ok(self.repo.replay(&[change], on_base)?.is_some_and(|merged| merged != on_base))
+        Ok(None)
     }
 
     /// Whether the version `entry` has `change` in it. It may have other edits too, and a mission its evidence.

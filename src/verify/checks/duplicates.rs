@@ -33,7 +33,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 
 /// The mission that `change` leaves, unless the base has it too, at that path or at another.
 fn added_mission(authority: &Authority, change: &Change) -> Result<Option<MissionFile>> {
-    if !catalog::is_mission_path(&change.path) {
+    if !catalog::is_mission_path(&change.path) || authority.legislation.archived.contains_key(&change.path) {
         return Ok(None);
     }
     let Some(file) = authority.catalog.read_if_valid(&authority.subject, &change.path)? else {
