@@ -166,3 +166,29 @@ fn each_import_answers_to_the_mission_that_added_it() {
     finish_child(&p, "echo 'import \"ky\";' >> src/ui/view.ts");
     p.verify("").fails("CONTRACT_IMPORT_UNLISTED").says("--reseal MSN-0002 --allow-import ky");
 }
+
+#[test]
+fn the_child_s_evidence_and_audit_outlive_the_landing_of_its_parent() {
+    for (landing, update) in
+        [("--squash", "rebase -q --onto main work"), ("--no-ff --no-commit", "rebase -q main")]
+    {
+        let config = "evidence: per_mission\nrequire_audit: true\n";
+        let p = Project::governed().with_file("src/api/list.ts", &"// line\n".repeat(9)).with_config(config);
+        let p = p.start("--skill-key api");
+        p.sh("echo '// parent' >> src/api/list.ts && for n in 1 2 3 4 5 6; do echo > src/api/p$n.ts; done");
+        p.record();
+        p.sh("git switch -qc child && gantry legislate child --skill-key api --commit");
+        finish_child(&p, "echo '// child' >> src/api/list.ts");
+        p.sh("gantry audit --yes --mission MSN-0002");
+        p.on_main(|p| drop(p.sh("sed -i '1s/line/main/' src/api/list.ts")));
+        p.on_main(|p| drop(p.sh(&format!("git merge -q {landing} work"))));
+        p.sh("git switch -q main && echo > src/api/other.ts");
+        p.commit(AGENT, "[MSN-0009] Other work");
+        p.sh(&format!("git switch -q child && git {update}"));
+        p.verify("").passes();
+        for edit in ["sed -i /parent/d src/api/list.ts", "rm src/api/p1.ts", "echo 1 > src/api/other.ts"] {
+            p.sh(&format!("git checkout -q . && {edit}"));
+            p.verify("--no-gate").fails("TRACE_STALE AUDIT_REQUIRED");
+        }
+    }
+}

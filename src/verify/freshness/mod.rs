@@ -4,6 +4,8 @@
 //! rebased onto since, its changes are taken out again before comparing, so they spoil nothing and
 //! hide nothing.
 
+mod landed_parents;
+
 use super::roots_digest::counts;
 use super::{Authority, Standpoint};
 use crate::finding::Result;
@@ -18,14 +20,25 @@ pub fn still_holds<'r>(
     is_recorded: impl Fn(&str) -> bool,
     then: impl FnOnce() -> Result<Option<Snapshot<'r>>>,
 ) -> Result<bool> {
-    let Authority { repo, digests, .. } = now.authority;
-    if is_recorded(&digests.of(&now.files, scope)?) {
+    if is_recorded(&now.authority.digests.of(&now.files, scope)?) {
         return Ok(true);
     }
     let Some(then) = then()? else {
         return Ok(false);
     };
-    let mut from_base = now.at_merge_base.changes_since(&then)?;
+    Ok(holds_without_base(now, scope, &is_recorded, &then)?
+        || landed_parents::holds_with_them(now, scope, &is_recorded, &then)?)
+}
+
+/// Whether the files at `now` have the recorded digest without all that the base has gained since `then`.
+fn holds_without_base(
+    now: &Standpoint,
+    scope: &Scope,
+    is_recorded: impl Fn(&str) -> bool,
+    then: &Snapshot,
+) -> Result<bool> {
+    let Authority { repo, digests, .. } = now.authority;
+    let mut from_base = now.at_merge_base.changes_since(then)?;
     from_base.retain(|change| counts(scope, &change.path));
     let mut undone = Vec::new();
     let mut alternatives = Vec::new();
