@@ -238,7 +238,7 @@ codes! {
         "A Planner deletes one of them."
     LawConflict "GXT_LAW_CONFLICT"
         "The base and the branch have both changed the same file of Gantry's rules."
-        "Merge the base into the branch. If that conflicts, a Planner commits the version that should hold."
+        "Merge the base into the branch. If that conflicts, a Planner commits the version that should hold. If the file is a mission that has landed, and other work is stacked on it, move that work with `git rebase --onto`."
     NotGoverned "GXT_NOT_GOVERNED"
         "Gantry is not set up in this repository: it has no manifest."
         "Run `gantry init`."

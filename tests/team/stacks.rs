@@ -192,3 +192,17 @@ fn the_child_s_evidence_and_audit_outlive_the_landing_of_its_parent() {
         }
     }
 }
+
+#[test]
+fn a_child_whose_parent_changed_before_it_landed_is_told_to_move() {
+    let p = stack("evidence: per_mission", NARROW);
+    finish_child(&p, NEW_FILE);
+    let rebase = format!("git rebase --onto main {}", &p.sh("git rev-parse work")[..10]);
+    p.sh("git switch -q work");
+    p.work();
+    p.sh("git switch -q child");
+    p.on_main(|p| drop(p.sh("git merge -q --squash work")));
+    p.verify("").cannot_judge("LAW_CONFLICT").says(&rebase);
+    p.sh(&rebase);
+    p.verify("").passes();
+}

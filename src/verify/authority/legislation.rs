@@ -354,6 +354,24 @@ impl<'r> LawReader<'_, 'r> {
         Ok(None)
     }
 
+    /// A merge would conflict in a mission that has landed from another version of this branch's commits.
+    fn conflict_hint(&self, path: &str) -> Result<String> {
+        let label = &self.base.label;
+        if catalog::is_mission_path(path)
+            && let Some(ours) = self.catalog.read_if_valid(self.subject, path)?
+            && let Some(theirs) = self.catalog.read_if_valid(self.at_base, path)?
+            && theirs.id() == ours.id()
+            && catalog::has_evidence(self.at_base, &theirs)?
+            && let Some(top) = self.timeline.top_of(ours.id(), path)?
+        {
+            let (id, rebase) = (ours.id(), self.base.rebase_command(top));
+            return Ok(format!(
+                "{id} is finished on {label}, so keep only the commits that follow it: run `{rebase}`"
+            ));
+        }
+        Ok(format!("merge {label} into this branch, then verify again"))
+    }
+
     /// What stands at `path`, given that `commit` legislated `entry` there. `None` is the base's.
     fn reconcile(&self, path: &str, commit: Oid, entry: Option<Entry>) -> Result<Option<Option<Entry>>> {
         let repo = self.subject.repo;
@@ -371,7 +389,7 @@ impl<'r> LawReader<'_, 'r> {
                 "{path} was changed both by {} and on {label}, so it is unclear which holds",
                 git::short(commit)
             );
-            let hint = format!("merge {label} into this branch, then verify again");
+            let hint = self.conflict_hint(path)?;
             return Finding::new(Code::LawConflict, message, hint).in_file(path).stop();
         }
         // The base has been merged in. Git's own merge of the two stands, and no other.
