@@ -206,3 +206,17 @@ fn a_child_whose_parent_changed_before_it_landed_is_told_to_move() {
     p.sh(&rebase);
     p.verify("").passes();
 }
+
+#[test]
+fn the_audit_that_a_hint_names_for_the_parent_works_on_the_child_s_branch() {
+    let p = Project::governed().with_config("require_audit: true\n").start("--skill-key api");
+    p.append("src/api/server.ts", "// parent\n");
+    p.record();
+    p.sh("gantry legislate child --skill-key api --commit");
+    finish_child(&p, "echo > src/api/child.ts");
+    p.verify("").fails("AUDIT_REQUIRED").says("`gantry audit`");
+    p.sh("gantry mission pin MSN-0002 && gantry audit --yes");
+    p.verify("").fails("AUDIT_REQUIRED").in_files(&[MISSION]).says("`gantry mission unpin && gantry audit`");
+    p.sh("gantry mission unpin && gantry audit --yes");
+    p.verify("").passes();
+}

@@ -16,7 +16,7 @@ use crate::law::sign_off::SignOff;
 use crate::law::{digest, layout};
 use crate::text;
 use crate::verify::{
-    ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, Standpoint, freshness, stack,
+    ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, Source, Standpoint, freshness, stack,
 };
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
@@ -54,14 +54,24 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let id = mission.id();
     let message = format!("{id} needs an audit, and no Planner has audited the work as it is now");
-    let hint = format!("ask a Planner to review it with {}", command(id));
+    let hint = format!("ask a Planner to review it with {}", command(input.authority, input.open, id));
     findings.push(Finding::new(Code::AuditRequired, message, hint).in_file(mission.path()));
     Ok(Some(Outcome::of(Check::Audit, findings)))
 }
 
-/// The words in which a hint names the command that audits a mission.
-pub(super) fn command(id: MissionId) -> String {
-    planner_only(format_args!("gantry audit --mission {id}"))
+/// The words in which a hint names the command that audits the mission `id`. An audit that names one of several
+/// `open` missions would refuse the work of those that follow it, so then all are audited together.
+pub(super) fn command(authority: &Authority, open: &[&ActiveMission], id: MissionId) -> String {
+    let source = authority.request.mission.as_ref().map(|choice| choice.source);
+    let is_asked_for = source.is_some() && open.first().is_some_and(|mission| mission.id() == id);
+    if open.len() < 2 || is_asked_for {
+        return planner_only(format_args!("gantry audit --mission {id}"));
+    }
+    planner_only(match source {
+        Some(Source::Pin) => "gantry mission unpin && gantry audit",
+        Some(Source::Env) => "env -u GANTRY_MISSION gantry audit",
+        _ => "gantry audit",
+    })
 }
 
 fn provider(name: &str) -> String {

@@ -55,7 +55,10 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 fn how_to_approve(input: &Input, path: &str) -> String {
     match input.rules.classify(path) {
         PathClass::InRoots(id) => {
-            format!("mend what it hides, or ask a Planner to approve it with {}", audit::command(id))
+            format!(
+                "mend what it hides, or ask a Planner to approve it with {}",
+                audit::command(input.authority, input.open, id)
+            )
         }
         _ => "mend what it hides, or ask a Planner for a mission that covers the file, and for its audit"
             .to_owned(),

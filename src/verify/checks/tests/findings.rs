@@ -11,15 +11,13 @@ use super::trial::Side;
 use crate::finding::{Code, Finding, Location};
 use crate::gate::results::{Status, TestResult};
 use crate::law::config::ChangedTests;
-use crate::law::mission::MissionId;
 use crate::suite::{How, Touched};
 use crate::text;
-use crate::verify::checks::audit;
 
 /// Who can allow a change of tests.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Approver {
-    Planner(MissionId),
+    Planner(String),
     /// Whoever started a run that has no mission.
     Operator,
 }
@@ -201,9 +199,9 @@ impl Wording<'_, '_> {
     }
 
     fn way_to_allow(&self, paths: &[&str]) -> String {
-        match self.case.approver {
-            Approver::Planner(id) => {
-                format!("if the change is meant, ask a Planner to approve it with {}", audit::command(id))
+        match &self.case.approver {
+            Approver::Planner(command) => {
+                format!("if the change is meant, ask a Planner to approve it with {command}")
             }
             Approver::Operator => format!(
                 "if the change is meant, whoever started the run allows it with `--may-change-tests {}`",

@@ -131,7 +131,7 @@ impl<'a, 'r> Case<'a, 'r> {
             origin: origin.clone(),
             may_change: PathSet::new(&Vec::from_iter(allowed))?,
             setting: authority.law.config.changed_tests,
-            approver: Approver::Planner(mission.id()),
+            approver: Approver::Planner(audit::command(authority, open, mission.id())),
             gate,
             suite,
             subject,
