@@ -15,7 +15,6 @@ use crate::legislate::{renumber, stamp};
 use crate::report::history::{self as render, Landed};
 use crate::report::text::GREEN;
 use crate::text::{printable, shell_word};
-use crate::verify::background::{Background, DiffLength};
 use crate::verify::emergencies::{self, Emergency};
 use crate::verify::history::{self, Filter, Record, Replay};
 use crate::verify::{Authority, Request};
@@ -99,7 +98,7 @@ pub fn show(repo: &Repo, name: &str, as_json: bool) -> Result<Exit> {
 fn landed(repo: &Repo, record: &Record) -> Result<Option<Landed>> {
     let Some((id, landing)) = record.listed.id.zip(record.landing.as_ref()) else { return Ok(None) };
     let Some(replay) = Replay::of(repo, id, landing)? else { return Ok(None) };
-    let background = Background::of_commits(repo, replay.base, replay.head, DiffLength::AtMost(0))?;
+    let background = replay.background(repo)?;
     Ok(Some(Landed { replay, background }))
 }
 

@@ -220,3 +220,15 @@ fn the_audit_that_a_hint_names_for_the_parent_works_on_the_child_s_branch() {
     p.sh("gantry mission unpin && gantry audit --yes");
     p.verify("").passes();
 }
+
+#[test]
+fn a_squashed_child_is_shown_without_the_work_of_its_parent() {
+    let p = stack("evidence: per_mission", NARROW);
+    finish_child(&p, NEW_FILE);
+    for branch in ["work", "child"] {
+        p.on_main(|p| drop(p.sh(&format!("git merge -q --squash {branch}"))));
+    }
+    let page = p.sh("gantry mission show MSN-0002");
+    assert!(page.contains("src/ui/new/a.ts") && page.contains("fix: more"), "{page}");
+    assert!(!page.contains("view.ts") && !page.contains("MSN-0001"), "{page}");
+}

@@ -9,7 +9,7 @@ mod missions;
 mod planners_tests;
 mod request;
 mod reverts;
-mod squashed;
+pub(super) mod squashed;
 pub(super) mod stamp_history;
 mod taken_back;
 pub(super) mod timeline;

@@ -11,7 +11,8 @@ use crate::law::catalog::{self, Catalog};
 use crate::law::mission::{MissionFile, MissionId};
 use crate::law::naming::Named;
 use crate::text;
-use crate::verify::authority::trusted;
+use crate::verify::authority::{squashed, trusted};
+use crate::verify::background::{Background, DiffLength};
 use crate::verify::{Authority, Report, Request};
 
 pub struct Replay {
@@ -21,6 +22,8 @@ pub struct Replay {
     pub head: Oid,
     /// It landed as a squash that does not name it, and no branch has the commits that were squashed.
     pub lacks_stamp: bool,
+    /// The squash, if `head` is the tip of the branch that it was made from.
+    squash: Option<Oid>,
 }
 
 impl Replay {
@@ -31,16 +34,27 @@ impl Replay {
         let first = if is_merge { commit.clone() } else { first_of_series(repo, id, landing)? };
         let Some(&base) = first.parents.first() else { return Ok(None) };
         let mut head = if is_merge { commit.id } else { last_of_series(repo, id, landing)? };
-        let mut lacks_stamp = false;
+        let (mut lacks_stamp, mut squash) = (false, None);
         if !is_merge && first.id == head {
             match squashed_branch(repo, landing, base)? {
-                Some(tip) => head = tip,
+                Some(tip) => (head, squash) = (tip, Some(commit.id)),
                 None => lacks_stamp = landing.opened == commit.id && !Named::by(commit).includes(id),
             }
         }
         let has_twin = Catalog::default().paths_of(&repo.snapshot(head)?, id)?.len() > 1;
         let mission = if has_twin { text::shell_word(&landing.path) } else { id.to_string() };
-        Ok(Some(Self { mission, base, head, lacks_stamp }))
+        Ok(Some(Self { mission, base, head, lacks_stamp, squash }))
+    }
+
+    /// What landed. A squashed branch may also hold missions that had landed before, so it gives only its words.
+    pub fn background(&self, repo: &Repo) -> Result<Background> {
+        let between = |base, head| Background::of_commits(repo, base, head, DiffLength::AtMost(0));
+        let Some(squash) = self.squash else { return between(self.base, self.head) };
+        let fork = repo.fork(self.base, &[self.head])?;
+        let landed = squashed::landed_part(repo, self.base, &fork, &[self.head])?;
+        let Background { messages, runs, .. } =
+            between(landed.map_or(self.base, |part| part.commit), self.head)?;
+        Ok(Background { messages, runs, ..between(self.base, squash)? })
     }
 
     pub fn command(&self) -> String {
