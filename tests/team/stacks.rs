@@ -232,3 +232,15 @@ fn a_squashed_child_is_shown_without_the_work_of_its_parent() {
     assert!(page.contains("src/ui/new/a.ts") && page.contains("fix: more"), "{page}");
     assert!(!page.contains("view.ts") && !page.contains("MSN-0001"), "{page}");
 }
+
+#[test]
+fn an_edit_that_only_the_parent_allows_is_the_parent_s_unless_the_child_is_asked_for() {
+    let p = stack("stale_evidence: warn", NARROW);
+    finish_child(&p, NEW_FILE);
+    p.sh(CHILD_S_WORK);
+    p.commit(AGENT, "[MSN-0002] More");
+    p.verify("--changed-missions").passes().warns("TRACE_STALE");
+    p.verify("--mission MSN-0002").fails("OUT_OF_SCOPE");
+    p.on_main(|p| drop(p.sh("git merge -q --squash work")));
+    p.verify("--changed-missions").fails("OUT_OF_SCOPE");
+}
