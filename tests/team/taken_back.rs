@@ -77,3 +77,20 @@ fn a_child_is_told_how_to_leave_its_reverted_parent() {
     p.sh_as(AN_AGENT, &format!("{rebase} && gantry trace record && git commit -qam Evidence"));
     p.verify("").passes();
 }
+
+/// Such a commit of a Planner is also an exact revert of the commit that took it back.
+#[test]
+fn an_old_commit_is_neither_a_revert_nor_an_emergency() {
+    for (edit, message, code) in [
+        (format!("echo more >> {RULES}"), "Widen", "LAW_TAMPERED"),
+        ("echo // >> src/core/db.ts".to_owned(), "Fix", "MISSION_REQUIRED"),
+        ("echo // >> src/core/db.ts".to_owned(), "Fix' -m 'Break-Glass: down", "MISSION_REQUIRED"),
+    ] {
+        let p = Project::governed().with_config("break_glass: [planner@example.com]\n");
+        p.sh(&format!("git switch -qc old && {edit} && git commit -qam '{message}'"));
+        squash_and_revert(&p, "old");
+        p.verify("").fails(code).says("has taken that back");
+        p.sh("git switch -qc again main && git revert --no-edit HEAD");
+        assert_eq!(p.verify("").json["exit_code"], 0);
+    }
+}

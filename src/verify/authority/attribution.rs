@@ -9,7 +9,7 @@ use crate::law::approval::{self, Approval};
 use crate::law::config::ForeignStamps;
 use crate::law::planners::Planners;
 
-use super::{Base, Timeline};
+use super::{Base, Timeline, taken_back};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Worth {
@@ -48,9 +48,9 @@ impl Worth {
         let rest = match self {
             Self::Approved => return None,
             Self::Void(Flaw::TakenBack { path, landing }) => {
-                let landing = git::short(*landing);
                 return Some(format!(
-                    "{name} counts for nothing, since its change to {path} landed in {landing} and the base has taken that back"
+                    "{name} counts for nothing, since {}",
+                    taken_back::reason(path, *landing)
                 ));
             }
             Self::Unproven => "it has no digest to show what the Planner approved".to_owned(),

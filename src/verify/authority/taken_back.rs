@@ -1,4 +1,4 @@
-//! Law that has landed on the base, and that the base has taken back since.
+//! Approved changes that have landed on the base, and that the base has taken back since.
 //!
 //! A squash lands a Planner's change without its commit. If the base then reverts it, the base's files look as
 //! if it had never landed, and the commit is still on the old branch. Only the base's history tells the two apart.
@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Timeline;
 use crate::finding::{Code, Result};
-use crate::git::{Change, Commit, Entry, Oid, Repo, Snapshot};
+use crate::git::{self, Change, Commit, Entry, Oid, Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionFile;
 use crate::law::planners::Planners;
@@ -33,6 +33,11 @@ impl TakenBack {
     }
 }
 
+/// What to say of a commit whose change to `path` came to the base with `landing`.
+pub fn reason(path: &str, landing: Oid) -> String {
+    format!("its change to {path} landed in {} and the base has taken that back", git::short(landing))
+}
+
 /// A version of a file, and the commit by which the base gained it.
 struct Gain {
     commit: Arc<Commit>,
@@ -49,7 +54,7 @@ pub struct BaseHistory<'a, 'r> {
 }
 
 impl BaseHistory<'_, '_> {
-    /// `approved` are the changes that Planners' commits since the base make.
+    /// `approved` are changes that count only because of who made their commit.
     pub fn taken_back(&self, approved: &[(Arc<Commit>, &Change)]) -> Result<TakenBack> {
         let mut found = TakenBack::default();
         let commits = self.commits_after(approved)?;

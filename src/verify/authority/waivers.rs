@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::attribution::{Attribution, Flaw, Worth};
 use super::reverts::{self, Landed, Match};
+use super::taken_back::{self, BaseHistory};
 use super::{Authority, trusted};
 use crate::finding::{Code, Finding, Result, planner_only};
 use crate::git::{self, Change, Commit};
@@ -156,6 +157,17 @@ impl Authority<'_> {
         attribution.worth(commit, changes)
     }
 
+    /// Why `commit` would only bring back what the base has undone. Such a commit is also an exact revert of the
+    /// undoing, although its author never saw that.
+    fn objection_to_return(&self, commit: &Arc<Commit>, changes: &[Change]) -> Result<Option<String>> {
+        let Self { repo, at_base, timeline, planners, catalog, .. } = self;
+        let history = BaseHistory { repo, base: self.base.id, at_base, timeline, planners, catalog };
+        let taken_back =
+            history.taken_back(&Vec::from_iter(changes.iter().map(|change| (commit.clone(), change))))?;
+        let found = history.brought_back(&taken_back, commit, changes)?;
+        Ok(found.map(|(path, landing)| taken_back::reason(&path, landing)))
+    }
+
     fn add_revert(&self, commit: &Arc<Commit>, found: &mut Waivers) -> Result<bool> {
         const HINT: &str = "a Planner runs `git revert` on the landed commit and changes nothing else, or gives the work a mission";
         if !self.may_be_revert(commit) {
@@ -191,6 +203,9 @@ impl Authority<'_> {
                     "<{committer}> committed it, and its message does not name what it undoes"
                 ));
             }
+        }
+        if let Some(why) = self.objection_to_return(commit, &changes)? {
+            return refuse(&why);
         }
         let rules = self.rules(&[])?;
         changes.retain(|change| {
@@ -236,7 +251,7 @@ impl Authority<'_> {
 
     fn objection_to_break_glass(
         &self,
-        commit: &Commit,
+        commit: &Arc<Commit>,
         reason: &str,
         changes: &[Change],
     ) -> Result<Option<String>> {
@@ -256,7 +271,7 @@ impl Authority<'_> {
             // It has no digest, so nothing tells a rebase from an amend.
             Some(format!("<{}> amended, rebased or copied it, and is not listed", commit.committer_email))
         } else {
-            None
+            self.objection_to_return(commit, changes)?
         })
     }
 }
