@@ -137,6 +137,25 @@ fn the_child_needs_no_update_while_the_base_holds_the_squash_of_its_parent() {
 }
 
 #[test]
+fn the_parent_may_be_archived_and_stays_closed() {
+    let p = stack("evidence: per_mission", NARROW);
+    finish_child(&p, NEW_FILE);
+    p.on_main(|p| drop(p.sh("git merge -q --squash work")));
+    p.on_main(|p| {
+        drop(p.sh(&format!("mkdir .gitagent/missions/done && git mv {MISSION} .gitagent/missions/done")))
+    });
+    p.verify("").passes().says("would add a copy of it; `git rebase --onto main");
+    p.sh("git merge -q --no-edit main");
+    p.verify("").passes().says("would add a copy of it; `git rm");
+    p.sh(CHILD_S_WORK);
+    p.verify("").fails("OUT_OF_SCOPE");
+    p.sh(&format!("git checkout -q . && git checkout -q work~ -- {MISSION}"));
+    p.verify("").fails("LAW_TAMPERED");
+    p.sh(&format!("git rm -qf {MISSION} && git commit -qm Tidy --author '{AGENT}'"));
+    p.verify("").passes();
+}
+
+#[test]
 fn each_import_answers_to_the_mission_that_added_it() {
     let p = Project::with_contract("allowed_imports: [react]");
     p.work();
@@ -146,4 +165,82 @@ fn each_import_answers_to_the_mission_that_added_it() {
     p.verify("").passes();
     finish_child(&p, "echo 'import \"ky\";' >> src/ui/view.ts");
     p.verify("").fails("CONTRACT_IMPORT_UNLISTED").says("--reseal MSN-0002 --allow-import ky");
+}
+
+#[test]
+fn the_child_s_evidence_and_audit_outlive_the_landing_of_its_parent() {
+    for (landing, update) in
+        [("--squash", "rebase -q --onto main work"), ("--no-ff --no-commit", "rebase -q main")]
+    {
+        let config = "evidence: per_mission\nrequire_audit: true\n";
+        let p = Project::governed().with_file("src/api/list.ts", &"// line\n".repeat(9)).with_config(config);
+        let p = p.start("--skill-key api");
+        p.sh("echo '// parent' >> src/api/list.ts && for n in 1 2 3 4 5 6; do echo > src/api/p$n.ts; done");
+        p.record();
+        p.sh("git switch -qc child && gantry legislate child --skill-key api --commit");
+        finish_child(&p, "echo '// child' >> src/api/list.ts");
+        p.sh("gantry audit --yes --mission MSN-0002");
+        p.on_main(|p| drop(p.sh("sed -i '1s/line/main/' src/api/list.ts")));
+        p.on_main(|p| drop(p.sh(&format!("git merge -q {landing} work"))));
+        p.sh("git switch -q main && echo > src/api/other.ts");
+        p.commit(AGENT, "[MSN-0009] Other work");
+        p.sh(&format!("git switch -q child && git {update}"));
+        p.verify("").passes();
+        for edit in ["sed -i /parent/d src/api/list.ts", "rm src/api/p1.ts", "echo 1 > src/api/other.ts"] {
+            p.sh(&format!("git checkout -q . && {edit}"));
+            p.verify("--no-gate").fails("TRACE_STALE AUDIT_REQUIRED");
+        }
+    }
+}
+
+#[test]
+fn a_child_whose_parent_changed_before_it_landed_is_told_to_move() {
+    let p = stack("evidence: per_mission", NARROW);
+    finish_child(&p, NEW_FILE);
+    let rebase = format!("git rebase --onto main {}", &p.sh("git rev-parse work")[..10]);
+    p.sh("git switch -q work");
+    p.work();
+    p.sh("git switch -q child");
+    p.on_main(|p| drop(p.sh("git merge -q --squash work")));
+    p.verify("").cannot_judge("LAW_CONFLICT").says(&rebase);
+    p.sh(&rebase);
+    p.verify("").passes();
+}
+
+#[test]
+fn the_audit_that_a_hint_names_for_the_parent_works_on_the_child_s_branch() {
+    let p = Project::governed().with_config("require_audit: true\n").start("--skill-key api");
+    p.append("src/api/server.ts", "// parent\n");
+    p.record();
+    p.sh("gantry legislate child --skill-key api --commit");
+    finish_child(&p, "echo > src/api/child.ts");
+    p.verify("").fails("AUDIT_REQUIRED").says("`gantry audit`");
+    p.sh("gantry mission pin MSN-0002 && gantry audit --yes");
+    p.verify("").fails("AUDIT_REQUIRED").in_files(&[MISSION]).says("`gantry mission unpin && gantry audit`");
+    p.sh("gantry mission unpin && gantry audit --yes");
+    p.verify("").passes();
+}
+
+#[test]
+fn a_squashed_child_is_shown_without_the_work_of_its_parent() {
+    let p = stack("evidence: per_mission", NARROW);
+    finish_child(&p, NEW_FILE);
+    for branch in ["work", "child"] {
+        p.on_main(|p| drop(p.sh(&format!("git merge -q --squash {branch}"))));
+    }
+    let page = p.sh("gantry mission show MSN-0002");
+    assert!(page.contains("src/ui/new/a.ts") && page.contains("fix: more"), "{page}");
+    assert!(!page.contains("view.ts") && !page.contains("MSN-0001"), "{page}");
+}
+
+#[test]
+fn an_edit_that_only_the_parent_allows_is_the_parent_s_unless_the_child_is_asked_for() {
+    let p = stack("stale_evidence: warn", NARROW);
+    finish_child(&p, NEW_FILE);
+    p.sh(CHILD_S_WORK);
+    p.commit(AGENT, "[MSN-0002] More");
+    p.verify("--changed-missions").passes().warns("TRACE_STALE");
+    p.verify("--mission MSN-0002").fails("OUT_OF_SCOPE");
+    p.on_main(|p| drop(p.sh("git merge -q --squash work")));
+    p.verify("--changed-missions").fails("OUT_OF_SCOPE");
 }
