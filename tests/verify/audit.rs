@@ -39,6 +39,17 @@ fn an_audit_approves_exactly_what_was_shown() {
 }
 
 #[test]
+fn an_audit_does_not_cover_a_merge_that_throws_away_what_the_base_has_gained() {
+    let p = finished("api", "require_audit: true\n");
+    p.sh("gantry audit --yes");
+    p.on_main(|p| p.write("src/api/guard.ts", ""));
+    p.sh("git merge -q --no-edit -s ours main");
+    p.verify("").fails("AUDIT_REQUIRED");
+    p.sh("gantry audit --yes");
+    p.verify("").passes();
+}
+
+#[test]
 fn an_audit_is_only_asked_for_above_tier_1_and_only_required_by_the_config() {
     assert_eq!(finished("api", "{}").verify("").passes().json["human_audit_required"], true);
     let p = Project::governed().with_file(CONFIG, "require_audit: true\n").start("");

@@ -153,6 +153,9 @@ fn auditor_of(content: &Standpoint, mission: &ActiveMission) -> Result<Option<St
             };
             if (is_shown(&content.at_merge_base)? || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
                 && freshness::still_holds(content, &mission.scope, |digest| digest == roots, then)?
+                && !base
+                    .parse()
+                    .map_or(Ok(false), |base| freshness::undoes_the_base(content, &mission.scope, base))?
             {
                 return Ok(Some(commit.email(&authority.planners.mailmap)));
             }

@@ -30,6 +30,22 @@ pub fn still_holds<'r>(
         || landed_parents::holds_with_them(now, scope, &is_recorded, &then)?)
 }
 
+/// Whether the branch takes back a change under the roots that the base has gained since the merge base `then`,
+/// as `git merge -s ours` does. Its files may be as they were, and yet landing them would now do more.
+pub fn undoes_the_base(now: &Standpoint, scope: &Scope, then: Oid) -> Result<bool> {
+    let repo = now.authority.repo;
+    let Some(earlier) = recorded_base(now.authority, then)? else { return Ok(false) };
+    for change in
+        now.at_merge_base.changes_since(&earlier)?.iter().filter(|change| counts(scope, &change.path))
+    {
+        let ours = now.files.entry(&change.path)?;
+        if repo.replay(&[change], ours)?.is_some_and(|with_change| with_change != ours) {
+            return repo.contains(now.merge_base, then);
+        }
+    }
+    Ok(false)
+}
+
 /// Whether the files at `now` have the recorded digest without all that the base has gained since `then`.
 fn holds_without_base(
     now: &Standpoint,
