@@ -13,6 +13,20 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Frees `path` below `top` for a new file, and makes real folders of all that leads to it. A link on
+/// the way would lead what is written out of `top`.
+pub fn make_way(top: &Path, path: &Path) -> io::Result<()> {
+    let mut folder = top.to_owned();
+    for name in path.parent().into_iter().flatten() {
+        folder.push(name);
+        if !folder.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+            remove(&folder)?;
+            fs::create_dir(&folder)?;
+        }
+    }
+    remove(&top.join(path))
+}
+
 /// Copies what links lead to, so that editing the copy cannot reach the original.
 pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;

@@ -7,7 +7,7 @@ use super::lease::Lease;
 use super::loan::Loan;
 use super::{dependencies, hidden, injected, needs, reach};
 use crate::finding::Result;
-use crate::git::{Oid, Repo, Snapshot};
+use crate::git::{Oid, PathSet, Repo, Snapshot};
 use crate::law::layout;
 use crate::process::Catcher;
 
@@ -106,10 +106,32 @@ impl<'r> Checkout<'r> {
         tracing::debug!(hidden = ?ignored.hidden, "the work tree is sparse or hides files");
         let checkout = Self::temporary(subject, head)?;
         // In place, the gate would have had these, such as `.env` or a build's cache.
-        for path in &ignored.as_before {
-            dependencies::link(repo.root()?, path, &checkout.directory)?;
-        }
+        checkout.link_from_work_tree(&ignored.as_before)?;
         Ok(Self { hidden: ignored.hidden, ..checkout })
+    }
+
+    /// Lets a temporary checkout stand in for the work tree: it gets the repository's refs, and a link to
+    /// each of the work tree's `paths` that it lacks.
+    pub fn link_from_work_tree(&self, paths: &[PathBuf]) -> Result<()> {
+        let (original, here) = (self.files.repo, Repo::open(&self.directory)?);
+        let mut linked = PathSet::default();
+        for path in paths {
+            // A folder that holds only ignored files is in no commit.
+            let mut folder = self.directory.clone();
+            for name in path.parent().into_iter().flatten() {
+                folder.push(name);
+                if folder.is_symlink() || !(folder.is_dir() || std::fs::create_dir(&folder).is_ok()) {
+                    break;
+                }
+            }
+            if self.directory.join(path).symlink_metadata().is_err() {
+                dependencies::link(original.root()?, path, &self.directory)?;
+                linked.extend([path.clone()]);
+            }
+        }
+        // A rule such as `dist/` does not match a link.
+        here.overlook(&linked)?;
+        here.copy_refs_of(original)
     }
 
     /// Copies the user's `.env` files that were ignored `before` the change. They hold settings, and unlike a

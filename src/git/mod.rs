@@ -12,6 +12,7 @@ mod head;
 mod history;
 mod ignored;
 mod large_files;
+mod likeness;
 mod listing;
 mod lock;
 mod object_writer;

@@ -92,8 +92,7 @@ impl Repo {
 
     /// Has git overlook an untracked file, in this clone only.
     pub fn exclude(&self, path: &str) -> Result<()> {
-        let escape = |c: char| if "\\*?[ ".contains(c) { format!("\\{c}") } else { c.into() };
-        let line = format!("/{}", path.chars().map(escape).collect::<String>());
+        let line = rule_for(path);
         let file = self.common_dir.join("info/exclude");
         // The user may keep this file elsewhere, behind a link. No commit can put a link here.
         let file = file.canonicalize().unwrap_or(file);
@@ -107,4 +106,10 @@ impl Repo {
         };
         add_line().trying_to("add to git's info/exclude")
     }
+}
+
+/// The ignore rule that matches only `path`.
+pub(super) fn rule_for(path: &str) -> String {
+    let escape = |c: char| if "\\*?[ ".contains(c) { format!("\\{c}") } else { c.into() };
+    format!("/{}", path.chars().map(escape).collect::<String>())
 }

@@ -1,10 +1,10 @@
-//! What is staged, and a stage of its own for a pre-commit hook to look at.
+//! What is staged, and what differs from it on disk.
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Oid, Repo};
+use super::{Oid, PathSet, Repo, places};
 use crate::finding::{Context, Result};
 
 impl Repo {
@@ -20,27 +20,29 @@ impl Repo {
         Ok(!staged.is_empty() && !staged.is_disjoint(&changed(None)?))
     }
 
-    /// Returns the variables under which git sees this work tree with HEAD at `head` and the files of
-    /// `staged` in the index. They lead to `folder`, so the real HEAD and index stay as they are.
-    pub fn stage_aside(&self, folder: &Path, head: Oid, staged: Oid) -> Result<Vec<(&'static str, PathBuf)>> {
-        let _ = fs::remove_dir_all(folder);
-        // This is the layout of a linked work tree's git directory, for either way of storing refs.
-        fs::create_dir_all(folder.join("reftable"))
-            .and_then(|()| {
-                fs::write(folder.join("commondir"), self.common_dir.as_os_str().as_encoded_bytes())
-            })
-            .and_then(|()| fs::write(folder.join("HEAD"), format!("{head}\n")))
-            .trying_to("stage the work for the pre-commit hook")?;
-        let variables = vec![
-            ("GIT_DIR", folder.to_owned()),
-            ("GIT_WORK_TREE", self.root()?.to_owned()),
-            ("GIT_INDEX_FILE", folder.join("index")),
-        ];
-        let git =
-            || variables.iter().fold(self.git().without_hooks(), |git, (name, path)| git.env(name, path));
-        git().args(["update-ref", "--no-deref", "HEAD", &head.to_string()]).bytes()?;
-        git().args(["read-tree", &staged.to_string()]).bytes()?;
-        git().args(["update-index", "-q", "--refresh"]).output()?;
-        Ok(variables)
+    /// The paths at which the work tree may differ from `commit`, without those that git ignores.
+    pub fn paths_changed_since(&self, commit: Oid) -> Result<PathSet> {
+        let diff = self.git().args(["diff", "--name-only", "--no-renames", "--ignore-submodules=all", "-z"]);
+        let tracked = diff.args([&commit.to_string(), "--"]).bytes()?;
+        let untracked = self.git().args(["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
+        Ok(PathSet::from_listing(&[tracked, untracked].concat()))
+    }
+
+    /// Has git take these files for unchanged, or overlook them if they are untracked.
+    pub fn overlook(&self, paths: &PathSet) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let tracked = PathSet::from_listing(&self.git().args(["ls-files", "-z"]).bytes()?);
+        let tracked: PathSet = tracked.iter().filter(|path| paths.covers(path)).map(Into::into).collect();
+        let update = self.git().args(["update-index", "--assume-unchanged", "-z", "--stdin"]);
+        update.input(tracked.to_listing()).bytes()?;
+        let rule = |path: &Path| format!("\n{}\n", places::rule_for(&path.to_string_lossy()));
+        let file = self.common_dir.join("info/exclude");
+        let mut rules = fs::read(&file).unwrap_or_default();
+        rules.extend(paths.iter().map(rule).collect::<String>().bytes());
+        fs::create_dir_all(self.common_dir.join("info"))
+            .and_then(|()| fs::write(file, rules))
+            .trying_to("add to git's info/exclude")
     }
 }

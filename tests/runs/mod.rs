@@ -4,6 +4,7 @@ mod agents;
 mod branches;
 mod bundled;
 mod checkouts;
+mod commit_hook;
 mod ecosystems;
 mod harness;
 mod in_place;

@@ -2,13 +2,14 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use super::hook_checkout::HookCheckout;
 use super::{StepRunner, briefing};
 use crate::finding::{Code, Finding, Result};
-use crate::gate::{self, Checkout, Gate};
+use crate::gate::{self, Gate};
 use crate::pattern::syntax::StepKind;
 use crate::process::Ending;
 use crate::run::governance::Governance;
-use crate::run::interrupt::Interruptible;
+use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
 use crate::run::work_tree::WorkTree;
 use crate::text;
@@ -30,7 +31,7 @@ pub fn nested_repositories(work_tree: &WorkTree) -> Result<Vec<Finding>> {
 
 impl StepRunner<'_> {
     /// Runs the repository's pre-commit hook, with all that the run would land staged. What the hook
-    /// edits stays in the work tree, for the caller to keep or discard.
+    /// edits is copied to the work tree, for the caller to keep or discard.
     pub fn run_commit_hook(
         &self,
         journal: &mut Journal,
@@ -54,17 +55,17 @@ impl StepRunner<'_> {
             return Ok(Vec::new());
         }
 
-        let stage = context.run_dir.folder.join("hook-stage");
+        let place = match HookCheckout::new(context.project, &hook, repo, base, work) {
+            Err(error) if error.code == Code::Interrupted => return Err(Halt::Pause(error.message).into()),
+            place => place?,
+        };
         let mut shell = briefing::run_shell(context, governance.mission(), "");
-        shell.envs(repo.stage_aside(&stage, base, work)?).env("GIT_EDITOR", ":");
-        // A command that spells out a path in the operator's checkout would be refused as testing that.
-        shell.env("GANTRY_COMMIT_HOOK", &hook);
+        // In a variable, the path needs no quoting, and findings show the same command each time.
+        shell.env("GANTRY_COMMIT_HOOK", &place.hook).env("GIT_EDITOR", ":");
         let command = Gate::plain(HOOK, "\"$GANTRY_COMMIT_HOOK\"");
         let timeout = self.timeout(StepKind::Gate, governance);
-        let run =
-            self.supervisor.run_extra_gate(journal, &command, &Checkout::in_place(&files)?, &shell, timeout);
-        let _ = std::fs::remove_dir_all(stage);
-        let run = run?;
+        let run = self.supervisor.run_extra_gate(journal, &command, &place.checkout, &shell, timeout)?;
+        place.carry_edits_back()?;
         if run.ending == Ending::Exited(0) {
             journal.progress_mut().landing.hook_passed = fingerprint;
             return Ok(Vec::new());

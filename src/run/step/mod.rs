@@ -5,6 +5,7 @@ mod briefing;
 mod changed_tests;
 mod commit_checks;
 mod gate;
+mod hook_checkout;
 mod outputs;
 mod setup;
 mod supervisor;
