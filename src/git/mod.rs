@@ -30,6 +30,7 @@ mod snapshot;
 mod source;
 mod staging;
 mod status;
+mod submodule_work;
 mod submodules;
 mod three_way;
 mod tree;

@@ -1,5 +1,5 @@
-//! The ignored files that appeared while an agent was at work. No commit holds them, so the last gate
-//! must do without them. What `setup`, a command or a gate has made is not the agent's.
+//! The ignored files, and the changes inside submodules, that appeared while an agent was at work. No commit
+//! holds them, so the last gate must do without them. What `setup`, a command or a gate has made is not the agent's.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -24,7 +24,13 @@ struct Record {
 }
 
 fn listing(repo: &Repo) -> Result<BTreeSet<String>> {
-    Ok(repo.ignored()?.iter().map(|path| path.to_string_lossy().into_owned()).collect())
+    let in_submodules = repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path);
+    Ok(repo
+        .ignored()?
+        .into_iter()
+        .chain(in_submodules)
+        .map(|path| path.to_string_lossy().into_owned())
+        .collect())
 }
 
 fn read(context: &RunContext) -> Record {

@@ -8,7 +8,7 @@ use super::directory::{Id, Stage};
 use super::governance::Governance;
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
-use super::step::StepRunner;
+use super::step::{self, StepRunner};
 use super::verification::{self, Verdict, Verifier};
 use super::work_tree::{NewCommit, WorkTree};
 use super::{ResumeFrom, conflicts};
@@ -113,10 +113,10 @@ impl<'p, 'a> Lander<'p, 'a> {
         let tip = progress.tip.0;
         let is_empty = progress.tip == progress.merged;
         // A run with no commits of its own must still be judged if it has a mission, whose evidence is
-        // due, or if all of its work is in a nested repository.
+        // due, or if all of its work is in a nested repository or a submodule.
         let has_nothing_to_land = is_empty
             && self.governance.mission().is_none()
-            && self.work_tree.nested_repositories()?.is_empty();
+            && step::work_in_inner_repositories(self.context, progress, self.work_tree)?.is_empty();
         let target = self.merge_target()?;
         if has_nothing_to_land && target.is_none() {
             return Ok(LandingState::Complete);

@@ -1,6 +1,6 @@
 //! "Is this commit green?" Nothing lands until the answer for exactly that commit is yes.
 //!
-//! In order: no repository is nested in the work, the pre-commit hook accepts it, verify passes if the
+//! In order: no work lies in an inner repository, the pre-commit hook accepts it, verify passes if the
 //! repository is governed, and the gates pass. Under a mission, the evidence is recorded on the way.
 
 use super::agent_ignored;
@@ -148,7 +148,7 @@ struct Trial<'t, 'a> {
 
 impl Trial<'_, '_> {
     fn run(&self, journal: &mut Journal, work_tree: &mut WorkTree) -> Interruptible<Proof> {
-        let mut findings = step::nested_repositories(work_tree)?;
+        let mut findings = step::work_in_inner_repositories(self.context, journal.progress(), work_tree)?;
         if findings.is_empty() {
             findings = self.governance.objections(work_tree.repo(), journal.progress())?;
         }

@@ -24,3 +24,4 @@ mod remote;
 mod resume;
 mod sandbox;
 mod stops;
+mod submodules;

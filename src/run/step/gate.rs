@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::changed_tests::Green;
-use super::{StepResult, StepRunner, briefing, commit_checks};
+use super::{StepResult, StepRunner, briefing, work_in_inner_repositories};
 use crate::finding::{self, Code, Finding};
 use crate::gate::{self, Checkout, Gate, GateRun, RowGate};
 use crate::git::Snapshot;
@@ -124,7 +124,7 @@ impl StepRunner<'_> {
         governance: &Governance,
     ) -> Interruptible<StepResult> {
         let is_patterns_own = journal.progress().stage == Stage::Work;
-        let mut findings = commit_checks::nested_repositories(work_tree)?;
+        let mut findings = work_in_inner_repositories(self.context, journal.progress(), work_tree)?;
         let mut hidden_files = None;
         if findings.is_empty() {
             match governance.guard(work_tree.repo(), journal.progress())? {

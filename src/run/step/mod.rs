@@ -3,9 +3,10 @@
 mod agent;
 mod briefing;
 mod changed_tests;
-mod commit_checks;
+mod commit_hook;
 mod gate;
 mod hook_checkout;
+mod inner_repositories;
 mod outputs;
 mod setup;
 mod supervisor;
@@ -13,8 +14,8 @@ mod supervisor;
 use std::cell::RefCell;
 use std::time::Instant;
 
-pub(super) use commit_checks::nested_repositories;
 pub(super) use gate::hidden_files_warning;
+pub(super) use inner_repositories::work_in_inner_repositories;
 pub(super) use outputs::read_value;
 
 use super::agent_ignored;

@@ -1,10 +1,10 @@
-//! What stands in the way of committing the work: a repository inside it, or the pre-commit hook.
+//! Has the repository's pre-commit hook judge the work.
 
 use std::os::unix::fs::PermissionsExt;
 
 use super::hook_checkout::HookCheckout;
 use super::{StepRunner, briefing};
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Code, Finding};
 use crate::gate::{self, Gate};
 use crate::pattern::syntax::StepKind;
 use crate::process::Ending;
@@ -12,22 +12,8 @@ use crate::run::governance::Governance;
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
 use crate::run::work_tree::WorkTree;
-use crate::text;
 
 const HOOK: &str = "pre-commit";
-
-/// One finding for each repository inside the work tree that is not a submodule.
-pub fn nested_repositories(work_tree: &WorkTree) -> Result<Vec<Finding>> {
-    let finding = |path: String| {
-        let message = format!("{path} is a git repository of its own, so its files cannot be committed");
-        let hint = format!(
-            "if its files belong to the work, run `rm -rf -- {}`; otherwise remove the folder",
-            text::shell_word(&format!("{path}/.git"))
-        );
-        Finding::new(Code::NestedRepository, message, hint).in_file(&path)
-    };
-    Ok(work_tree.nested_repositories()?.into_iter().map(finding).collect())
-}
 
 impl StepRunner<'_> {
     /// Runs the repository's pre-commit hook, with all that the run would land staged. What the hook
