@@ -63,7 +63,7 @@ impl<'r> Checkout<'r> {
     }
 
     /// Where to test a commit: in the work tree if that holds the same files, else in a temporary one.
-    /// The ignored paths in `withheld` count as hidden, even if the rules of `before` ignore them.
+    /// The untracked paths in `withheld` count as hidden, even if the rules of `before` ignore them.
     pub fn of_commit(
         subject: &Snapshot<'r>,
         head: Oid,
@@ -71,20 +71,19 @@ impl<'r> Checkout<'r> {
         withheld: &[PathBuf],
     ) -> Result<Self> {
         let work_tree = subject.repo.work_tree()?.0;
-        let differences = work_tree.changes_since(subject)?;
-        if differences.iter().any(|change| change.old.is_some() || !layout::is_scratch(&change.path)) {
+        let withheld_set: PathSet = withheld.iter().cloned().collect();
+        let is_extra = |path: &str| layout::is_scratch(path) || withheld_set.covers(Path::new(path));
+        if work_tree
+            .changes_since(subject)?
+            .iter()
+            .any(|change| change.old.is_some() || !is_extra(&change.path))
+        {
             tracing::debug!("the work tree differs from the commit, so the gate gets a temporary checkout");
-            return Self::temporary(subject, head);
+            let hidden = hidden::Ignored::default().withholding(subject, withheld)?.hidden;
+            return Ok(Self { hidden, ..Self::temporary(subject, head)? });
         }
-        Self::like_work_tree(
-            &work_tree,
-            subject,
-            head,
-            Some(
-                hidden::Ignored::in_work_tree(&work_tree, before)?
-                    .withholding(subject.repo.root()?, withheld),
-            ),
-        )
+        let ignored = hidden::Ignored::in_work_tree(&work_tree, before)?.withholding(subject, withheld)?;
+        Self::like_work_tree(&work_tree, subject, head, Some(ignored))
     }
 
     /// The work tree is not `subject` if a sparse checkout leaves files out, or if the change hides some.

@@ -1,7 +1,7 @@
 //! Files that git ignores only because of the change. They are no part of what lands, so a gate must
 //! not see them.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::dependencies;
@@ -11,6 +11,7 @@ use crate::git::{Repo, Snapshot};
 const RULES: &str = ".gitignore";
 
 /// What git ignores in the work tree, as paths from its top.
+#[derive(Default)]
 pub struct Ignored {
     /// The rules from before the change ignore these too.
     pub as_before: Vec<PathBuf>,
@@ -35,12 +36,20 @@ impl Ignored {
         Ok(Self { as_before, hidden })
     }
 
-    /// Counts `paths` as hidden too, unless a tool made them.
-    pub fn withholding(mut self, root: &Path, paths: &[PathBuf]) -> Self {
-        let paths: HashSet<&PathBuf> = paths.iter().collect();
-        self.hidden
-            .extend(self.as_before.extract_if(.., |path| paths.contains(path) && !is_a_tool_s(root, path)));
-        self
+    /// Counts the work tree's `paths` as hidden too, unless a tool made them or `subject` holds them.
+    pub fn withholding(mut self, subject: &Snapshot, paths: &[PathBuf]) -> Result<Self> {
+        let root = subject.repo.root()?;
+        let mut hidden: BTreeSet<PathBuf> = self.hidden.into_iter().collect();
+        for path in paths {
+            let name = path.to_string_lossy();
+            let is_exempt = is_gantry_s(path) || is_a_tool_s(root, path);
+            let is_there = root.join(path).symlink_metadata().is_ok();
+            if is_there && !is_exempt && subject.entry(&name)?.is_none() && !subject.has_directory(&name)? {
+                hidden.insert(path.clone());
+            }
+        }
+        self.as_before.retain(|path| !hidden.contains(path));
+        Ok(Self { hidden: hidden.into_iter().collect(), ..self })
     }
 }
 

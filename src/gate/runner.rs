@@ -26,7 +26,7 @@ pub struct Settings {
     /// Gets the output as it comes.
     pub live: Option<fn(&[u8])>,
     pub reuse: Reuse,
-    /// Ignored paths of the work tree that a commit's gate must not see, whichever rule ignores them.
+    /// Untracked paths of the work tree that a commit's gate must not see, whichever rule ignores them.
     pub withheld: Vec<PathBuf>,
 }
 

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::context::RunContext;
+use super::work_tree::WorkTree;
 use crate::finding::{Context, Result};
-use crate::git::Repo;
 use crate::law::disk;
 
 /// In the run directory, but not in the journal: it is about one checkout, and can be long.
@@ -23,14 +23,8 @@ struct Record {
     before: Option<BTreeSet<String>>,
 }
 
-fn listing(repo: &Repo) -> Result<BTreeSet<String>> {
-    let in_submodules = repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path);
-    Ok(repo
-        .ignored()?
-        .into_iter()
-        .chain(in_submodules)
-        .map(|path| path.to_string_lossy().into_owned())
-        .collect())
+fn listing(work_tree: &WorkTree) -> Result<BTreeSet<String>> {
+    Ok(work_tree.uncommittable()?.iter().map(|path| path.to_string_lossy().into_owned()).collect())
 }
 
 fn read(context: &RunContext) -> Record {
@@ -44,19 +38,19 @@ fn write(context: &RunContext, record: &Record) -> Result<()> {
     disk::write(&context.run_dir.folder, FILE, serde_json::to_vec(record).trying_to("list ignored files")?)
 }
 
-pub(super) fn before_agent(context: &RunContext, repo: &Repo) -> Result<()> {
+pub(super) fn before_agent(context: &RunContext, work_tree: &WorkTree) -> Result<()> {
     let mut record = read(context);
     if record.before.is_none() {
-        record.before = Some(listing(repo)?);
+        record.before = Some(listing(work_tree)?);
     }
     write(context, &record)
 }
 
 /// Returns whether all that was ignored before the step is still there.
-pub(super) fn after_agent(context: &RunContext, repo: &Repo) -> Result<bool> {
+pub(super) fn after_agent(context: &RunContext, work_tree: &WorkTree) -> Result<bool> {
     let mut record = read(context);
     let Some(before) = record.before.take() else { return Ok(false) };
-    let mut now = listing(repo)?;
+    let mut now = listing(work_tree)?;
     let has_kept_all = before.is_subset(&now);
     now.retain(|path| record.made.contains(path) || !before.contains(path));
     write(context, &Record { made: now, ..record })?;

@@ -25,3 +25,4 @@ mod resume;
 mod sandbox;
 mod stops;
 mod submodules;
+mod uncommitted;

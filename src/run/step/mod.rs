@@ -196,12 +196,12 @@ impl<'a> StepRunner<'a> {
                     Err(failure) => return Ok(StepResult::from_failure(Some(failure))),
                 };
                 let step = agent::AgentStep::new(context, &briefing, prompt, timeout)?;
-                agent_ignored::before_agent(context, work_tree.repo())?;
+                agent_ignored::before_agent(context, work_tree)?;
                 let result =
                     step.with_variables(governance.agent_variables()).run(&mut self.supervisor, journal);
                 // The last pass may have needed an ignored file that is gone now. An error here means a
                 // wrecked work tree, and capturing it reports that more clearly.
-                if !agent_ignored::after_agent(context, work_tree.repo()).unwrap_or(false) {
+                if !agent_ignored::after_agent(context, work_tree).unwrap_or(false) {
                     self.last_pass = None;
                 }
                 result

@@ -61,6 +61,10 @@ impl Boundaries {
         &self.repo
     }
 
+    pub fn protected(&self) -> &PathSet {
+        &self.protected
+    }
+
     pub fn protect(&mut self, paths: PathSet) {
         self.protected = paths;
     }

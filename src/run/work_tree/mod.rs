@@ -12,6 +12,8 @@ mod since_kill;
 pub use boundaries::Boundaries;
 pub use commit::NewCommit;
 
+use std::path::{Path, PathBuf};
+
 use super::context::RunContext;
 use super::directory::{self, Id, Progress, RunDir, RunManifest};
 use super::event::Event;
@@ -52,6 +54,17 @@ impl<'a> WorkTree<'a> {
         self.boundaries.nested_repositories()
     }
 
+    /// The files and folders that no commit of the work holds, although a gate could read them here.
+    pub fn uncommittable(&self) -> Result<Vec<PathBuf>> {
+        let repo = self.repo();
+        let mut paths = repo.ignored()?;
+        paths.extend(repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path));
+        // A step may have removed the rule that ignored these.
+        let is_there = |path: &&Path| self.context.root.join(path).symlink_metadata().is_ok();
+        paths.extend(self.boundaries.protected().iter().filter(is_there).map(Path::to_owned));
+        Ok(paths)
+    }
+
     fn tree_of(&self, commit: Oid) -> Result<Oid> {
         Ok(self.repo().commit(commit)?.tree)
     }
@@ -72,9 +85,8 @@ impl<'a> WorkTree<'a> {
 
     /// Keeps what git ignores now out of all that the run saves, even if a step changes the ignore rules.
     pub fn protect_ignored(&mut self, journal: &mut Journal) -> Result<()> {
-        let RunContext { run_dir, manifest, root, .. } = self.context;
-        let paths = protected::update(self.repo(), run_dir, manifest, journal.progress())?;
-        journal.leave_out(paths.iter().map(|path| root.join(path)).collect());
+        let paths = protected::update(self.context, self.repo(), journal.progress())?;
+        journal.leave_out(paths.iter().map(|path| self.context.root.join(path)).collect());
         self.boundaries.protect(paths);
         Ok(())
     }

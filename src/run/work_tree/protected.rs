@@ -7,7 +7,8 @@ use std::{fs, io};
 
 use crate::finding::{Context, Result};
 use crate::git::{PathSet, Repo};
-use crate::run::directory::{Progress, RunDir, RunManifest};
+use crate::run::context::RunContext;
+use crate::run::directory::{Progress, RunDir};
 
 const FILE: &str = ".git/protected";
 
@@ -18,22 +19,23 @@ pub(super) fn read(run_dir: &RunDir) -> Result<PathSet> {
     }
 }
 
-/// Adds what is ignored now, and returns the whole list. Once a step has run, only the rules of the
-/// starting commit count, so that a file which an agent has hidden can still be brought back.
-pub(super) fn update(
-    repo: &Repo,
-    run_dir: &RunDir,
-    manifest: &RunManifest,
-    progress: &Progress,
-) -> Result<PathSet> {
-    let mut protected = read(run_dir)?;
-    let mut new = repo.ignored()?;
-    new.retain(|path| !protected.covers(path));
-    if progress.tally.steps > 0 {
-        new = repo.snapshot(manifest.start_commit.0)?.ignores(&new)?.into_iter().collect();
-    }
-    if !new.is_empty() {
+/// Adds what is ignored now, and returns the whole list. The operator's checkout counts too, since a step
+/// may copy a file from there. Once a step has run, only the rules of the starting commit count, so that a
+/// file which an agent has hidden can still be brought back.
+pub(super) fn update(context: &RunContext, repo: &Repo, progress: &Progress) -> Result<PathSet> {
+    let RunContext { project, run_dir, manifest, .. } = context;
+    let before = read(run_dir)?;
+    let mut protected = before.clone();
+    let operators = (!manifest.in_place).then_some(*project);
+    for checkout in [repo].into_iter().chain(operators) {
+        let mut new = checkout.ignored()?;
+        new.retain(|path| !protected.covers(path));
+        if progress.tally.steps > 0 {
+            new = checkout.snapshot(manifest.start_commit.0)?.ignores(&new)?.into_iter().collect();
+        }
         protected.extend(new);
+    }
+    if protected != before {
         crate::atomic::write(&run_dir.folder.join(FILE), &protected.to_listing())
             .trying_to("write the list of ignored files")?;
     }
