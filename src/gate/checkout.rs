@@ -79,7 +79,7 @@ impl<'r> Checkout<'r> {
             .any(|change| change.old.is_some() || !is_extra(&change.path))
         {
             tracing::debug!("the work tree differs from the commit, so the gate gets a temporary checkout");
-            let hidden = hidden::Ignored::default().withholding(subject, withheld)?.hidden;
+            let hidden = hidden::hidden_among(subject, withheld)?;
             return Ok(Self { hidden, ..Self::temporary(subject, head)? });
         }
         let ignored = hidden::Ignored::in_work_tree(&work_tree, before)?.withholding(subject, withheld)?;

@@ -53,6 +53,11 @@ impl Ignored {
     }
 }
 
+/// Those of the work tree's `paths` that [`Ignored::withholding`] would hide.
+pub fn hidden_among(subject: &Snapshot, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    Ok(Ignored::default().withholding(subject, paths)?.hidden)
+}
+
 /// `None` if the change leaves every `.gitignore` alone, which spares listing the ignored files.
 pub fn by_changed_rules(subject: &Snapshot, before: &Snapshot) -> Result<Option<Ignored>> {
     let changes_rules =

@@ -28,6 +28,7 @@ use std::time::Duration;
 pub use checkout::Checkout;
 pub use dependencies::is_replaceable;
 pub use held_out::{HeldOutRun, run_held_out};
+pub use hidden::hidden_among;
 pub use lease::clear_abandoned;
 pub use output::GateRun;
 pub use passes::{Reuse, fingerprint};

@@ -8,7 +8,6 @@
 //! from the first of them, and a fresh run goes through the same code as a resumed one.
 
 pub mod account;
-mod agent_ignored;
 pub mod brief;
 pub mod config;
 mod conflicts;
@@ -23,6 +22,7 @@ pub mod harness;
 mod inputs;
 mod interrupt;
 mod journal;
+mod leftovers;
 mod limits;
 mod merge;
 mod plan;

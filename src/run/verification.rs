@@ -3,13 +3,13 @@
 //! In order: no work lies in an inner repository, the pre-commit hook accepts it, verify passes if the
 //! repository is governed, and the gates pass. Under a mission, the evidence is recorded on the way.
 
-use super::agent_ignored;
 use super::context::{RunContext, StepInput};
 use super::directory::Progress;
 use super::event::AWAITING_AUDIT;
 use super::governance::{self, Governance};
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
+use super::leftovers;
 use super::step::{self, StepRunner};
 use super::work_tree::{NewCommit, WorkTree};
 use crate::evidence::recording;
@@ -177,7 +177,7 @@ impl Trial<'_, '_> {
     fn checkout<'r>(&self, progress: &Progress, work_tree: &'r WorkTree) -> Result<Checkout<'r>> {
         let (repo, tip) = (work_tree.repo(), progress.tip.0);
         let before = repo.snapshot(progress.merged.0)?;
-        Checkout::of_commit(&repo.snapshot(tip)?, tip, &before, &agent_ignored::paths(self.context))
+        Checkout::of_commit(&repo.snapshot(tip)?, tip, &before, &leftovers::of_agents(self.context))
     }
 
     /// The gates that verify does not know of: the project's where there is no mission, and the one that
@@ -232,7 +232,7 @@ impl Trial<'_, '_> {
             timeout: self.context.config.timeouts.gate,
             reuse: if progress.landing.gates_passed == state { Reuse::Passes } else { Reuse::Never },
             setup_for_comparing: self.context.config.setup.clone(),
-            withheld: agent_ignored::paths(self.context),
+            withheld: leftovers::of_agents(self.context),
             ..gate::Settings::default()
         };
         if self.governance.mission().is_some() {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Kind, Repo};
-use crate::run::agent_ignored;
 use crate::run::context::RunContext;
 use crate::run::directory::Progress;
+use crate::run::leftovers;
 use crate::run::work_tree::WorkTree;
 use crate::{gate, text};
 
@@ -33,7 +33,7 @@ fn nested(path: &str) -> Finding {
 
 /// Only an agent's edits count. `setup` or a gate may well build in a submodule, and would do so anywhere.
 fn edited_submodules(context: &RunContext, repo: &Repo) -> Result<Vec<Finding>> {
-    let by_agents: HashSet<PathBuf> = agent_ignored::paths(context).into_iter().collect();
+    let by_agents: HashSet<PathBuf> = leftovers::of_agents(context).into_iter().collect();
     let mut edits = BTreeMap::<_, Vec<_>>::new();
     for file in repo.uncommitted_in_submodules()? {
         if !file.is_ignored

@@ -18,13 +18,13 @@ pub(super) use gate::hidden_files_warning;
 pub(super) use inner_repositories::work_in_inner_repositories;
 pub(super) use outputs::read_value;
 
-use super::agent_ignored;
 use super::context::{RunContext, StepInput};
 use super::directory::{self, Progress};
 use super::event::{Event, StepOutcome, Usage};
 use super::governance::Governance;
 use super::interrupt::{Interrupt, Interruptible};
 use super::journal::Journal;
+use super::leftovers;
 use super::work_tree::WorkTree;
 use crate::finding::Result;
 use crate::git::Oid;
@@ -196,12 +196,12 @@ impl<'a> StepRunner<'a> {
                     Err(failure) => return Ok(StepResult::from_failure(Some(failure))),
                 };
                 let step = agent::AgentStep::new(context, &briefing, prompt, timeout)?;
-                agent_ignored::before_agent(context, work_tree)?;
+                leftovers::before_step(context, work_tree)?;
                 let result =
                     step.with_variables(governance.agent_variables()).run(&mut self.supervisor, journal);
                 // The last pass may have needed an ignored file that is gone now. An error here means a
                 // wrecked work tree, and capturing it reports that more clearly.
-                if !agent_ignored::after_agent(context, work_tree).unwrap_or(false) {
+                if !leftovers::after_step(context, work_tree).unwrap_or(false) {
                     self.last_pass = None;
                 }
                 result

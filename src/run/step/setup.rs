@@ -12,6 +12,7 @@ use crate::run::event::Event;
 use crate::run::governance::Governance;
 use crate::run::interrupt::{Halt, Interrupt, Interruptible};
 use crate::run::journal::Journal;
+use crate::run::leftovers;
 use crate::run::work_tree::WorkTree;
 use crate::text;
 
@@ -23,6 +24,7 @@ pub fn run(
     work_tree: &mut WorkTree,
     governance: &Governance,
 ) -> Interruptible<()> {
+    leftovers::put_back(context, journal)?;
     if !context.manifest.in_place {
         let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
         let checkout = Checkout::borrowing(&files, context.project, &context.run_dir.mark())?;
@@ -32,7 +34,10 @@ pub fn run(
         if is_needed && let Some(script) = &context.config.setup {
             checkout.check_setup(script).map_err(|error| refusal(journal, &error))?;
             drop((checkout, files));
-            run_setup(context, supervisor, journal, governance, script)?;
+            leftovers::set_aside_for_setup(context, journal, work_tree)?;
+            let result = run_setup(context, supervisor, journal, governance, script);
+            leftovers::put_back(context, journal)?;
+            result?;
             work_tree.capture(journal, "After setup")?;
         }
         journal.progress_mut().setup_digest = digest;
