@@ -4,6 +4,7 @@
 //! say. Refs, status and every write go through `git`, which knows reftable, sparse indexes and
 //! the user's filters and signing set-up.
 
+mod bare_folders;
 mod cache_folder;
 mod checkout;
 mod command;

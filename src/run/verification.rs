@@ -3,13 +3,15 @@
 //! In order: no work lies in an inner repository, the pre-commit hook accepts it, verify passes if the
 //! repository is governed, and the gates pass. Under a mission, the evidence is recorded on the way.
 
+use std::path::PathBuf;
+
 use super::context::{RunContext, StepInput};
 use super::directory::Progress;
 use super::event::AWAITING_AUDIT;
 use super::governance::{self, Governance};
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
-use super::leftovers;
+use super::leftovers::{self, SetAside};
 use super::step::{self, StepRunner};
 use super::work_tree::{NewCommit, WorkTree};
 use crate::evidence::recording;
@@ -54,8 +56,12 @@ impl Verifier {
         steps: &StepRunner,
     ) -> Interruptible<Verdict> {
         let was_just_recorded = self.recorded == Some(journal.progress().tip.0);
-        let trial = Trial { context, governance, steps, was_just_recorded };
-        let proof = match trial.run(journal, work_tree) {
+        let set_aside = leftovers::set_aside_for_last_gates(context, journal, work_tree)?;
+        let proof =
+            Trial { context, governance, steps, was_just_recorded, set_aside }.run(journal, work_tree);
+        leftovers::put_back(context, journal)?;
+        leftovers::after_step(context, work_tree)?;
+        let proof = match proof {
             Err(Interrupt::Error(error)) if error.code == Code::Interrupted => {
                 Err(Halt::Pause(error.message).into())
             }
@@ -144,6 +150,7 @@ struct Trial<'t, 'a> {
     governance: &'t Governance<'a>,
     steps: &'t StepRunner<'a>,
     was_just_recorded: bool,
+    set_aside: SetAside,
 }
 
 impl Trial<'_, '_> {
@@ -165,8 +172,10 @@ impl Trial<'_, '_> {
         Ok(match proof {
             Proof::Refused(mut findings) => {
                 if findings.iter().any(|finding| finding.code == Code::GateFailed) {
-                    findings
-                        .extend(step::hidden_files_warning(&self.checkout(journal.progress(), work_tree)?));
+                    let checkout = self.checkout(journal.progress(), work_tree)?;
+                    findings.extend(step::hidden_files_warning(
+                        &[checkout.hidden(), &self.set_aside.moved].concat(),
+                    ));
                 }
                 Proof::Refused(findings)
             }
@@ -174,10 +183,15 @@ impl Trial<'_, '_> {
         })
     }
 
+    /// The leftovers that are still in the work tree.
+    fn withheld(&self) -> Vec<PathBuf> {
+        [leftovers::of_agents(self.context), self.set_aside.stuck.clone()].concat()
+    }
+
     fn checkout<'r>(&self, progress: &Progress, work_tree: &'r WorkTree) -> Result<Checkout<'r>> {
         let (repo, tip) = (work_tree.repo(), progress.tip.0);
         let before = repo.snapshot(progress.merged.0)?;
-        Checkout::of_commit(&repo.snapshot(tip)?, tip, &before, &leftovers::of_agents(self.context))
+        Checkout::of_commit(&repo.snapshot(tip)?, tip, &before, &self.withheld())
     }
 
     /// The gates that verify does not know of: the project's where there is no mission, and the one that
@@ -191,7 +205,7 @@ impl Trial<'_, '_> {
             return Ok(Vec::new());
         }
         let checkout = self.checkout(progress, work_tree)?;
-        let hides_nothing = checkout.hidden().is_empty();
+        let hides_nothing = checkout.hidden().is_empty() && !self.set_aside.was_seen_by_last_gate;
         let mut commands = Vec::new();
         if let Some(command) = project_gate {
             let pass = self.steps.pass_of(&Gate::plain("gate", &command), checkout.files())?;
@@ -232,7 +246,7 @@ impl Trial<'_, '_> {
             timeout: self.context.config.timeouts.gate,
             reuse: if progress.landing.gates_passed == state { Reuse::Passes } else { Reuse::Never },
             setup_for_comparing: self.context.config.setup.clone(),
-            withheld: leftovers::of_agents(self.context),
+            withheld: self.withheld(),
             ..gate::Settings::default()
         };
         if self.governance.mission().is_some() {

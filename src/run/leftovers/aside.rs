@@ -6,17 +6,21 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Record, listing};
+use super::{Maker, Paths, Record, listing};
 use crate::finding::{Context, Result};
-use crate::git::Oid;
+use crate::git::{self, Oid};
 use crate::run::context::RunContext;
 use crate::run::journal::Journal;
 use crate::run::work_tree::WorkTree;
-use crate::{files, gate};
+use crate::{files, gate, text};
 
 /// On the work tree's file system, and where no test runner collects files.
 fn folder(context: &RunContext) -> PathBuf {
-    context.root.with_added_extension("set-aside")
+    if context.manifest.in_place {
+        git::git_dir_of(&context.root).join(format!("gantry-{}.set-aside", context.run_dir.name))
+    } else {
+        context.root.with_added_extension("set-aside")
+    }
 }
 
 fn exists(path: &Path) -> bool {
@@ -34,7 +38,7 @@ fn movable<'p>(
     paths: impl IntoIterator<Item = &'p String>,
 ) -> Result<Vec<PathBuf>> {
     let (repo, root) = (work_tree.repo(), work_tree.repo().root()?);
-    let mut paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
+    let mut paths: Vec<PathBuf> = paths.into_iter().map(|path| path.trim_end_matches('/').into()).collect();
     paths.retain(|path| !gate::is_replaceable(root, path));
     if paths.is_empty() {
         return Ok(paths);
@@ -46,45 +50,95 @@ fn movable<'p>(
     gate::hidden_among(&repo.snapshot(boundary)?, &paths)
 }
 
+#[derive(Default)]
+pub struct SetAside {
+    pub moved: Vec<PathBuf>,
+    /// What could not be moved, such as a folder on another file system.
+    pub stuck: Vec<PathBuf>,
+    /// Some of it was there already when the last gate began, so that gate's pass may have needed it.
+    pub was_seen_by_last_gate: bool,
+}
+
+fn set_aside(
+    context: &RunContext,
+    journal: &Journal,
+    work_tree: &WorkTree,
+    record: &Record,
+    files: &Paths,
+) -> Result<SetAside> {
+    let (boundary, aside) = (journal.progress().boundary()?, folder(context));
+    let mut result = SetAside::default();
+    for path in movable(work_tree, boundary, files)? {
+        let has_moved = rename(&context.root.join(&path), &aside.join(&path)).is_ok();
+        if has_moved { &mut result.moved } else { &mut result.stuck }.push(path);
+    }
+    // Inner folders come first. One that still holds something stays.
+    for path in movable(work_tree, boundary, &record.bare_folders)?.into_iter().rev() {
+        fs::create_dir_all(aside.join(&path)).trying_to("set an empty folder aside")?;
+        if fs::remove_dir(context.root.join(&path)).is_ok() {
+            result.moved.push(path);
+        }
+    }
+    let is_new: HashSet<&Path> = record.by_last_gate.iter().map(Path::new).collect();
+    result.was_seen_by_last_gate = result.moved.iter().any(|path| !is_new.contains(path.as_path()));
+    Ok(result)
+}
+
 /// With the leftovers out of the way, what `setup` makes is known to be its own, even under the same name.
 pub fn set_aside_for_setup(context: &RunContext, journal: &Journal, work_tree: &WorkTree) -> Result<()> {
     let mut record = Record::read(context);
-    if record.before.is_none() && record.by_agents.is_empty() {
-        return Ok(());
-    }
     record.settle(&listing(work_tree)?);
     record.write(context)?;
-    for path in movable(work_tree, journal.progress().boundary()?, &record.by_agents)? {
-        // What cannot be moved stays a leftover.
-        let _ = rename(&context.root.join(&path), &folder(context).join(&path));
-    }
-    Ok(())
+    set_aside(context, journal, work_tree, &record, &(&record.by_agents | &record.by_gates)).map(drop)
 }
 
-/// Puts back what is set aside, also after a kill. An agent's file that has been made anew is kept elsewhere.
+/// Sets aside what gates have made, and empty folders, so that the last gates can still run in the work tree.
+/// An agent's files may be all that there is of its work, so a gate that must not see them runs elsewhere.
+pub fn set_aside_for_last_gates(
+    context: &RunContext,
+    journal: &Journal,
+    work_tree: &WorkTree,
+) -> Result<SetAside> {
+    super::before_step(context, work_tree, Maker::Gate)?;
+    let record = Record::read(context);
+    set_aside(context, journal, work_tree, &record, &record.by_gates)
+}
+
+/// Puts back what is set aside, also after a kill, unless it has been made anew.
 pub fn put_back(context: &RunContext, journal: &mut Journal) -> Result<()> {
-    let folder = folder(context);
-    if !exists(&folder) {
+    let aside = folder(context);
+    if !exists(&aside) {
         return Ok(());
     }
     let mut record = Record::read(context);
-    let mut displaced = Vec::new();
-    for path in record.by_agents.iter().filter(|path| exists(&folder.join(path))) {
-        if exists(&context.root.join(path)) {
-            displaced.push(path.clone());
-        } else {
-            rename(&folder.join(path), &context.root.join(path))
-                .trying_to(format_args!("put back {path}"))?;
-        }
+    let is_aside = |path: &&String| exists(&aside.join(path));
+    let files = record.by_agents.iter().chain(&record.by_gates).filter(is_aside);
+    let is_made_anew = |path: &&String| exists(&context.root.join(path));
+    let (mut made_anew, missing): (Vec<_>, Vec<_>) = files.partition(is_made_anew);
+    let (folders_made_anew, missing_folders): (Vec<_>, Vec<_>) =
+        record.bare_folders.iter().filter(is_aside).partition(is_made_anew);
+    for path in missing {
+        rename(&aside.join(path), &context.root.join(path)).trying_to(format_args!("put back {path}"))?;
     }
-    if displaced.is_empty() {
-        return files::remove(&folder).trying_to(format_args!("remove {}", folder.display()));
+    for path in missing_folders {
+        // A file may have taken its name, and an empty folder is no loss.
+        let _ = fs::create_dir_all(context.root.join(path));
     }
-    let kept = folder.with_extension(format!("replaced-{:08x}", fastrand::u32(..)));
-    fs::rename(&folder, &kept).trying_to("keep the files that `setup` has replaced")?;
-    displaced.iter().for_each(|path| _ = record.by_agents.remove(path));
-    let displaced = crate::text::list(displaced);
-    journal
-        .note(format!("`setup` has replaced {displaced}; what an agent had made is in {}", kept.display()));
+    let of_agents = Vec::from_iter(made_anew.iter().filter(|path| record.by_agents.contains(**path)));
+    if of_agents.is_empty() {
+        files::remove(&aside).trying_to(format_args!("remove {}", aside.display()))?;
+    } else {
+        let kept = aside.with_extension(format!("replaced-{:08x}", fastrand::u32(..)));
+        fs::rename(&aside, &kept).trying_to("keep the files that `setup` has replaced")?;
+        let names = text::list(of_agents);
+        journal
+            .note(format!("`setup` has replaced {names}; what an agent had made is in {}", kept.display()));
+    }
+    // With no gate in flight, it is `setup` that has made them.
+    if record.before.is_none() {
+        made_anew.extend(folders_made_anew);
+        let of_setup: Paths = made_anew.into_iter().cloned().collect();
+        record.retain(|path| !of_setup.contains(path));
+    }
     record.write(context)
 }

@@ -1,5 +1,6 @@
 //! The gate step: the checks that only read, the pre-commit hook, and then the gate's command.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ use crate::run::event::Event;
 use crate::run::governance::{Governance, MissionTerms};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
+use crate::run::leftovers::{self, Maker};
 use crate::run::work_tree::WorkTree;
 use crate::text;
 use crate::verify::Guard;
@@ -102,14 +104,14 @@ pub struct Pass {
 }
 
 /// Tells whoever repairs a red gate why it may be green in the work tree.
-pub fn hidden_files_warning(checkout: &Checkout) -> Option<Finding> {
-    let hidden = text::list(checkout.hidden().iter().map(|path| path.to_string_lossy()));
+pub fn hidden_files_warning(hidden: &[PathBuf]) -> Option<Finding> {
+    let hidden = text::list(hidden.iter().map(|path| path.to_string_lossy()));
     if hidden.is_empty() {
         return None;
     }
-    let message = format!("the gate ran without {hidden}, which git ignores and no commit will hold");
+    let message = format!("the gate ran without {hidden}, which no commit will hold");
     let hint = format!(
-        "keep the work in files that git does not ignore; what has to be built first belongs in the gate, or in `setup` of {}",
+        "keep the work in files that git does not ignore, and put a file in each folder that it needs; what has to be built first belongs in the gate, or in `setup` of {}",
         config::PATH
     );
     Some(Finding::new(Code::GateFailed, message, hint).into_warning())
@@ -192,12 +194,27 @@ impl StepRunner<'_> {
         }
         let checkout =
             if step.has_outputs { Checkout::in_place(&files)? } else { checkout_of(&files, progress)? };
-        let run = self.supervisor.run_gate(journal, gate, &checkout, &step.shell, step.timeout)?;
+        let run = self.run_noting_leftovers(gate, &checkout, step, journal, work_tree)?;
         self.last_pass = None;
         if is_reusable && run.passed() {
             self.last_pass = Some(Pass { owner: owner.clone(), files: fingerprint, run: run.clone() });
         }
-        Ok((run, hidden_files_warning(&checkout)))
+        Ok((run, hidden_files_warning(checkout.hidden())))
+    }
+
+    fn run_noting_leftovers(
+        &self,
+        gate: &Gate,
+        checkout: &Checkout,
+        step: &GateStep,
+        journal: &mut Journal,
+        work_tree: &WorkTree,
+    ) -> Interruptible<GateRun> {
+        leftovers::before_step(self.context, work_tree, Maker::Gate)?;
+        let run = self.supervisor.run_gate(journal, gate, checkout, &step.shell, step.timeout);
+        // An error here means a wrecked work tree, and capturing it reports that more clearly.
+        let _ = leftovers::after_step(self.context, work_tree);
+        run
     }
 
     /// The findings of the first row whose own command fails. An early task need not meet every criterion, so
@@ -225,7 +242,7 @@ impl StepRunner<'_> {
         }
         let checkout = checkout_of(&repo.snapshot(progress.boundary()?)?, progress)?;
         for row in rows {
-            let run = self.supervisor.run_gate(journal, &row.gate, &checkout, &step.shell, step.timeout)?;
+            let run = self.run_noting_leftovers(&row.gate, &checkout, step, journal, work_tree)?;
             if !run.passed() {
                 return Ok(row.findings(&run));
             }

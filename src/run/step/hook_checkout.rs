@@ -48,9 +48,12 @@ impl<'r> HookCheckout<'r> {
         let root = repo.root()?;
         let is_cache =
             |path: &Path| path.ancestors().any(|path| root.join(path).join("CACHEDIR.TAG").exists());
-        let mut ignored = repo.ignored()?;
-        ignored.retain(|path| !path.starts_with(".gantry") && !is_cache(path));
-        checkout.link_from_work_tree(&ignored)?;
+        let mut uncommitted = repo.ignored()?;
+        let bare_folders = repo.bare_folders(&uncommitted)?;
+        uncommitted.extend(repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path));
+        uncommitted.extend(bare_folders.into_iter().rev());
+        uncommitted.retain(|path| !path.starts_with(".gantry") && !is_cache(path));
+        checkout.link_from_work_tree(&uncommitted)?;
         Ok(Self { checkout, hook, work, replaced })
     }
 

@@ -24,7 +24,7 @@ use super::event::{Event, StepOutcome, Usage};
 use super::governance::Governance;
 use super::interrupt::{Interrupt, Interruptible};
 use super::journal::Journal;
-use super::leftovers;
+use super::leftovers::{self, Maker};
 use super::work_tree::WorkTree;
 use crate::finding::Result;
 use crate::git::Oid;
@@ -196,7 +196,7 @@ impl<'a> StepRunner<'a> {
                     Err(failure) => return Ok(StepResult::from_failure(Some(failure))),
                 };
                 let step = agent::AgentStep::new(context, &briefing, prompt, timeout)?;
-                leftovers::before_step(context, work_tree)?;
+                leftovers::before_step(context, work_tree, Maker::Agent)?;
                 let result =
                     step.with_variables(governance.agent_variables()).run(&mut self.supervisor, journal);
                 // The last pass may have needed an ignored file that is gone now. An error here means a

@@ -28,6 +28,14 @@ pub struct WorkTree<'a> {
     boundaries: Boundaries,
 }
 
+/// What no commit of the work holds, although a gate could read it in the work tree.
+pub struct Uncommittable {
+    /// Ignored files and folders, and changes inside submodules.
+    pub files: Vec<PathBuf>,
+    /// The folders that are empty but for those.
+    pub bare_folders: Vec<PathBuf>,
+}
+
 /// Opens the run's checkout, and keeps the files that were ignored at its start out of its boundaries.
 pub fn open(
     project: &Repo,
@@ -54,15 +62,15 @@ impl<'a> WorkTree<'a> {
         self.boundaries.nested_repositories()
     }
 
-    /// The files and folders that no commit of the work holds, although a gate could read them here.
-    pub fn uncommittable(&self) -> Result<Vec<PathBuf>> {
+    pub fn uncommittable(&self) -> Result<Uncommittable> {
         let repo = self.repo();
-        let mut paths = repo.ignored()?;
-        paths.extend(repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path));
+        let mut files = repo.ignored()?;
+        let bare_folders = repo.bare_folders(&files)?;
+        files.extend(repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path));
         // A step may have removed the rule that ignored these.
         let is_there = |path: &&Path| self.context.root.join(path).symlink_metadata().is_ok();
-        paths.extend(self.boundaries.protected().iter().filter(is_there).map(Path::to_owned));
-        Ok(paths)
+        files.extend(self.boundaries.protected().iter().filter(is_there).map(Path::to_owned));
+        Ok(Uncommittable { files, bare_folders })
     }
 
     fn tree_of(&self, commit: Oid) -> Result<Oid> {
