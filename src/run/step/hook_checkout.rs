@@ -113,7 +113,7 @@ impl Copier<'_> {
             // A hook may call those that it has displaced, as Gantry's calls `hooks.before-gantry`.
             let start = format!("{}.", name.display());
             for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-                if entry.file_name().to_string_lossy().starts_with(&start) {
+                if entry.file_name().to_string_lossy().starts_with(&start) && entry.path().is_dir() {
                     self.copy(&entry.path())?;
                 }
             }
