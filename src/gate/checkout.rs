@@ -82,7 +82,14 @@ impl<'r> Checkout<'r> {
             let hidden = hidden::hidden_among(subject, withheld)?;
             return Ok(Self { hidden, ..Self::temporary(subject, head)? });
         }
-        let ignored = hidden::Ignored::in_work_tree(&work_tree, before)?.withholding(subject, withheld)?;
+        let mut ignored = hidden::Ignored::in_work_tree(&work_tree, before)?;
+        if !withheld.is_empty() {
+            // What a run's `setup` has built in a submodule must not go missing along with the withheld files.
+            ignored
+                .as_before
+                .extend(subject.repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path));
+        }
+        let ignored = ignored.withholding(subject, withheld)?;
         Self::like_work_tree(&work_tree, subject, head, Some(ignored))
     }
 

@@ -53,3 +53,12 @@ fn a_published_commit_and_what_setup_built_in_a_submodule_are_no_findings() {
         assert_eq!(p.sh("git rev-parse main:lib"), newer);
     }
 }
+
+#[test]
+fn the_last_gate_sees_what_setup_made_in_a_submodule_and_not_an_agent_s_ignored_file() {
+    let config = "setup = 'touch lib/built'\ngate = 'test -e lib/built -a ! -e lib/a.o'";
+    let p = with_submodule(Project::with_pattern(ONLY_WORK)).with_file(".gantry/config.toml", config);
+    p.sh("echo '*.o' > ~/ignore; git config --global core.excludesFile ~/ignore");
+    p.agent("*) touch work lib/a.o ;;");
+    p.go("").completes("work");
+}
