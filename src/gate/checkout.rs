@@ -7,7 +7,7 @@ use super::lease::Lease;
 use super::loan::Loan;
 use super::{dependencies, hidden, injected, needs, reach};
 use crate::finding::Result;
-use crate::git::{Oid, Repo, Snapshot};
+use crate::git::{Oid, PathSet, Repo, Snapshot};
 use crate::law::layout;
 use crate::process::Catcher;
 
@@ -63,7 +63,7 @@ impl<'r> Checkout<'r> {
     }
 
     /// Where to test a commit: in the work tree if that holds the same files, else in a temporary one.
-    /// The ignored paths in `withheld` count as hidden, even if the rules of `before` ignore them.
+    /// The untracked paths in `withheld` count as hidden, even if the rules of `before` ignore them.
     pub fn of_commit(
         subject: &Snapshot<'r>,
         head: Oid,
@@ -71,20 +71,26 @@ impl<'r> Checkout<'r> {
         withheld: &[PathBuf],
     ) -> Result<Self> {
         let work_tree = subject.repo.work_tree()?.0;
-        let differences = work_tree.changes_since(subject)?;
-        if differences.iter().any(|change| change.old.is_some() || !layout::is_scratch(&change.path)) {
+        let withheld_set: PathSet = withheld.iter().cloned().collect();
+        let is_extra = |path: &str| layout::is_scratch(path) || withheld_set.covers(Path::new(path));
+        if work_tree
+            .changes_since(subject)?
+            .iter()
+            .any(|change| change.old.is_some() || !is_extra(&change.path))
+        {
             tracing::debug!("the work tree differs from the commit, so the gate gets a temporary checkout");
-            return Self::temporary(subject, head);
+            let hidden = hidden::hidden_among(subject, withheld)?;
+            return Ok(Self { hidden, ..Self::temporary(subject, head)? });
         }
-        Self::like_work_tree(
-            &work_tree,
-            subject,
-            head,
-            Some(
-                hidden::Ignored::in_work_tree(&work_tree, before)?
-                    .withholding(subject.repo.root()?, withheld),
-            ),
-        )
+        let mut ignored = hidden::Ignored::in_work_tree(&work_tree, before)?;
+        if !withheld.is_empty() {
+            // What a run's `setup` has built in a submodule must not go missing along with the withheld files.
+            ignored
+                .as_before
+                .extend(subject.repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path));
+        }
+        let ignored = ignored.withholding(subject, withheld)?;
+        Self::like_work_tree(&work_tree, subject, head, Some(ignored))
     }
 
     /// The work tree is not `subject` if a sparse checkout leaves files out, or if the change hides some.
@@ -106,10 +112,32 @@ impl<'r> Checkout<'r> {
         tracing::debug!(hidden = ?ignored.hidden, "the work tree is sparse or hides files");
         let checkout = Self::temporary(subject, head)?;
         // In place, the gate would have had these, such as `.env` or a build's cache.
-        for path in &ignored.as_before {
-            dependencies::link(repo.root()?, path, &checkout.directory)?;
-        }
+        checkout.link_from_work_tree(&ignored.as_before)?;
         Ok(Self { hidden: ignored.hidden, ..checkout })
+    }
+
+    /// Lets a temporary checkout stand in for the work tree: it gets the repository's refs, and a link to
+    /// each of the work tree's `paths` that it lacks.
+    pub fn link_from_work_tree(&self, paths: &[PathBuf]) -> Result<()> {
+        let (original, here) = (self.files.repo, Repo::open(&self.directory)?);
+        let mut linked = PathSet::default();
+        for path in paths {
+            // A folder that holds only ignored files is in no commit.
+            let mut folder = self.directory.clone();
+            for name in path.parent().into_iter().flatten() {
+                folder.push(name);
+                if folder.is_symlink() || !(folder.is_dir() || std::fs::create_dir(&folder).is_ok()) {
+                    break;
+                }
+            }
+            if self.directory.join(path).symlink_metadata().is_err() {
+                dependencies::link(original.root()?, path, &self.directory)?;
+                linked.extend([path.clone()]);
+            }
+        }
+        // A rule such as `dist/` does not match a link.
+        here.overlook(&linked)?;
+        here.copy_refs_of(original)
     }
 
     /// Copies the user's `.env` files that were ignored `before` the change. They hold settings, and unlike a

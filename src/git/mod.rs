@@ -4,6 +4,7 @@
 //! say. Refs, status and every write go through `git`, which knows reftable, sparse indexes and
 //! the user's filters and signing set-up.
 
+mod bare_folders;
 mod cache_folder;
 mod checkout;
 mod command;
@@ -12,6 +13,7 @@ mod head;
 mod history;
 mod ignored;
 mod large_files;
+mod likeness;
 mod listing;
 mod lock;
 mod object_writer;
@@ -29,6 +31,7 @@ mod snapshot;
 mod source;
 mod staging;
 mod status;
+mod submodule_work;
 mod submodules;
 mod three_way;
 mod tree;
