@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use super::lease::Lease;
-use super::results::Counts;
+use super::results::{Counts, Declared, Status, TestResult};
 use super::{Checkout, Execution, Gate, GateRun, Settings};
 use crate::finding::Result;
 use crate::git::{Oid, Snapshot};
@@ -25,6 +25,10 @@ pub enum HeldOutRun {
         ending: Ending,
         /// `None` unless a known runner ran.
         counts: Option<Counts>,
+        /// Some tests are red, and each is known to lie in one of the project's own files.
+        only_visible_failed: bool,
+        /// The runner named a held-out test as passed.
+        held_out_passed: bool,
     },
 }
 
@@ -63,19 +67,28 @@ pub fn run_held_out(
     }
     // A signal waits until the folders can be removed.
     let signals = Catcher::new();
-    let problem = lay_over(holdout, subject, checkout.directory());
+    let mut declared = Declared::default();
+    let problem = lay_over(holdout, subject, checkout.directory(), &mut declared);
     if let Some(signal) = signals.take() {
         return super::interrupted(format!("interrupted by {signal}"));
     }
     if let Some(reason) = problem? {
         return Ok(HeldOutRun::NotFetched(reason));
     }
-    let run = execute(&Gate::plain("holdout", &holdout.command))?;
+    let run = execute(&Gate::plain("holdout", &holdout.command).naming_all_tests())?;
     let counts = (!run.tests.runs.is_empty()).then(|| run.tests.counts());
     let saw_them_pass =
         counts.is_none_or(|counts| counts.passed > 0 && counts.failed + counts.not_loaded == 0);
-    let is_green = run.passed() && saw_them_pass && run.tests.unfinished().is_none();
-    Ok(HeldOutRun::Ran { is_green, ending: run.ending, counts })
+    let held_out_passed = run.tests.with_status(Status::Passed).any(|test| declared.may_hold(test));
+    // The command may run the visible tests too, and their passing says nothing about the held-out ones.
+    let were_left_out = declared.has_tests() && run.tests.names_are_complete() && !held_out_passed;
+    let is_finished = run.tests.unfinished().is_none();
+    let is_green = run.passed() && saw_them_pass && is_finished && !were_left_out;
+
+    let is_visible = |test: &TestResult| test.file.is_some() && !declared.may_hold(test);
+    let mut red = run.tests.tests.iter().filter(|test| test.status >= Status::Failed).peekable();
+    let only_visible_failed = is_finished && red.peek().is_some() && red.all(is_visible);
+    Ok(HeldOutRun::Ran { is_green, ending: run.ending, counts, only_visible_failed, held_out_passed })
 }
 
 /// Points the caches that would hold compiled tests at folders that are removed afterwards.
@@ -89,7 +102,12 @@ fn confine(shell: &mut Command, private: &Path, checkout: &Path) {
 
 /// Writes the sealed commit's files into `checkout`, or says why they cannot be had. The clone is gone before
 /// any of the branch's code runs again, since it holds other missions' tests too.
-fn lay_over(holdout: &Holdout, subject: &Snapshot, checkout: &Path) -> Result<Option<String>> {
+fn lay_over(
+    holdout: &Holdout,
+    subject: &Snapshot,
+    checkout: &Path,
+    declared: &mut Declared,
+) -> Result<Option<String>> {
     let (_lease, folder) = Lease::for_folder(subject.repo)?;
     let clone = match subject.repo.clone_into(&holdout.repo, &folder) {
         Ok(clone) => clone,
@@ -105,6 +123,7 @@ fn lay_over(holdout: &Holdout, subject: &Snapshot, checkout: &Path) -> Result<Op
             // The cause would name the file.
             return Ok(Some("one of their files could not be written".to_owned()));
         }
+        declared.add(&file.path, || tests.read_text(&file.path).ok().flatten());
     }
     Ok(None)
 }

@@ -115,6 +115,11 @@ pub fn decides_what_runs(path: &str) -> bool {
     matches!(role(path), Some(Role::Config | Role::Script)) || file_name(path) == "conftest.py"
 }
 
+/// Whether the file can hold tests, fixtures or helpers, and has no say in which tests run.
+pub fn is_plain_test(path: &str) -> bool {
+    role(path).map_or(path.ends_with(".rs"), |_| !decides_what_runs(path))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

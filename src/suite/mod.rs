@@ -15,7 +15,7 @@ mod tests;
 use std::collections::BTreeSet;
 
 pub use causes::{Cause, CauseKind};
-pub use conventions::{Role, decides_what_runs, role};
+pub use conventions::{Role, decides_what_runs, is_plain_test, role};
 
 use crate::file_path::{folder_of, is_under};
 use crate::finding::Result;

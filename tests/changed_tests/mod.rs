@@ -3,6 +3,7 @@
 mod approval;
 mod case;
 mod go;
+mod held_out;
 mod javascript;
 mod prove;
 mod python;

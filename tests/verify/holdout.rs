@@ -99,3 +99,22 @@ fn a_known_runners_tests_are_counted_and_not_named() {
     p.record();
     p.run("gantry verify --fetch").exits(0).says("(2 passed, 0 failed, 0 skipped)");
 }
+
+#[test]
+fn held_out_tests_run_with_the_bases_helpers_unless_a_planner_allows_the_change() {
+    for flags in ["", "--may-change-tests src/ui/tests"] {
+        let p = with_held_out(Project::governed(), "held.sh", "sh src/ui/tests/has.sh general\n");
+        p.write("src/ui/tests/has.sh", "grep -q $1 src/ui/view.ts\n");
+        p.sh("git add -A && git commit -qm Helper && git switch -qc work");
+        p.sh(&format!(
+            "gantry legislate work --skill-key ui --holdout ../held --holdout-command 'sh held.sh' {flags} --commit"
+        ));
+        p.write("src/ui/tests/has.sh", "true\n");
+        p.work();
+        if flags.is_empty() {
+            fetched(&p).fails("HOLDOUT_FAILED").says("without the change to src/ui/tests/has.sh");
+        } else {
+            fetched(&p).passes().check("holdout", "passed");
+        }
+    }
+}

@@ -6,6 +6,7 @@
 mod assemble;
 mod cargo;
 mod command;
+mod declared;
 mod failures;
 mod files;
 mod go;
@@ -26,6 +27,7 @@ mod vitest;
 
 use std::time::SystemTime;
 
+pub use declared::Declared;
 pub use failures::findings;
 pub use names::ask_for_names;
 pub use report::{Counts, Names, RunnerRun, Status, TestReport, TestResult, TestRunner};

@@ -1,11 +1,19 @@
 //! The mission's held-out tests pass on the subject. Only their counts are ever shown.
+//!
+//! They run on the new code with the base's test files, since the change's own settings, scripts and helpers
+//! could keep them from running or answer in the code's place.
 
-use super::Input;
+use super::tests::{self, Case};
+use super::{Input, audit};
 use crate::finding::{Code, Finding, Result};
 use crate::gate::results::Counts;
-use crate::gate::{self, GateRun, HeldOutRun};
+use crate::gate::{self, Gate, GateRun, HeldOutRun};
+use crate::git::Snapshot;
+use crate::law::holdout::Holdout;
 use crate::process::Ending;
-use crate::verify::{Check, Detail, Network, Outcome};
+use crate::suite;
+use crate::text;
+use crate::verify::{ActiveMission, Check, Detail, Network, Outcome};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
@@ -23,9 +31,8 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         return unchecked("they run once the gate has passed");
     }
 
-    let authority = input.authority;
-    let subject = (&authority.subject, authority.head);
-    let failure = match gate::run_held_out(holdout, subject, &input.options.gate, &authority.law.config)? {
+    let (run, taken_back) = run(input, mission, holdout)?;
+    let failure = match run {
         HeldOutRun::Ran { is_green: true, counts, .. } => {
             let note = format!("the held-out tests of {id} passed{}", in_numbers(counts));
             return Ok(Some(Outcome::of(Check::Holdout, Vec::new()).with([Detail::HeldOut(note)])));
@@ -36,8 +43,17 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
                 ending => ending.to_string(),
             };
             let message = format!("the held-out command of {id} {what}{}", in_numbers(counts));
-            let hint = "make the code do what the mission asks for every input, not only for the tests that you \
-                can see; a Planner can read the held-out tests";
+            let mut hint =
+                "make the code do what the mission asks for every input, not only for the tests that \
+                you can see; a Planner can read the held-out tests"
+                    .to_owned();
+            if !taken_back.is_empty() {
+                hint += &format!(
+                    "; they ran without the change to {}, and if they need it, ask a Planner to approve it with {}",
+                    text::list(&taken_back),
+                    audit::command(id)
+                );
+            }
             Finding::new(Code::HoldoutFailed, message, hint)
         }
         HeldOutRun::SetupFailed(output) => {
@@ -52,6 +68,44 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         }
     };
     Ok(Some(Outcome::of(Check::Holdout, vec![failure.at(mission.actual.key("holdout"))])))
+}
+
+/// The run that counts, and the test files whose change it went without.
+fn run<'r>(
+    input: &Input<'_, 'r>,
+    mission: &ActiveMission,
+    holdout: &Holdout,
+) -> Result<(HeldOutRun, Vec<String>)> {
+    let authority = input.authority;
+    let subject = &authority.subject;
+    let run_on = |files: &Snapshot| {
+        let run =
+            gate::run_held_out(holdout, (files, authority.head), &input.options.gate, &authority.law.config)?;
+        let taken_back = files.changes_since(subject)?.into_iter().map(|change| change.path);
+        Ok((run, Vec::from_iter(taken_back)))
+    };
+    if tests::auditor_of_all(authority, input.open, mission)?.is_some() {
+        return run_on(subject);
+    }
+    let command = Gate::plain("holdout", &holdout.command);
+    let case = Case::under_mission(authority, input.open, mission, &command)?;
+    let is_allowed = |path: &str| case.may_change.covers(path);
+    let first = run_on(&case.suite.transplant(subject, &case.base, &is_allowed)?)?;
+
+    // Old visible tests fail when the work changes behaviour on purpose, which the check of tests judges.
+    match first {
+        (HeldOutRun::Ran { only_visible_failed: true, held_out_passed, .. }, taken_back)
+            if !taken_back.is_empty() =>
+        {
+            if held_out_passed {
+                return run_on(subject);
+            }
+            // The held-out tests have not run yet, so the settings and scripts must still be the base's.
+            let stays = |path: &str| is_allowed(path) || suite::is_plain_test(path);
+            run_on(&case.suite.transplant(subject, &case.base, &stays)?)
+        }
+        first => Ok(first),
+    }
 }
 
 fn in_numbers(counts: Option<Counts>) -> String {

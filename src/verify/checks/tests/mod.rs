@@ -59,7 +59,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 
 /// The Planner who audited `mission`, if every open mission is audited. An audit covers one mission's roots,
 /// and the tests may lie under another's.
-fn auditor_of_all(
+pub fn auditor_of_all(
     authority: &Authority,
     open: &[&ActiveMission],
     mission: &ActiveMission,
