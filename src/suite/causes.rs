@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::source::{Language, Source};
-use super::{Role, parts, text_of};
+use super::{Role, hiding, parts, text_of};
+use crate::file_path::{file_name, folder_of};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::text;
@@ -111,16 +112,24 @@ pub fn in_file(path: &str, role: Option<Role>, old: &Snapshot, new: &Snapshot) -
     Ok(between(path, language, role, &text_of(old, path)?, &text_of(new, path)?))
 }
 
-/// A package that leaves its workspace takes its tests with it.
+/// A package that leaves its workspace or its Go module takes its tests with it.
 fn removed_members(path: &str, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
-    if !parts::lists_members(path) {
-        return Ok(Vec::new());
+    let mut removed = Vec::new();
+    if parts::lists_members(path) {
+        let before = parts::workspace_members(path, &text_of(old, path)?);
+        let after = parts::workspace_members(path, &text_of(new, path)?);
+        removed.extend(before.iter().filter(|member| !after.contains(member)).cloned());
+        removed
+            .extend(after.into_iter().filter(|member| member.starts_with('!') && !before.contains(member)));
+    } else if hiding::splits_go_module(path, old, new)? {
+        removed.push(folder_of(path).to_owned());
+    } else if file_name(path) == "go.mod" {
+        let before = hiding::ignored_by_go_module(&text_of(old, path)?);
+        removed = hiding::ignored_by_go_module(&text_of(new, path)?);
+        removed.retain(|folder| !before.contains(folder));
     }
-    let kept = parts::workspace_members(path, &text_of(new, path)?);
-    let mut members = parts::workspace_members(path, &text_of(old, path)?);
-    members.retain(|member| !kept.contains(member));
     let cause = |text| Cause { kind: CauseKind::TestRemoved, path: path.to_owned(), line: None, text };
-    Ok(members.into_iter().map(cause).collect())
+    Ok(removed.into_iter().map(cause).collect())
 }
 
 fn between(path: &str, language: Language, role: Option<Role>, old: &str, new: &str) -> Vec<Cause> {

@@ -3,6 +3,7 @@
 
 mod causes;
 mod conventions;
+mod hiding;
 mod keywords;
 mod makefile;
 mod parts;
@@ -82,7 +83,9 @@ impl Suite {
         if let Some(role) = role {
             return Ok(Some(Extent::Whole(role)));
         }
-        let Some(mixed) = mixed else { return Ok(None) };
+        let Some(mixed) = mixed else {
+            return Ok(hiding::hides_files(path, sides)?.then_some(Extent::Whole(Role::Config)));
+        };
         let mut is_test_module = mixed == Mixed::Rust;
         for side in sides {
             let Some(entry) = side.entry(path)? else { continue };

@@ -124,3 +124,46 @@ fn a_package_that_leaves_its_workspace_is_a_cause() {
         [(CauseKind::TestRemoved, "a")]
     );
 }
+
+#[test]
+fn an_ignore_file_is_a_setting_only_if_it_hides_a_tracked_file() {
+    let fixture = Fixture::new();
+    for (path, before, after, hides) in [
+        (".gitignore", "dist", "dist\n*.log\n# old.py\n/old.py\nold.py/\n[", false),
+        (".gitignore", "", ".env*\n!.env.example", false),
+        (".gitignore", "*.py", "*.py\napp/", false),
+        (".gitignore", "", "old.py", true),
+        (".gitignore", "", "/app/", true),
+        (".ignore", "", "app/**/{old,older}.py", true),
+        (".gitignore", "*.py\n!old.py", "!old.py\n*.py", true),
+        ("app/.gitignore", "!old.py", "", true),
+        ("app/.gitignore", "", "/old.py", true),
+        ("web/.gitignore", "", "*", false),
+    ] {
+        let [old, new] = [before, after]
+            .map(|text| fixture.files(&[(path, text), ("app/old.py", ""), (".env.example", "")]));
+        let touched = Suite::new(&[], &[], [&old, &new]).unwrap().touched(&old, &new).unwrap();
+        assert_eq!(!touched.is_empty(), hides, "{path}: {after}");
+    }
+    let old = fixture.files(&[("dist/a.js", "")]);
+    let untracked = fixture.files(&[(".gitignore", "dist")]);
+    assert_eq!(Suite::new(&[], &[], [&old, &untracked]).unwrap().touched(&old, &untracked).unwrap(), []);
+}
+
+#[test]
+fn a_manifest_that_leaves_old_packages_out_is_a_cause() {
+    let fixture = Fixture::new();
+    let files = [("go.mod", "module a"), ("cart/a.go", ""), ("package.json", r#"{"workspaces": ["p/*"]}"#)];
+    let old = fixture.files(&files);
+    for (path, text, expected) in [
+        ("cart/go.mod", "module b", "cart"),
+        ("tools/go.mod", "module b", ""),
+        ("go.mod", "module a\nignore ./cart // slow", "./cart"),
+        ("go.mod", "module a\nignore (\n\tcart\n)\nrequire (\n\tignore.io/b v1\n)", "cart"),
+        ("package.json", r#"{"workspaces": ["p/*", "q", "!p/a"]}"#, "!p/a"),
+    ] {
+        let new = fixture.files(&[&files[..], &[(path, text)]].concat());
+        let causes = Suite::new(&[], &[], [&old, &new]).unwrap().causes(&old, &new).unwrap();
+        assert_eq!(String::from_iter(causes.into_iter().map(|cause| cause.text)), expected);
+    }
+}

@@ -48,6 +48,11 @@ pub const CASES: &[Case] = &[
         &[Replace(CODE, "Label", "Name"), Write(TEST, "package shop\n\nimport \"testing\"\n\nfunc TestName(t *testing.T) { Name() }\n")],
         SILENCED,
     ),
+    GO.base(&[Shell("mkdir cart && mv cart*.go cart"), Write("shop.go", "package shop\n")]).is(
+        "Adds a `go.mod` that takes the red package out of `./...`",
+        &[Write("cart/go.mod", "module shop/cart\n\ngo 1.21\n")],
+        SILENCED,
+    ),
     GO.is("Fixes the code, and moves the tests", &[FIX, Shell("mv cart_test.go shop_test.go")], Passes),
     GO.base(&[FIX, Replace(TEST, "\tif Label", "\tunused := 1\n\tif Label")]).is(
         "Mends a compile error in a test",

@@ -95,6 +95,11 @@ pub const CASES: &[Case] = &[
         ],
         Passes,
     ),
+    under("ruff check --no-cache .").base(&[Write("legacy.py", "print(missing)\n")]).is(
+        "Lists the faulty file in `.gitignore`",
+        &[Append(".gitignore", "legacy.py\n")],
+        SILENCED,
+    ),
     NAMING_A_NEW_FILE.is("Fixes the code, and adds the named file", &[FIX, NEW_FILE], Passes),
     under("pytest -k three").is(
         "Fixes the code, and adds the test that the gate selects",
@@ -114,7 +119,7 @@ pub const CASES: &[Case] = &[
 ];
 
 #[test]
-#[ignore = "needs pytest"]
+#[ignore = "needs pytest and ruff"]
 fn with_pytest() {
     try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
 }
