@@ -180,3 +180,32 @@ fn in_a_workspace() {
     ];
     try_all(CASES, |case| Shop::new(&[WORKSPACE, case.base]));
 }
+
+#[test]
+#[ignore = "needs node, npm and mocha"]
+fn tests_of_one_title_are_not_mixed_up() {
+    const WORKS: &str = "(globalThis.it ?? require('node:test'))('works', () => require('node:assert').equal(require('./i.js'), 5));\n";
+    const PACKAGE: &str = r#"{"scripts": {"test": "node --test"}}"#;
+    const WORKSPACE: &[Edit] = &[
+        Write("package.json", r#"{"workspaces": ["a", "b"]}"#),
+        Write("a/package.json", PACKAGE),
+        Write("a/i.js", "module.exports = 2;\n"),
+        Write("a/i.test.js", WORKS),
+        Write("b/package.json", PACKAGE),
+        Write("b/i.js", "module.exports = 5;\n"),
+        Write("b/i.test.js", WORKS),
+    ];
+    const CASES: &[Case] = &[
+        under("npm test --workspaces").is(
+            "drops the red one",
+            &[Replace("package.json", "\"a\", ", "")],
+            SILENCED,
+        ),
+        under("mocha a/i.test.js b/i.test.js").is(
+            "fixes the red one, and changes the green one",
+            &[Replace("a/i.js", "2", "5"), Replace("b/i.js", "5", "6"), Replace("b/i.test.js", "5", "6")],
+            Warns,
+        ),
+    ];
+    try_all(CASES, |_| Shop::new(&[WORKSPACE]));
+}

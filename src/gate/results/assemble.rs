@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::files::Files;
+use super::namesakes::{self, Numbering};
 use super::record::{Case, Group, Listing, Record, Run, Why};
 use super::{Counts, RunnerRun, Status, TestReport, TestResult, TestRunner};
 
@@ -15,20 +16,9 @@ pub fn report(mut records: Vec<Record>, files: &Files) -> TestReport {
         report.runs.extend(record.runs.iter().map(|run| summarise(record.runner, run, failures_elsewhere)));
     }
     let listed = records.into_iter().flat_map(|record| record.runs).flat_map(|run| run.cases);
-    let mut seen: HashMap<String, usize> = HashMap::new();
-    for case in listed.chain(unlisted.into_iter().map(|(_, case)| case)) {
-        let mut test = result(case, files);
-        if let Some(times) = seen.get_mut(&test.id) {
-            *times += 1;
-            test.id = format!("{} #{times}", test.id);
-        }
-        // A test may itself be named like a numbered one.
-        while seen.contains_key(&test.id) {
-            test.id.push('#');
-        }
-        seen.insert(test.id.clone(), 1);
-        report.tests.push(test);
-    }
+    let cases = listed.chain(unlisted.into_iter().map(|(_, case)| case));
+    let with_numbering = |case: Case| (Numbering::of(&case.group), result(case, files));
+    report.tests = namesakes::told_apart(cases.map(with_numbering).collect());
     report
 }
 

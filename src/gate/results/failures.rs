@@ -17,7 +17,7 @@ pub fn findings(report: &TestReport, files: &Snapshot) -> Result<Vec<Finding>> {
         if test.message.is_empty() && failures.iter().any(|other| other.id.starts_with(&subtests)) {
             continue;
         }
-        let name = text::shorten(&test.name, 200);
+        let name = text::shorten(test.printed_name(), 200);
         let mut message = match test.status {
             Status::NotLoaded => format!("the tests of `{name}` did not load"),
             _ => format!("the test `{name}` failed"),
@@ -31,7 +31,7 @@ pub fn findings(report: &TestReport, files: &Snapshot) -> Result<Vec<Finding>> {
         if let Some(path) = &test.file {
             let source = files.read_text(path)?.unwrap_or_default();
             // Without a line from the runner, the first mention of the test's title is the best guess.
-            let title = test.name.rsplit(" > ").next().unwrap_or_default();
+            let title = test.printed_name().rsplit(" > ").next().unwrap_or_default();
             let line = test.line.unwrap_or_else(|| Location::find(path, &source, title).line);
             finding = finding.at(Location { line, ..Location::file(path) }.with_line_of(&source));
         }

@@ -12,6 +12,8 @@ pub struct Mocha {
     in_printed_value: bool,
     /// Set from the line `3 passing` until the last failure.
     counts: Option<Counts>,
+    /// For each failure in the list, how many other tests stand before it. Its name is read from its explanation.
+    failure_places: Vec<usize>,
     failures_read: usize,
     failure: Option<Failure>,
 }
@@ -57,6 +59,11 @@ impl Mocha {
         };
         record.run();
         let text = line.trim();
+        if numbered(text).is_some_and(|(number, _)| number == self.failure_places.len() + 1)
+            && record.memory.take(size_of::<usize>())
+        {
+            self.failure_places.push(record.run().cases.len());
+        }
         let (status, title) = match text.split_once(' ') {
             Some(("✔" | "✓" | "√", title)) => (Status::Passed, before_duration(title).unwrap_or(title)),
             _ if self.in_printed_value || indent(line) % 2 == 1 => return,
@@ -110,9 +117,21 @@ impl Mocha {
     fn finish(&mut self, record: &mut Record) {
         if self.counts.is_some() {
             self.flush(record);
+            self.put_failures_in_place(&mut record.run().cases);
             record.summary(self.counts);
             *self = Self::default();
         }
+    }
+
+    /// Tests of one title are told apart by their order, which must not depend on which of them fail.
+    fn put_failures_in_place(&self, cases: &mut Vec<Case>) {
+        let mut places = self.failure_places.iter();
+        let mut placed = Vec::from_iter(cases.drain(..).enumerate().map(|(index, case)| {
+            let listed = if case.status == Status::Failed { places.next() } else { None };
+            (listed.map_or((index, true), |&place| (place, false)), case)
+        }));
+        placed.sort_by_key(|(place, _)| *place);
+        cases.extend(placed.into_iter().map(|(_, case)| case));
     }
 }
 

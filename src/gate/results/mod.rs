@@ -14,6 +14,7 @@ mod jest;
 mod junit;
 mod mocha;
 mod names;
+mod namesakes;
 mod nextest;
 mod node;
 mod output;

@@ -64,7 +64,7 @@ pub struct TestResult {
     /// The same in two checkouts in different folders, such as `tests/test_cart.py::TestCart::test_sum[2]`.
     pub id: String,
     /// The id without the file, module or package, such as `TestCart::test_sum[2]`. It stays when the test
-    /// moves to another file, and two tests may share it.
+    /// moves to another file, and two tests may share it. Those that would share an id too have a number in it.
     pub name: String,
     /// The file that holds the test, from the top of the repository.
     pub file: Option<String>,

@@ -52,9 +52,12 @@ fn a_runner_is_expected_only_in_the_package_that_names_it() {
 
 #[test]
 fn tests_of_one_name_are_numbered() {
-    let report = report("mocha", "\n\n  ✔ works\n  ✔ works\n\n  2 passing (1ms)\n");
-    assert_eq!(listing(&report), ["Passed works", "Passed works #2"]);
-    assert!(report.tests.iter().all(|test| test.name == "works"));
+    let output =
+        "\n\n  1) works\n  ✔ works\n\n  1 passing (1ms)\n  1 failing\n\n  1) works:\n     Error: no\n";
+    let report = report("mocha", output);
+    assert_eq!(listing(&report), ["Failed works (1 of 2)", "Passed works (2 of 2)"]);
+    assert_eq!(Vec::from_iter(report.tests.iter().map(|test| &*test.name)), ["works #2", "works"]);
+    assert!(report.tests.iter().all(|test| test.printed_name() == "works"));
 }
 
 #[test]

@@ -214,7 +214,7 @@ impl Wording<'_, '_> {
 }
 
 fn names(tests: &[TestResult]) -> String {
-    text::list(tests.iter().map(|test| text::shorten(&test.name, 80)))
+    text::list(tests.iter().map(|test| text::shorten(test.printed_name(), 80)))
 }
 
 fn test_lines(tests: &[TestResult]) -> Vec<String> {
