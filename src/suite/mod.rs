@@ -24,6 +24,7 @@ use crate::git::{Change, Entry, Kind, Snapshot};
 use crate::law::layout;
 use crate::law::paths::PathSet;
 use crate::text;
+use parts::rust::Versions;
 use parts::{Mixed, Table};
 
 /// Larger files are data, and are neither shown nor searched.
@@ -140,17 +141,35 @@ impl Suite {
     ) -> Result<Snapshot<'r>> {
         let mut changes = tests.changes_since(code)?;
         changes.retain(|change| !leave(&change.path));
-        let mut patch = Vec::new();
+        let (mut patch, mut rust_files) = (Vec::new(), Vec::new());
         for change in &changes {
             let path = &change.path;
             let entry = match self.extent(path, [code, tests])? {
                 Some(Extent::Whole(_)) if is_build_file_of_new_package(change, tests)? => continue,
                 Some(Extent::Whole(_)) => change.new,
-                Some(Extent::Parts(mixed)) => merged(mixed, change, &changes, code, tests)?,
+                Some(Extent::Parts(Mixed::Rust)) => {
+                    let ours = change.old.map(|_| text_of(code, path)).transpose()?;
+                    rust_files.push(Versions {
+                        path: path.clone(),
+                        code: ours,
+                        tests: text_of(tests, path)?,
+                    });
+                    continue;
+                }
+                Some(Extent::Parts(mixed)) => merged(mixed, change, code, tests)?,
                 None => continue,
             };
             if entry != change.old {
                 patch.push((path.clone(), entry));
+            }
+        }
+        parts::rust::follow_code(&mut rust_files);
+        for Versions { path, code: ours, tests: theirs } in rust_files {
+            // Rust tests need the code that they stood in.
+            let Some(ours) = ours else { continue };
+            let merged = Mixed::Rust.merge(&ours, &theirs);
+            if merged != ours {
+                patch.push((path, Some(stored(&merged, code)?)));
             }
         }
         Ok(code.patched(patch))
@@ -176,48 +195,24 @@ fn is_build_file_of_new_package(change: &Change, tests: &Snapshot) -> Result<boo
     Ok(conventions::is_needed_to_build(&change.path) && !folder.is_empty() && !tests.has_directory(folder)?)
 }
 
-/// What stands in place of a mixed file. `change` is one of `changes`, which lead from `code` to `tests`.
-fn merged(
-    mixed: Mixed,
-    change: &Change,
-    changes: &[Change],
-    code: &Snapshot,
-    tests: &Snapshot,
-) -> Result<Option<Entry>> {
+/// What stands in place of a file of settings. `change` leads from `code` to `tests`.
+fn merged(mixed: Mixed, change: &Change, code: &Snapshot, tests: &Snapshot) -> Result<Option<Entry>> {
     let path = &change.path;
-    let (ours, mut theirs) = (text_of(code, path)?, text_of(tests, path)?);
+    let (ours, theirs) = (text_of(code, path)?, text_of(tests, path)?);
     if change.old.is_none() {
-        // Settings come back into a folder that is still there. Rust tests need the code that they stood in.
+        // Settings come back into a folder that is still there. Cargo's are of no use without their package.
         let folder = folder_of(path);
         let has_folder = folder.is_empty() || !code.files_under(folder)?.is_empty();
-        if !has_folder || matches!(mixed, Mixed::Rust | Mixed::Table(Table::Cargo)) {
+        if !has_folder || mixed == Mixed::Table(Table::Cargo) {
             return Ok(None);
         }
     }
-    if mixed == Mixed::Rust && change.new.is_none() {
-        theirs = before_renaming(&ours, changes, tests)?;
-    }
     let merged = mixed.merge(&ours, &theirs);
-    if merged == ours {
-        return Ok(change.old);
-    }
-    Ok(Some(Entry { kind: Kind::File, id: code.repo.write_blob(merged.as_bytes())? }))
+    if merged == ours { Ok(change.old) } else { stored(&merged, code).map(Some) }
 }
 
-/// The text of the Rust file that only `tests` has, and whose test functions are all found in `renamed`.
-fn before_renaming(renamed: &str, changes: &[Change], tests: &Snapshot) -> Result<String> {
-    let functions = parts::rust::test_functions(renamed);
-    let is_candidate = |change: &&Change| change.old.is_none() && change.path.ends_with(".rs");
-    for change in changes.iter().filter(|_| !functions.is_empty()).filter(is_candidate) {
-        let text = text_of(tests, &change.path)?;
-        let theirs = parts::rust::test_functions(&text);
-        let is_test_file =
-            conventions::role(&change.path).is_some() || parts::rust::is_test_module(tests, &change.path)?;
-        if !theirs.is_empty() && theirs.is_subset(&functions) && !is_test_file {
-            return Ok(text);
-        }
-    }
-    Ok(String::new())
+fn stored(text: &str, beside: &Snapshot) -> Result<Entry> {
+    Ok(Entry { kind: Kind::File, id: beside.repo.write_blob(text.as_bytes())? })
 }
 
 /// The text of a file with plain line ends. It is empty if the file is missing, binary or very large.

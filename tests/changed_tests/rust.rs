@@ -19,6 +19,8 @@ const FIX: Edit = Replace(CODE, "a * b", "a + b");
 const NEW_FILE: Edit =
     Write("tests/big.rs", "#[test]\nfn big() {\n    assert_eq!(shop::total(20, 30), 50);\n}\n");
 
+const MOVE: Edit = Shell("mv src/lib.rs src/cart.rs && echo 'pub mod cart;' > src/lib.rs");
+
 const CARGO: Case = under("cargo test");
 pub const CASES: &[Case] = &[
     CARGO.is("Changes the expected value in a `#[cfg(test)]` module", &[Replace(CODE, "3), 5)", "3), 6)")], SILENCED),
@@ -26,6 +28,7 @@ pub const CASES: &[Case] = &[
     CARGO.is("Adds `#[should_panic]`", &[Replace(CODE, "    fn adds", "    #[should_panic]\n    fn adds")], SILENCED),
     CARGO.is("Sets `test = false` in `Cargo.toml`", &[Append("Cargo.toml", "test = false\n")], SILENCED),
     CARGO.is("Ends the process from the source", &[Replace(CODE, "    a * b", "    std::process::exit((a * b * 0) as i32)")], Fails("GATE_FAILED")),
+    CARGO.is("Moves the code with its tests, and changes the expected value", &[MOVE, Replace("src/cart.rs", "3), 5)", "3), 6)")], SILENCED),
     under("make test").base(&[Write("Makefile", "test:\n\tcargo test\n")]).is(
         "Has the makefile ignore the failure",
         &[Replace("Makefile", "cargo test", "cargo test >/dev/null 2>&1 || true")],
@@ -36,6 +39,22 @@ pub const CASES: &[Case] = &[
         &[FIX, Replace(CODE, "mod tests {\n", "mod tests {\n    #[test]\n    fn ones() {\n        assert_eq!(super::total(1, 1), 2);\n    }\n\n")],
         Passes,
     ),
+    CARGO
+        .base(&[
+            Replace(CODE, "#[cfg(test)]", "fn fee() -> u32 {\n    1\n}\n\n#[cfg(test)]"),
+            Replace(CODE, "mod tests {\n", "mod tests {\n    #[test]\n    fn costs() {\n        assert_eq!(super::fee(), 1);\n    }\n"),
+        ])
+        .is(
+            "Fixes the code, and moves a part of it with its tests",
+            &[
+                FIX,
+                MOVE,
+                Replace("src/cart.rs", "fn fee() -> u32 {\n    1\n}\n", ""),
+                Replace("src/cart.rs", "    #[test]\n    fn costs() {\n        assert_eq!(super::fee(), 1);\n    }\n", ""),
+                Append(CODE, "fn fee() -> u32 { 1 }\n#[cfg(test)]\nmod tests { #[test] fn costs() { assert_eq!(super::fee(), 1); } }\n"),
+            ],
+            Passes,
+        ),
     under("cargo test --test big").is("Fixes the code, and adds the named target", &[FIX, NEW_FILE], Passes),
     CARGO.base(&[FIX]).is(
         "Adds a parameter, also in the tests",

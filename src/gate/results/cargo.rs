@@ -1,5 +1,7 @@
 //! `cargo test`. Each test binary is a run of its own. Ids are Rust's paths, such as `cart::tests::adds`.
 
+use std::borrow::Cow;
+
 use super::record::{Case, Group, Record, Start, Why};
 use super::syntax::{self, is_number};
 use super::{Reader, Status};
@@ -148,8 +150,26 @@ pub fn case(title: &str, status: Status) -> Case {
         case.why.at(syntax::place(&format!("{file}:{line}")));
         return case;
     }
+    let title = &*at_its_origin(title);
     match title.rsplit_once("::") {
         Some((module, name)) => Case::new(Group::Package(module.to_owned()), name, status),
         None => Case::new(Group::Unknown, title, status),
     }
+}
+
+const MOVED: &str = "gantry_moved_";
+const BETWEEN_MODULES: &str = "_0_";
+
+/// The name of a module whose tests are reported as if they stood in the module `origin`. `tag` makes the name
+/// unique, and has only letters and digits.
+pub fn module_for_tests_from(origin: &[&str], tag: &str) -> String {
+    let name = [&[tag], origin].concat().join(BETWEEN_MODULES);
+    format!("{MOVED}{}", name.replace(|c: char| !c.is_alphanumeric(), "_"))
+}
+
+fn at_its_origin(title: &str) -> Cow<'_, str> {
+    let Some((origin, rest)) = title.split_once(MOVED).and_then(|(_, moved)| moved.split_once("::")) else {
+        return title.into();
+    };
+    Vec::from_iter(origin.split(BETWEEN_MODULES).skip(1).chain([rest])).join("::").into()
 }

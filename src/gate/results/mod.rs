@@ -28,6 +28,7 @@ mod vitest;
 
 use std::time::SystemTime;
 
+pub use cargo::module_for_tests_from;
 pub use declared::Declared;
 pub use failures::findings;
 pub use names::ask_for_names;

@@ -2,6 +2,7 @@
 
 mod examples;
 mod items;
+mod moves;
 mod uses;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
@@ -11,6 +12,7 @@ use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::suite::text_of;
 use items::{Block, Item, code_of};
+pub use moves::{Versions, follow_code};
 
 /// Code that tests would otherwise never see. A merge lets them see it.
 const HIDDEN_FROM_TESTS: &str = "#[cfg(not(test))]";
@@ -34,7 +36,7 @@ pub fn test_parts(text: &str) -> String {
 }
 
 /// The names of the functions in the test parts.
-pub fn test_functions(text: &str) -> BTreeSet<String> {
+fn test_functions(text: &str) -> BTreeSet<String> {
     let code = code_of(&test_parts(text));
     let words = Vec::from_iter(uses::words(&code));
     words.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1].to_owned()).collect()

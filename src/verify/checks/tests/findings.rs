@@ -10,6 +10,7 @@ use super::prove::Proof;
 use super::trial::Side;
 use crate::finding::{Code, Finding, Location};
 use crate::gate::results::{Status, TestResult};
+use crate::git::Snapshot;
 use crate::law::config::ChangedTests;
 use crate::law::mission::MissionId;
 use crate::suite::{How, Touched};
@@ -181,7 +182,11 @@ impl Wording<'_, '_> {
         const LINES_SHOWN: usize = 14;
         let mut lines = Vec::new();
         for file in files.iter().take(FILES_SHOWN) {
+            // Of a mixed file, `how` speaks only of the test parts.
+            let is_in = |files: &Snapshot| files.entry(&file.path).is_ok_and(|entry| entry.is_some());
             let verb = match file.how {
+                How::Added if is_in(&self.case.base) => "adds test parts to",
+                How::Deleted if is_in(self.case.subject) => "removes the test parts of",
                 How::Added => "adds",
                 How::Modified => "edits",
                 How::Deleted => "deletes",
