@@ -6,6 +6,7 @@
 mod assemble;
 mod cargo;
 mod command;
+mod declared;
 mod failures;
 mod files;
 mod go;
@@ -13,6 +14,7 @@ mod jest;
 mod junit;
 mod mocha;
 mod names;
+mod namesakes;
 mod nextest;
 mod node;
 mod output;
@@ -26,6 +28,8 @@ mod vitest;
 
 use std::time::SystemTime;
 
+pub use cargo::module_for_tests_from;
+pub use declared::Declared;
 pub use failures::findings;
 pub use names::ask_for_names;
 pub use report::{Counts, Names, RunnerRun, Status, TestReport, TestResult, TestRunner};
