@@ -14,6 +14,7 @@ mod history;
 mod ignored;
 mod large_files;
 mod likeness;
+mod links;
 mod listing;
 mod lock;
 mod object_writer;
