@@ -46,7 +46,7 @@ stack() {
         id=$(printf MSN-%04d "$n")
         gantry legislate "Task $n" --msn "$id" --commit >/dev/null
         for edit in $(seq $((n <= $1 * 69 / 100 ? 2 : 1))); do
-            echo "// $id $edit" >>"${files[n]}"
+            echo "// $id $edit" >>"${files[n % ${#files[@]}]}"
             as_agent "[$id] Work"
         done
         gantry trace record --mission "$id" >/dev/null
