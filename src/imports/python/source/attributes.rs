@@ -29,14 +29,21 @@ pub fn attributes(
     let mut bindings = reader.bindings;
     bindings.sort_by(|a, b| a.name.cmp(&b.name));
 
-    let code = Vec::from_iter(CodeRanges::new(source));
+    let code = LazyCell::new(|| Vec::from_iter(CodeRanges::new(source)));
     let tree = LazyCell::new(|| grammar::parse(tree_sitter_python::LANGUAGE, source));
     let mut sites = Vec::new();
     let by_name = bindings.chunk_by(|a, b| a.name == b.name);
     for of_one_name in by_name.filter(|all| all.iter().any(|it| is_followed(&it.imported))).take(MOST_NAMES) {
         let name = &*of_one_name[0].name;
         let anywhere = distinct(of_one_name.iter());
-        let mut scopes = LazyCell::new(|| Some(Scopes::new(source, tree.as_ref()?.root_node(), of_one_name)));
+        // Parsing is slow, and most names mean one thing in all of their file.
+        let mut scopes = LazyCell::new(|| {
+            let has_one_value = anywhere.iter().all(|binding| binding.value() == anywhere[0].value());
+            if has_one_value && !may_be_assigned(source, &code, of_one_name) {
+                return None;
+            }
+            Some(Scopes::new(source, tree.as_ref()?.root_node(), of_one_name))
+        });
         for start in memmem::find_iter(source.as_bytes(), name) {
             let Some((span, below)) = chain_at(source, &code, start..start + name.len()) else { continue };
             for specifier in specifiers(&anywhere, &below) {
@@ -69,14 +76,33 @@ fn distinct<'b, 's>(bindings: impl Iterator<Item = &'b Binding<'s>>) -> Vec<&'b 
     bindings
 }
 
+/// The code before `name`, if that is a whole word in code, and no attribute of something else.
+fn code_before<'s>(source: &'s str, code: &[Range<usize>], name: &Range<usize>) -> Option<&'s str> {
+    let stretch = code.get(code.partition_point(|stretch| stretch.end <= name.start))?;
+    let before = source.get(stretch.start..name.start)?;
+    let is_part_of_word =
+        before.bytes().last().into_iter().chain(source[name.end..].bytes().next()).any(words::is_word_byte);
+    Some(trim_blanks_end(before)).filter(|before| !is_part_of_word && !before.ends_with('.'))
+}
+
+/// Whether the name of `bindings` stands anywhere that a parameter or a variable could be given its value.
+fn may_be_assigned(source: &str, code: &[Range<usize>], bindings: &[Binding]) -> bool {
+    let name = &*bindings[0].name;
+    memmem::find_iter(source.as_bytes(), name).any(|start| {
+        let Some(before) = code_before(source, code, &(start..start + name.len())) else { return false };
+        let mut after = Cursor::new(source, start + name.len());
+        // A string follows in `hasattr(os, "fork")`, and never in a list of parameters or targets.
+        let is_read = after.take(b'.') || (after.take(b',') && matches!(after.peek(), Some(b'"' | b'\'')));
+        !is_read
+            && !matches!(words::last(before), "import" | "from")
+            && bindings.binary_search_by_key(&start, |binding| binding.at).is_err()
+    })
+}
+
 /// If the word at `name` starts a chain such as `os.path.join`: its extent, and `.path.join`.
 fn chain_at(source: &str, code: &[Range<usize>], name: Range<usize>) -> Option<(Range<usize>, String)> {
     const MOST_NAMES: usize = 8;
-    let stretch = code.get(code.partition_point(|stretch| stretch.end <= name.start))?;
-    let before = source.get(stretch.start..name.start)?;
-    if before.bytes().last().is_some_and(words::is_word_byte) || trim_blanks_end(before).ends_with('.') {
-        return None;
-    }
+    let before = code_before(source, code, &name)?;
     // Only in brackets can a line start with a dot, so the chain may as well be taken to stand in some.
     let (mut cursor, mut below, mut end) = (Cursor::in_brackets(source, name.end), String::new(), name.end);
     for _ in 0..MOST_NAMES {
@@ -85,8 +111,7 @@ fn chain_at(source: &str, code: &[Range<usize>], name: Range<usize>) -> Option<(
         end = next.end;
     }
     // The module of an import statement is a site already.
-    let is_imported =
-        words::last(trim_blanks_end(before)) == "import" || Cursor::new(source, end).take_keyword("import");
+    let is_imported = words::last(before) == "import" || Cursor::new(source, end).take_keyword("import");
     (!below.is_empty() && !is_imported).then_some((name.start..end, below))
 }
 
