@@ -33,7 +33,7 @@ start_counting() {
 
 # Sets $ms to the time a step of a run called $1 with $2 steps takes, start-up included, and $mb.
 run_steps() {
-    XDG_STATE_HOME=$scratch/state env time --quiet --format '%e %M' --output "$scratch/cost" gantry --pattern "$scratch/loop.toml" "$2" --name "$1" >/dev/null || true
+    XDG_STATE_HOME=$scratch/state env time --quiet --format '%e %M' --output "$scratch/cost" gantry --pattern "$scratch/loop.toml" "$2" --name "$1" &>/dev/null || true
     [ "$(git show "refs/gantry/$1/boundary:count")" = "$2" ]
     read -r ms mb < <(awk -v steps="$2" '{ printf "%.1f %d\n", $1 * 1000 / steps, $2 / 1024 }' "$scratch/cost")
 }
