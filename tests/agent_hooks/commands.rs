@@ -8,6 +8,7 @@ fn bash(p: &Project, command: &str) -> String {
 fn the_plain_ways_round_are_refused() {
     let p = Project::stamped();
     assert_has(bash(&p, "git add -A && git push --no-verify"), "deny: Gantry refused this command");
+    assert_has(bash(&p, "HUSKY=0 git push"), "it skips git's hooks");
     assert_eq!(bash(&p, "git commit -m 'Explain --no-verify' && npm audit"), "");
     assert_has(bash(&p, "git commit --amend --no-edit"), "Make a new commit");
     p.write("src/ui/a.ts", "");

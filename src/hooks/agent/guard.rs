@@ -76,8 +76,8 @@ pub fn command(project: Project, event: &Event, command: &str) -> Result<Answer>
         match concern {
             Concern::SkipsHooks => {
                 return refuse(
-                    "it skips git's hooks, which verify the work. Run it without `--no-verify` or \
-                    `core.hooksPath`, and mend what the hooks report.",
+                    "it skips git's hooks, which verify the work. Run it without `--no-verify`, \
+                    `core.hooksPath` or a variable such as `HUSKY=0`, and mend what the hooks report.",
                 );
             }
             Concern::Amends if head_is_approval(&project.authority()?)? => {

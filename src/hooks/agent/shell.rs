@@ -24,12 +24,12 @@ const WITH_VALUE: &[&str] = &["--message", "--file", "--author", "--date", "--tr
 pub fn concerns(script: &str) -> Vec<Concern> {
     let mut found = Vec::new();
     let mut head_has_moved = false;
-    for words in commands(script) {
+    for (prefixes, words) in prefixed_commands(script) {
         let words = Vec::from_iter(words.iter().map(String::as_str));
         let has = |word: &str| words.contains(&word);
         match &words[..] {
             _ if has("--help") => {}
-            ["git", rest @ ..] => found.extend(of_git(rest, &mut head_has_moved)),
+            ["git", rest @ ..] => found.extend(of_git(&prefixes, rest, &mut head_has_moved)),
             ["gantry", arguments @ ..] => found.extend(of_gantry(arguments)),
             [runner, rest @ ..] if PACKAGE_RUNNERS.contains(runner) => {
                 // The package may be named before the command, as in `uvx --from gantry-cli gantry audit`.
@@ -55,8 +55,8 @@ fn of_gantry(arguments: &[&str]) -> Option<Concern> {
     }
 }
 
-fn of_git(mut words: &[&str], head_has_moved: &mut bool) -> Vec<Concern> {
-    let mut skips_hooks = false;
+fn of_git(prefixes: &[String], mut words: &[&str], head_has_moved: &mut bool) -> Vec<Concern> {
+    let mut skips_hooks = prefixes.iter().any(|word| turns_hook_manager_off(word));
     loop {
         words = match words {
             ["-c" | "-C", value, rest @ ..] => {
@@ -115,8 +115,22 @@ fn turns_hooks_off(words: &[&str]) -> bool {
     matches!(words, ["config", .., key, "/dev/null" | ""] if key.eq_ignore_ascii_case("core.hooksPath"))
 }
 
+/// Whether `word` sets a variable that stops husky, lefthook or pre-commit from running Gantry.
+fn turns_hook_manager_off(word: &str) -> bool {
+    match word.split_once('=') {
+        Some(("HUSKY", "0") | ("LEFTHOOK", "0" | "false")) => true,
+        Some(("SKIP" | "LEFTHOOK_EXCLUDE", hooks)) => hooks.contains("gantry"),
+        _ => false,
+    }
+}
+
 /// The words of each simple command, from its name on. The name has no folder.
 pub fn commands(script: &str) -> Vec<Vec<String>> {
+    prefixed_commands(script).into_iter().map(|(_, words)| words).collect()
+}
+
+/// For each simple command, the words before its name and the words from its name on.
+fn prefixed_commands(script: &str) -> Vec<(Vec<String>, Vec<String>)> {
     let words_of = |piece: &str| {
         // No command's name starts as the options and the time in `timeout -k 5 2m git push` do.
         let is_prefix = |word: &String| {
@@ -124,10 +138,11 @@ pub fn commands(script: &str) -> Vec<Vec<String>> {
                 || word.contains('=')
                 || word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
         };
-        let mut words = Vec::from_iter(shlex::split(piece)?.into_iter().skip_while(is_prefix));
+        let mut prefixes = shlex::split(piece)?;
+        let mut words = prefixes.split_off(prefixes.iter().position(|word| !is_prefix(word))?);
         let name = words.first()?.rsplit('/').next()?.to_owned();
         words[0] = name;
-        Some(words)
+        Some((prefixes, words))
     };
     pieces(&without_here_documents(script)).into_iter().filter_map(words_of).collect()
 }
@@ -185,6 +200,9 @@ mod tests {
             ("git commit -anm x", &[SkipsHooks]),
             ("# it's late\ngit push \\\n  --no-verify", &[SkipsHooks]),
             ("git -c core.hooksPath=/dev/null push", &[SkipsHooks]),
+            ("HUSKY=0 git push; env LEFTHOOK=false git commit", &[SkipsHooks, SkipsHooks]),
+            ("SKIP=ruff,gantry-pre-push git push", &[SkipsHooks]),
+            ("HUSKY=0 npm ci && HUSKY=0 git status && SKIP=ruff git commit -m HUSKY=0", &[]),
             ("bash -lc 'git commit --amend'", &[Amends]),
             ("git commit -m \"$(cat <<'E'\nsay \"it\nE\n)\" --no-verify", &[SkipsHooks]),
             ("yes | gantry audit", &[Audits]),
