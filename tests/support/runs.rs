@@ -68,8 +68,14 @@ impl Project {
 
     /// Starts a script, which should `exec`, and leaves it running.
     pub fn spawn(&self, script: &str) -> Running {
+        use nix::sys::signal::{SigHandler, Signal, signal};
+        use std::os::unix::process::CommandExt;
         use std::process::Stdio;
-        let child = self.command(script).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut command = self.command(script);
+        // Under `nohup` the child would ignore a hangup, and a test that sends one would wait for ever.
+        // SAFETY: `signal` may be called between fork and exec, and it installs no handler here.
+        unsafe { command.pre_exec(|| Ok(signal(Signal::SIGHUP, SigHandler::SigDfl).map(drop)?)) };
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         Running { script: script.to_owned(), child }
     }
 
