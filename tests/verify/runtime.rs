@@ -92,9 +92,10 @@ fn signals_are_passed_on_and_no_process_is_left() {
 
 #[test]
 fn a_hangup_ends_the_worker_except_under_nohup() {
-    for (before, code) in [("perl -e '$SIG{HUP} = q(DEFAULT); exec @ARGV'", 129), ("nohup", 0)] {
+    for (before, code) in [("", 129), ("nohup", 0)] {
         let worker = "sh -c 'kill -HUP $PPID; sleep 0.3'";
-        Project::stamped().run(&format!("exec {before} gantry runtime exec -- {worker}")).exits(code);
+        let p = Project::stamped();
+        p.spawn(&format!("exec {before} gantry runtime exec -- {worker}")).wait().exits(code);
     }
 }
 
