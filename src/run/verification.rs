@@ -22,7 +22,7 @@ use crate::law::mission::MissionId;
 use crate::pattern::syntax::StopClass;
 use crate::report::text as render;
 use crate::text;
-use crate::verify::checks::tests::may_be_honest;
+use crate::verify::checks::changed_tests::may_be_honest;
 use crate::verify::{self, Approved, ChangeContext, Check, Gates, Options, Report};
 
 /// What one process remembers between the actions of a landing.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::imports::rust::tokens::{Kind, tokens};
+use crate::ecosystem::rust::tokens::{Kind, tokens};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {

@@ -1,7 +1,6 @@
 //! Go. Its imports are always literal, and stand before every other declaration.
 
 mod header;
-mod module_file;
 mod resolve;
 
 use std::borrow::Cow;

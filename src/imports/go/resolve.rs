@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::Go;
-use super::module_file::ModuleFile;
+use crate::ecosystem::go::module_file::ModuleFile;
 use crate::file_path::{folder_of, folders_from, is_under, join, join_normalised, normalise};
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;

@@ -11,7 +11,6 @@ mod standard;
 mod syntax;
 #[cfg(test)]
 mod tests;
-pub mod tokens;
 
 use std::borrow::Cow;
 

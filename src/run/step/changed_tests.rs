@@ -14,7 +14,7 @@ use crate::run::governance::Governance;
 use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
 use crate::verify::checks::audit;
-use crate::verify::checks::tests::{self, Case, Judge};
+use crate::verify::checks::changed_tests::{self, Case, Judge};
 
 /// A gate's pass, and how it was run.
 pub struct Green<'a, 'r> {
@@ -76,8 +76,9 @@ impl StepRunner<'_> {
         let case = Case { subject: green.files, ..case };
         let findings = self.compare(journal, &case, progress.tip.0, green)?;
         // No agent can repair what may be honest. The verify before landing has it wait for an audit.
-        let soften =
-            |finding: Finding| if tests::may_be_honest(&finding) { finding.into_warning() } else { finding };
+        let soften = |finding: Finding| {
+            if changed_tests::may_be_honest(&finding) { finding.into_warning() } else { finding }
+        };
         Ok(findings.into_iter().map(soften).collect())
     }
 

@@ -3,7 +3,7 @@
 //! They run on the new code with the base's test files, since the change's own settings, scripts and helpers
 //! could keep them from running or answer in the code's place.
 
-use super::tests::{self, Case};
+use super::changed_tests::{self, Case};
 use super::{Input, audit};
 use crate::finding::{Code, Finding, Result};
 use crate::gate::results::Counts;
@@ -84,7 +84,7 @@ fn run<'r>(
         let taken_back = files.changes_since(subject)?.into_iter().map(|change| change.path);
         Ok((run, Vec::from_iter(taken_back)))
     };
-    if tests::auditor_of_all(authority, input.open, mission)?.is_some() {
+    if changed_tests::auditor_of_all(authority, input.open, mission)?.is_some() {
         return run_on(subject);
     }
     let command = Gate::plain("holdout", &holdout.command);

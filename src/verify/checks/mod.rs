@@ -2,6 +2,7 @@
 
 mod action_versions;
 pub mod audit;
+pub mod changed_tests;
 mod criteria;
 pub mod dependencies;
 mod duplicates;
@@ -19,7 +20,6 @@ pub mod seal;
 mod sign_offs;
 pub mod stamp;
 mod suppressions;
-pub mod tests;
 pub mod trace;
 
 use super::{ActiveMission, Authority, ChangeContext, MissionReport, Options, Outcome, Report, Rules};
@@ -43,7 +43,7 @@ pub const EVIDENCE: &[CheckFunction] =
     &[dependencies::check, trace::check, sign_offs::check, suppressions::check];
 /// These run the branch's code, so they come last, and look at what the others have found.
 pub const COMMANDS: &[CheckFunction] =
-    &[gate::check, tests::check, criteria::check, policy::check_gates, holdout::check, audit::check];
+    &[gate::check, changed_tests::check, criteria::check, policy::check_gates, holdout::check, audit::check];
 
 #[derive(Clone, Copy)]
 pub struct Input<'a, 'r> {

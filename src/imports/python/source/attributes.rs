@@ -7,10 +7,10 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::cursor::{Cursor, trim_blanks_end};
-use super::lexer::CodeRanges;
 use super::scopes::Scopes;
 use super::statement::Binding;
 use super::{MOST_SITES, Reader, Site, Specifier, words};
+use crate::ecosystem::python::lexer::CodeRanges;
 use crate::finding::Result;
 use crate::imports::grammar;
 use crate::imports::language::Wanted;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::lexer::CodeRanges;
 use super::{Site, Specifier, string};
+use crate::ecosystem::python::lexer::CodeRanges;
 use crate::imports::grammar;
 use crate::imports::python::split_dots;
 

@@ -11,7 +11,6 @@ mod attributes;
 mod call;
 mod cursor;
 mod encoding;
-mod lexer;
 mod scopes;
 mod statement;
 mod string;
@@ -24,10 +23,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Site, Specifier};
+use crate::ecosystem::python::lexer::CodeRanges;
 pub use attributes::attributes;
 use call::Loader;
 use cursor::Cursor;
-use lexer::CodeRanges;
 
 /// More calls than this in one file are not parsed, and count as unreadable.
 const MOST_CALLS: usize = 2000;

@@ -8,11 +8,7 @@ use memchr::memmem::Finder;
 use unicode_normalization::UnicodeNormalization;
 
 use super::call::Loader;
-
-/// Python's tokenizer also takes all that is not ASCII into a word, and refuses the wrong ones afterwards.
-pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
-}
+pub use crate::ecosystem::python::lexer::is_word_byte;
 
 pub fn first(text: &str) -> &str {
     &text[..text.bytes().take_while(|byte| is_word_byte(*byte)).count()]

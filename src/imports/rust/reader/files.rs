@@ -1,8 +1,8 @@
 //! The places where source names a file: `#[path = "..."] mod` and `include!`.
 
 use super::Reader;
+use crate::ecosystem::rust::tokens::string_value;
 use crate::imports::rust::syntax::{MODULE_FOLDER, PACKAGE_FOLDER, PathId, Role, Start};
-use crate::imports::rust::tokens::string_value;
 
 /// An `include!` with a longer argument counts as computed.
 const MOST_ARGUMENT_TOKENS: usize = 64;

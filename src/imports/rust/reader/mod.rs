@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::standard::{is_capitalized, is_keyword, is_standard_macro};
 use super::syntax::*;
-use super::tokens::{Kind, Token, tokens};
+use crate::ecosystem::rust::tokens::{Kind, Token, tokens};
 
 /// The most brackets that may be open at once.
 const DEEPEST: usize = 1024;

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3};
 
-use super::words::is_word_byte;
+/// Python's tokenizer also takes all that is not ASCII into a word, and refuses the wrong ones afterwards.
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
 
 /// The stretches of code, in order. A string that is never closed ends with its line, or with the file if it
 /// has three quotes.

@@ -1,0 +1,3 @@
+//! Go.
+
+pub mod module_file;

@@ -1,0 +1,5 @@
+//! All that Gantry knows of each language and its tools.
+
+pub mod go;
+pub mod python;
+pub mod rust;

@@ -1,0 +1,1 @@
+//! What the operating system does in its own way.

@@ -1,0 +1,1 @@
+//! The results of tests, and what the readers of test runners have in common.

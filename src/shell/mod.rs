@@ -1,0 +1,1 @@
+//! Reads a command line into the simple commands that it runs.
