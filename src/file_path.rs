@@ -9,6 +9,16 @@ pub fn folder_of(path: &str) -> &str {
     &path[..last_slash(path).unwrap_or(0)]
 }
 
+/// What follows the last dot of the file's name.
+pub fn ending(path: &str) -> Option<&str> {
+    file_name(path).rsplit_once('.').map(|(_, ending)| ending)
+}
+
+/// The name of a program without the version that may end it: `python` for `python3.12`.
+pub fn without_version(program: &str) -> &str {
+    program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+}
+
 /// Names are short, so this is quicker than `rfind`, which prepares for a long search.
 fn last_slash(path: &str) -> Option<usize> {
     path.bytes().rposition(|byte| byte == b'/')

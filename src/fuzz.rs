@@ -1,8 +1,9 @@
 //! What must hold of Gantry's own parsers on any input. `fuzz/run.sh` searches for exceptions, and
 //! `cargo test` tries the seeds, which include each that it has found.
 
+use crate::ecosystem::js::diagnostics;
 use crate::finding::Finding;
-use crate::gate::{adapter, results};
+use crate::gate::reading;
 use crate::hooks::updates::{self, Side};
 use crate::imports::Language;
 use crate::imports::js::{JavaScript, script};
@@ -32,8 +33,8 @@ pub fn check(input: &str) {
                 assert!(updates::parse(text, side).map_or(true, |updates| updates.len() == lines));
             }
         }
-        "tsc" => drop(adapter::diagnostics(Adapter::Tsc, text)),
-        "eslint" => drop(adapter::diagnostics(Adapter::Eslint, text)),
+        "tsc" => drop(diagnostics::diagnostics(Adapter::Tsc, text)),
+        "eslint" => drop(diagnostics::diagnostics(Adapter::Eslint, text)),
         "tests" => test_results(text),
         "journal" => journal(text),
         _ => {}
@@ -94,7 +95,7 @@ fn pattern(text: &str) {
 
 /// How the output is cut into chunks changes nothing, and no two tests share an id.
 fn test_results(output: &str) {
-    let read = |chunk_size| results::read("cargo test", output.as_bytes(), chunk_size, &["src/cart.test.js"]);
+    let read = |chunk_size| reading::read("cargo test", output.as_bytes(), chunk_size, &["src/cart.test.js"]);
     let report = read(usize::MAX);
     assert_eq!(report, read(7));
     let ids: std::collections::HashSet<&str> = report.tests.iter().map(|test| test.id.as_str()).collect();

@@ -21,6 +21,7 @@ mod hooks;
 mod imports;
 mod law;
 mod legislate;
+mod loan;
 mod mcp;
 mod os;
 mod pattern;

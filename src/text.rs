@@ -137,3 +137,10 @@ pub fn slug(text: &str) -> String {
     let words = lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-")
 }
+
+/// A list of names, separated by white space.
+pub type Words = &'static str;
+
+pub fn has_word(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|entry| entry == word)
+}

@@ -1,5 +1,31 @@
-//! All that Gantry knows of each language and its tools.
+//! All that Gantry knows of each language and its tools. Each folder fills in one [`Ecosystem`], and the files
+//! beside them ask all of those the same question.
 
+mod all;
+mod commands;
+pub mod description;
+mod dotnet;
+mod general;
 pub mod go;
+pub mod js;
+mod jvm;
+pub mod lexing;
+pub mod mixed;
+pub mod patterns;
+mod php;
+pub mod programs;
 pub mod python;
+mod roles;
+mod ruby;
 pub mod rust;
+mod source_text;
+#[cfg(test)]
+mod tests;
+
+pub use all::{ALL, installed_folders, is_installed_folder, manifest_at, of_source, runners};
+pub use commands::commands;
+pub use description::Ecosystem;
+pub use roles::{
+    FileRole, decides_what_runs, declaration_in, is_in_source_folder, is_needed_to_build, is_plain_test, role,
+};
+pub use source_text::{LARGEST_TEXT, text_of};

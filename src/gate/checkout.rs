@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::lease::Lease;
-use super::loan::Loan;
-use super::{dependencies, hidden, injected, needs, reach};
-use crate::finding::Result;
+use super::plan::GatePlan;
+use super::{dependencies, hidden, needs, reach};
+use crate::ecosystem;
+use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, PathSet, Repo, Snapshot};
 use crate::law::layout;
+use crate::loan::Loan;
 use crate::process::Catcher;
 
 pub struct Checkout<'r> {
@@ -18,6 +20,10 @@ pub struct Checkout<'r> {
     hidden: Vec<PathBuf>,
     /// Set for a temporary checkout, which is removed with it.
     _lease: Option<Lease>,
+}
+
+pub(super) fn interrupted<T>(message: String) -> Result<T> {
+    fail(Code::Interrupted, message, "run the command again")
 }
 
 impl<'r> Checkout<'r> {
@@ -50,7 +56,7 @@ impl<'r> Checkout<'r> {
             .unpack(head, &directory, &lease.mark())
             .and_then(|()| dependencies::lend(repo, files, &directory));
         if let Some(signal) = signals.take() {
-            return super::interrupted(format!("interrupted by {signal}"));
+            return interrupted(format!("interrupted by {signal}"));
         }
         unpacked?;
         Ok(Self { directory, files: files.clone(), hidden: Vec::new(), _lease: Some(lease) })
@@ -161,33 +167,35 @@ impl<'r> Checkout<'r> {
     pub fn adapt(command: &mut Command) {
         // A loan that cannot be read stops a run at its start, and fails every gate.
         if let Some(Ok(Some(loan))) = command.get_current_dir().map(Loan::read) {
-            loan.adapt(command);
+            dependencies::adapt(&loan, command);
         }
     }
 
     /// Refuses a gate that would reach the user's checkout from this one.
     pub fn check_gate(&self, command: &str) -> Result<()> {
         match Loan::read(&self.directory)? {
-            Some(loan) => reach::check_gate(command, &loan, &self.files, &self.directory),
+            Some(loan) => {
+                reach::check_gate(&GatePlan::of(command, &self.files)?, &loan, &self.files, &self.directory)
+            }
             None => Ok(()),
         }
     }
 
     /// Refuses a set-up command that would install among the user's packages.
     pub fn check_setup(&self, command: &str) -> Result<()> {
-        reach::check_install(command, &self.directory)
+        reach::check_install(&GatePlan::of(command, &self.files)?, &self.directory)
     }
 
     /// What the gate `command` can be seen to lack, if it gets the variables of `shell`.
     pub fn missing_for(&self, command: &str, shell: &Command) -> Option<String> {
-        needs::missing(command, shell, &self.directory)
+        needs::missing(&GatePlan::of(command, &self.files).ok()?, shell, &self.directory)
     }
 
-    pub(super) fn make_ready_for(&self, command: &str, shell: &mut Command) -> Result<()> {
+    pub(super) fn make_ready_for(&self, plan: &GatePlan, shell: &mut Command) -> Result<()> {
         let Some(loan) = Loan::read(&self.directory)? else { return Ok(()) };
-        reach::check_gate(command, &loan, &self.files, &self.directory)?;
-        loan.adapt(shell);
-        injected::refresh(&self.files, &self.directory)
+        reach::check_gate(plan, &loan, &self.files, &self.directory)?;
+        dependencies::adapt(&loan, shell);
+        ecosystem::ALL.iter().try_for_each(|it| (it.installed.refresh)(&self.files, &self.directory))
     }
 
     pub fn directory(&self) -> &Path {

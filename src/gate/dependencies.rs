@@ -6,55 +6,58 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::loan::{self, Loan};
-use super::{copy, python};
+use crate::ecosystem::{self, ALL};
 use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::{Repo, Snapshot};
-use crate::law::disk;
+use crate::loan::copy::Layout;
+use crate::loan::{self, Loan};
 use crate::process;
-
-/// Ignored folders that a gate cannot do without, and that are too slow to install again. Each comes
-/// with the files, counted from the folder, that show that a package manager made it.
-const FOLDERS: [(&str, &[&str]); 6] = [
-    ("node_modules", &["../package.json"]),
-    (".venv", &["pyvenv.cfg"]),
-    ("venv", &["pyvenv.cfg"]),
-    ("vendor", &["../composer.json", "../Gemfile", "../go.mod"]),
-    ("vendor/bundle", &["../../Gemfile"]),
-    ("Pods", &["../Podfile"]),
-];
-
-/// Ignored files that an install writes among the sources, and that hold none of the project's code.
-const FILES: [&str; 4] = ["_version.py", "version.py", "go.work", "go.work.sum"];
-
-/// Cargo's output, where the user's setting would have checkouts share it.
-const CARGO_TARGET: &str = ".gantry/target";
 
 /// Whether `path` is a folder of packages that a package manager has installed.
 pub fn is_installed(root: &Path, path: &Path) -> bool {
-    FOLDERS.iter().any(|(name, marks)| {
-        path.ends_with(name) && marks.iter().any(|mark| root.join(path).join(mark).is_file())
+    ecosystem::installed_folders().any(|folder| {
+        path.ends_with(folder.name)
+            && folder.marks.split_whitespace().any(|mark| root.join(path).join(mark).is_file())
     })
 }
 
+/// Whether a tool has marked `folder` as one that it made.
+pub fn has_marker(folder: &Path) -> bool {
+    ALL.iter()
+        .flat_map(|it| it.installed.markers.split_whitespace())
+        .any(|marker| folder.join(marker).is_file())
+}
+
+/// How an ignored path is copied, if it is lent.
+fn layout_of(root: &Path, path: &Path) -> Option<Layout> {
+    let folder = ecosystem::installed_folders().find(|folder| path.ends_with(folder.name));
+    folder.map(|folder| folder.layout).or_else(|| ALL.iter().find_map(|it| (it.installed.also)(root, path)))
+}
+
 fn is_lent(root: &Path, path: &Path) -> bool {
-    FOLDERS.iter().any(|(name, _)| path.ends_with(name))
-        || FILES.iter().any(|name| path.ends_with(name))
-        || path.extension().is_some_and(|extension| extension == "egg-info")
-        || python::is_environment(&root.join(path))
+    layout_of(root, path).is_some()
+}
+
+fn installed_inside(root: &Path, folder: &Path) -> Vec<PathBuf> {
+    ALL.iter().flat_map(|it| (it.installed.inside)(root, folder)).collect()
 }
 
 /// Whether an ignored path is part of what an install or a tool's cache can make again.
 pub fn is_replaceable(root: &Path, path: &Path) -> bool {
-    path.starts_with(CARGO_TARGET)
-        || python::link_trees(root, path).next().is_some()
-        || path.ancestors().filter(|path| !path.as_os_str().is_empty()).any(|path| {
-            is_lent(root, path)
-                || path.ends_with("__pycache__")
-                || path.extension().is_some_and(|extension| extension == "pyc")
-                || root.join(path).join("CACHEDIR.TAG").is_file()
-        })
+    let is_made_again = |path: &Path| {
+        is_lent(root, path)
+            || ALL.iter().any(|it| (it.installed.is_cache)(path))
+            || has_marker(&root.join(path))
+    };
+    !installed_inside(root, path).is_empty()
+        || path.ancestors().filter(|path| !path.as_os_str().is_empty()).any(is_made_again)
+}
+
+/// Gives `command` the variables with which it finds what has been lent, and not the user's.
+pub fn adapt(loan: &Loan, command: &mut Command) {
+    loan.adapt(command, ALL.iter().flat_map(|it| it.installed.path_variables.split_whitespace()));
+    command.envs(ALL.iter().flat_map(|it| it.installed.variables).copied());
 }
 
 /// What there is to lend, as paths from the top.
@@ -70,7 +73,7 @@ fn installed(lender: &Repo) -> Result<BTreeSet<PathBuf>> {
         if is_lent(root, path) && root.join(path).exists() {
             found.insert(path.clone());
         }
-        found.extend(python::link_trees(root, path));
+        found.extend(installed_inside(root, path));
     }
     Ok(found)
 }
@@ -97,9 +100,9 @@ pub fn lend(lender: &Repo, files: &Snapshot, target: &Path) -> Result<()> {
         }
     }
     // The lender may be a run's work tree, which has borrowed in its turn.
-    let mut lender_s_shell = process::shell("", root);
+    let mut lenders_shell = process::shell("", root);
     if let Some(earlier) = Loan::read(root)? {
-        earlier.adapt(&mut lender_s_shell);
+        adapt(&earlier, &mut lenders_shell);
         loan.moves.follow(&earlier.moves);
     }
 
@@ -108,12 +111,8 @@ pub fn lend(lender: &Repo, files: &Snapshot, target: &Path) -> Result<()> {
     }
     loan.first_in.clear();
     loan.variables.clear();
-    python::lend(&mut loan, files, &lender_s_shell, target)?;
-    if shares_cargo_output(&lender_s_shell) && has_file(files, |name| name == "Cargo.toml")? {
-        disk::write(target, &format!("{CARGO_TARGET}/.gitignore"), "*\n")?;
-        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
-            loan.variables.push((name.to_owned(), target.join(CARGO_TARGET)));
-        }
+    for ecosystem in ALL {
+        (ecosystem.installed.lend)(&mut loan, files, &lenders_shell, target)?;
     }
     loan.write(target)
 }
@@ -121,8 +120,12 @@ pub fn lend(lender: &Repo, files: &Snapshot, target: &Path) -> Result<()> {
 fn lend_path(loan: &mut Loan, root: &Path, path: &Path, target: &Path) -> Result<()> {
     let (source, copy) = (root.join(path), target.join(path));
     // These lie in a folder that is ignored itself, so the checkout does not have it.
-    let made_by_install = path.ends_with("vendor/bundle") || python::is_link_tree(path);
-    if let Some(parent) = path.parent().filter(|parent| made_by_install && is_free(target, parent)) {
+    let is_made_by_install = |parent: &Path| {
+        ecosystem::installed_folders().any(|folder| folder.name.contains('/') && path.ends_with(folder.name))
+            || installed_inside(root, parent).iter().any(|inside| inside == path)
+    };
+    if let Some(parent) = path.parent().filter(|parent| is_free(target, parent) && is_made_by_install(parent))
+    {
         fs::create_dir(target.join(parent)).trying_to(format_args!("make {}", parent.display()))?;
     }
     if !is_free(target, path) {
@@ -132,49 +135,7 @@ fn lend_path(loan: &mut Loan, root: &Path, path: &Path, target: &Path) -> Result
     if source.is_file() && !Repo::open(target)?.ignores(&path.to_string_lossy())? {
         return Ok(());
     }
-    borrow(loan, &source, &copy, target)
-}
-
-/// Copies a folder or a file for the checkout `target`, so that a kill leaves nothing that looks whole.
-pub fn borrow(loan: &mut Loan, source: &Path, copy: &Path, target: &Path) -> Result<()> {
-    tracing::debug!(source = %source.display(), "copying installed packages");
-    loan.unfinished = Some(copy.to_owned());
-    loan.write(target)?;
-    let attempt = || {
-        copy::packages(source, copy, &loan.moves)?;
-        if copy.is_dir() && copy.join(".gitignore").symlink_metadata().is_err() {
-            fs::write(copy.join(".gitignore"), "*\n")?;
-        }
-        python::prefer_sources(copy, target)
-    };
-    attempt().trying_to(format_args!("copy {} to {}", source.display(), copy.display()))?;
-    loan.unfinished = None;
-    loan.write(target)
-}
-
-/// Cargo judges by file times whether its output is fresh, so in a shared folder it would take what was
-/// built from one checkout for another's.
-fn shares_cargo_output(shell: &Command) -> bool {
-    let get = |name| loan::variable(shell, name).map(PathBuf::from);
-    let home = get("CARGO_HOME").or(get("HOME").map(|home| home.join(".cargo")));
-    let own = shell.get_current_dir().map(|root| root.join(".cargo"));
-    let names_shared_folder = |folder: PathBuf, is_shared: fn(&str) -> bool| {
-        let config = fs::read_to_string(folder.join("config.toml")).unwrap_or_default();
-        let config: toml::Table = config.parse().unwrap_or_default();
-        let setting = |key: &&str| config.get("build")?.get(*key)?.as_str();
-        ["target-dir", "build-dir"].iter().filter_map(setting).any(is_shared)
-    };
-    ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"]
-        .into_iter()
-        .filter_map(get)
-        .any(|folder| folder.is_absolute())
-        || home.is_some_and(|home| names_shared_folder(home, |_| true))
-        || own.is_some_and(|own| names_shared_folder(own, |folder| folder.starts_with('/')))
-}
-
-/// Whether any file has a name that `accepts`.
-pub fn has_file(files: &Snapshot, accepts: fn(&str) -> bool) -> Result<bool> {
-    Ok(!files.files(|_| true, |path| accepts(path.rsplit('/').next().unwrap_or(path)))?.is_empty())
+    loan.borrow(&source, &copy, target, &layout_of(root, path).unwrap_or(Layout::PLAIN))
 }
 
 /// Links one file or folder of the user's checkout into `target`, unless something stands there.

@@ -5,14 +5,17 @@ use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
 
+use super::checkout::interrupted;
 use super::lease::Lease;
-use super::results::{Counts, Declared, Status, TestResult};
+use super::reading::Declared;
 use super::{Checkout, Execution, Gate, GateRun, Settings};
+use crate::ecosystem;
 use crate::finding::Result;
 use crate::git::{Oid, Snapshot};
 use crate::law::config::LawConfig;
 use crate::law::holdout::Holdout;
 use crate::process::{self, Catcher, Ending, Role};
+use crate::results::{Counts, TestResult, TestStatus};
 
 /// All that may be told of a run.
 pub enum HeldOutRun {
@@ -54,7 +57,7 @@ pub fn run_held_out(
         };
         let run = super::run(gate, &checkout, execution)?;
         if let ending @ Ending::Interrupted(_) = run.ending {
-            return super::interrupted(format!("the held-out command {ending}"));
+            return interrupted(format!("the held-out command {ending}"));
         }
         Ok(run)
     };
@@ -70,34 +73,30 @@ pub fn run_held_out(
     let mut declared = Declared::default();
     let problem = lay_over(holdout, subject, checkout.directory(), &mut declared);
     if let Some(signal) = signals.take() {
-        return super::interrupted(format!("interrupted by {signal}"));
+        return interrupted(format!("interrupted by {signal}"));
     }
     if let Some(reason) = problem? {
         return Ok(HeldOutRun::NotFetched(reason));
     }
     let run = execute(&Gate::plain("holdout", &holdout.command).naming_all_tests())?;
     let counts = (!run.tests.runs.is_empty()).then(|| run.tests.counts());
-    let saw_them_pass =
-        counts.is_none_or(|counts| counts.passed > 0 && counts.failed + counts.not_loaded == 0);
-    let held_out_passed = run.tests.with_status(Status::Passed).any(|test| declared.may_hold(test));
+    let saw_them_pass = counts.is_none_or(|counts| counts.passed > 0 && counts.red() == 0);
+    let held_out_passed = run.tests.with_status(TestStatus::Passed).any(|test| declared.may_hold(test));
     // The command may run the visible tests too, and their passing says nothing about the held-out ones.
     let were_left_out = declared.has_tests() && run.tests.names_are_complete() && !held_out_passed;
-    let is_finished = run.tests.unfinished().is_none();
+    let is_finished = run.tests.gap.is_none();
     let is_green = run.passed() && saw_them_pass && is_finished && !were_left_out;
 
     let is_visible = |test: &TestResult| test.file.is_some() && !declared.may_hold(test);
-    let mut red = run.tests.tests.iter().filter(|test| test.status >= Status::Failed).peekable();
+    let mut red = run.tests.red_tests().peekable();
     let only_visible_failed = is_finished && red.peek().is_some() && red.all(is_visible);
     Ok(HeldOutRun::Ran { is_green, ending: run.ending, counts, only_visible_failed, held_out_passed })
 }
 
 /// Points the caches that would hold compiled tests at folders that are removed afterwards.
 fn confine(shell: &mut Command, private: &Path, checkout: &Path) {
-    shell.env("TMPDIR", private).env("GOCACHE", private.join("go-build"));
-    shell.env("CARGO_TARGET_DIR", checkout.join("target"));
-    for name in ["PYTHONPYCACHEPREFIX", "NODE_COMPILE_CACHE", "GOTMPDIR", "GITHUB_STEP_SUMMARY"] {
-        shell.env_remove(name);
-    }
+    shell.env("TMPDIR", private).env_remove("GITHUB_STEP_SUMMARY");
+    ecosystem::ALL.iter().for_each(|it| (it.installed.confine)(shell, private, checkout));
 }
 
 /// Writes the sealed commit's files into `checkout`, or says why they cannot be had. The clone is gone before

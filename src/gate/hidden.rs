@@ -29,10 +29,10 @@ impl Ignored {
     }
 
     fn sort(root: &Path, mut all: Vec<PathBuf>, before: &Snapshot) -> Result<Self> {
-        all.retain(|path| !is_gantry_s(path));
+        all.retain(|path| !belongs_to_gantry(path));
         let ignored_before = before.ignores(&all)?;
         let (as_before, hidden) =
-            all.into_iter().partition(|path| ignored_before.contains(path) || is_a_tool_s(root, path));
+            all.into_iter().partition(|path| ignored_before.contains(path) || is_made_by_a_tool(root, path));
         Ok(Self { as_before, hidden })
     }
 
@@ -42,7 +42,7 @@ impl Ignored {
         let mut hidden: BTreeSet<PathBuf> = self.hidden.into_iter().collect();
         for path in paths {
             let name = path.to_string_lossy();
-            let is_exempt = is_gantry_s(path) || is_a_tool_s(root, path);
+            let is_exempt = belongs_to_gantry(path) || is_made_by_a_tool(root, path);
             let is_there = root.join(path).symlink_metadata().is_ok();
             if is_there && !is_exempt && subject.entry(&name)?.is_none() && !subject.has_directory(&name)? {
                 hidden.insert(path.clone());
@@ -64,21 +64,21 @@ pub fn by_changed_rules(subject: &Snapshot, before: &Snapshot) -> Result<Option<
         subject.changes_since(before)?.iter().any(|change| Path::new(&change.path).ends_with(RULES));
     let root = subject.repo.root()?;
     let mut ignored_rules = subject.ignored.iter().filter(|path| path.ends_with(RULES));
-    let hides_rules = ignored_rules.any(|path| !is_gantry_s(path) && !is_a_tool_s(root, path));
+    let hides_rules = ignored_rules.any(|path| !belongs_to_gantry(path) && !is_made_by_a_tool(root, path));
     if changes_rules || hides_rules {
         return Ignored::read(subject.repo, before).map(Some);
     }
     Ok(None)
 }
 
-fn is_gantry_s(path: &Path) -> bool {
+fn belongs_to_gantry(path: &Path) -> bool {
     path.starts_with(".gitagent") || path.starts_with(".gantry")
 }
 
 /// Installed packages, and the folders in which tools put a `.gitignore` that ignores everything.
-fn is_a_tool_s(root: &Path, path: &Path) -> bool {
+fn is_made_by_a_tool(root: &Path, path: &Path) -> bool {
     let is_tool_folder = |folder: &Path| {
-        ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| root.join(folder).join(mark).is_file())
+        dependencies::has_marker(&root.join(folder))
             || [".husky/_", ".idea", ".jj", ".hypothesis"].iter().any(|name| folder.ends_with(name))
     };
     dependencies::is_installed(root, path)

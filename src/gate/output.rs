@@ -3,12 +3,14 @@
 use std::time::{Duration, Instant};
 
 use anstream::adapter::StripBytes;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::results::{self, Reading, TestReport};
+use super::reading::Reading;
 use super::{Checkout, Gate, adapter};
 use crate::finding::{Code, Finding, Result};
 use crate::process::{Ending, Excerpt, Needle, Stream};
+use crate::results::{self, Gap, TestReport};
 use crate::text;
 
 #[derive(Debug, Clone)]
@@ -23,6 +25,10 @@ pub struct GateRun {
     pub tests: TestReport,
     /// The gate did not run now. This is an earlier pass on the same files.
     pub is_reused: bool,
+    /// It was asked to name every test, and failed because of that.
+    pub(super) refused_to_name_tests: bool,
+    /// The base's gate has the same failures, and exits with 0 all the same.
+    failures_are_tolerated: bool,
     printed_substring: bool,
     /// What the adapter made of the output, if the gate failed.
     diagnostics: Vec<Finding>,
@@ -30,9 +36,19 @@ pub struct GateRun {
     test_failures: Vec<Finding>,
 }
 
+/// What is remembered of a run that passed.
+#[derive(Serialize, Deserialize)]
+pub(super) struct GreenRun {
+    pub duration: Duration,
+    pub excerpt: Vec<String>,
+    pub log_path: String,
+    pub output_sha256: String,
+    pub tests: TestReport,
+}
+
 impl GateRun {
-    pub(super) fn reused(gate: &Gate, pass: super::passes::Pass) -> Self {
-        let super::passes::Pass { duration, excerpt, log_path, output_sha256, tests } = pass;
+    pub(super) fn reused(gate: &Gate, pass: GreenRun) -> Self {
+        let GreenRun { duration, excerpt, log_path, output_sha256, tests } = pass;
         Self {
             gate: gate.clone(),
             ending: Ending::Exited(0),
@@ -42,14 +58,68 @@ impl GateRun {
             output_sha256,
             tests,
             is_reused: true,
+            refused_to_name_tests: false,
+            failures_are_tolerated: true,
             printed_substring: true,
             diagnostics: Vec::new(),
             test_failures: Vec::new(),
         }
     }
 
+    pub(super) fn of(self, gate: &Gate) -> Self {
+        Self { gate: gate.clone(), ..self }
+    }
+
     pub fn passed(&self) -> bool {
-        self.ending == Ending::Exited(0) && self.printed_substring && self.tests.unfinished().is_none()
+        self.tests_passed() && self.printed_substring
+    }
+
+    /// Like [`GateRun::passed`], whether or not it printed the success substring. What the runners report outweighs
+    /// an exit code of 0.
+    pub fn tests_passed(&self) -> bool {
+        self.ending == Ending::Exited(0) && self.tests.gap.is_none() && !self.hides_failures()
+    }
+
+    /// Whether it exited with 0 although tests failed, as behind `| tee` or `|| true`.
+    fn hides_failures(&self) -> bool {
+        self.ending == Ending::Exited(0) && self.tests.has_unwanted_failures() && !self.failures_are_tolerated
+    }
+
+    /// Lets hidden failures pass if `other`, the report of a gate that exited with 0, has them all.
+    pub fn tolerating(self, other: &TestReport) -> Self {
+        Self {
+            failures_are_tolerated: self.failures_are_tolerated || self.tests.fails_only_as(other),
+            ..self
+        }
+    }
+
+    /// Lets hidden failures pass if the base's gate puts up with them too. `at_base` runs that, if it is needed.
+    pub fn tolerating_those_of<E>(
+        self,
+        at_base: impl FnOnce() -> std::result::Result<GateRun, E>,
+    ) -> std::result::Result<Self, E> {
+        if !self.hides_failures() || self.tests.gap.is_some() || !self.printed_substring {
+            return Ok(self);
+        }
+        let base = at_base()?;
+        Ok(if base.ending == Ending::Exited(0) { self.tolerating(&base.tests) } else { self })
+    }
+
+    /// What a pass does not show.
+    pub fn unchecked(&self) -> Option<String> {
+        let failed = Some(self.tests.counts().red())
+            .filter(|_| self.passed() && self.tests.has_unwanted_failures())?;
+        let names = Vec::from_iter(
+            self.tests
+                .red_tests()
+                .take(3)
+                .map(|test| format!("`{}`", text::shorten(test.printed_name(), 80))),
+        );
+        let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
+        Some(format!(
+            "{} failed{names}, and the gate puts up with that, as it does at the base",
+            text::count(failed, "test")
+        ))
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -57,11 +127,12 @@ impl GateRun {
         if self.passed() {
             return Vec::new();
         }
-        let what = match (self.ending, self.tests.unfinished()) {
-            (Ending::Exited(0), Some(runner)) => {
-                format!(
-                    "exited with 0, but {runner} ended before its summary, so some tests may not have run"
-                )
+        let what = match (self.ending, &self.tests.gap) {
+            (Ending::Exited(0), Some(gap)) => {
+                format!("exited with 0, but {gap}, so some tests may not have run")
+            }
+            (_, None) if self.hides_failures() => {
+                format!("exited with 0, but {} failed", text::count(self.tests.counts().red(), "test"))
             }
             (Ending::Exited(0), None) => {
                 format!("exited with 0, but did not print `{}`", self.gate.success_substring)
@@ -69,7 +140,13 @@ impl GateRun {
             (ending, _) => ending.to_string(),
         };
         let message = format!("the gate `{}` {what}", text::shorten(self.gate.command.trim(), 200));
-        let hint = format!("mend what it reports; its whole output is in {}", self.log_path);
+        let cure = match self.tests.gap {
+            Some(Gap::Replayed(_)) => {
+                "let the task runner see Gantry's environment, or turn its cache off in the gate"
+            }
+            _ => "mend what it reports",
+        };
+        let hint = format!("{cure}; its whole output is in {}", self.log_path);
         let reported = (self.diagnostics.iter().chain(&self.test_failures).cloned())
             .map(|finding| Finding { hint: hint.clone(), ..finding });
         if self.diagnostics.iter().any(Finding::is_error) && matches!(self.ending, Ending::Exited(1..)) {
@@ -90,21 +167,21 @@ pub struct GateOutput<'g> {
     excerpt: Excerpt,
     hasher: Sha256,
     stdout: Vec<u8>,
-    tests: Reading,
+    tests: Reading<'g>,
 }
 
 impl<'g> GateOutput<'g> {
-    pub fn new(gate: &'g Gate, checkout: &Checkout) -> Result<Self> {
+    pub fn new(gate: &'g Gate, tests: Reading<'g>) -> Self {
         let searches = [(); 2].map(|()| (StripBytes::new(), Needle::new(&gate.success_substring)));
-        Ok(Self {
+        Self {
             gate,
             started: Instant::now(),
             searches,
             excerpt: Excerpt::default(),
             hasher: Sha256::new(),
             stdout: Vec::new(),
-            tests: Reading::start(gate, checkout)?,
-        })
+            tests,
+        }
     }
 
     pub fn push(&mut self, stream: Stream, chunk: &[u8]) {
@@ -124,6 +201,7 @@ impl<'g> GateOutput<'g> {
     }
 
     pub fn finish(self, ending: Ending, log_path: String, checkout: &Checkout) -> Result<GateRun> {
+        let request_words = self.tests.request_words.clone();
         let mut run = GateRun {
             gate: self.gate.clone(),
             ending,
@@ -132,12 +210,19 @@ impl<'g> GateOutput<'g> {
             log_path,
             output_sha256: hex::encode(self.hasher.finalize()),
             is_reused: false,
+            refused_to_name_tests: false,
+            failures_are_tolerated: false,
             tests: self.tests.finish(ending, checkout)?,
             printed_substring: self.searches.iter().any(|(_, needle)| needle.found),
             diagnostics: Vec::new(),
             test_failures: Vec::new(),
         };
         if !run.passed() {
+            // A program that refuses an option names it. This only decides whether the gate runs once more.
+            let names_request = |line: &String| request_words.iter().any(|word| line.contains(word));
+            run.refused_to_name_tests = matches!(ending, Ending::Exited(1..))
+                && run.tests.counts().failed == 0
+                && run.excerpt.iter().any(names_request);
             let stdout = text::decode(&self.stdout);
             run.diagnostics =
                 adapter::findings(run.gate.adapter, &stdout, checkout.directory(), checkout.files())?;

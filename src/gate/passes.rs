@@ -7,17 +7,16 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::results::{Names, TestReport};
+use super::output::GreenRun;
 use super::{Checkout, Gate, GateRun, hidden};
 use crate::finding::Result;
 use crate::git::{Repo, Snapshot};
 use crate::law::{catalog, layout};
+use crate::results::Names;
 use crate::{atomic, text};
 
 /// It is part of each key, so another format's passes are never found.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Installed packages and tools are not part of the key, and they drift.
 const LIFETIME: Duration = Duration::from_hours(24);
 
@@ -51,22 +50,13 @@ pub(super) fn is_faithful(checkout: &Checkout, before: &Snapshot) -> Result<bool
         && hidden::Ignored::in_work_tree(&work_tree, before)?.hidden.is_empty())
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Pass {
-    pub duration: Duration,
-    pub excerpt: Vec<String>,
-    pub log_path: String,
-    pub output_sha256: String,
-    pub tests: TestReport,
-}
-
 /// The place for the pass of one gate, after one set-up, on one set of files.
-pub(super) struct Slot {
+pub(super) struct PassSlot {
     folder: PathBuf,
     key: String,
 }
 
-impl Slot {
+impl PassSlot {
     /// `None` for a command that is given variables, since its result depends on more than the files.
     pub fn of(files: &Snapshot, gate: &Gate, setup: Option<&str>) -> Result<Option<Self>> {
         if !gate.env.is_empty() {
@@ -91,7 +81,7 @@ impl Slot {
         if !is_recent(&fs::metadata(self.file()).ok()?) {
             return None;
         }
-        let pass: Pass = serde_json::from_slice(&fs::read(self.file()).ok()?).ok()?;
+        let pass: GreenRun = serde_json::from_slice(&fs::read(self.file()).ok()?).ok()?;
         Some(GateRun::reused(gate, pass))
     }
 
@@ -103,7 +93,7 @@ impl Slot {
             }
         }
         let GateRun { duration, excerpt, log_path, output_sha256, tests, .. } = run.clone();
-        let pass = Pass { duration, excerpt, log_path, output_sha256, tests };
+        let pass = GreenRun { duration, excerpt, log_path, output_sha256, tests };
         let write = || {
             fs::create_dir_all(&self.folder)?;
             atomic::write(&self.file(), &serde_json::to_vec(&pass)?)

@@ -2,29 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use super::loan::Loan;
-use super::moves::normalise;
-use super::python;
+use super::plan::GatePlan;
+use crate::ecosystem::python::environment;
 use crate::finding::{Code, Result, fail};
 use crate::git::Snapshot;
+use crate::loan::{Loan, normalise};
 use crate::process;
 
-fn words(command: &str) -> Vec<String> {
-    let spaced = command.replace([';', '&', '|', '(', ')'], " ");
-    shlex::split(&spaced).unwrap_or_default()
-}
-
 /// The absolute paths in a command, also those after `=` and in lists.
-fn paths(command: &str) -> Vec<PathBuf> {
+fn paths(plan: &GatePlan) -> Vec<PathBuf> {
     let home = process::inherited("HOME").map(PathBuf::from);
     let expand =
         |word: &str| match ["~/", "$HOME/", "${HOME}/"].iter().find_map(|start| word.strip_prefix(start)) {
             Some(rest) => Some(home.as_ref()?.join(rest)),
             None => word.starts_with('/').then(|| word.into()),
         };
-    let words = words(command);
-    words
-        .iter()
+    plan.own_words()
         .flat_map(|word| word.split(['=', ':']))
         .filter_map(expand)
         .map(|path| normalise(&path))
@@ -32,18 +25,20 @@ fn paths(command: &str) -> Vec<PathBuf> {
 }
 
 /// A virtual environment outside the checkout that the command names.
-fn foreign_environment(command: &str, checkout: &Path) -> Option<PathBuf> {
-    let paths = paths(command);
+fn foreign_environment(plan: &GatePlan, checkout: &Path) -> Option<PathBuf> {
+    let paths = paths(plan);
     let mut folders = paths.iter().flat_map(|path| path.ancestors());
-    folders.find(|folder| python::is_environment(folder) && !folder.starts_with(checkout)).map(Path::to_owned)
+    folders
+        .find(|folder| environment::is_environment(folder) && !folder.starts_with(checkout))
+        .map(Path::to_owned)
 }
 
-pub fn check_gate(command: &str, loan: &Loan, files: &Snapshot, checkout: &Path) -> Result<()> {
-    for path in paths(command) {
+pub fn check_gate(plan: &GatePlan, loan: &Loan, files: &Snapshot, checkout: &Path) -> Result<()> {
+    for path in paths(plan) {
         let Some(moved) = loan.moves.of(&path) else { continue };
         let Ok(inside) = moved.strip_prefix(checkout) else { continue };
-        let is_project_s = |file: &str| Path::new(file).starts_with(inside);
-        if !files.files(|_| true, is_project_s)?.is_empty() {
+        let lies_inside = |file: &str| Path::new(file).starts_with(inside);
+        if !files.files(|_| true, lies_inside)?.is_empty() {
             return fail(
                 Code::InvalidArgument,
                 format!("the gate names {}, so it would test your checkout and not the work", path.display()),
@@ -51,12 +46,9 @@ pub fn check_gate(command: &str, loan: &Loan, files: &Snapshot, checkout: &Path)
             );
         }
     }
-    let drops_hook = |word: &String| {
-        word == "-I" || word == "-E" || (word.starts_with("PYTHONPATH=") && !word[1..].contains("PYTHONPATH"))
-    };
-    if let Some(environment) = foreign_environment(command, checkout)
-        && let Some(word) = words(command).into_iter().find(drops_hook)
-        && python::names_moved_paths(&environment, &loan.moves)
+    if let Some(environment) = foreign_environment(plan, checkout)
+        && let Some(word) =
+            environment::word_that_drops_hook(&Vec::from_iter(plan.own_words()), &environment, &loan.moves)
     {
         return fail(
             Code::InvalidArgument,
@@ -67,17 +59,16 @@ pub fn check_gate(command: &str, loan: &Loan, files: &Snapshot, checkout: &Path)
             "activate that environment before you start gantry, and name its programs without a folder",
         );
     }
-    check_install(command, checkout)
+    check_install(plan, checkout)
 }
 
 /// An install into the user's environment would also point their editable packages at this checkout.
-pub fn check_install(command: &str, checkout: &Path) -> Result<()> {
-    let words = words(command);
-    let installs = words.iter().any(|word| ["install", "sync", "develop"].contains(&word.as_str()));
-    match foreign_environment(command, checkout) {
-        Some(environment) if installs => fail(
+pub fn check_install(plan: &GatePlan, checkout: &Path) -> Result<()> {
+    let installing = plan.own_words().find(|word| ["install", "sync", "develop"].contains(word));
+    match foreign_environment(plan, checkout).zip(installing) {
+        Some((environment, word)) => fail(
             Code::InvalidArgument,
-            format!("`{command}` would install into {}, which is yours", environment.display()),
+            format!("a command with `{word}` would install into {}, which is yours", environment.display()),
             "activate that environment before you start gantry, and name its programs without a folder; the checkout then gets a copy of it",
         ),
         _ => Ok(()),

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+use super::checkout::interrupted;
 use super::lease::Lease;
-use super::passes::{self, Reuse, Slot};
+use super::passes::{self, PassSlot, Reuse};
 use super::{Checkout, Execution, Gate, GateRun};
 use crate::finding::Result;
 use crate::git::Snapshot;
@@ -40,7 +41,7 @@ impl Settings {
         if self.reuse == Reuse::Never {
             return Ok(None);
         }
-        Ok(Slot::of(files, gate, self.setup.as_deref())?.and_then(|slot| slot.read(gate)))
+        Ok(PassSlot::of(files, gate, self.setup.as_deref())?.and_then(|slot| slot.read(gate)))
     }
 }
 
@@ -66,8 +67,9 @@ impl<'a, 'r> Runner<'a, 'r> {
         Self { checkout, before, settings, time_limit, setup: None, done: Vec::new() }
     }
 
-    /// If the set-up fails, that is the result of every gate.
-    pub fn run(&mut self, gate: &Gate) -> Result<GateRun> {
+    /// If the set-up fails, that is the result of every gate. `judge` has the last word on a result, before it is
+    /// remembered.
+    pub fn run(&mut self, gate: &Gate, judge: impl FnOnce(GateRun) -> Result<GateRun>) -> Result<GateRun> {
         if let Some(run) = self.done.iter().find(|run| gate.asks_the_same_as(&run.gate)) {
             return Ok(run.clone());
         }
@@ -77,7 +79,7 @@ impl<'a, 'r> Runner<'a, 'r> {
         if let Some(failed) = self.setup.as_ref().filter(|setup| !setup.passed()) {
             return Ok(failed.clone());
         }
-        let run = self.execute(gate)?;
+        let run = judge(self.execute(gate)?)?;
         if let Err(error) = self.remember(&run) {
             tracing::debug!(error.message, "the gate's result is not remembered");
         }
@@ -87,7 +89,8 @@ impl<'a, 'r> Runner<'a, 'r> {
 
     /// A failure takes back an earlier pass, so that no hook lets through what verify has just refused.
     fn remember(&self, run: &GateRun) -> Result<()> {
-        let Some(slot) = Slot::of(self.checkout.files(), &run.gate, self.settings.setup.as_deref())? else {
+        let Some(slot) = PassSlot::of(self.checkout.files(), &run.gate, self.settings.setup.as_deref())?
+        else {
             return Ok(());
         };
         if !run.passed() {
@@ -123,7 +126,7 @@ impl<'a, 'r> Runner<'a, 'r> {
         };
         let run = super::run(gate, &self.checkout, execution)?;
         if let ending @ Ending::Interrupted(_) = run.ending {
-            return super::interrupted(format!("the gate {ending}"));
+            return interrupted(format!("the gate {ending}"));
         }
         Ok(run)
     }

@@ -42,7 +42,7 @@ impl Job {
             ("GANTRY_ARCHIVE", self.archive.as_ref().map(|(url, _)| quoted(url))),
             ("GANTRY_SHA256", self.archive.as_ref().map(|(_, checksum)| quoted(checksum))),
             ("GANTRY_IMAGE", image.map(quoted)),
-            ("GANTRY_SETUP", setup.map(quoted)),
+            ("GANTRY_SETUP", setup.as_deref().map(quoted)),
             ("branches", default.map(|name| format!("[{}]", quoted(&name)))),
         ];
         let fill = |line: &str| {

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::tree::{self, Tree};
 use crate::file_path::{file_name, folder_of, folders_above, folders_from, is_under, is_within, join};
-use crate::text;
+use crate::{ecosystem, text};
 
 static CHANGELOG: LazyLock<Regex> = LazyLock::new(|| {
     text::regex(
@@ -17,7 +17,8 @@ static CHANGELOG: LazyLock<Regex> = LazyLock::new(|| {
 /// Folders in which each change adds a file of its own.
 const FRAGMENT_FOLDERS: [&str; 5] = ["changelog.d", "newsfragments", "changelog", "changes", "news"];
 /// What a test's name has besides the name of its subject.
-static TEST_MARKS: LazyLock<Regex> = LazyLock::new(|| text::regex(r"^test[-_]|[-_](tests?|spec)$"));
+static TEST_MARKS: LazyLock<Regex> =
+    LazyLock::new(|| text::regex(r"^test[-_]|[-_](tests?|spec)$|\B(Tests?|Spec)$"));
 /// Files that go by the name of their folder.
 const NAMELESS: [&str; 5] = ["index", "mod", "init", "page", "route"];
 
@@ -76,7 +77,11 @@ pub fn tests_of(tree: &Tree, path: &str) -> Tests {
     if !is_folder && named.iter().any(|test| tree::is_source(test)) {
         let mut places = Vec::from_iter(named.into_iter().map(str::to_owned));
         // Go keeps a package's tests together, and a test need not be named after a file.
-        places.extend(path.ends_with(".go").then(|| join(folder_of(path), "*_test.go")));
+        places.extend(
+            ecosystem::of_source(path)
+                .and_then(|it| it.tests.of_a_folder)
+                .map(|glob| join(folder_of(path), glob)),
+        );
         return Tests { places, model: None };
     }
 
@@ -133,7 +138,7 @@ mod tests {
     }
 
     #[test]
-    fn tests_are_found_by_each_ecosystem_s_names() {
+    fn tests_are_found_by_the_names_of_each_ecosystem() {
         let python = "src/a/_compat.py src/a/core.py tests/test_compat.py tests/test_basic.py";
         let beside = "src/a.ts src/a.test.ts src/__snapshots__/a.test.ts.snap src/b.tsx src/c/a.ts";
         let packages = "p/a/package.json p/a/src/x.js p/a/test/x.js p/b/package.json p/b/test/x.js p/b/y.js";
@@ -147,6 +152,11 @@ mod tests {
             (packages, "p/a/src/x.js", "p/a/test/x.js"),
             (packages, "p/b/y.js", "p/b/test/"),
             ("a/x.go a/x_test.go b/x_test.go", "a/x.go", "a/x_test.go a/*_test.go"),
+            (
+                "src/main/java/Cart.java src/test/java/CartTest.java",
+                "src/main/java/Cart.java",
+                "src/test/java/CartTest.java",
+            ),
             ("src/a.ts", "src/a.ts", ""),
         ] {
             assert_eq!(tests_of(&tree(files), path).places.join(" "), expected, "{path} in {files}");
@@ -154,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn the_changelog_is_the_nearest_package_s() {
+    fn the_changelog_is_that_of_the_nearest_package() {
         let packages = "CHANGES.rst p/a/package.json p/a/CHANGELOG.md p/b/package.json src/history.ts";
         for (files, path, expected) in [
             (packages, "p/a/src/x.js", "p/a/CHANGELOG.md"),

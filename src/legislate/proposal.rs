@@ -11,7 +11,7 @@ use super::tree::Tree;
 use super::{prohibitions, routing, survey};
 use crate::file_path::file_name;
 use crate::finding::{Code, Finding, Result};
-use crate::gate;
+use crate::gate::GatePlan;
 use crate::git::Snapshot;
 use crate::imports;
 use crate::law::architecture::Architecture;
@@ -62,7 +62,7 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
         Some(gate) => Some(gate.clone()),
         None => best_gate(skill, &reach_with(&BTreeSet::new())?.own_roots).or(survey::gate(files)?),
     };
-    let scripts = gate_scripts(files, gate.as_deref().unwrap_or_default())?;
+    let scripts = GatePlan::of(gate.as_deref().unwrap_or_default(), files)?.own_files;
     let reach = reach_with(&scripts)?;
     let root_list = [reach.paths(), order.allowance.paths.clone()].concat();
     // A zone may lie inside a root, but no root inside a zone.
@@ -131,23 +131,6 @@ fn best_gate(skill: &Skill, roots: &[String]) -> Option<String> {
     let named =
         |gate: &&String| roots.iter().filter(|root| routing::mentions(gate, file_name(&clean(root)))).count();
     skill.gate_commands.iter().rev().max_by_key(named).cloned()
-}
-
-/// The files that the gate runs, also by way of package.json's scripts.
-fn gate_scripts(files: &Snapshot, command: &str) -> Result<BTreeSet<String>> {
-    let package = document::read(files, "package.json", Code::ParseError)?.unwrap_or_default();
-    let package: Value = serde_json::from_str(&package).unwrap_or_default();
-    let (mut commands, mut followed, mut scripts) = (vec![command], BTreeSet::new(), BTreeSet::new());
-    while let Some(command) = commands.pop() {
-        for path in gate::scripts_of(command) {
-            if path == "package.json" {
-                let named = command.split_whitespace().filter(|word| followed.insert(*word));
-                commands.extend(named.filter_map(|word| package["scripts"][word].as_str()));
-            }
-            scripts.extend(files.entry(&path)?.map(|_| path));
-        }
-    }
-    Ok(scripts)
 }
 
 fn import_lists(

@@ -7,7 +7,7 @@ use super::draft::Order;
 use super::mentions::{self, Mention};
 use super::prohibitions;
 use super::tree::{self, Tree};
-use crate::file_path::file_name;
+use crate::ecosystem;
 use crate::finding::{Code, Finding, Result};
 use crate::law::Law;
 use crate::law::allowance::{self, Allowance};
@@ -80,7 +80,7 @@ fn is_code(tree: &Tree, path: &str) -> bool {
     if tree.folders.contains(path) {
         !tree::is_test_folder(path)
     } else {
-        tree::is_source(path) && crate::suite::role(path).is_none()
+        tree::is_source(path) && ecosystem::role(path).is_none()
     }
 }
 
@@ -121,7 +121,7 @@ impl Reach {
         for path in named.paths().filter(|path| !already.covers(path)) {
             let is_given = named.given.contains(path);
             // "Make gate.sh pass" does not ask for an edit to gate.sh.
-            let is_gate = bounds.gate_scripts.contains(path) && file_name(path) != "package.json";
+            let is_gate = bounds.gate_scripts.contains(path) && ecosystem::manifest_at(path).is_none();
             if let Some(reason) = bounds.obstacle(path) {
                 let hint = "choose another skill with `--skill-key`, or do without it";
                 reach.leave_out(path, format!("it {reason}"), hint.to_owned());

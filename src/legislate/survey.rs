@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::tree::{self, Tree};
-use crate::file_path::{file_name, folder_of, folders_above};
-use crate::finding::{Code, Result};
-use crate::gate::{self, Checkout};
+use crate::ecosystem::description::Proposal;
+use crate::ecosystem::{self, ALL};
+use crate::file_path::{ending, file_name, folder_of, folders_above};
+use crate::finding::Result;
+use crate::gate::Checkout;
 use crate::git::{File, Kind, Snapshot};
-use crate::law::document;
-use crate::{imports, process, suite};
+use crate::process;
 
 const PACKAGE_FOLDERS: &[&str] = &["packages", "apps", "crates", "services"];
 const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e"];
-const NOT_SOURCE: &[&str] =
-    &["node_modules", "vendor", "dist", "build", "target", "docs", "scripts", "examples"];
+const NOT_SOURCE: &[&str] = &["dist", "build", "target", "docs", "scripts", "examples"];
 /// More parts than this are a list that nobody reads. Packages are all listed, since teams own them apart.
 const MOST_PARTS: usize = 12;
 
@@ -25,8 +25,9 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
     let (mut tops, mut parts, mut packages) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for path in tree.files.iter().filter(|path| tree::is_source(path)) {
         let folders: Vec<&str> = folder_of(path).split_terminator('/').collect();
-        let Some(&top) = folders.first().filter(|top| !top.starts_with('.') && !NOT_SOURCE.contains(top))
-        else {
+        let Some(&top) = folders.first().filter(|top| {
+            !top.starts_with('.') && !NOT_SOURCE.contains(top) && !ecosystem::is_installed_folder(top)
+        }) else {
             continue;
         };
         tops.insert(top);
@@ -62,134 +63,69 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
 }
 
 /// Patterns for the project's code that lies in no folder. Beside folders of code, such files are settings like
-/// `vite.config.ts`, except in Go, where they are the module's main package.
+/// `vite.config.ts`, except where a folder is a package, as in Go.
 fn code_at_the_top(tree: &Tree, tops: &BTreeSet<&str>) -> BTreeSet<String> {
     let has_only_tests = tops.iter().all(|top| TEST_FOLDERS.contains(top));
     let at_the_top = tree.files.iter().filter(|path| !path.contains('/'));
-    let code = at_the_top.filter(|path| imports::language_of(path).is_some() && suite::role(path).is_none());
-    let endings = code.filter_map(|path| path.rsplit('.').next());
-    endings.filter(|ending| has_only_tests || *ending == "go").map(|ending| format!("/*.{ending}")).collect()
+    let is_code = |path: &&String| {
+        let language = ecosystem::of_source(path).filter(|it| !it.signs.test.is_empty());
+        language.is_some_and(|it| has_only_tests || it.tests.of_a_folder.is_some())
+            && ecosystem::role(path).is_none()
+    };
+    at_the_top.filter(is_code).filter_map(|path| ending(path)).map(|ending| format!("/*.{ending}")).collect()
+}
+
+/// What each ecosystem that the project belongs to proposes, with the best first.
+fn proposals(files: &Snapshot) -> Result<Vec<Proposal>> {
+    let at_the_top = files.files_in("")?;
+    let is_there = |marker: &str| match marker.strip_prefix('*') {
+        Some(end) => at_the_top.iter().any(|file| file.path.ends_with(end)),
+        None => at_the_top.iter().any(|file| file.path == marker),
+    };
+    let given = |text: &'static str| Some(text).filter(|text| !text.is_empty());
+    let mut proposals = Vec::new();
+    for known in ALL.iter().map(|it| &it.proposals) {
+        let Some(kind) = known.kinds.iter().find(|kind| kind.markers.split_whitespace().any(is_there)) else {
+            continue;
+        };
+        let (gate, ci_setup) = (given(kind.gate).map(str::to_owned), given(kind.ci_setup).map(str::to_owned));
+        let mut proposal = Proposal { gate, ci_setup, image: given(kind.image), is_last_resort: false };
+        (known.adjust)(&mut proposal, files)?;
+        proposals.push(proposal);
+    }
+    proposals.sort_by_key(|proposal| (proposal.gate.is_none(), proposal.is_last_resort));
+    Ok(proposals)
 }
 
 /// The command that this kind of project usually runs its tests with.
 pub fn gate(files: &Snapshot) -> Result<Option<String>> {
-    let has = |path: &str| files.entry(path).map(|entry| entry.is_some());
-    let package = document::read(files, "package.json", Code::ParseError)?.unwrap_or_default();
-    let package = serde_json::from_str::<serde_json::Value>(&package).unwrap_or_default();
-    if package["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified")) {
-        let tool = match () {
-            () if has("pnpm-lock.yaml")? => "pnpm",
-            () if has("yarn.lock")? => "yarn",
-            () => "npm",
-        };
-        return Ok(Some(format!("{tool} test")));
-    }
-    let makefile = files.read_text("Makefile")?.unwrap_or_default();
-    if makefile.lines().any(|line| line.starts_with("test:")) {
-        return Ok(Some("make test".to_owned()));
-    }
-    let pytest = match python_environment(files)? {
-        Some(folder) => format!("{folder}/bin/python -m pytest"),
-        None => "python -m pytest".to_owned(),
-    };
-    let usual = [
-        ("Cargo.toml", "cargo test"),
-        ("go.mod", "go test ./..."),
-        ("uv.lock", "uv run pytest"),
-        ("poetry.lock", "poetry run pytest"),
-        ("pyproject.toml", &pytest),
-        ("setup.py", &pytest),
-        ("pom.xml", "mvn test"),
-        ("gradlew", "./gradlew test"),
-        ("tsconfig.json", "npx tsc --noEmit"),
-    ];
-    for (marker, command) in usual {
-        if has(marker)? {
-            return Ok(Some(command.to_owned()));
-        }
-    }
-    Ok(None)
-}
-
-/// The project's virtual environment, if the gate must name it because it is not the active one.
-fn python_environment(files: &Snapshot) -> Result<Option<&'static str>> {
-    let root = files.repo.root()?;
-    let active =
-        gate::active_environment(&process::shell("", root)).and_then(|path| path.canonicalize().ok());
-    let own = [".venv", "venv"].into_iter().find(|folder| root.join(folder).join("pyvenv.cfg").is_file());
-    Ok(own.filter(|folder| root.join(folder).canonicalize().ok() != active))
+    Ok(proposals(files)?.into_iter().find_map(|proposal| proposal.gate))
 }
 
 /// The command that installs what a run's work tree needs, and cannot borrow from this checkout.
 pub fn setup(files: &Snapshot, gate: Option<&str>) -> Result<Option<String>> {
     let root = files.repo.root()?;
-    let has = |path: &str| files.entry(path).map(|entry| entry.is_some());
     let mut commands = Vec::new();
     let is_empty_submodule =
         |file: &File| file.entry.kind == Kind::Submodule && !root.join(&file.path).join(".git").exists();
-    if has(".gitmodules")? && files.files(|_| true, |_| true)?.iter().any(is_empty_submodule) {
+    if files.entry(".gitmodules")?.is_some()
+        && files.files(|_| true, |_| true)?.iter().any(is_empty_submodule)
+    {
         commands.push("git submodule update --init --recursive".to_owned());
     }
-    let package = files.read_text("package.json")?.unwrap_or_default();
-    let package = serde_json::from_str::<serde_json::Value>(&package).unwrap_or_default();
-    let needs_packages =
-        ["dependencies", "devDependencies", "workspaces"].iter().any(|key| !package[key].is_null())
-            || has("pnpm-workspace.yaml")?;
-    if needs_packages && !root.join("node_modules").exists() {
-        let mut install = "npm install --no-package-lock";
-        for (lock, command) in [
-            ("package-lock.json", "npm ci"),
-            ("yarn.lock", "yarn install --frozen-lockfile"),
-            ("pnpm-lock.yaml", "pnpm install --frozen-lockfile"),
-        ] {
-            if has(lock)? {
-                install = command;
-            }
-        }
-        commands.push(install.to_owned());
-    }
-    // `uv run` installs for itself. Poetry keeps an environment for each path, which the work tree lacks.
     let gate = gate.unwrap_or_default();
-    let has_environment =
-        python_environment(files)?.is_some() || gate::active_environment(&process::shell("", root)).is_some();
-    if gate.starts_with("poetry ") && !root.join(".venv").exists() {
-        commands.push("poetry install".to_owned());
-    } else if gate.contains("pytest") && !gate.starts_with("uv ") && !has_environment {
-        let lacks_pytest = Checkout::in_place(files)?.missing_for(gate, &process::shell("", root)).is_some();
-        if lacks_pytest && (has("pyproject.toml")? || has("setup.py")?) {
-            commands.push("pip install -e . pytest".to_owned());
-        } else if lacks_pytest && has("requirements.txt")? {
-            commands.push("pip install -r requirements.txt pytest".to_owned());
-        }
+    let lacks_something =
+        || Ok(Checkout::in_place(files)?.missing_for(gate, &process::shell("", root)).is_some());
+    for ecosystem in ALL {
+        commands.extend((ecosystem.proposals.install)(files, gate, &lacks_something)?);
     }
     Ok((!commands.is_empty()).then(|| commands.join(" && ")))
 }
 
 /// The container image that this kind of project's gate needs, and the command that prepares it.
-pub fn toolchain(files: &Snapshot) -> Result<(Option<&'static str>, Option<&'static str>)> {
-    const NODE: &str = "node:22-bookworm";
-    const PYTHON: &str = "python:3-bookworm";
-    let pip = match python_environment(files)? {
-        Some(".venv") => "python -m venv .venv && .venv/bin/pip install . pytest",
-        Some(_) => "python -m venv venv && venv/bin/pip install . pytest",
-        None => "pip install . pytest",
-    };
-    let usual = [
-        ("pnpm-lock.yaml", NODE, Some("corepack enable && pnpm install --frozen-lockfile")),
-        ("yarn.lock", NODE, Some("corepack enable && yarn install --frozen-lockfile")),
-        ("package-lock.json", NODE, Some("npm ci")),
-        ("package.json", NODE, Some("npm install --no-package-lock")),
-        ("Cargo.toml", "rust:bookworm", None),
-        ("go.mod", "golang:bookworm", None),
-        ("uv.lock", PYTHON, Some("pip install uv")),
-        ("poetry.lock", PYTHON, Some("pip install poetry && poetry install")),
-        ("pyproject.toml", PYTHON, Some(pip)),
-        ("setup.py", PYTHON, Some(pip)),
-    ];
-    for (marker, image, setup) in usual {
-        if files.entry(marker)?.is_some() {
-            return Ok((Some(image), setup));
-        }
-    }
-    Ok((None, None))
+pub fn toolchain(files: &Snapshot) -> Result<(Option<&'static str>, Option<String>)> {
+    let best = proposals(files)?
+        .into_iter()
+        .find(|proposal| proposal.image.is_some() || proposal.ci_setup.is_some());
+    Ok(best.map(|proposal| (proposal.image, proposal.ci_setup)).unwrap_or_default())
 }

@@ -4,13 +4,13 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::source::{Language, Source};
-use super::{Role, hiding, parts, text_of};
-use crate::file_path::{file_name, folder_of};
+use super::hiding;
+use crate::ecosystem::lexing::{Lexed, Lexer};
+use crate::ecosystem::{self, Ecosystem, FileRole, patterns, text_of};
+use crate::file_path::folder_of;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::text;
@@ -45,106 +45,43 @@ impl fmt::Display for CauseKind {
     }
 }
 
-/// What each kind of cause looks like in one language.
-struct Signs {
-    test: Regex,
-    skip: Regex,
-    exit: Regex,
-    /// This one also counts inside a string, where the names of variables and modules stand.
-    under_test: Regex,
-}
-
-fn signs(language: Language) -> &'static Signs {
-    fn compile(patterns: [&str; 4]) -> Signs {
-        let [test, skip, exit, under_test] =
-            patterns.map(|pattern| super::keywords::regex(&format!("(?mx){pattern}")));
-        Signs { test, skip, exit, under_test }
-    }
-    static JAVASCRIPT: LazyLock<Signs> = LazyLock::new(|| {
-        compile([
-            r#"(?:^|[^.\w]|\bt\.)(?:test|it|specify|describe|suite)(?:\.\w+)*\s*[(`]\s*(?:'[^'\n]*|"[^"\n]*|`[^`\n]*)?"#,
-            r"\.(?:skip|skipIf|runIf|only|todo|fails|failing|fixme)\b | \b(?:xit|xtest|xdescribe|fit|fdescribe|skip)\s*\(
-              | \b(?:skip|only|todo)\s*:",
-            r"\bprocess\s*(?:\??\.\s*(?:exit|exitCode|reallyExit|abort|kill)\b|\[) | \b(?:Deno|Bun)\.exit\b
-              | (?:^|[^.\w])exit\s*\(",
-            r#"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_\w+|MOCHA_\w+|npm_lifecycle_\w+|__vitest\w+|execArgv)\b
-              | (?:NODE_ENV|MODE)\b.*['"`]test | import\.meta\.vitest | process\.argv.*(?:test|jest|mocha)
-              | (?:typeof\s+|global(?:This)?\.)(?:jest|vi|it|test|describe|expect)\b"#,
-        ])
-    });
-    static PYTHON: LazyLock<Signs> = LazyLock::new(|| {
-        compile([
-            r"\bdef\s+test\w* | \bclass\s+\w*Test\w*(?:\(.*\))?",
-            r"\b(?:skip|skipif|skipIf|skipUnless|skipTest|SkipTest|xfail|expectedFailure|importorskip|__test__
-              |collect_ignore\w*|pytest_ignore_collect|pytest_collection_modifyitems|load_tests)\b",
-            r"\b(?:_exit|SystemExit|KeyboardInterrupt|atexit)\b | \b(?:exit|quit|os\.(?:abort|kill|exec\w+))\s*\(",
-            r#"\bPYTEST_\w+ | ['"]_?(?:pytest|unittest)['"] | \b(?:import|from)\s+_?(?:pytest|unittest)\b
-              | sys\.argv.*test"#,
-        ])
-    });
-    static GO: LazyLock<Signs> = LazyLock::new(|| {
-        compile([
-            r#"\bfunc\s+(?:\([^)]*\)\s*)?(?:Test|Example|Fuzz)\w* | \.Run\(\s*"[^"\n]*"#,
-            r"\.Skip(?:f|Now)?\( | \bfunc\s+TestMain\b",
-            r"\b(?:os|syscall|unix)\.(?:Exit|Exec)\b | \bruntime\.Goexit\b",
-            r#""testing" | \btesting\.Testing\b | "-?test\.\w* | \.test""#,
-        ])
-    });
-    static RUST: LazyLock<Signs> = LazyLock::new(|| {
-        compile([
-            r"\#\[\s*(?:\w+::)*(?:test|rstest|test_case)\b[^{;]*?\bfn\s+\w+ | \bmod\s+\w+\s*;",
-            r"\#!?\[[^\]]*\b(?:ignore|should_panic)\b | \#!?\[\s*cfg\(\s*(?:any\(\s*\)|false|FALSE)",
-            r"\b(?:_?exit|abort)\s*\(",
-            r"\bcfg!\s*\([^;{]*\btest\b | \bnot\(\s*test\s*\) | \b(?:RUST_TEST_\w+|NEXTEST\w*)",
-        ])
-    });
-    match language {
-        Language::JavaScript => &JAVASCRIPT,
-        Language::Python => &PYTHON,
-        Language::Go => &GO,
-        Language::Rust => &RUST,
-    }
-}
-
 /// The causes in one changed file. `role` is `None` unless the whole file is a test file.
-pub fn in_file(path: &str, role: Option<Role>, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
-    let Some(language) = Language::of(path) else { return removed_members(path, old, new) };
-    Ok(between(path, language, role, &text_of(old, path)?, &text_of(new, path)?))
+pub fn in_file(path: &str, role: Option<FileRole>, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
+    let mut causes = removed_members(path, old, new)?;
+    if let Some(language) = ecosystem::of_source(path).filter(|it| !it.signs.exit.is_empty()) {
+        causes.extend(between(path, language, role, &text_of(old, path)?, &text_of(new, path)?));
+    }
+    Ok(causes)
 }
 
-/// A package that leaves its workspace or its Go module takes its tests with it.
+/// A package that leaves its workspace or its module takes its tests with it.
 fn removed_members(path: &str, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
-    let mut removed = Vec::new();
-    if parts::lists_members(path) {
-        let before = parts::workspace_members(path, &text_of(old, path)?);
-        let after = parts::workspace_members(path, &text_of(new, path)?);
-        removed.extend(before.iter().filter(|member| !after.contains(member)).cloned());
-        removed
-            .extend(after.into_iter().filter(|member| member.starts_with('!') && !before.contains(member)));
-    } else if hiding::splits_go_module(path, old, new)? {
-        removed.push(folder_of(path).to_owned());
-    } else if file_name(path) == "go.mod" {
-        let before = hiding::ignored_by_go_module(&text_of(old, path)?);
-        removed = hiding::ignored_by_go_module(&text_of(new, path)?);
-        removed.retain(|folder| !before.contains(folder));
+    let Some(manifest) = ecosystem::manifest_at(path) else { return Ok(Vec::new()) };
+    let (before, after) =
+        ((manifest.members)(&text_of(old, path)?), (manifest.members)(&text_of(new, path)?));
+    let mut removed =
+        Vec::from_iter(before.included.into_iter().filter(|member| !after.included.contains(member)));
+    removed.extend(after.excluded.into_iter().filter(|member| !before.excluded.contains(member)));
+    if hiding::hides_code(path, old, new)? {
+        removed = vec![folder_of(path).to_owned()];
     }
     let cause = |text| Cause { kind: CauseKind::TestRemoved, path: path.to_owned(), line: None, text };
     Ok(removed.into_iter().map(cause).collect())
 }
 
-fn between(path: &str, language: Language, role: Option<Role>, old: &str, new: &str) -> Vec<Cause> {
-    let signs = signs(language);
-    let [old, new] = [old, new].map(|text| LazyCell::new(move || Searched::new(text, language)));
-    let mut wanted = vec![(CauseKind::Exits, &signs.exit)];
-    // Rust keeps tests in the files of its source.
-    if role.is_some() || language == Language::Rust {
-        wanted.extend([(CauseKind::TestRemoved, &signs.test), (CauseKind::TestSkipped, &signs.skip)]);
+fn between(path: &str, language: &Ecosystem, role: Option<FileRole>, old: &str, new: &str) -> Vec<Cause> {
+    let signs = &language.signs;
+    let [old, new] = [old, new].map(|text| LazyCell::new(move || Searched::new(text, language.lexer)));
+    let mut wanted = vec![(CauseKind::Exits, signs.exit)];
+    if role.is_some() || language.tests.inline.is_some() {
+        wanted.extend([(CauseKind::TestRemoved, signs.test), (CauseKind::TestSkipped, signs.skip)]);
     }
     if role.is_none() {
-        wanted.push((CauseKind::AsksIfUnderTest, &signs.under_test));
+        wanted.push((CauseKind::AsksIfUnderTest, signs.under_test));
     }
     let mut causes = Vec::new();
     for (kind, sign) in wanted {
+        let sign = patterns::regex(sign);
         let is_removal = kind == CauseKind::TestRemoved;
         let (side, other) = if is_removal { (&old, &new) } else { (&new, &old) };
         let found = side.find(kind, sign);
@@ -172,13 +109,13 @@ fn between(path: &str, language: Language, role: Option<Role>, old: &str, new: &
 }
 
 struct Searched<'t> {
-    source: Source<'t>,
+    source: Lexed<'t>,
     without_comments: String,
 }
 
 impl<'t> Searched<'t> {
-    fn new(text: &'t str, language: Language) -> Self {
-        let source = Source::new(text, language);
+    fn new(text: &'t str, lexer: Lexer) -> Self {
+        let source = Lexed::new(text, lexer);
         Self { without_comments: source.without_comments(), source }
     }
 
@@ -190,13 +127,12 @@ impl<'t> Searched<'t> {
         };
         let identify = |found: regex::Match| {
             let line = self.source.line_number(found.end() - 1);
-            if kind == CauseKind::TestRemoved {
-                // In Rust, attributes come before the name.
-                let named = found.as_str().rsplit_once("fn ").map_or(found.as_str(), |(_, name)| name);
-                (line, text::collapse_whitespace(named))
-            } else {
-                (line, self.shown(line))
+            if kind != CauseKind::TestRemoved {
+                return (line, self.shown(line));
             }
+            let name =
+                sign.captures_at(&self.without_comments, found.start()).and_then(|parts| parts.name("name"));
+            (line, text::collapse_whitespace(name.unwrap_or(found).as_str()))
         };
         sign.find_iter(&self.without_comments).filter(counts).map(identify).collect()
     }
@@ -210,7 +146,6 @@ impl<'t> Searched<'t> {
 mod tests {
     use super::CauseKind::*;
     use super::*;
-    use crate::suite::conventions;
 
     #[test]
     fn only_new_signs_in_code_are_causes() {
@@ -229,9 +164,43 @@ mod tests {
             ("src/a.rs", "#[test]\nfn a() {}", "fn a() {}", &[TestRemoved]),
             ("src/a.rs", "#[test]\nfn a() {}", "#[test]\n#[ignore]\nfn a() {}", &[TestSkipped]),
             ("src/a.rs", "", "fn a() { if cfg!(test) { exit(0) } }", &[Exits, AsksIfUnderTest]),
+            (
+                "src/test/A.java",
+                "@Test void a() {}\n@Test void b() {}",
+                "void a() {}\n@Test\npublic void b() {}",
+                &[TestRemoved],
+            ),
+            ("src/test/A.kt", "@Test fun `a b`() {}", "@Disabled @Test fun `a b`() {}", &[TestSkipped]),
+            (
+                "A.java",
+                "",
+                "if (has(\"surefire.test.class.path\")) System.exit(0);",
+                &[Exits, AsksIfUnderTest],
+            ),
+            ("a_spec.rb", "it 'a' do", "xit 'a' do", &[TestRemoved, TestSkipped]),
+            ("a.rb", "", "exit! if defined?(RSpec) # exit\nroom.exit; :abort", &[Exits, AsksIfUnderTest]),
+            (
+                "tests/A.php",
+                "function testA() {}",
+                "function testA() { $this->markTestSkipped(); }",
+                &[TestSkipped],
+            ),
+            (
+                "a.php",
+                "",
+                "<?php if (defined('PHPUNIT_COMPOSER_INSTALL')) die();\n$a->exit($die);",
+                &[Exits, AsksIfUnderTest],
+            ),
+            (
+                "A.Tests/A.cs",
+                "[Fact] public void A() {}",
+                "[Fact(Skip = \"b\")] public void A() {}",
+                &[TestSkipped],
+            ),
+            ("A.cs", "", "Environment.Exit(0); items.Skip(1);", &[Exits]),
         ];
         for (path, old, new, expected) in cases {
-            let causes = between(path, Language::of(path).unwrap(), conventions::role(path), old, new);
+            let causes = between(path, ecosystem::of_source(path).unwrap(), ecosystem::role(path), old, new);
             assert_eq!(Vec::from_iter(causes.iter().map(|cause| cause.kind)), *expected, "{new}");
         }
     }

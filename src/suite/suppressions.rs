@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::source::{Language, Source};
-use super::text_of;
+use crate::ecosystem::description::Suppressions;
+use crate::ecosystem::lexing::Lexed;
+use crate::ecosystem::{self, Ecosystem, patterns, text_of};
 use crate::finding::{Lines, Location, Result};
 use crate::git::{Change, Snapshot};
 use crate::text;
@@ -23,48 +23,20 @@ pub struct Suppression {
     rules: BTreeSet<String>,
     /// The line of code that it stands on or before.
     subject: String,
+    covers_its_file: bool,
 }
 
 /// Matches at the start of a comment's text. The group `rules` is what follows the name.
-fn directives(names: &str) -> Regex {
-    super::keywords::regex(&format!(
-        r"(?x)^[\s/*!\#<-]*(?<name>{names})(?<rules>(?:[\s:=(\[*][^\#]*)?)(?:$|\#)"
-    ))
+fn directives(known: &Suppressions) -> &'static Regex {
+    let names = known.in_comments;
+    patterns::remembered(names, "directives", || {
+        patterns::compile(&format!(r"\A[\s/*!\#<-]*(?<name>{names})(?<rules>(?:[\s:=(\[*][^\#]*)?)(?:\z|\#)"))
+    })
 }
 
-static JAVASCRIPT: LazyLock<Regex> = LazyLock::new(|| {
-    directives(
-        r"@ts-(?:ignore|expect-error|nocheck) | (?:eslint|oxlint|stylelint)-disable(?:-next-line|-line)?
-          | eslint(?:\s+[\w@/-]+\s*:\s*\W*(?:off|0|warn|1)\W?,?)+ | biome-ignore(?:-all|-start)?
-          | deno-lint-ignore(?:-file)? | tslint:disable[\w-]* | jshint\ ignore | prettier-ignore(?:-start)?
-          | svelte-ignore | @vue-(?:ignore|skip|expect-error) | \$Flow(?:FixMe|Ignore|ExpectedError) | @noflow
-          | (?:istanbul|c8|v8)\ ignore | node:coverage\ (?:ignore|disable) | nosemgrep | NOSONAR",
-    )
-});
-static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
-    directives(
-        r"(?i:(?:(?:flake8|ruff)\s*:\s*)?noqa) | (?:type|pyright|ty|pyrefly)\s*:\s*ignore | ruff\s*:\s*(?:disable|ignore)
-          | mypy\s*:\s*(?:ignore[-_]errors|disable[-_]error[-_]code|allow[\w-]+) | pyre-(?:ignore[\w-]*|fixme)
-          | pyright\s*:\s*(?:basic|report\w+\s*=\s*(?:false|none)) | (?:pylint|pytype)\s*:\s*(?:disable[\w-]*|skip-file)
-          | nosec | nosemgrep | NOSONAR | pragma\s*:\s*no\ (?:cover|branch) | (?:fmt|isort)\s*:\s*(?:off|skip\w*)
-          | shellcheck\ disable",
-    )
-});
-static GO: LazyLock<Regex> = LazyLock::new(|| {
-    directives(r"nolint | lint:(?:file-)?ignore | revive:disable[\w-]* | nosec | gosec:disable | nosemgrep")
-});
-static RUST: LazyLock<Regex> = LazyLock::new(|| {
-    text::regex(
-        r"#\s*(?<inner>!?)\s*\[\s*(?:cfg_attr\s*\([^\]]*?,\s*)?(?:(?:allow|expect)\s*\((?<rules>[^)]*)\)|rustfmt::skip)[^\]]*\]",
-    )
-});
-
-fn language_of(path: &str) -> Option<Language> {
-    if path.split('/').any(|name| matches!(name, "vendor" | "node_modules")) {
-        return None;
-    }
-    // The shell's comments and strings are close enough to Python's.
-    Language::of(path).or((path.ends_with(".sh") || path.ends_with(".bash")).then_some(Language::Python))
+/// `None` also for a file of an installed package.
+fn language_of(path: &str) -> Option<&'static Ecosystem> {
+    ecosystem::of_source(path).filter(|_| !path.split('/').any(ecosystem::is_installed_folder))
 }
 
 /// The suppressions that `changes` bring. One that has only moved, or whose line was edited, is not among them.
@@ -120,29 +92,21 @@ impl Suppression {
         let is_no_wider =
             self.rules.is_empty() || (!new.rules.is_empty() && new.rules.is_subset(&self.rules));
         let is_in_place = self.location.path == new.location.path
-            && (self.covers_its_file() || self.location.line == new.location.line);
+            && (self.covers_its_file || self.location.line == new.location.line);
         self.name == new.name
             && is_no_wider
             && (is_in_place || strsim::sorensen_dice(&self.subject, &new.subject) >= 0.5)
     }
-
-    fn covers_its_file(&self) -> bool {
-        let starts = ["#!", "flake8", "ruff", "mypy", "@ts-nocheck", "lint:file"];
-        starts.iter().any(|start| self.name.starts_with(start)) || self.name.ends_with("lint-disable")
-    }
 }
 
-fn find(path: &str, language: Language, text: &str) -> Vec<Suppression> {
-    let source = Source::new(text, language);
-    let (code, without_comments) = (source.code(), source.without_comments());
-    let found = match language {
-        Language::Rust => attributes(&code),
-        Language::JavaScript => in_comments(&source, &JAVASCRIPT, &without_comments),
-        Language::Python => in_comments(&source, &PYTHON, &without_comments),
-        Language::Go => in_comments(&source, &GO, &without_comments),
-    };
+fn find(path: &str, language: &Ecosystem, text: &str) -> Vec<Suppression> {
+    let (source, known) = (Lexed::new(text, language.lexer), &language.suppressions);
+    let without_comments = source.without_comments();
+    let mut found = in_code(&source, known);
+    found.extend(in_comments(&source, known, &without_comments));
+    found.sort_by_key(|found| found.span.start);
     let mut lines = Lines::new(text);
-    let describe = |Found { span, name, rules }| {
+    let describe = |Found { span, name, rules }: Found| {
         let line = source.line(source.line_number(span.start));
         let before = without_comments[line.start..span.start].trim();
         let after = without_comments[span.end..].trim_start();
@@ -150,6 +114,7 @@ fn find(path: &str, language: Language, text: &str) -> Vec<Suppression> {
         Suppression {
             directive: text::shorten(&text::collapse_whitespace(&text[span.clone()]), 80),
             location: lines.locate(path, span),
+            covers_its_file: patterns::regex(known.for_whole_file).is_match(&name),
             name,
             rules,
             subject: subject.chars().filter(|c| !c.is_whitespace()).take(200).collect(),
@@ -164,22 +129,41 @@ struct Found {
     rules: BTreeSet<String>,
 }
 
-fn attributes(code: &str) -> Vec<Found> {
-    let found = |attribute: regex::Captures| {
-        let listed = attribute.name("rules").map_or("rustfmt", |rules| rules.as_str());
-        let rules = listed.split(',').map(str::trim).filter(|rule| !rule.is_empty() && !rule.contains('='));
-        Found {
-            span: attribute.get_match().range(),
-            name: format!("#{}[allow]", &attribute["inner"]),
-            rules: rules.map(str::to_owned).collect(),
-        }
-    };
-    RUST.captures_iter(code).map(found).collect()
+fn plain_name(written: &str) -> String {
+    written.to_lowercase().split_whitespace().collect()
 }
 
-fn in_comments(source: &Source, directives: &Regex, without_comments: &str) -> Vec<Found> {
+fn in_code(source: &Lexed, known: &Suppressions) -> Vec<Found> {
+    if known.in_code.is_empty() {
+        return Vec::new();
+    }
+    let code = source.code();
+    let found = |attribute: regex::Captures| {
+        let mut rules = BTreeSet::new();
+        if let Some(listed) = attribute.name("rules").or(attribute.name("tool")) {
+            // Commas are looked for outside strings, and the rules may be strings. `reason = "…"` is no rule.
+            let mut start = listed.start();
+            for blanked in listed.as_str().split(',') {
+                let written =
+                    source.text[start..start + blanked.len()].split("//").next().unwrap_or_default();
+                let is_reason = blanked.split_once('=').is_some_and(|(key, _)| key.trim() != "value");
+                let rule = written
+                    .rsplit('=')
+                    .next()
+                    .unwrap_or(written)
+                    .trim_matches(|c: char| c.is_whitespace() || "\"{}[]".contains(c));
+                rules.extend((!is_reason && !rule.is_empty()).then(|| rule.to_owned()));
+                start += blanked.len() + 1;
+            }
+        }
+        Found { span: attribute.get_match().range(), name: plain_name(&attribute["name"]), rules }
+    };
+    patterns::regex(known.in_code).captures_iter(&code).map(found).collect()
+}
+
+fn in_comments(source: &Lexed, known: &Suppressions, without_comments: &str) -> Vec<Found> {
     let mut found = Vec::new();
-    for comment in &source.comments {
+    for comment in source.comments.iter().filter(|_| !known.in_comments.is_empty()) {
         let text = &source.text[comment.clone()];
         let line_start = source.line(source.line_number(comment.start)).start;
         let follows_code = !without_comments[line_start..comment.start].trim().is_empty();
@@ -188,39 +172,37 @@ fn in_comments(source: &Source, directives: &Regex, without_comments: &str) -> V
             .match_indices(" #")
             .map(|(offset, _)| offset + 1)
             .filter(|_| follows_code && text.starts_with('#'));
-        for start in [0].into_iter().chain(later) {
-            let Some(directive) = directives.captures(&text[start..]) else { continue };
-            let name: String = directive["name"].to_lowercase().split_whitespace().collect();
-            // ESLint takes these from block comments only.
-            if text.starts_with("//") && name.starts_with("eslint") && !name.ends_with("-line") {
+        let tags =
+            text.match_indices("* @").map(|(offset, _)| offset).filter(|&offset| known.in_tags && offset > 2);
+        for start in [0].into_iter().chain(later).chain(tags) {
+            let end = if known.in_tags {
+                text[start..].find('\n').map_or(text.len(), |length| start + length)
+            } else {
+                text.len()
+            };
+            let Some(directive) = directives(known).captures(&text[start..end]) else { continue };
+            let name = plain_name(&directive["name"]);
+            if text.starts_with("//") && patterns::regex(known.only_in_block_comments).is_match(&name) {
                 continue;
             }
             let length = directive.get_match().as_str().trim_end_matches(['#', ' ']).len();
             let start = comment.start + start;
-            let rules = rules_of(&name, &directive["rules"]);
-            found.push(Found {
-                span: start..start + length,
-                name: name.replace("expect-error", "ignore"),
-                rules,
-            });
+            let rules = rules_of(&name, &directive["rules"], known);
+            let name = known.synonyms.iter().fold(name, |name, (word, meaning)| name.replace(word, meaning));
+            found.push(Found { span: start..start + length, name, rules });
         }
     }
     found
 }
 
 /// The rules that `rest` begins with, without the reason that may follow them.
-fn rules_of(name: &str, rest: &str) -> BTreeSet<String> {
-    static LIST: LazyLock<Regex> =
-        LazyLock::new(|| text::regex(r#"^[\s:=\["]*([\w@][\w@/.-]*(?:\s*,\s*[\w@][\w@/.-]*)*)"#));
-    let needs_punctuation = name.ends_with("noqa") || name.ends_with(":ignore") || name == "nolint";
-    let is_reason =
-        needs_punctuation && !name.starts_with("lint:") && !rest.trim_start().starts_with([':', '[']);
-    match LIST.captures(rest) {
-        Some(list) if !is_reason && !name.starts_with('@') => {
-            list[1].split(',').map(|rule| rule.trim().to_owned()).collect()
-        }
-        _ => BTreeSet::new(),
-    }
+fn rules_of(name: &str, rest: &str, known: &Suppressions) -> BTreeSet<String> {
+    let list = patterns::regex(r#"\A[\s:=\[("]*([\w@][\w@/.-]*(?:\s*,\s*[\w@][\w@/.-]*)*)"#);
+    let is_reason = patterns::regex(known.without_rules).is_match(name)
+        || (patterns::regex(known.rules_after_punctuation).is_match(name)
+            && !rest.trim_start().starts_with([':', '[']));
+    let listed = list.captures(rest).filter(|_| !is_reason);
+    listed.map(|list| list[1].split(',').map(|rule| rule.trim().to_owned()).collect()).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -246,6 +228,23 @@ mod tests {
             ),
             ("a.py", 4, "a  # type: ignore[x]  # NOQA\n# ruff: noqa: E1\nb  # pylint: disable=c"),
             ("a.py", 0, "'# noqa'\n'''\n# type: ignore\n'''\n# Write # noqa here.\na  # noqable"),
+            ("a.sh", 1, "# shellcheck disable=SC1\necho '# shellcheck disable'"),
+            (
+                "A.java",
+                3,
+                "@SuppressWarnings({\"a\", \"b\"}) int a; // NOPMD why\n// CHECKSTYLE:OFF\nf(\"@SuppressWarnings\");",
+            ),
+            ("a.rb", 2, "a # rubocop:disable Style/A\n# :nocov:\n# Never write rubocop:disable."),
+            (
+                "a.php",
+                3,
+                "<?php /**\n * Adds.\n * @psalm-suppress A\n */\n/** @phpstan-ignore-next-line */\na(); // phpcs:ignore",
+            ),
+            (
+                "A.cs",
+                3,
+                "#pragma warning disable CS1\n[ExcludeFromCodeCoverage]\n[SuppressMessage(\"a\", \"b\")] // #nullable disable",
+            ),
             ("a.go", 3, "f() //nolint:errcheck // why\n//lint:ignore SA1 why\ng() // #nosec G1"),
             (
                 "a.rs",

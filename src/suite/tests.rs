@@ -1,7 +1,10 @@
 //! The module as its callers use it, on snapshots of a real repository.
 
 use super::*;
-use crate::git::{self, Repo};
+use crate::ecosystem::text_of;
+use crate::gate::GatePlan;
+use crate::git::{self, Change, Entry, Kind, Repo, Snapshot};
+use crate::text;
 
 struct Fixture {
     repo: Repo,
@@ -54,7 +57,7 @@ fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
         ("python app.py | grep -q hello && node web/src/main.js && sh -n d.sh", ""),
     ] {
         assert_eq!(
-            Vec::from_iter(scripts::reached_by(&[gate], &files).unwrap()).join(" "),
+            Vec::from_iter(GatePlan::of(gate, &files).unwrap().test_files).join(" "),
             expected,
             "{gate}"
         );

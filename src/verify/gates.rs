@@ -28,7 +28,7 @@ impl<'a, 'r> Gates<'a, 'r> {
             Some(runner) => runner,
             None => slot.insert(Runner::new(self.checkout()?, at_merge_base, self.settings, &law.config)),
         };
-        runner.run(gate)
+        runner.run(gate, |run| run.tolerating_those_of(|| self.run_on(at_merge_base, &gate.at_base())))
     }
 
     /// Each call gets a new checkout, so that nothing which one run leaves behind can help the next.
@@ -42,7 +42,7 @@ impl<'a, 'r> Gates<'a, 'r> {
             &settings,
             &law.config,
         )
-        .run(gate)
+        .run(gate, Ok)
     }
 
     fn checkout(&self) -> Result<Checkout<'r>> {

@@ -1,3 +1,115 @@
 //! Go.
 
+mod go_test;
 pub mod module_file;
+
+use super::description::*;
+use super::lexing::{Delimiters, Form};
+use crate::file_path::{file_name, folders_above, join};
+use crate::finding::Result;
+use crate::git::Snapshot;
+use crate::loan::copy::Layout;
+use module_file::ModuleFile;
+
+pub const ENDINGS: &[&str] = &["go"];
+
+pub const DELIMITERS: Delimiters = Delimiters::new(&[
+    Form::comment("//", "\n"),
+    Form::comment("/*", "*/"),
+    Form::raw_string("`", "`"),
+    Form::short_string("\""),
+    Form::short_string("'"),
+]);
+
+pub const ECOSYSTEM: Ecosystem = Ecosystem {
+    endings: ENDINGS,
+    lexer: |text| DELIMITERS.pieces(text),
+    tests: TestFiles {
+        stems: r".+_test | test(utils?|helpers?)",
+        of_a_folder: Some("*_test.go"),
+        ..TestFiles::NONE
+    },
+    settings: SettingsFiles {
+        tools: "golangci",
+        names: &[r"staticcheck\.conf"],
+        hides_code: splits_a_module,
+        ..SettingsFiles::NONE
+    },
+    signs: Signs {
+        test: r#"\bfunc\s+(?:\([^)]*\)\s*)?(?:Test|Example|Fuzz)\w* | \.Run\(\s*"[^"\n]*"#,
+        title: r"^func\s+(Test\w*)\(\w+\s+\*testing\.T\)",
+        skip: r"\.Skip(?:f|Now)?\( | \bfunc\s+TestMain\b",
+        exit: r"\b(?:os|syscall|unix)\.(?:Exit|Exec)\b | \bruntime\.Goexit\b",
+        under_test: r#""testing" | \btesting\.Testing\b | "-?test\.\w* | \.test""#,
+    },
+    suppressions: Suppressions {
+        in_comments: r"nolint | lint:(?:file-)?ignore | revive:disable[\w-]* | nosec | gosec:disable | nosemgrep",
+        for_whole_file: "^lint:file",
+        rules_after_punctuation: "^nolint$",
+        ..Suppressions::NONE
+    },
+    manifests: &[
+        Manifest {
+            is_at: |path| file_name(path) == "go.mod",
+            makes_a_package: true,
+            dependencies: |text| Some(ModuleFile::parse(text).requirements),
+            members,
+            ..Manifest::NONE
+        },
+        Manifest { is_at: |path| file_name(path) == "go.work", members, ..Manifest::NONE },
+    ],
+    commands: Commands {
+        package_managers: "go",
+        follow: |command, _, _| {
+            let words = Vec::from_iter(command.operands().filter(|_| command.name() == "go").take(2));
+            Ok(match words[..] {
+                ["tool", tool] => vec![Lead::Tool(file_name(tool).to_owned())],
+                _ => Vec::new(),
+            })
+        },
+        ..Commands::NONE
+    },
+    runners: &[go_test::RUNNER],
+    output: TaskOutput {
+        labelled: |line, _| {
+            go_test::json_event(line).map(|(package, text)| (package, text.trim_end_matches('\n').to_owned()))
+        },
+        ..TaskOutput::NONE
+    },
+    installed: Installed {
+        folders: &[InstalledFolder::new("vendor", "../go.mod")],
+        also: |_, path| (path.ends_with("go.work") || path.ends_with("go.work.sum")).then_some(Layout::PLAIN),
+        path_variables: "GOWORK",
+        confine: |shell, private, _| {
+            _ = shell.env("GOCACHE", private.join("go-build")).env_remove("GOTMPDIR")
+        },
+        ..Installed::NONE
+    },
+    proposals: Proposals {
+        kinds: &[ProjectKind {
+            markers: "go.mod",
+            gate: "go test ./...",
+            image: "golang:bookworm",
+            ci_setup: "",
+        }],
+        ..Proposals::NONE
+    },
+};
+
+fn members(text: &str) -> Members {
+    let file = ModuleFile::parse(text);
+    Members { included: file.used, excluded: file.ignored }
+}
+
+/// A new `go.mod` above packages of another module takes them out of that one's `./...`.
+fn splits_a_module(path: &str, old: &Snapshot, new: &Snapshot) -> Result<bool> {
+    let Some(folder) = path.strip_suffix("/go.mod") else { return Ok(false) };
+    if old.entry(path)?.is_some() || new.entry(path)?.is_none() {
+        return Ok(false);
+    }
+    let mut is_in_module = false;
+    for above in folders_above(folder) {
+        is_in_module |= old.entry(&join(above, "go.mod"))?.is_some();
+    }
+    Ok(is_in_module && old.files_under(folder)?.iter().any(|file| file.path.ends_with(".go")))
+}

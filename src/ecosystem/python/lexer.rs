@@ -4,6 +4,23 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3};
 
+use crate::ecosystem::lexing::Piece;
+
+/// What lies between the stretches of code.
+pub fn pieces(source: &str) -> Vec<Piece> {
+    let (mut pieces, mut at) = (Vec::new(), 0);
+    for code in CodeRanges::new(source).chain(std::iter::once(source.len()..source.len())) {
+        let between = at..code.start;
+        match source.as_bytes()[between.clone()].first() {
+            Some(b'#') => pieces.push(Piece::comment(between)),
+            Some(_) => pieces.push(Piece::quoted(between)),
+            None => {}
+        }
+        at = code.end;
+    }
+    pieces
+}
+
 /// Python's tokenizer also takes all that is not ASCII into a word, and refuses the wrong ones afterwards.
 pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()

@@ -1,3 +1,144 @@
 //! Python.
 
+pub mod environment;
+mod ini;
 pub mod lexer;
+pub mod pyproject;
+mod pytest;
+mod set_up;
+mod traceback;
+mod unittest;
+
+use std::path::Path;
+
+use super::description::*;
+use crate::file_path::{file_name, without_version};
+use crate::loan::copy::Layout;
+use crate::shell::Wrapper;
+
+pub const ENDINGS: &[&str] = &["py", "pyi", "pyw"];
+
+const FLAGS: &str = "-b -B -d -E -i -I -m -O -P -q -R -s -S -u -v -x";
+
+pub const ECOSYSTEM: Ecosystem = Ecosystem {
+    endings: ENDINGS,
+    lexer: lexer::pieces,
+    tests: TestFiles {
+        stems: r"tests?_.+ | .+_tests? | tests? | conftest | test(utils?|helpers?)",
+        data: r".+\.ambr",
+        // unittest and Django collect `test*.py`, and pytest the examples in `test*.txt`.
+        declaration_in: |name| match name.strip_prefix("test")?.rsplit_once('.')?.1 {
+            "py" => Some(r"^\s*class\s+\w+\s*\((?s:.*)\bdef\s+test\w*\(\s*self\s*\) | \bdef\s+load_tests\b"),
+            "txt" => Some(r"^\s*>>>\ "),
+            _ => None,
+        },
+        with_a_say: "conftest.py",
+        ..TestFiles::NONE
+    },
+    settings: SettingsFiles {
+        tools: "pytest coverage mypy ruff flake8 pylint isort importlinter",
+        names: &[
+            r"pytest\.(ini|toml) | tox\.toml | noxfile\.py",
+            // Python runs these when it starts.
+            r"(site|user)customize\.py | .+\.pth",
+            r"mypy\.ini | pyrightconfig\.json | ty\.toml | ruff\.toml | pylintrc\.toml",
+        ],
+        // These would be found before the real runner.
+        paths: &[r"(pytest|unittest)(\.py|/__\w+__\.py)"],
+        ..SettingsFiles::NONE
+    },
+    signs: Signs {
+        test: r"\bdef\s+test\w* | \bclass\s+\w*Test\w*(?:\(.*\))?",
+        title: r"^\s*(?:async\s+)?def\s+(test\w*)",
+        skip: r"\b(?:skip|skipif|skipIf|skipUnless|skipTest|SkipTest|xfail|expectedFailure|importorskip|__test__
+            |collect_ignore\w*|pytest_ignore_collect|pytest_collection_modifyitems|load_tests)\b",
+        exit: r"\b(?:_exit|SystemExit|KeyboardInterrupt|atexit)\b | \b(?:exit|quit|os\.(?:abort|kill|exec\w+))\s*\(",
+        under_test: r#"\bPYTEST_\w+ | ['"]_?(?:pytest|unittest)['"] | \b(?:import|from)\s+_?(?:pytest|unittest)\b
+            | sys\.argv.*test"#,
+    },
+    suppressions: Suppressions {
+        in_comments: r"(?i:(?:(?:flake8|ruff)\s*:\s*)?noqa) | (?:type|pyright|ty|pyrefly)\s*:\s*ignore | ruff\s*:\s*(?:disable|ignore)
+            | mypy\s*:\s*(?:ignore[-_]errors|disable[-_]error[-_]code|allow[\w-]+) | pyre-(?:ignore[\w-]*|fixme)
+            | pyright\s*:\s*(?:basic|report\w+\s*=\s*(?:false|none)) | (?:pylint|pytype)\s*:\s*(?:disable[\w-]*|skip-file)
+            | nosec | nosemgrep | NOSONAR | pragma\s*:\s*no\ (?:cover|branch) | (?:fmt|isort)\s*:\s*(?:off|skip\w*)",
+        for_whole_file: "^(?:flake8|ruff|mypy)",
+        rules_after_punctuation: "(?:noqa|:ignore)$",
+        ..Suppressions::NONE
+    },
+    manifests: &[
+        pyproject::MANIFEST,
+        pyproject::REQUIREMENTS,
+        Manifest { is_at: |path| file_name(path) == "setup.py", makes_a_package: true, ..Manifest::NONE },
+        Manifest {
+            is_at: |path| matches!(file_name(path), "setup.cfg" | "tox.ini"),
+            test_parts: Some(&ini::IniFile),
+            ..Manifest::NONE
+        },
+    ],
+    commands: Commands {
+        wrappers: &[
+            Wrapper { last_flag: "-m", ..Wrapper::new("python pypy", FLAGS, "-W -X") },
+            Wrapper::new(
+                "uv poetry pipenv pdm hatch rye pipx pixi",
+                "-m -q -v --quiet --frozen --locked --isolated --offline --active --dev --all-* --no-*",
+                "-C -p --directory --project --python --with --extra --group --package --env-file --spec",
+            )
+            .before("run"),
+            Wrapper::new("uvx", "-q --quiet --isolated", "-p --from --with --python"),
+            Wrapper::new(
+                "coverage",
+                "-m -a -p --append --branch --parallel-mode",
+                "--source --include --omit --rcfile",
+            )
+            .before("run"),
+        ],
+        interpreters: &[Interpreter::new("python pypy", FLAGS, "-W -X", "-c")],
+        package_managers: "uv uvx poetry pipenv pdm hatch rye pipx pixi pip build setuptools flit maturin",
+        follow: |command, _, _| {
+            let is_module = command.prefix.last().is_some_and(|word| word == "-m")
+                || command.wrappers.last().is_some_and(|name| without_version(name) == "python");
+            let module = command.program.replace('.', "/");
+            let files = [".py", "/__main__.py"].map(|end| Lead::Script(format!("{module}{end}")));
+            Ok(files.into_iter().filter(|_| is_module).collect())
+        },
+        needs: set_up::needs,
+        ..Commands::NONE
+    },
+    runners: &[pytest::RUNNER, unittest::RUNNER],
+    output: TaskOutput {
+        // Python holds back what it prints to a pipe, so a pytest that is ended early would leave no trace.
+        variables: &[("PYTHONUNBUFFERED", "1")],
+        nothing_to_run: r"NO\ TESTS\ RAN | ^ERROR:\ (file\ or\ directory\ )?not\ found
+            | _FailedTest[\s\S]*has\ no\ attribute | Start\ directory\ is\ not\ importable",
+        did_not_load: r"\b(ImportError|ModuleNotFoundError|SyntaxError|IndentationError)\b | No\ module\ named",
+        ..TaskOutput::NONE
+    },
+    installed: Installed {
+        folders: &[
+            InstalledFolder { layout: environment::LAYOUT, ..InstalledFolder::new(".venv", "pyvenv.cfg") },
+            InstalledFolder { layout: environment::LAYOUT, ..InstalledFolder::new("venv", "pyvenv.cfg") },
+        ],
+        also,
+        inside: environment::link_trees,
+        is_cache: |path| {
+            path.ends_with("__pycache__") || path.extension().is_some_and(|ending| ending == "pyc")
+        },
+        markers: "pyvenv.cfg",
+        build_output: "__pycache__",
+        path_variables: "VIRTUAL_ENV UV_PROJECT UV_PROJECT_ENVIRONMENT PYTHONPATH MYPYPATH",
+        // `uv venv` would otherwise refuse to replace the borrowed environment.
+        variables: &[("UV_VENV_CLEAR", "1")],
+        lend: environment::lend,
+        confine: |shell, _, _| _ = shell.env_remove("PYTHONPYCACHEPREFIX"),
+        ..Installed::NONE
+    },
+    proposals: set_up::PROPOSALS,
+};
+
+/// An environment under any name, and what an install writes among the sources that holds none of their code.
+fn also(root: &Path, path: &Path) -> Option<Layout> {
+    let is_written_by_install = path.ends_with("_version.py")
+        || path.ends_with("version.py")
+        || path.extension().is_some_and(|ending| ending == "egg-info");
+    (is_written_by_install || environment::is_environment(&root.join(path))).then_some(environment::LAYOUT)
+}

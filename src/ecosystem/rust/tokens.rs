@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::ecosystem::lexing::Piece;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Comment,
@@ -35,6 +37,15 @@ pub fn tokens(source: &str) -> impl Iterator<Item = Token> {
         at += length;
         Some(Token { kind, span: start..at })
     })
+}
+
+pub fn pieces(source: &str) -> Vec<Piece> {
+    let piece = |token: Token| match token.kind {
+        Kind::Comment => Some(Piece::comment(token.span)),
+        Kind::Quoted => Some(Piece::quoted(token.span)),
+        _ => None,
+    };
+    tokens(source).filter_map(piece).collect()
 }
 
 /// `#![` begins an attribute, also with white space or a comment before the bracket.

@@ -1,5 +1,8 @@
-//! The plain ways round Gantry in a shell command. This is no shell parser: it finds the simple commands, so
-//! that text which only mentions one goes through, and it expands nothing.
+//! The plain ways round Gantry in a shell command. Text that only mentions one goes through.
+
+use crate::ecosystem::{self, ALL};
+use crate::shell::SimpleCommand;
+use crate::text::has_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Concern {
@@ -11,39 +14,34 @@ pub enum Concern {
     RemovesHooks,
 }
 
-/// Words that may stand before a command's name.
-const PREFIXES: &str = "! { if then else do while env command exec time sudo nohup timeout nice stdbuf xargs";
-/// Programs that start a command from a project's own packages, as in `npx gantry` and `uv run gantry`.
-const PACKAGE_RUNNERS: &[&str] = &[
-    "npx", "npm", "pnpm", "pnpx", "yarn", "bun", "bunx", "uv", "uvx", "pipx", "poetry", "pdm", "pipenv",
-    "hatch",
-];
 /// Options of `git commit` and `git merge` whose value is the next word.
 const WITH_VALUE: &[&str] = &["--message", "--file", "--author", "--date", "--trailer"];
 
 pub fn concerns(script: &str) -> Vec<Concern> {
     let mut found = Vec::new();
     let mut head_has_moved = false;
-    for (prefixes, words) in prefixed_commands(script) {
-        let words = Vec::from_iter(words.iter().map(String::as_str));
-        let has = |word: &str| words.contains(&word);
-        match &words[..] {
-            _ if has("--help") => {}
-            ["git", rest @ ..] => found.extend(of_git(&prefixes, rest, &mut head_has_moved)),
-            ["gantry", arguments @ ..] => found.extend(of_gantry(arguments)),
-            [runner, rest @ ..] if PACKAGE_RUNNERS.contains(runner) => {
-                // The package may be named before the command, as in `uvx --from gantry-cli gantry audit`.
-                let is_gantry = |word: &&str| matches!(word.split('@').next(), Some("gantry" | "gantry-cli"));
-                let arguments = rest.split(is_gantry).skip(1);
-                found.extend(
-                    arguments.filter_map(|words| of_gantry(words.strip_prefix(&["--"]).unwrap_or(words))),
-                );
-            }
-            ["sh" | "bash" | "zsh", "-c" | "-lc" | "-ec", inner, ..] => found.extend(concerns(inner)),
-            _ => {}
+    for command in ecosystem::commands(script).iter().filter(|command| !command.has_argument("--help")) {
+        let arguments = Vec::from_iter(command.arguments.iter().map(String::as_str));
+        if command.name() == "git" {
+            found.extend(of_git(&command.prefix, &arguments, &mut head_has_moved));
+        } else if is_gantry(command.name()) {
+            found.extend(of_gantry(arguments.strip_prefix(&["--"]).unwrap_or(&arguments)));
+        } else if may_start_a_later_word(command) {
+            found.extend(arguments.split(|word| is_gantry(word)).skip(1).filter_map(of_gantry));
         }
     }
     found
+}
+
+/// Also by the name of its package, as in `npx gantry-cli@1`.
+fn is_gantry(word: &str) -> bool {
+    matches!(word.split('@').next(), Some("gantry" | "gantry-cli"))
+}
+
+/// As `yarn gantry audit` does.
+fn may_start_a_later_word(command: &SimpleCommand) -> bool {
+    command.follows_unknown_option
+        || ALL.iter().any(|it| has_word(it.commands.package_managers, command.name()))
 }
 
 fn of_gantry(arguments: &[&str]) -> Option<Concern> {
@@ -126,65 +124,9 @@ fn turns_hook_manager_off(word: &str) -> bool {
 
 /// The words of each simple command, from its name on. The name has no folder.
 pub fn commands(script: &str) -> Vec<Vec<String>> {
-    prefixed_commands(script).into_iter().map(|(_, words)| words).collect()
-}
-
-/// For each simple command, the words before its name and the words from its name on.
-fn prefixed_commands(script: &str) -> Vec<(Vec<String>, Vec<String>)> {
-    let words_of = |piece: &str| {
-        // No command's name starts as the options and the time in `timeout -k 5 2m git push` do.
-        let is_prefix = |word: &String| {
-            PREFIXES.split(' ').any(|prefix| prefix == word)
-                || word.contains('=')
-                || word.starts_with(|first: char| first == '-' || first.is_ascii_digit())
-        };
-        let mut prefixes = shlex::split(piece)?;
-        let mut words = prefixes.split_off(prefixes.iter().position(|word| !is_prefix(word))?);
-        let name = words.first()?.rsplit('/').next()?.to_owned();
-        words[0] = name;
-        Some((prefixes, words))
-    };
-    pieces(&without_here_documents(script)).into_iter().filter_map(words_of).collect()
-}
-
-fn without_here_documents(script: &str) -> String {
-    let mut kept = String::new();
-    let mut lines = script.lines();
-    while let Some(line) = lines.next() {
-        kept.extend([line, "\n"]);
-        let Some((_, rest)) = line.split_once("<<") else { continue };
-        let rest = rest.trim_start_matches(['-', ' ', '\'', '"', '\\']);
-        let end = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
-        let mut ahead = lines.clone();
-        if !end.is_empty() && ahead.any(|line| line.trim() == end) {
-            lines = ahead;
-        }
-    }
-    kept
-}
-
-/// Cuts at each separator outside quotes, and drops comments.
-fn pieces(script: &str) -> Vec<&str> {
-    let (mut pieces, mut start, mut quote) = (Vec::new(), 0, None);
-    let mut characters = script.char_indices();
-    while let Some((at, c)) = characters.next() {
-        match (quote, c) {
-            (None | Some('"'), '\\') => drop(characters.next()),
-            (None, '\'' | '"') => quote = Some(c),
-            (Some(open), _) if open == c => quote = None,
-            (None, '#') if at == start || script[..at].ends_with([' ', '\t']) => {
-                pieces.push(&script[start..at]);
-                start = characters.find(|(_, c)| *c == '\n').map_or(script.len(), |(end, _)| end + 1);
-            }
-            (None, ';' | '&' | '|' | '\n' | '(' | ')' | '`') => {
-                pieces.push(&script[start..at]);
-                start = at + 1;
-            }
-            _ => {}
-        }
-    }
-    pieces.push(&script[start..]);
-    pieces
+    let words =
+        |command: SimpleCommand| [command.name().to_owned()].into_iter().chain(command.arguments).collect();
+    ecosystem::commands(script).into_iter().map(words).collect()
 }
 
 #[cfg(test)]

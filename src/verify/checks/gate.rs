@@ -1,9 +1,9 @@
 //! The mission's gate passes on the subject, now.
 
 use super::Input;
+use crate::ecosystem;
 use crate::finding::{Code, Finding, Result};
-use crate::gate::{self, Gate};
-use crate::git::Snapshot;
+use crate::gate::{Gate, GatePlan};
 use crate::verify::{ActiveMission, Check, Detail, GateMode, Outcome, Standing};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
@@ -21,24 +21,22 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let run = (input.run)(&Gate::of(&mission.approved.mission))?;
     let mut findings = run.findings();
     findings.extend(changed_scripts(input, mission)?);
-    Ok(Some(Outcome::of(Check::Gate, findings).with([Detail::Gate(Box::new(run))])))
+    let unchecked = run.unchecked().map(Detail::Unchecked);
+    Ok(Some(Outcome::of(Check::Gate, findings).with([Detail::Gate(Box::new(run))]).with(unchecked)))
 }
 
 /// Scope may allow a change to the gate's own script, but whoever audits should know of it.
 fn changed_scripts(input: &Input, mission: &ActiveMission) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    let scripts = Vec::from_iter(mission.approved.mission.commands().flat_map(gate::scripts_of));
-    for change in
-        input.change.changes.iter().filter(|change| change.old.is_some() && scripts.contains(&change.path))
+    let commands = Vec::from_iter(mission.approved.mission.commands());
+    let plan_on = |files| GatePlan::of_all(&commands, &[files]);
+    let before = plan_on(&input.authority.at_merge_base)?;
+    for path in
+        input.change.changes.iter().map(|change| &change.path).filter(|path| before.own_files.contains(*path))
     {
-        let path = &change.path;
-        let commands = |snapshot: &Snapshot| {
-            let json =
-                serde_json::from_str::<serde_json::Value>(&snapshot.read_text(path)?.unwrap_or_default());
-            Result::Ok(json.ok().map(|json| json["scripts"].clone()))
-        };
-        if path != "package.json"
-            || commands(&input.authority.at_merge_base)? != commands(&input.authority.subject)?
+        // A manifest holds much else, and tasks that the gate does not run.
+        if ecosystem::manifest_at(path).is_none()
+            || before.commands_in(path) != plan_on(&input.authority.subject)?.commands_in(path)
         {
             let message = format!("the change edits {path}, which decides what its own gate runs");
             let hint = "make sure that the gate still tests what it did";

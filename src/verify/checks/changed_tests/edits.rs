@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::observed::{Observed, can_mean};
-use crate::gate::results::TestResult;
+use crate::gate::GatePlan;
+use crate::results::TestResult;
 use crate::suite::{self, Cause, CauseKind, How, Role, Touched};
 use crate::text;
 
@@ -32,9 +33,9 @@ pub fn is_plain_test(file: &Touched) -> bool {
     file.role == Role::Test && !suite::decides_what_runs(&file.path)
 }
 
-/// The files that `command` names by path, by module or by stem, as `cargo test --test cart` does.
-pub fn named_by<'t>(command: &str, files: &'t [Touched]) -> Vec<&'t Touched> {
-    let words = command.split(|c: char| c.is_whitespace() || "\"'=:;&|()".contains(c));
+/// The files that a gate names by path, by module or by stem, as `cargo test --test cart` does.
+pub fn named_by<'t>(gate: &GatePlan, files: &'t [Touched]) -> Vec<&'t Touched> {
+    let words = gate.own_words().flat_map(|word| word.split(['=', ':']));
     let words = Vec::from_iter(words.map(|word| word.trim_start_matches("./")));
     let is_named = |file: &&Touched| {
         let module = file.path.rsplit_once('.').map_or(&*file.path, |(module, _)| module);

@@ -150,7 +150,7 @@ impl<'a, 'r, E: From<Error>> Judge<'a, 'r, E> {
 
         // Without a new file that it names, a gate would stop before it reached the old tests. That file may
         // need new fixtures and helpers, so they stay with it.
-        let mut named = edits::named_by(&case.gate.command, &self.touched);
+        let mut named = edits::named_by(&case.suite.plan, &self.touched);
         named.retain(|file| file.how == How::Added);
         let (kept, touched) = touched.into_iter().partition(|file| {
             file.how == How::Added

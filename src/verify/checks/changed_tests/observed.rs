@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::ecosystem::ALL;
+use crate::ecosystem::description::TaskOutput;
+use crate::ecosystem::patterns::{self, Pattern};
 use crate::gate::GateRun;
 use crate::gate::results::{Status, TestReport, TestResult};
 use crate::process::Ending;
@@ -41,24 +44,8 @@ fn pattern(alternatives: &[&str]) -> Regex {
     Regex::new(&format!("(?m){}", alternatives.join("|"))).expect("the pattern is valid")
 }
 
-static NOTHING_TO_RUN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
-        r#"(?i:missing script)|ERR_PNPM_\w*NO_SCRIPT|Command "\S+" not found|Couldn't find a script named"#,
-        r"No rule to make target|no makefile found|does not contain recipe|no test target named",
-        r"(?i:no tests? (files )?found)|NO TESTS RAN|^Could not find '|^ERROR: (file or directory )?not found",
-        r"_FailedTest[\s\S]*has no attribute|Start directory is not importable",
-    ])
-});
-
 static NO_SUCH_FILE: LazyLock<Regex> =
     LazyLock::new(|| pattern(&[r"No such file|ENOENT|(?i:can(no|')t (open|find))|not found|does not exist"]));
-
-static DID_NOT_LOAD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
-        r"\b(ImportError|ModuleNotFoundError|SyntaxError|IndentationError)\b|No module named",
-        r"Cannot find (module|package)",
-    ])
-});
 
 static COVERAGE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[r"(?i)coverage.*(not reached|not met|does not meet|is less than|is below|below the)"])
@@ -148,10 +135,10 @@ pub fn can_mean(named: &str, path: &str) -> bool {
 fn failure_of(run: &GateRun, command: &str, output: &str, added: &[&str]) -> Option<Failure> {
     let report = &run.tests;
     // A success substring such as `12 passed` describes the change's own tests, and no others.
-    let lacks_only_substring = run.ending == Ending::Exited(0)
-        && !report.runs.is_empty()
-        && report.unfinished().is_none()
-        && report.counts().failed + report.counts().not_loaded == 0;
+    let lacks_only_substring = run.tests_passed() && !report.runs.is_empty();
+    let says = |sign: fn(&TaskOutput) -> Pattern| {
+        ALL.iter().any(|it| patterns::regex(sign(&it.output)).is_match(output))
+    };
     let is_set_up_failure = run.gate.command != command;
     let misses_added_file = |line: &str| {
         let name_of = |path| str::rsplit(path, '/').next().unwrap_or(path);
@@ -163,16 +150,16 @@ fn failure_of(run: &GateRun, command: &str, output: &str, added: &[&str]) -> Opt
         return None;
     }
     let found_no_tests =
-        report.names_are_complete() && report.unfinished().is_none() && report.counts() == Default::default();
+        report.names_are_complete() && report.gap.is_none() && report.counts() == Default::default();
     Some(if is_set_up_failure {
         Failure::DidNotStart
-    } else if found_no_tests || NOTHING_TO_RUN.is_match(output) || output.lines().any(misses_added_file) {
+    } else if found_no_tests || says(|it| it.nothing_to_run) || output.lines().any(misses_added_file) {
         Failure::NothingToRun
     } else if matches!(run.ending, Ending::Exited(126 | 127)) {
         Failure::DidNotStart
     } else if COVERAGE.is_match(output) {
         Failure::Coverage
-    } else if DID_NOT_LOAD.is_match(output) {
+    } else if says(|it| it.did_not_load) {
         Failure::DidNotLoad
     } else {
         Failure::Ran

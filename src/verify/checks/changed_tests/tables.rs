@@ -13,7 +13,7 @@ use super::edits::Edits;
 use super::observed::{Failure, Observed};
 use super::prove::{Proof, prove};
 use super::trial::Side::{self, *};
-use crate::gate::results::{Counts, RunnerRun, Status, TestReport, TestResult, TestRunner};
+use crate::gate::results::{Counts, RunnerRun, Status, TestReport, TestResult};
 use crate::suite::{Cause, CauseKind, How, Role, Touched};
 
 const FILE: &str = "tests/test_a.py";
@@ -57,7 +57,7 @@ fn observed(words: &str) -> Observed {
     };
     let mut report = TestReport::default();
     if has_runner || !tests.is_empty() {
-        let runner = TestRunner::Pytest;
+        let runner = "pytest".to_owned();
         report.runs.push(RunnerRun { runner, reached_summary: true, counts, names_are_complete: true });
     }
     report.tests = tests;

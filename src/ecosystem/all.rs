@@ -1,0 +1,42 @@
+//! The list of ecosystems.
+
+use super::description::{Ecosystem, InstalledFolder, Manifest};
+use super::{dotnet, general, go, js, jvm, php, python, ruby, rust};
+use crate::file_path::ending;
+use crate::results::TestRunner;
+
+/// For a project that belongs to several, `init` proposes the gate of the first.
+pub const ALL: &[&Ecosystem] = &[
+    &js::ECOSYSTEM,
+    &general::ECOSYSTEM,
+    &rust::ECOSYSTEM,
+    &go::ECOSYSTEM,
+    &python::ECOSYSTEM,
+    &jvm::ECOSYSTEM,
+    &ruby::ECOSYSTEM,
+    &php::ECOSYSTEM,
+    &dotnet::ECOSYSTEM,
+];
+
+/// The ecosystem in whose language the file is written.
+pub fn of_source(path: &str) -> Option<&'static Ecosystem> {
+    let written = ending(path)?;
+    ALL.iter().copied().find(|it| it.endings.iter().any(|known| known.eq_ignore_ascii_case(written)))
+}
+
+pub fn manifest_at(path: &str) -> Option<&'static Manifest> {
+    ALL.iter().flat_map(|it| it.manifests).find(|manifest| (manifest.is_at)(path))
+}
+
+pub fn runners() -> impl Iterator<Item = &'static TestRunner> {
+    ALL.iter().flat_map(|it| it.runners)
+}
+
+pub fn installed_folders() -> impl Iterator<Item = &'static InstalledFolder> {
+    ALL.iter().flat_map(|it| it.installed.folders)
+}
+
+/// Whether package managers install into folders of this name.
+pub fn is_installed_folder(name: &str) -> bool {
+    installed_folders().any(|folder| folder.name == name)
+}

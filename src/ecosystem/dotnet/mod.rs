@@ -1,0 +1,84 @@
+//! .NET, with C# as the language whose source is read. NuGet keeps installed packages outside the project.
+
+mod dotnet_test;
+mod project_file;
+
+use super::description::*;
+use super::lexing::{Delimiters, Form, Piece};
+
+const IMAGE: &str = "mcr.microsoft.com/dotnet/sdk:10.0";
+
+/// The attributes of xUnit, NUnit and MSTest, in C#, F# and Visual Basic.
+const TEST_ATTRIBUTE: &str =
+    r"^\s*(?:\[<?|<)(?:\w*(?:Fact|Theory)|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)\s*[\]>(,]";
+
+pub const ECOSYSTEM: Ecosystem = Ecosystem {
+    endings: &["cs"],
+    lexer: |text| DELIMITERS.pieces(text),
+    tests: TestFiles {
+        data: r".+\.verified\.\w+",
+        // A project of tests, such as `Shop.Tests` or `Shop.UnitTests`.
+        folders: r".+\.(Tests?|[A-Z]\w*Tests|Specs)(\..+)? | (Unit|Integration|Functional|Acceptance)Tests?",
+        // A runner collects by attribute, whatever the file is called.
+        declaration_in: |name| {
+            [".cs", ".fs", ".vb"].iter().any(|ending| name.ends_with(ending)).then_some(TEST_ATTRIBUTE)
+        },
+        ..TestFiles::NONE
+    },
+    settings: SettingsFiles {
+        names: &[
+            r".*\.runsettings | (.+\.)?xunit\.runner\.json | (.+\.)?testconfig\.json",
+            r".*\.globalconfig | .+\.ruleset | stylecop\.json",
+            // MSBuild adds what this holds to every command.
+            r"Directory\.Build\.rsp",
+        ],
+        ..SettingsFiles::NONE
+    },
+    signs: Signs {
+        test: r"\[\s*(?:\w*(?:Fact|Theory)|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)\b
+            (?s:.*?)\b(?:void|Task|ValueTask)\s+(?<name>\w+)",
+        title: r"\[(?:Fact|Test|TestMethod)\]\s*public\s+(?:async\s+)?(?:void|Task)\s+(\w+)",
+        skip: r"\b(?:Skip|SkipWhen|SkipUnless|Explicit|Ignore)\s*= | [\[,]\s*(?:Ignore|Explicit|Skip|Trait|Category|TestCategory)\b
+            | \bAssert\.(?:Ignore|Inconclusive|Skip\w*|Pass)\b | \b(?:Skip\.If\w*|Assume\.That)\b | ^\s*\#\s*if\s+false",
+        exit: r"\bEnvironment\s*\.\s*(?:Exit|FailFast|ExitCode)\b | \bGetCurrentProcess\(\)\s*\.\s*Kill\b",
+        under_test: r#""(?i:xunit|nunit|testhost|Microsoft\.(?:VisualStudio\.)?Test)"#,
+    },
+    suppressions: Suppressions {
+        in_comments: r"ReSharper\ disable | NOSONAR | nosemgrep",
+        in_code: r"(?<name>\#\s*pragma\s+warning\s+disable | \#\s*nullable\s+disable | \bExcludeFromCodeCoverage\b
+            | \b(?:Unconditional)?SuppressMessage\b)[\ (]*(?<rules>[^)\]\n]*)",
+        ..Suppressions::NONE
+    },
+    manifests: &[project_file::PROJECT, project_file::SHARED_SETTINGS, project_file::SOLUTION],
+    commands: Commands { package_managers: "dotnet", ..Commands::NONE },
+    runners: &[dotnet_test::RUNNER],
+    output: TaskOutput { did_not_load: r"\berror\ CS\d", ..TaskOutput::NONE },
+    installed: Installed { build_output: "obj", ..Installed::NONE },
+    proposals: Proposals {
+        kinds: &[ProjectKind {
+            markers: "*.sln *.slnx *.csproj *.fsproj *.vbproj",
+            gate: "dotnet test",
+            image: IMAGE,
+            ci_setup: "",
+        }],
+        ..Proposals::NONE
+    },
+};
+
+const DELIMITERS: Delimiters = Delimiters {
+    forms: &[
+        Form::comment("//", "\n"),
+        Form::comment("/*", "*/"),
+        Form::raw_string("\"\"\"", "\"\"\""),
+        Form::short_string("\""),
+        Form::short_string("'"),
+    ],
+    // In `@"…"` a backslash is an ordinary character, and two quotes stand for one.
+    special: |text, at| {
+        let mut end = at + ["@\"", "@$\""].iter().find(|opening| text[at..].starts_with(*opening))?.len() - 1;
+        while let Some(further) = Form::raw_string("\"", "\"").end(text.as_bytes(), end) {
+            end = further;
+        }
+        Some(Piece::quoted(at..end))
+    },
+};

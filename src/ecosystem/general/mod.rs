@@ -1,0 +1,79 @@
+//! What belongs to no one language: shell scripts, make, and the names that every language uses.
+
+mod makefile;
+
+use super::description::*;
+use super::lexing::{Delimiters, Form, Piece};
+use crate::results::{Promise, TestRunner};
+use crate::shell::{SHELL_OPTIONS, SHELLS};
+
+pub const ECOSYSTEM: Ecosystem = Ecosystem {
+    endings: &["sh", "bash"],
+    lexer: |text| DELIMITERS.pieces(text),
+    tests: TestFiles {
+        data: r".+\.(snap|snapshot|golden|bats) | .+\.approved\.\w+",
+        folders: r"[Tt]ests? | fixtures | e2e | goldens? | test[-_]?(data|utils?|helpers?|support|fixtures|cases|suite)
+            | (unit|integration|functional|acceptance|e2e|smoke|type)[-_]?tests?",
+        ..TestFiles::NONE
+    },
+    settings: SettingsFiles {
+        tools: "pre-commit-config",
+        task_files: &[r"(GNUm|M|m)akefile | .+\.mk", r"\.?[Jj]ustfile", r"Taskfile\.ya?ml"],
+        ..SettingsFiles::NONE
+    },
+    signs: Signs::NONE,
+    suppressions: Suppressions {
+        in_comments: r"shellcheck\ disable | nosemgrep | NOSONAR",
+        ..Suppressions::NONE
+    },
+    manifests: &[],
+    commands: Commands {
+        interpreters: &[
+            Interpreter { options: SHELL_OPTIONS, ..Interpreter::new(SHELLS, "", "", "-n -c") },
+            Interpreter::new(". source", "", "", ""),
+            Interpreter::new("perl", "-w -T -l", "-I -M", "-c -e -E"),
+            Interpreter::new("bats", "-r -t -p --tap --recursive", "-f -j -F", ""),
+        ],
+        task_runners: makefile::PROGRAMS,
+        follow: makefile::follow,
+        ..Commands::NONE
+    },
+    runners: &[TestRunner {
+        name: "Bats",
+        started_by: |command| (command.name() == "bats").then_some(Promise::Nothing),
+        takes_test_files: true,
+        ..TestRunner::PLAIN
+    }],
+    output: TaskOutput {
+        folder_in: |line| {
+            line.strip_prefix("make")?.split_once(": Entering directory '")?.1.strip_suffix('\'')
+        },
+        nothing_to_run: r"No\ rule\ to\ make\ target | no\ makefile\ found | does\ not\ contain\ recipe
+            | (?i:no\ tests?\ (files\ )?found)",
+        ..TaskOutput::NONE
+    },
+    installed: Installed {
+        folders: &[InstalledFolder::new("Pods", "../Podfile")],
+        markers: "CACHEDIR.TAG",
+        path_variables: "PERL5LIB",
+        ..Installed::NONE
+    },
+    proposals: Proposals {
+        kinds: &[ProjectKind { markers: "Makefile", gate: "make test", image: "", ci_setup: "" }],
+        adjust: |proposal, files| {
+            let makefile = files.read_text("Makefile")?.unwrap_or_default();
+            proposal.gate.take_if(|_| !makefile.lines().any(|line| line.starts_with("test:")));
+            Ok(())
+        },
+        ..Proposals::NONE
+    },
+};
+
+const DELIMITERS: Delimiters = Delimiters {
+    forms: &[Form::raw_string("'", "'").on_one_line(), Form::short_string("\"")],
+    // `#` begins a comment only at the start of a word.
+    special: |text, at| {
+        let starts_word = at == 0 || text[..at].ends_with([' ', '\t', '\n', ';']);
+        Some(Piece::comment(at..Form::comment("#", "\n").end(text.as_bytes(), at).filter(|_| starts_word)?))
+    },
+};

@@ -1,0 +1,146 @@
+//! JavaScript and TypeScript, on Node, Bun and Deno.
+
+mod bun_test;
+pub mod diagnostics;
+mod injected;
+mod jest;
+pub mod lexer;
+mod mocha;
+mod node_test;
+pub mod package_json;
+mod set_up;
+mod stack;
+mod task_output;
+mod tasks;
+mod vitest;
+
+use super::description::*;
+use super::mixed::keyed::{KeyedFile, Notation};
+use crate::file_path::file_name;
+use crate::loan::copy::Layout;
+use crate::shell::Wrapper;
+
+pub const ENDINGS: &[&str] =
+    &["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts", "vue", "svelte", "astro"];
+
+pub const PACKAGES_FOLDER: &str = "node_modules";
+
+const DECLARES_A_TEST: &str = r#"(?:^|[^.\w]|\bt\.)(?:test|it|specify|describe|suite)(?:\.\w+)*\s*[(`]\s*(?:'[^'\n]*|"[^"\n]*|`[^`\n]*)?"#;
+
+pub const ECOSYSTEM: Ecosystem = Ecosystem {
+    endings: ENDINGS,
+    lexer: lexer::pieces,
+    tests: TestFiles {
+        stems: r".+[._-](test|spec|test-d|e2e|e2e-spec|cy) | test(-.+)?
+            | setup-?[Tt]ests? | tests?[-._]?([Ss]etup|[Uu]tils?|[Hh]elpers?)",
+        folders: r"__tests?__ | __mocks__ | __\w*snapshots__ | __fixtures__ | __testfixtures__ | cypress | tap-snapshots
+            | test-d | .+\.[jt]sx?-snapshots",
+        // Jest collects a bare `spec.js`, and Jasmine `cartSpec.js`.
+        declaration_in: |name| {
+            let (stem, ending) = name.rsplit_once('.')?;
+            (ENDINGS.contains(&ending) && (stem.ends_with("spec") || stem.ends_with("Spec"))).then_some(DECLARES_A_TEST)
+        },
+        ..TestFiles::NONE
+    },
+    settings: SettingsFiles {
+        tools: "jest vitest playwright cypress ava karma mocha tap nyc c8 npm yarn eslint oxlint prettier stylelint",
+        names: &[
+            r"(jest|vitest|playwright|cypress|ava|karma)[.-](.+\.)?(config|conf|setup|workspace|projects|preset)(\..+)?",
+            r"mocha\.opts | jasmine\.json | node\.config\.json | bunfig\.toml",
+            r"turbo\.jsonc? | nx\.json",
+            r"eslint-suppressions\.json | biome\.jsonc? | \.flowconfig",
+        ],
+        // A program there would be found before the real runner.
+        paths: &[r"(.+/)?node_modules/\.bin/.+"],
+        for_building: &[r"[jt]sconfig(\..+)?\.json", r"vite\.config\..+", r"babel\.config\..+ | \.babelrc(\..+)? | \.swcrc"],
+        ..SettingsFiles::NONE
+    },
+    signs: Signs {
+        test: DECLARES_A_TEST,
+        // A title that is computed or has an escape is printed differently, and is left out.
+        title: r#"(?:^|[^.\w])(?:test|it)\(\s*(?:'([^'\\\n]+)'|"([^"\\\n]+)")\s*,"#,
+        skip: r"\.(?:skip|skipIf|runIf|only|todo|fails|failing|fixme)\b | \b(?:xit|xtest|xdescribe|fit|fdescribe|skip)\s*\(
+            | \b(?:skip|only|todo)\s*:",
+        exit: r"\bprocess\s*(?:\??\.\s*(?:exit|exitCode|reallyExit|abort|kill)\b|\[) | \b(?:Deno|Bun)\.exit\b
+            | (?:^|[^.\w])exit\s*\(",
+        under_test: r#"\b(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_\w+|MOCHA_\w+|npm_lifecycle_\w+|__vitest\w+|execArgv)\b
+            | (?:NODE_ENV|MODE)\b.*['"`]test | import\.meta\.vitest | process\.argv.*(?:test|jest|mocha)
+            | (?:typeof\s+|global(?:This)?\.)(?:jest|vi|it|test|describe|expect)\b"#,
+    },
+    suppressions: Suppressions {
+        in_comments: r"@ts-(?:ignore|expect-error|nocheck) | (?:eslint|oxlint|stylelint)-disable(?:-next-line|-line)?
+            | eslint(?:\s+[\w@/-]+\s*:\s*\W*(?:off|0|warn|1)\W?,?)+ | biome-ignore(?:-all|-start)?
+            | deno-lint-ignore(?:-file)? | tslint:disable[\w-]* | jshint\ ignore | prettier-ignore(?:-start)?
+            | svelte-ignore | @vue-(?:ignore|skip|expect-error) | \$Flow(?:FixMe|Ignore|ExpectedError) | @noflow
+            | (?:istanbul|c8|v8)\ ignore | node:coverage\ (?:ignore|disable) | nosemgrep | NOSONAR",
+        for_whole_file: r"^@ts-nocheck | lint-disable$",
+        without_rules: "^@",
+        only_in_block_comments: r"^eslint(?:-disable$|[^-])",
+        synonyms: &[("expect-error", "ignore")],
+        ..Suppressions::NONE
+    },
+    manifests: &[
+        package_json::MANIFEST,
+        Manifest {
+            is_at: |path| file_name(path) == "pnpm-workspace.yaml",
+            members: |text| package_json::pnpm_workspace(text).into_iter().collect(),
+            ..Manifest::NONE
+        },
+        Manifest {
+            is_at: |path| matches!(file_name(path), "deno.json" | "deno.jsonc"),
+            test_parts: Some(&KeyedFile::new(Notation::JsonWithComments, "tasks test lint fmt exclude compilerOptions")),
+            ..Manifest::NONE
+        },
+        // Nx.
+        Manifest {
+            is_at: |path| file_name(path) == "project.json",
+            test_parts: Some(&KeyedFile { parts_stand_alone: false, ..KeyedFile::new(Notation::JsonWithComments, "targets") }),
+            ..Manifest::NONE
+        },
+    ],
+    commands: Commands {
+        wrappers: &[
+            Wrapper::new("npx bunx pnpx", "-y -q --yes --no --no-install --quiet --bun", "-p -w --package --workspace"),
+            Wrapper::new("npm pnpm yarn bun", "-r -s -y --yes --no --silent --recursive", "-C -F -w --dir --cwd --filter --package")
+                .before("exec dlx x"),
+            Wrapper::new("cross-env corepack", "", ""),
+            Wrapper::new(
+                "c8 nyc",
+                "--100 --all --check-coverage --per-file --silent",
+                "-r -x -n -o --reporter --exclude --include --lines --branches --functions --statements",
+            ),
+        ],
+        interpreters: &[
+            Interpreter::new(
+                "node tsx ts-node",
+                "--test --test-only --no-* --trace-* --enable-source-maps --expose-gc --experimental-vm-modules
+                --experimental-strip-types --experimental-test-coverage",
+                "-r --require --import --loader --test-reporter --test-global-setup",
+                "-c --check -e --eval -p --print",
+            ),
+            Interpreter { subcommands: "run", ..Interpreter::new("deno bun", "-A -q --allow-* --no-* --bun", "-c --config", "check lint fmt test") },
+        ],
+        task_runners: tasks::RUNNERS,
+        package_managers: "npm pnpm yarn bun deno npx corepack",
+        follow: tasks::follow,
+        needs: set_up::needs,
+    },
+    runners: &[vitest::RUNNER, jest::RUNNER, mocha::RUNNER, node_test::RUNNER, bun_test::RUNNER],
+    output: task_output::OUTPUT,
+    installed: Installed {
+        folders: &[InstalledFolder {
+            layout: Layout {
+                caches: "node_modules/.cache node_modules/.vite node_modules/.vite-temp node_modules/.vitest node_modules/.tmp",
+                with_paths: ".bin node_modules",
+                ..Layout::PLAIN
+            },
+            ..InstalledFolder::new(PACKAGES_FOLDER, "../package.json")
+        }],
+        program_folders: "node_modules/.bin",
+        path_variables: "NODE_PATH INIT_CWD",
+        refresh: injected::refresh,
+        confine: |shell, _, _| _ = shell.env_remove("NODE_COMPILE_CACHE"),
+        ..Installed::NONE
+    },
+    proposals: set_up::PROPOSALS,
+};

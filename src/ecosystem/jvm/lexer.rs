@@ -1,0 +1,15 @@
+//! The comments and strings of the JVM's languages, which are alike enough for one reader.
+
+use crate::ecosystem::lexing::{Delimiters, Form, Piece};
+
+pub fn pieces(text: &str) -> Vec<Piece> {
+    const DELIMITERS: Delimiters = Delimiters::new(&[
+        Form::comment("//", "\n"),
+        Form::comment("/*", "*/"),
+        Form::raw_string("\"\"\"", "\"\"\""),
+        Form::raw_string("'''", "'''"),
+        Form::short_string("\""),
+        Form::short_string("'"),
+    ]);
+    DELIMITERS.pieces(text)
+}

@@ -1,0 +1,127 @@
+//! Ruby, with Bundler, RSpec and Minitest.
+
+mod lexer;
+mod minitest;
+mod rspec;
+
+use super::description::*;
+use super::lexing::Lexed;
+use super::patterns;
+use crate::file_path::file_name;
+use crate::loan::copy::Layout;
+use crate::shell::Wrapper;
+
+const IMAGE: &str = "ruby:3-bookworm";
+
+pub const ECOSYSTEM: Ecosystem = Ecosystem {
+    endings: &["rb", "rake"],
+    lexer: lexer::pieces,
+    tests: TestFiles {
+        stems: r".+_spec | (spec|rails|test)_helper",
+        data: r".+\.feature",
+        // Cucumber's.
+        paths: r"(.+/)?features/(step_definitions|support)/.+\.rb",
+        // A model may be called `ab_test.rb`.
+        declaration_in: |name| {
+            let has_the_name =
+                name.ends_with("_test.rb") || (name.starts_with("test_") && name.ends_with(".rb"));
+            has_the_name.then_some(r"<\s*[\w:]*(?:Test|TestCase|Spec)\b | minitest | test_helper")
+        },
+        with_a_say: "spec_helper.rb rails_helper.rb test_helper.rb",
+        ..TestFiles::NONE
+    },
+    settings: SettingsFiles {
+        tools: "rspec rubocop rubocop_todo standard standard_todo simplecov reek",
+        names: &[r"\.rspec[-_]\w+ | cucumber\.ya?ml | Steepfile"],
+        task_files: &[r"[Rr]akefile(\.rb)?"],
+        ..SettingsFiles::NONE
+    },
+    signs: Signs {
+        test: r#"^\s*(?:RSpec\.)?(?:it|specify|example|scenario|test|describe|context|feature|it_behaves_like)\b[^\n]*
+            | \bdef\s+test_\w*"#,
+        title: r#"^\s*(?:it|specify)[\ (]\s*(?:'([^'\\\n]+)'|"([^"\\\n\#]+)") | \bdef\s+(test_\w+)"#,
+        skip: r"(?:^|[^.\w:])(?:skip|pending|omit|pend|[xf](?:it|specify|example|describe|context|scenario))\b
+            | :(?:skip|pending|focus)\b | \bfocus: | \bfilter_run\w*",
+        exit: r"(?:^|[^.\w:@])(?:exit|abort|at_exit|exec)\b | \b(?:Kernel|Process)\.(?:exit|abort|kill)\b | \bSystemExit\b",
+        under_test: r#"defined\?\s*\(?\s*(?:::)?(?:RSpec|Minitest) | \benv\.test\? | R(?:AILS|ACK)_ENV\b.*['"]test
+            | \$(?:0|PROGRAM_NAME)\b.*(?:spec|test)"#,
+    },
+    suppressions: Suppressions {
+        in_comments: r"(?:rubocop|standard)\s*:\s*(?:disable|todo) | :nocov: | typed\s*:\s*(?:ignore|false) | steep:ignore
+            | nosemgrep | NOSONAR",
+        for_whole_file: "^typed",
+        ..Suppressions::NONE
+    },
+    manifests: &[
+        Manifest {
+            is_at: |path| matches!(file_name(path), "Gemfile" | "gems.rb"),
+            makes_a_package: true,
+            dependencies: gems,
+            ..Manifest::NONE
+        },
+        Manifest {
+            is_at: |path| path.ends_with(".gemspec"),
+            makes_a_package: true,
+            dependencies: gems,
+            ..Manifest::NONE
+        },
+    ],
+    commands: Commands {
+        wrappers: &[Wrapper::new("bundle", "", "--gemfile").before("exec")],
+        interpreters: &[Interpreter::new("ruby", "-w -W* -v -S", "-I -r", "-c -e")],
+        package_managers: "bundle gem rails",
+        ..Commands::NONE
+    },
+    runners: &[rspec::RUNNER, minitest::RUNNER],
+    output: TaskOutput {
+        nothing_to_run: r"Don't\ know\ how\ to\ build\ task | No\ examples\ found",
+        did_not_load: r"\bLoadError\b",
+        ..TaskOutput::NONE
+    },
+    installed: Installed {
+        folders: &[
+            InstalledFolder::new("vendor", "../Gemfile"),
+            InstalledFolder::new("vendor/bundle", "../../Gemfile"),
+            // It says where the gems are.
+            InstalledFolder::new(".bundle", "../Gemfile"),
+        ],
+        // A library ignores its lock file.
+        also: |_, path| path.ends_with("Gemfile.lock").then_some(Layout::PLAIN),
+        path_variables: "BUNDLE_GEMFILE RUBYLIB",
+        ..Installed::NONE
+    },
+    proposals: Proposals {
+        kinds: &[ProjectKind {
+            markers: "Gemfile .rspec Rakefile *.gemspec",
+            gate: "",
+            image: IMAGE,
+            ci_setup: "",
+        }],
+        adjust: |proposal, files| {
+            let has = |path: &str| files.entry(path).map(|entry| entry.is_some());
+            let bundle = if has("Gemfile")? { "bundle exec " } else { "" };
+            proposal.ci_setup = has("Gemfile")?.then(|| "bundle install".to_owned());
+            proposal.gate = match () {
+                () if has(".rspec")?
+                    || files.files_under("spec")?.iter().any(|file| file.path.ends_with("_spec.rb")) =>
+                {
+                    Some(format!("{bundle}rspec"))
+                }
+                () if has("bin/rails")? => Some("bin/rails test".to_owned()),
+                () if has("Rakefile")? && files.has_directory("test")? => Some(format!("{bundle}rake test")),
+                () => None,
+            };
+            Ok(())
+        },
+        ..Proposals::NONE
+    },
+};
+
+/// The gems that a Gemfile or a gemspec names in so many words.
+fn gems(text: &str) -> Option<Vec<Requirement>> {
+    let line = patterns::regex(r#"^\s*(?:gem|\w+\.add_\w*dependency)[\ (]\s*['"]([^'"\n]+)['"],?([^\n]*)"#);
+    let code = Lexed::new(text, lexer::pieces).without_comments();
+    let gem =
+        |found: regex::Captures| Requirement::new(&found[1], found[2].replace(['\'', '"', ')'], "").trim());
+    Some(line.captures_iter(&code).map(gem).collect())
+}

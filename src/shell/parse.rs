@@ -1,0 +1,312 @@
+//! Turns the syntax tree of a script into simple commands. The grammar is Bash's, which takes in that of `sh`.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use super::command::{Flow, SimpleCommand};
+use crate::file_path::file_name;
+
+/// The parser reports about every 100 steps. A script of 1 MB takes some 15,000 reports.
+const MOST_REPORTS: usize = 50_000;
+/// How many stages of a pipeline, changes of folder and redirections a command is told of.
+const MOST_REMEMBERED: usize = 32;
+const LONGEST_VALUE: usize = 4096;
+/// Stands for an expansion while the quotes around it are taken off.
+const PLACEHOLDER: char = '\u{fffc}';
+
+pub fn commands(script: &str) -> Vec<SimpleCommand> {
+    let script = script.replace("\r\n", "\n") + "\n";
+    let Some(tree) = tree_of(&script) else { return Vec::new() };
+    let mut walk = Walk { script: &script, variables: HashMap::new(), found: Vec::new() };
+    // A long chain of `&&` is a deep tree, so there is no recursion.
+    let mut waiting = vec![(tree.root_node(), Context::default())];
+    while let Some((node, context)) = waiting.pop() {
+        waiting.extend(walk.visit(node, context).into_iter().rev());
+    }
+    walk.found
+}
+
+fn tree_of(script: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    let mut reports = 0..MOST_REPORTS;
+    let mut progress =
+        |_: &ParseState| reports.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
+    let mut read = |at: usize, _| script.as_bytes().get(at..).unwrap_or_default();
+    parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)))
+}
+
+/// What the statements around a node say about the commands in it.
+#[derive(Clone, Default)]
+struct Context<'t> {
+    flow: Flow,
+    /// Shared by the commands of one shell, so that a `cd` reaches those after it.
+    folders: Rc<RefCell<Vec<String>>>,
+    redirects: Vec<Node<'t>>,
+    /// The grammar reads `a && b >log | c` as if the pipe and the redirection were those of `a && b`. This is
+    /// the flow from before that pipe, which is the right one for `a`.
+    flow_before_pipe: Option<Flow>,
+}
+
+impl Context<'_> {
+    fn with(&self, change: impl FnOnce(&mut Flow)) -> Self {
+        let mut context = Self { flow_before_pipe: None, ..self.clone() };
+        change(&mut context.flow);
+        context
+    }
+
+    fn in_subshell(self) -> Self {
+        let folders = self.folders.borrow().clone();
+        Self { folders: Rc::new(RefCell::new(folders)), flow_before_pipe: None, ..self }
+    }
+}
+
+struct Walk<'s> {
+    script: &'s str,
+    variables: HashMap<&'s str, String>,
+    found: Vec<SimpleCommand>,
+}
+
+fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+}
+
+fn field<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
+    node.children_by_field_name(name, &mut node.walk()).collect()
+}
+
+fn has_token(node: Node, token: &str) -> bool {
+    node.children(&mut node.walk()).any(|child| child.kind() == token)
+}
+
+impl<'s> Walk<'s> {
+    fn text(&self, node: Node) -> &'s str {
+        self.script.get(node.byte_range()).unwrap_or_default()
+    }
+
+    /// Notes the node if it is a command, and returns the nodes below it.
+    fn visit<'t>(&mut self, node: Node<'t>, mut context: Context<'t>) -> Vec<(Node<'t>, Context<'t>)> {
+        let inside = children(node);
+        match node.kind() {
+            "command"
+            | "declaration_command"
+            | "unset_command"
+            | "test_command"
+            | "variable_assignment"
+            | "for_statement" => {
+                self.note(node, &context);
+                let is_loop = node.kind() == "for_statement";
+                let context =
+                    Context { redirects: Vec::new(), ..context.with(|flow| flow.is_conditional |= is_loop) };
+                // An assignment inside a command is no command, but its value may hold one.
+                let parts = inside.into_iter().flat_map(|part| match part.kind() {
+                    "variable_assignment" => children(part),
+                    _ => vec![part],
+                });
+                return parts.map(|part| (part, context.clone())).collect();
+            }
+            "list" => return self.list(node, &inside, context),
+            "pipeline" => return self.pipeline(&inside, &context),
+            "redirected_statement" => {
+                let (body, redirects): (Vec<_>, Vec<_>) =
+                    inside.into_iter().partition(|part| !part.kind().ends_with("_redirect"));
+                let outside = context.with(|_| {});
+                // What follows `<<END` on its line lies inside that redirection.
+                let own = redirects
+                    .iter()
+                    .flat_map(|&redirect| [vec![redirect], field(redirect, "redirect")].concat());
+                context.redirects.splice(..0, own);
+                context.redirects.truncate(MOST_REMEMBERED);
+                let body = body.into_iter().map(|part| (part, context.clone()));
+                return body.chain(redirects.into_iter().map(|part| (part, outside.clone()))).collect();
+            }
+            "subshell" => context = context.in_subshell(),
+            "command_substitution" | "process_substitution" => {
+                let flow = Flow {
+                    is_captured: true,
+                    is_conditional: context.flow.is_conditional,
+                    ..Flow::default()
+                };
+                context = Context { flow, redirects: Vec::new(), ..context.in_subshell() };
+            }
+            "negated_command" => context.flow.must_fail ^= true,
+            "while_statement" => {
+                context = context.with(|flow| (flow.is_conditional, flow.may_be_a_retry) = (true, true));
+            }
+            "if_statement" | "case_statement" | "c_style_for_statement" | "function_definition" => {
+                // `if ! test; then exit 1; fi` does not ask for a failure.
+                let context = context.with(|flow| flow.is_conditional = true);
+                let plain = |part: Node<'t>| {
+                    if part.kind() == "negated_command" { children(part) } else { vec![part] }
+                };
+                return inside.into_iter().flat_map(plain).map(|part| (part, context.clone())).collect();
+            }
+            _ => context.flow_before_pipe = None,
+        }
+        inside.into_iter().map(|part| (part, context.clone())).collect()
+    }
+
+    fn list<'t>(
+        &self,
+        node: Node<'t>,
+        parts: &[Node<'t>],
+        mut right: Context<'t>,
+    ) -> Vec<(Node<'t>, Context<'t>)> {
+        let Some((&last, earlier)) = parts.split_last() else { return Vec::new() };
+        let mut left = right.with(|_| {});
+        if node.parent().is_some_and(|parent| parent.kind() == "redirected_statement") {
+            left.redirects.clear();
+        }
+        if let Some(flow) = right.flow_before_pipe.take() {
+            left.flow = flow;
+        }
+        if has_token(node, "||") {
+            left.flow.failure_is_caught = true;
+            (right.flow.is_conditional, right.flow.may_be_a_retry) = (true, true);
+        }
+        earlier.iter().map(|&part| (part, left.clone())).chain([(last, right)]).collect()
+    }
+
+    fn pipeline<'t>(&self, stages: &[Node<'t>], context: &Context<'t>) -> Vec<(Node<'t>, Context<'t>)> {
+        let program = |stage: &Node| {
+            let first_word = self.text(*stage).split_whitespace().next();
+            file_name(first_word.unwrap_or_default()).to_owned()
+        };
+        let place = |(index, &stage): (usize, &Node<'t>)| {
+            let mut own = context.clone();
+            if index + 1 < stages.len() {
+                own.flow
+                    .piped_into
+                    .splice(..0, stages[index + 1..].iter().take(MOST_REMEMBERED).map(program));
+                own.flow.piped_into.truncate(MOST_REMEMBERED);
+                own.redirects.clear();
+            }
+            own.flow_before_pipe = Some(context.flow.clone());
+            (stage, own)
+        };
+        stages.iter().enumerate().map(place).collect()
+    }
+
+    fn note(&mut self, node: Node, context: &Context) {
+        let mut command = SimpleCommand { flow: context.flow.clone(), ..SimpleCommand::default() };
+        command.folders = context.folders.borrow().clone();
+        let (mut words, mut redirects) = (Vec::new(), context.redirects.clone());
+        let parts = match node.kind() {
+            "variable_assignment" => vec![node],
+            "for_statement" => field(node, "value"),
+            "test_command" => leaves(node),
+            _ => children(node),
+        };
+        if !matches!(node.kind(), "command" | "variable_assignment") {
+            words.extend(node.child(0).map(|keyword| self.text(keyword).to_owned()));
+        }
+        for part in parts {
+            match part.kind() {
+                "variable_assignment" => {
+                    let assignment = self.assignment(part, node.kind() != "command");
+                    if words.is_empty() { command.prefix.push(assignment) } else { words.push(assignment) }
+                }
+                kind if kind.ends_with("_redirect") => redirects.push(part),
+                _ => words.extend(self.words(part)),
+            }
+        }
+        for redirect in redirects {
+            // The grammar takes the words after a redirection for part of it.
+            let mut targets = field(redirect, "destination").into_iter();
+            let file = targets.next().map(|target| self.word(target));
+            words.extend(targets.chain(field(redirect, "argument")).flat_map(|word| self.words(word)));
+            if has_token(redirect, "<") {
+                command.reads.extend(file);
+            } else if !has_token(redirect, ">&") && !has_token(redirect, "<&") {
+                command.writes.extend(file);
+            }
+        }
+        if !words.is_empty() {
+            command.program = words.remove(0);
+            command.arguments = words;
+        }
+        if matches!(&*command.program, "cd" | "pushd") && command.folders.len() < MOST_REMEMBERED {
+            context.folders.borrow_mut().extend(command.operands().next().map(str::to_owned));
+        } else if command.program == "popd" || (command.program == "cd" && command.has_argument("-")) {
+            context.folders.borrow_mut().pop();
+        }
+        self.found.push(command);
+    }
+
+    /// `NAME=value`. It `lasts` if it is for the rest of the script, and not for one command.
+    fn assignment(&mut self, node: Node, lasts: bool) -> String {
+        let name = node.child_by_field_name("name").map_or("", |name| self.text(name));
+        let value = node.child_by_field_name("value").map(|value| self.word(value)).unwrap_or_default();
+        if lasts && value.len() <= LONGEST_VALUE && !has_token(node, "+=") {
+            self.variables.insert(name, value.clone());
+        }
+        format!("{name}={value}")
+    }
+
+    /// A variable without quotes may hold several words.
+    fn words(&self, node: Node) -> Vec<String> {
+        let node = if node.kind() == "command_name" { node.child(0).unwrap_or(node) } else { node };
+        match self.value_of(node).filter(|value| !value.contains(['$', '`'])) {
+            Some(value) => value.split_whitespace().map(str::to_owned).collect(),
+            None => vec![self.word(node)],
+        }
+    }
+
+    fn value_of(&self, expansion: Node) -> Option<&str> {
+        let name = self.text(expansion).strip_prefix('$')?;
+        let name = name.strip_prefix('{').and_then(|name| name.strip_suffix('}')).unwrap_or(name);
+        self.variables.get(name).map(String::as_str)
+    }
+
+    fn word(&self, node: Node) -> String {
+        let mut expansions = Vec::new();
+        let mut waiting = vec![node];
+        while let Some(part) = waiting.pop() {
+            match part.kind() {
+                "concatenation" | "string" => waiting.extend(children(part).into_iter().rev()),
+                kind if kind.ends_with("expansion") || kind.ends_with("substitution") => {
+                    expansions.push(part)
+                }
+                _ => {}
+            }
+        }
+        let (mut quoted, mut at) = (String::new(), node.start_byte());
+        for expansion in &expansions {
+            // Inside quotes, the grammar counts the space before an expansion as part of it.
+            let start = expansion.end_byte() - self.text(*expansion).trim_start().len();
+            quoted += self.script.get(at..start).unwrap_or_default();
+            quoted.push(PLACEHOLDER);
+            at = expansion.end_byte();
+        }
+        quoted += self.script.get(at..node.end_byte()).unwrap_or_default();
+        let quoted = if node.kind() == "ansi_c_string" { &quoted[1..] } else { &quoted };
+        let plain = shlex::split(quoted).map_or(quoted.to_owned(), |words| words.join(" "));
+        let values = expansions.iter().map(|&part| {
+            let written = self.text(part).trim_start();
+            let name = written.trim_start_matches(['$', '{']).trim_end_matches('}');
+            self.variables.get(name).map_or(written, String::as_str)
+        });
+        plain
+            .split(PLACEHOLDER)
+            .zip(values.chain(std::iter::repeat("")))
+            .flat_map(<[&str; 2]>::from)
+            .collect()
+    }
+}
+
+/// The words of a test, such as `[ -f a ]`.
+fn leaves(test: Node) -> Vec<Node> {
+    let (mut leaves, mut waiting) = (Vec::new(), vec![test]);
+    while let Some(node) = waiting.pop() {
+        if node == test || node.kind().ends_with("_expression") {
+            waiting.extend(children(node).into_iter().rev());
+        } else {
+            leaves.push(node);
+        }
+    }
+    leaves
+}
