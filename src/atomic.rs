@@ -24,8 +24,7 @@ impl LockedFolder {
     /// folder twice waits for itself for ever.
     pub fn lock(path: &Path) -> io::Result<Self> {
         fs::create_dir_all(path)?;
-        let lock = File::open(path)?;
-        lock.lock()?;
+        let lock = crate::os::lock_folder(path)?;
         for entry in fs::read_dir(path)?.flatten() {
             let has_prefix = entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes());
             if has_prefix && entry.file_type().is_ok_and(|kind| kind.is_dir()) {

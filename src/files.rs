@@ -4,6 +4,8 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+use crate::os;
+
 /// Removes whatever is at `path`, without following a link.
 pub fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
@@ -29,7 +31,6 @@ pub fn make_way(top: &Path, path: &Path) -> io::Result<()> {
 
 /// Copies what links lead to, so that editing the copy cannot reach the original.
 pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
     fs::create_dir_all(to.parent().unwrap_or(to))?;
     let meta = fs::metadata(from)?;
     if meta.is_dir() {
@@ -41,7 +42,7 @@ pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
         names.into_iter().try_for_each(|name| copy(&from.join(&name), &to.join(&name)))
     } else if meta.is_file() {
         fs::copy(from, to)?;
-        fs::set_permissions(to, PermissionsExt::from_mode(meta.permissions().mode() | 0o600))
+        fs::set_permissions(to, os::with_owner_access(&meta))
     } else {
         Err(io::Error::other(format!("{} is not a regular file", from.display())))
     }

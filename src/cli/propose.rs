@@ -102,7 +102,7 @@ fn edit(text: &str) -> Result<String> {
     std::fs::write(file.path(), text).trying_to("write a temporary file")?;
     let editor =
         context::variable("VISUAL").or_else(|| context::variable("EDITOR")).unwrap_or("vi".to_owned());
-    let mut command = crate::process::command("/bin/sh", &context::current_dir()?);
+    let mut command = crate::process::command(crate::os::SHELL, &context::current_dir()?);
     if !command
         .args(["-c", &format!("{editor} \"$0\"")])
         .arg(file.path())

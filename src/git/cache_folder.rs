@@ -5,12 +5,12 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
 use super::Repo;
+use crate::os;
 
 /// Each file starts with this, and then has a checksum and the content.
 const FORMAT: &[u8] = b"gantry imports 1\n";
@@ -30,8 +30,7 @@ impl CacheFolder {
     pub fn of(repo: &Repo) -> Option<Self> {
         // Another build may filter and resolve differently, even under the same version number.
         let binary = std::env::current_exe().and_then(fs::metadata).ok()?;
-        let build =
-            (env!("CARGO_PKG_VERSION"), binary.ino(), binary.len(), binary.ctime(), binary.ctime_nsec());
+        let build = (env!("CARGO_PKG_VERSION"), os::inode(&binary), binary.len(), os::changed_at(&binary));
         // Setting up a filter, as `git-crypt unlock` does, changes what the checkout holds for a blob.
         let config = fs::read(repo.common_dir().join("config")).ok()?;
         let config = String::from_utf8_lossy(&config);
@@ -94,7 +93,7 @@ impl CacheFolder {
         let entries = fs::read_dir(&self.folder)?.flatten();
         let mut files =
             Vec::from_iter(entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))));
-        files.sort_by_key(|(meta, _)| std::cmp::Reverse((meta.ctime(), meta.ctime_nsec())));
+        files.sort_by_key(|(meta, _)| std::cmp::Reverse(os::changed_at(meta)));
         let mut bytes = 0;
         for (index, (meta, path)) in files.iter().enumerate() {
             bytes += meta.len();

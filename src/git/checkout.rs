@@ -1,11 +1,11 @@
 //! Files unpacked into a repository of their own, so that nothing run there reaches the user's.
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::{Git, Kind, Oid, Repo, Snapshot};
 use crate::finding::{Context, Result};
+use crate::os;
 
 impl Snapshot<'_> {
     /// Makes the empty folder `target` a repository with `head` checked out, and then changes its files to
@@ -84,7 +84,7 @@ impl Repo {
         let git_dir = target.join(".git");
         let objects = self.common_dir.join("objects");
         let shallow: String = self.objects.shallow.iter().map(|id| format!("{id}\n")).collect();
-        fs::write(git_dir.join("objects/info/alternates"), objects.as_os_str().as_bytes())
+        fs::write(git_dir.join("objects/info/alternates"), os::bytes_of_path(&objects))
             .and_then(|()| match shallow.as_str() {
                 "" => Ok(()),
                 shallow => fs::write(git_dir.join("shallow"), shallow),

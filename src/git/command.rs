@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
@@ -12,7 +11,7 @@ use regex::Regex;
 
 use super::Oid;
 use crate::finding::{Code, Context, Result, fail};
-use crate::{process, text};
+use crate::{os, process, text};
 
 /// What git gets to see of the variables that name a repository, such as `GIT_DIR`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +57,7 @@ impl Git {
 
     /// In a group of its own, so that a signal for Gantry does not stop git halfway.
     pub fn marked(mut self, mark: &str) -> Self {
-        self.command.env(mark, process::GIT).process_group(0);
+        os::in_own_group(&mut self.command).env(mark, process::GIT);
         self
     }
 

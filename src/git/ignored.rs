@@ -1,19 +1,18 @@
 //! Which files git ignores, now and under the rules of another commit.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{Environment, Git, Repo, Snapshot};
 use crate::finding::{Context, Result};
+use crate::os;
 
 fn paths(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
     listing.split(|&byte| byte == 0).filter(|path| !path.is_empty())
 }
 
 pub(super) fn without_slash(path: &[u8]) -> PathBuf {
-    OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()
+    os::path_of_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()
 }
 
 impl Repo {
@@ -51,7 +50,7 @@ impl Snapshot<'_> {
                 std::fs::create_dir_all(rules.path().join(path)).trying_to("copy the ignore rules")?;
             }
             // The leading `./` keeps a name that starts with a colon from being read as pathspec magic.
-            input.extend([b"./", path.as_os_str().as_bytes(), b"\0"].concat());
+            input.extend([b"./", os::bytes_of_path(path), b"\0"].concat());
         }
         let git = Git::new(rules.path(), Environment::Isolated)
             .env("GIT_DIR", &self.repo.git_dir)

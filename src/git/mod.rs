@@ -1,4 +1,4 @@
-//! The only code that touches gix or starts git.
+//! The only code that reads a repository with gix, or starts git.
 //!
 //! Objects are read with gix, straight from the object store, so `refs/replace` and grafts have no
 //! say. Refs, status and every write go through `git`, which knows reftable, sparse indexes and
@@ -42,8 +42,6 @@ mod watch;
 mod worktrees;
 mod write;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub use cache_folder::CacheFolder;
@@ -65,6 +63,7 @@ pub use worktrees::git_dir_of;
 pub use write::{Identity, init, merge_text};
 
 use crate::finding::{Code, Result, fail};
+use crate::os;
 use command::{Environment, Git};
 use objects::Objects;
 
@@ -109,7 +108,7 @@ impl Repo {
             Some(_) => require_supported_version().map(|()| gix::hash::Kind::Sha1)?,
         };
         let paths: Vec<PathBuf> =
-            (lines.filter(|line| !line.is_empty())).map(|line| OsStr::from_bytes(line).into()).collect();
+            (lines.filter(|line| !line.is_empty())).map(|line| os::path_of_bytes(line).into()).collect();
         let [git_dir, common_dir, objects, index, root @ ..] = &paths[..] else {
             let reason = command::reason(&output);
             let hint = if reason.contains("safe.directory") {

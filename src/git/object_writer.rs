@@ -1,10 +1,7 @@
 //! Writing objects, and unpacking them into folders, without starting git.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::Path;
 
 use gix::objs::tree::{self, EntryKind};
@@ -12,6 +9,7 @@ use gix::objs::{Kind as Object, TreeRefIter, WriteTo};
 
 use super::{Entry, Identity, Kind, Oid, Repo};
 use crate::finding::{Context, Result};
+use crate::os;
 
 /// Makes `folder` a repository that keeps its refs in plain files and never packs them, whatever the
 /// user's defaults are. HEAD is on `branch`.
@@ -29,7 +27,7 @@ impl Repo {
     pub fn overwrite_plain_branch(&self, branch: &str, commit: Oid) -> std::io::Result<()> {
         let path = self.git_dir.join("refs/heads").join(branch);
         let file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
-        file.write_all_at(format!("{commit}\n").as_bytes(), 0)
+        os::write_all_at(&file, format!("{commit}\n").as_bytes(), 0)
     }
 
     pub fn write_blob(&self, content: &[u8]) -> Result<Oid> {
@@ -97,17 +95,15 @@ impl Repo {
                 {
                     self.unpack_entry(
                         Entry { kind: child.mode.kind().into(), id: child.oid.to_owned() },
-                        &path.join(OsStr::from_bytes(child.filename)),
+                        &path.join(os::path_of_bytes(child.filename)),
                     )?;
                 }
                 Ok(())
             }
-            Kind::Symlink => {
-                std::os::unix::fs::symlink(OsStr::from_bytes(&self.blob(entry.id)?), path).trying_to(writing)
-            }
+            Kind::Symlink => os::symlink(os::path_of_bytes(&self.blob(entry.id)?), path).trying_to(writing),
             Kind::File => fs::write(path, self.blob(entry.id)?).trying_to(writing),
             Kind::Executable => fs::write(path, self.blob(entry.id)?)
-                .and_then(|()| fs::set_permissions(path, fs::Permissions::from_mode(0o755)))
+                .and_then(|()| fs::set_permissions(path, os::executable_permissions()))
                 .trying_to(writing),
             Kind::Submodule => Ok(()),
         }

@@ -1,7 +1,6 @@
 //! Commits, trees and blobs, each parsed once.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -11,7 +10,7 @@ use gix::objs::{CommitRef, Find};
 use super::tree::Tree;
 use super::{Oid, Repo, command};
 use crate::finding::{Context, Result};
-use crate::text;
+use crate::{os, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -197,7 +196,7 @@ impl Repo {
         let unwritten = lock(&self.objects.unwritten).get(&id).cloned();
         match unwritten {
             Some((path, Kind::Symlink)) => std::fs::read_link(&path)
-                .map(|target| target.into_os_string().into_vec())
+                .map(|target| os::bytes_of_path(&target).to_vec())
                 .trying_to(format_args!("read {}", path.display())),
             Some((path, _)) => std::fs::read(&path).trying_to(format_args!("read {}", path.display())),
             None => self.git().args(["cat-file", kind, &id.to_string()]).bytes(),

@@ -1,9 +1,9 @@
 //! A set of files and folders, by their exact bytes.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+
+use crate::os;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct PathSet(BTreeSet<PathBuf>);
@@ -12,11 +12,11 @@ impl PathSet {
     /// Reads paths that each end in a zero byte, as git prints them with `-z`.
     pub fn from_listing(listing: &[u8]) -> Self {
         let paths = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
-        paths.map(|path| OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()).collect()
+        paths.map(|path| os::path_of_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()).collect()
     }
 
     pub fn to_listing(&self) -> Vec<u8> {
-        self.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]).flatten().copied().collect()
+        self.iter().flat_map(|path| [os::bytes_of_path(path), b"\0"]).flatten().copied().collect()
     }
 
     /// Whether the set has `path`, or a folder that it lies in.

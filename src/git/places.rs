@@ -1,13 +1,12 @@
 //! Where git keeps things, and what it tracks.
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::{Git, Repo};
 use crate::atomic::LockedFolder;
 use crate::finding::{Context, Result};
-use crate::text;
+use crate::{os, text};
 
 /// What the places that may set `core.hooksPath` say.
 #[derive(Default)]
@@ -25,7 +24,7 @@ impl Repo {
     pub fn hooks_folder(&self) -> Result<PathBuf> {
         let ask = |git: Git| {
             let path = git.args(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).bytes()?;
-            Ok(PathBuf::from(OsStr::from_bytes(path.trim_ascii_end())))
+            Ok(os::path_of_bytes(path.trim_ascii_end()).to_owned())
         };
         match ask(self.git()) {
             Ok(folder) if folder != Path::new("/dev/null") => Ok(folder),
@@ -47,7 +46,7 @@ impl Repo {
                 setting.is_off_here = matches!(value, b"" | b"/dev/null");
             } else {
                 setting.is_shared = matches!(scope, b"global" | b"system") && value.starts_with(b"/");
-                setting.stored = Some(OsStr::from_bytes(value).into());
+                setting.stored = Some(os::path_of_bytes(value).into());
             }
         }
         Ok(setting)

@@ -1,11 +1,11 @@
 //! An index beside git's own, so that nothing which others stage, hide or lock affects what it records.
 
 use std::fs;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use super::{Change, Git, Oid, PathSet, Repo};
 use crate::finding::{Context, Result};
+use crate::os;
 
 pub struct PrivateIndex {
     path: PathBuf,
@@ -118,7 +118,7 @@ impl PrivateIndex {
         let file = fs::File::open(&self.path).ok()?;
         let start = file.metadata().ok()?.len().checked_sub(LENGTH)?;
         let mut checksum = vec![0; LENGTH as usize];
-        file.read_exact_at(&mut checksum, start).ok()?;
+        os::read_exact_at(&file, &mut checksum, start).ok()?;
         Some(checksum)
     }
 }

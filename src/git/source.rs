@@ -2,15 +2,14 @@
 
 use std::fs;
 use std::io::Read;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use jiff::Timestamp;
-use nix::fcntl::OFlag;
 
 use super::watch::Question;
 use super::{File, Snapshot};
 use crate::finding::Result;
+use crate::os;
 
 /// Where the committed files of a snapshot lie unpacked.
 #[derive(Clone, Copy)]
@@ -28,9 +27,7 @@ impl<'r> Unpacked<'r> {
     /// `None` also for a file that a sparse checkout leaves out, or that is larger than `limit` on disk.
     fn read(&self, path: &str, limit: u64) -> Option<Source> {
         // Until git has had its look, anything may lie there, even a pipe.
-        let flags = OFlag::O_NONBLOCK | OFlag::O_NOFOLLOW;
-        let file =
-            fs::File::options().read(true).custom_flags(flags.bits()).open(self.root.join(path)).ok()?;
+        let file = os::open_without_following(&self.root.join(path)).ok()?;
         let size = file.metadata().ok().filter(|meta| meta.is_file() && meta.len() <= limit)?.len();
         let mut bytes = Vec::with_capacity(size as usize);
         (&file).take(size).read_to_end(&mut bytes).ok()?;
@@ -41,7 +38,9 @@ impl<'r> Unpacked<'r> {
     fn is_at_rest(&self, file: &fs::File) -> bool {
         /// The coarsest file systems count time in steps of two seconds.
         const MARGIN: i64 = 2;
-        file.metadata().is_ok_and(|meta| meta.ctime() < self.before_status.as_second() - MARGIN)
+        let changed_at =
+            file.metadata().ok().and_then(|meta| Timestamp::try_from(os::changed_at(&meta)).ok());
+        changed_at.is_some_and(|time| time.as_second() < self.before_status.as_second() - MARGIN)
     }
 }
 

@@ -1,9 +1,6 @@
 //! The work tree as a snapshot: HEAD, plus whatever is staged, unstaged or untracked.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 
 use gix::index::entry::Flags;
 
@@ -13,6 +10,7 @@ use super::snapshot::Overlay;
 use super::source::Unpacked;
 use super::{Entry, Kind, Oid, Repo, Snapshot, path_text};
 use crate::finding::{Context, Result};
+use crate::os;
 
 /// What is known of one path that may differ from HEAD.
 #[derive(Default)]
@@ -100,7 +98,7 @@ impl Repo {
         for entry in marked {
             let path = entry.path(&index).to_vec();
             let is_on_disk =
-                !entry.mode.is_sparse() && root.join(OsStr::from_bytes(&path)).symlink_metadata().is_ok();
+                !entry.mode.is_sparse() && root.join(os::path_of_bytes(&path)).symlink_metadata().is_ok();
             if !is_on_disk && entry.flags.contains(Flags::SKIP_WORKTREE) {
                 hidden.is_sparse = true;
             } else if !entry.mode.is_submodule() {
@@ -119,7 +117,7 @@ impl Repo {
             let Some(on_disk) = suspect.on_disk else {
                 continue;
             };
-            let path = root.join(OsStr::from_bytes(raw_path));
+            let path = root.join(os::path_of_bytes(raw_path));
             let null = Oid::null(self.objects.hash);
             let actual = path.symlink_metadata().ok().and_then(|meta| kind_on_disk(&meta));
             let (kind, actual) = match (on_disk, actual) {
@@ -133,7 +131,7 @@ impl Repo {
             let id = match actual {
                 Kind::Symlink => {
                     let target = path.read_link().trying_to(format_args!("read {}", path.display()))?;
-                    self.blob_id(target.as_os_str().as_bytes())?
+                    self.blob_id(os::bytes_of_path(&target))?
                 }
                 Kind::Submodule if matches!(on_disk, OnDisk::DirtySubmodule) => null,
                 Kind::Submodule => Repo::open(&path)?.resolve("HEAD")?.unwrap_or(null),
@@ -170,7 +168,7 @@ fn kind_on_disk(meta: &std::fs::Metadata) -> Option<Kind> {
         kind if kind.is_symlink() => Some(Kind::Symlink),
         kind if kind.is_dir() => Some(Kind::Submodule),
         kind if !kind.is_file() => None,
-        _ if meta.permissions().mode() & 0o100 != 0 => Some(Kind::Executable),
+        _ if os::owner_may_execute(meta) => Some(Kind::Executable),
         _ => Some(Kind::File),
     }
 }

@@ -1,7 +1,5 @@
 //! Linked work trees, and moving a branch that one of them may have checked out.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -9,12 +7,13 @@ use regex::bytes::Regex;
 
 use super::{Oid, Repo};
 use crate::finding::{Context, Result};
+use crate::os;
 
 /// The git directory of the work tree whose top is `root`. This starts no process, so each step can ask.
 pub fn git_dir_of(root: &Path) -> PathBuf {
     let link = std::fs::read(root.join(".git")).unwrap_or_default();
     match link.trim_ascii_end().strip_prefix(b"gitdir: ") {
-        Some(path) => root.join(OsStr::from_bytes(path)),
+        Some(path) => root.join(os::path_of_bytes(path)),
         None => root.join(".git"),
     }
 }
@@ -32,7 +31,7 @@ impl Repo {
         let mut trees: Vec<(PathBuf, Vec<u8>)> = Vec::new();
         for record in RECORD.captures_iter(&listing) {
             let branch = record.name("branch").map(|name| name.as_bytes().to_vec());
-            trees.push((OsStr::from_bytes(&record["path"]).into(), branch.unwrap_or_default()));
+            trees.push((os::path_of_bytes(&record["path"]).into(), branch.unwrap_or_default()));
         }
         trees.retain(|(path, _)| path.join(".git").exists());
         Ok(trees)

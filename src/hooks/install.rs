@@ -3,9 +3,8 @@
 //! At every instant git finds either the user's hook, or a whole shim that runs it: the hook is
 //! copied first, and the shim then takes its place in one step.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::manager::Manager;
@@ -13,7 +12,7 @@ use super::{CLIENT, Hook, SERVER};
 use crate::atomic::LockedFolder;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
-use crate::text;
+use crate::{os, text};
 
 const MARK: &str = "# Written by `gantry hook install`";
 
@@ -91,7 +90,7 @@ pub(super) fn read(path: &Path) -> String {
 }
 
 fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0)
+    fs::metadata(path).is_ok_and(|meta| os::anyone_may_execute(&meta))
 }
 
 impl Slot {
@@ -121,13 +120,13 @@ impl Slot {
             let is_hook = CLIENT.iter().chain(SERVER).any(|hook| name == hook.name);
             if !is_hook && twin.join(&name).symlink_metadata().is_err() {
                 let neighbour = Path::new("..").join(folder.file_name().unwrap_or_default()).join(&name);
-                std::os::unix::fs::symlink(neighbour, twin.join(&name))?;
+                os::symlink(neighbour, twin.join(&name))?;
             }
         }
         if self.is_kept_already() {
             Ok(())
         } else if self.path.is_symlink() {
-            std::os::unix::fs::symlink(fs::read_link(&self.path)?, self.kept())
+            os::symlink(fs::read_link(&self.path)?, self.kept())
         } else {
             let permissions = fs::metadata(&self.path)?.permissions();
             locked_twin.write_with_permissions(self.hook.name, &fs::read(&self.path)?, Some(permissions))
@@ -195,7 +194,7 @@ impl Slot {
         if is_occupied {
             self.keep().trying_to(format_args!("write {}", kept.display()))?;
         }
-        let executable = Permissions::from_mode(0o755);
+        let executable = os::executable_permissions();
         folder
             .write_with_permissions(self.hook.name, self.hook.shim.as_bytes(), Some(executable))
             .trying_to(format_args!("write {}", path.display()))

@@ -3,20 +3,13 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-
-use nix::poll::{PollFd, PollFlags, poll};
-use nix::sys::signal::{Signal, killpg, raise};
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
-use nix::unistd::Pid;
 
 use super::sentinel;
 use super::signals::Catcher;
 use super::strays::Strays;
-use super::terminal::Terminal;
+use crate::os::{self, ChildState, ProcessGroup, Signal, Terminal};
 
 /// How long a child has to tidy up between a polite signal and SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
@@ -52,18 +45,11 @@ impl fmt::Display for Ending {
 }
 
 /// Ends the group on every way out, errors included.
-struct Group(Pid);
+struct GroupGuard(ProcessGroup);
 
-impl Group {
-    fn signal(&self, signal: Signal) {
-        // The group may be empty already.
-        let _ = killpg(self.0, signal);
-    }
-}
-
-impl Drop for Group {
+impl Drop for GroupGuard {
     fn drop(&mut self) {
-        self.signal(Signal::SIGKILL);
+        self.0.signal(Signal::KILL);
         sentinel::watch(None);
     }
 }
@@ -96,59 +82,60 @@ pub fn supervise(
         "starting {}",
         command.get_program().display()
     );
-    let mut child = command.process_group(0).spawn()?;
-    let group = Group(Pid::from_raw(child.id() as i32));
-    sentinel::watch(Some(group.0));
-    let lend = || if role == Role::Worker { Terminal::lend(group.0) } else { None };
+    let mut child = os::in_own_group(&mut command).spawn()?;
+    let group = ProcessGroup::of(&child);
+    let guard = GroupGuard(group);
+    sentinel::watch(Some(group));
+    let lend = || if role == Role::Worker { Terminal::lend(group) } else { None };
     let mut terminal = lend();
-    let out = child.stdout.take().map(|out| (Stream::Out, out.into()));
-    let err = child.stderr.take().map(|err| (Stream::Err, err.into()));
+    let out = child.stdout.take().map(|out| (Stream::Out, os::pipe_file(out)));
+    let err = child.stderr.take().map(|err| (Stream::Err, os::pipe_file(err)));
     let mut pipes = Pipes::new(out.into_iter().chain(err));
 
     let started = Instant::now();
     let mut cut_short: Option<(Ending, Instant)> = None;
     let own_ending = loop {
         pipes.pump(&mut sink)?;
-        match waitpid(group.0, Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED))? {
-            WaitStatus::Exited(_, code) => break Ending::Exited(code),
-            WaitStatus::Signaled(_, signal, _) => break Ending::Killed(signal as i32),
+        match group.leader_state()? {
+            ChildState::Exited(code) => break Ending::Exited(code),
+            ChildState::Killed(signal) => break Ending::Killed(signal.number()),
             // Ctrl-Z reached the worker alone. The shell is waiting for Gantry to stop.
-            WaitStatus::Stopped(_, Signal::SIGTSTP) if terminal.is_some() => {
+            ChildState::Suspended if terminal.is_some() => {
                 drop(terminal.take());
-                raise(Signal::SIGTSTP)?;
+                os::suspend_self()?;
                 terminal = lend();
-                group.signal(Signal::SIGCONT);
+                group.signal(Signal::CONTINUE);
             }
-            WaitStatus::Stopped(_, Signal::SIGTTIN | Signal::SIGTTOU) if role != Role::Worker => {
+            ChildState::WantsTerminal if role != Role::Worker => {
                 cut_short.get_or_insert((Ending::WantedTerminal, Instant::now()));
-                group.signal(Signal::SIGKILL);
+                group.signal(Signal::KILL);
             }
             _ => {}
         }
         if let Some(signal) = catcher.take() {
             group.signal(signal);
-            cut_short.get_or_insert((Ending::Interrupted(signal as i32), Instant::now()));
+            cut_short.get_or_insert((Ending::Interrupted(signal.number()), Instant::now()));
         }
         if cut_short.is_none() && super::cancellation::is_requested() {
-            group.signal(Signal::SIGTERM);
-            cut_short = Some((Ending::Interrupted(Signal::SIGTERM as i32), Instant::now()));
+            group.signal(Signal::TERMINATE);
+            cut_short = Some((Ending::Interrupted(Signal::TERMINATE.number()), Instant::now()));
         }
         match (cut_short, timeout) {
-            (Some((_, since)), _) if since.elapsed() > GRACE => group.signal(Signal::SIGKILL),
+            (Some((_, since)), _) if since.elapsed() > GRACE => group.signal(Signal::KILL),
             (None, Some(limit)) if started.elapsed() > limit => {
-                group.signal(Signal::SIGTERM);
+                group.signal(Signal::TERMINATE);
                 cut_short = Some((Ending::TimedOut(limit), Instant::now()));
             }
             _ => {}
         }
     };
-    drop((terminal, group, strays));
+    drop((terminal, guard, strays));
 
     let ended = Instant::now();
     while !pipes.open.is_empty() && ended.elapsed() < DRAIN {
         pipes.pump(&mut sink)?;
     }
-    let interruption = catcher.take().map(|signal| Ending::Interrupted(signal as i32));
+    let interruption = catcher.take().map(|signal| Ending::Interrupted(signal.number()));
     let ending = cut_short.map(|(ending, _)| ending).or(interruption).unwrap_or(own_ending);
     tracing::debug!(?role, took = ?started.elapsed(), "{} {ending}", command.get_program().display());
     Ok(ending)
@@ -161,12 +148,8 @@ struct Pipes {
 }
 
 impl Pipes {
-    fn new(pipes: impl Iterator<Item = (Stream, OwnedFd)>) -> Self {
-        Self {
-            open: pipes.map(|(stream, fd)| (stream, fd.into())).collect(),
-            buffer: vec![0; 64 * 1024],
-            nap: Duration::from_micros(50),
-        }
+    fn new(pipes: impl Iterator<Item = (Stream, File)>) -> Self {
+        Self { open: pipes.collect(), buffer: vec![0; 64 * 1024], nap: Duration::from_micros(50) }
     }
 
     /// Waits a moment for output, and passes on what there is.
@@ -178,13 +161,7 @@ impl Pipes {
             self.nap = Duration::from_millis(PATIENCE_MS.into()).min(self.nap * 2);
             return Ok(());
         }
-        let mut fds: Vec<PollFd> =
-            (self.open.iter()).map(|(_, pipe)| PollFd::new(pipe.as_fd(), PollFlags::POLLIN)).collect();
-        match poll(&mut fds, PATIENCE_MS) {
-            Err(nix::Error::EINTR) => return Ok(()),
-            result => result?,
-        };
-        let ready: Vec<bool> = fds.iter().map(|fd| fd.any() != Some(false)).collect();
+        let ready = os::wait_for_input(self.open.iter().map(|(_, pipe)| pipe), PATIENCE_MS)?;
         let mut still_open = Vec::new();
         for ((stream, mut pipe), ready) in self.open.drain(..).zip(ready) {
             if ready {

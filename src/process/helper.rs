@@ -1,11 +1,9 @@
 //! Another Gantry, which answers requests under limits. Each message is its length, then its text.
 
 use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
-use nix::sys::resource::{Resource, setrlimit};
-use nix::unistd::alarm;
+use crate::os;
 
 /// Past any of these, the helper dies.
 pub struct Limits {
@@ -20,7 +18,11 @@ impl Helper {
     /// In a group of its own, so that Ctrl-C is not taken for a limit. It ends when its input does.
     pub fn start(flag: &str) -> io::Result<Self> {
         let mut own = super::command(std::env::current_exe()?, "/".as_ref());
-        own.arg(flag).process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        os::in_own_group(&mut own)
+            .arg(flag)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         tracing::debug!("starting gantry {flag}");
         own.spawn().map(Self)
     }
@@ -48,13 +50,11 @@ pub fn serve(
     mut replies: impl Write + Send,
     answer: impl Fn(&str) -> String + Send,
 ) -> io::Result<()> {
-    super::memory::limit(limits.memory)?;
-    setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+    os::limits::limit_memory(limits.memory)?;
+    os::limits::forbid_core_dumps()?;
     let answer_all = move || {
         while let Ok(request) = receive(&mut requests) {
-            alarm::set(limits.seconds_a_request);
-            let reply = answer(&request);
-            alarm::cancel();
+            let reply = os::limits::within_seconds(limits.seconds_a_request, || answer(&request));
             send(&mut replies, &reply)?;
         }
         Ok(())

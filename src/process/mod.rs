@@ -5,12 +5,9 @@ mod capture;
 mod group;
 pub mod helper;
 mod leftovers;
-mod memory;
-pub mod sandbox;
 mod sentinel;
 mod signals;
 mod strays;
-mod terminal;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -20,7 +17,7 @@ pub use capture::{Excerpt, Log, Needle};
 pub use group::{Ending, Role, Stream, supervise};
 pub use leftovers::{GIT, STEP, end_leftovers};
 pub use sentinel::Sentinel;
-pub use signals::{Catcher, terminate};
+pub use signals::Catcher;
 
 /// What `git rev-parse --local-env-vars` lists, and what hooks get besides. A child that kept
 /// them would aim its own `git init` or `git commit` at the user's repository. `GIT_CONFIG_COUNT` stays,
@@ -80,7 +77,7 @@ pub fn inherited(name: &str) -> Option<std::ffi::OsString> {
 
 /// A shell command with standard input closed.
 pub fn shell(script: &str, directory: &Path) -> Command {
-    let mut shell = command("/bin/sh", directory);
+    let mut shell = command(crate::os::SHELL, directory);
     shell.args(["-c", "--", script]).stdin(Stdio::null());
     shell
 }

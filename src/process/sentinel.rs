@@ -1,12 +1,11 @@
 //! A process that outlives Gantry by a moment, to end the step in flight and record when that was.
 
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use nix::unistd::Pid;
+use crate::os::{self, ProcessGroup};
 
 /// Each line is the process group that is running, or is empty. The input ends when Gantry does, however
 /// that happens. Only built-in commands are used, so that nothing delays the record. It runs in the
@@ -35,7 +34,7 @@ impl Sentinel {
     pub fn start(record: &Path) -> io::Result<Self> {
         let mut shell = super::shell(SCRIPT, Path::new("/"));
         shell.arg(record).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = shell.process_group(0).spawn()?;
+        let mut child = os::in_own_group(&mut shell).spawn()?;
         *input() = child.stdin.take();
         child.wait()?;
         Ok(Self { output: child.stdout.take() })
@@ -52,7 +51,7 @@ impl Drop for Sentinel {
 }
 
 /// Tells the sentinel, if there is one, which process group to end.
-pub(super) fn watch(group: Option<Pid>) {
+pub(super) fn watch(group: Option<ProcessGroup>) {
     if let Some(input) = input().as_mut() {
         let line = group.map(|group| group.to_string()).unwrap_or_default() + "\n";
         // If the sentinel is gone there will be no record, which its reader must expect anyway.

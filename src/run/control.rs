@@ -93,7 +93,7 @@ pub fn abort(project: &Repo, run_dir: &RunDir) -> Result<RunStatus> {
     let manifest = run_dir.manifest()?;
     if let Some(holder) = run_dir.holder() {
         fs::write(run_dir.folder.join(REQUEST), "abort").trying_to("ask the run to abort")?;
-        process::terminate(holder);
+        crate::os::processes::terminate(holder);
         wait_until(Duration::from_secs(60), || run_dir.holder().is_none());
     }
     let _lock = run_dir.lock()?;

@@ -3,8 +3,7 @@
 //! Landlock grants a folder with all that lies in it, and cannot take a part back. So nothing is
 //! granted that holds, or lies in, one of the user's [`Guarded`] places.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
@@ -16,7 +15,8 @@ use super::directory::STATE;
 use super::harness::Harness;
 use crate::finding::{Code, Context, Finding, Result, fail};
 use crate::git::Repo;
-use crate::process::{self, sandbox::Grants};
+use crate::os::sandbox::{DEVICES, Grants, SHARED_TEMPORARY_FOLDERS};
+use crate::{os, process};
 
 /// Added to the prompt, so that the agent does not spend its turns on what cannot work.
 pub const INSTRUCTIONS: &str = "\n## Your sandbox\n\nYou can write only in your working directory, in $TMPDIR \
@@ -26,17 +26,6 @@ pub const INSTRUCTIONS: &str = "\n## Your sandbox\n\nYou can write only in your 
 
 /// Set for a confined harness, whose command may need other flags then.
 const VARIABLE: &str = "GANTRY_SANDBOX";
-const DEVICES: [&str; 8] = [
-    "/dev/null",
-    "/dev/zero",
-    "/dev/full",
-    "/dev/random",
-    "/dev/urandom",
-    "/dev/tty",
-    "/dev/ptmx",
-    "/dev/pts",
-];
-const SHARED_TEMPORARY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 const KEY_AGENT_VARIABLES: [&str; 4] = ["SSH_AUTH_SOCK", "SSH_AGENT_PID", "GPG_AGENT_INFO", "GPG_TTY"];
 
 /// Refuses to start or resume a run whose agents could not be confined as the config asks.
@@ -44,7 +33,7 @@ pub fn check(project: &Repo, config: &RunConfig, is_in_place: bool) -> Result<()
     if !config.sandbox {
         return Ok(());
     }
-    if let Err(cause) = process::sandbox::check_support() {
+    if let Err(cause) = os::sandbox::check_support() {
         return fail(
             Code::SystemError,
             format!("{} has `sandbox = true`, and this machine cannot make one: {cause}", config::PATH),
@@ -78,7 +67,7 @@ impl Sandbox {
         let temporary = tempfile::Builder::new().prefix("gantry-").tempdir();
         let temporary = temporary.trying_to("make the agent's temporary folder")?;
         let grants = grants(context, harness, temporary.path())?;
-        process::sandbox::confine(shell, &grants).trying_to("make the sandbox")?;
+        os::sandbox::confine(shell, &grants).trying_to("make the sandbox")?;
         shell.env(VARIABLE, "1").env("TMPDIR", temporary.path());
         withhold_key_agents(shell, temporary.path())?;
         // Git LFS stores each changed file that `git status` or `git diff` looks at, and fails if it cannot.
@@ -117,7 +106,7 @@ fn withhold_key_agents(shell: &mut Command, temporary: &Path) -> Result<()> {
     }
     // GnuPG finds its agent by its home folder, so it gets an empty one.
     let home = temporary.join("gnupg");
-    DirBuilder::new().mode(0o700).create(&home).trying_to("make an empty folder for GnuPG")?;
+    os::create_private_folder(&home).trying_to("make an empty folder for GnuPG")?;
     shell.env("GNUPGHOME", home);
     Ok(())
 }

@@ -123,9 +123,15 @@ fn the_docs_list_the_same_layers() {
 fn each_kind_of_contact_with_the_world_has_its_module() {
     for (pattern, owners) in [
         (r"print(ln)?!|dbg!|say!|\bstd(out|err)\(\)", &["cli"][..]),
-        (r"\bgix::", &["git"]),
+        (r"\bgix::", &["git", "os"]),
+        // `os` may use `gix::path`, and nothing else of gix.
+        (r"\bgix::([^p]|p[^a]|pa[^t]|pat[^h]|path[^:])", &["git"]),
+        (
+            r#"\bos::(unix|fd|linux|macos)\b|\b(nix|libc|landlock|signal_hook)::|"/proc\b|\btarget_os ="#,
+            &["os", "gate"],
+        ),
         (r#"(Command::new|command)\("git""#, &["git"]),
-        (r"Command::new\([^)]", &["git", "process"]),
+        (r"Command::new\([^)]", &["git", "process", "os"]),
         (r"env::(vars?|args)(_os)?\b|use std::env::", &["cli"]),
     ] {
         let pattern = Regex::new(pattern).unwrap();

@@ -3,12 +3,12 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::Progress;
+use crate::os;
 use crate::run::event::Event;
 
 pub const FILE: &str = "journal.jsonl";
@@ -28,7 +28,7 @@ pub fn tail(file: &File, count: usize) -> io::Result<(Vec<Vec<u8>>, u64)> {
     loop {
         let start = length.saturating_sub(window);
         let mut bytes = vec![0; (length - start) as usize];
-        file.read_exact_at(&mut bytes, start)?;
+        os::read_exact_at(file, &mut bytes, start)?;
         let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1);
         let lines: Vec<&[u8]> = bytes[..whole].split_inclusive(|&byte| byte == b'\n').collect();
         if start == 0 || lines.len() > count {

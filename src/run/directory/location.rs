@@ -1,16 +1,15 @@
 //! Where a run's work tree lies. It is outside the operator's checkout, where test runners cannot
 //! collect it, and Node cannot reach the operator's packages by walking up.
 
-use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use super::{RunDir, config};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::disk;
+use crate::os;
 
 /// Holds the path. It belongs to this clone, so it lies in the run directory's `.git`, which is not pushed.
 const FILE: &str = "work-tree";
@@ -30,7 +29,7 @@ pub fn project_of(repo: &Repo) -> Result<Option<PathBuf>> {
 impl RunDir {
     pub fn work_tree(&self) -> PathBuf {
         match fs::read(self.folder.join(".git").join(FILE)) {
-            Ok(path) => OsString::from_vec(path).into(),
+            Ok(path) => os::path_of_bytes(&path).to_owned(),
             Err(_) => self.project.join(INSIDE_PROJECT).join(&self.name),
         }
     }
@@ -61,7 +60,7 @@ impl RunDir {
                 continue;
             }
             // Noted first, so that a kill leaves no folder that nothing knows of.
-            disk::write(&self.folder.join(".git"), FILE, path.as_os_str().as_bytes())?;
+            disk::write(&self.folder.join(".git"), FILE, os::bytes_of_path(&path))?;
             match fs::create_dir(&path) {
                 Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
                 made => {

@@ -26,7 +26,7 @@ use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::disk;
 use crate::pattern::LANGUAGE;
-use crate::text;
+use crate::{os, text};
 use journal_file::Record;
 
 pub const RUNS: &str = ".gantry/runs";
@@ -217,12 +217,8 @@ impl RunDir {
             );
         }
         let lock = RunLock(file);
-        std::os::unix::fs::FileExt::write_all_at(
-            &lock.0,
-            format!("{:<12}", std::process::id()).as_bytes(),
-            0,
-        )
-        .trying_to("write the run's lock")?;
+        os::write_all_at(&lock.0, format!("{:<12}", std::process::id()).as_bytes(), 0)
+            .trying_to("write the run's lock")?;
         Ok(lock)
     }
 

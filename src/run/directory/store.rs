@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::finding::{Context, Result};
 use crate::git::{self, Entry, Kind, Oid, PathSet, Repo};
+use crate::os;
 
 /// The one branch of a run directory's own repository.
 const BRANCH: &str = "book";
@@ -18,7 +18,7 @@ const BRANCH: &str = "book";
 struct FileVersion {
     inode: u64,
     size: u64,
-    changed_at: (i64, i64),
+    changed_at: SystemTime,
 }
 
 type BlobCache = HashMap<PathBuf, (FileVersion, Oid)>;
@@ -77,9 +77,9 @@ impl Store {
             Entry::folder(self.put_some(path, names)?)
         } else if meta.is_symlink() {
             let target = path.read_link().trying_to(&reading)?;
-            Entry { kind: Kind::Symlink, id: self.repo.write_blob(target.as_os_str().as_bytes())? }
+            Entry { kind: Kind::Symlink, id: self.repo.write_blob(os::bytes_of_path(&target))? }
         } else if meta.is_file() {
-            let kind = if meta.mode() & 0o100 == 0 { Kind::File } else { Kind::Executable };
+            let kind = if os::owner_may_execute(&meta) { Kind::Executable } else { Kind::File };
             Entry { kind, id: self.put_file(path, &meta, &reading)? }
         } else {
             return Ok(None);
@@ -89,11 +89,8 @@ impl Store {
 
     fn put_file(&mut self, path: &Path, meta: &fs::Metadata, reading: &str) -> Result<Oid> {
         const LARGEST_IN_MEMORY: u64 = 1 << 20;
-        let version = FileVersion {
-            inode: meta.ino(),
-            size: meta.len(),
-            changed_at: (meta.ctime(), meta.ctime_nsec()),
-        };
+        let version =
+            FileVersion { inode: os::inode(meta), size: meta.len(), changed_at: os::changed_at(meta) };
         let id = match self.recent.get(path).or_else(|| self.previous.get(path)) {
             Some(&(known, id)) if known == version => id,
             _ if meta.len() > LARGEST_IN_MEMORY => {
@@ -102,7 +99,7 @@ impl Store {
             _ => self.repo.write_blob(&fs::read(path).trying_to(reading)?)?,
         };
         // File times are coarse, so a young file could change again without showing it.
-        if jiff::Timestamp::now().as_second() > meta.ctime() + 1 {
+        if version.changed_at.elapsed().is_ok_and(|age| age.as_secs() >= 2) {
             self.recent.insert(path.to_owned(), (version, id));
         }
         Ok(id)
@@ -117,7 +114,7 @@ impl Store {
         let mut entries = Vec::new();
         for name in names {
             if let Some(entry) = self.put(&folder.join(name.as_ref()))? {
-                entries.push((name.as_ref().as_bytes().to_vec(), entry));
+                entries.push((os::bytes_of_path(&name).to_vec(), entry));
             }
         }
         self.repo.write_tree(entries)

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::FileExt;
 
 use serde::de::IgnoredAny;
 
@@ -15,7 +14,7 @@ use super::{
 use crate::finding::{Context, Result};
 use crate::git::{Entry, Oid};
 use crate::run::event::Event;
-use crate::text;
+use crate::{os, text};
 
 /// What a run has frozen.
 pub const FROZEN: [&str; 4] = [MANIFEST, PATTERNS, MERGE_PATTERN, MERGE_FOLDER];
@@ -116,7 +115,7 @@ impl RunWriter {
             .truncate(false)
             .open(self.run_dir.folder.join(progress_page::FILE));
         let _ = file.and_then(|file| {
-            file.write_all_at(page.as_bytes(), 0).and_then(|()| file.set_len(page.len() as u64))
+            os::write_all_at(&file, page.as_bytes(), 0).and_then(|()| file.set_len(page.len() as u64))
         });
         Ok(())
     }

@@ -1,11 +1,10 @@
 //! Has the repository's pre-commit hook judge the work.
 
-use std::os::unix::fs::PermissionsExt;
-
 use super::hook_checkout::HookCheckout;
 use super::{StepRunner, briefing};
 use crate::finding::{Code, Finding};
 use crate::gate::{self, Gate};
+use crate::os;
 use crate::pattern::syntax::StepKind;
 use crate::process::Ending;
 use crate::run::governance::Governance;
@@ -27,7 +26,7 @@ impl StepRunner<'_> {
         let context = self.context;
         // A hook that the repository tracks is taken from the operator's checkout, not from the agent's.
         let hook = context.project.hooks_folder()?.join(HOOK);
-        if !hook.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0) {
+        if !hook.metadata().is_ok_and(|meta| meta.is_file() && os::anyone_may_execute(&meta)) {
             return Ok(Vec::new());
         }
         let repo = work_tree.repo();

@@ -5,13 +5,13 @@
 
 use std::fs;
 use std::io;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::files;
 use crate::finding::{Context, Result};
 use crate::gate::Checkout;
 use crate::git::{Oid, PathSet, Repo};
+use crate::os;
 
 pub struct HookCheckout<'r> {
     pub checkout: Checkout<'r>,
@@ -65,7 +65,7 @@ impl<'r> HookCheckout<'r> {
             let (edited, original) = (top.join(path), root.join(path));
             let carry = || match edited.symlink_metadata() {
                 Ok(meta) if meta.is_symlink() => {
-                    files::make_way(root, path).and_then(|()| symlink(edited.read_link()?, &original))
+                    files::make_way(root, path).and_then(|()| os::symlink(edited.read_link()?, &original))
                 }
                 Ok(meta) if meta.is_file() => {
                     files::make_way(root, path).and_then(|()| fs::copy(&edited, &original).map(drop))
@@ -137,7 +137,7 @@ impl Copier<'_> {
         if meta.is_symlink() {
             let Ok(target) = source.canonicalize() else { return Ok(()) };
             files::make_way(self.top, &place)?;
-            symlink(self.counterpart(&target), &copy)?;
+            os::symlink(self.counterpart(&target), &copy)?;
             self.copy(&target)?;
         } else if meta.is_file() {
             let has_same_mode =

@@ -4,8 +4,8 @@
 //! of the kill is unknown, as after a reboot, every difference may be the operator's.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::protected;
 use crate::finding::{Code, Context, Result, fail};
@@ -14,7 +14,7 @@ use crate::law::layout;
 use crate::law::naming::RUN_TRAILER;
 use crate::process::Sentinel;
 use crate::run::directory::{Progress, RunDir};
-use crate::text;
+use crate::{os, text};
 
 /// A file in the run directory, last written when the run's process ended.
 const END_RECORD: &str = ".git/ended";
@@ -24,19 +24,19 @@ pub(super) fn record_the_end(run_dir: &RunDir) -> Result<Sentinel> {
     Sentinel::start(&run_dir.folder.join(END_RECORD)).trying_to("start a shell")
 }
 
-/// Seconds and nanoseconds, by the clock of the file system.
-struct KillTime(Option<(i64, i64)>);
+/// By the clock of the file system.
+struct KillTime(Option<SystemTime>);
 
 impl KillTime {
     fn read(run_dir: &RunDir) -> Self {
         let record = fs::metadata(run_dir.folder.join(END_RECORD)).ok();
-        Self(record.map(|record| (record.mtime(), record.mtime_nsec())))
+        Self(record.and_then(|record| record.modified().ok()))
     }
 
     /// This reads the time of the last status change, which `cp -p`, `mv` and `tar` cannot set back.
     fn may_precede_change_of(&self, path: &Path) -> bool {
         match (self.0, path.symlink_metadata()) {
-            (Some(kill), Ok(file)) => (file.ctime(), file.ctime_nsec()) >= kill,
+            (Some(kill), Ok(file)) => os::changed_at(&file) >= kill,
             _ => true,
         }
     }

@@ -3,13 +3,15 @@
 use std::io::stdin;
 
 use nix::sys::signal::{SigSet, Signal, killpg};
-use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
+use nix::unistd::{getpgrp, tcgetpgrp, tcsetpgrp};
+
+use super::ProcessGroup;
 
 /// A group that is not in the foreground is stopped when it reads the terminal.
 pub struct Terminal(());
 
 impl Terminal {
-    pub fn lend(group: Pid) -> Option<Self> {
+    pub fn lend(ProcessGroup(group): ProcessGroup) -> Option<Self> {
         tcgetpgrp(stdin()).ok().filter(|owner| *owner == getpgrp())?;
         tcsetpgrp(stdin(), group).ok()?;
         // It may have tried to read already.

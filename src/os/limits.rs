@@ -1,12 +1,25 @@
-//! A limit on the memory of this process.
+//! Limits that this process sets on itself.
 
 use std::io;
 use std::time::Duration;
 
 use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
+use nix::unistd::alarm;
+
+/// The process dies if `work` takes longer than `seconds`.
+pub fn within_seconds<T>(seconds: u32, work: impl FnOnce() -> T) -> T {
+    alarm::set(seconds);
+    let result = work();
+    alarm::cancel();
+    result
+}
+
+pub fn forbid_core_dumps() -> io::Result<()> {
+    Ok(setrlimit(Resource::RLIMIT_CORE, 0, 0)?)
+}
 
 /// The process dies once it uses more than `bytes`.
-pub fn limit(bytes: u64) -> io::Result<()> {
+pub fn limit_memory(bytes: u64) -> io::Result<()> {
     if cfg!(target_os = "linux") {
         // A lower limit may be in force already.
         let _ = setrlimit(Resource::RLIMIT_DATA, bytes, bytes);

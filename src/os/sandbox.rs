@@ -4,6 +4,19 @@ use std::path::PathBuf;
 
 pub use system::{check_support, confine};
 
+/// The device files that ordinary programs write to.
+pub const DEVICES: [&str; 8] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+    "/dev/ptmx",
+    "/dev/pts",
+];
+pub const SHARED_TEMPORARY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
+
 /// What a confined child may change. Reading, running programs and the network are not limited.
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Grants {
