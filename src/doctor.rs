@@ -60,7 +60,11 @@ pub fn examine(repo: &Repo, planner_emails: Option<&str>) -> Result<Vec<Line>> {
         }
         Err(problem) => lines.push(Line::of("law", *problem)),
     }
-    lines.extend([hooks(repo)?, ci(&files)?]);
+    lines.push(hooks(repo)?);
+    if let Some(shim) = install::opengantry_shim(repo)? {
+        lines.push(Line::new("hooks", Health::Warning, shim, install::OPENGANTRY_SHIM_CURE));
+    }
+    lines.push(ci(&files)?);
     lines.extend(agents(&files)?);
     Ok(lines)
 }

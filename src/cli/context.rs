@@ -27,15 +27,12 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-/// `GANTRY_<name>`, or `GXT_<name>` as OpenGantry 3 called it.
-pub fn setting(name: &str) -> Option<String> {
-    variable(&format!("GANTRY_{name}")).or_else(|| variable(&format!("GXT_{name}")))
+pub fn mission_variable() -> Option<String> {
+    variable("GANTRY_MISSION").or_else(|| variable("GANTRY_MISSION_FILE"))
 }
 
-pub fn mission_variable() -> Option<String> {
-    ["GANTRY_MISSION", "GANTRY_MISSION_FILE", "GXT_MISSION", "GXT_MISSION_FILE"]
-        .into_iter()
-        .find_map(variable)
+pub fn planner_emails() -> Option<String> {
+    variable("GANTRY_PLANNER_EMAILS")
 }
 
 pub fn is_executor() -> bool {
@@ -121,7 +118,7 @@ pub fn mission_name(repo: &Repo, typed: &str) -> Result<String> {
 
 /// The request that hooks and CI start from: no mission, the default base, the work tree.
 pub fn plain_request() -> Result<Request> {
-    let scan_depth = match setting("MSN_SCAN_DEPTH").map(|depth| (depth.trim().parse(), depth)) {
+    let scan_depth = match variable("GANTRY_MSN_SCAN_DEPTH").map(|depth| (depth.trim().parse(), depth)) {
         None => Request::SCAN_DEPTH,
         Some((Ok(depth @ 1..), _)) => depth,
         Some((_, depth)) => {
@@ -136,7 +133,7 @@ pub fn plain_request() -> Result<Request> {
         merging: Vec::new(),
         squashed: Vec::new(),
         scan_depth,
-        planner_emails: setting("PLANNER_EMAILS"),
+        planner_emails: planner_emails(),
     })
 }
 

@@ -15,7 +15,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let repo = context::repo()?;
-    let lines = doctor::examine(&repo, context::setting("PLANNER_EMAILS").as_deref())?;
+    let lines = doctor::examine(&repo, context::planner_emails().as_deref())?;
     let ok = lines.iter().all(|line| line.status != Health::Problem);
     if args.json {
         output::json(&json!({"ok": ok, "checks": lines}));

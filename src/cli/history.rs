@@ -25,7 +25,7 @@ pub struct FilterArgs {
     #[arg(long, value_name = "STATE", value_delimiter = ',')]
     state: Vec<MissionState>,
     /// Only missions of this skill
-    #[arg(long, value_name = "KEY", alias = "skill-key")]
+    #[arg(long, value_name = "KEY")]
     skill: Option<String>,
     /// Only missions that this person approved or audited; part of their email address will do
     #[arg(long, value_name = "EMAIL")]

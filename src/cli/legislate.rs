@@ -97,7 +97,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let (files, head) = repo.work_tree()?;
     let law = Law::read(&files)?;
     if args.commit {
-        stamp::require_planner(&files, context::setting("PLANNER_EMAILS").as_deref())?;
+        stamp::require_planner(&files, context::planner_emails().as_deref())?;
     }
     let tests = stamp::uncommitted_tests(&files, head, &law, &args.with_tests)?;
     if let Some(name) = &args.reseal {

@@ -55,7 +55,7 @@ pub enum Command {
         #[arg(value_name = "FILE|MSN-ID")]
         missions: Vec<String>,
         /// Another way to name a mission; repeat for more
-        #[arg(long, alias = "file", value_name = "FILE|MSN-ID")]
+        #[arg(long, value_name = "FILE|MSN-ID")]
         mission: Vec<String>,
         /// Print JSON
         #[arg(long)]

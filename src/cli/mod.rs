@@ -160,12 +160,6 @@ enum Command {
     Mcp(mcp::Command),
     /// Check Gantry's settings, Planners, hooks and CI jobs, and say how to mend what is wrong
     Doctor(doctor::Args),
-    /// OpenGantry 3's spelling of `mission pin`.
-    #[command(hide = true)]
-    Pin { mission: String },
-    /// OpenGantry 3's spelling of `mission unpin`.
-    #[command(hide = true)]
-    Unpin,
     /// Print the JSON Schema of a file format
     Schema {
         /// The kind of file
@@ -201,8 +195,6 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Deps(command) => deps::run(command),
         Command::Mcp(command) => mcp::run(command),
         Command::Doctor(args) => doctor::run(args),
-        Command::Pin { mission } => mission::run(mission::Command::Pin { mission }),
-        Command::Unpin => mission::run(mission::Command::Unpin),
         Command::Run(args) => run::start(args),
         Command::Resume(args) => run::resume(args),
         Command::Status(args) => run::status::status(args),

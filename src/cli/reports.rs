@@ -18,9 +18,6 @@ pub struct ReportArgs {
     /// Short for --format json
     #[arg(long)]
     json: bool,
-    /// OpenGantry's spelling of --format json=FILE.
-    #[arg(long, hide = true)]
-    json_out: Option<PathBuf>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -49,7 +46,6 @@ impl ReportArgs {
         if self.json {
             sinks.push(Sink { format: Format::Json, file: None });
         }
-        sinks.extend(self.json_out.clone().map(|file| Sink { format: Format::Json, file: Some(file) }));
         sinks.dedup();
         match sinks.iter().filter(|sink| sink.file.is_none()).count() {
             0 => sinks.push(Sink { format: Format::Text, file: None }),

@@ -57,9 +57,6 @@ pub struct ExecArgs {
     /// Do not show the worker's output
     #[arg(long)]
     no_stream: bool,
-    /// The log is always appended to. OpenGantry needs this flag for that.
-    #[arg(long, hide = true)]
-    append: bool,
     /// Print the result as JSON, and the worker's output on standard error
     #[arg(long)]
     json: bool,

@@ -39,26 +39,9 @@ pub struct Args {
     #[arg(long)]
     fetch: bool,
     #[command(flatten)]
-    _peer: PeerArgs,
-    #[command(flatten)]
     gate: GateArgs,
     #[command(flatten)]
     reports: ReportArgs,
-}
-
-/// OpenGantry's flags that change nothing here, so that its scripts keep running.
-#[derive(clap::Args)]
-struct PeerArgs {
-    #[arg(long, hide = true)]
-    fuzzy_trace: bool,
-    #[arg(long, hide = true)]
-    require_interrogation: bool,
-    #[arg(long, hide = true)]
-    skip_stale_evidence: bool,
-    #[arg(long, hide = true)]
-    non_interactive: bool,
-    #[arg(long, hide = true)]
-    audience: Option<String>,
 }
 
 #[derive(clap::Args, Default)]

@@ -18,6 +18,7 @@ const MARK: &str = "# Written by `gantry hook install`";
 
 pub const OFF_HERE: &str = "this shell's environment turns git's hooks off, as Gemini CLI's does";
 pub const OFF_HERE_CURE: &str = "push and merge from a shell of your own, or run `gantry verify` first";
+pub const OPENGANTRY_SHIM_CURE: &str = "delete that file, or the call if the file does more";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum State {
@@ -79,6 +80,18 @@ pub fn displaces_lfs_hook(repo: &Repo) -> Result<bool> {
     let kept = twin_of(&folder).join("pre-push");
     let uploads = is_executable(&kept) && read(&kept).contains("lfs pre-push");
     Ok(read(&folder.join("pre-push")).contains(MARK) && !uploads)
+}
+
+/// Says what is wrong if OpenGantry's `post-checkout` hook is in place. Git fails each checkout whose hook does.
+/// The project usually tracks that file and may have added to it, so it is not Gantry's to delete.
+pub fn opengantry_shim(repo: &Repo) -> Result<Option<String>> {
+    let path = repo.hooks_folder()?.join("post-checkout");
+    let script = read(&path).to_lowercase();
+    // The shim may hold the program's path in a variable.
+    let is_call = |line: &str| !line.trim_start().starts_with('#') && line.contains("hook post-checkout");
+    let is_shim = is_executable(&path) && script.contains("gantry") && script.lines().any(is_call);
+    Ok(is_shim
+        .then(|| format!("{} calls `gantry hook post-checkout`, which only OpenGantry has", path.display())))
 }
 
 fn twin_of(folder: &Path) -> PathBuf {

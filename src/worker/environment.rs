@@ -20,7 +20,7 @@ pub fn identity(authority: &Authority) -> Identity {
     Identity { name: NAME.into(), email: email.into() }
 }
 
-/// OpenGantry's variables, then the role and the author.
+/// The mission's variables, then the role and the author.
 pub fn environment(authority: &Authority, mission: &ActiveMission) -> Result<Vec<(String, String)>> {
     let root = authority.repo.root()?;
     let absolute = |path: &str| root.join(path).to_string_lossy().trim_end_matches('/').to_owned();
@@ -56,20 +56,5 @@ pub fn environment(authority: &Authority, mission: &ActiveMission) -> Result<Vec
         ("GIT_AUTHOR_NAME", name.into_owned()),
         ("GIT_AUTHOR_EMAIL", email.into_owned()),
     ];
-    // OpenGantry 3 had another prefix, and only the absolute form of the roots.
-    let older = [
-        "REPO_ROOT",
-        "MISSION_FILE",
-        "MSN_ID",
-        "SKILL_KEY",
-        "TMVC_ROOTS_ABSOLUTE",
-        "FORBIDDEN_ZONES",
-        "EXECUTOR_LOG",
-        "LAST_ERROR_FILE",
-    ];
-    let older = variables.iter().filter_map(|(name, value)| {
-        let name = name.strip_prefix("GANTRY_").filter(|name| older.contains(name))?;
-        Some((format!("GXT_{}", name.trim_end_matches("_ABSOLUTE")), value.clone()))
-    });
-    Ok(variables.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).chain(older).collect())
+    Ok(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
 }

@@ -191,3 +191,19 @@ fn lfs_files_are_uploaded_whichever_hook_came_first() {
         assert_eq!(p.read("../copy/logo.bin"), "large\n", "{order}");
     }
 }
+
+#[test]
+fn a_post_checkout_hook_from_opengantry_is_named_and_left_alone() {
+    const HOOK: &str = ".git/hooks/post-checkout";
+    const SHIM: &str = "#!/bin/sh\nexec gantry hook post-checkout \"$@\"\n";
+    let p = Project::finished();
+    p.write(HOOK, SHIM);
+    p.sh(&format!("chmod +x {HOOK}"));
+    for command in ["gantry hook install", "gantry hook status", "gantry doctor"] {
+        p.run(command).exits(0).says("hooks/post-checkout calls").says("delete that file");
+    }
+    assert_eq!(p.read(HOOK), SHIM);
+
+    p.write(HOOK, "#!/bin/sh\n# gantry hook post-checkout\ngit lfs post-checkout \"$@\"\n");
+    assert!(!p.sh("gantry doctor 2>&1").contains("post-checkout"));
+}

@@ -88,19 +88,16 @@ fn a_pending_row_is_not_dropped_and_the_rest_is_sealed() {
 }
 
 #[test]
-fn opengantry_s_older_commands_flags_and_variables_work() {
+fn a_markdown_mission_can_be_pinned_and_given_to_an_agent() {
     let p = peer_repository(TEXT);
     p.work();
-    p.sh(&format!("gantry pin {FILE} && gantry hook post-checkout a b 1"));
-    assert_eq!(
-        p.verify("--fuzzy-trace --require-interrogation --audience verifier --json-out ~/out.json")
-            .passes()
-            .json["mission_source"],
-        "pin"
-    );
+    p.sh(&format!("gantry mission pin {FILE}"));
+    assert_eq!(p.verify("--format json=../out.json").passes().json["mission_source"], "pin");
     assert!(p.read("../out.json").contains("\"passed\""));
-    p.run("gantry unpin && GXT_MSN_SCAN_DEPTH=1 gantry verify --ci").exits(1).says("NO_PLANNER_MSN_COMMIT");
-    let roots = p.sh("eval \"$(gantry runtime env)\" && echo $GXT_MSN_ID $GXT_TMVC_ROOTS");
+    p.run("gantry mission unpin && GANTRY_MSN_SCAN_DEPTH=1 gantry verify --ci")
+        .exits(1)
+        .says("NO_PLANNER_MSN_COMMIT");
+    let roots = p.sh("eval \"$(gantry runtime env)\" && echo $GANTRY_MSN_ID $GANTRY_TMVC_ROOTS_ABSOLUTE");
     assert_eq!(roots, format!("MSN-0001 {}/src/ui", p.root.display()));
 }
 

@@ -39,7 +39,7 @@ fn the_scan_depth_counts_commits_as_git_log_does() {
     p.verify("--scan-depth 3").passes();
     p.verify("--scan-depth 2").fails("NO_PLANNER_MSN_COMMIT").says("--scan-depth");
     Verdict::new(p.run("GANTRY_MSN_SCAN_DEPTH=1 gantry verify --json")).fails("NO_MSN_COMMITS");
-    Verdict::new(p.run("GXT_MSN_SCAN_DEPTH=1 gantry verify --json --scan-depth 9")).passes();
+    Verdict::new(p.run("GANTRY_MSN_SCAN_DEPTH=1 gantry verify --json --scan-depth 9")).passes();
     Verdict::new(p.run("GANTRY_MSN_SCAN_DEPTH=many gantry verify --json")).cannot_judge("INVALID_ARGUMENT");
 }
 

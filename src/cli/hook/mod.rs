@@ -39,9 +39,6 @@ pub enum Command {
     PreCommit,
     /// Judge a push that a server receives, without running the gate (git calls this)
     PreReceive,
-    /// OpenGantry 4's shim calls this to make a missing log, which Gantry does when it first writes.
-    #[command(hide = true)]
-    PostCheckout { arguments: Vec<String> },
 }
 
 #[derive(clap::Args)]
@@ -75,7 +72,7 @@ fn run_in(repo: Repo, command: Command) -> Result<Exit> {
         Command::Install(which) => {
             let slots = install::slots(&repo, which.server)?;
             slots.iter().try_for_each(|slot| slot.install(&repo))?;
-            warn_about_hooks_path(&repo)?;
+            warn_about_set_up(&repo)?;
             Ok(show(&slots))
         }
         Command::Status { which, json } => status(&repo, &which, json),
@@ -104,7 +101,6 @@ fn run_in(repo: Repo, command: Command) -> Result<Exit> {
         }
         Command::PrePush { remote, url } => judge::pre_push(&repo, remote, url),
         Command::PreMergeCommit | Command::PreCommit => judge::pre_merge(&repo),
-        Command::PostCheckout { .. } => Ok(0),
         Command::PreReceive => judge::pre_receive(&repo),
     }
 }
@@ -117,7 +113,7 @@ fn status(repo: &Repo, which: &Which, as_json: bool) -> Result<Exit> {
         (Vec::new(), agent::states(repo.root()?, &which.agent))
     };
     if which.agent.is_empty() {
-        warn_about_hooks_path(repo)?;
+        warn_about_set_up(repo)?;
     }
     if !as_json {
         return Ok(agent::show(&agents).max(show(&slots)));
@@ -130,7 +126,7 @@ fn status(repo: &Repo, which: &Which, as_json: bool) -> Result<Exit> {
     Ok(u8::from(!ok))
 }
 
-fn warn_about_hooks_path(repo: &Repo) -> Result<()> {
+fn warn_about_set_up(repo: &Repo) -> Result<()> {
     let setting = repo.hooks_setting()?;
     if setting.is_shared {
         output::warn(
@@ -140,6 +136,9 @@ fn warn_about_hooks_path(repo: &Repo) -> Result<()> {
     }
     if setting.is_off_here {
         output::warn(&format!("{}; {}", install::OFF_HERE, install::OFF_HERE_CURE));
+    }
+    if let Some(shim) = install::opengantry_shim(repo)? {
+        output::warn(&format!("{shim}; {}", install::OPENGANTRY_SHIM_CURE));
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::os;
 
 /// Holds the path. It belongs to this clone, so it lies in the run directory's `.git`, which is not pushed.
 const FILE: &str = "work-tree";
-/// Where runs without that file have their work trees.
+/// Where a stored run without that file has its work tree. No new one is put there.
 const INSIDE_PROJECT: &str = ".gantry/worktrees";
 
 /// The checkout whose run has `repo` as its work tree, if it is one.
