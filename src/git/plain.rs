@@ -1,15 +1,15 @@
 //! Finding a repository and reading its branches without starting git, for callers that must answer within
 //! milliseconds. Only the usual layout is read here. Anything else gives `None`, and the caller asks git.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+
+use gix::discover::path::{from_gitdir_file, from_plain_file};
+use gix::refs::Target;
+use gix::refs::file::Store;
 
 use super::{Environment, Objects, Oid, Repo};
 use crate::finding::Result;
-
-const SYMBOLIC: &str = "ref: ";
 
 impl Repo {
     /// The work tree that holds `path`, whatever the environment says. `path` need not exist.
@@ -36,74 +36,57 @@ impl Repo {
         self.common_dir == other.common_dir
     }
 
-    fn plain_head_text(&self) -> Option<String> {
-        if self.has_plain_refs { first_line(&self.git_dir.join("HEAD")) } else { None }
-    }
-
     pub(super) fn plain_head(&self) -> Option<Oid> {
         if self.has_plain_refs { self.probable_head() } else { None }
     }
 
     /// What the usual files say that HEAD is. In an unusual layout they may be wrong.
     pub fn probable_head(&self) -> Option<Oid> {
-        let head = first_line(&self.git_dir.join("HEAD"))?;
-        let Some(name) = head.strip_prefix(SYMBOLIC) else { return head.parse().ok() };
-        let loose = first_line(&self.common_dir.join(name));
-        loose.or_else(|| self.packed_branches()?.remove(name))?.parse().ok()
+        id_of(&self.shared_refs(), &self.head_target()?)
     }
 
     /// What `git for-each-ref` prints for all branches, in the format of `list_branches`.
     pub(super) fn plain_branch_listing(&self) -> Option<String> {
-        let head = self.plain_head_text()?;
-        let mut refs = self.packed_branches()?;
-        for folder in ["refs/heads", "refs/remotes"] {
-            self.add_loose_refs(folder, &mut refs)?;
+        if !self.has_plain_refs {
+            return None;
         }
+        let (head, store) = (self.head_target()?, self.shared_refs());
         let config = self.common_dir.join("config");
         let config = gix::config::File::from_path_no_includes(config, gix::config::Source::Local).ok()?;
+        let refs = store.iter().ok()?;
         let mut listing = String::new();
-        for (name, value) in &refs {
-            let (id, target) = match value.strip_prefix(SYMBOLIC) {
-                Some(target) => (refs.get(target)?, target),
-                None => (value, ""),
-            };
-            id.parse::<Oid>().ok()?;
-            let current = if head.strip_prefix(SYMBOLIC) == Some(name) { "*" } else { " " };
-            listing += &format!("{current}\t{id}\t{name}\t{target}\t{}\n", upstream(&config, name)?);
+        for folder in ["refs/heads/", "refs/remotes/"] {
+            for branch in refs.prefixed(folder.try_into().ok()?).ok()? {
+                let branch = branch.ok()?;
+                let current = if head.try_name() == Some(branch.name.as_ref()) { "*" } else { " " };
+                let id = id_of(&store, &branch.target)?;
+                let name = str::from_utf8(branch.name.as_bstr()).ok()?;
+                let target = branch.target.try_name().map(|name| name.as_bstr()).unwrap_or_default();
+                listing += &format!("{current}\t{id}\t{name}\t{target}\t{}\n", upstream(&config, name)?);
+            }
         }
         Some(listing)
     }
 
-    fn packed_branches(&self) -> Option<BTreeMap<String, String>> {
-        let packed = match fs::read_to_string(self.common_dir.join("packed-refs")) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => String::new(),
-            packed => packed.ok()?,
-        };
-        let branches = (packed.lines().filter_map(|line| line.split_once(' ')))
-            .filter(|(_, name)| name.starts_with("refs/heads/") || name.starts_with("refs/remotes/"));
-        Some(branches.map(|(id, name)| (name.to_owned(), id.to_owned())).collect())
+    fn head_target(&self) -> Option<Target> {
+        Some(Store::at(self.git_dir.clone(), self.objects.hash).find_loose("HEAD").ok()?.target)
     }
 
-    fn add_loose_refs(&self, folder: &str, refs: &mut BTreeMap<String, String>) -> Option<()> {
-        let entries = match fs::read_dir(self.common_dir.join(folder)) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Some(()),
-            entries => entries.ok()?,
-        };
-        for entry in entries {
-            let entry = entry.ok()?;
-            let name = format!("{folder}/{}", entry.file_name().to_str()?);
-            if entry.file_type().ok()?.is_dir() {
-                self.add_loose_refs(&name, refs)?;
-            } else if !name.ends_with(".lock") && !name.contains("/.") {
-                refs.insert(name, first_line(&entry.path())?);
-            }
-        }
-        Some(())
+    fn shared_refs(&self) -> Store {
+        Store::at(self.common_dir.clone(), self.objects.hash)
     }
 }
 
-fn first_line(file: &Path) -> Option<String> {
-    Some(fs::read_to_string(file).ok()?.lines().next()?.to_owned())
+/// Follows at most one symbolic ref.
+fn id_of(refs: &Store, target: &Target) -> Option<Oid> {
+    match target {
+        Target::Object(id) => Some(*id),
+        Target::Symbolic(name) => {
+            // Where the ref is missing, gix goes on to a tag or a branch that has the whole name as its own.
+            let found = refs.find(name.as_ref()).ok().filter(|found| found.name == *name)?;
+            found.target.try_id().map(ToOwned::to_owned)
+        }
+    }
 }
 
 /// The work tree, its git folder and the folder that all work trees share.
@@ -111,11 +94,11 @@ fn usual_places(root: &Path) -> Option<(PathBuf, PathBuf, PathBuf)> {
     let root = root.canonicalize().ok()?;
     let mut git_dir = root.join(".git");
     if git_dir.is_file() {
-        git_dir = root.join(first_line(&git_dir)?.strip_prefix("gitdir: ")?);
+        git_dir = from_gitdir_file(&git_dir).ok()?;
     }
     let git_dir = git_dir.canonicalize().ok()?;
-    let common_dir = match first_line(&git_dir.join("commondir")) {
-        Some(relative) => git_dir.join(relative).canonicalize().ok()?,
+    let common_dir = match from_plain_file(&git_dir.join("commondir")) {
+        Some(relative) => git_dir.join(relative.ok()?).canonicalize().ok()?,
         None => git_dir.clone(),
     };
     // Whether another user's repository may be read is for git's `safe.directory` to say.
@@ -126,7 +109,9 @@ fn usual_places(root: &Path) -> Option<(PathBuf, PathBuf, PathBuf)> {
         ["[extensions", "[include", "worktree=", "bare=true"].iter().any(|start| line.starts_with(start))
     };
     let config = fs::read_to_string(common_dir.join("config")).ok()?;
-    let is_usual = is_own(&root) && is_own(&git_dir) && !config.lines().any(is_unusual);
+    // With `core.preferSymlinkRefs`, symbolic refs are links, which gix leaves out of a listing.
+    let has_linked_refs = git_dir.join("HEAD").is_symlink();
+    let is_usual = is_own(&root) && is_own(&git_dir) && !has_linked_refs && !config.lines().any(is_unusual);
     is_usual.then_some((root, git_dir, common_dir))
 }
 

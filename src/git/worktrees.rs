@@ -11,11 +11,8 @@ use crate::os;
 
 /// The git directory of the work tree whose top is `root`. This starts no process, so each step can ask.
 pub fn git_dir_of(root: &Path) -> PathBuf {
-    let link = std::fs::read(root.join(".git")).unwrap_or_default();
-    match link.trim_ascii_end().strip_prefix(b"gitdir: ") {
-        Some(path) => root.join(os::path_of_bytes(path)),
-        None => root.join(".git"),
-    }
+    let dot_git = root.join(".git");
+    gix::discover::path::from_gitdir_file(&dot_git).unwrap_or(dot_git)
 }
 
 impl Repo {
