@@ -1,6 +1,6 @@
 use super::context::{self, CaseArgs};
 use super::verify::GateArgs;
-use super::{Exit, audit_emergency, output};
+use super::{Exit, audit_emergency, environment, output};
 use crate::evidence::audit;
 use crate::finding::Result;
 use crate::report::brief::{Audience, Brief};
@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    context::refuse_executor("audit a mission")?;
+    environment::refuse_executor("audit a mission")?;
     let repo = context::repo()?;
     let confirm = |names: &str| Ok(args.yes || output::confirm(&format!("Approve {names} as shown?"))?);
     if let Some(revision) = &args.break_glass {

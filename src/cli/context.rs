@@ -1,16 +1,16 @@
-//! What every command shares: the repository, the environment, and how a mission is chosen.
+//! What every command shares: the repository, the files that it is given, and how a mission is chosen.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::environment::{mission_variable, planner_emails, variable};
 use crate::file_path::is_under;
-use crate::finding::{Code, Context, Reader, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
+use crate::gate;
 use crate::git::{Oid, Repo};
-use crate::imports::Cache;
 use crate::law::{layout, paths, pin};
 use crate::text;
-use crate::verify::{Base, Caller, ChangeContext, Choice, Request, Source};
-use crate::{gate, worker};
+use crate::verify::{Base, ChangeContext, Choice, Request, Source};
 
 pub fn repo() -> Result<Repo> {
     let repo = Repo::discover(&current_dir()?)?;
@@ -20,51 +20,6 @@ pub fn repo() -> Result<Repo> {
 
 pub fn current_dir() -> Result<PathBuf> {
     std::env::current_dir().trying_to("find the current directory")
-}
-
-/// An environment variable that is set and not empty.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-pub fn mission_variable() -> Option<String> {
-    variable("GANTRY_MISSION").or_else(|| variable("GANTRY_MISSION_FILE"))
-}
-
-pub fn planner_emails() -> Option<String> {
-    variable("GANTRY_PLANNER_EMAILS")
-}
-
-pub fn is_executor() -> bool {
-    variable(worker::ROLE_VARIABLE)
-        .is_some_and(|role| role.trim().eq_ignore_ascii_case(worker::EXECUTOR_ROLE))
-}
-
-pub fn caller() -> Caller {
-    if is_executor() { Caller::Executor } else { Caller::Verifier }
-}
-
-/// Every child of a run is an agent's, even where the run has no mission.
-pub fn reader() -> Reader {
-    if is_executor() || variable("GANTRY_RUN").is_some() { Reader::Agent } else { Reader::Planner }
-}
-
-/// A job has the last word, so it believes nothing that an earlier command has left in the git directory.
-pub fn is_job() -> bool {
-    ["CI", "GITHUB_ACTIONS", "GITLAB_CI"].into_iter().any(|name| variable(name).is_some())
-}
-
-/// For the commands that are a convenience to whoever works here.
-pub fn cache() -> Cache {
-    if is_job() || std::env::var_os("CI").is_some() { Cache::Off } else { Cache::On }
-}
-
-pub fn refuse_executor(action: &str) -> Result<()> {
-    if is_executor() {
-        let message = format!("an Executor may not {action}, and GANTRY_ROLE says that you are one");
-        return fail(Code::InvalidArgument, message, "stop, and ask a Planner to do it");
-    }
-    Ok(())
 }
 
 pub fn read_file(path: &Path) -> Result<String> {

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::context::{self, QueryArgs};
-use super::{Exit, output, propose};
+use super::{Exit, environment, output, propose};
 use crate::finding::{Code, Finding, Result};
 use crate::git::Repo;
 use crate::imports::Violation;
@@ -95,7 +95,8 @@ pub fn describe(mission: &Mission, scope: &Scope) {
 }
 
 fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
-    let change = ChangeContext::open_for(Checks::Imports, repo, args.case.request(repo)?, context::cache())?;
+    let change =
+        ChangeContext::open_for(Checks::Imports, repo, args.case.request(repo)?, environment::cache())?;
     change.authority.law.require_policy()?;
     let mission = change.authority.sole_mission()?;
     let scope = &mission.scope;

@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use tracing::level_filters::LevelFilter;
 
-use super::{context, output};
+use super::environment;
+use super::output;
 
 /// Without the variable there is no subscriber, and an event costs one comparison.
 pub fn start() {
-    let Some(value) = context::variable("GANTRY_LOG") else { return };
+    let Some(value) = environment::variable("GANTRY_LOG") else { return };
     let Ok(level) = value.trim().parse::<LevelFilter>() else {
         output::warn(&format!(
             "GANTRY_LOG is `{value}`, so nothing is logged; the levels are off, error, warn, info, debug and trace"

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{Exit, context, output};
+use super::{Exit, context, environment, output};
 use crate::doctor::{self, Health, Line};
 use crate::finding::Result;
 use crate::report::text::{DIM, GREEN, RED, YELLOW};
@@ -15,7 +15,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let repo = context::repo()?;
-    let lines = doctor::examine(&repo, context::planner_emails().as_deref())?;
+    let lines = doctor::examine(&repo, environment::planner_emails().as_deref())?;
     let ok = lines.iter().all(|line| line.status != Health::Problem);
     if args.json {
         output::json(&json!({"ok": ok, "checks": lines}));

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::context::{self, CaseArgs};
-use super::{Exit, output};
+use super::{Exit, environment, output};
 use crate::finding::{Result, planner_only};
 use crate::git::{self, Repo};
 use crate::law::break_glass::AUDIT_COMMAND;
@@ -103,7 +103,7 @@ fn landed(repo: &Repo, record: &Record) -> Result<Option<Landed>> {
 }
 
 pub fn renumber(repo: &Repo, name: &str, to: Option<MissionId>, base: Option<String>) -> Result<Exit> {
-    context::refuse_executor("renumber a mission")?;
+    environment::refuse_executor("renumber a mission")?;
     let turn = Turn::wait(repo)?;
     let request = Request { mission: None, ..CaseArgs { base, ..CaseArgs::default() }.request(repo)? };
     stamp::require_planner(&turn.files, request.planner_emails.as_deref()).map_err(|mut error| {

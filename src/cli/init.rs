@@ -1,6 +1,6 @@
 use indexmap::IndexMap;
 
-use super::{Exit, context, output};
+use super::{Exit, context, environment, output};
 use crate::finding::{Code, Result, fail};
 use crate::law::Law;
 use crate::law::config::RequireMission;
@@ -65,7 +65,7 @@ fn parse_checksum(text: &str) -> std::result::Result<String, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    context::refuse_executor("set Gantry up in a repository")?;
+    environment::refuse_executor("set Gantry up in a repository")?;
     let repo = context::repo()?;
     let (files, _) = repo.work_tree()?;
     let was_governed = Law::is_in(&files)?;

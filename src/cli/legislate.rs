@@ -1,7 +1,7 @@
 use super::context::{self, CaseArgs};
 use super::criteria::CriteriaArgs;
 use super::order::OrderArgs;
-use super::{Exit, interrogate, output, propose};
+use super::{Exit, environment, interrogate, output, propose};
 use crate::finding::Result;
 use crate::git::{self, Repo, Snapshot};
 use crate::law::allowance::Allowance;
@@ -90,14 +90,14 @@ impl Verb {
 
 pub fn run(args: Args) -> Result<Exit> {
     if args.commit {
-        context::refuse_executor("stamp a mission")?;
+        environment::refuse_executor("stamp a mission")?;
     }
     let repo = context::repo()?;
     let allowance = allowance(&repo, &args)?;
     let (files, head) = repo.work_tree()?;
     let law = Law::read(&files)?;
     if args.commit {
-        stamp::require_planner(&files, context::planner_emails().as_deref())?;
+        stamp::require_planner(&files, environment::planner_emails().as_deref())?;
     }
     let tests = stamp::uncommitted_tests(&files, head, &law, &args.with_tests)?;
     if let Some(name) = &args.reseal {
@@ -122,7 +122,7 @@ fn allowance(repo: &Repo, args: &Args) -> Result<Allowance> {
     let paths = args.allow.iter().map(from_top).collect::<Result<_>>()?;
     let allowance = Allowance { paths, imports: args.allow_import.clone() };
     if args.reseal.is_some() && !allowance.is_empty() {
-        context::refuse_executor("widen a mission")?;
+        environment::refuse_executor("widen a mission")?;
     }
     Ok(allowance)
 }

@@ -1,4 +1,4 @@
-use super::{Exit, context};
+use super::{Exit, context, environment};
 use crate::finding::Result;
 use crate::mcp::{self, Session};
 use crate::verify::{Choice, Request, Source};
@@ -10,8 +10,8 @@ pub enum Command {
 }
 
 pub fn run(Command::Serve: Command) -> Result<Exit> {
-    let mission = context::mission_variable().map(|name| Choice { name, source: Source::Env });
+    let mission = environment::mission_variable().map(|name| Choice { name, source: Source::Env });
     let request = Request { mission, ..context::plain_request()? };
-    mcp::serve(Session::new(context::current_dir()?, request, context::is_executor()))?;
+    mcp::serve(Session::new(context::current_dir()?, request, environment::is_executor()))?;
     Ok(0)
 }

@@ -13,6 +13,8 @@ mod debug_log;
 mod demo;
 mod deps;
 mod doctor;
+mod environment;
+mod exit;
 mod history;
 mod hook;
 mod init;
@@ -42,11 +44,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::finding::{Code, Context, Finding, Result};
 use crate::imports::js::script::isolate;
 use crate::report;
-
-/// 0 is yes and 1 is no. "Could not tell" is an error, which exits with 2.
-type Exit = u8;
-const COULD_NOT_JUDGE: Exit = 2;
-const INTERRUPTED: Exit = 130;
+use exit::{COULD_NOT_JUDGE, Exit, INTERRUPTED};
 
 #[derive(Parser)]
 #[command(name = "gantry", version, max_term_width = 100)]

@@ -53,7 +53,7 @@ pub fn err(text: &str) {
 }
 
 fn inert(text: &str) -> Cow<'_, str> {
-    if super::platform::is_github() { github::disarm(text).into() } else { text.into() }
+    if super::environment::is_github() { github::disarm(text).into() } else { text.into() }
 }
 
 pub fn warn(message: &str) {

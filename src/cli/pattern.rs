@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Exit, context, output};
+use super::{Exit, context, environment, output};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::law::disk;
 use crate::pattern::library::{Library, PROJECT_FOLDER};
@@ -58,8 +58,8 @@ fn project() -> Result<PathBuf> {
 }
 
 fn library() -> Result<Library> {
-    let home = context::variable("HOME").map(|home| PathBuf::from(home).join(".config"));
-    let global = context::variable("XDG_CONFIG_HOME")
+    let home = environment::variable("HOME").map(|home| PathBuf::from(home).join(".config"));
+    let global = environment::variable("XDG_CONFIG_HOME")
         .map(PathBuf::from)
         .or(home)
         .map(|config| ("global", config.join("gantry")));

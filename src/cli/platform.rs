@@ -4,14 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::context::{self, variable};
+use super::context;
+use super::environment::{is_github, variable};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo};
 use crate::verify::occasion::{Event, Job, PullRequest};
-
-pub fn is_github() -> bool {
-    variable("GITHUB_ACTIONS").is_some()
-}
 
 fn commit_id(hex: Option<String>) -> Option<Oid> {
     hex?.trim().parse().ok().filter(|id: &Oid| !id.is_null())

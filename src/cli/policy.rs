@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{Exit, context, output};
+use super::{Exit, context, environment, output};
 use crate::finding::Result;
 use crate::law::policy::pull::{Pull, Pulled, Request};
 use crate::report::text::GREEN;
@@ -32,7 +32,7 @@ pub fn run(Command::Pull(args): Command) -> Result<Exit> {
     let repo = context::repo()?;
     let pull = Pull::plan(&repo, Request { update: args.update, url: args.url, revision: args.revision })?;
     if pull.moves_pin() {
-        context::refuse_executor("pin the org policy")?;
+        environment::refuse_executor("pin the org policy")?;
     }
     let Pulled { pointer, bundle, written } = pull.run()?;
     if args.json {

@@ -1,7 +1,7 @@
 //! Proposing a contract, and having it approved.
 
 use super::order::IntentArgs;
-use super::{Exit, context, output};
+use super::{Exit, context, environment, output};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Snapshot;
 use crate::law::Law;
@@ -35,7 +35,7 @@ pub fn propose(args: &Args) -> Result<Exit> {
 /// Standard output is a contract file.
 fn show(proposal: &Proposal) {
     let mut warnings = proposal.warnings.clone();
-    warnings.iter_mut().for_each(|warning| warning.address_to(context::reader()));
+    warnings.iter_mut().for_each(|warning| warning.address_to(environment::reader()));
     output::err(&render::findings(&warnings));
     say!("# skill {}: {}", printable(&proposal.skill_key), printable(&proposal.skill_reason));
     say!("# gate: {}", printable(proposal.gate.as_deref().unwrap_or("none was found")));
@@ -100,8 +100,9 @@ pub fn settle(files: &Snapshot, law: &Law, order: &mut Order, yes: bool) -> Resu
 fn edit(text: &str) -> Result<String> {
     let file = tempfile::Builder::new().suffix(".yaml").tempfile().trying_to("make a temporary file")?;
     std::fs::write(file.path(), text).trying_to("write a temporary file")?;
-    let editor =
-        context::variable("VISUAL").or_else(|| context::variable("EDITOR")).unwrap_or("vi".to_owned());
+    let editor = environment::variable("VISUAL")
+        .or_else(|| environment::variable("EDITOR"))
+        .unwrap_or("vi".to_owned());
     let mut command = crate::process::command(crate::os::SHELL, &context::current_dir()?);
     if !command
         .args(["-c", &format!("{editor} \"$0\"")])

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::{context, output, report_file};
+use super::{environment, output, report_file};
 use crate::finding::{Code, Context, Result, fail};
 use crate::report::{self, Format};
 use crate::verify::Report;
@@ -83,7 +83,7 @@ impl Reports {
         if let Some(sink) = self.0.iter().find(|sink| sink.file.is_none()) {
             print(sink.format, verdict);
         }
-        if let Some(path) = context::variable("GITHUB_STEP_SUMMARY")
+        if let Some(path) = environment::variable("GITHUB_STEP_SUMMARY")
             .filter(|_| self.0.iter().any(|sink| sink.format == Format::Github))
         {
             (std::fs::OpenOptions::new().append(true).create(true).open(path))

@@ -1,7 +1,7 @@
 use super::context::{self, CaseArgs};
 use super::platform;
 use super::reports::{ReportArgs, Reports};
-use super::{Exit, output};
+use super::{Exit, environment, output};
 use crate::finding::Result;
 use crate::git::Repo;
 use crate::imports::Cache;
@@ -76,7 +76,7 @@ fn judge(repo: &Repo, args: &Args, reports: &Reports) -> Result<Report> {
     let mut request = args.case.request(repo)?;
     request.head = args.head.as_ref().map(|revision| context::commit(repo, revision)).transpose()?;
     // An Executor in a job is at work on something else than the event that started it.
-    let job = if context::is_executor() { None } else { platform::job(repo)? };
+    let job = if environment::is_executor() { None } else { platform::job(repo)? };
     if args.changed_missions || ((args.ci || job.is_some()) && args.case.mission.is_none()) {
         request.mission = None;
     }
@@ -103,11 +103,11 @@ impl Args {
                 Purpose::Land
             },
             anchors: if self.strict_trace { AnchorRule::Refuse } else { AnchorRule::Warn },
-            caller: context::caller(),
-            reader: context::reader(),
+            caller: environment::caller(),
+            reader: environment::reader(),
             network: if self.fetch { Network::Fetch } else { Network::Offline },
             // A run record and a receipt are claims that others rely on.
-            cache: if self.ci || self.record { Cache::Off } else { context::cache() },
+            cache: if self.ci || self.record { Cache::Off } else { environment::cache() },
             gate: self.gate.settings(),
         }
     }

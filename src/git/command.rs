@@ -111,7 +111,7 @@ impl Git {
             return Ok(output.stdout);
         }
         if is_usage_error(&output) {
-            super::require_supported_version()?;
+            require_supported_version()?;
         }
         let args = self.shown_arguments().skip_while(|arg| arg == "-c" || arg.contains('='));
         let args = text::shorten(&args.collect::<Vec<_>>().join(" "), 80);
@@ -136,6 +136,13 @@ impl Git {
         let answer = text::decode(&output.stdout).trim_end().to_owned();
         Ok(output.status.success().then_some(answer))
     }
+}
+
+/// Fails if the git on PATH is too old. This starts a process, so commands that must be quick ask only after git
+/// has failed.
+pub fn require_supported_version() -> Result<()> {
+    let said = Git::new(Path::new("/"), Environment::Isolated).arg("--version").answer()?;
+    super::version::check(&said.unwrap_or_default())
 }
 
 /// Hides the parts of a URL that can hold a password or a token: all before `@`, and all after `?`.

@@ -6,8 +6,8 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::source::Unpacked;
-use super::tree::{Folder, FolderSlot};
+use super::folder::{Folder, FolderSlot};
+use super::unpacked::Unpacked;
 use super::watch::{Question, Questions, Watch};
 use super::{Entry, Kind, Oid, Repo};
 use crate::file_path::{file_name, folder_of, is_under};

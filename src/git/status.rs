@@ -7,7 +7,7 @@ use gix::index::entry::Flags;
 use super::command::parse_id;
 use super::ignored::without_slash;
 use super::snapshot::Overlay;
-use super::source::Unpacked;
+use super::unpacked::Unpacked;
 use super::{Entry, Kind, Oid, Repo, Snapshot, path_text};
 use crate::finding::{Context, Result};
 use crate::os;
@@ -15,9 +15,18 @@ use crate::os;
 /// What is known of one path that may differ from HEAD.
 #[derive(Default)]
 struct Suspect {
-    staged: Option<Option<Entry>>,
+    staged: Staged,
     /// Set when the disk must be read.
     on_disk: Option<OnDisk>,
+}
+
+/// How the index differs from HEAD.
+#[derive(Clone, Copy, Default)]
+enum Staged {
+    #[default]
+    Unchanged,
+    Deleted,
+    Changed(Entry),
 }
 
 #[derive(Clone, Copy)]
@@ -70,8 +79,13 @@ impl Repo {
             let path = path_text(raw_path);
             let in_head = committed.entry(&path)?;
             // An edit that is staged, then undone on disk, would still be committed.
-            let versions = [on_disk.remove(&raw_path[..]), suspect.staged];
-            if let Some(entry) = versions.into_iter().flatten().find(|e| *e != in_head) {
+            let staged = match suspect.staged {
+                Staged::Unchanged => in_head,
+                Staged::Deleted => None,
+                Staged::Changed(entry) => Some(entry),
+            };
+            let mut versions = on_disk.remove(&raw_path[..]).into_iter().chain([staged]);
+            if let Some(entry) = versions.find(|e| *e != in_head) {
                 overlay.insert(path, entry);
             }
         }
@@ -196,7 +210,8 @@ fn parse_status(status: &[u8]) -> Result<(Option<Oid>, Suspects)> {
                 let suspect = suspects.entry(path.to_vec()).or_default();
                 if !states.starts_with(b".") {
                     let id = parse_id(index_id)?;
-                    suspect.staged = Some(Kind::of_mode(index_mode).map(|kind| Entry { kind, id }));
+                    suspect.staged = Kind::of_mode(index_mode)
+                        .map_or(Staged::Deleted, |kind| Staged::Changed(Entry { kind, id }));
                 }
                 if !states.ends_with(b".") {
                     suspect.on_disk = Some(match Kind::of_mode(disk_mode) {

@@ -1,10 +1,8 @@
-//! One folder as git stores it, and the links by which a snapshot gets from one to the next.
-
-use std::sync::{Arc, OnceLock};
+//! One folder as git stores it.
 
 use gix::objs::TreeRefIter;
 
-use super::{Entry, Kind, Oid, Repo, path_text, short};
+use super::{Entry, Kind, Oid, path_text, short};
 use crate::finding::{Code, Context, Result, fail};
 
 /// The entries are in git's order, in which a folder sorts as if its name ended in a slash. So a walk that
@@ -130,37 +128,17 @@ impl Tree {
         }
     }
 
+    pub fn folder_count(&self) -> usize {
+        self.folders
+    }
+
+    /// How many folders are listed before the one that has `key`, and its id.
+    pub fn subfolder(&self, key: &str) -> Option<(usize, Oid)> {
+        self.find(key).map(|item| (item.folder_number as usize, item.entry.id))
+    }
+
     pub fn bytes_in_memory(&self) -> usize {
         size_of::<Self>() + self.keys.capacity() + self.items.capacity() * size_of::<Item>()
-    }
-}
-
-/// A tree that keeps hold of the subfolders which have been read, so that many threads can look up many
-/// paths without taking a lock.
-pub(super) struct Folder {
-    pub tree: Arc<Tree>,
-    subfolders: Box<[FolderSlot]>,
-}
-
-#[derive(Default)]
-pub(super) struct FolderSlot(OnceLock<Box<Folder>>);
-
-impl FolderSlot {
-    pub fn get(&self, repo: &Repo, id: Oid) -> Result<&Folder> {
-        if let Some(folder) = self.0.get() {
-            return Ok(folder);
-        }
-        let tree = repo.tree(id)?;
-        let subfolders = (0..tree.folders).map(|_| FolderSlot::default()).collect();
-        Ok(self.0.get_or_init(|| Box::new(Folder { tree, subfolders })))
-    }
-}
-
-impl Folder {
-    /// `key` is the subfolder's name and a slash.
-    pub fn subfolder(&self, repo: &Repo, key: &str) -> Result<Option<&Folder>> {
-        let open = |item: &Item| self.subfolders[item.folder_number as usize].get(repo, item.entry.id);
-        self.tree.find(key).map(open).transpose()
     }
 }
 

@@ -1,18 +1,13 @@
-//! The oldest git that Gantry works with. Asking for the version starts a process, so commands that must be
-//! quick ask only after git has failed.
+//! The oldest git that Gantry works with.
 
-use std::path::Path;
-
-use super::{Environment, Git};
 use crate::finding::{Code, Result, fail};
 
 /// The first with `git add --sparse` and SSH signatures.
 const OLDEST: (u32, u32) = (2, 34);
 
-/// Fails if the git on PATH is too old. A version that cannot be read is given the benefit of the doubt.
-pub fn require_supported_version() -> Result<()> {
-    let said = Git::new(Path::new("/"), Environment::Isolated).arg("--version").answer()?.unwrap_or_default();
-    if release_in(&said).is_none_or(|release| release >= OLDEST) {
+/// `said` is what `git --version` printed. A version that cannot be read is given the benefit of the doubt.
+pub(super) fn check(said: &str) -> Result<()> {
+    if release_in(said).is_none_or(|release| release >= OLDEST) {
         return Ok(());
     }
     let (major, minor) = OLDEST;

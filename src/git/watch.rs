@@ -5,10 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Change, Snapshot};
-use crate::file_path::file_name;
-use crate::finding::Result;
-
 /// Symlinks need no question, since any change to one counts as altering every answer.
 #[derive(Hash)]
 pub(super) enum Question<'a> {
@@ -76,47 +72,7 @@ impl Questions {
         self
     }
 
-    fn has(&self, question: Question) -> bool {
+    pub(super) fn has(&self, question: Question) -> bool {
         self.0.binary_search(&question.number()).is_ok()
-    }
-
-    /// Whether `now` is sure to give the answers that `then` gave.
-    pub fn have_same_answers(&self, then: &Snapshot, now: &Snapshot) -> Result<bool> {
-        // Some answers are about the tree itself, so even committing a file can alter them.
-        for (then, now) in [(then, now), (&then.committed(), &now.committed())] {
-            for change in now.changes_since(then)? {
-                if self.may_be_altered_by(&change, then, now)? {
-                    return Ok(false);
-                }
-            }
-        }
-        Ok(true)
-    }
-
-    fn may_be_altered_by(&self, change: &Change, then: &Snapshot, now: &Snapshot) -> Result<bool> {
-        let path = change.path.as_str();
-        if change.old.iter().chain(&change.new).any(|entry| !entry.is_regular())
-            || self.has(Question::Content(path))
-        {
-            return Ok(true);
-        }
-        if change.old.map(|entry| entry.kind) == change.new.map(|entry| entry.kind) {
-            return Ok(false);
-        }
-        if [Question::File(path), Question::Named(file_name(path)), Question::Below("")]
-            .into_iter()
-            .any(|it| self.has(it))
-        {
-            return Ok(true);
-        }
-        for folder in path.match_indices('/').map(|(end, _)| &path[..end]) {
-            if self.has(Question::Below(folder))
-                || (self.has(Question::Folder(folder))
-                    && then.has_directory(folder)? != now.has_directory(folder)?)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }

@@ -8,11 +8,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::manager::Manager;
+pub(super) use super::read; // TEMP
 use super::{CLIENT, Hook, SERVER};
 use crate::atomic::LockedFolder;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
-use crate::{os, text};
+use crate::os;
 
 const MARK: &str = "# Written by `gantry hook install`";
 
@@ -98,10 +99,6 @@ fn twin_of(folder: &Path) -> PathBuf {
     folder.with_added_extension("before-gantry")
 }
 
-pub(super) fn read(path: &Path) -> String {
-    text::decode(&fs::read(path).unwrap_or_default()).into_owned()
-}
-
 fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|meta| os::anyone_may_execute(&meta))
 }
@@ -172,7 +169,9 @@ impl Slot {
         if self.has_shim() || self.shim_under_pre_commit().is_some() {
             return State::Installed;
         }
-        let is_managed_call = |manager: Manager| manager.runs(&self.path) && manager.is_set_to_call(self);
+        let is_managed_call = |manager: Manager| {
+            manager.runs(&self.path) && manager.is_set_to_call(self.hook, &self.path, &self.root)
+        };
         if self.manager.is_some_and(is_managed_call) || self.hook.is_called_in(&read(&self.path)) {
             State::Called
         } else {

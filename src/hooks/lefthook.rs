@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Hook;
-use super::install::read;
+use super::{Hook, read};
 
 const STEMS: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
 const ENDINGS: [&str; 5] = ["yml", "yaml", "json", "jsonc", "toml"];

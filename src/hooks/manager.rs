@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::install::{Slot, read};
-use super::{CLIENT, lefthook};
-use crate::text::shell_word;
+use super::{CLIENT, Hook, lefthook, read};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Manager {
@@ -15,7 +13,7 @@ pub enum Manager {
     Tracked,
 }
 
-const PRE_COMMIT_CONFIG: &str = ".pre-commit-config.yaml";
+pub(super) const PRE_COMMIT_CONFIG: &str = ".pre-commit-config.yaml";
 
 /// The folder of the project's scripts, if git's hooks `folder` is husky's.
 fn husky_scripts(folder: &Path) -> Option<&Path> {
@@ -26,9 +24,9 @@ fn husky_scripts(folder: &Path) -> Option<&Path> {
     }
 }
 
-fn husky_script(slot: &Slot) -> PathBuf {
-    let folder = slot.path.parent().and_then(husky_scripts);
-    folder.map_or_else(|| slot.root().join(".husky"), Path::to_owned).join(slot.hook.name)
+pub(super) fn husky_script(hook: Hook, hook_file: &Path, root: &Path) -> PathBuf {
+    let folder = hook_file.parent().and_then(husky_scripts);
+    folder.map_or_else(|| root.join(".husky"), Path::to_owned).join(hook.name)
 }
 
 /// Whether installing the project's packages will run husky, which then points git to a folder of its own.
@@ -67,88 +65,13 @@ impl Manager {
     }
 
     /// Whether the project's files have this manager call Gantry, once it runs the hook.
-    pub(super) fn is_set_to_call(self, slot: &Slot) -> bool {
+    pub(super) fn is_set_to_call(self, hook: Hook, hook_file: &Path, root: &Path) -> bool {
         let files = match self {
-            Self::Husky => vec![husky_script(slot)],
-            Self::Lefthook => lefthook::Config::read(slot.root()).scripts(slot.hook),
-            Self::PreCommit => vec![slot.root().join(PRE_COMMIT_CONFIG)],
+            Self::Husky => vec![husky_script(hook, hook_file, root)],
+            Self::Lefthook => lefthook::Config::read(root).scripts(hook),
+            Self::PreCommit => vec![root.join(PRE_COMMIT_CONFIG)],
             Self::Tracked => Vec::new(),
         };
-        files.iter().any(|file| slot.hook.is_called_in(&read(file)))
-    }
-
-    /// What to do, so that `slots` call Gantry.
-    pub fn advice(self, slots: &[&Slot]) -> String {
-        let (name, start) = match self {
-            Self::Husky => ("husky", "npx husky"),
-            Self::Lefthook => ("lefthook", "lefthook install"),
-            Self::PreCommit => {
-                ("pre-commit", "pre-commit install -t pre-push -t pre-merge-commit -t pre-commit")
-            }
-            Self::Tracked => return self.additions(slots),
-        };
-        let unset = Vec::from_iter(slots.iter().copied().filter(|slot| !self.is_set_to_call(slot)));
-        if unset.is_empty() {
-            return format!(
-                "{name} manages the hooks here. It is set to call Gantry, but is not installed in this work tree. Run `{start}`.\n"
-            );
-        }
-        let is_installed = slots.iter().all(|slot| self.runs(&slot.path));
-        let last_step = if is_installed { String::new() } else { format!("\nThen run `{start}`.\n") };
-        format!("{name} manages the hooks here. {}{last_step}", self.additions(&unset))
-    }
-
-    /// What to add to the project's files.
-    fn additions(self, slots: &[&Slot]) -> String {
-        let each = |line: &dyn Fn(&Slot) -> String| slots.iter().map(|slot| line(slot)).collect::<String>();
-        match self {
-            Self::Husky => {
-                let lines = each(&|slot| {
-                    let script = husky_script(slot);
-                    let file = script.strip_prefix(slot.root()).unwrap_or(&script).to_string_lossy();
-                    let (file, call) = (shell_word(&file), slot.hook.call());
-                    format!(
-                        "  touch {file} && chmod +x {file} && printf '%s\\n' '{call}' \"$(cat {file})\" > {file}\n"
-                    )
-                });
-                let has_folder = husky_script(slots[0]).parent().is_some_and(Path::exists);
-                let folder = if has_folder { "" } else { "  mkdir .husky\n" };
-                format!("Put Gantry first in its scripts:\n\n{folder}{lines}")
-            }
-            // Lefthook skips a `commands` entry when it finds no files to pass, and runs a script always.
-            Self::Lefthook => {
-                let settings = lefthook::Config::read(slots[0].root());
-                let file = lefthook::config_name(slots[0].root()).unwrap_or("lefthook.yml".to_owned());
-                let scripts = each(&|slot| {
-                    let folder = shell_word(&format!("{}/{}", settings.scripts_folder(), slot.hook.name));
-                    format!(
-                        "  mkdir -p {folder} && echo '{}' > {folder}/gantry.sh && chmod +x {folder}/gantry.sh\n",
-                        slot.hook.call()
-                    )
-                });
-                let config = each(&|slot| {
-                    let stdin = if slot.hook.name == "pre-push" { ", use_stdin: true" } else { "" };
-                    format!("  {}:\n    scripts:\n      gantry.sh: {{runner: sh{stdin}}}\n", slot.hook.name)
-                });
-                format!(
-                    "Write these scripts:\n\n{scripts}\nIt runs only the scripts that its config lists, so add them to {file}:\n\n{config}"
-                )
-            }
-            Self::PreCommit => {
-                let hooks = include_str!("../../.pre-commit-hooks.yaml")
-                    .lines()
-                    .filter(|line| !line.contains("description:"));
-                let hooks: String = hooks.map(|line| format!("      {line}\n")).collect();
-                format!(
-                    "Add this under `repos:` in {PRE_COMMIT_CONFIG}:\n\n  - repo: local\n    hooks:\n{hooks}"
-                )
-            }
-            Self::Tracked => {
-                let lines = each(&|slot| format!("  {}:\n    {}\n", slot.path.display(), slot.hook.call()));
-                format!(
-                    "Git tracks these hooks, so Gantry leaves them alone. Add a line at the top of each:\n\n{lines}"
-                )
-            }
-        }
+        files.iter().any(|file| hook.is_called_in(&read(file)))
     }
 }

@@ -1,11 +1,16 @@
 //! Git's hooks: putting the shims in place, and reading what git tells them. `agent` has those of coding agents.
 
+mod advice;
 pub mod agent;
 pub mod install;
 mod lefthook;
 pub mod manager;
 mod search;
 pub mod updates;
+
+use std::path::Path;
+
+use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Hook {
@@ -70,4 +75,9 @@ impl Hook {
         };
         text.lines().filter(|line| !line.trim_start().starts_with('#')).any(calls)
     }
+}
+
+/// The text of a file, or none if it cannot be read.
+fn read(path: &Path) -> String {
+    text::decode(&std::fs::read(path).unwrap_or_default()).into_owned()
 }

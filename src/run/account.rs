@@ -1,9 +1,7 @@
 //! What a run has come to, in the terms of the work and not of its steps. The journal keeps it.
 
-use serde::{Deserialize, Serialize};
-
 use super::context::RunContext;
-use super::directory::{Id, Progress, RunDir};
+use super::directory::{Account, ChangedFiles, Id, Progress, Review, RunDir};
 use super::governance::MissionTerms;
 use crate::finding::Result;
 use crate::git::Repo;
@@ -15,35 +13,6 @@ use crate::text;
 const MOST_FILES: usize = 20;
 const LONGEST_GOAL: usize = 200;
 const LONGEST_WORDS: usize = 1500;
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Account {
-    pub goal: Option<String>,
-    /// The harness that the config or PATH gave the run when it began.
-    pub harness: Option<String>,
-    pub files: Option<ChangedFiles>,
-    /// A path from the run directory. The words are an agent's output, which must not be pushed with the journal.
-    closing_words: Option<String>,
-    review: Option<Review>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct ChangedFiles {
-    /// The two commits that were compared.
-    between: (Id, Id),
-    pub count: usize,
-    /// The first few, in order of name.
-    pub paths: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Review {
-    /// The title of the task that was reviewed.
-    pub task: Option<String>,
-    pub verdict: Option<String>,
-    pub note: Option<String>,
-}
 
 /// What the agents said last. It is their claim, which nothing has checked.
 #[derive(Debug, Default)]

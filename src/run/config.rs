@@ -6,13 +6,17 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 
-use super::harness::Harness;
+use super::harness::{Harness, HarnessChoice};
 use crate::finding::{Code, Finding, Location, Result};
 use crate::law::config::TimeLimit;
 use crate::law::disk;
 use crate::pattern::syntax::StepKind;
+use crate::text;
 
 pub const PATH: &str = ".gantry/config.toml";
+
+/// The built-in harnesses, in the order in which they are looked for.
+const BUILT_IN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -111,5 +115,52 @@ impl RunConfig {
         config.gate = config.gate.filter(|gate| !gate.trim().is_empty());
         config.setup = config.setup.filter(|setup| !setup.trim().is_empty());
         Ok(config)
+    }
+
+    /// An error says what to set.
+    pub fn choose_harness(
+        &self,
+        choice: Option<&HarnessChoice>,
+        prompt: Option<&str>,
+        search_path: &[PathBuf],
+    ) -> std::result::Result<Harness, String> {
+        let chosen = match choice {
+            Some(HarnessChoice::Command(command)) => {
+                return Ok(Harness::of_command(command));
+            }
+            Some(HarnessChoice::Name(name)) => Some(name.as_str()),
+            None => self.default_harness(search_path),
+        };
+        let name = prompt.and_then(|id| self.prompt_harness.get(id)).map(String::as_str).or(chosen);
+        let Some(name) = name else {
+            return Err(format!(
+                "no harness is set, and none of {} is on PATH: install one, or pass `--harness-command`",
+                BUILT_IN.join(", ")
+            ));
+        };
+        let mut harness = self.harness_named(name)?.clone();
+        if let Some(other) = &harness.like {
+            harness.inherit(self.harness_named(other)?);
+        }
+        Ok(harness)
+    }
+
+    /// The config's harness, else the first built-in one that is installed.
+    pub(super) fn default_harness(&self, search_path: &[PathBuf]) -> Option<&str> {
+        let path = std::env::join_paths(search_path).ok();
+        let is_installed = |name: &&str| which::which_in(name, path.as_ref(), ".").is_ok();
+        self.harness.as_deref().or_else(|| BUILT_IN.into_iter().find(is_installed))
+    }
+
+    pub fn harness_named(&self, name: &str) -> std::result::Result<&Harness, String> {
+        match self.harnesses.get(name) {
+            Some(harness) if !harness.command.trim().is_empty() => Ok(harness),
+            Some(_) => Err(format!("the harness `{name}` has no `command` in {}", PATH)),
+            None => Err(format!(
+                "there is no harness `{name}`: choose from {}, or define it in {}",
+                text::list(self.harnesses.keys()),
+                PATH
+            )),
+        }
     }
 }

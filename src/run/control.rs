@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::directory::{RunDir, RunLock, RunStatus, RunWriter};
-use super::event::Event;
+use super::directory::{RunDir, RunLock, RunWriter};
+use super::event::{Event, RunStatus};
 use super::inputs;
 use super::interrupt::Halt;
 use super::wait::wait_until;

@@ -1,8 +1,8 @@
 //! The loop: ask the machine, write a checkpoint, have a part do the action, and hand back the result.
 
 use super::context::RunContext;
-use super::directory::{Progress, RunDir, RunLock, RunStatus, Stage};
-use super::event::{Event, Watcher};
+use super::directory::{Progress, RunDir, RunLock, Stage};
+use super::event::{Event, RunStatus, Watcher};
 use super::governance::Governance;
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;

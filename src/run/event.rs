@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::directory::RunStatus;
 use crate::pattern::machine::{StepLocation, Stop};
 use crate::pattern::syntax::{StepKind, StopClass};
 use crate::text;
@@ -56,6 +55,22 @@ pub enum Event {
         status: RunStatus,
         stop: Option<Stop>,
     },
+}
+
+keyword! {
+    RunStatus { Running = "running", Paused = "paused", Stopped = "stopped", Aborted = "aborted", Complete = "complete" }
+}
+
+impl RunStatus {
+    /// Whether the run has ended for good.
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Complete | Self::Aborted)
+    }
+
+    /// Whether the run waits to be resumed.
+    pub fn is_halted(self) -> bool {
+        matches!(self, Self::Paused | Self::Stopped)
+    }
 }
 
 keyword! {

@@ -2,17 +2,12 @@
 //! the JSON lines that it prints.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::config::{self, RunConfig};
 use super::event::Usage;
 use crate::text;
-
-/// In the order in which they are looked for.
-const BUILT_IN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,7 +25,7 @@ pub struct Harness {
     /// The program's own folders, which it may write to in the sandbox.
     pub writable: Vec<String>,
     /// Another harness whose `events` and `writable` to take.
-    like: Option<String>,
+    pub(super) like: Option<String>,
     events: Vec<EventRule>,
     /// Dollars a million tokens, for a program that reports no money.
     input_price: Option<f64>,
@@ -62,6 +57,10 @@ keyword! {
 }
 
 impl Harness {
+    pub(super) fn of_command(command: &str) -> Self {
+        Self { command: command.to_owned(), ..Self::default() }
+    }
+
     pub(super) fn over(self, built_in: Self) -> Self {
         Self {
             command: if self.command.is_empty() { built_in.command } else { self.command },
@@ -72,53 +71,10 @@ impl Harness {
         }
     }
 
-    /// An error says what to set.
-    pub fn choose(
-        config: &RunConfig,
-        choice: Option<&HarnessChoice>,
-        prompt: Option<&str>,
-        search_path: &[PathBuf],
-    ) -> Result<Self, String> {
-        let chosen = match choice {
-            Some(HarnessChoice::Command(command)) => {
-                return Ok(Self { command: command.clone(), ..Self::default() });
-            }
-            Some(HarnessChoice::Name(name)) => Some(name.as_str()),
-            None => Self::default_name(config, search_path),
-        };
-        let name = prompt.and_then(|id| config.prompt_harness.get(id)).map(String::as_str).or(chosen);
-        let Some(name) = name else {
-            return Err(format!(
-                "no harness is set, and none of {} is on PATH: install one, or pass `--harness-command`",
-                BUILT_IN.join(", ")
-            ));
-        };
-        let mut harness = Self::named(config, name)?.clone();
-        if let Some(other) = &harness.like {
-            let other = Self::named(config, other)?;
-            harness.events.extend(other.events.clone());
-            harness.writable.extend(other.writable.clone());
-        }
-        Ok(harness)
-    }
-
-    /// The config's harness, else the first built-in one that is installed.
-    pub(super) fn default_name<'c>(config: &'c RunConfig, search_path: &[PathBuf]) -> Option<&'c str> {
-        let path = std::env::join_paths(search_path).ok();
-        let is_installed = |name: &&str| which::which_in(name, path.as_ref(), ".").is_ok();
-        config.harness.as_deref().or_else(|| BUILT_IN.into_iter().find(is_installed))
-    }
-
-    pub fn named<'c>(config: &'c RunConfig, name: &str) -> Result<&'c Self, String> {
-        match config.harnesses.get(name) {
-            Some(harness) if !harness.command.trim().is_empty() => Ok(harness),
-            Some(_) => Err(format!("the harness `{name}` has no `command` in {}", config::PATH)),
-            None => Err(format!(
-                "there is no harness `{name}`: choose from {}, or define it in {}",
-                text::list(config.harnesses.keys()),
-                config::PATH
-            )),
-        }
+    /// Takes on the `events` and `writable` of the harness that this one is like.
+    pub(super) fn inherit(&mut self, other: &Self) {
+        self.events.extend(other.events.clone());
+        self.writable.extend(other.writable.clone());
     }
 
     pub fn prints_events(&self) -> bool {

@@ -1,8 +1,8 @@
 //! The run's progress, and the checkpoints that make it permanent, show it and push it.
 
 use super::context::RunContext;
-use super::directory::{Progress, RunStatus, RunWriter, STEPS};
-use super::event::{Event, Watcher};
+use super::directory::{Progress, RunWriter, STEPS};
+use super::event::{Event, RunStatus, Watcher};
 use super::{account, plan, remote};
 use crate::finding::Result;
 use crate::git::{Oid, PathSet};

@@ -8,8 +8,9 @@ use super::directory::{Id, Stage};
 use super::governance::Governance;
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
+use super::refusal;
 use super::step::{self, StepRunner};
-use super::verification::{self, Verdict, Verifier};
+use super::verification::{Verdict, Verifier};
 use super::work_tree::{NewCommit, WorkTree};
 use super::{ResumeFrom, conflicts};
 use crate::finding::{Code, Finding, Result};
@@ -103,7 +104,7 @@ impl<'p, 'a> Lander<'p, 'a> {
     pub fn advance(&mut self, steps: &StepRunner, attempts: &mut Attempts) -> Interruptible<LandingState> {
         if self.context.manifest.in_place {
             // Here a commit is on the operator's branch as soon as it is made.
-            verification::stop_if_unlawful(self.context, self.journal, self.work_tree, self.governance)?;
+            refusal::stop_if_unlawful(self.context, self.journal, self.work_tree, self.governance)?;
         }
         if self.commit(&self.work_subject(), None)?.is_some() {
             return Ok(LandingState::Unfinished);
@@ -160,7 +161,7 @@ impl<'p, 'a> Lander<'p, 'a> {
             advice.is_some() || findings.iter().any(|finding| finding.code == Code::LogIgnored);
         let can_repair = progress.tally.agent_steps > 0 && !needs_operator;
         if can_repair && progress.landing.refused.take() == Some(progress.tip) {
-            verification::write_findings(context, findings)?;
+            refusal::write_findings(context, findings)?;
             self.enter(&context.programs.repair, BTreeMap::new());
             self.journal.progress_mut().stage = Stage::Repair;
             return Ok(());
@@ -171,7 +172,7 @@ impl<'p, 'a> Lander<'p, 'a> {
         } else {
             advice.unwrap_or(format!("mend that, and resume; the work is in {}", context.root.display()))
         };
-        Err(verification::refuse(context, findings, &next_step)?.into())
+        Err(refusal::refuse(context, findings, &next_step)?.into())
     }
 
     /// On starting or resuming, takes account of what the starting branch has gained meanwhile.

@@ -2,10 +2,9 @@
 
 use super::config::RunConfig;
 use super::context::{Programs, RunContext};
-use super::directory::{self, Progress, RunDir, RunManifest, RunStatus, Stage};
-use super::event::Event;
+use super::directory::{self, Progress, RunDir, RunManifest, Stage};
+use super::event::{Event, RunStatus};
 use super::governance::Governance;
-use super::harness::Harness;
 use super::journal::Journal;
 use super::merge::Lander;
 use super::work_tree::{self, Boundaries, WorkTree};
@@ -89,7 +88,7 @@ pub(super) fn recover<'a>(
     work_tree.protect_ignored(journal)?;
     if !journal.progress().has_started() && context.manifest.harness.is_none() {
         journal.progress_mut().account.harness =
-            Harness::default_name(&context.config, &context.settings.search_path).map(str::to_owned);
+            context.config.default_harness(&context.settings.search_path).map(str::to_owned);
     }
     journal.progress_mut().status = RunStatus::Running;
     journal.progress_mut().stop = None;

@@ -1,7 +1,8 @@
 //! A run outlives its machine: its run directory goes to a remote as one ref, and comes back in another clone.
 
 use super::Settings;
-use super::directory::{self, Progress, RunDir, RunLock, RunStatus, Store, journal_file, progress_page};
+use super::directory::{self, Progress, RunDir, RunLock, Store, journal_file, progress_page};
+use super::event::RunStatus;
 use crate::finding::{Code, Result, fail};
 use crate::git::{Entry, Oid, PushError, Repo};
 

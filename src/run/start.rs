@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use super::config::RunConfig;
-use super::directory::{
-    self, Id, Marker, Progress, RunDir, RunLock, RunManifest, RunStatus, RunWriter, Stage,
-};
-use super::harness::{Harness, HarnessChoice};
+use super::directory::{self, Id, Marker, Progress, RunDir, RunLock, RunManifest, RunWriter, Stage};
+use super::event::RunStatus;
+use super::harness::HarnessChoice;
 use super::work_tree::in_place;
 use super::{Settings, governance, inputs, sandbox};
 use crate::finding::{Code, Context, Result, fail};
@@ -41,7 +40,8 @@ pub fn start(
     let root = repo.root()?;
     let config = RunConfig::read(root)?;
     if let Some(HarnessChoice::Name(name)) = &settings.harness {
-        Harness::named(&config, name)
+        config
+            .harness_named(name)
             .or_else(|message| fail(Code::InvalidArgument, message, "check `--harness`"))?;
     }
     sandbox::check(repo, &config, request.in_place)?;

@@ -1,7 +1,8 @@
 //! The lines that `gantry status` and PROGRESS.md both begin with.
 
 use super::account::{self, LastWords};
-use super::directory::{Progress, RunDir, RunManifest, RunStatus};
+use super::directory::{Progress, RunDir, RunManifest};
+use super::event::RunStatus;
 use super::harness::HarnessChoice;
 use crate::git::Repo;
 use crate::pattern::machine::TaskInProgress;

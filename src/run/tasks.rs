@@ -9,7 +9,7 @@ use super::front_matter::{self, FrontMatter};
 use super::governance::Governance;
 use super::interrupt::Interruptible;
 use super::journal::Journal;
-use super::verification;
+use super::refusal;
 use super::work_tree::{NewCommit, WorkTree};
 use crate::finding::{Context, Finding, Result};
 use crate::law::disk;
@@ -130,7 +130,7 @@ pub(super) fn close(
         // A merge is one commit, however many tasks its pattern has.
         if journal.progress().stage == Stage::Work {
             // No gate step has asked verify, and the next tasks would build on work that cannot land.
-            verification::stop_if_unlawful(context, journal, work_tree, governance)?;
+            refusal::stop_if_unlawful(context, journal, work_tree, governance)?;
             commit =
                 work_tree.commit(journal, &NewCommit { subject: &task.title, merges: None, governance })?;
         }

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use super::context::{RunContext, StepInput};
+use super::context::RunContext;
 use super::directory::Progress;
 use super::event::AWAITING_AUDIT;
 use super::governance::{self, Governance};
@@ -20,7 +20,6 @@ use crate::gate::{self, Checkout, Gate, Reuse};
 use crate::git::Oid;
 use crate::law::mission::MissionId;
 use crate::pattern::syntax::StopClass;
-use crate::report::text as render;
 use crate::text;
 use crate::verify::checks::changed_tests::may_be_honest;
 use crate::verify::{self, Approved, ChangeContext, Check, Gates, Options, Report};
@@ -109,39 +108,6 @@ fn wait_for_audit(context: &RunContext, id: MissionId) -> Halt {
         context.run_dir.name
     );
     Halt::Blocked(StopClass::Merge, note)
-}
-
-/// Writes the findings where the next agent and the operator will read them.
-pub(super) fn write_findings(context: &RunContext, findings: &[Finding]) -> Result<()> {
-    context
-        .write_step_input(StepInput::Findings, text::without_colour(&render::findings(findings)).as_bytes())
-}
-
-/// Writes out the findings, and returns the halt that points to them.
-pub(super) fn refuse(context: &RunContext, findings: &[Finding], next_step: &str) -> Result<Halt> {
-    write_findings(context, findings)?;
-    let first_error = findings.iter().find(|finding| finding.is_error());
-    let note = format!(
-        "the work is refused, and does not land: {}; all findings are in {}; {next_step}",
-        first_error.map(Finding::message_with_code).unwrap_or_default(),
-        context.step_input_path(StepInput::Findings).display()
-    );
-    Ok(Halt::Blocked(StopClass::Gate, note))
-}
-
-/// Stops a run without a mission before it commits what verify would refuse.
-pub(super) fn stop_if_unlawful(
-    context: &RunContext,
-    journal: &Journal,
-    work_tree: &WorkTree,
-    governance: &Governance,
-) -> Interruptible<()> {
-    let findings = governance.objections_without_mission(work_tree.repo(), journal.progress())?;
-    if findings.is_empty() {
-        return Ok(());
-    }
-    let mend = format!("undo that in {}, and resume", context.root.display());
-    Err(refuse(context, &findings, &governance.advice(&findings).unwrap_or(mend))?.into())
 }
 
 /// One judgement of the tip.

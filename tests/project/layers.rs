@@ -41,7 +41,7 @@ const LAYERS: &[&str] = &[
 /// Reads of the environment outside `cli`. Each only decides what a child process inherits.
 const PASSED_ON_TO_CHILDREN: &[(&str, &str)] = &[
     ("src/gate/results/names.rs", "std::env::var_os(name)"),
-    ("src/git/mod.rs", "std::env::var_os(name).is_some()"),
+    ("src/git/repo.rs", "std::env::var_os(name).is_some()"),
     ("src/git/remote.rs", "std::env::var_os(PUSH_TOKEN)"),
     ("src/process/mod.rs", "std::env::vars_os()"),
     ("src/process/mod.rs", "std::env::var_os(name)"),

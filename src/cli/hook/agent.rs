@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::cli::{Exit, context, output};
+use crate::cli::{Exit, context, environment, output};
 use crate::finding::Result;
 use crate::hooks::agent::settings::{self, State};
 use crate::hooks::agent::{self, Program, Surroundings};
@@ -26,14 +26,14 @@ pub fn answer(program: Program) -> Exit {
 
 fn surroundings() -> Result<Surroundings> {
     let mission =
-        context::mission_variable().map(|name| Choice { name: name.trim().into(), source: Source::Env });
+        environment::mission_variable().map(|name| Choice { name: name.trim().into(), source: Source::Env });
     // Cursor and Gemini CLI set this variable too.
-    let project = context::variable("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    let project = environment::variable("CLAUDE_PROJECT_DIR").map(PathBuf::from);
     Ok(Surroundings {
         folders: project.into_iter().chain(context::current_dir().ok()).collect(),
         request: Request { mission, ..context::plain_request()? },
-        reader: context::reader(),
-        is_in_run: context::variable("GANTRY_RUN").is_some(),
+        reader: environment::reader(),
+        is_in_run: environment::variable("GANTRY_RUN").is_some(),
     })
 }
 

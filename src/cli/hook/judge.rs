@@ -1,7 +1,7 @@
 //! What the hooks do when git calls them.
 
 use crate::cli::verify::GateArgs;
-use crate::cli::{Exit, context, output};
+use crate::cli::{Exit, context, environment, output};
 use crate::finding::Result;
 use crate::gate::{self, Reuse};
 use crate::git::{Oid, Repo};
@@ -15,14 +15,14 @@ use crate::verify::{GateMode, Options, Report};
 
 pub fn pre_push(repo: &Repo, remote: Option<String>, url: Option<String>) -> Result<Exit> {
     let mut input = String::new();
-    let updates = match context::variable("PRE_COMMIT_REMOTE_BRANCH").filter(|_| remote.is_none()) {
+    let updates = match environment::variable("PRE_COMMIT_REMOTE_BRANCH").filter(|_| remote.is_none()) {
         Some(refname) => vec![from_pre_commit(repo, refname)?],
         None => {
             input = context::read_stdin()?;
             updates::parse(&input, Side::Sending)?
         }
     };
-    let remote = remote.or_else(|| context::variable("PRE_COMMIT_REMOTE_NAME"));
+    let remote = remote.or_else(|| environment::variable("PRE_COMMIT_REMOTE_NAME"));
     let remote = remote.as_deref().unwrap_or("origin");
     let exit = judge_push(Destination::remote(repo, remote)?, updates, GateMode::Run)?;
     if let (0, Some(url)) = (exit, url)
@@ -35,9 +35,9 @@ pub fn pre_push(repo: &Repo, remote: Option<String>, url: Option<String>) -> Res
 
 /// The pre-commit framework keeps git's input to itself, and names the first ref in variables.
 fn from_pre_commit(repo: &Repo, refname: String) -> Result<Update> {
-    let pushed =
-        context::variable("PRE_COMMIT_TO_REF").or_else(|| context::variable("PRE_COMMIT_LOCAL_BRANCH"));
-    let remote = context::variable("PRE_COMMIT_REMOTE_NAME").unwrap_or_default();
+    let pushed = environment::variable("PRE_COMMIT_TO_REF")
+        .or_else(|| environment::variable("PRE_COMMIT_LOCAL_BRANCH"));
+    let remote = environment::variable("PRE_COMMIT_REMOTE_NAME").unwrap_or_default();
     let old = match refname.strip_prefix("refs/heads/") {
         Some(name) => repo.resolve(&format!("refs/remotes/{remote}/{name}"))?,
         None => None,
@@ -52,8 +52,8 @@ pub fn pre_receive(repo: &Repo) -> Result<Exit> {
 
 fn judge_push(destination: Destination, updates: Vec<Update>, gates: GateMode) -> Result<Exit> {
     // A server cannot tell whether an agent is pushing.
-    let reader = if gates == GateMode::Server { Default::default() } else { context::reader() };
-    let cache = if gates == GateMode::Server { Cache::Off } else { context::cache() };
+    let reader = if gates == GateMode::Server { Default::default() } else { environment::reader() };
+    let cache = if gates == GateMode::Server { Cache::Off } else { environment::cache() };
     let options = Options { gates, reader, cache, ..options() };
     let passed = occasion::judge_push(destination, updates, &context::plain_request()?, &options, &mut show)?;
     Ok(u8::from(!passed))
@@ -74,9 +74,9 @@ pub fn pre_merge(repo: &Repo) -> Result<Exit> {
 }
 
 fn options() -> Options {
-    let reuse = if context::is_job() { Reuse::Never } else { Reuse::Passes };
+    let reuse = if environment::is_job() { Reuse::Never } else { Reuse::Passes };
     let gate = gate::Settings { reuse, ..GateArgs::default().settings() };
-    Options { caller: context::caller(), cache: context::cache(), gate, ..Options::default() }
+    Options { caller: environment::caller(), cache: environment::cache(), gate, ..Options::default() }
 }
 
 fn reused_gates(report: &Report) -> String {

@@ -3,7 +3,7 @@ mod judge;
 
 use serde_json::json;
 
-use super::{Exit, context, output};
+use super::{Exit, context, environment, output};
 use crate::finding::Result;
 use crate::git::Repo;
 use crate::hooks::agent::Program;
@@ -77,7 +77,7 @@ fn run_in(repo: Repo, command: Command) -> Result<Exit> {
         }
         Command::Status { which, json } => status(&repo, &which, json),
         Command::Uninstall(which) => {
-            context::refuse_executor("remove the hooks")?;
+            environment::refuse_executor("remove the hooks")?;
             if !which.agent.is_empty() {
                 return agent::uninstall(repo.root()?, &which.agent);
             }

@@ -7,7 +7,8 @@ use crate::finding::{Code, Result};
 use crate::git::Repo;
 use crate::report::text::{BOLD, DIM};
 use crate::run::control;
-use crate::run::directory::{RunDir, RunStatus};
+use crate::run::directory::RunDir;
+use crate::run::event::RunStatus;
 use crate::run::summary::{self, Summary};
 use crate::text::{count, printable};
 

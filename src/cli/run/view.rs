@@ -12,8 +12,8 @@ use crate::git::Repo;
 use crate::pattern::machine::Place;
 use crate::pattern::syntax::StepKind;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
-use crate::run::directory::{self, Progress, RunDir, RunStatus};
-use crate::run::event::{Event, Watcher};
+use crate::run::directory::{self, Progress, RunDir};
+use crate::run::event::{Event, RunStatus, Watcher};
 use crate::run::{brief, summary};
 use crate::text::{self, count, printable};
 

@@ -15,7 +15,8 @@ use std::time::Duration;
 
 pub use location::project_of;
 pub use progress::{
-    ClosingGate, FORMAT, Id, Marker, Progress, RunManifest, RunStatus, Stage, Tally, commit_of, own_branch,
+    Account, ChangedFiles, ClosingGate, FORMAT, Id, Marker, Progress, Review, RunManifest, Stage, Tally,
+    commit_of, own_branch,
 };
 pub use store::Store;
 pub use writer::{FROZEN, RunWriter, live_state};

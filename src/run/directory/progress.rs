@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::finding::{self, Context};
 use crate::git::Oid;
 use crate::pattern::machine::{Place, Position, StepLocation, Stop, Value};
-use crate::run::account::Account;
-use crate::run::event::{Event, Usage};
+use crate::run::event::{Event, RunStatus, Usage};
 use crate::run::harness::HarnessChoice;
 
 pub const FORMAT: u32 = 1;
@@ -58,10 +57,6 @@ pub struct RunManifest {
     pub may_change_tests: Vec<String>,
     pub harness: Option<HarnessChoice>,
     pub inputs: BTreeMap<String, Value>,
-}
-
-keyword! {
-    RunStatus { Running = "running", Paused = "paused", Stopped = "stopped", Aborted = "aborted", Complete = "complete" }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -153,16 +148,34 @@ pub struct Tally {
     pub usage: Usage,
 }
 
-impl RunStatus {
-    /// Whether the run has ended for good.
-    pub fn is_over(self) -> bool {
-        matches!(self, Self::Complete | Self::Aborted)
-    }
+/// What a run has come to, in the terms of the work. [`crate::run::account`] fills it in.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Account {
+    pub goal: Option<String>,
+    /// The harness that the config or PATH gave the run when it began.
+    pub harness: Option<String>,
+    pub files: Option<ChangedFiles>,
+    /// A path from the run directory. The words are an agent's output, which must not be pushed with the journal.
+    pub(in crate::run) closing_words: Option<String>,
+    pub(in crate::run) review: Option<Review>,
+}
 
-    /// Whether the run waits to be resumed.
-    pub fn is_halted(self) -> bool {
-        matches!(self, Self::Paused | Self::Stopped)
-    }
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ChangedFiles {
+    /// The two commits that were compared.
+    pub(in crate::run) between: (Id, Id),
+    pub count: usize,
+    /// The first few, in order of name.
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    /// The title of the task that was reviewed.
+    pub task: Option<String>,
+    pub verdict: Option<String>,
+    pub note: Option<String>,
 }
 
 /// The branch of a run that has a work tree of its own, and of any run on a remote.

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::{Progress, RunDir, RunManifest, RunStatus};
+use super::{Progress, RunDir, RunManifest};
 use crate::finding::Result;
 use crate::git::{Entry, Kind, Repo};
 use crate::run::Settings;
-use crate::run::event::Event;
+use crate::run::event::{Event, RunStatus};
 use crate::run::summary::{self, Summary};
 use crate::text::{count, markdown_code, markdown_text};
 

@@ -12,8 +12,8 @@ use crate::finding::Context;
 use crate::law::disk;
 use crate::pattern::syntax::StopClass;
 use crate::process::Stream;
-use crate::run::account::Review;
 use crate::run::context::RunContext;
+use crate::run::directory::Review;
 use crate::run::harness::{AgentSession, Harness, HarnessChoice};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
@@ -77,9 +77,10 @@ impl<'a> AgentStep<'a> {
         let first_found = briefing.progress().account.harness.clone().map(HarnessChoice::Name);
         let choice = choice.or(first_found.as_ref().filter(|_| context.config.harness.is_none()));
         let review = ReviewFiles::of(briefing, prompt.id.as_deref());
-        let harness =
-            Harness::choose(&context.config, choice, prompt.id.as_deref(), &context.settings.search_path)
-                .map_err(|note| Halt::Blocked(StopClass::Step, note))?;
+        let harness = context
+            .config
+            .choose_harness(choice, prompt.id.as_deref(), &context.settings.search_path)
+            .map_err(|note| Halt::Blocked(StopClass::Step, note))?;
         let mut shell = briefing.shell(&harness.command);
         shell.env("GANTRY_PROMPT_ID", prompt.id.unwrap_or_default());
         let sandbox = Sandbox::around(&mut shell, context, &harness)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use super::gate;
+use super::gate_choice;
 use super::outputs::Target;
 use crate::pattern::machine::{Value, variable_name};
 use crate::pattern::prompt::Prompt;
@@ -99,7 +99,8 @@ impl<'s> Briefing<'s> {
             }
         }
         if let Some(command) = values.get_mut("task.gate") {
-            *command = gate::in_force(context, mission, command).map(|gate| gate.command).unwrap_or_default();
+            *command =
+                gate_choice::in_force(context, mission, command).map(|gate| gate.command).unwrap_or_default();
         }
         for target in targets {
             values.insert(target.output.name.text.clone(), target.path.to_string_lossy().into_owned());

@@ -5,88 +5,26 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::changed_tests::Green;
-use super::{StepResult, StepRunner, briefing, work_in_inner_repositories};
+use super::gate_choice::{Choice, Owner};
+use super::runner::{Pass, StepResult, StepRunner};
+use super::{briefing, work_in_inner_repositories};
 use crate::finding::{self, Code, Finding};
 use crate::gate::{self, Checkout, Gate, GateRun, RowGate};
 use crate::git::Snapshot;
 use crate::law::disk;
-use crate::pattern::machine::{Place, Value, variable_name};
-use crate::pattern::syntax::{ParameterKind, StepKind, StopClass, ValueSlot};
+use crate::pattern::syntax::StepKind;
 use crate::report::text as render;
 use crate::run::config;
-use crate::run::context::{RunContext, StepInput};
+use crate::run::context::StepInput;
 use crate::run::directory::{ClosingGate, Progress, Stage};
 use crate::run::event::Event;
-use crate::run::governance::{Governance, MissionTerms};
-use crate::run::interrupt::{Halt, Interruptible};
+use crate::run::governance::Governance;
+use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
 use crate::run::leftovers::{self, Maker};
 use crate::run::work_tree::WorkTree;
 use crate::text;
 use crate::verify::Guard;
-
-/// `own_command` if it is not empty, else the mission's gate, else the project's.
-pub fn in_force(context: &RunContext, mission: Option<&MissionTerms>, own_command: &str) -> Option<Gate> {
-    if !own_command.trim().is_empty() {
-        return Some(Gate::plain("gate", own_command));
-    }
-    match mission {
-        Some(mission) => Some(mission.gate.clone()),
-        None => context.config.gate.as_ref().map(|command| Gate::plain("gate", command)),
-    }
-}
-
-pub struct Choice {
-    gate: Gate,
-    owner: Owner,
-    /// The command names one of the step's variables, so it means nothing outside the step.
-    needs_step: bool,
-}
-
-/// Whose command a gate step runs.
-#[derive(Clone, PartialEq)]
-enum Owner {
-    /// The mission's or the project's.
-    Project,
-    Task(Place),
-    Pattern,
-}
-
-/// The gate of a step whose `command` is `slot`. A run that has none is blocked.
-pub fn choose(
-    context: &RunContext,
-    progress: &Progress,
-    mission: Option<&MissionTerms>,
-    slot: Option<&ValueSlot>,
-) -> Result<Choice, Halt> {
-    let blocked = |note| Halt::Blocked(StopClass::Gate, note);
-    let (scope, invocation) = progress.position.scope();
-    let value =
-        slot.map(|slot| scope.slot(slot, ParameterKind::Command, invocation)).transpose().map_err(blocked)?;
-    let own_command = match value {
-        Some(Value::Text(command)) => command,
-        _ => String::new(),
-    };
-    let gate = in_force(context, mission, &own_command).ok_or_else(|| {
-        blocked(format!(
-            "the gate step has no command, and cannot run: set `gate = \"<your tests>\"` in {}",
-            config::PATH
-        ))
-    })?;
-    let owner = match &scope.task {
-        _ if in_force(context, mission, "").is_some_and(|usual| usual.command == gate.command) => {
-            Owner::Project
-        }
-        Some(task) if task.gate.as_ref() == Some(&gate.command) => Owner::Task(task.file.clone()),
-        _ => Owner::Pattern,
-    };
-    let own_names = scope.parameters.keys().chain(scope.outputs.keys()).map(|name| variable_name(name));
-    let needs_step =
-        own_names.chain(["task", "orchestration", "diff", "GANTRY_"].map(str::to_owned)).any(|name| {
-            [format!("${name}"), format!("${{{name}")].iter().any(|used| gate.command.contains(used))
-        });
-    Ok(Choice { gate, owner, needs_step })
-}
 
 pub struct GateStep {
     pub choice: Choice,
@@ -94,13 +32,6 @@ pub struct GateStep {
     pub shell: Command,
     pub timeout: Duration,
     pub has_outputs: bool,
-}
-
-/// A gate step's green result, which stands in for the same gate on the same files.
-pub struct Pass {
-    owner: Owner,
-    files: String,
-    run: GateRun,
 }
 
 /// Tells whoever repairs a red gate why it may be green in the work tree.

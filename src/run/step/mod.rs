@@ -5,70 +5,37 @@ mod briefing;
 mod changed_tests;
 mod commit_hook;
 mod gate;
+mod gate_choice;
 mod hook_checkout;
 mod inner_repositories;
 mod outputs;
+mod runner;
 mod setup;
 mod supervisor;
 
-use std::cell::RefCell;
 use std::time::Instant;
 
 pub(super) use gate::hidden_files_warning;
 pub(super) use inner_repositories::work_in_inner_repositories;
 pub(super) use outputs::read_value;
+pub(super) use runner::StepRunner;
 
-use super::context::{RunContext, StepInput};
+use super::context::StepInput;
 use super::directory::{self, Progress};
-use super::event::{Event, StepOutcome, Usage};
+use super::event::{Event, StepOutcome};
 use super::governance::Governance;
 use super::interrupt::{Interrupt, Interruptible};
 use super::journal::Journal;
 use super::leftovers::{self, Maker};
 use super::work_tree::WorkTree;
 use crate::finding::Result;
-use crate::git::Oid;
 use crate::pattern::machine::Reply;
 use crate::pattern::syntax::{Producer, Step, StepKind, Work};
-use crate::process::Catcher;
 use briefing::Briefing;
 use outputs::Target;
-use supervisor::Supervisor;
+use runner::StepResult;
 
-pub(super) struct StepRunner<'a> {
-    context: &'a RunContext<'a>,
-    supervisor: Supervisor<'a>,
-    /// Kept in memory, where no step can forge one. A resumed run starts with none.
-    last_pass: Option<gate::Pass>,
-    /// The last command, base and files in which the base's tests found no error.
-    sound_tests: RefCell<Option<(String, Oid, String)>>,
-}
-
-/// How a step's process ended. What it wrote is judged afterwards.
-#[derive(Default)]
-struct StepResult {
-    failure: Option<String>,
-    /// The harness refused one of the agent's tools.
-    refusal: Option<String>,
-    usage: Option<Usage>,
-}
-
-impl StepResult {
-    fn from_failure(failure: Option<String>) -> Self {
-        Self { failure, ..Self::default() }
-    }
-}
-
-impl<'a> StepRunner<'a> {
-    pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
-        Self {
-            context,
-            supervisor: Supervisor::new(context, signals),
-            last_pass: None,
-            sound_tests: RefCell::default(),
-        }
-    }
-
+impl StepRunner<'_> {
     /// Halts if the operator, a signal or the time limit asks for that.
     pub fn halt_if_requested(&self) -> Interruptible<()> {
         self.supervisor.halt_if_requested()
@@ -181,7 +148,7 @@ impl<'a> StepRunner<'a> {
             }
             Work::Gate { command } => {
                 let choice =
-                    gate::choose(context, journal.progress(), governance.mission(), command.as_ref())?;
+                    gate_choice::choose(context, journal.progress(), governance.mission(), command.as_ref())?;
                 let step = gate::GateStep {
                     choice,
                     shell: briefing.shell(""),

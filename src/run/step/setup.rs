@@ -1,7 +1,7 @@
 //! Prepares a run's own work tree: what it borrows, the config's `setup`, and a look at what the gate needs.
 
 use super::supervisor::{self, Supervisor};
-use super::{briefing, gate};
+use super::{briefing, gate_choice};
 use crate::finding::Error;
 use crate::gate::Checkout;
 use crate::pattern::machine::{Stop, Value};
@@ -97,7 +97,9 @@ fn check_gates(
     let own_commands: std::collections::BTreeSet<String> = works().filter_map(own_command).collect();
     let checkout = Checkout::in_place(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
     let shell = briefing::run_shell(context, governance.mission(), "");
-    for gate in own_commands.iter().filter_map(|own| gate::in_force(context, governance.mission(), own)) {
+    for gate in
+        own_commands.iter().filter_map(|own| gate_choice::in_force(context, governance.mission(), own))
+    {
         checkout.check_gate(&gate.command).map_err(|error| refusal(journal, &error))?;
         if let Some(lack) = checkout.missing_for(&gate.command, &shell) {
             let remedy = if context.manifest.in_place {

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::head::tip_moved_by_operator;
 use super::{Boundaries, in_place};
 use crate::finding::{Code, Result, fail};
-use crate::git::{Oid, Repo};
+use crate::git::Repo;
 use crate::run::config::RunConfig;
 use crate::run::directory::{Id, Progress, RunDir, RunManifest};
 use crate::{gate, text};
@@ -60,20 +61,6 @@ fn create(project: &Repo, run_dir: &RunDir, progress: &mut Progress) -> Result<P
 /// Whether another repository has its work tree at `path`, as the original has when this one is a copy.
 fn is_another_s(project: &Repo, path: &Path) -> bool {
     path.join(".git").is_file() && crate::git::git_dir_of(path).exists() && !project.is_linked_from(path)
-}
-
-/// While a run is halted, the operator may commit on its branch. After a kill, new commits there are
-/// taken to be the unfinished step's.
-pub(super) fn tip_moved_by_operator(
-    repo: &Repo,
-    branch: Option<&str>,
-    progress: &Progress,
-) -> Result<Option<Oid>> {
-    if progress.in_flight {
-        return Ok(None);
-    }
-    let refname = branch.map_or("HEAD".to_owned(), |branch| format!("refs/heads/{branch}"));
-    Ok(repo.resolve(&refname)?.filter(|&tip| tip != progress.tip.0))
 }
 
 /// Removes the work tree of a complete run. If it has to stay, returns a note that says why.

@@ -1,6 +1,7 @@
 //! Starting and resuming a run that works in the operator's own checkout.
 
-use super::{Boundaries, checkout, since_kill};
+use super::head::{check_head, tip_moved_by_operator};
+use super::{Boundaries, since_kill};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
@@ -31,27 +32,6 @@ fn check_not_working_here(other: &RunDir) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a checkout that has left the run's branch, or that is in the middle of a merge or the like.
-pub(super) fn check_head(repo: &Repo, run_dir: &RunDir, branch: Option<&str>) -> Result<()> {
-    let name = &run_dir.name;
-    if repo.has_unfinished_operation() {
-        return fail(
-            Code::InvalidArgument,
-            format!("run {name} works in this checkout, where a merge, rebase or the like is unfinished"),
-            "finish or abort that, as `git status` explains, and resume again",
-        );
-    }
-    if repo.current_branch()?.as_deref() != branch {
-        let target = branch.map_or("--detach".to_owned(), text::shell_word);
-        return fail(
-            Code::InvalidArgument,
-            format!("run {name} works in this checkout, which is on another branch now"),
-            format!("commit or stash your changes, run `git switch {target}`, and resume again"),
-        );
-    }
-    Ok(())
-}
-
 /// Refuses if the operator has dropped the run's commits. Returns the branch's tip, if they have moved it.
 fn operators_tip(
     repo: &Repo,
@@ -60,7 +40,7 @@ fn operators_tip(
     progress: &Progress,
 ) -> Result<Option<Oid>> {
     check_head(repo, run_dir, branch)?;
-    let tip = checkout::tip_moved_by_operator(repo, branch, progress)?;
+    let tip = tip_moved_by_operator(repo, branch, progress)?;
     if let Some(tip) = tip
         && !repo.contains(tip, progress.tip.0)?
     {

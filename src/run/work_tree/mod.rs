@@ -5,6 +5,7 @@
 mod boundaries;
 pub mod checkout;
 mod commit;
+mod head;
 pub mod in_place;
 mod protected;
 mod since_kill;

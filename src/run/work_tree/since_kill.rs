@@ -54,7 +54,7 @@ pub(super) fn check(repo: &Repo, run_dir: &RunDir, branch: Option<&str>, progres
     };
     let head_files = repo.files_of_head(branch)?;
     if head_files.iter().any(|file| kill.may_precede_change_of(file)) {
-        super::in_place::check_head(repo, run_dir, branch)?;
+        super::head::check_head(repo, run_dir, branch)?;
         let head = repo.head()?;
         if head != progress.tip.0 && !is_unrecorded_commit(repo, run_dir, progress, head)? {
             return refuse(

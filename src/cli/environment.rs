@@ -1,0 +1,55 @@
+//! What the environment's variables say about who is calling, and where.
+
+use crate::finding::{Code, Reader, Result, fail};
+use crate::imports::Cache;
+use crate::verify::Caller;
+use crate::worker;
+
+/// An environment variable that is set and not empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+pub fn mission_variable() -> Option<String> {
+    variable("GANTRY_MISSION").or_else(|| variable("GANTRY_MISSION_FILE"))
+}
+
+pub fn planner_emails() -> Option<String> {
+    variable("GANTRY_PLANNER_EMAILS")
+}
+
+pub fn is_executor() -> bool {
+    variable(worker::ROLE_VARIABLE)
+        .is_some_and(|role| role.trim().eq_ignore_ascii_case(worker::EXECUTOR_ROLE))
+}
+
+pub fn caller() -> Caller {
+    if is_executor() { Caller::Executor } else { Caller::Verifier }
+}
+
+/// Every child of a run is an agent's, even where the run has no mission.
+pub fn reader() -> Reader {
+    if is_executor() || variable("GANTRY_RUN").is_some() { Reader::Agent } else { Reader::Planner }
+}
+
+pub fn is_github() -> bool {
+    variable("GITHUB_ACTIONS").is_some()
+}
+
+/// A job has the last word, so it believes nothing that an earlier command has left in the git directory.
+pub fn is_job() -> bool {
+    ["CI", "GITHUB_ACTIONS", "GITLAB_CI"].into_iter().any(|name| variable(name).is_some())
+}
+
+/// For the commands that are a convenience to whoever works here.
+pub fn cache() -> Cache {
+    if is_job() || std::env::var_os("CI").is_some() { Cache::Off } else { Cache::On }
+}
+
+pub fn refuse_executor(action: &str) -> Result<()> {
+    if is_executor() {
+        let message = format!("an Executor may not {action}, and GANTRY_ROLE says that you are one");
+        return fail(Code::InvalidArgument, message, "stop, and ask a Planner to do it");
+    }
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! Which command a gate step runs, and whose it is.
+
+use crate::gate::Gate;
+use crate::pattern::machine::{Place, Value, variable_name};
+use crate::pattern::syntax::{ParameterKind, StopClass, ValueSlot};
+use crate::run::config;
+use crate::run::context::RunContext;
+use crate::run::directory::Progress;
+use crate::run::governance::MissionTerms;
+use crate::run::interrupt::Halt;
+
+/// `own_command` if it is not empty, else the mission's gate, else the project's.
+pub fn in_force(context: &RunContext, mission: Option<&MissionTerms>, own_command: &str) -> Option<Gate> {
+    if !own_command.trim().is_empty() {
+        return Some(Gate::plain("gate", own_command));
+    }
+    match mission {
+        Some(mission) => Some(mission.gate.clone()),
+        None => context.config.gate.as_ref().map(|command| Gate::plain("gate", command)),
+    }
+}
+
+pub struct Choice {
+    pub gate: Gate,
+    pub owner: Owner,
+    /// The command names one of the step's variables, so it means nothing outside the step.
+    pub needs_step: bool,
+}
+
+/// Whose command a gate step runs.
+#[derive(Clone, PartialEq)]
+pub enum Owner {
+    /// The mission's or the project's.
+    Project,
+    Task(Place),
+    Pattern,
+}
+
+/// The gate of a step whose `command` is `slot`. A run that has none is blocked.
+pub fn choose(
+    context: &RunContext,
+    progress: &Progress,
+    mission: Option<&MissionTerms>,
+    slot: Option<&ValueSlot>,
+) -> Result<Choice, Halt> {
+    let blocked = |note| Halt::Blocked(StopClass::Gate, note);
+    let (scope, invocation) = progress.position.scope();
+    let value =
+        slot.map(|slot| scope.slot(slot, ParameterKind::Command, invocation)).transpose().map_err(blocked)?;
+    let own_command = match value {
+        Some(Value::Text(command)) => command,
+        _ => String::new(),
+    };
+    let gate = in_force(context, mission, &own_command).ok_or_else(|| {
+        blocked(format!(
+            "the gate step has no command, and cannot run: set `gate = \"<your tests>\"` in {}",
+            config::PATH
+        ))
+    })?;
+    let owner = match &scope.task {
+        _ if in_force(context, mission, "").is_some_and(|usual| usual.command == gate.command) => {
+            Owner::Project
+        }
+        Some(task) if task.gate.as_ref() == Some(&gate.command) => Owner::Task(task.file.clone()),
+        _ => Owner::Pattern,
+    };
+    let own_names = scope.parameters.keys().chain(scope.outputs.keys()).map(|name| variable_name(name));
+    let needs_step =
+        own_names.chain(["task", "orchestration", "diff", "GANTRY_"].map(str::to_owned)).any(|name| {
+            [format!("${name}"), format!("${{{name}")].iter().any(|used| gate.command.contains(used))
+        });
+    Ok(Choice { gate, owner, needs_step })
+}
