@@ -4,7 +4,7 @@ use crate::file_path::is_under;
 use crate::finding::{Finding, Result, planner_only};
 use crate::git::{self, Repo, Snapshot};
 use crate::hooks::agent::settings;
-use crate::hooks::install::{self, State};
+use crate::hooks::install::{self, HookState};
 use crate::law::catalog::{self, Catalog};
 use crate::law::config::{EvidenceLogs, Requirement};
 use crate::law::planners::Planners;
@@ -214,7 +214,7 @@ fn break_glass(repo: &Repo, planner_emails: Option<&str>) -> Vec<Line> {
 fn hooks(repo: &Repo) -> Result<Line> {
     let slots = install::slots(repo, false)?;
     let missing: indexmap::IndexSet<&str> =
-        slots.iter().filter(|slot| slot.state() == State::Missing).map(|slot| slot.hook.name).collect();
+        slots.iter().filter(|slot| slot.state() == HookState::Missing).map(|slot| slot.hook.name).collect();
     if missing.is_empty() && repo.hooks_setting()?.is_off_here {
         return Ok(Line::new("hooks", Health::Warning, install::OFF_HERE, install::OFF_HERE_CURE));
     }

@@ -7,7 +7,7 @@ use super::{Exit, output};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git;
 use crate::law::disk;
-use crate::process::{self, Ending, Role};
+use crate::process::{self, ChildRole, Ending};
 use crate::report::text::{BOLD, DIM, GREEN};
 
 #[derive(clap::Args)]
@@ -123,7 +123,7 @@ fn shell(root: &Path, line: &str, expected: i32) -> Result<()> {
         .env("GIT_CONFIG_NOSYSTEM", "1")
         .envs(std::env::var_os("NO_COLOR").map(|value| ("NO_COLOR", value)))
         .envs(std::io::stdout().is_terminal().then_some(("CLICOLOR_FORCE", "1")));
-    match process::supervise(command, Role::Gate, None, |_, chunk| output::raw_out(chunk))
+    match process::supervise(command, ChildRole::Gate, None, |_, chunk| output::raw_out(chunk))
         .trying_to("start sh")?
     {
         Ending::Exited(exit) if exit == expected => Ok(()),

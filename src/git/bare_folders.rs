@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{PathSet, Repo};
+use super::{ExactPaths, Repo};
 use crate::finding::Result;
 
 impl Repo {
@@ -12,7 +12,7 @@ impl Repo {
     pub fn bare_folders(&self, ignored: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let list =
             self.git().args(["ls-files", "-z", "--others", "--directory", "--deleted", "--exclude-standard"]);
-        let changed = PathSet::from_listing(&list.bytes()?);
+        let changed = ExactPaths::from_listing(&list.bytes()?);
         let mut walk =
             Walk { root: self.root()?, ignored: ignored.iter().cloned().collect(), known: BTreeMap::new() };
         for path in changed.iter() {
@@ -30,7 +30,7 @@ impl Repo {
 
 struct Walk<'a> {
     root: &'a Path,
-    ignored: PathSet,
+    ignored: ExactPaths,
     known: BTreeMap<PathBuf, bool>,
 }
 

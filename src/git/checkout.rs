@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::{Git, Kind, Oid, Repo, Snapshot};
+use super::{EntryKind, Git, Oid, Repo, Snapshot};
 use crate::finding::{Context, Result};
 use crate::os;
 
@@ -28,7 +28,7 @@ impl Snapshot<'_> {
         let Some(root) = &repo.root else { return Ok(()) };
         for file in self.files(|_| true, |_| true)? {
             let source = root.join(&file.path);
-            if file.entry.kind == Kind::Submodule && source.join(".git").exists() {
+            if file.entry.kind == EntryKind::Submodule && source.join(".git").exists() {
                 let submodule = Repo::open(&source)?;
                 let (files, head) = if file.entry.id.is_null() {
                     submodule.work_tree_on_head()?
@@ -54,7 +54,7 @@ impl Snapshot<'_> {
             match change.new {
                 None => removals += &format!("0 {}\t{}\0", Oid::null(repo.objects.hash), change.path),
                 // A submodule with edits of its own has no commit to name, and any will do here.
-                Some(entry) if entry.kind == Kind::Submodule => {
+                Some(entry) if entry.kind == EntryKind::Submodule => {
                     let id = if entry.id.is_null() { head } else { entry.id };
                     additions += &format!("160000 {id}\t{}\0", change.path);
                 }

@@ -5,7 +5,7 @@ use gix::objs::tree;
 use super::Oid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum EntryKind {
     File,
     Executable,
     Symlink,
@@ -14,53 +14,53 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Entry {
-    pub kind: Kind,
+pub struct TreeEntry {
+    pub kind: EntryKind,
     pub id: Oid,
 }
 
-impl From<tree::EntryKind> for Kind {
+impl From<tree::EntryKind> for EntryKind {
     fn from(kind: tree::EntryKind) -> Self {
         match kind {
-            tree::EntryKind::Blob => Kind::File,
-            tree::EntryKind::BlobExecutable => Kind::Executable,
-            tree::EntryKind::Link => Kind::Symlink,
-            tree::EntryKind::Commit => Kind::Submodule,
-            tree::EntryKind::Tree => Kind::Directory,
+            tree::EntryKind::Blob => EntryKind::File,
+            tree::EntryKind::BlobExecutable => EntryKind::Executable,
+            tree::EntryKind::Link => EntryKind::Symlink,
+            tree::EntryKind::Commit => EntryKind::Submodule,
+            tree::EntryKind::Tree => EntryKind::Directory,
         }
     }
 }
 
-impl Kind {
+impl EntryKind {
     /// The kind of file that has this mode in git's index. `None` is the mode of a file that is not there.
     pub fn of_mode(mode: &[u8]) -> Option<Self> {
         match mode {
             b"000000" => None,
-            b"100755" => Some(Kind::Executable),
-            b"120000" => Some(Kind::Symlink),
-            b"160000" => Some(Kind::Submodule),
-            _ => Some(Kind::File),
+            b"100755" => Some(EntryKind::Executable),
+            b"120000" => Some(EntryKind::Symlink),
+            b"160000" => Some(EntryKind::Submodule),
+            _ => Some(EntryKind::File),
         }
     }
 
     /// As git writes it in a tree.
     pub fn mode(self) -> &'static str {
         match self {
-            Kind::File => "100644",
-            Kind::Executable => "100755",
-            Kind::Symlink => "120000",
-            Kind::Submodule => "160000",
-            Kind::Directory => "40000",
+            EntryKind::File => "100644",
+            EntryKind::Executable => "100755",
+            EntryKind::Symlink => "120000",
+            EntryKind::Submodule => "160000",
+            EntryKind::Directory => "40000",
         }
     }
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn folder(id: Oid) -> Self {
-        Self { kind: Kind::Directory, id }
+        Self { kind: EntryKind::Directory, id }
     }
 
     pub fn is_regular(self) -> bool {
-        matches!(self.kind, Kind::File | Kind::Executable)
+        matches!(self.kind, EntryKind::File | EntryKind::Executable)
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Identity, Oid, PathSet, Repo};
+use super::{ExactPaths, Identity, Oid, Repo};
 use crate::finding::{Context, Result};
 
 /// What git keeps while a merge, rebase or the like is unfinished, and the command that forgets it.
@@ -32,11 +32,11 @@ impl Repo {
     }
 
     /// Every path that a commit adds which `head` contains and none of `known` does.
-    pub fn paths_added_by(&self, head: Oid, known: &[Oid]) -> Result<PathSet> {
+    pub fn paths_added_by(&self, head: Oid, known: &[Oid]) -> Result<ExactPaths> {
         let commits = self.git().args(["rev-list", &head.to_string(), "--not"]);
         let commits = commits.args(known.iter().map(Oid::to_string)).bytes()?;
         let diff = self.git().args(["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-commit-id"]);
-        Ok(PathSet::from_listing(&diff.args(["--name-only", "--diff-filter=A"]).input(commits).bytes()?))
+        Ok(ExactPaths::from_listing(&diff.args(["--name-only", "--diff-filter=A"]).input(commits).bytes()?))
     }
 
     pub fn is_index_locked(&self) -> bool {

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::watch::Question;
-use super::{Entry, Kind, Snapshot, path_text};
+use super::{EntryKind, Snapshot, TreeEntry, path_text};
 use crate::file_path::file_name;
 use crate::finding::Result;
 
 impl Snapshot<'_> {
     /// Whether `path` is its own real path, found in one walk. Most are.
     fn is_plain(&self, path: &str) -> Result<bool> {
-        let is_link = |entry: &Option<Entry>| entry.is_some_and(|entry| entry.kind == Kind::Symlink);
+        let is_link = |entry: &Option<TreeEntry>| entry.is_some_and(|entry| entry.kind == EntryKind::Symlink);
         let mut folder = Some(self.top()?);
         let mut end = 0;
         for key in path.split_inclusive('/') {
@@ -41,7 +41,7 @@ impl Snapshot<'_> {
             path.extend([stem, ending]);
             let name = file_name(&path);
             let stored = folder.and_then(|folder| folder.tree.file(name));
-            let is_link = stored.is_some_and(|entry| entry.kind == Kind::Symlink);
+            let is_link = stored.is_some_and(|entry| entry.kind == EntryKind::Symlink);
             if is_in_real_folder && !is_link && !matches!(name, "" | "." | "..") {
                 self.note(Question::File(&path));
                 if self.overlay.get(&path).copied().unwrap_or(stored).is_some() {
@@ -74,7 +74,7 @@ impl Snapshot<'_> {
                 _ => real.push(name),
             }
             let here = real.join("/");
-            if !self.entry(&here)?.is_some_and(|e| e.kind == Kind::Symlink) {
+            if !self.entry(&here)?.is_some_and(|e| e.kind == EntryKind::Symlink) {
                 continue;
             }
             followed += 1;

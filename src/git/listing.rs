@@ -1,7 +1,7 @@
 //! What one folder of a snapshot holds.
 
 use super::watch::Question;
-use super::{Kind, Snapshot};
+use super::{EntryKind, Snapshot};
 use crate::finding::Result;
 
 impl Snapshot<'_> {
@@ -9,7 +9,7 @@ impl Snapshot<'_> {
     pub fn names_in(&self, folder: &str) -> Result<Vec<String>> {
         self.note(Question::Below(folder));
         let id = match self.stored(folder)? {
-            Some(entry) if entry.kind == Kind::Directory => entry.id,
+            Some(entry) if entry.kind == EntryKind::Directory => entry.id,
             _ => return Ok(Vec::new()),
         };
         let tree = self.repo.tree(id)?;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use gix::objs::Find;
 
 use super::tree::Tree;
-use super::{Commit, Entry, Kind, Oid, command};
+use super::{Commit, EntryKind, Oid, TreeEntry, command};
 use crate::finding::{Context, Result};
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(super) struct Objects {
     /// The texts that were last asked for, the latest first.
     pub texts: Mutex<VecDeque<(Oid, Arc<str>)>>,
     /// Content of the work tree that is not in the store, since judging writes nothing.
-    pub unwritten: Mutex<HashMap<Oid, (PathBuf, Kind)>>,
+    pub unwritten: Mutex<HashMap<Oid, (PathBuf, EntryKind)>>,
     /// Content that is in no file either: what an edit would leave.
     pub held: Mutex<HashMap<Oid, Vec<u8>>>,
 }
@@ -63,7 +63,7 @@ impl Objects {
         })
     }
 
-    pub fn remember_unwritten(&self, entry: Entry, path: PathBuf) {
+    pub fn remember_unwritten(&self, entry: TreeEntry, path: PathBuf) {
         lock(&self.unwritten).insert(entry.id, (path, entry.kind));
     }
 

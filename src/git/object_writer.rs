@@ -4,10 +4,10 @@ use std::fs;
 use std::io::Read;
 use std::path::Path;
 
-use gix::objs::tree::{self, EntryKind};
+use gix::objs::tree;
 use gix::objs::{Kind as Object, TreeRefIter, WriteTo};
 
-use super::{Entry, Identity, Kind, Oid, Repo};
+use super::{EntryKind, Identity, Oid, Repo, TreeEntry};
 use crate::finding::{Context, Result};
 use crate::os;
 
@@ -39,14 +39,14 @@ impl Repo {
         self.objects.write(Object::Blob, size, content)
     }
 
-    pub fn write_tree(&self, entries: Vec<(Vec<u8>, Entry)>) -> Result<Oid> {
-        let entry = |(name, Entry { kind, id }): (Vec<u8>, Entry)| {
+    pub fn write_tree(&self, entries: Vec<(Vec<u8>, TreeEntry)>) -> Result<Oid> {
+        let entry = |(name, TreeEntry { kind, id }): (Vec<u8>, TreeEntry)| {
             let kind = match kind {
-                Kind::File => EntryKind::Blob,
-                Kind::Executable => EntryKind::BlobExecutable,
-                Kind::Symlink => EntryKind::Link,
-                Kind::Submodule => EntryKind::Commit,
-                Kind::Directory => EntryKind::Tree,
+                EntryKind::File => tree::EntryKind::Blob,
+                EntryKind::Executable => tree::EntryKind::BlobExecutable,
+                EntryKind::Symlink => tree::EntryKind::Link,
+                EntryKind::Submodule => tree::EntryKind::Commit,
+                EntryKind::Directory => tree::EntryKind::Tree,
             };
             tree::Entry { mode: kind.into(), filename: name.into(), oid: id }
         };
@@ -80,10 +80,10 @@ impl Repo {
     }
 
     /// Writes out `entry` at `path`, where nothing stands yet. Folders may be there already.
-    pub fn unpack_entry(&self, entry: Entry, path: &Path) -> Result<()> {
+    pub fn unpack_entry(&self, entry: TreeEntry, path: &Path) -> Result<()> {
         let writing = format!("write {}", path.display());
         match entry.kind {
-            Kind::Directory => {
+            EntryKind::Directory => {
                 // This refuses names that would lead out of the folder.
                 self.tree(entry.id)?;
                 fs::create_dir_all(path).trying_to(&writing)?;
@@ -94,18 +94,20 @@ impl Repo {
                     .filter(|child| child.filename != ".git")
                 {
                     self.unpack_entry(
-                        Entry { kind: child.mode.kind().into(), id: child.oid.to_owned() },
+                        TreeEntry { kind: child.mode.kind().into(), id: child.oid.to_owned() },
                         &path.join(os::path_of_bytes(child.filename)),
                     )?;
                 }
                 Ok(())
             }
-            Kind::Symlink => os::symlink(os::path_of_bytes(&self.blob(entry.id)?), path).trying_to(writing),
-            Kind::File => fs::write(path, self.blob(entry.id)?).trying_to(writing),
-            Kind::Executable => fs::write(path, self.blob(entry.id)?)
+            EntryKind::Symlink => {
+                os::symlink(os::path_of_bytes(&self.blob(entry.id)?), path).trying_to(writing)
+            }
+            EntryKind::File => fs::write(path, self.blob(entry.id)?).trying_to(writing),
+            EntryKind::Executable => fs::write(path, self.blob(entry.id)?)
                 .and_then(|()| fs::set_permissions(path, os::executable_permissions()))
                 .trying_to(writing),
-            Kind::Submodule => Ok(()),
+            EntryKind::Submodule => Ok(()),
         }
     }
 }

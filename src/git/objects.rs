@@ -6,7 +6,7 @@ use gix::objs::CommitRef;
 
 use super::object_store::{Trees, lock};
 use super::tree::Tree;
-use super::{Commit, Entry, Kind, Oid, Repo};
+use super::{Commit, EntryKind, Oid, Repo, TreeEntry};
 use crate::finding::{Context, Result};
 use crate::{os, text};
 
@@ -19,7 +19,7 @@ impl Repo {
         }
         let unwritten = lock(&self.objects.unwritten).get(&id).cloned();
         match unwritten {
-            Some((path, Kind::Symlink)) => std::fs::read_link(&path)
+            Some((path, EntryKind::Symlink)) => std::fs::read_link(&path)
                 .map(|target| os::bytes_of_path(&target).to_vec())
                 .trying_to(format_args!("read {}", path.display())),
             Some((path, _)) => std::fs::read(&path).trying_to(format_args!("read {}", path.display())),
@@ -56,11 +56,11 @@ impl Repo {
     }
 
     /// Writes a file of the work tree to the object store, unless that has it already.
-    pub(super) fn store_blob(&self, entry: Entry) -> Result<Oid> {
+    pub(super) fn store_blob(&self, entry: TreeEntry) -> Result<Oid> {
         let unwritten = lock(&self.objects.unwritten).get(&entry.id).cloned();
         match unwritten {
             None => Ok(entry.id),
-            Some((_, Kind::Symlink)) => {
+            Some((_, EntryKind::Symlink)) => {
                 self.objects.write_bytes(gix::objs::Kind::Blob, &self.blob(entry.id)?)
             }
             Some((path, _)) => self.git().args(["hash-object", "-w", "--"]).arg(path).id(),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Change, Git, Oid, PathSet, Repo};
+use super::{Change, ExactPaths, Git, Oid, Repo};
 use crate::finding::{Context, Result};
 use crate::os;
 
@@ -34,7 +34,7 @@ impl PrivateIndex {
 
     /// Returns a tree of the work tree's files as they are now. Untracked files that `left_out` covers
     /// are not read, even if git does not ignore them.
-    pub fn record_files(&mut self, repo: &Repo, left_out: &PathSet) -> Result<Oid> {
+    pub fn record_files(&mut self, repo: &Repo, left_out: &ExactPaths) -> Result<Oid> {
         let untracked = self.untracked(repo)?;
         // Git refuses a nested repository until it has a commit, and then records it as a submodule for good.
         let nested = nested_among(repo, &untracked)?;
@@ -57,7 +57,7 @@ impl PrivateIndex {
     }
 
     /// The untracked repositories in the work tree that are neither ignored, nor left out, nor submodules.
-    pub fn nested_repositories(&self, repo: &Repo, left_out: &PathSet) -> Result<Vec<String>> {
+    pub fn nested_repositories(&self, repo: &Repo, left_out: &ExactPaths) -> Result<Vec<String>> {
         let nested = nested_among(repo, &self.untracked(repo)?)?;
         Ok(nested
             .iter()
@@ -66,13 +66,13 @@ impl PrivateIndex {
             .collect())
     }
 
-    fn untracked(&self, repo: &Repo) -> Result<PathSet> {
+    fn untracked(&self, repo: &Repo) -> Result<ExactPaths> {
         let listing = self.git(repo).args(["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
-        Ok(PathSet::from_listing(&listing))
+        Ok(ExactPaths::from_listing(&listing))
     }
 
     /// Records these files from now on, whether or not git ignores them.
-    pub fn track(&self, repo: &Repo, paths: &PathSet) -> Result<()> {
+    pub fn track(&self, repo: &Repo, paths: &ExactPaths) -> Result<()> {
         let update = self.git(repo).args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
         update.input(paths.to_listing()).bytes().map(drop)
     }
@@ -124,7 +124,7 @@ impl PrivateIndex {
 }
 
 /// Among untracked files, git lists a folder only if it is a repository.
-fn nested_among(repo: &Repo, untracked: &PathSet) -> Result<PathSet> {
+fn nested_among(repo: &Repo, untracked: &ExactPaths) -> Result<ExactPaths> {
     let root = repo.root()?;
     let is_folder = |path: &&Path| root.join(path).symlink_metadata().is_ok_and(|meta| meta.is_dir());
     let mut folders: Vec<&Path> = untracked.iter().filter(is_folder).collect();

@@ -9,13 +9,13 @@ use std::sync::Arc;
 use super::folder::{Folder, FolderSlot};
 use super::unpacked::Unpacked;
 use super::watch::{Question, Questions, Watch};
-use super::{Entry, Kind, Oid, Repo};
+use super::{EntryKind, Oid, Repo, TreeEntry};
 use crate::file_path::{file_name, folder_of, is_under};
 use crate::finding::{Code, Finding, Result};
 use crate::text;
 
 /// Paths that differ from the tree. `None` is a deletion.
-pub type Overlay = BTreeMap<String, Option<Entry>>;
+pub type Overlay = BTreeMap<String, Option<TreeEntry>>;
 
 #[derive(Clone)]
 pub struct Snapshot<'r> {
@@ -36,22 +36,22 @@ pub struct Snapshot<'r> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct File {
     pub path: String,
-    pub entry: Entry,
+    pub entry: TreeEntry,
 }
 
 /// A path that differs. A rename is a deletion and an addition.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
     pub path: String,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+    pub old: Option<TreeEntry>,
+    pub new: Option<TreeEntry>,
 }
 
 /// What a snapshot holds in one folder. Equal versions hold the same files.
 #[derive(PartialEq, Eq, Hash)]
 pub struct FolderVersion {
-    stored: Option<Entry>,
-    replaced: Vec<(String, Option<Entry>)>,
+    stored: Option<TreeEntry>,
+    replaced: Vec<(String, Option<TreeEntry>)>,
 }
 
 impl Change {
@@ -92,11 +92,11 @@ impl<'r> Snapshot<'r> {
     /// No larger file is read into memory, whatever it is needed for.
     pub const MAX_FILE_BYTES: u64 = 32 << 20;
 
-    pub fn patched(&self, patch: impl IntoIterator<Item = (String, Option<Entry>)>) -> Self {
+    pub fn patched(&self, patch: impl IntoIterator<Item = (String, Option<TreeEntry>)>) -> Self {
         let mut patched = self.clone();
         let overlay = Arc::make_mut(&mut patched.overlay);
         for (path, entry) in patch {
-            patched.has_new_links |= entry.is_some_and(|entry| entry.kind == Kind::Symlink);
+            patched.has_new_links |= entry.is_some_and(|entry| entry.kind == EntryKind::Symlink);
             overlay.insert(path, entry);
         }
         patched
@@ -154,7 +154,7 @@ impl<'r> Snapshot<'r> {
     }
 
     /// The file, symlink or submodule at `path`.
-    pub fn entry(&self, path: &str) -> Result<Option<Entry>> {
+    pub fn entry(&self, path: &str) -> Result<Option<TreeEntry>> {
         self.note(Question::File(path));
         match self.overlay.get(path) {
             Some(entry) => Ok(*entry),
@@ -169,13 +169,13 @@ impl<'r> Snapshot<'r> {
     }
 
     /// `inside` is a folder's path and a slash.
-    fn replaced_in(&self, inside: &str) -> impl Iterator<Item = (&String, &Option<Entry>)> {
+    fn replaced_in(&self, inside: &str) -> impl Iterator<Item = (&String, &Option<TreeEntry>)> {
         let later = (Bound::Included(inside), Bound::Unbounded);
         self.overlay.range::<str, _>(later).take_while(move |(path, _)| path.starts_with(inside))
     }
 
     /// The entry in the tree itself, folders included.
-    pub fn stored(&self, path: &str) -> Result<Option<Entry>> {
+    pub fn stored(&self, path: &str) -> Result<Option<TreeEntry>> {
         self.note(Question::File(path));
         self.note(Question::Folder(path));
         let holder = self.holder_of(path)?;
@@ -208,14 +208,14 @@ impl<'r> Snapshot<'r> {
     /// How many bytes [`Snapshot::read`] would give, found without reading them.
     pub fn size_of(&self, path: &str) -> Result<Option<u64>> {
         self.note(Question::Content(path));
-        let entry = self.entry(path)?.filter(|e| e.kind != Kind::Submodule);
+        let entry = self.entry(path)?.filter(|e| e.kind != EntryKind::Submodule);
         entry.map(|entry| self.repo.blob_size(entry.id)).transpose()
     }
 
     /// The content of a regular file, or a symlink's target. A file past the limit is an error.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         self.note(Question::Content(path));
-        let Some(entry) = self.entry(path)?.filter(|e| e.kind != Kind::Submodule) else {
+        let Some(entry) = self.entry(path)?.filter(|e| e.kind != EntryKind::Submodule) else {
             return Ok(None);
         };
         if self.repo.blob_size(entry.id)? > Self::MAX_FILE_BYTES {
@@ -239,7 +239,7 @@ impl<'r> Snapshot<'r> {
     /// is empty.
     pub fn shared_text(&self, path: &str) -> Result<Arc<str>> {
         self.note(Question::Content(path));
-        let Some(entry) = self.entry(path)?.filter(|e| e.kind != Kind::Submodule) else {
+        let Some(entry) = self.entry(path)?.filter(|e| e.kind != EntryKind::Submodule) else {
             return Ok(Arc::default());
         };
         self.repo.recent_text(entry.id, || Ok(text::decode(&self.read(path)?.unwrap_or_default()).into()))
@@ -247,7 +247,7 @@ impl<'r> Snapshot<'r> {
 
     /// Makes reading all of `files` cheap in a partial clone.
     pub fn prefetch<'f>(&self, files: impl Iterator<Item = &'f File>) -> Result<()> {
-        let blobs = files.filter(|file| file.entry.kind != Kind::Submodule);
+        let blobs = files.filter(|file| file.entry.kind != EntryKind::Submodule);
         self.repo.prefetch(blobs.map(|file| file.entry.id))
     }
 
@@ -279,12 +279,16 @@ impl<'r> Snapshot<'r> {
     }
 
     /// Gives `visit` the replaced files and those in the folders that `enter` accepts, in order of path.
-    pub fn visit_files(&self, enter: impl Fn(&str) -> bool, visit: impl FnMut(&str, Entry)) -> Result<()> {
+    pub fn visit_files(
+        &self,
+        enter: impl Fn(&str) -> bool,
+        visit: impl FnMut(&str, TreeEntry),
+    ) -> Result<()> {
         self.note(Question::Below(""));
         self.walk(enter, visit)
     }
 
-    fn walk(&self, enter: impl Fn(&str) -> bool, mut visit: impl FnMut(&str, Entry)) -> Result<()> {
+    fn walk(&self, enter: impl Fn(&str) -> bool, mut visit: impl FnMut(&str, TreeEntry)) -> Result<()> {
         let mut replaced = self.overlay.iter().peekable();
         let mut path = String::new();
         let top = self.top()?;
@@ -297,7 +301,7 @@ impl<'r> Snapshot<'r> {
             };
             path.truncate(*length);
             path.push_str(key);
-            if entry.kind == Kind::Directory {
+            if entry.kind == EntryKind::Directory {
                 if enter(&path[..path.len() - 1]) {
                     let subfolder = folder.subfolder(self.repo, key)?;
                     open.extend(subfolder.map(|folder| (path.len(), folder, folder.tree.entries())));

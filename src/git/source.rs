@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::unpacked::{Source, Unpacked};
+use super::unpacked::{FileContent, Unpacked};
 use super::watch::Question;
 use super::{File, Snapshot};
 use crate::finding::Result;
@@ -33,7 +33,7 @@ impl Snapshot<'_> {
     }
 
     /// Like [`Snapshot::read_source_within`], but a watch does not note it.
-    pub fn source(&self, file: &File, limit: u64) -> Result<Option<Source>> {
+    pub fn source(&self, file: &File, limit: u64) -> Result<Option<FileContent>> {
         let unpacked = self.unpacked.filter(|_| self.is_unpacked(&file.path));
         if let Some(source) = unpacked.and_then(|unpacked| unpacked.read(&file.path, limit)) {
             return Ok(Some(source));
@@ -41,17 +41,17 @@ impl Snapshot<'_> {
         if self.repo.blob_size(file.entry.id)? > limit {
             return Ok(None);
         }
-        Ok(Some(Source { bytes: self.repo.blob(file.entry.id)?, on_disk: None }))
+        Ok(Some(FileContent { bytes: self.repo.blob(file.entry.id)?, on_disk: None }))
     }
 
     /// Like [`Snapshot::source`], but only from the checkout.
-    pub fn unpacked_source(&self, file: &File, limit: u64) -> Option<Source> {
+    pub fn unpacked_source(&self, file: &File, limit: u64) -> Option<FileContent> {
         self.unpacked?.read(&file.path, limit)
     }
 
     /// Whether `source` is sure to be the content that the id of `file` stands for. It need not be: someone may
     /// have edited the file since git looked at it.
-    pub fn vouches_for(&self, source: &Source, file: &File) -> bool {
+    pub fn vouches_for(&self, source: &FileContent, file: &File) -> bool {
         let is_sure = match (&source.on_disk, self.unpacked) {
             (Some(on_disk), Some(unpacked)) => unpacked.is_at_rest(on_disk),
             _ => !self.overlay.contains_key(&file.path),

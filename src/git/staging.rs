@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use super::{Oid, PathSet, Repo, places};
+use super::{ExactPaths, Oid, Repo, places};
 use crate::finding::{Context, Result};
 
 impl Repo {
@@ -21,20 +21,20 @@ impl Repo {
     }
 
     /// The paths at which the work tree may differ from `commit`, without those that git ignores.
-    pub fn paths_changed_since(&self, commit: Oid) -> Result<PathSet> {
+    pub fn paths_changed_since(&self, commit: Oid) -> Result<ExactPaths> {
         let diff = self.git().args(["diff", "--name-only", "--no-renames", "--ignore-submodules=all", "-z"]);
         let tracked = diff.args([&commit.to_string(), "--"]).bytes()?;
         let untracked = self.git().args(["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
-        Ok(PathSet::from_listing(&[tracked, untracked].concat()))
+        Ok(ExactPaths::from_listing(&[tracked, untracked].concat()))
     }
 
     /// Has git take these files for unchanged, or overlook them if they are untracked.
-    pub fn overlook(&self, paths: &PathSet) -> Result<()> {
+    pub fn overlook(&self, paths: &ExactPaths) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
-        let tracked = PathSet::from_listing(&self.git().args(["ls-files", "-z"]).bytes()?);
-        let tracked: PathSet = tracked.iter().filter(|path| paths.covers(path)).map(Into::into).collect();
+        let tracked = ExactPaths::from_listing(&self.git().args(["ls-files", "-z"]).bytes()?);
+        let tracked: ExactPaths = tracked.iter().filter(|path| paths.covers(path)).map(Into::into).collect();
         let update = self.git().args(["update-index", "--assume-unchanged", "-z", "--stdin"]);
         update.input(tracked.to_listing()).bytes()?;
         let rule = |path: &Path| format!("\n{}\n", places::rule_for(&path.to_string_lossy()));

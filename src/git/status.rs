@@ -8,7 +8,7 @@ use super::command::parse_id;
 use super::ignored::without_slash;
 use super::snapshot::Overlay;
 use super::unpacked::Unpacked;
-use super::{Entry, Kind, Oid, Repo, Snapshot, path_text};
+use super::{EntryKind, Oid, Repo, Snapshot, TreeEntry, path_text};
 use crate::finding::{Context, Result};
 use crate::os;
 
@@ -26,13 +26,13 @@ enum Staged {
     #[default]
     Unchanged,
     Deleted,
-    Changed(Entry),
+    Changed(TreeEntry),
 }
 
 #[derive(Clone, Copy)]
 enum OnDisk {
     /// Git has said what it would record, minding `core.fileMode` and `core.symlinks`.
-    Known(Kind),
+    Known(EntryKind),
     Unknown,
     Deleted,
     /// A submodule whose own files were edited.
@@ -123,7 +123,7 @@ impl Repo {
     }
 
     /// The entries that `git add` would make, without writing any object.
-    fn hash_from_disk<'s>(&self, suspects: &'s Suspects) -> Result<BTreeMap<&'s [u8], Option<Entry>>> {
+    fn hash_from_disk<'s>(&self, suspects: &'s Suspects) -> Result<BTreeMap<&'s [u8], Option<TreeEntry>>> {
         let root = self.root()?;
         let mut entries = BTreeMap::new();
         let mut regular = Vec::new();
@@ -143,27 +143,27 @@ impl Repo {
                 (_, Some(actual)) => (actual, actual),
             };
             let id = match actual {
-                Kind::Symlink => {
+                EntryKind::Symlink => {
                     let target = path.read_link().trying_to(format_args!("read {}", path.display()))?;
                     self.blob_id(os::bytes_of_path(&target))?
                 }
-                Kind::Submodule if matches!(on_disk, OnDisk::DirtySubmodule) => null,
-                Kind::Submodule => Repo::open(&path)?.resolve("HEAD")?.unwrap_or(null),
+                EntryKind::Submodule if matches!(on_disk, OnDisk::DirtySubmodule) => null,
+                EntryKind::Submodule => Repo::open(&path)?.resolve("HEAD")?.unwrap_or(null),
                 _ => {
                     regular.push((&raw_path[..], kind, path));
                     continue;
                 }
             };
-            self.objects.remember_unwritten(Entry { kind: actual, id }, path);
-            entries.insert(&raw_path[..], Some(Entry { kind, id }));
+            self.objects.remember_unwritten(TreeEntry { kind: actual, id }, path);
+            entries.insert(&raw_path[..], Some(TreeEntry { kind, id }));
         }
         if regular.is_empty() {
             return Ok(entries);
         }
         let paths: Vec<u8> = regular.iter().flat_map(|(path, ..)| quoted_line(path)).collect();
         for ((raw_path, kind, path), id) in regular.into_iter().zip(self.hash_files(paths)?) {
-            self.objects.remember_unwritten(Entry { kind: Kind::File, id }, path);
-            entries.insert(raw_path, Some(Entry { kind, id }));
+            self.objects.remember_unwritten(TreeEntry { kind: EntryKind::File, id }, path);
+            entries.insert(raw_path, Some(TreeEntry { kind, id }));
         }
         Ok(entries)
     }
@@ -177,13 +177,13 @@ impl Repo {
     }
 }
 
-fn kind_on_disk(meta: &std::fs::Metadata) -> Option<Kind> {
+fn kind_on_disk(meta: &std::fs::Metadata) -> Option<EntryKind> {
     match meta.file_type() {
-        kind if kind.is_symlink() => Some(Kind::Symlink),
-        kind if kind.is_dir() => Some(Kind::Submodule),
+        kind if kind.is_symlink() => Some(EntryKind::Symlink),
+        kind if kind.is_dir() => Some(EntryKind::Submodule),
         kind if !kind.is_file() => None,
-        _ if os::owner_may_execute(meta) => Some(Kind::Executable),
-        _ => Some(Kind::File),
+        _ if os::owner_may_execute(meta) => Some(EntryKind::Executable),
+        _ => Some(EntryKind::File),
     }
 }
 
@@ -210,11 +210,11 @@ fn parse_status(status: &[u8]) -> Result<(Option<Oid>, Suspects)> {
                 let suspect = suspects.entry(path.to_vec()).or_default();
                 if !states.starts_with(b".") {
                     let id = parse_id(index_id)?;
-                    suspect.staged = Kind::of_mode(index_mode)
-                        .map_or(Staged::Deleted, |kind| Staged::Changed(Entry { kind, id }));
+                    suspect.staged = EntryKind::of_mode(index_mode)
+                        .map_or(Staged::Deleted, |kind| Staged::Changed(TreeEntry { kind, id }));
                 }
                 if !states.ends_with(b".") {
-                    suspect.on_disk = Some(match Kind::of_mode(disk_mode) {
+                    suspect.on_disk = Some(match EntryKind::of_mode(disk_mode) {
                         None => OnDisk::Deleted,
                         Some(_) if submodule.get(2) == Some(&b'M') => OnDisk::DirtySubmodule,
                         Some(kind) => OnDisk::Known(kind),

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::ignored::without_slash;
-use super::{Oid, PathSet, Repo};
+use super::{ExactPaths, Oid, Repo};
 use crate::finding::Result;
 
 /// A file or folder that is not as its submodule's commit has it.
@@ -53,10 +53,10 @@ impl Repo {
     }
 
     /// Those in the index, and those that have been cloned and so far are only in `.gitmodules`.
-    fn submodule_folders(&self) -> Result<PathSet> {
+    fn submodule_folders(&self) -> Result<ExactPaths> {
         let root = self.root()?;
         if !root.join(".gitmodules").exists() {
-            return Ok(PathSet::default());
+            return Ok(ExactPaths::default());
         }
         let config = self.git().args(["config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$"]);
         let declared = config.answer()?.unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::{Git, Kind, Oid, Repo, Snapshot};
+use super::{EntryKind, Git, Oid, Repo, Snapshot};
 use crate::finding::{Context, Result};
 
 /// In a submodule's git directory, says that Gantry made it.
@@ -19,7 +19,8 @@ impl Repo {
             return Ok(());
         }
         let note = self.git_dir.join(UNFINISHED);
-        for file in files.files(|_| true, |_| true)?.iter().filter(|file| file.entry.kind == Kind::Submodule)
+        for file in
+            files.files(|_| true, |_| true)?.iter().filter(|file| file.entry.kind == EntryKind::Submodule)
         {
             let (source, target) = (lender.root()?.join(&file.path), root.join(&file.path));
             if fs::read_to_string(&note).is_ok_and(|path| path == file.path) {

@@ -1,12 +1,16 @@
 //! Replaying a change somewhere else, as a cherry-pick or a revert does.
 
-use super::{Change, Entry, Oid, Repo, merge_text};
+use super::{Change, Oid, Repo, TreeEntry, merge_text};
 use crate::finding::Result;
 
 impl Repo {
     /// What a path that holds `entry` would hold after each of `changes` in turn. `None` on a conflict.
     /// Git is started only if both sides edited the file, and nothing is written to the repository.
-    pub fn replay(&self, changes: &[&Change], mut entry: Option<Entry>) -> Result<Option<Option<Entry>>> {
+    pub fn replay(
+        &self,
+        changes: &[&Change],
+        mut entry: Option<TreeEntry>,
+    ) -> Result<Option<Option<TreeEntry>>> {
         // The content of `entry`, if it is the result of a merge and so in no object.
         let mut merged: Option<Vec<u8>> = None;
         for change in changes {
@@ -15,7 +19,7 @@ impl Repo {
                 continue;
             }
             let (Some(old), Some(ours), Some(new)) = (change.old, entry, change.new) else { return Ok(None) };
-            if ![old, ours, new].into_iter().all(Entry::is_regular) {
+            if ![old, ours, new].into_iter().all(TreeEntry::is_regular) {
                 return Ok(None);
             }
             let content = merged.take().map_or_else(|| self.blob(ours.id), Ok)?;
@@ -23,7 +27,7 @@ impl Repo {
                 return Ok(None);
             };
             let kind = if ours.kind == old.kind { new.kind } else { ours.kind };
-            (entry, merged) = (Some(Entry { kind, id: self.blob_id(&bytes)? }), Some(bytes));
+            (entry, merged) = (Some(TreeEntry { kind, id: self.blob_id(&bytes)? }), Some(bytes));
         }
         Ok(Some(entry))
     }

@@ -2,7 +2,7 @@
 
 use gix::objs::TreeRefIter;
 
-use super::{Entry, Kind, Oid, path_text, short};
+use super::{EntryKind, Oid, TreeEntry, path_text, short};
 use crate::finding::{Code, Context, Result, fail};
 
 /// The entries are in git's order, in which a folder sorts as if its name ended in a slash. So a walk that
@@ -20,7 +20,7 @@ struct Item {
     key_end: u32,
     /// For a folder: how many folders the tree listed before it.
     folder_number: u32,
-    entry: Entry,
+    entry: TreeEntry,
 }
 
 impl Tree {
@@ -37,7 +37,7 @@ impl Tree {
             let entry = entry.trying_to(format_args!("read tree {id}"))?;
             let name: &[u8] = entry.filename;
             has_odd_name |= matches!(name, b"" | b"." | b"..") || name.contains(&b'/');
-            tree.push(name, Entry { kind: entry.mode.kind().into(), id: entry.oid.to_owned() })?;
+            tree.push(name, TreeEntry { kind: entry.mode.kind().into(), id: entry.oid.to_owned() })?;
         }
         // Such names would let one path pass for another.
         if has_odd_name || !tree.sort() {
@@ -50,13 +50,13 @@ impl Tree {
         Ok(tree)
     }
 
-    fn push(&mut self, name: &[u8], entry: Entry) -> Result<()> {
+    fn push(&mut self, name: &[u8], entry: TreeEntry) -> Result<()> {
         let (key_start, folder_number) = (self.keys.len() as u32, self.folders as u32);
         match std::str::from_utf8(name) {
             Ok(name) => self.keys.push_str(name),
             Err(_) => self.keys.push_str(&path_text(name)),
         }
-        if entry.kind == Kind::Directory {
+        if entry.kind == EntryKind::Directory {
             self.keys.push('/');
             self.folders += 1;
         }
@@ -75,7 +75,7 @@ impl Tree {
                 return false;
             }
         }
-        let mut folders = self.items.iter().filter(|item| item.entry.kind == Kind::Directory);
+        let mut folders = self.items.iter().filter(|item| item.entry.kind == EntryKind::Directory);
         folders.all(|folder| self.file(self.key(folder).trim_end_matches('/')).is_none())
     }
 
@@ -90,21 +90,21 @@ impl Tree {
     }
 
     /// The file, symlink or submodule called `name`.
-    pub fn file(&self, name: &str) -> Option<Entry> {
+    pub fn file(&self, name: &str) -> Option<TreeEntry> {
         self.find(name).map(|item| item.entry)
     }
 
-    pub fn folder(&self, name: &str) -> Option<Entry> {
+    pub fn folder(&self, name: &str) -> Option<TreeEntry> {
         self.find(&[name, "/"].concat()).map(|item| item.entry)
     }
 
     /// Each entry with its key.
-    pub fn entries(&self) -> impl Iterator<Item = (&str, Entry)> {
+    pub fn entries(&self) -> impl Iterator<Item = (&str, TreeEntry)> {
         self.items.iter().map(|item| (self.key(item), item.entry))
     }
 
     /// Each key at which `self` differs from `old`, in order, with the old entry and the new one.
-    pub fn differences<'t>(&'t self, old: &'t Self) -> Vec<(&'t str, Option<Entry>, Option<Entry>)> {
+    pub fn differences<'t>(&'t self, old: &'t Self) -> Vec<(&'t str, Option<TreeEntry>, Option<TreeEntry>)> {
         let mut differences = Vec::new();
         let (mut before, mut after) = (&old.items[..], &self.items[..]);
         loop {
@@ -150,12 +150,12 @@ mod tests {
 
     use super::*;
 
-    fn entry(kind: Kind, content: u8) -> Entry {
-        Entry { kind, id: Oid::from([content; 20]) }
+    fn entry(kind: EntryKind, content: u8) -> TreeEntry {
+        TreeEntry { kind, id: Oid::from([content; 20]) }
     }
 
-    fn parse<'n>(entries: impl IntoIterator<Item = (&'n [u8], Entry)>) -> Result<Tree> {
-        let line = |(name, entry): (&[u8], Entry)| {
+    fn parse<'n>(entries: impl IntoIterator<Item = (&'n [u8], TreeEntry)>) -> Result<Tree> {
+        let line = |(name, entry): (&[u8], TreeEntry)| {
             [entry.kind.mode().as_bytes(), b" ", name, b"\0", entry.id.as_bytes()].concat()
         };
         Tree::parse(Oid::from([0; 20]), &Vec::from_iter(entries.into_iter().flat_map(line)))
@@ -163,7 +163,7 @@ mod tests {
 
     #[test]
     fn a_name_that_could_pass_for_another_is_refused() {
-        let (file, folder) = (entry(Kind::File, 1), entry(Kind::Directory, 1));
+        let (file, folder) = (entry(EntryKind::File, 1), entry(EntryKind::Directory, 1));
         for entries in [
             &[(&b"a"[..], file), (b"a", file)][..],
             &[(b"a", file), (b"a.b", file), (b"a", folder)],
@@ -176,8 +176,8 @@ mod tests {
         }
     }
 
-    fn folder_contents() -> impl Strategy<Value = BTreeMap<String, Entry>> {
-        let kind = prop::sample::select(&[Kind::File, Kind::Symlink, Kind::Directory][..]);
+    fn folder_contents() -> impl Strategy<Value = BTreeMap<String, TreeEntry>> {
+        let kind = prop::sample::select(&[EntryKind::File, EntryKind::Symlink, EntryKind::Directory][..]);
         prop::collection::btree_map("[ab][.0é]?", (kind, 0..2u8).prop_map(|(kind, id)| entry(kind, id)), 0..8)
     }
 
@@ -186,10 +186,10 @@ mod tests {
 
         #[test]
         fn lookups_and_differences_agree_with_a_map(old in folder_contents(), new in folder_contents()) {
-            let key = |name: &str, entry: Entry| name.to_owned() + if entry.kind == Kind::Directory { "/" } else { "" };
+            let key = |name: &str, entry: TreeEntry| name.to_owned() + if entry.kind == EntryKind::Directory { "/" } else { "" };
             let [old_tree, new_tree] =
                 [&old, &new].map(|map| parse(map.iter().map(|(name, entry)| (name.as_bytes(), *entry))).unwrap());
-            let mut expected: BTreeMap<String, (Option<Entry>, Option<Entry>)> = BTreeMap::new();
+            let mut expected: BTreeMap<String, (Option<TreeEntry>, Option<TreeEntry>)> = BTreeMap::new();
             for (name, &entry) in &old {
                 expected.entry(key(name, entry)).or_default().0 = Some(entry);
                 prop_assert_eq!(new_tree.file(name).or(new_tree.folder(name)), new.get(name).copied());

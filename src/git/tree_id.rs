@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, Oid, Repo};
+use super::{Oid, Repo, TreeEntry};
 use crate::finding::{Context, Result};
 
 impl Repo {
     /// `replaced` holds paths from the top of `tree`. `None` deletes a file.
-    pub(super) fn id_of_patched_tree(&self, tree: Oid, replaced: &[(&str, Option<Entry>)]) -> Result<Oid> {
+    pub(super) fn id_of_patched_tree(
+        &self,
+        tree: Oid,
+        replaced: &[(&str, Option<TreeEntry>)],
+    ) -> Result<Oid> {
         if replaced.is_empty() {
             return Ok(tree);
         }
@@ -26,7 +30,7 @@ impl Repo {
             let old = entries.remove(&key).map_or(Oid::empty_tree(self.objects.hash), |entry| entry.id);
             let id = self.id_of_patched_tree(old, &replaced)?;
             if !id.is_empty_tree() {
-                entries.insert(key, Entry::folder(id));
+                entries.insert(key, TreeEntry::folder(id));
             }
         }
         let mut bytes = Vec::new();

@@ -22,13 +22,13 @@ impl<'r> Unpacked<'r> {
     }
 
     /// `None` also for a file that a sparse checkout leaves out, or that is larger than `limit` on disk.
-    pub fn read(&self, path: &str, limit: u64) -> Option<Source> {
+    pub fn read(&self, path: &str, limit: u64) -> Option<FileContent> {
         // Until git has had its look, anything may lie there, even a pipe.
         let file = os::open_without_following(&self.root.join(path)).ok()?;
         let size = file.metadata().ok().filter(|meta| meta.is_file() && meta.len() <= limit)?.len();
         let mut bytes = Vec::with_capacity(size as usize);
         (&file).take(size).read_to_end(&mut bytes).ok()?;
-        Some(Source { bytes, on_disk: Some(file) })
+        Some(FileContent { bytes, on_disk: Some(file) })
     }
 
     /// Whether nothing has written to the file since well before git found it unchanged.
@@ -42,7 +42,7 @@ impl<'r> Unpacked<'r> {
 }
 
 /// The content of a file, as it was read.
-pub struct Source {
+pub struct FileContent {
     pub bytes: Vec<u8>,
     pub(super) on_disk: Option<fs::File>,
 }

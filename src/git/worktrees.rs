@@ -50,10 +50,10 @@ impl Repo {
                 .is_ok_and(|other| other.common_dir == self.common_dir && other.root.as_deref() == Some(path))
         };
         // After a repository is copied, the original still owns its work trees, but for those copied with it.
-        let is_another_s =
+        let belongs_elsewhere =
             || git_dir_of(path).exists() && !self.root.as_ref().is_some_and(|root| path.starts_with(root));
         let repair = || self.git().args(["worktree", "repair"]).arg(path).bytes().is_ok();
-        path.join(".git").exists() && (belongs() || (!is_another_s() && repair() && belongs()))
+        path.join(".git").exists() && (belongs() || (!belongs_elsewhere() && repair() && belongs()))
     }
 
     /// Whether `path` was begun as a work tree of this repository, finished or not.

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::install::Slot;
+use super::install::HookSlot;
 use super::lefthook;
 use super::manager::{Manager, PRE_COMMIT_CONFIG, husky_script};
 use crate::text::shell_word;
 
 impl Manager {
     /// What to do, so that `slots` call Gantry.
-    pub fn advice(self, slots: &[&Slot]) -> String {
+    pub fn advice(self, slots: &[&HookSlot]) -> String {
         let (name, start) = match self {
             Self::Husky => ("husky", "npx husky"),
             Self::Lefthook => ("lefthook", "lefthook install"),
@@ -32,11 +32,12 @@ impl Manager {
     }
 
     /// What to add to the project's files.
-    fn additions(self, slots: &[&Slot]) -> String {
-        let each = |line: &dyn Fn(&Slot) -> String| slots.iter().map(|slot| line(slot)).collect::<String>();
+    fn additions(self, slots: &[&HookSlot]) -> String {
+        let each =
+            |line: &dyn Fn(&HookSlot) -> String| slots.iter().map(|slot| line(slot)).collect::<String>();
         match self {
             Self::Husky => {
-                let script_of = |slot: &Slot| husky_script(slot.hook, &slot.path, slot.root());
+                let script_of = |slot: &HookSlot| husky_script(slot.hook, &slot.path, slot.root());
                 let lines = each(&|slot| {
                     let script = script_of(slot);
                     let file = script.strip_prefix(slot.root()).unwrap_or(&script).to_string_lossy();

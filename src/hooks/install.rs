@@ -15,6 +15,8 @@ use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::os;
 
+pub use {HookSlot as Slot, HookState as State}; // TEMP
+
 const MARK: &str = "# Written by `gantry hook install`";
 
 pub const OFF_HERE: &str = "this shell's environment turns git's hooks off, as Gemini CLI's does";
@@ -22,7 +24,7 @@ pub const OFF_HERE_CURE: &str = "push and merge from a shell of your own, or run
 pub const OPENGANTRY_SHIM_CURE: &str = "delete that file, or the call if the file does more";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum HookState {
     /// Gantry's shim is in place.
     Installed,
     /// A script or manager of the user's calls Gantry.
@@ -31,7 +33,7 @@ pub enum State {
 }
 
 /// One hook in one folder.
-pub struct Slot {
+pub struct HookSlot {
     pub hook: Hook,
     pub path: PathBuf,
     /// Set where the file is not Gantry's to write.
@@ -43,11 +45,11 @@ pub struct Slot {
 }
 
 /// A relative `core.hooksPath` gives each work tree a folder of its own.
-pub fn slots(repo: &Repo, server: bool) -> Result<Vec<Slot>> {
+pub fn slots(repo: &Repo, server: bool) -> Result<Vec<HookSlot>> {
     let hooks = if server || repo.root().is_err() { SERVER } else { CLIENT };
     let others = repo.other_work_trees()?.into_iter().map(|root| Repo::open(&root));
     let others = others.collect::<Result<Vec<_>>>()?;
-    let mut slots: Vec<Slot> = Vec::new();
+    let mut slots: Vec<HookSlot> = Vec::new();
     for repo in [repo].into_iter().chain(&others) {
         let folder = repo.hooks_folder()?;
         if slots.iter().any(|slot| slot.path.parent() == Some(&folder)) {
@@ -60,7 +62,7 @@ pub fn slots(repo: &Repo, server: bool) -> Result<Vec<Slot>> {
             let listed_as = repo.path_in_work_tree(&path);
             let is_tracked = listed_as.as_ref().map_or(Ok(false), |path| repo.tracks(path))?;
             let manager = manager.or(is_tracked.then_some(Manager::Tracked));
-            slots.push(Slot {
+            slots.push(HookSlot {
                 hook,
                 path,
                 manager,
@@ -103,7 +105,7 @@ fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|meta| os::anyone_may_execute(&meta))
 }
 
-impl Slot {
+impl HookSlot {
     /// Where the hook that was there is kept, for the shim to run first. Hooks go by their own name
     /// and find their helpers beside them, so it keeps its name and depth, in a twin of the folder.
     pub fn kept(&self) -> PathBuf {
@@ -162,26 +164,26 @@ impl Slot {
             .then_some(moved)
     }
 
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> HookState {
         if !is_executable(&self.path) {
-            return State::Missing;
+            return HookState::Missing;
         }
         if self.has_shim() || self.shim_under_pre_commit().is_some() {
-            return State::Installed;
+            return HookState::Installed;
         }
         let is_managed_call = |manager: Manager| {
             manager.runs(&self.path) && manager.is_set_to_call(self.hook, &self.path, &self.root)
         };
         if self.manager.is_some_and(is_managed_call) || self.hook.is_called_in(&read(&self.path)) {
-            State::Called
+            HookState::Called
         } else {
-            State::Missing
+            HookState::Missing
         }
     }
 
     /// Does nothing where the file is another's to write.
     pub fn install(&self, repo: &Repo) -> Result<()> {
-        if self.manager.is_some() || self.state() == State::Called {
+        if self.manager.is_some() || self.state() == HookState::Called {
             return Ok(());
         }
         let (path, kept) = (&self.path, self.kept());

@@ -40,13 +40,13 @@ impl Excerpt {
 }
 
 /// A file for a child's output, made when the first of it comes.
-pub struct Log {
+pub struct OutputFile {
     path: PathBuf,
     file: Option<io::Result<File>>,
     length: usize,
 }
 
-impl Log {
+impl OutputFile {
     /// A child that never stops printing must not fill the disk.
     const LONGEST: usize = 256 << 20;
 

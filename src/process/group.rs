@@ -55,7 +55,7 @@ impl Drop for GroupGuard {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum ChildRole {
     /// May leave a build daemon running, if that makes a session of its own.
     Gate,
     /// Leaves nothing running that `Strays` can find, which on Linux is everything.
@@ -67,12 +67,12 @@ pub enum Role {
 /// Runs `command` to its end, handing its output to `sink` as it comes.
 pub fn supervise(
     mut command: Command,
-    role: Role,
+    role: ChildRole,
     timeout: Option<Duration>,
     mut sink: impl FnMut(Stream, &[u8]),
 ) -> io::Result<Ending> {
     let catcher = Catcher::new();
-    let strays = (role != Role::Gate).then(|| Strays::of(&mut command));
+    let strays = (role != ChildRole::Gate).then(|| Strays::of(&mut command));
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     // The arguments are not logged: a user's shell command or prompt may hold a token anywhere.
     tracing::debug!(
@@ -86,7 +86,7 @@ pub fn supervise(
     let group = ProcessGroup::of(&child);
     let guard = GroupGuard(group);
     sentinel::watch(Some(group));
-    let lend = || if role == Role::Worker { Terminal::lend(group) } else { None };
+    let lend = || if role == ChildRole::Worker { Terminal::lend(group) } else { None };
     let mut terminal = lend();
     let out = child.stdout.take().map(|out| (Stream::Out, os::pipe_file(out)));
     let err = child.stderr.take().map(|err| (Stream::Err, os::pipe_file(err)));
@@ -106,7 +106,7 @@ pub fn supervise(
                 terminal = lend();
                 group.signal(Signal::CONTINUE);
             }
-            ChildState::WantsTerminal if role != Role::Worker => {
+            ChildState::WantsTerminal if role != ChildRole::Worker => {
                 cut_short.get_or_insert((Ending::WantedTerminal, Instant::now()));
                 group.signal(Signal::KILL);
             }

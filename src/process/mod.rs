@@ -13,11 +13,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub use cancellation::Cancellation;
-pub use capture::{Excerpt, Log, Needle};
-pub use group::{Ending, Role, Stream, supervise};
+pub use capture::{Excerpt, Needle, OutputFile};
+pub use group::{ChildRole, Ending, Stream, supervise};
 pub use leftovers::{GIT, STEP, end_leftovers};
 pub use sentinel::Sentinel;
 pub use signals::Catcher;
+
+pub use {ChildRole as Role, OutputFile as Log}; // TEMP
 
 /// What `git rev-parse --local-env-vars` lists, and what hooks get besides. A child that kept
 /// them would aim its own `git init` or `git commit` at the user's repository. `GIT_CONFIG_COUNT` stays,

@@ -1,7 +1,7 @@
 //! What a run has come to, in the terms of the work and not of its steps. The journal keeps it.
 
 use super::context::RunContext;
-use super::directory::{Account, ChangedFiles, Id, Progress, Review, RunDir};
+use super::directory::{Account, ChangedFiles, Id, RunDir, RunProgress, TaskReview};
 use super::governance::MissionTerms;
 use crate::finding::Result;
 use crate::git::Repo;
@@ -19,11 +19,11 @@ const LONGEST_WORDS: usize = 1500;
 pub struct LastWords {
     /// The final message of the last agent that did not review.
     pub closing_words: Option<String>,
-    pub review: Option<Review>,
+    pub review: Option<TaskReview>,
 }
 
 /// The agent's closing words and the reviewing agent's note, as of `progress`.
-pub fn last_words(run_dir: &RunDir, progress: &Progress) -> LastWords {
+pub fn last_words(run_dir: &RunDir, progress: &RunProgress) -> LastWords {
     let account = &progress.account;
     let file =
         account.closing_words.as_deref().filter(|path| disk::refuse_links(&run_dir.folder, path).is_ok());
@@ -57,13 +57,13 @@ impl Account {
         Ok(())
     }
 
-    pub(super) fn set_review(&mut self, review: Review) {
-        self.review = Some(Review { note: review.note.as_deref().and_then(excerpt), ..review });
+    pub(super) fn set_review(&mut self, review: TaskReview) {
+        self.review = Some(TaskReview { note: review.note.as_deref().and_then(excerpt), ..review });
     }
 }
 
 /// Lists what the run's files differ in from the starting branch, as far as the run has merged that.
-pub(super) fn update_files(repo: &Repo, progress: &mut Progress) -> Result<()> {
+pub(super) fn update_files(repo: &Repo, progress: &mut RunProgress) -> Result<()> {
     let between = (progress.merged, Id(progress.boundary()?));
     let is_current = progress.account.files.as_ref().is_some_and(|files| files.between == between);
     // During a merge, the files hold the starting branch's changes too.

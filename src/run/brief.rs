@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::directory::{self, Id, Progress, RunDir, STEPS};
+use super::directory::{self, Id, RunDir, RunProgress, STEPS};
 use super::summary::Summary;
 use crate::finding::{Context, Result};
 use crate::git::Repo;
@@ -61,7 +61,7 @@ fn words(summary: &Summary) -> AgentWords {
 
 pub(super) fn keep(
     run_dir: &RunDir,
-    progress: &Progress,
+    progress: &RunProgress,
     change: &ChangeContext,
     report: &mut Report,
 ) -> Result<()> {
@@ -75,7 +75,7 @@ pub(super) fn keep(
 }
 
 /// For a run whose work is done. `None` if it changed nothing.
-pub fn at_end(project: &Repo, run_dir: &RunDir, progress: &Progress) -> Result<Option<Page>> {
+pub fn at_end(project: &Repo, run_dir: &RunDir, progress: &RunProgress) -> Result<Option<Page>> {
     let summary = Summary::new(run_dir, &run_dir.manifest()?, progress);
     let kept = disk::read_small(&run_dir.folder.join(kept_path())).ok();
     let kept = kept.and_then(|json| serde_json::from_str::<Kept>(&json).ok());

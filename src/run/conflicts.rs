@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::finding::Result;
 use crate::git::{Oid, Repo};
-use crate::run::directory::Progress;
+use crate::run::directory::RunProgress;
 
 pub(super) fn has_markers(file: &Path) -> bool {
     let content = std::fs::read(file).unwrap_or_default();
@@ -17,7 +17,7 @@ pub(super) fn has_markers(file: &Path) -> bool {
 /// Returns the paths that merged cleanly if every one of them is as the run had it before, else none.
 pub(super) fn undone_by_resolution(
     repo: &Repo,
-    progress: &Progress,
+    progress: &RunProgress,
     theirs: Oid,
     conflicts: &[String],
 ) -> Result<Vec<String>> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Settings;
+use super::RunSettings;
 use super::config::RunConfig;
 use super::directory::{RunDir, RunManifest, STATE, STEP_INPUTS, Stage};
 use crate::files;
@@ -15,7 +15,7 @@ use crate::pattern::syntax::Program;
 pub(super) struct RunContext<'a> {
     /// The operator's checkout.
     pub project: &'a Repo,
-    pub settings: &'a Settings,
+    pub settings: &'a RunSettings,
     pub config: RunConfig,
     pub run_dir: &'a RunDir,
     pub manifest: RunManifest,

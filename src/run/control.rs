@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::directory::{RunDir, RunLock, RunWriter};
-use super::event::{Event, RunStatus};
+use super::event::{RunEvent, RunStatus};
 use super::inputs;
 use super::interrupt::Halt;
 use super::wait::wait_until;
@@ -85,7 +85,7 @@ pub fn keep_changes(run_dir: &RunDir, _lock: &RunLock) -> Result<()> {
     writer.restore_state(&progress)?;
     progress.in_flight = false;
     let message = "the operator chose to keep the commits and files as they are".to_owned();
-    writer.append(&[Event::Note { message }], &manifest, &progress)
+    writer.append(&[RunEvent::Note { message }], &manifest, &progress)
 }
 
 /// Ends the run for good, and its step with it. All its work is kept. Returns how it ended.

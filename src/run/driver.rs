@@ -1,15 +1,15 @@
 //! The loop: ask the machine, write a checkpoint, have a part do the action, and hand back the result.
 
 use super::context::RunContext;
-use super::directory::{Progress, RunDir, RunLock, Stage};
-use super::event::{Event, RunStatus, Watcher};
+use super::directory::{RunDir, RunLock, RunProgress, Stage};
+use super::event::{RunEvent, RunStatus, Watcher};
 use super::governance::Governance;
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
 use super::merge::{Attempts, Lander, LandingState};
 use super::step::{self, StepRunner};
 use super::work_tree::{WorkTree, checkout};
-use super::{ResumeFrom, Settings, control, recovery, remote, tasks};
+use super::{ResumeFrom, RunSettings, control, recovery, remote, tasks};
 use crate::finding::Result;
 use crate::git::Repo;
 use crate::pattern::machine::{Action, Reply, Stop};
@@ -22,9 +22,9 @@ pub fn drive(
     project: &Repo,
     run_dir: &RunDir,
     _lock: &RunLock,
-    settings: &Settings,
+    settings: &RunSettings,
     watcher: &mut dyn Watcher,
-) -> Result<Progress> {
+) -> Result<RunProgress> {
     // The manifest is read first, because it says whether this version can read the journal.
     let manifest = run_dir.manifest()?;
     super::governance::check_allowed_tests(manifest.mission.as_deref(), settings)?;
@@ -48,7 +48,7 @@ pub fn drive(
     if progress.status == RunStatus::Complete
         && let Some(message) = checkout::retire(project, run_dir)
     {
-        watcher.event(&Event::Note { message });
+        watcher.event(&RunEvent::Note { message });
     }
     Ok(progress)
 }
@@ -63,7 +63,7 @@ struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    fn run_to_end(mut self) -> Result<Progress> {
+    fn run_to_end(mut self) -> Result<RunProgress> {
         let recorded = match self.run() {
             Ok(()) => self.journal.end(RunStatus::Complete, None),
             Err(Interrupt::Halt(halt)) => self.record_halt(halt),
@@ -123,7 +123,7 @@ impl<'a> Driver<'a> {
             Action::Stop(stop) => return Err(Halt::Stop(stop.into()).into()),
             Action::Hooked(pattern) => {
                 if let Some(stop) = journal.progress().position.handling.clone() {
-                    journal.record(Event::Hook { pattern: pattern.to_owned(), stop });
+                    journal.record(RunEvent::Hook { pattern: pattern.to_owned(), stop });
                 }
                 return Ok(());
             }

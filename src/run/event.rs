@@ -10,7 +10,7 @@ use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
-pub enum Event {
+pub enum RunEvent {
     Started {
         resumed: bool,
     },
@@ -29,7 +29,7 @@ pub enum Event {
         values: indexmap::IndexMap<String, String>,
         duration_ms: u64,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        usage: Option<Usage>,
+        usage: Option<TokenUsage>,
         /// A path from the run directory.
         log: Option<String>,
     },
@@ -90,13 +90,13 @@ impl StepOutcome {
 
 /// Whoever shows a run.
 pub trait Watcher {
-    fn event(&mut self, event: &Event);
+    fn event(&mut self, event: &RunEvent);
     /// The newest lines of the step at hand.
     fn output(&mut self, line: &str);
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Usage {
+pub struct TokenUsage {
     /// Cached ones included.
     pub input_tokens: u64,
     pub output_tokens: u64,
@@ -104,7 +104,7 @@ pub struct Usage {
     pub cost_usd: Option<f64>,
 }
 
-impl std::ops::AddAssign for Usage {
+impl std::ops::AddAssign for TokenUsage {
     fn add_assign(&mut self, other: Self) {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
@@ -112,7 +112,7 @@ impl std::ops::AddAssign for Usage {
     }
 }
 
-impl fmt::Display for Usage {
+impl fmt::Display for TokenUsage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} tokens in, {} out", self.input_tokens, self.output_tokens)?;
         self.cost_usd.map_or(Ok(()), |cost| {
@@ -137,15 +137,15 @@ impl fmt::Display for Stop {
     }
 }
 
-impl fmt::Display for Event {
+impl fmt::Display for RunEvent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let after = |separator: &str, part: Option<String>| {
             part.map(|part| format!("{separator}{part}")).unwrap_or_default()
         };
         match self {
-            Event::Started { resumed } => f.write_str(if *resumed { "resumed" } else { "started" }),
-            Event::StepStarted { at, kind } => write!(f, "{at} ({kind}) …"),
-            Event::StepFinished { at, outcome, reason, values, duration_ms, usage, .. } => {
+            RunEvent::Started { resumed } => f.write_str(if *resumed { "resumed" } else { "started" }),
+            RunEvent::StepStarted { at, kind } => write!(f, "{at} ({kind}) …"),
+            RunEvent::StepFinished { at, outcome, reason, values, duration_ms, usage, .. } => {
                 let values: String =
                     values.iter().map(|(name, value)| format!(", {name} = {value}")).collect();
                 write!(
@@ -156,21 +156,21 @@ impl fmt::Display for Event {
                     after(": ", reason.clone())
                 )
             }
-            Event::TaskFinished { position, task, failure: Some(failure), .. } => {
+            RunEvent::TaskFinished { position, task, failure: Some(failure), .. } => {
                 write!(f, "[{position} {task}] task failed: {failure}")
             }
-            Event::TaskFinished { position, task, commit, .. } => write!(
+            RunEvent::TaskFinished { position, task, commit, .. } => write!(
                 f,
                 "[{position} {task}] task finished{}",
                 after(" as ", commit.as_ref().map(|id| text::shorten(id, 10).replace('…', "")))
             ),
-            Event::Kept { why, commit } => write!(f, "kept {why}: git show {commit}"),
-            Event::Hook { pattern, stop } => write!(f, "the hook `{pattern}` runs for the stop {stop}"),
-            Event::Note { message } => f.write_str(message),
-            Event::Ended { stop: Some(stop), .. } if stop.awaits_audit() => {
+            RunEvent::Kept { why, commit } => write!(f, "kept {why}: git show {commit}"),
+            RunEvent::Hook { pattern, stop } => write!(f, "the hook `{pattern}` runs for the stop {stop}"),
+            RunEvent::Note { message } => f.write_str(message),
+            RunEvent::Ended { stop: Some(stop), .. } if stop.awaits_audit() => {
                 write!(f, "waiting for an audit: {}", stop.note)
             }
-            Event::Ended { status, stop } => {
+            RunEvent::Ended { status, stop } => {
                 write!(f, "{status}{}", after(" ", stop.as_ref().map(Stop::to_string)))
             }
         }

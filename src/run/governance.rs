@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::context::RunContext;
-use super::directory::{Id, Progress};
+use super::directory::{Id, RunProgress};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::gate::Gate;
 use crate::git::{Identity, Oid, Repo};
@@ -78,7 +78,7 @@ pub(super) fn lost_log(authority: &Authority, mission: MissionId) -> Result<Opti
 }
 
 /// Under a mission, an operator's leave to change tests would not outlast the run, so it is refused.
-pub(super) fn check_allowed_tests(mission: Option<&str>, settings: &super::Settings) -> Result<()> {
+pub(super) fn check_allowed_tests(mission: Option<&str>, settings: &super::RunSettings) -> Result<()> {
     let Some(mission) = mission.filter(|_| !settings.may_change_tests.is_empty()) else { return Ok(()) };
     let hint = format!(
         "a Planner adds `may_change_tests` to the mission, and runs `gantry legislate --reseal {} --commit`",
@@ -192,7 +192,7 @@ impl<'a> Governance<'a> {
     pub fn change<'r>(
         &self,
         repo: &'r Repo,
-        progress: &Progress,
+        progress: &RunProgress,
         head: Option<Oid>,
         merging: Option<Oid>,
     ) -> Option<Result<ChangeContext<'r>>> {
@@ -214,7 +214,7 @@ impl<'a> Governance<'a> {
     }
 
     /// Takes the base and the mission from `start`, a commit of the starting branch, which no agent wrote.
-    pub fn follow_start_branch(&mut self, repo: &Repo, progress: &mut Progress, start: Oid) -> Result<()> {
+    pub fn follow_start_branch(&mut self, repo: &Repo, progress: &mut RunProgress, start: Oid) -> Result<()> {
         let manifest = &self.context.manifest;
         if manifest.mission.is_none() {
             if Law::is_in(&repo.snapshot(start)?)? {
@@ -230,7 +230,7 @@ impl<'a> Governance<'a> {
     }
 
     /// Takes the mission as it is approved at `commit`, and leaves the base alone.
-    pub fn read_mission(&mut self, repo: &Repo, progress: &Progress, commit: Oid) -> Result<()> {
+    pub fn read_mission(&mut self, repo: &Repo, progress: &RunProgress, commit: Oid) -> Result<()> {
         let Some(change) = self.change(repo, progress, Some(commit), None).transpose()? else {
             return Ok(());
         };
@@ -248,7 +248,7 @@ impl<'a> Governance<'a> {
     }
 
     /// The errors that keep the work from landing, and that can be found without evidence or a command.
-    pub fn objections(&self, repo: &Repo, progress: &Progress) -> Result<Vec<Finding>> {
+    pub fn objections(&self, repo: &Repo, progress: &RunProgress) -> Result<Vec<Finding>> {
         if self.mission.is_some() {
             return Ok(self.guard(repo, progress)?.into_errors());
         }
@@ -256,7 +256,7 @@ impl<'a> Governance<'a> {
     }
 
     /// What verify has against the work of a run that has no mission. Any other run gets no findings.
-    pub fn objections_without_mission(&self, repo: &Repo, progress: &Progress) -> Result<Vec<Finding>> {
+    pub fn objections_without_mission(&self, repo: &Repo, progress: &RunProgress) -> Result<Vec<Finding>> {
         let (start, work) = (progress.merged.0, progress.boundary()?);
         let (None, Some(executor)) = (&self.mission, &self.executor) else { return Ok(Vec::new()) };
         if repo.snapshot(work)?.changes_since(&repo.snapshot(start)?)?.is_empty() {
@@ -305,7 +305,7 @@ impl<'a> Governance<'a> {
     }
 
     /// What a mission's checks that only read have against the work tree, and whether a gate's command may run.
-    pub fn guard(&self, repo: &Repo, progress: &Progress) -> Result<Guard> {
+    pub fn guard(&self, repo: &Repo, progress: &RunProgress) -> Result<Guard> {
         let change =
             self.mission.as_ref().and_then(|_| self.change(repo, progress, None, progress.stage.merging()));
         let Some(change) = change else {

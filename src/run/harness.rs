@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::event::Usage;
+use super::event::TokenUsage;
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -89,7 +89,7 @@ pub struct AgentSession<'h> {
     /// The last word on how it ended.
     verdict: Option<(Meaning, String)>,
     pub refusal: Option<String>,
-    usage: Option<Usage>,
+    usage: Option<TokenUsage>,
     message: String,
     /// The last event was a piece of `message`.
     is_in_message: bool,
@@ -182,13 +182,13 @@ impl<'h> AgentSession<'h> {
         let [input, output] = [input, output].map(|tokens| tokens.map(|tokens| tokens as u64));
         let usage = self.usage.get_or_insert_default();
         if rule.running_total {
-            *usage = Usage {
+            *usage = TokenUsage {
                 input_tokens: input.unwrap_or(usage.input_tokens),
                 output_tokens: output.unwrap_or(usage.output_tokens),
                 cost_usd: cost.or(usage.cost_usd),
             };
         } else {
-            *usage += Usage {
+            *usage += TokenUsage {
                 input_tokens: input.unwrap_or(0),
                 output_tokens: output.unwrap_or(0),
                 cost_usd: cost,
@@ -221,7 +221,7 @@ impl<'h> AgentSession<'h> {
         lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
     }
 
-    pub fn usage(&self) -> Option<Usage> {
+    pub fn usage(&self) -> Option<TokenUsage> {
         let usage = self.usage?;
         let Harness { input_price, output_price, .. } = self.harness;
         let priced = input_price.or(*output_price).map(|_| {
@@ -229,7 +229,7 @@ impl<'h> AgentSession<'h> {
                 + usage.output_tokens as f64 * output_price.unwrap_or(0.0))
                 / 1e6
         });
-        Some(Usage { cost_usd: priced.or(usage.cost_usd), ..usage })
+        Some(TokenUsage { cost_usd: priced.or(usage.cost_usd), ..usage })
     }
 }
 

@@ -1,11 +1,11 @@
 //! The run's progress, and the checkpoints that make it permanent, show it and push it.
 
 use super::context::RunContext;
-use super::directory::{Progress, RunWriter, STEPS};
-use super::event::{Event, RunStatus, Watcher};
+use super::directory::{RunProgress, RunWriter, STEPS};
+use super::event::{RunEvent, RunStatus, Watcher};
 use super::{account, plan, remote};
 use crate::finding::Result;
-use crate::git::{Oid, PathSet};
+use crate::git::{ExactPaths, Oid};
 use crate::pattern::machine::{Machine, Stop};
 use crate::pattern::syntax::{Program, StepKind, StopClass};
 use crate::text;
@@ -15,9 +15,9 @@ pub(super) struct Journal<'a> {
     writer: RunWriter,
     watcher: &'a mut dyn Watcher,
     /// What the next checkpoint will hold.
-    progress: Progress,
+    progress: RunProgress,
     /// The events since the last checkpoint.
-    pending: Vec<Event>,
+    pending: Vec<RunEvent>,
     /// The last commit of the run directory that went to the remote.
     last_pushed: Option<Oid>,
 }
@@ -25,7 +25,7 @@ pub(super) struct Journal<'a> {
 impl<'a> Journal<'a> {
     pub fn open(
         context: &'a RunContext<'a>,
-        progress: Progress,
+        progress: RunProgress,
         watcher: &'a mut dyn Watcher,
     ) -> Result<Self> {
         let writer = RunWriter::open(context.run_dir)?;
@@ -33,12 +33,12 @@ impl<'a> Journal<'a> {
         Ok(Self { context, writer, watcher, progress, pending: Vec::new(), last_pushed })
     }
 
-    pub fn progress(&self) -> &Progress {
+    pub fn progress(&self) -> &RunProgress {
         &self.progress
     }
 
     /// A change is lost in a kill, unless a checkpoint follows it.
-    pub fn progress_mut(&mut self) -> &mut Progress {
+    pub fn progress_mut(&mut self) -> &mut RunProgress {
         &mut self.progress
     }
 
@@ -52,12 +52,12 @@ impl<'a> Journal<'a> {
     }
 
     /// The next checkpoint keeps the event, and shows it.
-    pub fn record(&mut self, event: Event) {
+    pub fn record(&mut self, event: RunEvent) {
         self.pending.push(event);
     }
 
     pub fn note(&mut self, message: impl Into<String>) {
-        self.record(Event::Note { message: message.into() });
+        self.record(RunEvent::Note { message: message.into() });
     }
 
     /// For what is shown at once, and not kept.
@@ -83,7 +83,7 @@ impl<'a> Journal<'a> {
         let should_push = self.pending.iter().any(is_worth_pushing);
         // The end is shown after the push, since a push that fails changes how the run ends.
         let (endings, others): (Vec<_>, Vec<_>) =
-            self.pending.drain(..).partition(|event| matches!(event, Event::Ended { .. }));
+            self.pending.drain(..).partition(|event| matches!(event, RunEvent::Ended { .. }));
         for event in &others {
             self.watcher.event(event);
         }
@@ -127,7 +127,7 @@ impl<'a> Journal<'a> {
     }
 
     /// Keeps these files, given by absolute path, out of the copies of the plan's folders.
-    pub fn leave_out(&mut self, paths: PathSet) {
+    pub fn leave_out(&mut self, paths: ExactPaths) {
         self.writer.store().leave_out(paths);
     }
 
@@ -143,10 +143,13 @@ impl<'a> Journal<'a> {
 }
 
 /// Commands are cheap to run again, so their results wait for the next push.
-fn is_worth_pushing(event: &Event) -> bool {
+fn is_worth_pushing(event: &RunEvent) -> bool {
     match event {
-        Event::StepFinished { kind, .. } => *kind != StepKind::Command,
-        Event::Started { .. } | Event::TaskFinished { .. } | Event::Ended { .. } => true,
-        Event::StepStarted { .. } | Event::Kept { .. } | Event::Hook { .. } | Event::Note { .. } => false,
+        RunEvent::StepFinished { kind, .. } => *kind != StepKind::Command,
+        RunEvent::Started { .. } | RunEvent::TaskFinished { .. } | RunEvent::Ended { .. } => true,
+        RunEvent::StepStarted { .. }
+        | RunEvent::Kept { .. }
+        | RunEvent::Hook { .. }
+        | RunEvent::Note { .. } => false,
     }
 }

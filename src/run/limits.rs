@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::event::Usage;
+use super::event::TokenUsage;
 
 #[derive(Debug, Clone, Default)]
 pub struct RunLimits {
@@ -76,7 +76,7 @@ impl Budget {
     }
 
     /// A session that ended well but wrote a bad output has not failed in this sense.
-    pub fn count_agent(&mut self, session_failed: bool, duration: Duration, usage: Option<Usage>) {
+    pub fn count_agent(&mut self, session_failed: bool, duration: Duration, usage: Option<TokenUsage>) {
         let cost = usage.and_then(|usage| usage.cost_usd);
         self.agent_steps += 1;
         self.cost += cost.unwrap_or(0.0);

@@ -10,7 +10,7 @@ use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
 use super::refusal;
 use super::step::{self, StepRunner};
-use super::verification::{Verdict, Verifier};
+use super::verification::{TipVerdict, TipVerifier};
 use super::work_tree::{NewCommit, WorkTree};
 use super::{ResumeFrom, conflicts};
 use crate::finding::{Code, Finding, Result};
@@ -43,7 +43,7 @@ fn blocked(note: String) -> Interrupt {
 #[derive(Default)]
 pub(super) struct Attempts {
     merges: usize,
-    verifier: Verifier,
+    verifier: TipVerifier,
 }
 
 impl Attempts {
@@ -140,7 +140,7 @@ impl<'p, 'a> Lander<'p, 'a> {
                 self.governance,
                 steps,
             )?;
-            if let Verdict::Refused(findings) = verdict {
+            if let TipVerdict::Refused(findings) = verdict {
                 self.stop_or_repair(&findings)?;
             }
             return Ok(LandingState::Unfinished);

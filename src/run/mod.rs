@@ -41,4 +41,4 @@ mod work_tree;
 
 pub use driver::drive;
 pub use limits::RunLimits;
-pub use settings::{ResumeFrom, Settings};
+pub use settings::{ResumeFrom, RunSettings};

@@ -1,9 +1,9 @@
 //! Noticing that an agent has edited the plan.
 
 use super::context::{RunContext, StepInput};
-use super::directory::{Id, Progress, Store};
+use super::directory::{Id, RunProgress, Store};
 use crate::finding::Result;
-use crate::git::{Entry, Oid};
+use crate::git::{Oid, TreeEntry};
 use crate::pattern::machine::Place;
 use crate::text;
 
@@ -12,7 +12,7 @@ fn store_tree(context: &RunContext, store: &mut Store, place: &Place) -> Result<
     let mut entry = store.put(&context.path_of(place))?;
     for name in place.path().rsplit('/').filter(|name| !name.is_empty()) {
         let children = Vec::from_iter(entry.map(|entry| (name.into(), entry)));
-        entry = Some(Entry::folder(store.repo().write_tree(children)?));
+        entry = Some(TreeEntry::folder(store.repo().write_tree(children)?));
     }
     match entry {
         Some(entry) => Ok(entry.id),
@@ -21,7 +21,7 @@ fn store_tree(context: &RunContext, store: &mut Store, place: &Place) -> Result<
 }
 
 /// Accepts, as they are, the files that have just become part of the plan.
-pub(super) fn track(context: &RunContext, store: &mut Store, progress: &mut Progress) -> Result<()> {
+pub(super) fn track(context: &RunContext, store: &mut Store, progress: &mut RunProgress) -> Result<()> {
     if context.programs.of(&progress.stage).all_steps().all(|step| step.plan_handler().is_none()) {
         return Ok(());
     }
@@ -37,7 +37,7 @@ pub(super) fn track(context: &RunContext, store: &mut Store, progress: &mut Prog
 
 /// Stores the plan's files again. A run that was fetched from a remote has the ids of the accepted
 /// plan, but not its objects.
-pub(super) fn store_accepted(context: &RunContext, store: &mut Store, progress: &Progress) -> Result<()> {
+pub(super) fn store_accepted(context: &RunContext, store: &mut Store, progress: &RunProgress) -> Result<()> {
     for (place, _) in &progress.plan {
         store_tree(context, store, place)?;
     }
@@ -49,7 +49,7 @@ pub(super) fn store_accepted(context: &RunContext, store: &mut Store, progress: 
 pub(super) fn observe(
     context: &RunContext,
     store: &mut Store,
-    progress: &Progress,
+    progress: &RunProgress,
 ) -> Result<Option<String>> {
     let mut patch = Vec::new();
     let mut versions = String::new();

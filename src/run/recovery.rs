@@ -2,13 +2,13 @@
 
 use super::config::RunConfig;
 use super::context::{Programs, RunContext};
-use super::directory::{self, Progress, RunDir, RunManifest, Stage};
-use super::event::{Event, RunStatus};
+use super::directory::{self, RunDir, RunManifest, RunProgress, Stage};
+use super::event::{RunEvent, RunStatus};
 use super::governance::Governance;
 use super::journal::Journal;
 use super::merge::Lander;
 use super::work_tree::{self, Boundaries, WorkTree};
-use super::{ResumeFrom, Settings, account, control, sandbox, start};
+use super::{ResumeFrom, RunSettings, account, control, sandbox, start};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Repo;
 use crate::pattern::library::Library;
@@ -44,8 +44,8 @@ pub(super) fn open<'a>(
     project: &'a Repo,
     run_dir: &'a RunDir,
     manifest: RunManifest,
-    progress: &mut Progress,
-    settings: &'a Settings,
+    progress: &mut RunProgress,
+    settings: &'a RunSettings,
 ) -> Result<(RunContext<'a>, Boundaries)> {
     if progress.status == RunStatus::Aborted {
         return fail(
@@ -79,7 +79,7 @@ pub(super) fn recover<'a>(
     work_tree: &mut WorkTree<'a>,
     governance: &mut Governance<'a>,
 ) -> Result<()> {
-    journal.record(Event::Started { resumed: journal.progress().has_started() });
+    journal.record(RunEvent::Started { resumed: journal.progress().has_started() });
     if journal.progress().in_flight {
         work_tree.roll_back(journal)?;
     } else {
@@ -103,7 +103,7 @@ pub(super) fn recover<'a>(
     journal.checkpoint()
 }
 
-fn return_to_entry(context: &RunContext, progress: &mut Progress) {
+fn return_to_entry(context: &RunContext, progress: &mut RunProgress) {
     let Position { boundary, counter, .. } = progress.position.clone();
     let start = context.manifest.start_commit.0.to_string();
     progress.position =

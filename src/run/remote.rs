@@ -1,10 +1,10 @@
 //! A run outlives its machine: its run directory goes to a remote as one ref, and comes back in another clone.
 
-use super::Settings;
-use super::directory::{self, Progress, RunDir, RunLock, Store, journal_file, progress_page};
+use super::RunSettings;
+use super::directory::{self, RunDir, RunLock, RunProgress, Store, journal_file, progress_page};
 use super::event::RunStatus;
 use crate::finding::{Code, Result, fail};
-use crate::git::{Entry, Oid, PushError, Repo};
+use crate::git::{Oid, PushError, Repo, TreeEntry};
 
 pub(super) fn pushed_ref(name: &str) -> String {
     format!("refs/gantry/{name}/book")
@@ -16,8 +16,8 @@ pub(super) fn pushed_ref(name: &str) -> String {
 pub(super) fn push(
     project: &Repo,
     run_dir: &RunDir,
-    progress: &Progress,
-    settings: &Settings,
+    progress: &RunProgress,
+    settings: &RunSettings,
     last: Option<Oid>,
 ) -> Result<Option<Oid>> {
     let Some(remote) = &settings.push else { return Ok(last) };
@@ -25,7 +25,7 @@ pub(super) fn push(
     let transcripts = settings.push_transcripts.then_some(directory::STEPS);
     let mut entries = vec![(
         directory::STATE.into(),
-        Entry::folder(
+        TreeEntry::folder(
             store.put_some(&run_dir.folder.join(directory::STATE), directory::live_state(progress))?,
         ),
     )];
@@ -73,8 +73,8 @@ fn push_with_retries(project: &Repo, remote: &str, refs: &[(Oid, String)]) -> Re
 pub(super) fn publish(
     project: &Repo,
     run_dir: &RunDir,
-    progress: &Progress,
-    settings: &Settings,
+    progress: &RunProgress,
+    settings: &RunSettings,
 ) -> Result<()> {
     push(project, run_dir, progress, settings, project.resolve(&pushed_ref(&run_dir.name))?).map(drop)
 }
@@ -90,7 +90,7 @@ pub fn fetch(project: &Repo, name: &str, remote: Option<&str>) -> Result<Option<
     }
     let Some(commit) = project.resolve(&refname)? else { return Ok(None) };
     let lock = run_dir.create(|draft| {
-        project.unpack_entry(Entry::folder(project.commit(commit)?.tree), &draft.folder)?;
+        project.unpack_entry(TreeEntry::folder(project.commit(commit)?.tree), &draft.folder)?;
         let mut manifest = draft.manifest()?;
         // This checkout is not the one that the run was given, so it gets a work tree of its own.
         manifest.in_place = false;

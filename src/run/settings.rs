@@ -6,7 +6,7 @@ use super::harness::HarnessChoice;
 use super::limits::RunLimits;
 use crate::verify::Request;
 
-pub struct Settings {
+pub struct RunSettings {
     pub harness: Option<HarnessChoice>,
     pub limits: RunLimits,
     pub resume_from: ResumeFrom,

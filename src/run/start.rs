@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::config::RunConfig;
-use super::directory::{self, Id, Marker, Progress, RunDir, RunLock, RunManifest, RunWriter, Stage};
+use super::directory::{self, Id, Marker, RunDir, RunLock, RunManifest, RunProgress, RunWriter, Stage};
 use super::event::RunStatus;
 use super::harness::HarnessChoice;
 use super::work_tree::in_place;
-use super::{Settings, governance, inputs, sandbox};
+use super::{RunSettings, governance, inputs, sandbox};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::pattern::LANGUAGE;
@@ -34,7 +34,7 @@ pub struct StartRequest {
 pub fn start(
     repo: &Repo,
     request: &StartRequest,
-    settings: &Settings,
+    settings: &RunSettings,
 ) -> Result<(RunDir, RunLock, Vec<String>)> {
     crate::git::require_supported_version()?;
     let root = repo.root()?;
@@ -117,7 +117,7 @@ pub fn start(
         inputs: inputs.values,
     };
     let position = Position::new(&request.program, &manifest.inputs, &head.to_string(), head.to_string(), 1);
-    let progress = Progress {
+    let progress = RunProgress {
         status: RunStatus::Running,
         stop: None,
         in_flight: false,

@@ -1,7 +1,7 @@
 //! The lines that `gantry status` and PROGRESS.md both begin with.
 
 use super::account::{self, LastWords};
-use super::directory::{Progress, RunDir, RunManifest};
+use super::directory::{RunDir, RunManifest, RunProgress};
 use super::event::RunStatus;
 use super::harness::HarnessChoice;
 use crate::git::Repo;
@@ -19,8 +19,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(run_dir: &RunDir, manifest: &RunManifest, progress: &Progress) -> Self {
-        let Progress { account, tally, .. } = progress;
+    pub fn new(run_dir: &RunDir, manifest: &RunManifest, progress: &RunProgress) -> Self {
+        let RunProgress { account, tally, .. } = progress;
         let subject = manifest.plan.as_ref().or(manifest.mission.as_ref()).unwrap_or(&manifest.pattern);
         let cost = if tally.usage != Default::default() {
             Some(tally.usage.to_string())
@@ -39,7 +39,7 @@ impl Summary {
     }
 
     /// Like [`Summary::new`], and lists the changed files also where the journal has no list of them.
-    pub fn read(project: &Repo, run_dir: &RunDir, manifest: &RunManifest, progress: &Progress) -> Self {
+    pub fn read(project: &Repo, run_dir: &RunDir, manifest: &RunManifest, progress: &RunProgress) -> Self {
         let mut progress = progress.clone();
         // The run's commits may have been deleted, and the rest is still worth showing.
         let _ = account::update_files(project, &mut progress);
@@ -83,12 +83,12 @@ impl Summary {
     }
 }
 
-pub fn awaits_audit(progress: &Progress) -> bool {
+pub fn awaits_audit(progress: &RunProgress) -> bool {
     progress.status == RunStatus::Stopped && progress.stop.as_ref().is_some_and(|stop| stop.awaits_audit())
 }
 
 /// What follows "the run is".
-pub fn state(progress: &Progress) -> String {
+pub fn state(progress: &RunProgress) -> String {
     if awaits_audit(progress) { "waiting for an audit".to_owned() } else { progress.status.to_string() }
 }
 
@@ -98,7 +98,7 @@ pub fn state(progress: &Progress) -> String {
 pub fn resume_command(
     run: &str,
     manifest: &RunManifest,
-    progress: &Progress,
+    progress: &RunProgress,
     instead: Option<&HarnessChoice>,
 ) -> String {
     let found = progress.account.harness.clone().map(HarnessChoice::Name);

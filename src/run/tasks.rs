@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::context::{RunContext, StepInput};
 use super::directory::{LISTS, Stage};
-use super::event::Event;
+use super::event::RunEvent;
 use super::front_matter::{self, FrontMatter};
 use super::governance::Governance;
 use super::interrupt::Interruptible;
@@ -136,7 +136,7 @@ pub(super) fn close(
         }
         journal.progress_mut().tally.tasks_done += 1;
     }
-    journal.record(Event::TaskFinished {
+    journal.record(RunEvent::TaskFinished {
         position: journal.progress().at.position.clone(),
         task: task.name,
         failure,

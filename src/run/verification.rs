@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use super::context::RunContext;
-use super::directory::Progress;
+use super::directory::RunProgress;
 use super::event::AWAITING_AUDIT;
 use super::governance::{self, Governance};
 use super::interrupt::{Halt, Interrupt, Interruptible};
@@ -26,12 +26,12 @@ use crate::verify::{self, Approved, ChangeContext, Check, Gates, Options, Report
 
 /// What one process remembers between the actions of a landing.
 #[derive(Default)]
-pub(super) struct Verifier {
+pub(super) struct TipVerifier {
     /// The tip as the last recording of evidence left it.
     recorded: Option<Oid>,
 }
 
-pub(super) enum Verdict {
+pub(super) enum TipVerdict {
     /// The tip is verified, or has gained its evidence and is to be judged again.
     Advanced,
     Refused(Vec<Finding>),
@@ -44,7 +44,7 @@ enum Proof {
     Passed,
 }
 
-impl Verifier {
+impl TipVerifier {
     /// Judges the tip, which holds all of the work, and marks it as verified if it passes.
     pub fn judge(
         &mut self,
@@ -53,7 +53,7 @@ impl Verifier {
         work_tree: &mut WorkTree,
         governance: &Governance,
         steps: &StepRunner,
-    ) -> Interruptible<Verdict> {
+    ) -> Interruptible<TipVerdict> {
         let was_just_recorded = self.recorded == Some(journal.progress().tip.0);
         let set_aside = leftovers::set_aside_for_last_gates(context, journal, work_tree)?;
         let proof =
@@ -76,11 +76,11 @@ impl Verifier {
                 let commit = NewCommit { subject: "Record the evidence", merges: None, governance };
                 work_tree.commit(journal, &commit)?;
                 self.recorded = Some(journal.progress().tip.0);
-                return Ok(Verdict::Advanced);
+                return Ok(TipVerdict::Advanced);
             }
             Proof::Refused(findings) => {
                 work_tree.discard_uncommitted(journal)?;
-                return Ok(Verdict::Refused(findings));
+                return Ok(TipVerdict::Refused(findings));
             }
             Proof::NeedsAudit(id) if context.manifest.merge => {
                 work_tree.roll_back(journal)?;
@@ -96,7 +96,7 @@ impl Verifier {
         progress.verified = Some(progress.tip);
         // The gate may have left files behind, which are no part of what passed.
         work_tree.discard_uncommitted(journal)?;
-        Ok(Verdict::Advanced)
+        Ok(TipVerdict::Advanced)
     }
 }
 
@@ -154,7 +154,7 @@ impl Trial<'_, '_> {
         [leftovers::of_agents(self.context), self.set_aside.stuck.clone()].concat()
     }
 
-    fn checkout<'r>(&self, progress: &Progress, work_tree: &'r WorkTree) -> Result<Checkout<'r>> {
+    fn checkout<'r>(&self, progress: &RunProgress, work_tree: &'r WorkTree) -> Result<Checkout<'r>> {
         let (repo, tip) = (work_tree.repo(), progress.tip.0);
         let before = repo.snapshot(progress.merged.0)?;
         Checkout::of_commit(&repo.snapshot(tip)?, tip, &before, &self.withheld())
@@ -254,7 +254,7 @@ impl Trial<'_, '_> {
         &self,
         change: &ChangeContext,
         settings: &gate::Settings,
-        progress: &mut Progress,
+        progress: &mut RunProgress,
         state: Option<String>,
     ) -> Result<Proof> {
         let authority = &change.authority;

@@ -17,7 +17,7 @@ pub struct WorkerBaseline<'a, 'r> {
     import_findings: Vec<Finding>,
 }
 
-pub struct Judgement {
+pub struct WorkerFindings {
     pub findings: Vec<Finding>,
     pub changed: Vec<String>,
     /// The worker recorded its own evidence, and committed everything.
@@ -34,7 +34,7 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
     }
 
     /// Judges by the mission and the base as they were before the worker could touch them.
-    pub fn end(mut self) -> Result<Judgement> {
+    pub fn end(mut self) -> Result<WorkerFindings> {
         let before = &self.before.authority;
         let mission = self.mission;
         let request = Request { base: Some(before.base.clone()), ..before.request.clone() };
@@ -67,7 +67,7 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
         };
         let has_logged = layout::logs_of(mission.id()).iter().any(|log| touched.contains(log.as_str()));
         let is_wrapped_up = has_logged && after.require_committed("").is_ok();
-        Ok(Judgement { findings, changed, is_wrapped_up, binding })
+        Ok(WorkerFindings { findings, changed, is_wrapped_up, binding })
     }
 
     fn seal_findings(&self, after: &Authority) -> Result<Vec<Finding>> {

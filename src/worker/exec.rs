@@ -8,7 +8,7 @@ use super::baseline::WorkerBaseline;
 use super::environment;
 use crate::finding::{Code, Context, Finding, Result};
 use crate::law::evidence::{Binding, Entry, EntryId};
-use crate::process::{self, Ending, Excerpt, Role, Stream};
+use crate::process::{self, ChildRole, Ending, Excerpt, Stream};
 use crate::text::shell_word;
 use crate::verify::{ActiveMission, ChangeContext};
 
@@ -45,7 +45,7 @@ pub fn exec(
     command.args(&worker.command[1..]).envs(environment(&before.authority, mission)?);
     let mut excerpt = Excerpt::default();
     let started = Instant::now();
-    let ending = process::supervise(command, Role::Worker, worker.time_limit, |stream, chunk| {
+    let ending = process::supervise(command, ChildRole::Worker, worker.time_limit, |stream, chunk| {
         excerpt.push(chunk);
         show(stream, chunk);
     });

@@ -46,7 +46,7 @@ fn own_hook_runs_and_comes_back(p: &Project, after: &Ran) {
 
 #[test]
 #[ignore = "needs strace"]
-fn the_user_s_hook_runs_wherever_install_or_uninstall_is_cut_short() {
+fn the_existing_hook_runs_wherever_install_or_uninstall_is_cut_short() {
     let p = with_own_hook();
     under_every_fault(&p, "gantry hook install", own_hook_runs_and_comes_back);
     p.sh("gantry hook install");
@@ -54,7 +54,7 @@ fn the_user_s_hook_runs_wherever_install_or_uninstall_is_cut_short() {
 }
 
 #[test]
-fn the_user_s_hook_runs_after_an_install_that_cannot_write() {
+fn the_existing_hook_runs_after_an_install_that_cannot_write() {
     let p = with_own_hook();
     let ran = p.run("trap '' XFSZ; ulimit -f 0; gantry hook install").exits(2);
     own_hook_runs_and_comes_back(&p, &ran);
@@ -94,7 +94,7 @@ fn an_entry_that_does_not_fit_on_the_disk_leaves_the_log_as_it_was() {
 }
 
 #[test]
-fn installs_at_once_keep_the_user_s_hook() {
+fn installs_at_once_keep_the_existing_hook() {
     let p = with_own_hook();
     for _ in 0..5 {
         let ran = p.run("for n in 1 2 3 4; do (gantry hook install >/dev/null; echo $?) & done; wait");

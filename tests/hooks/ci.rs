@@ -272,7 +272,7 @@ fn the_checkout_gets_submodules_and_large_files_where_the_project_has_them() {
 }
 
 #[test]
-fn annotations_keep_to_github_s_limit_and_sarif_has_no_placeholders() {
+fn annotations_keep_to_the_github_limit_and_sarif_has_no_placeholders() {
     let p = Project::finished();
     (0..12).for_each(|number| p.write(&format!("src/core/{{{number}}}.ts"), ""));
     let log =

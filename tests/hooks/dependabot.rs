@@ -43,7 +43,7 @@ fn a_bump_passes_whoever_made_it_and_can_be_pushed() {
 }
 
 #[test]
-fn a_commit_that_is_no_newer_release_fails_in_ci_even_under_the_bot_s_name() {
+fn a_commit_that_is_no_newer_release_fails_in_ci_even_under_the_name_of_the_bot() {
     let p = with_workflows();
     for revision in ["refs/pull/1/head", "v1.0.0"] {
         bump(&p, revision);

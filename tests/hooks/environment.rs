@@ -81,7 +81,7 @@ fn a_shell_that_turns_hooks_off_is_told_so() {
 }
 
 #[test]
-fn gemini_s_own_hook_judges_its_pushes() {
+fn the_agent_hook_judges_pushes_by_gemini() {
     let p = Project::stamped();
     p.publish();
     let before = |command: &str| {

@@ -37,7 +37,7 @@ fn jobs(p: &Project, event: &[&str]) -> Vec<String> {
 
 #[test]
 #[ignore = "needs gitlab-ci-local"]
-fn the_pipeline_that_a_merge_waits_for_has_the_project_s_tests_and_gantry() {
+fn the_pipeline_that_a_merge_waits_for_has_the_project_tests_and_gantry() {
     let p = Project::governed();
     p.needs("gitlab-ci-local");
     p.sh("gantry init --ci gitlab && git add -A");

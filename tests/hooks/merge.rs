@@ -49,7 +49,7 @@ fn merging_main_into_work_and_pulling_are_never_blocked() {
 }
 
 #[test]
-fn a_merge_is_judged_against_the_local_branch_and_not_the_remote_s() {
+fn a_merge_is_judged_against_the_local_branch_and_not_the_remote_one() {
     let p = Project::finished();
     p.publish();
     p.on_main(|p| p.append("src/core/db.ts", "// not pushed yet\n"));

@@ -54,7 +54,7 @@ fn every_ref_is_judged_by_its_commits_and_not_by_the_work_tree() {
 }
 
 #[test]
-fn a_work_branch_s_earlier_tip_is_no_base() {
+fn an_earlier_tip_of_a_work_branch_is_no_base() {
     on_both_sides(|p| {
         p.sh("echo x >> src/core/db.ts && git commit -qam Stray");
         smuggle(&p, "work:work");
@@ -213,7 +213,7 @@ fn an_earlier_part_of_a_push_must_pass_its_own_gate() {
 }
 
 #[test]
-fn a_later_mission_of_a_push_may_not_break_an_earlier_one_s_gate() {
+fn a_later_mission_of_a_push_may_not_break_the_gate_of_an_earlier_one() {
     let p = two_missions("test ! -e src/api/new.ts", "api", "touch src/api/new.ts");
     p.run("git push origin work:main").exits(1).says("GXT_GATE_FAILED");
 }

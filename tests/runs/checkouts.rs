@@ -57,7 +57,7 @@ fn a_moved_repository_keeps_its_work_tree_and_a_copy_gets_another() {
 }
 
 #[test]
-fn nothing_is_written_among_the_user_s_packages_or_committed_of_them() {
+fn nothing_is_written_among_the_packages_of_the_user_or_committed_of_them() {
     let p = Project::with_pattern(WORK_THEN_GATE)
         .with_file("gate.sh", "grep -q Patched node_modules/tool/index.js\n");
     p.write(".git/info/exclude", "node_modules\n");
@@ -93,7 +93,7 @@ fn a_gate_that_the_agent_or_the_gate_itself_may_complete_is_not_stopped() {
 }
 
 #[test]
-fn a_command_that_names_what_is_the_user_s_is_refused() {
+fn a_command_that_names_what_belongs_to_the_user_is_refused() {
     let p = Project::with_pattern(WORK_THEN_GATE);
     p.write(".gantry/config.toml", "gate = 'cd ~/project && sh gate.sh'");
     p.go("").stops("step", "").says("would test your checkout");

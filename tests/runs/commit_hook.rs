@@ -8,7 +8,7 @@ steps = [{ name = "work", type = "agent", prompt = "execute" }, { name = "gate",
 const ONLY_WORK: &str = "[patterns.main]\nsteps = [{ name = 'work', type = 'agent', prompt = 'execute' }]";
 
 #[test]
-fn a_hook_reads_the_user_s_settings_and_refs_and_cannot_change_them() {
+fn a_hook_reads_the_settings_and_refs_of_the_user_and_cannot_change_them() {
     for flags in ["", "--in-place"] {
         let p = Project::with_pattern(WORK_THEN_GATE);
         p.script(
@@ -50,7 +50,7 @@ fn a_hook_that_finds_the_project_by_its_own_path_finds_the_work() {
 }
 
 #[test]
-fn a_hook_s_edits_land_and_its_copies_and_links_do_not() {
+fn edits_by_a_hook_land_and_its_copies_and_links_do_not() {
     let p = Project::with_pattern(WORK_THEN_GATE)
         .with_file(".gitignore", "built/\n")
         .with_file(".gantry/config.toml", "setup = 'mkdir built; touch built/a'\ngate = 'true'");

@@ -156,7 +156,7 @@ const HOOK: &str = "lib/cash/__init__.py";
 
 #[test]
 #[ignore = "needs uv and Python wheels"]
-fn pip_s_editable_install_in_an_active_environment() {
+fn an_editable_install_by_pip_in_an_active_environment() {
     python(PTH)
         .install("python3 -m venv .venv && .venv/bin/pip install -q -e . pytest")
         .with_shell(". .venv/bin/activate")
@@ -215,7 +215,7 @@ fn a_strict_editable_install_and_one_that_is_not_editable() {
 
 #[test]
 #[ignore = "needs uv and Python wheels"]
-fn without_an_environment_pip_installs_into_one_of_the_run_s_own() {
+fn without_an_environment_pip_installs_into_one_that_the_run_makes() {
     let trial = python(PTH)
         .with_setup("pip install -e .")
         .install("")
@@ -246,7 +246,7 @@ fn a_go_workspace_that_the_environment_names() {
 
 #[test]
 #[ignore = "needs cargo"]
-fn a_cargo_project_does_not_build_into_the_user_s_shared_folder() {
+fn a_cargo_project_does_not_build_into_the_shared_folder_of_the_user() {
     let files = [
         (
             "Cargo.toml",

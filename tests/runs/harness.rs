@@ -154,7 +154,7 @@ fn the_config_overrides_a_harness_or_adds_one() {
 }
 
 #[test]
-fn claude_s_totals_include_subagents_and_are_not_added_up() {
+fn totals_from_claude_include_subagents_and_are_not_added_up() {
     let result = |cost: f64, tokens: u64| {
         let mut event = done("claude");
         event["total_cost_usd"] = cost.into();

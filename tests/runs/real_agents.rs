@@ -126,7 +126,7 @@ fn opencode() {
 
 #[test]
 #[ignore = "needs node, and the agent programs in GANTRY_TEST_AGENTS"]
-fn the_documented_settings_give_gemini_s_shell_the_run_s_variables_on_github() {
+fn the_documented_settings_pass_the_run_variables_to_the_gemini_shell_on_github() {
     let settings =
         include_str!("../../docs/runs-in-ci.md").split("```json").nth(1).unwrap().split("```").next();
     let p = Project::with_pattern(

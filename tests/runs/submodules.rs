@@ -55,7 +55,7 @@ fn a_published_commit_and_what_setup_built_in_a_submodule_are_no_findings() {
 }
 
 #[test]
-fn the_last_gate_sees_what_setup_made_in_a_submodule_and_not_an_agent_s_ignored_file() {
+fn the_last_gate_sees_what_setup_made_in_a_submodule_and_not_an_ignored_file_from_an_agent() {
     let config = "setup = 'touch lib/built'\ngate = 'test -e lib/built -a ! -e lib/a.o'";
     let p = with_submodule(Project::with_pattern(ONLY_WORK)).with_file(".gantry/config.toml", config);
     p.sh("echo '*.o' > ~/ignore; git config --global core.excludesFile ~/ignore");

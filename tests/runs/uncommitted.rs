@@ -23,7 +23,7 @@ fn a_copy_of_a_file_that_the_user_ignores_is_neither_saved_nor_tested() {
 }
 
 #[test]
-fn an_agent_s_ignored_file_counts_only_once_a_new_setup_makes_it() {
+fn an_ignored_file_from_an_agent_counts_only_once_a_new_setup_makes_it() {
     let p = project(ONLY_WORK, "local\n", "gate = 'test -e local'");
     p.agent("work:1) echo Agent > local; touch work ;;");
     p.go("").stops("gate", "work");

@@ -6,7 +6,7 @@ use crate::finding::Result;
 use crate::gate::{self, Reuse};
 use crate::git::{Oid, Repo};
 use crate::hooks::install;
-use crate::hooks::updates::{self, Side};
+use crate::hooks::updates::{self, PushSide};
 use crate::imports::Cache;
 use crate::report::text::{self as render, BOLD};
 use crate::text::printable;
@@ -19,7 +19,7 @@ pub fn pre_push(repo: &Repo, remote: Option<String>, url: Option<String>) -> Res
         Some(refname) => vec![from_pre_commit(repo, refname)?],
         None => {
             input = context::read_stdin()?;
-            updates::parse(&input, Side::Sending)?
+            updates::parse(&input, PushSide::Sending)?
         }
     };
     let remote = remote.or_else(|| environment::variable("PRE_COMMIT_REMOTE_NAME"));
@@ -46,7 +46,7 @@ fn from_pre_commit(repo: &Repo, refname: String) -> Result<Update> {
 }
 
 pub fn pre_receive(repo: &Repo) -> Result<Exit> {
-    let updates = updates::parse(&context::read_stdin()?, Side::Receiving)?;
+    let updates = updates::parse(&context::read_stdin()?, PushSide::Receiving)?;
     judge_push(Destination::server(repo)?, updates, GateMode::Server)
 }
 

@@ -7,7 +7,7 @@ use super::{Exit, context, environment, output};
 use crate::finding::Result;
 use crate::git::Repo;
 use crate::hooks::agent::Program;
-use crate::hooks::install::{self, Slot, State};
+use crate::hooks::install::{self, HookSlot, HookState};
 use crate::report::text::{GREEN, RED};
 use crate::text::printable;
 
@@ -84,7 +84,7 @@ fn run_in(repo: Repo, command: Command) -> Result<Exit> {
             for slot in install::slots(&repo, which.server)? {
                 match (slot.uninstall()?, slot.state()) {
                     (true, _) => say!("removed {}", printable(&slot.path.to_string_lossy())),
-                    (false, State::Missing) => say!("{} was not installed", slot.hook.name),
+                    (false, HookState::Missing) => say!("{} was not installed", slot.hook.name),
                     (false, _) => say!(
                         "{} calls Gantry from a file of the project's own: remove the line there",
                         slot.hook.name
@@ -118,8 +118,8 @@ fn status(repo: &Repo, which: &Which, as_json: bool) -> Result<Exit> {
     if !as_json {
         return Ok(agent::show(&agents).max(show(&slots)));
     }
-    let is_active = |slot: &Slot| slot.state() != State::Missing;
-    let describe = |slot: &Slot| json!({"name": slot.hook.name, "path": slot.path.to_string_lossy(), "active": is_active(slot)});
+    let is_active = |slot: &HookSlot| slot.state() != HookState::Missing;
+    let describe = |slot: &HookSlot| json!({"name": slot.hook.name, "path": slot.path.to_string_lossy(), "active": is_active(slot)});
     let ok = slots.iter().all(is_active) && agents.iter().all(|(_, state)| state.is_active());
     let hooks = Vec::from_iter(slots.iter().map(describe));
     output::json(&json!({"ok": ok, "hooks": hooks, "agents": agent::as_json(&agents)}));
@@ -143,20 +143,20 @@ fn warn_about_set_up(repo: &Repo) -> Result<()> {
     Ok(())
 }
 
-fn show(slots: &[Slot]) -> Exit {
+fn show(slots: &[HookSlot]) -> Exit {
     for slot in slots {
         let (style, word) = match slot.state() {
-            State::Installed => (GREEN, "installed"),
-            State::Called => (GREEN, "called   "),
-            State::Missing => (RED, "missing  "),
+            HookState::Installed => (GREEN, "installed"),
+            HookState::Called => (GREEN, "called   "),
+            HookState::Missing => (RED, "missing  "),
         };
-        let runs_kept_hook = slot.state() == State::Installed && slot.kept().exists();
+        let runs_kept_hook = slot.state() == HookState::Installed && slot.kept().exists();
         let kept = if runs_kept_hook { " (first runs the hook that was there)" } else { "" };
         say!("{style}{word}{style:#} {}{kept}", printable(&slot.path.to_string_lossy()));
     }
-    let missing: Vec<&Slot> = slots.iter().filter(|slot| slot.state() == State::Missing).collect();
+    let missing: Vec<&HookSlot> = slots.iter().filter(|slot| slot.state() == HookState::Missing).collect();
     // The other work trees need the same lines.
-    let here: Vec<&Slot> =
+    let here: Vec<&HookSlot> =
         missing.iter().copied().filter(|slot| slot.path.parent() == missing[0].path.parent()).collect();
     for group in here.chunk_by(|a, b| a.manager == b.manager) {
         match group[0].manager {

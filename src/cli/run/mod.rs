@@ -12,7 +12,7 @@ use crate::run::directory::{self, RunDir, RunLock};
 use crate::run::event::RunStatus;
 use crate::run::harness::HarnessChoice;
 use crate::run::start::{self, StartRequest};
-use crate::run::{self, ResumeFrom, RunLimits, Settings, control, remote, summary};
+use crate::run::{self, ResumeFrom, RunLimits, RunSettings, control, remote, summary};
 use view::View;
 
 #[derive(clap::Args)]
@@ -96,13 +96,13 @@ fn dollars(text: &str) -> std::result::Result<f64, &'static str> {
 }
 
 impl DriveArgs {
-    fn settings(&self, resume_from: ResumeFrom) -> Result<Settings> {
+    fn settings(&self, resume_from: ResumeFrom) -> Result<RunSettings> {
         let mut search_path: Vec<_> =
             std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
         // Last, so that commands find gantry without its folder shadowing anything.
         search_path
             .extend(std::env::current_exe().trying_to("find the gantry binary")?.parent().map(Into::into));
-        Ok(Settings {
+        Ok(RunSettings {
             harness: self
                 .harness_command
                 .clone()
@@ -144,7 +144,7 @@ impl DriveArgs {
             .collect()
     }
 
-    fn drive(&self, repo: &Repo, (run_dir, lock): (RunDir, RunLock), settings: &Settings) -> Result<Exit> {
+    fn drive(&self, repo: &Repo, (run_dir, lock): (RunDir, RunLock), settings: &RunSettings) -> Result<Exit> {
         let mut view = View::new(&run_dir, self.json);
         let progress = run::drive(repo, &run_dir, &lock, settings, &mut view)?;
         let resume = summary::resume_command(

@@ -12,8 +12,8 @@ use crate::git::Repo;
 use crate::pattern::machine::Place;
 use crate::pattern::syntax::StepKind;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
-use crate::run::directory::{self, Progress, RunDir};
-use crate::run::event::{Event, RunStatus, Watcher};
+use crate::run::directory::{self, RunDir, RunProgress};
+use crate::run::event::{RunEvent, RunStatus, Watcher};
 use crate::run::{brief, summary};
 use crate::text::{self, count, printable};
 
@@ -49,7 +49,7 @@ impl View {
     }
 
     /// The last words: what there is to read, and the command that continues.
-    pub fn conclude(&self, project: &Repo, progress: &Progress, resume: &str) -> Result<()> {
+    pub fn conclude(&self, project: &Repo, progress: &RunProgress, resume: &str) -> Result<()> {
         if self.as_json {
             return Ok(());
         }
@@ -108,7 +108,7 @@ impl View {
 }
 
 impl Watcher for View {
-    fn event(&mut self, event: &Event) {
+    fn event(&mut self, event: &RunEvent) {
         if self.as_json {
             let mut json = serde_json::json!(event);
             json["run"] = self.run_dir.name.clone().into();
@@ -119,13 +119,13 @@ impl Watcher for View {
         }
         let line = printable(&event.to_string());
         match event {
-            Event::Started { .. } => say!(
+            RunEvent::Started { .. } => say!(
                 "Run {BOLD}{}{BOLD:#} {line}; its progress and logs are in {}/{}",
                 self.run_dir.name,
                 directory::RUNS,
                 self.run_dir.name
             ),
-            Event::StepStarted { .. } if self.is_live => {
+            RunEvent::StepStarted { .. } if self.is_live => {
                 self.last_lines.clear();
                 let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed_precise}{msg}")
                     .expect("a fixed template");
@@ -133,24 +133,24 @@ impl Watcher for View {
                     .insert(ProgressBar::new_spinner().with_style(style).with_prefix(line))
                     .enable_steady_tick(Duration::from_millis(100));
             }
-            Event::StepStarted { kind, .. } => {
+            RunEvent::StepStarted { kind, .. } => {
                 self.last_lines.clear();
                 // Commands are mostly over at once, and would double the log.
                 if *kind != StepKind::Command {
                     say!("{DIM}{line}{DIM:#}");
                 }
             }
-            Event::StepFinished { reason: Some(_), log, .. } => {
+            RunEvent::StepFinished { reason: Some(_), log, .. } => {
                 say!("{RED}✗{RED:#} {line}");
                 self.last_lines.iter().for_each(|line| say!("  {DIM}| {line}{DIM:#}"));
                 self.log.clone_from(log);
             }
-            Event::TaskFinished { failure: Some(_), .. } => say!("{RED}✗{RED:#} {line}"),
-            Event::StepFinished { .. } | Event::TaskFinished { .. } => say!("{GREEN}✓{GREEN:#} {line}"),
-            Event::Ended { status: RunStatus::Complete, .. } => {}
-            Event::Ended { stop: Some(stop), .. } if stop.awaits_audit() => say!("{line}"),
-            Event::Ended { .. } => say!("{YELLOW}{line}{YELLOW:#}"),
-            Event::Kept { .. } | Event::Hook { .. } | Event::Note { .. } => {
+            RunEvent::TaskFinished { failure: Some(_), .. } => say!("{RED}✗{RED:#} {line}"),
+            RunEvent::StepFinished { .. } | RunEvent::TaskFinished { .. } => say!("{GREEN}✓{GREEN:#} {line}"),
+            RunEvent::Ended { status: RunStatus::Complete, .. } => {}
+            RunEvent::Ended { stop: Some(stop), .. } if stop.awaits_audit() => say!("{line}"),
+            RunEvent::Ended { .. } => say!("{YELLOW}{line}{YELLOW:#}"),
+            RunEvent::Kept { .. } | RunEvent::Hook { .. } | RunEvent::Note { .. } => {
                 say!("{YELLOW}!{YELLOW:#} {line}")
             }
         }

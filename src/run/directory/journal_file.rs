@@ -7,17 +7,20 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Progress;
+use super::RunProgress;
 use crate::os;
-use crate::run::event::Event;
+use crate::run::event::RunEvent;
+
+#[cfg(any(test, fuzzing))] // TEMP
+pub use JournalLine as Record; // TEMP
 
 pub const FILE: &str = "journal.jsonl";
 
 #[derive(Serialize, Deserialize)]
-pub struct Record<P = Progress> {
+pub struct JournalLine<P = RunProgress> {
     pub seq: u64,
     pub time: String,
-    pub events: Vec<Event>,
+    pub events: Vec<RunEvent>,
     pub progress: P,
 }
 
@@ -50,7 +53,7 @@ impl JournalFile {
         Ok(Self { length: tail(&file, 0)?.1, file })
     }
 
-    pub fn append(&mut self, record: &Record<&Progress>) -> io::Result<()> {
+    pub fn append(&mut self, record: &JournalLine<&RunProgress>) -> io::Result<()> {
         let mut line = serde_json::to_vec(record)?;
         line.push(b'\n');
         if self.file.metadata()?.len() != self.length {

@@ -15,8 +15,8 @@ use std::time::Duration;
 
 pub use location::project_of;
 pub use progress::{
-    Account, ChangedFiles, ClosingGate, FORMAT, Id, Marker, Progress, Review, RunManifest, Stage, Tally,
-    commit_of, own_branch,
+    Account, ChangedFiles, ClosingGate, FORMAT, Id, Marker, RunManifest, RunProgress, Stage, Tally,
+    TaskReview, commit_of, own_branch,
 };
 pub use store::Store;
 pub use writer::{FROZEN, RunWriter, live_state};
@@ -28,7 +28,7 @@ use crate::git::Repo;
 use crate::law::disk;
 use crate::pattern::LANGUAGE;
 use crate::{os, text};
-use journal_file::Record;
+use journal_file::JournalLine;
 
 pub const RUNS: &str = ".gantry/runs";
 pub const MANIFEST: &str = "pin.toml";
@@ -188,7 +188,7 @@ impl RunDir {
         Ok(lines.trying_to(format_args!("read the journal of run {}", self.name))?.0)
     }
 
-    pub fn last_record(&self) -> Result<Record> {
+    pub fn last_record(&self) -> Result<JournalLine> {
         serde_json::from_slice(&self.tail(1)?.pop().unwrap_or_default()).or_else(|cause| {
             let message =
                 format!("the last line of {RUNS}/{}/{} is damaged: {cause}", self.name, journal_file::FILE);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::finding::{self, Context};
 use crate::git::Oid;
 use crate::pattern::machine::{Place, Position, StepLocation, Stop, Value};
-use crate::run::event::{Event, RunStatus, Usage};
+use crate::run::event::{RunEvent, RunStatus, TokenUsage};
 use crate::run::harness::HarnessChoice;
 
 pub const FORMAT: u32 = 1;
@@ -80,7 +80,7 @@ impl Stage {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Progress {
+pub struct RunProgress {
     pub status: RunStatus,
     /// Why it is paused or stopped.
     pub stop: Option<Stop>,
@@ -106,7 +106,7 @@ pub struct Progress {
     /// Gantry has recorded the evidence at least once.
     pub is_recorded: bool,
     #[serde(default)]
-    pub landing: Landing,
+    pub landing: LandingProgress,
     /// The run directory's own commit of the live `state/`.
     pub state: Option<Id>,
     /// The accepted version of each plan file, as a tree in the run directory.
@@ -121,7 +121,7 @@ pub struct Progress {
 /// What is known of the work on its way to landing. Files are named by their fingerprint.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Landing {
+pub struct LandingProgress {
     pub closing_gate: Option<ClosingGate>,
     /// The files that the pre-commit hook last accepted.
     pub hook_passed: Option<String>,
@@ -145,7 +145,7 @@ pub struct Tally {
     pub agent_steps: u64,
     pub tasks_done: u64,
     pub tasks_failed: u64,
-    pub usage: Usage,
+    pub usage: TokenUsage,
 }
 
 /// What a run has come to, in the terms of the work. [`crate::run::account`] fills it in.
@@ -158,7 +158,7 @@ pub struct Account {
     pub files: Option<ChangedFiles>,
     /// A path from the run directory. The words are an agent's output, which must not be pushed with the journal.
     pub(in crate::run) closing_words: Option<String>,
-    pub(in crate::run) review: Option<Review>,
+    pub(in crate::run) review: Option<TaskReview>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -171,7 +171,7 @@ pub struct ChangedFiles {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Review {
+pub struct TaskReview {
     /// The title of the task that was reviewed.
     pub task: Option<String>,
     pub verdict: Option<String>,
@@ -190,17 +190,17 @@ impl RunManifest {
     }
 }
 
-impl Progress {
+impl RunProgress {
     /// Whether a driver has written a checkpoint. The first journal line is written before any has.
     pub fn has_started(&self) -> bool {
         self.state.is_some()
     }
 
     /// Sets how the run ended, and returns the event that says so.
-    pub fn end(&mut self, status: RunStatus, stop: Option<Stop>) -> Event {
+    pub fn end(&mut self, status: RunStatus, stop: Option<Stop>) -> RunEvent {
         self.status = status;
         self.stop.clone_from(&stop);
-        Event::Ended { status, stop }
+        RunEvent::Ended { status, stop }
     }
 
     /// The commit of the starting branch that the work is compared with, also in the middle of a merge.

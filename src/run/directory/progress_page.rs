@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::{Progress, RunDir, RunManifest};
+use super::{RunDir, RunManifest, RunProgress};
 use crate::finding::Result;
-use crate::git::{Entry, Kind, Repo};
-use crate::run::Settings;
-use crate::run::event::{Event, RunStatus};
+use crate::git::{EntryKind, Repo, TreeEntry};
+use crate::run::RunSettings;
+use crate::run::event::{RunEvent, RunStatus};
 use crate::run::summary::{self, Summary};
 use crate::text::{count, markdown_code, markdown_text};
 
@@ -22,13 +22,13 @@ pub struct ProgressPage {
 }
 
 impl ProgressPage {
-    pub fn push(&mut self, time: &str, events: &[Event]) {
+    pub fn push(&mut self, time: &str, events: &[RunEvent]) {
         self.lines
             .extend(events.iter().map(|event| format!("- {time} {}\n", markdown_text(&event.to_string()))));
         self.lines.drain(..self.lines.len().saturating_sub(MOST_LINES));
     }
 
-    pub fn render(&self, run_dir: &RunDir, manifest: &RunManifest, progress: &Progress) -> String {
+    pub fn render(&self, run_dir: &RunDir, manifest: &RunManifest, progress: &RunProgress) -> String {
         let summary = Summary::new(run_dir, manifest, progress);
         let name = &run_dir.name;
         let mut page = format!("# Run {}: {}\n\n", markdown_text(name), summary::state(progress));
@@ -94,13 +94,13 @@ fn quotation(heading: &str, words: Option<&str>) -> String {
 pub(in crate::run) fn entry_to_push(
     repo: &Repo,
     run_dir: &RunDir,
-    settings: &Settings,
-) -> Result<Option<(Vec<u8>, Entry)>> {
+    settings: &RunSettings,
+) -> Result<Option<(Vec<u8>, TreeEntry)>> {
     let Ok(mut page) = std::fs::read_to_string(run_dir.folder.join(FILE)) else { return Ok(None) };
     if !settings.push_transcripts
         && let Some((before, section)) = page.split_once(CLOSING_WORDS)
     {
         page = format!("{before}{}", section.find("\n## ").map_or("", |next| &section[next..]));
     }
-    Ok(Some((FILE.into(), Entry { kind: Kind::File, id: repo.write_blob(page.as_bytes())? })))
+    Ok(Some((FILE.into(), TreeEntry { kind: EntryKind::File, id: repo.write_blob(page.as_bytes())? })))
 }

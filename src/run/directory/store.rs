@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::finding::{Context, Result};
-use crate::git::{self, Entry, Kind, Oid, PathSet, Repo};
+use crate::git::{self, EntryKind, ExactPaths, Oid, Repo, TreeEntry};
 use crate::os;
 
 /// The one branch of a run directory's own repository.
@@ -29,16 +29,16 @@ pub struct Store {
     recent: BlobCache,
     /// The files that were saved for the last commit. Older ones are forgotten, to bound the memory.
     previous: BlobCache,
-    left_out: PathSet,
+    left_out: ExactPaths,
 }
 
 impl Store {
     pub fn new(repo: Repo) -> Self {
-        Self { repo, recent: BlobCache::new(), previous: BlobCache::new(), left_out: PathSet::default() }
+        Self { repo, recent: BlobCache::new(), previous: BlobCache::new(), left_out: ExactPaths::default() }
     }
 
     /// A folder is saved without these paths, unless it lies in one of them itself.
-    pub fn leave_out(&mut self, paths: PathSet) {
+    pub fn leave_out(&mut self, paths: ExactPaths) {
         self.left_out = paths;
     }
 
@@ -65,7 +65,7 @@ impl Store {
     }
 
     /// Returns `None` for what is missing, or is neither file, folder nor link.
-    pub fn put(&mut self, path: &Path) -> Result<Option<Entry>> {
+    pub fn put(&mut self, path: &Path) -> Result<Option<TreeEntry>> {
         let reading = format!("read {}", path.display());
         let Ok(meta) = path.symlink_metadata() else { return Ok(None) };
         let entry = if meta.is_dir() {
@@ -74,13 +74,13 @@ impl Store {
             if !self.left_out.covers(path) {
                 names.retain(|name| !self.left_out.covers(&path.join(name)));
             }
-            Entry::folder(self.put_some(path, names)?)
+            TreeEntry::folder(self.put_some(path, names)?)
         } else if meta.is_symlink() {
             let target = path.read_link().trying_to(&reading)?;
-            Entry { kind: Kind::Symlink, id: self.repo.write_blob(os::bytes_of_path(&target))? }
+            TreeEntry { kind: EntryKind::Symlink, id: self.repo.write_blob(os::bytes_of_path(&target))? }
         } else if meta.is_file() {
-            let kind = if os::owner_may_execute(&meta) { Kind::Executable } else { Kind::File };
-            Entry { kind, id: self.put_file(path, &meta, &reading)? }
+            let kind = if os::owner_may_execute(&meta) { EntryKind::Executable } else { EntryKind::File };
+            TreeEntry { kind, id: self.put_file(path, &meta, &reading)? }
         } else {
             return Ok(None);
         };

@@ -5,15 +5,15 @@ use std::fs;
 
 use serde::de::IgnoredAny;
 
-use super::journal_file::{JournalFile, Record};
+use super::journal_file::{JournalFile, JournalLine};
 use super::progress_page::{self, ProgressPage};
 use super::{
-    INPUTS, Id, MANIFEST, MERGE_FOLDER, MERGE_PATTERN, PATTERNS, Progress, RunDir, RunManifest, STATE,
+    INPUTS, Id, MANIFEST, MERGE_FOLDER, MERGE_PATTERN, PATTERNS, RunDir, RunManifest, RunProgress, STATE,
     STEP_INPUTS, Store,
 };
 use crate::finding::{Context, Result};
-use crate::git::{Entry, Oid};
-use crate::run::event::Event;
+use crate::git::{Oid, TreeEntry};
+use crate::run::event::RunEvent;
 use crate::{os, text};
 
 /// What a run has frozen.
@@ -27,11 +27,11 @@ pub struct RunWriter {
     journal: JournalFile,
     progress_page: ProgressPage,
     head: Option<Oid>,
-    frozen: Vec<(Vec<u8>, Entry)>,
+    frozen: Vec<(Vec<u8>, TreeEntry)>,
 }
 
 /// The folders of `state/` that a step could still change.
-pub fn live_state(progress: &Progress) -> BTreeSet<String> {
+pub fn live_state(progress: &RunProgress) -> BTreeSet<String> {
     progress.position.live_state().into_iter().chain([INPUTS, STEP_INPUTS].map(str::to_owned)).collect()
 }
 
@@ -43,7 +43,7 @@ impl RunWriter {
         for record in run_dir
             .tail(progress_page::MOST_LINES)?
             .iter()
-            .filter_map(|line| serde_json::from_slice::<Record<IgnoredAny>>(line).ok())
+            .filter_map(|line| serde_json::from_slice::<JournalLine<IgnoredAny>>(line).ok())
         {
             progress_page.push(&record.time, &record.events);
             seq = record.seq;
@@ -72,19 +72,19 @@ impl RunWriter {
     }
 
     /// Commits the live part of `state/` in the run directory, so that a step in flight can be undone there too.
-    pub fn save_state(&mut self, progress: &Progress) -> Result<Id> {
+    pub fn save_state(&mut self, progress: &RunProgress) -> Result<Id> {
         let state = self.store.put_some(&self.run_dir.folder.join(STATE), live_state(progress))?;
         let tree = self
             .store
             .repo()
-            .write_tree([&self.frozen[..], &[(STATE.into(), Entry::folder(state))]].concat())?;
+            .write_tree([&self.frozen[..], &[(STATE.into(), TreeEntry::folder(state))]].concat())?;
         let commit = self.store.commit(self.head, tree, &format!("Before {}", progress.at))?;
         self.head = Some(commit);
         Ok(Id(commit))
     }
 
     /// Puts the live part of `state/` back as it was saved. What is there now stays in the run directory's history.
-    pub fn restore_state(&mut self, progress: &Progress) -> Result<()> {
+    pub fn restore_state(&mut self, progress: &RunProgress) -> Result<()> {
         // A run that was fetched from a remote has its files, but not their history.
         let Some(saved) = progress.state.filter(|saved| self.store.repo().commit(saved.0).is_ok()) else {
             return Ok(());
@@ -101,8 +101,13 @@ impl RunWriter {
         Ok(())
     }
 
-    pub fn append(&mut self, events: &[Event], manifest: &RunManifest, progress: &Progress) -> Result<()> {
-        let record = Record { seq: self.seq + 1, time: text::now(), events: events.to_vec(), progress };
+    pub fn append(
+        &mut self,
+        events: &[RunEvent],
+        manifest: &RunManifest,
+        progress: &RunProgress,
+    ) -> Result<()> {
+        let record = JournalLine { seq: self.seq + 1, time: text::now(), events: events.to_vec(), progress };
         self.journal.append(&record).trying_to("write the journal")?;
         self.seq += 1;
         self.progress_page.push(&record.time, events);

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Maker, Paths, Record, listing};
+use super::{Leftovers, Maker, Paths, listing};
 use crate::finding::{Context, Result};
 use crate::git::{self, Oid};
 use crate::run::context::RunContext;
@@ -63,7 +63,7 @@ fn set_aside(
     context: &RunContext,
     journal: &Journal,
     work_tree: &WorkTree,
-    record: &Record,
+    record: &Leftovers,
     files: &Paths,
 ) -> Result<SetAside> {
     let (boundary, aside) = (journal.progress().boundary()?, folder(context));
@@ -86,7 +86,7 @@ fn set_aside(
 
 /// With the leftovers out of the way, what `setup` makes is known to be its own, even under the same name.
 pub fn set_aside_for_setup(context: &RunContext, journal: &Journal, work_tree: &WorkTree) -> Result<()> {
-    let mut record = Record::read(context);
+    let mut record = Leftovers::read(context);
     record.settle(&listing(work_tree)?);
     record.write(context)?;
     set_aside(context, journal, work_tree, &record, &(&record.by_agents | &record.by_gates)).map(drop)
@@ -100,7 +100,7 @@ pub fn set_aside_for_last_gates(
     work_tree: &WorkTree,
 ) -> Result<SetAside> {
     super::before_step(context, work_tree, Maker::Gate)?;
-    let record = Record::read(context);
+    let record = Leftovers::read(context);
     set_aside(context, journal, work_tree, &record, &record.by_gates)
 }
 
@@ -110,7 +110,7 @@ pub fn put_back(context: &RunContext, journal: &mut Journal) -> Result<()> {
     if !exists(&aside) {
         return Ok(());
     }
-    let mut record = Record::read(context);
+    let mut record = Leftovers::read(context);
     let is_aside = |path: &&String| exists(&aside.join(path));
     let files = record.by_agents.iter().chain(&record.by_gates).filter(is_aside);
     let is_made_anew = |path: &&String| exists(&context.root.join(path));

@@ -31,7 +31,7 @@ type Paths = BTreeSet<String>;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Record {
+struct Leftovers {
     #[serde(rename = "made")]
     by_agents: Paths,
     by_gates: Paths,
@@ -44,7 +44,7 @@ struct Record {
     in_flight: Maker,
 }
 
-impl Record {
+impl Leftovers {
     fn read(context: &RunContext) -> Self {
         let bytes = std::fs::read(context.run_dir.folder.join(FILE)).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
@@ -86,14 +86,14 @@ fn listing(work_tree: &WorkTree) -> Result<Paths> {
 }
 
 pub(super) fn before_step(context: &RunContext, work_tree: &WorkTree, maker: Maker) -> Result<()> {
-    let (mut record, now) = (Record::read(context), listing(work_tree)?);
+    let (mut record, now) = (Leftovers::read(context), listing(work_tree)?);
     record.settle(&now);
-    Record { before: Some(now), in_flight: maker, ..record }.write(context)
+    Leftovers { before: Some(now), in_flight: maker, ..record }.write(context)
 }
 
 /// Returns whether all that was there before the step is still there.
 pub(super) fn after_step(context: &RunContext, work_tree: &WorkTree) -> Result<bool> {
-    let (mut record, now) = (Record::read(context), listing(work_tree)?);
+    let (mut record, now) = (Leftovers::read(context), listing(work_tree)?);
     let has_kept_all = record.before.as_ref().is_some_and(|before| before.is_subset(&now));
     record.settle(&now);
     record.write(context)?;
@@ -102,5 +102,5 @@ pub(super) fn after_step(context: &RunContext, work_tree: &WorkTree) -> Result<b
 
 /// As paths from the top of the work tree.
 pub(super) fn of_agents(context: &RunContext) -> Vec<PathBuf> {
-    Record::read(context).by_agents.into_iter().map(PathBuf::from).collect()
+    Leftovers::read(context).by_agents.into_iter().map(PathBuf::from).collect()
 }

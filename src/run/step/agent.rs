@@ -13,7 +13,7 @@ use crate::law::disk;
 use crate::pattern::syntax::StopClass;
 use crate::process::Stream;
 use crate::run::context::RunContext;
-use crate::run::directory::Review;
+use crate::run::directory::TaskReview;
 use crate::run::harness::{AgentSession, Harness, HarnessChoice};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
@@ -53,10 +53,10 @@ impl ReviewFiles {
         })
     }
 
-    fn read(self) -> Review {
+    fn read(self) -> TaskReview {
         // The note is pushed with the journal, so a link must not bring another file into it.
         let note = self.note.filter(|path| !path.is_symlink());
-        Review {
+        TaskReview {
             task: self.task,
             verdict: self.verdict.and_then(|(path, values)| super::read_value(&path, &values).ok()?),
             note: note.and_then(|path| disk::read_small(&path).ok()),

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use super::gate_choice;
-use super::outputs::Target;
+use super::outputs::OutputTarget;
 use crate::pattern::machine::{Value, variable_name};
 use crate::pattern::prompt::Prompt;
 use crate::pattern::syntax::{ParameterKind, Producer, Program, ValueSlot, Word};
 use crate::pattern::template;
 use crate::run::context::{RunContext, StepInput};
-use crate::run::directory::{self, Progress};
+use crate::run::directory::{self, RunProgress};
 use crate::run::governance::MissionTerms;
 use crate::run::tasks;
 use crate::{process, text};
@@ -74,10 +74,10 @@ pub struct FilledPrompt {
 /// What one step is told.
 pub struct Briefing<'s> {
     context: &'s RunContext<'s>,
-    progress: &'s Progress,
+    progress: &'s RunProgress,
     mission: Option<&'s MissionTerms>,
     producer: &'s Producer,
-    targets: &'s [Target<'s>],
+    targets: &'s [OutputTarget<'s>],
     /// Every value that the step can see, by the pattern's name for it.
     values: BTreeMap<String, String>,
 }
@@ -85,10 +85,10 @@ pub struct Briefing<'s> {
 impl<'s> Briefing<'s> {
     pub fn new(
         context: &'s RunContext<'s>,
-        progress: &'s Progress,
+        progress: &'s RunProgress,
         mission: Option<&'s MissionTerms>,
         producer: &'s Producer,
-        targets: &'s [Target<'s>],
+        targets: &'s [OutputTarget<'s>],
     ) -> Self {
         const BUILT_IN: [&str; 5] = ["orchestration", "task", "task.name", "task.prompt", "task.gate"];
         let (scope, invocation) = progress.position.scope();
@@ -112,11 +112,11 @@ impl<'s> Briefing<'s> {
         self.context.programs.of(&self.progress.stage)
     }
 
-    pub fn progress(&self) -> &'s Progress {
+    pub fn progress(&self) -> &'s RunProgress {
         self.progress
     }
 
-    pub fn targets(&self) -> &'s [Target<'s>] {
+    pub fn targets(&self) -> &'s [OutputTarget<'s>] {
         self.targets
     }
 
@@ -223,7 +223,7 @@ impl<'s> Briefing<'s> {
         if !self.targets.is_empty() {
             instructions += "\n## Write your results to these paths\n\n";
         }
-        for Target { output, path, .. } in self.targets {
+        for OutputTarget { output, path, .. } in self.targets {
             let what = match &output.values[..] {
                 [] if output.is_directory() => "a directory, which you create".to_owned(),
                 [] => "a file".to_owned(),

@@ -8,8 +8,8 @@ use super::StepRunner;
 use crate::finding::{Finding, Result};
 use crate::gate::{self, Checkout, Gate, GateRun};
 use crate::git::{Oid, Snapshot};
-use crate::run::directory::Progress;
-use crate::run::event::Event;
+use crate::run::directory::RunProgress;
+use crate::run::event::RunEvent;
 use crate::run::governance::Governance;
 use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
@@ -62,7 +62,7 @@ impl StepRunner<'_> {
         &self,
         journal: &mut Journal,
         governance: &Governance,
-        progress: &Progress,
+        progress: &RunProgress,
         green: &Green,
     ) -> Interruptible<Vec<Finding>> {
         let change = governance.change(green.files.repo, progress, None, progress.stage.merging());
@@ -93,7 +93,7 @@ impl StepRunner<'_> {
         let run_on = |files: &Snapshot<'r>, gate: &Gate| -> Interruptible<GateRun> {
             let journal = &mut **journal.borrow_mut();
             let message = format!("running the gate again, to compare with the base's tests ({})", gate.name);
-            journal.watcher().event(&Event::Note { message });
+            journal.watcher().event(&RunEvent::Note { message });
             let checkout = Checkout::temporary(files, head)?;
             let mut run =
                 |gate| self.supervisor.run_extra_gate(journal, gate, &checkout, green.shell, green.timeout);

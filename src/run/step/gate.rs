@@ -5,8 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::changed_tests::Green;
-use super::gate_choice::{Choice, Owner};
-use super::runner::{Pass, StepResult, StepRunner};
+use super::gate_choice::{GateChoice, Owner};
+use super::runner::{StepPass, StepResult, StepRunner};
 use super::{briefing, work_in_inner_repositories};
 use crate::finding::{self, Code, Finding};
 use crate::gate::{self, Checkout, Gate, GateRun, RowGate};
@@ -16,8 +16,8 @@ use crate::pattern::syntax::StepKind;
 use crate::report::text as render;
 use crate::run::config;
 use crate::run::context::StepInput;
-use crate::run::directory::{ClosingGate, Progress, Stage};
-use crate::run::event::Event;
+use crate::run::directory::{ClosingGate, RunProgress, Stage};
+use crate::run::event::RunEvent;
 use crate::run::governance::Governance;
 use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
@@ -27,7 +27,7 @@ use crate::text;
 use crate::verify::Guard;
 
 pub struct GateStep {
-    pub choice: Choice,
+    pub choice: GateChoice,
     /// It is never started. The gate gets its variables.
     pub shell: Command,
     pub timeout: Duration,
@@ -88,7 +88,7 @@ impl StepRunner<'_> {
         findings.extend(hidden_files);
 
         if is_patterns_own {
-            let Choice { gate, owner, needs_step } = step.choice;
+            let GateChoice { gate, owner, needs_step } = step.choice;
             let mut closing = None;
             if failure.is_none() && owner != Owner::Project && !needs_step && !step.has_outputs {
                 work_tree.capture(journal, "After the gate")?;
@@ -113,7 +113,7 @@ impl StepRunner<'_> {
         journal: &mut Journal,
         work_tree: &WorkTree,
     ) -> Interruptible<(GateRun, Option<Finding>)> {
-        let Choice { gate, owner, .. } = &step.choice;
+        let GateChoice { gate, owner, .. } = &step.choice;
         let (repo, progress) = (work_tree.repo(), journal.progress());
         let files = repo.snapshot(progress.boundary()?)?;
         let fingerprint = gate::fingerprint(&files)?;
@@ -128,7 +128,7 @@ impl StepRunner<'_> {
         let run = self.run_noting_leftovers(gate, &checkout, step, journal, work_tree)?;
         self.last_pass = None;
         if is_reusable && run.passed() {
-            self.last_pass = Some(Pass { owner: owner.clone(), files: fingerprint, run: run.clone() });
+            self.last_pass = Some(StepPass { owner: owner.clone(), files: fingerprint, run: run.clone() });
         }
         Ok((run, hidden_files_warning(checkout.hidden())))
     }
@@ -200,7 +200,7 @@ impl StepRunner<'_> {
         gate: &Gate,
         checkout: &Checkout,
     ) -> Interruptible<Vec<Finding>> {
-        journal.watcher().event(&Event::Note {
+        journal.watcher().event(&RunEvent::Note {
             message: format!(
                 "running `{}` on the commit that is to land",
                 text::shorten(gate.command.trim(), 200)
@@ -226,7 +226,7 @@ impl StepRunner<'_> {
     }
 }
 
-fn checkout_of<'r>(files: &Snapshot<'r>, progress: &Progress) -> finding::Result<Checkout<'r>> {
+fn checkout_of<'r>(files: &Snapshot<'r>, progress: &RunProgress) -> finding::Result<Checkout<'r>> {
     let before = files.repo.snapshot(progress.compared_with())?;
     Checkout::of_work_tree(files, progress.tip.0, &before)
 }

@@ -5,7 +5,7 @@ use crate::pattern::machine::{Place, Value, variable_name};
 use crate::pattern::syntax::{ParameterKind, StopClass, ValueSlot};
 use crate::run::config;
 use crate::run::context::RunContext;
-use crate::run::directory::Progress;
+use crate::run::directory::RunProgress;
 use crate::run::governance::MissionTerms;
 use crate::run::interrupt::Halt;
 
@@ -20,7 +20,7 @@ pub fn in_force(context: &RunContext, mission: Option<&MissionTerms>, own_comman
     }
 }
 
-pub struct Choice {
+pub struct GateChoice {
     pub gate: Gate,
     pub owner: Owner,
     /// The command names one of the step's variables, so it means nothing outside the step.
@@ -39,10 +39,10 @@ pub enum Owner {
 /// The gate of a step whose `command` is `slot`. A run that has none is blocked.
 pub fn choose(
     context: &RunContext,
-    progress: &Progress,
+    progress: &RunProgress,
     mission: Option<&MissionTerms>,
     slot: Option<&ValueSlot>,
-) -> Result<Choice, Halt> {
+) -> Result<GateChoice, Halt> {
     let blocked = |note| Halt::Blocked(StopClass::Gate, note);
     let (scope, invocation) = progress.position.scope();
     let value =
@@ -69,5 +69,5 @@ pub fn choose(
         own_names.chain(["task", "orchestration", "diff", "GANTRY_"].map(str::to_owned)).any(|name| {
             [format!("${name}"), format!("${{{name}")].iter().any(|used| gate.command.contains(used))
         });
-    Ok(Choice { gate, owner, needs_step })
+    Ok(GateChoice { gate, owner, needs_step })
 }

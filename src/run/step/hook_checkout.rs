@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::files;
 use crate::finding::{Context, Result};
 use crate::gate::Checkout;
-use crate::git::{Oid, PathSet, Repo};
+use crate::git::{ExactPaths, Oid, Repo};
 use crate::os;
 
 pub struct HookCheckout<'r> {
@@ -19,7 +19,7 @@ pub struct HookCheckout<'r> {
     pub hook: PathBuf,
     work: Oid,
     /// The files that are the operator's version and not the work's.
-    replaced: PathSet,
+    replaced: ExactPaths,
 }
 
 impl<'r> HookCheckout<'r> {
@@ -33,8 +33,8 @@ impl<'r> HookCheckout<'r> {
         let mut copier = Copier {
             places: [(project.common_dir(), ".git"), (project.root()?, ""), (project.home(), "")],
             top,
-            seen: PathSet::default(),
-            replaced: PathSet::default(),
+            seen: ExactPaths::default(),
+            replaced: ExactPaths::default(),
         };
         copier.copy_hooks(hook).trying_to("copy the repository's hooks")?;
         let hook = copier.counterpart(hook);
@@ -86,8 +86,8 @@ struct Copier<'a> {
     places: [(&'a Path, &'a str); 3],
     top: &'a Path,
     /// Links may lead in a circle.
-    seen: PathSet,
-    replaced: PathSet,
+    seen: ExactPaths,
+    replaced: ExactPaths,
 }
 
 impl Copier<'_> {

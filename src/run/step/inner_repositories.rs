@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use crate::finding::{Code, Finding, Result};
-use crate::git::{self, Kind, Repo};
+use crate::git::{self, EntryKind, Repo};
 use crate::run::context::RunContext;
-use crate::run::directory::Progress;
+use crate::run::directory::RunProgress;
 use crate::run::leftovers;
 use crate::run::work_tree::WorkTree;
 use crate::{gate, text};
 
 pub fn work_in_inner_repositories(
     context: &RunContext,
-    progress: &Progress,
+    progress: &RunProgress,
     work_tree: &WorkTree,
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::from_iter(work_tree.nested_repositories()?.iter().map(|path| nested(path)));
@@ -60,11 +60,11 @@ fn edited_submodules(context: &RunContext, repo: &Repo) -> Result<Vec<Finding>> 
     Ok(edits.into_iter().map(finding).collect())
 }
 
-fn unpublished_commits(context: &RunContext, progress: &Progress, repo: &Repo) -> Result<Vec<Finding>> {
+fn unpublished_commits(context: &RunContext, progress: &RunProgress, repo: &Repo) -> Result<Vec<Finding>> {
     let before = repo.snapshot(progress.compared_with())?;
     let mut findings = Vec::new();
     for change in repo.snapshot(progress.boundary()?)?.changes_since(&before)? {
-        let Some(new) = change.new.filter(|entry| entry.kind == Kind::Submodule) else { continue };
+        let Some(new) = change.new.filter(|entry| entry.kind == EntryKind::Submodule) else { continue };
         let path = &change.path;
         if !repo.is_only_in_submodule(path, new.id, context.project)? {
             continue;
@@ -73,7 +73,7 @@ fn unpublished_commits(context: &RunContext, progress: &Progress, repo: &Repo) -
             "the submodule {path} is at {}, which no remote has, so nobody else could check out the work",
             git::short(new.id)
         );
-        let hint = match change.old.filter(|entry| entry.kind == Kind::Submodule) {
+        let hint = match change.old.filter(|entry| entry.kind == EntryKind::Submodule) {
             Some(old) => format!(
                 "do the work outside {path}, and run `git -C {} checkout --detach {}`",
                 text::shell_word(path),

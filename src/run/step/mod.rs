@@ -21,8 +21,8 @@ pub(super) use outputs::read_value;
 pub(super) use runner::StepRunner;
 
 use super::context::StepInput;
-use super::directory::{self, Progress};
-use super::event::{Event, StepOutcome};
+use super::directory::{self, RunProgress};
+use super::event::{RunEvent, StepOutcome};
 use super::governance::Governance;
 use super::interrupt::{Interrupt, Interruptible};
 use super::journal::Journal;
@@ -32,7 +32,7 @@ use crate::finding::Result;
 use crate::pattern::machine::Reply;
 use crate::pattern::syntax::{Producer, Step, StepKind, Work};
 use briefing::Briefing;
-use outputs::Target;
+use outputs::OutputTarget;
 use runner::StepResult;
 
 impl StepRunner<'_> {
@@ -65,7 +65,7 @@ impl StepRunner<'_> {
             self.supervisor.admit_agent(journal.watcher())?;
         }
         let at = journal.progress().at.clone();
-        journal.watcher().event(&Event::StepStarted { at: at.clone(), kind });
+        journal.watcher().event(&RunEvent::StepStarted { at: at.clone(), kind });
         let started = Instant::now();
         let boundary_before = journal.progress().position.boundary.clone();
         let (result, targets) = match outputs::prepare(self.context, journal.progress(), &producer.outputs)? {
@@ -110,7 +110,7 @@ impl StepRunner<'_> {
         progress.tally.steps += 1;
 
         let log = supervisor::log_file(journal);
-        journal.record(Event::StepFinished {
+        journal.record(RunEvent::StepFinished {
             at,
             kind,
             outcome: StepOutcome::of(kind, failure.as_deref()),
@@ -129,7 +129,7 @@ impl StepRunner<'_> {
     fn execute(
         &mut self,
         producer: &Producer,
-        targets: &[Target],
+        targets: &[OutputTarget],
         journal: &mut Journal,
         work_tree: &mut WorkTree,
         governance: &Governance,
@@ -177,7 +177,7 @@ impl StepRunner<'_> {
     }
 
     /// Writes what has changed since the step that `diff` names, if the step asks for that.
-    fn write_diff(&self, producer: &Producer, progress: &Progress, work_tree: &WorkTree) -> Result<()> {
+    fn write_diff(&self, producer: &Producer, progress: &RunProgress, work_tree: &WorkTree) -> Result<()> {
         let Some(since) = &producer.diff else { return Ok(()) };
         let (scope, _) = progress.position.scope();
         let earlier = scope.boundaries.get(&since.text).unwrap_or(&progress.position.boundary);

@@ -9,10 +9,10 @@ use crate::finding::{Context, Result};
 use crate::pattern::machine::Place;
 use crate::pattern::syntax::Output;
 use crate::run::context::RunContext;
-use crate::run::directory::Progress;
+use crate::run::directory::RunProgress;
 use crate::text;
 
-pub(super) struct Target<'c> {
+pub(super) struct OutputTarget<'c> {
     pub output: &'c Output,
     pub place: Place,
     pub path: PathBuf,
@@ -41,7 +41,7 @@ pub fn read_value(path: &Path, values: &[String]) -> std::result::Result<Option<
     }
 }
 
-impl Target<'_> {
+impl OutputTarget<'_> {
     /// Whether a symlink on the way leads out of the work tree or the state, or into git's folder.
     fn escapes(&self) -> bool {
         let real = self.path.ancestors().find(|path| path.symlink_metadata().is_ok()).map(Path::canonicalize);
@@ -73,22 +73,23 @@ impl Target<'_> {
 /// Clears the places of a step's outputs. The inner error is the step's failure, without its having run.
 pub fn prepare<'c>(
     context: &RunContext,
-    progress: &Progress,
+    progress: &RunProgress,
     outputs: &'c [Output],
-) -> Result<std::result::Result<Vec<Target<'c>>, String>> {
+) -> Result<std::result::Result<Vec<OutputTarget<'c>>, String>> {
     let (scope, invocation) = progress.position.scope();
     fs::create_dir_all(context.path_of(&Place::State(invocation.to_string())))
         .trying_to("make the state directory")?;
     let target = |output| {
         let place = scope.place_of(output, invocation)?;
-        let target = Target { output, path: context.path_of(&place), base: context.base_of(&place), place };
+        let target =
+            OutputTarget { output, path: context.path_of(&place), base: context.base_of(&place), place };
         if target.escapes() { Err(target.refusal()) } else { Ok(target) }
     };
-    let targets: Vec<Target> = match outputs.iter().map(target).collect() {
+    let targets: Vec<OutputTarget> = match outputs.iter().map(target).collect() {
         Ok(targets) => targets,
         Err(failure) => return Ok(Err(failure)),
     };
-    for Target { output, place, path, .. } in &targets {
+    for OutputTarget { output, place, path, .. } in &targets {
         // Last round's verdict must not answer for this one. A record in the work tree is there to be revised.
         let is_revised = output.values.is_empty() && matches!(place, Place::Tree(_));
         let cleared = if is_revised { Ok(()) } else { files::remove(path) };

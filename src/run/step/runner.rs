@@ -8,13 +8,13 @@ use crate::gate::GateRun;
 use crate::git::Oid;
 use crate::process::Catcher;
 use crate::run::context::RunContext;
-use crate::run::event::Usage;
+use crate::run::event::TokenUsage;
 
 pub(in crate::run) struct StepRunner<'a> {
     pub(super) context: &'a RunContext<'a>,
     pub(super) supervisor: Supervisor<'a>,
     /// Kept in memory, where no step can forge one. A resumed run starts with none.
-    pub(super) last_pass: Option<Pass>,
+    pub(super) last_pass: Option<StepPass>,
     /// The last command, base and files in which the base's tests found no error.
     pub(super) sound_tests: RefCell<Option<(String, Oid, String)>>,
 }
@@ -31,7 +31,7 @@ impl<'a> StepRunner<'a> {
 }
 
 /// A gate step's green result, which stands in for the same gate on the same files.
-pub(super) struct Pass {
+pub(super) struct StepPass {
     pub owner: Owner,
     pub files: String,
     pub run: GateRun,
@@ -43,7 +43,7 @@ pub(super) struct StepResult {
     pub(super) failure: Option<String>,
     /// The harness refused one of the agent's tools.
     pub(super) refusal: Option<String>,
-    pub(super) usage: Option<Usage>,
+    pub(super) usage: Option<TokenUsage>,
 }
 
 impl StepResult {

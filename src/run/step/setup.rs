@@ -8,7 +8,7 @@ use crate::pattern::machine::{Stop, Value};
 use crate::pattern::syntax::{StepKind, StopClass, ValueSlot, Work};
 use crate::run::config;
 use crate::run::context::RunContext;
-use crate::run::event::Event;
+use crate::run::event::RunEvent;
 use crate::run::governance::Governance;
 use crate::run::interrupt::{Halt, Interrupt, Interruptible};
 use crate::run::journal::Journal;
@@ -60,7 +60,7 @@ fn run_setup(
     // If it fails halfway, going back to the earlier `setup` must run that one again.
     journal.progress_mut().is_set_up = false;
     let at = journal.progress().at.clone();
-    journal.watcher().event(&Event::StepStarted { at, kind: StepKind::Command });
+    journal.watcher().event(&RunEvent::StepStarted { at, kind: StepKind::Command });
     let shell = briefing::run_shell(context, governance.mission(), script);
     let timeout = context.config.timeouts.of(StepKind::Command, None);
     let Some(failure) = supervisor.run(journal, shell, timeout)?.failure() else { return Ok(()) };

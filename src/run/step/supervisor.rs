@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use crate::finding::Context;
 use crate::gate::{self, Checkout, Execution, Gate, GateRun};
-use crate::process::{self, Catcher, Ending, Log, Role, Stream};
+use crate::process::{self, Catcher, ChildRole, Ending, OutputFile, Stream};
 use crate::run::context::RunContext;
 use crate::run::control;
-use crate::run::event::{Event, Usage, Watcher};
+use crate::run::event::{RunEvent, TokenUsage, Watcher};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
 use crate::run::limits::Budget;
@@ -71,7 +71,7 @@ impl<'a> Supervisor<'a> {
     pub fn admit_agent(&self, watcher: &mut dyn Watcher) -> Interruptible<()> {
         let wait = self.budget.admit_agent().map_err(Halt::Pause)?;
         if !wait.is_zero() {
-            watcher.event(&Event::Note {
+            watcher.event(&RunEvent::Note {
                 message: format!("agent steps keep failing at once; waiting {wait:?}"),
             });
         }
@@ -83,7 +83,7 @@ impl<'a> Supervisor<'a> {
         Ok(())
     }
 
-    pub fn count_agent(&mut self, failure: Option<&str>, duration: Duration, usage: Option<Usage>) {
+    pub fn count_agent(&mut self, failure: Option<&str>, duration: Duration, usage: Option<TokenUsage>) {
         self.budget.count_agent(failure.is_some(), duration, usage);
     }
 
@@ -105,9 +105,9 @@ impl<'a> Supervisor<'a> {
         timeout: Duration,
         mut read: impl FnMut(Stream, &[u8], &mut dyn Watcher),
     ) -> Interruptible<ChildResult> {
-        let mut log = Log::new(self.context.run_dir.folder.join(log_file(journal)));
+        let mut log = OutputFile::new(self.context.run_dir.folder.join(log_file(journal)));
         let limit = self.within_budget(timeout);
-        let ending = process::supervise(shell, Role::Step, Some(limit), |stream, chunk| {
+        let ending = process::supervise(shell, ChildRole::Step, Some(limit), |stream, chunk| {
             log.push(chunk);
             read(stream, chunk, journal.watcher());
         });
@@ -171,7 +171,7 @@ impl<'a> Supervisor<'a> {
             log_name: log_file.display().to_string(),
             log_file,
             time_limit,
-            role: Role::Step,
+            role: ChildRole::Step,
             prepare: &prepare,
             watch: &mut |chunk| show(journal.watcher(), chunk),
         };

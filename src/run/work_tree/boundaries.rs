@@ -6,7 +6,7 @@
 use std::fs;
 
 use crate::finding::{Code, Result, fail};
-use crate::git::{Oid, PathSet, PrivateIndex, Repo};
+use crate::git::{ExactPaths, Oid, PrivateIndex, Repo};
 use crate::process::Sentinel;
 
 /// The subject of a boundary that holds what was changed while the run was halted.
@@ -23,7 +23,7 @@ pub struct Boundaries {
     /// What the `.git` file holds in a linked work tree.
     git_link: Option<Vec<u8>>,
     /// Untracked files that no boundary may hold.
-    protected: PathSet,
+    protected: ExactPaths,
     /// In the operator's own checkout, this records when the run stopped changing the files.
     sentinel: Option<Sentinel>,
 }
@@ -46,7 +46,7 @@ impl Boundaries {
             repo,
             branch,
             chain_ref,
-            protected: PathSet::default(),
+            protected: ExactPaths::default(),
             sentinel: None,
         };
         this.remove_stale_locks();
@@ -61,11 +61,11 @@ impl Boundaries {
         &self.repo
     }
 
-    pub fn protected(&self) -> &PathSet {
+    pub fn protected(&self) -> &ExactPaths {
         &self.protected
     }
 
-    pub fn protect(&mut self, paths: PathSet) {
+    pub fn protect(&mut self, paths: ExactPaths) {
         self.protected = paths;
     }
 

@@ -7,7 +7,7 @@ use super::{Boundaries, in_place};
 use crate::finding::{Code, Result, fail};
 use crate::git::Repo;
 use crate::run::config::RunConfig;
-use crate::run::directory::{Id, Progress, RunDir, RunManifest};
+use crate::run::directory::{Id, RunDir, RunManifest, RunProgress};
 use crate::{gate, text};
 
 /// Makes the work tree if it is not there: at the start, in a new clone, or after it was deleted.
@@ -15,7 +15,7 @@ pub fn open(
     project: &Repo,
     run_dir: &RunDir,
     manifest: &RunManifest,
-    progress: &mut Progress,
+    progress: &mut RunProgress,
 ) -> Result<Boundaries> {
     if manifest.in_place {
         return in_place::open(run_dir, manifest, progress);
@@ -38,10 +38,10 @@ pub fn open(
     Ok(boundaries)
 }
 
-fn create(project: &Repo, run_dir: &RunDir, progress: &mut Progress) -> Result<PathBuf> {
+fn create(project: &Repo, run_dir: &RunDir, progress: &mut RunProgress) -> Result<PathBuf> {
     let earlier = run_dir.work_tree();
     let is_empty = std::fs::remove_dir(&earlier).is_ok() || !earlier.exists();
-    if !is_empty && progress.has_started() && !is_another_s(project, &earlier) {
+    if !is_empty && progress.has_started() && !belongs_to_another_repository(project, &earlier) {
         return fail(
             Code::SystemError,
             format!("{} is no longer a work tree of this repository", earlier.display()),
@@ -59,7 +59,7 @@ fn create(project: &Repo, run_dir: &RunDir, progress: &mut Progress) -> Result<P
 }
 
 /// Whether another repository has its work tree at `path`, as the original has when this one is a copy.
-fn is_another_s(project: &Repo, path: &Path) -> bool {
+fn belongs_to_another_repository(project: &Repo, path: &Path) -> bool {
     path.join(".git").is_file() && crate::git::git_dir_of(path).exists() && !project.is_linked_from(path)
 }
 

@@ -2,7 +2,7 @@
 
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo};
-use crate::run::directory::{Progress, RunDir};
+use crate::run::directory::{RunDir, RunProgress};
 use crate::text;
 
 /// Refuses a checkout that has left the run's branch, or that is in the middle of a merge or the like.
@@ -31,7 +31,7 @@ pub(super) fn check_head(repo: &Repo, run_dir: &RunDir, branch: Option<&str>) ->
 pub(super) fn tip_moved_by_operator(
     repo: &Repo,
     branch: Option<&str>,
-    progress: &Progress,
+    progress: &RunProgress,
 ) -> Result<Option<Oid>> {
     if progress.in_flight {
         return Ok(None);

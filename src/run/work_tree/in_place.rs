@@ -5,7 +5,7 @@ use super::{Boundaries, since_kill};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
-use crate::run::directory::{Id, Progress, RunDir, RunManifest};
+use crate::run::directory::{Id, RunDir, RunManifest, RunProgress};
 use crate::text;
 
 /// Refuses a checkout that has uncommitted changes, or that another run is working in.
@@ -37,7 +37,7 @@ fn operators_tip(
     repo: &Repo,
     run_dir: &RunDir,
     branch: Option<&str>,
-    progress: &Progress,
+    progress: &RunProgress,
 ) -> Result<Option<Oid>> {
     check_head(repo, run_dir, branch)?;
     let tip = tip_moved_by_operator(repo, branch, progress)?;
@@ -54,7 +54,11 @@ fn operators_tip(
 }
 
 /// Changes nothing until it is clear that going on takes nothing away from the operator.
-pub(super) fn open(run_dir: &RunDir, manifest: &RunManifest, progress: &mut Progress) -> Result<Boundaries> {
+pub(super) fn open(
+    run_dir: &RunDir,
+    manifest: &RunManifest,
+    progress: &mut RunProgress,
+) -> Result<Boundaries> {
     let repo = run_dir.open_repo(&run_dir.project)?;
     let branch = manifest.branch(&run_dir.name);
     for other in RunDir::all(&run_dir.project).iter().filter(|other| other.name != run_dir.name) {

@@ -16,8 +16,8 @@ pub use commit::NewCommit;
 use std::path::{Path, PathBuf};
 
 use super::context::RunContext;
-use super::directory::{self, Id, Progress, RunDir, RunManifest};
-use super::event::Event;
+use super::directory::{self, Id, RunDir, RunManifest, RunProgress};
+use super::event::RunEvent;
 use super::journal::Journal;
 use crate::finding::Result;
 use crate::git::{Oid, Repo};
@@ -42,7 +42,7 @@ pub fn open(
     project: &Repo,
     run_dir: &RunDir,
     manifest: &RunManifest,
-    progress: &mut Progress,
+    progress: &mut RunProgress,
 ) -> Result<Boundaries> {
     let mut boundaries = checkout::open(project, run_dir, manifest, progress)?;
     boundaries.protect(protected::read(run_dir)?);
@@ -104,7 +104,7 @@ impl<'a> WorkTree<'a> {
         let progress = journal.progress();
         if let Some(stray) = self.boundaries.reclaim_branch(progress.tip.0, progress.stage.merging())? {
             let why = "commits that were not Gantry's, off the branch".to_owned();
-            journal.record(Event::Kept { why, commit: stray.to_string() });
+            journal.record(RunEvent::Kept { why, commit: stray.to_string() });
         }
         Ok(())
     }
@@ -121,7 +121,7 @@ impl<'a> WorkTree<'a> {
         if let Some(kept) = self.put_back(journal, tree)? {
             let patch = self.repo().patch(journal.progress().boundary()?, kept)?;
             disk::write(&self.context.run_dir.folder, &format!("kept/{kept}.patch"), patch)?;
-            journal.record(Event::Kept { why: what.to_owned(), commit: kept.to_string() });
+            journal.record(RunEvent::Kept { why: what.to_owned(), commit: kept.to_string() });
         }
         Ok(())
     }

@@ -6,23 +6,23 @@
 use std::{fs, io};
 
 use crate::finding::{Context, Result};
-use crate::git::{PathSet, Repo};
+use crate::git::{ExactPaths, Repo};
 use crate::run::context::RunContext;
-use crate::run::directory::{Progress, RunDir};
+use crate::run::directory::{RunDir, RunProgress};
 
 const FILE: &str = ".git/protected";
 
-pub(super) fn read(run_dir: &RunDir) -> Result<PathSet> {
+pub(super) fn read(run_dir: &RunDir) -> Result<ExactPaths> {
     match fs::read(run_dir.folder.join(FILE)) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(PathSet::default()),
-        listing => Ok(PathSet::from_listing(&listing.trying_to("read the list of ignored files")?)),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(ExactPaths::default()),
+        listing => Ok(ExactPaths::from_listing(&listing.trying_to("read the list of ignored files")?)),
     }
 }
 
 /// Adds what is ignored now, and returns the whole list. The operator's checkout counts too, since a step
 /// may copy a file from there. Once a step has run, only the rules of the starting commit count, so that a
 /// file which an agent has hidden can still be brought back.
-pub(super) fn update(context: &RunContext, repo: &Repo, progress: &Progress) -> Result<PathSet> {
+pub(super) fn update(context: &RunContext, repo: &Repo, progress: &RunProgress) -> Result<ExactPaths> {
     let RunContext { project, run_dir, manifest, .. } = context;
     let before = read(run_dir)?;
     let mut protected = before.clone();

@@ -13,7 +13,7 @@ use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
 use crate::law::naming::RUN_TRAILER;
 use crate::process::Sentinel;
-use crate::run::directory::{Progress, RunDir};
+use crate::run::directory::{RunDir, RunProgress};
 use crate::{os, text};
 
 /// A file in the run directory, last written when the run's process ended.
@@ -43,7 +43,12 @@ impl KillTime {
 }
 
 /// Refuses to go on if undoing the action in flight could take away something of the operator's.
-pub(super) fn check(repo: &Repo, run_dir: &RunDir, branch: Option<&str>, progress: &Progress) -> Result<()> {
+pub(super) fn check(
+    repo: &Repo,
+    run_dir: &RunDir,
+    branch: Option<&str>,
+    progress: &RunProgress,
+) -> Result<()> {
     let kill = KillTime::read(run_dir);
     let name = &run_dir.name;
     let keep = format!("`gantry resume {name} --keep-changes`");
@@ -78,7 +83,7 @@ pub(super) fn check(repo: &Repo, run_dir: &RunDir, branch: Option<&str>, progres
 }
 
 /// Whether the run itself made `commit`, and was killed before it could write that in the journal.
-fn is_unrecorded_commit(repo: &Repo, run_dir: &RunDir, progress: &Progress, commit: Oid) -> Result<bool> {
+fn is_unrecorded_commit(repo: &Repo, run_dir: &RunDir, progress: &RunProgress, commit: Oid) -> Result<bool> {
     let commit = repo.commit(commit)?;
     let trailer = format!("{RUN_TRAILER} {}", run_dir.name);
     Ok(commit.parents == [progress.tip.0]
@@ -91,7 +96,7 @@ fn files_changed_since(
     kill: &KillTime,
     repo: &Repo,
     run_dir: &RunDir,
-    progress: &Progress,
+    progress: &RunProgress,
 ) -> Result<Vec<String>> {
     let boundary = repo.snapshot(progress.boundary()?)?;
     let (files, _) = repo.work_tree_on_head()?;

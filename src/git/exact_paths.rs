@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::os;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct PathSet(BTreeSet<PathBuf>);
+pub struct ExactPaths(BTreeSet<PathBuf>);
 
-impl PathSet {
+impl ExactPaths {
     /// Reads paths that each end in a zero byte, as git prints them with `-z`.
     pub fn from_listing(listing: &[u8]) -> Self {
         let paths = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
@@ -33,13 +33,13 @@ impl PathSet {
     }
 }
 
-impl FromIterator<PathBuf> for PathSet {
+impl FromIterator<PathBuf> for ExactPaths {
     fn from_iter<I: IntoIterator<Item = PathBuf>>(paths: I) -> Self {
         Self(paths.into_iter().collect())
     }
 }
 
-impl Extend<PathBuf> for PathSet {
+impl Extend<PathBuf> for ExactPaths {
     fn extend<I: IntoIterator<Item = PathBuf>>(&mut self, paths: I) {
         self.0.extend(paths);
     }
@@ -51,7 +51,7 @@ proptest::proptest! {
 
     #[test]
     fn a_listing_keeps_any_name_and_covers_only_what_is_below(name in "[a-z*\\[ \n:é]{1,6}", other in "[a-z]{1,3}") {
-        let set = PathSet::from_listing(&PathSet::from_iter([PathBuf::from(&name)]).to_listing());
+        let set = ExactPaths::from_listing(&ExactPaths::from_iter([PathBuf::from(&name)]).to_listing());
         proptest::prop_assert!(set.covers(Path::new(&name)) && set.covers(&Path::new(&name).join(&other)));
         proptest::prop_assert!(!set.covers(Path::new(&(name + &other))));
     }
