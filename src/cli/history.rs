@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::context::{self, CaseArgs};
-use super::{Exit, output};
+use super::{Exit, environment, output};
 use crate::finding::{Result, planner_only};
 use crate::git::{self, Repo};
 use crate::law::break_glass::AUDIT_COMMAND;
@@ -25,7 +25,7 @@ pub struct FilterArgs {
     #[arg(long, value_name = "STATE", value_delimiter = ',')]
     state: Vec<MissionState>,
     /// Only missions of this skill
-    #[arg(long, value_name = "KEY", alias = "skill-key")]
+    #[arg(long, value_name = "KEY")]
     skill: Option<String>,
     /// Only missions that this person approved or audited; part of their email address will do
     #[arg(long, value_name = "EMAIL")]
@@ -103,7 +103,7 @@ fn landed(repo: &Repo, record: &Record) -> Result<Option<Landed>> {
 }
 
 pub fn renumber(repo: &Repo, name: &str, to: Option<MissionId>, base: Option<String>) -> Result<Exit> {
-    context::refuse_executor("renumber a mission")?;
+    environment::refuse_executor("renumber a mission")?;
     let turn = Turn::wait(repo)?;
     let request = Request { mission: None, ..CaseArgs { base, ..CaseArgs::default() }.request(repo)? };
     stamp::require_planner(&turn.files, request.planner_emails.as_deref()).map_err(|mut error| {

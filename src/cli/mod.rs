@@ -13,6 +13,8 @@ mod debug_log;
 mod demo;
 mod deps;
 mod doctor;
+mod environment;
+mod exit;
 mod history;
 mod hook;
 mod init;
@@ -42,11 +44,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::finding::{Code, Context, Finding, Result};
 use crate::imports::js::script::isolate;
 use crate::report;
-
-/// 0 is yes and 1 is no. "Could not tell" is an error, which exits with 2.
-type Exit = u8;
-const COULD_NOT_JUDGE: Exit = 2;
-const INTERRUPTED: Exit = 130;
+use exit::{COULD_NOT_JUDGE, Exit, INTERRUPTED};
 
 #[derive(Parser)]
 #[command(name = "gantry", version, max_term_width = 100)]
@@ -160,12 +158,6 @@ enum Command {
     Mcp(mcp::Command),
     /// Check Gantry's settings, Planners, hooks and CI jobs, and say how to mend what is wrong
     Doctor(doctor::Args),
-    /// OpenGantry 3's spelling of `mission pin`.
-    #[command(hide = true)]
-    Pin { mission: String },
-    /// OpenGantry 3's spelling of `mission unpin`.
-    #[command(hide = true)]
-    Unpin,
     /// Print the JSON Schema of a file format
     Schema {
         /// The kind of file
@@ -201,8 +193,6 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Deps(command) => deps::run(command),
         Command::Mcp(command) => mcp::run(command),
         Command::Doctor(args) => doctor::run(args),
-        Command::Pin { mission } => mission::run(mission::Command::Pin { mission }),
-        Command::Unpin => mission::run(mission::Command::Unpin),
         Command::Run(args) => run::start(args),
         Command::Resume(args) => run::resume(args),
         Command::Status(args) => run::status::status(args),

@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
@@ -12,7 +11,7 @@ use regex::Regex;
 
 use super::Oid;
 use crate::finding::{Code, Context, Result, fail};
-use crate::{process, text};
+use crate::{os, process, text};
 
 /// What git gets to see of the variables that name a repository, such as `GIT_DIR`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +57,7 @@ impl Git {
 
     /// In a group of its own, so that a signal for Gantry does not stop git halfway.
     pub fn marked(mut self, mark: &str) -> Self {
-        self.command.env(mark, process::GIT).process_group(0);
+        os::in_own_group(&mut self.command).env(mark, process::GIT);
         self
     }
 
@@ -112,7 +111,7 @@ impl Git {
             return Ok(output.stdout);
         }
         if is_usage_error(&output) {
-            super::require_supported_version()?;
+            require_supported_version()?;
         }
         let args = self.shown_arguments().skip_while(|arg| arg == "-c" || arg.contains('='));
         let args = text::shorten(&args.collect::<Vec<_>>().join(" "), 80);
@@ -137,6 +136,13 @@ impl Git {
         let answer = text::decode(&output.stdout).trim_end().to_owned();
         Ok(output.status.success().then_some(answer))
     }
+}
+
+/// Fails if the git on PATH is too old. This starts a process, so commands that must be quick ask only after git
+/// has failed.
+pub fn require_supported_version() -> Result<()> {
+    let said = Git::new(Path::new("/"), Environment::Isolated).arg("--version").answer()?;
+    super::version::check(&said.unwrap_or_default())
 }
 
 /// Hides the parts of a URL that can hold a password or a token: all before `@`, and all after `?`.

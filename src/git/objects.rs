@@ -1,191 +1,14 @@
 //! Commits, trees and blobs, each parsed once.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
-use gix::objs::tree::EntryKind;
-use gix::objs::{CommitRef, Find};
+use gix::objs::CommitRef;
 
+use super::object_store::{Trees, lock};
 use super::tree::Tree;
-use super::{Oid, Repo, command};
+use super::{Commit, EntryKind, Oid, Repo, TreeEntry};
 use crate::finding::{Context, Result};
-use crate::text;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
-    File,
-    Executable,
-    Symlink,
-    Submodule,
-    Directory,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Entry {
-    pub kind: Kind,
-    pub id: Oid,
-}
-
-impl From<EntryKind> for Kind {
-    fn from(kind: EntryKind) -> Self {
-        match kind {
-            EntryKind::Blob => Kind::File,
-            EntryKind::BlobExecutable => Kind::Executable,
-            EntryKind::Link => Kind::Symlink,
-            EntryKind::Commit => Kind::Submodule,
-            EntryKind::Tree => Kind::Directory,
-        }
-    }
-}
-
-impl Kind {
-    /// The kind of file that has this mode in git's index. `None` is the mode of a file that is not there.
-    pub fn of_mode(mode: &[u8]) -> Option<Self> {
-        match mode {
-            b"000000" => None,
-            b"100755" => Some(Kind::Executable),
-            b"120000" => Some(Kind::Symlink),
-            b"160000" => Some(Kind::Submodule),
-            _ => Some(Kind::File),
-        }
-    }
-
-    /// As git writes it in a tree.
-    pub fn mode(self) -> &'static str {
-        match self {
-            Kind::File => "100644",
-            Kind::Executable => "100755",
-            Kind::Symlink => "120000",
-            Kind::Submodule => "160000",
-            Kind::Directory => "40000",
-        }
-    }
-}
-
-impl Entry {
-    pub fn folder(id: Oid) -> Self {
-        Self { kind: Kind::Directory, id }
-    }
-
-    pub fn is_regular(self) -> bool {
-        matches!(self.kind, Kind::File | Kind::Executable)
-    }
-}
-
-#[derive(Debug)]
-pub struct Commit {
-    pub id: Oid,
-    pub tree: Oid,
-    pub parents: Vec<Oid>,
-    pub author_name: String,
-    pub author_email: String,
-    pub committer_name: String,
-    pub committer_email: String,
-    pub subject: String,
-    /// The rest of the message.
-    pub body: String,
-    /// The author's date, which an amend, a rebase and a cherry-pick all keep.
-    pub author_time: i64,
-    pub(super) time: i64,
-    pub(super) has_signature: bool,
-}
-
-#[derive(Default)]
-struct Trees {
-    by_id: HashMap<Oid, Arc<Tree>>,
-    bytes: usize,
-}
-
-pub(super) struct Objects {
-    pub hash: gix::hash::Kind,
-    /// Commits whose parents a shallow clone has left out.
-    pub shallow: HashSet<Oid>,
-    /// The usual store, after the quarantine of a push that is being received.
-    stores: Vec<Arc<gix::odb::Store>>,
-    /// A handle keeps a delta cache but cannot be shared, so threads borrow them from here.
-    idle_handles: Mutex<Vec<Vec<gix::odb::HandleArc>>>,
-    commits: Mutex<HashMap<Oid, Arc<Commit>>>,
-    trees: Mutex<Trees>,
-    /// The texts that were last asked for, the latest first.
-    texts: Mutex<VecDeque<(Oid, Arc<str>)>>,
-    /// Content of the work tree that is not in the store, since judging writes nothing.
-    unwritten: Mutex<HashMap<Oid, (PathBuf, Kind)>>,
-    /// Content that is in no file either: what an edit would leave.
-    held: Mutex<HashMap<Oid, Vec<u8>>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no holder panics")
-}
-
-impl Objects {
-    pub fn open(objects_dir: &Path, common_dir: &Path, hash: gix::hash::Kind) -> Result<Self> {
-        let mut directories = vec![objects_dir.to_owned(), common_dir.join("objects")];
-        directories.dedup();
-        let stores = directories.into_iter().map(|directory| {
-            gix::odb::Store::at_opts(directory, hash, &mut std::iter::empty(), Default::default())
-                .map(Arc::new)
-                .trying_to("open the object database")
-        });
-        let shallow = std::fs::read_to_string(common_dir.join("shallow")).unwrap_or_default();
-        Ok(Self {
-            hash,
-            shallow: (shallow.lines())
-                .map(|line| command::parse_id(line.as_bytes()))
-                .collect::<Result<_>>()?,
-            stores: stores.collect::<Result<_>>()?,
-            idle_handles: Mutex::default(),
-            commits: Mutex::default(),
-            trees: Mutex::default(),
-            texts: Mutex::default(),
-            unwritten: Mutex::default(),
-            held: Mutex::default(),
-        })
-    }
-
-    pub fn remember_unwritten(&self, entry: Entry, path: PathBuf) {
-        lock(&self.unwritten).insert(entry.id, (path, entry.kind));
-    }
-
-    fn with_handles<T>(&self, work: impl FnOnce(&[gix::odb::HandleArc]) -> T) -> T {
-        let idle = lock(&self.idle_handles).pop();
-        let handles = idle.unwrap_or_else(|| {
-            let cache = || Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(4 << 20));
-            (self.stores.iter()).map(|store| store.to_cache_arc().with_pack_cache(move || cache())).collect()
-        });
-        let result = work(&handles);
-        lock(&self.idle_handles).push(handles);
-        result
-    }
-
-    pub fn write(&self, kind: gix::objs::Kind, size: u64, content: &mut dyn std::io::Read) -> Result<Oid> {
-        self.with_handles(|handles| gix::objs::Write::write_stream(&handles[0], kind, size, content))
-            .map_err(|cause| format!("{cause:#}"))
-            .trying_to("write a git object")
-    }
-
-    /// Skips the write if the object is there.
-    pub fn write_bytes(&self, kind: gix::objs::Kind, mut content: &[u8]) -> Result<Oid> {
-        let id = gix::objs::compute_hash(self.hash, kind, content).trying_to("hash an object")?;
-        let is_there =
-            !id.is_empty_tree() && self.with_handles(|handles| gix::objs::Exists::exists(&handles[0], &id));
-        if is_there { Ok(id) } else { self.write(kind, content.len() as u64, &mut content) }
-    }
-
-    fn find(&self, id: Oid) -> Option<Vec<u8>> {
-        self.with_handles(|handles| {
-            let mut buffer = Vec::new();
-            let length = handles.iter().find_map(|handle| {
-                let found = handle.try_find(&id, &mut buffer).ok()??;
-                Some(found.data.len())
-            })?;
-            buffer.truncate(length);
-            Some(buffer)
-        })
-    }
-}
+use crate::{os, text};
 
 impl Repo {
     /// What gix cannot read, git may: it fetches what a partial clone left out.
@@ -196,8 +19,8 @@ impl Repo {
         }
         let unwritten = lock(&self.objects.unwritten).get(&id).cloned();
         match unwritten {
-            Some((path, Kind::Symlink)) => std::fs::read_link(&path)
-                .map(|target| target.into_os_string().into_vec())
+            Some((path, EntryKind::Symlink)) => std::fs::read_link(&path)
+                .map(|target| os::bytes_of_path(&target).to_vec())
                 .trying_to(format_args!("read {}", path.display())),
             Some((path, _)) => std::fs::read(&path).trying_to(format_args!("read {}", path.display())),
             None => self.git().args(["cat-file", kind, &id.to_string()]).bytes(),
@@ -233,11 +56,11 @@ impl Repo {
     }
 
     /// Writes a file of the work tree to the object store, unless that has it already.
-    pub(super) fn store_blob(&self, entry: Entry) -> Result<Oid> {
+    pub(super) fn store_blob(&self, entry: TreeEntry) -> Result<Oid> {
         let unwritten = lock(&self.objects.unwritten).get(&entry.id).cloned();
         match unwritten {
             None => Ok(entry.id),
-            Some((_, Kind::Symlink)) => {
+            Some((_, EntryKind::Symlink)) => {
                 self.objects.write_bytes(gix::objs::Kind::Blob, &self.blob(entry.id)?)
             }
             Some((path, _)) => self.git().args(["hash-object", "-w", "--"]).arg(path).id(),
@@ -351,38 +174,5 @@ impl Repo {
         texts.push_front((id, text.clone()));
         texts.truncate(MOST_KEPT);
         Ok(text)
-    }
-}
-
-impl Commit {
-    /// The subject and the body. [`Repo::message`] gives the exact text, but reads the commit again.
-    pub fn message(&self) -> String {
-        format!("{}\n{}", self.subject, self.body)
-    }
-
-    /// Whether this looks like a cherry-pick of `original`: written at the same moment, and committed since.
-    pub fn is_copy_of(&self, original: &Self) -> bool {
-        self.id != original.id
-            && (&self.author_email, self.author_time) == (&original.author_email, original.author_time)
-            && self.subject == original.subject
-            && self.time >= original.time
-    }
-
-    /// The author's email in lower case, through a `.mailmap`.
-    pub fn email(&self, mailmap: &Mailmap) -> String {
-        mailmap.email(&self.author_name, &self.author_email)
-    }
-}
-
-pub struct Mailmap(gix::mailmap::Snapshot);
-
-impl Mailmap {
-    pub fn parse(text: &str) -> Self {
-        Self(gix::mailmap::Snapshot::from_bytes(text.as_bytes()))
-    }
-
-    pub fn email(&self, name: &str, email: &str) -> String {
-        let author = gix::actor::SignatureRef { name: name.into(), email: email.into(), time: "0 +0000" };
-        self.0.resolve_cow(author).email.to_string().to_lowercase()
     }
 }

@@ -1,55 +1,11 @@
 //! Reading files from the checkout, which is several times quicker than unpacking their blobs.
 
-use std::fs;
-use std::io::Read;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
-
 use jiff::Timestamp;
-use nix::fcntl::OFlag;
 
+use super::unpacked::{FileContent, Unpacked};
 use super::watch::Question;
 use super::{File, Snapshot};
 use crate::finding::Result;
-
-/// Where the committed files of a snapshot lie unpacked.
-#[derive(Clone, Copy)]
-pub(super) struct Unpacked<'r> {
-    root: &'r Path,
-    /// A moment before git compared the files with their blobs.
-    before_status: Timestamp,
-}
-
-impl<'r> Unpacked<'r> {
-    pub fn new(root: &'r Path, before_status: Timestamp) -> Self {
-        Self { root, before_status }
-    }
-
-    /// `None` also for a file that a sparse checkout leaves out, or that is larger than `limit` on disk.
-    fn read(&self, path: &str, limit: u64) -> Option<Source> {
-        // Until git has had its look, anything may lie there, even a pipe.
-        let flags = OFlag::O_NONBLOCK | OFlag::O_NOFOLLOW;
-        let file =
-            fs::File::options().read(true).custom_flags(flags.bits()).open(self.root.join(path)).ok()?;
-        let size = file.metadata().ok().filter(|meta| meta.is_file() && meta.len() <= limit)?.len();
-        let mut bytes = Vec::with_capacity(size as usize);
-        (&file).take(size).read_to_end(&mut bytes).ok()?;
-        Some(Source { bytes, on_disk: Some(file) })
-    }
-
-    /// Whether nothing has written to the file since well before git found it unchanged.
-    fn is_at_rest(&self, file: &fs::File) -> bool {
-        /// The coarsest file systems count time in steps of two seconds.
-        const MARGIN: i64 = 2;
-        file.metadata().is_ok_and(|meta| meta.ctime() < self.before_status.as_second() - MARGIN)
-    }
-}
-
-/// The content of a file, as it was read.
-pub struct Source {
-    pub bytes: Vec<u8>,
-    on_disk: Option<fs::File>,
-}
 
 impl Snapshot<'_> {
     /// This snapshot, on the assumption that the work tree holds its files. Whatever is read from it counts only
@@ -77,7 +33,7 @@ impl Snapshot<'_> {
     }
 
     /// Like [`Snapshot::read_source_within`], but a watch does not note it.
-    pub fn source(&self, file: &File, limit: u64) -> Result<Option<Source>> {
+    pub fn source(&self, file: &File, limit: u64) -> Result<Option<FileContent>> {
         let unpacked = self.unpacked.filter(|_| self.is_unpacked(&file.path));
         if let Some(source) = unpacked.and_then(|unpacked| unpacked.read(&file.path, limit)) {
             return Ok(Some(source));
@@ -85,17 +41,17 @@ impl Snapshot<'_> {
         if self.repo.blob_size(file.entry.id)? > limit {
             return Ok(None);
         }
-        Ok(Some(Source { bytes: self.repo.blob(file.entry.id)?, on_disk: None }))
+        Ok(Some(FileContent { bytes: self.repo.blob(file.entry.id)?, on_disk: None }))
     }
 
     /// Like [`Snapshot::source`], but only from the checkout.
-    pub fn unpacked_source(&self, file: &File, limit: u64) -> Option<Source> {
+    pub fn unpacked_source(&self, file: &File, limit: u64) -> Option<FileContent> {
         self.unpacked?.read(&file.path, limit)
     }
 
     /// Whether `source` is sure to be the content that the id of `file` stands for. It need not be: someone may
     /// have edited the file since git looked at it.
-    pub fn vouches_for(&self, source: &Source, file: &File) -> bool {
+    pub fn vouches_for(&self, source: &FileContent, file: &File) -> bool {
         let is_sure = match (&source.on_disk, self.unpacked) {
             (Some(on_disk), Some(unpacked)) => unpacked.is_at_rest(on_disk),
             _ => !self.overlay.contains_key(&file.path),

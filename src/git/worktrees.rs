@@ -1,7 +1,5 @@
 //! Linked work trees, and moving a branch that one of them may have checked out.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -9,14 +7,12 @@ use regex::bytes::Regex;
 
 use super::{Oid, Repo};
 use crate::finding::{Context, Result};
+use crate::os;
 
 /// The git directory of the work tree whose top is `root`. This starts no process, so each step can ask.
 pub fn git_dir_of(root: &Path) -> PathBuf {
-    let link = std::fs::read(root.join(".git")).unwrap_or_default();
-    match link.trim_ascii_end().strip_prefix(b"gitdir: ") {
-        Some(path) => root.join(OsStr::from_bytes(path)),
-        None => root.join(".git"),
-    }
+    let dot_git = root.join(".git");
+    gix::discover::path::from_gitdir_file(&dot_git).unwrap_or(dot_git)
 }
 
 impl Repo {
@@ -32,7 +28,7 @@ impl Repo {
         let mut trees: Vec<(PathBuf, Vec<u8>)> = Vec::new();
         for record in RECORD.captures_iter(&listing) {
             let branch = record.name("branch").map(|name| name.as_bytes().to_vec());
-            trees.push((OsStr::from_bytes(&record["path"]).into(), branch.unwrap_or_default()));
+            trees.push((os::path_of_bytes(&record["path"]).into(), branch.unwrap_or_default()));
         }
         trees.retain(|(path, _)| path.join(".git").exists());
         Ok(trees)
@@ -54,10 +50,10 @@ impl Repo {
                 .is_ok_and(|other| other.common_dir == self.common_dir && other.root.as_deref() == Some(path))
         };
         // After a repository is copied, the original still owns its work trees, but for those copied with it.
-        let is_another_s =
+        let belongs_elsewhere =
             || git_dir_of(path).exists() && !self.root.as_ref().is_some_and(|root| path.starts_with(root));
         let repair = || self.git().args(["worktree", "repair"]).arg(path).bytes().is_ok();
-        path.join(".git").exists() && (belongs() || (!is_another_s() && repair() && belongs()))
+        path.join(".git").exists() && (belongs() || (!belongs_elsewhere() && repair() && belongs()))
     }
 
     /// Whether `path` was begun as a work tree of this repository, finished or not.

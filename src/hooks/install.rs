@@ -3,25 +3,28 @@
 //! At every instant git finds either the user's hook, or a whole shim that runs it: the hook is
 //! copied first, and the shim then takes its place in one step.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::manager::Manager;
+pub(super) use super::read; // TEMP
 use super::{CLIENT, Hook, SERVER};
 use crate::atomic::LockedFolder;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
-use crate::text;
+use crate::os;
+
+pub use {HookSlot as Slot, HookState as State}; // TEMP
 
 const MARK: &str = "# Written by `gantry hook install`";
 
 pub const OFF_HERE: &str = "this shell's environment turns git's hooks off, as Gemini CLI's does";
 pub const OFF_HERE_CURE: &str = "push and merge from a shell of your own, or run `gantry verify` first";
+pub const OPENGANTRY_SHIM_CURE: &str = "delete that file, or the call if the file does more";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum HookState {
     /// Gantry's shim is in place.
     Installed,
     /// A script or manager of the user's calls Gantry.
@@ -30,7 +33,7 @@ pub enum State {
 }
 
 /// One hook in one folder.
-pub struct Slot {
+pub struct HookSlot {
     pub hook: Hook,
     pub path: PathBuf,
     /// Set where the file is not Gantry's to write.
@@ -42,11 +45,11 @@ pub struct Slot {
 }
 
 /// A relative `core.hooksPath` gives each work tree a folder of its own.
-pub fn slots(repo: &Repo, server: bool) -> Result<Vec<Slot>> {
+pub fn slots(repo: &Repo, server: bool) -> Result<Vec<HookSlot>> {
     let hooks = if server || repo.root().is_err() { SERVER } else { CLIENT };
     let others = repo.other_work_trees()?.into_iter().map(|root| Repo::open(&root));
     let others = others.collect::<Result<Vec<_>>>()?;
-    let mut slots: Vec<Slot> = Vec::new();
+    let mut slots: Vec<HookSlot> = Vec::new();
     for repo in [repo].into_iter().chain(&others) {
         let folder = repo.hooks_folder()?;
         if slots.iter().any(|slot| slot.path.parent() == Some(&folder)) {
@@ -59,7 +62,7 @@ pub fn slots(repo: &Repo, server: bool) -> Result<Vec<Slot>> {
             let listed_as = repo.path_in_work_tree(&path);
             let is_tracked = listed_as.as_ref().map_or(Ok(false), |path| repo.tracks(path))?;
             let manager = manager.or(is_tracked.then_some(Manager::Tracked));
-            slots.push(Slot {
+            slots.push(HookSlot {
                 hook,
                 path,
                 manager,
@@ -82,19 +85,27 @@ pub fn displaces_lfs_hook(repo: &Repo) -> Result<bool> {
     Ok(read(&folder.join("pre-push")).contains(MARK) && !uploads)
 }
 
+/// Says what is wrong if OpenGantry's `post-checkout` hook is in place. Git fails each checkout whose hook does.
+/// The project usually tracks that file and may have added to it, so it is not Gantry's to delete.
+pub fn opengantry_shim(repo: &Repo) -> Result<Option<String>> {
+    let path = repo.hooks_folder()?.join("post-checkout");
+    let script = read(&path).to_lowercase();
+    // The shim may hold the program's path in a variable.
+    let is_call = |line: &str| !line.trim_start().starts_with('#') && line.contains("hook post-checkout");
+    let is_shim = is_executable(&path) && script.contains("gantry") && script.lines().any(is_call);
+    Ok(is_shim
+        .then(|| format!("{} calls `gantry hook post-checkout`, which only OpenGantry has", path.display())))
+}
+
 fn twin_of(folder: &Path) -> PathBuf {
     folder.with_added_extension("before-gantry")
 }
 
-pub(super) fn read(path: &Path) -> String {
-    text::decode(&fs::read(path).unwrap_or_default()).into_owned()
-}
-
 fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|meta| meta.permissions().mode() & 0o111 != 0)
+    fs::metadata(path).is_ok_and(|meta| os::anyone_may_execute(&meta))
 }
 
-impl Slot {
+impl HookSlot {
     /// Where the hook that was there is kept, for the shim to run first. Hooks go by their own name
     /// and find their helpers beside them, so it keeps its name and depth, in a twin of the folder.
     pub fn kept(&self) -> PathBuf {
@@ -121,13 +132,13 @@ impl Slot {
             let is_hook = CLIENT.iter().chain(SERVER).any(|hook| name == hook.name);
             if !is_hook && twin.join(&name).symlink_metadata().is_err() {
                 let neighbour = Path::new("..").join(folder.file_name().unwrap_or_default()).join(&name);
-                std::os::unix::fs::symlink(neighbour, twin.join(&name))?;
+                os::symlink(neighbour, twin.join(&name))?;
             }
         }
         if self.is_kept_already() {
             Ok(())
         } else if self.path.is_symlink() {
-            std::os::unix::fs::symlink(fs::read_link(&self.path)?, self.kept())
+            os::symlink(fs::read_link(&self.path)?, self.kept())
         } else {
             let permissions = fs::metadata(&self.path)?.permissions();
             locked_twin.write_with_permissions(self.hook.name, &fs::read(&self.path)?, Some(permissions))
@@ -153,24 +164,26 @@ impl Slot {
             .then_some(moved)
     }
 
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> HookState {
         if !is_executable(&self.path) {
-            return State::Missing;
+            return HookState::Missing;
         }
         if self.has_shim() || self.shim_under_pre_commit().is_some() {
-            return State::Installed;
+            return HookState::Installed;
         }
-        let is_managed_call = |manager: Manager| manager.runs(&self.path) && manager.is_set_to_call(self);
+        let is_managed_call = |manager: Manager| {
+            manager.runs(&self.path) && manager.is_set_to_call(self.hook, &self.path, &self.root)
+        };
         if self.manager.is_some_and(is_managed_call) || self.hook.is_called_in(&read(&self.path)) {
-            State::Called
+            HookState::Called
         } else {
-            State::Missing
+            HookState::Missing
         }
     }
 
     /// Does nothing where the file is another's to write.
     pub fn install(&self, repo: &Repo) -> Result<()> {
-        if self.manager.is_some() || self.state() == State::Called {
+        if self.manager.is_some() || self.state() == HookState::Called {
             return Ok(());
         }
         let (path, kept) = (&self.path, self.kept());
@@ -195,7 +208,7 @@ impl Slot {
         if is_occupied {
             self.keep().trying_to(format_args!("write {}", kept.display()))?;
         }
-        let executable = Permissions::from_mode(0o755);
+        let executable = os::executable_permissions();
         folder
             .write_with_permissions(self.hook.name, self.hook.shim.as_bytes(), Some(executable))
             .trying_to(format_args!("write {}", path.display()))

@@ -1,9 +1,7 @@
 //! What a run has come to, in the terms of the work and not of its steps. The journal keeps it.
 
-use serde::{Deserialize, Serialize};
-
 use super::context::RunContext;
-use super::directory::{Id, Progress, RunDir};
+use super::directory::{Account, ChangedFiles, Id, RunDir, RunProgress, TaskReview};
 use super::governance::MissionTerms;
 use crate::finding::Result;
 use crate::git::Repo;
@@ -16,45 +14,16 @@ const MOST_FILES: usize = 20;
 const LONGEST_GOAL: usize = 200;
 const LONGEST_WORDS: usize = 1500;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Account {
-    pub goal: Option<String>,
-    /// The harness that the config or PATH gave the run when it began.
-    pub harness: Option<String>,
-    pub files: Option<ChangedFiles>,
-    /// A path from the run directory. The words are an agent's output, which must not be pushed with the journal.
-    closing_words: Option<String>,
-    review: Option<Review>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct ChangedFiles {
-    /// The two commits that were compared.
-    between: (Id, Id),
-    pub count: usize,
-    /// The first few, in order of name.
-    pub paths: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Review {
-    /// The title of the task that was reviewed.
-    pub task: Option<String>,
-    pub verdict: Option<String>,
-    pub note: Option<String>,
-}
-
 /// What the agents said last. It is their claim, which nothing has checked.
 #[derive(Debug, Default)]
 pub struct LastWords {
     /// The final message of the last agent that did not review.
     pub closing_words: Option<String>,
-    pub review: Option<Review>,
+    pub review: Option<TaskReview>,
 }
 
 /// The agent's closing words and the reviewing agent's note, as of `progress`.
-pub fn last_words(run_dir: &RunDir, progress: &Progress) -> LastWords {
+pub fn last_words(run_dir: &RunDir, progress: &RunProgress) -> LastWords {
     let account = &progress.account;
     let file =
         account.closing_words.as_deref().filter(|path| disk::refuse_links(&run_dir.folder, path).is_ok());
@@ -88,13 +57,13 @@ impl Account {
         Ok(())
     }
 
-    pub(super) fn set_review(&mut self, review: Review) {
-        self.review = Some(Review { note: review.note.as_deref().and_then(excerpt), ..review });
+    pub(super) fn set_review(&mut self, review: TaskReview) {
+        self.review = Some(TaskReview { note: review.note.as_deref().and_then(excerpt), ..review });
     }
 }
 
 /// Lists what the run's files differ in from the starting branch, as far as the run has merged that.
-pub(super) fn update_files(repo: &Repo, progress: &mut Progress) -> Result<()> {
+pub(super) fn update_files(repo: &Repo, progress: &mut RunProgress) -> Result<()> {
     let between = (progress.merged, Id(progress.boundary()?));
     let is_current = progress.account.files.as_ref().is_some_and(|files| files.between == between);
     // During a merge, the files hold the starting branch's changes too.

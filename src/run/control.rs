@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::directory::{RunDir, RunLock, RunStatus, RunWriter};
-use super::event::Event;
+use super::directory::{RunDir, RunLock, RunWriter};
+use super::event::{RunEvent, RunStatus};
 use super::inputs;
 use super::interrupt::Halt;
 use super::wait::wait_until;
@@ -85,7 +85,7 @@ pub fn keep_changes(run_dir: &RunDir, _lock: &RunLock) -> Result<()> {
     writer.restore_state(&progress)?;
     progress.in_flight = false;
     let message = "the operator chose to keep the commits and files as they are".to_owned();
-    writer.append(&[Event::Note { message }], &manifest, &progress)
+    writer.append(&[RunEvent::Note { message }], &manifest, &progress)
 }
 
 /// Ends the run for good, and its step with it. All its work is kept. Returns how it ended.
@@ -93,7 +93,7 @@ pub fn abort(project: &Repo, run_dir: &RunDir) -> Result<RunStatus> {
     let manifest = run_dir.manifest()?;
     if let Some(holder) = run_dir.holder() {
         fs::write(run_dir.folder.join(REQUEST), "abort").trying_to("ask the run to abort")?;
-        process::terminate(holder);
+        crate::os::processes::terminate(holder);
         wait_until(Duration::from_secs(60), || run_dir.holder().is_none());
     }
     let _lock = run_dir.lock()?;

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::context::{RunContext, StepInput};
 use super::directory::{LISTS, Stage};
-use super::event::Event;
+use super::event::RunEvent;
 use super::front_matter::{self, FrontMatter};
 use super::governance::Governance;
 use super::interrupt::Interruptible;
 use super::journal::Journal;
-use super::verification;
+use super::refusal;
 use super::work_tree::{NewCommit, WorkTree};
 use crate::finding::{Context, Finding, Result};
 use crate::law::disk;
@@ -130,13 +130,13 @@ pub(super) fn close(
         // A merge is one commit, however many tasks its pattern has.
         if journal.progress().stage == Stage::Work {
             // No gate step has asked verify, and the next tasks would build on work that cannot land.
-            verification::stop_if_unlawful(context, journal, work_tree, governance)?;
+            refusal::stop_if_unlawful(context, journal, work_tree, governance)?;
             commit =
                 work_tree.commit(journal, &NewCommit { subject: &task.title, merges: None, governance })?;
         }
         journal.progress_mut().tally.tasks_done += 1;
     }
-    journal.record(Event::TaskFinished {
+    journal.record(RunEvent::TaskFinished {
         position: journal.progress().at.position.clone(),
         task: task.name,
         failure,

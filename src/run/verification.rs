@@ -5,8 +5,8 @@
 
 use std::path::PathBuf;
 
-use super::context::{RunContext, StepInput};
-use super::directory::Progress;
+use super::context::RunContext;
+use super::directory::RunProgress;
 use super::event::AWAITING_AUDIT;
 use super::governance::{self, Governance};
 use super::interrupt::{Halt, Interrupt, Interruptible};
@@ -20,19 +20,18 @@ use crate::gate::{self, Checkout, Gate, Reuse};
 use crate::git::Oid;
 use crate::law::mission::MissionId;
 use crate::pattern::syntax::StopClass;
-use crate::report::text as render;
 use crate::text;
 use crate::verify::checks::changed_tests::may_be_honest;
 use crate::verify::{self, Approved, ChangeContext, Check, Gates, Options, Report};
 
 /// What one process remembers between the actions of a landing.
 #[derive(Default)]
-pub(super) struct Verifier {
+pub(super) struct TipVerifier {
     /// The tip as the last recording of evidence left it.
     recorded: Option<Oid>,
 }
 
-pub(super) enum Verdict {
+pub(super) enum TipVerdict {
     /// The tip is verified, or has gained its evidence and is to be judged again.
     Advanced,
     Refused(Vec<Finding>),
@@ -45,7 +44,7 @@ enum Proof {
     Passed,
 }
 
-impl Verifier {
+impl TipVerifier {
     /// Judges the tip, which holds all of the work, and marks it as verified if it passes.
     pub fn judge(
         &mut self,
@@ -54,7 +53,7 @@ impl Verifier {
         work_tree: &mut WorkTree,
         governance: &Governance,
         steps: &StepRunner,
-    ) -> Interruptible<Verdict> {
+    ) -> Interruptible<TipVerdict> {
         let was_just_recorded = self.recorded == Some(journal.progress().tip.0);
         let set_aside = leftovers::set_aside_for_last_gates(context, journal, work_tree)?;
         let proof =
@@ -77,11 +76,11 @@ impl Verifier {
                 let commit = NewCommit { subject: "Record the evidence", merges: None, governance };
                 work_tree.commit(journal, &commit)?;
                 self.recorded = Some(journal.progress().tip.0);
-                return Ok(Verdict::Advanced);
+                return Ok(TipVerdict::Advanced);
             }
             Proof::Refused(findings) => {
                 work_tree.discard_uncommitted(journal)?;
-                return Ok(Verdict::Refused(findings));
+                return Ok(TipVerdict::Refused(findings));
             }
             Proof::NeedsAudit(id) if context.manifest.merge => {
                 work_tree.roll_back(journal)?;
@@ -97,7 +96,7 @@ impl Verifier {
         progress.verified = Some(progress.tip);
         // The gate may have left files behind, which are no part of what passed.
         work_tree.discard_uncommitted(journal)?;
-        Ok(Verdict::Advanced)
+        Ok(TipVerdict::Advanced)
     }
 }
 
@@ -109,39 +108,6 @@ fn wait_for_audit(context: &RunContext, id: MissionId) -> Halt {
         context.run_dir.name
     );
     Halt::Blocked(StopClass::Merge, note)
-}
-
-/// Writes the findings where the next agent and the operator will read them.
-pub(super) fn write_findings(context: &RunContext, findings: &[Finding]) -> Result<()> {
-    context
-        .write_step_input(StepInput::Findings, text::without_colour(&render::findings(findings)).as_bytes())
-}
-
-/// Writes out the findings, and returns the halt that points to them.
-pub(super) fn refuse(context: &RunContext, findings: &[Finding], next_step: &str) -> Result<Halt> {
-    write_findings(context, findings)?;
-    let first_error = findings.iter().find(|finding| finding.is_error());
-    let note = format!(
-        "the work is refused, and does not land: {}; all findings are in {}; {next_step}",
-        first_error.map(Finding::message_with_code).unwrap_or_default(),
-        context.step_input_path(StepInput::Findings).display()
-    );
-    Ok(Halt::Blocked(StopClass::Gate, note))
-}
-
-/// Stops a run without a mission before it commits what verify would refuse.
-pub(super) fn stop_if_unlawful(
-    context: &RunContext,
-    journal: &Journal,
-    work_tree: &WorkTree,
-    governance: &Governance,
-) -> Interruptible<()> {
-    let findings = governance.objections_without_mission(work_tree.repo(), journal.progress())?;
-    if findings.is_empty() {
-        return Ok(());
-    }
-    let mend = format!("undo that in {}, and resume", context.root.display());
-    Err(refuse(context, &findings, &governance.advice(&findings).unwrap_or(mend))?.into())
 }
 
 /// One judgement of the tip.
@@ -188,7 +154,7 @@ impl Trial<'_, '_> {
         [leftovers::of_agents(self.context), self.set_aside.stuck.clone()].concat()
     }
 
-    fn checkout<'r>(&self, progress: &Progress, work_tree: &'r WorkTree) -> Result<Checkout<'r>> {
+    fn checkout<'r>(&self, progress: &RunProgress, work_tree: &'r WorkTree) -> Result<Checkout<'r>> {
         let (repo, tip) = (work_tree.repo(), progress.tip.0);
         let before = repo.snapshot(progress.merged.0)?;
         Checkout::of_commit(&repo.snapshot(tip)?, tip, &before, &self.withheld())
@@ -288,7 +254,7 @@ impl Trial<'_, '_> {
         &self,
         change: &ChangeContext,
         settings: &gate::Settings,
-        progress: &mut Progress,
+        progress: &mut RunProgress,
         state: Option<String>,
     ) -> Result<Proof> {
         let authority = &change.authority;

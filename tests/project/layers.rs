@@ -41,7 +41,7 @@ const LAYERS: &[&str] = &[
 /// Reads of the environment outside `cli`. Each only decides what a child process inherits.
 const PASSED_ON_TO_CHILDREN: &[(&str, &str)] = &[
     ("src/gate/results/names.rs", "std::env::var_os(name)"),
-    ("src/git/mod.rs", "std::env::var_os(name).is_some()"),
+    ("src/git/repo.rs", "std::env::var_os(name).is_some()"),
     ("src/git/remote.rs", "std::env::var_os(PUSH_TOKEN)"),
     ("src/process/mod.rs", "std::env::vars_os()"),
     ("src/process/mod.rs", "std::env::var_os(name)"),
@@ -123,9 +123,15 @@ fn the_docs_list_the_same_layers() {
 fn each_kind_of_contact_with_the_world_has_its_module() {
     for (pattern, owners) in [
         (r"print(ln)?!|dbg!|say!|\bstd(out|err)\(\)", &["cli"][..]),
-        (r"\bgix::", &["git"]),
+        (r"\bgix::", &["git", "os"]),
+        // `os` may use `gix::path`, and nothing else of gix.
+        (r"\bgix::([^p]|p[^a]|pa[^t]|pat[^h]|path[^:])", &["git"]),
+        (
+            r#"\bos::(unix|fd|linux|macos)\b|\b(nix|libc|landlock|signal_hook)::|"/proc\b|\btarget_os ="#,
+            &["os", "gate"],
+        ),
         (r#"(Command::new|command)\("git""#, &["git"]),
-        (r"Command::new\([^)]", &["git", "process"]),
+        (r"Command::new\([^)]", &["git", "process", "os"]),
         (r"env::(vars?|args)(_os)?\b|use std::env::", &["cli"]),
     ] {
         let pattern = Regex::new(pattern).unwrap();

@@ -3,21 +3,24 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Progress;
-use crate::run::event::Event;
+use super::RunProgress;
+use crate::os;
+use crate::run::event::RunEvent;
+
+#[cfg(any(test, fuzzing))] // TEMP
+pub use JournalLine as Record; // TEMP
 
 pub const FILE: &str = "journal.jsonl";
 
 #[derive(Serialize, Deserialize)]
-pub struct Record<P = Progress> {
+pub struct JournalLine<P = RunProgress> {
     pub seq: u64,
     pub time: String,
-    pub events: Vec<Event>,
+    pub events: Vec<RunEvent>,
     pub progress: P,
 }
 
@@ -28,7 +31,7 @@ pub fn tail(file: &File, count: usize) -> io::Result<(Vec<Vec<u8>>, u64)> {
     loop {
         let start = length.saturating_sub(window);
         let mut bytes = vec![0; (length - start) as usize];
-        file.read_exact_at(&mut bytes, start)?;
+        os::read_exact_at(file, &mut bytes, start)?;
         let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1);
         let lines: Vec<&[u8]> = bytes[..whole].split_inclusive(|&byte| byte == b'\n').collect();
         if start == 0 || lines.len() > count {
@@ -50,7 +53,7 @@ impl JournalFile {
         Ok(Self { length: tail(&file, 0)?.1, file })
     }
 
-    pub fn append(&mut self, record: &Record<&Progress>) -> io::Result<()> {
+    pub fn append(&mut self, record: &JournalLine<&RunProgress>) -> io::Result<()> {
         let mut line = serde_json::to_vec(record)?;
         line.push(b'\n');
         if self.file.metadata()?.len() != self.length {

@@ -15,7 +15,8 @@ use std::time::Duration;
 
 pub use location::project_of;
 pub use progress::{
-    ClosingGate, FORMAT, Id, Marker, Progress, RunManifest, RunStatus, Stage, Tally, commit_of, own_branch,
+    Account, ChangedFiles, ClosingGate, FORMAT, Id, Marker, RunManifest, RunProgress, Stage, Tally,
+    TaskReview, commit_of, own_branch,
 };
 pub use store::Store;
 pub use writer::{FROZEN, RunWriter, live_state};
@@ -26,8 +27,8 @@ use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::disk;
 use crate::pattern::LANGUAGE;
-use crate::text;
-use journal_file::Record;
+use crate::{os, text};
+use journal_file::JournalLine;
 
 pub const RUNS: &str = ".gantry/runs";
 pub const MANIFEST: &str = "pin.toml";
@@ -187,7 +188,7 @@ impl RunDir {
         Ok(lines.trying_to(format_args!("read the journal of run {}", self.name))?.0)
     }
 
-    pub fn last_record(&self) -> Result<Record> {
+    pub fn last_record(&self) -> Result<JournalLine> {
         serde_json::from_slice(&self.tail(1)?.pop().unwrap_or_default()).or_else(|cause| {
             let message =
                 format!("the last line of {RUNS}/{}/{} is damaged: {cause}", self.name, journal_file::FILE);
@@ -217,12 +218,8 @@ impl RunDir {
             );
         }
         let lock = RunLock(file);
-        std::os::unix::fs::FileExt::write_all_at(
-            &lock.0,
-            format!("{:<12}", std::process::id()).as_bytes(),
-            0,
-        )
-        .trying_to("write the run's lock")?;
+        os::write_all_at(&lock.0, format!("{:<12}", std::process::id()).as_bytes(), 0)
+            .trying_to("write the run's lock")?;
         Ok(lock)
     }
 

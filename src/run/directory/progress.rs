@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::finding::{self, Context};
 use crate::git::Oid;
 use crate::pattern::machine::{Place, Position, StepLocation, Stop, Value};
-use crate::run::account::Account;
-use crate::run::event::{Event, Usage};
+use crate::run::event::{RunEvent, RunStatus, TokenUsage};
 use crate::run::harness::HarnessChoice;
 
 pub const FORMAT: u32 = 1;
@@ -60,10 +59,6 @@ pub struct RunManifest {
     pub inputs: BTreeMap<String, Value>,
 }
 
-keyword! {
-    RunStatus { Running = "running", Paused = "paused", Stopped = "stopped", Aborted = "aborted", Complete = "complete" }
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
@@ -85,7 +80,7 @@ impl Stage {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Progress {
+pub struct RunProgress {
     pub status: RunStatus,
     /// Why it is paused or stopped.
     pub stop: Option<Stop>,
@@ -111,7 +106,7 @@ pub struct Progress {
     /// Gantry has recorded the evidence at least once.
     pub is_recorded: bool,
     #[serde(default)]
-    pub landing: Landing,
+    pub landing: LandingProgress,
     /// The run directory's own commit of the live `state/`.
     pub state: Option<Id>,
     /// The accepted version of each plan file, as a tree in the run directory.
@@ -126,7 +121,7 @@ pub struct Progress {
 /// What is known of the work on its way to landing. Files are named by their fingerprint.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Landing {
+pub struct LandingProgress {
     pub closing_gate: Option<ClosingGate>,
     /// The files that the pre-commit hook last accepted.
     pub hook_passed: Option<String>,
@@ -150,19 +145,37 @@ pub struct Tally {
     pub agent_steps: u64,
     pub tasks_done: u64,
     pub tasks_failed: u64,
-    pub usage: Usage,
+    pub usage: TokenUsage,
 }
 
-impl RunStatus {
-    /// Whether the run has ended for good.
-    pub fn is_over(self) -> bool {
-        matches!(self, Self::Complete | Self::Aborted)
-    }
+/// What a run has come to, in the terms of the work. [`crate::run::account`] fills it in.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Account {
+    pub goal: Option<String>,
+    /// The harness that the config or PATH gave the run when it began.
+    pub harness: Option<String>,
+    pub files: Option<ChangedFiles>,
+    /// A path from the run directory. The words are an agent's output, which must not be pushed with the journal.
+    pub(in crate::run) closing_words: Option<String>,
+    pub(in crate::run) review: Option<TaskReview>,
+}
 
-    /// Whether the run waits to be resumed.
-    pub fn is_halted(self) -> bool {
-        matches!(self, Self::Paused | Self::Stopped)
-    }
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ChangedFiles {
+    /// The two commits that were compared.
+    pub(in crate::run) between: (Id, Id),
+    pub count: usize,
+    /// The first few, in order of name.
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TaskReview {
+    /// The title of the task that was reviewed.
+    pub task: Option<String>,
+    pub verdict: Option<String>,
+    pub note: Option<String>,
 }
 
 /// The branch of a run that has a work tree of its own, and of any run on a remote.
@@ -177,17 +190,17 @@ impl RunManifest {
     }
 }
 
-impl Progress {
+impl RunProgress {
     /// Whether a driver has written a checkpoint. The first journal line is written before any has.
     pub fn has_started(&self) -> bool {
         self.state.is_some()
     }
 
     /// Sets how the run ended, and returns the event that says so.
-    pub fn end(&mut self, status: RunStatus, stop: Option<Stop>) -> Event {
+    pub fn end(&mut self, status: RunStatus, stop: Option<Stop>) -> RunEvent {
         self.status = status;
         self.stop.clone_from(&stop);
-        Event::Ended { status, stop }
+        RunEvent::Ended { status, stop }
     }
 
     /// The commit of the starting branch that the work is compared with, also in the middle of a merge.

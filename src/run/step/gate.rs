@@ -5,102 +5,33 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::changed_tests::Green;
-use super::{StepResult, StepRunner, briefing, work_in_inner_repositories};
+use super::gate_choice::{GateChoice, Owner};
+use super::runner::{StepPass, StepResult, StepRunner};
+use super::{briefing, work_in_inner_repositories};
 use crate::finding::{self, Code, Finding};
 use crate::gate::{self, Checkout, Gate, GateRun, RowGate};
 use crate::git::Snapshot;
 use crate::law::disk;
-use crate::pattern::machine::{Place, Value, variable_name};
-use crate::pattern::syntax::{ParameterKind, StepKind, StopClass, ValueSlot};
+use crate::pattern::syntax::StepKind;
 use crate::report::text as render;
 use crate::run::config;
-use crate::run::context::{RunContext, StepInput};
-use crate::run::directory::{ClosingGate, Progress, Stage};
-use crate::run::event::Event;
-use crate::run::governance::{Governance, MissionTerms};
-use crate::run::interrupt::{Halt, Interruptible};
+use crate::run::context::StepInput;
+use crate::run::directory::{ClosingGate, RunProgress, Stage};
+use crate::run::event::RunEvent;
+use crate::run::governance::Governance;
+use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
 use crate::run::leftovers::{self, Maker};
 use crate::run::work_tree::WorkTree;
 use crate::text;
 use crate::verify::Guard;
 
-/// `own_command` if it is not empty, else the mission's gate, else the project's.
-pub fn in_force(context: &RunContext, mission: Option<&MissionTerms>, own_command: &str) -> Option<Gate> {
-    if !own_command.trim().is_empty() {
-        return Some(Gate::plain("gate", own_command));
-    }
-    match mission {
-        Some(mission) => Some(mission.gate.clone()),
-        None => context.config.gate.as_ref().map(|command| Gate::plain("gate", command)),
-    }
-}
-
-pub struct Choice {
-    gate: Gate,
-    owner: Owner,
-    /// The command names one of the step's variables, so it means nothing outside the step.
-    needs_step: bool,
-}
-
-/// Whose command a gate step runs.
-#[derive(Clone, PartialEq)]
-enum Owner {
-    /// The mission's or the project's.
-    Project,
-    Task(Place),
-    Pattern,
-}
-
-/// The gate of a step whose `command` is `slot`. A run that has none is blocked.
-pub fn choose(
-    context: &RunContext,
-    progress: &Progress,
-    mission: Option<&MissionTerms>,
-    slot: Option<&ValueSlot>,
-) -> Result<Choice, Halt> {
-    let blocked = |note| Halt::Blocked(StopClass::Gate, note);
-    let (scope, invocation) = progress.position.scope();
-    let value =
-        slot.map(|slot| scope.slot(slot, ParameterKind::Command, invocation)).transpose().map_err(blocked)?;
-    let own_command = match value {
-        Some(Value::Text(command)) => command,
-        _ => String::new(),
-    };
-    let gate = in_force(context, mission, &own_command).ok_or_else(|| {
-        blocked(format!(
-            "the gate step has no command, and cannot run: set `gate = \"<your tests>\"` in {}",
-            config::PATH
-        ))
-    })?;
-    let owner = match &scope.task {
-        _ if in_force(context, mission, "").is_some_and(|usual| usual.command == gate.command) => {
-            Owner::Project
-        }
-        Some(task) if task.gate.as_ref() == Some(&gate.command) => Owner::Task(task.file.clone()),
-        _ => Owner::Pattern,
-    };
-    let own_names = scope.parameters.keys().chain(scope.outputs.keys()).map(|name| variable_name(name));
-    let needs_step =
-        own_names.chain(["task", "orchestration", "diff", "GANTRY_"].map(str::to_owned)).any(|name| {
-            [format!("${name}"), format!("${{{name}")].iter().any(|used| gate.command.contains(used))
-        });
-    Ok(Choice { gate, owner, needs_step })
-}
-
 pub struct GateStep {
-    pub choice: Choice,
+    pub choice: GateChoice,
     /// It is never started. The gate gets its variables.
     pub shell: Command,
     pub timeout: Duration,
     pub has_outputs: bool,
-}
-
-/// A gate step's green result, which stands in for the same gate on the same files.
-pub struct Pass {
-    owner: Owner,
-    files: String,
-    run: GateRun,
 }
 
 /// Tells whoever repairs a red gate why it may be green in the work tree.
@@ -157,7 +88,7 @@ impl StepRunner<'_> {
         findings.extend(hidden_files);
 
         if is_patterns_own {
-            let Choice { gate, owner, needs_step } = step.choice;
+            let GateChoice { gate, owner, needs_step } = step.choice;
             let mut closing = None;
             if failure.is_none() && owner != Owner::Project && !needs_step && !step.has_outputs {
                 work_tree.capture(journal, "After the gate")?;
@@ -182,7 +113,7 @@ impl StepRunner<'_> {
         journal: &mut Journal,
         work_tree: &WorkTree,
     ) -> Interruptible<(GateRun, Option<Finding>)> {
-        let Choice { gate, owner, .. } = &step.choice;
+        let GateChoice { gate, owner, .. } = &step.choice;
         let (repo, progress) = (work_tree.repo(), journal.progress());
         let files = repo.snapshot(progress.boundary()?)?;
         let fingerprint = gate::fingerprint(&files)?;
@@ -197,7 +128,7 @@ impl StepRunner<'_> {
         let run = self.run_noting_leftovers(gate, &checkout, step, journal, work_tree)?;
         self.last_pass = None;
         if is_reusable && run.passed() {
-            self.last_pass = Some(Pass { owner: owner.clone(), files: fingerprint, run: run.clone() });
+            self.last_pass = Some(StepPass { owner: owner.clone(), files: fingerprint, run: run.clone() });
         }
         Ok((run, hidden_files_warning(checkout.hidden())))
     }
@@ -269,7 +200,7 @@ impl StepRunner<'_> {
         gate: &Gate,
         checkout: &Checkout,
     ) -> Interruptible<Vec<Finding>> {
-        journal.watcher().event(&Event::Note {
+        journal.watcher().event(&RunEvent::Note {
             message: format!(
                 "running `{}` on the commit that is to land",
                 text::shorten(gate.command.trim(), 200)
@@ -295,7 +226,7 @@ impl StepRunner<'_> {
     }
 }
 
-fn checkout_of<'r>(files: &Snapshot<'r>, progress: &Progress) -> finding::Result<Checkout<'r>> {
+fn checkout_of<'r>(files: &Snapshot<'r>, progress: &RunProgress) -> finding::Result<Checkout<'r>> {
     let before = files.repo.snapshot(progress.compared_with())?;
     Checkout::of_work_tree(files, progress.tip.0, &before)
 }

@@ -5,70 +5,37 @@ mod briefing;
 mod changed_tests;
 mod commit_hook;
 mod gate;
+mod gate_choice;
 mod hook_checkout;
 mod inner_repositories;
 mod outputs;
+mod runner;
 mod setup;
 mod supervisor;
 
-use std::cell::RefCell;
 use std::time::Instant;
 
 pub(super) use gate::hidden_files_warning;
 pub(super) use inner_repositories::work_in_inner_repositories;
 pub(super) use outputs::read_value;
+pub(super) use runner::StepRunner;
 
-use super::context::{RunContext, StepInput};
-use super::directory::{self, Progress};
-use super::event::{Event, StepOutcome, Usage};
+use super::context::StepInput;
+use super::directory::{self, RunProgress};
+use super::event::{RunEvent, StepOutcome};
 use super::governance::Governance;
 use super::interrupt::{Interrupt, Interruptible};
 use super::journal::Journal;
 use super::leftovers::{self, Maker};
 use super::work_tree::WorkTree;
 use crate::finding::Result;
-use crate::git::Oid;
 use crate::pattern::machine::Reply;
 use crate::pattern::syntax::{Producer, Step, StepKind, Work};
-use crate::process::Catcher;
 use briefing::Briefing;
-use outputs::Target;
-use supervisor::Supervisor;
+use outputs::OutputTarget;
+use runner::StepResult;
 
-pub(super) struct StepRunner<'a> {
-    context: &'a RunContext<'a>,
-    supervisor: Supervisor<'a>,
-    /// Kept in memory, where no step can forge one. A resumed run starts with none.
-    last_pass: Option<gate::Pass>,
-    /// The last command, base and files in which the base's tests found no error.
-    sound_tests: RefCell<Option<(String, Oid, String)>>,
-}
-
-/// How a step's process ended. What it wrote is judged afterwards.
-#[derive(Default)]
-struct StepResult {
-    failure: Option<String>,
-    /// The harness refused one of the agent's tools.
-    refusal: Option<String>,
-    usage: Option<Usage>,
-}
-
-impl StepResult {
-    fn from_failure(failure: Option<String>) -> Self {
-        Self { failure, ..Self::default() }
-    }
-}
-
-impl<'a> StepRunner<'a> {
-    pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
-        Self {
-            context,
-            supervisor: Supervisor::new(context, signals),
-            last_pass: None,
-            sound_tests: RefCell::default(),
-        }
-    }
-
+impl StepRunner<'_> {
     /// Halts if the operator, a signal or the time limit asks for that.
     pub fn halt_if_requested(&self) -> Interruptible<()> {
         self.supervisor.halt_if_requested()
@@ -98,7 +65,7 @@ impl<'a> StepRunner<'a> {
             self.supervisor.admit_agent(journal.watcher())?;
         }
         let at = journal.progress().at.clone();
-        journal.watcher().event(&Event::StepStarted { at: at.clone(), kind });
+        journal.watcher().event(&RunEvent::StepStarted { at: at.clone(), kind });
         let started = Instant::now();
         let boundary_before = journal.progress().position.boundary.clone();
         let (result, targets) = match outputs::prepare(self.context, journal.progress(), &producer.outputs)? {
@@ -143,7 +110,7 @@ impl<'a> StepRunner<'a> {
         progress.tally.steps += 1;
 
         let log = supervisor::log_file(journal);
-        journal.record(Event::StepFinished {
+        journal.record(RunEvent::StepFinished {
             at,
             kind,
             outcome: StepOutcome::of(kind, failure.as_deref()),
@@ -162,7 +129,7 @@ impl<'a> StepRunner<'a> {
     fn execute(
         &mut self,
         producer: &Producer,
-        targets: &[Target],
+        targets: &[OutputTarget],
         journal: &mut Journal,
         work_tree: &mut WorkTree,
         governance: &Governance,
@@ -181,7 +148,7 @@ impl<'a> StepRunner<'a> {
             }
             Work::Gate { command } => {
                 let choice =
-                    gate::choose(context, journal.progress(), governance.mission(), command.as_ref())?;
+                    gate_choice::choose(context, journal.progress(), governance.mission(), command.as_ref())?;
                 let step = gate::GateStep {
                     choice,
                     shell: briefing.shell(""),
@@ -210,7 +177,7 @@ impl<'a> StepRunner<'a> {
     }
 
     /// Writes what has changed since the step that `diff` names, if the step asks for that.
-    fn write_diff(&self, producer: &Producer, progress: &Progress, work_tree: &WorkTree) -> Result<()> {
+    fn write_diff(&self, producer: &Producer, progress: &RunProgress, work_tree: &WorkTree) -> Result<()> {
         let Some(since) = &producer.diff else { return Ok(()) };
         let (scope, _) = progress.position.scope();
         let earlier = scope.boundaries.get(&since.text).unwrap_or(&progress.position.boundary);

@@ -1,14 +1,14 @@
 //! Prepares a run's own work tree: what it borrows, the config's `setup`, and a look at what the gate needs.
 
 use super::supervisor::{self, Supervisor};
-use super::{briefing, gate};
+use super::{briefing, gate_choice};
 use crate::finding::Error;
 use crate::gate::Checkout;
 use crate::pattern::machine::{Stop, Value};
 use crate::pattern::syntax::{StepKind, StopClass, ValueSlot, Work};
 use crate::run::config;
 use crate::run::context::RunContext;
-use crate::run::event::Event;
+use crate::run::event::RunEvent;
 use crate::run::governance::Governance;
 use crate::run::interrupt::{Halt, Interrupt, Interruptible};
 use crate::run::journal::Journal;
@@ -60,7 +60,7 @@ fn run_setup(
     // If it fails halfway, going back to the earlier `setup` must run that one again.
     journal.progress_mut().is_set_up = false;
     let at = journal.progress().at.clone();
-    journal.watcher().event(&Event::StepStarted { at, kind: StepKind::Command });
+    journal.watcher().event(&RunEvent::StepStarted { at, kind: StepKind::Command });
     let shell = briefing::run_shell(context, governance.mission(), script);
     let timeout = context.config.timeouts.of(StepKind::Command, None);
     let Some(failure) = supervisor.run(journal, shell, timeout)?.failure() else { return Ok(()) };
@@ -97,7 +97,9 @@ fn check_gates(
     let own_commands: std::collections::BTreeSet<String> = works().filter_map(own_command).collect();
     let checkout = Checkout::in_place(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
     let shell = briefing::run_shell(context, governance.mission(), "");
-    for gate in own_commands.iter().filter_map(|own| gate::in_force(context, governance.mission(), own)) {
+    for gate in
+        own_commands.iter().filter_map(|own| gate_choice::in_force(context, governance.mission(), own))
+    {
         checkout.check_gate(&gate.command).map_err(|error| refusal(journal, &error))?;
         if let Some(lack) = checkout.missing_for(&gate.command, &shell) {
             let remedy = if context.manifest.in_place {

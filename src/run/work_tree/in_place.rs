@@ -1,10 +1,11 @@
 //! Starting and resuming a run that works in the operator's own checkout.
 
-use super::{Boundaries, checkout, since_kill};
+use super::head::{check_head, tip_moved_by_operator};
+use super::{Boundaries, since_kill};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
-use crate::run::directory::{Id, Progress, RunDir, RunManifest};
+use crate::run::directory::{Id, RunDir, RunManifest, RunProgress};
 use crate::text;
 
 /// Refuses a checkout that has uncommitted changes, or that another run is working in.
@@ -31,36 +32,15 @@ fn check_not_working_here(other: &RunDir) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a checkout that has left the run's branch, or that is in the middle of a merge or the like.
-pub(super) fn check_head(repo: &Repo, run_dir: &RunDir, branch: Option<&str>) -> Result<()> {
-    let name = &run_dir.name;
-    if repo.has_unfinished_operation() {
-        return fail(
-            Code::InvalidArgument,
-            format!("run {name} works in this checkout, where a merge, rebase or the like is unfinished"),
-            "finish or abort that, as `git status` explains, and resume again",
-        );
-    }
-    if repo.current_branch()?.as_deref() != branch {
-        let target = branch.map_or("--detach".to_owned(), text::shell_word);
-        return fail(
-            Code::InvalidArgument,
-            format!("run {name} works in this checkout, which is on another branch now"),
-            format!("commit or stash your changes, run `git switch {target}`, and resume again"),
-        );
-    }
-    Ok(())
-}
-
 /// Refuses if the operator has dropped the run's commits. Returns the branch's tip, if they have moved it.
 fn operators_tip(
     repo: &Repo,
     run_dir: &RunDir,
     branch: Option<&str>,
-    progress: &Progress,
+    progress: &RunProgress,
 ) -> Result<Option<Oid>> {
     check_head(repo, run_dir, branch)?;
-    let tip = checkout::tip_moved_by_operator(repo, branch, progress)?;
+    let tip = tip_moved_by_operator(repo, branch, progress)?;
     if let Some(tip) = tip
         && !repo.contains(tip, progress.tip.0)?
     {
@@ -74,7 +54,11 @@ fn operators_tip(
 }
 
 /// Changes nothing until it is clear that going on takes nothing away from the operator.
-pub(super) fn open(run_dir: &RunDir, manifest: &RunManifest, progress: &mut Progress) -> Result<Boundaries> {
+pub(super) fn open(
+    run_dir: &RunDir,
+    manifest: &RunManifest,
+    progress: &mut RunProgress,
+) -> Result<Boundaries> {
     let repo = run_dir.open_repo(&run_dir.project)?;
     let branch = manifest.branch(&run_dir.name);
     for other in RunDir::all(&run_dir.project).iter().filter(|other| other.name != run_dir.name) {

@@ -4,8 +4,8 @@
 //! of the kill is unknown, as after a reboot, every difference may be the operator's.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::protected;
 use crate::finding::{Code, Context, Result, fail};
@@ -13,8 +13,8 @@ use crate::git::{Oid, Repo, Snapshot};
 use crate::law::layout;
 use crate::law::naming::RUN_TRAILER;
 use crate::process::Sentinel;
-use crate::run::directory::{Progress, RunDir};
-use crate::text;
+use crate::run::directory::{RunDir, RunProgress};
+use crate::{os, text};
 
 /// A file in the run directory, last written when the run's process ended.
 const END_RECORD: &str = ".git/ended";
@@ -24,26 +24,31 @@ pub(super) fn record_the_end(run_dir: &RunDir) -> Result<Sentinel> {
     Sentinel::start(&run_dir.folder.join(END_RECORD)).trying_to("start a shell")
 }
 
-/// Seconds and nanoseconds, by the clock of the file system.
-struct KillTime(Option<(i64, i64)>);
+/// By the clock of the file system.
+struct KillTime(Option<SystemTime>);
 
 impl KillTime {
     fn read(run_dir: &RunDir) -> Self {
         let record = fs::metadata(run_dir.folder.join(END_RECORD)).ok();
-        Self(record.map(|record| (record.mtime(), record.mtime_nsec())))
+        Self(record.and_then(|record| record.modified().ok()))
     }
 
     /// This reads the time of the last status change, which `cp -p`, `mv` and `tar` cannot set back.
     fn may_precede_change_of(&self, path: &Path) -> bool {
         match (self.0, path.symlink_metadata()) {
-            (Some(kill), Ok(file)) => (file.ctime(), file.ctime_nsec()) >= kill,
+            (Some(kill), Ok(file)) => os::changed_at(&file) >= kill,
             _ => true,
         }
     }
 }
 
 /// Refuses to go on if undoing the action in flight could take away something of the operator's.
-pub(super) fn check(repo: &Repo, run_dir: &RunDir, branch: Option<&str>, progress: &Progress) -> Result<()> {
+pub(super) fn check(
+    repo: &Repo,
+    run_dir: &RunDir,
+    branch: Option<&str>,
+    progress: &RunProgress,
+) -> Result<()> {
     let kill = KillTime::read(run_dir);
     let name = &run_dir.name;
     let keep = format!("`gantry resume {name} --keep-changes`");
@@ -54,7 +59,7 @@ pub(super) fn check(repo: &Repo, run_dir: &RunDir, branch: Option<&str>, progres
     };
     let head_files = repo.files_of_head(branch)?;
     if head_files.iter().any(|file| kill.may_precede_change_of(file)) {
-        super::in_place::check_head(repo, run_dir, branch)?;
+        super::head::check_head(repo, run_dir, branch)?;
         let head = repo.head()?;
         if head != progress.tip.0 && !is_unrecorded_commit(repo, run_dir, progress, head)? {
             return refuse(
@@ -78,7 +83,7 @@ pub(super) fn check(repo: &Repo, run_dir: &RunDir, branch: Option<&str>, progres
 }
 
 /// Whether the run itself made `commit`, and was killed before it could write that in the journal.
-fn is_unrecorded_commit(repo: &Repo, run_dir: &RunDir, progress: &Progress, commit: Oid) -> Result<bool> {
+fn is_unrecorded_commit(repo: &Repo, run_dir: &RunDir, progress: &RunProgress, commit: Oid) -> Result<bool> {
     let commit = repo.commit(commit)?;
     let trailer = format!("{RUN_TRAILER} {}", run_dir.name);
     Ok(commit.parents == [progress.tip.0]
@@ -91,7 +96,7 @@ fn files_changed_since(
     kill: &KillTime,
     repo: &Repo,
     run_dir: &RunDir,
-    progress: &Progress,
+    progress: &RunProgress,
 ) -> Result<Vec<String>> {
     let boundary = repo.snapshot(progress.boundary()?)?;
     let (files, _) = repo.work_tree_on_head()?;

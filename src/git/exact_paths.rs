@@ -1,22 +1,22 @@
 //! A set of files and folders, by their exact bytes.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct PathSet(BTreeSet<PathBuf>);
+use crate::os;
 
-impl PathSet {
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ExactPaths(BTreeSet<PathBuf>);
+
+impl ExactPaths {
     /// Reads paths that each end in a zero byte, as git prints them with `-z`.
     pub fn from_listing(listing: &[u8]) -> Self {
         let paths = listing.split(|&byte| byte == 0).filter(|path| !path.is_empty());
-        paths.map(|path| OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()).collect()
+        paths.map(|path| os::path_of_bytes(path.strip_suffix(b"/").unwrap_or(path)).into()).collect()
     }
 
     pub fn to_listing(&self) -> Vec<u8> {
-        self.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]).flatten().copied().collect()
+        self.iter().flat_map(|path| [os::bytes_of_path(path), b"\0"]).flatten().copied().collect()
     }
 
     /// Whether the set has `path`, or a folder that it lies in.
@@ -33,13 +33,13 @@ impl PathSet {
     }
 }
 
-impl FromIterator<PathBuf> for PathSet {
+impl FromIterator<PathBuf> for ExactPaths {
     fn from_iter<I: IntoIterator<Item = PathBuf>>(paths: I) -> Self {
         Self(paths.into_iter().collect())
     }
 }
 
-impl Extend<PathBuf> for PathSet {
+impl Extend<PathBuf> for ExactPaths {
     fn extend<I: IntoIterator<Item = PathBuf>>(&mut self, paths: I) {
         self.0.extend(paths);
     }
@@ -51,7 +51,7 @@ proptest::proptest! {
 
     #[test]
     fn a_listing_keeps_any_name_and_covers_only_what_is_below(name in "[a-z*\\[ \n:é]{1,6}", other in "[a-z]{1,3}") {
-        let set = PathSet::from_listing(&PathSet::from_iter([PathBuf::from(&name)]).to_listing());
+        let set = ExactPaths::from_listing(&ExactPaths::from_iter([PathBuf::from(&name)]).to_listing());
         proptest::prop_assert!(set.covers(Path::new(&name)) && set.covers(&Path::new(&name).join(&other)));
         proptest::prop_assert!(!set.covers(Path::new(&(name + &other))));
     }
