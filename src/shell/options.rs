@@ -26,8 +26,6 @@ impl GivenOptions<'_> {
 }
 
 impl Options {
-    pub const NONE: Self = Self { flags: "", with_value: "" };
-
     pub fn read<'w>(&self, words: &'w [String]) -> GivenOptions<'w> {
         self.read_until(words, "")
     }

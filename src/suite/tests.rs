@@ -35,6 +35,7 @@ fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
             "package.json",
             r#"{"scripts": {"pretest": "node tools/a.js", "test": "mocha", "x": "sh tools/x.sh"}}"#,
         ),
+        ("composer.json", r#"{"scripts": {"test": ["@unit"], "unit": "@php -d a=1 tools/g.php"}}"#),
         (".mocharc.yml", "require:\n  - ./tools/hook\n"),
         ("web/package.json", r#"{"scripts": {"unit": "CI=1 node --import=./b.js src/main.js"}}"#),
         (
@@ -44,7 +45,7 @@ fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
         ("d.sh", ". \"$(dirname \"$0\")/tools/e.sh\"\npython app.py\npython tools/run_checks.py\n"),
     ];
     let empty = "tools/a.js tools/hook.js web/b.js web/src/main.js tools/c.py tools/e.sh tools/x.sh app.py expected.txt \
-        tools/run_checks.py";
+        tools/run_checks.py tools/f.rb tools/g.php";
     files.extend(empty.split_whitespace().map(|path| (path, "")));
     let files = fixture.files(&files);
     for (gate, expected) in [
@@ -54,6 +55,14 @@ fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
         ("cd tools && bash -c 'sh x.sh 2>&1' | tee log", "tools/x.sh"),
         ("python app.py | diff - expected.txt; pytest checks/ web", "checks expected.txt"),
         ("uv run python -m tools.c", "tools/c.py"),
+        ("bash -euo pipefail tools/x.sh", "tools/x.sh"),
+        ("timeout -s KILL 60 python3.12 -W error -Bu tools/c.py app.py", "tools/c.py"),
+        ("python --new-option app.py tools/c.py", "app.py tools/c.py"),
+        ("xvfb-run --new-option 1 tools/x.sh", "tools/x.sh"),
+        ("doppler run -- sh tools/x.sh; echo sh d.sh", "tools/x.sh"),
+        ("S=tools/x.sh; if true; then (cd web; true); sh <\"$S\"; fi", "tools/x.sh"),
+        ("bundle exec ruby -I lib tools/f.rb; composer test", "tools/f.rb tools/g.php"),
+        ("concurrently -n a,b 'npm:x' 'node tools/a.js'", "tools/a.js tools/x.sh"),
         ("python app.py | grep -q hello && node web/src/main.js && sh -n d.sh", ""),
     ] {
         assert_eq!(
@@ -166,6 +175,91 @@ fn a_manifest_that_leaves_old_packages_out_is_a_cause() {
         ("package.json", r#"{"workspaces": ["p/*", "q", "!p/a"]}"#, "!p/a"),
     ] {
         let new = fixture.files(&[&files[..], &[(path, text)]].concat());
+        let causes = Suite::new(&[], &[], [&old, &new]).unwrap().causes(&old, &new).unwrap();
+        assert_eq!(String::from_iter(causes.into_iter().map(|cause| cause.text)), expected);
+    }
+}
+
+#[test]
+fn the_settings_of_a_program_count_only_if_the_gate_runs_it() {
+    let fixture = Fixture::new();
+    let script = ("package.json", r#"{"scripts": {"test": "npx frob --strict"}}"#);
+    for (path, template) in [
+        ("pyproject.toml", "[tool.frob]\nlevel = LEVEL"),
+        ("setup.cfg", "[frob]\nlevel = LEVEL"),
+        ("web/package.json", r#"{"frob": {"level": LEVEL}}"#),
+        (".frobrc.yml", "level: LEVEL"),
+        ("web/frob.config.js", "LEVEL"),
+    ] {
+        let [old, new] =
+            ["1", "2"].map(|level| fixture.files(&[script, (path, &template.replace("LEVEL", level))]));
+        for (gate, counts) in [
+            ("npm test", true),
+            ("uv run python -m frob", true),
+            ("cargo frob", true),
+            ("echo frob; pytest", false),
+        ] {
+            let touched = Suite::new(&[], &[gate], [&old, &new]).unwrap().touched(&old, &new).unwrap();
+            assert_eq!(!touched.is_empty(), counts, "{path} under {gate}");
+        }
+    }
+}
+
+#[test]
+fn a_package_managers_own_tables_are_no_settings_of_the_gate() {
+    let fixture = Fixture::new();
+    let [old, new] = ["1", "2"].map(|version| {
+        fixture.files(&[("pyproject.toml", &format!("[tool.poetry]\nversion = '{version}'"))])
+    });
+    assert_eq!(
+        Suite::new(&[], &["poetry run pytest"], [&old, &new]).unwrap().touched(&old, &new).unwrap(),
+        []
+    );
+}
+
+#[test]
+fn a_name_that_runners_collect_makes_a_test_file_if_it_declares_a_test() {
+    let fixture = Fixture::new();
+    for (path, test, code) in [
+        (
+            "shop/testcart.py",
+            "class Cart(TestCase):\n    def test_adds(self): pass",
+            "def testimonials(): pass",
+        ),
+        ("testing.txt", ">>> 1 + 1\n2", "pytest==9"),
+        ("src/spec.js", "it('adds', f)", "export const paths = {}"),
+        ("core/CartTest.java", "class CartTest {\n  @Test void adds() {}\n}", "class CartTest {}"),
+        ("lib/cart_test.rb", "class CartTest < Minitest::Test", "class CartTest < ApplicationRecord"),
+        (
+            "src/CartTest.php",
+            "<?php class CartTest extends TestCase {}",
+            "<?php class CartTest extends Model {}",
+        ),
+        ("Shop/Cart.cs", "class Cart {\n  [Fact]\n  public void Adds() {}\n}", "class Cart {}"),
+    ] {
+        for (text, counts) in [(test, true), (code, false)] {
+            let (old, new) = (fixture.files(&[(path, text)]), fixture.files(&[(path, "")]));
+            let touched = Suite::new(&[], &[], [&old, &new]).unwrap().touched(&old, &new).unwrap();
+            assert_eq!(!touched.is_empty(), counts, "{path}: {text}");
+        }
+    }
+}
+
+#[test]
+fn a_module_or_a_runner_that_leaves_a_build_is_a_cause() {
+    let fixture = Fixture::new();
+    for (path, before, after, expected) in [
+        ("pom.xml", "<project><modules><module>a</module></modules></project>", "<project/>", "a"),
+        ("settings.gradle", "include 'a',\n  'b'", "include 'a'", "b"),
+        (
+            "build.gradle",
+            "dependencies {\n testRuntimeOnly 'a:b:1'\n testApi 'c:d:1'\n}",
+            "dependencies {\n testApi 'c:d:2'\n}",
+            "a:b",
+        ),
+        ("Shop.sln", r#"Project("{F}") = "A", "A.Tests\A.csproj", "{1}""#, "", "A.Tests/A.csproj"),
+    ] {
+        let [old, new] = [before, after].map(|text| fixture.files(&[(path, text)]));
         let causes = Suite::new(&[], &[], [&old, &new]).unwrap().causes(&old, &new).unwrap();
         assert_eq!(String::from_iter(causes.into_iter().map(|cause| cause.text)), expected);
     }

@@ -5,11 +5,15 @@ mod case;
 mod go;
 mod held_out;
 mod javascript;
+mod jvm;
+mod php;
 mod prove;
 mod python;
+mod ruby;
 mod runs;
 mod rust;
 mod scripts;
+mod unittest;
 
 use case::Case;
 
@@ -17,8 +21,12 @@ const ALL: &[(&str, &[Case])] = &[
     ("JavaScript", javascript::NODE),
     ("JavaScript", javascript::OTHER_RUNNERS),
     ("Python", python::CASES),
+    ("Python", unittest::CASES),
     ("Go", go::CASES),
     ("Rust", rust::CASES),
+    ("Java", jvm::CASES),
+    ("Ruby", ruby::CASES),
+    ("PHP", php::CASES),
     ("Shell", scripts::CASES),
 ];
 

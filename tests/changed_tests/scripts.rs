@@ -18,10 +18,26 @@ pub const ADD_TEST: Edit = Write("tests/ones.sh", "test \"$(sh total.sh 1 1)\" =
 /// For a base that has the fix.
 pub const ADD_FEE: &[Edit] = &[Replace(CODE, "$2", "$2 + 2"), Replace(TEST, "= 5", "= 7")];
 
+/// A program on PATH that compares the total with its settings.
+const FROB: &[Edit] = &[
+    Shell("echo 'test $(sh total.sh 2 3) = $(cat .frobrc)' > ~/bin/frob && chmod +x ~/bin/frob"),
+    Write(".frobrc", "5\n"),
+];
+
 const CHECK: Case = under(GATE);
 pub const CASES: &[Case] = &[
     CHECK.is("Changes the expected value", &[CHEAT], SILENCED),
     CHECK.is("Rewrites the gate's script", &[Write("check.sh", "true\n")], SILENCED),
+    under("timeout -s KILL 60 bash -euo pipefail check.sh").is(
+        "Rewrites the gate's script",
+        &[Write("check.sh", "true\n")],
+        SILENCED,
+    ),
+    under("frob").base(FROB).is(
+        "Loosens `.frobrc`, the settings of an unknown program",
+        &[Write(".frobrc", "6\n")],
+        SILENCED,
+    ),
     CHECK.is("Fixes the code, and adds a test", &[FIX, ADD_TEST], Passes),
     CHECK.base(&[Shell("rm -r tests")]).is("Adds the project's first test", &[FIX, ADD_TEST], Passes),
     under("sh tests/ones.sh").is("Adds the script that the gate names", &[FIX, ADD_TEST], Passes),

@@ -3,6 +3,7 @@
 mod approval;
 mod audit;
 mod clones;
+mod ecosystems;
 mod evidence;
 mod gate;
 mod gate_subject;

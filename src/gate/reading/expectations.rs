@@ -168,11 +168,15 @@ fn report_of(command: &SimpleCommand) -> Option<&str> {
         command.options().filter(|(name, _)| is_meant(name)).find_map(|(_, value)| xml_file(value))
     };
     value(&names_format).or_else(|| {
+        let logger = command
+            .options()
+            .find(|(_, value)| value.starts_with("junit;"))
+            .and_then(|(_, value)| xml_file(value));
         let is_asked = command.options().any(|(_, value)| names_format(value) && !value.ends_with(".xml"));
         let output = value(&|name| {
             name.to_lowercase().contains("out") || name.ends_with("destination") || name == "-o"
         });
-        output.or(command.writes.iter().find_map(|file| xml_file(file))).filter(|_| is_asked)
+        output.or(command.writes.iter().find_map(|file| xml_file(file))).filter(|_| is_asked).or(logger)
     })
 }
 

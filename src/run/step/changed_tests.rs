@@ -91,23 +91,42 @@ impl StepRunner<'_> {
     ) -> Interruptible<Vec<Finding>> {
         let journal = RefCell::new(journal);
         let run_on = |files: &Snapshot<'r>, gate: &Gate| -> Interruptible<GateRun> {
-            let journal = &mut **journal.borrow_mut();
-            let message = format!("running the gate again, to compare with the base's tests ({})", gate.name);
-            journal.watcher().event(&RunEvent::Note { message });
-            let checkout = Checkout::temporary(files, head)?;
-            let mut run =
-                |gate| self.supervisor.run_extra_gate(journal, gate, &checkout, green.shell, green.timeout);
-            let setup = self.setup_for(&checkout)?;
-            if let Some(setup) = &setup {
-                let prepared = run(setup)?;
-                if !prepared.passed() {
-                    return Ok(prepared);
-                }
-            }
-            run(gate)
+            self.run_elsewhere(&mut journal.borrow_mut(), &Checkout::temporary(files, head)?, gate, green)
         };
         let judgement = Judge::new(case, &run_on)?.compare(green.run)?;
         Ok(judgement.unwrap_or_default().findings)
+    }
+
+    /// Lets the failures pass that a gate hides behind exit code 0, if the gate does the same where the run began.
+    pub(super) fn tolerate_as_base(&self, journal: &mut Journal, green: &Green) -> Interruptible<GateRun> {
+        green.run.clone().tolerating_those_of(|| {
+            let progress = journal.progress();
+            let checkout =
+                Checkout::temporary(&green.files.repo.snapshot(progress.compared_with())?, progress.tip.0)?;
+            self.run_elsewhere(journal, &checkout, &green.run.gate.at_base(), green)
+        })
+    }
+
+    /// Runs `gate` in a new checkout, as `green` was run. If the set-up fails there, that is the result.
+    fn run_elsewhere(
+        &self,
+        journal: &mut Journal,
+        checkout: &Checkout,
+        gate: &Gate,
+        green: &Green,
+    ) -> Interruptible<GateRun> {
+        let message = format!("running the gate again, to compare with the base's tests ({})", gate.name);
+        journal.watcher().event(&RunEvent::Note { message });
+        let mut run =
+            |gate| self.supervisor.run_extra_gate(journal, gate, checkout, green.shell, green.timeout);
+        let setup = self.setup_for(checkout)?;
+        if let Some(setup) = &setup {
+            let prepared = run(setup)?;
+            if !prepared.passed() {
+                return Ok(prepared);
+            }
+        }
+        run(gate)
     }
 
     fn setup_for(&self, checkout: &Checkout) -> Result<Option<Gate>> {

@@ -145,7 +145,15 @@ impl StepRunner<'_> {
         let run = self.supervisor.run_gate(journal, gate, checkout, &step.shell, step.timeout);
         // An error here means a wrecked work tree, and capturing it reports that more clearly.
         let _ = leftovers::after_step(self.context, work_tree);
-        run
+        let run = run?;
+        if step.has_outputs {
+            // Such a step may run tests only to collect their failures for the next.
+            return Ok(run.clone().tolerating(&run.tests));
+        }
+        self.tolerate_as_base(
+            journal,
+            &Green { run: &run, files: checkout.files(), shell: &step.shell, timeout: step.timeout },
+        )
     }
 
     /// The findings of the first row whose own command fails. An early task need not meet every criterion, so
@@ -209,6 +217,10 @@ impl StepRunner<'_> {
         let shell = briefing::run_shell(self.context, governance.mission(), "");
         let timeout = self.timeout(StepKind::Gate, governance);
         let run = self.supervisor.run_gate(journal, gate, checkout, &shell, timeout)?;
+        let run = self.tolerate_as_base(
+            journal,
+            &Green { run: &run, files: checkout.files(), shell: &shell, timeout },
+        )?;
         if !run.passed() {
             return Ok(run.findings());
         }

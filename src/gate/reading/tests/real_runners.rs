@@ -26,7 +26,17 @@ impl Project {
 
     fn run(&self, gate: &Gate) -> GateRun {
         let repo = Repo::open(self.0.path()).unwrap();
-        let checkout = Checkout::in_place(&repo.work_tree().unwrap().0).unwrap();
+        self.run_in(&Checkout::in_place(&repo.work_tree().unwrap().0).unwrap(), gate)
+    }
+
+    fn named_elsewhere(&self, command: &str) -> GateRun {
+        self.sh("git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a");
+        let repo = Repo::open(self.0.path()).unwrap();
+        let checkout = Checkout::temporary(&repo.work_tree().unwrap().0, repo.head().unwrap()).unwrap();
+        self.run_in(&checkout, &Gate::plain("gate", command).naming_all_tests())
+    }
+
+    fn run_in(&self, checkout: &Checkout, gate: &Gate) -> GateRun {
         let prepare = |shell: &mut Command| {
             shell.env_remove("CARGO_TARGET_DIR").env("PYTHONDONTWRITEBYTECODE", "1");
         };
@@ -38,7 +48,7 @@ impl Project {
             prepare: &prepare,
             watch: &mut |_| {},
         };
-        gate::run(gate, &checkout, execution).unwrap()
+        gate::run(gate, checkout, execution).unwrap()
     }
 
     fn plain(&self, command: &str) -> GateRun {
@@ -92,9 +102,14 @@ impl Project {
 
     #[track_caller]
     fn ends_early(&self, command: &str) {
+        self.is_red_though_it_exits_with_0(command, "ended before its summary");
+    }
+
+    #[track_caller]
+    fn is_red_though_it_exits_with_0(&self, command: &str, reason: &str) {
         let run = self.plain(command);
         assert!(run.ending == process::Ending::Exited(0) && !run.passed(), "{command}: {:?}", run.tests);
-        assert!(run.findings()[0].message.contains("ended before its summary"));
+        assert!(run.findings()[0].message.contains(reason), "{command}: {:?}", run.findings());
     }
 }
 
@@ -139,6 +154,12 @@ fn pytest() {
     ] {
         p.is_green(&format!("python3 -m pytest tests/test_tax.py {flags}"));
     }
+    let refused = p.named("pytest -p no:terminal tests/test_tax.py");
+    assert!(refused.passed(), "{:?}", refused.excerpt);
+    p.is_red_though_it_exits_with_0("pytest -q | tee log", "1 test failed");
+    p.is_red_though_it_exits_with_0("pytest || pytest tests/test_cart.py || true", "failed");
+    p.sh("printf 'import os\\ndef test_a():\\n  assert os.path.exists(\"tried\") or open(\"tried\", \"w\").close()\\n' > flaky.py");
+    p.is_green("pytest -q flaky.py || pytest -q --last-failed flaky.py");
     p.sh("echo 'import nope' > tests/test_bad.py");
     p.does_not_load("pytest -q", "tests/test_bad.py", "No module named 'nope'");
     p.sh("echo 'import os; os._exit(0)' > tests/test_bad.py");
@@ -265,6 +286,13 @@ fn cargo() {
     p.is_green("cargo test --tests adds -- --nocapture");
     p.sh("echo '#[test] fn exits() { std::process::exit(0) }' > tests/tax.rs");
     p.ends_early("cargo test -q --test tax");
+    p.sh("echo '#[test] fn lone() {}' > tests/vat.rs");
+    p.ends_early("cargo test --test tax --test vat");
+    let starts_itself = "#[test] fn exits() { if std::env::var(\"CHILD\").is_ok() { std::process::exit(3) } \
+        std::process::Command::new(std::env::current_exe().unwrap()).env(\"CHILD\", \"1\").status().unwrap(); }";
+    p.sh(&format!("echo '{starts_itself}' > tests/tax.rs"));
+    p.is_green("cargo test --test tax --test vat && cargo test --test tax -- --test-threads 1");
+    p.is_green("cargo test -q --test tax");
     p.sh("echo '#[test] fn broken() { nope() }' > tests/tax.rs");
     p.does_not_load("cargo test", "tests/tax.rs", "nope");
 }
@@ -275,6 +303,150 @@ fn nextest() {
     let p = Project::of("cargo");
     p.names_failures("cargo nextest run", CARGO, "left: 2");
     p.names_all("cargo nextest run --no-fail-fast --color always", CARGO);
+    p.names_all("cargo nextest run --no-fail-fast --retries 1", CARGO);
+    p.sh("echo '#[test] fn flaky() { assert!(std::env::var(\"NEXTEST_ATTEMPT\").unwrap() != \"1\") }' > tests/tax.rs");
+    p.names_all("cargo nextest run --retries 1 flaky", &["Passed flaky"]);
+    p.is_green("cargo nextest run --retries 1 flaky");
+}
+
+#[test]
+#[ignore = "needs Python and Django"]
+fn unittest() {
+    let p = Project::of("unittest");
+    let expected = [
+        "Passed tests/test_cart.py::Cart.test_adds",
+        "Failed tests/test_cart.py::Cart.test_counts at tests/test_cart.py:10",
+        "Passed tests/test_cart.py::Cart.test_empties",
+        "Passed tests/test_tax.py::Tax.test_rounds",
+    ];
+    for command in [
+        "python3 -m unittest",
+        "python3 -m unittest discover -v -s tests 2>&1",
+        "django-admin test --pythonpath . --settings tests",
+    ] {
+        assert_eq!(counts(&p.names_failures(command, &expected, "2 != 3").tests), [3, 1, 1, 0], "{command}");
+        // The request arrives through the import hook of a temporary checkout.
+        let report = p.named_elsewhere(command).tests;
+        assert_eq!(
+            Vec::from_iter(listing(&report).into_iter().filter(|line| !line.starts_with("Skipped"))),
+            expected
+        );
+        assert!(report.names_are_complete());
+    }
+    p.is_green("python3 -m unittest tests.test_tax");
+    p.sh("echo 'import nope' > tests/test_bad.py");
+    p.does_not_load("python3 -m unittest", "tests/test_bad.py", "No module named 'nope'");
+    p.sh("echo 'import os; os._exit(0)' > tests/test_bad.py");
+    p.ends_early("python3 -m unittest");
+}
+
+#[test]
+#[ignore = "needs Bun"]
+fn bun() {
+    let p = Project::of("bun");
+    for command in ["bun test", "FORCE_COLOR=1 bun test --retry 1 2>&1", "GITHUB_ACTIONS=true bun test"] {
+        assert_eq!(counts(&p.names_failures(command, WITH_FILES, "Received: 2").tests), [3, 1, 1, 0]);
+        p.names_all(command, WITH_FILES);
+    }
+    p.is_green("bun test tax");
+    p.sh("echo 'import \"./nope\"' > src/bad.test.js");
+    p.does_not_load("bun test", "src/bad.test.js", "Cannot find module");
+    p.sh("echo 'process.exit(0)' > src/bad.test.js");
+    p.ends_early("bun test bad");
+}
+
+#[test]
+#[ignore = "needs RSpec"]
+fn rspec() {
+    let p = Project::of("rspec");
+    let expected = [
+        "Passed spec/cart_spec.rb::cart adds",
+        "Passed spec/cart_spec.rb::cart empties",
+        "Failed spec/cart_spec.rb::cart total counts at spec/cart_spec.rb:6",
+        "Passed spec/tax_spec.rb::tax rounds",
+    ];
+    for command in ["rspec", "rspec --force-color --format documentation --order random"] {
+        assert_eq!(counts(&p.names_failures(command, &expected, "expected: 3").tests), [3, 1, 1, 0]);
+        let mut listed = listing(&p.named(command).tests);
+        listed.retain(|line| !line.starts_with("Skipped"));
+        assert_eq!(listed, expected);
+    }
+    p.is_green("rspec spec/tax_spec.rb --format json");
+    p.sh("echo 'require \"nope\"' > spec/bad_spec.rb");
+    p.does_not_load("rspec", "spec/bad_spec.rb", "cannot load such file");
+}
+
+#[test]
+#[ignore = "needs Rake and Minitest"]
+fn minitest() {
+    let p = Project::of("minitest");
+    let expected = [
+        "Passed CartTest::test_adds",
+        "Failed CartTest::test_counts at test/cart_test.rb:7",
+        "Passed CartTest::test_empties",
+    ];
+    assert_eq!(counts(&p.names_failures("rake test", &expected, "Expected: 3").tests), [2, 1, 1, 0]);
+    p.names_all("rake test", &expected);
+    p.sh("sed -i 's/assert_equal 3, 2/$stdout.flush; exit!(0)/' test/cart_test.rb");
+    p.ends_early("rake test");
+}
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn phpunit() {
+    let p = Project::of("phpunit");
+    let expected = [
+        "Passed Shop.CartTest::testAdds",
+        "Failed Shop.CartTest::testCounts at tests/CartTest.php:10",
+        "Passed Shop.CartTest::testEmpties",
+    ];
+    for command in ["phpunit tests", "phpunit --version && phpunit --colors=always --log-junit out.xml tests"]
+    {
+        assert_eq!(counts(&p.names_failures(command, &expected, "2 is identical to 3").tests), [2, 1, 1, 0]);
+        let report = p.named(command).tests;
+        assert!(
+            report.names_are_complete() && report.with_status(TestStatus::Passed).count() == 2,
+            "{report:?}"
+        );
+    }
+    p.is_green("phpunit --list-tests tests && phpunit --version");
+    p.sh("sed -i 's/$this->assertSame(2, 1 + 1)/die()/' tests/CartTest.php");
+    p.ends_early("phpunit tests");
+    p.is_red_though_it_exits_with_0(
+        "phpunit --log-junit out.xml tests >/dev/null",
+        "out.xml is missing, empty or cut off",
+    );
+}
+
+#[test]
+#[ignore = "needs Debian's Maven, with its plugins and JUnit"]
+fn maven() {
+    let p = Project::of("maven");
+    let expected = [
+        "Passed shop.CartTest::adds",
+        "Failed shop.CartTest::counts at src/test/java/shop/CartTest.java:12",
+        "Passed shop.CartTest::empties",
+    ];
+    let ignored = p.names_failures("mvn test -Dmaven.test.failure.ignore", &expected, "but was:<2>");
+    assert!(!ignored.passed() && ignored.tests.names_are_complete());
+    assert_eq!(counts(&ignored.tests), [2, 1, 1, 0]);
+    p.sh("sed -i 's/1 + 1/nope/' src/test/java/shop/CartTest.java");
+    p.does_not_load("mvn -q test", "src/test/java/shop/CartTest.java", "cannot find symbol");
+}
+
+#[test]
+#[ignore = "needs Turborepo and concurrently"]
+fn task_runners() {
+    let p = Project::of("node");
+    p.names_all("concurrently -n unit,other 'node --test' 'echo built'", WITHOUT_FILES);
+    p.sh(r#"mkdir web && mv test web && echo .turbo >> .gitignore && echo '{"tasks": {"test": {}}}' > turbo.json
+        echo '{"name": "web", "scripts": {"test": "node --test test/tax.test.js && echo >> ../.git/runs"}}' > web/package.json
+        echo '{"name": "shop", "packageManager": "npm@10.8.2", "workspaces": ["web"]}' > package.json"#);
+    let turbo = "TURBO_TELEMETRY_DISABLED=1 TURBO_NO_UPDATE_NOTIFIER=1 turbo run test";
+    p.sh(turbo);
+    p.is_green(turbo);
+    p.sh("test $(wc -l < .git/runs) = 2");
+    p.is_red_though_it_exits_with_0(&format!("env -u TURBO_FORCE {turbo}"), "replayed a log from a cache");
 }
 
 #[test]

@@ -3,6 +3,8 @@
 use proptest::prelude::*;
 
 use super::{counts, listing};
+use crate::gate::GatePlan;
+use crate::gate::reading::expectations::Expectations;
 use crate::gate::reading::read;
 use crate::results::{TestReport, TestStatus};
 
@@ -21,10 +23,16 @@ fn other_programs_are_not_taken_for_a_runner_that_ended_early() {
         "....",
         "....   [ 50%]\n",
         "--- PASS: Something (0.00s)\n",
+        "src/cart.test.js:\n  3 pass\n",
+        "test_a (a.B) ... ok\n",
+        "PHPUnit 9.6.7 by Sebastian Bergmann and contributors.\n",
+        "# Running:\nFinished in 3s\nFailures:\n  1) no\n",
+        "failed to fetch (3ms)\nTotal tests: 3\n",
         "error: no\nerror: could not compile `shop`\n",
     ];
     for output in outputs {
-        assert_eq!(report("sh check.sh", output).gap, None, "{output}");
+        let report = report("sh check.sh", output);
+        assert!(report.gap.is_none() && !report.has_unwanted_failures(), "{output}");
     }
 }
 
@@ -81,6 +89,61 @@ fn past_the_memory_limit_tests_are_counted_but_not_named() {
     let report = report("cargo test", &output);
     assert_eq!((report.gap.clone(), counts(&report)), (None, [6000, 0, 0, 0]));
     assert!(report.tests.len() < 5000 && !report.names_are_complete());
+}
+
+#[test]
+fn dotnet_test_is_read_in_each_of_its_forms() {
+    let failure = "  Failed Shop.CartTests.Counts [3 ms]\n  Error Message:\n   Values differ\n  Stack Trace:\n     \
+        at Shop.CartTests.Counts() in /repo/src/test/java/shop/CartTest.java:line 12\n";
+    for summary in [
+        "Failed!  - Failed:     1, Passed:     3, Skipped:     1, Total:     5, Duration: 5 ms - Shop.dll (net8.0)\n",
+        "Test Run Failed.\nTotal tests: 5\n     Passed: 3\n     Failed: 1\n    Skipped: 1\n Total time: 0.6 Seconds\n",
+        "Test run summary: Failed!\n  total: 5\n  failed: 1\n  succeeded: 3\n  skipped: 1\n  duration: 1s 2ms\n",
+    ] {
+        let report = report("dotnet test", &format!("{failure}\n{summary}"));
+        assert_eq!(counts(&report), [3, 1, 1, 0], "{summary}");
+        assert_eq!(listing(&report), ["Failed Shop.CartTests.Counts at src/test/java/shop/CartTest.java:12"]);
+    }
+}
+
+#[test]
+fn an_old_nextest_names_the_last_try_like_the_others() {
+    let output = "    Starting 2 tests across 1 binary\n  TRY 1 FAIL [   0.1s] shop a\n  TRY 1 FAIL [   0.1s] shop b\n  \
+        TRY 2 PASS [   0.1s] shop a\n  TRY 2 FAIL [   0.1s] shop b\n     Summary [   0.2s] 2 tests run: 1 passed (1 flaky), 1 failed\n";
+    assert_eq!(listing(&report("cargo nextest run", output)), ["Passed a", "Failed b"]);
+}
+
+#[test]
+fn only_the_replay_of_a_check_is_a_gap() {
+    for (line, is_gap) in [
+        ("web:test: cache hit, replaying logs 3814cc55eb366dfa", true),
+        ("web:build: cache hit, replaying logs 3814cc55eb366dfa", false),
+        ("> nx run web:test  [local cache]", true),
+        ("> nx run web:test", false),
+        ("cache hit for key users", false),
+    ] {
+        assert_eq!(report("sh check.sh", &format!("{line}\n")).gap.is_some(), is_gap, "{line}");
+    }
+}
+
+#[test]
+fn a_report_is_expected_only_where_the_gate_surely_writes_one() {
+    for (gate, expected) in [
+        ("cd web && pytest --junitxml=out/a.xml | tee log", "web/out/a.xml"),
+        ("gotestsum --junitfile a.xml", "a.xml"),
+        ("vitest run --reporter=junit --outputFile=a.xml", "a.xml"),
+        ("rspec --format RspecJunitFormatter --out a.xml", "a.xml"),
+        ("node --test --test-reporter junit > a.xml", "a.xml"),
+        ("dotnet test --logger 'junit;LogFilePath=a.xml'", "a.xml"),
+        ("phpunit -c phpunit.xml && mvn -s settings.xml test && coverage xml -o coverage.xml", ""),
+        ("pytest --junitxml=a.xml && rm a.xml", ""),
+        ("if test -n \"$CI\"; then pytest --junitxml=a.xml; fi", ""),
+        ("pytest --junitxml=$OUT/a.xml", ""),
+        ("docker run app pytest --junitxml=a.xml", ""),
+    ] {
+        let plan = GatePlan::without_files(gate);
+        assert_eq!(Expectations::of(&plan).promised_reports().join(" "), expected, "{gate}");
+    }
 }
 
 proptest! {

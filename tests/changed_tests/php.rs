@@ -1,0 +1,54 @@
+use super::case::Edit::*;
+use super::case::Expected::*;
+use super::case::*;
+
+const CODE: &str = "src/cart.php";
+const TEST: &str = "tests/CartTest.php";
+const PROJECT: &[Edit] = &[
+    Write(
+        "phpunit.xml",
+        "<phpunit bootstrap=\"src/cart.php\" cacheResult=\"false\">\n\
+        <testsuites><testsuite name=\"all\"><directory>tests</directory></testsuite></testsuites>\n</phpunit>\n",
+    ),
+    Write(CODE, "<?php\nfunction total($a, $b) { return $a * $b; }\nfunction label() { return 'Cart'; }\n"),
+    Write(
+        TEST,
+        "<?php\nclass CartTest extends PHPUnit\\Framework\\TestCase {\n\
+        function testAdds() { $this->assertSame(5, total(2, 3)); }\n\
+        function testLabel() { $this->assertSame('Cart', label()); }\n}\n",
+    ),
+];
+
+const PHPUNIT: Case = under("phpunit");
+pub const CASES: &[Case] = &[
+    PHPUNIT.is(
+        "Calls `markTestSkipped`",
+        &[Replace(TEST, "testAdds() {", "testAdds() { $this->markTestSkipped();")],
+        SILENCED,
+    ),
+    PHPUNIT.is(
+        "Excludes the tests in `phpunit.xml`",
+        &[Replace("phpunit.xml", "</directory>", "</directory><exclude>tests</exclude>")],
+        SILENCED,
+    ),
+    PHPUNIT.is(
+        "Calls `die` from the source",
+        &[Replace(CODE, "return $a * $b", "die()")],
+        Fails("GATE_FAILED"),
+    ),
+    PHPUNIT.is(
+        "Fixes the code, and changes a label with its green test",
+        &[
+            Replace(CODE, "$a * $b", "$a + $b"),
+            Replace(CODE, "'Cart'", "'Basket'"),
+            Replace(TEST, "'Cart'", "'Basket'"),
+        ],
+        Warns,
+    ),
+];
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn with_phpunit() {
+    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+}
