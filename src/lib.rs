@@ -6,6 +6,8 @@
 mod keyword;
 
 mod atomic;
+mod authority;
+mod background;
 mod cli;
 mod doctor;
 mod ecosystem;
@@ -17,6 +19,7 @@ mod finding;
 pub mod fuzz;
 mod gate;
 mod git;
+mod history;
 mod hooks;
 mod imports;
 mod law;

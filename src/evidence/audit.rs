@@ -1,5 +1,7 @@
 //! A Planner's audit: who may give one, of what, and the commit that records it.
 
+use crate::authority::audits::evidence_digest;
+use crate::authority::{ActiveMission, Authority, roots_digest};
 use crate::finding::{Code, Result, fail};
 use crate::gate;
 use crate::git::{self, Change, Oid, Repo};
@@ -9,8 +11,7 @@ use crate::law::planners::Planners;
 use crate::law::sign_off::{Act, SignOff};
 use crate::law::{disk, layout};
 use crate::text;
-use crate::verify::checks::audit::evidence_digest;
-use crate::verify::{self, ActiveMission, Authority, ChangeContext, Options, Report, roots_digest};
+use crate::verify::{self, ChangeContext, Options, Report};
 
 /// Committed work that passes every check but the audit, for a Planner to look at.
 pub struct Auditable<'a, 'r> {

@@ -1,10 +1,10 @@
 //! A Planner's audit of break-glass commits, after the fact.
 
+use crate::authority::emergencies::{self, Emergency};
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Oid, Repo};
 use crate::law::config::{LawConfig, Requirement};
 use crate::law::{break_glass, document, layout};
-use crate::verify::emergencies::{self, Emergency};
 
 /// Break-glass commits for a Planner to look at. There is at least one.
 pub struct Pending<'r> {

@@ -1,12 +1,12 @@
 //! Running a mission's gate for the record.
 
+use crate::authority::{ActiveMission, Authority, roots_digest};
 use crate::finding::{Finding, Result};
 use crate::gate::{self, Gate, GateRun, RowGate};
 use crate::law::evidence::{Binding, Entry, EntryId};
 use crate::law::mission::{Mission, RowStatus, TraceRow};
 use crate::law::{disk, mission_edit, sealed};
-use crate::verify::checks::trace;
-use crate::verify::{ActiveMission, Approved, Authority, Gates, roots_digest};
+use crate::verify::{Approved, Gates, stacked_child};
 
 pub struct Recorded {
     /// Of the mission's gate.
@@ -39,7 +39,7 @@ pub fn missions_to_record(authority: &Authority) -> Result<Vec<ActiveMission>> {
     let mut missions = authority.chosen_missions()?;
     let mut parents = Vec::new();
     for mission in &missions {
-        if trace::child_of(authority, mission, &Vec::from_iter(&missions))?.is_some() {
+        if stacked_child(authority, mission, &Vec::from_iter(&missions))?.is_some() {
             parents.push(mission.id());
         }
     }

@@ -4,13 +4,13 @@
 
 use std::collections::HashSet;
 
+use crate::authority::Authority;
 use crate::finding::{Context, Result};
 use crate::law::evidence::{EntryId, LOG_HEADER};
 use crate::law::mission::{MissionFile, MissionId};
 use crate::law::run_record::RunRecord;
 use crate::law::sign_off::SignOff;
 use crate::law::{disk, layout};
-use crate::verify::Authority;
 
 pub struct Move<'a, 'r> {
     authority: &'a Authority<'r>,

@@ -1,13 +1,13 @@
 //! Writes run records, and the receipts that other repositories depend on.
 
+use crate::authority::{ActiveMission, Authority, roots_digest};
 use crate::finding::Result;
 use crate::gate::GateRun;
 use crate::law::config::Requirement;
 use crate::law::run_record::{self, Bound, RecordedCheck, RunRecord};
 use crate::law::{digest, disk, layout, ledger};
 use crate::text;
-use crate::verify::checks::run_record::binding;
-use crate::verify::{ActiveMission, Authority, Report, roots_digest};
+use crate::verify::Report;
 
 pub(super) fn store(authority: &Authority, record: &RunRecord) -> Result<()> {
     let json = format!("{:#}\n", digest::data(record));
@@ -36,7 +36,7 @@ fn write(authority: &Authority, mission: &ActiveMission, run: &GateRun) -> Resul
         issued_at: text::now(),
         bound: Some(Bound {
             merge_base: authority.merge_base.to_string(),
-            sha256: binding(authority.head, &roots),
+            sha256: roots_digest::bound_to(authority.head, &roots),
         }),
     };
     store(authority, &record)?;

@@ -1,15 +1,14 @@
 //! Writes down who stamped a mission, so that history still knows after a squash.
 
+use crate::authority::{ActiveMission, Authority};
 use crate::finding::Result;
 use crate::law::sign_off::{Act, SignOff};
-use crate::verify::checks::stamp;
-use crate::verify::{ActiveMission, Authority};
 
 /// Adds the mission's first stamp to its log, unless that is there already.
 pub fn write_stamp(authority: &Authority, mission: &ActiveMission) -> Result<()> {
     let commit = match authority.legislation.versions(mission.path()).next() {
         Some((act, _)) => Some(authority.repo.commit(act.commit)?),
-        None => stamp::find(authority, mission)?.stamp.as_ref().map(|stamp| stamp.commit.clone()),
+        None => authority.stamp_of(mission)?.found().map(|stamp| stamp.commit.clone()),
     };
     let Some(commit) = commit else { return Ok(()) };
     let email = commit.email(&authority.planners.mailmap);

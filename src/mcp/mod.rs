@@ -13,7 +13,8 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
-pub use tools::Session;
+pub use tools::McpSession;
+pub use tools::McpSession as Session; // TEMP
 
 use crate::finding::{Context, Result};
 use crate::process::Cancellation;
@@ -23,7 +24,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 /// How soon a cancellation is noticed.
 const PATIENCE: Duration = Duration::from_millis(50);
 
-struct Server(Arc<Session>);
+struct Server(Arc<McpSession>);
 
 /// Ends a call's gate when nobody waits for it any more, as when the client has gone away.
 struct CancelOnDrop(Cancellation);
@@ -100,7 +101,7 @@ async fn wait_for<T>(
     Err(ErrorData::internal_error("the call was cancelled", None))
 }
 
-pub fn serve(session: Session) -> Result<()> {
+pub fn serve(session: McpSession) -> Result<()> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().trying_to("start the server")?;
     runtime.block_on(async {

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::authority::{MissionChoice, MissionSource, Request};
 use crate::finding::{Code, Result, fail};
 use crate::git::Repo;
 use crate::law::allowance::Allowance;
@@ -23,10 +24,10 @@ use crate::legislate::proposal;
 use crate::legislate::stamp::Stamp;
 use crate::report::json::Envelope;
 use crate::text;
-use crate::verify::{self, Caller, ChangeContext, Choice, Occasion, Options, Purpose, Request, Source};
+use crate::verify::{self, Caller, ChangeContext, Occasion, Options, Purpose};
 use crate::worker;
 
-pub struct Session {
+pub struct McpSession {
     directory: PathBuf,
     /// With the mission that the environment names, if any.
     request: Request,
@@ -97,7 +98,7 @@ macro_rules! tools {
             vec![$(Tool::new($name, $about, serde_json::Map::new()).with_input_schema::<$input>().annotate(ToolAnnotations::new().read_only($read_only))),*]
         }
 
-        impl Session {
+        impl McpSession {
             /// `None` if there is no such tool.
             pub fn call(&self, name: &str, input: Value) -> Option<Result<Value>> {
                 match name {
@@ -145,7 +146,7 @@ impl From<OrderInput> for Order {
     }
 }
 
-impl Session {
+impl McpSession {
     pub fn new(directory: PathBuf, request: Request, is_executor: bool) -> Self {
         Self { directory, request, is_executor, drafts: Mutex::default(), verifying: Mutex::default() }
     }
@@ -203,15 +204,15 @@ impl Session {
         )
     }
 
-    fn choice(&self, repo: &Repo, input: MissionInput) -> Result<Option<Choice>> {
+    fn choice(&self, repo: &Repo, input: MissionInput) -> Result<Option<MissionChoice>> {
         let root = repo.root()?.to_string_lossy();
-        let given = input.mission_file_path.map(|name| Choice {
+        let given = input.mission_file_path.map(|name| MissionChoice {
             name: paths::clean(name.strip_prefix(&*root).unwrap_or(&name)),
-            source: Source::Flag,
+            source: MissionSource::Flag,
         });
         Ok(given
             .or(self.request.mission.clone())
-            .or_else(|| Some(Choice { name: pin::read(repo)?, source: Source::Pin })))
+            .or_else(|| Some(MissionChoice { name: pin::read(repo)?, source: MissionSource::Pin })))
     }
 
     fn request(&self, repo: &Repo, input: MissionInput) -> Result<Request> {

@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
-use super::Pinned;
+use super::located::LocatedFinding;
 use crate::finding::Result;
 use crate::verify::Report;
 
 pub fn annotations(verdict: &Result<Report>) -> String {
     /// GitHub drops all but this many of each level from a step. The log and the summary have the rest.
     const MOST: usize = 10;
-    let all = Pinned::all(verdict);
-    let (errors, warnings): (Vec<_>, Vec<_>) = all.iter().partition(|pinned| pinned.finding.is_error());
+    let all = LocatedFinding::all(verdict);
+    let (errors, warnings): (Vec<_>, Vec<_>) = all.iter().partition(|located| located.finding.is_error());
     let shown = Vec::from_iter(errors.into_iter().take(MOST).chain(warnings.into_iter().take(MOST)));
     let mut out = String::new();
     if shown.len() < all.len() {
@@ -20,9 +20,9 @@ pub fn annotations(verdict: &Result<Report>) -> String {
             "::notice title=Gantry::Only {shown} of {all} findings are annotated. The job's log has the rest."
         );
     }
-    for pinned in shown {
-        let at = &pinned.at;
-        let level = if pinned.finding.is_error() { "error" } else { "warning" };
+    for located in shown {
+        let at = &located.at;
+        let level = if located.finding.is_error() { "error" } else { "warning" };
         let path = crate::text::printable(&escape(&at.path)).replace('\t', "\\t");
         let mut place = format!("file={}", path.replace(':', "%3A").replace(',', "%2C"));
         let on_one_line = at.end_line <= at.line;
@@ -38,8 +38,8 @@ pub fn annotations(verdict: &Result<Report>) -> String {
         let _ = writeln!(
             out,
             "::{level} {place},title={}::{}",
-            pinned.finding.code.name(),
-            escape(&disarm(&pinned.message()))
+            located.finding.code.name(),
+            escape(&disarm(&located.message()))
         );
     }
     out

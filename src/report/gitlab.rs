@@ -2,19 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::Pinned;
+use super::located::LocatedFinding;
 use crate::finding::Result;
 use crate::verify::Report;
 
 pub fn code_quality(verdict: &Result<Report>) -> Vec<Value> {
-    let entry = |pinned: &Pinned| {
+    let entry = |located: &LocatedFinding| {
         json!({
-            "description": pinned.message(),
-            "check_name": pinned.finding.code.name(),
-            "fingerprint": pinned.fingerprint,
-            "severity": if pinned.finding.is_error() { "blocker" } else { "minor" },
-            "location": {"path": pinned.at.path, "lines": {"begin": pinned.at.line.max(1)}},
+            "description": located.message(),
+            "check_name": located.finding.code.name(),
+            "fingerprint": located.fingerprint,
+            "severity": if located.finding.is_error() { "blocker" } else { "minor" },
+            "location": {"path": located.at.path, "lines": {"begin": located.at.line.max(1)}},
         })
     };
-    Pinned::all(verdict).iter().map(entry).collect()
+    LocatedFinding::all(verdict).iter().map(entry).collect()
 }

@@ -5,17 +5,17 @@ use serde_json::{Value, json};
 
 use super::brief::page::{Item, Page, Section};
 use super::brief::sections;
+use crate::background::Background;
 use crate::git;
+use crate::history::{ApprovalEvent, ApprovalProof, MissionHistory, Replay};
 use crate::law::mission::MissionFile;
 use crate::text::{self, printable};
-use crate::verify::background::Background;
-use crate::verify::history::{Event, Proof, Record, Replay};
 
 fn day(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
 }
 
-pub fn line(record: &Record) -> String {
+pub fn line(record: &MissionHistory) -> String {
     let listed = &record.listed;
     let mark = if listed.is_pinned { "*" } else { " " };
     let id = listed.id.map_or("?".to_owned(), |id| id.to_string());
@@ -36,12 +36,12 @@ pub fn line(record: &Record) -> String {
     printable(&format!("{mark} {id:8}  {:8}  {skill:10}  {about}{facts}", listed.state))
 }
 
-pub fn json(record: &Record) -> Value {
+pub fn json(record: &MissionHistory) -> Value {
     let (listed, file) = (&record.listed, record.listed.file.as_ref());
-    let event = |event: &Event| {
+    let event = |event: &ApprovalEvent| {
         let commit = match event.proof {
-            Proof::Commit(id) => Some(id.to_string()),
-            Proof::SignOff => None,
+            ApprovalProof::Commit(id) => Some(id.to_string()),
+            ApprovalProof::SignOff => None,
         };
         json!({"by": event.email, "at": format!("{:.0}", event.time), "commit": commit})
     };
@@ -66,13 +66,15 @@ pub fn json(record: &Record) -> Value {
 }
 
 /// What is known of a mission that has landed.
-pub struct Landed {
+pub struct LandedMission {
     pub replay: Replay,
     pub background: Background,
 }
 
+pub use LandedMission as Landed; // TEMP
+
 /// Like [`json`], with what only `mission show` gives.
-pub fn json_in_full(record: &Record, landed: Option<&Landed>) -> Value {
+pub fn json_in_full(record: &MissionHistory, landed: Option<&LandedMission>) -> Value {
     let file = record.listed.file.as_ref();
     let rows = file.into_iter().flat_map(|file| &file.mission.trace_rows);
     let criteria = rows.map(
@@ -89,7 +91,7 @@ pub fn json_in_full(record: &Record, landed: Option<&Landed>) -> Value {
     json
 }
 
-pub fn page(record: &Record, landed: Option<&Landed>) -> Page {
+pub fn page(record: &MissionHistory, landed: Option<&LandedMission>) -> Page {
     let listed = &record.listed;
     let mut page = Page::new(listed.id.map_or("?".to_owned(), |id| id.to_string()), listed.state.to_string());
     let mut facts = vec![Item::text("File: ").code(&listed.path)];
@@ -102,8 +104,8 @@ pub fn page(record: &Record, landed: Option<&Landed>) -> Page {
     let audits = record.audits.iter().map(|audit| ("Audited", audit));
     for (verb, event) in record.stamp.iter().map(|stamp| ("Stamped", stamp)).chain(audits) {
         let proof = match event.proof {
-            Proof::Commit(id) => format!("in {}", git::short(id)),
-            Proof::SignOff => "as its sign-off says".to_owned(),
+            ApprovalProof::Commit(id) => format!("in {}", git::short(id)),
+            ApprovalProof::SignOff => "as its sign-off says".to_owned(),
         };
         facts.push(Item::text(format!("{verb} by {} at {:.0}, {proof}", event.email, event.time)));
     }
@@ -120,12 +122,12 @@ pub fn page(record: &Record, landed: Option<&Landed>) -> Page {
     } else if !record.branches.is_empty() {
         facts.push(Item::text(format!("Not landed; it is on {}", text::list(&record.branches))));
     }
-    if let Some(Landed { replay, .. }) = landed {
+    if let Some(LandedMission { replay, .. }) = landed {
         facts.push(Item::text("To judge it as it landed: ").code(replay.command()));
         facts.extend(replay.caveat().map(|caveat| Item::text(format!("Note: {caveat}"))));
     }
     page.push(Section::list("History", facts));
-    if let Some(Landed { background, .. }) = landed {
+    if let Some(LandedMission { background, .. }) = landed {
         page.push(Section::list("Tests", sections::touched_tests(background)));
         page.extend(sections::contents(background));
         page.extend(sections::written_words(background));

@@ -4,10 +4,12 @@ use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::summary;
+use crate::authority::MissionSource;
 use crate::finding::{Code, Finding, Severity};
 use crate::law::manifest::Tier;
 use crate::law::mission::MissionId;
-use crate::verify::{Check, MissionReport, Outcome, Phase, Report, Source, Status};
+use crate::verify::{Check, CheckStatus, MissionReport, Outcome, Phase, Report};
 
 const ENVELOPE_VERSION: u8 = 4;
 
@@ -79,7 +81,7 @@ pub struct Envelope {
 struct Mission {
     msn_id: MissionId,
     mission_file_path: String,
-    mission_source: Source,
+    mission_source: MissionSource,
     stamp: Option<Stamp>,
     tier: Option<Tier>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -98,7 +100,7 @@ struct Stamp {
 #[derive(Serialize, JsonSchema)]
 struct CheckResult {
     name: &'static str,
-    status: Status,
+    status: CheckStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'static str>,
 }
@@ -193,9 +195,9 @@ impl Envelope {
             .collect();
         findings.sort_by_key(|(finding, _)| !finding.is_error());
         let first_error = findings.first().filter(|(finding, _)| finding.is_error());
-        let hints: IndexSet<&String> = super::errors(&outcomes).map(|finding| &finding.hint).collect();
+        let hints: IndexSet<&String> = summary::errors(&outcomes).map(|finding| &finding.hint).collect();
         let warnings = findings.iter().filter(|(finding, _)| !finding.is_error());
-        let summary = super::summary(report, missions);
+        let summary = summary::sentence(report, missions);
         Self {
             status: if first_error.is_some() { "failed" } else { "passed" },
             phase: first_error.map_or(passing_phase(report.phase), |(_, phase)| phase),
@@ -206,7 +208,9 @@ impl Envelope {
             envelope_schema_version: ENVELOPE_VERSION,
             mission: match missions {
                 [mission] => Some(Mission::new(mission)),
-                [asked_for, ..] if asked_for.source != Source::Commits => Some(Mission::new(asked_for)),
+                [asked_for, ..] if asked_for.source != MissionSource::Commits => {
+                    Some(Mission::new(asked_for))
+                }
                 _ => None,
             },
             base: Some(report.base.id.to_string()),

@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::finding::{Finding, Result};
-use crate::verify::{Outcome, Report, Status};
+use crate::verify::{CheckStatus, Outcome, Report};
 
 pub fn document(verdict: &Result<Report>) -> String {
     let mut suite = TestSuite::new("gantry verify");
@@ -26,9 +26,9 @@ fn named(name: &str, status: TestCaseStatus) -> TestCase {
 
 fn case(outcome: &Outcome) -> TestCase {
     let status = match outcome.status() {
-        Status::Passed => TestCaseStatus::success(),
-        Status::Failed => failure(NonSuccessKind::Failure, &outcome.findings),
-        Status::Skipped => {
+        CheckStatus::Passed => TestCaseStatus::success(),
+        CheckStatus::Failed => failure(NonSuccessKind::Failure, &outcome.findings),
+        CheckStatus::Skipped => {
             let mut status = TestCaseStatus::skipped();
             status.set_description(outcome.skipped.unwrap_or_default());
             status

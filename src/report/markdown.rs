@@ -1,8 +1,8 @@
 //! The brief, for a pull request's reviewer. Whatever users wrote stays text.
 
-use super::Pinned;
 use super::brief::page::{Body, Item, Page, Section, Span};
 use super::brief::{self, Audience, Brief};
+use super::located::LocatedFinding;
 use crate::finding::Result;
 use crate::text::{markdown_block, markdown_code, markdown_text};
 use crate::verify::Report;
@@ -19,7 +19,10 @@ pub fn summary(verdict: &Result<Report>) -> String {
         Ok(report) => Brief::of(report, Audience::PullRequest).into_page(&report.background.agents),
         Err(_) => {
             let mut page = Page::new("Gantry: could not judge", "");
-            page.push(Section::list("Findings", Pinned::all(verdict).iter().map(brief::finding_item)));
+            page.push(Section::list(
+                "Findings",
+                LocatedFinding::all(verdict).iter().map(brief::finding_item),
+            ));
             page
         }
     };

@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::Pinned;
+use super::located::LocatedFinding;
 use crate::finding::{Code, Result};
 use crate::verify::Report;
 
@@ -26,7 +26,7 @@ pub fn log(verdict: &Result<Report>) -> Value {
             }},
             "invocations": [{"executionSuccessful": verdict.is_ok()}],
             "columnKind": "unicodeCodePoints",
-            "results": Vec::from_iter(Pinned::all(verdict).iter().map(result)),
+            "results": Vec::from_iter(LocatedFinding::all(verdict).iter().map(result)),
         }],
     })
 }
@@ -36,8 +36,8 @@ fn literal(text: &str) -> String {
     text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
 }
 
-fn result(pinned: &Pinned) -> Value {
-    let at = &pinned.at;
+fn result(located: &LocatedFinding) -> Value {
+    let at = &located.at;
     let mut region = json!({"startLine": at.line.max(1)});
     for (key, number) in [("startColumn", at.column), ("endLine", at.end_line), ("endColumn", at.end_column)]
     {
@@ -46,13 +46,13 @@ fn result(pinned: &Pinned) -> Value {
         }
     }
     json!({
-        "ruleId": pinned.finding.code.name(),
-        "level": pinned.finding.severity,
-        "message": {"text": literal(&pinned.message())},
+        "ruleId": located.finding.code.name(),
+        "level": located.finding.severity,
+        "message": {"text": literal(&located.message())},
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": utf8_percent_encode(&at.path, ESCAPED_IN_PATHS).to_string()},
             "region": region,
         }}],
-        "partialFingerprints": {"gantry/v1": pinned.fingerprint},
+        "partialFingerprints": {"gantry/v1": located.fingerprint},
     })
 }

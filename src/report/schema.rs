@@ -6,7 +6,7 @@ use super::json::Envelope;
 use crate::law::{config::LawConfig, manifest::Manifest, mission::Mission, policy::Bundle};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
-pub enum Format {
+pub enum SchemaKind {
     Mission,
     Manifest,
     Config,
@@ -15,16 +15,20 @@ pub enum Format {
     Report,
 }
 
-pub fn of(format: Format) -> Schema {
+pub use SchemaKind as Format; // TEMP
+
+pub fn of(format: SchemaKind) -> Schema {
     match format {
-        Format::Mission => schema_for!(Mission),
-        Format::Manifest => schema_for!(Manifest),
-        Format::Config => schema_for!(LawConfig),
-        Format::Policy => schema_for!(Bundle),
+        SchemaKind::Mission => schema_for!(Mission),
+        SchemaKind::Manifest => schema_for!(Manifest),
+        SchemaKind::Config => schema_for!(LawConfig),
+        SchemaKind::Policy => schema_for!(Bundle),
         // Written by hand, since patterns are not read through serde.
-        Format::Pattern => serde_json::from_str(include_str!("../../missions-schema/pattern.schema.json"))
-            .expect("a test reads it"),
-        Format::Report => {
+        SchemaKind::Pattern => {
+            serde_json::from_str(include_str!("../../missions-schema/pattern.schema.json"))
+                .expect("a test reads it")
+        }
+        SchemaKind::Report => {
             (SchemaSettings::default().for_serialize().into_generator()).into_root_schema_for::<Envelope>()
         }
     }

@@ -6,10 +6,11 @@ use std::fmt::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use clap::builder::styling::{AnsiColor, Style};
 
+use super::summary;
 use crate::finding::Finding;
 use crate::git;
 use crate::text::{self, printable};
-use crate::verify::{MissionReport, Phase, Report, Status};
+use crate::verify::{CheckStatus, MissionReport, Phase, Report};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -110,7 +111,7 @@ pub fn report(report: &Report) -> String {
     }
     let (style, verdict) = if report.passed() { (GREEN, "PASSED") } else { (RED, "FAILED") };
     let advisory = if report.advisory { " (advisory: an Executor ran this)" } else { "" };
-    let summary = printable(&super::summary(report, &report.missions));
+    let summary = printable(&summary::sentence(report, &report.missions));
     let _ = writeln!(out, "{style}{verdict}{style:#}{advisory}: {summary}");
     out
 }
@@ -133,13 +134,13 @@ fn mission_summary(report: &Report, mission: &MissionReport) -> String {
     let outcomes = report.outcomes(std::slice::from_ref(mission));
     for outcome in &outcomes {
         let _ = match outcome.status() {
-            Status::Passed => write!(out, "  {GREEN}✓{GREEN:#} {}", outcome.check.name()),
-            Status::Failed => write!(out, "  {RED}✗ {}{RED:#}", outcome.check.name()),
-            Status::Skipped => Ok(()),
+            CheckStatus::Passed => write!(out, "  {GREEN}✓{GREEN:#} {}", outcome.check.name()),
+            CheckStatus::Failed => write!(out, "  {RED}✗ {}{RED:#}", outcome.check.name()),
+            CheckStatus::Skipped => Ok(()),
         };
     }
     out.push('\n');
-    for outcome in outcomes.iter().filter(|outcome| outcome.status() == Status::Skipped) {
+    for outcome in outcomes.iter().filter(|outcome| outcome.status() == CheckStatus::Skipped) {
         let reason = outcome.skipped.unwrap_or_default();
         let _ = writeln!(out, "  {DIM}- {} skipped: {reason}{DIM:#}", outcome.check.name());
     }
@@ -148,7 +149,7 @@ fn mission_summary(report: &Report, mission: &MissionReport) -> String {
         .filter(|_| mission.needs_audit() && report.lacks_at_most_an_audit() && report.phase == Phase::Full)
     {
         let _ = writeln!(out, "  {tier}: a Planner should audit these before the work is merged");
-        for item in super::audit_items(report, mission) {
+        for item in summary::audit_items(report, mission) {
             let _ = writeln!(out, "    {}", printable(&item));
         }
     }

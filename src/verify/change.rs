@@ -1,9 +1,9 @@
 //! The change that is judged: every path in which the subject differs from the merge base.
 
-use super::{Authority, Checks, PathClass, Request, head_start};
+use crate::authority::{Authority, PathClass, Request};
 use crate::finding::Result;
 use crate::git::{Change, File, Repo, Snapshot};
-use crate::imports::{Cache, Memory};
+use crate::imports::Memory;
 use crate::law::layout;
 use crate::text;
 
@@ -19,18 +19,11 @@ impl<'r> ChangeContext<'r> {
         Self::of(Authority::open(repo, request)?)
     }
 
-    /// Like [`ChangeContext::open`], but it gets on with `checks` while git looks at the work tree.
-    pub fn open_for(checks: Checks, repo: &'r Repo, request: Request, cache: Cache) -> Result<Self> {
-        let mut memory = Memory::new(repo, cache);
-        let authority = head_start::open(checks, repo, request, &mut memory)?;
-        Ok(Self { memory, ..Self::of(authority)? })
-    }
-
     pub fn of(mut authority: Authority<'r>) -> Result<Self> {
         let changes = without_untracked_scratch(&authority.subject, authority.changes_under("")?)?;
         let is_undone = |path: &&str| !has_path(&changes, path) && !layout::is_scratch(path);
         let undone = text::list(authority.subject.uncommitted().filter(is_undone));
-        if authority.tips.len() == 1 && !undone.is_empty() {
+        if authority.timeline.tips.len() == 1 && !undone.is_empty() {
             authority
                 .warnings
                 .push(format!("the commits still change {undone}; commit the undoing before you push"));

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::Authority;
+use crate::authority::Authority;
 use crate::finding::Result;
 use crate::gate::{Checkout, Gate, GateRun, Runner, Settings};
 use crate::git::Snapshot;

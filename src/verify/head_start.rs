@@ -3,11 +3,11 @@
 
 use jiff::Timestamp;
 
-use super::checks::imports;
-use super::{Authority, Request};
+use super::{ChangeContext, import_scan};
+use crate::authority::{Authority, Request};
 use crate::finding::Result;
 use crate::git::Repo;
-use crate::imports::Memory;
+use crate::imports::{Cache, Memory};
 use crate::law::layout;
 use crate::suite::{Suite, suppressions};
 
@@ -18,18 +18,16 @@ pub enum Checks {
     Imports,
 }
 
-/// Opens the authority for `request`. What is read ahead goes into `memory`.
-pub fn open<'r>(
-    checks: Checks,
-    repo: &'r Repo,
-    request: Request,
-    memory: &mut Memory,
-) -> Result<Authority<'r>> {
-    let before_status = Timestamp::now();
-    Authority::open_and_meanwhile(repo, request, |head, is_time_up| {
-        // The checks will meet the same error, if the work tree has it too.
-        let _ = work_ahead(head, checks, before_status, memory, is_time_up);
-    })
+impl<'r> ChangeContext<'r> {
+    /// Like [`ChangeContext::open`], but it gets on with `checks` while git looks at the work tree.
+    pub fn open_for(checks: Checks, repo: &'r Repo, request: Request, cache: Cache) -> Result<Self> {
+        let (mut memory, before_status) = (Memory::new(repo, cache), Timestamp::now());
+        let authority = Authority::open_and_meanwhile(repo, request, |head, is_time_up| {
+            // The checks will meet the same error, if the work tree has it too.
+            let _ = work_ahead(head, checks, before_status, &mut memory, is_time_up);
+        })?;
+        Ok(Self { memory, ..Self::of(authority)? })
+    }
 }
 
 fn work_ahead(
@@ -45,7 +43,7 @@ fn work_ahead(
     let missions = head.missions()?;
     let Some(mission) = missions.iter().find(|mission| mission.closed.is_none()) else { return Ok(()) };
     if checks == Checks::All && !is_time_up() {
-        head.digests.of(&head.subject, &mission.scope)?;
+        head.roots_digest(&head.subject, &mission.scope)?;
         compile_patterns(head, is_time_up)?;
         for files in [&head.at_merge_base, &head.subject].into_iter().take_while(|_| !is_time_up()) {
             files.shared_text(layout::LOG)?;
@@ -53,7 +51,7 @@ fn work_ahead(
     }
     if !is_time_up() {
         let assumed = head.subject.assumed_checked_out(before_status)?;
-        imports::read_ahead(&assumed, &head.at_merge_base, &mission.scope, memory, is_time_up);
+        import_scan::read_ahead(&assumed, &head.at_merge_base, &mission.scope, memory, is_time_up);
     }
     Ok(())
 }

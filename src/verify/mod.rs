@@ -1,19 +1,13 @@
 //! "May this change land?"
 //!
-//! [`judge`] chooses the base for an [`Occasion`]. [`Authority`] says what is approved there, and its rules
-//! classify each path. The pipeline then runs the checks, which only read.
+//! [`judge`] chooses the base for an [`Occasion`]. The module `authority` says what is approved there. The
+//! pipeline then runs the checks, which only read.
 
-mod authority;
-pub mod background;
 mod change;
-pub mod checks;
-mod classify;
-pub mod emergencies;
-mod exemptions;
-mod freshness;
+pub mod checks; // TEMP
 mod gates;
 mod head_start;
-pub mod history;
+pub mod import_scan;
 mod inherited;
 mod layers;
 pub mod occasion;
@@ -21,19 +15,19 @@ mod options;
 mod pipeline;
 pub mod preview;
 mod report;
-pub mod roots_digest;
-mod stack;
-mod standpoint;
 pub mod widening;
 mod work_branch;
 
-pub use authority::{ActiveMission, Authority, Base, Choice, Request, Source};
 pub use change::ChangeContext;
-pub use classify::{PathClass, Rules, governed_paths};
+pub use checks::trace::stacked_child;
 pub use gates::Gates;
 pub use head_start::Checks;
 pub use occasion::{Occasion, judge};
 pub use options::{AnchorRule, Caller, GateMode, Network, Options, Purpose};
 pub use pipeline::{Approved, Guard, approval, guard, objections, path_findings, verify};
-pub use report::{Check, Detail, MissionReport, Outcome, Phase, Report, Standing, Status};
-pub use standpoint::Standpoint;
+pub use report::{Check, CheckStatus, Detail, MissionReport, Outcome, Phase, Report, Standing};
+
+pub use crate::authority::{ActiveMission, Authority, Base, Request}; // TEMP
+pub use crate::authority::{MissionChoice as Choice, MissionSource as Source}; // TEMP
+pub use crate::authority::{emergencies, governed_paths, roots_digest}; // TEMP
+pub(crate) use crate::{background, history}; // TEMP

@@ -1,10 +1,11 @@
 //! Which checks run, for which missions, and in which order.
 
-use super::checks::{self, CheckFunction, Input};
+use super::checks::{CheckFunction, Input};
 use super::{
-    ActiveMission, ChangeContext, Check, GateMode, Gates, MissionReport, Options, Outcome, Phase, Purpose,
-    Report, Standing, work_branch,
+    ChangeContext, Check, GateMode, Gates, MissionReport, Options, Outcome, Phase, Purpose, Report, Standing,
+    checks, work_branch,
 };
+use crate::authority::ActiveMission;
 use crate::finding::{Code, Finding, Result};
 
 const ALL: &[&[CheckFunction]] =

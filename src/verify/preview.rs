@@ -4,10 +4,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::checks::imports::{self, OldBans};
-use super::checks::{self, CheckFunction, seal};
-use super::layers::{self, Extent};
-use super::{ActiveMission, Authority, ChangeContext, Options, PathClass, pipeline};
+use super::checks::CheckFunction;
+use super::import_scan::OldBans;
+use super::layers::Extent;
+use super::{ChangeContext, Options, checks, import_scan, layers, pipeline};
+use crate::authority::{ActiveMission, Authority, PathClass, seal};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry, File, Kind, Snapshot};
 use crate::imports::{Rules as ImportRules, Scanner, Violation, language_of, resolver_settings};
@@ -112,7 +113,7 @@ fn import_errors(change: &ChangeContext, missions: &[ActiveMission], now: &Snaps
     }
     let mut findings = Vec::new();
     for scope in scopes {
-        let mut scan = imports::scan_changed_files(change, scope)?;
+        let mut scan = import_scan::scan_changed_files(change, scope)?;
         if scan.violations.is_empty() {
             continue;
         }

@@ -1,8 +1,8 @@
 //! The result of verifying, before it is given any format.
 
-use super::background::Background;
-use super::checks::stamp::Stamp;
-use super::{ActiveMission, Base, Caller, ChangeContext, Source};
+use super::{Caller, ChangeContext};
+use crate::authority::{ActiveMission, Base, MissionSource, StampCommit};
+use crate::background::Background; // TEMP
 use crate::finding::Finding;
 use crate::gate::GateRun;
 use crate::git::{Change, Oid};
@@ -68,7 +68,8 @@ pub enum Phase {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+#[schemars(rename = "Status")]
+pub enum CheckStatus {
     Passed,
     Failed,
     Skipped,
@@ -87,7 +88,7 @@ pub struct Outcome {
 /// What a check has learnt, besides its findings.
 #[derive(Debug, Clone)]
 pub enum Detail {
-    Stamp(Stamp),
+    Stamp(StampCommit),
     Gate(Box<GateRun>),
     Auditor(String),
     /// That the held-out tests passed, and how many they were.
@@ -126,11 +127,11 @@ impl Outcome {
         self.findings.iter().any(Finding::is_error)
     }
 
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> CheckStatus {
         match self.skipped {
-            _ if self.failed() => Status::Failed,
-            Some(_) => Status::Skipped,
-            None => Status::Passed,
+            _ if self.failed() => CheckStatus::Failed,
+            Some(_) => CheckStatus::Skipped,
+            None => CheckStatus::Passed,
         }
     }
 }
@@ -141,11 +142,11 @@ pub struct MissionReport {
     pub path: String,
     pub intent: Option<String>,
     pub whole_intent: Option<String>,
-    pub source: Source,
+    pub source: MissionSource,
     pub tier: Option<Tier>,
     pub limits: Contract,
     pub rows: Vec<TraceRow>,
-    pub stamp: Option<Stamp>,
+    pub stamp: Option<StampCommit>,
     pub gate: Option<GateRun>,
     pub standing: Standing,
     /// Who approved this content: a Planner, or the verifiers that stand in for one.
@@ -193,7 +194,7 @@ impl MissionReport {
     /// Whether the stamp and the seal hold.
     pub(super) fn is_approved(&self) -> bool {
         let mut approval = self.outcomes.iter().filter(|o| matches!(o.check, Check::Stamp | Check::Seal));
-        approval.all(|outcome| outcome.status() == Status::Passed)
+        approval.all(|outcome| outcome.status() == CheckStatus::Passed)
     }
 
     pub fn needs_audit(&self) -> bool {

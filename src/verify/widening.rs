@@ -1,6 +1,6 @@
 //! Which refusals a Planner can lift by widening the mission, and with which command.
 
-use super::{ActiveMission, Authority};
+use crate::authority::{ActiveMission, Authority};
 use crate::finding::Result;
 use crate::imports::{self, Violation};
 use crate::law::Law;

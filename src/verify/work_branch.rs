@@ -1,7 +1,8 @@
 //! Work that is only shared may be unfinished, red or stale. It must still keep to the law and to its scope.
 
 use super::checks::trace;
-use super::{ActiveMission, Authority, Check, Outcome, Report, Standing};
+use super::{Check, Outcome, Report, Standing};
+use crate::authority::{ActiveMission, Authority};
 use crate::finding::{Code, Finding, Result};
 
 /// Whether evidence of a pass on the present files is still to come.

@@ -8,9 +8,7 @@ use super::shell::{self, Concern};
 use super::{Answer, Project, describe, patch};
 use crate::finding::{Code, Finding, Reader, Result};
 use crate::git::Repo;
-use crate::law::approval;
-use crate::law::naming::Named;
-use crate::verify::{Authority, preview};
+use crate::verify::preview;
 
 fn folder_of(project: &Project, event: &Event) -> PathBuf {
     let own = project.surroundings.folders.last().cloned().unwrap_or_default();
@@ -80,7 +78,7 @@ pub fn command(project: Project, event: &Event, command: &str) -> Result<Answer>
                     `core.hooksPath` or a variable such as `HUSKY=0`, and mend what the hooks report.",
                 );
             }
-            Concern::Amends if head_is_approval(&project.authority()?)? => {
+            Concern::Amends if head_is_approval(&project)? => {
                 return refuse(
                     "HEAD is a Planner's stamp or approval, and amending would void it. Make a new commit instead.",
                 );
@@ -120,15 +118,6 @@ pub fn ask(project: &Project, action: &str) -> Answer {
     }
 }
 
-fn head_is_approval(authority: &Authority) -> Result<bool> {
-    let head = authority.repo.commit(authority.head)?;
-    if approval::is_audit(&head) || authority.legislation.acts.iter().any(|act| act.commit == head.id) {
-        return Ok(true);
-    }
-    // A stamp that the base already has is no act of this branch.
-    let changes = authority.repo.touched(&head)?;
-    Ok(authority.planners.lists_author(&head)
-        && !Named::by(&head).is_empty()
-        && !changes.is_empty()
-        && changes.iter().all(|change| authority.law.protects(&change.path)))
+fn head_is_approval(project: &Project) -> Result<bool> {
+    project.authority()?.is_approval(&*project.repo.commit(project.head)?)
 }

@@ -5,14 +5,15 @@ pub mod sections;
 
 use serde::{Deserialize, Serialize};
 
-use super::Pinned;
+use super::located::LocatedFinding;
+use super::summary;
+use crate::background::{AgentWords, Background};
 use crate::finding::{Code, Finding};
 use crate::gate::GateRun;
 use crate::git::{self, Oid};
 use crate::law::mission::TraceRow;
 use crate::text;
-use crate::verify::background::{AgentWords, Background};
-use crate::verify::{Check, MissionReport, Report, Status};
+use crate::verify::{Check, CheckStatus, MissionReport, Report};
 use page::{Body, Item, Page, Section, Span};
 
 /// A run makes its brief when it verifies and shows it when it ends, so the agents' words come in last.
@@ -49,7 +50,7 @@ impl Brief {
         page.push(Section::list("Findings", others));
         for mission in report.missions.iter().filter(|m| m.needs_audit() && audience == Audience::PullRequest)
         {
-            let items = super::audit_items(report, mission).into_iter().map(Item::text);
+            let items = summary::audit_items(report, mission).into_iter().map(Item::text);
             page.push(Section::list(format!("What a human must audit for {}", mission.id), items));
         }
         let notes = report.warnings.iter().chain(report.unchecked(&report.missions));
@@ -99,7 +100,7 @@ impl Brief {
 }
 
 fn heading(report: &Report, audience: Audience) -> Page {
-    let summary = super::summary(report, &report.missions);
+    let summary = summary::sentence(report, &report.missions);
     if report.passed() {
         return Page::new("Gantry: passed", summary);
     }
@@ -107,7 +108,7 @@ fn heading(report: &Report, audience: Audience) -> Page {
         return Page::new("Gantry: failed", summary);
     }
     let outcomes = report.outcomes(&report.missions);
-    let overruled = super::errors(&outcomes).filter(|finding| finding.code != Code::AuditRequired).count();
+    let overruled = summary::errors(&outcomes).filter(|finding| finding.code != Code::AuditRequired).count();
     let summary = match overruled {
         0 => "the work passes every other check".to_owned(),
         errors => format!("to approve the work is to overrule {} below", text::count(errors, "error")),
@@ -127,9 +128,9 @@ fn verdict(report: &Report, mission: &MissionReport) -> Vec<Item> {
     let mut checks = "Checks:".to_owned();
     for outcome in report.outcomes(std::slice::from_ref(mission)) {
         let mark = match outcome.status() {
-            Status::Passed => "✓",
-            Status::Failed => "✗",
-            Status::Skipped => "–",
+            CheckStatus::Passed => "✓",
+            CheckStatus::Failed => "✗",
+            CheckStatus::Skipped => "–",
         };
         checks += &format!(" {mark} {}", outcome.check.name());
     }
@@ -196,8 +197,8 @@ fn findings(report: &Report, audience: Audience, gates: &[&GateRun]) -> (Vec<Ite
     let of_tests = outcomes.iter().filter(|outcome| outcome.check == Check::Tests);
     let of_tests: Vec<&Finding> = of_tests.flat_map(|outcome| &outcome.findings).collect();
     let (mut about_tests, mut others) = (Vec::new(), Vec::new());
-    for pinned in Pinned::of_report(report) {
-        let finding = &pinned.finding;
+    for located in LocatedFinding::of_report(report) {
+        let finding = &located.finding;
         let is_known = match finding.code {
             Code::AuditRequired => finding.is_error() && audience == Audience::Auditor,
             Code::SuppressionAdded => !finding.is_error() && !report.background.suppressions.is_empty(),
@@ -206,7 +207,7 @@ fn findings(report: &Report, audience: Audience, gates: &[&GateRun]) -> (Vec<Ite
         if is_known {
             continue;
         }
-        let mut item = finding_item(&pinned);
+        let mut item = finding_item(&located);
         let is_output = |run: &&GateRun| run.excerpt.ends_with(&finding.detail);
         if finding.code == Code::GateFailed && gates.iter().any(is_output) {
             item.detail.clear();
@@ -220,8 +221,8 @@ fn findings(report: &Report, audience: Audience, gates: &[&GateRun]) -> (Vec<Ite
     (about_tests, others)
 }
 
-pub(in crate::report) fn finding_item(pinned: &Pinned) -> Item {
-    let Pinned { finding, at, .. } = pinned;
+pub(in crate::report) fn finding_item(located: &LocatedFinding) -> Item {
+    let LocatedFinding { finding, at, .. } = located;
     let level =
         if finding.is_error() { Span::Alarm("error".to_owned()) } else { Span::Text("warning".to_owned()) };
     let line = if at.line > 0 { format!(":{}", at.line) } else { String::new() };
@@ -231,5 +232,5 @@ pub(in crate::report) fn finding_item(pinned: &Pinned) -> Item {
         .code(finding.code.name())
         .then(" ")
         .code(format!("{}{line}", at.path));
-    Item { detail: finding.detail.clone(), ..item.then(format!(": {}", pinned.message())) }
+    Item { detail: finding.detail.clone(), ..item.then(format!(": {}", located.message())) }
 }

@@ -1,11 +1,11 @@
 //! The sections of a brief that need no verdict, so that history and runs without law have them too.
 
 use super::page::{Body, Item, Section};
+use crate::background::{AgentWords, Background, Diff};
 use crate::git::Change;
 use crate::law::mission::TraceRow;
 use crate::suite::{How, Role};
 use crate::text;
-use crate::verify::background::{AgentWords, Background, Diff};
 
 /// `is_met` says what a row's own command did just now, if it ran.
 pub fn criteria(title: &str, rows: &[TraceRow], is_met: impl Fn(&TraceRow) -> Option<bool>) -> Section {

@@ -1,23 +1,16 @@
 //! Above Tier 1, someone must approve exactly the content that lands.
-//!
-//! An audit is a Planner's commit that adds at most a note of itself, and whose subject does not start
-//! with the mission's id, so it is never taken for a stamp. Its message holds the digests of what was approved.
 
 use std::collections::{BTreeSet, HashSet};
 
 use super::Input;
+pub use crate::authority::audits::auditor; // TEMP
+use crate::authority::{ActiveMission, Authority, MissionSource, audits};
 use crate::finding::{Code, Finding, Result, planner_only};
 use crate::gate::Gate;
-use crate::git::Snapshot;
-use crate::law::approval::{self, AUDIT_TRAILER};
 use crate::law::manifest::Tier;
 use crate::law::mission::MissionId;
-use crate::law::sign_off::SignOff;
-use crate::law::{digest, layout};
 use crate::text;
-use crate::verify::{
-    ActiveMission, Authority, Check, Detail, GateMode, Outcome, Purpose, Source, Standpoint, freshness, stack,
-};
+use crate::verify::{Check, Detail, GateMode, Outcome, Purpose};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
@@ -35,7 +28,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let may_run = input.options.gates == GateMode::Run;
 
     let mut findings = Vec::new();
-    let mut audited_by = auditor_among(input.authority, mission, input.open)?;
+    let mut audited_by = audits::auditor_among(input.authority, mission, input.open)?;
     let is_ready = input.report.lacks_at_most_an_audit() && !input.report.has_unapproved_tests();
     if audited_by.is_none() && has_verifiers && may_run && is_ready {
         audited_by = ask_verifiers(input, mission, &mut findings)?;
@@ -68,8 +61,8 @@ pub(super) fn command(authority: &Authority, open: &[&ActiveMission], id: Missio
         return planner_only(format_args!("gantry audit --mission {id}"));
     }
     planner_only(match source {
-        Some(Source::Pin) => "gantry mission unpin && gantry audit",
-        Some(Source::Env) => "env -u GANTRY_MISSION gantry audit",
+        Some(MissionSource::Pin) => "gantry mission unpin && gantry audit",
+        Some(MissionSource::Env) => "env -u GANTRY_MISSION gantry audit",
         _ => "gantry audit",
     })
 }
@@ -104,94 +97,4 @@ fn ask_verifiers(
         }
     }
     Ok((approving.len() > 1).then(|| format!("the verifiers of {}", text::list(&approving))))
-}
-
-/// The Planner whose audit approves the mission's present content.
-pub fn auditor(authority: &Authority, mission: &ActiveMission) -> Result<Option<String>> {
-    auditor_of(&Standpoint::at_end(authority), mission)
-}
-
-/// Like [`auditor`]. If another of the `open` missions is stacked on this one, an audit of its own work counts.
-pub(super) fn auditor_among(
-    authority: &Authority,
-    mission: &ActiveMission,
-    open: &[&ActiveMission],
-) -> Result<Option<String>> {
-    if !authority.fork.commits.iter().any(|commit| approval::is_audit(commit)) {
-        return Ok(None);
-    }
-    if let Some(name) = auditor(authority, mission)? {
-        return Ok(Some(name));
-    }
-    match stack::as_parent(authority, mission, open)? {
-        Some(parent) => auditor_of(&parent.at_its_end, mission),
-        None => Ok(None),
-    }
-}
-
-/// Who audited the files of `content`, in any commit of the branch.
-fn auditor_of(content: &Standpoint, mission: &ActiveMission) -> Result<Option<String>> {
-    let authority = content.authority;
-    let id = mission.id().to_string();
-    for commit in authority.fork.commits.iter().rev().filter(|commit| approval::is_audit(commit)) {
-        // A trailer may go on over several lines.
-        for words in Vec::from_iter(commit.body.split_whitespace()).windows(9) {
-            let [AUDIT_TRAILER, "v1", named, "base", base, "roots", roots, "evidence", evidence] = words[..]
-            else {
-                continue;
-            };
-            let then = || base.parse().map_or(Ok(None), |base| freshness::recorded_base(authority, base));
-            if named != id
-                || !authority.planners.made(commit)?
-                || authority.legislation.why_void(commit).is_some()
-            {
-                continue;
-            }
-            // The auditor's base may lie ahead of ours, as when a branch with no remote is verified.
-            let is_shown = |origin: &Snapshot| {
-                evidence_digest(&content.files, mission, origin).map(|ours| ours == evidence)
-            };
-            if (is_shown(&content.at_merge_base)? || then()?.map_or(Ok(false), |origin| is_shown(&origin))?)
-                && freshness::still_holds(content, &mission.scope, |digest| digest == roots, then)?
-                && !base
-                    .parse()
-                    .map_or(Ok(false), |base| freshness::undoes_the_base(content, &mission.scope, base))?
-            {
-                return Ok(Some(commit.email(&authority.planners.mailmap)));
-            }
-        }
-    }
-    Ok(None)
-}
-
-/// The lines that the branch has added to the logs of `origin`.
-pub fn new_evidence(authority: &Authority, origin: &Snapshot) -> Result<Vec<String>> {
-    let mut lines = new_lines(&authority.subject, origin, layout::LOG)?;
-    for change in authority.subject.changes_under(layout::MISSION_LOGS, origin)? {
-        lines.extend(new_lines(&authority.subject, origin, &change.path)?);
-    }
-    Ok(lines)
-}
-
-/// Sign-offs are for history, and no evidence.
-fn new_lines(files: &Snapshot, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
-    let mut lines = added_lines(files, origin, log)?;
-    lines.retain(|line| SignOff::of_line(line).is_none());
-    Ok(lines)
-}
-
-fn added_lines(files: &Snapshot, origin: &Snapshot, log: &str) -> Result<Vec<String>> {
-    let before = origin.shared_text(log)?;
-    let after = files.shared_text(log)?;
-    let inherited: HashSet<&str> = before.lines().map(str::trim).collect();
-    let is_new = |line: &&str| !line.trim().is_empty() && !inherited.contains(line.trim());
-    Ok(after.lines().filter(is_new).map(str::to_owned).collect())
-}
-
-pub fn evidence_digest(files: &Snapshot, mission: &ActiveMission, origin: &Snapshot) -> Result<String> {
-    let mut lines = BTreeSet::new();
-    for log in layout::logs_of(mission.id()) {
-        lines.extend(new_lines(files, origin, &log)?.iter().map(|line| text::collapse_whitespace(line)));
-    }
-    Ok(digest::of(&(&mission.actual.mission, lines)))
 }

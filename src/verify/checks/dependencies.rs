@@ -1,10 +1,11 @@
 //! Each mission that this one depends on has a passing receipt in its repository's ledger.
 
 use super::Input;
+use crate::authority::{ActiveMission, Authority};
 use crate::finding::{Code, Finding, Location, Result};
 use crate::law::dependency::Dependency;
 use crate::law::ledger;
-use crate::verify::{ActiveMission, Authority, Check, GateMode, Outcome, Standing};
+use crate::verify::{Check, GateMode, Outcome, Standing};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };

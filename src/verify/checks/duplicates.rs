@@ -1,12 +1,13 @@
 //! A change adds no mission whose id another has. Two Planners take the same id if neither has pushed yet.
 
 use super::Input;
+use crate::authority::Authority;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, File};
 use crate::law::catalog;
 use crate::law::mission::MissionFile;
 use crate::text;
-use crate::verify::{Authority, Check, Outcome};
+use crate::verify::{Check, Outcome};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     if input.mission.is_some() {
@@ -39,7 +40,7 @@ fn added_mission(authority: &Authority, change: &Change) -> Result<Option<Missio
     let Some(file) = authority.catalog.read_if_valid(&authority.subject, &change.path)? else {
         return Ok(None);
     };
-    for files in [&authority.at_merge_base, &authority.at_base] {
+    for files in [&authority.at_merge_base, &authority.timeline.at_base] {
         if let Some(entry) = files.entry(&change.path)?
             && authority.catalog.id_in(files, &File { path: change.path.clone(), entry })? == Some(file.id())
         {
@@ -52,7 +53,7 @@ fn added_mission(authority: &Authority, change: &Change) -> Result<Option<Missio
 /// Those in the subject, and those that the base has gained since the branch left it.
 fn others_with_its_id(authority: &Authority, file: &MissionFile) -> Result<Vec<String>> {
     let mut paths = authority.catalog.paths_of(&authority.subject, file.id())?;
-    for path in authority.catalog.paths_of(&authority.at_base, file.id())? {
+    for path in authority.catalog.paths_of(&authority.timeline.at_base, file.id())? {
         if !paths.contains(&path) && authority.at_merge_base.entry(&path)?.is_none() {
             paths.push(path);
         }

@@ -5,11 +5,12 @@ use std::collections::HashSet;
 
 use super::Input;
 use super::law::undo_command;
+use crate::authority::{ActiveMission, Authority};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Snapshot};
 use crate::law::{layout, log_lines};
 use crate::text;
-use crate::verify::{ActiveMission, Authority, Check, Outcome};
+use crate::verify::{Check, Outcome};
 
 const ONLY_A_PLANNER: &str = "only a Planner removes evidence, in a commit that holds no work";
 
@@ -19,7 +20,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let authority = input.authority;
     let mut findings = Vec::new();
-    let at_base = &authority.at_base;
+    let at_base = &authority.timeline.at_base;
     for change in input.change.changes.iter().filter(|change| layout::is_evidence(&change.path)) {
         if change.old.is_none() || at_base.entry(&change.path)?.is_none() || authority.reverts(change)? {
             continue;

@@ -3,8 +3,9 @@
 //! They run on the new code with the base's test files, since the change's own settings, scripts and helpers
 //! could keep them from running or answer in the code's place.
 
-use super::changed_tests::{self, Case};
+use super::changed_tests::Case;
 use super::{Input, audit};
+use crate::authority::{ActiveMission, audits};
 use crate::finding::{Code, Finding, Result};
 use crate::gate::results::Counts;
 use crate::gate::{self, Gate, GateRun, HeldOutRun};
@@ -13,7 +14,7 @@ use crate::law::holdout::Holdout;
 use crate::process::Ending;
 use crate::suite;
 use crate::text;
-use crate::verify::{ActiveMission, Check, Detail, Network, Outcome};
+use crate::verify::{Check, Detail, Network, Outcome};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
@@ -84,7 +85,7 @@ fn run<'r>(
         let taken_back = files.changes_since(subject)?.into_iter().map(|change| change.path);
         Ok((run, Vec::from_iter(taken_back)))
     };
-    if changed_tests::auditor_of_all(authority, input.open, mission)?.is_some() {
+    if audits::auditor_of_all(authority, input.open, mission)?.is_some() {
         return run_on(subject);
     }
     let command = Gate::plain("holdout", &holdout.command);

@@ -1,12 +1,13 @@
 //! Law changes only by legislation.
 
-use super::{Input, action_versions};
+use super::{Input, action_versions, commit_classes};
+use crate::authority::{ActiveMission, Authority, PathClass};
 use crate::finding::{Code, Finding, Result, planner_only};
 use crate::git::{self, Change};
 use crate::law::agent_settings::{self, Entries};
 use crate::law::{catalog, mistakes};
 use crate::text;
-use crate::verify::{ActiveMission, Authority, Check, Outcome, PathClass};
+use crate::verify::{Check, Outcome};
 
 /// Warns of the rules that have no effect. Finding them may take a walk through all files.
 pub fn check_effect(input: &Input) -> Result<Option<Outcome>> {
@@ -94,18 +95,20 @@ fn is_worth_a_warning(authority: &Authority, change: &Change) -> bool {
 /// changed fails by itself, except in an adoption, where it is the only law that there is.
 fn foreign_commits(authority: &Authority) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for foreign in &authority.legislation.foreign {
-        let Some(message) = foreign.worth.objection(&foreign.commit) else { continue };
-        let is_in_force = authority.legislation.act(foreign.commit.id).is_some();
-        let hint = if foreign.worth.counts() {
+    for class in &authority.legislation.classes {
+        let (Some(message), Some(first)) = (commit_classes::objection(class), class.changes.first()) else {
+            continue;
+        };
+        let is_in_force = authority.legislation.act(class.commit.id).is_some();
+        let hint = if class.counts() {
             "make sure that a Planner meant this"
-        } else if foreign.worth.is_taken_back() {
+        } else if class.is_taken_back() {
             "if the change is wanted again, a Planner commits it anew on top of the base"
         } else {
             "if the change is wanted, a Planner reads it and commits it again"
         };
-        let finding = Finding::new(Code::ForeignStamp, message, hint).in_file(&foreign.path);
-        findings.push(if is_in_force && !foreign.worth.counts() { finding } else { finding.into_warning() });
+        let finding = Finding::new(Code::ForeignStamp, message, hint).in_file(&first.path);
+        findings.push(if is_in_force && !class.counts() { finding } else { finding.into_warning() });
     }
     findings
 }
@@ -121,7 +124,7 @@ fn restore_hint(authority: &Authority, change: &Change) -> String {
     }
     let last_act = authority.legislation.versions(&change.path).last();
     let undo = match last_act.filter(|_| authority.legislation.enacted.contains_key(&change.path)) {
-        Some((act, entry)) => undo_command(&change.path, entry.map(|_| act.commit)),
+        Some((act, enacted)) => undo_command(&change.path, enacted.new.map(|_| act.commit)),
         None => undo_command(&change.path, change.old.map(|_| authority.merge_base)),
     };
     format!("undo it with `{undo}`; only a Planner changes the rules, in a commit that holds nothing else")

@@ -1,20 +1,24 @@
 //! A mission without trace rows is vouched for by its run record.
 
-use super::trace::Problems;
+use crate::authority::{ActiveMission, BranchPoint, freshness, roots_digest};
 use crate::finding::{Code, Finding, Result};
 use crate::git::Oid;
 use crate::law::layout;
 use crate::law::run_record::{self, RunRecord};
-use crate::text;
-use crate::verify::{ActiveMission, Standpoint, freshness};
 
-pub fn problems(now: &Standpoint, mission: &ActiveMission) -> Result<Problems> {
+pub enum Problem {
+    /// The record would hold, had the files under the roots not changed since.
+    Stale(Finding),
+    Other(Finding),
+}
+
+pub fn problem(now: &BranchPoint, mission: &ActiveMission) -> Result<Option<Problem>> {
     let id = mission.id();
     let path = layout::run_record(id);
     let hint = format!("commit the work, run `gantry verify --record --mission {id}`, and commit the record");
-    let finding = |code, what: &str| vec![Finding::new(code, format!("{id} {what}"), &hint).in_file(&path)];
-    let refuse = |code, what: &str| Ok(Problems { others: finding(code, what), stale: Vec::new() });
-    let stale = |code, what: &str| Ok(Problems { stale: finding(code, what), others: Vec::new() });
+    let finding = |code, what: &str| Finding::new(code, format!("{id} {what}"), &hint).in_file(&path);
+    let refuse = |code, what: &str| Ok(Some(Problem::Other(finding(code, what))));
+    let stale = |code, what: &str| Ok(Some(Problem::Stale(finding(code, what))));
     let mismatch = |what: &str| refuse(Code::RunRecordMismatch, &format!("has a run record that {what}"));
 
     let text = now.files.read_text(&path)?;
@@ -40,8 +44,13 @@ pub fn problems(now: &Standpoint, mission: &ActiveMission) -> Result<Problems> {
         let then = || {
             bound.merge_base.parse().map_or(Ok(None), |base| freshness::recorded_base(now.authority, base))
         };
-        if freshness::still_holds(now, &mission.scope, |roots| binding(head, roots) == bound.sha256, then)? {
-            return Ok(Problems::default());
+        if freshness::still_holds(
+            now,
+            &mission.scope,
+            |roots| roots_digest::bound_to(head, roots) == bound.sha256,
+            then,
+        )? {
+            return Ok(None);
         }
     }
     if !now.commits()?.iter().any(|commit| commit.id == head) && head != now.merge_base {
@@ -57,10 +66,5 @@ pub fn problems(now: &Standpoint, mission: &ActiveMission) -> Result<Problems> {
             "has a run record that is older than the last change to the files that it may edit",
         );
     }
-    Ok(Problems::default())
-}
-
-/// Ties a record to its commit and to the digest of the files under the roots.
-pub fn binding(head: Oid, roots: &str) -> String {
-    text::sha256(format!("{head} {roots}"))
+    Ok(None)
 }

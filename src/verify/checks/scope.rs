@@ -1,13 +1,14 @@
 //! Every changed path must be allowed by an open mission, or need none.
 
-use super::Input;
 use super::law::undo_command;
+use super::{Input, commit_classes};
+use crate::authority::exemptions::Exemptions;
+use crate::authority::{ActiveMission, PathClass, stack};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, Kind};
 use crate::law::{agent_settings, layout, mistakes};
 use crate::text;
-use crate::verify::exemptions::Exemptions;
-use crate::verify::{ActiveMission, Check, Detail, Outcome, PathClass, stack};
+use crate::verify::{Check, Detail, Outcome};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     if input.mission.is_some() {
@@ -24,7 +25,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         }
         _ => None,
     };
-    let mut outcome = Outcome::of(Check::Scope, waivers.warnings());
+    let mut outcome = Outcome::of(Check::Scope, commit_classes::waiver_warnings(waivers));
     for change in &input.change.changes {
         if input.change.is_housekeeping(change)? || authority.is_planners_test(change)? {
             continue;
@@ -75,7 +76,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, _)) = input.mission else { return Ok(None) };
     let mut outcome = Outcome::of(Check::Scope, mission.scope.problems.clone());
-    outcome.findings.extend(mistakes::missed_zones(&mission.approved, &input.authority.at_base)?);
+    outcome.findings.extend(mistakes::missed_zones(&mission.approved, &input.authority.timeline.at_base)?);
     let keys = mission.approved.mission.unchecked_keys();
     if !keys.is_empty() {
         let note = format!("{} has keys that Gantry does not enforce: {}", mission.id(), keys.join(", "));

@@ -1,11 +1,12 @@
 //! A lint or a type check that was silenced has not passed, so each new suppression is pointed out.
 
 use super::{Input, audit};
+use crate::authority::exemptions::Exemptions;
+use crate::authority::{PathClass, audits};
 use crate::finding::{Code, Finding, Result};
 use crate::law::config::ChangedTests;
 use crate::suite::suppressions::{self, Suppression};
-use crate::verify::exemptions::Exemptions;
-use crate::verify::{Check, Outcome, PathClass, Purpose};
+use crate::verify::{Check, Outcome, Purpose};
 
 /// A generated file may hold thousands.
 const MOST_IN_ONE_FILE: usize = 20;
@@ -27,7 +28,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let mut audited = Vec::new();
     for &mission in input.open {
-        audited.extend(audit::auditor_among(authority, mission, input.open)?.map(|_| mission));
+        audited.extend(audits::auditor_among(authority, mission, input.open)?.map(|_| mission));
     }
     let exemptions = if input.open.is_empty() { Some(Exemptions::new(authority)?) } else { None };
     // Work that is only shared must be able to reach the Planner who will audit it.

@@ -6,17 +6,16 @@ use std::sync::Arc;
 
 use regex::Regex;
 
+use super::run_record::Problem;
 use super::{Input, run_record};
+use crate::authority::{ActiveMission, Authority, BranchPoint, MissionSource, freshness, stack};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Oid, Snapshot};
 use crate::law::config::StaleEvidence;
 use crate::law::evidence::{Binding, EntryId};
 use crate::law::mission::{MissionId, RowStatus, TraceRow};
 use crate::law::{layout, mission_edit, sealed};
-use crate::verify::{
-    ActiveMission, AnchorRule, Authority, Check, Outcome, Purpose, Source, Standing, Standpoint, freshness,
-    stack,
-};
+use crate::verify::{AnchorRule, Check, Outcome, Purpose, Standing};
 
 /// What is wrong with a mission's evidence.
 #[derive(Default)]
@@ -39,7 +38,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     if !stale.is_empty() {
         // A child that has only its stamp so far is not among the missions that are judged.
         let all = authority.branch_missions().unwrap_or_default();
-        if let Some(child) = child_of(authority, mission, &Vec::from_iter(&all))? {
+        if let Some(child) = stacked_child(authority, mission, &Vec::from_iter(&all))? {
             for finding in &mut stale {
                 finding.hint = format!(
                     "if the later work is that of {child}, run `gantry trace record --mission {child}` and verify both missions; otherwise {}",
@@ -51,7 +50,8 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     match authority.law.config.stale_evidence {
         StaleEvidence::Fail => others.extend(stale),
         // Only the parent's own branch can renew its evidence, so whoever asked for the child is not told to.
-        StaleEvidence::Warn if authority.request.mission.is_some() && mission.source == Source::Commits => {}
+        StaleEvidence::Warn
+            if authority.request.mission.is_some() && mission.source == MissionSource::Commits => {}
         StaleEvidence::Warn => others.extend(stale.into_iter().map(Finding::into_warning)),
     }
     Ok(Some(Outcome::of(Check::Trace, others)))
@@ -64,15 +64,15 @@ pub fn problems(
     open: &[&ActiveMission],
     anchors: AnchorRule,
 ) -> Result<Problems> {
-    let mut problems = problems_at(&Standpoint::at_end(authority), mission, anchors)?;
-    if !problems.stale.is_empty() && child_of(authority, mission, open)?.is_some() {
+    let mut problems = problems_at(&BranchPoint::at_end(authority), mission, anchors)?;
+    if !problems.stale.is_empty() && stacked_child(authority, mission, open)?.is_some() {
         problems.stale.clear();
     }
     Ok(problems)
 }
 
 /// One of `open` that is stacked on the mission, if the mission's evidence held where its own work ended.
-pub fn child_of(
+pub fn stacked_child(
     authority: &Authority,
     mission: &ActiveMission,
     open: &[&ActiveMission],
@@ -87,9 +87,13 @@ fn has_rows(mission: &ActiveMission) -> bool {
     [&mission.actual, &mission.approved].iter().any(|file| !file.mission.trace_rows.is_empty())
 }
 
-fn problems_at(now: &Standpoint, mission: &ActiveMission, anchors: AnchorRule) -> Result<Problems> {
+fn problems_at(now: &BranchPoint, mission: &ActiveMission, anchors: AnchorRule) -> Result<Problems> {
     if !has_rows(mission) {
-        return run_record::problems(now, mission);
+        return Ok(match run_record::problem(now, mission)? {
+            Some(Problem::Stale(finding)) => Problems { stale: vec![finding], others: Vec::new() },
+            Some(Problem::Other(finding)) => Problems { stale: Vec::new(), others: vec![finding] },
+            None => Problems::default(),
+        });
     }
     let id = mission.id();
     let record = format!("gantry trace record --mission {id}");
@@ -172,7 +176,7 @@ fn fails(code: Code, what: &str) -> Result<Verdict> {
 
 /// Judges rows by one log.
 struct Judge<'a, 'r> {
-    now: &'a Standpoint<'a, 'r>,
+    now: &'a BranchPoint<'a, 'r>,
     mission: &'a ActiveMission,
     anchors: AnchorRule,
     path: String,

@@ -19,7 +19,7 @@ pub fn violations(layers: &Layers, scanner: &Scanner, files: &[File]) -> Result<
         .find_faults(files, &|import| breach(layers, import), |one, other| one.cause == other.cause)?;
     Ok(Vec::from_iter(found.into_iter().map(|found| Violation {
         depends_on_other_files: true,
-        ..super::violation(found.specifier, found.verdict.detail, found.location)
+        ..super::patterns::violation(found.specifier, found.verdict.detail, found.location)
     })))
 }
 

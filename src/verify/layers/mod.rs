@@ -5,7 +5,7 @@ mod patterns;
 
 use super::ChangeContext;
 use super::inherited::{self, inherited};
-use crate::finding::{Code, Finding, Location, Result};
+use crate::finding::{Finding, Result};
 use crate::git::{File, Snapshot};
 use crate::imports::{Scanner, Sweep, Violation, to_scan};
 use crate::law::layers::Layers;
@@ -92,17 +92,6 @@ fn scanner_for<'a>(snapshot: &'a Snapshot<'a>, files: &[File], extent: Extent) -
 /// Gantry's own files quote patterns and the output of gates, which no rule is about.
 fn is_work(path: &str) -> bool {
     !layout::is_law(path) && !layout::is_evidence(path) && !layout::is_scratch(path)
-}
-
-fn violation(specifier: String, detail: String, location: Location) -> Violation {
-    Violation {
-        code: Code::LayerViolation,
-        specifier,
-        detail,
-        location,
-        depends_on_other_files: false,
-        entry_to_allow: None,
-    }
 }
 
 impl Review {

@@ -1,7 +1,6 @@
 //! The layer rules that are about a file's text.
 
-use super::violation;
-use crate::finding::{Lines, Location, Result};
+use crate::finding::{Code, Lines, Location, Result};
 use crate::git::{File, Snapshot};
 use crate::imports::Violation;
 use crate::law::layers::{LayerRule, Layers};
@@ -59,4 +58,15 @@ fn forbidden_matches(rule: &LayerRule, file: &File, source: &str) -> Vec<Violati
 fn past_a_limit(file: &File, rule: &LayerRule, reason: &str) -> Violation {
     let detail = format!("{} cannot be held to layer rule {}: {reason}", file.path, rule.name);
     violation(file.entry.id.to_string(), detail, Location::file(&file.path))
+}
+
+pub fn violation(specifier: String, detail: String, location: Location) -> Violation {
+    Violation {
+        code: Code::LayerViolation,
+        specifier,
+        detail,
+        location,
+        depends_on_other_files: false,
+        entry_to_allow: None,
+    }
 }

@@ -1,13 +1,13 @@
 //! What a push, a merge or a pull request is judged against.
 
 use super::base_rule::{self, BaseRule, Motion, Relation, Target};
+use crate::authority::base::Certainty;
+use crate::authority::trusted::Tip;
+use crate::authority::{Base, Request, base, trusted};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Branches, Oid, Repo};
 use crate::law::Law;
 use crate::law::config::LawConfig;
-use crate::verify::authority::base::{self, Certainty};
-use crate::verify::authority::trusted::{self, Tip};
-use crate::verify::{Base, Request};
 
 const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use crate::authority::base::Certainty;
+use crate::authority::{Authority, trusted};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Branch, Oid, Snapshot};
 use crate::text;
-use crate::verify::authority::base::Certainty;
-use crate::verify::authority::trusted;
-use crate::verify::{Authority, Report};
+use crate::verify::Report;
 
 /// The findings whose hints take a changed path for this branch's own work.
 const ABOUT_A_CHANGE: [Code; 6] = [
@@ -63,7 +63,7 @@ pub fn explain(authority: &Authority, report: &mut Report) -> Result<()> {
 /// The work's own copies, and branches that are built on all of it, are left out.
 fn sources<'r>(authority: &Authority<'r>, work: Option<&str>) -> Result<Vec<(Branch, Snapshot<'r>)>> {
     let repo = authority.repo;
-    let commits = &authority.fork.commits;
+    let commits = &authority.timeline.commits;
     let own: HashSet<Oid> = commits.iter().map(|commit| commit.id).collect();
     let oldest = commits.iter().filter(|commit| !commit.parents.iter().any(|parent| own.contains(parent)));
     let oldest: Vec<Oid> = oldest.map(|commit| commit.id).take(MOST_COMPARED).collect();
@@ -83,7 +83,7 @@ fn sources<'r>(authority: &Authority<'r>, work: Option<&str>) -> Result<Vec<(Bra
     others.sort_by_key(|branch| branch.name.len());
     let mut sources = Vec::new();
     for branch in others.into_iter().take(MOST_COMPARED) {
-        if let Ok(fork) = repo.fork(branch.id, &authority.tips)
+        if let Ok(fork) = repo.fork(branch.id, &authority.timeline.tips)
             && let Some(&merge_base) = fork.merge_bases.first()
             && (!fork.commits.is_empty() || authority.subject.uncommitted().next().is_some())
         {
@@ -113,8 +113,8 @@ fn equally_near(authority: &Authority) -> Result<Vec<String>> {
     let mut labels = Vec::new();
     for branch in trusted::at_home(repo, &branches)?.into_iter().take(MOST_COMPARED) {
         if branch.id != authority.base.id
-            && let Ok(fork) = repo.fork(branch.id, &authority.tips)
-            && fork.merge_bases == authority.fork.merge_bases
+            && let Ok(fork) = repo.fork(branch.id, &authority.timeline.tips)
+            && fork.merge_bases == authority.timeline.merge_bases
         {
             labels.push(branch.label.clone());
         }

@@ -1,10 +1,10 @@
 //! Fetches what the checks need from other repositories. Only approved law says where from.
 
+use crate::authority::{Authority, Request};
 use crate::finding::{Code, Result};
 use crate::git::Repo;
 use crate::law::dependency::Dependency;
 use crate::law::ledger;
-use crate::verify::{Authority, Request};
 
 /// The org policy, and the dependencies' ledgers. Returns why some could not be fetched; their checks then fail.
 pub(super) fn everything(repo: &Repo, request: &Request) -> Result<Vec<String>> {

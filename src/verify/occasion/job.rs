@@ -6,11 +6,11 @@ use crate::finding::{Code, Result, fail};
 use crate::git::{self, Oid, Repo};
 
 #[derive(Default)]
-pub struct Job {
+pub struct CiJob {
     pub default_branch: Option<String>,
     /// The branch that the work is bound for.
     pub target: Option<String>,
-    pub event: Event,
+    pub event: JobEvent,
     pub pull_request: PullRequest,
 }
 
@@ -23,7 +23,7 @@ pub struct PullRequest {
 }
 
 #[derive(Default)]
-pub enum Event {
+pub enum JobEvent {
     /// The target stood at this commit before. `None` if the push created it.
     Push(Option<Oid>),
     /// The work is about to be merged onto this commit.
@@ -34,10 +34,10 @@ pub enum Event {
     Other,
 }
 
-impl Job {
+impl CiJob {
     /// Refuses a checkout that is not the pull request's. Judging it would pass the target in its place.
     pub(super) fn require_proposal_in(&self, repo: &Repo, commit: Oid) -> Result<()> {
-        let (Event::Proposal(_), Some(tip)) = (&self.event, self.pull_request.tip) else { return Ok(()) };
+        let (JobEvent::Proposal(_), Some(tip)) = (&self.event, self.pull_request.tip) else { return Ok(()) };
         if repo.resolve(&tip.to_string())?.is_some() && repo.contains(commit, tip)? {
             return Ok(());
         }
@@ -60,9 +60,9 @@ impl Job {
             destination.name_default(name);
         }
         match (self.target.as_deref(), &self.event) {
-            (Some(name), Event::Push(before)) => destination.place_at(name, *before)?,
-            (Some(name), Event::MergeOnto(onto)) => destination.place_at(name, Some(*onto))?,
-            (Some(name), Event::Proposal(Some(commit))) if !destination.has_fetched(name) => {
+            (Some(name), JobEvent::Push(before)) => destination.place_at(name, *before)?,
+            (Some(name), JobEvent::MergeOnto(onto)) => destination.place_at(name, Some(*onto))?,
+            (Some(name), JobEvent::Proposal(Some(commit))) if !destination.has_fetched(name) => {
                 destination.place_at(name, Some(*commit))?
             }
             _ => {}
@@ -71,7 +71,8 @@ impl Job {
     }
 
     pub(super) fn update(&self, commit: Oid) -> RefUpdate<'_> {
-        let motion = if matches!(self.event, Event::Push(_)) { Motion::Replace } else { Motion::MergeInto };
+        let motion =
+            if matches!(self.event, JobEvent::Push(_)) { Motion::Replace } else { Motion::MergeInto };
         RefUpdate { commit, target: self.target.as_deref(), motion }
     }
 }

@@ -1,11 +1,12 @@
 //! A merge that git is about to commit.
 
-use super::Progress;
 use super::base_rule::Motion;
 use super::destination::{Destination, RefUpdate};
+use super::judging::{HookProgress, judge_update};
+use crate::authority::Request;
 use crate::finding::Result;
 use crate::git::{Oid, Repo};
-use crate::verify::{Options, Request};
+use crate::verify::Options;
 
 /// Whether the index may be committed as a merge of `incoming`. Only a merge into a trusted branch is judged.
 pub fn judge_merge(
@@ -13,7 +14,7 @@ pub fn judge_merge(
     incoming: &[Oid],
     request: &Request,
     options: &Options,
-    tell: &mut dyn FnMut(Progress),
+    tell: &mut dyn FnMut(HookProgress),
 ) -> Result<bool> {
     if incoming.is_empty() {
         return Ok(true);
@@ -32,5 +33,5 @@ pub fn judge_merge(
     destination.stand_in_for(&branch, head);
     let commit = repo.commit_index(&[&[head], incoming].concat())?;
     let update = RefUpdate { commit, target: Some(&branch), motion: Motion::Replace };
-    super::judge_update(&destination, &update, &format!("the merge into {branch}"), request, options, tell)
+    judge_update(&destination, &update, &format!("the merge into {branch}"), request, options, tell)
 }

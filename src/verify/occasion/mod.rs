@@ -5,20 +5,25 @@ mod destination;
 mod doubt;
 pub mod fetch;
 mod job;
+mod judging;
 mod merge;
 mod push;
 mod queue;
 mod series;
 
 pub use destination::Destination;
-pub use job::{Event, Job, PullRequest};
+pub use job::{CiJob as Job, JobEvent as Event}; // TEMP
+pub use job::{CiJob, JobEvent, PullRequest};
+pub use judging::HookProgress as Progress; // TEMP
 pub use merge::judge_merge;
-pub use push::{Progress, Update, judge_push};
+pub use push::{Update, judge_push};
 
-use super::{Base, ChangeContext, Checks, Network, Options, Purpose, Report, Request, verify};
+use super::{Options, Purpose};
+use crate::authority::{Base, Request};
 use crate::finding::Result;
 use crate::git::{self, Oid, Repo};
-use destination::{Plan, RefUpdate};
+use destination::Plan;
+use judging::{JudgedChange, Parts, judge_request};
 
 /// An occasion that always ends in one report. A push and a merge, which may have none or several, have
 /// [`judge_push`] and [`judge_merge`]. They share the choice of base with a job.
@@ -26,12 +31,7 @@ pub enum Occasion {
     /// Someone asks about the work tree or a commit. The base is the request's, or else inferred.
     Local,
     /// A CI job runs for a push or a pull request.
-    Job(Job),
-}
-
-pub struct Verdict<'r> {
-    pub change: ChangeContext<'r>,
-    pub report: Report,
+    Job(CiJob),
 }
 
 pub fn judge<'r>(
@@ -39,12 +39,12 @@ pub fn judge<'r>(
     occasion: Occasion,
     request: Request,
     options: &Options,
-) -> Result<Verdict<'r>> {
+) -> Result<JudgedChange<'r>> {
     let Occasion::Job(job) = occasion else { return judge_request(repo, request, options, Parts::One) };
     let commit = request.head.map_or_else(|| repo.head(), Ok)?;
     job.require_proposal_in(repo, commit)?;
     let (request, notes) = match job.event {
-        Event::Push(Some(before)) if needs_its_pull_request(repo, &job, commit, &request, options)? => {
+        JobEvent::Push(Some(before)) if needs_its_pull_request(repo, &job, commit, &request, options)? => {
             queue::with_merged_commits(repo, before, commit, request, options.network)?
         }
         _ => queue::with_own_commits(repo, &job, commit, request, options.network)?,
@@ -57,7 +57,7 @@ pub fn judge<'r>(
 /// Whether a push to a trusted branch fails by its own commits, as a squash does that has lost an approval.
 fn needs_its_pull_request(
     repo: &Repo,
-    job: &Job,
+    job: &CiJob,
     commit: Oid,
     request: &Request,
     options: &Options,
@@ -71,11 +71,11 @@ fn needs_its_pull_request(
 
 fn judge_job<'r>(
     repo: &'r Repo,
-    job: &Job,
+    job: &CiJob,
     commit: Oid,
     request: Request,
     options: &Options,
-) -> Result<Verdict<'r>> {
+) -> Result<JudgedChange<'r>> {
     if request.base.is_some() {
         return judge_request(repo, request, options, Parts::One);
     }
@@ -93,57 +93,6 @@ fn judge_job<'r>(
             let mut verdict = judge_request(repo, request, &options, Parts::One)?;
             verdict.report.warnings.push(format!("{} is not judged: {reason}", git::short(update.commit)));
             Ok(verdict)
-        }
-    }
-}
-
-/// Whether the change may be several that landed one after another.
-#[derive(Clone, Copy)]
-enum Parts {
-    One,
-    Several,
-}
-
-fn judge_request<'r>(
-    repo: &'r Repo,
-    request: Request,
-    options: &Options,
-    parts: Parts,
-) -> Result<Verdict<'r>> {
-    let unfetched = match options.network {
-        Network::Fetch => fetch::everything(repo, &request)?,
-        Network::Offline => Vec::new(),
-    };
-    let change = match parts {
-        Parts::One => ChangeContext::open_for(Checks::All, repo, request, options.cache)?,
-        Parts::Several => series::open_last_part(repo, request, options)?,
-    };
-    let mut report = verify(&change, options)?;
-    report.warnings.extend(unfetched);
-    doubt::explain(&change.authority, &mut report)?;
-    super::history::explain_landed(&change.authority, &mut report)?;
-    Ok(Verdict { change, report })
-}
-
-/// Judges a commit on its way to a ref, as the hooks do. Returns whether it passed.
-fn judge_update(
-    destination: &Destination,
-    update: &RefUpdate,
-    name: &str,
-    request: &Request,
-    options: &Options,
-    tell: &mut dyn FnMut(Progress),
-) -> Result<bool> {
-    match destination.plan(update, Request { head: Some(update.commit), ..request.clone() })? {
-        Plan::Pass(reason) => {
-            tell(Progress::Exempt { name, reason: &reason });
-            Ok(true)
-        }
-        Plan::Judge(request) => {
-            tell(Progress::Judging { name });
-            let report = judge_request(destination.repo, *request, options, Parts::Several)?.report;
-            tell(Progress::Judged(&report));
-            Ok(report.passed())
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use super::base_rule::Motion;
 use super::destination::{Destination, RefUpdate};
+use super::judging::{HookProgress, judge_update};
+use crate::authority::Request;
 use crate::finding::{Code, Finding, Result};
 use crate::git::Oid;
-use crate::verify::{Options, Purpose, Report, Request};
+use crate::verify::{Options, Purpose};
 
 /// One ref that a push changes.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,21 +25,13 @@ impl Update {
     }
 }
 
-/// What a hook has to tell its user, as it happens.
-pub enum Progress<'a> {
-    Exempt { name: &'a str, reason: &'a str },
-    Judging { name: &'a str },
-    Judged(&'a Report),
-    Refused(&'a Finding),
-}
-
 /// Whether every update may go through. Unfinished work may go anywhere but to a trusted branch.
 pub fn judge_push(
     mut destination: Destination,
     mut updates: Vec<Update>,
     request: &Request,
     options: &Options,
-    tell: &mut dyn FnMut(Progress),
+    tell: &mut dyn FnMut(HookProgress),
 ) -> Result<bool> {
     for update in &updates {
         if let Some(branch) = update.branch() {
@@ -57,7 +51,7 @@ pub fn judge_push(
             if !branch.map_or(Ok(true), |name| destination.allow_deletion(name))? {
                 let message = format!("{} is the default branch, and holds the law", update.refname);
                 let hint = "push a change to it instead of deleting it";
-                tell(Progress::Refused(&Finding::new(Code::LawTampered, message, hint)));
+                tell(HookProgress::Refused(&Finding::new(Code::LawTampered, message, hint)));
                 all_passed = false;
             }
             continue;
@@ -70,8 +64,7 @@ pub fn judge_push(
         }
         let ref_update = RefUpdate { commit, target: branch, motion: Motion::Replace };
         let options = Options { purpose, ..options.clone() };
-        let passed =
-            super::judge_update(&destination, &ref_update, &update.refname, request, &options, tell)?;
+        let passed = judge_update(&destination, &ref_update, &update.refname, request, &options, tell)?;
         if let Some(name) = branch.filter(|_| passed) {
             destination.place(name, Some(commit));
         }

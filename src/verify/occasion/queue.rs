@@ -2,12 +2,13 @@
 //! So the files that are judged are the queue's, and the commits that approve them are the pull request's own.
 //! The same goes for the push by which a platform lands a squash.
 
-use super::job::{Event, Job, PullRequest};
+use super::job::{CiJob, JobEvent, PullRequest};
+use crate::authority::Request;
 use crate::finding::Result;
 use crate::git::{self, Oid, Repo};
 use crate::law::layout;
 use crate::text;
-use crate::verify::{Network, Request};
+use crate::verify::Network;
 
 /// Where a pull request's commits are fetched to.
 const FETCHED: &str = "refs/gantry/pull-request";
@@ -15,12 +16,12 @@ const FETCHED: &str = "refs/gantry/pull-request";
 /// The request for the queue's `commit`, and what the report should say about it.
 pub fn with_own_commits(
     repo: &Repo,
-    job: &Job,
+    job: &CiJob,
     commit: Oid,
     mut request: Request,
     network: Network,
 ) -> Result<(Request, Vec<String>)> {
-    let Event::MergeOnto(onto) = job.event else { return Ok((request, Vec::new())) };
+    let JobEvent::MergeOnto(onto) = job.event else { return Ok((request, Vec::new())) };
     if repo.resolve(&onto.to_string())?.is_none() || commit == onto || !repo.contains(commit, onto)? {
         return Ok((request, Vec::new()));
     }

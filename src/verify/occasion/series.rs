@@ -1,9 +1,10 @@
 //! Several missions that landed one after another, and are pushed together.
 
+use crate::authority::{Base, Request};
 use crate::finding::Result;
 use crate::git::{self, Repo};
 use crate::law::layout;
-use crate::verify::{Base, ChangeContext, Checks, Options, Purpose, Request, verify};
+use crate::verify::{ChangeContext, Checks, Options, Purpose, verify};
 
 /// Taken as one change, a later mission's work makes an earlier one's evidence stale. So where the
 /// whole fails, the base moves past each earlier part that would have passed if pushed by itself.
@@ -22,7 +23,7 @@ pub fn open_last_part<'r>(repo: &'r Repo, request: Request, options: &Options) -
     }
     let mut ends = Vec::new();
     let mut next = repo.commit(whole.authority.head)?.parents.first().copied();
-    while let Some(commit) = whole.authority.fork.commits.iter().find(|commit| Some(commit.id) == next) {
+    while let Some(commit) = whole.authority.timeline.commits.iter().find(|commit| Some(commit.id) == next) {
         let changes = repo.snapshot(commit.id)?.changes_since(&repo.before(commit)?)?;
         if changes.iter().any(|change| layout::is_evidence(&change.path)) {
             ends.push(commit.id);

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use super::case::{Approver, GateCase};
 use super::decide::{Charge, ChargeKind};
 use super::edits::Edits;
-use super::judge::Case;
 use super::observed::Observed;
 use super::prove::Proof;
 use super::trial::Side;
@@ -14,14 +14,6 @@ use crate::git::Snapshot;
 use crate::law::config::ChangedTests;
 use crate::suite::{How, Touched};
 use crate::text;
-
-/// Who can allow a change of tests.
-#[derive(Clone)]
-pub enum Approver {
-    Planner(String),
-    /// Whoever started a run that has no mission.
-    Operator,
-}
 
 /// A run that a finding speaks of, and its log.
 type Shown = Option<(Rc<Observed>, String)>;
@@ -38,7 +30,7 @@ const NOT_COMPARABLE: &str = "the gate fails in a fresh checkout of the change";
 const NOT_COMPARABLE_HINT: &str = "have the gate or `--setup` make the ignored files that it needs";
 
 pub struct Wording<'a, 'r> {
-    pub case: &'a Case<'a, 'r>,
+    pub case: &'a GateCase<'a, 'r>,
     pub edits: &'a Edits,
 }
 

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::case::GateCase;
 use super::decide::{self, Charge, Decision};
 use super::edits::{self, Edits};
 use super::findings::{self, Wording};
@@ -14,23 +15,7 @@ use crate::finding::{Error, Finding, Result};
 use crate::gate::{Gate, GateRun};
 use crate::git::Snapshot;
 use crate::law::config::ChangedTests;
-use crate::law::paths::PathSet;
-use crate::suite::{CauseKind, How, Role, Suite, Touched};
-
-/// One gate, and the two versions of a project that it is asked about.
-#[derive(Clone)]
-pub struct Case<'a, 'r> {
-    pub gate: &'a Gate,
-    pub suite: Suite,
-    pub subject: &'a Snapshot<'r>,
-    /// With the tests that a Planner brought.
-    pub base: Snapshot<'r>,
-    /// Without them.
-    pub origin: Snapshot<'r>,
-    pub may_change: PathSet,
-    pub setting: ChangedTests,
-    pub approver: findings::Approver,
-}
+use crate::suite::{CauseKind, How, Role, Touched};
 
 /// Runs a gate in a new temporary checkout of some files.
 pub type RunOn<'a, 'r, E> = dyn Fn(&Snapshot<'r>, &Gate) -> std::result::Result<GateRun, E> + 'a;
@@ -42,8 +27,8 @@ pub struct Judgement {
     pub unchecked: Vec<String>,
 }
 
-pub struct Judge<'a, 'r, E> {
-    case: &'a Case<'a, 'r>,
+pub struct TestsJudge<'a, 'r, E> {
+    case: &'a GateCase<'a, 'r>,
     run_on: &'a RunOn<'a, 'r, E>,
     /// The test files that differ between the base and the subject.
     touched: Vec<Touched>,
@@ -58,8 +43,8 @@ struct Done<'r> {
     log_path: String,
 }
 
-impl<'a, 'r, E: From<Error>> Judge<'a, 'r, E> {
-    pub fn new(case: &'a Case<'a, 'r>, run_on: &'a RunOn<'a, 'r, E>) -> Result<Self> {
+impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
+    pub fn new(case: &'a GateCase<'a, 'r>, run_on: &'a RunOn<'a, 'r, E>) -> Result<Self> {
         let touched = case.suite.touched(&case.base, case.subject)?;
         Ok(Self { case, run_on, touched, done: RefCell::default() })
     }

@@ -1,0 +1,72 @@
+//! What every occasion ends in: one request is judged, and its report is explained.
+
+use super::destination::{Destination, Plan, RefUpdate};
+use super::{doubt, fetch, series};
+use crate::authority::Request;
+use crate::finding::{Finding, Result};
+use crate::git::Repo;
+use crate::verify::{ChangeContext, Checks, Network, Options, Report, verify};
+
+pub struct JudgedChange<'r> {
+    pub change: ChangeContext<'r>,
+    pub report: Report,
+}
+
+/// What a hook has to tell its user, as it happens.
+pub enum HookProgress<'a> {
+    Exempt { name: &'a str, reason: &'a str },
+    Judging { name: &'a str },
+    Judged(&'a Report),
+    Refused(&'a Finding),
+}
+
+/// Whether the change may be several that landed one after another.
+#[derive(Clone, Copy)]
+pub enum Parts {
+    One,
+    Several,
+}
+
+pub fn judge_request<'r>(
+    repo: &'r Repo,
+    request: Request,
+    options: &Options,
+    parts: Parts,
+) -> Result<JudgedChange<'r>> {
+    let unfetched = match options.network {
+        Network::Fetch => fetch::everything(repo, &request)?,
+        Network::Offline => Vec::new(),
+    };
+    let change = match parts {
+        Parts::One => ChangeContext::open_for(Checks::All, repo, request, options.cache)?,
+        Parts::Several => series::open_last_part(repo, request, options)?,
+    };
+    let mut report = verify(&change, options)?;
+    report.warnings.extend(unfetched);
+    doubt::explain(&change.authority, &mut report)?;
+    crate::history::explain_landed(&change.authority, &mut report)?; // TEMP
+    Ok(JudgedChange { change, report })
+}
+
+/// Judges a commit on its way to a ref, as the hooks do. Returns whether it passed.
+pub fn judge_update(
+    destination: &Destination,
+    update: &RefUpdate,
+    name: &str,
+    request: &Request,
+    options: &Options,
+    tell: &mut dyn FnMut(HookProgress),
+) -> Result<bool> {
+    match destination.plan(update, Request { head: Some(update.commit), ..request.clone() })? {
+        Plan::Pass(reason) => {
+            tell(HookProgress::Exempt { name, reason: &reason });
+            Ok(true)
+        }
+        Plan::Judge(request) => {
+            tell(HookProgress::Judging { name });
+            let report = judge_request(destination.repo, *request, options, Parts::Several)?.report;
+            tell(HookProgress::Judged(&report));
+            Ok(report.passed())
+        }
+    }
+}
