@@ -1,6 +1,6 @@
 //! "Is this a Planner's approval?" Checks, hooks and evidence all ask here.
 
-use super::stamp::{NoStamp, StampCommit, StampSearch};
+use super::stamp::{FoundStamp, NoStamp, StampSearch};
 use super::stamp_history::{StampHistory, Start};
 use super::{ActiveMission, Authority};
 use crate::finding::Result;
@@ -107,7 +107,7 @@ impl Authority<'_> {
                 let signed = planners.signed(&commit)?;
                 if signed || planners.signature != Requirement::Require {
                     let author = commit.email(&planners.mailmap);
-                    return Ok(StampSearch::Found(StampCommit { commit, author, signed }));
+                    return Ok(StampSearch::Found(FoundStamp { commit, author, signed }));
                 }
                 refusal = Some(NoStamp::Unsigned(commit.id));
             } else if names_mission {

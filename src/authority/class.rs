@@ -1,4 +1,4 @@
-//! What a commit claims to be, and whether that counts. A commit that has no class is work.
+//! What a commit claims to be, and whether that counts. Any other commit that changes files is work.
 
 use std::collections::HashSet;
 use std::sync::Arc;

@@ -312,7 +312,7 @@ mod tests {
     }
 
     #[test]
-    fn with_no_mission_the_config_decides_but_not_about_the_policy_s_zones() {
+    fn with_no_mission_the_config_decides_but_not_about_policy_zones() {
         for (setting, governed, other) in [
             ("governed", "NeedsMission", "Free"),
             ("all", "NeedsMission", "NeedsMission"),

@@ -1,6 +1,6 @@
 //! What is approved: the base, the Planners, the law in force, and the missions.
 //!
-//! Each commit since the base that claims to be more than work gets a [`CommitClass`]. Those that may change the
+//! A commit since the base whose changes rest on who made it gets a [`CommitClass`]. Those that may change the
 //! law get it when the authority is opened, and reverts and break-glass commits when they are first asked for.
 //!
 //! For a commit as the subject, opening this reads neither the work tree nor a whole diff.
@@ -50,7 +50,7 @@ use legislation::Legislation;
 pub use request::{MissionChoice, MissionSource, Request};
 use roots_digest::Digests;
 use squashed::LandedPart;
-pub use stamp::{NoStamp, StampCommit, StampSearch};
+pub use stamp::{FoundStamp, NoStamp, StampSearch};
 use timeline::Timeline;
 
 use crate::file_path::is_under;

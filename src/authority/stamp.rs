@@ -6,7 +6,7 @@ use super::class::CommitClass;
 use crate::git::{Commit, Oid};
 
 #[derive(Debug, Clone)]
-pub struct StampCommit {
+pub struct FoundStamp {
     pub commit: Arc<Commit>,
     /// Through the base's mailmap.
     pub author: String,
@@ -15,7 +15,7 @@ pub struct StampCommit {
 }
 
 pub enum StampSearch {
-    Found(StampCommit),
+    Found(FoundStamp),
     /// The config's rule is relaxed, and the mission's file has come from the base.
     NotNeeded,
     /// With `was_cut_short`, a greater scan depth would have given more commits.
@@ -39,7 +39,7 @@ pub enum NoStamp {
 }
 
 impl StampSearch {
-    pub fn found(&self) -> Option<&StampCommit> {
+    pub fn found(&self) -> Option<&FoundStamp> {
         match self {
             Self::Found(stamp) => Some(stamp),
             Self::NotNeeded | Self::Missing { .. } => None,

@@ -1,9 +1,9 @@
 //! Which checks run, for which missions, and in which order.
 
-use super::checks::{CheckFunction, Input};
+use super::checks::{self, CheckFunction, Input};
 use super::{
     ChangeContext, Check, GateMode, Gates, MissionReport, Options, Outcome, Phase, Purpose, Report, Standing,
-    checks, work_branch,
+    work_branch,
 };
 use crate::authority::ActiveMission;
 use crate::finding::{Code, Finding, Result};

@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::checks::CheckFunction;
+use super::checks::{self, CheckFunction};
 use super::import_scan::OldBans;
 use super::layers::Extent;
-use super::{ChangeContext, Options, checks, import_scan, layers, pipeline};
+use super::{ChangeContext, Options, import_scan, layers, pipeline};
 use crate::authority::{ActiveMission, Authority, PathClass, seal};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, Entry, File, Kind, Snapshot};

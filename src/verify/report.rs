@@ -1,7 +1,7 @@
 //! The result of verifying, before it is given any format.
 
 use super::{Caller, ChangeContext};
-use crate::authority::{ActiveMission, Base, MissionSource, StampCommit};
+use crate::authority::{ActiveMission, Base, FoundStamp, MissionSource};
 use crate::background::Background; // TEMP
 use crate::finding::Finding;
 use crate::gate::GateRun;
@@ -88,7 +88,7 @@ pub struct Outcome {
 /// What a check has learnt, besides its findings.
 #[derive(Debug, Clone)]
 pub enum Detail {
-    Stamp(StampCommit),
+    Stamp(FoundStamp),
     Gate(Box<GateRun>),
     Auditor(String),
     /// That the held-out tests passed, and how many they were.
@@ -146,7 +146,7 @@ pub struct MissionReport {
     pub tier: Option<Tier>,
     pub limits: Contract,
     pub rows: Vec<TraceRow>,
-    pub stamp: Option<StampCommit>,
+    pub stamp: Option<FoundStamp>,
     pub gate: Option<GateRun>,
     pub standing: Standing,
     /// Who approved this content: a Planner, or the verifiers that stand in for one.

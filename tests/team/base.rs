@@ -153,7 +153,7 @@ fn what_a_fork_holds_is_still_judged_on_its_way_upstream() {
 }
 
 #[test]
-fn a_doubtful_base_is_named_and_other_people_s_work_is_left_alone() {
+fn a_doubtful_base_is_named_and_the_work_of_others_is_left_alone() {
     let p = Project::governed();
     p.sh(&format!("git switch -qc develop && {OTHER_WORK}"));
     p.publish();
@@ -171,7 +171,7 @@ fn a_doubtful_base_is_named_and_other_people_s_work_is_left_alone() {
 }
 
 #[test]
-fn only_the_change_s_own_commits_use_up_the_scan_depth() {
+fn only_commits_since_the_base_use_up_the_scan_depth() {
     let busy = "git switch -q main && for n in 1 2 3 4 5 6; do git commit -q --allow-empty -m $n; done \
         && git switch -q work && git merge -q --no-edit main";
     let p = Project::finished();
@@ -218,4 +218,25 @@ fn an_edit_that_the_base_gains_too_spoils_no_evidence() {
     });
     p.sh("git rebase -q main");
     p.verify("").passes();
+}
+
+#[test]
+fn a_test_from_a_planner_is_merged_with_what_the_base_made_of_its_file() {
+    const TEST: &str = "src/ui/tests/t.sh";
+    let p = Project::governed().with_file(TEST, "# First\n\n\n\n# Last\n");
+    p.replace(TEST, "First", "From the Planner");
+    let order = format!("work --skill-key ui --gate-command 'sh {TEST}'");
+    p.answer_all(&order);
+    p.sh(&format!(
+        "git switch -qc work && gantry legislate {order} --with-tests {TEST} --answers ~/answers.json --commit"
+    ));
+    p.on_main(|p| p.replace(TEST, "# Last", "test -e README.md"));
+    // The merge commit edits the test as well, so no commit holds the plain merge of the two versions.
+    p.sh("git merge -q --no-commit main");
+    p.replace(TEST, "test -e README.md", "true");
+    p.commit(AGENT, "Merge main");
+    p.work();
+    p.publish();
+    p.sh("git clone -q -b work \"file://$HOME/remote.git\" ../clone");
+    p.at("../clone").verify("").passes();
 }

@@ -58,7 +58,7 @@ fn it_lands_loudly_and_is_listed_until_a_planner_audits_it() {
 }
 
 #[test]
-fn it_needs_a_listed_author_a_reason_and_no_stranger_s_hand() {
+fn it_needs_a_listed_author_a_reason_and_no_unlisted_committer() {
     let p = on_a_branch(Project::governed().with_config(LISTED));
     let fix = format!("{FIX} && {COMMIT}");
     let edit = "echo other > other && cat other >> src/core/db.ts && rm other";

@@ -57,7 +57,7 @@ fn the_audit_and_the_summary_show_one_page() {
 }
 
 #[test]
-fn a_failure_shows_the_gate_s_output_once_and_says_which_criterion_fails() {
+fn a_failure_shows_the_gate_output_once_and_says_which_criterion_fails() {
     let p = Project::governed().start("--gate-command 'echo $((6 * 7111)); false'");
     p.append("src/ui/view.ts", "// more\n");
     let page = p.run("gantry verify --format markdown").exits(1).stdout;

@@ -7,7 +7,7 @@ const STYLE: &str = "commit_subject: \"chore: {text}\"\n";
 const COMMIT: &str = "git add -A && git commit -q --trailer 'Mission: MSN-0001' -m";
 
 #[test]
-fn a_planner_s_work_with_the_trailer_does_not_displace_the_stamp() {
+fn work_by_a_planner_with_the_trailer_does_not_displace_the_stamp() {
     for config in ["stamp_rule: strict", "stamp_rule: relaxed"] {
         let p = Project::governed().with_file(CONFIG, config).start("");
         let stamp = p.sh("git rev-parse --short=7 HEAD");
@@ -35,7 +35,7 @@ fn the_trailer_stamps_chooses_the_mission_and_takes_its_id() {
 }
 
 #[test]
-fn only_a_planner_s_trailer_on_the_mission_s_file_is_a_stamp() {
+fn a_trailer_stamps_only_if_a_planner_modifies_the_mission_file() {
     let p = Project::governed();
     p.sh("git switch -qc work && gantry legislate work --skill-key ui");
     p.sh(&format!("{COMMIT} 'chore: plan' --author '{AGENT}'"));
@@ -45,7 +45,7 @@ fn only_a_planner_s_trailer_on_the_mission_s_file_is_a_stamp() {
 }
 
 #[test]
-fn shaped_stamps_and_audits_count_after_an_agent_s_rebase() {
+fn shaped_stamps_and_audits_count_after_a_rebase_by_an_agent() {
     let config = format!("{STYLE}foreign_stamps: refuse\nrequire_audit: true\n");
     let out = format!("--out .gitagent/missions/{}.yaml", "é".repeat(40));
     let p = Project::governed().with_file(CONFIG, &config);

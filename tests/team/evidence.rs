@@ -28,7 +28,7 @@ fn parallel_missions_merge_without_a_merge_driver() {
 }
 
 #[test]
-fn a_mission_s_log_is_short_and_names_no_local_folder() {
+fn the_log_of_a_mission_is_short_and_names_no_local_folder() {
     let gate = "--gate-command 'seq 500; echo \"$PWD/src/a.ts $HOME/.cache\"; mktemp -u; pwd'";
     let p = started("evidence: per_mission\n", gate);
     p.work();
@@ -80,7 +80,7 @@ fn only_a_planner_removes_a_log_that_the_base_has() {
 }
 
 #[test]
-fn a_planner_s_revert_takes_the_mission_s_log_along() {
+fn a_revert_by_a_planner_takes_the_mission_log_along() {
     let p = finished("evidence: per_mission\n");
     p.on_main(|p| drop(p.sh("git merge -q --squash work")));
     p.sh("git switch -qc undo main && git revert --no-edit HEAD");
@@ -89,7 +89,7 @@ fn a_planner_s_revert_takes_the_mission_s_log_along() {
 }
 
 #[test]
-fn an_audit_covers_the_mission_s_own_log() {
+fn an_audit_covers_the_separate_log_of_the_mission() {
     let p = started("evidence: per_mission\nrequire_audit: true\n", "--skill-key api");
     p.append("src/api/server.ts", "// work\n");
     p.record();

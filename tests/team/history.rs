@@ -71,7 +71,7 @@ fn a_fresh_clone_knows_who_stamped_and_audited_after_a_squash() {
 }
 
 #[test]
-fn with_the_shared_log_an_audit_stays_empty_and_the_squash_s_message_tells_of_it() {
+fn with_the_shared_log_an_audit_stays_empty_and_the_squash_message_tells_of_it() {
     let p = audited("{}");
     assert_eq!(p.sh("git diff HEAD~ HEAD"), "");
     p.sh("git switch -q main && git merge -q --squash work && git commit -q --no-edit && git push -q");

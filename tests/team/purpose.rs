@@ -88,7 +88,7 @@ fn the_last_task_gets_to_repair_a_criterion_that_it_misses() {
 }
 
 #[test]
-fn a_row_s_command_is_recorded_and_run_again() {
+fn the_command_of_a_row_is_recorded_and_run_again() {
     let p = with_purpose();
     p.append("src/ui/view.ts", "// spins\n");
     p.run("gantry trace record").exits(1).says("row 1 of MSN-0001 (It stops) is not met");

@@ -65,7 +65,7 @@ fn a_train_passes_however_it_merges() {
 }
 
 #[test]
-fn the_queue_s_files_are_judged_and_its_commit_approves_nothing() {
+fn the_files_of_the_queue_are_judged_and_its_commit_approves_nothing() {
     let job = queued(
         &Project::finished(),
         &format!("{SQUASH} && echo // >> src/core/db.ts && git commit -qa --amend --no-edit"),

@@ -80,7 +80,7 @@ fn a_revert_and_a_new_mission_share_a_branch() {
 }
 
 #[test]
-fn it_covers_only_a_planner_s_exact_revert() {
+fn it_covers_only_an_exact_revert_by_a_planner() {
     let p = landed("", SQUASH);
     let stray = "echo // >> src/ui/view.ts";
     for (agent_before, planner, agent_after) in [

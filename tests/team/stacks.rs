@@ -3,7 +3,7 @@
 use crate::support::runs::*;
 use crate::support::*;
 
-const CHILD_S_WORK: &str = "echo '// child' >> src/ui/view.ts";
+const CHILD_WORK: &str = "echo '// child' >> src/ui/view.ts";
 
 /// MSN-0001 is finished on `work`, and MSN-0002 is stamped on `child`.
 fn stack(config: &str, child_flags: &str) -> Project {
@@ -22,7 +22,7 @@ fn finish_child(p: &Project, work: &str) {
 fn the_child_passes_before_and_after_its_parent_lands() {
     for config in ["{}", "evidence: per_mission"] {
         let p = stack(config, "");
-        finish_child(&p, CHILD_S_WORK);
+        finish_child(&p, CHILD_WORK);
         assert_eq!(p.sh(&format!("git diff work -- {MISSION}")), "");
         assert!(p.verify("").passes().findings("warning").is_empty());
         p.verify("--mission MSN-0002").passes();
@@ -35,16 +35,16 @@ fn the_child_passes_before_and_after_its_parent_lands() {
 #[test]
 fn a_stamp_alone_answers_for_nothing() {
     let p = stack("{}", "");
-    p.sh(CHILD_S_WORK);
+    p.sh(CHILD_WORK);
     let verdict = p.verify("").fails("TRACE_STALE").says("that of MSN-0002");
     p.follow_hints(&verdict);
     p.verify("").passes();
 }
 
 #[test]
-fn the_child_excuses_neither_the_parent_s_late_work_nor_what_lies_outside_its_own_roots() {
+fn the_child_excuses_neither_late_work_of_the_parent_nor_what_lies_outside_its_own_roots() {
     let p = stack("{}", "");
-    p.sh(CHILD_S_WORK);
+    p.sh(CHILD_WORK);
     p.commit(AGENT, "[MSN-0001] Late");
     p.sh("gantry trace record --mission MSN-0002");
     p.verify("").fails("TRACE_STALE").in_files(&[MISSION]);
@@ -52,7 +52,7 @@ fn the_child_excuses_neither_the_parent_s_late_work_nor_what_lies_outside_its_ow
     let p = stack("{}", "--contract-file \"$(echo 'tmvc_roots: [src/ui/new/]' > ~/c.yaml; echo ~/c.yaml)\"");
     finish_child(&p, "mkdir src/ui/new && echo > src/ui/new/a.ts");
     p.verify("").passes();
-    p.sh(CHILD_S_WORK);
+    p.sh(CHILD_WORK);
     p.verify("").fails("TRACE_STALE").in_files(&[MISSION]);
 }
 
@@ -61,7 +61,7 @@ fn two_missions_side_by_side_do_not_answer_for_each_other() {
     let p = Project::finished();
     p.sh("git switch -qc two main && gantry legislate two --skill-key ui --commit");
     finish_child(&p, "echo > src/ui/two.ts");
-    p.sh(&format!("git merge -q --no-edit work && {CHILD_S_WORK}"));
+    p.sh(&format!("git merge -q --no-edit work && {CHILD_WORK}"));
     assert_eq!(p.verify("").fails("TRACE_STALE").findings("error").len(), 2);
 }
 
@@ -78,6 +78,20 @@ fn the_base_may_move_under_a_stack() {
         p.sh(update);
         p.verify("").passes();
     }
+}
+
+#[test]
+fn the_base_may_change_the_mode_of_a_file_that_the_parent_edited() {
+    let p = stack("{}", "--contract-file \"$(echo 'tmvc_roots: [src/ui/new/]' > ~/c.yaml; echo ~/c.yaml)\"");
+    finish_child(&p, "mkdir src/ui/new && echo > src/ui/new/a.ts");
+    p.on_main(|p| {
+        p.replace("src/ui/view.ts", "v1 = 1", "v1 = 0");
+        p.sh("chmod +x src/ui/view.ts");
+    });
+    p.sh("git merge -q --no-edit main");
+    p.verify("").passes();
+    p.sh("chmod -x src/ui/view.ts");
+    p.verify("").fails("TRACE_STALE");
 }
 
 #[test]
@@ -102,7 +116,7 @@ fn a_child_that_is_asked_for_brings_its_parent_but_cannot_borrow_its_roots() {
     p.verify("").passes().says("MSN-0001");
     p.sh("gantry verify --record");
     assert!(!p.exists(".gitagent/runs/MSN-0001.json") && p.exists(".gitagent/runs/MSN-0002.json"));
-    p.sh(CHILD_S_WORK);
+    p.sh(CHILD_WORK);
     p.verify("").fails("OUT_OF_SCOPE").says("--reseal MSN-0002 --allow src/ui/view.ts");
     p.commit(AGENT, "fix: more");
     p.verify("").fails("OUT_OF_SCOPE");
@@ -121,7 +135,7 @@ fn a_run_lands_on_a_stack() {
 fn the_child_needs_no_update_while_the_base_holds_the_squash_of_its_parent() {
     for config in ["{}", "evidence: per_mission"] {
         let p = stack(config, "");
-        finish_child(&p, CHILD_S_WORK);
+        finish_child(&p, CHILD_WORK);
         p.on_main(|p| drop(p.sh("git merge -q --squash work")));
         p.on_main(|p| p.replace("src/ui/view.ts", "v1 = 1", "v1 = 0"));
         assert_eq!(p.verify("").passes().says("as a squash").json["msn_id"], "MSN-0002");
@@ -147,7 +161,7 @@ fn the_parent_may_be_archived_and_stays_closed() {
     p.verify("").passes().says("would add a copy of it; `git rebase --onto main");
     p.sh("git merge -q --no-edit main");
     p.verify("").passes().says("would add a copy of it; `git rm");
-    p.sh(CHILD_S_WORK);
+    p.sh(CHILD_WORK);
     p.verify("").fails("OUT_OF_SCOPE");
     p.sh(&format!("git checkout -q . && git checkout -q work~ -- {MISSION}"));
     p.verify("").fails("LAW_TAMPERED");
@@ -168,7 +182,7 @@ fn each_import_answers_to_the_mission_that_added_it() {
 }
 
 #[test]
-fn the_child_s_evidence_and_audit_outlive_the_landing_of_its_parent() {
+fn the_evidence_and_audit_of_the_child_outlive_the_landing_of_its_parent() {
     for (landing, update) in
         [("--squash", "rebase -q --onto main work"), ("--no-ff --no-commit", "rebase -q main")]
     {
@@ -208,7 +222,7 @@ fn a_child_whose_parent_changed_before_it_landed_is_told_to_move() {
 }
 
 #[test]
-fn the_audit_that_a_hint_names_for_the_parent_works_on_the_child_s_branch() {
+fn the_audit_that_a_hint_names_for_the_parent_works_on_the_child_branch() {
     let p = Project::governed().with_config("require_audit: true\n").start("--skill-key api");
     p.append("src/api/server.ts", "// parent\n");
     p.record();
@@ -234,10 +248,10 @@ fn a_squashed_child_is_shown_without_the_work_of_its_parent() {
 }
 
 #[test]
-fn an_edit_that_only_the_parent_allows_is_the_parent_s_unless_the_child_is_asked_for() {
+fn an_edit_that_only_the_parent_allows_belongs_to_the_parent_unless_the_child_is_asked_for() {
     let p = stack("stale_evidence: warn", NARROW);
     finish_child(&p, NEW_FILE);
-    p.sh(CHILD_S_WORK);
+    p.sh(CHILD_WORK);
     p.commit(AGENT, "[MSN-0002] More");
     p.verify("--changed-missions").passes().warns("TRACE_STALE");
     p.verify("--mission MSN-0002").fails("OUT_OF_SCOPE");

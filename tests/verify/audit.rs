@@ -78,7 +78,7 @@ fn two_providers_stand_in_for_a_tier_3_audit() {
 }
 
 #[test]
-fn each_cure_of_the_doctor_s_clears_its_line() {
+fn each_cure_from_the_doctor_clears_its_line() {
     let p = Project::ungoverned("");
     let unwell = |exit| {
         let json = p.run("gantry doctor --json").exits(exit).json();

@@ -27,10 +27,8 @@ fn sha256() {
 }
 
 #[test]
+#[ignore = "needs git 2.45"]
 fn reftable() {
-    if Project::ungoverned("").run("git init -q --ref-format=reftable ../probe").code != 0 {
-        return eprintln!("skipped: this git has no reftable");
-    }
     passes_then_fails(&finish(Project::ungoverned("--ref-format=reftable").govern()));
 }
 

@@ -164,7 +164,7 @@ fn each_row_is_as_old_as_its_own_entry() {
 }
 
 #[test]
-fn a_change_of_mode_does_not_hide_behind_the_base_s_edit_of_the_file() {
+fn a_change_of_mode_does_not_hide_behind_an_edit_of_the_file_on_the_base() {
     let p = Project::finished();
     p.on_main(|p| p.replace("src/ui/view.ts", "v1 = 1", "v1 = 100"));
     p.sh("git merge -q --no-edit main && chmod +x src/ui/view.ts");

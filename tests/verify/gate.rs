@@ -66,7 +66,7 @@ fn a_gate_may_print_100_mb() {
 }
 
 #[test]
-fn the_gate_gets_the_environment_without_git_s_repository_variables() {
+fn the_gate_gets_the_environment_without_the_repository_variables_of_git() {
     let p = gate_turns_to("[ \"$MINE$GIT_DIR$GIT_INDEX_FILE$GIT_WORK_TREE\" = yes ] && [ -e gate.sh ]", "");
     let hook_like = "MINE=yes GIT_DIR=../.git GIT_WORK_TREE=.. GIT_INDEX_FILE=\"$PWD/../.git/index\"";
     Verdict::new(p.at("src").run(&format!("{hook_like} gantry verify --json"))).passes();
@@ -98,7 +98,7 @@ fn a_gate_in_a_temporary_checkout_cannot_harm_the_repository() {
 }
 
 #[test]
-fn editing_the_gate_s_own_script_draws_a_warning() {
+fn editing_the_script_that_the_gate_runs_draws_a_warning() {
     let p = Project::governed().start("--skill-key free");
     p.write("gate.sh", "true\n");
     p.record();

@@ -59,7 +59,7 @@ fn work_passes_from_a_subdirectory_a_linked_worktree_and_a_detached_head() {
 }
 
 #[test]
-fn what_main_did_meanwhile_is_not_the_branch_s_doing() {
+fn what_main_did_meanwhile_is_not_blamed_on_the_branch() {
     let p = Project::finished();
     p.on_main(|p| p.append("src/core/db.ts", "// on main\n"));
     p.verify("").passes();

@@ -106,7 +106,7 @@ fn the_branch_cannot_make_itself_a_planner() {
 }
 
 #[test]
-fn a_planner_s_law_only_commit_amends_the_law() {
+fn a_law_only_commit_by_a_planner_amends_the_law() {
     let p = Project::stamped();
     widen(&p);
     p.commit(PLANNER, "Let ui edit the README");
@@ -142,6 +142,18 @@ fn law_changed_on_both_sides_asks_for_a_merge_and_the_merge_settles_it() {
     p.sh("GIT_AUTHOR_EMAIL=agent@example.com git merge -q --no-edit main");
     p.verify("").passes();
     p.sh(&format!("git checkout -q HEAD~ -- {MANIFEST}"));
+    p.verify("").fails("LAW_TAMPERED TRACE_STALE");
+}
+
+#[test]
+fn a_merge_of_law_from_both_sides_cannot_change_its_mode() {
+    let p = Project::stamped();
+    widen(&p);
+    p.commit(PLANNER, "Widen");
+    p.work();
+    p.on_main(|p| p.replace(MANIFEST, "Tier-3", "Tier-2"));
+    p.sh("GIT_AUTHOR_EMAIL=agent@example.com git merge -q --no-edit main");
+    p.sh(&format!("chmod +x {MANIFEST}"));
     p.verify("").fails("LAW_TAMPERED TRACE_STALE");
 }
 

@@ -22,7 +22,7 @@ fn under_policy(rules: &str) -> Project {
 }
 
 #[test]
-fn the_policy_s_zones_bans_and_gates_join_the_mission_s() {
+fn policy_zones_bans_and_gates_join_those_of_the_mission() {
     let p = under_policy(
         "banned_imports: [{specifier: ky, scope: all}]\nmandatory_gates: [{id: ../lint, command: '! grep -r LINT src'}]\n\
         manifest_constraints: {forbidden_zones_add: [src/ui/vault/], perimeter_protected_add: [src/ui/OWNERS]}\n",
@@ -179,7 +179,7 @@ fn a_server_says_how_to_get_a_new_policy_and_leaves_dependencies_to_ci() {
 }
 
 #[test]
-fn the_policy_s_gates_keep_their_conditions_and_wait_as_the_mission_s_does() {
+fn policy_gates_keep_their_conditions_and_wait_as_the_mission_gate_does() {
     let p = under_policy(
         "mandatory_gates: [{id: a, command: 'touch ~/ran; cat ~/says', success_substring: fine}]\n",
     );
@@ -216,7 +216,7 @@ fn dropping_a_dependency_loosens_a_mission() {
 }
 
 #[test]
-fn the_policy_s_zones_hold_whatever_the_config_exempts() {
+fn policy_zones_hold_whatever_the_config_exempts() {
     let p = under_policy("manifest_constraints: {forbidden_zones_add: [docs/]}\n");
     p.sh("git switch -q main");
     for config in ["require_mission: none", "exempt: [{paths: [docs/]}]"] {

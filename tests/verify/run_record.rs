@@ -63,7 +63,7 @@ fn a_record_must_be_a_pass_of_this_mission_under_its_present_law() {
 }
 
 #[test]
-fn opengantry_s_record_is_as_old_as_the_commit_that_it_names() {
+fn a_record_from_opengantry_is_as_old_as_the_commit_that_it_names() {
     let p = recorded();
     let mut record: Value = serde_json::from_str(&p.read(RECORD)).unwrap();
     record.as_object_mut().unwrap().remove("bound");
@@ -74,7 +74,7 @@ fn opengantry_s_record_is_as_old_as_the_commit_that_it_names() {
 }
 
 #[test]
-fn the_base_s_record_does_not_vouch_for_a_reopened_mission() {
+fn a_record_on_the_base_does_not_vouch_for_a_reopened_mission() {
     let p = recorded();
     p.commit(AGENT, "[MSN-0001] Record");
     p.sh("git branch -f main");

@@ -28,7 +28,7 @@ fn an_executor_neither_stamps_nor_gives_the_verdict() {
 }
 
 #[test]
-fn each_outcome_has_opengantry_s_status_and_exit_code() {
+fn each_outcome_has_the_same_status_and_exit_code_as_in_opengantry() {
     let cases = [
         ("echo >> src/ui/view.ts", 0, "success"),
         ("exit 7", 1, "worker_failed"),
@@ -66,7 +66,7 @@ fn a_worker_answers_only_for_its_own_edits() {
 }
 
 #[test]
-fn the_worker_s_streams_pass_through_and_the_log_grows() {
+fn the_streams_of_the_worker_pass_through_and_the_log_grows() {
     let p = Project::finished();
     let before = p.read(LOG);
     let ran = p.run("echo '# from stdin' | gantry runtime exec --cwd src -- sh -c 'cat; ls'").exits(0);

@@ -108,7 +108,7 @@ fn ignored_files_the_pin_and_scratch_folders_are_no_change() {
 }
 
 #[test]
-fn a_submodule_s_pointer_and_its_edits_count() {
+fn the_pointer_of_a_submodule_and_its_edits_count() {
     let p = Project::governed();
     p.sh("git clone -q . ../library && git submodule add -q ../library src/core/library && git commit -qm Library");
     let p = p.start("");

@@ -57,7 +57,7 @@ fn the_relaxed_rule_takes_an_earlier_stamp_or_the_base() {
 }
 
 #[test]
-fn this_machine_s_lists_count_only_when_the_base_tracks_none() {
+fn lists_on_this_machine_count_only_when_the_base_tracks_none() {
     let p = drafted();
     p.commit(AGENT, "[MSN-0001] Stamp");
     let ways = [
@@ -80,7 +80,7 @@ fn this_machine_s_lists_count_only_when_the_base_tracks_none() {
 }
 
 #[test]
-fn the_base_s_mailmap_names_a_planner() {
+fn the_mailmap_of_the_base_names_a_planner() {
     let p = Project::governed().with_file(".mailmap", "<planner@example.com> <home@example.com>\n");
     p.sh("git config user.email Home@Example.com");
     let p = p.start("");
@@ -97,7 +97,7 @@ fn sign_with_ssh(p: &Project, name: &str) -> String {
 
 #[test]
 #[ignore = "needs ssh-keygen"]
-fn a_required_ssh_signature_must_come_from_the_base_s_keys() {
+fn a_required_ssh_signature_must_come_from_the_keys_of_the_base() {
     for principal in ["", "planner@example.com namespaces=\"git\" "] {
         let p = Project::governed();
         p.needs("ssh-keygen");
@@ -140,7 +140,7 @@ fn a_wanted_signature_only_warns() {
 
 #[test]
 #[ignore = "needs gpg"]
-fn a_gpg_signature_is_checked_against_the_base_s_keys_and_not_the_user_s() {
+fn a_gpg_signature_is_checked_against_the_keys_of_the_base_and_not_of_the_user() {
     let p = Project::governed();
     p.needs("gpg");
     for name in ["planner", "other"] {

@@ -6,7 +6,7 @@ use crate::finding::{Code, Result, fail};
 use crate::git::{self, Oid, Repo};
 
 #[derive(Default)]
-pub struct CiJob {
+pub struct RunningJob {
     pub default_branch: Option<String>,
     /// The branch that the work is bound for.
     pub target: Option<String>,
@@ -34,7 +34,7 @@ pub enum JobEvent {
     Other,
 }
 
-impl CiJob {
+impl RunningJob {
     /// Refuses a checkout that is not the pull request's. Judging it would pass the target in its place.
     pub(super) fn require_proposal_in(&self, repo: &Repo, commit: Oid) -> Result<()> {
         let (JobEvent::Proposal(_), Some(tip)) = (&self.event, self.pull_request.tip) else { return Ok(()) };

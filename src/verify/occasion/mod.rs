@@ -12,8 +12,8 @@ mod queue;
 mod series;
 
 pub use destination::Destination;
-pub use job::{CiJob as Job, JobEvent as Event}; // TEMP
-pub use job::{CiJob, JobEvent, PullRequest};
+pub use job::{JobEvent, PullRequest, RunningJob};
+pub use job::{JobEvent as Event, RunningJob as Job}; // TEMP
 pub use judging::HookProgress as Progress; // TEMP
 pub use merge::judge_merge;
 pub use push::{Update, judge_push};
@@ -31,7 +31,7 @@ pub enum Occasion {
     /// Someone asks about the work tree or a commit. The base is the request's, or else inferred.
     Local,
     /// A CI job runs for a push or a pull request.
-    Job(CiJob),
+    Job(RunningJob),
 }
 
 pub fn judge<'r>(
@@ -57,7 +57,7 @@ pub fn judge<'r>(
 /// Whether a push to a trusted branch fails by its own commits, as a squash does that has lost an approval.
 fn needs_its_pull_request(
     repo: &Repo,
-    job: &CiJob,
+    job: &RunningJob,
     commit: Oid,
     request: &Request,
     options: &Options,
@@ -71,7 +71,7 @@ fn needs_its_pull_request(
 
 fn judge_job<'r>(
     repo: &'r Repo,
-    job: &CiJob,
+    job: &RunningJob,
     commit: Oid,
     request: Request,
     options: &Options,

@@ -2,7 +2,7 @@
 //! So the files that are judged are the queue's, and the commits that approve them are the pull request's own.
 //! The same goes for the push by which a platform lands a squash.
 
-use super::job::{CiJob, JobEvent, PullRequest};
+use super::job::{JobEvent, PullRequest, RunningJob};
 use crate::authority::Request;
 use crate::finding::Result;
 use crate::git::{self, Oid, Repo};
@@ -16,7 +16,7 @@ const FETCHED: &str = "refs/gantry/pull-request";
 /// The request for the queue's `commit`, and what the report should say about it.
 pub fn with_own_commits(
     repo: &Repo,
-    job: &CiJob,
+    job: &RunningJob,
     commit: Oid,
     mut request: Request,
     network: Network,
