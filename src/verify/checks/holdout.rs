@@ -3,7 +3,7 @@
 //! They run on the new code with the base's test files, since the change's own settings, scripts and helpers
 //! could keep them from running or answer in the code's place.
 
-use super::changed_tests::Case;
+use super::changed_tests::GateCase;
 use super::{Input, audit};
 use crate::authority::{ActiveMission, audits};
 use crate::finding::{Code, Finding, Result};
@@ -89,7 +89,7 @@ fn run<'r>(
         return run_on(subject);
     }
     let command = Gate::plain("holdout", &holdout.command);
-    let case = Case::under_mission(authority, input.open, mission, &command)?;
+    let case = GateCase::under_mission(authority, input.open, mission, &command)?;
     let is_allowed = |path: &str| case.may_change.covers(path);
     let first = run_on(&case.suite.transplant(subject, &case.base, &is_allowed)?)?;
 
