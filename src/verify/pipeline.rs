@@ -2,9 +2,10 @@
 
 use super::checks::{self, CheckFunction, Input};
 use super::{
-    ActiveMission, ChangeContext, Check, GateMode, Gates, MissionReport, Options, Outcome, Phase, Purpose,
-    Report, Standing, work_branch,
+    ChangeContext, Check, GateMode, Gates, MissionReport, Options, Outcome, Phase, Purpose, Report, Standing,
+    work_branch,
 };
+use crate::authority::ActiveMission;
 use crate::finding::{Code, Finding, Result};
 
 const ALL: &[&[CheckFunction]] =
