@@ -1,11 +1,11 @@
 //! What Gantry must know of a language to hold its imports to a contract.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::js::script::isolate::Parsers;
-use crate::file_path::below;
+use super::site::{Site, Wanted};
+use crate::file_path::{below, file_name};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;
@@ -25,7 +25,7 @@ pub trait Language: Sync {
     fn resolver_settings(&self) -> &'static [&'static str];
 
     /// A quick filter. For each real site it gives one with the same specifier, or one that is
-    /// [`Specifier::Unreadable`]. It may give more. It depends on nothing but its arguments.
+    /// [unreadable](super::Specifier::Unreadable). It may give more. It depends on nothing but its arguments.
     fn suspects<'s>(&self, source: &'s str, ending: &str) -> Vec<Site<'s>>;
 
     /// At least the real sites whose specifier is `wanted`, in order. It is called only where a suspect is
@@ -88,6 +88,11 @@ pub trait Language: Sync {
     }
 }
 
+/// What follows the last dot in the name of the file at `path`.
+pub fn ending(path: &str) -> Option<&str> {
+    file_name(path).rsplit_once('.').map(|(_, ending)| ending)
+}
+
 /// For Python's `from os import path`, the module is `os` and the full name is `os.path`.
 pub struct Member<'s> {
     pub module: &'s str,
@@ -127,23 +132,6 @@ pub enum Depth {
     Names,
     Files,
 }
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Specifier<'s> {
-    Literal(Cow<'s, str>),
-    Computed,
-    /// Only a parser can tell what this is.
-    Unreadable,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Site<'s> {
-    /// What a finding underlines: the specifier, quotes included.
-    pub span: Range<usize>,
-    pub specifier: Specifier<'s>,
-}
-
-pub type Wanted<'a> = dyn Fn(&Specifier) -> Result<bool> + 'a;
 
 /// Every place that an import could lead, under any condition and whether or not the file exists yet.
 #[derive(Debug, Default, Clone)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::scan::Judge;
+use super::scan::ImportJudge;
 use super::{Found, Import, Scanner, Specifier};
 use crate::finding::Result;
 use crate::git::File;
@@ -14,7 +14,7 @@ impl Scanner<'_> {
     pub fn find_faults<T: Send>(
         &self,
         files: &[File],
-        judge: &Judge<T>,
+        judge: &ImportJudge<T>,
         have_same_cause: fn(&T, &T) -> bool,
     ) -> Result<Vec<Found<T>>> {
         let judge_member = |import: &Import| {

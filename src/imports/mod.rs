@@ -14,16 +14,17 @@ pub mod python;
 mod rules;
 pub mod rust;
 mod scan;
+mod site;
 mod source;
 
-pub use cache::{Cache, Memory, Sweep};
-pub use language::{Depth, Language, Resolution, Site, Specifier};
+pub use self::ImportRules as Rules; // TEMP
+pub use cache::ScanCache as Memory; // TEMP
+pub use cache::{Cache, ScanCache, Sweep};
+pub use language::{Depth, Language, Resolution};
 pub use names::{ban_on, is_in_module};
-pub use rules::{Rules, Violation, is_restricted};
+pub use rules::{ImportRules, Violation, is_restricted};
 pub use scan::{Found, Import, Scanner};
+pub use site::{Site, Specifier, Wanted};
 pub use source::{
     is_resolver_setting, is_unscanned_source, language_of, may_be_scanned, resolver_settings, to_scan,
 };
-
-/// In the order in which they are asked whether a file is theirs.
-const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &python::Python, &go::Go, &rust::Rust];

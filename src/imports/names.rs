@@ -2,7 +2,8 @@
 
 use globset::GlobMatcher;
 
-use super::{LANGUAGES, Language};
+use super::Language;
+use super::source::LANGUAGES;
 use crate::file_path::is_under;
 use crate::finding::Result;
 use crate::law::{braces, module_entry, paths};

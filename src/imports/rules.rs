@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
 
 use super::names::NameSet;
-use super::{Depth, Found, Import, LANGUAGES, Language, Scanner, Specifier, js, language_of};
+use super::source::LANGUAGES;
+use super::{Depth, Found, Import, Language, Scanner, Specifier, js, language_of};
 use crate::finding::{Code, Location, Result};
 use crate::git::{File, Snapshot};
 use crate::law::module_entry::{self, LanguageName};
@@ -36,7 +37,7 @@ struct Breach {
     cause: String,
 }
 
-pub struct Rules<'a> {
+pub struct ImportRules<'a> {
     scope: &'a Scope,
     base: &'a Snapshot<'a>,
     /// In the order of `LANGUAGES`.
@@ -61,7 +62,7 @@ pub fn is_restricted(scope: &Scope) -> bool {
     scope.has_contract || !scope.limits.banned_imports.is_empty()
 }
 
-impl<'a> Rules<'a> {
+impl<'a> ImportRules<'a> {
     /// `base` decides which languages an entry binds if it names none.
     pub fn new(scope: &'a Scope, base: &'a Snapshot<'a>) -> Result<Self> {
         let lists = |&language: &&'static dyn Language| {

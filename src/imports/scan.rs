@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::js::script::isolate::Parsers;
 use super::language::{Resolve, Search};
-use super::source::Syntax;
-use super::{Depth, LANGUAGES, Language, Memory, Resolution, Specifier};
+use super::source::{FileSyntax, LANGUAGES};
+use super::{Depth, Language, Resolution, ScanCache, Specifier};
 use crate::finding::{Lines, Location, Result};
 use crate::git::{File, Kind, Snapshot};
 use crate::law::module_entry;
@@ -19,7 +19,7 @@ pub struct Scanner<'a> {
     /// In the order of `LANGUAGES`.
     resolvers: Vec<Box<dyn Resolve + 'a>>,
     parsers: Parsers,
-    pub(super) memory: Option<&'a Memory>,
+    pub(super) memory: Option<&'a ScanCache>,
 }
 
 /// What may be an import. A judge also sees some that turn out to lie in a comment or a string.
@@ -43,7 +43,7 @@ pub struct Found<T> {
     pub is_too_large: bool,
 }
 
-pub type Judge<'a, T> = dyn Fn(&Import) -> Result<Option<T>> + Sync + 'a;
+pub type ImportJudge<'a, T> = dyn Fn(&Import) -> Result<Option<T>> + Sync + 'a;
 
 impl Import<'_> {
     pub(super) fn with<'b>(&'b self, specifier: &'b Specifier<'b>) -> Import<'b> {
@@ -70,8 +70,8 @@ impl<'a> Scanner<'a> {
         Self::searching(snapshot, &Search::Everywhere)
     }
 
-    /// Reads no file that `memory` shows to have nothing for a judge. `snapshot` comes from [`Memory::watch`].
-    pub fn remembering(snapshot: &'a Snapshot<'a>, memory: &'a Memory) -> Self {
+    /// Reads no file that `memory` shows to have nothing for a judge. `snapshot` comes from [`ScanCache::watch`].
+    pub fn remembering(snapshot: &'a Snapshot<'a>, memory: &'a ScanCache) -> Self {
         Self { memory: Some(memory), ..Self::new(snapshot) }
     }
 
@@ -89,7 +89,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The imports in `files` for which `judge` has a verdict, in order of file and position.
-    pub fn find<T: Send>(&self, files: &[File], judge: &Judge<T>) -> Result<Vec<Found<T>>> {
+    pub fn find<T: Send>(&self, files: &[File], judge: &ImportJudge<T>) -> Result<Vec<Found<T>>> {
         /// Files differ much in cost, and one long batch would leave the other cores idle.
         const FILES_A_BATCH: usize = 16;
         self.snapshot.prefetch(files.iter())?;
@@ -142,12 +142,12 @@ impl<'a> Scanner<'a> {
         self.resolvers.iter().flat_map(|resolver| resolver.broken_settings()).collect()
     }
 
-    fn find_in<T>(&self, file: &File, judge: &Judge<T>) -> Result<Vec<Found<T>>> {
+    fn find_in<T>(&self, file: &File, judge: &ImportJudge<T>) -> Result<Vec<Found<T>>> {
         let Some(real) = self.follow(file)? else {
             return Ok(Vec::new());
         };
-        let by_name = Syntax::of_path(&file.path).or_else(|| Syntax::of_path(&real.path));
-        let judge_as = |syntax: Syntax, specifier: &Specifier| {
+        let by_name = FileSyntax::of_path(&file.path).or_else(|| FileSyntax::of_path(&real.path));
+        let judge_as = |syntax: FileSyntax, specifier: &Specifier| {
             let language = syntax.language;
             judge(&Import { language, importer: &real.path, specifier, resolver: self.resolver(language) })
         };
@@ -168,7 +168,7 @@ impl<'a> Scanner<'a> {
             })));
         };
         let source = text::decode(&content.bytes);
-        let syntax = by_name.or_else(|| Syntax::of_shebang(&source));
+        let syntax = by_name.or_else(|| FileSyntax::of_shebang(&source));
         let suspects =
             syntax.map(|syntax| syntax.language.suspects(&source, syntax.ending)).unwrap_or_default();
         if let Some(memory) = self.memory {
@@ -201,7 +201,7 @@ impl<'a> Scanner<'a> {
         files: &[File],
         importers: &HashMap<String, &'static dyn Language>,
         is_followed: &(dyn Fn(&dyn Language, &str) -> bool + Sync),
-        judge: &Judge<T>,
+        judge: &ImportJudge<T>,
     ) -> Result<Vec<Found<T>>> {
         let find_in = |file: &File| {
             let real = self.follow(file)?;

@@ -1,21 +1,21 @@
 //! Which language a file is written in.
 
-use super::{LANGUAGES, Language};
+use super::language::ending;
+use super::{Language, go, js, python, rust};
 use crate::file_path::file_name;
 use crate::git::{File, Kind};
 
+/// In the order in which they are asked whether a file is theirs.
+pub const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &python::Python, &go::Go, &rust::Rust];
+
 /// A language, and which of its kinds of file this is.
 #[derive(Clone, Copy)]
-pub struct Syntax {
+pub struct FileSyntax {
     pub language: &'static dyn Language,
     pub ending: &'static str,
 }
 
-fn ending(path: &str) -> Option<&str> {
-    file_name(path).rsplit_once('.').map(|(_, ending)| ending)
-}
-
-impl Syntax {
+impl FileSyntax {
     pub fn of_path(path: &str) -> Option<Self> {
         Self::of_ending(ending(path)?)
     }
@@ -40,12 +40,12 @@ impl Syntax {
 
 /// The language that the ending of `path` stands for.
 pub fn language_of(path: &str) -> Option<&'static dyn Language> {
-    Syntax::of_path(path).map(|syntax| syntax.language)
+    FileSyntax::of_path(path).map(|syntax| syntax.language)
 }
 
 /// Whether `path` has the ending of a language, or no ending, so that its first line must tell.
 pub fn may_be_scanned(path: &str) -> bool {
-    ending(path).is_none() || Syntax::of_path(path).is_some()
+    ending(path).is_none() || FileSyntax::of_path(path).is_some()
 }
 
 /// Those of the `changed` files that are read. A changed program is read whatever its name, since `deploy.prod`

@@ -13,10 +13,10 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Site;
-use super::source::Syntax;
+use super::source::FileSyntax;
 use crate::git::{CacheFolder, File, Oid, Repo, Snapshot, Source};
 use crate::text;
-use suspects::{Key, Record, Suspects, Table};
+use suspects::{EncodedSuspects, Key, SuspectTable, Suspects};
 pub use sweep::Sweep;
 
 /// Fewer files than this are read in about the time that it takes to read or write the cache.
@@ -31,21 +31,21 @@ pub enum Cache {
 
 /// What one command knows of the files before it scans them.
 #[derive(Default)]
-pub struct Memory {
+pub struct ScanCache {
     /// `None` with the cache off.
     store: Option<CacheFolder>,
-    stored: OnceLock<Table>,
+    stored: OnceLock<SuspectTable>,
     /// By path: what was read from the checkout while `git status` ran.
     read_ahead: HashMap<String, ReadAhead>,
     /// What the cache lacks.
-    learnt: Mutex<Vec<(Key, Record)>>,
+    learnt: Mutex<Vec<(Key, EncodedSuspects)>>,
     /// The paths whose content, as it was read, may not be that of their ids.
     doubtful: Mutex<HashSet<String>>,
 }
 
 struct ReadAhead {
     id: Oid,
-    record: Record,
+    record: EncodedSuspects,
     is_vouched_for: bool,
 }
 
@@ -53,7 +53,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("no holder panics")
 }
 
-impl Memory {
+impl ScanCache {
     pub fn new(repo: &Repo, cache: Cache) -> Self {
         let store = match cache {
             Cache::Off => None,
@@ -67,19 +67,14 @@ impl Memory {
         if self.store.is_some() { snapshot.watched() } else { snapshot.clone() }
     }
 
-    /// Reads and filters the files of `sweep` from the checkout, until `is_time_up`. `assumed` comes from
-    /// [`Snapshot::assumed_checked_out`].
-    pub fn read_ahead(&mut self, assumed: &Snapshot, sweep: &Sweep, is_time_up: &(dyn Fn() -> bool + Sync)) {
+    /// Reads and filters `files` from the checkout, until `is_time_up`.
+    fn read_early(&mut self, assumed: &Snapshot, files: Vec<File>, is_time_up: &(dyn Fn() -> bool + Sync)) {
         /// A larger file could keep the command waiting long after the time is up.
         const LARGEST: u64 = 1 << 20;
-        if self.store.as_ref().is_some_and(|store| store.has(&sweep.name(assumed))) {
-            return;
-        }
-        let enter = |folder: &str| !is_time_up() && (sweep.enter)(folder);
-        let Ok(files) = assumed.files(enter, |path| sweep.keeps(path)) else { return };
         self.load_for(files.len());
         let read = |file: File| {
-            let syntax = Syntax::of_path(&file.path).filter(|_| file.entry.is_regular() && !is_time_up())?;
+            let syntax =
+                FileSyntax::of_path(&file.path).filter(|_| file.entry.is_regular() && !is_time_up())?;
             let key = Key::of(assumed, &file, Some(syntax));
             if self.read_ahead.contains_key(&file.path)
                 || self.stored.get().is_some_and(|table| table.has(&key))
@@ -88,7 +83,7 @@ impl Memory {
             }
             let source = assumed.unpacked_source(&file, LARGEST)?;
             let text = text::decode(&source.bytes);
-            let record = Record::of(Some(syntax), &syntax.language.suspects(&text, syntax.ending));
+            let record = EncodedSuspects::of(Some(syntax), &syntax.language.suspects(&text, syntax.ending));
             let is_vouched_for = self.store.is_some() && assumed.vouches_for(&source, &file);
             Some((file.path, ReadAhead { id: file.entry.id, record, is_vouched_for }))
         };
@@ -99,7 +94,7 @@ impl Memory {
 
     fn load_for(&self, files: usize) {
         if let Some(store) = self.store.as_ref().filter(|_| files >= FEWEST_FILES) {
-            self.stored.get_or_init(|| Table::read(store));
+            self.stored.get_or_init(|| SuspectTable::read(store));
         }
     }
 
@@ -108,7 +103,7 @@ impl Memory {
         &self,
         snapshot: &Snapshot,
         file: &File,
-        by_name: Option<Syntax>,
+        by_name: Option<FileSyntax>,
     ) -> Option<Suspects<'_>> {
         let is_current = |ahead: &&ReadAhead| ahead.id == file.entry.id && snapshot.is_unpacked(&file.path);
         let Some(ahead) = self.read_ahead.get(&file.path).filter(is_current) else {
@@ -128,11 +123,11 @@ impl Memory {
         &self,
         snapshot: &Snapshot,
         (file, source): (&File, &Source),
-        (by_name, syntax): (Option<Syntax>, Option<Syntax>),
+        (by_name, syntax): (Option<FileSyntax>, Option<FileSyntax>),
         suspects: &[Site],
     ) {
         self.keep(snapshot, file, by_name, || {
-            snapshot.vouches_for(source, file).then(|| Record::of(syntax, suspects))
+            snapshot.vouches_for(source, file).then(|| EncodedSuspects::of(syntax, suspects))
         });
     }
 
@@ -148,8 +143,8 @@ impl Memory {
         &self,
         snapshot: &Snapshot,
         file: &File,
-        by_name: Option<Syntax>,
-        record: impl FnOnce() -> Option<Record>,
+        by_name: Option<FileSyntax>,
+        record: impl FnOnce() -> Option<EncodedSuspects>,
     ) {
         if self.store.is_none() {
             return;

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::fields::{push_field, take_field};
 use crate::git::{CacheFolder, File, Snapshot};
-use crate::imports::source::Syntax;
+use crate::imports::source::FileSyntax;
 use crate::imports::{Site, Specifier};
 
 const NAME: &str = "suspects";
@@ -18,28 +18,28 @@ const NAME: &str = "suspects";
 pub struct Key(Vec<u8>);
 
 impl Key {
-    pub fn of(snapshot: &Snapshot, file: &File, by_name: Option<Syntax>) -> Self {
+    pub fn of(snapshot: &Snapshot, file: &File, by_name: Option<FileSyntax>) -> Self {
         let is_unpacked = u8::from(snapshot.is_unpacked(&file.path));
         Self([file.entry.id.as_bytes(), &[is_unpacked], ending(by_name)].concat())
     }
 }
 
-fn ending(syntax: Option<Syntax>) -> &'static [u8] {
+fn ending(syntax: Option<FileSyntax>) -> &'static [u8] {
     syntax.map_or("", |syntax| syntax.ending).as_bytes()
 }
 
 /// [`Suspects`] as bytes: the ending, and then a letter for each specifier's kind, with the text of a literal one.
 #[derive(Clone)]
-pub struct Record(Vec<u8>);
+pub struct EncodedSuspects(Vec<u8>);
 
 pub struct Suspects<'a> {
     /// `None` for a file that is no script.
-    pub syntax: Option<Syntax>,
+    pub syntax: Option<FileSyntax>,
     pub specifiers: Vec<Specifier<'a>>,
 }
 
-impl Record {
-    pub fn of(syntax: Option<Syntax>, suspects: &[Site]) -> Self {
+impl EncodedSuspects {
+    pub fn of(syntax: Option<FileSyntax>, suspects: &[Site]) -> Self {
         let mut bytes = Vec::with_capacity(16 + 32 * suspects.len());
         push_field(&mut bytes, ending(syntax));
         for suspect in suspects {
@@ -64,7 +64,7 @@ fn decode<'a>(mut bytes: &'a [u8]) -> Option<Suspects<'a>> {
     let text = |bytes: &mut &'a [u8]| std::str::from_utf8(take_field(bytes)?).ok();
     let syntax = match text(&mut bytes)? {
         "" => None,
-        ending => Some(Syntax::of_ending(ending)?),
+        ending => Some(FileSyntax::of_ending(ending)?),
     };
     let mut specifiers = Vec::new();
     while let Some(kind) = bytes.split_off_first() {
@@ -78,8 +78,8 @@ fn decode<'a>(mut bytes: &'a [u8]) -> Option<Suspects<'a>> {
     Some(Suspects { syntax, specifiers })
 }
 
-/// The stored records. Each is a key and a [`Record`], and those that were used most recently come first.
-pub struct Table {
+/// The stored records. Each is a key and a [`EncodedSuspects`], and those that were used most recently come first.
+pub struct SuspectTable {
     bytes: Vec<u8>,
     records: HashMap<Key, Stored>,
 }
@@ -89,7 +89,7 @@ struct Stored {
     is_used: AtomicBool,
 }
 
-impl Table {
+impl SuspectTable {
     pub fn read(store: &CacheFolder) -> Self {
         let bytes = store.read(NAME).unwrap_or_default();
         let mut records = HashMap::default();
@@ -114,7 +114,7 @@ impl Table {
     }
 
     /// Stores what this command has learnt or used, and then some of the rest.
-    pub fn write_with(&self, learnt: &[(Key, Record)], store: &CacheFolder) {
+    pub fn write_with(&self, learnt: &[(Key, EncodedSuspects)], store: &CacheFolder) {
         /// Every later command would pay for reading more than this, and it may never be needed again.
         const MOST_UNUSED_BYTES: usize = 2 << 20;
         let mut stored = Vec::from_iter(&self.records);

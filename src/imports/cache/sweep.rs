@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use super::fields::{push_field, take_field};
-use super::{FEWEST_FILES, Memory, lock};
+use super::{FEWEST_FILES, ScanCache, lock};
 use crate::finding::Result;
 use crate::git::{CacheFolder, Entry, File, Kind, Oid, Questions, Snapshot};
 use crate::imports::{Scanner, Violation, may_be_scanned, to_scan};
@@ -41,13 +41,13 @@ struct Stored<'r> {
 }
 
 impl Sweep<'_> {
-    pub(super) fn name(&self, snapshot: &Snapshot) -> String {
+    fn name(&self, snapshot: &Snapshot) -> String {
         // An import may give an absolute path.
         format!("sweep {:?} {} {}", snapshot.repo.root().ok(), snapshot.is_unpacked(""), self.rules)
     }
 
     /// Whether the file at `path` is read even if it has not changed.
-    pub(super) fn keeps(&self, path: &str) -> bool {
+    fn keeps(&self, path: &str) -> bool {
         may_be_scanned(path) && (self.covers)(path)
     }
 
@@ -129,8 +129,22 @@ impl Sweep<'_> {
     }
 }
 
+impl ScanCache {
+    /// Reads and filters the files of `sweep` from the checkout, until `is_time_up`. `assumed` comes from
+    /// [`Snapshot::assumed_checked_out`].
+    pub fn read_ahead(&mut self, assumed: &Snapshot, sweep: &Sweep, is_time_up: &(dyn Fn() -> bool + Sync)) {
+        if self.store.as_ref().is_some_and(|store| store.has(&sweep.name(assumed))) {
+            return;
+        }
+        let enter = |folder: &str| !is_time_up() && (sweep.enter)(folder);
+        if let Ok(files) = assumed.files(enter, |path| sweep.keeps(path)) {
+            self.read_early(assumed, files, is_time_up);
+        }
+    }
+}
+
 /// A link is never clean, since its verdict changes with the content of its target.
-fn not_clean(files: &[File], found: &[Violation], memory: &Memory) -> BTreeSet<String> {
+fn not_clean(files: &[File], found: &[Violation], memory: &ScanCache) -> BTreeSet<String> {
     let doubtful = lock(&memory.doubtful);
     let unsure =
         files.iter().filter(|file| file.entry.kind == Kind::Symlink || doubtful.contains(&file.path));

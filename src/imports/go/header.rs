@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use crate::imports::{Site, Specifier};
 
-pub struct Header<'s> {
+pub struct ImportSection<'s> {
     /// In a file that compiles, each of them is an import path.
     pub strings: Vec<Site<'s>>,
     pub end: usize,
 }
 
-impl<'s> Header<'s> {
+impl<'s> ImportSection<'s> {
     pub fn of(source: &'s str) -> Self {
         let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || !c.is_ascii();
         let mut strings = Vec::new();
@@ -91,7 +91,7 @@ mod tests {
             Specifier::Literal(path) => path.into_owned(),
             _ => "?".to_owned(),
         };
-        Header::of(source).strings.into_iter().map(path).collect()
+        ImportSection::of(source).strings.into_iter().map(path).collect()
     }
 
     const SPELLINGS: &[&str] =
@@ -123,7 +123,7 @@ mod tests {
 
         #[test]
         fn any_text_has_a_header(source in r#"([/*"`\\\nxué0 ]|var)*"#) {
-            let header = Header::of(&source);
+            let header = ImportSection::of(&source);
             prop_assert!(header.strings.iter().all(|site| source[..header.end].get(site.span.clone()).is_some()));
         }
     }

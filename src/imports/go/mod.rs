@@ -1,25 +1,20 @@
 //! Go. Its imports are always literal, and stand before every other declaration.
 
 mod header;
+mod names;
 mod resolve;
 
 use std::borrow::Cow;
 
 use super::js::script::isolate::Parsers;
-use super::language::{Resolve, Search, Wanted};
-use super::{Language, Site, grammar};
+use super::language::{Resolve, Search};
+use super::{Language, Site, Wanted, grammar};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;
-use header::Header;
+use header::ImportSection;
 
 pub struct Go;
-
-/// The first names of the standard library's import paths, and `C`, which is cgo.
-const STANDARD: &str = "C archive bufio builtin bytes cmp compress container context crypto database debug \
-    embed encoding errors expvar flag fmt go hash html image index internal io iter log maps math mime net \
-    os path plugin reflect regexp runtime simd slices sort strconv strings structs sync syscall testing \
-    text time unicode unique unsafe uuid weak";
 
 impl Language for Go {
     fn name(&self) -> LanguageName {
@@ -35,11 +30,11 @@ impl Language for Go {
     }
 
     fn suspects<'s>(&self, source: &'s str, _ending: &str) -> Vec<Site<'s>> {
-        Header::of(source).strings
+        ImportSection::of(source).strings
     }
 
     fn sites<'s>(&self, source: &'s str, _: &str, _: &Wanted, _: &Parsers) -> Result<Vec<Site<'s>>> {
-        let Header { mut strings, end } = Header::of(source);
+        let ImportSection { mut strings, end } = ImportSection::of(source);
         if let Some(tree) = grammar::parse(tree_sitter_go::LANGUAGE, &source[..end]) {
             strings.retain(|site| {
                 let node = tree.root_node().descendant_for_byte_range(site.span.start, site.span.end);
@@ -55,12 +50,11 @@ impl Language for Go {
     }
 
     fn is_builtin(&self, specifier: &str) -> bool {
-        let first = specifier.split('/').next().unwrap_or(specifier);
-        STANDARD.split_whitespace().any(|name| name == first)
+        names::is_standard(specifier)
     }
 
     fn is_relative(&self, specifier: &str) -> bool {
-        matches!(specifier.split('/').next(), Some("." | ".."))
+        names::is_relative(specifier)
     }
 
     fn comparable<'n>(&self, name: &'n str) -> Cow<'n, str> {

@@ -3,14 +3,14 @@
 
 use std::sync::Arc;
 
-use super::Go;
+use super::names;
 use crate::ecosystem::go::module_file::ModuleFile;
 use crate::file_path::{folder_of, folders_from, is_under, join, join_normalised, normalise};
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;
 use crate::imports::language::{Resolve, in_checkout};
 use crate::imports::memo::Memo;
-use crate::imports::{Depth, Language, Resolution};
+use crate::imports::{Depth, Resolution};
 use crate::law::document;
 
 pub struct Resolver<'a> {
@@ -41,13 +41,13 @@ impl Resolve for Resolver<'_> {
     fn resolve(&self, importer: &str, specifier: &str, _depth: Depth) -> Result<Resolution> {
         let folder = folder_of(importer);
         let mut resolution = Resolution::default();
-        if Go.is_relative(specifier) {
+        if names::is_relative(specifier) {
             resolution.targets.push(self.files_or_folder(&join_normalised(folder, specifier))?.into());
             return Ok(resolution);
         }
         let modules = self.modules_for(folder)?;
         let longest = provider(&modules, specifier).map_or(0, |module| module.path.len());
-        let is_standard = Go.is_builtin(specifier);
+        let is_standard = names::is_standard(specifier);
         let mut is_own = false;
         for module in modules.iter().filter(|module| is_under(specifier, &module.path)) {
             let below = &specifier[module.path.len()..];
@@ -124,7 +124,7 @@ impl<'a> Resolver<'a> {
             add(path, Source::Download);
         }
         for (old, new) in &file.replaced {
-            if Go.is_relative(new) || new.starts_with('/') {
+            if names::is_relative(new) || new.starts_with('/') {
                 add(old, Source::Folder(self.folder_named(root, new)));
             } else {
                 add(old, Source::Renamed(new.clone()));

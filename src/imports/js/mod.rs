@@ -8,9 +8,8 @@ pub mod script;
 
 use std::borrow::Cow;
 
-use super::language::{Resolve, Search, Wanted};
-use super::source::Syntax;
-use super::{Language, Site, Specifier};
+use super::language::{Resolve, Search, ending};
+use super::{Language, Site, Specifier, Wanted};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;
@@ -27,8 +26,8 @@ const ENDINGS: &[&str] =
 /// Whether the file makes a project a JavaScript one. A project in any language may have a site of Astro or
 /// MDX pages.
 pub fn is_script(path: &str) -> bool {
-    let is_ours = |ending| ENDINGS.contains(&ending) && !matches!(ending, "astro" | "mdx");
-    Syntax::of_path(path).is_some_and(|syntax| is_ours(syntax.ending))
+    let mut endings = ENDINGS.iter().filter(|known| !matches!(**known, "astro" | "mdx"));
+    ending(path).is_some_and(|written| endings.any(|known| known.eq_ignore_ascii_case(written)))
 }
 
 impl Language for JavaScript {

@@ -3,6 +3,7 @@
 //! `from os import path, system` is two sites with the same span, `os:path` and `os:system`. Each name may
 //! be a module of its own, so each is judged, and [`Language::member`] lets the rules report them as one.
 
+mod names;
 mod resolve;
 mod source;
 mod standard_library;
@@ -10,11 +11,12 @@ mod standard_library;
 use std::borrow::Cow;
 
 use super::js::script::isolate::Parsers;
-use super::language::{Member, Resolve, Search, Wanted};
-use super::{Language, Site, Specifier};
+use super::language::{Member, Resolve, Search};
+use super::{Language, Site, Specifier, Wanted};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;
+use names::{SEPARATORS, full_name, split_dots};
 pub use source::sites;
 
 pub struct Python;
@@ -94,21 +96,4 @@ impl Language for Python {
     fn files_that_may_define(&self, specifier: &str) -> Vec<String> {
         resolve::files_that_may_define(specifier)
     }
-}
-
-const SEPARATORS: [char; 2] = ['.', ':'];
-
-fn full_name(module: &str, member: &str) -> String {
-    let dot = if module.ends_with('.') { "" } else { "." };
-    [module, dot, member].concat()
-}
-
-/// `..a.b` as `..` and `a.b`.
-fn split_dots(name: &str) -> (&str, &str) {
-    name.split_at(name.len() - name.trim_start_matches('.').len())
-}
-
-/// The names in a specifier, without the dots that make it relative.
-fn names_in(specifier: &str) -> Vec<&str> {
-    specifier.split(SEPARATORS).filter(|name| !name.is_empty()).collect()
 }

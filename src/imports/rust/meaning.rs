@@ -4,8 +4,9 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use super::names::is_own_path;
+use super::standard;
 use super::syntax::{Declaration, Item, PathId, Role, ScopeId, Start, Syntax};
-use super::{is_own_path, standard};
 
 /// The longest chain of imports that name one another.
 const LONGEST_CHAIN: usize = 128;
@@ -17,14 +18,14 @@ const STEPS_A_PATH: usize = 64;
 const BYTES_A_STEP: usize = 16;
 
 #[derive(Clone, PartialEq)]
-pub struct Meaning {
-    pub place: Place,
+pub struct PathMeaning {
+    pub place: Referent,
     /// The import that gave the path its first name.
     pub through: Option<PathId>,
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Place {
+pub enum Referent {
     /// A module that lies in this file.
     Module(ScopeId),
     /// Something else that this file declares.
@@ -48,7 +49,7 @@ pub struct FreeName {
 /// The result of looking for a name.
 #[derive(Default)]
 struct Lookup {
-    meanings: Vec<Meaning>,
+    meanings: Vec<PathMeaning>,
     /// Whether a declaration hides whatever else has the name.
     is_settled: bool,
     globs: Vec<(PathId, String)>,
@@ -59,12 +60,12 @@ struct Lookup {
 struct Sought<'n> {
     name: &'n str,
     from: ScopeId,
-    position: Position,
+    position: PlaceInPath,
     is_for_glob: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Position {
+enum PlaceInPath {
     /// More segments follow, so it is a module or a type.
     Prefix,
     Last,
@@ -76,10 +77,10 @@ enum Progress {
     Waiting,
     /// With the depth at which it is being worked out.
     Started(usize),
-    Done(Rc<[Meaning]>),
+    Done(Rc<[PathMeaning]>),
 }
 
-pub struct Meanings<'a, 's> {
+pub struct PathMeanings<'a, 's> {
     syntax: &'a Syntax<'s>,
     progress: Vec<Progress>,
     called: HashSet<&'s str>,
@@ -91,14 +92,14 @@ pub struct Meanings<'a, 's> {
     steps_left: Option<usize>,
 }
 
-impl Meaning {
+impl PathMeaning {
     /// What it costs to copy.
     fn steps(&self) -> usize {
         1 + self.place.specifier().map_or(0, str::len) / BYTES_A_STEP
     }
 }
 
-impl Place {
+impl Referent {
     pub fn specifier(&self) -> Option<&str> {
         match self {
             Self::Own(path) | Self::Free(path, _) => Some(path),
@@ -107,7 +108,7 @@ impl Place {
     }
 }
 
-impl<'a, 's> Meanings<'a, 's> {
+impl<'a, 's> PathMeanings<'a, 's> {
     pub fn new(syntax: &'a Syntax<'s>) -> Self {
         let names = syntax.lone_names.iter().map(|lone| lone.name);
         let called = names.filter(|name| !standard::is_capitalized(name)).collect();
@@ -133,7 +134,7 @@ impl<'a, 's> Meanings<'a, 's> {
     }
 
     /// A path has several meanings if its first name is declared differently for different builds.
-    pub fn of(&mut self, id: PathId) -> Rc<[Meaning]> {
+    pub fn of(&mut self, id: PathId) -> Rc<[PathMeaning]> {
         match &self.progress[id] {
             Progress::Done(meanings) => return meanings.clone(),
             _ if self.is_in_vain() => return Rc::default(),
@@ -152,7 +153,7 @@ impl<'a, 's> Meanings<'a, 's> {
         }
         self.depth += 1;
         (self.progress[id], self.unfinished_import) = (Progress::Started(self.depth), None);
-        let mut meanings: Rc<[Meaning]> = self.work_out(id).into();
+        let mut meanings: Rc<[PathMeaning]> = self.work_out(id).into();
         if self.is_in_vain() {
             // In `use a as b; use b::*;`, the import asks the glob for `a`, and the glob needs the import.
             (self.progress[id], meanings) = (Progress::Waiting, Rc::default());
@@ -171,38 +172,38 @@ impl<'a, 's> Meanings<'a, 's> {
     /// The globs from other files that could have brought in a name that stands alone.
     pub fn globs_for(&mut self, name: &str, scope: ScopeId) -> Vec<(PathId, String)> {
         let lookup =
-            self.look_around(Sought { name, from: scope, position: Position::Alone, is_for_glob: false });
+            self.look_around(Sought { name, from: scope, position: PlaceInPath::Alone, is_for_glob: false });
         if lookup.meanings.is_empty() { lookup.globs } else { Vec::new() }
     }
 
-    fn work_out(&mut self, id: PathId) -> Vec<Meaning> {
+    fn work_out(&mut self, id: PathId) -> Vec<PathMeaning> {
         let path = &self.syntax.paths[id];
         let Some((&first, rest)) = path.segments.split_first() else { return Vec::new() };
         let is_for_glob = path.role == Role::Glob;
         let sought = |name, is_last: bool| {
-            let position = if is_last && !is_for_glob { Position::Last } else { Position::Prefix };
+            let position = if is_last && !is_for_glob { PlaceInPath::Last } else { PlaceInPath::Prefix };
             Sought { name, from: path.scope, position, is_for_glob }
         };
         let module = self.syntax.scopes[path.scope].module;
-        let direct = |place| vec![Meaning { place, through: None }];
+        let direct = |place| vec![PathMeaning { place, through: None }];
         let mut meanings = match first {
-            "crate" => direct(Place::Own(first.to_owned())),
-            "self" => direct(Place::Module(module)),
+            "crate" => direct(Referent::Own(first.to_owned())),
+            "self" => direct(Referent::Module(module)),
             "super" => direct(self.above(module)),
-            "Self" => direct(Place::Item),
+            "Self" => direct(Referent::Item),
             _ => self.first_name(id, sought(first, rest.is_empty())),
         };
         for (index, &name) in rest.iter().enumerate() {
             let mut next = Vec::new();
             for mut meaning in meanings {
                 match &mut meaning.place {
-                    Place::Own(path) | Place::Free(path, _) => path.extend(["::", name]),
-                    Place::Module(module) if name == "super" => meaning.place = self.above(*module),
-                    Place::Module(module) => {
+                    Referent::Own(path) | Referent::Free(path, _) => path.extend(["::", name]),
+                    Referent::Module(module) if name == "super" => meaning.place = self.above(*module),
+                    Referent::Module(module) => {
                         next.extend(self.inside(*module, sought(name, index + 1 == rest.len())));
                         continue;
                     }
-                    Place::Item => {}
+                    Referent::Item => {}
                 }
                 next.push(meaning);
             }
@@ -214,31 +215,31 @@ impl<'a, 's> Meanings<'a, 's> {
         meanings
     }
 
-    fn above(&self, module: ScopeId) -> Place {
+    fn above(&self, module: ScopeId) -> Referent {
         let scopes = &self.syntax.scopes;
         scopes[module]
             .parent
-            .map_or(Place::Own("super".to_owned()), |parent| Place::Module(scopes[parent].module))
+            .map_or(Referent::Own("super".to_owned()), |parent| Referent::Module(scopes[parent].module))
     }
 
-    fn first_name(&mut self, id: PathId, sought: Sought) -> Vec<Meaning> {
+    fn first_name(&mut self, id: PathId, sought: Sought) -> Vec<PathMeaning> {
         let is_global = self.syntax.paths[id].start != Start::Name;
         let mut lookup = if is_global { Lookup::default() } else { self.look_around(sought) };
         if !lookup.is_settled {
             let free =
                 FreeName { path: id, globs: lookup.globs, may_be_declared: !lookup.meanings.is_empty() };
-            let place = Place::Free(sought.name.to_owned(), Rc::new(free));
-            lookup.meanings.push(Meaning { place, through: None });
+            let place = Referent::Free(sought.name.to_owned(), Rc::new(free));
+            lookup.meanings.push(PathMeaning { place, through: None });
         }
         lookup.meanings
     }
 
-    fn inside(&mut self, module: ScopeId, sought: Sought) -> Vec<Meaning> {
+    fn inside(&mut self, module: ScopeId, sought: Sought) -> Vec<PathMeaning> {
         let mut lookup = Lookup::default();
         self.look_in(module, sought, &mut lookup);
         if lookup.meanings.is_empty() {
-            let place = Place::Own(format!("{}::{}", self.syntax.scopes[module].name, sought.name));
-            lookup.meanings.push(Meaning { place, through: None });
+            let place = Referent::Own(format!("{}::{}", self.syntax.scopes[module].name, sought.name));
+            lookup.meanings.push(PathMeaning { place, through: None });
         }
         lookup.meanings
     }
@@ -268,7 +269,7 @@ impl<'a, 's> Meanings<'a, 's> {
             // After `mod read; use self::read::read;`, the import is no module.
             let is_prefix =
                 |it: &Declaration| !it.is_conditional && !matches!(it.item, Item::Import(_) | Item::Value);
-            let skips_imports = sought.position == Position::Prefix && declarations.iter().any(is_prefix);
+            let skips_imports = sought.position == PlaceInPath::Prefix && declarations.iter().any(is_prefix);
             for declaration in declarations.iter().filter(|declaration| is_visible(declaration.is_public)) {
                 if !(skips_imports && matches!(declaration.item, Item::Import(_))) {
                     self.add_declaration(id, declaration, sought, lookup);
@@ -295,20 +296,20 @@ impl<'a, 's> Meanings<'a, 's> {
         let scopes = &self.syntax.scopes;
         let mut is_certain = !declaration.is_conditional;
         let (place, through) = match &declaration.item {
-            Item::InlineModule(module) => (Place::Module(*module), None),
+            Item::InlineModule(module) => (Referent::Module(*module), None),
             Item::FileModule(files) => {
                 let path = format!("{}::{}", scopes[scopes[scope].module].name, sought.name);
-                (Place::Own(path), files.first().copied())
+                (Referent::Own(path), files.first().copied())
             }
-            Item::Value if sought.position == Position::Prefix => return,
+            Item::Value if sought.position == PlaceInPath::Prefix => return,
             Item::Value => {
                 // `use log;` beside `fn log` imports the crate.
                 is_certain = false;
-                (Place::Item, None)
+                (Referent::Item, None)
             }
-            Item::Type => (Place::Item, None),
+            Item::Type => (Referent::Item, None),
             &Item::Import(import) => {
-                if sought.position == Position::Prefix {
+                if sought.position == PlaceInPath::Prefix {
                     // After `use anyhow::anyhow`, which imports a macro, `anyhow::Result` is still in the crate.
                     if matches!(self.syntax.paths[import].segments[..], [first, _, ..] if first == sought.name)
                     {
@@ -318,16 +319,17 @@ impl<'a, 's> Meanings<'a, 's> {
                     is_certain &= !self.called.contains(sought.name) && sought.name != "std";
                 }
                 let meanings = self.of(import);
-                if self.spend(meanings.iter().map(Meaning::steps).sum()) {
+                if self.spend(meanings.iter().map(PathMeaning::steps).sum()) {
                     lookup.is_settled |= is_certain && !meanings.is_empty();
-                    let imported = |it: &Meaning| Meaning { place: it.place.clone(), through: Some(import) };
+                    let imported =
+                        |it: &PathMeaning| PathMeaning { place: it.place.clone(), through: Some(import) };
                     lookup.meanings.extend(meanings.iter().map(imported));
                 }
                 return;
             }
         };
         lookup.is_settled |= is_certain;
-        let meaning = Meaning { place, through };
+        let meaning = PathMeaning { place, through };
         if lookup.meanings.last() != Some(&meaning) {
             lookup.meanings.push(meaning);
         }
@@ -344,23 +346,25 @@ impl<'a, 's> Meanings<'a, 's> {
             return modules;
         }
         let meanings = self.of(glob);
-        self.spend(meanings.iter().map(Meaning::steps).sum());
+        self.spend(meanings.iter().map(PathMeaning::steps).sum());
         for meaning in meanings.iter() {
             match &meaning.place {
-                Place::Module(module) => modules.push(*module),
-                Place::Free(library, free) if standard::is_standard_library(library) => {
+                Referent::Module(module) => modules.push(*module),
+                Referent::Free(library, free) if standard::is_standard_library(library) => {
                     // A name that stands alone is a macro such as `env!`, and not the module.
-                    if sought.position != Position::Alone && standard::home_of(sought.name).is_some() {
-                        let place = Place::Free(format!("{library}::{}", sought.name), free.clone());
-                        lookup.meanings.push(Meaning { place, through: Some(glob) });
+                    if sought.position != PlaceInPath::Alone && standard::home_of(sought.name).is_some() {
+                        let place = Referent::Free(format!("{library}::{}", sought.name), free.clone());
+                        lookup.meanings.push(PathMeaning { place, through: Some(glob) });
                         lookup.is_settled |= library == "std";
                     } else if library != "std" {
                         // A project may call its own crate or module `core`.
                         lookup.globs.push((glob, library.clone()));
                     }
                 }
-                Place::Own(module) | Place::Free(module, _) => lookup.globs.push((glob, module.clone())),
-                Place::Item => {}
+                Referent::Own(module) | Referent::Free(module, _) => {
+                    lookup.globs.push((glob, module.clone()))
+                }
+                Referent::Item => {}
             }
         }
         modules

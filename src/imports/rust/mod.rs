@@ -4,6 +4,7 @@
 mod against_syn;
 mod confirm;
 mod meaning;
+mod names;
 mod reader;
 mod resolve;
 mod sites;
@@ -15,25 +16,14 @@ mod tests;
 use std::borrow::Cow;
 
 use super::js::script::isolate::Parsers;
-use super::language::{Resolve, Search, Wanted};
-use super::{Language, Site};
+use super::language::{Resolve, Search};
+use super::{Language, Site, Wanted};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;
+use names::{first_name, is_file, is_own_path};
 
 pub struct Rust;
-
-fn first_name(path: &str) -> &str {
-    path.split([':', '/']).next().unwrap_or(path)
-}
-
-fn is_own_path(specifier: &str) -> bool {
-    matches!(first_name(specifier), "crate" | "self" | "super")
-}
-
-fn is_file(specifier: &str) -> bool {
-    specifier.contains('/')
-}
 
 impl Language for Rust {
     fn name(&self) -> LanguageName {

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::meaning::{Meanings, Place};
+use super::meaning::{PathMeanings, Referent};
+use super::names::{first_name, is_own_path};
 use super::standard::is_capitalized;
 use super::syntax::{PathId, Role, Start, Syntax};
-use super::{confirm, first_name, is_own_path, reader};
+use super::{confirm, reader};
 use crate::finding::Result;
-use crate::imports::language::Wanted;
+use crate::imports::Wanted;
 use crate::imports::{Site, Specifier};
 
 struct Suspect {
@@ -57,7 +58,7 @@ fn past_limit(source: &str) -> Vec<Site<'static>> {
 
 /// In order of position. `None` if the file is past a limit.
 fn collect(syntax: &Syntax) -> Option<Vec<Suspect>> {
-    let mut meanings = Meanings::new(syntax);
+    let mut meanings = PathMeanings::new(syntax);
     let mut suspects = Vec::new();
     // What a glob may have brought in is a suspect only at its first use, since there is one for each glob.
     let mut guessed = HashSet::new();
@@ -77,7 +78,7 @@ fn collect(syntax: &Syntax) -> Option<Vec<Suspect>> {
         for meaning in meanings.of(id).iter() {
             let Some(name) = meaning.place.specifier() else { continue };
             add(literal(&path.span, [name, end].concat()), meaning.through);
-            let Place::Free(_, free) = &meaning.place else { continue };
+            let Referent::Free(_, free) = &meaning.place else { continue };
             if name.starts_with("std::") || free.may_be_declared {
                 continue;
             }

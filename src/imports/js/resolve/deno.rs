@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::aliases::{Aliases, Target};
+use super::Resolver;
+use super::aliases::{AliasTarget, Aliases};
+use super::paths::{is_path, join};
 use super::settings::{Placed, Setting};
-use super::{Resolver, is_path, join};
 use crate::file_path::folder_of;
 use crate::finding::Result;
 
@@ -40,8 +41,8 @@ fn aliases(imports: &Value, base: &str) -> Setting {
     let mut aliases = Aliases::default();
     for (name, target) in entries {
         match target.as_str() {
-            Some(path) if is_path(path) => aliases.add(name, Target::Path(join(base, path))),
-            Some(url) => aliases.add(name, Target::Module(url.to_owned())),
+            Some(path) if is_path(path) => aliases.add(name, AliasTarget::Path(join(base, path))),
+            Some(url) => aliases.add(name, AliasTarget::Module(url.to_owned())),
             None => {}
         }
     }

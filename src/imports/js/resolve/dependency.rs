@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::package::{self, Package};
+use super::paths::{is_path, join, join_folder};
 use super::settings::{Parsed, Settings, path_in};
-use super::{Resolution, Resolver, is_path, join, join_folder};
+use super::{Resolution, Resolver};
 use crate::finding::Result;
 use crate::imports::Depth;
 use crate::imports::js::builtins::is_builtin;

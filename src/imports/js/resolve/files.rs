@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock};
 use memchr::memmem::Finder;
 use percent_encoding::percent_decode_str;
 
-use super::{Resolution, Resolver, join};
+use super::paths::join;
+use super::{Resolution, Resolver};
 use crate::finding::Result;
 use crate::imports::language::in_checkout;
 
@@ -21,7 +22,7 @@ const SOURCES_OF: &[(&str, &[&str])] = &[
 ];
 
 /// What a path leads to.
-pub struct Place {
+pub struct PathTarget {
     /// As in [`Resolution::targets`].
     targets: Vec<Arc<[String]>>,
     exists: bool,
@@ -101,18 +102,18 @@ impl Resolver<'_> {
         Ok(place.targets.iter().flat_map(|files| files.iter()).all(is_types_or_data))
     }
 
-    fn place(&self, path: &str) -> Result<Arc<Place>> {
+    fn place(&self, path: &str) -> Result<Arc<PathTarget>> {
         self.places.get(path, || {
             let files = self.files_at(path)?;
             if !files.is_empty() {
-                return Ok(Place {
+                return Ok(PathTarget {
                     targets: files.into_iter().map(|file| [file].into()).collect(),
                     exists: true,
                 });
             }
             let spellings =
                 self.snapshot.real_path(path)?.map(|real| likely_spellings(&real)).unwrap_or_default();
-            Ok(Place { targets: vec![spellings.into()], exists: false })
+            Ok(PathTarget { targets: vec![spellings.into()], exists: false })
         })
     }
 

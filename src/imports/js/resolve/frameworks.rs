@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
-use super::aliases::{Aliases, Target};
+use super::Resolver;
+use super::aliases::{AliasTarget, Aliases};
 use super::config_script::{self, Written};
 use super::package::Package;
+use super::paths::{is_path, join, join_folder};
 use super::settings::{FILE_NAMES, Placed, Setting, path_in};
-use super::{Resolver, is_path, join, join_folder};
 use crate::finding::Result;
 
 /// The modules and schemes that only a framework or a host can provide, whatever the project declares.
@@ -47,21 +48,21 @@ impl Resolver<'_> {
         let Configs { tools, written } = self.read_configs(folder, placed)?;
         let declares = |name: &str| manifests.iter().any(|package| package.dependency(name).is_some());
         let is_sveltekit = tools.contains(&"svelte") || declares("@sveltejs/kit");
-        let inside = |path: &str| Target::Path(join_folder(folder, path));
+        let inside = |path: &str| AliasTarget::Path(join_folder(folder, path));
         // A folder that the config may move. `None` if only running the config would tell where to.
         let setting = |key: &str, usual: Option<String>| written.folders.get(key).cloned().unwrap_or(usual);
-        let in_setting = |path: &Option<String>| path.as_deref().map_or(Target::Unknown, inside);
+        let in_setting = |path: &Option<String>| path.as_deref().map_or(AliasTarget::Unknown, inside);
 
         let mut aliases = Aliases::default();
         let mut provided = Vec::new();
         for alias in &written.aliases {
             let target = match alias.value.as_deref() {
                 // Vite counts a leading `/` from the project.
-                Some(path) if is_path(path) => Target::Path(join(folder, &format!("./{path}"))),
+                Some(path) if is_path(path) => AliasTarget::Path(join(folder, &format!("./{path}"))),
                 Some(path) if is_sveltekit && !alias.is_under_resolve => inside(path),
-                Some(other_alias) if other_alias.starts_with(['~', '$', '#']) => Target::Unknown,
-                Some(module) => Target::Module(module.to_owned()),
-                None => Target::Unknown,
+                Some(other_alias) if other_alias.starts_with(['~', '$', '#']) => AliasTarget::Unknown,
+                Some(module) => AliasTarget::Module(module.to_owned()),
+                None => AliasTarget::Unknown,
             };
             aliases.add(&alias.name, target);
         }

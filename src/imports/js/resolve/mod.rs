@@ -10,6 +10,7 @@ mod dependency;
 mod files;
 mod frameworks;
 mod package;
+mod paths;
 mod settings;
 mod tsconfig;
 mod url;
@@ -19,13 +20,14 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::builtins::is_builtin;
-use crate::file_path::{file_name, folder_of, join_normalised};
+use crate::file_path::folder_of;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::imports::language::{Resolve, Search};
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
-use aliases::Target;
+use aliases::AliasTarget;
+pub use paths::{is_path, without_query};
 pub use settings::FILE_NAMES as SETTINGS;
 use settings::Settings;
 pub use url::Url;
@@ -34,7 +36,7 @@ use workspace::Workspace;
 pub struct Resolver<'a> {
     snapshot: &'a Snapshot<'a>,
     /// By the path that an import gives.
-    places: Memo<files::Place>,
+    places: Memo<files::PathTarget>,
     /// By folder.
     settings: Memo<Arc<Settings>>,
     workspace: OnceLock<Result<Workspace>>,
@@ -51,39 +53,6 @@ enum Followed {
     /// To a file that git does not hold, such as a generated one.
     ToAbsentFile,
     Fully,
-}
-
-pub fn is_path(specifier: &str) -> bool {
-    let after_dots = specifier.strip_prefix("..").or(specifier.strip_prefix('.'));
-    specifier.starts_with('/')
-        || after_dots.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
-}
-
-/// Keeps a final `/`, which says that only a folder will do.
-fn join(folder: &str, path: &str) -> String {
-    let folder = if path.starts_with('/') { "" } else { folder };
-    let joined = join_normalised(folder, path);
-    let names_folder = matches!(file_name(path), "" | "." | "..");
-    if names_folder && !joined.is_empty() { joined + "/" } else { joined }
-}
-
-/// The folder that a setting names, without a final `/`.
-fn join_folder(folder: &str, path: &str) -> String {
-    join(folder, path).trim_end_matches('/').to_owned()
-}
-
-/// Loaders take a query, as in `module?raw`.
-pub fn without_query(specifier: &str) -> &str {
-    &specifier[..memchr::memchr(b'?', specifier.as_bytes()).unwrap_or(specifier.len())]
-}
-
-/// What the `*` in a key of `paths`, `imports` or `exports` stands for, if the key matches `name`, and how
-/// closely it matches.
-fn match_key<'n>(key: &str, name: &'n str) -> Option<(usize, &'n str)> {
-    match key.split_once('*') {
-        None => (key == name).then_some((usize::MAX, "")),
-        Some((start, end)) => Some((start.len(), name.strip_prefix(start)?.strip_suffix(end)?)),
-    }
 }
 
 impl Resolve for Resolver<'_> {
@@ -167,17 +136,17 @@ impl<'a> Resolver<'a> {
     fn follow_alias(
         &self,
         settings: &Settings,
-        target: Target,
+        target: AliasTarget,
         depth: Depth,
         resolution: &mut Resolution,
     ) -> Result<Followed> {
         match target {
-            Target::Path(path) => {
+            AliasTarget::Path(path) => {
                 if !self.add_target(&path, resolution)? {
                     return Ok(Followed::ToAbsentFile);
                 }
             }
-            Target::Module(module) => {
+            AliasTarget::Module(module) => {
                 resolution.is_unknown |= !self.follow_unaliased(settings, &module, depth, resolution)?;
                 if Url::parse(&module).is_none() {
                     resolution.packages.push(module);
@@ -185,7 +154,7 @@ impl<'a> Resolver<'a> {
                 // An allowlist names the alias, as it does for one in package.json.
                 resolution.is_package = true;
             }
-            Target::Unknown => {
+            AliasTarget::Unknown => {
                 resolution.is_unknown = true;
                 return Ok(Followed::No);
             }

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
+use super::paths::{is_path, join, match_key};
 use super::settings::{Parsed, Settings, path_in};
-use super::{Resolution, Resolver, is_path, join, match_key};
+use super::{Resolution, Resolver};
 use crate::file_path::{below, folder_of};
 use crate::finding::Result;
 use crate::imports::Depth;

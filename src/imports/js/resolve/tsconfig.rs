@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::package::{leaves, split};
+use super::paths::{is_path, join, join_folder, match_key};
 use super::settings::{Placed, Setting, Settings};
-use super::{Followed, Resolution, Resolver, is_path, join, join_folder, match_key};
+use super::{Followed, Resolution, Resolver};
 use crate::file_path::folder_of;
 use crate::finding::Result;
 use crate::law::paths::before_wildcards;

@@ -8,9 +8,10 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use super::cursor::{Cursor, is_in_name};
 use super::{Site, Specifier, mentions};
 
-pub struct Candidate<'s> {
+pub struct Suspect<'s> {
     /// A place that lies in code if the site is real. Mostly it is the start of the word that gave it away.
     pub word: usize,
     pub site: Site<'s>,
@@ -20,7 +21,7 @@ pub struct Candidate<'s> {
 const REACH: usize = 1024;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
-pub fn candidates(source: &str) -> impl Iterator<Item = Candidate<'_>> {
+pub fn candidates(source: &str) -> impl Iterator<Item = Suspect<'_>> {
     // One vectorised pass a word is several times quicker than one pass for them all. `equire` finds both
     // `require` and `createRequire`.
     static WORDS: LazyLock<[Finder; 5]> =
@@ -33,7 +34,7 @@ pub fn candidates(source: &str) -> impl Iterator<Item = Candidate<'_>> {
     found.into_iter().filter_map(move |(start, after)| candidate_at(source, start, after))
 }
 
-fn candidate_at(source: &str, found: usize, after: usize) -> Option<Candidate<'_>> {
+fn candidate_at(source: &str, found: usize, after: usize) -> Option<Suspect<'_>> {
     let word = match &source[found..after] {
         "equire" => source[..found].strip_suffix('r').or(source[..found].strip_suffix("createR"))?.len(),
         _ => found,
@@ -44,7 +45,7 @@ fn candidate_at(source: &str, found: usize, after: usize) -> Option<Candidate<'_
     let mut in_code = word;
     let site = match &source[word..after] {
         "\\u" => {
-            return escapes_letter(cursor.rest()).then(|| Candidate { word, site: unreadable(word, after) });
+            return escapes_letter(cursor.rest()).then(|| Suspect { word, site: unreadable(word, after) });
         }
         "from" | "import" if continues_name(before) || is_property(before) => return None,
         keyword @ ("from" | "import") => cursor.site_after(keyword),
@@ -75,7 +76,7 @@ fn candidate_at(source: &str, found: usize, after: usize) -> Option<Candidate<'_
     };
     let ran_out = end < source.len() && cursor.at + "satisfies".len() >= end;
     let site = if ran_out { unreadable(word, after) } else { site? };
-    Some(Candidate { word: in_code, site })
+    Some(Suspect { word: in_code, site })
 }
 
 fn unreadable<'s>(start: usize, end: usize) -> Site<'s> {
@@ -85,10 +86,6 @@ fn unreadable<'s>(start: usize, end: usize) -> Site<'s> {
 /// Whether a word after `before` is part of a longer name.
 fn continues_name(before: &str) -> bool {
     before.as_bytes().last().is_some_and(|&last| is_in_name(last))
-}
-
-pub fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
 }
 
 fn is_property(before: &str) -> bool {
@@ -109,36 +106,7 @@ fn escapes_letter(digits: &str) -> bool {
     }
 }
 
-pub struct Cursor<'s> {
-    source: &'s str,
-    at: usize,
-}
-
 impl<'s> Cursor<'s> {
-    pub fn rest(&self) -> &'s str {
-        &self.source[self.at..]
-    }
-
-    /// Moves past white space and comments, and returns the byte after them.
-    pub fn peek(&mut self) -> Option<u8> {
-        let is_space = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}');
-        loop {
-            let rest = self.rest().trim_start_matches(is_space);
-            self.at = self.source.len() - rest.len();
-            self.at += match rest.as_bytes() {
-                [b'/', b'/', ..] => rest.find(super::lexer::LINE_ENDS).unwrap_or(rest.len()),
-                [b'/', b'*', ..] => rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
-                other => return other.first().copied(),
-            };
-        }
-    }
-
-    pub fn eat(&mut self, token: &str) -> bool {
-        let found = self.peek().is_some() && self.rest().starts_with(token);
-        self.at += if found { token.len() } else { 0 };
-        found
-    }
-
     /// `keyword` is `from` or `import`.
     fn site_after(&mut self, keyword: &str) -> Option<Site<'s>> {
         let start = self.at - keyword.len();
@@ -151,11 +119,6 @@ impl<'s> Cursor<'s> {
             }
             _ => self.is_at_html_comment().then(|| unreadable(start, self.at)),
         }
-    }
-
-    /// Old scripts may use HTML's comment marks.
-    pub fn is_at_html_comment(&self) -> bool {
-        self.rest().starts_with("<!--") || self.rest().starts_with("-->")
     }
 
     fn call(&mut self) -> Option<Site<'s>> {

@@ -2,21 +2,24 @@
 
 use std::ops::Range;
 
-use super::Dialect;
-use super::filter::Candidate;
-
 pub const LINE_ENDS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
 
-/// Drops the suspects that provably are not code. True if the rest provably lie outside comments
-/// and strings that span lines.
-pub fn retain_code(source: &str, dialect: Dialect, suspects: &mut Vec<Candidate>) -> bool {
-    let mut lexer = Lexer { source, at: 0, may_hold_jsx: dialect != Dialect::TypeScript, braces: Vec::new() };
+/// Drops the items whose offsets provably are not in code. They must be in order of offset. True if the rest
+/// provably lie outside comments and strings that span lines.
+pub fn retain_code<T>(
+    source: &str,
+    may_hold_jsx: bool,
+    items: &mut Vec<T>,
+    offset_of: impl Fn(&T) -> usize,
+) -> bool {
+    let mut lexer = Lexer { source, at: 0, may_hold_jsx, braces: Vec::new() };
     let mut text = Some(0..0);
-    suspects.retain(|suspect| {
-        while text.as_ref().is_some_and(|text| text.end <= suspect.word) {
-            text = lexer.next_text(suspect.word);
+    items.retain(|item| {
+        let offset = offset_of(item);
+        while text.as_ref().is_some_and(|text| text.end <= offset) {
+            text = lexer.next_text(offset);
         }
-        !text.as_ref().is_some_and(|text| text.contains(&suspect.word))
+        !text.as_ref().is_some_and(|text| text.contains(&offset))
     });
     text.is_some()
 }

@@ -3,7 +3,7 @@
 //! Only the parser can follow such a mention, so this rules out the common ones that lead nowhere: prose,
 //! `require.resolve`, `typeof require`, and the usual way to define `require` in an ES module.
 
-use super::filter::{Cursor, is_in_name};
+use super::cursor::{Cursor, is_in_name};
 use super::lexer::LINE_ENDS;
 
 /// The objects whose `require` is a loader, each by the last name of its path, as in `import.meta`.

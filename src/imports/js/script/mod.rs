@@ -9,6 +9,8 @@
 //! 4. oxc parses the whole file. If it cannot, the suspects stand.
 
 mod confirm;
+mod cursor;
+mod dialect;
 mod filter;
 pub mod isolate;
 mod lexer;
@@ -19,13 +21,9 @@ pub mod parse;
 mod tests;
 
 use crate::finding::Result;
-use crate::imports::language::Wanted;
+use crate::imports::Wanted;
 use crate::imports::{Site, Specifier};
-
-keyword! {
-    /// JavaScript is read with JSX. `Braces` is one expression in markup, with the braces around it.
-    Dialect { TypeScript = "ts", Tsx = "tsx", JavaScript = "js", Braces = "braces" }
-}
+pub use dialect::Dialect;
 
 /// A superset of the sites.
 pub fn suspects(source: &str) -> Vec<Site<'_>> {
@@ -37,7 +35,7 @@ pub fn suspects(source: &str) -> Vec<Site<'_>> {
 pub fn likely_suspects(source: &str, dialect: Dialect) -> Vec<Site<'_>> {
     let mut candidates = Vec::from_iter(filter::candidates(source));
     if candidates.iter().any(|candidate| candidate.site.specifier == Specifier::Unreadable) {
-        lexer::retain_code(source, dialect, &mut candidates);
+        lexer::retain_code(source, dialect.may_hold_jsx(), &mut candidates, |candidate| candidate.word);
     }
     candidates.into_iter().map(|candidate| candidate.site).collect()
 }
@@ -55,7 +53,8 @@ pub fn sites<'s>(
             suspects.push(candidate);
         }
     }
-    let all_in_code = lexer::retain_code(source, dialect, &mut suspects);
+    let all_in_code =
+        lexer::retain_code(source, dialect.may_hold_jsx(), &mut suspects, |suspect| suspect.word);
     let suspects: Vec<Site> = suspects.into_iter().map(|suspect| suspect.site).collect();
     if suspects.is_empty() || (all_in_code && confirm::all_are_sites(source, dialect, &suspects)) {
         return Ok(suspects);

@@ -5,13 +5,14 @@
 
 mod modules;
 mod project;
-mod roots;
+mod root;
+mod search_path;
 mod settings;
 
 use std::sync::Arc;
 
+use super::names::{names_in, split_dots};
 use super::standard_library::{self, Versions};
-use super::{names_in, split_dots};
 use crate::file_path::{folder_of, folders_above, is_under, join};
 use crate::finding::Result;
 use crate::git::Snapshot;
@@ -19,10 +20,11 @@ use crate::imports::language::{Resolve, Search};
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
 pub use modules::files_that_may_define;
-use modules::{Match, Modules};
+use modules::{ModuleMatch, Modules};
 pub use project::SETTINGS;
 use project::{Project, Projects};
-use roots::{Namespaces, Root, RootKind, Surroundings};
+use root::{Root, RootKind};
+use search_path::{Namespaces, SearchPath};
 
 /// Namespaces that many packages share, so that the next name tells which package is meant.
 const SHARED_NAMESPACES: &[&str] = &[
@@ -44,7 +46,7 @@ pub struct Resolver<'a> {
     modules: Modules<'a>,
     projects: Projects<'a>,
     /// By the folder of an importer.
-    surroundings: Memo<Surroundings>,
+    search_path: Memo<SearchPath>,
 }
 
 /// What a match says of the import.
@@ -61,7 +63,7 @@ enum Standing {
 struct Import<'a> {
     importer: &'a str,
     names: &'a [&'a str],
-    around: &'a Surroundings,
+    around: &'a SearchPath,
 }
 
 impl Resolve for Resolver<'_> {
@@ -74,7 +76,7 @@ impl Resolve for Resolver<'_> {
         }
         let folder = folder_of(importer);
         let around =
-            self.surroundings.get(folder, || Surroundings::of(folder, &self.modules, &self.projects))?;
+            self.search_path.get(folder, || SearchPath::of(folder, &self.modules, &self.projects))?;
         let import = Import { importer, names: &names, around: &around };
         if dots.is_empty() {
             self.absolute(&import, versions, depth)
@@ -97,7 +99,7 @@ impl<'a> Resolver<'a> {
         Self {
             modules: Modules::new(snapshot),
             projects: Projects::new(snapshot, search),
-            surroundings: Memo::default(),
+            search_path: Memo::default(),
         }
     }
 
@@ -121,7 +123,7 @@ impl<'a> Resolver<'a> {
                 matches.push((standing, found));
             }
         }
-        let best = |matches: &[(Standing, Match)]| matches.iter().map(|(standing, _)| *standing).max();
+        let best = |matches: &[(Standing, ModuleMatch)]| matches.iter().map(|(standing, _)| *standing).max();
         if versions.is_none() && best(&matches) < Some(Standing::Own) {
             let linked =
                 self.projects.linked(folder_of(import.importer), &import.around.projects, import.names[0])?;
@@ -157,7 +159,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// What the import's names lead to from `root`, if at least the first of them is there.
-    fn find(&self, root: &Root, import: &Import) -> Result<Option<Match>> {
+    fn find(&self, root: &Root, import: &Import) -> Result<Option<ModuleMatch>> {
         let package = names_in(&root.package);
         let Some(names) = import.names.strip_prefix(&package[..]) else { return Ok(None) };
         if package.is_empty() && !self.modules.exists(&root.folder, names[0])? {
@@ -165,15 +167,19 @@ impl<'a> Resolver<'a> {
         }
         let mut found = self.modules.follow(&root.folder, names)?;
         if !package.is_empty() {
-            found =
-                Match { reaches_module: true, starts_in_folder: true, starts_in_namespace: false, ..found };
+            found = ModuleMatch {
+                reaches_module: true,
+                starts_in_folder: true,
+                starts_in_namespace: false,
+                ..found
+            };
         }
         // A module called `redis.py` that imports `redis` does not mean itself.
         let is_importer = !found.starts_in_folder && found.files.iter().any(|file| file == import.importer);
         Ok((!is_importer || import.around.is_project_name(import.names[0])).then_some(found))
     }
 
-    fn standing_nearby(&self, root: &Root, found: &Match, import: &Import) -> Result<Standing> {
+    fn standing_nearby(&self, root: &Root, found: &ModuleMatch, import: &Import) -> Result<Standing> {
         let top = import.names[0];
         let is_stated = matches!(root.kind, RootKind::Project | RootKind::Sources);
         // An installed package wins over a folder without `__init__.py`, wherever that is.
@@ -202,13 +208,13 @@ impl<'a> Resolver<'a> {
     }
 
     /// Whether the match is more than a folder that happens to have the first name.
-    fn reaches_code(&self, found: &Match, import: &Import) -> Result<bool> {
+    fn reaches_code(&self, found: &ModuleMatch, import: &Import) -> Result<bool> {
         let is_shared = || SHARED_NAMESPACES.contains(&import.names[..found.depth].join(".").as_str());
         Ok(found.reaches_module
             || (found.depth > 1 && !is_shared() && self.modules.holds_python(&found.deepest)?))
     }
 
-    fn find_in_projects(&self, projects: &[Arc<Project>], import: &Import) -> Result<Vec<Match>> {
+    fn find_in_projects(&self, projects: &[Arc<Project>], import: &Import) -> Result<Vec<ModuleMatch>> {
         let top = import.names[0];
         let mut matches = Vec::new();
         for project in
@@ -228,7 +234,7 @@ impl<'a> Resolver<'a> {
 
 /// The standard library comes before installed projects, and after the folder of the script that runs. Where
 /// the project also has the module below the first name, as in `secrets.keys`, the import means that one.
-fn against_standard_library(root: &Root, found: &Match, import: &Import) -> Standing {
+fn against_standard_library(root: &Root, found: &ModuleMatch, import: &Import) -> Standing {
     let is_beside_script = root.folder == folder_of(import.importer) && root.kind != RootKind::InNamespace;
     let is_whole_match = found.depth > 1 && matches!(root.kind, RootKind::Project | RootKind::Sources);
     if !found.starts_in_namespace && (is_beside_script || is_whole_match) {

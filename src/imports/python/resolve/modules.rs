@@ -6,7 +6,7 @@ use super::join;
 use crate::finding::Result;
 use crate::git::{Kind, Snapshot};
 use crate::imports::memo::Memo;
-use crate::imports::python::names_in;
+use crate::imports::python::names::names_in;
 
 const ENDINGS: &[&str] = &[".py", ".pyi", ".pyw", ".pyx", ".pyc", ".so", ".pyd"];
 /// No real module lies deeper, and the work on a name grows with the square of its length.
@@ -31,7 +31,7 @@ enum Place {
 }
 
 #[derive(Default)]
-pub struct Match {
+pub struct ModuleMatch {
     /// The files that the names lead to, and after them those that they would lead to if these existed.
     pub files: Vec<String>,
     /// The folder and all the names, as a path.
@@ -67,10 +67,10 @@ impl<'a> Modules<'a> {
     }
 
     /// Goes from `folder` as far as `names` exist. What follows a module's file is a name inside it.
-    pub fn follow(&self, folder: &str, names: &[&str]) -> Result<Match> {
+    pub fn follow(&self, folder: &str, names: &[&str]) -> Result<ModuleMatch> {
         let names = &names[..names.len().min(MOST_NAMES)];
         let as_written = names.iter().fold(folder.to_owned(), |path, name| join(&path, name));
-        let mut found = Match { as_written, deepest: folder.to_owned(), ..Match::default() };
+        let mut found = ModuleMatch { as_written, deepest: folder.to_owned(), ..ModuleMatch::default() };
         if let Place::Module(init_files) = &*self.place(&join(folder, "__init__"))? {
             found.files.clone_from(init_files);
         }
@@ -78,7 +78,7 @@ impl<'a> Modules<'a> {
             match &*self.place(&join(&found.deepest, name))? {
                 Place::Nothing => break,
                 Place::Module(files) => {
-                    return Ok(Match {
+                    return Ok(ModuleMatch {
                         files: files.clone(),
                         depth: found.depth + 1,
                         reaches_module: true,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use super::roots::{Root, RootKind};
+use super::root::{Root, RootKind};
 use super::settings::{self, Settings};
 use crate::file_path::{file_name, folder_of, folders_above, folders_from, is_under, join, join_normalised};
 use crate::finding::Result;

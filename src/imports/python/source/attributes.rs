@@ -7,13 +7,14 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::cursor::{Cursor, trim_blanks_end};
+use super::reader::Reader;
 use super::scopes::Scopes;
-use super::statement::Binding;
-use super::{MOST_SITES, Reader, Site, Specifier, words};
+use super::statement::{Binding, MOST_SITES};
+use super::{Site, Specifier, words};
 use crate::ecosystem::python::lexer::CodeRanges;
 use crate::finding::Result;
+use crate::imports::Wanted;
 use crate::imports::grammar;
-use crate::imports::language::Wanted;
 
 /// Each has a specifier such as `os:system`: what was imported, and the names that follow it. Only the imports
 /// that `is_followed` accepts are looked at.

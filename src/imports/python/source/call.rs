@@ -4,32 +4,14 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use super::loader::Loader;
 use super::{Site, Specifier, string};
 use crate::ecosystem::python::lexer::CodeRanges;
 use crate::imports::grammar;
-use crate::imports::python::split_dots;
+use crate::imports::python::names::split_dots;
 
 /// A longer call is not parsed.
 const LONGEST_CALL: usize = 4096;
-
-/// A function that imports the module that it is given the name of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Loader {
-    ImportModule,
-    Builtin,
-    ImportOrSkip,
-}
-
-impl Loader {
-    pub fn named(name: &str) -> Option<Self> {
-        match name {
-            "import_module" => Some(Self::ImportModule),
-            "__import__" => Some(Self::Builtin),
-            "importorskip" => Some(Self::ImportOrSkip),
-            _ => None,
-        }
-    }
-}
 
 /// The sites of the call whose `(` is at `open`. `None` if it cannot be parsed.
 pub fn read(source: &str, open: usize, loader: Loader) -> Option<Vec<Site<'static>>> {

@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::call::Loader;
 use super::cursor::{Cursor, trim_blanks_end};
-use super::{MOST_SITES, Site, Specifier, words};
-use crate::imports::python::full_name;
+use super::loader::Loader;
+use super::{Site, Specifier, words};
+use crate::imports::python::names::full_name;
+
+/// The rest of a file, or of a statement, that has more sites than this counts as unreadable.
+pub const MOST_SITES: usize = 50_000;
 
 pub struct Statement<'s> {
     pub sites: Vec<Site<'s>>,

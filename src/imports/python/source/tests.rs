@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 
+use super::statement::MOST_SITES;
 use super::*;
 
 /// The specifiers, with `?` for a computed one and `!` for an unreadable one.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use unicode_normalization::UnicodeNormalization;
 
-use super::call::Loader;
+use super::loader::Loader;
 pub use crate::ecosystem::python::lexer::is_word_byte;
 
 pub fn first(text: &str) -> &str {

@@ -6,8 +6,8 @@ mod package;
 
 use std::sync::Arc;
 
+use super::names::{first_name, is_file, is_own_path};
 use super::standard::{is_builtin_crate, is_capitalized, is_primitive_or_tool};
-use super::{first_name, is_file, is_own_path};
 use crate::file_path::{below, join};
 use crate::finding::Result;
 use crate::git::{File, Snapshot};
@@ -15,9 +15,9 @@ use crate::imports::language::Resolve;
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
 use crate::text;
-use modules::{End, Module, Position};
+use modules::{CratePosition, End, Module};
 pub use outline::Outline;
-use outline::{Item, Usage};
+use outline::{Item, NameUsage};
 use package::{Dependency, Package, as_identifier};
 
 pub struct Resolver<'a> {
@@ -25,7 +25,7 @@ pub struct Resolver<'a> {
     /// By path: the file that is there, with links followed.
     files: Memo<Option<String>>,
     outlines: Memo<Outline>,
-    positions: Memo<Position>,
+    positions: Memo<CratePosition>,
     /// By folder.
     manifests: Memo<Option<toml::Table>>,
     packages: Memo<Option<Package>>,
@@ -109,7 +109,7 @@ impl Resolve for Resolver<'_> {
 #[derive(Clone, Copy)]
 struct Request<'r> {
     importer: &'r str,
-    from: &'r Position,
+    from: &'r CratePosition,
     depth: Depth,
 }
 
@@ -146,16 +146,18 @@ impl<'a> Resolver<'a> {
         self.outlines.get(file, || Ok(Outline::of(&self.read(file)?.unwrap_or_default())))
     }
 
-    fn dependencies_of(&self, from: &Position, name: &str) -> Result<Arc<Vec<Dependency>>> {
+    fn dependencies_of(&self, from: &CratePosition, name: &str) -> Result<Arc<Vec<Dependency>>> {
         (*from.package).as_ref().map_or(Ok(Arc::default()), |package| self.dependencies_called(package, name))
     }
 
     /// `extern crate a as b;` in the root of a crate gives the name `b` to all of its files.
-    fn extern_crate_called(&self, from: &Position, name: &str) -> Result<Option<String>> {
-        Ok(self.outline_of(&from.root)?.items(&from.root, name).iter().find_map(|item| match item {
-            Item::ExternCrate(real) if real != name => Some(real.clone()),
-            _ => None,
-        }))
+    fn extern_crate_called(&self, from: &CratePosition, name: &str) -> Result<Option<String>> {
+        Ok(self.outline_of(&from.root)?.items(&from.root.inside_file, name).iter().find_map(
+            |item| match item {
+                Item::ExternCrate(real) if real != name => Some(real.clone()),
+                _ => None,
+            },
+        ))
     }
 
     /// Follows a path that starts with `crate`, `self` or `super`.
@@ -172,7 +174,7 @@ impl<'a> Resolver<'a> {
         let is_above = |module: &Module| request.from.lies_in(module);
         for end in self.descend(start, |module| request.depth == Depth::Files || is_above(module))? {
             if let Some((name, rest)) = end.rest.split_first().filter(|_| is_above(&end.module)) {
-                for item in self.outline_of(&end.module)?.items(&end.module, name) {
+                for item in self.outline_of(&end.module)?.items(&end.module.inside_file, name) {
                     // A `pub use` is not followed, since it is how a project offers its own way to a thing.
                     if let Item::PrivateImport(path) | Item::ExternCrate(path) = item
                         && !is_own_path(path)
@@ -286,7 +288,7 @@ impl<'a> Resolver<'a> {
                 origins.outside = if is_crate { Outside::Yes } else { Outside::No };
                 return Ok(origins);
             }
-            let (outline, plain) = (self.outline(importer)?, [Usage::default()]);
+            let (outline, plain) = (self.outline(importer)?, [NameUsage::default()]);
             for usage in outline.free_names.get(name).map_or(&plain[..], Vec::as_slice) {
                 let mut modules = self.declared_behind(from, &usage.globs, name)?;
                 let looks_in_root =
@@ -315,7 +317,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The project's modules that declare `name`, among those that `globs` open, directly or through more globs.
-    fn declared_behind(&self, from: &Position, globs: &[String], name: &str) -> Result<Vec<Module>> {
+    fn declared_behind(&self, from: &CratePosition, globs: &[String], name: &str) -> Result<Vec<Module>> {
         /// A crate that passes on all of its modules with globs must not make one import cost a read of them all.
         const MOST_MODULES: usize = 32;
         let (mut opened, mut found) = (Vec::new(), Vec::new());
@@ -325,7 +327,7 @@ impl<'a> Resolver<'a> {
         while let Some(module) = opened.get(index).filter(|_| index < direct + MOST_MODULES).cloned() {
             index += 1;
             let outline = self.outline_of(&module)?;
-            let items = outline.items(&module, name);
+            let items = outline.items(&module.inside_file, name);
             // `use log;` and `use log::log;` both leave `log::info` in the crate.
             let imports_from_crate =
                 items.iter().filter_map(Item::imported).any(|path| first_name(path) == name);
@@ -337,14 +339,16 @@ impl<'a> Resolver<'a> {
             };
             if items.iter().any(hides_crate) {
                 found.push(module);
-            } else if let Some((file, contents)) = module.file.as_ref().zip(outline.contents(&module)) {
+            } else if let Some((file, contents)) =
+                module.file.as_ref().zip(outline.contents(&module.inside_file))
+            {
                 self.open_globs(&*self.position(file)?, &contents.globs, &mut opened)?;
             }
         }
         Ok(found)
     }
 
-    fn open_globs(&self, from: &Position, globs: &[String], opened: &mut Vec<Module>) -> Result<()> {
+    fn open_globs(&self, from: &CratePosition, globs: &[String], opened: &mut Vec<Module>) -> Result<()> {
         for glob in globs.iter().filter(|glob| is_own_path(glob)) {
             let path = segments(glob);
             for end in self.descend(self.start_of(from, &path)?.1, |_| true)? {

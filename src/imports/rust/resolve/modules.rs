@@ -25,7 +25,7 @@ pub struct Module {
 }
 
 /// Where a file stands in its crate.
-pub struct Position {
+pub struct CratePosition {
     pub package: Arc<Option<Package>>,
     pub root: Module,
     /// The names that lead from the root to the file.
@@ -41,7 +41,7 @@ pub struct End<'p> {
     pub rest: &'p [&'p str],
 }
 
-impl Position {
+impl CratePosition {
     /// If so, the file sees the module's private imports.
     pub fn lies_in(&self, module: &Module) -> bool {
         is_within(&self.module.folder, &module.folder)
@@ -71,13 +71,13 @@ impl Module {
 }
 
 impl Resolver<'_> {
-    pub(super) fn position(&self, file: &str) -> Result<Arc<Position>> {
+    pub(super) fn position(&self, file: &str) -> Result<Arc<CratePosition>> {
         self.positions.get(file, || {
             let package = self.package_around(file)?;
             let (folder, mut roots) = self.crate_roots_for(file, (*package).as_ref())?;
             if roots.iter().any(|root| root == file) {
                 let module = Module::beside(file);
-                return Ok(Position { package, root: module.clone(), names: Vec::new(), module });
+                return Ok(CratePosition { package, root: module.clone(), names: Vec::new(), module });
             }
             let own_folder = file.strip_suffix("/mod.rs").or(file.strip_suffix(".rs")).unwrap_or(file);
             let below_root = own_folder.strip_prefix(&folder).unwrap_or_default().split('/');
@@ -87,7 +87,7 @@ impl Resolver<'_> {
                 roots.remove(0);
             }
             let root = Module::new(&folder, roots.into_iter().next());
-            Ok(Position { package, root, names, module: Module::new(own_folder, Some(file.to_owned())) })
+            Ok(CratePosition { package, root, names, module: Module::new(own_folder, Some(file.to_owned())) })
         })
     }
 
@@ -150,7 +150,7 @@ impl Resolver<'_> {
     /// the module that those words stand for, that module, and the segments after them.
     pub(super) fn start_of<'p, 'f>(
         &self,
-        from: &'f Position,
+        from: &'f CratePosition,
         path: &'p [&'p str],
     ) -> Result<(&'f [String], End<'p>)> {
         let (keywords, rest) = path
@@ -184,7 +184,7 @@ impl Resolver<'_> {
             return Ok(found);
         }
         let outline = self.outline_of(module)?;
-        for item in outline.items(module, name) {
+        for item in outline.items(&module.inside_file, name) {
             match (item, &module.file) {
                 (Item::InlineModule, _) => found.push(Module {
                     file: module.file.clone(),
@@ -207,7 +207,9 @@ impl Resolver<'_> {
             }
         }
         found.dedup();
-        if outline.items(module, name).is_empty() && self.snapshot.has_directory(&usual.folder)? {
+        if outline.items(&module.inside_file, name).is_empty()
+            && self.snapshot.has_directory(&usual.folder)?
+        {
             found.push(usual);
         }
         Ok(found)
@@ -246,8 +248,9 @@ impl Resolver<'_> {
         let missing = Vec::from_iter(rest.iter().take_while(|name| !is_capitalized(name) && **name != "*"));
         let Some(&&first) = missing.first() else { return Ok(module.spellings()) };
         let outline = self.outline_of(module)?;
-        let has_globs = outline.contents(module).is_some_and(|contents| !contents.globs.is_empty());
-        if !outline.items(module, first).is_empty() || (has_globs && rest.len() == 1) {
+        let has_globs =
+            outline.contents(&module.inside_file).is_some_and(|contents| !contents.globs.is_empty());
+        if !outline.items(&module.inside_file, first).is_empty() || (has_globs && rest.len() == 1) {
             return Ok(module.spellings());
         }
         // A macro or a glob may have declared the name in the module itself.

@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::modules::Module;
-use crate::imports::rust::meaning::{FreeName, Meanings, Place};
+use crate::imports::rust::meaning::{FreeName, PathMeanings, Referent};
+use crate::imports::rust::names::first_name;
 use crate::imports::rust::syntax::{self, Role, Start, Syntax};
-use crate::imports::rust::{first_name, reader, standard};
+use crate::imports::rust::{reader, standard};
 
 #[derive(Default)]
 pub struct Outline {
     /// By their path from the file: `self`, `self::tests`.
     pub modules: HashMap<String, Contents>,
     /// The names that start a path and that the file does not declare, each with its different uses.
-    pub free_names: HashMap<String, Vec<Usage>>,
+    pub free_names: HashMap<String, Vec<NameUsage>>,
 }
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub enum Item {
 }
 
 #[derive(Default, PartialEq)]
-pub struct Usage {
+pub struct NameUsage {
     /// The modules that the globs in scope open.
     pub globs: Vec<String>,
     /// Whether the 2015 edition looks for it in the crate's root.
@@ -57,7 +57,7 @@ impl Outline {
     pub fn of(source: &str) -> Self {
         let mut outline = Self::default();
         let Some(syntax) = reader::read(source) else { return outline };
-        let mut meanings = Meanings::new(&syntax);
+        let mut meanings = PathMeanings::new(&syntax);
         for (_, scope) in syntax.scopes.iter().enumerate().filter(|(id, scope)| scope.module == *id) {
             let contents = outline.modules.entry(scope.name.clone()).or_default();
             for (&name, declarations) in &scope.names {
@@ -73,13 +73,13 @@ impl Outline {
         let type_names = type_names(&syntax);
         for id in 0..syntax.paths.len() {
             for meaning in meanings.of(id).iter() {
-                let Place::Free(path, free) = &meaning.place else { continue };
+                let Referent::Free(path, free) = &meaning.place else { continue };
                 let name = first_name(path);
                 if free.path != id || name == "std" || standard::is_capitalized(name) {
                     continue;
                 }
                 let usages = outline.free_names.entry(name.to_owned()).or_default();
-                let usage = Usage::of(&syntax, name, free, &type_names);
+                let usage = NameUsage::of(&syntax, name, free, &type_names);
                 if !usages.contains(&usage) {
                     usages.push(usage);
                 }
@@ -88,24 +88,24 @@ impl Outline {
         outline
     }
 
-    /// `module` must lie in this file.
-    pub fn contents(&self, module: &Module) -> Option<&Contents> {
-        self.modules.get(&module.inside_file)
+    /// `module` is its path from this file: `self`, or `self::a` for an inline module.
+    pub fn contents(&self, module: &str) -> Option<&Contents> {
+        self.modules.get(module)
     }
 
-    pub fn items(&self, module: &Module, name: &str) -> &[Item] {
+    pub fn items(&self, module: &str, name: &str) -> &[Item] {
         self.contents(module).and_then(|contents| contents.items.get(name)).map_or(&[], Vec::as_slice)
     }
 }
 
-fn specifier(syntax: &Syntax, place: &Place) -> Option<String> {
+fn specifier(syntax: &Syntax, place: &Referent) -> Option<String> {
     match place {
-        Place::Module(id) => Some(syntax.scopes[*id].name.clone()),
+        Referent::Module(id) => Some(syntax.scopes[*id].name.clone()),
         _ => place.specifier().map(str::to_owned),
     }
 }
 
-fn items(syntax: &Syntax, meanings: &mut Meanings, declaration: &syntax::Declaration) -> Vec<Item> {
+fn items(syntax: &Syntax, meanings: &mut PathMeanings, declaration: &syntax::Declaration) -> Vec<Item> {
     match &declaration.item {
         syntax::Item::InlineModule(_) => vec![Item::InlineModule],
         syntax::Item::FileModule(files) => {
@@ -137,7 +137,7 @@ fn type_names(syntax: &Syntax) -> Vec<String> {
     names
 }
 
-impl Usage {
+impl NameUsage {
     fn of(syntax: &Syntax, name: &str, free: &FreeName, type_names: &[String]) -> Self {
         let path = &syntax.paths[free.path];
         let calls_macros = syntax.scopes_around(path.scope).any(|scope| syntax.scopes[scope].calls_macros);

@@ -4,35 +4,12 @@ use std::sync::Arc;
 
 use super::modules::Modules;
 use super::project::{Project, Projects};
+use super::root::{Root, RootKind};
 use crate::file_path::{below, file_name, folder_of, folders_from, is_under, join};
 use crate::finding::Result;
 
 /// A module of one of these names is what people run, which puts its folder on the path.
 const ENTRY_POINTS: &[&str] = &["__main__", "app", "conftest", "main", "manage"];
-
-#[derive(Clone, PartialEq, Eq)]
-pub struct Root {
-    pub folder: String,
-    /// The package that the folder itself stands for. For most it is empty.
-    pub package: String,
-    pub kind: RootKind,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum RootKind {
-    /// The folder of a project, or the top of the repository.
-    Project,
-    /// A folder called `src`, or one that a project's settings name.
-    Sources,
-    /// The folder in which the importer's outermost package lies.
-    AbovePackage,
-    /// A folder that is no package, and holds the importer or an entry point.
-    Scripts,
-    /// The same below a project's sources, where it is more likely a namespace package.
-    InNamespace,
-    /// Any other folder above the importer that is no package.
-    Above,
-}
 
 /// Whether a folder without `__init__.py` starts a module's name, outside the folders for sources.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,20 +18,14 @@ pub enum Namespaces {
     Ignore,
 }
 
-pub struct Surroundings {
+pub struct SearchPath {
     /// Nearest first.
     pub roots: Vec<Root>,
     /// The projects in the folder and above it.
     pub projects: Vec<Arc<Project>>,
 }
 
-impl Root {
-    pub fn new(folder: &str, kind: RootKind) -> Self {
-        Self { folder: folder.to_owned(), package: String::new(), kind }
-    }
-}
-
-impl Surroundings {
+impl SearchPath {
     pub fn of(folder: &str, modules: &Modules, projects: &Projects) -> Result<Self> {
         let mut around = Self { roots: Vec::new(), projects: Vec::new() };
         for above in folders_from(folder) {
