@@ -16,6 +16,7 @@ pub mod rust;
 mod scan;
 mod site;
 mod source;
+mod values;
 
 pub use self::ImportRules as Rules; // TEMP
 pub use cache::ScanCache as Memory; // TEMP

@@ -12,3 +12,4 @@ mod layers;
 mod python;
 mod rules;
 mod rust;
+mod wrapped_literals;

@@ -10,6 +10,7 @@ const PLANTED = [
   'export * as planted from "planted/star" with { type: "json" };',
   'const planted = require("planted/require");',
   "void import(`planted/dynamic`);",
+  'void require(planted ? "planted/" + `${"wrapped"}` : (planted, planted || "planted/fallback"));',
   'import "\\u0070lanted/escaped";',
   '/* import "planted/comment" */ void \'require("planted/string")\';',
 ];
@@ -41,6 +42,29 @@ function specifierOf(node) {
   return loads ? node.arguments[0] : undefined;
 }
 
+/** The strings that an expression may give, with `null` for one that is computed.
+ * @param {ts.Node} node @returns {(string | null)[]} */
+function valuesOf(node) {
+  /** @param {(string | null)[]} starts @param {(string | null)[]} ends */
+  const join = (starts, ends) => starts.flatMap((start) => ends.map((end) => (start === null || end === null ? null : start + end)));
+  if (ts.isStringLiteralLike(node)) return [node.text];
+  if (ts.isParenthesizedExpression(node) || ts.isAssertionExpression(node)) return valuesOf(node.expression);
+  if (ts.isSatisfiesExpression(node) || ts.isNonNullExpression(node)) return valuesOf(node.expression);
+  if (ts.isConditionalExpression(node)) return [...valuesOf(node.whenTrue), ...valuesOf(node.whenFalse)];
+  if (ts.isTemplateExpression(node)) {
+    const spans = node.templateSpans.map((span) => join(valuesOf(span.expression), [span.literal.text]));
+    return spans.reduce(join, [node.head.text]);
+  }
+  if (!ts.isBinaryExpression(node)) return [null];
+  const [left, right] = [valuesOf(node.left), valuesOf(node.right)];
+  const operator = node.operatorToken.getText();
+  if (operator === "+") return join(left, right);
+  if (operator === "," || operator === "=") return right;
+  if (operator === "||") return [...left.filter((value) => value !== ""), ...right];
+  if (operator === "&&") return [...left.filter((value) => !value), ...right];
+  return operator === "??" ? [...left, ...right] : [null];
+}
+
 const folder = process.argv[2];
 for (const name of fs.readdirSync(folder, { recursive: true, encoding: "utf8" })) {
   const file = path.join(folder, name);
@@ -51,7 +75,7 @@ for (const name of fs.readdirSync(folder, { recursive: true, encoding: "utf8" })
     const specifier = specifierOf(node);
     if (specifier) {
       const { line, character } = source.getLineAndCharacterOfPosition(specifier.getStart());
-      console.log(`${file}:${line + 1}:${character + 1} ${ts.isStringLiteralLike(specifier) ? specifier.text : "computed"}`);
+      for (const value of valuesOf(specifier)) console.log(`${file}:${line + 1}:${character + 1} ${value ?? "computed"}`);
     }
     ts.forEachChild(node, visit);
   };

@@ -66,7 +66,10 @@ impl Language for JavaScript {
         parsers: &Parsers,
     ) -> Result<Vec<Site<'s>>> {
         sites_of_parts(source, ending, |script, dialect| {
-            script::sites(script, dialect, wanted, || parsers.sites(script, dialect))
+            let sites = script::sites(script, dialect, wanted, || parsers.sites(script, dialect))?;
+            script::read_arguments_alone(script, dialect, sites, |calls, dialect| {
+                parsers.sites(calls, dialect)
+            })
         })
     }
 

@@ -48,6 +48,7 @@ fn each_form_is_a_site() {
             "./a.rs Computed",
         ),
         ("include!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", \"a.rs\"));", "$CARGO_MANIFEST_DIR/a.rs"),
+        ("include!{::std::concat![stringify!(a), 2, '.', /* b */ concat!{r\"rs\"},]}", "./a2.rs std::concat"),
         ("#!/usr/bin/env a::b \"\nuse c::d;", "c::d"),
         ("#! /**/ [a::b] use c::d;", "a::b c::d"),
     ] {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::cursor::{Cursor, is_in_name};
-use super::{Site, Specifier, mentions};
+use super::{Site, Specifier, argument, mentions};
 
 pub struct Suspect<'s> {
     /// A place that lies in code if the site is real. Mostly it is the start of the word that gave it away.
@@ -79,6 +79,11 @@ fn candidate_at(source: &str, found: usize, after: usize) -> Option<Suspect<'_>>
     Some(Suspect { word: in_code, site })
 }
 
+/// Whether `site` stands for all the arguments of a call, of which the first may be a wrapped literal.
+pub fn is_argument_list(source: &str, site: &Site) -> bool {
+    site.specifier == Specifier::Unreadable && source[site.span.clone()].starts_with('(')
+}
+
 fn unreadable<'s>(start: usize, end: usize) -> Site<'s> {
     Site { span: start..end, specifier: Specifier::Unreadable }
 }
@@ -125,20 +130,23 @@ impl<'s> Cursor<'s> {
         if !self.eat("(") {
             return None;
         }
+        let open = self.at - 1;
         let first = self.peek()?;
         let start = self.at;
         match first {
             b')' => return None,
-            b'<' | b'-' => return Some(unreadable(start, start + 1)),
             b'"' | b'\'' | b'`' => {
                 let site = self.string()?;
-                match (&site.specifier, self.peek()) {
-                    (Specifier::Literal(_), Some(b'<' | b'-')) => return Some(unreadable(start, self.at)),
-                    (Specifier::Literal(_), next) if !matches!(next, Some(b')' | b',')) => {}
-                    _ => return Some(site),
+                match site.specifier {
+                    Specifier::Literal(_) if matches!(self.peek(), Some(b')' | b',')) => return Some(site),
+                    Specifier::Unreadable => return Some(site),
+                    _ => self.at = start,
                 }
             }
             _ => {}
+        }
+        if argument::may_hold_literal(self) {
+            return Some(unreadable(open, self.at));
         }
         let length = self.source[start..].find([')', '\n']).unwrap_or(0);
         Some(Site { span: start..start + length, specifier: Specifier::Computed })

@@ -42,8 +42,11 @@ enum Given<'a> {
     Role(Role),
 }
 
-/// The argument that is the specifier, for each call that loads a module.
-pub fn specifiers<'a>(program: &Program<'a>) -> Vec<&'a Argument<'a>> {
+/// Where the specifier stands, and its expression, which a spread of a variable does not show.
+type Passed<'a> = (Span, Option<&'a Expression<'a>>);
+
+/// What each call that loads a module is given for a specifier.
+pub fn specifiers<'a>(program: &Program<'a>) -> Vec<Passed<'a>> {
     let mut facts = Facts::default();
     facts.visit_program(program);
     while facts.learn_roles() {}
@@ -73,12 +76,17 @@ fn role_of_property(object: &Expression, name: &str) -> Option<Role> {
 }
 
 /// The object and the name in `a.b`, `a?.b` and `a["b"]`.
-fn member<'a>(expression: &'a Expression<'a>) -> Option<(&'a Expression<'a>, &'a str)> {
+pub fn member<'a>(expression: &'a Expression<'a>) -> Option<(&'a Expression<'a>, &'a str)> {
     let member = match expression.get_inner_expression() {
         Expression::ChainExpression(chain) => chain.expression.member_expression(),
         other => other.as_member_expression(),
     }?;
     Some((member.object(), member.static_property_name()?))
+}
+
+fn first_element<'a>(list: &'a Expression<'a>) -> Option<&'a Expression<'a>> {
+    let Expression::ArrayExpression(array) = list.get_inner_expression() else { return None };
+    array.elements.first()?.as_expression()
 }
 
 impl<'a> Facts<'a> {
@@ -137,18 +145,22 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn specifier(
-        &self,
-        callee: &'a Expression<'a>,
-        arguments: &'a [Argument<'a>],
-    ) -> Option<&'a Argument<'a>> {
-        let (function, argument) = match member(callee) {
+    fn specifier(&self, callee: &'a Expression<'a>, arguments: &'a [Argument<'a>]) -> Option<Passed<'a>> {
+        let method = member(callee);
+        let (function, argument) = match method {
             Some((function, "call" | "apply")) => (function, arguments.get(1)?),
             // A browser's `window.require([...])` is an AMD loader, and fetches what is no part of the project.
             Some(_) if matches!(arguments.first()?, Argument::ArrayExpression(_)) => return None,
             _ => (callee, arguments.first()?),
         };
-        (self.role(function)? == Role::Loader).then_some(argument)
+        let expression = match (argument, method) {
+            (Argument::SpreadElement(spread), _) => first_element(&spread.argument),
+            (_, Some((_, "apply"))) => {
+                argument.as_expression().map(|list| first_element(list).unwrap_or(list))
+            }
+            _ => argument.as_expression(),
+        };
+        (self.role(function)? == Role::Loader).then_some((argument.span(), expression))
     }
 
     /// The scope of the name that is being declared. `None` for a name that hides no variable, as a type's.

@@ -6,11 +6,13 @@
 //! 2. `lexer` drops suspects that provably lie in a comment or a string.
 //! 3. tree-sitter confirms suspects near the top of a file. Its grammar is behind the language, so
 //!    it may say yes but never no.
-//! 4. oxc parses the whole file. If it cannot, the suspects stand.
+//! 4. oxc parses the whole file. If it cannot, the suspects stand, and only the arguments among them are parsed.
 
+mod argument;
 mod confirm;
 mod cursor;
 mod dialect;
+mod expression;
 mod filter;
 pub mod isolate;
 mod lexer;
@@ -60,4 +62,44 @@ pub fn sites<'s>(
         return Ok(suspects);
     }
     Ok(parse()?.unwrap_or(suspects))
+}
+
+/// Replaces each argument list that still stands in `sites`, since its script could not be parsed, with what
+/// `parse` finds in that list alone. Flow's types and Svelte's blocks surround calls that are plain JavaScript.
+pub fn read_arguments_alone<'s>(
+    source: &str,
+    dialect: Dialect,
+    mut sites: Vec<Site<'s>>,
+    parse: impl FnOnce(&str, Dialect) -> Result<Option<Vec<Site<'static>>>>,
+) -> Result<Vec<Site<'s>>> {
+    // One request holds them all, so that the limit on its time is one for the script.
+    let (mut calls, mut lists, mut end) = (String::new(), Vec::new(), 0);
+    for (index, site) in sites.iter().enumerate() {
+        if site.span.start >= end && filter::is_argument_list(source, site) {
+            calls += ";require";
+            lists.push((index, calls.len()));
+            calls += &source[site.span.clone()];
+            end = site.span.end;
+        }
+    }
+    if lists.is_empty() {
+        return Ok(sites);
+    }
+    let dialect = if dialect == Dialect::Braces { Dialect::Tsx } else { dialect };
+    let mut found = parse(&calls, dialect)?.unwrap_or_default();
+    for (index, start) in lists.into_iter().rev() {
+        let inside = found.split_off(found.partition_point(|site| site.span.start < start));
+        let list = sites[index].span.clone();
+        // Where a list was cut at the wrong place, the parser has read something else.
+        if !inside.is_empty() && inside.iter().all(|site| site.span.end < start + list.len()) {
+            let in_source = |at: usize| at - start + list.start;
+            let moved =
+                |site: Site<'s>| Site { span: in_source(site.span.start)..in_source(site.span.end), ..site };
+            sites.splice(index..=index, inside.into_iter().map(moved));
+        }
+    }
+    // A call inside a list is a suspect of its own too.
+    sites.sort_by_key(|site| site.span.start);
+    sites.dedup();
+    Ok(sites)
 }

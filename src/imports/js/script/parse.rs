@@ -1,14 +1,17 @@
 //! Every site in a file, from a full parse with oxc.
 
 use oxc_allocator::Allocator;
-use oxc_ast::ast::{self, Expression};
+use oxc_ast::ast;
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType, Span};
 
+use super::expression::values;
 use super::{Dialect, Site, Specifier, loaders};
+use crate::imports::values::Values;
 
-/// `None` if the file cannot be parsed. Nothing bounds its cost, so users' files go through `isolate`.
+/// `None` if the file cannot be parsed, or an argument has too many values. Nothing bounds its cost, so users'
+/// files go through `isolate`.
 pub fn sites(source: &str, dialect: Dialect) -> Option<Vec<Site<'static>>> {
     let source_types: &[SourceType] = match dialect {
         Dialect::TypeScript => &[SourceType::ts()],
@@ -43,11 +46,11 @@ fn sites_as(source: &str, source_type: SourceType) -> Option<Vec<Site<'static>>>
     }
     let mut collector = Collector(Vec::new());
     collector.visit_program(&parsed.program);
-    for specifier in loaders::specifiers(&parsed.program) {
-        match specifier.as_expression() {
-            Some(argument) => collector.argument(argument),
-            None => collector.push(specifier.span(), None),
-        }
+    for (span, expression) in loaders::specifiers(&parsed.program) {
+        collector.push(span, expression.map_or(Values::COMPUTED, values));
+    }
+    if collector.0.iter().any(|site| site.specifier == Specifier::Unreadable) {
+        return None;
     }
     collector.0.sort_by_key(|site| site.span.start);
     Some(collector.0)
@@ -56,25 +59,13 @@ fn sites_as(source: &str, source_type: SourceType) -> Option<Vec<Site<'static>>>
 struct Collector(Vec<Site<'static>>);
 
 impl Collector {
-    fn push(&mut self, span: Span, name: Option<&str>) {
-        self.0.push(Site {
-            span: span.start as usize..span.end as usize,
-            specifier: name.map_or(Specifier::Computed, |name| Specifier::Literal(name.to_owned().into())),
-        });
+    fn push(&mut self, span: Span, values: Values) {
+        let site = |specifier| Site { span: span.start as usize..span.end as usize, specifier };
+        self.0.extend(values.into_specifiers().map(site));
     }
 
     fn literal(&mut self, literal: &ast::StringLiteral) {
-        self.push(literal.span, Some(literal.value.as_str()));
-    }
-
-    fn argument(&mut self, argument: &Expression) {
-        match argument {
-            Expression::StringLiteral(literal) => self.literal(literal),
-            Expression::TemplateLiteral(template) => {
-                self.push(template.span, template.single_quasi().as_ref().map(|text| text.as_str()));
-            }
-            other => self.push(other.span(), None),
-        }
+        self.push(literal.span, Values::of(literal.value.as_str()));
     }
 }
 
@@ -101,7 +92,7 @@ impl<'a> Visit<'a> for Collector {
     }
 
     fn visit_import_expression(&mut self, node: &ast::ImportExpression<'a>) {
-        self.argument(&node.source);
+        self.push(node.source.span(), values(&node.source));
         walk::walk_import_expression(self, node);
     }
 }

@@ -155,6 +155,26 @@ const SPECIFIERS: &[(&str, &str)] = &[
     ("\"é$\"", "é$"),
 ];
 
+/// Arguments that give the value of `¤` and nothing else.
+const WRAPPINGS: &[&str] = &[
+    "¤ as string",
+    "¤ as unknown as Name<A, B>",
+    "¤ satisfies string",
+    "¤!",
+    "(¤)",
+    "(/* ) */ ¤ // )\n)",
+    "`${¤}`",
+    "('' + (¤))",
+    "`${``}` + (¤)",
+    "(f(a), ¤)",
+    "(/[)]/, ¤)",
+    "(a ? ¤ : ¤)",
+    "('' || (¤))",
+    "('a' && (¤))",
+    "(await '' + (¤))",
+    "(a = ¤)",
+];
+
 fn names(sites: Vec<Site>) -> Vec<String> {
     let name = |site: Site| match site.specifier {
         Specifier::Literal(name) => name.into_owned(),
@@ -187,6 +207,81 @@ fn every_form_is_found_and_no_decoy() {
 fn computed_specifiers_are_told_from_literal_ones() {
     let source = "import(`a`); import(`${a}`); require('a' + b); require(a); require(...a); import(`\\x62`)";
     assert_eq!(all(source, Dialect::JavaScript), ["a", "Computed", "Computed", "Computed", "Computed", "b"]);
+}
+
+#[test]
+fn each_value_of_an_argument_is_a_site() {
+    for (argument, expected) in [
+        ("<string>'X'", "X"),
+        ("'a' + `b${'c'}` + 2", "abc2"),
+        ("(a ? 'b' : 'c') + (d ? '1' : '2')", "b1 b2 c1 c2"),
+        ("a ? 'X' : b", "X Computed"),
+        ("a ?? 'X'", "X Computed"),
+        ("a || 'X'", "X Computed"),
+        ("a && 'X'", "X Computed"),
+        ("a ||= 'X'", "X Computed"),
+        ("...['X']", "X"),
+        ("String.raw`X`", "X Computed"),
+        ("String['raw']`\\x58${'Y'}`", "\\x58Y Computed"),
+        ("await ('X')", "X Computed"),
+        ("await `X`", "X Computed"),
+        ("String('X')", "X Computed"),
+        ("('X', a)", "Computed"),
+        ("'X' ? a : b", "Computed"),
+        ("'X' + a", "Computed"),
+        ("1 + 1 + 'X'", "Computed"),
+        ("f('X')", "Computed"),
+        ("tag`X`", "Computed"),
+    ] {
+        assert_eq!(
+            all(&format!("require({argument})"), Dialect::TypeScript).join(" "),
+            expected,
+            "{argument}"
+        );
+    }
+    assert_eq!(all("require.apply(null, ['X' as A])", Dialect::TypeScript), ["X"]);
+}
+
+#[test]
+fn an_argument_with_too_many_values_is_unreadable() {
+    let source = format!("require({}'X')", "(a ? 'b' : 'c') + ".repeat(7));
+    assert_eq!(all(&source, Dialect::TypeScript), ["Unreadable"]);
+}
+
+/// A ban alone does not refuse them, so their files are never parsed.
+#[test]
+fn the_usual_computed_arguments_are_known_without_the_parser() {
+    for argument in [
+        "name",
+        "name as string",
+        "/* @vite-ignore */ url, { with: { type: 'json' } }",
+        "'./locale/' + name + '.js'",
+        "`./pages/${page.name}/${f('a') + b[0]}.js`",
+        "path.join(__dirname, a ? 'b' : `c${d}`)",
+        "pathToFileURL(path.resolve('a')).href",
+        "['a', 'b'], function () {}",
+        "a ? b : c",
+        "...names",
+        "12",
+    ] {
+        assert_eq!(names(suspects(&format!("require({argument})"))), ["Computed"], "{argument}");
+    }
+}
+
+#[test]
+fn arguments_are_read_alone_in_a_file_that_does_not_parse() {
+    for (calls, expected) in [
+        ("require('a' + 'b'); import('c'); import(d ? 'e' : f)", "ab c e Computed"),
+        ("require(require('a').b || 'c')", "c Computed a"),
+        ("require(('a': any))", "Unreadable"),
+    ] {
+        let source = format!("function ( {{\n{calls}");
+        let standing =
+            read_arguments_alone(&source, Dialect::JavaScript, suspects(&source), |calls, dialect| {
+                Ok(parse::sites(calls, dialect))
+            });
+        assert_eq!(names(standing.unwrap()).join(" "), expected, "{calls}");
+    }
 }
 
 #[test]
@@ -247,6 +342,49 @@ fn dialects() -> impl Strategy<Value = Dialect> {
     prop::sample::select(&[Dialect::TypeScript, Dialect::Tsx, Dialect::JavaScript][..])
 }
 
+/// Expressions of every kind, of which many may give `X`.
+fn expressions() -> impl Strategy<Value = String> {
+    const LEAVES: &[&str] =
+        &["'X'", "`X`", "\"X\"", "''", "a", "é", "1", "')'", "'\\''", "/[)']/", "<p>')</p>"];
+    const FORMS: &[&str] = &[
+        "(¤)",
+        "¤ + ¤",
+        "¤ ? ¤ : ¤",
+        "¤ || ¤",
+        "¤ && ¤",
+        "(¤ ?? ¤)",
+        "(¤, ¤)",
+        "¤, ¤",
+        "`${¤}`",
+        "`${¤}${¤}`",
+        "¤ as A",
+        "¤ satisfies A",
+        "<A>¤",
+        "¤!",
+        "await (¤)",
+        "(a = ¤)",
+        "f(¤)",
+        "a[¤]",
+        "[¤]",
+        "({ a: ¤ })",
+        "(¤).a",
+        "String(¤)",
+        "(String)(¤)",
+        "String.raw`${¤}`",
+        "f`${¤}`",
+        "/* ' */ ¤",
+        "¤ // )\n",
+        "¤ <!-- )\n",
+        "¤\n--> )\n",
+        "¤ / ¤",
+    ];
+    prop::sample::select(LEAVES).prop_map(str::to_owned).prop_recursive(3, 12, 3, |part| {
+        (prop::sample::select(FORMS), prop::array::uniform3(part)).prop_map(|(form, parts)| {
+            parts.iter().fold(form.to_owned(), |text, part| text.replacen('¤', part, 1))
+        })
+    })
+}
+
 proptest! {
     #![proptest_config(crate::seeded(1500))]
 
@@ -277,6 +415,24 @@ proptest! {
     ) {
         let source = [start, gaps[0], loader, gaps[1], &middle.concat(), gaps[2], end].concat();
         agrees_with_the_full_parse(&source, dialect)?;
+    }
+
+    #[test]
+    fn no_wrapping_hides_a_literal(
+        call in prop::sample::select(Vec::from_iter(SITES.iter().copied().filter(|form| form.ends_with("(¤);") && !form.contains("a = require")))),
+        wrappings in prop::collection::vec(prop::sample::select(WRAPPINGS), 1..4),
+        (written, meant) in prop::sample::select(SPECIFIERS),
+    ) {
+        let source = wrappings.iter().fold(call.to_owned(), |source, wrapping| source.replace('¤', wrapping));
+        let source = source.replace('¤', written);
+        prop_assert_eq!(all(&source, Dialect::TypeScript), [meant], "{}", source);
+        agrees_with_the_full_parse(&source, Dialect::TypeScript)?;
+    }
+
+    #[test]
+    fn the_filter_is_sound_on_arguments(argument in expressions(), dialect in dialects()) {
+        agrees_with_the_full_parse(&format!("require({argument})"), dialect)?;
+        agrees_with_the_full_parse(&format!("require(...{argument})"), dialect)?;
     }
 
     #[test]

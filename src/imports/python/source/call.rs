@@ -1,14 +1,14 @@
 //! Calls of the functions that import a module by its name.
 
-use std::ops::Range;
-
 use tree_sitter::Node;
 
+use super::expression::{Arguments, parts_of, values};
 use super::loader::Loader;
-use super::{Site, Specifier, string};
+use super::{Site, Specifier};
 use crate::ecosystem::python::lexer::CodeRanges;
 use crate::imports::grammar;
 use crate::imports::python::names::split_dots;
+use crate::imports::values::Values;
 
 /// A longer call is not parsed.
 const LONGEST_CALL: usize = 4096;
@@ -21,16 +21,17 @@ pub fn read(source: &str, open: usize, loader: Loader) -> Option<Vec<Site<'stati
     let text = format!("f{}", with_line_feeds.join("\r\n"));
     let tree = grammar::parse(tree_sitter_python::LANGUAGE, &text)?;
     let list = tree.root_node().named_child(0)?.named_child(0)?.child_by_field_name("arguments")?;
-    let call = Call { text: &text, arguments: parts_of(list) };
-    let (Some(first), Some(last)) = (call.arguments.first(), call.arguments.last()) else {
-        return Some(Vec::new());
+    let written = parts_of(list);
+    let (Some(first), Some(last)) = (written.first(), written.last()) else { return Some(Vec::new()) };
+    let call = Call { text: &text, arguments: Arguments::of(list, &text) };
+    let name = call.arguments.get(0, if loader == Loader::ImportOrSkip { "modname" } else { "name" });
+    let specifiers = name.map_or(vec![Specifier::Computed], |name| call.specifiers(name, loader));
+    let span = match name {
+        Some(name) if specifiers != [Specifier::Computed] => name.byte_range(),
+        _ => first.start_byte()..last.end_byte(),
     };
-    let site =
-        |span: Range<usize>, specifier| Site { span: open + span.start - 1..open + span.end - 1, specifier };
-    let Some((name, specifiers)) = call.specifiers(loader) else {
-        return Some(vec![site(first.start_byte()..last.end_byte(), Specifier::Computed)]);
-    };
-    Some(specifiers.into_iter().map(|specifier| site(name.byte_range(), specifier)).collect())
+    let site = |specifier| Site { span: open + span.start - 1..open + span.end - 1, specifier };
+    Some(specifiers.into_iter().map(site).collect())
 }
 
 /// `code` from its `(` up to the bracket that closes it.
@@ -47,105 +48,84 @@ fn in_brackets(code: &str) -> Option<&str> {
     Some(&code[..=close])
 }
 
-/// The children of `node`, without marks, comments and continued line ends.
-fn parts_of(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
-}
-
-fn without_brackets(mut node: Node) -> Node {
-    while node.kind() == "parenthesized_expression"
-        && let [inner] = parts_of(node)[..]
-    {
-        node = inner;
-    }
-    node
-}
-
 struct Call<'t> {
     text: &'t str,
-    arguments: Vec<Node<'t>>,
+    arguments: Arguments<'t>,
 }
 
 impl<'t> Call<'t> {
-    /// The argument that names the module, and what is imported. `None` if the module is computed.
-    fn specifiers(&self, loader: Loader) -> Option<(Node<'t>, Vec<Specifier<'static>>)> {
-        let argument = self.argument(0, if loader == Loader::ImportOrSkip { "modname" } else { "name" })?;
-        let name = self.string(argument)?;
-        let specifiers = match loader {
-            Loader::Builtin => self.of_builtin(&name)?,
-            Loader::ImportModule if name.starts_with('.') => {
-                vec![Specifier::Literal(self.in_package(&name)?.into())]
+    /// What is imported, if `name` is the argument that names the module.
+    fn specifiers(&self, name: Node, loader: Loader) -> Vec<Specifier<'static>> {
+        let modules = values(name, self.text).flat_map(|name| match loader {
+            Loader::Builtin => self.at_level(name),
+            Loader::ImportModule if name.starts_with('.') => self.in_package(name),
+            _ => Values::of(name),
+        });
+        let (mut members, mut unknown) = (Vec::new(), Vec::new());
+        for member in if loader == Loader::Builtin { self.listed_members() } else { Vec::new() } {
+            match member {
+                Specifier::Literal(name) if matches!(&*name, "" | "*") => {}
+                Specifier::Literal(name) => members.push(name),
+                other => unknown.push(other),
             }
-            _ if name.is_empty() => Vec::new(),
-            _ => vec![Specifier::Literal(name.into())],
-        };
-        Some((argument, specifiers))
+        }
+        let mut specifiers = Vec::new();
+        for module in modules.into_specifiers() {
+            match &module {
+                Specifier::Literal(name) if name.is_empty() => {}
+                Specifier::Literal(name) if !members.is_empty() => {
+                    let of_module = |member| Specifier::Literal(format!("{name}:{member}").into());
+                    specifiers.extend(members.iter().map(of_module));
+                }
+                _ => specifiers.push(module),
+            }
+        }
+        specifiers.extend(unknown);
+        specifiers.dedup();
+        specifiers
     }
 
     /// What `import_module(name, package)` imports for a relative name.
-    fn in_package(&self, name: &str) -> Option<String> {
-        let package = self.argument(1, "package")?;
+    fn in_package(&self, name: &str) -> Values {
+        let Some(package) = self.arguments.get(1, "package") else { return Values::COMPUTED };
         let (dots, rest) = split_dots(name);
         match self.text_of(package) {
-            "__package__" | "__spec__.parent" => return Some(name.to_owned()),
+            "__package__" | "__spec__.parent" => Values::of(name),
             // It is the package only in `__init__.py`. Elsewhere one dot fails, and two lead to another place.
-            "__name__" => return (dots.len() == 1).then(|| name.to_owned()),
-            _ => {}
+            "__name__" if dots.len() == 1 => Values::of(name),
+            _ => values(package, self.text).flat_map(|package| {
+                match package.rsplitn(dots.len(), '.').nth(dots.len() - 1) {
+                    None => Values::COMPUTED,
+                    Some(above) if rest.is_empty() => Values::of(above),
+                    Some(above) => Values::of(format!("{above}.{rest}")),
+                }
+            }),
         }
-        let package = self.string(package)?;
-        let above = package.rsplitn(dots.len(), '.').nth(dots.len() - 1)?;
-        Some(if rest.is_empty() { above.to_owned() } else { format!("{above}.{rest}") })
     }
 
-    /// What `__import__(name, globals, locals, fromlist, level)` imports.
-    fn of_builtin(&self, name: &str) -> Option<Vec<Specifier<'static>>> {
-        if self.arguments.iter().any(|argument| argument.kind().ends_with("_splat")) {
-            return None;
+    /// The module that `__import__(name, globals, locals, fromlist, level)` imports.
+    fn at_level(&self, name: &str) -> Values {
+        let level = match self.arguments.get(4, "level") {
+            Some(level) => self.text_of(level).parse::<u8>().ok(),
+            None => Some(0).filter(|_| !self.arguments.has_unseen),
+        };
+        let is_from_here = self.arguments.get(1, "globals").is_some_and(|it| self.text_of(it) == "globals()");
+        match level {
+            Some(level) if level == 0 || is_from_here => Values::of(".".repeat(level.into()) + name),
+            Some(_) => Values::COMPUTED,
+            // A level that is not written out may well be 0.
+            None => Values::of(name).or(Values::COMPUTED),
         }
-        let level: u8 =
-            self.argument(4, "level").map_or(Some(0), |level| self.text_of(level).parse().ok())?;
-        if level > 0 && self.text_of(self.argument(1, "globals")?) != "globals()" {
-            return None;
-        }
-        let module = ".".repeat(level.into()) + name;
-        let members = match self.argument(3, "fromlist") {
-            None => Some(Vec::new()),
+    }
+
+    /// The names in the `fromlist` of `__import__`.
+    fn listed_members(&self) -> Vec<Specifier<'static>> {
+        match self.arguments.get(3, "fromlist") {
             Some(list) if matches!(list.kind(), "list" | "tuple" | "none") => {
-                parts_of(list).into_iter().map(|member| self.string(member)).collect()
+                parts_of(list).into_iter().flat_map(|it| values(it, self.text).into_specifiers()).collect()
             }
-            Some(_) => None,
-        };
-        let Some(mut members) = members else {
-            return Some(vec![Specifier::Literal(module.into()), Specifier::Computed]);
-        };
-        members.retain(|member| !matches!(member.as_str(), "" | "*"));
-        let mut names = Vec::from_iter(members.iter().map(|member| format!("{module}:{member}")));
-        if names.is_empty() && !module.is_empty() {
-            names.push(module);
-        }
-        Some(names.into_iter().map(|name| Specifier::Literal(name.into())).collect())
-    }
-
-    fn argument(&self, position: usize, keyword: &str) -> Option<Node<'t>> {
-        let by_keyword = self.arguments.iter().find_map(|argument| {
-            let name =
-                argument.child_by_field_name("name").filter(|_| argument.kind() == "keyword_argument")?;
-            let is_it = super::words::normalized(self.text_of(name)) == keyword;
-            argument.child_by_field_name("value").filter(|_| is_it)
-        });
-        let mut positional = self.arguments.iter().take_while(|argument| {
-            !matches!(argument.kind(), "keyword_argument" | "list_splat" | "dictionary_splat")
-        });
-        by_keyword.or(positional.nth(position).copied()).map(without_brackets)
-    }
-
-    /// The value of a string literal, or of several that stand side by side.
-    fn string(&self, node: Node) -> Option<String> {
-        let node = without_brackets(node);
-        match node.kind() {
-            "string" => string::value(self.text_of(node)),
-            "concatenated_string" => parts_of(node).into_iter().map(|part| self.string(part)).collect(),
-            _ => None,
+            None if !self.arguments.has_unseen => Vec::new(),
+            _ => vec![Specifier::Computed],
         }
     }
 

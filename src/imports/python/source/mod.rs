@@ -11,6 +11,7 @@ mod attributes;
 mod call;
 mod cursor;
 mod encoding;
+mod expression;
 mod loader;
 mod reader;
 mod scopes;

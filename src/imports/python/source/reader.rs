@@ -59,6 +59,13 @@ impl<'s> Reader<'s> {
         self.sites.extend(ranges.ambiguous.map(|span| Site { span, specifier: Specifier::Unreadable }));
     }
 
+    /// The sites of the call whose `(` is at `open`, and whose loader is named by `word`.
+    fn read_call(&mut self, open: usize, word: Range<usize>, loader: Loader) -> Vec<Site<'static>> {
+        self.calls += 1;
+        let sites = (self.calls <= MOST_CALLS).then(|| call::read(self.source, open, loader));
+        sites.flatten().unwrap_or_else(|| vec![Site { span: word, specifier: Specifier::Unreadable }])
+    }
+
     /// Reads the use of a name that may stand for a loader. The code before it starts at `floor`.
     fn read_name(&mut self, floor: usize, word: Range<usize>) {
         let name = words::normalized(&self.source[word.clone()]);
@@ -71,12 +78,18 @@ impl<'s> Reader<'s> {
             return;
         }
         let mut after = Cursor::new(self.source, word.end);
-        match after.peek() {
+        let next = after.peek();
+        if next != Some(b'(')
+            && let Some(open) = call_after_brackets(self.source, word.end)
+        {
+            // The loader is also handed on, which makes the computed site below.
+            let sites = self.read_call(open, word.clone(), loader);
+            self.sites.extend(sites.into_iter().filter(|site| site.specifier != Specifier::Computed));
+        }
+        match next {
             Some(b'(') => {
-                self.calls += 1;
-                let sites = (self.calls <= MOST_CALLS).then(|| call::read(self.source, after.at, loader));
-                let unreadable = || vec![Site { span: word, specifier: Specifier::Unreadable }];
-                self.sites.extend(sites.flatten().unwrap_or_else(unreadable));
+                let sites = self.read_call(after.at, word, loader);
+                self.sites.extend(sites);
             }
             // It is assigned to, annotated, looked into, or the prefix of a string.
             Some(b'=' | b':' | b'.' | b'"' | b'\'') => {}
@@ -92,6 +105,14 @@ impl<'s> Reader<'s> {
             }
         }
     }
+}
+
+/// Where the `(` of a call stands, if only closing brackets, line ends and comments lie between it and `from`,
+/// as in `cast(Any, import_module)("os")`.
+fn call_after_brackets(source: &str, from: usize) -> Option<usize> {
+    let mut cursor = Cursor::in_brackets(source, from);
+    while cursor.take(b')') {}
+    (cursor.peek() == Some(b'(')).then_some(cursor.at)
 }
 
 /// `load`, if `code` ends in `load =` or `load = importlib.`.

@@ -53,10 +53,21 @@ const STATEMENTS: &[(&str, &str)] = &[
     ("import_module('..a', __package__), import_module('.b', package=__name__)", "..a .b"),
     ("import_module('..a', __name__), import_module('.a', p), import_module('...a', 'b')", "? ? ?"),
     ("import_module(a), import_module('a' + b), import_module(f'a.{b}'), import_module(*a)", "? ? ? ?"),
-    (r"import_module(a for a in b), import_module('\N{DIGIT ONE}')", "? ?"),
+    (r"import_module(a for a in b), import_module('\n'), import_module('\N{DIGIT ONE}')", "? ? !"),
+    ("import_module('a' + ('.' 'b')), import_module(f'{\"c\"}{64}'), import_module(n := 'd')", "a.b c64 d"),
+    ("import_module('a' if x else 'b'), import_module(x or 'c'), import_module(x and 'd')", "a b c ? d ?"),
+    (
+        "import_module(cast(str, 'a')), import_module(t.cast(val='b', typ=str)), __import__(str('c'))",
+        "a ? b ? c ?",
+    ),
+    ("import_module(*['a']), import_module(**{'name': 'b'}), import_module(*x, 'c')", "a b ?"),
+    ("import_module(f('a')), import_module(f'{\"a\"!r}'), import_module(x if 'a' else y)", "? ? ?"),
+    ("import_module('.c', 'a' if x else 'b'), __import__('d', fromlist=['e' + 'f', g])", "a.c b.c d:ef ?"),
+    ("x = (importlib.import_module)('a'), cast(Any, __import__  # c\n)('b')", "? a ? b"),
     ("__ｉmport__('a'), pytest.importorskip('b', minversion='1')", "a b"),
     ("__import__('a', fromlist=['b', '*']), __import__('c', {}, {}, (), 0)", "a:b c"),
-    ("__import__('a', globals(), level=2), __import__('a', g, level=1), __import__('a', **k)", "..a ? ?"),
+    ("__import__('a', globals(), level=2), __import__('a', g, level=1), __import__('a', **k)", "..a ? a ?"),
+    ("__import__('a', level=n)", "a ?"),
     ("__import__('a', fromlist=names)", "a ?"),
     (
         "def g(): load('a')\nfrom importlib import import_module as load\njson.load(f)",
@@ -112,6 +123,8 @@ fn what_lies_past_a_limit_is_unreadable() {
         "import a\n".repeat(MOST_SITES + 2),
         format!("from a import {}c", "b,".repeat(MOST_SITES + 1)),
         format!("import_module('{}')", "a".repeat(5000)),
+        format!("import_module({}'a')", "'' + ".repeat(500)),
+        format!("import_module({}'a')", "('b' if x else 'c') + ".repeat(7)),
     ] {
         assert!(found(&source).contains('!'), "{}", &source[..30]);
     }
@@ -147,6 +160,19 @@ proptest! {
             };
         }
         prop_assert_eq!(found(&source.replace('\n', line_end)), expected.join(" "), "{}", source);
+    }
+
+    #[test]
+    fn no_wrapping_hides_a_literal(
+        call in prop::sample::select(&["import_module(¤)", "__import__(name=¤)", "importorskip(*[¤])"][..]),
+        wrappings in prop::collection::vec(prop::sample::select(&[
+            "(¤)", "( # )\n¤\n)", "('' '' + ¤)", "(¤ if a else b)", "(a if b else ¤)", "(a or ¤)", "(a and ¤)", "(a := ¤)",
+            "cast(str, ¤)", "typing.cast('str', val=¤)", "str(¤)",
+        ][..]), 1..5),
+    ) {
+        let source = wrappings.iter().fold(call.to_owned(), |source, wrapping| source.replace('¤', wrapping));
+        let source = source.replace('¤', "'X'");
+        prop_assert!(matches!(&*found(&source), "X" | "X ?"), "{}", source);
     }
 
     /// The search by bytes finds what a look at every word does.

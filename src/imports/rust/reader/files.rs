@@ -15,6 +15,17 @@ fn join(folder: &str, path: &str) -> String {
     }
 }
 
+/// The text that `concat!` makes of a literal.
+fn concatenated_text(literal: &str) -> Option<String> {
+    match literal.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+        Some(character) => string_value(&format!("\"{character}\"")),
+        None if literal.parse::<bool>().is_ok() => Some(literal.to_owned()),
+        None => {
+            literal.parse::<u64>().map(|number| number.to_string()).ok().or_else(|| string_value(literal))
+        }
+    }
+}
+
 impl Reader<'_> {
     fn add_file(&mut self, token: usize, specifier: String) -> PathId {
         self.add_path(self.tokens[token].span.clone(), Vec::new(), Role::File(specifier), Start::Name)
@@ -75,8 +86,10 @@ impl Reader<'_> {
                 ("env", "\"CARGO_MANIFEST_DIR\"") => Some(PACKAGE_FOLDER.to_owned()),
                 // The build says where this is, and it is usually what a build script wrote into `OUT_DIR`.
                 ("env", variable) if variable.starts_with('"') => return,
-                (_, "concat" | "env" | "std" | "core" | "::" | "!" | "," | "(" | ")") => continue,
-                (_, text) => string_value(text),
+                ("stringify", name) if self.before(index, 2) == "!" => Some(name.to_owned()),
+                (_, "concat" | "stringify" | "env" | "std" | "core" | "::" | "!" | ",") => continue,
+                (_, "(" | ")" | "[" | "]" | "{" | "}") => continue,
+                (_, literal) => concatenated_text(literal),
             };
             path = path.zip(piece).map(|(path, piece)| path + &piece);
         }
