@@ -18,13 +18,13 @@ impl Location {
     }
 
     pub fn span(path: &str, text: &str, span: Range<usize>) -> Self {
-        Lines::new(text).locate(path, span)
+        LineCounter::new(text).locate(path, span)
     }
 
     /// Keeps the text of this location's line, taken from `source`, the whole file.
     pub fn with_line_of(self, source: &str) -> Self {
         let line = source.lines().nth(self.line.wrapping_sub(1));
-        Self { source_line: line.map(|line| crate::text::shorten(line, Lines::LONGEST_SHOWN)), ..self }
+        Self { source_line: line.map(|line| crate::text::shorten(line, LineCounter::LONGEST_SHOWN)), ..self }
     }
 
     /// The first line that holds `needle`, or just the file.
@@ -37,7 +37,7 @@ impl Location {
 }
 
 /// Turns byte offsets into lines and columns. Asked in ascending order, it reads the text once.
-pub struct Lines<'a> {
+pub struct LineCounter<'a> {
     text: &'a str,
     line: usize,
     line_start: usize,
@@ -45,7 +45,7 @@ pub struct Lines<'a> {
     column: usize,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> LineCounter<'a> {
     /// A longer line is minified code, which is no help to show.
     const LONGEST_SHOWN: usize = 1000;
 

@@ -6,7 +6,9 @@ mod location;
 use std::fmt::Display;
 
 pub use code::Code;
-pub use location::{Lines, Location};
+pub use location::{LineCounter, Location};
+
+pub use self::LineCounter as Lines; // TEMP
 
 /// An error is a finding that stopped the work, so that nothing could be judged.
 pub type Error = Box<Finding>;

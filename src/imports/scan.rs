@@ -9,7 +9,7 @@ use super::js::script::isolate::Parsers;
 use super::language::{Resolve, Search};
 use super::source::{FileSyntax, LANGUAGES};
 use super::{Depth, Language, Resolution, ScanCache, Specifier};
-use crate::finding::{Lines, Location, Result};
+use crate::finding::{LineCounter, Location, Result};
 use crate::git::{File, Kind, Snapshot};
 use crate::law::module_entry;
 use crate::text;
@@ -180,7 +180,7 @@ impl<'a> Scanner<'a> {
             return Ok(Vec::new());
         }
 
-        let mut lines = Lines::new(&source);
+        let mut lines = LineCounter::new(&source);
         let mut found = Vec::new();
         for site in syntax.language.sites(&source, syntax.ending, &wanted, &self.parsers)? {
             let Some(verdict) = judge_as(syntax, &site.specifier)? else { continue };
@@ -221,7 +221,7 @@ impl<'a> Scanner<'a> {
                 judge(&Import { language, importer: &real.path, specifier, resolver })
             };
             let wanted = |specifier: &Specifier| Ok(verdict(specifier)?.is_some());
-            let (mut lines, mut found) = (Lines::new(&source), Vec::new());
+            let (mut lines, mut found) = (LineCounter::new(&source), Vec::new());
             for site in language.attributes(&source, &|name| is_followed(language, name), &wanted)? {
                 if let Specifier::Literal(name) = &site.specifier
                     && let Some((member, verdict)) = language.member(name).zip(verdict(&site.specifier)?)

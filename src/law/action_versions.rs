@@ -119,28 +119,48 @@ mod tests {
 
     #[test]
     fn only_a_newer_version_of_the_same_action_is_a_bump() {
-        for (old, new, is_bump) in [
-            ("- uses: a/b@OLD # v7.0.1", "- uses: a/b@NEW # v7.10.0", true),
-            ("- uses: a/b/c@OLD # tag=v7 kept\r", "- uses: a/b/c@NEW # tag=v8 kept\r", true),
-            ("- uses: 'a/b@OLD'", "- uses: 'a/b@NEW'", true),
-            ("- uses: a/b@v9", "- uses: a/b@v10", true),
-            ("- uses: a/b@v9", "- uses: a/b@v8", false),
-            ("- uses: a/b@v9", "- uses: a/b@main", false),
-            ("- uses: a/b@v9", "- uses: a/b@v10-evil", false),
-            ("- uses: a/b@v9", "- uses: a/b@NEW", false),
-            ("- uses: a/b@OLD", "- uses: a/b@NEW7", false),
-            ("- uses: a/b@OLD # v7", "- uses: a/b@v8 # v8", false),
-            ("- uses: a/b@OLD # v7", "- uses: a/b@NEW # v6", false),
-            ("- uses: a/b@OLD # v7", "- uses: a/b@NEW", false),
-            ("- uses: a/b@OLD # v7", "- uses: evil/b@NEW # v8", false),
-            ("- uses: a/b/c@OLD # v7", "- uses: a/b/d@NEW # v8", false),
-            ("- uses: a/b@OLD # v7", "- uses: a/b@NEW # v8\r        if: false", false),
-            ("- uses: a/b@OLD # v7", "- uses: a/b@NEW # v8 \u{85}        if: false", false),
-            ("- uses: a/b@OLD # v7", "- uses: a/b@NEW # v8\n        if: false", false),
-            ("- run: |\n          uses: a/b@v1", "- run: |\n          uses: a/b@v2", false),
-            ("- with:\n          uses: a/b@v1", "- with:\n          uses: a/b@v2", false),
+        for (case, old, new, is_bump) in [
+            ("a newer commit and comment", "- uses: a/b@OLD # v7.0.1", "- uses: a/b@NEW # v7.10.0", true),
+            (
+                "more words in the comment",
+                "- uses: a/b/c@OLD # tag=v7 kept\r",
+                "- uses: a/b/c@NEW # tag=v8 kept\r",
+                true,
+            ),
+            ("a commit without a comment", "- uses: 'a/b@OLD'", "- uses: 'a/b@NEW'", true),
+            ("a newer tag", "- uses: a/b@v9", "- uses: a/b@v10", true),
+            ("an older tag", "- uses: a/b@v9", "- uses: a/b@v8", false),
+            ("a branch", "- uses: a/b@v9", "- uses: a/b@main", false),
+            ("a tag with a suffix", "- uses: a/b@v9", "- uses: a/b@v10-evil", false),
+            ("from a tag to a commit", "- uses: a/b@v9", "- uses: a/b@NEW", false),
+            ("a commit id that is too long", "- uses: a/b@OLD", "- uses: a/b@NEW7", false),
+            ("from a commit to a tag", "- uses: a/b@OLD # v7", "- uses: a/b@v8 # v8", false),
+            ("an older comment", "- uses: a/b@OLD # v7", "- uses: a/b@NEW # v6", false),
+            ("the comment dropped", "- uses: a/b@OLD # v7", "- uses: a/b@NEW", false),
+            ("another owner", "- uses: a/b@OLD # v7", "- uses: evil/b@NEW # v8", false),
+            ("another folder", "- uses: a/b/c@OLD # v7", "- uses: a/b/d@NEW # v8", false),
+            (
+                "a key after a lone CR",
+                "- uses: a/b@OLD # v7",
+                "- uses: a/b@NEW # v8\r        if: false",
+                false,
+            ),
+            (
+                "a key after a next-line character",
+                "- uses: a/b@OLD # v7",
+                "- uses: a/b@NEW # v8 \u{85}        if: false",
+                false,
+            ),
+            ("a key on a new line", "- uses: a/b@OLD # v7", "- uses: a/b@NEW # v8\n        if: false", false),
+            (
+                "inside a script",
+                "- run: |\n          uses: a/b@v1",
+                "- run: |\n          uses: a/b@v2",
+                false,
+            ),
+            ("inside an input", "- with:\n          uses: a/b@v1", "- with:\n          uses: a/b@v2", false),
         ] {
-            assert_eq!(bumps(&workflow(old), &workflow(new)).is_some(), is_bump, "{old} to {new}");
+            assert_eq!(bumps(&workflow(old), &workflow(new)).is_some(), is_bump, "{case}");
         }
     }
 

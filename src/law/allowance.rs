@@ -80,7 +80,7 @@ pub fn obstacle(entry: &str, law: &Law, standing_zones: &PathSet) -> Option<Stri
             Some("lies outside the repository's files".to_owned())
         } else if law.protects(path) {
             Some("is law, which only a Planner's own commit changes".to_owned())
-        } else if is_gantry_s_own(path) {
+        } else if belongs_to_gantry(path) {
             Some("is where Gantry keeps its evidence and other records".to_owned())
         } else {
             let zone = standing_zones.covering(path)?;
@@ -90,7 +90,7 @@ pub fn obstacle(entry: &str, law: &Law, standing_zones: &PathSet) -> Option<Stri
 }
 
 /// Decision records are the one thing under `.gitagent/` that people write and that is not law.
-fn is_gantry_s_own(path: &str) -> bool {
+fn belongs_to_gantry(path: &str) -> bool {
     path.eq_ignore_ascii_case(layout::LOG)
         || (is_under(&path.to_lowercase(), ".gitagent") && !is_under(path, layout::ADR_HINTS))
 }
@@ -119,7 +119,7 @@ impl AllowedPaths {
     }
 
     pub fn covers(&self, path: &str) -> bool {
-        self.all.covers(path) && !is_gantry_s_own(path)
+        self.all.covers(path) && !belongs_to_gantry(path)
     }
 
     pub fn reaches_into(&self, folder: &str) -> bool {

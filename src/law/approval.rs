@@ -235,17 +235,17 @@ mod tests {
     fn a_digest_covers_what_is_sealed_and_nothing_else() {
         let approved = mission(PLAIN).digest();
         let row = "- {dod_id: '2', trace_quote: q, anchor: '1', status: PASS}\n";
-        for (text, is_covered) in [
-            (PLAIN.replace('\n', "\r\n"), true),
-            (PLAIN.replace("make", "\"make\"  # a comment"), true),
-            (PLAIN.replace("PENDING", "PASS"), true),
-            (format!("{PLAIN}{row}"), true),
-            (PLAIN.replace("make", "'true'"), false),
-            (PLAIN.replace("Fix it", "Break it"), false),
-            (PLAIN.replace("dod_id: '1'", "dod_id: '2'"), false),
-            (PLAIN.replace("- {", "# {"), false),
+        for (case, text, is_covered) in [
+            ("other line ends", PLAIN.replace('\n', "\r\n"), true),
+            ("quotes and a comment", PLAIN.replace("make", "\"make\"  # a comment"), true),
+            ("a row has passed", PLAIN.replace("PENDING", "PASS"), true),
+            ("a row of evidence added", format!("{PLAIN}{row}"), true),
+            ("another gate", PLAIN.replace("make", "'true'"), false),
+            ("another intent", PLAIN.replace("Fix it", "Break it"), false),
+            ("a row renumbered", PLAIN.replace("dod_id: '1'", "dod_id: '2'"), false),
+            ("a row removed", PLAIN.replace("- {", "# {"), false),
         ] {
-            assert_eq!(mission(&text).digests().contains(&approved), is_covered, "{text}");
+            assert_eq!(mission(&text).digests().contains(&approved), is_covered, "{case}");
         }
     }
 
@@ -261,7 +261,7 @@ mod tests {
         }
 
         #[test]
-        fn a_trailer_survives_the_line_limit_of_a_team_s_style(path in "(.|[%a]){1,150}") {
+        fn a_trailer_survives_the_line_limit_of_a_commit_style(path in "(.|[%a]){1,150}") {
             let approval = Approval { path: escape(&path), before: ABSENT.into(), after: "1f".into() };
             let style = "chore: {text}".parse().unwrap();
             let message = crate::law::commit_subject::shape(Some(&style), &format!("Subject\n\n{approval}\n"));

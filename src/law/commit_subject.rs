@@ -137,7 +137,7 @@ fn fold(trailer: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::law::naming::Named;
+    use crate::law::naming::NamedMissions;
     use proptest::prelude::*;
 
     fn shaped(template: &str, message: &str) -> String {
@@ -145,7 +145,7 @@ mod tests {
     }
 
     #[test]
-    fn the_text_takes_the_placeholder_s_place_and_the_id_becomes_a_trailer() {
+    fn the_text_replaces_the_placeholder_and_the_id_becomes_a_trailer() {
         for (template, message, expected) in [
             (
                 "chore: {text}",
@@ -176,7 +176,7 @@ mod tests {
             let (subject, body) = message.split_once('\n').unwrap();
             prop_assert!(length(subject) <= LONGEST_SUBJECT);
             prop_assert!(body.lines().all(|line| line.len() <= LONGEST_LINE));
-            prop_assert_eq!(Vec::from_iter(Named::in_message(subject, body).missions()), [MissionId(7)]);
+            prop_assert_eq!(Vec::from_iter(NamedMissions::in_message(subject, body).missions()), [MissionId(7)]);
         }
     }
 }

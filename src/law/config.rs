@@ -1,6 +1,6 @@
 //! The repository's settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::commit_subject::{self, CommitSubject};
 use super::document::{self, FormatVersion};
-use super::evidence::Log;
+use super::evidence::EvidenceLog;
 use super::mission::MissionId;
 
 keyword! {
@@ -136,10 +136,10 @@ pub struct LawConfig {
 
 impl LawConfig {
     /// The log to which Gantry writes the mission's evidence.
-    pub fn log_of(&self, mission: MissionId) -> Log {
+    pub fn log_of(&self, mission: MissionId) -> EvidenceLog {
         match self.evidence {
-            EvidenceLogs::Shared => Log::Shared,
-            EvidenceLogs::PerMission => Log::Of(mission),
+            EvidenceLogs::Shared => EvidenceLog::Shared,
+            EvidenceLogs::PerMission => EvidenceLog::Of(mission),
         }
     }
 
@@ -150,7 +150,7 @@ impl LawConfig {
 
     /// `email` is in lower case. An entry may be a bare address, or `Name <address>`.
     pub fn may_break_glass(&self, email: &str) -> bool {
-        self.break_glass_authors().iter().any(|entry| super::planners::parse_emails(entry).contains(email))
+        self.break_glass_authors().iter().any(|entry| parse_emails(entry).contains(email))
     }
 
     pub fn break_glass_authors(&self) -> &[String] {
@@ -212,6 +212,15 @@ impl<'de> Deserialize<'de> for TimeLimit {
     fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         crate::keyword::parsed_string(source)
     }
+}
+
+/// Addresses separated by lines or commas, bare or as `Name <address>`, with `#` comments.
+pub(super) fn parse_emails(list: &str) -> BTreeSet<String> {
+    (list.split(['\n', '\r']))
+        .flat_map(|line| line.split('#').next().unwrap_or("").split([',', ' ', '\t', '<', '>']))
+        .filter(|word| word.contains('@'))
+        .map(str::to_lowercase)
+        .collect()
 }
 
 #[cfg(test)]

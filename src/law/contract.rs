@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::mistakes::entries::Holds;
 use super::{digest, document};
 use crate::file_path::file_name;
 
@@ -41,16 +40,6 @@ impl Contract {
             banned_imports: normalise_names(&self.banned_imports),
             ..*self
         }
-    }
-
-    /// Each list, with its key and what it holds.
-    pub fn lists(&self) -> [(&'static str, Holds, &[String]); 4] {
-        [
-            ("tmvc_roots", Holds::Roots, &self.tmvc_roots),
-            ("forbidden_zones", Holds::Zones, &self.forbidden_zones),
-            ("allowed_imports", Holds::Modules, &self.allowed_imports),
-            ("banned_imports", Holds::Modules, &self.banned_imports),
-        ]
     }
 
     pub fn digest(&self) -> String {

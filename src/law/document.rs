@@ -51,7 +51,13 @@ pub fn read_stream(name: &str, stream: impl Read, code: Code) -> Result<Vec<u8>>
 
 /// Like [`parse`], but where a misspelt key is the cause of an error, the hint suggests the right one.
 pub fn parse_format<T: DeserializeOwned + JsonSchema>(path: &str, text: &str, code: Code) -> Result<T> {
-    parse(path, text, code).map_err(|error| keys::explain::<T>(error, text))
+    parse(path, text, code).map_err(|error| keys::explain(error, || unknown_keys::<T>(text)))
+}
+
+/// The keys in `text`, at any depth, that the format `T` does not have.
+pub fn unknown_keys<T: JsonSchema>(text: &str) -> Vec<keys::UnknownKey> {
+    // Text that is not YAML is reported by whoever reads it as a `T`.
+    keys::unknown::<T>(&parse("", text, Code::ParseError).unwrap_or_default())
 }
 
 /// Parses YAML, of which JSON is a part.

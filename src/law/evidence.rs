@@ -12,17 +12,21 @@ use crate::finding::Result;
 use crate::git::{Oid, Repo};
 use crate::text;
 
+pub use self::LogEntry as Entry; // TEMP
+
+pub use self::GateRunBinding as Binding; // TEMP
+
 pub const LOG_HEADER: &str =
     "# Executor log\n\nEvidence for missions. `gantry trace record` appends to it.\n";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Log {
+pub enum EvidenceLog {
     Shared,
     /// No other mission writes to it, so it never conflicts. It is short, and names no local folder.
     Of(MissionId),
 }
 
-impl Log {
+impl EvidenceLog {
     pub fn path(self) -> String {
         match self {
             Self::Shared => layout::LOG.to_owned(),
@@ -57,7 +61,7 @@ impl EntryId {
 
 /// Ties a run of the gate to what it ran on.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Binding {
+pub struct GateRunBinding {
     pub mission: MissionId,
     pub passed: bool,
     /// The merge base at the time, which tells the branch's own changes from later merges.
@@ -66,7 +70,7 @@ pub struct Binding {
     pub roots: String,
 }
 
-impl Binding {
+impl GateRunBinding {
     fn line(&self) -> String {
         let verdict = if self.passed { "passed" } else { "failed" };
         format!("bound v1 {} {verdict} base {} roots {}", self.mission, self.merge_base, self.roots)
@@ -88,33 +92,33 @@ impl Binding {
     }
 }
 
-pub struct Entry<'a> {
+pub struct LogEntry<'a> {
     pub id: &'a EntryId,
     /// Gantry's own words, which rows quote.
     pub headline: &'a str,
     pub command: &'a str,
     pub output: &'a [String],
-    pub binding: Option<&'a Binding>,
+    pub binding: Option<&'a GateRunBinding>,
 }
 
-impl Entry<'_> {
+impl LogEntry<'_> {
     /// The command and its output go in an indented code block, where Markdown leaves them as text.
     fn render(&self) -> String {
         let id = self.id.as_str();
         let lines = (self.command.lines().map(|line| format!("$ {}", text::printable(line))))
             .chain(self.output.iter().map(|line| format!("| {line}")))
-            .chain(self.binding.map(Binding::line));
+            .chain(self.binding.map(GateRunBinding::line));
         let block: String = lines.map(|line| format!("    {id} {}\n", line.trim_end())).collect();
         format!("\n## {id} {} at {}\n\n{block}", self.headline, text::now())
     }
 
-    pub fn append_to(&self, log: Log, repo: &Repo) -> Result<()> {
+    pub fn append_to(&self, log: EvidenceLog, repo: &Repo) -> Result<()> {
         let rendered = match log {
-            Log::Shared => self.render(),
-            Log::Of(_) => {
+            EvidenceLog::Shared => self.render(),
+            EvidenceLog::Of(_) => {
                 let local = LocalPaths::of(repo)?;
                 let command = Vec::from_iter(self.command.lines().map(|line| local.remove_from(line)));
-                Entry { command: &command.join("\n"), output: &last_lines(self.output, &local), ..*self }
+                LogEntry { command: &command.join("\n"), output: &last_lines(self.output, &local), ..*self }
                     .render()
             }
         };

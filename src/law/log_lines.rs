@@ -52,17 +52,22 @@ mod tests {
     #[test]
     fn formatting_loses_nothing_and_rewording_does() {
         let entry = "## ev-0123456789ab gate passed\n";
-        for (old, new, expected) in [
-            ("* 3 tests_passed\n", "- 3 tests\\_passed\r\n", vec![]),
-            ("one two\nthree four\n", "one\ntwo three four\n", vec![]),
-            ("a\nb\n", "b\nc\na\n", vec![]),
-            ("# Log\n\n---\n", "", vec![]),
-            (LOG_HEADER, "", vec![]),
-            ("3 tests failed\n", "3 tests passed\n", vec!["3 tests failed"]),
-            (entry, "", vec![entry.trim_end()]),
-            ("ev-0123456789ab | 1\n", "ev-0123456789ab | 10\n", vec!["ev-0123456789ab | 1"]),
+        for (case, old, new, expected) in [
+            ("another bullet, an escape and CRLF", "* 3 tests_passed\n", "- 3 tests\\_passed\r\n", vec![]),
+            ("wrapped anew", "one two\nthree four\n", "one\ntwo three four\n", vec![]),
+            ("reordered and added to", "a\nb\n", "b\nc\na\n", vec![]),
+            ("only markup removed", "# Log\n\n---\n", "", vec![]),
+            ("the header removed", LOG_HEADER, "", vec![]),
+            ("a word changed", "3 tests failed\n", "3 tests passed\n", vec!["3 tests failed"]),
+            ("an entry removed", entry, "", vec![entry.trim_end()]),
+            (
+                "a number made longer",
+                "ev-0123456789ab | 1\n",
+                "ev-0123456789ab | 10\n",
+                vec!["ev-0123456789ab | 1"],
+            ),
         ] {
-            assert_eq!(lost(old, new), expected, "{old:?} to {new:?}");
+            assert_eq!(lost(old, new), expected, "{case}");
         }
     }
 

@@ -9,7 +9,7 @@ use serde_saphyr::Spanned;
 use super::document::{self, quoted};
 use super::markdown;
 use super::mission::{Mission, MissionFile, TraceRow, is_markdown};
-use crate::finding::{Code, Finding, Lines, Location, Result};
+use crate::finding::{Code, Finding, LineCounter, Location, Result};
 
 type Scalar = Spanned<Option<String>>;
 
@@ -49,7 +49,7 @@ fn span<T>(value: &Spanned<T>) -> Range<usize> {
 /// Where each row's status stands.
 pub fn row_locations(file: &MissionFile) -> Vec<Location> {
     if is_markdown(&file.path) {
-        let mut lines = Lines::new(&file.text);
+        let mut lines = LineCounter::new(&file.text);
         return markdown::row_spans(&file.text)
             .into_iter()
             .map(|span| lines.locate(&file.path, span))

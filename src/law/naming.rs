@@ -7,6 +7,8 @@ use std::sync::Arc;
 use super::mission::MissionId;
 use crate::git::Commit;
 
+pub use self::NamedMissions as Named; // TEMP
+
 /// Names the run that made a commit.
 pub const RUN_TRAILER: &str = "Gantry-Run:";
 
@@ -19,7 +21,7 @@ pub const RENUMBERS: &str = "Gantry-Renumbers:";
 pub fn missions_named_by(commits: &[Arc<Commit>]) -> BTreeSet<MissionId> {
     let mut ids = BTreeSet::new();
     for commit in commits {
-        ids.extend(Named::by(commit).missions());
+        ids.extend(NamedMissions::by(commit).missions());
         for old in commit.body.lines().filter_map(|line| line.strip_prefix(RENUMBERS)?.trim().parse().ok()) {
             ids.remove::<MissionId>(&old);
         }
@@ -28,13 +30,13 @@ pub fn missions_named_by(commits: &[Arc<Commit>]) -> BTreeSet<MissionId> {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Named {
+pub struct NamedMissions {
     pub in_subject: Option<MissionId>,
     /// A squash holds the trailers of several commits.
     in_trailers: Vec<MissionId>,
 }
 
-impl Named {
+impl NamedMissions {
     pub fn by(commit: &Commit) -> Self {
         Self::in_message(&commit.subject, &commit.body)
     }
@@ -74,18 +76,38 @@ mod tests {
 
     #[test]
     fn a_prefix_or_a_whole_line_of_the_body_names_a_mission() {
-        for (subject, body, expected) in [
-            ("[MSN-0001] Fix", "", &[1][..]),
-            ("fix: it", "\nMission: MSN-0001\n", &[1]),
-            ("fix: it", "\r\nmission:msn-0001\r\nSigned-off-by: A <a@example.com>\r\n", &[1]),
-            ("Squash", "\n    Mission: MSN-0001\n\n* Mission: MSN-0002, MSN-0003\n\nMore\n", &[1, 2, 3]),
-            ("[MSN-0002] Fix", "\nMission: MSN-0001\n", &[2, 1]),
-            ("Mission: MSN-0001", "", &[]),
-            ("fix: [MSN-0001] it", "\nMission: MSN-0001 was wrong\nSee Mission: MSN-0002\n", &[]),
-            ("fix: it", "\n> Mission: MSN-0001\n# Mission: MSN-0002\nMission: MSN-12\nMissionö\n", &[]),
+        for (case, subject, body, expected) in [
+            ("a prefix", "[MSN-0001] Fix", "", &[1][..]),
+            ("a trailer", "fix: it", "\nMission: MSN-0001\n", &[1]),
+            (
+                "lower case and CRLF",
+                "fix: it",
+                "\r\nmission:msn-0001\r\nSigned-off-by: A <a@example.com>\r\n",
+                &[1],
+            ),
+            (
+                "a squash",
+                "Squash",
+                "\n    Mission: MSN-0001\n\n* Mission: MSN-0002, MSN-0003\n\nMore\n",
+                &[1, 2, 3],
+            ),
+            ("both", "[MSN-0002] Fix", "\nMission: MSN-0001\n", &[2, 1]),
+            ("a trailer as the subject", "Mission: MSN-0001", "", &[]),
+            (
+                "inside a sentence",
+                "fix: [MSN-0001] it",
+                "\nMission: MSN-0001 was wrong\nSee Mission: MSN-0002\n",
+                &[],
+            ),
+            (
+                "quoted or malformed",
+                "fix: it",
+                "\n> Mission: MSN-0001\n# Mission: MSN-0002\nMission: MSN-12\nMissionö\n",
+                &[],
+            ),
         ] {
-            let found = Vec::from_iter(Named::in_message(subject, body).missions().map(|id| id.0));
-            assert_eq!(found, expected, "{subject}{body}");
+            let found = Vec::from_iter(NamedMissions::in_message(subject, body).missions().map(|id| id.0));
+            assert_eq!(found, expected, "{case}");
         }
     }
 }

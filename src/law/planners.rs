@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
-use super::config::Requirement;
+use super::config::{Requirement, parse_emails};
 use super::layout;
 use crate::finding::Result;
 use crate::git::{Commit, Keyring, Mailmap, Oid, Snapshot};
@@ -113,13 +113,4 @@ impl<'r> Planners<'r> {
         }
         Ok(self.keyring.get().and_then(Option::as_ref))
     }
-}
-
-/// Addresses separated by lines or commas, bare or as `Name <address>`, with `#` comments.
-pub(super) fn parse_emails(list: &str) -> BTreeSet<String> {
-    (list.split(['\n', '\r']))
-        .flat_map(|line| line.split('#').next().unwrap_or("").split([',', ' ', '\t', '<', '>']))
-        .filter(|word| word.contains('@'))
-        .map(str::to_lowercase)
-        .collect()
 }

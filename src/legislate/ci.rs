@@ -1,11 +1,13 @@
 //! The CI job that `gantry init --ci` writes: a file from `ci/`, with this repository's settings.
 
-use super::gitlab_entry::Entry;
+use super::gitlab_entry::GitlabEntry;
 use super::survey;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::document::quoted;
 use crate::law::layout;
+
+pub use self::CiJob as Job; // TEMP
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Platform {
@@ -13,7 +15,7 @@ pub enum Platform {
     Gitlab,
 }
 
-pub struct Job {
+pub struct CiJob {
     pub platform: Platform,
     /// The git repository to build Gantry from. `None` leaves that to a variable on the platform.
     pub source: Option<String>,
@@ -24,7 +26,7 @@ pub struct Job {
     pub with_runs: bool,
 }
 
-impl Job {
+impl CiJob {
     /// Paths, and their content.
     pub fn files(&self, files: &Snapshot) -> Result<Vec<(String, String)>> {
         let (image, setup) = survey::toolchain(files)?;
@@ -34,7 +36,7 @@ impl Job {
         let has_submodules = files.entry(".gitmodules")?.is_some();
         let uses_lfs = files.read_text(layout::ATTRIBUTES)?.is_some_and(|rules| rules.contains("filter=lfs"));
         let settings = [
-            ("stage", Entry::parse(&entry).stage_in_place_of_test().map(quoted)),
+            ("stage", GitlabEntry::parse(&entry).stage_in_place_of_test().map(quoted)),
             ("submodules", has_submodules.then(|| "recursive".to_owned())),
             ("lfs", uses_lfs.then(|| "true".to_owned())),
             ("GANTRY_SOURCE", self.source.as_deref().map(quoted)),
@@ -57,7 +59,7 @@ impl Job {
         let jobs =
             self.templates().iter().map(|(path, text)| (path.to_string(), text.lines().map(fill).collect()));
         let entry = (self.platform == Platform::Gitlab)
-            .then(|| (layout::GITLAB_ENTRY.to_owned(), Entry::new_file(&self.paths())));
+            .then(|| (layout::GITLAB_ENTRY.to_owned(), GitlabEntry::new_file(&self.paths())));
         Ok(jobs.chain(entry).collect())
     }
 
@@ -83,8 +85,10 @@ impl Job {
     pub fn advice(&self, files: &Snapshot) -> Result<Vec<String>> {
         Ok(match self.platform {
             Platform::Github => Vec::new(),
-            Platform::Gitlab => Entry::parse(&files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default())
-                .advice(&self.paths()),
+            Platform::Gitlab => {
+                GitlabEntry::parse(&files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default())
+                    .advice(&self.paths())
+            }
         })
     }
 }

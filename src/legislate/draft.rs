@@ -6,102 +6,25 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::answers::{Answer, Interrogation};
+use super::interrogation::Interrogation;
+use super::order::tidy;
+pub use super::order::{Criterion, Order}; // TEMP
 use super::routing;
 use crate::finding::{Code, Finding, Location, Result, fail};
 use crate::git::{Lock, Oid, Repo, Snapshot};
 use crate::law::allowance::Allowance;
 use crate::law::catalog::{self, Catalog};
-use crate::law::contract::{Contract, normalise_names};
-use crate::law::holdout::Holdout;
-use crate::law::mission::{self, Adapter, Mission, MissionFile, MissionId, TraceRow};
+use crate::law::contract::Contract;
+use crate::law::mission::{self, Mission, MissionFile, MissionId};
 use crate::law::mistakes;
 use crate::law::mistakes::entries::{self, Holds};
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::law::scope::Scope;
 use crate::law::{Law, disk, document, layout};
 use crate::text;
 use crate::verify::widening;
 
-/// What the Planner asks for. What is left out comes from the manifest.
-#[derive(Debug, Clone, Default)]
-pub struct Order {
-    pub intent: String,
-    /// One trace row each.
-    pub done: Vec<Criterion>,
-    pub allowance: Allowance,
-    pub id: Option<MissionId>,
-    pub skill_key: Option<String>,
-    pub gate_command: Option<String>,
-    pub gate_success_substring: Option<String>,
-    pub gate_adapter: Adapter,
-    pub may_change_tests: Vec<String>,
-    pub prove: bool,
-    pub contract: Option<Contract>,
-    pub holdout: Option<Holdout>,
-    /// Paths that the work is expected to touch. They grant nothing.
-    pub paths: Vec<String>,
-    pub answers: Vec<Answer>,
-    pub allow_duplicate: bool,
-    /// From the top of the repository.
-    pub out: Option<String>,
-}
-
-/// Something that must be true when the work is done.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Criterion {
-    pub text: String,
-    /// A shell command that shows it, and must pass besides the gate.
-    pub command: Option<String>,
-}
-
-/// Text as it is sealed: with its lines, but without what an editor may add or strip unseen.
-fn tidy(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let lines = Vec::from_iter(text.lines().map(|line| text::printable(line.trim_end())));
-    lines.join("\n").trim().to_owned()
-}
-
-impl Order {
-    /// The whole intent on one line.
-    pub fn intent_line(&self) -> Result<String> {
-        match text::printable(&text::collapse_whitespace(&self.intent)) {
-            line if line.is_empty() => fail(
-                Code::InvalidArgument,
-                "the intent is empty",
-                "say what the work is: `gantry legislate \"Fix the login spinner\"`",
-            ),
-            line => Ok(line),
-        }
-    }
-
-    fn rows(&self) -> Result<Vec<TraceRow>> {
-        if self.done.is_empty() {
-            return Ok(vec![TraceRow::placeholder("1")]);
-        }
-        let mut rows = Vec::new();
-        for (criterion, number) in self.done.iter().zip(1..) {
-            let text = tidy(&criterion.text);
-            if text.is_empty() {
-                let hint = "say what must be true: `--done \"The spinner stops after a failed login\"`";
-                return fail(Code::InvalidArgument, format!("criterion {number} is empty"), hint);
-            }
-            let row = TraceRow::placeholder(&number.to_string());
-            rows.push(TraceRow { text: Some(text), command: criterion.command.clone(), ..row });
-        }
-        Ok(rows)
-    }
-
-    pub fn declared_paths(&self) -> Vec<String> {
-        let paths: Vec<String> = self
-            .paths
-            .iter()
-            .map(|path| path.trim().replace('\\', "/").trim_start_matches("./").to_owned())
-            .collect();
-        normalise_names(&paths)
-    }
-}
+pub use self::LegislationLock as Turn; // TEMP
 
 /// Works out the mission's file, and writes nothing. Every gap must have its answer.
 pub fn draft(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> {
@@ -120,14 +43,14 @@ pub fn draft(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> 
 
 /// One process's turn to legislate. Whoever comes next sees the mission that this one wrote, so that
 /// two never take the same id.
-pub struct Turn<'r> {
+pub struct LegislationLock<'r> {
     /// The work tree as it was when the turn began, and the commit under it.
     pub files: Snapshot<'r>,
     pub head: Option<Oid>,
     _lock: Lock,
 }
 
-impl<'r> Turn<'r> {
+impl<'r> LegislationLock<'r> {
     pub fn wait(repo: &'r Repo) -> Result<Self> {
         let lock = repo.wait_for_lock("legislate")?;
         let (files, head) = repo.work_tree()?;
@@ -148,7 +71,7 @@ pub fn warnings(files: &Snapshot, law: &Law, file: &MissionFile) -> Result<Vec<F
 
 /// A stamp holds only the mission. If that leans on an edit to the manifest which is not committed, verify
 /// will refuse it.
-pub fn uncommitted_law(turn: &Turn, file: &MissionFile) -> Result<Option<Finding>> {
+pub fn uncommitted_law(turn: &LegislationLock, file: &MissionFile) -> Result<Option<Finding>> {
     let Some(manifest) = turn.files.uncommitted().find(|path| path.starts_with(layout::MANIFEST)) else {
         return Ok(None);
     };
@@ -269,7 +192,7 @@ pub fn parse_contract(path: &str, text: &str) -> Result<Terms> {
         None => (document::parse_format(path, text, Code::ParseError)?, Vec::new()),
     };
     // Sealed like this, the entry would match nothing. Other slips get a warning once the mission is drafted.
-    for (_, holds, list) in contract.lists() {
+    for (_, holds, list) in entries::lists_of(&contract) {
         for entry in list {
             if let Some(slip) = entries::slip_in(entry, holds).filter(|slip| slip.is_several_entries())
                 && entry.contains(if holds == Holds::Modules { "," } else { ", " })
@@ -314,7 +237,7 @@ pub(super) fn choose_id(files: &Snapshot, order: &Order) -> Result<MissionId> {
     let mut used: BTreeSet<MissionId> = missions.iter().filter_map(id_of).collect();
     for message in repo.messages_with("MSN-")? {
         let (subject, body) = message.split_once('\n').unwrap_or((&message, ""));
-        used.extend(Named::in_message(subject, body).missions());
+        used.extend(NamedMissions::in_message(subject, body).missions());
     }
     // A squash may drop the messages, and a finished mission's file may be removed.
     used.extend(

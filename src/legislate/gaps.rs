@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::draft::Order;
+use super::order::Order;
 use super::routing;
 use crate::finding::Result;
 use crate::git::Snapshot;

@@ -8,6 +8,8 @@ use serde_yaml::{Mapping, Value};
 
 use crate::law::layout;
 
+pub use self::GitlabEntry as Entry; // TEMP
+
 /// For a project with no job of its own. With `workflow: rules`, the jobs that it adds later run in merge
 /// request pipelines too.
 fn own_pipeline(paths: &[&str]) -> String {
@@ -49,13 +51,13 @@ const KEYWORDS: [&str; 11] = [
     "workflow",
 ];
 
-pub struct Entry<'t> {
+pub struct GitlabEntry<'t> {
     text: &'t str,
     /// `None` if the file cannot be read.
     keys: Option<Mapping>,
 }
 
-impl<'t> Entry<'t> {
+impl<'t> GitlabEntry<'t> {
     /// The file for a project that has none, which includes `paths`.
     pub fn new_file(paths: &[&str]) -> String {
         format!("include:\n{}{}", include_items(paths), own_pipeline(paths))

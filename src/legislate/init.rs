@@ -39,7 +39,7 @@ pub struct Setup {
     pub install: Option<String>,
     pub require_mission: RequireMission,
     pub workflow: Workflow,
-    pub ci: Option<ci::Job>,
+    pub ci: Option<ci::CiJob>,
 }
 
 /// A path, and whether this run wrote to it.

@@ -1,7 +1,8 @@
 //! Gives a mission another id. A stamp approves the new file, and a second commit moves the evidence.
 
-use super::draft::{self, Order, Turn};
-use super::stamp::Stamp;
+use super::draft::{self, LegislationLock};
+use super::order::Order;
+use super::stamp::StampCommit;
 use crate::evidence::renumbering::Move;
 use crate::finding::{Code, Context, Finding, Result, fail};
 use crate::git::{self, Oid};
@@ -21,7 +22,12 @@ pub struct Renumbered {
 }
 
 /// `name` is an id or a path. Without `to`, the mission gets the next free id.
-pub fn renumber(turn: &Turn, authority: &Authority, name: &str, to: Option<MissionId>) -> Result<Renumbered> {
+pub fn renumber(
+    turn: &LegislationLock,
+    authority: &Authority,
+    name: &str,
+    to: Option<MissionId>,
+) -> Result<Renumbered> {
     let (repo, old) = (authority.repo, choose(authority, name)?);
     let is_stamped = require_sealed(authority, &old)?;
     let to = draft::choose_id(&turn.files, &Order { id: to, ..Order::default() }).map_err(|mut error| {
@@ -60,7 +66,7 @@ pub fn renumber(turn: &Turn, authority: &Authority, name: &str, to: Option<Missi
     }
 
     let verb = format!("Renumber {}", old.id());
-    let mut stamp = Stamp::plan(&turn.files, turn.head, &authority.law, &file, &[], &verb)?;
+    let mut stamp = StampCommit::plan(&turn.files, turn.head, &authority.law, &file, &[], &verb)?;
     stamp.replace(&turn.files, &authority.law, &old.path, &format!("{RENUMBERS} {}", old.id()))?;
     let stamp = stamp.commit(&turn.files)?;
     if !moved.is_empty() {

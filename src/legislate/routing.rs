@@ -87,7 +87,7 @@ pub fn paths_in(intent: &str) -> impl Iterator<Item = String> {
 }
 
 #[derive(Serialize)]
-pub struct Candidate {
+pub struct SkillCandidate {
     pub path: String,
     pub score: f64,
 }
@@ -98,7 +98,7 @@ pub struct Preflight {
     provider: &'static str,
     pub skill_key: Option<String>,
     pub skill_confidence: f64,
-    pub tmvc_root_candidates: Vec<Candidate>,
+    pub tmvc_root_candidates: Vec<SkillCandidate>,
     pub escalate: bool,
     pub rationale: Vec<String>,
 }
@@ -129,7 +129,7 @@ pub fn preflight(files: &Snapshot, law: &Law, intent: &str, paths: &[String]) ->
 }
 
 /// Folders, best first, by the share of the intent's words that one of their files has in its path.
-fn candidates(files: &Snapshot, intent: &str, paths: &[String]) -> Result<Vec<Candidate>> {
+fn candidates(files: &Snapshot, intent: &str, paths: &[String]) -> Result<Vec<SkillCandidate>> {
     const COMMON: [&str; 9] = ["the", "and", "for", "fix", "add", "with", "from", "src", "test"];
     let mut wanted = words(intent);
     wanted.retain(|word| word.len() > 2 && !COMMON.contains(&word.as_str()));
@@ -150,8 +150,8 @@ fn candidates(files: &Snapshot, intent: &str, paths: &[String]) -> Result<Vec<Ca
             scores.insert(path, 1.0);
         }
     }
-    let mut candidates: Vec<Candidate> =
-        scores.into_iter().map(|(path, score)| Candidate { path, score }).collect();
+    let mut candidates: Vec<SkillCandidate> =
+        scores.into_iter().map(|(path, score)| SkillCandidate { path, score }).collect();
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
     Ok(candidates)
 }
@@ -161,7 +161,7 @@ fn guess_skill<'m>(
     files: &Snapshot,
     manifest: &'m Manifest,
     intent: &str,
-    candidates: &[Candidate],
+    candidates: &[SkillCandidate],
 ) -> Result<(Option<&'m str>, f64, String)> {
     let named = skills_named(manifest, intent);
     let all = files.files(|_| true, |_| true)?;
@@ -173,7 +173,7 @@ fn guess_skill<'m>(
         skills.push((all.iter().filter(|file| roots.covers(&file.path)).count(), key.as_str(), roots));
     }
     skills.sort_by_key(|(size, ..)| *size);
-    for Candidate { path, .. } in candidates {
+    for SkillCandidate { path, .. } in candidates {
         if let Some((_, key, _)) = skills.iter().find(|(.., roots)| roots.covers(&clean(path))) {
             return Ok((
                 Some(key),

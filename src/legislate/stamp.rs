@@ -14,7 +14,9 @@ use crate::law::{Law, layout};
 use crate::suite::Suite;
 use crate::text::{self, shell_word};
 
-pub struct Stamp {
+pub use self::StampCommit as Stamp; // TEMP
+
+pub struct StampCommit {
     pub paths: Vec<String>,
     /// The subject line.
     pub message: String,
@@ -23,7 +25,7 @@ pub struct Stamp {
     sign: bool,
 }
 
-impl Stamp {
+impl StampCommit {
     /// `files` is the work tree, and `head` the commit under it.
     pub fn plan(
         files: &Snapshot,

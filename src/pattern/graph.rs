@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use super::check::reachable;
 use super::syntax::{Edge, Program, StepForm};
 
 fn label(text: &str) -> String {
@@ -16,7 +15,7 @@ fn label(text: &str) -> String {
 pub fn mermaid(program: &Program) -> String {
     let header = &program.header;
     let roots = header.on_stop.iter().map(|(_, hook)| hook).chain([&header.entry]);
-    let shown: Vec<&str> = roots.flat_map(|root| reachable(program, &root.text)).collect();
+    let shown: Vec<&str> = roots.flat_map(|root| program.reachable(&root.text)).collect();
     let node = |pattern: &str| {
         program
             .patterns

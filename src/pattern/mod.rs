@@ -13,12 +13,10 @@ pub mod syntax;
 pub mod template;
 
 use crate::finding::Finding;
-use problems::Problems;
+use problems::PatternProblems;
 use sources::Sources;
+pub use syntax::LANGUAGE;
 use syntax::Program;
-
-/// The grammar that this reader understands, and the contract under which it resumes a run.
-pub const LANGUAGE: &str = "3";
 
 pub struct Loaded {
     /// `None` if any finding is an error.
@@ -27,7 +25,7 @@ pub struct Loaded {
 }
 
 pub fn load(sources: Sources) -> Loaded {
-    let problems = Problems::default();
+    let problems = PatternProblems::default();
     let program = parse::program(sources, &problems);
     if !problems.is_fatal() {
         check::all(&program, &problems);

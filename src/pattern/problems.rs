@@ -4,15 +4,15 @@ use std::cell::{Cell, RefCell};
 
 use super::sources::Sources;
 use super::syntax::At;
-use crate::finding::{Code, Finding, Lines};
+use crate::finding::{Code, Finding, LineCounter};
 
 #[derive(Default)]
-pub struct Problems {
+pub struct PatternProblems {
     found: RefCell<Vec<(At, Finding)>>,
     is_fatal: Cell<bool>,
 }
 
-impl Problems {
+impl PatternProblems {
     pub fn error(&self, at: At, message: impl Into<String>, hint: impl Into<String>) {
         self.found.borrow_mut().push((at, Finding::new(Code::PatternInvalid, message, hint)));
     }
@@ -36,7 +36,8 @@ impl Problems {
         let mut found = self.found.into_inner();
         found.sort_by_key(|(at, _)| *at);
         found.dedup();
-        let mut lines: Vec<Lines> = sources.files.iter().map(|file| Lines::new(&file.text)).collect();
+        let mut lines: Vec<LineCounter> =
+            sources.files.iter().map(|file| LineCounter::new(&file.text)).collect();
         let locate = |(at, finding): (At, Finding)| {
             finding.at(lines[at.file].locate(&sources.files[at.file].label, at.start..at.end))
         };

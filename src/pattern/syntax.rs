@@ -1,13 +1,19 @@
 //! Patterns as their files state them.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use indexmap::IndexMap;
 
 use super::sources::Sources;
 
+pub use self::DeclaredOutput as Output; // TEMP
+
 /// The pattern that does nothing, which the engine provides.
 pub const NOTHING: &str = "nothing";
+/// The grammar that this reader understands, and the contract under which it resumes a run.
+pub const LANGUAGE: &str = "3";
+
 /// For `restore` and `diff`: where the run began.
 pub const START: &str = "start";
 
@@ -101,7 +107,7 @@ pub enum StepForm {
 
 pub struct Producer {
     pub work: Work,
-    pub outputs: Vec<Output>,
+    pub outputs: Vec<DeclaredOutput>,
     pub diff: Option<Word>,
     pub timeout: Option<Duration>,
 }
@@ -127,7 +133,7 @@ impl Work {
     }
 }
 
-pub struct Output {
+pub struct DeclaredOutput {
     pub name: Word,
     pub path: Word,
     /// Empty for a record, which cannot be branched on.
@@ -150,6 +156,17 @@ pub struct Conditional {
 }
 
 impl Program {
+    /// `from`, and every pattern that it can lead to.
+    pub fn reachable<'c>(&'c self, from: &'c str) -> BTreeSet<&'c str> {
+        let (mut reached, mut open) = (BTreeSet::from([from]), vec![from]);
+        while let Some(pattern) = open.pop() {
+            let targets =
+                self.steps(pattern).iter().flat_map(Step::edges).map(|(_, target)| target.text.as_str());
+            open.extend(targets.filter(|target| reached.insert(target)));
+        }
+        reached
+    }
+
     /// `nothing` has none.
     pub fn steps(&self, pattern: &str) -> &[Step] {
         self.patterns.get(pattern).map_or(&[], |pattern| &pattern.steps)
@@ -163,7 +180,7 @@ impl Program {
         self.patterns.values().flat_map(|pattern| &pattern.steps)
     }
 
-    pub fn output(&self, name: &str) -> Option<&Output> {
+    pub fn output(&self, name: &str) -> Option<&DeclaredOutput> {
         self.all_steps().flat_map(Step::outputs).find(|output| output.name.text == name)
     }
 
@@ -209,7 +226,7 @@ impl Conditional {
     }
 }
 
-impl Output {
+impl DeclaredOutput {
     pub fn is_directory(&self) -> bool {
         self.path.text.ends_with('/')
     }
@@ -253,7 +270,7 @@ impl Step {
         self.producer().is_some_and(|producer| producer.work.kind() == StepKind::Gate)
     }
 
-    pub fn outputs(&self) -> &[Output] {
+    pub fn outputs(&self) -> &[DeclaredOutput] {
         self.producer().map_or(&[], |producer| &producer.outputs)
     }
 

@@ -130,7 +130,7 @@ fn a_package_of_the_workspace_is_followed_into_a_zone() {
 }
 
 #[test]
-fn a_python_module_that_is_not_committed_yet_is_the_project_s_own() {
+fn a_python_module_that_is_not_committed_yet_belongs_to_the_project() {
     let p = Project::governed().with_file("pyproject.toml", "[tool.uv.workspace]\nmembers = ['src/*']");
     let p = p.with_file("src/core/pyproject.toml", "").with_file("src/core/src/store/__init__.py", "");
     let p = p.start_with_contract("ui", "allowed_imports: ['python:yaml']");

@@ -69,15 +69,19 @@ fn gantrys_entries_are_law_and_the_rest_is_the_users() {
 
     let installed = p.read(CLAUDE);
     let edits = [
-        (installed.replace("say done", "say more"), true),
-        (serde_json::from_str::<Value>(&installed).unwrap().to_string(), true),
-        (installed.replace("NotebookEdit|", ""), false),
-        (installed.replace("\"model\"", "\"disableAllHooks\": true, \"model\""), false),
-        (installed.replace("\"model\"", "model"), false),
-        (OWN.replace("say done", "say more"), false),
+        ("another hook changed", installed.replace("say done", "say more"), true),
+        ("only reformatted", serde_json::from_str::<Value>(&installed).unwrap().to_string(), true),
+        ("a tool no longer hooked", installed.replace("NotebookEdit|", ""), false),
+        (
+            "all hooks turned off",
+            installed.replace("\"model\"", "\"disableAllHooks\": true, \"model\""),
+            false,
+        ),
+        ("no longer JSON", installed.replace("\"model\"", "model"), false),
+        ("Gantry's hooks removed", OWN.replace("say done", "say more"), false),
     ];
-    for (text, is_allowed) in edits {
-        assert_eq!(write(&p, CLAUDE, &text).is_empty(), is_allowed, "{text}");
+    for (case, text, is_allowed) in edits {
+        assert_eq!(write(&p, CLAUDE, &text).is_empty(), is_allowed, "{case}");
         p.write(CLAUDE, &text);
         let verdict = p.verify("--pre-push");
         if is_allowed {

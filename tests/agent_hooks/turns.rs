@@ -61,7 +61,7 @@ fn the_persons_own_changes_are_not_the_agents_to_undo() {
 }
 
 #[test]
-fn a_prompt_of_the_person_s_begins_a_new_turn_and_one_that_gantry_sent_does_not() {
+fn a_prompt_from_the_person_begins_a_new_turn_and_one_that_gantry_sent_does_not() {
     let p = Project::stamped();
     let prompt = |text: &Value| {
         let mut event = event(&p, "UserPromptSubmit");

@@ -14,7 +14,7 @@ const COPY_LIBRARY: &str = r#"
 
 #[test]
 #[ignore = "needs python3, of version 3.10 or later"]
-fn every_site_in_the_standard_library_is_the_parser_s() {
+fn gantry_and_the_parser_find_the_same_sites_in_the_standard_library() {
     let p = Project::governed();
     p.needs("python3");
     // Everything is banned, so each site is a violation, and `from a import b, c` is one, of `a`.

@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 #[ignore = "needs node, TypeScript in NODE_PATH, and GANTRY_TEST_CORPUS"]
-fn every_site_in_the_corpus_is_the_compiler_s() {
+fn gantry_and_the_compiler_find_the_same_sites_in_the_corpus() {
     let p = Project::governed();
     p.needs("node");
     let corpus = setting("GANTRY_TEST_CORPUS");

@@ -228,7 +228,7 @@ fn old_files_and_the_drafts_of_killed_writers_make_room() {
 
 /// Git takes the file for unchanged, as it would if the edit came just after its look.
 #[test]
-fn content_that_is_not_the_blob_s_is_never_remembered_as_the_blob_s() {
+fn content_that_differs_from_its_blob_is_never_cached_for_that_blob() {
     let p = project();
     p.write("src/ui/f5.ts", "import 'lodash';\n");
     p.commit(AGENT, "[MSN-0001] Work");

@@ -39,7 +39,7 @@ fn every_form_of_import_meets_a_ban_and_nothing_else_does() {
 }
 
 #[test]
-fn an_allowlist_spares_the_standard_library_and_the_module_s_own_packages() {
+fn an_allowlist_spares_the_standard_library_and_packages_of_the_same_module() {
     let p = module().start_with_contract("ui", "allowed_imports: ['go:github.com/google/uuid']");
     let allowed = ["fmt", "net/http", "C", "github.com/google/uuid", "example.com/app/src/api", "./parts"];
     assert_refuses(

@@ -101,7 +101,7 @@ fn a_ban_that_names_a_registry_holds_for_every_spelling_of_the_package() {
 }
 
 #[test]
-fn a_member_s_build_output_stands_for_its_source_or_is_listed() {
+fn the_build_output_of_a_member_stands_for_its_source_or_is_listed() {
     let root = r#"{"workspaces": ["src/core", "src/api"]}"#;
     let core = r#"{"name": "core", "exports": {".": "./dist/esm/index.mjs", "./db": "./lib/db.d.ts"}}"#;
     let files = [
@@ -202,7 +202,7 @@ fn urls_and_import_maps_are_followed() {
 }
 
 #[test]
-fn sveltekit_s_aliases_are_followed_without_its_generated_config() {
+fn sveltekit_aliases_are_followed_without_its_generated_config() {
     let config = "export default { kit: { files: { lib: 'src' }, alias: { $db: 'src/core/db.ts', 'keys/*': 'src/ui/secret/*',
         $core: path.resolve('./src/core'), react: compute() } } };";
     let files = [
@@ -258,7 +258,7 @@ fn the_aliases_of_nuxt_astro_docusaurus_and_vite_are_followed() {
 }
 
 #[test]
-fn an_outer_package_s_alias_gives_way_to_an_inner_tsconfig() {
+fn an_alias_of_an_outer_package_gives_way_to_an_inner_tsconfig() {
     let files = [
         ("package.json", "{}"),
         ("vite.config.js", "export default { resolve: { alias: { '@': '/src/core' } } }"),

@@ -209,7 +209,7 @@ fn rules_that_cannot_be_read_fail_work_and_let_a_planner_mend_them() {
 }
 
 #[test]
-fn an_agent_s_edit_is_refused_before_it_is_made() {
+fn an_edit_by_an_agent_is_refused_before_it_is_made() {
     let p = with_rules(UI_NOT_API, |_| {});
     let reply = |content: &str| {
         let input = serde_json::json!({"file_path": p.root.join("src/ui/a.ts"), "content": content});

@@ -92,7 +92,7 @@ fn stubs_scripts_and_other_line_ends_are_read() {
 }
 
 #[test]
-fn an_allowlist_spares_the_project_and_the_standard_library_and_no_folder_that_has_a_package_s_name() {
+fn an_allowlist_spares_the_project_and_the_standard_library_and_no_folder_named_like_a_package() {
     let p = project(&[
         "pyproject.toml=[project]\nname = 'shop'\ndependencies = ['Redis>=5']",
         "src/api/__init__.py",
@@ -172,7 +172,7 @@ fn strict_imports_stay_in_the_roots() {
 }
 
 #[test]
-fn each_tool_s_settings_say_where_the_packages_are() {
+fn the_settings_of_each_tool_say_where_the_packages_are() {
     let settings = [
         "pyproject.toml=[tool.setuptools]\npackage-dir = {'' = 'code'}",
         "pyproject.toml=[tool.setuptools.package-dir]\nbank = 'code/bank'",

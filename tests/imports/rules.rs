@@ -291,7 +291,7 @@ fn what_only_a_parser_could_read_is_refused_unless_any_import_would_do() {
         p.replace(MANIFEST, "[src/core/, src/ui/secret/]", "[]");
         p.with_file("README.md", "")
     };
-    for (contract, count) in [
+    for (contract, violations_expected) in [
         ("allow_dynamic_specifiers: true", 0),
         ("{}", 1),
         ("allow_dynamic_specifiers: true\nbanned_imports: [ky]", 1),
@@ -300,12 +300,12 @@ fn what_only_a_parser_could_read_is_refused_unless_any_import_would_do() {
     ] {
         let p = unzoned().start_with_contract("ui", contract);
         p.write("src/ui/a.ts", "function ( {\nrequire('\\x6by')");
-        assert_eq!(violations(&p).len(), count, "{contract}");
+        assert_eq!(violations(&p).len(), violations_expected, "{contract}");
     }
 }
 
 #[test]
-fn a_skill_s_ban_holds_without_a_contract_also_for_a_path_to_the_package() {
+fn a_ban_in_a_skill_holds_without_a_contract_also_for_a_path_to_the_package() {
     let p = Project::governed()
         .with_file("tsconfig.json", r#"{"compilerOptions": {"paths": {"store": ["./src/core/db"]}}}"#);
     p.replace(MANIFEST, "    any_gate: true", "    banned_imports: [ky]");

@@ -129,7 +129,7 @@ fn a_law_file_where_nothing_reads_it_is_named() {
 }
 
 #[test]
-fn a_contract_s_odd_entry_is_named_and_stops_nothing() {
+fn an_odd_entry_in_a_contract_is_named_and_stops_nothing() {
     let p = Project::with_contract("forbidden_zones: ['*.pem']");
     p.run("gantry legislate --reseal MSN-0001 --commit").exits(0).says("covers only the top folder");
     p.work();
@@ -155,7 +155,7 @@ fn a_misspelt_key_is_named_with_the_key_that_is_near() {
 }
 
 #[test]
-fn the_org_policy_s_mistakes_are_named() {
+fn mistakes_in_the_org_policy_are_named() {
     let p = Project::governed();
     let source = p.at("../policy");
     let rules = "banned_imports: [{specifier: 'a, b', scope: all, specifiers: [c]}]";

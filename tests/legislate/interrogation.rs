@@ -22,7 +22,7 @@ fn subjects(p: &Project, arguments: &str) -> Vec<String> {
 }
 
 #[test]
-fn findings_have_opengantry_s_ids() {
+fn findings_have_the_same_ids_as_in_opengantry() {
     let questions =
         risky().answer_all("'A Contract for the build' --path src/cli/tests/contract-runtime.test.ts");
     let ids: Vec<_> = questions.iter().map(|question| &question["finding_id"]).collect();

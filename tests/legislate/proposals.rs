@@ -79,7 +79,7 @@ fn a_proposal_is_approved_edited_or_dropped() {
 }
 
 #[test]
-fn the_specification_s_command_lines_run_as_written_after_init() {
+fn the_command_lines_of_the_specification_run_as_written_after_init() {
     let legislate = [
         r#"gantry legislate "Fix login spinner" --msn MSN-0001 --skill-key ui --gate-command "npm test""#,
         r#"echo a | gantry legislate --from-intent "Fix login spinner" --msn MSN-0001"#,

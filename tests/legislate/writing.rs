@@ -43,7 +43,7 @@ fn the_printed_stamp_command_works_whatever_the_intent_holds() {
 }
 
 #[test]
-fn a_contract_is_sealed_with_opengantry_s_digest() {
+fn a_contract_is_sealed_with_the_same_digest_as_in_opengantry() {
     let block = "tmvc_roots: [src/features/auth]\nforbidden_zones: [src/core/]\nallowed_imports: []\nbanned_imports: [node:child_process]";
     for contract in [block.to_owned(), format!("\u{feff}contract:\r\n  {}", block.replace('\n', "\r\n  "))] {
         let p = Project::governed().start_with_contract("free", &contract);

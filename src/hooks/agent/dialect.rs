@@ -2,9 +2,20 @@
 
 use serde_json::json;
 
-use super::event::Moment::{self, AfterTool, BeforeTool, Compaction, Prompt, Start, Stop};
-use super::{Answer, Reply};
+use super::answer::{HookAnswer, HookOutput};
 use crate::law::agent_settings;
+use Moment::{AfterTool, BeforeTool, Compaction, Prompt, Start, Stop};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    Start,
+    /// The person begins a turn.
+    Prompt,
+    Compaction,
+    BeforeTool,
+    AfterTool,
+    Stop,
+}
 
 keyword! {
     #[derive(clap::ValueEnum)]
@@ -138,33 +149,33 @@ impl Program {
     }
 
     /// `event` is the name under which the program sent it.
-    pub(super) fn reply(self, event: &str, answer: Answer) -> Reply {
+    pub(super) fn reply(self, event: &str, answer: HookAnswer) -> HookOutput {
         use Program::{Claude, Codex, Copilot, Cursor, Gemini, Opencode};
         let permission = |decision: &str, reason: &str| json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}});
         let json = match (&answer, self) {
-            (Answer::Silence, _) | (Answer::Warn(_), Cursor | Copilot) => None,
-            (Answer::Warn(text), _) => Some(json!({"systemMessage": text})),
+            (HookAnswer::Silence, _) | (HookAnswer::Warn(_), Cursor | Copilot) => None,
+            (HookAnswer::Warn(text), _) => Some(json!({"systemMessage": text})),
 
-            (Answer::Context(text), Claude | Codex | Gemini) => {
+            (HookAnswer::Context(text), Claude | Codex | Gemini) => {
                 Some(json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}))
             }
-            (Answer::Context(text), Cursor) => Some(json!({"additional_context": text})),
-            (Answer::Context(text), Copilot | Opencode) => Some(json!({"additionalContext": text})),
+            (HookAnswer::Context(text), Cursor) => Some(json!({"additional_context": text})),
+            (HookAnswer::Context(text), Copilot | Opencode) => Some(json!({"additionalContext": text})),
 
-            (Answer::Ask(text), Claude) => Some(permission("ask", text)),
-            (Answer::Ask(text), Copilot) => {
+            (HookAnswer::Ask(text), Claude) => Some(permission("ask", text)),
+            (HookAnswer::Ask(text), Copilot) => {
                 Some(json!({"permissionDecision": "ask", "permissionDecisionReason": text}))
             }
-            (Answer::Refuse(text) | Answer::Ask(text), _) => Some(match self {
+            (HookAnswer::Refuse(text) | HookAnswer::Ask(text), _) => Some(match self {
                 Claude | Codex => permission("deny", text),
                 Gemini | Opencode => json!({"decision": "deny", "reason": text}),
                 Cursor => json!({"permission": "deny", "agent_message": text, "user_message": text}),
                 Copilot => json!({"permissionDecision": "deny", "permissionDecisionReason": text}),
             }),
 
-            (Answer::SendBack(text), Cursor) => Some(json!({"followup_message": text})),
-            (Answer::SendBack(text), _) => Some(json!({"decision": "block", "reason": text})),
+            (HookAnswer::SendBack(text), Cursor) => Some(json!({"followup_message": text})),
+            (HookAnswer::SendBack(text), _) => Some(json!({"decision": "block", "reason": text})),
         };
-        Reply { json, warning: if let Answer::Warn(text) = answer { Some(text) } else { None } }
+        HookOutput { json, warning: if let HookAnswer::Warn(text) = answer { Some(text) } else { None } }
     }
 }

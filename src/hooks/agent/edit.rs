@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::patch::{self, Chunk};
+use super::chunks::{self, Chunk};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::text;
@@ -89,7 +89,7 @@ pub fn drafts(edits: &[Edit], folder: &Path, committed: &Snapshot) -> Result<Vec
         let known = match &edit.operation {
             Operation::Write(content) => Some(content.clone()),
             Operation::Replace(steps) => steps.iter().try_fold(old(), replace),
-            Operation::Patch { chunks, .. } => patch::apply(&old(), chunks),
+            Operation::Patch { chunks, .. } => chunks::apply(&old(), chunks),
             Operation::Delete | Operation::Unknown => None,
         };
         // Where the result cannot be worked out, a line end stands for it: the path changes, and nothing else.

@@ -4,20 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::dialect::Moment;
 use super::edit::{Edit, Operation, Replacement};
 use super::{Program, patch};
 use crate::finding::{Code, Result, fail};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
-    Start,
-    /// The person begins a turn.
-    Prompt,
-    Compaction,
-    BeforeTool,
-    AfterTool,
-    Stop,
-}
 
 pub enum Tool {
     Edits(Vec<Edit>),

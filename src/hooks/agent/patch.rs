@@ -1,17 +1,9 @@
 //! The patches of `apply_patch`, which Codex, Copilot and opencode share. They have no line numbers.
 
+use super::chunks::add_line;
 use super::edit::{Edit, Operation};
 
 const BEGIN: &str = "*** Begin Patch";
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Chunk {
-    /// A line that comes somewhere before the change.
-    context: Option<String>,
-    old: Vec<String>,
-    new: Vec<String>,
-    is_at_end: bool,
-}
 
 /// The edits of the patch in `text`, which may be a shell command around one.
 pub fn parse(text: &str) -> Vec<Edit> {
@@ -43,56 +35,6 @@ pub fn parse(text: &str) -> Vec<Edit> {
     edits
 }
 
-fn add_line(chunks: &mut Vec<Chunk>, line: &str) {
-    if let Some(context) = line.strip_prefix("@@").map(str::trim) {
-        let context = (!context.is_empty()).then(|| context.to_owned());
-        return chunks.push(Chunk { context, ..Chunk::default() });
-    }
-    if chunks.is_empty() {
-        chunks.push(Chunk::default());
-    }
-    let chunk = chunks.last_mut().expect("there is one by now");
-    match line.split_at_checked(1).unwrap_or((" ", line)) {
-        _ if line.trim() == "*** End of File" => chunk.is_at_end = true,
-        ("+", rest) => chunk.new.push(rest.to_owned()),
-        ("-", rest) => chunk.old.push(rest.to_owned()),
-        (_, rest) => {
-            chunk.old.push(rest.to_owned());
-            chunk.new.push(rest.to_owned());
-        }
-    }
-}
-
-/// `None` if a chunk fits nowhere.
-pub fn apply(text: &str, chunks: &[Chunk]) -> Option<String> {
-    let mut lines: Vec<&str> = text.lines().collect();
-    let mut from = 0;
-    for chunk in chunks {
-        if let Some(context) = &chunk.context {
-            from = find(&lines, std::slice::from_ref(context), from)? + 1;
-        }
-        let new = chunk.new.iter().map(String::as_str);
-        if chunk.old.is_empty() {
-            lines.extend(new);
-            continue;
-        }
-        let start = if chunk.is_at_end { lines.len().checked_sub(chunk.old.len())? } else { from };
-        let at = find(&lines, &chunk.old, start)?;
-        lines.splice(at..at + chunk.old.len(), new);
-        from = at + chunk.new.len();
-    }
-    Some(lines.iter().map(|line| format!("{line}\n")).collect())
-}
-
-/// An exact match comes first, and then one that ignores white space around the lines.
-fn find(lines: &[&str], wanted: &[String], from: usize) -> Option<usize> {
-    let search = |same: fn(&str, &str) -> bool| {
-        let mut windows = lines.get(from..)?.windows(wanted.len());
-        windows.position(|window| window.iter().zip(wanted).all(|(line, wanted)| same(line, wanted)))
-    };
-    Some(from + search(|a, b| a == b).or_else(|| search(|a, b| a.trim() == b.trim()))?)
-}
-
 #[cfg(test)]
 proptest::proptest! {
     #![proptest_config(crate::seeded(256))]
@@ -103,14 +45,14 @@ proptest::proptest! {
         let body: String = diff.iter_all_changes().map(|line| format!("{}{}", line.tag(), line.value())).collect();
         let edits = parse(&format!("apply_patch <<'E'\n{BEGIN}\n*** Update File: a\n@@\n{body}*** End Patch\nE"));
         let [Edit { operation: Operation::Patch { chunks, .. }, .. }] = &edits[..] else { panic!("{edits:?}") };
-        proptest::prop_assert_eq!(apply(&old, chunks), Some(new));
+        proptest::prop_assert_eq!(super::chunks::apply(&old, chunks), Some(new));
     }
 
     #[test]
     fn no_patch_panics(body in "((@@|[-+ é]|\\*\\*\\* End of File)[ab]?\n){0,8}", text in "([ab]\n){0,3}") {
         for edit in parse(&format!("{BEGIN}\n*** Update File: a\n{body}")) {
             if let Operation::Patch { chunks, .. } = edit.operation {
-                proptest::prop_assert!(apply(&text, &chunks).is_none_or(|new| new.is_empty() || new.ends_with('\n')));
+                proptest::prop_assert!(super::chunks::apply(&text, &chunks).is_none_or(|new| new.is_empty() || new.ends_with('\n')));
             }
         }
     }

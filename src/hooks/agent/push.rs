@@ -1,18 +1,20 @@
 //! Gemini CLI turns git's hooks off in its shell, so its own hook stands in for `pre-push` as far as it can.
 
-use super::{Answer, Project, describe, shell};
+use super::answer::{HookAnswer, describe};
+use super::project::Project;
+use super::shell;
 use crate::finding::{Reader, Result};
 use crate::hooks::install::{self, State};
 use crate::verify::{self, Caller, GateMode, Occasion, Options, Purpose, Request};
 
 /// Refuses a command that pushes, if the current branch could not even go to a work branch. The gate does
 /// not run, because the program gives this hook only a minute.
-pub fn judge(project: &Project, command: &str) -> Result<Answer> {
+pub fn judge(project: &Project, command: &str) -> Result<HookAnswer> {
     let commands = shell::commands(command);
     let runs_git = |name: &str| commands.iter().any(|words| git_command(words) == Some(name));
     let is_active = |slot: &install::Slot| slot.hook.name == "pre-push" && slot.state() != State::Missing;
     if !runs_git("push") || !install::slots(&project.repo, false)?.iter().any(is_active) {
-        return Ok(Answer::Silence);
+        return Ok(HookAnswer::Silence);
     }
     // What the same command is about to commit is only in the work tree yet.
     let head = if runs_git("commit") { None } else { Some(project.head) };
@@ -26,9 +28,9 @@ pub fn judge(project: &Project, command: &str) -> Result<Answer> {
     let request = Request { head, mission: None, ..project.request()? };
     let errors = verify::judge(&project.repo, Occasion::Local, request, &options)?.report.errors();
     if errors.is_empty() {
-        return Ok(Answer::Silence);
+        return Ok(HookAnswer::Silence);
     }
-    Ok(Answer::Refuse(format!(
+    Ok(HookAnswer::Refuse(format!(
         "Gantry refused this push, and nothing ran. Mend this first:\n\n{}",
         describe(&errors)
     )))

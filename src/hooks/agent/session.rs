@@ -18,7 +18,7 @@ pub type Files = BTreeMap<String, String>;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Session {
+pub struct SessionNotes {
     /// As the turn found them.
     pub files: Option<Files>,
     /// The tips of the other branches, as the turn found them.
@@ -31,7 +31,7 @@ pub struct Session {
 }
 
 /// Hooks run side by side, so each change is made under a lock.
-pub fn update<T>(root: &Path, id: &str, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
+pub fn update<T>(root: &Path, id: &str, change: impl FnOnce(&mut SessionNotes) -> T) -> Result<T> {
     let path = disk::scratch_folder(root, layout::TMP, "agent-sessions")?;
     let name = format!("{}.v1.json", text::sha256(id));
     let locked = || {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Program;
-use super::event::Moment;
+use super::dialect::Moment;
 use crate::finding::{Code, Context, Finding, Result};
 use crate::hooks::search;
 use crate::law::agent_settings::{self, CALL, Entries};

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::event::{Event, Moment};
-use super::session::{self, Files, Session};
-use super::{Answer, Program, Project, describe};
+use super::Program;
+use super::answer::{HookAnswer, describe};
+use super::dialect::Moment;
+use super::event::Event;
+use super::project::Project;
+use super::session::{self, Files, SessionNotes};
 use crate::finding::{Finding, Reader, Result};
 use crate::gate::{self, Reuse};
 use crate::verify::{self, ActiveMission, Caller, ChangeContext, Check, Options, preview};
@@ -13,7 +16,7 @@ use crate::{text, worker};
 const MOST_TRIES: u32 = 3;
 const SENT_BACK: &str = "Gantry: the work does not pass yet.";
 
-fn remember<T>(project: &Project, event: &Event, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
+fn remember<T>(project: &Project, event: &Event, change: impl FnOnce(&mut SessionNotes) -> T) -> Result<T> {
     session::update(project.repo.root()?, &event.session, change)
 }
 
@@ -39,7 +42,11 @@ fn is_older(path: &str, before: &Files, now: &Files) -> bool {
 }
 
 /// Notes the work tree and the branches as the start of a turn, if `is_new_turn` says so.
-fn mark_start(project: &Project, event: &Event, is_new_turn: impl FnOnce(&Session) -> bool) -> Result<()> {
+fn mark_start(
+    project: &Project,
+    event: &Event,
+    is_new_turn: impl FnOnce(&SessionNotes) -> bool,
+) -> Result<()> {
     let change = work_tree(project)?;
     let (files, branches) = (files_of(&change)?, project.repo.branches()?);
     let others = branches.iter().filter(|branch| branch.id != change.authority.head);
@@ -52,7 +59,7 @@ fn mark_start(project: &Project, event: &Event, is_new_turn: impl FnOnce(&Sessio
 }
 
 /// The files as the turn found them. If the agent has switched to another branch, that branch's commits count too.
-fn files_before(session: &Session, change: &ChangeContext, now: &Files) -> Files {
+fn files_before(session: &SessionNotes, change: &ChangeContext, now: &Files) -> Files {
     let mut before = session.files.clone().unwrap_or_default();
     if session.other_tips.contains(&change.authority.head.to_string()) {
         let is_uncommitted = |path: &str| change.authority.subject.is_uncommitted(path);
@@ -62,22 +69,23 @@ fn files_before(session: &Session, change: &ChangeContext, now: &Files) -> Files
     before
 }
 
-pub fn start(project: &Project, event: &Event) -> Result<Answer> {
+pub fn start(project: &Project, event: &Event) -> Result<HookAnswer> {
     // A compaction starts the session again in the middle of a turn.
     mark_start(project, event, |session| session.files.is_none())?;
-    Ok(Answer::Context(briefing(project)?))
+    Ok(HookAnswer::Context(briefing(project)?))
 }
 
-pub fn begin(program: Program, project: &Project, event: &Event) -> Result<Answer> {
+pub fn begin(program: Program, project: &Project, event: &Event) -> Result<HookAnswer> {
     // Some programs present a turn that was sent back as a new prompt. The person may also have interrupted it.
-    let is_the_person_s = event.prompt.as_ref().is_some_and(|prompt| !prompt.contains(SENT_BACK));
-    mark_start(project, event, |session| session.tries == 0 || is_the_person_s)?;
-    Ok(briefing_if_due(program, Moment::Prompt, project, event)?.map_or(Answer::Silence, Answer::Context))
+    let is_from_person = event.prompt.as_ref().is_some_and(|prompt| !prompt.contains(SENT_BACK));
+    mark_start(project, event, |session| session.tries == 0 || is_from_person)?;
+    Ok(briefing_if_due(program, Moment::Prompt, project, event)?
+        .map_or(HookAnswer::Silence, HookAnswer::Context))
 }
 
-pub fn note_compaction(project: &Project, event: &Event) -> Result<Answer> {
+pub fn note_compaction(project: &Project, event: &Event) -> Result<HookAnswer> {
     remember(project, event, |session| session.needs_briefing = true)?;
-    Ok(Answer::Silence)
+    Ok(HookAnswer::Silence)
 }
 
 fn briefing_if_due(
@@ -91,7 +99,7 @@ fn briefing_if_due(
     is_due.then(|| briefing(project)).transpose()
 }
 
-pub fn after_command(program: Program, project: &Project, event: &Event) -> Result<Answer> {
+pub fn after_command(program: Program, project: &Project, event: &Event) -> Result<HookAnswer> {
     let change = work_tree(project)?;
     let now = files_of(&change)?;
     let mut findings = preview::path_errors(&change, &change.authority.missions()?)?;
@@ -109,10 +117,10 @@ pub fn after_command(program: Program, project: &Project, event: &Event) -> Resu
             describe(&findings)
         ));
     }
-    Ok(if parts.is_empty() { Answer::Silence } else { Answer::Context(parts.join("\n\n")) })
+    Ok(if parts.is_empty() { HookAnswer::Silence } else { HookAnswer::Context(parts.join("\n\n")) })
 }
 
-pub fn end(project: &Project, event: &Event) -> Result<Answer> {
+pub fn end(project: &Project, event: &Event) -> Result<HookAnswer> {
     let change = work_tree(project)?;
     let now = files_of(&change)?;
     let (before, tries) =
@@ -122,7 +130,7 @@ pub fn end(project: &Project, event: &Event) -> Result<Answer> {
 
     if !own.is_empty() && tries < MOST_TRIES {
         remember(project, event, |session| session.tries = tries + 1)?;
-        return Ok(Answer::SendBack(format!(
+        return Ok(HookAnswer::SendBack(format!(
             "{SENT_BACK} Mend this, then finish (try {} of {MOST_TRIES}). If only the \
             person can mend it, tell them so.\n\n{}",
             tries + 1,
@@ -136,10 +144,10 @@ pub fn end(project: &Project, event: &Event) -> Result<Answer> {
         (format!("the work still fails after {MOST_TRIES} tries, so the agent may stop"), own)
     };
     if findings.is_empty() {
-        return Ok(Answer::Silence);
+        return Ok(HookAnswer::Silence);
     }
     let list = text::printable(&text::list(findings.iter().map(|finding| &finding.message)));
-    Ok(Answer::Warn(format!("Gantry: {what}: {list}. `gantry verify` shows the details.")))
+    Ok(HookAnswer::Warn(format!("Gantry: {what}: {list}. `gantry verify` shows the details.")))
 }
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ pub type PathId = usize;
 
 #[derive(Default)]
 pub struct Syntax<'s> {
-    pub scopes: Vec<Scope<'s>>,
+    pub scopes: Vec<LexicalScope<'s>>,
     pub paths: Vec<Path<'s>>,
     pub lone_names: Vec<LoneName<'s>>,
     /// The names that are a macro's first argument. Even inside a function, `new!(a, 1)` may declare `mod a`.
@@ -19,7 +19,7 @@ pub struct Syntax<'s> {
 
 /// A module or a block.
 #[derive(Default)]
-pub struct Scope<'s> {
+pub struct LexicalScope<'s> {
     pub parent: Option<ScopeId>,
     /// The module that it is, or that it lies in.
     pub module: ScopeId,

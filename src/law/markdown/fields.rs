@@ -4,14 +4,14 @@
 
 use std::ops::Range;
 
-use super::{Table, cells, unquote};
-use crate::finding::{Code, Finding, Location};
+use super::table::unquote;
+use crate::finding::Code;
 use crate::law::document;
-use crate::law::mission::{Mission, MissionFile};
+use crate::law::mission::Mission;
 use crate::law::mistakes::keys::letters;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Meaning {
+pub enum FieldKind {
     Skill,
     Gate,
     Success,
@@ -20,12 +20,12 @@ pub enum Meaning {
 }
 
 /// The labels, without spaces or punctuation.
-const LABELS: [(Meaning, &str); 4] = [
-    (Meaning::Skill, "skillkey skill"),
-    (Meaning::Gate, "command gatecommand gate"),
-    (Meaning::Success, "successcriteria successcriterion successsubstring gatesuccesssubstring success"),
+const LABELS: [(FieldKind, &str); 4] = [
+    (FieldKind::Skill, "skillkey skill"),
+    (FieldKind::Gate, "command gatecommand gate"),
+    (FieldKind::Success, "successcriteria successcriterion successsubstring gatesuccesssubstring success"),
     (
-        Meaning::YamlOnly,
+        FieldKind::YamlOnly,
         "contract contractsha256 dependson interrogation gateadapter tracerows kpigate llmverifiers \
         tmvcroots roots forbiddenzones allowedimports bannedimports strictrelativeimports allowpaths \
         forbidden forbiddenpaths forbiddenfiles forbiddenimports zones banned allowedpaths allowedfiles",
@@ -43,17 +43,17 @@ enum Place {
 }
 
 pub struct Field<'t> {
-    meaning: Meaning,
-    label: &'t str,
+    meaning: FieldKind,
+    pub label: &'t str,
     value: &'t str,
-    line: Range<usize>,
+    pub line: Range<usize>,
     place: Place,
     /// False for a misspelt label, and for one that may be ordinary prose, such as `Success: it spins`.
     is_certain: bool,
 }
 
 /// What a label means, and whether it is spelt right.
-fn meaning_of(label: &str) -> Option<(Meaning, bool)> {
+fn meaning_of(label: &str) -> Option<(FieldKind, bool)> {
     const LONGEST_LABEL: usize = 40;
     const LEAST_SIMILARITY: f64 = 0.8;
     let label = Some(letters(label)).filter(|label| label.len() <= LONGEST_LABEL)?;
@@ -63,7 +63,7 @@ fn meaning_of(label: &str) -> Option<(Meaning, bool)> {
         return Some((meaning, true));
     }
     if LIKE_SUCCESS.contains(&label.as_str()) {
-        return Some((Meaning::Success, false));
+        return Some((FieldKind::Success, false));
     }
     let is_near = |name: &str| {
         strsim::normalized_damerau_levenshtein(&label, name) >= LEAST_SIMILARITY
@@ -138,7 +138,7 @@ fn later_labels(line: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The value of the first field that certainly has this meaning.
-pub fn value(fields: &[Field], meaning: Meaning) -> Option<String> {
+pub fn value(fields: &[Field], meaning: FieldKind) -> Option<String> {
     let usable =
         |field: &&Field| field.meaning == meaning && field.is_certain && field.place != Place::CodeBlock;
     fields.iter().filter(usable).find_map(Field::read)
@@ -149,7 +149,7 @@ impl<'t> Field<'t> {
         let (label, value, is_emphasised) = split(text);
         let (meaning, is_spelt_right) = meaning_of(label)?;
         let is_marked = is_emphasised || place == Place::FrontMatter;
-        let may_be_prose = meaning == Meaning::Success && letters(label) == "success" && !is_marked;
+        let may_be_prose = meaning == FieldKind::Success && letters(label) == "success" && !is_marked;
         Some(Self { meaning, label, value, line, place, is_certain: is_spelt_right && !may_be_prose })
     }
 
@@ -169,8 +169,8 @@ impl<'t> Field<'t> {
     fn read(&self) -> Option<String> {
         let value = match (self.place, self.meaning) {
             (Place::FrontMatter, _) => document::parse("", self.value, Code::ParseError).ok()?,
-            (_, Meaning::Gate) => self.value.strip_prefix('`')?.split_once('`')?.0.trim().to_owned(),
-            (_, Meaning::Skill) => {
+            (_, FieldKind::Gate) => self.value.strip_prefix('`')?.split_once('`')?.0.trim().to_owned(),
+            (_, FieldKind::Skill) => {
                 let mut words = self.value.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
                 words.find(|word| !word.is_empty())?.to_owned()
             }
@@ -183,22 +183,22 @@ impl<'t> Field<'t> {
     }
 
     /// Why the field has no effect on `mission`, and what to do about that.
-    fn problem(&self, mission: &Mission) -> Option<(&'static str, &'static str)> {
+    pub fn problem(&self, mission: &Mission) -> Option<(&'static str, &'static str)> {
         let value = self.read();
         match self.meaning {
-            Meaning::YamlOnly => Some((
+            FieldKind::YamlOnly => Some((
                 "is not enforced in a Markdown mission",
                 "write the mission as YAML, with `gantry legislate`",
             )),
-            Meaning::Skill if self.is_certain && value.is_some_and(|skill| skill != mission.skill_key) => {
+            FieldKind::Skill if self.is_certain && value.is_some_and(|skill| skill != mission.skill_key) => {
                 Some(("names a second skill, which is ignored", "keep one `**Skill key:**` line"))
             }
-            Meaning::Gate if self.names_other_command(&mission.gate_command) => Some((
+            FieldKind::Gate if self.names_other_command(&mission.gate_command) => Some((
                 "names a second command, which is never run",
                 "keep one `**Command:**` line, and join the commands with `&&`",
             )),
-            Meaning::Skill | Meaning::Gate => None,
-            Meaning::Success => {
+            FieldKind::Skill | FieldKind::Gate => None,
+            FieldKind::Success => {
                 let is_settled = match self.read() {
                     Some(text) => {
                         is_only_about_exit_code(&text) || mission.gate_success_substring == Some(text)
@@ -224,40 +224,16 @@ fn is_only_about_exit_code(text: &str) -> bool {
     text.contains("exit code") && letters(&rest).is_empty()
 }
 
-/// Warnings about what looks like a field or a trace table, and has no effect.
-pub fn mistakes(file: &MissionFile) -> Vec<Finding> {
-    const MOST_WARNINGS: usize = 50;
-    let (path, text) = (&file.path, &file.text);
-    let warning = |message: String, hint: &str, place: Location| {
-        Finding::new(Code::RuleIneffective, format!("{path}: {message}"), hint).at(place).into_warning()
-    };
-    let fields = find(text);
-    let problems = fields.iter().filter_map(|field| Some((field, field.problem(&file.mission)?)));
-    let mut found = Vec::new();
-    for (field, (what, hint)) in problems.take(MOST_WARNINGS) {
-        let place = Location::span(path, text, field.line.clone());
-        found.push(warning(format!("`{}` {what}", field.label.trim()), hint, place));
-    }
-    let is_table_head =
-        |line: &&str| cells(line).first().is_some_and(|cell| letters(cell).starts_with("dod"));
-    if Table::find(text).span.is_empty()
-        && let Some(head) = text.lines().find(is_table_head)
-    {
-        let message = "this table is not read as the trace rows".to_owned();
-        found.push(warning(message, "call its first column `DoD #`", Location::find(path, text, head)));
-    }
-    found
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::law::markdown::mistakes;
+    use crate::law::mission::MissionFile;
 
     const HEAD: &str = "# Mission: MSN-0001\n**Skill key:** ui\n**Command:** `true`\n";
 
     fn read(text: String) -> (Option<String>, usize) {
         let file = MissionFile::parse("m.md", text).unwrap();
-        (file.mission.gate_success_substring.clone(), mistakes(&file).len())
+        (file.mission.gate_success_substring.clone(), mistakes::in_file(&file).len())
     }
 
     #[test]

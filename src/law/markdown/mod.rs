@@ -1,6 +1,8 @@
 //! Missions written as Markdown, in OpenGantry's layout.
 
 mod fields;
+pub mod mistakes;
+mod table;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,8 +12,8 @@ use regex::Regex;
 use super::document;
 use super::mission::{Mission, MissionId, RowStatus, TraceRow};
 use crate::finding::{Code, Finding, Location, Result};
-use fields::Meaning;
-pub use fields::mistakes;
+use fields::FieldKind;
+use table::{Table, cells, unquote};
 
 pub const RESEAL_MARK: &str = "<!-- Resealed ";
 const TABLE_HEAD: &str = "| DoD # | Trace quote | Anchor | Status |\n|---|---|---|---|\n";
@@ -56,12 +58,12 @@ pub fn parse(path: &str, text: &str) -> Result<Mission> {
         exact.filter(|value| !value.is_empty()).map(str::to_owned).or_else(|| fields::value(&fields, meaning))
     };
     let skill = capture!(r"(?i)\*\*Skill key:\*\*[^\n[:alnum:]]*([[:alnum:]_-]+)", text);
-    let skill = field(skill, Meaning::Skill).ok_or_else(|| lacks("skill", "**Skill key:** ui"))?;
+    let skill = field(skill, FieldKind::Skill).ok_or_else(|| lacks("skill", "**Skill key:** ui"))?;
     let gate = capture!(r"(?i)\*\*Command:\*\*\s*`([^`\n]+)`", text);
-    let gate = field(gate, Meaning::Gate).ok_or_else(|| lacks("gate", "**Command:** `npm test`"))?;
+    let gate = field(gate, FieldKind::Gate).ok_or_else(|| lacks("gate", "**Command:** `npm test`"))?;
     let success = capture!(r"(?i)\*\*Success criteria:\*\*[ \t]*\[?([^\]\n]*)", text)
         .or_else(|| capture!(r"(?i)\*\*Success:\*\*[ \t]*\[?([^\]\n]*)", text));
-    let success = field(success.map(unquote), Meaning::Success)
+    let success = field(success.map(unquote), FieldKind::Success)
         .filter(|text| !text.to_lowercase().contains("exit code"));
     let table = Table::find(text);
     Ok(Mission {
@@ -70,11 +72,6 @@ pub fn parse(path: &str, text: &str) -> Result<Mission> {
         prose: prose(&[&text[..table.span.start], &text[table.span.end..]].join("\n")),
         ..Mission::new(id, skill, gate)
     })
-}
-
-fn unquote(text: &str) -> &str {
-    let inside = |mark| text.strip_prefix(mark)?.strip_suffix(mark).filter(|inside| !inside.contains(mark));
-    inside('`').unwrap_or(text)
 }
 
 /// The words outside the table, a section at a time. Markup, wrapping and ticked boxes do not count.
@@ -88,41 +85,6 @@ fn prose(text: &str) -> Vec<String> {
             .join(" ")
     };
     lines.chunk_by(|_, next| !next.starts_with('#')).map(section).filter(|words| !words.is_empty()).collect()
-}
-
-struct Table {
-    /// Empty, and at the end of the text, if there is no table.
-    span: Range<usize>,
-    rows: Vec<Range<usize>>,
-}
-
-impl Table {
-    fn find(text: &str) -> Self {
-        let mut table = Self { span: text.len()..text.len(), rows: Vec::new() };
-        let mut end = text.find("## 4. Verification trace").unwrap_or(0);
-        for line in text[end..].split_inclusive('\n') {
-            let start = end;
-            end += line.len();
-            if table.span.is_empty() {
-                if cells(line).first().is_some_and(|cell| cell.eq_ignore_ascii_case("DoD #")) {
-                    table.span = start..end;
-                }
-            } else if line.trim_start().starts_with('|') {
-                table.span.end = end;
-                if !line.chars().all(|c| "|-:".contains(c) || c.is_whitespace()) {
-                    table.rows.push(start..start + line.trim_end().len());
-                }
-            } else if !table.rows.is_empty() || !line.trim().is_empty() {
-                break;
-            }
-        }
-        table
-    }
-}
-
-fn cells(line: &str) -> Vec<String> {
-    let line = line.trim().replace("\\|", "\0");
-    line.split('|').skip(1).map(|cell| cell.trim().replace('\0', "|")).collect()
 }
 
 /// A row that is incomplete, or whose status is not plainly one word, is pending.

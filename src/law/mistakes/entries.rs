@@ -4,9 +4,11 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
+use super::law_file::LawFile;
 use super::near;
 use crate::finding::{Finding, Result};
 use crate::git::Snapshot;
+use crate::law::contract::Contract;
 use crate::law::paths::{self, clean};
 use crate::law::{braces, config, module_entry};
 
@@ -21,6 +23,16 @@ pub enum Holds {
     Branches,
     Emails,
     Words,
+}
+
+/// Each list of `contract`, with its key and what it holds.
+pub fn lists_of(contract: &Contract) -> [(&'static str, Holds, &[String]); 4] {
+    [
+        ("tmvc_roots", Holds::Roots, &contract.tmvc_roots),
+        ("forbidden_zones", Holds::Zones, &contract.forbidden_zones),
+        ("allowed_imports", Holds::Modules, &contract.allowed_imports),
+        ("banned_imports", Holds::Modules, &contract.banned_imports),
+    ]
 }
 
 const SEVERAL: &str = "looks like several entries in one";
@@ -229,7 +241,7 @@ fn is_plain(entry: &str, holds: Holds) -> bool {
 
 /// One list in one file.
 pub struct List<'a> {
-    pub source: &'a super::Source,
+    pub source: &'a LawFile,
     /// Such as `skills.ui.forbidden_zones`.
     pub key: &'a str,
     pub holds: Holds,

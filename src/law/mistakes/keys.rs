@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde_json::Value;
 
-use crate::finding::{Code, Error};
-use crate::law::document;
+use crate::finding::Error;
 
 pub struct UnknownKey {
     pub name: String,
@@ -48,15 +47,13 @@ pub fn nearest<'k>(name: &str, known: impl Iterator<Item = &'k str>) -> Option<&
     scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, key)| key)
 }
 
-/// The keys in `text`, at any depth, that the format `T` does not have.
-pub fn unknown<T: JsonSchema>(text: &str) -> Vec<UnknownKey> {
-    // Text that is not YAML is reported by whoever reads it as a `T`.
-    let data: Value = document::parse("", text, Code::ParseError).unwrap_or_default();
+/// The keys in `data`, at any depth, that the format `T` does not have.
+pub fn unknown<T: JsonSchema>(data: &Value) -> Vec<UnknownKey> {
     let settings =
         schemars::generate::SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<T>();
     let mut found = Vec::new();
-    walk(&data, schema.as_value(), "", &mut found);
+    walk(data, schema.as_value(), "", &mut found);
     found
 }
 
@@ -78,12 +75,12 @@ fn walk(data: &Value, schema: &Value, above: &str, found: &mut Vec<UnknownKey>) 
     }
 }
 
-/// Where a misspelt key is why `text` could not be read as a `T`, makes the error's hint say so.
-pub fn explain<T: JsonSchema>(mut error: Error, text: &str) -> Error {
+/// Where a misspelt key is why a file could not be read, makes the error's hint say so.
+pub fn explain(mut error: Error, unknown_keys: impl FnOnce() -> Vec<UnknownKey>) -> Error {
     if !error.message.contains("field `") {
         return error;
     }
-    for key in unknown::<T>(text) {
+    for key in unknown_keys() {
         let is_cause = |near: &&str| {
             [&*key.name, near].iter().any(|name| error.message.contains(&format!("field `{name}`")))
         };

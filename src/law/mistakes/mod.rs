@@ -4,6 +4,7 @@
 
 pub mod entries;
 pub mod keys;
+mod law_file;
 mod misplaced;
 mod near;
 
@@ -15,10 +16,11 @@ use super::manifest::Manifest;
 use super::mission::{self, MissionFile};
 use super::policy::{Bundle, Pointer};
 use super::{Law, document, layout, markdown};
-use crate::finding::{Code, Finding, Location, Result};
+use crate::finding::{Code, Finding, Result};
 use crate::git::Snapshot;
 use crate::text;
 use entries::{Holds, List};
+use law_file::LawFile;
 
 /// Keys of OpenGantry's formats that Gantry accepts and does not act on.
 const OPENGANTRY_KEYS: &[&str] = &[
@@ -46,49 +48,19 @@ impl Law {
     }
 }
 
-/// A file that warnings point into.
-pub struct Source {
-    pub path: String,
-    pub text: String,
-}
-
-impl Source {
-    fn read(files: &Snapshot, path: &str) -> Result<Option<Self>> {
-        let text = document::read(files, path, Code::ParseError)?;
-        Ok(text.map(|text| Self { path: path.to_owned(), text }))
-    }
-
-    fn read_pair(files: &Snapshot, stem: &str) -> Result<Option<Self>> {
-        document::find_pair(files, stem)?.map_or(Ok(None), |path| Self::read(files, &path))
-    }
-
-    /// A warning that points at the first place where `written` stands.
-    fn warning(&self, written: &str, message: &str, hint: &str) -> Finding {
-        let place = match written {
-            "" => Location::file(&self.path),
-            _ => Location::find(&self.path, &self.text, written),
-        };
-        Finding::new(Code::RuleIneffective, format!("{}: {message}", self.path), hint)
-            .at(place)
-            .into_warning()
-    }
-}
-
 /// The mistakes in a mission's own text.
 pub fn in_mission(file: &MissionFile) -> Vec<Finding> {
     if mission::is_markdown(&file.path) {
-        return markdown::mistakes(file);
+        return markdown::mistakes::in_file(file);
     }
     let mission = &file.mission;
     let allowances = [
         ("allow_paths", Holds::Roots, &mission.allow_paths[..]),
         ("allow_imports", Holds::Modules, &mission.allow_imports[..]),
     ];
-    let source = Source { path: file.path.clone(), text: file.text.clone() };
+    let source = LawFile { path: file.path.clone(), text: file.text.clone() };
     let mut found = Vec::new();
-    for (key, holds, entries) in
-        mission.contract.iter().flat_map(|contract| contract.lists()).chain(allowances)
-    {
+    for (key, holds, entries) in mission.contract.iter().flat_map(entries::lists_of).chain(allowances) {
         let list = List { source: &source, key, holds };
         found.extend(entries.iter().filter_map(|entry| list.check_text(entry)));
     }
@@ -98,7 +70,7 @@ pub fn in_mission(file: &MissionFile) -> Vec<Finding> {
 /// The zones of a mission's contract that match nothing in `files`, and are near something that is there.
 pub fn missed_zones(file: &MissionFile, files: &Snapshot) -> Result<Vec<Finding>> {
     let Some(contract) = &file.mission.contract else { return Ok(Vec::new()) };
-    let source = Source { path: file.path.clone(), text: file.text.clone() };
+    let source = LawFile { path: file.path.clone(), text: file.text.clone() };
     let list = List { source: &source, key: "forbidden_zones", holds: Holds::Zones };
     let well_written = contract.forbidden_zones.iter().filter(|zone| list.check_text(zone).is_none());
     let checked = well_written.take(Review::MOST_WARNINGS).map(|zone| list.check(zone, files));
@@ -108,19 +80,19 @@ pub fn missed_zones(file: &MissionFile, files: &Snapshot) -> Result<Vec<Finding>
 /// The mistakes in the law that `files` hold. `law` is what was read from them.
 pub fn in_law(files: &Snapshot, law: &Law) -> Result<Vec<Finding>> {
     let mut review = Review { files, found: misplaced::find(files)? };
-    if let Some(source) = Source::read_pair(files, layout::MANIFEST)? {
+    if let Some(source) = LawFile::read_pair(files, layout::MANIFEST)? {
         review.manifest(&source, &law.manifest, &law.policy)?;
     }
-    if let Some(source) = Source::read_pair(files, layout::CONFIG)? {
+    if let Some(source) = LawFile::read_pair(files, layout::CONFIG)? {
         review.config(&source, &law.config)?;
     }
-    if let Some(source) = Source::read_pair(files, layout::POLICY_POINTER)? {
+    if let Some(source) = LawFile::read_pair(files, layout::POLICY_POINTER)? {
         review.keys::<Pointer>(&source);
     }
     if let Some(pointer) = &law.pointer {
         review.policy(pointer, &law.policy)?;
     }
-    if let Some(source) = Source::read(files, layout::ALLOWLIST)? {
+    if let Some(source) = LawFile::read(files, layout::ALLOWLIST)? {
         review.allowlist(&source)?;
     }
     // Only `enforce_layers` needs this file, so one that cannot be read must not stop the rest.
@@ -143,13 +115,13 @@ impl Review<'_> {
         self.found.len() >= Self::MOST_WARNINGS
     }
 
-    fn keys<T: JsonSchema>(&mut self, source: &Source) {
-        let mut unknown = keys::unknown::<T>(&source.text);
+    fn keys<T: JsonSchema>(&mut self, source: &LawFile) {
+        let mut unknown = document::unknown_keys::<T>(&source.text);
         unknown.retain(|key| !OPENGANTRY_KEYS.contains(&key.path.as_str()));
         self.name_keys(source, &unknown);
     }
 
-    fn name_keys(&mut self, source: &Source, unknown: &[keys::UnknownKey]) {
+    fn name_keys(&mut self, source: &LawFile, unknown: &[keys::UnknownKey]) {
         for key in unknown.iter().take(Self::MOST_WARNINGS) {
             let message = format!("`{}` is not a key that Gantry reads, so it has no effect", key.path);
             self.found.push(source.warning(&key.name, &message, &key.hint()));
@@ -158,7 +130,7 @@ impl Review<'_> {
 
     fn list(
         &mut self,
-        source: &Source,
+        source: &LawFile,
         key: &str,
         holds: Holds,
         entries: impl IntoIterator<Item = impl AsRef<str>>,
@@ -172,7 +144,7 @@ impl Review<'_> {
         Ok(())
     }
 
-    fn manifest(&mut self, source: &Source, manifest: &Manifest, policy: &Bundle) -> Result<()> {
+    fn manifest(&mut self, source: &LawFile, manifest: &Manifest, policy: &Bundle) -> Result<()> {
         self.keys::<Manifest>(source);
         for (name, skill) in &manifest.skills {
             let key = |key: &str| format!("skills.{name}.{key}");
@@ -188,7 +160,7 @@ impl Review<'_> {
         self.list(source, "perimeter_protected", Holds::Zones, &manifest.perimeter_protected)
     }
 
-    fn config(&mut self, source: &Source, config: &LawConfig) -> Result<()> {
+    fn config(&mut self, source: &LawFile, config: &LawConfig) -> Result<()> {
         self.keys::<LawConfig>(source);
         for exemption in &config.exempt {
             self.list(source, "exempt.authors", Holds::Emails, &exemption.authors)?;
@@ -203,7 +175,7 @@ impl Review<'_> {
     }
 
     fn policy(&mut self, pointer: &Pointer, policy: &Bundle) -> Result<()> {
-        let source = &Source { path: pointer.bundle_path.clone(), text: policy.text.clone() };
+        let source = &LawFile { path: pointer.bundle_path.clone(), text: policy.text.clone() };
         let first = self.found.len();
         self.keys::<Bundle>(source);
         let constraints = &policy.manifest_constraints;
@@ -230,7 +202,7 @@ impl Review<'_> {
     }
 
     /// A line may hold several addresses, and names beside them.
-    fn allowlist(&mut self, source: &Source) -> Result<()> {
+    fn allowlist(&mut self, source: &LawFile) -> Result<()> {
         for line in source.text.split(['\n', '\r']) {
             let line = line.split('#').next().unwrap_or_default().trim();
             let words = line.split([',', ' ', '\t', '<', '>']);
@@ -244,11 +216,11 @@ impl Review<'_> {
     }
 
     fn architecture(&mut self) -> Result<()> {
-        let Some(source) = &Source::read(self.files, layout::ARCHITECTURE)? else {
+        let Some(source) = &LawFile::read(self.files, layout::ARCHITECTURE)? else {
             return Ok(());
         };
         // OpenGantry's versions of this file have many keys that Gantry has no use for.
-        let mut misspelt = keys::unknown::<Architecture>(&source.text);
+        let mut misspelt = document::unknown_keys::<Architecture>(&source.text);
         misspelt
             .retain(|key| key.near().is_some() && !Architecture::UNREAD_KEYS.contains(&key.name.as_str()));
         self.name_keys(source, &misspelt);

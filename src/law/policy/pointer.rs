@@ -13,7 +13,7 @@ use crate::text;
 #[serde(default)]
 pub struct Pointer {
     schema_version: String,
-    pub source: Source,
+    pub source: PolicySource,
     pub bundle_path: String,
     pub pinned_commit: Option<String>,
     pub bundle_sha256: Option<String>,
@@ -23,7 +23,7 @@ pub struct Pointer {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Source {
+pub struct PolicySource {
     kind: Option<String>,
     pub url: Option<String>,
     #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
@@ -34,7 +34,7 @@ impl Default for Pointer {
     fn default() -> Self {
         Self {
             schema_version: "1.0.0".to_owned(),
-            source: Source { kind: Some("git".to_owned()), ..Source::default() },
+            source: PolicySource { kind: Some("git".to_owned()), ..PolicySource::default() },
             bundle_path: "ORG-POLICY.yaml".to_owned(),
             pinned_commit: None,
             bundle_sha256: None,

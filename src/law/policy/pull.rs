@@ -4,7 +4,9 @@ use super::{Bundle, Pointer};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Repo, Snapshot};
 
-pub struct Request {
+pub use self::PullOptions as Request; // TEMP
+
+pub struct PullOptions {
     /// Move the pin to what the source has now.
     pub update: bool,
     pub url: Option<String>,
@@ -26,7 +28,7 @@ pub struct Pulled {
 }
 
 impl<'r> Pull<'r> {
-    pub fn plan(repo: &'r Repo, request: Request) -> Result<Self> {
+    pub fn plan(repo: &'r Repo, request: PullOptions) -> Result<Self> {
         let default = repo.default_branch()?.map(|branch| repo.snapshot(branch.id)).transpose()?;
         let (files, head) = match (repo.root(), &default) {
             (Err(_), Some(default)) => (default.clone(), None),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::pattern::machine::stays_inside;
-use crate::pattern::problems::{Problems, suggest};
+use crate::pattern::problems::{PatternProblems, suggest};
 use crate::pattern::syntax::{
     Edge, ParameterKind, Pattern, Program, START, Step, StepForm, ValueSlot, Word, Work,
 };
@@ -96,13 +96,9 @@ fn handed_on<'c>(step: &'c Step, edge: Edge, bound: &Bound<'c>) -> impl Iterator
     bound.iter().copied().chain(products(step)).chain(TASK.into_iter().filter(move |_| edge == Edge::Body))
 }
 
-pub fn check(program: &Program, problems: &Problems) {
+pub fn check(program: &Program, problems: &PatternProblems) {
     let returns = |name| {
-        super::reachable(program, name)
-            .into_iter()
-            .flat_map(|name| program.steps(name))
-            .flat_map(products)
-            .collect()
+        program.reachable(name).into_iter().flat_map(|name| program.steps(name)).flat_map(products).collect()
     };
     let flow = Flow {
         program,
@@ -135,7 +131,7 @@ struct Uses<'a, 'c> {
     program: &'c Program,
     bound: &'a Bound<'c>,
     anything: &'a Bound<'c>,
-    problems: &'a Problems,
+    problems: &'a PatternProblems,
 }
 
 impl Uses<'_, '_> {

@@ -1,10 +1,10 @@
 //! An `if` covers its output's values, or stands right after the step whose outcome it tests.
 
-use crate::pattern::problems::{Problems, suggest};
+use crate::pattern::problems::{PatternProblems, suggest};
 use crate::pattern::syntax::{Conditional, Edge, Pattern, Program, Step, StepForm};
 use crate::text;
 
-pub fn check(program: &Program, problems: &Problems) {
+pub fn check(program: &Program, problems: &PatternProblems) {
     for pattern in program.patterns.values() {
         for (index, step) in pattern.steps.iter().enumerate() {
             let ends_pattern = match &step.kind {
@@ -38,7 +38,7 @@ fn is_step(program: &Program, branch: &Conditional) -> bool {
     program.all_steps().any(|step| has_name(step, branch))
 }
 
-fn value_test(program: &Program, branch: &Conditional, problems: &Problems) {
+fn value_test(program: &Program, branch: &Conditional, problems: &PatternProblems) {
     let subject = &branch.subject;
     let Some(output) = program.output(&subject.text) else {
         return match (is_step(program, branch), branch.arms.first()) {
@@ -96,7 +96,7 @@ fn outcome_test(
     pattern: &Pattern,
     index: usize,
     branch: &Conditional,
-    problems: &Problems,
+    problems: &PatternProblems,
 ) {
     let (subject, (value, _)) = (&branch.subject, &branch.arms[0]);
     let before = if index > 0 {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::pattern::machine::variable_name;
-use crate::pattern::problems::{Problems, suggest};
+use crate::pattern::problems::{PatternProblems, suggest};
 use crate::pattern::syntax::{NOTHING, Program, Step, StepForm, Word};
 
 const ENGINE_NAMES: [&str; 6] = ["task", "task_name", "task_prompt", "task_gate", "orchestration", "diff"];
@@ -11,7 +11,7 @@ const SYSTEM_NAMES: &str = "PATH HOME IFS PWD OLDPWD CDPATH SHELL ENV BASH_ENV U
     EDITOR CI NODE_OPTIONS NODE_PATH PYTHONPATH http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY";
 const SYSTEM_PREFIXES: [&str; 8] = ["GIT_", "GANTRY_", "GXT_", "LD_", "DYLD_", "LC_", "XDG_", "SSH_"];
 
-pub fn check(program: &Program, problems: &Problems) {
+pub fn check(program: &Program, problems: &PatternProblems) {
     let header = &program.header;
     let targets = program.all_steps().flat_map(Step::edges).map(|(_, target)| target);
     for target in targets.chain(header.on_stop.iter().map(|(_, hook)| hook)).chain([&header.entry]) {
@@ -58,7 +58,7 @@ fn repeated<'w>(words: impl Iterator<Item = &'w Word>) -> impl Iterator<Item = &
     words.filter(move |word| !word.text.is_empty() && !seen.insert(&word.text))
 }
 
-fn arguments(program: &Program, step: &Step, problems: &Problems) {
+fn arguments(program: &Program, step: &Step, problems: &PatternProblems) {
     let StepForm::Call { pattern, arguments } = &step.kind else { return };
     let declared = || program.parameters(&pattern.text).iter().map(|parameter| parameter.name.text.as_str());
     for (name, _) in
@@ -75,7 +75,7 @@ fn arguments(program: &Program, step: &Step, problems: &Problems) {
 }
 
 /// Parameters and outputs become environment variables.
-fn variables(program: &Program, problems: &Problems) {
+fn variables(program: &Program, problems: &PatternProblems) {
     let parameters = program
         .patterns
         .values()

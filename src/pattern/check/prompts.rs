@@ -1,10 +1,10 @@
 //! Each prompt id that is written out has a file, and each of its placeholders a value.
 
-use crate::pattern::problems::{Problems, suggest};
+use crate::pattern::problems::{PatternProblems, suggest};
 use crate::pattern::prompt::Prompt;
 use crate::pattern::syntax::{ParameterKind, Program, StepForm, ValueSlot, Word, Work};
 
-pub fn check(program: &Program, problems: &Problems) {
+pub fn check(program: &Program, problems: &PatternProblems) {
     let ids = literal_ids(program);
     for (_, id) in &ids {
         find(program, id, problems);
@@ -70,7 +70,7 @@ fn literal_ids(program: &Program) -> Vec<(&str, &Word)> {
     ids
 }
 
-fn find<'c>(program: &'c Program, id: &Word, problems: &Problems) -> Option<Prompt<'c>> {
+fn find<'c>(program: &'c Program, id: &Word, problems: &PatternProblems) -> Option<Prompt<'c>> {
     let sources = &program.sources;
     let Some(text) = sources.prompt(id.at.file, &id.text) else {
         if !id.text.trim().is_empty() {

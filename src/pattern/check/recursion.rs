@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::pattern::problems::Problems;
+use crate::pattern::problems::PatternProblems;
 use crate::pattern::syntax::{Edge, Program};
 
-pub fn check(program: &Program, problems: &Problems) {
+pub fn check(program: &Program, problems: &PatternProblems) {
     let mut reach = HashMap::new();
     for (name, pattern) in &program.patterns {
         for (index, step) in pattern.steps.iter().enumerate() {
@@ -21,7 +21,7 @@ pub fn check(program: &Program, problems: &Problems) {
                 };
                 if reach
                     .entry(&target.text)
-                    .or_insert_with(|| super::reachable(program, &target.text))
+                    .or_insert_with(|| program.reachable(&target.text))
                     .contains(name.as_str())
                 {
                     problems.error(

@@ -1,6 +1,6 @@
 //! What the machine asks of the driver, and what it is told in return.
 
-use super::{Boundary, Place, Stop, Task};
+use super::{Boundary, RunPath, Stop, Task};
 use crate::pattern::syntax::{Producer, Step, StopClass};
 
 pub enum Action<'c> {
@@ -9,17 +9,17 @@ pub enum Action<'c> {
     ObservePlan,
     /// An absent output may have been written since, by a hook or by the operator.
     Reread {
-        place: Place,
+        place: RunPath,
         values: &'c [String],
     },
     List {
         list: u64,
-        directory: Place,
+        directory: RunPath,
     },
     OpenTask {
         list: u64,
         index: usize,
-        directory: Place,
+        directory: RunPath,
     },
     /// A failed task's changes are set aside, back to where it began.
     CloseTask {
@@ -35,13 +35,13 @@ pub enum Action<'c> {
 }
 
 #[derive(Debug, Clone)]
-pub enum Reply {
+pub enum ActionResult {
     /// To `Restore` and `CloseTask`.
     Done,
     /// Each output's name, place and value.
     Produced {
         failure: Option<String>,
-        outputs: Vec<(String, Place, Option<String>)>,
+        outputs: Vec<(String, RunPath, Option<String>)>,
     },
     /// A digest of the difference from the accepted plan, if there is one.
     Plan(Option<String>),

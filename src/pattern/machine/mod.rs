@@ -12,17 +12,23 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-pub use action::{Action, Reply};
-pub use position::{Boundary, Position, StepLocation, Stop, TaskInProgress};
-pub use scope::{Place, StepScope, Task, Value, stays_inside, variable_name};
+pub use action::{Action, ActionResult};
+pub use position::{RunPosition, StepLocation, Stop, TaskInProgress};
+pub use scope::{Boundary, RunPath, StepScope, Task, Value, stays_inside, variable_name};
 
 use super::syntax::{Conditional, ParameterKind, Program, START, Step, StepForm, StopClass, ValueSlot, Word};
-use position::{Frame, FramePhase, FrameRole, Loop, StepSite, Turn, Watch};
-use scope::WrittenOutput;
+use position::{Frame, FramePhase, FrameRole, Loop, LoopTurn, PlanWatch};
+use scope::{StepSite, WrittenOutput};
+
+pub use self::RunPath as Place; // TEMP
+
+pub use self::RunPosition as Position; // TEMP
+
+pub use self::ActionResult as Reply; // TEMP
 
 pub struct Machine<'c, 'p> {
     pub program: &'c Program,
-    pub position: &'p mut Position,
+    pub position: &'p mut RunPosition,
 }
 
 impl<'c> Machine<'c, '_> {
@@ -110,33 +116,33 @@ impl<'c> Machine<'c, '_> {
     }
 
     /// Takes in what came of the action that `next` gave.
-    pub fn apply(&mut self, reply: Reply) {
+    pub fn apply(&mut self, reply: ActionResult) {
         let Some(step) = self.current() else { return };
         let (boundary, list) = (self.position.boundary.clone(), self.position.counter);
-        if matches!(reply, Reply::Produced { failure: None, .. })
+        if matches!(reply, ActionResult::Produced { failure: None, .. })
             && self.position.handling.is_none()
             && self.position.stack.iter().all(|frame| frame.role != FrameRole::Handler)
         {
             self.position.hooked.clear();
         }
-        if matches!(reply, Reply::Listed(_)) {
+        if matches!(reply, ActionResult::Listed(_)) {
             self.position.counter += 1;
         }
         let Frame { site, phase, scope, .. } = self.position.top();
         match (reply, &mut *phase, &step.kind) {
-            (Reply::Done, FramePhase::Loop(task_loop), _) => {
+            (ActionResult::Done, FramePhase::Loop(task_loop), _) => {
                 task_loop.index += 1;
-                task_loop.turn = Turn::Next;
+                task_loop.turn = LoopTurn::Next;
             }
-            (Reply::Done, ..) => *phase = FramePhase::Restored,
-            (Reply::Produced { failure, outputs }, ..) => {
+            (ActionResult::Done, ..) => *phase = FramePhase::Restored,
+            (ActionResult::Produced { failure, outputs }, ..) => {
                 let written = |(name, place, value)| {
                     (name, WrittenOutput { place, value, is_plan: step.accepts_plan(), origin: site.clone() })
                 };
                 scope.outputs.retain(|name, _| step.outputs().iter().all(|output| output.name.text != *name));
                 scope.outputs.extend(outputs.into_iter().map(written));
                 *phase = match step.plan_handler() {
-                    Some(_) => FramePhase::Watch(Watch {
+                    Some(_) => FramePhase::Watch(PlanWatch {
                         failure,
                         seen: None,
                         left: Vec::new(),
@@ -146,15 +152,15 @@ impl<'c> Machine<'c, '_> {
                     None => FramePhase::Route(failure),
                 };
             }
-            (Reply::Plan(None), FramePhase::Watch(watch), _) => {
+            (ActionResult::Plan(None), FramePhase::Watch(watch), _) => {
                 *phase = FramePhase::Route(watch.failure.take())
             }
-            (Reply::Plan(seen), FramePhase::Watch(watch), _) => watch.seen = seen,
-            (Reply::Value(value), _, StepForm::If(branch)) => {
+            (ActionResult::Plan(seen), FramePhase::Watch(watch), _) => watch.seen = seen,
+            (ActionResult::Value(value), _, StepForm::If(branch)) => {
                 scope.outputs.entry(branch.subject.text.clone()).and_modify(|written| written.value = value);
                 *phase = FramePhase::Ready;
             }
-            (Reply::Listed(Ok(count)), _, StepForm::For { directory, .. }) => {
+            (ActionResult::Listed(Ok(count)), _, StepForm::For { directory, .. }) => {
                 if let Ok(Value::Path(directory)) =
                     scope.slot(directory, ParameterKind::Path, site.invocation)
                 {
@@ -163,20 +169,20 @@ impl<'c> Machine<'c, '_> {
                         directory,
                         count,
                         index: 0,
-                        turn: Turn::Next,
+                        turn: LoopTurn::Next,
                         began: boundary,
                         gathered: BTreeMap::new(),
                     }));
                 }
             }
-            (Reply::Listed(Err((class, note))), ..) => *phase = FramePhase::Fault(class, note),
-            (Reply::Opened(opened), FramePhase::Loop(task_loop), _) => match opened {
+            (ActionResult::Listed(Err((class, note))), ..) => *phase = FramePhase::Fault(class, note),
+            (ActionResult::Opened(opened), FramePhase::Loop(task_loop), _) => match opened {
                 Ok(Some(task)) => {
-                    task_loop.turn = Turn::Opened(task);
+                    task_loop.turn = LoopTurn::Opened(task);
                     task_loop.began = boundary;
                 }
                 Ok(None) => task_loop.index += 1,
-                Err(note) => task_loop.turn = Turn::Unreadable(note),
+                Err(note) => task_loop.turn = LoopTurn::Unreadable(note),
             },
             (reply, ..) => debug_assert!(false, "{reply:?} answers no action"),
         }
@@ -236,7 +242,7 @@ impl<'c> Machine<'c, '_> {
                     .into_iter()
                     .filter(|(name, written)| caller.scope.outputs.get(name) != Some(written));
                 task_loop.gathered.extend(own);
-                task_loop.turn = Turn::Ended(task, None);
+                task_loop.turn = LoopTurn::Ended(task, None);
                 caller.scope.boundaries.extend(scope.boundaries);
             }
             _ => {
@@ -253,21 +259,23 @@ impl<'c> Machine<'c, '_> {
 
     fn turn(&mut self, body: &Word, mut task_loop: Loop) -> Option<Action<'c>> {
         let Loop { list, index, .. } = task_loop;
-        match std::mem::replace(&mut task_loop.turn, Turn::Next) {
-            Turn::Next if index < task_loop.count => {
+        match std::mem::replace(&mut task_loop.turn, LoopTurn::Next) {
+            LoopTurn::Next if index < task_loop.count => {
                 Some(Action::OpenTask { list, index, directory: task_loop.directory })
             }
-            Turn::Next => {
+            LoopTurn::Next => {
                 self.position.top().scope.outputs.extend(task_loop.gathered);
                 self.position.advance();
                 None
             }
-            Turn::Opened(task) => self.enter(&body.text, &[], Some(FrameRole::Task), |scope| {
+            LoopTurn::Opened(task) => self.enter(&body.text, &[], Some(FrameRole::Task), |scope| {
                 scope.task = Some(task);
                 scope.decider = None;
             }),
-            Turn::Ended(task, failure) => Some(Action::CloseTask { task, failure, began: task_loop.began }),
-            Turn::Unreadable(note) => {
+            LoopTurn::Ended(task, failure) => {
+                Some(Action::CloseTask { task, failure, began: task_loop.began })
+            }
+            LoopTurn::Unreadable(note) => {
                 self.raise(StopClass::Step, note, FramePhase::Loop(Box::new(task_loop)))
             }
         }

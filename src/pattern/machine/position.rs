@@ -4,35 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::scope::{Place, StepScope, Value, WrittenOutput};
+use super::scope::{Boundary, RunPath, StepScope, StepSite, Value, WrittenOutput};
 use crate::pattern::syntax::{Program, START, Step, StepForm, StopClass};
 
-/// A commit of the work tree, which the machine only hands back.
-pub type Boundary = String;
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Position {
+pub struct RunPosition {
     pub(super) stack: Vec<Frame>,
     /// The next number for a state directory or a list.
     pub counter: u64,
     pub boundary: Boundary,
     /// The entry's plan source.
-    pub(super) plan: Option<Place>,
+    pub(super) plan: Option<RunPath>,
     /// The last producing step, and whether it failed.
     pub(super) outcome: Option<(StepSite, bool)>,
     /// Where a hook has fired since a step outside one last ended `done`.
     pub(super) hooked: Vec<StepSite>,
     /// The stop that a hook is running for.
     pub handling: Option<Stop>,
-}
-
-/// A step in one invocation.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct StepSite {
-    /// Names the state directory.
-    pub invocation: u64,
-    pub pattern: String,
-    pub step: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -63,7 +51,7 @@ pub(super) enum FramePhase {
     Ready,
     /// An `if` whose output is to be read from its file again.
     Reread,
-    Watch(Watch),
+    Watch(PlanWatch),
     /// The step has ended, with this failure if any.
     Route(Option<String>),
     Loop(Box<Loop>),
@@ -73,7 +61,7 @@ pub(super) enum FramePhase {
 
 /// After an agent step, until the plan is clean.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Watch {
+pub(super) struct PlanWatch {
     pub failure: Option<String>,
     /// What the last look found, while that is still to be acted on.
     pub seen: Option<String>,
@@ -88,10 +76,10 @@ pub(super) struct Watch {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Loop {
     pub list: u64,
-    pub directory: Place,
+    pub directory: RunPath,
     pub count: usize,
     pub index: usize,
-    pub turn: Turn,
+    pub turn: LoopTurn,
     /// Where the current task began.
     pub began: Boundary,
     /// For the steps after the loop. One task never sees another's.
@@ -101,15 +89,15 @@ pub(super) struct Loop {
 impl Loop {
     fn task(&self) -> Option<&super::Task> {
         match &self.turn {
-            Turn::Opened(task) | Turn::Ended(task, _) => Some(task),
-            Turn::Next | Turn::Unreadable(_) => None,
+            LoopTurn::Opened(task) | LoopTurn::Ended(task, _) => Some(task),
+            LoopTurn::Next | LoopTurn::Unreadable(_) => None,
         }
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Turn {
+pub(super) enum LoopTurn {
     Next,
     Opened(super::Task),
     /// With its failure, if any.
@@ -153,7 +141,7 @@ pub struct TaskInProgress {
     pub title: Option<String>,
 }
 
-impl Position {
+impl RunPosition {
     /// At the entry pattern. State directories are numbered from `counter`.
     pub fn new(
         program: &Program,
@@ -255,7 +243,7 @@ impl Position {
     }
 
     /// What the current task was split from: the run's plan, and then each enclosing task.
-    pub fn plans_of_task(&self) -> Vec<&Place> {
+    pub fn plans_of_task(&self) -> Vec<&RunPath> {
         let Some(own) = self.stack.last().and_then(|frame| frame.scope.task.as_ref()) else {
             return Vec::new();
         };
@@ -274,7 +262,7 @@ impl Position {
     }
 
     /// The plan source, what planners derived from it, and the directories being iterated.
-    pub fn plan_files(&self) -> BTreeSet<&Place> {
+    pub fn plan_files(&self) -> BTreeSet<&RunPath> {
         let derived = self.outputs().filter(|output| output.is_plan).map(|output| &output.place);
         derived.chain(&self.plan).chain(self.loops().map(|task_loop| &task_loop.directory)).collect()
     }
@@ -289,8 +277,8 @@ impl Position {
         );
         let places = self.outputs().map(|output| &output.place).chain(parameters).chain(self.plan_files());
         let folders = places.filter_map(|place| match place {
-            Place::State(path) => path.split('/').next().map(str::to_owned),
-            Place::Tree(_) => None,
+            RunPath::State(path) => path.split('/').next().map(str::to_owned),
+            RunPath::Tree(_) => None,
         });
         folders.chain(self.stack.iter().map(|frame| frame.site.invocation.to_string())).collect()
     }

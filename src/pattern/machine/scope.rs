@@ -4,15 +4,26 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::position::{Boundary, StepSite};
 use crate::law::paths::clean;
-use crate::pattern::syntax::{Output, ParameterKind, ValueSlot};
+use crate::pattern::syntax::{DeclaredOutput, ParameterKind, ValueSlot};
 use crate::pattern::template::{self, Piece};
+
+/// A commit of the work tree, which the machine only hands back.
+pub type Boundary = String;
+
+/// A step in one invocation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StepSite {
+    /// Names the state directory.
+    pub invocation: u64,
+    pub pattern: String,
+    pub step: usize,
+}
 
 /// Always relative, so that a run can move to another clone.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Place {
+pub enum RunPath {
     /// From the top of the work tree.
     Tree(String),
     /// From the run directory's `state/`.
@@ -23,14 +34,14 @@ pub enum Place {
 #[serde(rename_all = "snake_case")]
 pub enum Value {
     Text(String),
-    Path(Place),
+    Path(RunPath),
     /// `{{task.prompt}}`, which may be the task's own words.
     Prompt(Task),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Task {
-    pub file: Place,
+    pub file: RunPath,
     pub name: String,
     /// For its commit.
     pub title: String,
@@ -41,7 +52,7 @@ pub struct Task {
 /// An output whose producer has run, whether or not it wrote it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct WrittenOutput {
-    pub place: Place,
+    pub place: RunPath,
     pub value: Option<String>,
     pub(super) is_plan: bool,
     pub(super) origin: StepSite,
@@ -75,41 +86,41 @@ pub fn stays_inside(path: &str) -> Result<String, &'static str> {
     }
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for RunPath {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Place::Tree(path) => write!(f, "{path} in the work tree"),
-            Place::State(path) => write!(f, "state/{path} in the book"),
+            RunPath::Tree(path) => write!(f, "{path} in the work tree"),
+            RunPath::State(path) => write!(f, "state/{path} in the book"),
         }
     }
 }
 
-impl Place {
+impl RunPath {
     pub fn path(&self) -> &str {
-        let (Place::Tree(path) | Place::State(path)) = self;
+        let (RunPath::Tree(path) | RunPath::State(path)) = self;
         path
     }
 
     pub fn join(&self, rest: &str) -> Self {
         let path = format!("{}/{rest}", self.path()).trim_matches('/').to_owned();
         match self {
-            Place::Tree(_) => Place::Tree(path),
-            Place::State(_) => Place::State(path),
+            RunPath::Tree(_) => RunPath::Tree(path),
+            RunPath::State(_) => RunPath::State(path),
         }
     }
 
     /// A literal path of a pattern's.
     fn of(path: &str, invocation: u64) -> Self {
         match path.strip_prefix("state/") {
-            Some(rest) => Place::State(invocation.to_string()).join(&clean(rest)),
-            None => Place::Tree(clean(path)),
+            Some(rest) => RunPath::State(invocation.to_string()).join(&clean(rest)),
+            None => RunPath::Tree(clean(path)),
         }
     }
 }
 
 impl Value {
     pub fn literal(text: &str, kind: ParameterKind, invocation: u64) -> Self {
-        if kind.is_path() { Value::Path(Place::of(text, invocation)) } else { Value::Text(text.to_owned()) }
+        if kind.is_path() { Value::Path(RunPath::of(text, invocation)) } else { Value::Text(text.to_owned()) }
     }
 }
 
@@ -117,7 +128,7 @@ impl StepScope {
     pub fn get(&self, name: &str, invocation: u64) -> Option<Value> {
         let task = self.task.as_ref();
         match name {
-            "orchestration" => Some(Value::Path(Place::State(invocation.to_string()))),
+            "orchestration" => Some(Value::Path(RunPath::State(invocation.to_string()))),
             "task" => Some(Value::Path(task?.file.clone())),
             "task.name" => Some(Value::Text(task?.name.clone())),
             "task.gate" => Some(Value::Text(task?.gate.clone().unwrap_or_default())),
@@ -141,12 +152,12 @@ impl StepScope {
     }
 
     /// Where an output is to be written, or why it may not be.
-    pub fn place_of(&self, output: &Output, invocation: u64) -> Result<Place, String> {
+    pub fn place_of(&self, output: &DeclaredOutput, invocation: u64) -> Result<RunPath, String> {
         let refuse = |reason: &str| format!("the path of the output {} {reason}", output.name);
         let written = &output.path.text;
         let (mut base, written) = match written.strip_prefix("state/") {
-            Some(rest) => (Place::State(invocation.to_string()), rest),
-            None => (Place::Tree(String::new()), written.as_str()),
+            Some(rest) => (RunPath::State(invocation.to_string()), rest),
+            None => (RunPath::Tree(String::new()), written.as_str()),
         };
         let mut path = String::new();
         for (index, piece) in template::pieces(written).into_iter().enumerate() {
@@ -154,9 +165,11 @@ impl StepScope {
                 Piece::Text(text) => path += text,
                 Piece::Reference(name, _) => match self.get(name, invocation) {
                     Some(Value::Text(text)) => path += &text,
-                    Some(Value::Path(Place::Tree(text))) => path += if text.is_empty() { "." } else { &text },
-                    Some(Value::Path(Place::State(text))) if index == 0 && base.path().is_empty() => {
-                        base = Place::State(String::new());
+                    Some(Value::Path(RunPath::Tree(text))) => {
+                        path += if text.is_empty() { "." } else { &text }
+                    }
+                    Some(Value::Path(RunPath::State(text))) if index == 0 && base.path().is_empty() => {
+                        base = RunPath::State(String::new());
                         path = text;
                     }
                     Some(_) => {

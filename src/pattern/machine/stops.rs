@@ -1,6 +1,6 @@
 //! When things go wrong: unrouted failures, plan changes, loops that absorb, hooks, and final stops.
 
-use super::position::{FramePhase, FrameRole, Stop, Turn, Watch};
+use super::position::{FramePhase, FrameRole, LoopTurn, PlanWatch, Stop};
 use super::{Action, Machine};
 use crate::pattern::syntax::{NOTHING, Step, StepForm, StopClass};
 
@@ -43,7 +43,7 @@ impl<'c> Machine<'c, '_> {
             );
             let task = stack[depth + 1].scope.task.clone().filter(|_| continues);
             if let (Some(task), FramePhase::Loop(task_loop)) = (task, &mut stack[depth].phase) {
-                task_loop.turn = Turn::Ended(task, Some(note.to_owned()));
+                task_loop.turn = LoopTurn::Ended(task, Some(note.to_owned()));
                 stack.truncate(depth + 1);
                 return true;
             }
@@ -53,7 +53,7 @@ impl<'c> Machine<'c, '_> {
 
     /// Calls the handler until the plan is clean, or until it has left the same difference twice.
     /// One that leaves another difference each time gets a limited number of calls.
-    pub(super) fn watch(&mut self, step: &Step, mut watch: Watch) -> Option<Action<'c>> {
+    pub(super) fn watch(&mut self, step: &Step, mut watch: PlanWatch) -> Option<Action<'c>> {
         const MOST_CALLS: usize = 10;
         let Some(seen) = watch.seen.take() else { return Some(Action::ObservePlan) };
         if std::mem::replace(&mut watch.is_handled, true) {

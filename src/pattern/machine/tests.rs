@@ -14,9 +14,15 @@ enum Model {
     /// With the arms of a test for its failure, if there is one.
     Command(Option<(usize, Option<usize>)>),
     /// A command with an output, and a test for one of its values.
-    Verdict(usize, Option<usize>),
+    Verdict {
+        then: usize,
+        otherwise: Option<usize>,
+    },
     Call(usize),
-    For(usize, bool),
+    For {
+        body: usize,
+        continues: bool,
+    },
     Stop,
 }
 
@@ -25,9 +31,9 @@ fn model() -> impl Strategy<Value = Vec<Vec<Model>>> {
     let arms = || (target(), prop::option::of(target()));
     let step = prop_oneof![
         6 => prop::option::of(arms()).prop_map(Model::Command),
-        3 => arms().prop_map(|(then, otherwise)| Model::Verdict(then, otherwise)),
+        3 => arms().prop_map(|(then, otherwise)| Model::Verdict { then, otherwise }),
         3 => target().prop_map(Model::Call),
-        3 => (target(), any::<bool>()).prop_map(|(body, continues)| Model::For(body, continues)),
+        3 => (target(), any::<bool>()).prop_map(|(body, continues)| Model::For { body, continues }),
         1 => Just(Model::Stop),
     ];
     prop::collection::vec(prop::collection::vec(step, 0..3), PATTERNS)
@@ -55,12 +61,12 @@ fn toml(patterns: &[Vec<Model>]) -> String {
                 Model::Command(Some((then, otherwise))) => {
                     format!("{{{command}}}, {{if = {{s{p}{s} = 'failed'}}, {}}},\n", arms(then, otherwise))
                 }
-                Model::Verdict(then, otherwise) => format!(
+                Model::Verdict { then, otherwise } => format!(
                     "{{{command}, outputs = [{{name = 'v{p}{s}', path = 'state/v', values = ['a', 'b']}}]}}, {{if = {{v{p}{s} = 'a'}}, {}}},\n",
                     arms(then, otherwise)
                 ),
                 Model::Call(target) => format!("{{type = 'call', pattern = {}}},\n", name(target)),
-                Model::For(body, continues) => format!(
+                Model::For { body, continues } => format!(
                     "{{type = 'for', list = {{directory = 'd'}}, body = {}, fail = '{}'}},\n",
                     name(body),
                     if continues { "continue" } else { "stop" }
@@ -114,14 +120,14 @@ impl World {
                     (true, Some((then, _))) => Some(then),
                     (false, test) => test.and_then(|(_, otherwise)| otherwise),
                 },
-                Model::Verdict(then, otherwise) => match self.produce(&format!("s{p}{s}"))? {
+                Model::Verdict { then, otherwise } => match self.produce(&format!("s{p}{s}"))? {
                     (true, _) => return Err(FAILED),
                     (_, Some("a")) => Some(then),
                     (_, None) if otherwise.is_none() => return Err(End::Stop(Some(StopClass::Absence))),
                     _ => otherwise,
                 },
                 Model::Call(target) => self.interpret(patterns, target).map(|()| None)?,
-                Model::For(body, continues) => {
+                Model::For { body, continues } => {
                     for _ in 0..2 {
                         self.interpret(patterns, body)
                             .or_else(|end| if continues && end == FAILED { Ok(()) } else { Err(end) })?;
@@ -139,7 +145,7 @@ impl World {
 
     /// The position is stored and read back before every action, as if the run were killed there.
     fn drive(&mut self, program: &Program) -> Result<(), End> {
-        let mut position = Position::new(program, &BTreeMap::new(), &Boundary::new(), Boundary::new(), 0);
+        let mut position = RunPosition::new(program, &BTreeMap::new(), &Boundary::new(), Boundary::new(), 0);
         loop {
             let mut copy = position.clone();
             if !matches!(Machine { program, position: &mut copy }.next(), Action::Stop(_)) {
@@ -151,12 +157,12 @@ impl World {
                 Action::Produce(step, _) => {
                     let (failed, value) = self.produce(step.label())?;
                     let outputs = step.outputs().iter().map(|output| {
-                        (output.name.text.clone(), Place::Tree(String::new()), value.map(str::to_owned))
+                        (output.name.text.clone(), RunPath::Tree(String::new()), value.map(str::to_owned))
                     });
-                    Reply::Produced { failure: failed.then(String::new), outputs: outputs.collect() }
+                    ActionResult::Produced { failure: failed.then(String::new), outputs: outputs.collect() }
                 }
-                Action::List { .. } => Reply::Listed(Ok(2)),
-                Action::OpenTask { directory: file, .. } => Reply::Opened(Ok(Some(Task {
+                Action::List { .. } => ActionResult::Listed(Ok(2)),
+                Action::OpenTask { directory: file, .. } => ActionResult::Opened(Ok(Some(Task {
                     file,
                     name: String::new(),
                     title: String::new(),
@@ -165,7 +171,7 @@ impl World {
                 }))),
                 Action::Stop(stop) => return Err(End::Stop(stop.class)),
                 Action::Finish => return Ok(()),
-                _ => Reply::Done,
+                _ => ActionResult::Done,
             };
             machine.apply(reply);
         }
@@ -178,11 +184,11 @@ fn has_deep_cycle(patterns: &[Vec<Model>]) -> bool {
     for (p, steps) in patterns.iter().enumerate() {
         for (s, step) in steps.iter().enumerate() {
             match *step {
-                Model::Command(Some((then, otherwise))) | Model::Verdict(then, otherwise) => {
+                Model::Command(Some((then, otherwise))) | Model::Verdict { then, otherwise } => {
                     edges.extend(otherwise.into_iter().chain([then]).map(|arm| (p, arm, true)))
                 }
                 Model::Call(target) => edges.push((p, target, s + 1 == steps.len())),
-                Model::For(body, _) => edges.push((p, body, false)),
+                Model::For { body, .. } => edges.push((p, body, false)),
                 Model::Command(None) | Model::Stop => {}
             }
         }

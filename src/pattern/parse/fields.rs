@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::pattern::problems::{Problems, suggest};
+use crate::pattern::problems::{PatternProblems, suggest};
 use crate::pattern::syntax::{At, ValueSlot, Word};
 use crate::pattern::template::{self, Piece};
 
@@ -14,7 +14,7 @@ use crate::pattern::template::{self, Piece};
 pub struct Node<'a> {
     pub key: Word,
     value: &'a Spanned<DeValue<'a>>,
-    problems: &'a Problems,
+    problems: &'a PatternProblems,
 }
 
 pub struct Fields<'a> {
@@ -23,7 +23,7 @@ pub struct Fields<'a> {
     pub at: At,
     entries: Vec<Node<'a>>,
     asked: RefCell<Vec<&'static str>>,
-    pub problems: &'a Problems,
+    pub problems: &'a PatternProblems,
 }
 
 fn at<T>(file: usize, spanned: &Spanned<T>) -> At {
@@ -31,7 +31,7 @@ fn at<T>(file: usize, spanned: &Spanned<T>) -> At {
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(what: &str, place: At, table: &'a DeTable<'a>, problems: &'a Problems) -> Self {
+    pub fn new(what: &str, place: At, table: &'a DeTable<'a>, problems: &'a PatternProblems) -> Self {
         let node = |(key, value): (&Spanned<_>, _)| Node {
             key: Word { text: format!("{}", key.get_ref()), at: at(place.file, key) },
             value,
@@ -152,7 +152,7 @@ impl<'a> Node<'a> {
     }
 }
 
-pub fn checked_name(word: Word, problems: &Problems) -> Option<Word> {
+pub fn checked_name(word: Word, problems: &PatternProblems) -> Option<Word> {
     if !template::is_name(&word.text) {
         problems.error(
             word.at,

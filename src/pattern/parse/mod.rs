@@ -6,10 +6,11 @@ mod step;
 use indexmap::IndexMap;
 use toml::de::DeTable;
 
-use super::LANGUAGE;
-use super::problems::{Problems, suggest};
+use super::problems::{PatternProblems, suggest};
 use super::sources::{SourceFile, Sources};
-use super::syntax::{At, Header, NOTHING, Parameter, ParameterKind, Pattern, Program, StopClass, Word};
+use super::syntax::{
+    At, Header, LANGUAGE, NOTHING, Parameter, ParameterKind, Pattern, Program, StopClass, Word,
+};
 use crate::finding::Code;
 use fields::{Fields, Node};
 
@@ -18,14 +19,14 @@ const MOST_STEPS: usize = 5000;
 
 /// What the header includes. A file that is broken or of another version includes nothing.
 pub fn includes(text: &str) -> Vec<String> {
-    let problems = Problems::default();
+    let problems = PatternProblems::default();
     let Ok(table) = DeTable::parse(text) else { return Vec::new() };
     let header = compatible_header(&Fields::new("", At::default(), table.get_ref(), &problems));
     let list = header.and_then(|header| header.get("include"));
     list.iter().flat_map(Node::items).filter_map(|item| Some(item.word()?.text)).collect()
 }
 
-pub fn program(sources: Sources, problems: &Problems) -> Program {
+pub fn program(sources: Sources, problems: &PatternProblems) -> Program {
     let (mut header, mut patterns) = (Header::default(), IndexMap::<String, Pattern>::new());
     for (number, file) in sources.files.iter().enumerate() {
         let start = At { file: number, ..At::default() };
@@ -134,7 +135,7 @@ fn header(fields: Fields, file: &SourceFile) -> Header {
     header
 }
 
-fn hooks(node: &Node, problems: &Problems) -> Vec<(Option<StopClass>, Word)> {
+fn hooks(node: &Node, problems: &PatternProblems) -> Vec<(Option<StopClass>, Word)> {
     let Some(table) = node.is_table().then(|| node.table("`on_stop`")).flatten() else {
         return Vec::from_iter(node.name().map(|pattern| (None, pattern)));
     };
@@ -159,7 +160,7 @@ fn hooks(node: &Node, problems: &Problems) -> Vec<(Option<StopClass>, Word)> {
     table.into_entries().into_iter().filter_map(hook).collect()
 }
 
-fn pattern(node: &Node, problems: &Problems) -> Option<Pattern> {
+fn pattern(node: &Node, problems: &PatternProblems) -> Option<Pattern> {
     let fields = node.table("a pattern")?;
     fields.get("description").and_then(|node| node.word());
     let parameters =

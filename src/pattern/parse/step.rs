@@ -4,7 +4,7 @@ use super::fields::{self, Fields, Node};
 use crate::law::config::TimeLimit;
 use crate::pattern::machine::stays_inside;
 use crate::pattern::problems::suggest;
-use crate::pattern::syntax::{Conditional, Output, Producer, Step, StepForm, ValueSlot, Word, Work};
+use crate::pattern::syntax::{Conditional, DeclaredOutput, Producer, Step, StepForm, ValueSlot, Word, Work};
 use crate::pattern::template;
 
 const TYPES: [&str; 7] = ["agent", "gate", "command", "for", "if", "stop", "call"];
@@ -107,7 +107,7 @@ fn producer(work: Work, fields: &Fields) -> StepForm {
     })
 }
 
-fn output(fields: Fields) -> Option<Output> {
+fn output(fields: Fields) -> Option<DeclaredOutput> {
     let problems = fields.problems;
     let name = fields.require("name").and_then(|node| node.name());
     let path = fields.require("path").and_then(|node| node.word());
@@ -120,8 +120,11 @@ fn output(fields: Fields) -> Option<Output> {
             "write `state/<name>`, or a path from the top of the work tree",
         );
     }
-    let mut output =
-        Output { name: name.clone().unwrap_or_default(), path: path.unwrap_or_default(), values: Vec::new() };
+    let mut output = DeclaredOutput {
+        name: name.clone().unwrap_or_default(),
+        path: path.unwrap_or_default(),
+        values: Vec::new(),
+    };
     if let Some(list) = fields.get("values") {
         for value in list.items().iter().filter_map(|item| item.literal("a value is a literal")) {
             if value.text.is_empty() || value.text.trim() != value.text || output.values.contains(&value.text)

@@ -11,7 +11,7 @@ const DEEPEST_CALL: usize = 8;
 
 /// A value is `None` if only running the script would tell it. Paths count from the script's folder.
 #[derive(Debug, Default)]
-pub struct Written {
+pub struct ScriptSettings {
     pub aliases: Vec<Alias>,
     /// The settings that move a framework's folders: `files.lib`, `files.src` and `srcDir`.
     pub folders: HashMap<String, Option<String>>,
@@ -26,7 +26,7 @@ pub struct Alias {
 }
 
 /// Adds what `source` says to `written`. `None` if it may say something and cannot be parsed.
-pub fn read(source: &str, written: &mut Written) -> Option<()> {
+pub fn read(source: &str, written: &mut ScriptSettings) -> Option<()> {
     if !["alias", "files", "srcDir"].iter().any(|word| source.contains(word)) {
         return Some(());
     }
@@ -76,7 +76,7 @@ impl<'s> Script<'s> {
     }
 
     /// `list` is `{ name: value }`, or `[{ find: name, replacement: value }]`.
-    fn read_aliases(&self, list: Node, outer_key: &str, written: &mut Written) {
+    fn read_aliases(&self, list: Node, outer_key: &str, written: &mut ScriptSettings) {
         for item in children(list) {
             let entry = if list.kind() == "array" {
                 let fields =

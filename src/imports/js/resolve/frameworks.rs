@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Resolver;
 use super::aliases::{AliasTarget, Aliases};
-use super::config_script::{self, Written};
+use super::config_script::{self, ScriptSettings};
 use super::package::Package;
 use super::paths::{is_path, join, join_folder};
 use super::settings::{FILE_NAMES, Placed, Setting, path_in};
@@ -35,7 +35,7 @@ const BY_NEXT: &[&str] = &["client-only", "server-only"];
 struct Configs {
     /// The tools that have one, such as `vite`.
     tools: Vec<&'static str>,
-    written: Written,
+    written: ScriptSettings,
 }
 
 impl Resolver<'_> {

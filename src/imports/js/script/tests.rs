@@ -146,6 +146,7 @@ const DECOYS: &[&str] = &[
 const JSX_DECOYS: &[&str] =
     &["x = <p>import a from ¤ and it's require(¤)</p>;", "x = <a href=\"?a&b\\\">// `</a>;", "x = <>/*</>;"];
 
+/// Each is a literal as it is written, and its value.
 const SPECIFIERS: &[(&str, &str)] = &[
     ("\"X\"", "X"),
     ("'X'", "X"),

@@ -7,7 +7,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::cursor::{Cursor, trim_blanks_end};
-use super::reader::Reader;
+use super::reader::SiteReader;
 use super::scopes::Scopes;
 use super::statement::{Binding, MOST_SITES};
 use super::{Site, Specifier, words};
@@ -25,7 +25,7 @@ pub fn attributes(
 ) -> Result<Vec<Site<'static>>> {
     /// Each name costs a search through the file.
     const MOST_NAMES: usize = 500;
-    let mut reader = Reader::new(source, Default::default());
+    let mut reader = SiteReader::new(source, Default::default());
     reader.read(words::near_import(source));
     let mut bindings = reader.bindings;
     bindings.sort_by(|a, b| a.name.cmp(&b.name));

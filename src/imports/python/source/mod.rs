@@ -26,15 +26,15 @@ use std::collections::HashMap;
 use super::{Site, Specifier};
 pub use attributes::attributes;
 use loader::Loader;
-use reader::Reader;
+use reader::SiteReader;
 
 /// In order of position.
 pub fn sites(source: &str) -> Vec<Site<'_>> {
-    let mut reader = Reader::new(source, HashMap::new());
+    let mut reader = SiteReader::new(source, HashMap::new());
     reader.read(words::near_import(source));
     // A function may use an alias that is defined further down, so the file is read once more.
     if reader.bound.keys().any(|name| Loader::named(name).is_none()) {
-        reader = Reader::new(source, reader.bound);
+        reader = SiteReader::new(source, reader.bound);
         reader.read(words::all(source));
     }
     let mut sites = reader.sites;

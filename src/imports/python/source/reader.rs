@@ -13,7 +13,7 @@ use crate::ecosystem::python::lexer::CodeRanges;
 /// More calls than this in one file are not parsed, and count as unreadable.
 const MOST_CALLS: usize = 2000;
 
-pub struct Reader<'s> {
+pub struct SiteReader<'s> {
     source: &'s str,
     pub sites: Vec<Site<'s>>,
     /// The names that this file gives to loaders, by an import or an assignment.
@@ -22,7 +22,7 @@ pub struct Reader<'s> {
     calls: usize,
 }
 
-impl<'s> Reader<'s> {
+impl<'s> SiteReader<'s> {
     pub fn new(source: &'s str, bound: HashMap<Cow<'s, str>, Loader>) -> Self {
         Self { source, sites: Vec::new(), bound, bindings: Vec::new(), calls: 0 }
     }

@@ -3,12 +3,12 @@ use proptest::prelude::*;
 use super::statement::MOST_SITES;
 use super::*;
 
-/// The specifiers, with `?` for a computed one and `!` for an unreadable one.
+/// The specifiers, where `a:b` is the name `b` from the module `a`. One that is no literal is shown by its kind.
 fn found(source: &str) -> String {
     let show = |site: Site| match site.specifier {
         Specifier::Literal(name) => name.into_owned(),
-        Specifier::Computed => "?".to_owned(),
-        Specifier::Unreadable => "!".to_owned(),
+        Specifier::Computed => "Computed".to_owned(),
+        Specifier::Unreadable => "Unreadable".to_owned(),
     };
     Vec::from_iter(sites(source).into_iter().map(show)).join(" ")
 }
@@ -51,30 +51,51 @@ const STATEMENTS: &[(&str, &str)] = &[
     ("import_module('''o\\\ns''')", "os"),
     ("import_module('..c', 'a.b'), import_module(package='a', name='.')", "a.c a"),
     ("import_module('..a', __package__), import_module('.b', package=__name__)", "..a .b"),
-    ("import_module('..a', __name__), import_module('.a', p), import_module('...a', 'b')", "? ? ?"),
-    ("import_module(a), import_module('a' + b), import_module(f'a.{b}'), import_module(*a)", "? ? ? ?"),
-    (r"import_module(a for a in b), import_module('\n'), import_module('\N{DIGIT ONE}')", "? ? !"),
+    (
+        "import_module('..a', __name__), import_module('.a', p), import_module('...a', 'b')",
+        "Computed Computed Computed",
+    ),
+    (
+        "import_module(a), import_module('a' + b), import_module(f'a.{b}'), import_module(*a)",
+        "Computed Computed Computed Computed",
+    ),
+    (
+        r"import_module(a for a in b), import_module('\n'), import_module('\N{DIGIT ONE}')",
+        "Computed Computed Unreadable",
+    ),
     ("import_module('a' + ('.' 'b')), import_module(f'{\"c\"}{64}'), import_module(n := 'd')", "a.b c64 d"),
-    ("import_module('a' if x else 'b'), import_module(x or 'c'), import_module(x and 'd')", "a b c ? d ?"),
+    (
+        "import_module('a' if x else 'b'), import_module(x or 'c'), import_module(x and 'd')",
+        "a b c Computed d Computed",
+    ),
     (
         "import_module(cast(str, 'a')), import_module(t.cast(val='b', typ=str)), __import__(str('c'))",
-        "a ? b ? c ?",
+        "a Computed b Computed c Computed",
     ),
-    ("import_module(*['a']), import_module(**{'name': 'b'}), import_module(*x, 'c')", "a b ?"),
-    ("import_module(f('a')), import_module(f'{\"a\"!r}'), import_module(x if 'a' else y)", "? ? ?"),
-    ("import_module('.c', 'a' if x else 'b'), __import__('d', fromlist=['e' + 'f', g])", "a.c b.c d:ef ?"),
-    ("x = (importlib.import_module)('a'), cast(Any, __import__  # c\n)('b')", "? a ? b"),
+    ("import_module(*['a']), import_module(**{'name': 'b'}), import_module(*x, 'c')", "a b Computed"),
+    (
+        "import_module(f('a')), import_module(f'{\"a\"!r}'), import_module(x if 'a' else y)",
+        "Computed Computed Computed",
+    ),
+    (
+        "import_module('.c', 'a' if x else 'b'), __import__('d', fromlist=['e' + 'f', g])",
+        "a.c b.c d:ef Computed",
+    ),
+    ("x = (importlib.import_module)('a'), cast(Any, __import__  # c\n)('b')", "Computed a Computed b"),
     ("__ｉmport__('a'), pytest.importorskip('b', minversion='1')", "a b"),
     ("__import__('a', fromlist=['b', '*']), __import__('c', {}, {}, (), 0)", "a:b c"),
-    ("__import__('a', globals(), level=2), __import__('a', g, level=1), __import__('a', **k)", "..a ? a ?"),
-    ("__import__('a', level=n)", "a ?"),
-    ("__import__('a', fromlist=names)", "a ?"),
+    (
+        "__import__('a', globals(), level=2), __import__('a', g, level=1), __import__('a', **k)",
+        "..a Computed a Computed",
+    ),
+    ("__import__('a', level=n)", "a Computed"),
+    ("__import__('a', fromlist=names)", "a Computed"),
     (
         "def g(): load('a')\nfrom importlib import import_module as load\njson.load(f)",
         "a importlib:import_module",
     ),
-    ("fetch = importlib.import_module\nfetch('a'); map(fetch, b)", "a ?"),
-    ("map(importlib.import_module, a); self.b = __import__", "? ?"),
+    ("fetch = importlib.import_module\nfetch('a'); map(fetch, b)", "a Computed"),
+    ("map(importlib.import_module, a); self.b = __import__", "Computed Computed"),
     ("def import_module(name): builtins.__import__ = fake", ""),
 ];
 
@@ -91,9 +112,9 @@ fn broken_source_loses_no_import_around_it() {
         ("print 'it\nimport a", "a"),
         ("x = f'{a:'\nimport a", "a"),
         ("from a import (b,\nimport c", "a:b c"),
-        ("from {{ name }}.a import b\nimport {{ name }}", "? ?"),
-        ("import_module('a' 'b'\nimport c", "! c"),
-        ("f'{a:{b}{{}'; import c", "!"),
+        ("from {{ name }}.a import b\nimport {{ name }}", "Computed Computed"),
+        ("import_module('a' 'b'\nimport c", "Unreadable c"),
+        ("f'{a:{b}{{}'; import c", "Unreadable"),
         ("def test(import_module): import_module.assert_called()", ""),
     ] {
         assert_eq!(found(source), expected, "{source}");
@@ -103,11 +124,11 @@ fn broken_source_loses_no_import_around_it() {
 #[test]
 fn an_encoding_that_can_hide_code_makes_the_file_unreadable() {
     for (source, expected) in [
-        ("# coding: utf-7\n# +AAo-import os", "!"),
-        ("#!/bin/python\r\n# vim: fileencoding=unicode_escape\n#\\nimport os", "!"),
-        ("# coding: shift_jis\nx = '\u{fffd}\\'; import os #'", "!"),
-        ("# coding: latin-1\nimport \u{fffd}s\n__imp\u{fffd}rt__('os')", "! !"),
-        ("x = 1 \0 '''\nimport os", "!"),
+        ("# coding: utf-7\n# +AAo-import os", "Unreadable"),
+        ("#!/bin/python\r\n# vim: fileencoding=unicode_escape\n#\\nimport os", "Unreadable"),
+        ("# coding: shift_jis\nx = '\u{fffd}\\'; import os #'", "Unreadable"),
+        ("# coding: latin-1\nimport \u{fffd}s\n__imp\u{fffd}rt__('os')", "Unreadable Unreadable"),
+        ("x = 1 \0 '''\nimport os", "Unreadable"),
         ("# -*- coding: UTF-8 -*-\nimport a", "a"),
         ("# coding=gbk\nimport a  # \u{fffd}", "a"),
         ("import a\n# coding: utf-7", "a"),
@@ -126,7 +147,7 @@ fn what_lies_past_a_limit_is_unreadable() {
         format!("import_module({}'a')", "'' + ".repeat(500)),
         format!("import_module({}'a')", "('b' if x else 'c') + ".repeat(7)),
     ] {
-        assert!(found(&source).contains('!'), "{}", &source[..30]);
+        assert!(found(&source).contains("Unreadable"), "{}", &source[..30]);
     }
 }
 
@@ -143,16 +164,16 @@ proptest! {
     /// No statement changes how those after it are read, and one in a comment or a string is none.
     #[test]
     fn no_site_is_lost_or_invented(
-        parts in prop::collection::vec((prop::sample::select(STATEMENTS), 0..5), 1..8),
+        parts in prop::collection::vec((prop::sample::select(STATEMENTS), prop::sample::select(&["comment", "string", "f-string", "code", "code"][..])), 1..8),
         line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
     ) {
         let (mut source, mut expected) = (String::new(), Vec::new());
         for ((statement, imports), wrapping) in parts {
             let escaped = statement.replace('\\', r"\\").replace('"', "\\\"");
             source += &match wrapping {
-                0 => format!("#{}\n", statement.replace('\n', "\n#")),
-                1 => format!("\"\"\"{escaped}\"\"\"\n"),
-                2 => format!("f\"\"\"{{x}}{}\"\"\"\n", escaped.replace('{', "{{").replace('}', "}}")),
+                "comment" => format!("#{}\n", statement.replace('\n', "\n#")),
+                "string" => format!("\"\"\"{escaped}\"\"\"\n"),
+                "f-string" => format!("f\"\"\"{{x}}{}\"\"\"\n", escaped.replace('{', "{{").replace('}', "}}")),
                 _ => {
                     expected.extend(imports.split_whitespace());
                     format!("{statement}\n")
@@ -172,7 +193,7 @@ proptest! {
     ) {
         let source = wrappings.iter().fold(call.to_owned(), |source, wrapping| source.replace('¤', wrapping));
         let source = source.replace('¤', "'X'");
-        prop_assert!(matches!(&*found(&source), "X" | "X ?"), "{}", source);
+        prop_assert!(matches!(&*found(&source), "X" | "X Computed"), "{}", source);
     }
 
     /// The search by bytes finds what a look at every word does.
@@ -181,7 +202,7 @@ proptest! {
         // Only a reader that goes past an ambiguous format reports it.
         prop_assume!(!source.contains("{{"));
         let read = |words| {
-            let mut reader = Reader::new(&source, HashMap::new());
+            let mut reader = SiteReader::new(&source, HashMap::new());
             reader.read(words);
             (reader.bound.is_empty(), reader.sites)
         };

@@ -64,7 +64,8 @@ struct ItemStart {
 
 /// `None` if the file is past a limit.
 pub fn read(source: &str) -> Option<Syntax<'_>> {
-    let file = Scope { name: "self".to_owned(), folder: MODULE_FOLDER.to_owned(), ..Scope::default() };
+    let file =
+        LexicalScope { name: "self".to_owned(), folder: MODULE_FOLDER.to_owned(), ..LexicalScope::default() };
     let mut reader = Reader {
         source,
         tokens: tokens(source).filter(|token| token.kind != Kind::Comment).collect(),
@@ -257,19 +258,19 @@ impl<'s> Reader<'s> {
         let folder = self.inline_module_folder(name);
         let (id, parent) = (self.syntax.scopes.len(), self.bracket.scope);
         let path = format!("{}::{name}", self.current_module().name);
-        self.syntax.scopes.push(Scope {
+        self.syntax.scopes.push(LexicalScope {
             parent: Some(parent),
             module: id,
             name: path,
             folder,
-            ..Scope::default()
+            ..LexicalScope::default()
         });
         self.declare(name, Item::InlineModule(id));
         self.at += 1;
         self.enter(Bracket { scope: id, is_in_macro: self.bracket.is_in_macro, ..Bracket::default() });
     }
 
-    fn current_module(&self) -> &Scope<'s> {
+    fn current_module(&self) -> &LexicalScope<'s> {
         &self.syntax.scopes[self.syntax.scopes[self.bracket.scope].module]
     }
 
@@ -295,7 +296,11 @@ impl<'s> Reader<'s> {
             if !is_transparent {
                 inner.scope = self.syntax.scopes.len();
                 let module = self.syntax.scopes[scope].module;
-                self.syntax.scopes.push(Scope { parent: Some(scope), module, ..Scope::default() });
+                self.syntax.scopes.push(LexicalScope {
+                    parent: Some(scope),
+                    module,
+                    ..LexicalScope::default()
+                });
             }
         }
         self.enter(inner);

@@ -18,7 +18,7 @@ use crate::text;
 use modules::{CratePosition, End, Module};
 pub use outline::Outline;
 use outline::{Item, NameUsage};
-use package::{Dependency, Package, as_identifier};
+use package::{CrateDependency, Package, as_identifier};
 
 pub struct Resolver<'a> {
     snapshot: &'a Snapshot<'a>,
@@ -30,7 +30,7 @@ pub struct Resolver<'a> {
     manifests: Memo<Option<toml::Table>>,
     packages: Memo<Option<Package>>,
     /// By a package's folder and a name in its code.
-    dependencies: Memo<Vec<Dependency>>,
+    dependencies: Memo<Vec<CrateDependency>>,
     /// By a file and a name that it does not declare.
     origins: Memo<Origins>,
 }
@@ -146,7 +146,7 @@ impl<'a> Resolver<'a> {
         self.outlines.get(file, || Ok(Outline::of(&self.read(file)?.unwrap_or_default())))
     }
 
-    fn dependencies_of(&self, from: &CratePosition, name: &str) -> Result<Arc<Vec<Dependency>>> {
+    fn dependencies_of(&self, from: &CratePosition, name: &str) -> Result<Arc<Vec<CrateDependency>>> {
         (*from.package).as_ref().map_or(Ok(Arc::default()), |package| self.dependencies_called(package, name))
     }
 

@@ -19,13 +19,13 @@ pub struct Package {
     pub crate_roots: Vec<String>,
     pub is_edition_2015: bool,
     /// By their key, with `_` for `-`. One key may stand for a different package on each platform.
-    dependencies: HashMap<String, Vec<Dependency>>,
+    dependencies: HashMap<String, Vec<CrateDependency>>,
     /// The patterns of the workspace's members.
     members: Vec<String>,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Dependency {
+pub struct CrateDependency {
     pub package: String,
     /// Where it lies, if Cargo.toml gives a path.
     pub folder: Option<String>,
@@ -66,9 +66,9 @@ impl<'t> Manifest<'t> {
         Some(join_normalised(self.folder, value?.as_str()?))
     }
 
-    fn dependency(self, key: &str, value: &Value) -> Dependency {
+    fn dependency(self, key: &str, value: &Value) -> CrateDependency {
         let package = value.get("package").and_then(Value::as_str).unwrap_or(key).to_owned();
-        Dependency { package, folder: self.path(value.get("path")) }
+        CrateDependency { package, folder: self.path(value.get("path")) }
     }
 
     /// The folder that a `[patch]` table puts in place of a package.
@@ -107,11 +107,11 @@ impl Package {
     }
 }
 
-fn dependencies(manifest: Manifest, workspace: Manifest) -> HashMap<String, Vec<Dependency>> {
+fn dependencies(manifest: Manifest, workspace: Manifest) -> HashMap<String, Vec<CrateDependency>> {
     let platforms = entries(manifest.get(&["target"])).filter_map(|(_, platform)| platform.as_table());
     let sections = [manifest.table].into_iter().chain(platforms);
     let tables = sections.flat_map(|section| DEPENDENCY_TABLES.map(|kind| section.get(kind)));
-    let mut all = HashMap::<String, Vec<Dependency>>::new();
+    let mut all = HashMap::<String, Vec<CrateDependency>>::new();
     for (key, value) in tables.flat_map(entries) {
         let inherited = value.get("workspace").and(workspace.get(&["workspace", "dependencies", key]));
         let mut dependency = match inherited {
@@ -172,7 +172,11 @@ impl Resolver<'_> {
     }
 
     /// The dependencies that the code of `package` imports as `name`.
-    pub(super) fn dependencies_called(&self, package: &Package, name: &str) -> Result<Arc<Vec<Dependency>>> {
+    pub(super) fn dependencies_called(
+        &self,
+        package: &Package,
+        name: &str,
+    ) -> Result<Arc<Vec<CrateDependency>>> {
         self.dependencies.get(&format!("{}:{name}", package.folder), || {
             if let Some(declared) = package.dependencies.get(name) {
                 return Ok(declared.clone());
