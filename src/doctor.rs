@@ -1,5 +1,6 @@
 //! Whether a repository is set up so that verify can prove something.
 
+use crate::authority::emergencies;
 use crate::file_path::is_under;
 use crate::finding::{Finding, Result, planner_only};
 use crate::git::{self, Repo, Snapshot};
@@ -11,8 +12,7 @@ use crate::law::planners::Planners;
 use crate::law::{Law, break_glass, layout, mistakes};
 use crate::legislate::{gitlab_entry, team};
 use crate::text::{self, count};
-use crate::verify::checks::policy;
-use crate::verify::emergencies;
+use crate::verify::policy_problems;
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -108,7 +108,7 @@ fn law_files(files: &Snapshot, law: &Law) -> Result<Vec<Line>> {
     });
     if law.pointer.is_some() {
         let problems: Vec<Line> =
-            policy::problems(law).into_iter().map(|problem| Line::of("policy", problem)).collect();
+            policy_problems(law).into_iter().map(|problem| Line::of("policy", problem)).collect();
         if problems.is_empty() {
             lines.push(Line::ok("policy", format!("{} {}", law.policy.policy_id, law.policy.version)));
         }
@@ -273,7 +273,7 @@ fn ci(files: &Snapshot) -> Result<Line> {
 /// Why a merge on GitLab may not wait for both Gantry and the project's own jobs.
 fn gitlab_problem(files: &Snapshot, entry: &str) -> Result<Option<Line>> {
     let Some(job) = files.read_text(layout::GITLAB_JOB)? else { return Ok(None) };
-    let entry = gitlab_entry::Entry::parse(entry);
+    let entry = gitlab_entry::GitlabEntry::parse(entry);
     let joins_pipelines = job.contains("stage: .post");
     let (message, cure) = if joins_pipelines && !entry.may_start_a_pipeline() {
         (

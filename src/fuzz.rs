@@ -4,7 +4,7 @@
 use crate::ecosystem::js::diagnostics;
 use crate::finding::Finding;
 use crate::gate::reading;
-use crate::hooks::updates::{self, Side};
+use crate::hooks::updates::{self, PushSide};
 use crate::imports::Language;
 use crate::imports::js::{JavaScript, script};
 use crate::imports::python::Python;
@@ -12,7 +12,7 @@ use crate::law::mission::{Adapter, MissionFile, TraceRow};
 use crate::law::{markdown, mission_edit};
 use crate::pattern::sources::{SourceFile, Sources};
 use crate::pattern::{self, graph, template};
-use crate::run::directory::journal_file::Record;
+use crate::run::directory::journal_file::JournalLine;
 
 /// The first line names the parser.
 pub fn check(input: &str) {
@@ -29,7 +29,7 @@ pub fn check(input: &str) {
         "text" => assert_eq!(template::fill(text, |_| None), text),
         "hook" => {
             let lines = text.lines().filter(|line| !line.trim().is_empty()).count();
-            for side in [Side::Sending, Side::Receiving] {
+            for side in [PushSide::Sending, PushSide::Receiving] {
                 assert!(updates::parse(text, side).map_or(true, |updates| updates.len() == lines));
             }
         }
@@ -104,10 +104,10 @@ fn test_results(output: &str) {
 
 /// A line that can be read can be written, and read again.
 fn journal(line: &str) {
-    let Ok(record) = serde_json::from_str::<Record>(line) else { return };
+    let Ok(record) = serde_json::from_str::<JournalLine>(line) else { return };
     record.events.iter().for_each(|event| drop(event.to_string()));
     let written = serde_json::to_string(&record).expect("it was JSON");
-    assert!(serde_json::from_str::<Record>(&written).is_ok());
+    assert!(serde_json::from_str::<JournalLine>(&written).is_ok());
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use super::{ActiveMission, Authority};
 use crate::finding::Result;
 use crate::git::Commit;
 use crate::law::config::{Requirement, StampRule};
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::law::sign_off::{Act, SignOff};
 use crate::law::{approval, layout};
 
@@ -25,7 +25,7 @@ impl Authority<'_> {
             return Ok(true);
         }
         // A stamp that the base already has is no act of this branch.
-        if !self.planners.lists_author(commit) || Named::by(commit).is_empty() {
+        if !self.planners.lists_author(commit) || NamedMissions::by(commit).is_empty() {
             return Ok(false);
         }
         let changes = self.repo.touched(commit)?;
@@ -42,7 +42,9 @@ impl Authority<'_> {
         let id = sign_off.mission;
         for commit in &self.timeline.commits {
             let is_that_act = match sign_off.act {
-                Act::Stamp => Named::by(commit).includes(id) || self.legislation.act(commit.id).is_some(),
+                Act::Stamp => {
+                    NamedMissions::by(commit).includes(id) || self.legislation.act(commit.id).is_some()
+                }
                 Act::Audit => approval::missions_audited_in(commit).contains(&id),
             };
             if is_that_act
@@ -82,7 +84,7 @@ impl Authority<'_> {
 
         let (mut refusal, mut void, mut stranger, mut named_by_work) = (None, None, None, None);
         while let Some(commit) = history.next_commit()? {
-            let named = Named::by(&commit);
+            let named = NamedMissions::by(&commit);
             let names_mission = named.includes(id);
             if !planners.lists_author(&commit) {
                 stranger = stranger.or(names_mission.then_some(NoStamp::NotByPlanner(commit)));

@@ -3,7 +3,7 @@
 use super::Authority;
 use super::planners_tests::PlannerTest;
 use crate::finding::Result;
-use crate::git::{Change, Entry, Snapshot};
+use crate::git::{Change, Snapshot, TreeEntry};
 
 impl<'r> Authority<'r> {
     /// The merge base, with the files in which Planners brought tests laid over it.
@@ -21,14 +21,12 @@ impl<'r> Authority<'r> {
 
     /// Git's merge of a Planner's version with what the base has made of the file since. On a conflict, the
     /// Planner's version stands.
-    fn on_merge_base(&self, change: &Change) -> Result<Option<Entry>> {
+    fn on_merge_base(&self, change: &Change) -> Result<Option<TreeEntry>> {
         let (repo, on_base) = (self.repo, self.at_merge_base.entry(&change.path)?);
         let Some(merged) = repo.replay(&[change], on_base)? else { return Ok(change.new) };
         // Git checks the file out for a gate, so a merged version must be in the repository.
         if let Some(entry) = merged.filter(|_| merged != change.new) {
-            let sides = [change.old, on_base, change.new].map(|side| repo.blob(side.unwrap_or(entry).id)); // TEMP
-            let [old, ours, new] = sides; // TEMP
-            repo.write_blob(&crate::git::merge_text(&old?, &ours?, &new?)?.unwrap_or_default())?; // TEMP
+            repo.write_blob(&repo.blob(entry.id)?)?;
         }
         Ok(merged)
     }

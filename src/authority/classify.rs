@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{ActiveMission, Authority};
+use crate::ecosystem;
+use crate::ecosystem::FileRole;
 use crate::finding::Result;
 use crate::law::config::{ChangedTests, RequireMission};
 use crate::law::manifest::Skill;
@@ -10,7 +12,7 @@ use crate::law::mission::MissionId;
 use crate::law::paths::PathSet;
 use crate::law::scope::Scope;
 use crate::law::{Law, layout};
-use crate::suite::{self, Role, Suite};
+use crate::suite::Suite;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PathClass {
@@ -92,7 +94,7 @@ impl Authority<'_> {
         let mut paths = BTreeSet::new();
         for change in self.changes_under("")? {
             let touched = suite.touched_by(&change, old, new)?;
-            if touched.is_some_and(|touched| touched.role != Role::Test) {
+            if touched.is_some_and(|touched| touched.role != FileRole::Test) {
                 paths.insert(change.path);
             }
         }
@@ -189,7 +191,7 @@ impl<'a> PathRules<'a> {
         };
         let guards_gates = self.law.config.changed_tests == ChangedTests::Approve;
         let decides_a_gate =
-            guards_gates && (suite::decides_what_runs(path) || self.gate_files.contains(path));
+            guards_gates && (ecosystem::decides_what_runs(path) || self.gate_files.contains(path));
         if needs_mission || decides_a_gate { PathClass::NeedsMission } else { PathClass::Free }
     }
 }

@@ -10,7 +10,7 @@ use super::planner_commits::{CommitReader, PlannerCommits};
 use super::taken_back::TakenBack;
 use super::timeline::Timeline;
 use crate::finding::{Code, Finding, Result};
-use crate::git::{self, Change, Entry, Oid, Snapshot};
+use crate::git::{self, Change, Oid, Snapshot, TreeEntry};
 use crate::law::Law;
 use crate::law::catalog::{self, Catalog};
 use crate::law::planners::Planners;
@@ -28,7 +28,7 @@ pub struct LawReader<'a, 'r> {
 enum InForce {
     OfBase,
     /// `None` if the file is deleted.
-    Enacted(Option<Entry>),
+    Enacted(Option<TreeEntry>),
 }
 
 impl<'r> LawReader<'_, 'r> {
@@ -46,7 +46,7 @@ impl<'r> LawReader<'_, 'r> {
         let PlannerCommits { acts, classes, removals } = found;
         classes.iter().for_each(CommitClass::log);
         let void = classes.iter().enumerate().filter(|(_, class)| !class.counts());
-        let mut last: BTreeMap<&str, (Oid, Option<Entry>)> = BTreeMap::new();
+        let mut last: BTreeMap<&str, (Oid, Option<TreeEntry>)> = BTreeMap::new();
         let mut by_path: HashMap<String, Vec<_>> = HashMap::new();
         for (index, act) in acts.iter().enumerate() {
             for (place, change) in act.changes.iter().enumerate() {
@@ -100,7 +100,7 @@ impl<'r> LawReader<'_, 'r> {
     }
 
     /// What stands at `path`, given that `commit` legislated `entry` there.
-    fn reconcile(&self, path: &str, commit: Oid, entry: Option<Entry>) -> Result<InForce> {
+    fn reconcile(&self, path: &str, commit: Oid, entry: Option<TreeEntry>) -> Result<InForce> {
         let on_base = self.timeline.at_base.entry(path)?;
         if on_base == entry {
             return Ok(InForce::Enacted(entry));

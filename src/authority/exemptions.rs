@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use super::Authority;
 use crate::finding::Result;
-use crate::git::{Change, Entry};
+use crate::git::{Change, TreeEntry};
 use crate::law::paths::PathSet;
 
 pub struct Exemptions {
     rules: Vec<(Vec<String>, PathSet)>,
     /// Per path, who changed it, and to what.
-    edits: HashMap<String, Vec<(String, Option<Entry>)>>,
+    edits: HashMap<String, Vec<(String, Option<TreeEntry>)>>,
 }
 
 impl Exemptions {

@@ -6,7 +6,7 @@ use crate::finding::Result;
 use crate::git::{Branch, Branches, Oid, Repo, Snapshot};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionId;
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::law::{Law, layout};
 
 impl Base {
@@ -82,7 +82,7 @@ fn recent_missions(
     let mut unnamed = catalog.list(subject)?;
     let mut named = Vec::new();
     for commit in subject.repo.log(&[head]).take(request.scan_depth.max(Request::SCAN_DEPTH)) {
-        for id in Named::by(&*commit?).missions() {
+        for id in NamedMissions::by(&*commit?).missions() {
             if let Some(index) = unnamed.iter().rposition(|(_, other)| *other == Some(id)) {
                 named.push((id, unnamed.remove(index).0));
             }
@@ -99,7 +99,7 @@ fn before_first_stamp(repo: &Repo, head: Oid, id: MissionId, path: &str, depth: 
         if index >= depth && repo.snapshot(commit.id)?.entry(path)?.is_none() {
             break;
         }
-        if Named::by(&commit).includes(id) && repo.touches(&commit, layout::MISSIONS)? {
+        if NamedMissions::by(&commit).includes(id) && repo.touches(&commit, layout::MISSIONS)? {
             base = commit.parents.first().copied().unwrap_or(commit.id);
         }
     }

@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, HashMap};
 use super::class::CommitClass;
 use super::planners_tests::PlannerTest;
 use crate::finding::Result;
-use crate::git::{self, Change, Entry, Oid, Snapshot};
-use crate::law::naming::Named;
+use crate::git::{self, Change, Oid, Snapshot, TreeEntry};
+use crate::law::naming::NamedMissions;
 use crate::law::{Law, layout, log_lines};
 
 /// A Planner's commit that is a mission's first stamp, or that touches nothing but law and, in a
 /// reseal, tests. It may delete evidence too, so that a mission and its run record can go together.
 pub struct LawCommit {
     pub commit: Oid,
-    pub names: Named,
+    pub names: NamedMissions,
     /// Only those to law.
     pub changes: Vec<Change>,
     /// It is a stamp that changes more than law.
@@ -35,7 +35,7 @@ impl Removal {
     }
 }
 
-pub(super) fn log_text(repo: &git::Repo, entry: Option<Entry>) -> Result<String> {
+pub(super) fn log_text(repo: &git::Repo, entry: Option<TreeEntry>) -> Result<String> {
     let files = repo.empty_snapshot().patched([(layout::LOG.to_owned(), entry)]);
     Ok(files.read_text(layout::LOG)?.unwrap_or_default())
 }
@@ -49,7 +49,7 @@ pub struct Legislation<'r> {
     /// Oldest first.
     pub removals: Vec<Removal>,
     /// The law files that legislation, not the base, has the last word on.
-    pub enacted: BTreeMap<String, Option<Entry>>,
+    pub enacted: BTreeMap<String, Option<TreeEntry>>,
     /// The finished missions that the base has archived since they landed from this branch: by the path that the
     /// branch gave them, the one that they have now. The base's version is enacted, so a copy is no new mission.
     pub archived: BTreeMap<String, String>,

@@ -11,7 +11,7 @@ use super::taken_back::TakenBack;
 use crate::finding::Result;
 use crate::git::{self, Change, Commit, File, Oid, Snapshot};
 use crate::law::mission::MissionId;
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::law::{Law, agent_settings, approval, layout, log_lines};
 
 /// What the commits with a Planner as their author amount to.
@@ -118,7 +118,7 @@ impl CommitReader<'_, '_> {
                 if changes.iter().any(|change| change.path.starts_with(layout::MANIFEST)) {
                     amended = Law::read(&after).ok();
                 }
-                let (names, tests) = (Named::by(commit), tests.tests);
+                let (names, tests) = (NamedMissions::by(commit), tests.tests);
                 found.acts.push(LawCommit { commit: commit.id, names, changes, holds_work, tests });
             }
         }
@@ -193,7 +193,7 @@ impl CommitReader<'_, '_> {
 
     /// The mission that the commit both names and writes.
     fn stamped_by(&self, commit: &Commit, changes: &[Change]) -> Result<Option<MissionId>> {
-        let named = Named::by(commit);
+        let named = NamedMissions::by(commit);
         let files = self.at_merge_base.repo.snapshot(commit.id)?;
         for change in changes.iter().filter(|_| !named.is_empty()) {
             let file = change.new.map(|entry| File { path: change.path.clone(), entry });

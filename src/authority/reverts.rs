@@ -190,7 +190,7 @@ fn departure(
     for Change { path, new, .. } in result.changes_since(expected)? {
         let is_allowed = (is_record(&path) && new == onto.entry(&path)?)
             || (path == layout::LOG
-                && new.is_some_and(git::Entry::is_regular)
+                && new.is_some_and(git::TreeEntry::is_regular)
                 && undoes_only(repo, landed, onto, result)?);
         if !is_allowed {
             return Ok(Some(path));

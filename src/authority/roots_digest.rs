@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::finding::Result;
-use crate::git::{Entry, Oid, Overlay, Snapshot};
+use crate::git::{Oid, Overlay, Snapshot, TreeEntry};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
@@ -70,7 +70,7 @@ impl Listing {
 
     fn of(files: &Snapshot, scope: &Scope) -> Result<Self> {
         let mut bytes = Vec::new();
-        let add = |path: &str, entry: Entry| {
+        let add = |path: &str, entry: TreeEntry| {
             if counts(scope, path) {
                 push_line(&mut bytes, path, entry);
             }
@@ -97,7 +97,7 @@ impl Listing {
     }
 }
 
-fn push_line(listing: &mut Vec<u8>, path: &str, entry: Entry) {
+fn push_line(listing: &mut Vec<u8>, path: &str, entry: TreeEntry) {
     listing.extend(entry.kind.mode().as_bytes());
     listing.push(b' ');
     listing.extend(entry.id.hex_to_buf(&mut [0; 64]).as_bytes());
@@ -128,15 +128,15 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::git::{self, Kind, Repo};
+    use crate::git::{self, EntryKind, Repo};
 
     #[test]
     fn a_digest_is_the_same_whichever_came_before_it() {
         let folder = tempfile::tempdir().unwrap();
         git::init_with_plain_refs(folder.path(), "main").unwrap();
         let repo = Repo::open(folder.path()).unwrap();
-        let kind = prop::sample::select(&[Kind::File, Kind::Executable, Kind::Submodule][..]);
-        let entry = (kind, 1..3u8).prop_map(|(kind, id)| Some(Entry { kind, id: Oid::from([id; 20]) }));
+        let kind = prop::sample::select(&[EntryKind::File, EntryKind::Executable, EntryKind::Submodule][..]);
+        let entry = (kind, 1..3u8).prop_map(|(kind, id)| Some(TreeEntry { kind, id: Oid::from([id; 20]) }));
         let files =
             prop::collection::vec(("(a/|a b/|[.]gitagent/runs/)?[x-z][ .]?(é|[.]json)?", entry), 0..8);
         proptest!(crate::seeded(128), |(versions in prop::collection::vec(files, 2..5))| {

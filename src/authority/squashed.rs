@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::finding::Result;
-use crate::git::{Change, Entry, Fork, Oid, Repo};
+use crate::git::{Change, Fork, Oid, Repo, TreeEntry};
 use crate::law::{catalog, layout};
 
 /// Each try starts git, and the commit to find is nearly always the first or the second.
@@ -25,7 +25,7 @@ pub fn landed_part(repo: &Repo, base: Oid, fork: &Fork, tips: &[Oid]) -> Result<
         return Ok(None);
     }
     // By content, since the base may have archived the mission.
-    let gained: HashMap<Entry, &str> =
+    let gained: HashMap<TreeEntry, &str> =
         gained.iter().filter_map(|change| Some((change.new?, &*change.path))).collect();
     let (mut landed, mut has_finished) = (Vec::new(), false);
     for change in repo.snapshot(tips[0])?.changes_under(layout::MISSIONS, &origin)? {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::Timeline;
 use super::class::Flaw;
 use crate::finding::{Code, Result};
-use crate::git::{Change, Commit, Entry, Oid};
+use crate::git::{Change, Commit, Oid, TreeEntry};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionFile;
 use crate::law::planners::Planners;
@@ -37,7 +37,7 @@ impl TakenBack {
 /// A version of a file, and the commit by which the base gained it.
 struct Gain {
     commit: Arc<Commit>,
-    entry: Option<Entry>,
+    entry: Option<TreeEntry>,
 }
 
 pub struct BaseHistory<'a, 'r> {
@@ -199,7 +199,7 @@ impl BaseHistory<'_, '_> {
     }
 
     /// Whether the version `entry` has `change` in it. It may have other edits too, and a mission its evidence.
-    fn holds(&self, entry: Option<Entry>, change: &Change) -> Result<bool> {
+    fn holds(&self, entry: Option<TreeEntry>, change: &Change) -> Result<bool> {
         let (ours, theirs) = (self.mission(&change.path, change.new)?, self.mission(&change.path, entry)?);
         if let (Some(ours), Some(theirs)) = (ours, theirs)
             && ours.id() == theirs.id()
@@ -210,8 +210,8 @@ impl BaseHistory<'_, '_> {
         Ok(self.timeline.repo.replay(&[change], entry)? == Some(entry))
     }
 
-    fn mission(&self, path: &str, entry: Option<Entry>) -> Result<Option<MissionFile>> {
-        if !catalog::is_mission_path(path) || !entry.is_some_and(Entry::is_regular) {
+    fn mission(&self, path: &str, entry: Option<TreeEntry>) -> Result<Option<MissionFile>> {
+        if !catalog::is_mission_path(path) || !entry.is_some_and(TreeEntry::is_regular) {
             return Ok(None);
         }
         self.catalog

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::finding::Result;
 use crate::git::{Commit, Fork, Oid, Repo, Snapshot};
 use crate::law::mission::MissionId;
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::law::{approval, layout};
 
 /// A commit's position is its place in `commits`, so parents come before children.
@@ -108,7 +108,7 @@ impl<'r> Timeline<'r> {
         let audits = |commit: &&Arc<Commit>| approval::missions_audited_in(commit) == [mission];
         let top = last + self.commits[last + 1..].iter().take_while(audits).count();
         for other in (first..last).filter(|position| !own.contains(position)).map(|at| self.commit(at)) {
-            if !Named::by(other).is_empty() && self.repo.contains(self.commits[top].id, other.id)? {
+            if !NamedMissions::by(other).is_empty() && self.repo.contains(self.commits[top].id, other.id)? {
                 return Ok(None);
             }
         }
@@ -170,7 +170,7 @@ pub fn files_of(mission: MissionId, path: &str) -> [String; 3] {
 pub fn positions_by_mission(commits: &[Arc<Commit>]) -> HashMap<MissionId, Vec<usize>> {
     let mut naming: HashMap<MissionId, Vec<usize>> = HashMap::new();
     for (position, commit) in commits.iter().enumerate() {
-        for mission in Named::by(commit).missions() {
+        for mission in NamedMissions::by(commit).missions() {
             let positions = naming.entry(mission).or_default();
             if positions.last() != Some(&position) {
                 positions.push(position);

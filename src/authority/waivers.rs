@@ -9,7 +9,7 @@ use super::{Authority, PathClass, trusted};
 use crate::finding::Result;
 use crate::git::{Change, Commit};
 use crate::law::config::Requirement;
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::law::{break_glass, layout, log_lines};
 
 impl<'r> Authority<'r> {
@@ -71,7 +71,7 @@ impl<'r> Authority<'r> {
             || [&commit.subject, &commit.body].iter().any(|text| text.to_lowercase().contains("revert"));
         self.legislation.act(commit.id).is_none()
             && self.planners.lists_author(commit)
-            && (Named::by(commit).is_empty() || says_so())
+            && (NamedMissions::by(commit).is_empty() || says_so())
     }
 
     fn attribution(&self) -> Attribution<'_, 'r> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::file_path::file_name;
 use crate::finding::Result;
-use crate::git::{Change, Entry, Kind, Repo};
+use crate::git::{Change, EntryKind, Repo, TreeEntry};
 use crate::text;
 
 const LARGEST_SHOWN: u64 = 4 << 20;
@@ -68,7 +68,7 @@ fn take_source<'c>(added: &Change, deleted: &mut Vec<&'c Change>) -> Option<&'c 
 
 fn of_file(repo: &Repo, before: &Change, after: &Change) -> Result<Vec<String>> {
     let (old, new) = (before.old, after.new);
-    let label = |side: &str, path: &str, entry: Option<Entry>| match entry {
+    let label = |side: &str, path: &str, entry: Option<TreeEntry>| match entry {
         Some(_) => format!("{side}/{path}"),
         None => "/dev/null".to_owned(),
     };
@@ -76,12 +76,12 @@ fn of_file(repo: &Repo, before: &Change, after: &Change) -> Result<Vec<String>> 
         format!("--- {}", label("a", &before.path, old)),
         format!("+++ {}", label("b", &after.path, new)),
     ];
-    if let Some(new) = new.filter(|new| new.kind != old.map_or(Kind::File, |old| old.kind)) {
+    if let Some(new) = new.filter(|new| new.kind != old.map_or(EntryKind::File, |old| old.kind)) {
         lines.push(match new.kind {
-            Kind::Executable => "(it is now executable)".to_owned(),
-            Kind::Symlink => "(it is now a symbolic link)".to_owned(),
-            Kind::Submodule => "(it is now a submodule)".to_owned(),
-            Kind::File | Kind::Directory => "(it is now a plain file)".to_owned(),
+            EntryKind::Executable => "(it is now executable)".to_owned(),
+            EntryKind::Symlink => "(it is now a symbolic link)".to_owned(),
+            EntryKind::Submodule => "(it is now a submodule)".to_owned(),
+            EntryKind::File | EntryKind::Directory => "(it is now a plain file)".to_owned(),
         });
     }
     if old.map(|old| old.id) == new.map(|new| new.id) {
@@ -103,9 +103,9 @@ fn of_file(repo: &Repo, before: &Change, after: &Change) -> Result<Vec<String>> 
 }
 
 /// `None` if the file cannot be shown.
-fn text_of(repo: &Repo, entry: Option<Entry>) -> Result<Option<String>> {
+fn text_of(repo: &Repo, entry: Option<TreeEntry>) -> Result<Option<String>> {
     let Some(entry) = entry else { return Ok(Some(String::new())) };
-    if entry.kind == Kind::Submodule {
+    if entry.kind == EntryKind::Submodule {
         return Ok(Some(format!("commit {}\n", entry.id)));
     }
     if repo.blob_size(entry.id)? > LARGEST_SHOWN {

@@ -13,7 +13,7 @@ use crate::file_path::is_under;
 use crate::finding::Result;
 use crate::git::{Change, Commit, Oid, Repo, Snapshot};
 use crate::law::evidence::{EntryId, LOG_HEADER};
-use crate::law::naming::{Named, RUN_TRAILER};
+use crate::law::naming::{NamedMissions, RUN_TRAILER};
 use crate::law::{Law, approval, catalog, layout};
 use crate::suite::suppressions::{self, Suppression};
 use crate::suite::{Suite, Touched};
@@ -114,8 +114,9 @@ impl Background {
             if let Some(run) = commit.body.lines().find_map(|line| line.strip_prefix(RUN_TRAILER)) {
                 self.runs.push(run.trim().to_owned());
             } else if repo.touched(commit)?.iter().any(|change| !is_gantry_file(&change.path)) {
-                let is_prose =
-                    |line: &&str| !line.starts_with("Gantry-") && Named::in_message("", line).is_empty();
+                let is_prose = |line: &&str| {
+                    !line.starts_with("Gantry-") && NamedMissions::in_message("", line).is_empty()
+                };
                 let body = Vec::from_iter(commit.body.lines().filter(is_prose)).join("\n");
                 let message = format!("{}: {}\n{}", commit.author_name, commit.subject, body.trim());
                 self.messages.push(text::shorten(message.trim(), 1500));

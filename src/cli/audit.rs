@@ -1,11 +1,11 @@
 use super::context::{self, CaseArgs};
 use super::verify::GateArgs;
 use super::{Exit, audit_emergency, environment, output};
+use crate::background::DiffLength;
 use crate::evidence::audit;
 use crate::finding::Result;
 use crate::report::brief::{Audience, Brief};
 use crate::report::text::{self as render, GREEN};
-use crate::verify::background::DiffLength;
 use crate::{git, run};
 
 #[derive(clap::Args)]
@@ -48,8 +48,8 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(1);
     };
 
-    run::brief::add_background(&change, &mut report, DiffLength::Whole);
-    let page = Brief::of(&report, Audience::Auditor).into_page(&report.background.agents);
+    let background = run::brief::background(&change, &mut report, DiffLength::Whole);
+    let page = Brief::of(&report, &background, Audience::Auditor).into_page(&background.agents);
     say!("{}", page.for_terminal());
 
     let ids = auditable.ids();

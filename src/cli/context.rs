@@ -4,13 +4,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::environment::{mission_variable, planner_emails, variable};
+use crate::authority::{Base, MissionChoice, MissionSource, Request};
 use crate::file_path::is_under;
 use crate::finding::{Code, Context, Result, fail};
 use crate::gate;
 use crate::git::{Oid, Repo};
 use crate::law::{layout, paths, pin};
 use crate::text;
-use crate::verify::{Base, ChangeContext, Choice, Request, Source};
+use crate::verify::ChangeContext;
 
 pub fn repo() -> Result<Repo> {
     let repo = Repo::discover(&current_dir()?)?;
@@ -115,22 +116,22 @@ pub struct QueryArgs {
 }
 
 impl CaseArgs {
-    pub fn choice(&self, repo: &Repo) -> Result<Option<Choice>> {
+    pub fn choice(&self, repo: &Repo) -> Result<Option<MissionChoice>> {
         if repo.root().is_ok_and(|root| root.join(layout::PIN).is_file())
             && let Err(reason) = pin::check(repo)
         {
             super::output::warn(&format!("{}; {}", reason.message, reason.hint));
         }
         let sources = [
-            (self.mission.clone(), Source::Flag),
-            (mission_variable(), Source::Env),
-            (pin::read(repo), Source::Pin),
+            (self.mission.clone(), MissionSource::Flag),
+            (mission_variable(), MissionSource::Env),
+            (pin::read(repo), MissionSource::Pin),
         ];
         let Some((name, source)) = sources.into_iter().find_map(|(name, source)| Some((name?, source)))
         else {
             return Ok(None);
         };
-        Ok(Some(Choice { name: mission_name(repo, &name)?, source }))
+        Ok(Some(MissionChoice { name: mission_name(repo, &name)?, source }))
     }
 
     pub fn request(&self, repo: &Repo) -> Result<Request> {

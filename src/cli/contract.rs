@@ -11,8 +11,8 @@ use crate::law::scope::Scope;
 use crate::law::{document, sealed};
 use crate::report::text::{self as render, BOLD, DIM, GREEN, RED};
 use crate::text::{count, printable};
-use crate::verify::checks::imports::{self, OldBans};
-use crate::verify::{ChangeContext, Checks};
+use crate::verify::import_scan::OldBans;
+use crate::verify::{ChangeContext, Checks, import_scan};
 use crate::worker;
 
 #[derive(clap::Subcommand)]
@@ -100,7 +100,7 @@ fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
     change.authority.law.require_policy()?;
     let mission = change.authority.sole_mission()?;
     let scope = &mission.scope;
-    let scan = imports::scan(&change, scope)?;
+    let scan = import_scan::scan(&change, scope)?;
     let mut about_contract = mission.contract_problems();
     about_contract.extend(scope.problems.iter().cloned());
     let about_imports = scan.findings(scope, OldBans::Refuse);

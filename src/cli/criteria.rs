@@ -3,7 +3,7 @@
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
-use crate::legislate::draft::Criterion;
+use crate::legislate::order::Criterion;
 
 const TEXT: &str = "done";
 const COMMAND: &str = "done-command";

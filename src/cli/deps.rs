@@ -5,7 +5,7 @@ use super::{Exit, output};
 use crate::finding::Result;
 use crate::report::text::{self as render, GREEN};
 use crate::text::printable;
-use crate::verify::checks::dependencies;
+use crate::verify::dependency_problem;
 use crate::verify::occasion::fetch;
 
 #[derive(clap::Subcommand)]
@@ -27,7 +27,7 @@ pub fn run(command: Command) -> Result<Exit> {
                 Command::Fetch(_) => {
                     (fetch::dependency(&repo, dependency).err().map(|error| *error), "fetched")
                 }
-                Command::Check(_) => (dependencies::problem(&authority, &mission, dependency)?, "verified"),
+                Command::Check(_) => (dependency_problem(&authority, &mission, dependency)?, "verified"),
             };
             match &problem {
                 _ if args.json => {}

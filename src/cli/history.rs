@@ -5,19 +5,19 @@ use serde_json::json;
 
 use super::context::{self, CaseArgs};
 use super::{Exit, environment, output};
+use crate::authority::emergencies::Emergency;
+use crate::authority::{Authority, Request, emergencies};
 use crate::finding::{Result, planner_only};
 use crate::git::{self, Repo};
+use crate::history::{self, Filter, MissionHistory, Replay};
 use crate::law::break_glass::AUDIT_COMMAND;
 use crate::law::mission::MissionId;
 use crate::law::progress::MissionState;
-use crate::legislate::draft::Turn;
+use crate::legislate::draft::LegislationLock;
 use crate::legislate::{renumber, stamp};
-use crate::report::history::{self as render, Landed};
+use crate::report::history::{self as render, LandedMission};
 use crate::report::text::GREEN;
 use crate::text::{printable, shell_word};
-use crate::verify::emergencies::{self, Emergency};
-use crate::verify::history::{self, Filter, Record, Replay};
-use crate::verify::{Authority, Request};
 
 #[derive(clap::Args)]
 pub struct FilterArgs {
@@ -95,16 +95,16 @@ pub fn show(repo: &Repo, name: &str, as_json: bool) -> Result<Exit> {
     Ok(0)
 }
 
-fn landed(repo: &Repo, record: &Record) -> Result<Option<Landed>> {
+fn landed(repo: &Repo, record: &MissionHistory) -> Result<Option<LandedMission>> {
     let Some((id, landing)) = record.listed.id.zip(record.landing.as_ref()) else { return Ok(None) };
     let Some(replay) = Replay::of(repo, id, landing)? else { return Ok(None) };
     let background = replay.background(repo)?;
-    Ok(Some(Landed { replay, background }))
+    Ok(Some(LandedMission { replay, background }))
 }
 
 pub fn renumber(repo: &Repo, name: &str, to: Option<MissionId>, base: Option<String>) -> Result<Exit> {
     environment::refuse_executor("renumber a mission")?;
-    let turn = Turn::wait(repo)?;
+    let turn = LegislationLock::wait(repo)?;
     let request = Request { mission: None, ..CaseArgs { base, ..CaseArgs::default() }.request(repo)? };
     stamp::require_planner(&turn.files, request.planner_emails.as_deref()).map_err(|mut error| {
         error.hint = "ask a Planner to renumber the mission".to_owned();

@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Result<Exit> {
         any_gate: args.gate_command.is_none(),
         require_mission: RequireMission::default(),
         workflow: if args.team { Workflow::Team } else { Workflow::Plain },
-        ci: args.ci.map(|platform| ci::Job {
+        ci: args.ci.map(|platform| ci::CiJob {
             platform,
             source: args.ci_source.clone(),
             rev: args.ci_rev.clone(),

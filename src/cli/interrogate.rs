@@ -3,8 +3,9 @@ use super::{Exit, context, output};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::Law;
-use crate::legislate::answers::{Answer, Interrogation, Open};
-use crate::legislate::draft::Order;
+use crate::legislate::answers::Answer;
+use crate::legislate::interrogation::{Interrogation, Open};
+use crate::legislate::order::Order;
 use crate::report::text::{BOLD, DIM, GREEN};
 use crate::text::{count, printable};
 

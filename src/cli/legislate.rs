@@ -10,9 +10,10 @@ use crate::law::holdout::Holdout;
 use crate::law::mission::{Adapter, MissionFile};
 use crate::law::scope::Scope;
 use crate::law::{Law, pin};
-use crate::legislate::draft::{self, Order, Turn};
+use crate::legislate::draft::{self, LegislationLock};
+use crate::legislate::order::Order;
 use crate::legislate::reseal;
-use crate::legislate::stamp::{self, Stamp};
+use crate::legislate::stamp::{self, StampCommit};
 use crate::report::text::{self as render, BOLD, GREEN};
 use crate::text::{self, printable};
 
@@ -101,7 +102,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let tests = stamp::uncommitted_tests(&files, head, &law, &args.with_tests)?;
     if let Some(name) = &args.reseal {
-        let turn = Turn::wait(&repo)?;
+        let turn = LegislationLock::wait(&repo)?;
         let file = reseal(&turn.files, &law, name, &allowance, args.commit)?;
         return finish(&turn, &law, &file, &tests, Verb::Reseal, args.commit).map(|()| 0);
     }
@@ -110,7 +111,7 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(1);
     };
     // The turn starts after the questions, so that nobody waits for a Planner to answer them.
-    let turn = Turn::wait(&repo)?;
+    let turn = LegislationLock::wait(&repo)?;
     let file = write_new(&turn, &law, &order)?;
     finish(&turn, &law, &file, &tests, Verb::Legislate, args.commit).map(|()| 0)
 }
@@ -152,7 +153,7 @@ fn order(files: &Snapshot, law: &Law, args: NewMission, allowance: Allowance) ->
     Ok(Some(order))
 }
 
-fn write_new(turn: &Turn, law: &Law, order: &Order) -> Result<MissionFile> {
+fn write_new(turn: &LegislationLock, law: &Law, order: &Order) -> Result<MissionFile> {
     let file = draft::draft(&turn.files, law, order)?;
     turn.write(&file)?;
     say!("{GREEN}Wrote{GREEN:#} {}", printable(&file.path));
@@ -187,7 +188,7 @@ fn reseal(
 }
 
 fn finish(
-    turn: &Turn,
+    turn: &LegislationLock,
     law: &Law,
     file: &MissionFile,
     tests: &[String],
@@ -197,7 +198,7 @@ fn finish(
     output::err(&render::findings(&draft::warnings(&turn.files, law, file)?));
     output::err(&render::findings(&draft::uncommitted_law(turn, file)?));
     let files = &turn.files;
-    let stamp = Stamp::plan(files, turn.head, law, file, tests, verb.name())?;
+    let stamp = StampCommit::plan(files, turn.head, law, file, tests, verb.name())?;
     if commit {
         let commit = git::short(stamp.commit(files)?);
         say!("{GREEN}Stamped{GREEN:#} in {commit}: {}", printable(&stamp.message));

@@ -1,7 +1,7 @@
 use super::{Exit, context, environment};
+use crate::authority::{MissionChoice, MissionSource, Request};
 use crate::finding::Result;
-use crate::mcp::{self, Session};
-use crate::verify::{Choice, Request, Source};
+use crate::mcp::{self, McpSession};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -10,8 +10,9 @@ pub enum Command {
 }
 
 pub fn run(Command::Serve: Command) -> Result<Exit> {
-    let mission = environment::mission_variable().map(|name| Choice { name, source: Source::Env });
+    let mission =
+        environment::mission_variable().map(|name| MissionChoice { name, source: MissionSource::Env });
     let request = Request { mission, ..context::plain_request()? };
-    mcp::serve(Session::new(context::current_dir()?, request, environment::is_executor()))?;
+    mcp::serve(McpSession::new(context::current_dir()?, request, environment::is_executor()))?;
     Ok(0)
 }

@@ -161,7 +161,7 @@ enum Command {
     /// Print the JSON Schema of a file format
     Schema {
         /// The kind of file
-        format: report::schema::Format,
+        format: report::schema::SchemaKind,
     },
     /// Print a shell's completion script
     Completions {

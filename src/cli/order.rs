@@ -8,7 +8,8 @@ use crate::law::allowance::Allowance;
 use crate::law::mission::MissionId;
 use crate::law::{disk, document};
 use crate::legislate::answers;
-use crate::legislate::draft::{self, Order};
+use crate::legislate::draft;
+use crate::legislate::order::Order;
 use crate::text;
 
 #[derive(clap::Args)]

@@ -8,14 +8,14 @@ use super::context;
 use super::environment::{is_github, variable};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, Repo};
-use crate::verify::occasion::{Event, Job, PullRequest};
+use crate::verify::occasion::{JobEvent, PullRequest, RunningJob};
 
 fn commit_id(hex: Option<String>) -> Option<Oid> {
     hex?.trim().parse().ok().filter(|id: &Oid| !id.is_null())
 }
 
 /// `None` outside CI, and in any other repository that a job happens to work in.
-pub fn job(repo: &Repo) -> Result<Option<Job>> {
+pub fn job(repo: &Repo) -> Result<Option<RunningJob>> {
     let is_about_repo = |workspace: &str| {
         let workspace = variable(workspace).and_then(|folder| Path::new(&folder).canonicalize().ok());
         workspace.is_none_or(|folder| {
@@ -33,7 +33,7 @@ pub fn job(repo: &Repo) -> Result<Option<Job>> {
     })
 }
 
-fn github() -> Result<Job> {
+fn github() -> Result<RunningJob> {
     let payload = match variable("GITHUB_EVENT_PATH") {
         None => Value::Null,
         Some(path) => serde_json::from_str(&context::read_file(path.as_ref())?).or_else(|cause| {
@@ -61,18 +61,18 @@ fn github() -> Result<Job> {
     let (target, event) = match event_name.as_deref() {
         Some("push") => (
             branch(field("/ref").or_else(|| variable("GITHUB_REF"))),
-            Event::Push(commit_id(field("/before"))),
+            JobEvent::Push(commit_id(field("/before"))),
         ),
         Some("merge_group") => {
             let onto = commit_id(field("/merge_group/base_sha"));
-            (branch(field("/merge_group/base_ref")), onto.map_or(Event::Other, Event::MergeOnto))
+            (branch(field("/merge_group/base_ref")), onto.map_or(JobEvent::Other, JobEvent::MergeOnto))
         }
         _ => (
             field("/pull_request/base/ref").or_else(|| variable("GITHUB_BASE_REF")),
-            Event::Proposal(commit_id(field("/pull_request/base/sha"))),
+            JobEvent::Proposal(commit_id(field("/pull_request/base/sha"))),
         ),
     };
-    Ok(Job { default_branch: field("/repository/default_branch"), target, event, pull_request })
+    Ok(RunningJob { default_branch: field("/repository/default_branch"), target, event, pull_request })
 }
 
 /// The pull request's number in a name such as `gh-readonly-queue/main/pr-7-<commit>`.
@@ -80,25 +80,25 @@ fn queued_number(refname: &str) -> Option<u64> {
     refname.rsplit('/').next()?.strip_prefix("pr-")?.split('-').next()?.parse().ok()
 }
 
-fn gitlab() -> Job {
+fn gitlab() -> RunningJob {
     let (target, event) = match variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") {
         Some(target) => (
             Some(target),
             match commit_id(variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")) {
-                Some(onto) => Event::MergeOnto(onto),
-                None => Event::Proposal(commit_id(variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"))),
+                Some(onto) => JobEvent::MergeOnto(onto),
+                None => JobEvent::Proposal(commit_id(variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"))),
             },
         ),
         None if variable("CI_PIPELINE_SOURCE").as_deref() == Some("push") => {
-            (variable("CI_COMMIT_BRANCH"), Event::Push(commit_id(variable("CI_COMMIT_BEFORE_SHA"))))
+            (variable("CI_COMMIT_BRANCH"), JobEvent::Push(commit_id(variable("CI_COMMIT_BEFORE_SHA"))))
         }
         None => Default::default(),
     };
     let mut pull_request = PullRequest::default();
-    if matches!(event, Event::MergeOnto(_)) {
+    if matches!(event, JobEvent::MergeOnto(_)) {
         let number = variable("CI_MERGE_REQUEST_IID").and_then(|number| number.parse::<u64>().ok());
         pull_request.tip = commit_id(variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"));
         pull_request.refname = number.map(|number| format!("refs/merge-requests/{number}/head"));
     }
-    Job { default_branch: variable("CI_DEFAULT_BRANCH"), target, event, pull_request }
+    RunningJob { default_branch: variable("CI_DEFAULT_BRANCH"), target, event, pull_request }
 }

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::{Exit, context, environment, output};
 use crate::finding::Result;
-use crate::law::policy::pull::{Pull, Pulled, Request};
+use crate::law::policy::pull::{Pull, PullOptions, Pulled};
 use crate::report::text::GREEN;
 use crate::text::printable;
 
@@ -30,7 +30,8 @@ pub struct Args {
 
 pub fn run(Command::Pull(args): Command) -> Result<Exit> {
     let repo = context::repo()?;
-    let pull = Pull::plan(&repo, Request { update: args.update, url: args.url, revision: args.revision })?;
+    let pull =
+        Pull::plan(&repo, PullOptions { update: args.update, url: args.url, revision: args.revision })?;
     if pull.moves_pin() {
         environment::refuse_executor("pin the org policy")?;
     }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::{environment, output, report_file};
+use crate::background::Background;
 use crate::finding::{Code, Context, Result, fail};
 use crate::report::{self, Format};
 use crate::verify::Report;
@@ -71,24 +72,25 @@ impl Reports {
     }
 
     /// A run that could not judge is reported too, so that no platform reads silence as a pass.
-    pub fn deliver(&self, verdict: &Result<Report>) -> Result<()> {
+    pub fn deliver(&self, verdict: &Result<Report>, background: &Background) -> Result<()> {
         // One file that cannot be written does not cost the others.
         let mut written = Ok(());
         for sink in &self.0 {
             if let Some(file) = &sink.file {
-                written = written.and(report_file::write(file, &report::render(sink.format, verdict)));
+                written =
+                    written.and(report_file::write(file, &report::render(sink.format, verdict, background)));
             }
         }
         written?;
         if let Some(sink) = self.0.iter().find(|sink| sink.file.is_none()) {
-            print(sink.format, verdict);
+            print(sink.format, verdict, background);
         }
         if let Some(path) = environment::variable("GITHUB_STEP_SUMMARY")
             .filter(|_| self.0.iter().any(|sink| sink.format == Format::Github))
         {
             (std::fs::OpenOptions::new().append(true).create(true).open(path))
                 .and_then(|mut summary| {
-                    summary.write_all(report::render(Format::Markdown, verdict).as_bytes())
+                    summary.write_all(report::render(Format::Markdown, verdict, background).as_bytes())
                 })
                 .trying_to("write the step summary")?;
         }
@@ -96,8 +98,8 @@ impl Reports {
     }
 }
 
-fn print(format: Format, verdict: &Result<Report>) {
-    let rendered = report::render(format, verdict);
+fn print(format: Format, verdict: &Result<Report>, background: &Background) {
+    let rendered = report::render(format, verdict, background);
     match format {
         // The caller prints an error, to standard error.
         Format::Text | Format::Json if verdict.is_err() => {}

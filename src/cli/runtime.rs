@@ -6,12 +6,13 @@ use serde_json::json;
 
 use super::context::{self, CaseArgs};
 use super::{Exit, output};
+use crate::authority::ActiveMission;
 use crate::finding::{Context, Result};
 use crate::process::{Ending, Stream};
 use crate::report::json::FindingJson;
 use crate::report::text as render;
 use crate::text::{count, printable, shell_word};
-use crate::verify::{ActiveMission, ChangeContext};
+use crate::verify::ChangeContext;
 use crate::worker::{self, Worker};
 
 #[derive(clap::Subcommand)]

@@ -2,11 +2,12 @@ use super::context::{self, CaseArgs};
 use super::platform;
 use super::reports::{ReportArgs, Reports};
 use super::{Exit, environment, output};
+use crate::background::{Background, DiffLength};
 use crate::finding::Result;
 use crate::git::Repo;
+use crate::history;
 use crate::imports::Cache;
 use crate::law::config::TimeLimit;
-use crate::verify::background::DiffLength;
 use crate::verify::{self, AnchorRule, GateMode, Network, Occasion, Options, Purpose, Report};
 use crate::{evidence, gate, run};
 
@@ -55,24 +56,27 @@ pub struct GateArgs {
 }
 
 impl GateArgs {
-    pub fn settings(&self) -> gate::Settings {
-        gate::Settings {
+    pub fn settings(&self) -> gate::GateSettings {
+        gate::GateSettings {
             timeout: self.gate_timeout.map(|limit| limit.0),
             setup: self.setup.clone().filter(|setup| !setup.trim().is_empty()),
             live: output::live(),
-            ..gate::Settings::default()
+            ..gate::GateSettings::default()
         }
     }
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let reports = args.reports.prepare()?;
-    let verdict = context::repo().and_then(|repo| judge(&repo, &args, &reports));
-    reports.deliver(&verdict)?;
+    let (verdict, background) = match context::repo().and_then(|repo| judge(&repo, &args, &reports)) {
+        Ok((report, background)) => (Ok(report), background),
+        Err(error) => (Err(error), Background::default()),
+    };
+    reports.deliver(&verdict, &background)?;
     Ok(u8::from(!verdict?.passed()))
 }
 
-fn judge(repo: &Repo, args: &Args, reports: &Reports) -> Result<Report> {
+fn judge(repo: &Repo, args: &Args, reports: &Reports) -> Result<(Report, Background)> {
     let mut request = args.case.request(repo)?;
     request.head = args.head.as_ref().map(|revision| context::commit(repo, revision)).transpose()?;
     // An Executor in a job is at work on something else than the event that started it.
@@ -82,13 +86,16 @@ fn judge(repo: &Repo, args: &Args, reports: &Reports) -> Result<Report> {
     }
     let occasion = job.map_or(Occasion::Local, Occasion::Job);
     let mut verdict = verify::judge(repo, occasion, request, &args.options())?;
+    history::explain_landed(&verdict.change.authority, &mut verdict.report)?;
     if args.record {
         evidence::run_record::record(&verdict.change.authority, &mut verdict.report)?;
     }
-    if reports.include_a_brief() {
-        run::brief::add_background(&verdict.change, &mut verdict.report, DiffLength::AtMost(2000));
-    }
-    Ok(verdict.report)
+    let background = if reports.include_a_brief() {
+        run::brief::background(&verdict.change, &mut verdict.report, DiffLength::AtMost(2000))
+    } else {
+        Background::default()
+    };
+    Ok((verdict.report, background))
 }
 
 impl Args {

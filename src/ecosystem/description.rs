@@ -9,7 +9,7 @@ use super::patterns::Pattern;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::loan::Loan;
-use crate::loan::copy::Layout;
+use crate::loan::copy::CopyRules;
 use crate::results::TestRunner;
 use crate::shell::{Options, SimpleCommand, Wrapper};
 use crate::text::Words;
@@ -215,7 +215,7 @@ pub struct Commands {
     /// What a command leads to, besides the files that it names. `folder` is where it starts.
     pub follow: fn(&SimpleCommand, folder: &str, &Snapshot) -> Result<Vec<Lead>>,
     /// What a command at the top of a checkout needs besides its program, which is installed.
-    pub needs: fn(&SimpleCommand, &Surroundings) -> Need,
+    pub needs: fn(&SimpleCommand, &GateEnvironment) -> Need,
 }
 
 impl Commands {
@@ -276,7 +276,7 @@ pub enum Chance {
     InSomePackage,
 }
 
-pub struct Surroundings<'a> {
+pub struct GateEnvironment<'a> {
     /// It has the variables that the gate would get.
     pub shell: &'a Command,
     pub root: &'a Path,
@@ -328,7 +328,7 @@ pub struct Installed {
     /// Ignored folders that a gate cannot do without, and that are too slow to install again.
     pub folders: &'static [InstalledFolder],
     /// For any other ignored path that an install writes, how it is copied. The first path is the project's top.
-    pub also: fn(&Path, &Path) -> Option<Layout>,
+    pub also: fn(&Path, &Path) -> Option<CopyRules>,
     /// What an install has put inside an ignored folder that is not lent as a whole.
     pub inside: fn(root: &Path, folder: &Path) -> Vec<PathBuf>,
     /// Whether a tool makes the file or folder again by itself.
@@ -373,12 +373,12 @@ pub struct InstalledFolder {
     pub name: &'static str,
     /// The files, counted from the folder, of which one shows that a package manager made it.
     pub marks: Words,
-    pub layout: Layout,
+    pub layout: CopyRules,
 }
 
 impl InstalledFolder {
     pub const fn new(name: &'static str, marks: Words) -> Self {
-        Self { name, marks, layout: Layout::PLAIN }
+        Self { name, marks, layout: CopyRules::PLAIN }
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Auditable<'a, 'r> {
 /// Verifies the work. There is nothing to approve unless it passes.
 pub fn prepare<'a, 'r>(
     change: &'a ChangeContext<'r>,
-    gate: gate::Settings,
+    gate: gate::GateSettings,
 ) -> Result<(Report, Option<Auditable<'a, 'r>>)> {
     let authority = &change.authority;
     require_planner(authority.repo, &authority.planners)?;

@@ -3,7 +3,7 @@
 use crate::authority::{ActiveMission, Authority, roots_digest};
 use crate::finding::{Finding, Result};
 use crate::gate::{self, Gate, GateRun, RowGate};
-use crate::law::evidence::{Binding, Entry, EntryId};
+use crate::law::evidence::{EntryId, GateRunBinding, LogEntry};
 use crate::law::mission::{Mission, RowStatus, TraceRow};
 use crate::law::{disk, mission_edit, sealed};
 use crate::verify::{Approved, Gates, stacked_child};
@@ -53,7 +53,7 @@ pub fn record(
     authority: &Authority,
     approved: &Approved,
     dods: &[String],
-    settings: &gate::Settings,
+    settings: &gate::GateSettings,
 ) -> Result<Recorded> {
     let gates = Gates::new(authority, settings);
     let run = gates.run(&Gate::of(&approved.mission().approved.mission))?;
@@ -84,7 +84,7 @@ pub fn write(
     let roots = roots_digest::of(&authority.repo.work_tree()?.0, &active.scope)?;
     // Returns the entry, and the text that a row quotes of it.
     let log = |what: &str, run: &GateRun| {
-        let binding = Binding {
+        let binding = GateRunBinding {
             mission: id,
             passed: run.passed(),
             merge_base: authority.merge_base,
@@ -92,7 +92,7 @@ pub fn write(
         };
         let entry = EntryId::random();
         let headline = format!("{id} {what} {}", if run.passed() { "passed" } else { "failed" });
-        Entry {
+        LogEntry {
             id: &entry,
             headline: &headline,
             command: &run.gate.command,

@@ -8,8 +8,6 @@ use std::fmt::Display;
 pub use code::Code;
 pub use location::{LineCounter, Location};
 
-pub use self::LineCounter as Lines; // TEMP
-
 /// An error is a finding that stopped the work, so that nothing could be judged.
 pub type Error = Box<Finding>;
 pub type Result<T> = std::result::Result<T, Error>;

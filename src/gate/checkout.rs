@@ -8,7 +8,7 @@ use super::plan::GatePlan;
 use super::{dependencies, hidden, needs, reach};
 use crate::ecosystem;
 use crate::finding::{Code, Result, fail};
-use crate::git::{Oid, PathSet, Repo, Snapshot};
+use crate::git::{ExactPaths, Oid, Repo, Snapshot};
 use crate::law::layout;
 use crate::loan::Loan;
 use crate::process::Catcher;
@@ -77,7 +77,7 @@ impl<'r> Checkout<'r> {
         withheld: &[PathBuf],
     ) -> Result<Self> {
         let work_tree = subject.repo.work_tree()?.0;
-        let withheld_set: PathSet = withheld.iter().cloned().collect();
+        let withheld_set: ExactPaths = withheld.iter().cloned().collect();
         let is_extra = |path: &str| layout::is_scratch(path) || withheld_set.covers(Path::new(path));
         if work_tree
             .changes_since(subject)?
@@ -126,7 +126,7 @@ impl<'r> Checkout<'r> {
     /// each of the work tree's `paths` that it lacks.
     pub fn link_from_work_tree(&self, paths: &[PathBuf]) -> Result<()> {
         let (original, here) = (self.files.repo, Repo::open(&self.directory)?);
-        let mut linked = PathSet::default();
+        let mut linked = ExactPaths::default();
         for path in paths {
             // A folder that holds only ignored files is in no commit.
             let mut folder = self.directory.clone();

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,9 +9,9 @@ use crate::ecosystem::{self, ALL};
 use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::{Repo, Snapshot};
-use crate::loan::copy::Layout;
+use crate::loan::copy::CopyRules;
 use crate::loan::{self, Loan};
-use crate::process;
+use crate::{os, process};
 
 /// Whether `path` is a folder of packages that a package manager has installed.
 pub fn is_installed(root: &Path, path: &Path) -> bool {
@@ -30,7 +29,7 @@ pub fn has_marker(folder: &Path) -> bool {
 }
 
 /// How an ignored path is copied, if it is lent.
-fn layout_of(root: &Path, path: &Path) -> Option<Layout> {
+fn layout_of(root: &Path, path: &Path) -> Option<CopyRules> {
     let folder = ecosystem::installed_folders().find(|folder| path.ends_with(folder.name));
     folder.map(|folder| folder.layout).or_else(|| ALL.iter().find_map(|it| (it.installed.also)(root, path)))
 }
@@ -135,13 +134,13 @@ fn lend_path(loan: &mut Loan, root: &Path, path: &Path, target: &Path) -> Result
     if source.is_file() && !Repo::open(target)?.ignores(&path.to_string_lossy())? {
         return Ok(());
     }
-    loan.borrow(&source, &copy, target, &layout_of(root, path).unwrap_or(Layout::PLAIN))
+    loan.borrow(&source, &copy, target, &layout_of(root, path).unwrap_or(CopyRules::PLAIN))
 }
 
 /// Links one file or folder of the user's checkout into `target`, unless something stands there.
 pub fn link(root: &Path, path: &Path, target: &Path) -> Result<()> {
     if is_free(target, path) {
-        symlink(root.join(path), target.join(path)).trying_to(format_args!("link {}", path.display()))?;
+        os::symlink(root.join(path), target.join(path)).trying_to(format_args!("link {}", path.display()))?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::plan::GatePlan;
 use super::reading::Reading;
 use crate::ecosystem;
 use crate::finding::{Context, Result};
-use crate::process::{self, Log, Role};
+use crate::process::{self, ChildRole, OutputFile};
 use crate::results::Names;
 
 /// What differs between the callers of [`run`].
@@ -22,7 +22,7 @@ pub struct Execution<'a> {
     /// What messages call that file.
     pub log_name: String,
     pub time_limit: Duration,
-    pub role: Role,
+    pub role: ChildRole,
     /// Adds the caller's own variables.
     pub prepare: &'a dyn Fn(&mut Command),
     /// Gets the output as it comes.
@@ -51,7 +51,7 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
     let mut output = GateOutput::new(gate, Reading::start(plan, gate.names, &mut shell)?);
     // A rename neither follows a link that the branch has planted, nor minds a gate that runs beside this one.
     let new_file = execution.log_file.with_extension(format!("{:08x}", fastrand::u32(..)));
-    let mut log = Log::new(new_file.clone());
+    let mut log = OutputFile::new(new_file.clone());
     // A gate that prints nothing still gets a log, since its findings point there.
     log.push(b"");
     std::fs::rename(new_file, &execution.log_file).trying_to(format_args!("write {}", execution.log_name))?;

@@ -8,13 +8,13 @@ use std::{fs, io};
 use super::checkout::interrupted;
 use super::lease::Lease;
 use super::reading::Declared;
-use super::{Checkout, Execution, Gate, GateRun, Settings};
+use super::{Checkout, Execution, Gate, GateRun, GateSettings};
 use crate::ecosystem;
 use crate::finding::Result;
 use crate::git::{Oid, Snapshot};
 use crate::law::config::LawConfig;
 use crate::law::holdout::Holdout;
-use crate::process::{self, Catcher, Ending, Role};
+use crate::process::{self, Catcher, ChildRole, Ending};
 use crate::results::{Counts, TestResult, TestStatus};
 
 /// All that may be told of a run.
@@ -38,7 +38,7 @@ pub enum HeldOutRun {
 pub fn run_held_out(
     holdout: &Holdout,
     (subject, head): (&Snapshot, Oid),
-    settings: &Settings,
+    settings: &GateSettings,
     config: &LawConfig,
 ) -> Result<HeldOutRun> {
     let checkout = Checkout::temporary(subject, head)?;
@@ -48,7 +48,7 @@ pub fn run_held_out(
             log_file: private.join("output.log"),
             log_name: "a temporary log".to_owned(),
             time_limit: settings.time_limit(config),
-            role: Role::Gate,
+            role: ChildRole::Gate,
             prepare: &|shell| {
                 shell.env(lease.mark(), process::STEP);
                 confine(shell, &private, checkout.directory());

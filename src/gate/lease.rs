@@ -3,15 +3,13 @@
 //! A lease is a file in the git directory that names the folder. Its holder keeps it locked, so a lease
 //! that can be locked has been abandoned.
 
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::finding::{Context, Result};
 use crate::git::Repo;
+use crate::os;
 use crate::process;
 
 const FOLDER_PREFIX: &str = "gantry-checkout-";
@@ -46,7 +44,7 @@ impl Lease {
             }
             let lease = Self::take(repo, Some(&parent))?;
             let folder = lease.folder.clone().unwrap_or_default();
-            fs::DirBuilder::new().mode(0o700).create(&folder)?;
+            os::create_private_folder(&folder)?;
             Ok((lease, folder))
         };
         attempt().trying_to("make a temporary checkout")
@@ -60,7 +58,7 @@ impl Lease {
         let mut lock = File::create_new(&path)?;
         lock.lock()?;
         // An empty lease is one that is not locked yet, so there is always a line end.
-        lock.write_all(&[folder.as_deref().unwrap_or(Path::new("")).as_os_str().as_bytes(), b"\n"].concat())?;
+        lock.write_all(&[os::bytes_of_path(folder.as_deref().unwrap_or(Path::new(""))), b"\n"].concat())?;
         Ok(Self { id, path, folder, _lock: lock })
     }
 
@@ -94,7 +92,7 @@ fn remove_folder(folder: &Path) -> bool {
 
 fn make_writable(folder: &Path) {
     if folder.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
-        let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
+        let _ = folder.metadata().and_then(|meta| fs::set_permissions(folder, os::with_owner_access(&meta)));
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             make_writable(&entry.path());
         }
@@ -113,7 +111,7 @@ pub fn clear_abandoned(repo: &Repo) {
         tracing::debug!(id, "clearing up after a killed gantry");
         process::end_leftovers(&mark(&id));
         // Anything can write to a lease, so only a folder that is named after it is ever removed.
-        let folder = Path::new(OsStr::from_bytes(content.trim_ascii_end()));
+        let folder = os::path_of_bytes(content.trim_ascii_end());
         release(&entry.path(), folder.ends_with(format!("{FOLDER_PREFIX}{id}")).then_some(folder));
     }
 }

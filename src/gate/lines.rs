@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use crate::finding::{Context, Result};
-use crate::process;
+use crate::{os, process};
 
 const PREAMBLE: &str = "set -e; gantry_status() { return \"$1\"; }; ";
 const STATUS_CHECK: &str = "gantry_status $?\n";
@@ -31,7 +31,7 @@ pub fn stopping_at_first_failure(command: &str) -> Result<String> {
 
 /// Asks the shell itself. An open quote, loop, here-document or `&&` swallows the closing brace.
 fn is_complete(lines: &str) -> Result<bool> {
-    let mut shell = process::command("/bin/sh", Path::new("/"));
+    let mut shell = process::command(os::SHELL, Path::new("/"));
     shell.args(["-n", "-c", &format!("{{ {lines}}}")]).stdin(Stdio::null());
     Ok(shell.output().trying_to("start sh")?.status.success())
 }

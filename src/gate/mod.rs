@@ -29,7 +29,4 @@ pub use output::GateRun;
 pub use passes::{Reuse, fingerprint};
 pub use plan::GatePlan;
 pub use row::RowGate;
-pub use runner::{Runner, Settings};
-pub mod results {
-    pub use crate::results::{TestStatus as Status, *};
-} // TEMP
+pub use runner::{GateRunner, GateSettings};

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::plan::{GatePlan, GateStep};
-use crate::ecosystem::description::{Chance, Need, Surroundings};
+use crate::ecosystem::description::{Chance, GateEnvironment, Need};
 use crate::ecosystem::{self, ALL};
 use crate::loan::find_program;
 use crate::text::{Words, has_word};
@@ -60,7 +60,7 @@ fn need_of(step: &GateStep, shell: &Command, root: &Path) -> Need {
             Need::Unknown
         };
     };
-    let around = Surroundings { shell, root, program };
+    let around = GateEnvironment { shell, root, program };
     let need = ALL
         .iter()
         .map(|it| (it.commands.needs)(command, &around))

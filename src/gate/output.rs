@@ -93,6 +93,14 @@ impl GateRun {
         }
     }
 
+    /// The run as if the tests that fail in `tolerated` had been skipped. For a comparison, in which the failures that
+    /// the gate puts up with anyway say nothing.
+    pub fn without_failures_of(self, tolerated: &TestReport) -> Self {
+        let mut run = self.tolerating(tolerated);
+        run.tests.skip_failures_of(tolerated);
+        run
+    }
+
     /// Lets hidden failures pass if the base's gate puts up with them too. `at_base` runs that, if it is needed.
     pub fn tolerating_those_of<E>(
         self,

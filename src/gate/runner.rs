@@ -12,10 +12,10 @@ use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::config::LawConfig;
 use crate::law::{disk, layout};
-use crate::process::{self, Ending, Role};
+use crate::process::{self, ChildRole, Ending};
 
 #[derive(Debug, Clone, Default)]
-pub struct Settings {
+pub struct GateSettings {
     /// Overrides the config's `gate_timeout`.
     pub timeout: Option<Duration>,
     /// Prepares the checkout. It runs the branch's code too, so it waits for approval as gates do.
@@ -31,7 +31,7 @@ pub struct Settings {
     pub withheld: Vec<PathBuf>,
 }
 
-impl Settings {
+impl GateSettings {
     pub(super) fn time_limit(&self, config: &LawConfig) -> Duration {
         super::time_limit(self.timeout, config.gate_timeout.map(|limit| limit.0))
     }
@@ -46,21 +46,21 @@ impl Settings {
 }
 
 /// Tied to one checkout, so a result is never taken for that of other files.
-pub struct Runner<'a, 'r> {
+pub struct GateRunner<'a, 'r> {
     checkout: Checkout<'r>,
     /// What the change started from.
     before: &'a Snapshot<'r>,
-    settings: &'a Settings,
+    settings: &'a GateSettings,
     time_limit: Duration,
     setup: Option<GateRun>,
     done: Vec<GateRun>,
 }
 
-impl<'a, 'r> Runner<'a, 'r> {
+impl<'a, 'r> GateRunner<'a, 'r> {
     pub fn new(
         checkout: Checkout<'r>,
         before: &'a Snapshot<'r>,
-        settings: &'a Settings,
+        settings: &'a GateSettings,
         config: &LawConfig,
     ) -> Self {
         let time_limit = settings.time_limit(config);
@@ -116,7 +116,7 @@ impl<'a, 'r> Runner<'a, 'r> {
             log_file,
             log_name: format!("{}/gate-logs/{file_name}", layout::TMP),
             time_limit: self.time_limit,
-            role: Role::Gate,
+            role: ChildRole::Gate,
             prepare: &prepare,
             watch: &mut |chunk| {
                 if let Some(show) = self.settings.live {

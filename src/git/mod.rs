@@ -69,9 +69,7 @@ pub use spelling::{literal_pathspec, short};
 pub use unpacked::FileContent;
 pub use watch::Questions;
 pub use worktrees::git_dir_of;
-pub use write::{Identity, init, merge_text};
-
-pub use {EntryKind as Kind, ExactPaths as PathSet, FileContent as Source, TreeEntry as Entry}; // TEMP
+pub use write::{Identity, init};
 
 use command::{Environment, Git};
 use object_store::Objects;

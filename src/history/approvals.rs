@@ -9,7 +9,7 @@ use crate::authority::emergencies;
 use crate::finding::Result;
 use crate::git::{Commit, File, Oid, Repo, Snapshot};
 use crate::law::mission::MissionId;
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::law::planners::Planners;
 use crate::law::sign_off::{Act, SignOff};
 use crate::law::{approval, catalog, layout};
@@ -91,7 +91,7 @@ fn add_stamps(
             }
             if !catalog::has_evidence(&repo.snapshot(id)?, &file)? {
                 records[index].stamp = Some(ApprovalEvent::of_commit(&commit, planners));
-            } else if Named::by(&commit).includes(file.id()) {
+            } else if NamedMissions::by(&commit).includes(file.id()) {
                 squashes[index] = Some(ApprovalEvent::of_commit(&commit, planners));
             }
         }

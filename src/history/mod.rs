@@ -12,7 +12,6 @@ mod versions;
 use std::collections::BTreeSet;
 
 pub use filter::Filter;
-pub use record::MissionHistory as Record; // TEMP
 pub use record::{ApprovalEvent, ApprovalProof, MissionHistory};
 pub use replay::{Replay, explain_landed};
 

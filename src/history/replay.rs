@@ -11,7 +11,7 @@ use crate::git::{self, Commit, Oid, Repo};
 use crate::law::approval;
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::{MissionFile, MissionId};
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::text;
 use crate::verify::Report;
 
@@ -38,7 +38,7 @@ impl Replay {
         if !is_merge && first.id == head {
             match squashed_branch(repo, landing, base)? {
                 Some(tip) => (head, squash) = (tip, Some(commit.id)),
-                None => lacks_stamp = landing.opened == commit.id && !Named::by(commit).includes(id),
+                None => lacks_stamp = landing.opened == commit.id && !NamedMissions::by(commit).includes(id),
             }
         }
         let has_twin = Catalog::default().paths_of(&repo.snapshot(head)?, id)?.len() > 1;
@@ -77,7 +77,7 @@ fn first_of_series(repo: &Repo, id: MissionId, landing: &MissionLanding) -> Resu
     for _ in 0..Request::SCAN_DEPTH {
         let Some(&parent) = commit.parents.first().filter(|_| commit.id != landing.opened) else { break };
         commit = repo.commit(parent)?;
-        let named = Named::by(&commit);
+        let named = NamedMissions::by(&commit);
         if named.includes(id) || commit.id == landing.opened {
             first = commit.clone();
         } else if !named.is_empty() || !authors.contains(&commit.author_email) {
@@ -95,7 +95,7 @@ fn last_of_series(repo: &Repo, id: MissionId, landing: &MissionLanding) -> Resul
         later.push(std::mem::replace(&mut commit, repo.commit(parent)?));
     }
     let belongs = |commit: &&Arc<Commit>| {
-        Named::by(commit).includes(id) || approval::missions_audited_in(commit).contains(&id)
+        NamedMissions::by(commit).includes(id) || approval::missions_audited_in(commit).contains(&id)
     };
     Ok(later.iter().rev().take_while(belongs).last().map_or(landing.commit.id, |commit| commit.id))
 }

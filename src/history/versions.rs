@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::finding::{Code, Result};
-use crate::git::{Change, Commit, Entry, Oid, Repo};
+use crate::git::{Change, Commit, Oid, Repo, TreeEntry};
 use crate::law::catalog;
 use crate::law::mission::MissionFile;
 
@@ -17,7 +17,7 @@ pub struct Versions(RefCell<HashMap<PathAndBlob, Option<Rc<MissionFile>>>>);
 
 impl Versions {
     /// `None` unless `entry` is a valid mission.
-    pub fn read(&self, repo: &Repo, path: &str, entry: Option<Entry>) -> Result<Option<Rc<MissionFile>>> {
+    pub fn read(&self, repo: &Repo, path: &str, entry: Option<TreeEntry>) -> Result<Option<Rc<MissionFile>>> {
         let Some(entry) = entry.filter(|entry| entry.is_regular() && catalog::is_mission_path(path)) else {
             return Ok(None);
         };

@@ -8,14 +8,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::manager::Manager;
-pub(super) use super::read; // TEMP
+use super::read;
 use super::{CLIENT, Hook, SERVER};
 use crate::atomic::LockedFolder;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::os;
-
-pub use {HookSlot as Slot, HookState as State}; // TEMP
 
 const MARK: &str = "# Written by `gantry hook install`";
 

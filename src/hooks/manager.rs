@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{CLIENT, Hook, lefthook, read};
+use crate::ecosystem::js::package_json;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Manager {
@@ -31,8 +32,7 @@ pub(super) fn husky_script(hook: Hook, hook_file: &Path, root: &Path) -> PathBuf
 
 /// Whether installing the project's packages will run husky, which then points git to a folder of its own.
 fn will_run_husky(root: &Path) -> bool {
-    let package =
-        serde_json::from_str::<serde_json::Value>(&read(&root.join("package.json"))).unwrap_or_default();
+    let package = package_json::on_disk(&root.join(package_json::NAME));
     let runs_husky =
         |script: &&str| package["scripts"][*script].as_str().is_some_and(|line| line.contains("husky"));
     ["prepare", "postinstall"].iter().any(runs_husky)

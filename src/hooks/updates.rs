@@ -4,9 +4,6 @@ use crate::finding::{Code, Result, fail};
 use crate::git::Oid;
 use crate::verify::occasion::Update;
 
-#[cfg(any(test, fuzzing))] // TEMP
-pub use PushSide as Side; // TEMP
-
 #[derive(Debug, Clone, Copy)]
 pub enum PushSide {
     /// Local ref, local id, remote ref, remote id.

@@ -18,8 +18,6 @@ mod site;
 mod source;
 mod values;
 
-pub use self::ImportRules as Rules; // TEMP
-pub use cache::ScanCache as Memory; // TEMP
 pub use cache::{Cache, ScanCache, Sweep};
 pub use language::{Depth, Language, Resolution};
 pub use names::{ban_on, is_in_module};

@@ -10,7 +10,7 @@ use super::language::{Resolve, Search};
 use super::source::{FileSyntax, LANGUAGES};
 use super::{Depth, Language, Resolution, ScanCache, Specifier};
 use crate::finding::{LineCounter, Location, Result};
-use crate::git::{File, Kind, Snapshot};
+use crate::git::{EntryKind, File, Snapshot};
 use crate::law::module_entry;
 use crate::text;
 
@@ -243,7 +243,7 @@ impl<'a> Scanner<'a> {
 
     /// The regular file that `file` is, or that it links to.
     fn follow(&self, file: &File) -> Result<Option<File>> {
-        if file.entry.kind != Kind::Symlink {
+        if file.entry.kind != EntryKind::Symlink {
             return Ok(file.entry.is_regular().then(|| file.clone()));
         }
         let Some(path) = self.snapshot.real_path(&file.path)? else {

@@ -2,8 +2,9 @@
 
 use super::language::ending;
 use super::{Language, go, js, python, rust};
+use crate::ecosystem;
 use crate::file_path::file_name;
-use crate::git::{File, Kind};
+use crate::git::{EntryKind, File};
 
 /// In the order in which they are asked whether a file is theirs.
 pub const LANGUAGES: &[&dyn Language] = &[&js::JavaScript, &python::Python, &go::Go, &rust::Rust];
@@ -51,17 +52,17 @@ pub fn may_be_scanned(path: &str) -> bool {
 /// Those of the `changed` files that are read. A changed program is read whatever its name, since `deploy.prod`
 /// may start with `#!/usr/bin/env node`.
 pub fn to_scan(changed: &[File]) -> Vec<File> {
-    let is_read = |file: &&File| may_be_scanned(&file.path) || file.entry.kind == Kind::Executable;
+    let is_read = |file: &&File| may_be_scanned(&file.path) || file.entry.kind == EntryKind::Executable;
     changed.iter().filter(is_read).cloned().collect()
 }
 
 /// Whether `path` is source code whose imports Gantry cannot read.
 pub fn is_unscanned_source(path: &str) -> bool {
-    const ENDINGS: &str = "c cc coffee cpp cs dart erl ex exs h hpp hs html java kt lua m \
-        php pl pyx rb scala sh swift zig";
+    const ENDINGS: &str = "c cc coffee cpp dart erl ex exs h hpp hs html lua m pl pyx swift zig";
     let is_known =
         |written: &str| ENDINGS.split_whitespace().any(|known| known.eq_ignore_ascii_case(written));
     ending(path).is_some_and(is_known)
+        || (ecosystem::of_source(path).is_some() && language_of(path).is_none())
 }
 
 /// The names of the files that say where imports lead, in any language.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::finding::Result;
-use crate::git::{Change, Entry, Repo, Snapshot};
+use crate::git::{Change, Repo, Snapshot, TreeEntry};
 
 pub const CLAUDE: &str = ".claude/settings.json";
 pub const CODEX: &str = ".codex/hooks.json";
@@ -78,7 +78,7 @@ impl Entries {
 
 /// Whether `change` adds, alters, removes or turns off an entry of Gantry's.
 pub fn changes_entries(repo: &Repo, change: &Change) -> Result<bool> {
-    let entries = |entry: Option<Entry>| {
+    let entries = |entry: Option<TreeEntry>| {
         Entries::read(&repo.empty_snapshot().patched([(change.path.clone(), entry)]), &change.path)
     };
     Ok(is_shared(&change.path) && entries(change.old)? != entries(change.new)?)

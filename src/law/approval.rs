@@ -14,7 +14,7 @@ use super::commit_subject::WORD_GOES_ON;
 use super::mission::{MissionFile, MissionId};
 use super::{catalog, digest, sealed};
 use crate::finding::Result;
-use crate::git::{Change, Commit, Entry, Kind, Repo, Snapshot};
+use crate::git::{Change, Commit, EntryKind, Repo, Snapshot, TreeEntry};
 use crate::text;
 
 const TRAILER: &str = "Gantry-Approves:";
@@ -134,11 +134,11 @@ pub fn first_departure(
 enum Version {
     Absent,
     Mission(Box<MissionFile>),
-    Other(Entry),
+    Other(TreeEntry),
 }
 
 impl Version {
-    fn read(repo: &Repo, path: &str, entry: Option<Entry>) -> Result<Self> {
+    fn read(repo: &Repo, path: &str, entry: Option<TreeEntry>) -> Result<Self> {
         let Some(entry) = entry else { return Ok(Self::Absent) };
         if entry.is_regular() && catalog::is_mission_path(path) {
             let files = repo.empty_snapshot().patched([(path.to_owned(), Some(entry))]);
@@ -159,7 +159,7 @@ impl Version {
         match self {
             Self::Absent => vec![ABSENT.to_owned()],
             Self::Other(entry) => {
-                let kind = if entry.kind == Kind::Symlink { "link" } else { "file" };
+                let kind = if entry.kind == EntryKind::Symlink { "link" } else { "file" };
                 vec![short_digest(&(kind, entry.id.to_string()))]
             }
             Self::Mission(file) => {

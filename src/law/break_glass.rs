@@ -27,7 +27,7 @@ pub fn reason_in(message: &str) -> Option<String> {
 
 /// Names the commit by its author, date and changes, so that its audit outlives a rebase and covers a backport.
 pub fn digest_of(repo: &Repo, commit: &Commit) -> Result<String> {
-    let id = |entry: Option<git::Entry>| entry.map(|entry| format!("{} {}", entry.kind.mode(), entry.id));
+    let id = |entry: Option<git::TreeEntry>| entry.map(|entry| format!("{} {}", entry.kind.mode(), entry.id));
     let changes = repo.snapshot(commit.id)?.changes_since(&repo.before(commit)?)?;
     let changes = Vec::from_iter(changes.iter().map(|change| (&change.path, id(change.old), id(change.new))));
     Ok(digest::of(&(&commit.author_email, commit.author_time, changes))[..20].to_owned())

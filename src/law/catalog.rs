@@ -7,14 +7,14 @@ use super::mission::{MissionFile, MissionId, is_markdown, is_yaml};
 use super::{document, layout, markdown};
 use crate::file_path::{file_name, is_under};
 use crate::finding::{Code, Finding, Result, fail};
-use crate::git::{Entry, File, FolderVersion, Oid, Snapshot};
+use crate::git::{File, FolderVersion, Oid, Snapshot, TreeEntry};
 use crate::text;
 
 /// Remembers what it has read, so that several snapshots, and several questions, cost one reading.
 #[derive(Default)]
 pub struct Catalog {
     ids: RefCell<HashMap<Oid, Option<MissionId>>>,
-    files: RefCell<HashMap<Entry, MissionFile>>,
+    files: RefCell<HashMap<TreeEntry, MissionFile>>,
     paths: RefCell<HashMap<FolderVersion, HashMap<MissionId, Vec<String>>>>,
 }
 

@@ -12,10 +12,6 @@ use crate::finding::Result;
 use crate::git::{Oid, Repo};
 use crate::text;
 
-pub use self::LogEntry as Entry; // TEMP
-
-pub use self::GateRunBinding as Binding; // TEMP
-
 pub const LOG_HEADER: &str =
     "# Executor log\n\nEvidence for missions. `gantry trace record` appends to it.\n";
 

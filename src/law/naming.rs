@@ -7,8 +7,6 @@ use std::sync::Arc;
 use super::mission::MissionId;
 use crate::git::Commit;
 
-pub use self::NamedMissions as Named; // TEMP
-
 /// Names the run that made a commit.
 pub const RUN_TRAILER: &str = "Gantry-Run:";
 

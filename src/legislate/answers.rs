@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use super::interrogation::{Interrogation, Open}; // TEMP
 use crate::finding::{Code, Result};
 use crate::law::document;
 use crate::law::interrogation::GapKind;

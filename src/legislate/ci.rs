@@ -7,8 +7,6 @@ use crate::git::Snapshot;
 use crate::law::document::quoted;
 use crate::law::layout;
 
-pub use self::CiJob as Job; // TEMP
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Platform {
     Github,

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::interrogation::Interrogation;
+use super::order::Order;
 use super::order::tidy;
-pub use super::order::{Criterion, Order}; // TEMP
 use super::routing;
 use crate::finding::{Code, Finding, Location, Result, fail};
 use crate::git::{Lock, Oid, Repo, Snapshot};
@@ -23,8 +23,6 @@ use crate::law::scope::Scope;
 use crate::law::{Law, disk, document, layout};
 use crate::text;
 use crate::verify::widening;
-
-pub use self::LegislationLock as Turn; // TEMP
 
 /// Works out the mission's file, and writes nothing. Every gap must have its answer.
 pub fn draft(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> {

@@ -8,8 +8,6 @@ use serde_yaml::{Mapping, Value};
 
 use crate::law::layout;
 
-pub use self::GitlabEntry as Entry; // TEMP
-
 /// For a project with no job of its own. With `workflow: rules`, the jobs that it adds later run in merge
 /// request pipelines too.
 fn own_pipeline(paths: &[&str]) -> String {

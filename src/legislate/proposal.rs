@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::draft::Order;
 use super::reach::{Bounds, Lines, Named, Reach};
 use super::tree::Tree;
 use super::{prohibitions, routing, survey};
@@ -21,6 +20,7 @@ use crate::law::mission::{Mission, MissionFile, MissionId};
 use crate::law::paths::{PathSet, alternatives, clean};
 use crate::law::scope::Scope;
 use crate::law::{Law, document};
+use crate::legislate::order::Order;
 
 pub struct Proposal {
     pub skill_key: String,
@@ -209,7 +209,7 @@ fn breaches(files: &Snapshot, law: &Law, skill_key: &str, contract: &Contract) -
         .into_warning()
     };
     let violations =
-        imports::Rules::new(&scope, files)?.violations(&imports::Scanner::new(files), &scanned)?;
+        imports::ImportRules::new(&scope, files)?.violations(&imports::Scanner::new(files), &scanned)?;
     Ok(violations.into_iter().map(warning).collect())
 }
 

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::companions;
-use super::draft::Order;
 use super::mentions::{self, Mention};
 use super::prohibitions;
 use super::tree::{self, Tree};
@@ -14,6 +13,7 @@ use crate::law::allowance::{self, Allowance};
 use crate::law::contract::normalise_paths;
 use crate::law::manifest::{Skill, Tier};
 use crate::law::paths::{PathSet, clean};
+use crate::legislate::order::Order;
 use crate::text;
 
 /// Entries, and the reason for each.

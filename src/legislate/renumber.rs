@@ -3,6 +3,7 @@
 use super::draft::{self, LegislationLock};
 use super::order::Order;
 use super::stamp::StampCommit;
+use crate::authority::Authority;
 use crate::evidence::renumbering::Move;
 use crate::finding::{Code, Context, Finding, Result, fail};
 use crate::git::{self, Oid};
@@ -12,7 +13,6 @@ use crate::law::naming::RENUMBERS;
 use crate::law::sign_off::{Act, SignOff};
 use crate::law::{catalog, disk, layout, mission_edit, pin, sealed};
 use crate::text;
-use crate::verify::Authority;
 
 pub struct Renumbered {
     pub from: MissionId,

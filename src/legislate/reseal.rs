@@ -1,6 +1,7 @@
 //! Widens a mission, and brings its digests up to date after a Planner's edit.
 
 use super::draft;
+use crate::authority::ActiveMission;
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Snapshot;
 use crate::law::allowance::Allowance;
@@ -10,7 +11,7 @@ use crate::law::mission::{Mission, MissionFile, TraceRow};
 use crate::law::scope::Scope;
 use crate::law::{Law, disk, mission_edit, sealed};
 use crate::text;
-use crate::verify::{ActiveMission, ChangeContext};
+use crate::verify::ChangeContext;
 
 const COMMENT: &str = "# Resealed ";
 

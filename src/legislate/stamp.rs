@@ -14,8 +14,6 @@ use crate::law::{Law, layout};
 use crate::suite::Suite;
 use crate::text::{self, shell_word};
 
-pub use self::StampCommit as Stamp; // TEMP
-
 pub struct StampCommit {
     pub paths: Vec<String>,
     /// The subject line.

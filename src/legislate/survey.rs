@@ -10,7 +10,7 @@ use crate::ecosystem::{self, ALL};
 use crate::file_path::{ending, file_name, folder_of, folders_above};
 use crate::finding::Result;
 use crate::gate::Checkout;
-use crate::git::{File, Kind, Snapshot};
+use crate::git::{EntryKind, File, Snapshot};
 use crate::process;
 
 const PACKAGE_FOLDERS: &[&str] = &["packages", "apps", "crates", "services"];
@@ -107,7 +107,7 @@ pub fn setup(files: &Snapshot, gate: Option<&str>) -> Result<Option<String>> {
     let root = files.repo.root()?;
     let mut commands = Vec::new();
     let is_empty_submodule =
-        |file: &File| file.entry.kind == Kind::Submodule && !root.join(&file.path).join(".git").exists();
+        |file: &File| file.entry.kind == EntryKind::Submodule && !root.join(&file.path).join(".git").exists();
     if files.entry(".gitmodules")?.is_some()
         && files.files(|_| true, |_| true)?.iter().any(is_empty_submodule)
     {

@@ -3,18 +3,18 @@
 //! Links to the user's files would be quicker, but installers, patchers and caches write through both
 //! symbolic and hard links. Where the file system can share blocks, a copy does.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rayon::prelude::*;
 
 use super::moves::{Moves, normalise};
+use crate::os;
 use crate::text::Words;
 
 /// What must change when one kind of folder is copied. Each path stands for those that end in it.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct CopyRules {
     /// What tools remember there about the user's own code. It is left out.
     pub caches: Words,
     /// The files in which installers write absolute paths, or the folders that hold such files. Those in `bin`
@@ -26,13 +26,13 @@ pub struct Layout {
     pub finish: fn(&Path, &Path) -> io::Result<()>,
 }
 
-impl Layout {
+impl CopyRules {
     pub const PLAIN: Self = Self { caches: "", with_paths: "", rewrite: |text| text, finish: |_, _| Ok(()) };
 }
 
 const LARGEST_SCRIPT: u64 = 4 << 20;
 
-pub fn packages(source: &Path, copy: &Path, moves: &Moves, layout: &Layout) -> io::Result<()> {
+pub fn packages(source: &Path, copy: &Path, moves: &Moves, layout: &CopyRules) -> io::Result<()> {
     let source = source.canonicalize()?;
     Copier { top: &source, moves, layout }.entry(&source, copy)
 }
@@ -40,14 +40,14 @@ pub fn packages(source: &Path, copy: &Path, moves: &Moves, layout: &Layout) -> i
 struct Copier<'a> {
     top: &'a Path,
     moves: &'a Moves,
-    layout: &'a Layout,
+    layout: &'a CopyRules,
 }
 
 impl Copier<'_> {
     fn entry(&self, source: &Path, copy: &Path) -> io::Result<()> {
         let meta = source.symlink_metadata()?;
         if meta.is_symlink() {
-            symlink(self.link_target(source, copy)?, copy)
+            os::symlink(self.link_target(source, copy)?, copy)
         } else if meta.is_dir() {
             fs::create_dir(copy)?;
             let mut names = names_in(source);
@@ -72,7 +72,7 @@ impl Copier<'_> {
             && moved != text
         {
             fs::write(copy, (self.layout.rewrite)(moved))?;
-            return fs::set_permissions(copy, fs::Permissions::from_mode(meta.permissions().mode() | 0o200));
+            return fs::set_permissions(copy, os::with_owner_access(meta));
         }
         fs::copy(source, copy)?;
         // Python's compiled files hold their source's time, and are of no use if it differs.

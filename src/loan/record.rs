@@ -10,7 +10,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::copy::{self, Layout};
+use super::copy::{self, CopyRules};
 use super::moves::Moves;
 use crate::finding::{Code, Context, Result, fail};
 use crate::{git, process};
@@ -58,7 +58,7 @@ impl Loan {
     }
 
     /// Copies a folder or a file for the checkout `target`, so that a kill leaves nothing that looks whole.
-    pub fn borrow(&mut self, source: &Path, copy: &Path, target: &Path, layout: &Layout) -> Result<()> {
+    pub fn borrow(&mut self, source: &Path, copy: &Path, target: &Path, layout: &CopyRules) -> Result<()> {
         tracing::debug!(source = %source.display(), "copying installed packages");
         self.unfinished = Some(copy.to_owned());
         self.write(target)?;

@@ -14,7 +14,6 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
 pub use tools::McpSession;
-pub use tools::McpSession as Session; // TEMP
 
 use crate::finding::{Context, Result};
 use crate::process::Cancellation;

@@ -13,15 +13,18 @@ use serde_json::{Value, json};
 use crate::authority::{MissionChoice, MissionSource, Request};
 use crate::finding::{Code, Result, fail};
 use crate::git::Repo;
+use crate::history;
 use crate::law::allowance::Allowance;
 use crate::law::catalog::Catalog;
 use crate::law::contract::Contract;
 use crate::law::mission::{Adapter, MissionId};
 use crate::law::{Law, digest, disk, paths, pin};
-use crate::legislate::answers::{Answer, Interrogation};
-use crate::legislate::draft::{self, Criterion, Order};
+use crate::legislate::answers::Answer;
+use crate::legislate::draft;
+use crate::legislate::interrogation::Interrogation;
+use crate::legislate::order::{Criterion, Order};
 use crate::legislate::proposal;
-use crate::legislate::stamp::Stamp;
+use crate::legislate::stamp::StampCommit;
 use crate::report::json::Envelope;
 use crate::text;
 use crate::verify::{self, Caller, ChangeContext, Occasion, Options, Purpose};
@@ -198,7 +201,7 @@ impl McpSession {
             );
         }
         disk::write(repo.root()?, &file.path, &file.text)?;
-        let stamp = Stamp::plan(&files, head, &law, &file, &[], "Legislate")?;
+        let stamp = StampCommit::plan(&files, head, &law, &file, &[], "Legislate")?;
         Ok(
             json!({"status": "pending_signature", "mission_file_path": file.path, "commit_message": stamp.message, "suggested_human_action": stamp.command()}),
         )
@@ -275,9 +278,11 @@ impl McpSession {
         };
         let _turn = self.verifying.lock().expect("no tool panics");
         let request = self.request(repo, input.mission);
-        Ok(digest::data(&match request
-            .and_then(|request| verify::judge(repo, Occasion::Local, request, &options))
-        {
+        Ok(digest::data(&match request.and_then(|request| {
+            let mut verdict = verify::judge(repo, Occasion::Local, request, &options)?;
+            history::explain_landed(&verdict.change.authority, &mut verdict.report)?;
+            Ok(verdict)
+        }) {
             Ok(verdict) => Envelope::of(&verdict.report),
             Err(error) => Envelope::of_error(&error),
         }))

@@ -7,8 +7,6 @@ use indexmap::IndexMap;
 
 use super::sources::Sources;
 
-pub use self::DeclaredOutput as Output; // TEMP
-
 /// The pattern that does nothing, which the engine provides.
 pub const NOTHING: &str = "nothing";
 /// The grammar that this reader understands, and the contract under which it resumes a run.

@@ -19,8 +19,6 @@ pub use leftovers::{GIT, STEP, end_leftovers};
 pub use sentinel::Sentinel;
 pub use signals::Catcher;
 
-pub use {ChildRole as Role, OutputFile as Log}; // TEMP
-
 /// What `git rev-parse --local-env-vars` lists, and what hooks get besides. A child that kept
 /// them would aim its own `git init` or `git commit` at the user's repository. `GIT_CONFIG_COUNT` stays,
 /// because it carries the user's own settings, such as a container's `safe.directory`.

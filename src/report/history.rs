@@ -71,8 +71,6 @@ pub struct LandedMission {
     pub background: Background,
 }
 
-pub use LandedMission as Landed; // TEMP
-
 /// Like [`json`], with what only `mission show` gives.
 pub fn json_in_full(record: &MissionHistory, landed: Option<&LandedMission>) -> Value {
     let file = record.listed.file.as_ref();

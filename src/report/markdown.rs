@@ -3,6 +3,7 @@
 use super::brief::page::{Body, Item, Page, Section, Span};
 use super::brief::{self, Audience, Brief};
 use super::located::LocatedFinding;
+use crate::background::Background;
 use crate::finding::Result;
 use crate::text::{markdown_block, markdown_code, markdown_text};
 use crate::verify::Report;
@@ -14,9 +15,9 @@ const MOST_QUOTED_LINES: usize = 200;
 const LARGEST_SECTION: usize = 200 << 10;
 const LARGEST_PAGE: usize = 900 << 10;
 
-pub fn summary(verdict: &Result<Report>) -> String {
+pub fn summary(verdict: &Result<Report>, background: &Background) -> String {
     let page = match verdict {
-        Ok(report) => Brief::of(report, Audience::PullRequest).into_page(&report.background.agents),
+        Ok(report) => Brief::of(report, background, Audience::PullRequest).into_page(&background.agents),
         Err(_) => {
             let mut page = Page::new("Gantry: could not judge", "");
             page.push(Section::list(

@@ -13,6 +13,7 @@ pub mod schema;
 mod summary;
 pub mod text;
 
+use crate::background::Background;
 use crate::finding::Result;
 use crate::verify::Report;
 
@@ -47,8 +48,8 @@ impl Format {
     }
 }
 
-/// An error is a run that could not judge.
-pub fn render(format: Format, verdict: &Result<Report>) -> String {
+/// An error is a run that could not judge. Only the brief, in Markdown, shows the `background`.
+pub fn render(format: Format, verdict: &Result<Report>, background: &Background) -> String {
     match (format, verdict) {
         (Format::Text, Ok(report)) => text::report(report),
         (Format::Text, Err(error)) => text::finding(error),
@@ -58,6 +59,6 @@ pub fn render(format: Format, verdict: &Result<Report>) -> String {
         (Format::Junit, _) => junit::document(verdict),
         (Format::Github, _) => github::annotations(verdict),
         (Format::Gitlab, _) => json::pretty(&gitlab::code_quality(verdict)),
-        (Format::Markdown, _) => markdown::summary(verdict),
+        (Format::Markdown, _) => markdown::summary(verdict, background),
     }
 }

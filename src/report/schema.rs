@@ -15,8 +15,6 @@ pub enum SchemaKind {
     Report,
 }
 
-pub use SchemaKind as Format; // TEMP
-
 pub fn of(format: SchemaKind) -> Schema {
     match format {
         SchemaKind::Mission => schema_for!(Mission),

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::directory::{self, Id, RunDir, RunProgress, STEPS};
 use super::summary::Summary;
+use crate::background::{AgentWords, Background, Diff, DiffLength};
 use crate::finding::{Context, Result};
 use crate::git::Repo;
 use crate::law::disk;
 use crate::report::brief::page::Page;
 use crate::report::brief::{Audience, Brief};
-use crate::verify::background::{AgentWords, Background, DiffLength};
 use crate::verify::{ChangeContext, Report};
 
 const LENGTH_AT_THE_END: DiffLength = DiffLength::AtMost(200);
@@ -26,19 +26,19 @@ fn kept_path() -> String {
     format!("{STEPS}/brief.json")
 }
 
-/// Adds to `report` all that a brief shows besides the verdict. What fails here changes no verdict.
-pub fn add_background(change: &ChangeContext, report: &mut Report, length: DiffLength) {
+/// All that a brief shows besides the verdict. What fails here only adds a warning to `report`.
+pub fn background(change: &ChangeContext, report: &mut Report, length: DiffLength) -> Background {
     match Background::of(change, length) {
         Ok(background) => {
             let agents = words_of_runs(change.authority.repo, &background.runs).unwrap_or_default();
-            report.background = Background { agents, ..background };
+            Background { agents, ..background }
         }
         Err(error) => {
-            report.background.changes.clone_from(&report.changes);
-            report.background.diff.is_cut = true;
             report
                 .warnings
                 .push(format!("this brief lacks the tests, dependencies and diff: {}", error.message));
+            let diff = Diff { lines: Vec::new(), is_cut: true };
+            Background { changes: report.changes.clone(), diff, ..Background::default() }
         }
     }
 }
@@ -65,8 +65,8 @@ pub(super) fn keep(
     change: &ChangeContext,
     report: &mut Report,
 ) -> Result<()> {
-    add_background(change, report, LENGTH_AT_THE_END);
-    let mut brief = Brief::of(report, Audience::Auditor);
+    let background = background(change, report, LENGTH_AT_THE_END);
+    let mut brief = Brief::of(report, &background, Audience::Auditor);
     if let Some(goal) = progress.account.goal.as_ref().filter(|_| report.missions.is_empty()) {
         brief.put_goal_first(goal);
     }

@@ -8,7 +8,7 @@ use super::directory::{RunDir, RunManifest, STATE, STEP_INPUTS, Stage};
 use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::{Oid, Repo};
-use crate::pattern::machine::Place;
+use crate::pattern::machine::RunPath;
 use crate::pattern::syntax::Program;
 
 /// The parts of the driver share this by reference, so none of them can change it.
@@ -63,26 +63,26 @@ impl StepInput {
 }
 
 impl RunContext<'_> {
-    pub fn path_of(&self, place: &Place) -> PathBuf {
+    pub fn path_of(&self, place: &RunPath) -> PathBuf {
         self.base_of(place).join(place.path()).components().collect()
     }
 
     /// The folder that the place's path counts from.
-    pub fn base_of(&self, place: &Place) -> PathBuf {
+    pub fn base_of(&self, place: &RunPath) -> PathBuf {
         match place {
-            Place::Tree(_) => self.root.clone(),
-            Place::State(_) => self.run_dir.folder.join(STATE),
+            RunPath::Tree(_) => self.root.clone(),
+            RunPath::State(_) => self.run_dir.folder.join(STATE),
         }
     }
 
     pub fn step_input_path(&self, input: StepInput) -> PathBuf {
-        self.path_of(&Place::State(format!("{STEP_INPUTS}/{}", input.file_name())))
+        self.path_of(&RunPath::State(format!("{STEP_INPUTS}/{}", input.file_name())))
     }
 
     pub fn write_step_input(&self, input: StepInput, content: &[u8]) -> Result<()> {
         let path = self.step_input_path(input);
         files::remove(&path)
-            .and_then(|()| std::fs::create_dir_all(self.path_of(&Place::State(STEP_INPUTS.to_owned()))))
+            .and_then(|()| std::fs::create_dir_all(self.path_of(&RunPath::State(STEP_INPUTS.to_owned()))))
             .and_then(|()| std::fs::write(&path, content))
             .trying_to(format_args!("write {}", path.display()))
     }

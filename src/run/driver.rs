@@ -12,7 +12,7 @@ use super::work_tree::{WorkTree, checkout};
 use super::{ResumeFrom, RunSettings, control, recovery, remote, tasks};
 use crate::finding::Result;
 use crate::git::Repo;
-use crate::pattern::machine::{Action, Reply, Stop};
+use crate::pattern::machine::{Action, ActionResult, Stop};
 use crate::pattern::syntax::StopClass;
 use crate::process::Catcher;
 use crate::text;
@@ -131,11 +131,11 @@ impl<'a> Driver<'a> {
             Action::Produce(step, producer) => steps.run(step, producer, journal, work_tree, governance)?,
             Action::Restore(boundary) => {
                 work_tree.restore(journal, &boundary, "what `restore` discarded")?;
-                Reply::Done
+                ActionResult::Done
             }
-            Action::ObservePlan => Reply::Plan(journal.observe_plan()?),
+            Action::ObservePlan => ActionResult::Plan(journal.observe_plan()?),
             Action::Reread { place, values } => {
-                Reply::Value(step::read_value(&context.path_of(&place), values).ok().flatten())
+                ActionResult::Value(step::read_value(&context.path_of(&place), values).ok().flatten())
             }
             Action::List { list, directory } => tasks::list(context, journal.program(), list, &directory)?,
             Action::OpenTask { list, index, directory } => {
@@ -143,7 +143,7 @@ impl<'a> Driver<'a> {
             }
             Action::CloseTask { task, failure, began } => {
                 tasks::close(context, journal, work_tree, governance, task, failure, &began)?;
-                Reply::Done
+                ActionResult::Done
             }
         };
         journal.machine().apply(reply);

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use super::context::RunContext;
 use super::directory::{Id, RunProgress};
+use crate::authority::{ActiveMission, Authority, Base, MissionSource, governed_paths};
+pub use crate::authority::{MissionChoice, Request};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::gate::Gate;
 use crate::git::{Identity, Oid, Repo};
@@ -11,8 +13,7 @@ use crate::law::Law;
 use crate::law::commit_subject::CommitSubject;
 use crate::law::config::RequireMission;
 use crate::law::mission::MissionId;
-use crate::verify::{self, ActiveMission, Authority, Base, ChangeContext, Guard, Options, Source};
-pub use crate::verify::{Choice, Request};
+use crate::verify::{self, ChangeContext, Guard, Options};
 use crate::{text, worker};
 
 pub(super) struct Governance<'a> {
@@ -40,14 +41,14 @@ pub(super) struct Admitted {
     pub base: Oid,
 }
 
-fn request(plain: &Request, mission: Choice, base: Oid, head: Option<Oid>) -> Request {
+fn request(plain: &Request, mission: MissionChoice, base: Oid, head: Option<Oid>) -> Request {
     Request { mission: Some(mission), base: Some(Base::at(base)), head, ..plain.clone() }
 }
 
 /// Refuses a mission that a Planner has not stamped as `head` has it.
 pub(super) fn admit(
     repo: &Repo,
-    choice: &Choice,
+    choice: &MissionChoice,
     head: Oid,
     start_branch: Option<&str>,
     plain: &Request,
@@ -111,7 +112,7 @@ pub(super) fn admit_without_mission(repo: &Repo, head: Oid, plan: Option<&str>) 
             return fail(Code::MissionRequired, message, hint);
         }
         RequireMission::All => "any path that is not exempt".to_owned(),
-        RequireMission::Governed => text::list(verify::governed_paths(&law)),
+        RequireMission::Governed => text::list(governed_paths(&law)),
     };
     if governed.is_empty() {
         return Ok(None);
@@ -200,7 +201,7 @@ impl<'a> Governance<'a> {
             self.executor.as_ref()?;
             return Some(self.without_mission(repo, progress.merged.0, head));
         };
-        let choice = Choice { name, source: Source::Flag };
+        let choice = MissionChoice { name, source: MissionSource::Flag };
         let request = Request {
             merging: Vec::from_iter(merging),
             ..request(&self.context.settings.request, choice, progress.base?.0, head)

@@ -7,7 +7,7 @@ use super::directory::INPUTS;
 use crate::file_path::is_under;
 use crate::finding::{Code, Result, fail};
 use crate::git::Snapshot;
-use crate::pattern::machine::{Place, Value};
+use crate::pattern::machine::{RunPath, Value};
 use crate::pattern::syntax::{Parameter, ParameterKind, Program};
 use crate::pattern::template;
 use crate::text;
@@ -130,7 +130,7 @@ pub fn bind(
                     "the run sees `{name}` as it is committed, without your changes to {loose}"
                 ));
             }
-            Place::Tree(path.clone())
+            RunPath::Tree(path.clone())
         } else if root.starts_with(&real) {
             return fail(
                 Code::InvalidArgument,
@@ -140,7 +140,7 @@ pub fn bind(
         } else {
             let copy = format!("{INPUTS}/{name}/{}", real.file_name().unwrap_or_default().to_string_lossy());
             inputs.copies.push((real, copy.clone()));
-            Place::State(copy)
+            RunPath::State(copy)
         };
         if program.plan_source() == Some(name) {
             inputs.plan = Some(path);

@@ -17,7 +17,7 @@ use crate::finding::{Code, Finding, Result};
 use crate::git::Oid;
 use crate::law::layout;
 use crate::pattern::library::{Library, Origin};
-use crate::pattern::machine::{Position, Value};
+use crate::pattern::machine::{RunPosition, Value};
 use crate::pattern::syntax::{Program, StopClass};
 use crate::{gate, pattern, text};
 
@@ -281,8 +281,8 @@ impl<'p, 'a> Lander<'p, 'a> {
 
     fn enter(&mut self, program: &Program, inputs: BTreeMap<String, Value>) {
         let progress = self.journal.progress_mut();
-        let Position { boundary, counter, .. } = progress.position.clone();
-        progress.position = Position::new(program, &inputs, &boundary, boundary.clone(), counter);
+        let RunPosition { boundary, counter, .. } = progress.position.clone();
+        progress.position = RunPosition::new(program, &inputs, &boundary, boundary.clone(), counter);
     }
 
     fn commit_resolution(&mut self, theirs: Oid, paths: &[String]) -> Interruptible<()> {

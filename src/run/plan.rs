@@ -4,11 +4,11 @@ use super::context::{RunContext, StepInput};
 use super::directory::{Id, RunProgress, Store};
 use crate::finding::Result;
 use crate::git::{Oid, TreeEntry};
-use crate::pattern::machine::Place;
+use crate::pattern::machine::RunPath;
 use crate::text;
 
 /// Stores a tree that holds just this file or folder, at its own path.
-fn store_tree(context: &RunContext, store: &mut Store, place: &Place) -> Result<Oid> {
+fn store_tree(context: &RunContext, store: &mut Store, place: &RunPath) -> Result<Oid> {
     let mut entry = store.put(&context.path_of(place))?;
     for name in place.path().rsplit('/').filter(|name| !name.is_empty()) {
         let children = Vec::from_iter(entry.map(|entry| (name.into(), entry)));

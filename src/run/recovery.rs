@@ -12,7 +12,7 @@ use super::{ResumeFrom, RunSettings, account, control, sandbox, start};
 use crate::finding::{Code, Finding, Result, fail};
 use crate::git::Repo;
 use crate::pattern::library::Library;
-use crate::pattern::machine::Position;
+use crate::pattern::machine::RunPosition;
 use crate::pattern::sources::Sources;
 use crate::pattern::syntax::Program;
 use crate::pattern::{self, Loaded};
@@ -104,10 +104,10 @@ pub(super) fn recover<'a>(
 }
 
 fn return_to_entry(context: &RunContext, progress: &mut RunProgress) {
-    let Position { boundary, counter, .. } = progress.position.clone();
+    let RunPosition { boundary, counter, .. } = progress.position.clone();
     let start = context.manifest.start_commit.0.to_string();
     progress.position =
-        Position::new(&context.programs.work, &context.manifest.inputs, &start, boundary, counter);
+        RunPosition::new(&context.programs.work, &context.manifest.inputs, &start, boundary, counter);
     progress.stage = Stage::Work;
     progress.plan.clear();
 }

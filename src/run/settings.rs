@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::harness::HarnessChoice;
 use super::limits::RunLimits;
-use crate::verify::Request;
+use crate::authority::Request;
 
 pub struct RunSettings {
     pub harness: Option<HarnessChoice>,

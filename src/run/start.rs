@@ -11,7 +11,7 @@ use super::{RunSettings, governance, inputs, sandbox};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::pattern::LANGUAGE;
-use crate::pattern::machine::Position;
+use crate::pattern::machine::RunPosition;
 use crate::pattern::sources::Sources;
 use crate::pattern::syntax::{Program, Step, ValueSlot, Work};
 use crate::{files, text};
@@ -25,7 +25,7 @@ pub struct StartRequest {
     /// Where the inputs' paths count from.
     pub here: PathBuf,
     pub name: Option<String>,
-    pub mission: Option<governance::Choice>,
+    pub mission: Option<governance::MissionChoice>,
     pub in_place: bool,
     pub merge: bool,
 }
@@ -116,7 +116,8 @@ pub fn start(
         harness: settings.harness.clone(),
         inputs: inputs.values,
     };
-    let position = Position::new(&request.program, &manifest.inputs, &head.to_string(), head.to_string(), 1);
+    let position =
+        RunPosition::new(&request.program, &manifest.inputs, &head.to_string(), head.to_string(), 1);
     let progress = RunProgress {
         status: RunStatus::Running,
         stop: None,

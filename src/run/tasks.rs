@@ -13,7 +13,7 @@ use super::refusal;
 use super::work_tree::{NewCommit, WorkTree};
 use crate::finding::{Context, Finding, Result};
 use crate::law::disk;
-use crate::pattern::machine::{Place, Reply, Task};
+use crate::pattern::machine::{ActionResult, RunPath, Task};
 use crate::pattern::syntax::{Program, StopClass};
 
 fn describe(error: &Finding) -> String {
@@ -43,7 +43,7 @@ fn natural_key(name: &str) -> (Vec<(usize, Vec<u8>)>, String) {
     )
 }
 
-fn read_task(context: &RunContext, program: &Program, file: Place) -> std::result::Result<Task, String> {
+fn read_task(context: &RunContext, program: &Program, file: RunPath) -> std::result::Result<Task, String> {
     let path = context.path_of(&file);
     let text = disk::read_small(&path).map_err(|error| describe(&error))?;
     let body = front_matter::split(&text).1;
@@ -62,7 +62,12 @@ fn read_task(context: &RunContext, program: &Program, file: Place) -> std::resul
 
 /// Fixes the order of the tasks in `directory` as list number `list`. A file in place of the
 /// directory is a list of one.
-pub(super) fn list(context: &RunContext, program: &Program, list: u64, directory: &Place) -> Result<Reply> {
+pub(super) fn list(
+    context: &RunContext,
+    program: &Program,
+    list: u64,
+    directory: &RunPath,
+) -> Result<ActionResult> {
     let path = context.path_of(directory);
     let mut names = match std::fs::read_dir(&path) {
         Ok(entries) => entries
@@ -74,7 +79,7 @@ pub(super) fn list(context: &RunContext, program: &Program, list: u64, directory
         Err(_) if path.is_file() => vec![String::new()],
         Err(_) => {
             let note = format!("the directory of tasks is absent: {directory}");
-            return Ok(Reply::Listed(Err((StopClass::Absence, note))));
+            return Ok(ActionResult::Listed(Err((StopClass::Absence, note))));
         }
     };
     names.sort_by_cached_key(|name| natural_key(name));
@@ -82,11 +87,11 @@ pub(super) fn list(context: &RunContext, program: &Program, list: u64, directory
     if let Some(problem) =
         names.iter().find_map(|name| read_task(context, program, directory.join(name)).err())
     {
-        return Ok(Reply::Listed(Err((StopClass::Step, problem))));
+        return Ok(ActionResult::Listed(Err((StopClass::Step, problem))));
     }
     let json = serde_json::Value::from(&names[..]).to_string();
     disk::write(&context.run_dir.folder, &format!("{LISTS}/{list}.json"), json)?;
-    Ok(Reply::Listed(Ok(names.len())))
+    Ok(ActionResult::Listed(Ok(names.len())))
 }
 
 pub(super) fn open(
@@ -94,8 +99,8 @@ pub(super) fn open(
     journal: &mut Journal,
     list: u64,
     index: usize,
-    directory: &Place,
-) -> Result<Reply> {
+    directory: &RunPath,
+) -> Result<ActionResult> {
     const READING: &str = "read a list of tasks";
     let bytes =
         std::fs::read(context.run_dir.folder.join(format!("{LISTS}/{list}.json"))).trying_to(READING)?;
@@ -105,11 +110,11 @@ pub(super) fn open(
     let file = directory.join(&name);
     if !context.path_of(&file).exists() {
         journal.note(format!("the task {file} has been deleted, so it is skipped"));
-        return Ok(Reply::Opened(Ok(None)));
+        return Ok(ActionResult::Opened(Ok(None)));
     }
     // This task must not be shown what an earlier task's gate found.
     context.write_step_input(StepInput::Findings, b"")?;
-    Ok(Reply::Opened(read_task(context, journal.program(), file).map(Some)))
+    Ok(ActionResult::Opened(read_task(context, journal.program(), file).map(Some)))
 }
 
 /// Commits a finished task's work, or sets a failed task's aside, back to the boundary `began`.

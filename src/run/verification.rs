@@ -21,7 +21,7 @@ use crate::git::Oid;
 use crate::law::mission::MissionId;
 use crate::pattern::syntax::StopClass;
 use crate::text;
-use crate::verify::checks::changed_tests::may_be_honest;
+use crate::verify::changed_tests::may_be_honest;
 use crate::verify::{self, Approved, ChangeContext, Check, Gates, Options, Report};
 
 /// What one process remembers between the actions of a landing.
@@ -207,13 +207,13 @@ impl Trial<'_, '_> {
         // The gates run afresh once for each set of files, however often the tip is judged.
         let files = gate::fingerprint(&change.authority.subject)?;
         let state = Some(text::sha256(format!("{files} {:?}", self.context.config.setup)));
-        let gate = gate::Settings {
+        let gate = gate::GateSettings {
             mark: Some(self.context.run_dir.mark()),
             timeout: self.context.config.timeouts.gate,
             reuse: if progress.landing.gates_passed == state { Reuse::Passes } else { Reuse::Never },
             setup_for_comparing: self.context.config.setup.clone(),
             withheld: self.withheld(),
-            ..gate::Settings::default()
+            ..gate::GateSettings::default()
         };
         if self.governance.mission().is_some() {
             let dry = verify::verify(&change, &Options::default().without_gates())?;
@@ -253,7 +253,7 @@ impl Trial<'_, '_> {
     fn record(
         &self,
         change: &ChangeContext,
-        settings: &gate::Settings,
+        settings: &gate::GateSettings,
         progress: &mut RunProgress,
         state: Option<String>,
     ) -> Result<Proof> {

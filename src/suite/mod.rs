@@ -8,6 +8,5 @@ mod test_files;
 #[cfg(test)]
 mod tests;
 
-pub use crate::ecosystem::{FileRole as Role, decides_what_runs, is_plain_test}; // TEMP
 pub use causes::{Cause, CauseKind};
-pub use test_files::{How, Suite, Touched};
+pub use test_files::{Alteration, Suite, Touched};

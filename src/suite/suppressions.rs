@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::ecosystem::description::Suppressions;
 use crate::ecosystem::lexing::Lexed;
 use crate::ecosystem::{self, Ecosystem, patterns, text_of};
-use crate::finding::{Lines, Location, Result};
+use crate::finding::{LineCounter, Location, Result};
 use crate::git::{Change, Snapshot};
 use crate::text;
 
@@ -105,7 +105,7 @@ fn find(path: &str, language: &Ecosystem, text: &str) -> Vec<Suppression> {
     let mut found = in_code(&source, known);
     found.extend(in_comments(&source, known, &without_comments));
     found.sort_by_key(|found| found.span.start);
-    let mut lines = Lines::new(text);
+    let mut lines = LineCounter::new(text);
     let describe = |Found { span, name, rules }: Found| {
         let line = source.line(source.line_number(span.start));
         let before = without_comments[line.start..span.start].trim();

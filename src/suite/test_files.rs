@@ -7,7 +7,7 @@ use crate::ecosystem::{self, FileRole, LARGEST_TEXT, text_of};
 use crate::file_path::{folder_of, is_under};
 use crate::finding::Result;
 use crate::gate::GatePlan;
-use crate::git::{Change, Entry, Kind, Snapshot};
+use crate::git::{Change, EntryKind, Snapshot, TreeEntry};
 use crate::law::layout;
 use crate::law::paths::PathSet;
 use crate::text;
@@ -25,14 +25,14 @@ pub struct Suite {
 pub struct Touched {
     pub path: String,
     pub role: FileRole,
-    pub how: How,
+    pub how: Alteration,
     /// The lines that differ, marked `-` and `+`. Of a mixed file, only those of its test parts.
     pub edit: Vec<String>,
 }
 
 /// What happened to a test file, or to the test parts of a mixed one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum How {
+pub enum Alteration {
     Added,
     Modified,
     Deleted,
@@ -117,7 +117,7 @@ impl Suite {
         change: &Change,
         code: &Snapshot,
         tests: &Snapshot,
-    ) -> Result<Option<Entry>> {
+    ) -> Result<Option<TreeEntry>> {
         let path = &change.path;
         let (ours, theirs) = (text_of(code, path)?, text_of(tests, path)?);
         if change.old.is_none() {
@@ -163,9 +163,9 @@ impl Suite {
             _ => (!before.is_empty(), !after.is_empty()),
         };
         let how = match (was_there, is_there) {
-            (false, _) => How::Added,
-            (_, false) => How::Deleted,
-            _ => How::Modified,
+            (false, _) => Alteration::Added,
+            (_, false) => Alteration::Deleted,
+            _ => Alteration::Modified,
         };
         Ok(Some(Touched { path: path.clone(), role, how, edit: text::diff(&before, &after) }))
     }
@@ -234,6 +234,6 @@ impl Suite {
     }
 }
 
-fn stored(text: &str, beside: &Snapshot) -> Result<Entry> {
-    Ok(Entry { kind: Kind::File, id: beside.repo.write_blob(text.as_bytes())? })
+fn stored(text: &str, beside: &Snapshot) -> Result<TreeEntry> {
+    Ok(TreeEntry { kind: EntryKind::File, id: beside.repo.write_blob(text.as_bytes())? })
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::ecosystem::text_of;
 use crate::gate::GatePlan;
-use crate::git::{self, Change, Entry, Kind, Repo, Snapshot};
+use crate::git::{self, Change, EntryKind, Repo, Snapshot, TreeEntry};
 use crate::text;
 
 struct Fixture {
@@ -19,8 +19,10 @@ impl Fixture {
     }
 
     fn files(&self, files: &[(&str, &str)]) -> Snapshot<'_> {
-        let entry =
-            |text: &str| Entry { kind: Kind::File, id: self.repo.write_blob(text.as_bytes()).unwrap() };
+        let entry = |text: &str| TreeEntry {
+            kind: EntryKind::File,
+            id: self.repo.write_blob(text.as_bytes()).unwrap(),
+        };
         self.repo
             .empty_snapshot()
             .patched(files.iter().map(|(path, text)| (path.to_string(), Some(entry(text)))))

@@ -3,7 +3,7 @@
 use crate::authority::{Authority, PathClass, Request};
 use crate::finding::Result;
 use crate::git::{Change, File, Repo, Snapshot};
-use crate::imports::Memory;
+use crate::imports::ScanCache;
 use crate::law::layout;
 use crate::text;
 
@@ -11,7 +11,7 @@ pub struct ChangeContext<'r> {
     pub authority: Authority<'r>,
     /// In order of path.
     pub changes: Vec<Change>,
-    pub(super) memory: Memory,
+    pub(super) memory: ScanCache,
 }
 
 impl<'r> ChangeContext<'r> {
@@ -28,7 +28,7 @@ impl<'r> ChangeContext<'r> {
                 .warnings
                 .push(format!("the commits still change {undone}; commit the undoing before you push"));
         }
-        Ok(Self { authority, changes, memory: Memory::default() })
+        Ok(Self { authority, changes, memory: ScanCache::default() })
     }
 
     pub fn touches(&self, path: &str) -> bool {

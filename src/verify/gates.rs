@@ -4,17 +4,17 @@ use std::cell::RefCell;
 
 use crate::authority::Authority;
 use crate::finding::Result;
-use crate::gate::{Checkout, Gate, GateRun, Runner, Settings};
+use crate::gate::{Checkout, Gate, GateRun, GateRunner, GateSettings};
 use crate::git::Snapshot;
 
 pub struct Gates<'a, 'r> {
     authority: &'a Authority<'r>,
-    settings: &'a Settings,
-    runner: RefCell<Option<Runner<'a, 'r>>>,
+    settings: &'a GateSettings,
+    runner: RefCell<Option<GateRunner<'a, 'r>>>,
 }
 
 impl<'a, 'r> Gates<'a, 'r> {
-    pub fn new(authority: &'a Authority<'r>, settings: &'a Settings) -> Self {
+    pub fn new(authority: &'a Authority<'r>, settings: &'a GateSettings) -> Self {
         Self { authority, settings, runner: RefCell::default() }
     }
 
@@ -26,7 +26,7 @@ impl<'a, 'r> Gates<'a, 'r> {
         let mut slot = self.runner.borrow_mut();
         let runner = match &mut *slot {
             Some(runner) => runner,
-            None => slot.insert(Runner::new(self.checkout()?, at_merge_base, self.settings, &law.config)),
+            None => slot.insert(GateRunner::new(self.checkout()?, at_merge_base, self.settings, &law.config)),
         };
         runner.run(gate, |run| run.tolerating_those_of(|| self.run_on(at_merge_base, &gate.at_base())))
     }
@@ -35,8 +35,8 @@ impl<'a, 'r> Gates<'a, 'r> {
     pub fn run_on(&self, files: &Snapshot<'r>, gate: &Gate) -> Result<GateRun> {
         let Authority { head, at_merge_base, law, .. } = self.authority;
         let setup = self.settings.setup.as_ref().or(self.settings.setup_for_comparing.as_ref()).cloned();
-        let settings = Settings { setup, ..self.settings.clone() };
-        Runner::new(
+        let settings = GateSettings { setup, ..self.settings.clone() };
+        GateRunner::new(
             Checkout::temporary(files, *head)?.with_env_files(at_merge_base)?,
             at_merge_base,
             &settings,

@@ -7,7 +7,7 @@ use super::{ChangeContext, import_scan};
 use crate::authority::{Authority, Request};
 use crate::finding::Result;
 use crate::git::Repo;
-use crate::imports::{Cache, Memory};
+use crate::imports::{Cache, ScanCache};
 use crate::law::layout;
 use crate::suite::{Suite, suppressions};
 
@@ -21,7 +21,7 @@ pub enum Checks {
 impl<'r> ChangeContext<'r> {
     /// Like [`ChangeContext::open`], but it gets on with `checks` while git looks at the work tree.
     pub fn open_for(checks: Checks, repo: &'r Repo, request: Request, cache: Cache) -> Result<Self> {
-        let (mut memory, before_status) = (Memory::new(repo, cache), Timestamp::now());
+        let (mut memory, before_status) = (ScanCache::new(repo, cache), Timestamp::now());
         let authority = Authority::open_and_meanwhile(repo, request, |head, is_time_up| {
             // The checks will meet the same error, if the work tree has it too.
             let _ = work_ahead(head, checks, before_status, &mut memory, is_time_up);
@@ -34,7 +34,7 @@ fn work_ahead(
     head: &Authority,
     checks: Checks,
     before_status: Timestamp,
-    memory: &mut Memory,
+    memory: &mut ScanCache,
     is_time_up: &(dyn Fn() -> bool + Sync),
 ) -> Result<()> {
     if is_time_up() {

@@ -4,7 +4,7 @@ use super::ChangeContext;
 use super::inherited::{self, inherited};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{File, Snapshot};
-use crate::imports::{self, Memory, Rules, Scanner, Sweep, Violation, js, to_scan};
+use crate::imports::{self, ImportRules, ScanCache, Scanner, Sweep, Violation, js, to_scan};
 use crate::law::layout;
 use crate::law::scope::Scope;
 use crate::text;
@@ -36,7 +36,7 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
     }
     let changed = change.written_files(|path| scope.in_roots(path));
     let watched = change.memory.watch(after);
-    let (rules, scanner) = (Rules::new(scope, before)?, Scanner::remembering(&watched, &change.memory));
+    let (rules, scanner) = (ImportRules::new(scope, before)?, Scanner::remembering(&watched, &change.memory));
     let find = |files: &[File]| rules.violations(&scanner, files);
     let (found, files) = if scope.has_roots() {
         with_sweep(scope, before, |sweep| sweep.run(&scanner, &changed, find))?
@@ -61,7 +61,7 @@ pub fn read_ahead(
     assumed: &Snapshot,
     base: &Snapshot,
     scope: &Scope,
-    memory: &mut Memory,
+    memory: &mut ScanCache,
     is_time_up: &(dyn Fn() -> bool + Sync),
 ) {
     if imports::is_restricted(scope) && scope.has_roots() {
@@ -78,7 +78,7 @@ fn with_sweep<T>(scope: &Scope, base: &Snapshot, work: impl FnOnce(&Sweep) -> T)
     })
 }
 
-fn unchecked(rules: &Rules, scanner: &Scanner, changed: &[File]) -> Result<Vec<String>> {
+fn unchecked(rules: &ImportRules, scanner: &Scanner, changed: &[File]) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     let paths = changed.iter().map(|file| &file.path);
     let unscanned = Vec::from_iter(paths.filter(|path| imports::is_unscanned_source(path)));
@@ -148,7 +148,7 @@ pub fn scan_changed_files(change: &ChangeContext, scope: &Scope) -> Result<Scan>
         return Ok(Scan::default());
     }
     let before = &change.authority.at_merge_base;
-    let rules = Rules::new(scope, before)?;
+    let rules = ImportRules::new(scope, before)?;
     let found = rules.violations(&Scanner::around(&change.authority.subject, &files), &files)?;
     let at_base = |files: &[File]| rules.violations(&Scanner::around(before, files), files);
     let inherited = inherited(before, &change.changes, |path| scope.in_roots(path), &found, at_base)?;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::finding::{Finding, Result};
-use crate::git::{Change, Entry, File, Snapshot};
+use crate::git::{Change, File, Snapshot, TreeEntry};
 use crate::imports::{self, Violation};
 use crate::law::layout;
 
@@ -27,7 +27,7 @@ pub fn inherited(
     let redirects = changes.iter().any(may_redirect);
     let is_settled = |violation: &Violation| {
         let path = &violation.location.path;
-        let is_regular = || before.entry(path).is_ok_and(|entry| entry.is_some_and(Entry::is_regular));
+        let is_regular = || before.entry(path).is_ok_and(|entry| entry.is_some_and(TreeEntry::is_regular));
         let may_be_new = changed.contains_key(&**path) || (redirects && violation.depends_on_other_files);
         !may_be_new && is_regular()
     };

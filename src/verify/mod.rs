@@ -4,7 +4,7 @@
 //! pipeline then runs the checks, which only read.
 
 mod change;
-pub mod checks; // TEMP
+mod checks;
 mod gates;
 mod head_start;
 pub mod import_scan;
@@ -19,6 +19,9 @@ pub mod widening;
 mod work_branch;
 
 pub use change::ChangeContext;
+pub use checks::changed_tests;
+pub use checks::dependencies::problem as dependency_problem;
+pub use checks::policy::problems as policy_problems;
 pub use checks::trace::stacked_child;
 pub use gates::Gates;
 pub use head_start::Checks;
@@ -26,8 +29,3 @@ pub use occasion::{Occasion, judge};
 pub use options::{AnchorRule, Caller, GateMode, Network, Options, Purpose};
 pub use pipeline::{Approved, Guard, approval, guard, objections, path_findings, verify};
 pub use report::{Check, CheckStatus, Detail, MissionReport, Outcome, Phase, Report, Standing};
-
-pub use crate::authority::{ActiveMission, Authority, Base, Request}; // TEMP
-pub use crate::authority::{MissionChoice as Choice, MissionSource as Source}; // TEMP
-pub use crate::authority::{emergencies, governed_paths, roots_digest}; // TEMP
-pub(crate) use crate::{background, history}; // TEMP

@@ -13,7 +13,7 @@ pub struct Options {
     pub reader: Reader,
     pub network: Network,
     pub cache: Cache,
-    pub gate: gate::Settings,
+    pub gate: gate::GateSettings,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -10,8 +10,8 @@ use super::layers::Extent;
 use super::{ChangeContext, Options, import_scan, layers, pipeline};
 use crate::authority::{ActiveMission, Authority, PathClass, seal};
 use crate::finding::{Code, Finding, Result};
-use crate::git::{Change, Entry, File, Kind, Snapshot};
-use crate::imports::{Rules as ImportRules, Scanner, Violation, language_of, resolver_settings};
+use crate::git::{Change, EntryKind, File, Snapshot, TreeEntry};
+use crate::imports::{ImportRules, Scanner, Violation, language_of, resolver_settings};
 use crate::law::mission::MissionFile;
 use crate::law::scope::Scope;
 use crate::law::{agent_settings, layout};
@@ -30,11 +30,11 @@ pub fn errors(mut authority: Authority, drafts: &[Draft]) -> Result<Vec<Finding>
     for draft in drafts.iter().filter(|draft| !layout::is_scratch(&draft.path)) {
         let path = draft.path.clone();
         let old = authority.at_merge_base.entry(&path)?;
-        let kind = old.filter(|entry| entry.is_regular()).map_or(Kind::File, |entry| entry.kind);
+        let kind = old.filter(|entry| entry.is_regular()).map_or(EntryKind::File, |entry| entry.kind);
         let entry = |content: &Option<Vec<u8>>| {
             content
                 .as_ref()
-                .map(|bytes| Result::Ok(Entry { kind, id: authority.repo.hold_blob(bytes)? }))
+                .map(|bytes| Result::Ok(TreeEntry { kind, id: authority.repo.hold_blob(bytes)? }))
                 .transpose()
         };
         let new = entry(&draft.after)?;
@@ -72,7 +72,7 @@ pub fn path_errors(change: &ChangeContext, missions: &[ActiveMission]) -> Result
     let rules = change.authority.rules(&open)?;
     let is_plain_work = |change: &Change| {
         matches!(rules.classify(&change.path), PathClass::InRoots(_) | PathClass::Free)
-            && change.new.is_none_or(Entry::is_regular)
+            && change.new.is_none_or(TreeEntry::is_regular)
             && !agent_settings::is_shared(&change.path)
             && !layout::is_evidence(&change.path)
     };
@@ -168,7 +168,7 @@ fn with_what_resolves_on_disk<'r>(change: &ChangeContext<'r>) -> Result<Snapshot
             if !subject.is_uncommitted(&path)
                 && let Ok(bytes) = std::fs::read(repo.root()?.join(&path))
             {
-                on_disk.push((path, Some(Entry { kind: Kind::File, id: repo.hold_blob(&bytes)? })));
+                on_disk.push((path, Some(TreeEntry { kind: EntryKind::File, id: repo.hold_blob(&bytes)? })));
             }
         }
     }

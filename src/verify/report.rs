@@ -2,7 +2,6 @@
 
 use super::{Caller, ChangeContext};
 use crate::authority::{ActiveMission, Base, FoundStamp, MissionSource};
-use crate::background::Background; // TEMP
 use crate::finding::Finding;
 use crate::gate::GateRun;
 use crate::git::{Change, Oid};
@@ -219,8 +218,6 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// What `--record` did.
     pub recorded: Vec<String>,
-    /// Empty unless a brief is to be made of the report.
-    pub background: Background,
     unchecked: Vec<String>,
 }
 
@@ -239,7 +236,6 @@ impl Report {
             missions: Vec::new(),
             ungoverned: Vec::new(),
             recorded: Vec::new(),
-            background: Background::default(),
             warnings: authority.warnings.clone(),
             unchecked: authority.law.unenforced(),
         }

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
+use crate::authority::{ActiveMission, Authority, Request, roots_digest, seal};
 use crate::finding::{Code, Finding, Result};
-use crate::law::evidence::Binding;
+use crate::law::evidence::GateRunBinding;
 use crate::law::layout;
 use crate::law::mission::MissionFile;
-use crate::verify::checks::imports::{self, OldBans};
-use crate::verify::checks::seal;
-use crate::verify::{self, ActiveMission, Authority, ChangeContext, Request, roots_digest};
+use crate::verify::import_scan::OldBans;
+use crate::verify::{self, ChangeContext, import_scan};
 
 /// The state of the work tree before a worker starts, so that it answers only for its own edits.
 pub struct WorkerBaseline<'a, 'r> {
@@ -23,13 +23,13 @@ pub struct WorkerFindings {
     /// The worker recorded its own evidence, and committed everything.
     pub is_wrapped_up: bool,
     /// For the log, once the caller knows whether the worker passed.
-    pub binding: Binding,
+    pub binding: GateRunBinding,
 }
 
 impl<'a, 'r> WorkerBaseline<'a, 'r> {
     pub fn begin(before: &'a ChangeContext<'r>, mission: &'a ActiveMission) -> Result<Self> {
         let import_findings =
-            imports::scan(before, &mission.scope)?.findings(&mission.scope, OldBans::Refuse);
+            import_scan::scan(before, &mission.scope)?.findings(&mission.scope, OldBans::Refuse);
         Ok(Self { before, mission, import_findings })
     }
 
@@ -50,7 +50,7 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
         let mut findings = verify::path_findings(&change, mission)?;
         findings.extend(self.seal_findings(after)?);
         findings.retain(|finding| finding.location.as_ref().is_some_and(|at| touched.contains(&*at.path)));
-        for finding in imports::scan(&change, &mission.scope)?.findings(&mission.scope, OldBans::Refuse) {
+        for finding in import_scan::scan(&change, &mission.scope)?.findings(&mission.scope, OldBans::Refuse) {
             let path = |finding: &Finding| finding.location.as_ref().map(|at| at.path.clone());
             let same = |old: &Finding| old.message == finding.message && path(old) == path(&finding);
             match self.import_findings.iter().position(same) {
@@ -59,7 +59,7 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
             }
         }
         findings.retain(Finding::is_error);
-        let binding = Binding {
+        let binding = GateRunBinding {
             mission: mission.id(),
             passed: findings.is_empty(),
             merge_base: after.merge_base,

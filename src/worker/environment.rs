@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use crate::authority::{ActiveMission, Authority};
 use crate::finding::Result;
 use crate::git::Identity;
 use crate::law::{disk, layout, paths};
-use crate::verify::{ActiveMission, Authority};
 
 pub const ROLE_VARIABLE: &str = "GANTRY_ROLE";
 pub const EXECUTOR_ROLE: &str = "executor";

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use super::baseline::WorkerBaseline;
 use super::environment;
+use crate::authority::ActiveMission;
 use crate::finding::{Code, Context, Finding, Result};
-use crate::law::evidence::{Binding, Entry, EntryId};
+use crate::law::evidence::{EntryId, GateRunBinding, LogEntry};
 use crate::process::{self, ChildRole, Ending, Excerpt, Stream};
 use crate::text::shell_word;
-use crate::verify::{ActiveMission, ChangeContext};
+use crate::verify::ChangeContext;
 
 pub struct Worker<'a> {
     /// The program and its arguments. Never empty.
@@ -58,14 +59,14 @@ pub fn exec(
         Err(_) => ("runtime_error", 2),
     };
     let binding =
-        judgement.as_ref().ok().map(|judged| Binding { passed: exit == 0, ..judged.binding.clone() });
+        judgement.as_ref().ok().map(|judged| GateRunBinding { passed: exit == 0, ..judged.binding.clone() });
     // After a worker that wrapped up by itself, one more entry would only leave the work tree dirty.
     let needs_entry = exit != 0 || !judgement.as_ref().is_ok_and(|judged| judged.is_wrapped_up);
     let entry = needs_entry.then(EntryId::random);
     let mut logged = Ok(());
     if let Some(id) = &entry {
         let headline = format!("{} worker {ending}: {status}", mission.id());
-        let entry = Entry {
+        let entry = LogEntry {
             id,
             headline: &headline,
             command: &words.join(" "),

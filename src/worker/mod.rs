@@ -9,8 +9,9 @@ pub use environment::{EXECUTOR_ROLE, ROLE_VARIABLE, environment, identity};
 pub use exec::{Worker, exec};
 pub use purpose::{criteria, intent, purpose};
 
+use crate::authority::ActiveMission;
 use crate::finding::{Code, Finding, Result};
-use crate::verify::{self, ActiveMission, ChangeContext};
+use crate::verify::{self, ChangeContext};
 
 /// The mission to work under, and what verify has against it. A worker may be sent to mend a broken
 /// mission, so those objections stop nothing.

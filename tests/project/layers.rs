@@ -28,6 +28,7 @@ const LAYERS: &[&str] = &[
     "imports",
     "ecosystem",
     "results",
+    "loan",
     "law",
     "git",
     "shell",
@@ -43,7 +44,6 @@ const LAYERS: &[&str] = &[
 
 /// Reads of the environment outside `cli`. Each only decides what a child process inherits.
 const PASSED_ON_TO_CHILDREN: &[(&str, &str)] = &[
-    ("src/gate/results/names.rs", "std::env::var_os(name)"),
     ("src/git/repo.rs", "std::env::var_os(name).is_some()"),
     ("src/git/remote.rs", "std::env::var_os(PUSH_TOKEN)"),
     ("src/process/mod.rs", "std::env::vars_os()"),
@@ -131,7 +131,7 @@ fn each_kind_of_contact_with_the_world_has_its_module() {
         (r"\bgix::([^p]|p[^a]|pa[^t]|pat[^h]|path[^:])", &["git"]),
         (
             r#"\bos::(unix|fd|linux|macos)\b|\b(nix|libc|landlock|signal_hook)::|"/proc\b|\btarget_os ="#,
-            &["os", "gate"],
+            &["os"],
         ),
         (r#"(Command::new|command)\("git""#, &["git"]),
         (r"Command::new\([^)]", &["git", "process", "os"]),

@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, HashMap};
 use crate::authority::roots_digest::counts;
 use crate::authority::{Authority, BranchPoint};
 use crate::finding::Result;
-use crate::git::{Change, Commit, Entry, File, Oid, Snapshot};
+use crate::git::{Change, Commit, File, Oid, Snapshot, TreeEntry};
 use crate::law::layout;
 use crate::law::mission::MissionId;
-use crate::law::naming::Named;
+use crate::law::naming::NamedMissions;
 use crate::law::scope::Scope;
 
 /// How far back the base is followed to the point at which the evidence was taken.
@@ -23,7 +23,7 @@ const MOST_TRIES: usize = 64;
 #[derive(Clone, Copy)]
 pub enum Version {
     /// `None` if there was no such file.
-    Known(Option<Entry>),
+    Known(Option<TreeEntry>),
     Unknown,
 }
 
@@ -122,7 +122,7 @@ fn mission_of(
             return Ok(Some(id));
         }
     }
-    Ok(Named::by(commit).missions().next())
+    Ok(NamedMissions::by(commit).missions().next())
 }
 
 /// The sets of missions to try, the smallest first. `missions` are in order of landing, newest first.

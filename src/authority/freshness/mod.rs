@@ -11,7 +11,7 @@ use landed_parents::Version;
 use super::roots_digest::counts;
 use super::{Authority, BranchPoint};
 use crate::finding::Result;
-use crate::git::{self, Change, Entry, Oid, Snapshot};
+use crate::git::{self, Change, Oid, Snapshot, TreeEntry};
 use crate::law::scope::Scope;
 
 /// Whether the files at `now` still have the digest that `is_recorded` knows. `then` gives the files of the
@@ -63,7 +63,7 @@ fn holds_without_base(
     for change in from_base {
         let ours = now.files.entry(&change.path)?;
         let is_edited =
-            [ours, change.old, change.new].iter().all(|entry| entry.is_some_and(Entry::is_regular));
+            [ours, change.old, change.new].iter().all(|entry| entry.is_some_and(TreeEntry::is_regular));
         let inverse = Change { path: change.path.clone(), old: change.new, new: change.old };
         let without =
             if is_edited || ours == change.new { repo.replay(&[&inverse], ours)? } else { Some(ours) };
@@ -94,8 +94,8 @@ fn holds_without_base(
 /// out would then take out the branch's own, so the evidence may have seen `entry` instead of `without`.
 struct Alternative {
     change: Change,
-    without: Option<Entry>,
-    entry: Option<Entry>,
+    without: Option<TreeEntry>,
+    entry: Option<TreeEntry>,
     /// One of the branch's commits has `entry`. After a rebase none does, since git drops the shared edit.
     is_committed: bool,
 }
@@ -115,7 +115,7 @@ fn guesses(all: &[Alternative]) -> Vec<Vec<&Alternative>> {
 }
 
 /// The branch's last own version of a path that the base changed, if git's merge of the two gives `merged`.
-fn own_version(now: &BranchPoint, change: &Change, merged: Option<Entry>) -> Result<Version> {
+fn own_version(now: &BranchPoint, change: &Change, merged: Option<TreeEntry>) -> Result<Version> {
     let repo = now.authority.repo;
     for commit in now.commits()?.iter().rev().filter(|commit| commit.parents.len() == 1) {
         if repo.touches(commit, &change.path)? {

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::authority::{MissionChoice, MissionSource, Request};
 use crate::cli::{Exit, context, environment, output};
 use crate::finding::Result;
 use crate::hooks::agent::settings::{self, State};
-use crate::hooks::agent::{self, Program, Surroundings};
+use crate::hooks::agent::{self, HookProcess, Program};
 use crate::report::text::{GREEN, RED};
-use crate::verify::{Choice, Request, Source};
 
 /// Always exits with 0, so that no failure of Gantry's keeps the person from working.
 pub fn answer(program: Program) -> Exit {
@@ -24,12 +24,12 @@ pub fn answer(program: Program) -> Exit {
     0
 }
 
-fn surroundings() -> Result<Surroundings> {
-    let mission =
-        environment::mission_variable().map(|name| Choice { name: name.trim().into(), source: Source::Env });
+fn surroundings() -> Result<HookProcess> {
+    let mission = environment::mission_variable()
+        .map(|name| MissionChoice { name: name.trim().into(), source: MissionSource::Env });
     // Cursor and Gemini CLI set this variable too.
     let project = environment::variable("CLAUDE_PROJECT_DIR").map(PathBuf::from);
-    Ok(Surroundings {
+    Ok(HookProcess {
         folders: project.into_iter().chain(context::current_dir().ok()).collect(),
         request: Request { mission, ..context::plain_request()? },
         reader: environment::reader(),

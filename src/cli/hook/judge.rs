@@ -10,8 +10,8 @@ use crate::hooks::updates::{self, PushSide};
 use crate::imports::Cache;
 use crate::report::text::{self as render, BOLD};
 use crate::text::printable;
-use crate::verify::occasion::{self, Destination, Progress, Update};
-use crate::verify::{GateMode, Options, Report};
+use crate::verify::occasion::{Destination, HookProgress, Update};
+use crate::verify::{GateMode, Options, Report, occasion};
 
 pub fn pre_push(repo: &Repo, remote: Option<String>, url: Option<String>) -> Result<Exit> {
     let mut input = String::new();
@@ -75,7 +75,7 @@ pub fn pre_merge(repo: &Repo) -> Result<Exit> {
 
 fn options() -> Options {
     let reuse = if environment::is_job() { Reuse::Never } else { Reuse::Passes };
-    let gate = gate::Settings { reuse, ..GateArgs::default().settings() };
+    let gate = gate::GateSettings { reuse, ..GateArgs::default().settings() };
     Options { caller: environment::caller(), cache: environment::cache(), gate, ..Options::default() }
 }
 
@@ -89,12 +89,12 @@ fn reused_gates(report: &Report) -> String {
         .collect()
 }
 
-fn show(progress: Progress) {
+fn show(progress: HookProgress) {
     let heading = |name| format!("{BOLD}gantry: {}{BOLD:#}", printable(name));
     output::err(&match progress {
-        Progress::Exempt { name, reason } => format!("{} passes: {}\n", heading(name), printable(reason)),
-        Progress::Judging { name } => format!("{}\n", heading(name)),
-        Progress::Judged(report) => render::report(report) + &reused_gates(report),
-        Progress::Refused(finding) => render::finding(finding),
+        HookProgress::Exempt { name, reason } => format!("{} passes: {}\n", heading(name), printable(reason)),
+        HookProgress::Judging { name } => format!("{}\n", heading(name)),
+        HookProgress::Judged(report) => render::report(report) + &reused_gates(report),
+        HookProgress::Refused(finding) => render::finding(finding),
     });
 }

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::cli::output;
 use crate::finding::{Finding, Result};
 use crate::git::Repo;
-use crate::pattern::machine::Place;
+use crate::pattern::machine::RunPath;
 use crate::pattern::syntax::StepKind;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::run::directory::{self, RunDir, RunProgress};
@@ -80,8 +80,8 @@ impl View {
         let work_tree = self.run_dir.checkout(&manifest);
         let branch = if manifest.merge { manifest.start_branch.clone() } else { manifest.branch(name) };
         let written = progress.last_written.as_ref().map(|place| match place {
-            Place::Tree(path) => work_tree.join(path),
-            Place::State(path) => self.run_dir.folder.join(directory::STATE).join(path),
+            RunPath::Tree(path) => work_tree.join(path),
+            RunPath::State(path) => self.run_dir.folder.join(directory::STATE).join(path),
         });
         let paths = [
             ("last written", written),

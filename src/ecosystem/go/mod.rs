@@ -8,7 +8,7 @@ use super::lexing::{Delimiters, Form};
 use crate::file_path::{file_name, folders_above, join};
 use crate::finding::Result;
 use crate::git::Snapshot;
-use crate::loan::copy::Layout;
+use crate::loan::copy::CopyRules;
 use module_file::ModuleFile;
 
 pub const ENDINGS: &[&str] = &["go"];
@@ -78,7 +78,9 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     },
     installed: Installed {
         folders: &[InstalledFolder::new("vendor", "../go.mod")],
-        also: |_, path| (path.ends_with("go.work") || path.ends_with("go.work.sum")).then_some(Layout::PLAIN),
+        also: |_, path| {
+            (path.ends_with("go.work") || path.ends_with("go.work.sum")).then_some(CopyRules::PLAIN)
+        },
         path_variables: "GOWORK",
         confine: |shell, private, _| {
             _ = shell.env("GOCACHE", private.join("go-build")).env_remove("GOTMPDIR")

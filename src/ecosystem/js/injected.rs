@@ -8,7 +8,7 @@ use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::Snapshot;
 use crate::loan::Moves;
-use crate::loan::copy::{self, Layout, names_in};
+use crate::loan::copy::{self, CopyRules, names_in};
 
 /// Makes each such copy that of the checkout's own package.
 pub fn refresh(files: &Snapshot, checkout: &Path) -> Result<()> {
@@ -42,6 +42,6 @@ fn replace(source: &Path, copy: &Path) -> io::Result<()> {
     let own = |folder| names_in(folder).into_iter().filter(|name| name != "node_modules" && name != ".git");
     own(copy).try_for_each(|name| files::remove(&copy.join(name)))?;
     own(source).filter(|name| source.join(name).exists()).try_for_each(|name| {
-        copy::packages(&source.join(&name), &copy.join(&name), &Moves::default(), &Layout::PLAIN)
+        copy::packages(&source.join(&name), &copy.join(&name), &Moves::default(), &CopyRules::PLAIN)
     })
 }

@@ -17,7 +17,7 @@ mod vitest;
 use super::description::*;
 use super::mixed::keyed::{KeyedFile, Notation};
 use crate::file_path::file_name;
-use crate::loan::copy::Layout;
+use crate::loan::copy::CopyRules;
 use crate::shell::Wrapper;
 
 pub const ENDINGS: &[&str] =
@@ -129,10 +129,10 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     output: task_output::OUTPUT,
     installed: Installed {
         folders: &[InstalledFolder {
-            layout: Layout {
+            layout: CopyRules {
                 caches: "node_modules/.cache node_modules/.vite node_modules/.vite-temp node_modules/.vitest node_modules/.tmp",
                 with_paths: ".bin node_modules",
-                ..Layout::PLAIN
+                ..CopyRules::PLAIN
             },
             ..InstalledFolder::new(PACKAGES_FOLDER, "../package.json")
         }],

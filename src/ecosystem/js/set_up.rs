@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::package_json;
-use crate::ecosystem::description::{Need, ProjectKind, Proposal, Proposals, Surroundings};
+use crate::ecosystem::description::{GateEnvironment, Need, ProjectKind, Proposal, Proposals};
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;
 use crate::law::document;
@@ -52,7 +52,7 @@ fn install(files: &Snapshot, _: &str, _: &dyn Fn() -> Result<bool>) -> Result<Op
     Ok(None)
 }
 
-pub fn needs(command: &SimpleCommand, around: &Surroundings) -> Need {
+pub fn needs(command: &SimpleCommand, around: &GateEnvironment) -> Need {
     let package = || package_json::on_disk(&around.root.join(package_json::NAME));
     let lacks_packages = || {
         !around.root.ancestors().any(|folder: &Path| folder.join("node_modules").is_dir())

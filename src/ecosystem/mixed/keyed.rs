@@ -22,8 +22,9 @@ impl Notation {
             Self::Json => serde_json::from_str(text).ok()?,
             Self::JsonWithComments => {
                 let mut text = text.to_owned();
-                json_strip_comments::strip(&mut text).ok()?;
-                serde_json::from_str(&text).ok()?
+                // What cannot be stripped fails to parse.
+                let _ = json_strip_comments::strip(&mut text);
+                return Self::Json.parse(&text);
             }
             Self::Toml => toml::from_str(text).ok()?,
         };

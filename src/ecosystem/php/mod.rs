@@ -5,7 +5,7 @@ mod phpunit;
 
 use super::description::*;
 use super::lexing::{Delimiters, Form, Piece, here_document};
-use crate::loan::copy::Layout;
+use crate::loan::copy::CopyRules;
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
     endings: &["php"],
@@ -63,7 +63,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     installed: Installed {
         folders: &[InstalledFolder::new("vendor", "../composer.json")],
         // A library ignores its lock file.
-        also: |_, path| path.ends_with("composer.lock").then_some(Layout::PLAIN),
+        also: |_, path| path.ends_with("composer.lock").then_some(CopyRules::PLAIN),
         is_cache: |path| path.ends_with(".phpunit.cache") || path.ends_with(".phpunit.result.cache"),
         program_folders: "vendor/bin",
         ..Installed::NONE

@@ -9,15 +9,15 @@ use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::Snapshot;
 use crate::law::disk;
-use crate::loan::copy::{Layout, names_in};
+use crate::loan::copy::{CopyRules, names_in};
 use crate::loan::{self, Loan, Moves};
 use crate::process;
 
-pub const LAYOUT: Layout = Layout {
+pub const LAYOUT: CopyRules = CopyRules {
     with_paths: "site-packages direct_url.json",
     rewrite: with_usable_shebang,
     finish: prefer_sources,
-    ..Layout::PLAIN
+    ..CopyRules::PLAIN
 };
 
 pub fn is_environment(folder: &Path) -> bool {

@@ -13,7 +13,7 @@ use std::path::Path;
 
 use super::description::*;
 use crate::file_path::{file_name, without_version};
-use crate::loan::copy::Layout;
+use crate::loan::copy::CopyRules;
 use crate::shell::Wrapper;
 
 pub const ENDINGS: &[&str] = &["py", "pyi", "pyw"];
@@ -136,7 +136,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
 };
 
 /// An environment under any name, and what an install writes among the sources that holds none of their code.
-fn also(root: &Path, path: &Path) -> Option<Layout> {
+fn also(root: &Path, path: &Path) -> Option<CopyRules> {
     let is_written_by_install = path.ends_with("_version.py")
         || path.ends_with("version.py")
         || path.extension().is_some_and(|ending| ending == "egg-info");

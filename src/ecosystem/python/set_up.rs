@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use super::environment;
-use crate::ecosystem::description::{Need, ProjectKind, Proposal, Proposals, Surroundings};
+use crate::ecosystem::description::{GateEnvironment, Need, ProjectKind, Proposal, Proposals};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::process;
@@ -70,7 +70,7 @@ fn install(
 }
 
 /// Only well-known tools are looked for, since any other module may be one that the agent is to write.
-pub fn needs(command: &SimpleCommand, around: &Surroundings) -> Need {
+pub fn needs(command: &SimpleCommand, around: &GateEnvironment) -> Need {
     const TOOLS: &str = "pytest mypy ruff flake8 pylint coverage tox nox black";
     const NOT_FOUND: i32 = 3;
     let module = command.wrappers.get(1).unwrap_or(&command.program);

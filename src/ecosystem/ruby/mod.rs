@@ -8,7 +8,7 @@ use super::description::*;
 use super::lexing::Lexed;
 use super::patterns;
 use crate::file_path::file_name;
-use crate::loan::copy::Layout;
+use crate::loan::copy::CopyRules;
 use crate::shell::Wrapper;
 
 const IMAGE: &str = "ruby:3-bookworm";
@@ -86,7 +86,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             InstalledFolder::new(".bundle", "../Gemfile"),
         ],
         // A library ignores its lock file.
-        also: |_, path| path.ends_with("Gemfile.lock").then_some(Layout::PLAIN),
+        also: |_, path| path.ends_with("Gemfile.lock").then_some(CopyRules::PLAIN),
         path_variables: "BUNDLE_GEMFILE RUBYLIB",
         ..Installed::NONE
     },

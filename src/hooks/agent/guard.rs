@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::answer::{HookAnswer, describe};
 use super::edit::{self, Edit};
 use super::event::Event;
 use super::shell::{self, Concern};
-use super::{Answer, Project, describe, patch};
+use super::{Project, patch};
 use crate::finding::{Code, Finding, Reader, Result};
 use crate::git::Repo;
 use crate::verify::preview;
@@ -15,12 +16,12 @@ fn folder_of(project: &Project, event: &Event) -> PathBuf {
     own.join(event.folder.clone().unwrap_or_default())
 }
 
-pub fn edits(project: Project, event: &Event, edits: &[Edit]) -> Result<Answer> {
+pub fn edits(project: Project, event: &Event, edits: &[Edit]) -> Result<HookAnswer> {
     let folder = folder_of(&project, event);
     edits_in(project, folder, edits)
 }
 
-fn edits_in(mut project: Project, folder: PathBuf, edits: &[Edit]) -> Result<Answer> {
+fn edits_in(mut project: Project, folder: PathBuf, edits: &[Edit]) -> Result<HookAnswer> {
     // Another work tree of this clone has its own branch, and so its own mission.
     if let Some(edit) = edits.first()
         && let Ok(Some(other)) = Repo::around(&edit.target(&folder))
@@ -32,7 +33,7 @@ fn edits_in(mut project: Project, folder: PathBuf, edits: &[Edit]) -> Result<Ans
     let committed = project.repo.snapshot(project.head)?;
     let drafts = edit::drafts(edits, &folder, &committed)?;
     if drafts.is_empty() {
-        return Ok(Answer::Silence);
+        return Ok(HookAnswer::Silence);
     }
     let mut refusals = Vec::new();
     for finding in preview::errors(project.authority()?, &drafts)? {
@@ -43,9 +44,9 @@ fn edits_in(mut project: Project, folder: PathBuf, edits: &[Edit]) -> Result<Ans
         }
     }
     if refusals.is_empty() {
-        return Ok(Answer::Silence);
+        return Ok(HookAnswer::Silence);
     }
-    Ok(Answer::Refuse(format!(
+    Ok(HookAnswer::Refuse(format!(
         "Gantry refused this edit, and nothing was written. After it, `gantry verify` would say:\n\n{}",
         describe(&refusals)
     )))
@@ -67,8 +68,8 @@ fn with_advice(finding: Finding) -> Finding {
     Finding { hint: hint.to_owned(), ..finding }
 }
 
-pub fn command(project: Project, event: &Event, command: &str) -> Result<Answer> {
-    let refuse = |reason: &str| Ok(Answer::Refuse(format!("Gantry refused this command: {reason}")));
+pub fn command(project: Project, event: &Event, command: &str) -> Result<HookAnswer> {
+    let refuse = |reason: &str| Ok(HookAnswer::Refuse(format!("Gantry refused this command: {reason}")));
     let mut question = None;
     for concern in shell::concerns(command) {
         match concern {
@@ -103,18 +104,18 @@ pub fn command(project: Project, event: &Event, command: &str) -> Result<Answer>
             _ => {}
         }
     }
-    Ok(Answer::Silence)
+    Ok(HookAnswer::Silence)
 }
 
 /// An agent often has the Planner's git identity, so nothing else would tell its approval from the person's.
-pub fn ask(project: &Project, action: &str) -> Answer {
+pub fn ask(project: &Project, action: &str) -> HookAnswer {
     let reason = format!(
         "Gantry: this {action}, which is a Planner's decision. An agent may not approve its own work, so the \
         person must allow this or do it themselves."
     );
     match project.surroundings.reader {
-        Reader::Planner => Answer::Ask(reason),
-        Reader::Agent => Answer::Refuse(reason),
+        Reader::Planner => HookAnswer::Ask(reason),
+        Reader::Agent => HookAnswer::Refuse(reason),
     }
 }
 

@@ -22,12 +22,9 @@ pub use project::HookProcess;
 use crate::finding::{Finding, Result};
 use crate::text;
 use answer::HookAnswer;
-use answer::{HookAnswer as Answer, describe}; // TEMP
 use dialect::Moment;
 use event::{Event, Tool};
 use project::Project;
-
-pub use self::HookProcess as Surroundings; // TEMP
 
 /// `named` is the program whose settings hold the hook.
 pub fn answer(named: Program, input: &str, surroundings: &HookProcess) -> HookOutput {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::authority::{Authority, MissionChoice, MissionSource, Request};
 use crate::finding::{Reader, Result};
 use crate::git::{Oid, Repo};
 use crate::law::{Law, pin};
-use crate::verify::{Authority, Choice, Request, Source};
 
 /// What the hook's process knows besides the event.
 pub struct HookProcess {
@@ -47,7 +47,8 @@ impl<'s> Project<'s> {
     pub fn request(&self) -> Result<Request> {
         let mut request = self.surroundings.request.clone();
         let committed = self.repo.snapshot(self.head)?;
-        let pinned = || Some(Choice { name: pin::read_beside(&committed)?, source: Source::Pin });
+        let pinned =
+            || Some(MissionChoice { name: pin::read_beside(&committed)?, source: MissionSource::Pin });
         request.mission = request
             .mission
             .or_else(pinned)

@@ -3,16 +3,18 @@
 use super::answer::{HookAnswer, describe};
 use super::project::Project;
 use super::shell;
+use crate::authority::Request;
 use crate::finding::{Reader, Result};
-use crate::hooks::install::{self, State};
-use crate::verify::{self, Caller, GateMode, Occasion, Options, Purpose, Request};
+use crate::hooks::install::{self, HookState};
+use crate::verify::{self, Caller, GateMode, Occasion, Options, Purpose};
 
 /// Refuses a command that pushes, if the current branch could not even go to a work branch. The gate does
 /// not run, because the program gives this hook only a minute.
 pub fn judge(project: &Project, command: &str) -> Result<HookAnswer> {
     let commands = shell::commands(command);
     let runs_git = |name: &str| commands.iter().any(|words| git_command(words) == Some(name));
-    let is_active = |slot: &install::Slot| slot.hook.name == "pre-push" && slot.state() != State::Missing;
+    let is_active =
+        |slot: &install::HookSlot| slot.hook.name == "pre-push" && slot.state() != HookState::Missing;
     if !runs_git("push") || !install::slots(&project.repo, false)?.iter().any(is_active) {
         return Ok(HookAnswer::Silence);
     }

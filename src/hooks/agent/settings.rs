@@ -39,7 +39,7 @@ impl State {
 }
 
 fn read(root: &Path, program: Program) -> String {
-    crate::hooks::install::read(&root.join(program.file()))
+    crate::hooks::read(&root.join(program.file()))
 }
 
 pub fn state(root: &Path, program: Program) -> State {

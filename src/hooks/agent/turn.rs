@@ -8,9 +8,10 @@ use super::dialect::Moment;
 use super::event::Event;
 use super::project::Project;
 use super::session::{self, Files, SessionNotes};
+use crate::authority::ActiveMission;
 use crate::finding::{Finding, Reader, Result};
 use crate::gate::{self, Reuse};
-use crate::verify::{self, ActiveMission, Caller, ChangeContext, Check, Options, preview};
+use crate::verify::{self, Caller, ChangeContext, Check, Options, preview};
 use crate::{text, worker};
 
 const MOST_TRIES: u32 = 3;
@@ -158,7 +159,7 @@ struct Faults {
 }
 
 fn faults(change: &ChangeContext, before: &Files, now: &Files) -> Result<Faults> {
-    let gate = gate::Settings { reuse: Reuse::Passes, ..Default::default() };
+    let gate = gate::GateSettings { reuse: Reuse::Passes, ..Default::default() };
     let options = Options { caller: Caller::Executor, reader: Reader::Agent, gate, ..Options::default() };
     let report = match verify::verify(change, &options) {
         // The agent has broken a file that verify must read.

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::Site;
 use super::source::FileSyntax;
-use crate::git::{CacheFolder, File, Oid, Repo, Snapshot, Source};
+use crate::git::{CacheFolder, File, FileContent, Oid, Repo, Snapshot};
 use crate::text;
 use suspects::{EncodedSuspects, Key, SuspectTable, Suspects};
 pub use sweep::Sweep;
@@ -122,7 +122,7 @@ impl ScanCache {
     pub(super) fn learn(
         &self,
         snapshot: &Snapshot,
-        (file, source): (&File, &Source),
+        (file, source): (&File, &FileContent),
         (by_name, syntax): (Option<FileSyntax>, Option<FileSyntax>),
         suspects: &[Site],
     ) {
@@ -132,7 +132,7 @@ impl ScanCache {
     }
 
     /// Takes note of a file that a scan has read for something else than its suspects.
-    pub(super) fn note_reading(&self, snapshot: &Snapshot, file: &File, source: &Source) {
+    pub(super) fn note_reading(&self, snapshot: &Snapshot, file: &File, source: &FileContent) {
         if self.store.is_some() && !snapshot.vouches_for(source, file) {
             lock(&self.doubtful).insert(file.path.clone());
         }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use super::fields::{push_field, take_field};
 use super::{FEWEST_FILES, ScanCache, lock};
 use crate::finding::Result;
-use crate::git::{CacheFolder, Entry, File, Kind, Oid, Questions, Snapshot};
+use crate::git::{CacheFolder, EntryKind, File, Oid, Questions, Snapshot, TreeEntry};
 use crate::imports::{Scanner, Violation, may_be_scanned, to_scan};
 
 pub struct Sweep<'a> {
@@ -147,14 +147,14 @@ impl ScanCache {
 fn not_clean(files: &[File], found: &[Violation], memory: &ScanCache) -> BTreeSet<String> {
     let doubtful = lock(&memory.doubtful);
     let unsure =
-        files.iter().filter(|file| file.entry.kind == Kind::Symlink || doubtful.contains(&file.path));
+        files.iter().filter(|file| file.entry.kind == EntryKind::Symlink || doubtful.contains(&file.path));
     unsure.map(|file| &file.path).chain(found.iter().map(|it| &it.location.path)).cloned().collect()
 }
 
 impl<'r> Stored<'r> {
     fn to_bytes(&self) -> Vec<u8> {
         let (tree, replaced) = self.snapshot.parts();
-        let entry = |entry: &Entry| (entry.kind.mode(), entry.id.to_string());
+        let entry = |entry: &TreeEntry| (entry.kind.mode(), entry.id.to_string());
         let replaced = Vec::from_iter(replaced.iter().map(|(path, it)| (path, it.as_ref().map(entry))));
         let header = serde_json::json!([tree.to_string(), replaced, self.total, self.not_clean]);
         let mut bytes = Vec::new();
@@ -171,7 +171,7 @@ impl<'r> Stored<'r> {
         for (path, entry) in replaced {
             let entry = match entry {
                 Some((mode, id)) => {
-                    Some(Entry { kind: Kind::of_mode(mode.as_bytes())?, id: id.parse().ok()? })
+                    Some(TreeEntry { kind: EntryKind::of_mode(mode.as_bytes())?, id: id.parse().ok()? })
                 }
                 None => None,
             };

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::ecosystem::go::DELIMITERS;
 use crate::imports::{Site, Specifier};
 
 pub struct ImportSection<'s> {
@@ -17,14 +18,9 @@ impl<'s> ImportSection<'s> {
         let mut at = 0;
         while let Some(first) = source[at..].chars().next() {
             let rest = &source[at..];
-            let through = |end: &str, from: usize| {
-                rest[from..].find(end).map_or(rest.len(), |found| from + found + end.len())
-            };
+            let piece = first.is_ascii_punctuation().then(|| DELIMITERS.piece_at(source, at)).flatten();
             let length = match first {
-                '/' if rest.starts_with("//") => through("\n", 2),
-                '/' if rest.starts_with("/*") => through("*/", 2),
-                '`' => through("`", 1),
-                '"' => quoted_length(rest),
+                _ if let Some(piece) = &piece => piece.span.len(),
                 _ if is_in_word(first) => rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()),
                 _ => 1,
             };
@@ -40,20 +36,6 @@ impl<'s> ImportSection<'s> {
         }
         Self { strings, end: at }
     }
-}
-
-/// A string that is not closed ends with its line.
-fn quoted_length(rest: &str) -> usize {
-    let mut characters = rest.char_indices().skip(1);
-    while let Some((at, character)) = characters.next() {
-        match character {
-            '"' => return at + 1,
-            '\n' => return at,
-            '\\' => drop(characters.next()),
-            _ => {}
-        }
-    }
-    rest.len()
 }
 
 /// `None` if the literal is not closed, or has an escape that no import path can hold.

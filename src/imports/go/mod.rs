@@ -22,7 +22,7 @@ impl Language for Go {
     }
 
     fn endings(&self) -> &'static [&'static str] {
-        &["go"]
+        crate::ecosystem::go::ENDINGS
     }
 
     fn resolver_settings(&self) -> &'static [&'static str] {

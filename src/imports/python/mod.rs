@@ -27,7 +27,7 @@ impl Language for Python {
     }
 
     fn endings(&self) -> &'static [&'static str] {
-        &["py", "pyi", "pyw"]
+        crate::ecosystem::python::ENDINGS
     }
 
     fn ending_for_interpreter(&self, program: &str) -> Option<&'static str> {

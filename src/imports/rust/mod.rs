@@ -31,7 +31,7 @@ impl Language for Rust {
     }
 
     fn endings(&self) -> &'static [&'static str] {
-        &["rs"]
+        crate::ecosystem::rust::ENDINGS
     }
 
     fn ending_for_interpreter(&self, program: &str) -> Option<&'static str> {

@@ -4,8 +4,6 @@ use super::{Bundle, Pointer};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Repo, Snapshot};
 
-pub use self::PullOptions as Request; // TEMP
-
 pub struct PullOptions {
     /// Move the pin to what the source has now.
     pub update: bool,

@@ -20,12 +20,6 @@ use super::syntax::{Conditional, ParameterKind, Program, START, Step, StepForm, 
 use position::{Frame, FramePhase, FrameRole, Loop, LoopTurn, PlanWatch};
 use scope::{StepSite, WrittenOutput};
 
-pub use self::RunPath as Place; // TEMP
-
-pub use self::RunPosition as Position; // TEMP
-
-pub use self::ActionResult as Reply; // TEMP
-
 pub struct Machine<'c, 'p> {
     pub program: &'c Program,
     pub position: &'p mut RunPosition,

@@ -32,8 +32,7 @@ pub enum Audience {
 }
 
 impl Brief {
-    pub fn of(report: &Report, audience: Audience) -> Self {
-        let background = &report.background;
+    pub fn of(report: &Report, background: &Background, audience: Audience) -> Self {
         let mut page = heading(report, audience);
         for mission in &report.missions {
             let intent = mission.whole_intent.as_ref().unwrap_or(&mission.path);
@@ -46,7 +45,7 @@ impl Brief {
         }
 
         let gates = distinct_gates(report);
-        let (about_tests, others) = findings(report, audience, &gates);
+        let (about_tests, others) = findings(report, background, audience, &gates);
         page.push(Section::list("Findings", others));
         for mission in report.missions.iter().filter(|m| m.needs_audit() && audience == Audience::PullRequest)
         {
@@ -192,7 +191,12 @@ fn test_counts(run: &GateRun) -> Option<Item> {
 }
 
 /// Those about the tests, and the others. What has a section of its own is not said twice.
-fn findings(report: &Report, audience: Audience, gates: &[&GateRun]) -> (Vec<Item>, Vec<Item>) {
+fn findings(
+    report: &Report,
+    background: &Background,
+    audience: Audience,
+    gates: &[&GateRun],
+) -> (Vec<Item>, Vec<Item>) {
     let outcomes = report.outcomes(&report.missions);
     let of_tests = outcomes.iter().filter(|outcome| outcome.check == Check::Tests);
     let of_tests: Vec<&Finding> = of_tests.flat_map(|outcome| &outcome.findings).collect();
@@ -201,7 +205,7 @@ fn findings(report: &Report, audience: Audience, gates: &[&GateRun]) -> (Vec<Ite
         let finding = &located.finding;
         let is_known = match finding.code {
             Code::AuditRequired => finding.is_error() && audience == Audience::Auditor,
-            Code::SuppressionAdded => !finding.is_error() && !report.background.suppressions.is_empty(),
+            Code::SuppressionAdded => !finding.is_error() && !background.suppressions.is_empty(),
             _ => false,
         };
         if is_known {

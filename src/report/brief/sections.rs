@@ -2,9 +2,10 @@
 
 use super::page::{Body, Item, Section};
 use crate::background::{AgentWords, Background, Diff};
+use crate::ecosystem::FileRole;
 use crate::git::Change;
 use crate::law::mission::TraceRow;
-use crate::suite::{How, Role};
+use crate::suite::Alteration;
 use crate::text;
 
 /// `is_met` says what a row's own command did just now, if it ran.
@@ -29,14 +30,14 @@ pub fn touched_tests(background: &Background) -> Vec<Item> {
     let mut items = Vec::new();
     for file in &background.tests {
         let verb = match file.how {
-            How::Added => "added",
-            How::Modified => "changed",
-            How::Deleted => "deleted",
+            Alteration::Added => "added",
+            Alteration::Modified => "changed",
+            Alteration::Deleted => "deleted",
         };
         let what = match file.role {
-            Role::Test => "tests in",
-            Role::Config => "settings of the checks in",
-            Role::Script => "the gate's script",
+            FileRole::Test => "tests in",
+            FileRole::Config => "settings of the checks in",
+            FileRole::Script => "the gate's script",
         };
         let count = |mark: char| file.edit.iter().filter(|line| line.starts_with(mark)).count();
         let size = format!(" (+{} -{} lines)", count('+'), count('-'));

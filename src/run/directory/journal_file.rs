@@ -11,9 +11,6 @@ use super::RunProgress;
 use crate::os;
 use crate::run::event::RunEvent;
 
-#[cfg(any(test, fuzzing))] // TEMP
-pub use JournalLine as Record; // TEMP
-
 pub const FILE: &str = "journal.jsonl";
 
 #[derive(Serialize, Deserialize)]

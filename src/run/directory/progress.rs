@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::{self, Context};
 use crate::git::Oid;
-use crate::pattern::machine::{Place, Position, StepLocation, Stop, Value};
+use crate::pattern::machine::{RunPath, RunPosition, StepLocation, Stop, Value};
 use crate::run::event::{RunEvent, RunStatus, TokenUsage};
 use crate::run::harness::HarnessChoice;
 
@@ -89,7 +89,7 @@ pub struct RunProgress {
     pub in_flight: bool,
     pub stage: Stage,
     pub at: StepLocation,
-    pub position: Position,
+    pub position: RunPosition,
     /// `setup` has run in the work tree.
     pub is_set_up: bool,
     /// The SHA-256 of the `setup` that has run, so that a changed one runs again.
@@ -110,10 +110,10 @@ pub struct RunProgress {
     /// The run directory's own commit of the live `state/`.
     pub state: Option<Id>,
     /// The accepted version of each plan file, as a tree in the run directory.
-    pub plan: Vec<(Place, Id)>,
+    pub plan: Vec<(RunPath, Id)>,
     pub tally: Tally,
     /// The last record that a step wrote, such as a handover.
-    pub last_written: Option<Place>,
+    pub last_written: Option<RunPath>,
     #[serde(default)]
     pub account: Account,
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::StepRunner;
+use crate::authority::audits;
 use crate::finding::{Finding, Result};
 use crate::gate::{self, Checkout, Gate, GateRun};
 use crate::git::{Oid, Snapshot};
@@ -13,8 +14,7 @@ use crate::run::event::RunEvent;
 use crate::run::governance::Governance;
 use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
-use crate::verify::checks::audit;
-use crate::verify::checks::changed_tests::{self, Case, Judge};
+use crate::verify::changed_tests::{self, GateCase, TestsJudge};
 
 /// A gate's pass, and how it was run.
 pub struct Green<'a, 'r> {
@@ -45,7 +45,8 @@ impl StepRunner<'_> {
             let context = self.context;
             let allowed =
                 [&context.manifest.may_change_tests[..], &context.settings.may_change_tests[..]].concat();
-            let case = Case::without_mission(repo.snapshot(start)?, green.files, &green.run.gate, &allowed)?;
+            let case =
+                GateCase::without_mission(repo.snapshot(start)?, green.files, &green.run.gate, &allowed)?;
             self.compare(journal, &case, progress.tip.0, green)?
         };
         for finding in &findings {
@@ -68,12 +69,12 @@ impl StepRunner<'_> {
         let change = governance.change(green.files.repo, progress, None, progress.stage.merging());
         let Some(change) = change.transpose()? else { return Ok(Vec::new()) };
         let (authority, mission) = (&change.authority, change.authority.sole_mission()?);
-        if audit::auditor(authority, &mission)?.is_some() {
+        if audits::auditor(authority, &mission)?.is_some() {
             return Ok(Vec::new());
         }
-        let case = Case::under_mission(authority, &[&mission], &mission, &green.run.gate)?;
+        let case = GateCase::under_mission(authority, &[&mission], &mission, &green.run.gate)?;
         // The gate has left its own files in the work tree since.
-        let case = Case { subject: green.files, ..case };
+        let case = GateCase { subject: green.files, ..case };
         let findings = self.compare(journal, &case, progress.tip.0, green)?;
         // No agent can repair what may be honest. The verify before landing has it wait for an audit.
         let soften = |finding: Finding| {
@@ -85,7 +86,7 @@ impl StepRunner<'_> {
     fn compare<'r>(
         &self,
         journal: &mut Journal,
-        case: &Case<'_, 'r>,
+        case: &GateCase<'_, 'r>,
         head: Oid,
         green: &Green,
     ) -> Interruptible<Vec<Finding>> {
@@ -93,7 +94,7 @@ impl StepRunner<'_> {
         let run_on = |files: &Snapshot<'r>, gate: &Gate| -> Interruptible<GateRun> {
             self.run_elsewhere(&mut journal.borrow_mut(), &Checkout::temporary(files, head)?, gate, green)
         };
-        let judgement = Judge::new(case, &run_on)?.compare(green.run)?;
+        let judgement = TestsJudge::new(case, green.run, &run_on)?.compare()?;
         Ok(judgement.unwrap_or_default().findings)
     }
 

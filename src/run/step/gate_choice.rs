@@ -1,7 +1,7 @@
 //! Which command a gate step runs, and whose it is.
 
 use crate::gate::Gate;
-use crate::pattern::machine::{Place, Value, variable_name};
+use crate::pattern::machine::{RunPath, Value, variable_name};
 use crate::pattern::syntax::{ParameterKind, StopClass, ValueSlot};
 use crate::run::config;
 use crate::run::context::RunContext;
@@ -32,7 +32,7 @@ pub struct GateChoice {
 pub enum Owner {
     /// The mission's or the project's.
     Project,
-    Task(Place),
+    Task(RunPath),
     Pattern,
 }
 

@@ -29,7 +29,7 @@ use super::journal::Journal;
 use super::leftovers::{self, Maker};
 use super::work_tree::WorkTree;
 use crate::finding::Result;
-use crate::pattern::machine::Reply;
+use crate::pattern::machine::ActionResult;
 use crate::pattern::syntax::{Producer, Step, StepKind, Work};
 use briefing::Briefing;
 use outputs::OutputTarget;
@@ -59,7 +59,7 @@ impl StepRunner<'_> {
         journal: &mut Journal,
         work_tree: &mut WorkTree,
         governance: &Governance,
-    ) -> Interruptible<Reply> {
+    ) -> Interruptible<ActionResult> {
         let kind = producer.work.kind();
         if kind == StepKind::Agent {
             self.supervisor.admit_agent(journal.watcher())?;
@@ -123,7 +123,7 @@ impl StepRunner<'_> {
             usage,
             log: self.context.run_dir.folder.join(&log).exists().then_some(log),
         });
-        Ok(Reply::Produced { failure, outputs })
+        Ok(ActionResult::Produced { failure, outputs })
     }
 
     fn execute(

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 
 use crate::files;
 use crate::finding::{Context, Result};
-use crate::pattern::machine::Place;
-use crate::pattern::syntax::Output;
+use crate::pattern::machine::RunPath;
+use crate::pattern::syntax::DeclaredOutput;
 use crate::run::context::RunContext;
 use crate::run::directory::RunProgress;
 use crate::text;
 
 pub(super) struct OutputTarget<'c> {
-    pub output: &'c Output,
-    pub place: Place,
+    pub output: &'c DeclaredOutput,
+    pub place: RunPath,
     pub path: PathBuf,
     base: PathBuf,
 }
@@ -74,10 +74,10 @@ impl OutputTarget<'_> {
 pub fn prepare<'c>(
     context: &RunContext,
     progress: &RunProgress,
-    outputs: &'c [Output],
+    outputs: &'c [DeclaredOutput],
 ) -> Result<std::result::Result<Vec<OutputTarget<'c>>, String>> {
     let (scope, invocation) = progress.position.scope();
-    fs::create_dir_all(context.path_of(&Place::State(invocation.to_string())))
+    fs::create_dir_all(context.path_of(&RunPath::State(invocation.to_string())))
         .trying_to("make the state directory")?;
     let target = |output| {
         let place = scope.place_of(output, invocation)?;
@@ -91,10 +91,10 @@ pub fn prepare<'c>(
     };
     for OutputTarget { output, place, path, .. } in &targets {
         // Last round's verdict must not answer for this one. A record in the work tree is there to be revised.
-        let is_revised = output.values.is_empty() && matches!(place, Place::Tree(_));
+        let is_revised = output.values.is_empty() && matches!(place, RunPath::Tree(_));
         let cleared = if is_revised { Ok(()) } else { files::remove(path) };
         match (cleared.and_then(|()| fs::create_dir_all(path.parent().unwrap_or(path))), place) {
-            (Err(cause), Place::Tree(_)) if cause.kind() != io::ErrorKind::StorageFull => {
+            (Err(cause), RunPath::Tree(_)) if cause.kind() != io::ErrorKind::StorageFull => {
                 return Ok(Err(format!("the output {} cannot be written: {cause}", output.name)));
             }
             (result, _) => result.trying_to(format_args!("prepare {}", path.display()))?,

@@ -22,7 +22,7 @@ use super::journal::Journal;
 use crate::finding::Result;
 use crate::git::{Oid, Repo};
 use crate::law::disk;
-use crate::pattern::machine::Place;
+use crate::pattern::machine::RunPath;
 
 pub struct WorkTree<'a> {
     context: &'a RunContext<'a>,
@@ -156,7 +156,7 @@ impl<'a> WorkTree<'a> {
         } else {
             tree
         };
-        journal.progress_mut().plan.retain(|(place, _)| matches!(place, Place::State(_)));
+        journal.progress_mut().plan.retain(|(place, _)| matches!(place, RunPath::State(_)));
         self.set_aside(journal, tree, what)
     }
 

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Input;
-pub use crate::authority::audits::auditor; // TEMP
 use crate::authority::{ActiveMission, Authority, MissionSource, audits};
 use crate::finding::{Code, Finding, Result, planner_only};
 use crate::gate::Gate;

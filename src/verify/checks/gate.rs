@@ -1,10 +1,11 @@
 //! The mission's gate passes on the subject, now.
 
 use super::Input;
+use crate::authority::ActiveMission;
 use crate::ecosystem;
 use crate::finding::{Code, Finding, Result};
 use crate::gate::{Gate, GatePlan};
-use crate::verify::{ActiveMission, Check, Detail, GateMode, Outcome, Standing};
+use crate::verify::{Check, Detail, GateMode, Outcome, Standing};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };

@@ -6,13 +6,13 @@
 use super::changed_tests::GateCase;
 use super::{Input, audit};
 use crate::authority::{ActiveMission, audits};
+use crate::ecosystem;
 use crate::finding::{Code, Finding, Result};
-use crate::gate::results::Counts;
 use crate::gate::{self, Gate, GateRun, HeldOutRun};
 use crate::git::Snapshot;
 use crate::law::holdout::Holdout;
 use crate::process::Ending;
-use crate::suite;
+use crate::results::Counts;
 use crate::text;
 use crate::verify::{Check, Detail, Network, Outcome};
 
@@ -102,7 +102,7 @@ fn run<'r>(
                 return run_on(subject);
             }
             // The held-out tests have not run yet, so the settings and scripts must still be the base's.
-            let stays = |path: &str| is_allowed(path) || suite::is_plain_test(path);
+            let stays = |path: &str| is_allowed(path) || ecosystem::is_plain_test(path);
             run_on(&case.suite.transplant(subject, &case.base, &stays)?)
         }
         first => Ok(first),

@@ -5,7 +5,7 @@ use crate::authority::stack;
 use crate::finding::Result;
 use crate::imports::Violation;
 use crate::law::scope::Scope;
-pub use crate::verify::import_scan::{OldBans, scan}; // TEMP
+use crate::verify::import_scan::{OldBans, scan};
 use crate::verify::{ChangeContext, Check, Detail, Outcome, Standing, widening};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {

@@ -1,7 +1,7 @@
 //! One file a check, all with one signature. A check writes nothing but the logs of the commands it runs.
 
 mod action_versions;
-pub mod audit; // TEMP
+mod audit;
 pub mod changed_tests;
 mod commit_classes;
 mod criteria;
@@ -10,7 +10,7 @@ mod duplicates;
 pub mod evidence;
 mod gate;
 mod holdout;
-pub mod imports; // TEMP
+mod imports;
 mod input;
 mod interrogation;
 pub mod law;
@@ -18,7 +18,7 @@ mod layers;
 pub mod policy;
 mod run_record;
 mod scope;
-pub mod seal; // TEMP
+mod seal;
 mod sign_offs;
 mod stamp;
 mod suppressions;

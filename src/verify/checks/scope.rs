@@ -5,7 +5,7 @@ use super::{Input, commit_classes};
 use crate::authority::exemptions::Exemptions;
 use crate::authority::{ActiveMission, PathClass, stack};
 use crate::finding::{Code, Finding, Result};
-use crate::git::{self, Change, Kind};
+use crate::git::{self, Change, EntryKind};
 use crate::law::{agent_settings, layout, mistakes};
 use crate::text;
 use crate::verify::{Check, Detail, Outcome};
@@ -31,7 +31,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
             continue;
         }
         let target = match change.new {
-            Some(entry) if entry.kind == Kind::Symlink => authority.subject.real_path(&change.path)?,
+            Some(entry) if entry.kind == EntryKind::Symlink => authority.subject.real_path(&change.path)?,
             _ => None,
         };
         // Neither a revert nor an emergency reaches into a zone of the org policy, even through a link.

@@ -1,7 +1,6 @@
 //! After its stamp, a mission changes only in its evidence.
 
 use super::Input;
-pub use crate::authority::seal::compare; // TEMP
 use crate::authority::{ActiveMission, Authority, seal};
 use crate::finding::{Code, Finding, Result};
 use crate::git;

@@ -12,7 +12,7 @@ use crate::authority::{ActiveMission, Authority, BranchPoint, MissionSource, fre
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Oid, Snapshot};
 use crate::law::config::StaleEvidence;
-use crate::law::evidence::{Binding, EntryId};
+use crate::law::evidence::{EntryId, GateRunBinding};
 use crate::law::mission::{MissionId, RowStatus, TraceRow};
 use crate::law::{layout, mission_edit, sealed};
 use crate::verify::{AnchorRule, Check, Outcome, Purpose, Standing};
@@ -183,7 +183,7 @@ struct Judge<'a, 'r> {
     log: Arc<str>,
     log_at_base: Arc<str>,
     /// Those already compared with the subject. Rows often share one.
-    bindings: Vec<(Binding, bool)>,
+    bindings: Vec<(GateRunBinding, bool)>,
 }
 
 impl Judge<'_, '_> {
@@ -245,7 +245,8 @@ impl Judge<'_, '_> {
     }
 
     fn recorded(&mut self, entry: &EntryId) -> Result<Verdict> {
-        let binding = Binding::find(&self.log, entry).filter(|binding| binding.mission == self.mission.id());
+        let binding =
+            GateRunBinding::find(&self.log, entry).filter(|binding| binding.mission == self.mission.id());
         let Some(binding) = binding else {
             return fails(Code::TraceMissing, "cites a log entry that is not a run of this mission's gate");
         };

@@ -1,6 +1,6 @@
 //! The layer rules that are about a file's text.
 
-use crate::finding::{Code, Lines, Location, Result};
+use crate::finding::{Code, LineCounter, Location, Result};
 use crate::git::{File, Snapshot};
 use crate::imports::Violation;
 use crate::law::layers::{LayerRule, Layers};
@@ -46,7 +46,7 @@ fn forbidden_matches(rule: &LayerRule, file: &File, source: &str) -> Vec<Violati
             &format!("the pattern matches more than {MOST_MATCHES} times"),
         )];
     }
-    let mut lines = Lines::new(source);
+    let mut lines = LineCounter::new(source);
     Vec::from_iter(matches.into_iter().map(|found| {
         let matched = text::collapse_whitespace(found.as_str());
         let detail = format!("layer rule {} forbids `{}` here", rule.name, text::shorten(&matched, 200));

@@ -44,7 +44,6 @@ pub fn judge_request<'r>(
     let mut report = verify(&change, options)?;
     report.warnings.extend(unfetched);
     doubt::explain(&change.authority, &mut report)?;
-    crate::history::explain_landed(&change.authority, &mut report)?; // TEMP
     Ok(JudgedChange { change, report })
 }
 

@@ -13,8 +13,7 @@ mod series;
 
 pub use destination::Destination;
 pub use job::{JobEvent, PullRequest, RunningJob};
-pub use job::{JobEvent as Event, RunningJob as Job}; // TEMP
-pub use judging::HookProgress as Progress; // TEMP
+pub use judging::HookProgress;
 pub use merge::judge_merge;
 pub use push::{Update, judge_push};
 

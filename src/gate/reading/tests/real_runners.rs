@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{counts, listing};
 use crate::gate::{self, Checkout, Execution, Gate, GateRun};
 use crate::git::Repo;
-use crate::process::{self, Role};
+use crate::process::{self, ChildRole};
 use crate::results::TestStatus;
 
 struct Project(tempfile::TempDir);
@@ -44,7 +44,7 @@ impl Project {
             log_file: self.0.path().join(".git/gate.log"),
             log_name: String::new(),
             time_limit: Duration::from_mins(5),
-            role: Role::Gate,
+            role: ChildRole::Gate,
             prepare: &prepare,
             watch: &mut |_| {},
         };

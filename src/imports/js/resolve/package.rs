@@ -7,12 +7,10 @@ use serde_json::Value;
 use super::paths::{is_path, join, match_key};
 use super::settings::{Parsed, Settings, path_in};
 use super::{Resolution, Resolver};
+use crate::ecosystem::js::package_json::KINDS_OF_DEPENDENCY;
 use crate::file_path::{below, folder_of};
 use crate::finding::Result;
 use crate::imports::Depth;
-
-const KINDS_OF_DEPENDENCY: [&str; 4] =
-    ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
 
 pub struct Package {
     pub folder: String,

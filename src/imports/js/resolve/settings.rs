@@ -8,6 +8,7 @@ use super::aliases::Aliases;
 use super::package::Package;
 use super::tsconfig::TsConfig;
 use super::{Resolver, frameworks};
+use crate::ecosystem::mixed::keyed::Notation;
 use crate::file_path::{folder_of, is_under, is_within};
 use crate::finding::{Code, Result};
 use crate::imports::memo::Memo;
@@ -191,15 +192,10 @@ impl Resolver<'_> {
 
     /// Reads JSON that may have comments and trailing commas.
     pub(super) fn read_json(&self, path: &str) -> Result<Parsed> {
-        let Some(mut text) = self.read_text(path)? else {
+        let Some(text) = self.read_text(path)? else {
             return Ok(Parsed::Absent);
         };
-        // What cannot be stripped fails to parse below.
-        let _ = json_strip_comments::strip(&mut text);
-        if text.trim().is_empty() {
-            return Ok(Parsed::Value(Value::Null));
-        }
-        Ok(serde_json::from_str(&text).map_or(Parsed::Broken, Parsed::Value))
+        Ok(Notation::JsonWithComments.parse(&text).map_or(Parsed::Broken, Parsed::Value))
     }
 
     pub(super) fn read_yaml(&self, path: &str) -> Result<Parsed> {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::package::{self, Package, leaves};
 use super::settings::Parsed;
 use super::{Resolution, Resolver};
+use crate::ecosystem::js::package_json;
 use crate::file_path::{file_name, folder_of};
 use crate::finding::Result;
 use crate::law::paths::{PathSet, clean};
@@ -78,7 +79,7 @@ impl Resolver<'_> {
                 }
             };
             let lists = match file_name(&path) {
-                "package.json" => vec![json["workspaces"].get("packages").unwrap_or(&json["workspaces"])],
+                "package.json" => vec![package_json::workspaces(&json)],
                 "pnpm-workspace.yaml" => vec![&json["packages"]],
                 // Deno takes a package from `links` in place of the registry's.
                 _ => vec![&json["workspace"], &json["links"]],

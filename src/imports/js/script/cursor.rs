@@ -1,6 +1,6 @@
 //! Steps through a few tokens of a script, from a place that is taken to be code.
 
-use super::lexer::LINE_ENDS;
+use crate::ecosystem::js::lexer::LINE_ENDS;
 
 pub fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'

@@ -4,7 +4,7 @@
 //! `require.resolve`, `typeof require`, and the usual way to define `require` in an ES module.
 
 use super::cursor::{Cursor, is_in_name};
-use super::lexer::LINE_ENDS;
+use crate::ecosystem::js::lexer::LINE_ENDS;
 
 /// The objects whose `require` is a loader, each by the last name of its path, as in `import.meta`.
 pub const HOLDERS: &[&str] =

@@ -15,9 +15,9 @@ mod dialect;
 mod expression;
 mod filter;
 pub mod isolate;
-mod lexer;
 mod loaders;
 mod mentions;
+mod outside_text;
 pub mod parse;
 #[cfg(test)]
 mod tests;
@@ -37,7 +37,9 @@ pub fn suspects(source: &str) -> Vec<Site<'_>> {
 pub fn likely_suspects(source: &str, dialect: Dialect) -> Vec<Site<'_>> {
     let mut candidates = Vec::from_iter(filter::candidates(source));
     if candidates.iter().any(|candidate| candidate.site.specifier == Specifier::Unreadable) {
-        lexer::retain_code(source, dialect.may_hold_jsx(), &mut candidates, |candidate| candidate.word);
+        outside_text::retain_code(source, dialect.may_hold_jsx(), &mut candidates, |candidate| {
+            candidate.word
+        });
     }
     candidates.into_iter().map(|candidate| candidate.site).collect()
 }
@@ -56,7 +58,7 @@ pub fn sites<'s>(
         }
     }
     let all_in_code =
-        lexer::retain_code(source, dialect.may_hold_jsx(), &mut suspects, |suspect| suspect.word);
+        outside_text::retain_code(source, dialect.may_hold_jsx(), &mut suspects, |suspect| suspect.word);
     let suspects: Vec<Site> = suspects.into_iter().map(|suspect| suspect.site).collect();
     if suspects.is_empty() || (all_in_code && confirm::all_are_sites(source, dialect, &suspects)) {
         return Ok(suspects);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::join;
 use crate::finding::Result;
-use crate::git::{Kind, Snapshot};
+use crate::git::{EntryKind, Snapshot};
 use crate::imports::memo::Memo;
 use crate::imports::python::names::names_in;
 
@@ -113,7 +113,7 @@ impl<'a> Modules<'a> {
         self.places.get(path, || {
             let mut folder = None;
             if let Some(real) = self.snapshot.real_path(path)? {
-                if self.snapshot.entry(&real)?.is_some_and(|entry| entry.kind == Kind::Submodule) {
+                if self.snapshot.entry(&real)?.is_some_and(|entry| entry.kind == EntryKind::Submodule) {
                     return Ok(Place::Folder { init_files: vec![join(&real, "__init__.py")], path: real });
                 }
                 if self.snapshot.has_directory(&real)? {

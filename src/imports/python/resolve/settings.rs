@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use crate::ecosystem::python::pyproject;
+
 /// Each path is as written, from the folder of the project.
 #[derive(Default, Debug)]
 pub struct Settings {
@@ -23,7 +25,7 @@ pub fn canonical(requirement: &str) -> String {
 impl Settings {
     pub fn read(&mut self, file_name: &str, text: &str) {
         match file_name {
-            "pyproject.toml" => self.read_pyproject(&toml::from_str(text).unwrap_or_default()),
+            "pyproject.toml" => self.read_pyproject(&pyproject::parse(text).unwrap_or_default()),
             "pytest.toml" => {
                 self.add_folders(strings(
                     &toml::from_str::<Value>(text).unwrap_or_default()["pytest"]["pythonpath"],
@@ -40,17 +42,12 @@ impl Settings {
         let poetry = &tool["poetry"];
         self.name = project["name"].as_str().or(poetry["name"].as_str()).map(canonical);
 
-        let groups = items(&project["optional-dependencies"]).chain(items(&file["dependency-groups"]));
-        let lists = groups.chain([&project["dependencies"], &tool["uv"]["dev-dependencies"]]);
-        self.dependencies.extend(lists.flat_map(strings).map(canonical));
-        let groups = items(&poetry["group"]).map(|group| &group["dependencies"]);
-        for table in
-            groups.chain([&poetry["dependencies"], &poetry["dev-dependencies"], &tool["uv"]["sources"]])
-        {
-            self.dependencies.extend(pairs(table).map(|(name, _)| canonical(name)));
+        self.dependencies.extend(pyproject::dependencies(file).map(|dependency| canonical(&dependency.name)));
+        self.dependencies.extend(pairs(&tool["uv"]["sources"]).map(|(name, _)| canonical(name)));
+        for table in pyproject::poetry_tables(file).chain([&tool["uv"]["sources"]]) {
             self.links.extend(items(table).flat_map(|source| strings(&source["path"])).map(str::to_owned));
         }
-        self.links.extend(strings(&tool["uv"]["workspace"]["members"]).map(str::to_owned));
+        self.links.extend(pyproject::members(file).map(str::to_owned));
 
         for (package, folder) in pairs(&tool["setuptools"]["package-dir"]) {
             self.source_folders.extend(folder.as_str().map(|folder| (package.clone(), folder.to_owned())));

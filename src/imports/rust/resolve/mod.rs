@@ -27,7 +27,7 @@ pub struct Resolver<'a> {
     outlines: Memo<Outline>,
     positions: Memo<CratePosition>,
     /// By folder.
-    manifests: Memo<Option<toml::Table>>,
+    manifests: Memo<Option<serde_json::Value>>,
     packages: Memo<Option<Package>>,
     /// By a package's folder and a name in its code.
     dependencies: Memo<Vec<CrateDependency>>,

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use toml::{Table, Value};
+use serde_json::Value;
 
 use super::Resolver;
+use crate::ecosystem::rust::cargo_manifest;
 use crate::file_path::{folders_above, folders_from, join, join_normalised};
 use crate::finding::Result;
 
@@ -31,19 +32,16 @@ pub struct CrateDependency {
     pub folder: Option<String>,
 }
 
-const DEPENDENCY_TABLES: [&str; 5] =
-    ["dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies"];
-
 pub fn as_identifier(name: &str) -> String {
     name.replace('-', "_")
 }
 
-fn get<'t>(table: &'t Table, keys: &[&str]) -> Option<&'t Value> {
+fn get<'t>(table: &'t Value, keys: &[&str]) -> Option<&'t Value> {
     keys[1..].iter().try_fold(table.get(keys[0])?, |value, key| value.get(key))
 }
 
 fn entries(value: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
-    value.and_then(Value::as_table).into_iter().flatten()
+    value.and_then(Value::as_object).into_iter().flatten()
 }
 
 fn elements(value: Option<&Value>) -> impl Iterator<Item = &Value> {
@@ -54,7 +52,7 @@ fn elements(value: Option<&Value>) -> impl Iterator<Item = &Value> {
 #[derive(Clone, Copy)]
 struct Manifest<'t> {
     folder: &'t str,
-    table: &'t Table,
+    table: &'t Value,
 }
 
 impl<'t> Manifest<'t> {
@@ -90,10 +88,10 @@ impl Package {
         let crate_roots =
             [library_file.clone()].into_iter().chain(paths.filter_map(|path| manifest.path(path)));
         let edition = match manifest.get(&["package", "edition"]) {
-            Some(Value::Table(_)) => workspace.get(&["workspace", "package", "edition"]),
+            Some(Value::Object(_)) => workspace.get(&["workspace", "package", "edition"]),
             edition => edition,
         };
-        let members = elements(workspace.get(&["workspace", "members"]));
+        let members = cargo_manifest::members(workspace.table);
         Some(Self {
             folder: manifest.folder.to_owned(),
             name: name.to_owned(),
@@ -102,17 +100,14 @@ impl Package {
             library_file,
             is_edition_2015: edition.is_none_or(|edition| edition.as_str() == Some("2015")),
             dependencies: dependencies(manifest, workspace),
-            members: members.filter_map(|member| workspace.path(Some(member))).collect(),
+            members: members.map(|member| join_normalised(workspace.folder, member)).collect(),
         })
     }
 }
 
 fn dependencies(manifest: Manifest, workspace: Manifest) -> HashMap<String, Vec<CrateDependency>> {
-    let platforms = entries(manifest.get(&["target"])).filter_map(|(_, platform)| platform.as_table());
-    let sections = [manifest.table].into_iter().chain(platforms);
-    let tables = sections.flat_map(|section| DEPENDENCY_TABLES.map(|kind| section.get(kind)));
     let mut all = HashMap::<String, Vec<CrateDependency>>::new();
-    for (key, value) in tables.flat_map(entries) {
+    for (key, value) in cargo_manifest::dependency_tables(manifest.table).map(Some).flat_map(entries) {
         let inherited = value.get("workspace").and(workspace.get(&["workspace", "dependencies", key]));
         let mut dependency = match inherited {
             Some(inherited) => workspace.dependency(key, inherited),
@@ -137,10 +132,10 @@ fn may_have_library(package: &str, library: &str) -> bool {
 
 impl Resolver<'_> {
     /// A file that is no valid TOML, such as a template, counts as an empty one.
-    fn manifest_in(&self, folder: &str) -> Result<Arc<Option<Table>>> {
+    fn manifest_in(&self, folder: &str) -> Result<Arc<Option<Value>>> {
         self.manifests.get(folder, || {
-            let text = self.read(&join(folder, "Cargo.toml"))?;
-            Ok(text.map(|text| text.parse().unwrap_or_default()))
+            let text = self.read(&join(folder, cargo_manifest::NAME))?;
+            Ok(text.map(|text| cargo_manifest::parse(&text).unwrap_or_default()))
         })
     }
 
@@ -152,7 +147,7 @@ impl Resolver<'_> {
             let named_root = manifest.path(manifest.get(&["package", "workspace"]));
             for folder in folders_from(named_root.as_deref().unwrap_or(folder)) {
                 if let Some(table) = &*self.manifest_in(folder)?
-                    && table.contains_key("workspace")
+                    && table.get("workspace").is_some()
                 {
                     return Ok(Package::new(manifest, Manifest { folder, table }));
                 }

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::edits::{Edits, is_plain_test};
 use super::observed::{Failure, Observed};
 use super::trial::{Side, Trials};
-use crate::gate::results::{Status, TestResult};
-use crate::suite::{How, Role, Touched};
+use crate::ecosystem::FileRole;
+use crate::results::{TestResult, TestStatus};
+use crate::suite::{Alteration, Touched};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Decision {
@@ -92,7 +93,7 @@ impl<E> Comparison<'_, E> {
         if !subject.is_green() {
             red.tests.retain(|test| !subject.has_red(test));
             // A run that failed may have stopped early, so only a test that failed by name still counts.
-            red.tests.retain(|test| test.status != Status::Skipped);
+            red.tests.retain(|test| test.status != TestStatus::Skipped);
             if red.tests.is_empty() || subject.red_tests().next().is_none() {
                 return Ok(only(ChargeKind::NotComparable));
             }
@@ -111,7 +112,10 @@ impl<E> Comparison<'_, E> {
         let mut red = self.red_at(0)?;
         for attempt in 1..ATTEMPTS_IF_UNEDITED {
             let may_be_flaky = red.is_unnamed
-                || red.tests.iter().any(|test| test.status == Status::Failed && !self.edits.reaches(test));
+                || red
+                    .tests
+                    .iter()
+                    .any(|test| test.status == TestStatus::Failed && !self.edits.reaches(test));
             if red.is_empty() || (attempt >= ATTEMPTS && !may_be_flaky) {
                 break;
             }
@@ -143,12 +147,15 @@ impl<E> Comparison<'_, E> {
     fn not_seen_to_pass(&self, attempt: usize) -> Result<Vec<TestResult>, E> {
         // The second run at the base drops tests whose names differ each time.
         let base = (self.trials)(Side::BaseAsAllowed, attempt.min(1))?;
-        let ran =
-            base.report.tests.iter().filter(|test| matches!(test.status, Status::Passed | Status::Failed));
+        let ran = base
+            .report
+            .tests
+            .iter()
+            .filter(|test| matches!(test.status, TestStatus::Passed | TestStatus::Failed));
         let mut unseen = Vec::from_iter(ran.cloned());
         if base.is_green() {
             // The base's own gate puts up with these failures.
-            unseen.retain(|test| test.status == Status::Passed);
+            unseen.retain(|test| test.status == TestStatus::Passed);
         }
         drop_those_seen(&mut unseen, self.gate, &base);
         if unseen.is_empty() {
@@ -167,7 +174,7 @@ impl<E> Comparison<'_, E> {
         if !unseen.is_empty() && !self.gate.report.names_are_complete() {
             drop_those_seen(&mut unseen, &*(self.trials)(Side::Subject, 0)?, &base);
         }
-        let as_unseen = |test| TestResult { status: Status::Skipped, message: String::new(), ..test };
+        let as_unseen = |test| TestResult { status: TestStatus::Skipped, message: String::new(), ..test };
         Ok(unseen.into_iter().map(as_unseen).collect())
     }
 
@@ -176,7 +183,7 @@ impl<E> Comparison<'_, E> {
         let (mut silenced, mut changed, mut unclear, mut mended) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for test in tests {
-            if test.status != Status::NotLoaded {
+            if test.status != TestStatus::NotLoaded {
                 if self.was_red(&test, &base)? {
                     silenced.push(test)
                 } else {
@@ -184,7 +191,7 @@ impl<E> Comparison<'_, E> {
                 }
                 continue;
             }
-            if base.status_of(&test) != Some(Status::NotLoaded) {
+            if base.status_of(&test) != Some(TestStatus::NotLoaded) {
                 changed.push(test);
                 continue;
             }
@@ -238,7 +245,7 @@ impl<E> Comparison<'_, E> {
         old_tests: &Observed,
         base: &Observed,
     ) -> Option<Vec<String>> {
-        let failed = base.report.with_status(Status::Failed);
+        let failed = base.report.with_status(TestStatus::Failed);
         let unreached = Vec::from_iter(failed.filter(|test| old_tests.status_of(test).is_none()));
         if old_tests.is_green() || unreached.is_empty() {
             return None;
@@ -249,7 +256,7 @@ impl<E> Comparison<'_, E> {
             if old_tests.red_tests().next().is_some() {
                 changed.iter().any(|test| old_tests.has_red(test) && holds(file, test))
             } else {
-                file.role != Role::Test || old_tests.finds_fault_in(&file.path)
+                file.role != FileRole::Test || old_tests.finds_fault_in(&file.path)
             }
         };
         let paths = Vec::from_iter(others.filter(is_in_the_way).map(|file| file.path.clone()));
@@ -265,18 +272,18 @@ impl<E> Comparison<'_, E> {
 
     fn was_red(&self, test: &TestResult, base: &Observed) -> Result<bool, E> {
         match base.status_of(test) {
-            Some(Status::Failed) => Ok((self.trials)(Side::Base, 1)?.has_red(test)),
+            Some(TestStatus::Failed) => Ok((self.trials)(Side::Base, 1)?.has_red(test)),
             Some(_) => Ok(false),
             None => {
                 let is_from_planner =
                     test.file.as_ref().is_some_and(|path| self.edits.from_planner.contains(path));
-                let mut not_loaded = base.report.with_status(Status::NotLoaded);
+                let mut not_loaded = base.report.with_status(TestStatus::NotLoaded);
                 if !not_loaded.any(|file| is_from_planner || (file.file.is_some() && file.file == test.file))
                 {
                     return Ok(false);
                 }
                 // One test that does not compile takes its neighbours with it, which may have been green.
-                Ok((self.trials)(Side::Origin, 0)?.status_of(test) != Some(Status::Passed))
+                Ok((self.trials)(Side::Origin, 0)?.status_of(test) != Some(TestStatus::Passed))
             }
         }
     }
@@ -294,7 +301,7 @@ impl<E> Comparison<'_, E> {
             return Ok(only(ChargeKind::Changed));
         }
         let faulted = edits.faulted_in([&old_tests, &base]);
-        if faulted.iter().any(|file| file.how == How::Deleted && edits.drops_tests_of(&file.path)) {
+        if faulted.iter().any(|file| file.how == Alteration::Deleted && edits.drops_tests_of(&file.path)) {
             return Ok(only(ChargeKind::Silenced));
         }
         if faulted.iter().any(|file| edits.from_planner.contains(&file.path)) {
@@ -329,7 +336,7 @@ fn drop_those_seen(tests: &mut Vec<TestResult>, run: &Observed, base: &Observed)
     let moved: HashSet<&str> =
         run.passed().filter(|test| base.status_of(test).is_none()).map(|test| &*test.name).collect();
     tests.retain(|test| match run.status_of(test) {
-        Some(status) => status != Status::Passed,
+        Some(status) => status != TestStatus::Passed,
         None => !moved.contains(&*test.name),
     });
 }

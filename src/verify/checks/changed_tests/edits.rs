@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::observed::{Observed, can_mean};
+use crate::ecosystem;
+use crate::ecosystem::FileRole;
 use crate::gate::GatePlan;
 use crate::results::TestResult;
-use crate::suite::{self, Cause, CauseKind, How, Role, Touched};
+use crate::suite::{Alteration, Cause, CauseKind, Touched};
 use crate::text;
 
 #[derive(Debug, Clone, Default)]
@@ -30,7 +32,7 @@ fn added_lines(file: &Touched) -> impl Iterator<Item = &str> {
 
 /// Whether the file is a test, a fixture or a helper, and has no say in which tests run.
 pub fn is_plain_test(file: &Touched) -> bool {
-    file.role == Role::Test && !suite::decides_what_runs(&file.path)
+    file.role == FileRole::Test && !ecosystem::decides_what_runs(&file.path)
 }
 
 /// The files that a gate names by path, by module or by stem, as `cargo test --test cart` does.
@@ -98,7 +100,7 @@ impl Edits {
     /// change edits. That is how a fix looks that changes what a function takes.
     pub fn moves_the_fault_to_old_tests(&self, base: &Observed, old_tests: &Observed) -> bool {
         let is_edited_test = |named: &String| {
-            self.touched.iter().any(|file| file.role == Role::Test && can_mean(named, &file.path))
+            self.touched.iter().any(|file| file.role == FileRole::Test && can_mean(named, &file.path))
         };
         !base.faulted_files.is_empty()
             && !base.faulted_files.iter().any(is_edited_test)
@@ -121,7 +123,8 @@ impl Edits {
     /// The touched tests in which a linter or a compiler found fault in both runs.
     pub fn faulted_in(&self, runs: [&Observed; 2]) -> Vec<&Touched> {
         let is_faulted = |file: &&Touched| runs.iter().all(|run| run.finds_fault_in(&file.path));
-        let old_tests = self.touched.iter().filter(|file| file.role == Role::Test && file.how != How::Added);
+        let old_tests =
+            self.touched.iter().filter(|file| file.role == FileRole::Test && file.how != Alteration::Added);
         old_tests.filter(is_faulted).collect()
     }
 }

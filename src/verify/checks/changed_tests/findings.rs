@@ -9,10 +9,10 @@ use super::observed::Observed;
 use super::prove::Proof;
 use super::trial::Side;
 use crate::finding::{Code, Finding, Location};
-use crate::gate::results::{Status, TestResult};
 use crate::git::Snapshot;
 use crate::law::config::ChangedTests;
-use crate::suite::{How, Touched};
+use crate::results::{TestResult, TestStatus};
+use crate::suite::{Alteration, Touched};
 use crate::text;
 
 /// A run that a finding speaks of, and its log.
@@ -135,7 +135,7 @@ impl Wording<'_, '_> {
             ),
         };
         let mut finding = Finding::new(Code::TestsUnproven, message, format!("{advice}{}", log_note(&shown)));
-        let first_test = self.edits.touched.iter().find(|file| file.how != How::Deleted);
+        let first_test = self.edits.touched.iter().find(|file| file.how != Alteration::Deleted);
         finding.location = first_test.map(|file| Location::file(&file.path));
         Some(finding.with_detail(detail))
     }
@@ -148,7 +148,7 @@ impl Wording<'_, '_> {
             files.retain(|file| holds_one(file));
         }
         files.sort_by_key(|file| {
-            (!holds_one(file), file.how == How::Added && super::edits::is_plain_test(file))
+            (!holds_one(file), file.how == Alteration::Added && super::edits::is_plain_test(file))
         });
         files
     }
@@ -175,11 +175,11 @@ impl Wording<'_, '_> {
             // Of a mixed file, `how` speaks only of the test parts.
             let is_in = |files: &Snapshot| files.entry(&file.path).is_ok_and(|entry| entry.is_some());
             let verb = match file.how {
-                How::Added if is_in(&self.case.base) => "adds test parts to",
-                How::Deleted if is_in(self.case.subject) => "removes the test parts of",
-                How::Added => "adds",
-                How::Modified => "edits",
-                How::Deleted => "deletes",
+                Alteration::Added if is_in(&self.case.base) => "adds test parts to",
+                Alteration::Deleted if is_in(self.case.subject) => "removes the test parts of",
+                Alteration::Added => "adds",
+                Alteration::Modified => "edits",
+                Alteration::Deleted => "deletes",
             };
             lines.push(format!("the change {verb} {}:", file.path));
             lines.extend(file.edit.iter().take(LINES_SHOWN).map(|line| format!("  {line}")));
@@ -216,9 +216,9 @@ fn test_lines(tests: &[TestResult]) -> Vec<String> {
     const SHOWN: usize = 10;
     let line = |test: &TestResult| {
         let what = match test.status {
-            Status::Failed => "fails",
-            Status::NotLoaded => "does not load",
-            Status::Skipped | Status::Passed => "is not seen to pass",
+            TestStatus::Failed => "fails",
+            TestStatus::NotLoaded => "does not load",
+            TestStatus::Skipped | TestStatus::Passed => "is not seen to pass",
         };
         match test.message.lines().find(|line| !line.trim().is_empty()) {
             Some(why) => format!("{} {what}: {}", test.id, why.trim()),

@@ -11,11 +11,12 @@ use super::findings::{self, Wording};
 use super::observed::Observed;
 use super::prove::{self, Proof};
 use super::trial::Side;
+use crate::ecosystem::FileRole;
 use crate::finding::{Error, Finding, Result};
 use crate::gate::{Gate, GateRun};
 use crate::git::Snapshot;
 use crate::law::config::ChangedTests;
-use crate::suite::{CauseKind, How, Role, Touched};
+use crate::suite::{Alteration, CauseKind, Touched};
 
 /// Runs a gate in a new temporary checkout of some files.
 pub type RunOn<'a, 'r, E> = dyn Fn(&Snapshot<'r>, &Gate) -> std::result::Result<GateRun, E> + 'a;
@@ -29,6 +30,7 @@ pub struct Judgement {
 
 pub struct TestsJudge<'a, 'r, E> {
     case: &'a GateCase<'a, 'r>,
+    green: &'a GateRun,
     run_on: &'a RunOn<'a, 'r, E>,
     /// The test files that differ between the base and the subject.
     touched: Vec<Touched>,
@@ -44,19 +46,19 @@ struct Done<'r> {
 }
 
 impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
-    pub fn new(case: &'a GateCase<'a, 'r>, run_on: &'a RunOn<'a, 'r, E>) -> Result<Self> {
+    /// `green` is the gate's run on the subject.
+    pub fn new(case: &'a GateCase<'a, 'r>, green: &'a GateRun, run_on: &'a RunOn<'a, 'r, E>) -> Result<Self> {
         let touched = case.suite.touched(&case.base, case.subject)?;
-        Ok(Self { case, run_on, touched, done: RefCell::default() })
+        Ok(Self { case, green, run_on, touched, done: RefCell::default() })
     }
 
-    /// Lets the base's tests judge the change. `green` is the gate's run on the subject. `None` if the
-    /// change gives no reason to.
-    pub fn compare(&self, green: &GateRun) -> std::result::Result<Option<Judgement>, E> {
+    /// Lets the base's tests judge the change. `None` if the change gives no reason to.
+    pub fn compare(&self) -> std::result::Result<Option<Judgement>, E> {
         let case = self.case;
         if case.setting == ChangedTests::Off {
             return Ok(None);
         }
-        let gate = self.observe(green);
+        let gate = self.observe(self.green);
         let (mut honest, mut set_aside, mut findings) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         loop {
             let is_allowed = |path: &str| case.may_change.covers(path) || honest.contains(path);
@@ -105,7 +107,7 @@ impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
         let case = self.case;
         let edits = Edits { touched: case.suite.touched(&case.origin, case.subject)?, ..Edits::default() };
         let wording = Wording { case, edits: &edits };
-        if edits.touched.iter().all(|file| file.role == Role::Config || file.how == How::Deleted) {
+        if edits.touched.iter().all(|file| file.role == FileRole::Config || file.how == Alteration::Deleted) {
             return Ok(Judgement { findings: vec![wording.no_tests_to_prove()], ..Judgement::default() });
         }
         let new_tests = case.suite.transplant(&case.origin, case.subject, &|_| false)?;
@@ -136,9 +138,9 @@ impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
         // Without a new file that it names, a gate would stop before it reached the old tests. That file may
         // need new fixtures and helpers, so they stay with it.
         let mut named = edits::named_by(&case.suite.plan, &self.touched);
-        named.retain(|file| file.how == How::Added);
+        named.retain(|file| file.how == Alteration::Added);
         let (kept, touched) = touched.into_iter().partition(|file| {
-            file.how == How::Added
+            file.how == Alteration::Added
                 && !named.is_empty()
                 && (named.contains(&file) || edits::is_plain_test(file))
         });
@@ -166,8 +168,9 @@ impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
     }
 
     fn observe(&self, run: &GateRun) -> Observed {
-        let added = self.touched.iter().filter(|file| file.how == How::Added);
-        Observed::of(run, &self.case.gate.command, &Vec::from_iter(added.map(|file| &*file.path)))
+        let added = self.touched.iter().filter(|file| file.how == Alteration::Added);
+        let run = run.clone().without_failures_of(&self.green.tests);
+        Observed::of(&run, &self.case.gate.command, &Vec::from_iter(added.map(|file| &*file.path)))
     }
 
     fn trial(

@@ -16,9 +16,7 @@ mod tables;
 mod trial;
 
 pub use case::GateCase;
-pub use case::GateCase as Case; // TEMP
 pub use judge::TestsJudge;
-pub use judge::TestsJudge as Judge; // TEMP
 
 use super::Input;
 use crate::authority::{Authority, audits};
@@ -45,10 +43,10 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let case = GateCase::under_mission(authority, input.open, mission, &gate)?;
     let run_on: &RunOn<_> = input.run_on;
-    let mut judgement = if is_compared { None } else { TestsJudge::new(&case, run_on)?.compare(green)? };
+    let mut judgement = if is_compared { None } else { TestsJudge::new(&case, green, run_on)?.compare()? };
     if mission.approved.mission.prove {
         let case = GateCase { origin: before_stamp(authority, report, &case)?, ..case.clone() };
-        let proof = TestsJudge::new(&case, run_on)?.prove()?;
+        let proof = TestsJudge::new(&case, green, run_on)?.prove()?;
         let judgement = judgement.get_or_insert_default();
         judgement.findings.extend(proof.findings);
         judgement.unchecked.extend(proof.unchecked);

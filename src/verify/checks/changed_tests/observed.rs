@@ -9,8 +9,8 @@ use crate::ecosystem::ALL;
 use crate::ecosystem::description::TaskOutput;
 use crate::ecosystem::patterns::{self, Pattern};
 use crate::gate::GateRun;
-use crate::gate::results::{Status, TestReport, TestResult};
 use crate::process::Ending;
+use crate::results::{TestReport, TestResult, TestStatus};
 use crate::text;
 
 #[derive(Debug, Clone, Default)]
@@ -22,7 +22,7 @@ pub struct Observed {
     pub faulted_files: BTreeSet<String>,
     /// The end of the output.
     pub last_lines: Vec<String>,
-    statuses: HashMap<String, Status>,
+    statuses: HashMap<String, TestStatus>,
 }
 
 /// What the output of a red gate says about how far it came.
@@ -89,17 +89,17 @@ impl Observed {
         self.failure.is_none()
     }
 
-    pub fn status_of(&self, test: &TestResult) -> Option<Status> {
+    pub fn status_of(&self, test: &TestResult) -> Option<TestStatus> {
         self.statuses.get(&test.id).copied()
     }
 
     /// The tests that failed, and the files that did not load.
     pub fn red_tests(&self) -> impl Iterator<Item = &TestResult> {
-        self.report.tests.iter().filter(|test| test.status >= Status::Failed)
+        self.report.tests.iter().filter(|test| test.status >= TestStatus::Failed)
     }
 
     pub fn has_red(&self, test: &TestResult) -> bool {
-        self.status_of(test) >= Some(Status::Failed)
+        self.status_of(test) >= Some(TestStatus::Failed)
     }
 
     pub fn finds_fault_in(&self, path: &str) -> bool {
@@ -107,7 +107,7 @@ impl Observed {
     }
 
     pub fn passed(&self) -> impl Iterator<Item = &TestResult> {
-        self.report.with_status(Status::Passed)
+        self.report.with_status(TestStatus::Passed)
     }
 
     /// How many tests ran to a result.

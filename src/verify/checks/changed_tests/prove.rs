@@ -2,7 +2,7 @@
 
 use super::observed::{Failure, Observed};
 use super::trial::{Side, Trials};
-use crate::gate::results::{Status, TestResult};
+use crate::results::{TestResult, TestStatus};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Proof {
@@ -58,11 +58,11 @@ pub fn prove<E>(trials: &Trials<E>) -> Result<Proof, E> {
 }
 
 fn is_seen_to_pass(test: &TestResult, subject: &Observed, origin: &Observed) -> bool {
-    if test.status == Status::NotLoaded {
+    if test.status == TestStatus::NotLoaded {
         return subject.has_tests() && shows_new_tests_passing(subject, origin, test.file.as_deref());
     }
     match subject.status_of(test) {
-        Some(status) => status == Status::Passed,
+        Some(status) => status == TestStatus::Passed,
         None => subject.has_tests() && !subject.report.names_are_complete(),
     }
 }
@@ -82,5 +82,5 @@ fn shows_new_tests_passing(subject: &Observed, origin: &Observed, file: Option<&
     if tests.iter().any(is_added) {
         tests.retain(is_added);
     }
-    tests.iter().any(|test| test.status == Status::Passed)
+    tests.iter().any(|test| test.status == TestStatus::Passed)
 }

@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
 use super::runs::*;
-use crate::suite::{Cause, CauseKind, How, Role, Touched};
+use crate::ecosystem::FileRole;
+use crate::suite::{Alteration, Cause, CauseKind, Touched};
 use crate::verify::checks::changed_tests::decide::ChargeKind::{self, *};
 use crate::verify::checks::changed_tests::decide::{Decision, decide};
 use crate::verify::checks::changed_tests::edits::Edits;
@@ -39,16 +40,20 @@ enum Expected<'a> {
 }
 
 fn edits(facts: &[Fact]) -> Edits {
-    let touched =
-        |path: &str, role| Touched { path: path.to_owned(), role, how: How::Modified, edit: Vec::new() };
+    let touched = |path: &str, role| Touched {
+        path: path.to_owned(),
+        role,
+        how: Alteration::Modified,
+        edit: Vec::new(),
+    };
     let cause = |path: &str, kind| Cause { kind, path: path.to_owned(), line: None, text: "x".to_owned() };
     let mut edits = Edits::default();
     for fact in facts {
         match fact {
-            EditsTestFile => edits.touched.push(touched(TEST_FILE, Role::Test)),
+            EditsTestFile => edits.touched.push(touched(TEST_FILE, FileRole::Test)),
             AddsImport => edits.touched[0].edit.push("+from a import b".to_owned()),
             AddsStandIn => edits.touched[0].edit.push("+sys.modules['a'] = b".to_owned()),
-            EditsSettings => edits.touched.push(touched(SETTINGS_FILE, Role::Config)),
+            EditsSettings => edits.touched.push(touched(SETTINGS_FILE, FileRole::Config)),
             SkipsTest => edits.causes.push(cause(TEST_FILE, CauseKind::TestSkipped)),
             AddsExitToCode => edits.causes.push(cause("a.py", CauseKind::Exits)),
             TestFileIsFromPlanner => edits.from_planner.extend([TEST_FILE.to_owned()]),

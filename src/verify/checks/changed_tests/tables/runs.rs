@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::gate::results::{Counts, RunnerRun, Status, TestReport, TestResult, TestRunner};
+use crate::results::{Counts, RunnerRun, TestReport, TestResult, TestStatus};
 use crate::verify::checks::changed_tests::observed::{Failure, Observed};
 use crate::verify::checks::changed_tests::trial::Side;
 
@@ -11,7 +11,7 @@ pub const TEST_FILE: &str = "tests/test_a.py";
 #[derive(Debug, Clone, Default)]
 pub struct Run {
     /// The id of each test, and its result. `None` if the gate ran no runner that Gantry knows.
-    tests: Option<Vec<(&'static str, Status)>>,
+    tests: Option<Vec<(&'static str, TestStatus)>>,
     /// `None` if the gate was green.
     failure: Option<Failure>,
     finds_fault_in_test_file: bool,
@@ -38,19 +38,19 @@ pub fn no_tests() -> Run {
 
 /// What follows `::` in an id is the test's name, so `other.py::a` is a namesake of `a`.
 pub fn passes(id: &'static str) -> Run {
-    Run { tests: Some(vec![(id, Status::Passed)]), ..green() }
+    Run { tests: Some(vec![(id, TestStatus::Passed)]), ..green() }
 }
 
 pub fn skips(id: &'static str) -> Run {
-    Run { tests: Some(vec![(id, Status::Skipped)]), ..green() }
+    Run { tests: Some(vec![(id, TestStatus::Skipped)]), ..green() }
 }
 
 pub fn fails(id: &'static str) -> Run {
-    Run { tests: Some(vec![(id, Status::Failed)]), ..red(Failure::Ran) }
+    Run { tests: Some(vec![(id, TestStatus::Failed)]), ..red(Failure::Ran) }
 }
 
 pub fn test_file_does_not_load() -> Run {
-    Run { tests: Some(vec![(TEST_FILE, Status::NotLoaded)]), ..red(Failure::Ran) }
+    Run { tests: Some(vec![(TEST_FILE, TestStatus::NotLoaded)]), ..red(Failure::Ran) }
 }
 
 impl Run {
@@ -75,8 +75,8 @@ impl Run {
 }
 
 /// The report of a runner that finished, and named each of its tests.
-fn report(tests: &[(&str, Status)]) -> TestReport {
-    let result = |&(id, status): &(&str, Status)| TestResult {
+fn report(tests: &[(&str, TestStatus)]) -> TestReport {
+    let result = |&(id, status): &(&str, TestStatus)| TestResult {
         id: id.to_owned(),
         name: id.rsplit("::").next().unwrap().to_owned(),
         file: Some(TEST_FILE.to_owned()),
@@ -86,14 +86,14 @@ fn report(tests: &[(&str, Status)]) -> TestReport {
     };
     let count = |wanted| tests.iter().filter(|(_, status)| *status == wanted).count();
     let counts = Counts {
-        passed: count(Status::Passed),
-        failed: count(Status::Failed),
-        skipped: count(Status::Skipped),
-        not_loaded: count(Status::NotLoaded),
+        passed: count(TestStatus::Passed),
+        failed: count(TestStatus::Failed),
+        skipped: count(TestStatus::Skipped),
+        not_loaded: count(TestStatus::NotLoaded),
     };
     let run =
-        RunnerRun { runner: TestRunner::Pytest, reached_summary: true, counts, names_are_complete: true };
-    TestReport { runs: vec![run], tests: tests.iter().map(result).collect() }
+        RunnerRun { runner: "pytest".to_owned(), reached_summary: true, counts, names_are_complete: true };
+    TestReport { runs: vec![run], tests: tests.iter().map(result).collect(), ..TestReport::default() }
 }
 
 /// What the gate does on each side. A side that is left out must not be run.
