@@ -87,11 +87,9 @@ impl GatePlan {
     /// The gate's own commands, with nothing followed.
     #[cfg(any(test, fuzzing))]
     pub fn without_files(gate: &str) -> Self {
-        let step = |command| GateStep {
-            command,
-            folder: String::new(),
-            file: String::new(),
-            chance: Chance::Certain,
+        let step = |command: SimpleCommand| {
+            let chance = if command.flow.is_conditional { Chance::Possible } else { Chance::Certain };
+            GateStep { command, folder: String::new(), file: String::new(), chance }
         };
         Self { steps: ecosystem::commands(gate).into_iter().map(step).collect(), ..Self::default() }
     }

@@ -109,6 +109,17 @@ impl<'s> Walk<'s> {
                 });
                 return parts.map(|part| (part, context.clone())).collect();
             }
+            // The grammar rejects a few valid scripts, and then makes little of the lines that follow.
+            "ERROR" if self.text(node).trim().contains('\n') => {
+                for line in self.text(node).replace("\\\n", " ").lines() {
+                    let flow = Flow { is_conditional: true, ..context.flow.clone() };
+                    self.found.extend(commands(line).into_iter().map(|command| SimpleCommand {
+                        flow: command.flow.clone().within(&flow),
+                        ..command
+                    }));
+                }
+                return Vec::new();
+            }
             "list" => return self.list(node, &inside, context),
             "pipeline" => return self.pipeline(&inside, &context),
             "redirected_statement" => {
@@ -192,22 +203,42 @@ impl<'s> Walk<'s> {
     }
 
     fn note(&mut self, node: Node, context: &Context) {
+        let keyword = node.child(0).map(|keyword| self.text(keyword));
+        let (keyword, parts) = match node.kind() {
+            "command" => (None, children(node)),
+            "variable_assignment" => (None, vec![node]),
+            "for_statement" => (keyword, field(node, "value")),
+            "test_command" => return self.note_line(keyword, &leaves(node), context),
+            _ => (keyword, children(node)),
+        };
+        // The grammar sometimes runs one line into the next, as after `a=1 b=2`.
+        let script = self.script;
+        let on_one_line = |one: &Node, next: &Node| {
+            !script
+                .get(one.end_byte()..next.start_byte())
+                .unwrap_or_default()
+                .replace("\\\n", "")
+                .contains('\n')
+        };
+        let lines = Vec::from_iter(parts.chunk_by(on_one_line));
+        let Some((last, earlier)) = lines.split_last() else { return self.note_line(keyword, &[], context) };
+        let mut keyword = keyword;
+        for line in earlier {
+            self.note_line(keyword.take(), line, &Context { redirects: Vec::new(), ..context.clone() });
+        }
+        self.note_line(keyword, last, context);
+    }
+
+    fn note_line(&mut self, keyword: Option<&str>, parts: &[Node], context: &Context) {
         let mut command = SimpleCommand { flow: context.flow.clone(), ..SimpleCommand::default() };
         command.folders = context.folders.borrow().clone();
-        let (mut words, mut redirects) = (Vec::new(), context.redirects.clone());
-        let parts = match node.kind() {
-            "variable_assignment" => vec![node],
-            "for_statement" => field(node, "value"),
-            "test_command" => leaves(node),
-            _ => children(node),
-        };
-        if !matches!(node.kind(), "command" | "variable_assignment") {
-            words.extend(node.child(0).map(|keyword| self.text(keyword).to_owned()));
-        }
-        for part in parts {
+        let (mut words, mut redirects) =
+            (Vec::from_iter(keyword.map(str::to_owned)), context.redirects.clone());
+        let only_assigns = keyword.is_some() || parts.iter().all(|part| part.kind() == "variable_assignment");
+        for &part in parts {
             match part.kind() {
                 "variable_assignment" => {
-                    let assignment = self.assignment(part, node.kind() != "command");
+                    let assignment = self.assignment(part, only_assigns);
                     if words.is_empty() { command.prefix.push(assignment) } else { words.push(assignment) }
                 }
                 kind if kind.ends_with("_redirect") => redirects.push(part),

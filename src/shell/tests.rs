@@ -24,6 +24,7 @@ fn a_program_is_found_wherever_a_script_runs_it() {
         "program=check name='a b'\n$program \"$name\" c",
         "env -u A B=1 timeout -s KILL 60 nice -n 5 check 'a b' c",
         "bash -euo pipefail -c \"check 'a b' c\"",
+        "for a\ndo\n  case \",$a,$b,\" in\n  *,--,) c=yes ;;\n  esac\ndone\ncheck 'a b' c",
         "eval \"check 'a b'\" c",
     ] {
         assert_eq!(find(script, "check").arguments, ["a b", "c"], "{script}");

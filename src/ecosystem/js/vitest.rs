@@ -29,7 +29,7 @@ impl OutputReader for Vitest {
             record.start(Certainty::Certain);
         } else if text.starts_with('⎯') {
             self.rule(text, record);
-        } else if text.starts_with("Test TrackedFiles  ") {
+        } else if text.starts_with("Test Files  ") {
             self.flush(record);
             self.in_failures = false;
             self.after_file_counts = true;

@@ -79,6 +79,13 @@ impl<'p> Expectations<'p> {
         self.plan.steps.iter().find(|step| step.command.program != "cd").map_or("", |step| &step.folder)
     }
 
+    /// The folder in which the gate starts a runner, if there is just one.
+    pub fn folder_of(&self, runner: &TestRunner) -> Option<&str> {
+        let mut steps = self.plan.steps.iter().filter(|step| (runner.started_by)(&step.command).is_some());
+        let first = steps.next()?;
+        steps.all(|step| step.folder == first.folder).then_some(&first.folder)
+    }
+
     /// Whether the gate asks for a failure, as `! pytest` does, so that a failed test is what it wants.
     pub fn wants_a_failure(&self) -> bool {
         self.plan

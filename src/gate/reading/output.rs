@@ -48,6 +48,8 @@ struct Speaker {
     readers: [Vec<(Box<dyn OutputReader>, RunnerLog)>; 2],
     /// The runners that its commands name.
     named: RunnerNames,
+    /// The runners whose folder the plan knows, so that no guess from the output replaces it.
+    placed: RunnerNames,
 }
 
 impl Speaker {
@@ -57,14 +59,16 @@ impl Speaker {
             (runner.readers)().into_iter().map(move |reader| (reader, RunnerLog::new(name, budget)))
         };
         let readers = [(); 2].map(|()| ecosystem::runners().flat_map(readers_of).collect());
-        let mut speaker = Self { named: RunnerNames::new(), readers };
+        let mut speaker = Self { named: RunnerNames::new(), placed: RunnerNames::new(), readers };
         speaker.move_to(folder);
         speaker
     }
 
     fn move_to(&mut self, folder: &str) {
         let folder: Rc<str> = text::shorten(folder, 300).into();
-        for (_, record) in self.readers.iter_mut().flatten() {
+        for (_, record) in
+            self.readers.iter_mut().flatten().filter(|(_, log)| !self.placed.contains(log.runner))
+        {
             record.folder = folder.clone();
         }
     }
@@ -73,8 +77,15 @@ impl Speaker {
 impl<'p> SplitOutput<'p> {
     pub fn new(expected: Expectations<'p>) -> Self {
         let budget = Budget::default();
-        let gate =
+        let mut gate =
             Speaker { named: expected.named.clone(), ..Speaker::new(expected.first_folder(), &budget) };
+        for (runner, folder) in
+            ecosystem::runners().filter_map(|runner| Some((runner.name, expected.folder_of(runner)?)))
+        {
+            gate.placed.insert(runner);
+            let own = gate.readers.iter_mut().flatten().filter(|(_, log)| log.runner == runner);
+            own.for_each(|(_, log)| log.folder = folder.into());
+        }
         let speakers = [(String::new(), gate)].into();
         Self { streams: Default::default(), speakers, expected, budget, has_gaps: false, replayed: None }
     }

@@ -129,7 +129,7 @@ fn only_the_replay_of_a_check_is_a_gap() {
 #[test]
 fn a_report_is_expected_only_where_the_gate_surely_writes_one() {
     for (gate, expected) in [
-        ("cd web && pytest --junitxml=out/a.xml | tee log", "web/out/a.xml"),
+        ("pytest --junitxml=out/a.xml | tee log", "out/a.xml"),
         ("gotestsum --junitfile a.xml", "a.xml"),
         ("vitest run --reporter=junit --outputFile=a.xml", "a.xml"),
         ("rspec --format RspecJunitFormatter --out a.xml", "a.xml"),
