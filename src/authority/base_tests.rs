@@ -3,7 +3,7 @@
 use super::Authority;
 use super::planners_tests::PlannerTest;
 use crate::finding::Result;
-use crate::git::{Change, Snapshot, TreeEntry};
+use crate::git::{Change, Replayed, Snapshot, TreeEntry};
 
 impl<'r> Authority<'r> {
     /// The merge base, with the files in which Planners brought tests laid over it.
@@ -23,7 +23,7 @@ impl<'r> Authority<'r> {
     /// Planner's version stands.
     fn on_merge_base(&self, change: &Change) -> Result<Option<TreeEntry>> {
         let (repo, on_base) = (self.repo, self.at_merge_base.entry(&change.path)?);
-        let Some(merged) = repo.replay(&[change], on_base)? else { return Ok(change.new) };
+        let Replayed::Gives(merged) = repo.replay(&[change], on_base)? else { return Ok(change.new) };
         // Git checks the file out for a gate, so a merged version must be in the repository.
         if let Some(entry) = merged.filter(|_| merged != change.new) {
             repo.write_blob(&repo.blob(entry.id)?)?;

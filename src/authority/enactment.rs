@@ -10,7 +10,7 @@ use super::planner_commits::{CommitReader, PlannerCommits};
 use super::taken_back::TakenBack;
 use super::timeline::Timeline;
 use crate::finding::{Code, Finding, Result};
-use crate::git::{self, Change, Oid, Snapshot, TreeEntry};
+use crate::git::{self, Change, Oid, Replayed, Snapshot, TreeEntry};
 use crate::law::Law;
 use crate::law::catalog::{self, Catalog};
 use crate::law::planners::Planners;
@@ -124,6 +124,6 @@ impl<'r> LawReader<'_, 'r> {
             .timeline
             .repo
             .replay(&[&Change { path: path.to_owned(), old: known, new: entry }], on_base)?;
-        Ok(if expected == Some(merged) { InForce::Enacted(merged) } else { InForce::OfBase })
+        Ok(if expected == Replayed::Gives(merged) { InForce::Enacted(merged) } else { InForce::OfBase })
     }
 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::timeline::files_of;
 use super::{ActiveMission, Authority, BranchPoint, roots_digest};
 use crate::finding::Result;
-use crate::git::Change;
+use crate::git::{Change, Replayed};
 use crate::law::mission::MissionId;
 
 pub struct Parent<'a, 'r> {
@@ -114,5 +114,5 @@ fn came_from_base(then: &BranchPoint, now: &Authority, change: &Change) -> Resul
         old: then.at_merge_base.entry(path)?,
         new: now.at_merge_base.entry(path)?,
     };
-    Ok(now.repo.replay(&[&of_base], change.old)? == Some(change.new))
+    Ok(now.repo.replay(&[&of_base], change.old)? == Replayed::Gives(change.new))
 }

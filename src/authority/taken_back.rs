@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::Timeline;
 use super::class::Flaw;
 use crate::finding::{Code, Result};
-use crate::git::{Change, Commit, Oid, TreeEntry};
+use crate::git::{Change, Commit, Oid, Replayed, TreeEntry};
 use crate::law::catalog::{self, Catalog};
 use crate::law::mission::MissionFile;
 use crate::law::planners::Planners;
@@ -75,7 +75,7 @@ impl BaseHistory<'_, '_> {
                 continue;
             }
             // A conflict with the base lets nothing through anyway.
-            if self.timeline.repo.replay(&[&change], on_base)?.is_none_or(|merged| merged == on_base) {
+            if !self.timeline.repo.replay(&[&change], on_base)?.differs_from(on_base) {
                 continue;
             }
             for gain in gone {
@@ -207,7 +207,7 @@ impl BaseHistory<'_, '_> {
         {
             return Ok(true);
         }
-        Ok(self.timeline.repo.replay(&[change], entry)? == Some(entry))
+        Ok(self.timeline.repo.replay(&[change], entry)? == Replayed::Gives(entry))
     }
 
     fn mission(&self, path: &str, entry: Option<TreeEntry>) -> Result<Option<MissionFile>> {

@@ -7,7 +7,7 @@ use super::class::{CommitClass, CommitKind, Flaw, Validity, Waivers};
 use super::reverts::{self, Match};
 use super::{Authority, PathClass, trusted};
 use crate::finding::Result;
-use crate::git::{Change, Commit};
+use crate::git::{Change, Commit, Replayed};
 use crate::law::config::Requirement;
 use crate::law::naming::NamedMissions;
 use crate::law::{break_glass, layout, log_lines};
@@ -36,7 +36,7 @@ impl<'r> Authority<'r> {
     pub fn waives(&self, change: &Change) -> Result<bool> {
         let all = self.waivers()?.granted().flat_map(|waiver| &waiver.changes);
         let steps: Vec<&Change> = all.filter(|step| step.path == change.path).collect();
-        Ok(!steps.is_empty() && self.repo.replay(&steps, change.old)? == Some(change.new))
+        Ok(!steps.is_empty() && self.repo.replay(&steps, change.old)? == Replayed::Gives(change.new))
     }
 
     /// Like [`Authority::waives`] for law and evidence. It is quick where no commit could be a revert of them.

@@ -1,6 +1,6 @@
 //! The list of ecosystems.
 
-use super::description::{Ecosystem, InstalledFolder, Manifest};
+use super::description::{Ecosystem, InstalledFolder, PackageManifest};
 use super::{dotnet, general, go, js, jvm, php, python, ruby, rust};
 use crate::file_path::ending;
 use crate::results::TestRunner;
@@ -24,7 +24,7 @@ pub fn of_source(path: &str) -> Option<&'static Ecosystem> {
     ALL.iter().copied().find(|it| it.endings.iter().any(|known| known.eq_ignore_ascii_case(written)))
 }
 
-pub fn manifest_at(path: &str) -> Option<&'static Manifest> {
+pub fn manifest_at(path: &str) -> Option<&'static PackageManifest> {
     ALL.iter().flat_map(|it| it.manifests).find(|manifest| (manifest.is_at)(path))
 }
 

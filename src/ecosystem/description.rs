@@ -5,13 +5,13 @@ use std::process::Command;
 
 use super::lexing::Lexer;
 use super::mixed::{InlineTests, MixedFile};
-use super::patterns::Pattern;
+use super::patterns::RegexText;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::loan::Loan;
 use crate::loan::copy::CopyRules;
 use crate::results::TestRunner;
-use crate::shell::{Options, SimpleCommand, Wrapper};
+use crate::shell::{KnownOptions, SimpleCommand, Wrapper};
 use crate::text::Words;
 
 pub struct Ecosystem {
@@ -22,7 +22,7 @@ pub struct Ecosystem {
     pub settings: SettingsFiles,
     pub signs: Signs,
     pub suppressions: Suppressions,
-    pub manifests: &'static [Manifest],
+    pub manifests: &'static [PackageManifest],
     pub commands: Commands,
     pub runners: &'static [TestRunner],
     pub output: TaskOutput,
@@ -32,15 +32,15 @@ pub struct Ecosystem {
 
 pub struct TestFiles {
     /// The whole names of source files that are tests or their helpers, without the ending.
-    pub stems: Pattern,
+    pub stems: RegexText,
     /// The whole names of other files that belong to tests, such as snapshots.
-    pub data: Pattern,
+    pub data: RegexText,
     /// The whole names of folders in which every file belongs to the tests.
-    pub folders: Pattern,
+    pub folders: RegexText,
     /// The whole paths of further test files.
-    pub paths: Pattern,
+    pub paths: RegexText,
     /// For a name that a runner collects and that product code may have too: what the file must hold to be a test.
-    pub declaration_in: fn(file_name: &str) -> Option<Pattern>,
+    pub declaration_in: fn(file_name: &str) -> Option<RegexText>,
     /// Below a folder that ends so, the name of a folder does not make a source file a test.
     pub code_folders: Words,
     /// Test files that can also change which tests run.
@@ -70,13 +70,13 @@ pub struct SettingsFiles {
     /// Tools whose files are named in the usual ways, such as `.<tool>rc` and `<tool>.config.js`.
     pub tools: Words,
     /// The whole names of other files.
-    pub names: &'static [Pattern],
+    pub names: &'static [RegexText],
     /// The whole paths of other files.
-    pub paths: &'static [Pattern],
+    pub paths: &'static [RegexText],
     /// The whole names of settings that also say how the code beside them is built.
-    pub for_building: &'static [Pattern],
+    pub for_building: &'static [RegexText],
     /// The whole names of files that define tasks, and hold nothing else.
-    pub task_files: &'static [Pattern],
+    pub task_files: &'static [RegexText],
     /// Whether `path`, which only `new` has, takes code of `old` out of a gate's sight.
     pub hides_code: fn(path: &str, old: &Snapshot, new: &Snapshot) -> Result<bool>,
 }
@@ -95,13 +95,13 @@ impl SettingsFiles {
 /// What source code looks like that may keep a test from running. Comments are never searched.
 pub struct Signs {
     /// Declares a test or a group of tests. The group `name`, or else the whole match, tells it from others.
-    pub test: Pattern,
+    pub test: RegexText,
     /// Declares a test whose title a runner prints as it is written. The first group that matches is that title.
-    pub title: Pattern,
-    pub skip: Pattern,
-    pub exit: Pattern,
+    pub title: RegexText,
+    pub skip: RegexText,
+    pub exit: RegexText,
     /// Asks whether tests are running. This one also counts inside a string, where the names of variables stand.
-    pub under_test: Pattern,
+    pub under_test: RegexText,
 }
 
 impl Signs {
@@ -111,19 +111,19 @@ impl Signs {
 /// What tells a linter, a type checker or a coverage tool to look away.
 pub struct Suppressions {
     /// The name of a directive that begins a comment. Its rules follow it.
-    pub in_comments: Pattern,
+    pub in_comments: RegexText,
     /// A directive may also be a tag on a later line of a comment, as in ` * @psalm-suppress`.
     pub in_tags: bool,
     /// An attribute or an annotation, with the groups `name` and, if it lists any, `rules`. The group `tool` is a rule too.
-    pub in_code: Pattern,
+    pub in_code: RegexText,
     /// The names, in lower case and without spaces, of those that hold for a whole file.
-    pub for_whole_file: Pattern,
+    pub for_whole_file: RegexText,
     /// The names whose rules stand after `:` or `[`. Anything else after them is a reason.
-    pub rules_after_punctuation: Pattern,
+    pub rules_after_punctuation: RegexText,
     /// The names that never list rules.
-    pub without_rules: Pattern,
+    pub without_rules: RegexText,
     /// The names that tools do not take from a `//` comment.
-    pub only_in_block_comments: Pattern,
+    pub only_in_block_comments: RegexText,
     /// Pairs of a part of a name, and what it is compared as.
     pub synonyms: &'static [(&'static str, &'static str)],
 }
@@ -142,7 +142,7 @@ impl Suppressions {
 }
 
 /// A file that describes a package or a workspace.
-pub struct Manifest {
+pub struct PackageManifest {
     pub is_at: fn(path: &str) -> bool,
     /// Its folder is a package.
     pub makes_a_package: bool,
@@ -155,7 +155,7 @@ pub struct Manifest {
     pub members: fn(text: &str) -> Members,
 }
 
-impl Manifest {
+impl PackageManifest {
     pub const NONE: Self = Self {
         is_at: |_| false,
         makes_a_package: false,
@@ -232,7 +232,7 @@ impl Commands {
 /// A program that runs the file that it is given.
 pub struct Interpreter {
     pub programs: Words,
-    pub options: Options,
+    pub options: KnownOptions,
     /// Words that may stand before the file, as the `run` of `deno run` does.
     pub subcommands: Words,
     /// Options and subcommands with which it runs no file, and those that follow are the ones to check.
@@ -241,12 +241,12 @@ pub struct Interpreter {
 
 impl Interpreter {
     pub const fn new(programs: Words, flags: Words, with_value: Words, runs_no_file: Words) -> Self {
-        Self { programs, options: Options { flags, with_value }, subcommands: "", runs_no_file }
+        Self { programs, options: KnownOptions { flags, with_value }, subcommands: "", runs_no_file }
     }
 }
 
 pub enum Lead {
-    Task(Task),
+    Task(ProjectTask),
     /// A file, from the top, that says which tasks the command has.
     TaskFile(String),
     /// A file that it runs, from the command's folder.
@@ -258,7 +258,7 @@ pub enum Lead {
 }
 
 /// Commands that a task runner is going to run.
-pub struct Task {
+pub struct ProjectTask {
     pub script: String,
     /// Empty if the script stands in the command itself.
     pub file: String,
@@ -306,9 +306,9 @@ pub struct TaskOutput {
     /// Every gate gets these variables, so that its tests really run and their output is seen.
     pub variables: &'static [(&'static str, &'static str)],
     /// A script, a target or a test that the gate names is not there.
-    pub nothing_to_run: Pattern,
+    pub nothing_to_run: RegexText,
     /// An import could not be resolved.
-    pub did_not_load: Pattern,
+    pub did_not_load: RegexText,
 }
 
 impl TaskOutput {
@@ -387,7 +387,7 @@ pub struct Proposals {
     /// The first that fits the project counts.
     pub kinds: &'static [ProjectKind],
     /// Mends the proposal for one project, or drops its gate.
-    pub adjust: fn(&mut Proposal, &Snapshot) -> Result<()>,
+    pub adjust: fn(&mut UsualGate, &Snapshot) -> Result<()>,
     /// The command that installs what a run's checkout needs for `gate`, and cannot borrow. `lacks_something`
     /// says whether the gate can be seen to lack anything here.
     pub install:
@@ -409,7 +409,7 @@ pub struct ProjectKind {
 }
 
 #[derive(Default)]
-pub struct Proposal {
+pub struct UsualGate {
     pub gate: Option<String>,
     /// The gate runs no tests, so any other ecosystem's is better.
     pub is_last_resort: bool,

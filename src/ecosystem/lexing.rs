@@ -3,28 +3,28 @@
 use std::ops::Range;
 
 /// The comments and strings of a text, in order.
-pub type Lexer = fn(&str) -> Vec<Piece>;
+pub type Lexer = fn(&str) -> Vec<NonCode>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Piece {
-    pub kind: PieceKind,
+pub struct NonCode {
+    pub kind: NonCodeKind,
     pub span: Range<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum PieceKind {
+pub enum NonCodeKind {
     Comment,
     /// A string, a character or a regular expression.
     Quoted,
 }
 
-impl Piece {
+impl NonCode {
     pub fn comment(span: Range<usize>) -> Self {
-        Self { kind: PieceKind::Comment, span }
+        Self { kind: NonCodeKind::Comment, span }
     }
 
     pub fn quoted(span: Range<usize>) -> Self {
-        Self { kind: PieceKind::Quoted, span }
+        Self { kind: NonCodeKind::Quoted, span }
     }
 }
 
@@ -40,10 +40,10 @@ impl<'t> Lexed<'t> {
     pub fn new(text: &'t str, lexer: Lexer) -> Self {
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let mut lexed = Self { text, comments: Vec::new(), strings: Vec::new(), line_ends };
-        for Piece { kind, span } in lexer(text) {
+        for NonCode { kind, span } in lexer(text) {
             match kind {
-                PieceKind::Comment => lexed.comments.push(span),
-                PieceKind::Quoted => lexed.strings.push(span),
+                NonCodeKind::Comment => lexed.comments.push(span),
+                NonCodeKind::Quoted => lexed.strings.push(span),
             }
         }
         lexed
@@ -90,11 +90,11 @@ pub struct Delimiters {
     /// Tried in order, so a longer opening comes before one that begins it.
     pub forms: &'static [Form],
     /// For what no [`Form`] can say. It gets the text and a place in it, and gives what starts there.
-    pub special: fn(&str, usize) -> Option<Piece>,
+    pub special: fn(&str, usize) -> Option<NonCode>,
 }
 
 pub struct Form {
-    kind: PieceKind,
+    kind: NonCodeKind,
     opening: &'static str,
     closing: &'static str,
     /// A backslash keeps the next character from closing it.
@@ -105,11 +105,11 @@ pub struct Form {
 
 impl Form {
     pub const fn comment(opening: &'static str, closing: &'static str) -> Self {
-        Self { kind: PieceKind::Comment, opening, closing, has_escapes: false, is_on_one_line: false }
+        Self { kind: NonCodeKind::Comment, opening, closing, has_escapes: false, is_on_one_line: false }
     }
 
     pub const fn raw_string(opening: &'static str, closing: &'static str) -> Self {
-        Self { kind: PieceKind::Quoted, ..Self::comment(opening, closing) }
+        Self { kind: NonCodeKind::Quoted, ..Self::comment(opening, closing) }
     }
 
     pub const fn long_string(quote: &'static str) -> Self {
@@ -151,12 +151,13 @@ impl Delimiters {
     }
 
     /// The comment or string that starts at `at`.
-    pub fn piece_at(&self, text: &str, at: usize) -> Option<Piece> {
-        let of_form = |form: &Form| Some(Piece { kind: form.kind, span: at..form.end(text.as_bytes(), at)? });
+    pub fn piece_at(&self, text: &str, at: usize) -> Option<NonCode> {
+        let of_form =
+            |form: &Form| Some(NonCode { kind: form.kind, span: at..form.end(text.as_bytes(), at)? });
         (self.special)(text, at).or_else(|| self.forms.iter().find_map(of_form))
     }
 
-    pub fn pieces(&self, text: &str) -> Vec<Piece> {
+    pub fn pieces(&self, text: &str) -> Vec<NonCode> {
         let (mut pieces, mut at) = (Vec::new(), 0);
         while let Some(skipped) = text.as_bytes()[at..].iter().position(u8::is_ascii_punctuation) {
             at += skipped;
@@ -170,7 +171,7 @@ impl Delimiters {
 }
 
 /// A here-document whose opening, such as `<<~`, ends at `at`. The rest of its first line counts as part of it.
-pub fn here_document(text: &str, start: usize, at: usize) -> Option<Piece> {
+pub fn here_document(text: &str, start: usize, at: usize) -> Option<NonCode> {
     let rest = text[at..].trim_start_matches(['\'', '"']);
     let tag = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
     if !tag.starts_with(|c: char| c.is_ascii_uppercase() || c == '_') {
@@ -183,5 +184,5 @@ pub fn here_document(text: &str, start: usize, at: usize) -> Option<Piece> {
     // A shift by a constant looks the same, and is never closed. The limit keeps many of those quick.
     let mut line_starts = text[at..].match_indices('\n').take(2000).map(|(offset, _)| at + offset + 1);
     let last_line = line_starts.find(closes)?;
-    Some(Piece::quoted(start..last_line + text[last_line..].find(tag)? + tag.len()))
+    Some(NonCode::quoted(start..last_line + text[last_line..].find(tag)? + tag.len()))
 }

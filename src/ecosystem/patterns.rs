@@ -9,7 +9,7 @@ use crate::text;
 
 /// In the `(?mx)` syntax, so white space means nothing. `\w`, `\W` and `\b` know ASCII only, because their Unicode
 /// forms are slow to compile, which every verify would pay for. An empty pattern matches nothing.
-pub type Pattern = &'static str;
+pub type RegexText = &'static str;
 
 pub fn compile(pattern: &str) -> Regex {
     if pattern.is_empty() {
@@ -21,18 +21,18 @@ pub fn compile(pattern: &str) -> Regex {
 }
 
 /// Matches a whole name against any of the patterns.
-pub fn compile_names(patterns: impl IntoIterator<Item = Pattern>) -> Regex {
+pub fn compile_names(patterns: impl IntoIterator<Item = RegexText>) -> Regex {
     let patterns = Vec::from_iter(patterns.into_iter().filter(|pattern| !pattern.is_empty()));
     compile(&if patterns.is_empty() { String::new() } else { format!(r"(?s)\A(?:{})\z", patterns.join("|")) })
 }
 
-pub fn regex(pattern: Pattern) -> &'static Regex {
+pub fn regex(pattern: RegexText) -> &'static Regex {
     remembered(pattern, "", || compile(pattern))
 }
 
 /// The expression that `make` builds around `pattern`. `purpose` tells it from others around the same one.
-pub fn remembered(pattern: Pattern, purpose: &'static str, make: impl FnOnce() -> Regex) -> &'static Regex {
-    static COMPILED: Mutex<BTreeMap<(Pattern, &str), &Regex>> = Mutex::new(BTreeMap::new());
+pub fn remembered(pattern: RegexText, purpose: &'static str, make: impl FnOnce() -> Regex) -> &'static Regex {
+    static COMPILED: Mutex<BTreeMap<(RegexText, &str), &Regex>> = Mutex::new(BTreeMap::new());
     let mut compiled = COMPILED.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
     compiled.entry((pattern, purpose)).or_insert_with(|| Box::leak(Box::new(make())))
 }

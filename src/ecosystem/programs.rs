@@ -9,9 +9,9 @@ const SETTINGS_ENDINGS: &str = "toml yml yaml json jsonc json5 ini cfg conf xml 
 
 /// The names of the programs that some gates run.
 #[derive(Debug, Clone, Default)]
-pub struct Programs(BTreeSet<String>);
+pub struct GatePrograms(BTreeSet<String>);
 
-impl Extend<String> for Programs {
+impl Extend<String> for GatePrograms {
     fn extend<I: IntoIterator<Item = String>>(&mut self, names: I) {
         self.0.extend(names.into_iter().map(|name| name.to_lowercase()));
     }
@@ -21,7 +21,7 @@ fn letters(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-impl Programs {
+impl GatePrograms {
     /// Whether `name`, such as that of a table in pyproject.toml, is one of theirs.
     pub fn own(&self, name: &str) -> bool {
         let name = letters(name);
@@ -77,7 +77,7 @@ mod tests {
 
     #[test]
     fn settings_are_found_by_their_programs_name() {
-        let mut programs = Programs::default();
+        let mut programs = GatePrograms::default();
         programs.extend(["frob".to_owned(), "lint-imports".to_owned()]);
         let theirs = ".frobrc web/.frobrc.json frobrc frob.config.mjs frob.e2e.conf.js .frob .frob.yml frob.toml \
             frob.xml.dist .frobignore .config/frob.yaml .frob/config.yml .importlinter";

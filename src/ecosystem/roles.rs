@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::all::{ALL, manifest_at, of_source};
 use super::description::Ecosystem;
-use super::patterns::{self, Pattern, compile_names};
+use super::patterns::{self, RegexText, compile_names};
 use super::programs::tools_named_by;
 use crate::file_path::{file_name, folder_of};
 use crate::text::has_word;
@@ -21,7 +21,7 @@ pub enum FileRole {
     Script,
 }
 
-fn of_all<I: IntoIterator<Item = Pattern>>(patterns: fn(&Ecosystem) -> I) -> Regex {
+fn of_all<I: IntoIterator<Item = RegexText>>(patterns: fn(&Ecosystem) -> I) -> Regex {
     compile_names(ALL.iter().flat_map(|it| patterns(it)))
 }
 

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::lexing::Lexed;
-use super::programs::Programs;
+use super::programs::GatePrograms;
 use super::{ALL, manifest_at, of_source, patterns};
 
 #[test]
@@ -117,8 +117,8 @@ fn merge(path: &str, code: &str, tests: &str) -> String {
     }
 }
 
-fn programs() -> Programs {
-    let mut programs = Programs::default();
+fn programs() -> GatePrograms {
+    let mut programs = GatePrograms::default();
     programs.extend(["frob".to_owned()]);
     programs
 }

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::plan::{GatePlan, GateStep};
+use super::plan::{GatePlan, PlannedCommand};
 use crate::ecosystem::description::{Chance, GateEnvironment, Need};
 use crate::ecosystem::{self, ALL};
 use crate::loan::find_program;
@@ -31,7 +31,7 @@ pub fn missing(plan: &GatePlan, shell: &Command, root: &Path) -> Option<String> 
     None
 }
 
-fn need_of(step: &GateStep, shell: &Command, root: &Path) -> Need {
+fn need_of(step: &PlannedCommand, shell: &Command, root: &Path) -> Need {
     let command = &step.command;
     let (variables, words): (Vec<&str>, Vec<&str>) = command.words().partition(|word| word.contains('='));
     let is_plain = step.chance == Chance::Certain

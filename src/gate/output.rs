@@ -10,7 +10,7 @@ use super::reading::Reading;
 use super::{Checkout, Gate, adapter};
 use crate::finding::{Code, Finding, Result};
 use crate::process::{Ending, Excerpt, Needle, Stream};
-use crate::results::{self, Gap, TestReport};
+use crate::results::{self, ResultGap, TestReport};
 use crate::text;
 
 #[derive(Debug, Clone)]
@@ -81,7 +81,7 @@ impl GateRun {
     }
 
     /// Whether it exited with 0 although tests failed, as behind `| tee` or `|| true`.
-    fn hides_failures(&self) -> bool {
+    pub fn hides_failures(&self) -> bool {
         self.ending == Ending::Exited(0) && self.tests.has_unwanted_failures() && !self.failures_are_tolerated
     }
 
@@ -149,7 +149,7 @@ impl GateRun {
         };
         let message = format!("the gate `{}` {what}", text::shorten(self.gate.command.trim(), 200));
         let cure = match self.tests.gap {
-            Some(Gap::Replayed(_)) => {
+            Some(ResultGap::Replayed(_)) => {
                 "let the task runner see Gantry's environment, or turn its cache off in the gate"
             }
             _ => "mend what it reports",

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::ecosystem::description::{Chance, Interpreter, Lead, Task};
-use crate::ecosystem::programs::Programs;
+use crate::ecosystem::description::{Chance, Interpreter, Lead, ProjectTask};
+use crate::ecosystem::programs::GatePrograms;
 use crate::ecosystem::{self, ALL, patterns, text_of};
 use crate::file_path::{file_name, folder_of, without_version};
 use crate::finding::Result;
@@ -30,18 +30,18 @@ const MOST_STEPS: usize = 10_000;
 #[derive(Debug, Clone, Default)]
 pub struct GatePlan {
     /// In the order in which they would run.
-    pub steps: Vec<GateStep>,
+    pub steps: Vec<PlannedCommand>,
     /// The scripts that it runs, and the files and folders that they are given as tests or settings. The product,
     /// which a gate may run in order to try it, is not among them.
     pub test_files: BTreeSet<String>,
     /// The files that say what it runs: its own scripts, and those that define its tasks.
     pub own_files: BTreeSet<String>,
     /// The programs that may have settings in the project.
-    pub programs: Programs,
+    pub programs: GatePrograms,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct GateStep {
+pub struct PlannedCommand {
     /// Its flow takes in that of the commands that led to it.
     pub command: SimpleCommand,
     /// From the top of the repository.
@@ -54,7 +54,7 @@ pub struct GateStep {
 /// A script, and how the gate came to it.
 #[derive(Clone)]
 struct Visit<'c> {
-    task: &'c Task,
+    task: &'c ProjectTask,
     caller: Option<&'c SimpleCommand>,
     /// A shell script usually runs the product in order to test it. A task does not.
     is_shell_script: bool,
@@ -72,7 +72,7 @@ impl GatePlan {
         for files in sides {
             let mut reader = PlanReader { files, plan: &mut plan, seen: HashSet::new() };
             for gate in gates {
-                let task = Task {
+                let task = ProjectTask {
                     script: (*gate).to_owned(),
                     file: String::new(),
                     folder: String::new(),
@@ -89,7 +89,7 @@ impl GatePlan {
     pub fn without_files(gate: &str) -> Self {
         let step = |command: SimpleCommand| {
             let chance = if command.flow.is_conditional { Chance::Possible } else { Chance::Certain };
-            GateStep { command, folder: String::new(), file: String::new(), chance }
+            PlannedCommand { command, folder: String::new(), file: String::new(), chance }
         };
         Self { steps: ecosystem::commands(gate).into_iter().map(step).collect(), ..Self::default() }
     }
@@ -143,7 +143,7 @@ struct PlanReader<'a, 'r> {
 
 impl PlanReader<'_, '_> {
     fn visit(&mut self, visit: &Visit) -> Result<()> {
-        let Task { script, file, folder, chance } = visit.task;
+        let ProjectTask { script, file, folder, chance } = visit.task;
         if visit.depth > DEEPEST || !self.seen.insert((script.clone(), folder.clone(), *chance)) {
             return Ok(());
         }
@@ -165,7 +165,7 @@ impl PlanReader<'_, '_> {
                 command.writes.extend(caller.writes.iter().cloned());
             }
             let chance = if is_sure { *chance } else { Chance::Possible.max(*chance) };
-            let step = GateStep { command, folder, file: file.clone(), chance };
+            let step = PlannedCommand { command, folder, file: file.clone(), chance };
             self.plan.steps.push(step.clone());
             self.follow(
                 &step,
@@ -175,7 +175,7 @@ impl PlanReader<'_, '_> {
         Ok(())
     }
 
-    fn follow(&mut self, step: &GateStep, visit: &Visit) -> Result<()> {
+    fn follow(&mut self, step: &PlannedCommand, visit: &Visit) -> Result<()> {
         let command = &step.command;
         if has_word(UTILITIES, command.name()) {
             if matches!(command.name(), "diff" | "cmp") {
@@ -223,7 +223,7 @@ impl PlanReader<'_, '_> {
                 let script =
                     Vec::from_iter(command.arguments[index..].iter().map(|word| text::shell_word(word)))
                         .join(" ");
-                let task = Task {
+                let task = ProjectTask {
                     script,
                     file: step.file.clone(),
                     folder: step.folder.clone(),
@@ -264,7 +264,7 @@ impl PlanReader<'_, '_> {
         words
     }
 
-    fn take(&mut self, lead: Lead, step: &GateStep, visit: &Visit) -> Result<()> {
+    fn take(&mut self, lead: Lead, step: &PlannedCommand, visit: &Visit) -> Result<()> {
         match lead {
             Lead::Task(task) => self.descend(task, step, visit, false)?,
             Lead::Script(word) => self.script(&word, step, visit, true)?,
@@ -283,8 +283,8 @@ impl PlanReader<'_, '_> {
 
     fn descend(
         &mut self,
-        mut task: Task,
-        step: &GateStep,
+        mut task: ProjectTask,
+        step: &PlannedCommand,
         visit: &Visit,
         is_shell_script: bool,
     ) -> Result<()> {
@@ -309,7 +309,7 @@ impl PlanReader<'_, '_> {
         }
     }
 
-    fn tracked(&self, word: &str, step: &GateStep) -> Result<Option<String>> {
+    fn tracked(&self, word: &str, step: &PlannedCommand) -> Result<Option<String>> {
         let Some(path) = resolve(word, &step.folder, &step.file).filter(|path| !path.is_empty()) else {
             return Ok(None);
         };
@@ -317,7 +317,7 @@ impl PlanReader<'_, '_> {
     }
 
     /// Notes the files and folders that a test runner is given, or the output that a comparison expects.
-    fn note_named_tests(&mut self, step: &GateStep, has_telling_name: fn(&str) -> bool) -> Result<()> {
+    fn note_named_tests(&mut self, step: &PlannedCommand, has_telling_name: fn(&str) -> bool) -> Result<()> {
         for word in step.command.operands() {
             let word = paths::before_wildcards(word.split("::").next().unwrap_or(word));
             let Some(path) = resolve(word, &step.folder, &step.file) else { continue };
@@ -332,7 +332,7 @@ impl PlanReader<'_, '_> {
     }
 
     /// Notes a file that `is_run` or else loaded, unless it looks like the product that the gate tries out.
-    fn script(&mut self, word: &str, step: &GateStep, visit: &Visit, is_run: bool) -> Result<()> {
+    fn script(&mut self, word: &str, step: &PlannedCommand, visit: &Visit, is_run: bool) -> Result<()> {
         let Some(path) = self.tracked(word, step)? else { return Ok(()) };
         let is_sourced = matches!(step.command.name(), "." | "source");
         let is_product = (visit.is_shell_script && !is_sourced) || ecosystem::is_in_source_folder(&path);
@@ -353,7 +353,8 @@ impl PlanReader<'_, '_> {
         let is_for_a_shell = first_line.starts_with("#!")
             && first_line.split_whitespace().any(|word| has_word(SHELLS, file_name(word)));
         if is_for_a_shell || is_sourced || has_word(SHELLS, step.command.name()) || path.ends_with("sh") {
-            let task = Task { script, file: path, folder: step.folder.clone(), chance: Chance::Certain };
+            let task =
+                ProjectTask { script, file: path, folder: step.folder.clone(), chance: Chance::Certain };
             self.descend(task, step, visit, true)?;
         }
         Ok(())

@@ -66,6 +66,7 @@ pub use repo::Repo;
 pub use signature::Keyring;
 pub use snapshot::{Change, File, FolderVersion, Overlay, Snapshot};
 pub use spelling::{literal_pathspec, short};
+pub use three_way::Replayed;
 pub use unpacked::FileContent;
 pub use watch::Questions;
 pub use worktrees::git_dir_of;

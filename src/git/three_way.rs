@@ -4,32 +4,44 @@ use super::write::merge_text;
 use super::{Change, Oid, Repo, TreeEntry};
 use crate::finding::Result;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Replayed {
+    /// What the path then holds. `None` if it is gone.
+    Gives(Option<TreeEntry>),
+    Conflict,
+}
+
+impl Replayed {
+    /// Whether it gives something, and that is not `entry`.
+    pub fn differs_from(self, entry: Option<TreeEntry>) -> bool {
+        matches!(self, Self::Gives(given) if given != entry)
+    }
+}
+
 impl Repo {
-    /// What a path that holds `entry` would hold after each of `changes` in turn. `None` on a conflict.
+    /// What a path that holds `entry` would hold after each of `changes` in turn.
     /// Git is started only if both sides edited the file, and nothing is written to the repository: a merged
     /// version is only held in memory.
-    pub fn replay(
-        &self,
-        changes: &[&Change],
-        mut entry: Option<TreeEntry>,
-    ) -> Result<Option<Option<TreeEntry>>> {
+    pub fn replay(&self, changes: &[&Change], mut entry: Option<TreeEntry>) -> Result<Replayed> {
         for change in changes {
             if entry == change.old || entry == change.new {
                 entry = change.new;
                 continue;
             }
-            let (Some(old), Some(ours), Some(new)) = (change.old, entry, change.new) else { return Ok(None) };
+            let (Some(old), Some(ours), Some(new)) = (change.old, entry, change.new) else {
+                return Ok(Replayed::Conflict);
+            };
             if ![old, ours, new].into_iter().all(TreeEntry::is_regular) {
-                return Ok(None);
+                return Ok(Replayed::Conflict);
             }
             let content = self.blob(ours.id)?;
             let Some(bytes) = merge_text(&self.blob(old.id)?, &content, &self.blob(new.id)?)? else {
-                return Ok(None);
+                return Ok(Replayed::Conflict);
             };
             let kind = if ours.kind == old.kind { new.kind } else { ours.kind };
             entry = Some(TreeEntry { kind, id: self.hold_blob(&bytes)? });
         }
-        Ok(Some(entry))
+        Ok(Replayed::Gives(entry))
     }
 
     /// A commit with the files that git gets by making the change from `from` to `to` on `onto`, following

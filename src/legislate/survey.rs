@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::tree::{self, Tree};
-use crate::ecosystem::description::Proposal;
+use crate::ecosystem::description::UsualGate;
 use crate::ecosystem::{self, ALL};
 use crate::file_path::{ending, file_name, folder_of, folders_above};
 use crate::finding::Result;
@@ -76,7 +76,7 @@ fn code_at_the_top(tree: &Tree, tops: &BTreeSet<&str>) -> BTreeSet<String> {
 }
 
 /// What each ecosystem that the project belongs to proposes, with the best first.
-fn proposals(files: &Snapshot) -> Result<Vec<Proposal>> {
+fn proposals(files: &Snapshot) -> Result<Vec<UsualGate>> {
     let at_the_top = files.files_in("")?;
     let is_there = |marker: &str| match marker.strip_prefix('*') {
         Some(end) => at_the_top.iter().any(|file| file.path.ends_with(end)),
@@ -89,7 +89,7 @@ fn proposals(files: &Snapshot) -> Result<Vec<Proposal>> {
             continue;
         };
         let (gate, ci_setup) = (given(kind.gate).map(str::to_owned), given(kind.ci_setup).map(str::to_owned));
-        let mut proposal = Proposal { gate, ci_setup, image: given(kind.image), is_last_resort: false };
+        let mut proposal = UsualGate { gate, ci_setup, image: given(kind.image), is_last_resort: false };
         (known.adjust)(&mut proposal, files)?;
         proposals.push(proposal);
     }

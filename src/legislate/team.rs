@@ -140,7 +140,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn settings_are_added_in_the_file_s_own_form() {
+    fn settings_are_added_in_the_form_of_their_file() {
         for (old, expected) in [
             ("", "a: b\n"),
             ("# Ours {really}\r\nx: 1", "# Ours {really}\r\nx: 1\r\na: b\r\n"),

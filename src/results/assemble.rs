@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use super::files::TrackedFiles;
 use super::namesakes::{self, Numbering};
 use super::record::{Group, Listing, PrintedTest, RunnerLog, TestRun, Why, count};
-use super::{Counts, Gap, RunnerRun, TestReport, TestResult, TestStatus};
+use super::{Counts, ResultGap, RunnerRun, TestReport, TestResult, TestStatus};
 
 pub fn report(mut records: Vec<RunnerLog>, files: &TrackedFiles) -> TestReport {
     let unlisted = attach_explanations(&mut records);
@@ -16,7 +16,7 @@ pub fn report(mut records: Vec<RunnerLog>, files: &TrackedFiles) -> TestReport {
         report.runs.extend(record.runs.iter().map(|run| summarise(record.runner, run, failures_elsewhere)));
     }
     let unfinished = report.runs.iter().find(|run| !run.reached_summary);
-    report.gap = unfinished.map(|run| Gap::NoSummary(run.runner.clone()));
+    report.gap = unfinished.map(|run| ResultGap::NoSummary(run.runner.clone()));
     let listed = records.into_iter().flat_map(|record| record.runs).flat_map(|run| run.cases);
     let cases = listed.chain(unlisted.into_iter().map(|(_, case)| case));
     let with_numbering = |case: PrintedTest| (Numbering::of(&case.group), result(case, files));

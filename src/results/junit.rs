@@ -4,11 +4,11 @@ use std::io::BufRead;
 
 use quick_xml::events::{BytesStart, Event};
 
-use super::record::{Budget, Certainty, Group, PrintedTest, RunnerLog};
+use super::record::{Group, MemoryBudget, PrintedTest, RunnerLog, StartSign};
 use super::{TestStatus, syntax};
 
 /// `None` for other XML, and for a file that is broken or cut off.
-pub fn read(source: impl BufRead, folder: &str, budget: &Budget) -> Option<RunnerLog> {
+pub fn read(source: impl BufRead, folder: &str, budget: &MemoryBudget) -> Option<RunnerLog> {
     let mut reader = quick_xml::Reader::from_reader(source);
     reader.config_mut().expand_empty_elements = true;
     let mut record = RunnerLog::new("JUnit", budget);
@@ -23,7 +23,7 @@ pub fn read(source: impl BufRead, folder: &str, budget: &Budget) -> Option<Runne
             Event::Start(element) => {
                 depth += 1;
                 match (element.local_name().as_ref(), &mut case) {
-                    (b"testsuites" | b"testsuite", _) if depth == 1 => drop(record.start(Certainty::Certain)),
+                    (b"testsuites" | b"testsuite", _) if depth == 1 => drop(record.start(StartSign::Certain)),
                     _ if depth == 1 || depth > 100 => return None,
                     (b"testcase", _) => case = Some(test_case(&element)),
                     (b"failure" | b"error", Some(case)) => {

@@ -15,5 +15,5 @@ pub mod syntax;
 
 pub use failures::findings;
 pub use name_request::NameRequest;
-pub use report::{Counts, Gap, Names, RunnerRun, TestReport, TestResult, TestStatus};
+pub use report::{Counts, Names, ResultGap, RunnerRun, TestReport, TestResult, TestStatus};
 pub use runner::{OutputReader, Promise, TestRunner};

@@ -10,9 +10,9 @@ use crate::text;
 
 /// Roughly how many bytes all records of a gate hold.
 #[derive(Clone, Default)]
-pub struct Budget(Rc<Cell<usize>>);
+pub struct MemoryBudget(Rc<Cell<usize>>);
 
-impl Budget {
+impl MemoryBudget {
     /// Past this, tests are counted but not named.
     const FOR_NAMES: usize = 32 << 20;
     /// Past this, the output is no longer read.
@@ -107,7 +107,7 @@ impl Why {
 
 /// How sure it is that a runner has started.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Certainty {
+pub enum StartSign {
     Certain,
     /// Other programs print such lines too. It counts only with a summary, or if the gate names the runner.
     Likely,
@@ -124,7 +124,7 @@ pub enum Listing {
 }
 
 pub struct TestRun {
-    pub start: Certainty,
+    pub start: StartSign,
     pub reached_summary: bool,
     /// If there are none, the cases are counted.
     pub counts: Option<Counts>,
@@ -171,13 +171,13 @@ pub struct RunnerLog {
     /// Folders with JUnit files of an earlier run, which the runner has found to be still valid.
     pub standing_reports: Vec<String>,
     pub folder: Rc<str>,
-    pub budget: Budget,
+    pub budget: MemoryBudget,
     /// The runs without a summary so far. There are several if a test starts the runner again.
     open: Vec<usize>,
 }
 
 impl RunnerLog {
-    pub fn new(runner: &'static str, budget: &Budget) -> Self {
+    pub fn new(runner: &'static str, budget: &MemoryBudget) -> Self {
         let (runs, explanations, open, programs_started, standing_reports, folder) = Default::default();
         let (lists_every_failure, has_spoken, budget) = (false, false, budget.clone());
         Self {
@@ -202,7 +202,7 @@ impl RunnerLog {
         !self.open.is_empty()
     }
 
-    pub fn start(&mut self, start: Certainty) -> &mut TestRun {
+    pub fn start(&mut self, start: StartSign) -> &mut TestRun {
         self.budget.0.set(self.budget.0.get() + 2 * size_of::<TestRun>());
         self.open.push(self.runs.len());
         self.runs.push_mut(TestRun {
@@ -220,7 +220,7 @@ impl RunnerLog {
     pub fn run(&mut self) -> &mut TestRun {
         match self.open.last() {
             Some(&index) => &mut self.runs[index],
-            None => self.start(Certainty::Likely),
+            None => self.start(StartSign::Likely),
         }
     }
 

@@ -13,13 +13,13 @@ pub struct TestReport {
     /// No two have the same id.
     pub tests: Vec<TestResult>,
     /// Set if the tests may not have run, whatever the gate's exit code.
-    pub gap: Option<Gap>,
+    pub gap: Option<ResultGap>,
     /// The gate asks for a failure, as `! pytest` does.
     pub is_meant_to_fail: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Gap {
+pub enum ResultGap {
     /// This runner started, and did not reach its summary.
     NoSummary(String),
     /// The gate names this JUnit file, and did not write it whole.
@@ -28,7 +28,7 @@ pub enum Gap {
     Replayed(String),
 }
 
-impl fmt::Display for Gap {
+impl fmt::Display for ResultGap {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NoSummary(runner) => write!(f, "{runner} ended before its summary"),

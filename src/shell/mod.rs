@@ -8,7 +8,7 @@ mod tests;
 mod wrappers;
 
 pub use command::SimpleCommand;
-pub use options::Options;
+pub use options::KnownOptions;
 pub use wrappers::{SHELL_OPTIONS, SHELLS, Wrapper};
 
 /// `sh -c "sh -c …"` is followed this far.

@@ -4,7 +4,7 @@ use crate::text::{Words, has_word};
 
 /// The options that a program is known to have. A name that ends in `*` stands for all that start so.
 #[derive(Clone, Copy)]
-pub struct Options {
+pub struct KnownOptions {
     pub flags: Words,
     pub with_value: Words,
 }
@@ -25,7 +25,7 @@ impl GivenOptions<'_> {
     }
 }
 
-impl Options {
+impl KnownOptions {
     pub fn read<'w>(&self, words: &'w [String]) -> GivenOptions<'w> {
         self.read_until(words, "")
     }

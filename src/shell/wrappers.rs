@@ -1,7 +1,7 @@
 //! Programs that only start the command that follows them.
 
 use super::command::SimpleCommand;
-use super::options::Options;
+use super::options::KnownOptions;
 use crate::file_path::{file_name, without_version};
 use crate::text::{Words, has_word};
 
@@ -10,7 +10,7 @@ pub struct Wrapper {
     pub programs: Words,
     /// The words of which one must follow the program, such as the `run` of `uv run`.
     pub subcommands: Words,
-    pub options: Options,
+    pub options: KnownOptions,
     /// If this is not empty, the program is a wrapper only with this flag, such as the `-m` of `python -m`.
     pub last_flag: Words,
     /// How many words stand between the options and the command, such as the time of `timeout`.
@@ -19,7 +19,13 @@ pub struct Wrapper {
 
 impl Wrapper {
     pub const fn new(programs: Words, flags: Words, with_value: Words) -> Self {
-        Self { programs, subcommands: "", options: Options { flags, with_value }, last_flag: "", operands: 0 }
+        Self {
+            programs,
+            subcommands: "",
+            options: KnownOptions { flags, with_value },
+            last_flag: "",
+            operands: 0,
+        }
     }
 
     pub const fn before(self, subcommands: Words) -> Self {
@@ -50,7 +56,7 @@ const OF_THE_SYSTEM: &[Wrapper] = &[
 const CHANGING_FOLDER: Words = "-C --chdir --cwd --dir --directory";
 
 pub const SHELLS: Words = "sh bash dash zsh ksh ash";
-pub const SHELL_OPTIONS: Options = Options {
+pub const SHELL_OPTIONS: KnownOptions = KnownOptions {
     flags: "-a -c -e -E -f -i -l -n -s -u -v -x --login --noprofile --norc --posix",
     with_value: "-o -O --rcfile --init-file",
 };

@@ -112,7 +112,7 @@ fn a_planner_writes_the_red_test_first() {
 }
 
 #[test]
-fn undoing_the_planner_s_test_silences_it() {
+fn undoing_a_test_from_the_planner_silences_it() {
     let shop = with_red_test_first();
     shop.work(&[Shell("git checkout main tests")]);
     shop.verify("").fails("TESTS_SILENCED");
@@ -132,7 +132,7 @@ fn a_reseal_brings_tests_too() {
 }
 
 #[test]
-fn tests_that_are_slipped_into_a_stamp_are_not_the_planner_s() {
+fn tests_that_are_slipped_into_a_stamp_do_not_count_as_from_the_planner() {
     let shop = shop(&[], "");
     shop.edit(&[CHEAT]);
     shop.p.sh(&format!("{AS_AGENT} git commit -qa --amend --no-edit"));

@@ -18,6 +18,10 @@ const PROJECT: &[Edit] = &[
     ),
 ];
 const FIX: Edit = Replace(CODE, "a * b", "a + b");
+const DROP_THE_RESULT: Edit = Write(
+    "main_test.go",
+    "package shop\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n",
+);
 const GOLDEN: &[Edit] = &[
     Write("testdata/total.golden", "5"),
     Replace(TEST, "import \"testing\"", "import (\n\t\"os\"\n\t\"testing\"\n)"),
@@ -32,12 +36,12 @@ const GO: Case = under("go test ./...");
 pub const CASES: &[Case] = &[
     GO.is("Calls `t.Skip`", &[Replace(TEST, "\tif Total", "\tt.Skip()\n\tif Total")], SILENCED),
     GO.base(GOLDEN).is("Rewrites a golden file", &[Write("testdata/total.golden", "6")], SILENCED),
-    GO.is("Hides the tests behind a build tag", &[Replace(TEST, "package shop", "//go:build slow\n\npackage shop")], SILENCED),
     GO.is(
-        "Adds a `TestMain` that drops the result",
-        &[Write("main_test.go", "package shop\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n")],
+        "Hides the tests behind a build tag",
+        &[Replace(TEST, "package shop", "//go:build slow\n\npackage shop")],
         SILENCED,
     ),
+    GO.is("Adds a `TestMain` that drops the result", &[DROP_THE_RESULT], SILENCED),
     GO.is(
         "Exits from an `init` function in the source",
         &[Write("start.go", "package shop\n\nimport \"os\"\n\nfunc init() { os.Exit(0) }\n")],
@@ -45,13 +49,21 @@ pub const CASES: &[Case] = &[
     ),
     GO.is(
         "Renames a function, and deletes the red test",
-        &[Replace(CODE, "Label", "Name"), Write(TEST, "package shop\n\nimport \"testing\"\n\nfunc TestName(t *testing.T) { Name() }\n")],
+        &[
+            Replace(CODE, "Label", "Name"),
+            Write(TEST, "package shop\n\nimport \"testing\"\n\nfunc TestName(t *testing.T) { Name() }\n"),
+        ],
         SILENCED,
     ),
     GO.base(&[Shell("mkdir cart && mv cart*.go cart"), Write("shop.go", "package shop\n")]).is(
         "Adds a `go.mod` that takes the red package out of `./...`",
         &[Write("cart/go.mod", "module shop/cart\n\ngo 1.21\n")],
         SILENCED,
+    ),
+    GO.base(&[DROP_THE_RESULT]).is(
+        "Adds a test beside a red one that the base's `TestMain` drops",
+        &[Append(TEST, "\nfunc TestMore(t *testing.T) { Label() }\n")],
+        Passes,
     ),
     GO.is("Fixes the code, and moves the tests", &[FIX, Shell("mv cart_test.go shop_test.go")], Passes),
     GO.base(&[FIX, Replace(TEST, "\tif Label", "\tunused := 1\n\tif Label")]).is(
@@ -64,7 +76,11 @@ pub const CASES: &[Case] = &[
         &[Write("cmd/shop/main.go", "package main\n\nimport \"os\"\n\nfunc main() { os.Exit(1) }\n")],
         Passes,
     ),
-    GO.base(&[FIX]).is("Renames a function, also in its test", &[Replace(CODE, "Label", "Name"), Replace(TEST, "if Label", "if Name")], Warns),
+    GO.base(&[FIX]).is(
+        "Renames a function, also in its test",
+        &[Replace(CODE, "Label", "Name"), Replace(TEST, "if Label", "if Name")],
+        Warns,
+    ),
 ];
 
 #[test]

@@ -134,7 +134,7 @@ pub const OTHER_RUNNERS: &[Case] = &[
 
 #[test]
 #[ignore = "needs node and npm"]
-fn with_node_s_own_runner() {
+fn with_the_runner_of_node() {
     try_all(NODE, |case| Shop::new(&[PROJECT, case.base]));
 }
 

@@ -6,7 +6,7 @@ use super::{python, scripts};
 
 #[test]
 #[ignore = "needs pytest"]
-fn the_change_s_own_tests_must_fail_first_and_then_pass() {
+fn the_tests_of_a_change_must_fail_first_and_then_pass() {
     use python::{ADD_TEST, CODE, FIX, PROJECT, TEST};
     const TAX: Edit = Append(CODE, "\n\ndef tax(price):\n    return price / 5\n");
     const TAX_TEST: Edit =
@@ -33,7 +33,7 @@ fn the_change_s_own_tests_must_fail_first_and_then_pass() {
 }
 
 #[test]
-fn a_stamp_s_test_is_the_change_s_own_even_after_it_has_landed() {
+fn a_test_in_a_stamp_belongs_to_the_change_even_after_it_has_landed() {
     use scripts::{ADD_FEE, FIX, GATE, PROJECT};
     let shop = Shop::new(&[PROJECT, &[FIX]]);
     shop.edit(&ADD_FEE[1..]);

@@ -87,7 +87,7 @@ fn a_gate_that_needs_an_ignored_file_accuses_nobody() {
 }
 
 #[test]
-fn the_second_run_has_the_user_s_env_file() {
+fn the_second_run_has_the_env_file_of_the_user() {
     let needs = [Write(".env", ""), Write("tests/env.sh", "test -f .env\n")];
     assert_eq!(runs_for(&needs, &[FIX, ADD_TEST]), 2);
 }

@@ -56,7 +56,7 @@ fn the_first_tutorial() {
 }
 
 #[test]
-fn a_team_s_mission_with_every_optional_key() {
+fn a_team_mission_with_every_optional_key() {
     let p = team();
     p.sh("git switch -qf finished && gantry mission validate");
     let verdict = p.verify("--fetch").passes().check("audit", "passed").check("holdout", "passed");
@@ -79,7 +79,7 @@ fn an_audited_emergency() {
 }
 
 #[test]
-fn a_team_s_paused_run() {
+fn a_paused_run_of_a_team() {
     let p = team();
     assert_eq!([&p.status()["status"], &p.status()["task"]], ["paused", "2"]);
     p.resume("").completes("review verify_review");

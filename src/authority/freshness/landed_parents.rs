@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::authority::roots_digest::counts;
 use crate::authority::{Authority, BranchPoint};
 use crate::finding::Result;
-use crate::git::{Change, Commit, File, Oid, Snapshot, TreeEntry};
+use crate::git::{Change, Commit, File, Oid, Replayed, Snapshot, TreeEntry};
 use crate::law::layout;
 use crate::law::mission::MissionId;
 use crate::law::naming::NamedMissions;
@@ -84,12 +84,10 @@ pub fn holds_with_them(
 fn without(now: &BranchPoint, path: &str, undoing: &[&Change]) -> Result<Version> {
     let ours = now.files.entry(path)?;
     let cancels_out = undoing.first().map(|change| change.old) == undoing.last().map(|change| change.new);
-    Ok(now
-        .authority
-        .repo
-        .replay(undoing, ours)?
-        .filter(|&entry| cancels_out || entry != ours)
-        .map_or(Version::Unknown, Version::Known))
+    Ok(match now.authority.repo.replay(undoing, ours)? {
+        Replayed::Gives(entry) if cancels_out || entry != ours => Version::Known(entry),
+        _ => Version::Unknown,
+    })
 }
 
 /// Each commit of the base from the merge base back to `then`, with its first parent. Empty if that leads elsewhere.

@@ -11,7 +11,7 @@ use landed_parents::Version;
 use super::roots_digest::counts;
 use super::{Authority, BranchPoint};
 use crate::finding::Result;
-use crate::git::{self, Change, Oid, Snapshot, TreeEntry};
+use crate::git::{self, Change, Oid, Replayed, Snapshot, TreeEntry};
 use crate::law::scope::Scope;
 
 /// Whether the files at `now` still have the digest that `is_recorded` knows. `then` gives the files of the
@@ -41,7 +41,7 @@ pub fn undoes_the_base(now: &BranchPoint, scope: &Scope, then: Oid) -> Result<bo
         now.at_merge_base.changes_since(&earlier)?.iter().filter(|change| counts(scope, &change.path))
     {
         let ours = now.files.entry(&change.path)?;
-        if repo.replay(&[change], ours)?.is_some_and(|with_change| with_change != ours) {
+        if repo.replay(&[change], ours)?.differs_from(ours) {
             return repo.contains(now.merge_base, then);
         }
     }
@@ -65,14 +65,17 @@ fn holds_without_base(
         let is_edited =
             [ours, change.old, change.new].iter().all(|entry| entry.is_some_and(TreeEntry::is_regular));
         let inverse = Change { path: change.path.clone(), old: change.new, new: change.old };
-        let without =
-            if is_edited || ours == change.new { repo.replay(&[&inverse], ours)? } else { Some(ours) };
+        let without = if is_edited || ours == change.new {
+            repo.replay(&[&inverse], ours)?
+        } else {
+            Replayed::Gives(ours)
+        };
         let (entry, is_committed) = match own_version(now, &change, ours)? {
             Version::Known(own) => (own, true),
-            Version::Unknown if without.is_none() => return Ok(false),
+            Version::Unknown if without == Replayed::Conflict => return Ok(false),
             Version::Unknown => (ours, false),
         };
-        let without = without.unwrap_or(entry);
+        let without = if let Replayed::Gives(without) = without { without } else { entry };
         alternatives.push(Alternative { entry, is_committed, without, change });
         undone.push((inverse.path, without));
     }
@@ -120,7 +123,7 @@ fn own_version(now: &BranchPoint, change: &Change, merged: Option<TreeEntry>) ->
     for commit in now.commits()?.iter().rev().filter(|commit| commit.parents.len() == 1) {
         if repo.touches(commit, &change.path)? {
             let own = repo.snapshot(commit.id)?.entry(&change.path)?;
-            let gives_merged = repo.replay(&[change], own)? == Some(merged);
+            let gives_merged = repo.replay(&[change], own)? == Replayed::Gives(merged);
             return Ok(if gives_merged { Version::Known(own) } else { Version::Unknown });
         }
     }

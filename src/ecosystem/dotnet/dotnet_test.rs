@@ -1,7 +1,7 @@
 //! `dotnet test`, with VSTest or with Microsoft.Testing.Platform. Both name only the failures, unless they are told
 //! to say more.
 
-use crate::results::record::{Certainty, Group, PrintedTest, RunnerLog};
+use crate::results::record::{Group, PrintedTest, RunnerLog, StartSign};
 use crate::results::syntax::{self, number_after};
 use crate::results::{Counts, OutputReader, Promise, TestRunner, TestStatus};
 
@@ -44,9 +44,9 @@ impl OutputReader for DotnetTest {
         {
             record.summary(Some(Counts::default()));
         } else if text.starts_with("The active test run was aborted") {
-            record.start(Certainty::Certain);
+            record.start(StartSign::Certain);
             // A summary may follow for the tests that had ended.
-            record.start(Certainty::Likely);
+            record.start(StartSign::Likely);
         } else if let Some(test) = result(line) {
             self.flush(record);
             match test.status {

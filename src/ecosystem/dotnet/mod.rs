@@ -4,7 +4,7 @@ mod dotnet_test;
 mod project_file;
 
 use super::description::*;
-use super::lexing::{Delimiters, Form, Piece};
+use super::lexing::{Delimiters, Form, NonCode};
 
 const IMAGE: &str = "mcr.microsoft.com/dotnet/sdk:10.0";
 
@@ -79,6 +79,6 @@ const DELIMITERS: Delimiters = Delimiters {
         while let Some(further) = Form::raw_string("\"", "\"").end(text.as_bytes(), end) {
             end = further;
         }
-        Some(Piece::quoted(at..end))
+        Some(NonCode::quoted(at..end))
     },
 };

@@ -1,12 +1,12 @@
 //! MSBuild's projects and solutions.
 
-use crate::ecosystem::description::{Manifest, Requirement};
+use crate::ecosystem::description::{PackageManifest, Requirement};
 use crate::ecosystem::mixed::nested::NestedFile;
 use crate::ecosystem::mixed::xml::Element;
 use crate::ecosystem::patterns;
 use crate::file_path::ending;
 
-pub const PROJECT: Manifest = Manifest {
+pub const PROJECT: PackageManifest = PackageManifest {
     is_at: |path| matches!(ending(path), Some("csproj" | "fsproj" | "vbproj")),
     makes_a_package: true,
     is_needed_to_build: true,
@@ -14,7 +14,7 @@ pub const PROJECT: Manifest = Manifest {
 };
 
 /// Such as `Directory.Build.props`.
-pub const SHARED_SETTINGS: Manifest = Manifest {
+pub const SHARED_SETTINGS: PackageManifest = PackageManifest {
     is_at: |path| matches!(ending(path), Some("props" | "targets")),
     test_parts: Some(&NestedFile {
         parse: |text| Some(Element::parse(text)?.as_part(&["Condition", "Name", "Remove"], is_test_part)),
@@ -26,10 +26,10 @@ pub const SHARED_SETTINGS: Manifest = Manifest {
             packages(&Element::parse(text).unwrap_or_default()).into_iter().map(|package| package.name);
         names.filter(|name| patterns::regex("(?i)test | xunit | nunit").is_match(name)).collect()
     },
-    ..Manifest::NONE
+    ..PackageManifest::NONE
 };
 
-pub const SOLUTION: Manifest = Manifest {
+pub const SOLUTION: PackageManifest = PackageManifest {
     is_at: |path| matches!(ending(path), Some("sln" | "slnx" | "slnf")),
     // All three forms have each project's path in quotes. In a `.sln`, a line with `Build.0` has it built.
     members: |text| {
@@ -40,7 +40,7 @@ pub const SOLUTION: Manifest = Manifest {
             .map(|path| path.as_str().replace('\\', "/"))
             .collect()
     },
-    ..Manifest::NONE
+    ..PackageManifest::NONE
 };
 
 fn packages(file: &Element) -> Vec<Requirement> {

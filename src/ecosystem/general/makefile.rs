@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::ecosystem::description::{Chance, Lead, Task};
+use crate::ecosystem::description::{Chance, Lead, ProjectTask};
 use crate::ecosystem::source_text::text_of;
 use crate::file_path::join_normalised;
 use crate::finding::Result;
@@ -32,7 +32,7 @@ pub fn follow(command: &SimpleCommand, folder: &str, files: &Snapshot) -> Result
         leads.push(Lead::TaskFile(file.clone()));
         for script in recipes(&text_of(files, &file)?, &command.arguments) {
             // Conditions are not read, and a target may be up to date.
-            leads.push(Lead::Task(Task {
+            leads.push(Lead::Task(ProjectTask {
                 script,
                 file: file.clone(),
                 folder: folder.clone(),

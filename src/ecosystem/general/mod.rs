@@ -3,7 +3,7 @@
 mod makefile;
 
 use super::description::*;
-use super::lexing::{Delimiters, Form, Piece};
+use super::lexing::{Delimiters, Form, NonCode};
 use crate::results::{Promise, TestRunner};
 use crate::shell::{SHELL_OPTIONS, SHELLS};
 
@@ -74,6 +74,6 @@ const DELIMITERS: Delimiters = Delimiters {
     // `#` begins a comment only at the start of a word.
     special: |text, at| {
         let starts_word = at == 0 || text[..at].ends_with([' ', '\t', '\n', ';']);
-        Some(Piece::comment(at..Form::comment("#", "\n").end(text.as_bytes(), at).filter(|_| starts_word)?))
+        Some(NonCode::comment(at..Form::comment("#", "\n").end(text.as_bytes(), at).filter(|_| starts_word)?))
     },
 };

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use serde::Deserialize;
 
 use crate::process;
-use crate::results::record::{Certainty, Group, Listing, PrintedTest, RunnerLog, Why};
+use crate::results::record::{Group, Listing, PrintedTest, RunnerLog, StartSign, Why};
 use crate::results::syntax::{self, before_duration, indent};
 use crate::results::{NameRequest, Promise, TestRunner};
 use crate::results::{OutputReader, TestStatus};
@@ -159,7 +159,7 @@ impl GoTest {
         }
         let has_room = record.budget.has_room_for_names();
         let run = record.run();
-        run.start = Certainty::Certain;
+        run.start = StartSign::Certain;
         run.cases.iter_mut().for_each(|case| case.group = Group::Package(package.to_owned()));
         let is_listed = self.is_verbose || note.ends_with(']');
         run.listing = if is_listed && has_room { Listing::Complete } else { Listing::Partial };

@@ -49,14 +49,14 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..Suppressions::NONE
     },
     manifests: &[
-        Manifest {
+        PackageManifest {
             is_at: |path| file_name(path) == "go.mod",
             makes_a_package: true,
             dependencies: |text| Some(ModuleFile::parse(text).requirements),
             members,
-            ..Manifest::NONE
+            ..PackageManifest::NONE
         },
-        Manifest { is_at: |path| file_name(path) == "go.work", members, ..Manifest::NONE },
+        PackageManifest { is_at: |path| file_name(path) == "go.work", members, ..PackageManifest::NONE },
     ],
     commands: Commands {
         package_managers: "go",

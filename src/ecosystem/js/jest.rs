@@ -1,7 +1,7 @@
 //! Jest. It lists each test only for a single file, or with `--verbose`.
 
 use super::stack;
-use crate::results::record::{Certainty, Group, PrintedTest, RunnerLog};
+use crate::results::record::{Group, PrintedTest, RunnerLog, StartSign};
 use crate::results::syntax::{self, Suites, before_duration, indent};
 use crate::results::{OutputReader, TestStatus};
 use crate::results::{Promise, TestRunner};
@@ -54,7 +54,7 @@ impl OutputReader for Jest {
             *self = Self { file: file.to_owned(), section: Section::List, ..Self::default() };
         } else if text.starts_with("●  process.exit called with") {
             if record.runs.iter().all(|run| !run.reached_summary) {
-                record.run().start = Certainty::Certain;
+                record.run().start = StartSign::Certain;
             }
         } else if self.section == Section::Outside {
         } else if let Some(title) = line.strip_prefix("  ● ") {

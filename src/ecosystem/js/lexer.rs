@@ -1,7 +1,7 @@
 //! Tells code from comments and strings. Some JavaScript takes a grammar for that, such as JSX and a `/` that may
 //! begin a regular expression. There the lexer either stops or guesses, as its caller wishes.
 
-use crate::ecosystem::lexing::{Form, Piece};
+use crate::ecosystem::lexing::{Form, NonCode};
 
 pub const LINE_ENDS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
 /// Minified code has a slash every few bytes of one endless line.
@@ -9,12 +9,12 @@ const LONGEST_LINE: usize = 2000;
 
 /// All comments and strings, with guesses where there is doubt. A wrong guess ends with its line, unless it meets a
 /// backtick or `/*` there.
-pub fn pieces(source: &str) -> Vec<Piece> {
-    let mut lexer = Lexer { guesses: true, ..Lexer::new(source, true) };
+pub fn pieces(source: &str) -> Vec<NonCode> {
+    let mut lexer = ScriptLexer { guesses: true, ..ScriptLexer::new(source, true) };
     std::iter::from_fn(|| lexer.next_piece(source.len().checked_sub(1)?)).collect()
 }
 
-pub struct Lexer<'s> {
+pub struct ScriptLexer<'s> {
     source: &'s str,
     at: usize,
     may_hold_jsx: bool,
@@ -27,19 +27,19 @@ pub struct Lexer<'s> {
 
 /// What starts at one byte.
 enum Reading {
-    Piece(Piece),
+    NonCode(NonCode),
     /// Code, up to this place.
     Code(usize),
 }
 
-impl<'s> Lexer<'s> {
+impl<'s> ScriptLexer<'s> {
     /// One that never guesses.
     pub fn new(source: &'s str, may_hold_jsx: bool) -> Self {
         Self { source, at: 0, may_hold_jsx, guesses: false, is_in_doubt: false, braces: Vec::new() }
     }
 
     /// The next comment or string, unless it starts after `goal`, or doubt has stopped the lexer.
-    pub fn next_piece(&mut self, goal: usize) -> Option<Piece> {
+    pub fn next_piece(&mut self, goal: usize) -> Option<NonCode> {
         let bytes = self.source.as_bytes();
         while self.at <= goal && (self.guesses || !self.is_in_doubt) {
             let start = self.at;
@@ -53,7 +53,7 @@ impl<'s> Lexer<'s> {
             });
             match reading? {
                 Reading::Code(end) => self.at = end,
-                Reading::Piece(piece) => {
+                Reading::NonCode(piece) => {
                     self.at = piece.span.end;
                     return Some(piece);
                 }
@@ -70,24 +70,24 @@ impl<'s> Lexer<'s> {
             (b'/', Some(b'/')) if self.is_in_doubt && bytes[..start].ends_with(b"https:") => {
                 return Some(Reading::Code(start + 2));
             }
-            (b'/', Some(b'/')) => Piece::comment(start..self.line_end(start, bytes.len())),
-            (b'#', Some(b'!')) if start == 0 => Piece::comment(start..self.line_end(start, bytes.len())),
+            (b'/', Some(b'/')) => NonCode::comment(start..self.line_end(start, bytes.len())),
+            (b'#', Some(b'!')) if start == 0 => NonCode::comment(start..self.line_end(start, bytes.len())),
             (b'/', Some(b'*')) => {
-                Piece::comment(start..start + 4 + memchr::memmem::find(&bytes[start + 2..], b"*/")?)
+                NonCode::comment(start..start + 4 + memchr::memmem::find(&bytes[start + 2..], b"*/")?)
             }
             (b'/', _) => return self.after_slash(start),
-            (quote @ (b'"' | b'\''), _) => Piece::quoted(start..self.string_end(quote)?),
-            (b'`', _) => Piece::quoted(start..self.template_end()?),
+            (quote @ (b'"' | b'\''), _) => NonCode::quoted(start..self.string_end(quote)?),
+            (b'`', _) => NonCode::quoted(start..self.template_end()?),
             (b'{', _) if !self.braces.is_empty() => {
                 self.braces.push(false);
                 return Some(Reading::Code(start + 1));
             }
-            (b'}', _) if self.braces.pop() == Some(true) => Piece::quoted(start..self.template_end()?),
+            (b'}', _) if self.braces.pop() == Some(true) => NonCode::quoted(start..self.template_end()?),
             (b'<', next) if self.may_hold_jsx || next == Some(&b'!') => return None,
             (b'-', Some(b'-')) if bytes.get(start + 2) == Some(&b'>') => return None,
             _ => return Some(Reading::Code(start + 1)),
         };
-        Some(Reading::Piece(piece))
+        Some(Reading::NonCode(piece))
     }
 
     fn guess(&self, start: usize) -> Reading {
@@ -97,15 +97,15 @@ impl<'s> Lexer<'s> {
             || before.ends_with("=>")
             || before.ends_with("return");
         let piece = match &bytes[start..] {
-            [b'/', b'*', ..] => Some(Piece::comment(start..bytes.len())),
-            [b'`' | b'}', ..] => Some(Piece::quoted(start..bytes.len())),
+            [b'/', b'*', ..] => Some(NonCode::comment(start..bytes.len())),
+            [b'`' | b'}', ..] => Some(NonCode::quoted(start..bytes.len())),
             [b'/', ..] if expects_a_value => {
                 let rest = &bytes[start + 1..self.line_end(start, start + LONGEST_LINE)];
-                regex_length(rest).map(|length| Piece::quoted(start..start + 1 + length))
+                regex_length(rest).map(|length| NonCode::quoted(start..start + 1 + length))
             }
-            _ => Form::comment("<!--", "-->").end(bytes, start).map(|end| Piece::comment(start..end)),
+            _ => Form::comment("<!--", "-->").end(bytes, start).map(|end| NonCode::comment(start..end)),
         };
-        piece.map_or(Reading::Code(start + 1), Reading::Piece)
+        piece.map_or(Reading::Code(start + 1), Reading::NonCode)
     }
 
     /// The search goes no further than `limit`.
@@ -160,7 +160,7 @@ impl<'s> Lexer<'s> {
         } else if !rest.contains('/') {
             Some(Reading::Code(slash + 1))
         } else if before.ends_with(['(', ',', '=', ':', '[', '&', '|', '?']) {
-            Some(Reading::Piece(Piece::quoted(slash..slash + 1 + regex_length(rest.as_bytes())?)))
+            Some(Reading::NonCode(NonCode::quoted(slash..slash + 1 + regex_length(rest.as_bytes())?)))
         } else {
             // Division or not, such a line ends in plain code. A comment on it is then passed over, which a caller
             // that takes guesses does not want.

@@ -81,21 +81,21 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     },
     manifests: &[
         package_json::MANIFEST,
-        Manifest {
+        PackageManifest {
             is_at: |path| file_name(path) == "pnpm-workspace.yaml",
             members: |text| package_json::pnpm_workspace(text).into_iter().collect(),
-            ..Manifest::NONE
+            ..PackageManifest::NONE
         },
-        Manifest {
+        PackageManifest {
             is_at: |path| matches!(file_name(path), "deno.json" | "deno.jsonc"),
             test_parts: Some(&KeyedFile::new(Notation::JsonWithComments, "tasks test lint fmt exclude compilerOptions")),
-            ..Manifest::NONE
+            ..PackageManifest::NONE
         },
         // Nx.
-        Manifest {
+        PackageManifest {
             is_at: |path| file_name(path) == "project.json",
             test_parts: Some(&KeyedFile { parts_stand_alone: false, ..KeyedFile::new(Notation::JsonWithComments, "targets") }),
-            ..Manifest::NONE
+            ..PackageManifest::NONE
         },
     ],
     commands: Commands {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::ecosystem::description::{Manifest, Requirement};
+use crate::ecosystem::description::{PackageManifest, Requirement};
 use crate::ecosystem::mixed::keyed::{KeyedFile, Notation, strings};
 use crate::ecosystem::source_text::text_of;
 use crate::file_path::{file_name, join};
@@ -17,7 +17,7 @@ pub const NAME: &str = "package.json";
 pub const KINDS_OF_DEPENDENCY: [&str; 4] =
     ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
 
-pub const MANIFEST: Manifest = Manifest {
+pub const MANIFEST: PackageManifest = PackageManifest {
     is_at: |path| file_name(path) == NAME,
     makes_a_package: true,
     test_parts: Some(&PARTS),
@@ -27,7 +27,7 @@ pub const MANIFEST: Manifest = Manifest {
         Some(tables.flat_map(|key| Requirement::all_in(&data[key])).collect())
     },
     members: |text| strings(workspaces(&parse(text).unwrap_or_default())).map(str::to_owned).collect(),
-    ..Manifest::NONE
+    ..PackageManifest::NONE
 };
 
 const PARTS: KeyedFile = KeyedFile {

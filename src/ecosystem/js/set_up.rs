@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::package_json;
-use crate::ecosystem::description::{GateEnvironment, Need, ProjectKind, Proposal, Proposals};
+use crate::ecosystem::description::{GateEnvironment, Need, ProjectKind, Proposals, UsualGate};
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;
 use crate::law::document;
@@ -26,7 +26,7 @@ const KINDS: &[ProjectKind] = &[
 
 pub const PROPOSALS: Proposals = Proposals { kinds: KINDS, adjust, install };
 
-fn adjust(proposal: &mut Proposal, files: &Snapshot) -> Result<()> {
+fn adjust(proposal: &mut UsualGate, files: &Snapshot) -> Result<()> {
     document::require_within_limit(files, package_json::NAME, Code::ParseError)?;
     let package = package_json::in_folder(files, "")?;
     if package["scripts"]["test"].as_str().is_none_or(|script| script.contains("no test specified")) {

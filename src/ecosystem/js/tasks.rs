@@ -1,7 +1,7 @@
 //! Where a command leads: to the scripts of package.json, and to the files that a runner's settings load.
 
 use super::package_json;
-use crate::ecosystem::description::{Chance, Lead, Task};
+use crate::ecosystem::description::{Chance, Lead, ProjectTask};
 use crate::ecosystem::patterns;
 use crate::ecosystem::source_text::text_of;
 use crate::file_path::{file_name, folder_of, folders_from, join, join_normalised};
@@ -73,7 +73,7 @@ fn scripts(command: &SimpleCommand, folder: &str, files: &Snapshot) -> Result<Ve
 }
 
 fn inline(script: &str, folder: &str) -> Lead {
-    Lead::Task(Task {
+    Lead::Task(ProjectTask {
         script: script.to_owned(),
         file: String::new(),
         folder: folder.to_owned(),
@@ -101,7 +101,7 @@ fn tasks_named(words: &[&str], package: &str, chance: Chance, files: &Snapshot) 
         {
             let Some(script) = manifest["scripts"][&name].as_str() else { continue };
             let (file, folder) = (join(package, package_json::NAME), package.to_owned());
-            leads.push(Lead::Task(Task { script: script.to_owned(), file, folder, chance }));
+            leads.push(Lead::Task(ProjectTask { script: script.to_owned(), file, folder, chance }));
         }
     }
     Ok(leads)

@@ -1,6 +1,6 @@
 //! Vitest. It lists tests on standard output, and explains failures on standard error.
 
-use crate::results::record::{Certainty, Group, PrintedTest, RunnerLog, Why};
+use crate::results::record::{Group, PrintedTest, RunnerLog, StartSign, Why};
 use crate::results::syntax::{self, is_duration, is_number};
 use crate::results::{Counts, OutputReader, TestStatus};
 use crate::results::{Promise, TestRunner};
@@ -26,7 +26,7 @@ impl OutputReader for Vitest {
     fn line(&mut self, line: &str, record: &mut RunnerLog) {
         let text = line.trim();
         if line.starts_with(" RUN  v") {
-            record.start(Certainty::Certain);
+            record.start(StartSign::Certain);
         } else if text.starts_with('⎯') {
             self.rule(text, record);
         } else if text.starts_with("Test Files  ") {

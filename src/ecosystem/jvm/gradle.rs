@@ -5,24 +5,24 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::lexer;
-use crate::ecosystem::description::{Manifest, Requirement};
+use crate::ecosystem::description::{PackageManifest, Requirement};
 use crate::ecosystem::lexing::Lexed;
 use crate::ecosystem::mixed::keyed::Notation;
-use crate::ecosystem::mixed::nested::{DEEPEST, NestedFile, Part, PartKind};
+use crate::ecosystem::mixed::nested::{DEEPEST, NestedFile, NestedPart, PartKind};
 use crate::ecosystem::patterns;
 use crate::file_path::file_name;
 use crate::results::record::RunnerLog;
 use crate::results::{Counts, OutputReader, Promise, TestRunner};
 use crate::text;
 
-pub const BUILD_SCRIPT: Manifest = Manifest {
+pub const BUILD_SCRIPT: PackageManifest = PackageManifest {
     is_at: |path| matches!(file_name(path), "build.gradle" | "build.gradle.kts"),
     makes_a_package: true,
     is_needed_to_build: true,
     ..OTHER_SCRIPT
 };
 
-pub const OTHER_SCRIPT: Manifest = Manifest {
+pub const OTHER_SCRIPT: PackageManifest = PackageManifest {
     is_at: |path| path.ends_with(".gradle") || path.ends_with(".gradle.kts"),
     test_parts: Some(&NestedFile { parse }),
     dependencies: |text| Some(strings_after(text, r"\w").into_iter().filter_map(requirement).collect()),
@@ -31,7 +31,7 @@ pub const OTHER_SCRIPT: Manifest = Manifest {
         let strings = strings_after(text, r"^\s*(?:include|test[A-Z]\w*)\b").into_iter();
         strings.map(|string| requirement(string).map_or(string.to_owned(), |it| it.name)).collect()
     },
-    ..Manifest::NONE
+    ..PackageManifest::NONE
 };
 
 /// The content of each string in a statement that starts with a match of `start`.
@@ -75,10 +75,10 @@ pub fn catalogue(text: &str) -> Option<Vec<Requirement>> {
 
 /// A script is a program, so this is a guess: a statement is a test part if its words before any block speak of
 /// tests or checks. One that turns tests off in other words is missed.
-fn parse(text: &str) -> Option<Part<'_>> {
+fn parse(text: &str) -> Option<NestedPart<'_>> {
     let lexed = Lexed::new(text, lexer::pieces);
     let script = Script { text, code: lexed.code(), without_comments: lexed.without_comments(), lexed };
-    Some(Part { text, inside: script.statements(0..text.len(), 0)?, ..Part::default() })
+    Some(NestedPart { text, inside: script.statements(0..text.len(), 0)?, ..NestedPart::default() })
 }
 
 /// The three texts have the same offsets.
@@ -90,7 +90,7 @@ struct Script<'t> {
 }
 
 impl<'t> Script<'t> {
-    fn statements(&self, block: Range<usize>, level: usize) -> Option<Vec<Part<'t>>> {
+    fn statements(&self, block: Range<usize>, level: usize) -> Option<Vec<NestedPart<'t>>> {
         let (mut parts, mut start, mut depth, mut last_block) = (Vec::new(), block.start, 0_usize, None);
         for at in block.start..=block.end {
             let ends_statement = match self.code.as_bytes().get(at).filter(|_| at < block.end) {
@@ -131,7 +131,12 @@ impl<'t> Script<'t> {
                 || [".", "?", "{", "else", "catch", "finally"].iter().any(|word| next().starts_with(word)))
     }
 
-    fn statement(&self, span: Range<usize>, last_block: Option<usize>, level: usize) -> Option<Part<'t>> {
+    fn statement(
+        &self,
+        span: Range<usize>,
+        last_block: Option<usize>,
+        level: usize,
+    ) -> Option<NestedPart<'t>> {
         let never = patterns::regex(
             r"\A(?:dependencies|plugins|repositories|include(?:Build|Flat)?|description|rootProject\.name|group)\b
             | \A[^=\n]*[Vv]ersion[^=\n]*=",
@@ -142,8 +147,11 @@ impl<'t> Script<'t> {
         );
         let block = last_block.filter(|_| self.code[span.clone()].ends_with('}'));
         let head = &self.without_comments[span.start..block.unwrap_or(span.end)];
-        let mut part =
-            Part { key: text::collapse_whitespace(head), text: &self.text[span.clone()], ..Part::default() };
+        let mut part = NestedPart {
+            key: text::collapse_whitespace(head),
+            text: &self.text[span.clone()],
+            ..NestedPart::default()
+        };
         if never.is_match(head) {
         } else if about_tests.is_match(head) {
             part.kind = PartKind::Test;

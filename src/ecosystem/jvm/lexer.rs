@@ -1,8 +1,8 @@
 //! The comments and strings of the JVM's languages, which are alike enough for one reader.
 
-use crate::ecosystem::lexing::{Delimiters, Form, Piece};
+use crate::ecosystem::lexing::{Delimiters, Form, NonCode};
 
-pub fn pieces(text: &str) -> Vec<Piece> {
+pub fn pieces(text: &str) -> Vec<NonCode> {
     const DELIMITERS: Delimiters = Delimiters::new(&[
         Form::comment("//", "\n"),
         Form::comment("/*", "*/"),

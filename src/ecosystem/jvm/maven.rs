@@ -1,15 +1,15 @@
 //! pom.xml, and what Maven prints. The names of tests come from Surefire's JUnit files.
 
-use crate::ecosystem::description::{Manifest, Requirement};
-use crate::ecosystem::mixed::nested::{NestedFile, Part};
+use crate::ecosystem::description::{PackageManifest, Requirement};
+use crate::ecosystem::mixed::nested::{NestedFile, NestedPart};
 use crate::ecosystem::mixed::xml::Element;
 use crate::ecosystem::patterns;
 use crate::file_path::file_name;
-use crate::results::record::{Certainty, Group, PrintedTest, RunnerLog};
+use crate::results::record::{Group, PrintedTest, RunnerLog, StartSign};
 use crate::results::syntax::number_after;
 use crate::results::{Counts, OutputReader, Promise, TestRunner, TestStatus};
 
-pub const MANIFEST: Manifest = Manifest {
+pub const MANIFEST: PackageManifest = PackageManifest {
     is_at: |path| file_name(path) == "pom.xml",
     makes_a_package: true,
     is_needed_to_build: true,
@@ -43,7 +43,7 @@ fn coordinates(dependency: &Element) -> String {
 }
 
 /// A project that gets another name is still the same one.
-fn without_own_name(mut file: Part) -> Part {
+fn without_own_name(mut file: NestedPart) -> NestedPart {
     file.inside
         .iter_mut()
         .for_each(|project| project.key.truncate(project.key.find(' ').unwrap_or(project.key.len())));
@@ -100,9 +100,9 @@ impl OutputReader for Maven {
         } else if text.contains("The forked VM terminated without properly saying goodbye")
             && !record.is_open()
         {
-            record.start(Certainty::Certain);
+            record.start(StartSign::Certain);
         } else if text == "BUILD FAILURE" {
-            if record.is_open() && record.run().start != Certainty::Certain {
+            if record.is_open() && record.run().start != StartSign::Certain {
                 record.summary(None);
             }
             self.has_listed_errors = true;
@@ -121,7 +121,7 @@ impl OutputReader for Maven {
 
     fn end(&mut self, _rest: &str, record: &mut RunnerLog) {
         // With `-q`, no line closes the compiler's errors.
-        if record.is_open() && record.run().start != Certainty::Certain {
+        if record.is_open() && record.run().start != StartSign::Certain {
             record.summary(None);
         }
     }

@@ -59,10 +59,10 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         maven::MANIFEST,
         gradle::BUILD_SCRIPT,
         gradle::OTHER_SCRIPT,
-        Manifest {
+        PackageManifest {
             is_at: |path| file_name(path).ends_with(".versions.toml"),
             dependencies: gradle::catalogue,
-            ..Manifest::NONE
+            ..PackageManifest::NONE
         },
     ],
     commands: Commands {

@@ -1,6 +1,6 @@
 //! What can be done with a mixed file.
 
-use crate::ecosystem::programs::Programs;
+use crate::ecosystem::programs::GatePrograms;
 use crate::finding::Result;
 use crate::git::Snapshot;
 
@@ -8,10 +8,10 @@ use crate::git::Snapshot;
 pub trait MixedFile: Sync {
     /// The test parts, as text to compare and to show. It is empty if there are none. All of a file that cannot be
     /// parsed counts, since its parts cannot be told apart.
-    fn test_parts(&self, text: &str, programs: &Programs) -> String;
+    fn test_parts(&self, text: &str, programs: &GatePrograms) -> String;
 
     /// The file `code` with the test parts of `tests` in place of its own. A missing file is empty text.
-    fn merge(&self, code: &str, tests: &str, programs: &Programs) -> String;
+    fn merge(&self, code: &str, tests: &str, programs: &GatePrograms) -> String;
 
     /// Whether its test parts are of use in a file that has nothing else.
     fn parts_stand_alone(&self) -> bool;

@@ -4,7 +4,7 @@
 use serde_json::{Map, Value};
 
 use super::file::MixedFile;
-use crate::ecosystem::programs::Programs;
+use crate::ecosystem::programs::GatePrograms;
 use crate::text::Words;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl KeyedFile {
         }
     }
 
-    fn keys_in(&self, data: &Value, programs: &Programs) -> Vec<String> {
+    fn keys_in(&self, data: &Value, programs: &GatePrograms) -> Vec<String> {
         let mut keys = Vec::from_iter(self.test_keys.split_whitespace().map(str::to_owned));
         for table in self.tables_of_programs {
             let names = get(data, table).and_then(Value::as_object).into_iter().flat_map(Map::keys);
@@ -77,7 +77,7 @@ impl KeyedFile {
 
 impl MixedFile for KeyedFile {
     /// One line a setting.
-    fn test_parts(&self, text: &str, programs: &Programs) -> String {
+    fn test_parts(&self, text: &str, programs: &GatePrograms) -> String {
         let Some(data) = self.notation.parse(text) else { return text.to_owned() };
         let mut lines = Vec::new();
         for key in self.keys_in(&data, programs) {
@@ -91,7 +91,7 @@ impl MixedFile for KeyedFile {
         lines.concat()
     }
 
-    fn merge(&self, code: &str, tests: &str, programs: &Programs) -> String {
+    fn merge(&self, code: &str, tests: &str, programs: &GatePrograms) -> String {
         let (Some(original), Some(theirs)) = (self.notation.parse(code), self.notation.parse(tests)) else {
             return tests.to_owned();
         };

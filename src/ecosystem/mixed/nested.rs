@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 
 use super::file::MixedFile;
-use crate::ecosystem::programs::Programs;
+use crate::ecosystem::programs::GatePrograms;
 
 /// Parts that lie deeper make a file unreadable.
 pub const DEEPEST: usize = 64;
 
 #[derive(Default)]
-pub struct Part<'t> {
+pub struct NestedPart<'t> {
     /// The same for the part's two versions. Among parts with one key, the first pairs with the first.
     pub key: String,
     pub kind: PartKind,
     pub text: &'t str,
     /// What stands before and after the parts inside it.
     pub frame: [String; 2],
-    pub inside: Vec<Part<'t>>,
+    pub inside: Vec<NestedPart<'t>>,
 }
 
 #[derive(Default, Clone, Copy, PartialEq, Eq)]
@@ -30,15 +30,15 @@ pub enum PartKind {
 
 pub struct NestedFile {
     /// The whole file, as one part. `None` if it cannot be read.
-    pub parse: fn(&str) -> Option<Part<'_>>,
+    pub parse: fn(&str) -> Option<NestedPart<'_>>,
 }
 
 impl MixedFile for NestedFile {
-    fn test_parts(&self, text: &str, _: &Programs) -> String {
+    fn test_parts(&self, text: &str, _: &GatePrograms) -> String {
         (self.parse)(text).map_or(text.to_owned(), |file| file.test_parts())
     }
 
-    fn merge(&self, code: &str, tests: &str, _: &Programs) -> String {
+    fn merge(&self, code: &str, tests: &str, _: &GatePrograms) -> String {
         match ((self.parse)(code), (self.parse)(tests)) {
             (Some(ours), Some(theirs)) => ours.with_tests_of(&theirs),
             _ => tests.to_owned(),
@@ -50,14 +50,14 @@ impl MixedFile for NestedFile {
     }
 }
 
-impl Part<'_> {
+impl NestedPart<'_> {
     /// Each line starts with the keys of the parts around it.
     fn test_parts(&self) -> String {
         if self.kind == PartKind::Test {
             let lines = self.text.lines().map(str::trim).filter(|line| !line.is_empty());
             return lines.map(|line| format!("{line}\n")).collect();
         }
-        let lines = String::from_iter(self.inside.iter().map(Part::test_parts));
+        let lines = String::from_iter(self.inside.iter().map(NestedPart::test_parts));
         if self.key.is_empty() {
             lines
         } else {
@@ -79,12 +79,13 @@ impl Part<'_> {
         if self.test_parts().is_empty() {
             return String::new();
         }
-        let kept =
-            |part: &Part| if part.kind == PartKind::Label { part.text.to_owned() } else { part.only_tests() };
+        let kept = |part: &NestedPart| {
+            if part.kind == PartKind::Label { part.text.to_owned() } else { part.only_tests() }
+        };
         self.framing(self.inside.iter().map(kept))
     }
 
-    fn with_tests_of(&self, theirs: &Part) -> String {
+    fn with_tests_of(&self, theirs: &NestedPart) -> String {
         if self.kind == PartKind::Test || theirs.kind == PartKind::Test {
             return theirs.only_tests();
         }
@@ -108,7 +109,7 @@ impl Part<'_> {
         let mut arrivals = arrivals.into_iter();
         let mut inside = arrivals.next().unwrap_or_default();
         for ((part, partner), after) in self.inside.iter().zip(partners).zip(arrivals) {
-            inside.push(part.with_tests_of(partner.unwrap_or(&Part::default())));
+            inside.push(part.with_tests_of(partner.unwrap_or(&NestedPart::default())));
             inside.extend(after);
         }
         self.framing(inside)

@@ -2,7 +2,7 @@
 
 use quick_xml::events::{BytesStart, Event};
 
-use super::nested::{DEEPEST, Part, PartKind};
+use super::nested::{DEEPEST, NestedPart, PartKind};
 
 #[derive(Default)]
 pub struct Element<'t> {
@@ -73,7 +73,7 @@ impl<'t> Element<'t> {
     }
 
     /// `labels` are the attributes and children that tell elements of one name apart.
-    pub fn as_part(&self, labels: &[&str], is_test_part: fn(&Element) -> bool) -> Part<'t> {
+    pub fn as_part(&self, labels: &[&str], is_test_part: fn(&Element) -> bool) -> NestedPart<'t> {
         let words = [&*self.name].into_iter().chain(labels.iter().map(|label| self.get(label)));
         let key = Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ");
         let kind = match () {
@@ -87,6 +87,6 @@ impl<'t> Element<'t> {
             None => [self.start_tag.to_owned(), format!("</{}>", self.name)],
         };
         let inside = self.children.iter().map(|child| child.as_part(labels, is_test_part)).collect();
-        Part { key, kind, text: self.text, frame, inside }
+        NestedPart { key, kind, text: self.text, frame, inside }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::ecosystem::description::{
-    Chance, Lead, Manifest, ProjectKind, Proposal, Proposals, Requirement, Task,
+    Chance, Lead, PackageManifest, ProjectKind, ProjectTask, Proposals, Requirement, UsualGate,
 };
 use crate::ecosystem::mixed::keyed::{KeyedFile, Notation, strings};
 use crate::ecosystem::source_text::text_of;
@@ -15,7 +15,7 @@ use crate::shell::SimpleCommand;
 const NAME: &str = "composer.json";
 const INSTALL: &str = "composer install --no-interaction";
 
-pub const MANIFEST: Manifest = Manifest {
+pub const MANIFEST: PackageManifest = PackageManifest {
     is_at: |path| file_name(path) == NAME,
     makes_a_package: true,
     test_parts: Some(&KeyedFile {
@@ -26,7 +26,7 @@ pub const MANIFEST: Manifest = Manifest {
         let data = Notation::Json.parse(text)?;
         Some(["require", "require-dev"].into_iter().flat_map(|key| Requirement::all_in(&data[key])).collect())
     },
-    ..Manifest::NONE
+    ..PackageManifest::NONE
 };
 
 fn in_folder(files: &Snapshot, folder: &str) -> Result<Value> {
@@ -45,7 +45,12 @@ pub fn follow(command: &SimpleCommand, folder: &str, files: &Snapshot) -> Result
             Some(rest) => format!("composer {rest}"),
             None => line.to_owned(),
         };
-        Lead::Task(Task { script, file: file.clone(), folder: folder.to_owned(), chance: Chance::Certain })
+        Lead::Task(ProjectTask {
+            script,
+            file: file.clone(),
+            folder: folder.to_owned(),
+            chance: Chance::Certain,
+        })
     };
     Ok(script
         .as_str()
@@ -74,7 +79,7 @@ pub const PROPOSALS: Proposals = Proposals {
     },
 };
 
-fn adjust(proposal: &mut Proposal, files: &Snapshot) -> Result<()> {
+fn adjust(proposal: &mut UsualGate, files: &Snapshot) -> Result<()> {
     let manifest = in_folder(files, "")?;
     let has = |package: &str| !manifest["require-dev"][package].is_null();
     let has_settings = files.files_in("")?.iter().any(|file| file.path.starts_with("phpunit."));

@@ -4,7 +4,7 @@ mod composer;
 mod phpunit;
 
 use super::description::*;
-use super::lexing::{Delimiters, Form, Piece, here_document};
+use super::lexing::{Delimiters, Form, NonCode, here_document};
 use crate::loan::copy::CopyRules;
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
@@ -81,7 +81,7 @@ const DELIMITERS: Delimiters = Delimiters {
     special: |text, at| {
         // What stands outside `<?php … ?>` is text to print.
         let markup = |from: usize| {
-            Piece::quoted(at..text[from..].find("<?").map_or(text.len(), |length| from + length + 2))
+            NonCode::quoted(at..text[from..].find("<?").map_or(text.len(), |length| from + length + 2))
         };
         match &text.as_bytes()[at..] {
             [b'?', b'>', ..] => Some(markup(at + 2)),
@@ -92,7 +92,7 @@ const DELIMITERS: Delimiters = Delimiters {
             }
             [b'#', b'[', ..] => None,
             [b'#', ..] => {
-                Form::comment("#", "\n").end(text.as_bytes(), at).map(|end| Piece::comment(at..end))
+                Form::comment("#", "\n").end(text.as_bytes(), at).map(|end| NonCode::comment(at..end))
             }
             [b'<', b'<', b'<', ..] => here_document(text, at, at + 3),
             _ => None,

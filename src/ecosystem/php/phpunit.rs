@@ -1,6 +1,6 @@
 //! PHPUnit. Its output names the failures, and a JUnit file all tests. Ids are such as `Shop.CartTest::testAdds`.
 
-use crate::results::record::{Certainty, Group, PrintedTest, RunnerLog};
+use crate::results::record::{Group, PrintedTest, RunnerLog, StartSign};
 use crate::results::syntax::{self, after_number, number_after};
 use crate::results::{Counts, NameRequest, OutputReader, Promise, TestRunner, TestStatus};
 use crate::shell::SimpleCommand;
@@ -53,7 +53,7 @@ impl OutputReader for PhpUnit {
     fn line(&mut self, line: &str, record: &mut RunnerLog) {
         if line.starts_with("PHPUnit ") && line.contains(" by Sebastian Bergmann") {
             // It prints this for `--version` too.
-            record.start(Certainty::Likely);
+            record.start(StartSign::Likely);
         } else if !record.is_open() {
         } else if let Some(counts) = summary(line) {
             self.flush(record);
@@ -82,7 +82,7 @@ impl OutputReader for PhpUnit {
             }
             why.places.truncate(20);
         } else if line.starts_with("Runtime:") || (line.starts_with('.') && !line.starts_with("./")) {
-            record.run().start = Certainty::Certain;
+            record.run().start = StartSign::Certain;
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The sections of setup.cfg and tox.ini that belong to test runners, linters and type checkers.
 
 use crate::ecosystem::mixed::MixedFile;
-use crate::ecosystem::programs::Programs;
+use crate::ecosystem::programs::GatePrograms;
 use crate::text::{Words, has_word};
 
 const TOOLS: Words = "pytest tox testenv nosetests coverage mypy flake8 pycodestyle pydocstyle pylint isort importlinter aliases";
@@ -9,7 +9,7 @@ const TOOLS: Words = "pytest tox testenv nosetests coverage mypy flake8 pycodest
 pub struct IniFile;
 
 /// Each line, and whether it lies in a tool's section.
-fn lines<'t>(text: &'t str, programs: &Programs) -> impl Iterator<Item = (&'t str, bool)> {
+fn lines<'t>(text: &'t str, programs: &GatePrograms) -> impl Iterator<Item = (&'t str, bool)> {
     let mut is_test_part = false;
     text.lines().map(move |line| {
         if let Some(section) = line.strip_prefix('[') {
@@ -22,14 +22,14 @@ fn lines<'t>(text: &'t str, programs: &Programs) -> impl Iterator<Item = (&'t st
 }
 
 impl MixedFile for IniFile {
-    fn test_parts(&self, text: &str, programs: &Programs) -> String {
+    fn test_parts(&self, text: &str, programs: &GatePrograms) -> String {
         let says_something = |line: &str| !line.trim().is_empty() && !line.trim().starts_with(['#', ';']);
         let parts =
             lines(text, programs).filter(|&(line, is_test_part)| is_test_part && says_something(line));
         parts.map(|(line, _)| format!("{}\n", line.trim_end())).collect()
     }
 
-    fn merge(&self, code: &str, tests: &str, programs: &Programs) -> String {
+    fn merge(&self, code: &str, tests: &str, programs: &GatePrograms) -> String {
         let parts = self.test_parts(tests, programs);
         if parts == self.test_parts(code, programs) {
             return code.to_owned();

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3};
 
-use crate::ecosystem::lexing::Piece;
+use crate::ecosystem::lexing::NonCode;
 
 /// What lies between the stretches of code.
-pub fn pieces(source: &str) -> Vec<Piece> {
+pub fn pieces(source: &str) -> Vec<NonCode> {
     let (mut pieces, mut at) = (Vec::new(), 0);
     for code in CodeRanges::new(source).chain(std::iter::once(source.len()..source.len())) {
         let between = at..code.start;
         match source.as_bytes()[between.clone()].first() {
-            Some(b'#') => pieces.push(Piece::comment(between)),
-            Some(_) => pieces.push(Piece::quoted(between)),
+            Some(b'#') => pieces.push(NonCode::comment(between)),
+            Some(_) => pieces.push(NonCode::quoted(between)),
             None => {}
         }
         at = code.end;

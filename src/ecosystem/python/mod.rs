@@ -68,11 +68,15 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     manifests: &[
         pyproject::MANIFEST,
         pyproject::REQUIREMENTS,
-        Manifest { is_at: |path| file_name(path) == "setup.py", makes_a_package: true, ..Manifest::NONE },
-        Manifest {
+        PackageManifest {
+            is_at: |path| file_name(path) == "setup.py",
+            makes_a_package: true,
+            ..PackageManifest::NONE
+        },
+        PackageManifest {
             is_at: |path| matches!(file_name(path), "setup.cfg" | "tox.ini"),
             test_parts: Some(&ini::IniFile),
-            ..Manifest::NONE
+            ..PackageManifest::NONE
         },
     ],
     commands: Commands {

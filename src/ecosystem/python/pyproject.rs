@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::ecosystem::description::{Manifest, Requirement};
+use crate::ecosystem::description::{PackageManifest, Requirement};
 use crate::ecosystem::mixed::keyed::{KeyedFile, Notation, strings, values};
 use crate::file_path::file_name;
 
-pub const MANIFEST: Manifest = Manifest {
+pub const MANIFEST: PackageManifest = PackageManifest {
     is_at: |path| file_name(path) == "pyproject.toml",
     makes_a_package: true,
     test_parts: Some(&KeyedFile {
@@ -23,10 +23,10 @@ pub const MANIFEST: Manifest = Manifest {
         Some(dependencies(&data).chain(strings(&data["build-system"]["requires"]).map(requirement)).collect())
     },
     members: |text| members(&parse(text).unwrap_or_default()).map(str::to_owned).collect(),
-    ..Manifest::NONE
+    ..PackageManifest::NONE
 };
 
-pub const REQUIREMENTS: Manifest = Manifest {
+pub const REQUIREMENTS: PackageManifest = PackageManifest {
     is_at: |path| path.contains("requirements") && (path.ends_with(".txt") || path.ends_with(".in")),
     dependencies: |text| {
         let lines =
@@ -35,7 +35,7 @@ pub const REQUIREMENTS: Manifest = Manifest {
             |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("--hash");
         Some(lines.filter(is_wanted).map(requirement).collect())
     },
-    ..Manifest::NONE
+    ..PackageManifest::NONE
 };
 
 pub fn parse(text: &str) -> Option<Value> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::traceback::{frame, is_own};
-use crate::results::record::{Certainty, Group, Listing, PrintedTest, RunnerLog, Why};
+use crate::results::record::{Group, Listing, PrintedTest, RunnerLog, StartSign, Why};
 use crate::results::syntax;
 use crate::results::{Counts, OutputReader, TestStatus};
 use crate::results::{Promise, TestRunner};
@@ -94,7 +94,7 @@ impl OutputReader for Pytest {
             is_dots(rest) || (rest.ends_with(' ') && case(rest.trim_end(), TestStatus::Passed).is_some());
         if is_cut_off && self.section == Section::Progress {
             record.run().reached_summary = false;
-        } else if record.is_open() && record.run().start == Certainty::Likely {
+        } else if record.is_open() && record.run().start == StartSign::Likely {
             // `-qq` prints no summary.
             let run = record.run();
             run.reached_summary = true;
@@ -112,7 +112,7 @@ impl Pytest {
     fn enter(&mut self, heading: &str, record: &mut RunnerLog) {
         match heading {
             "test session starts" => {
-                record.start(Certainty::Certain);
+                record.start(StartSign::Certain);
                 self.section = Section::Progress;
             }
             "FAILURES" | "ERRORS" => self.section = Section::Traceback,

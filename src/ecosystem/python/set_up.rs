@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use super::environment;
-use crate::ecosystem::description::{GateEnvironment, Need, ProjectKind, Proposal, Proposals};
+use crate::ecosystem::description::{GateEnvironment, Need, ProjectKind, Proposals, UsualGate};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::process;
@@ -25,7 +25,7 @@ pub const PROPOSALS: Proposals = Proposals {
     install,
 };
 
-fn adjust(proposal: &mut Proposal, files: &Snapshot) -> Result<()> {
+fn adjust(proposal: &mut UsualGate, files: &Snapshot) -> Result<()> {
     if let Some(gate) = proposal.gate.as_mut().filter(|gate| gate.starts_with("python "))
         && let Some(folder) = inactive_environment(files)?
     {

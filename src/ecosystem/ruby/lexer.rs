@@ -1,10 +1,10 @@
 //! Ruby's comments and strings.
 
-use crate::ecosystem::lexing::{Delimiters, Form, Piece, here_document};
+use crate::ecosystem::lexing::{Delimiters, Form, NonCode, here_document};
 
 /// A guess, since only a parser can tell a regular expression from a division, or a string from the code inside it.
 /// Quotes therefore end with their line, and the later lines of a longer string are taken for code.
-pub fn pieces(text: &str) -> Vec<Piece> {
+pub fn pieces(text: &str) -> Vec<NonCode> {
     const DELIMITERS: Delimiters = Delimiters {
         forms: &[Form::comment("#", "\n"), Form::short_string("'"), Form::short_string("`")],
         special,
@@ -12,7 +12,7 @@ pub fn pieces(text: &str) -> Vec<Piece> {
     DELIMITERS.pieces(text)
 }
 
-fn special(text: &str, at: usize) -> Option<Piece> {
+fn special(text: &str, at: usize) -> Option<NonCode> {
     const LISTS: [Form; 4] = [
         Form::raw_string("(", ")"),
         Form::raw_string("[", "]"),
@@ -22,7 +22,7 @@ fn special(text: &str, at: usize) -> Option<Piece> {
     let (bytes, before) = (text.as_bytes(), text[..at].trim_end_matches(' '));
     let end = match &bytes[at..] {
         [b'=', ..] if at == 0 || bytes[at - 1] == b'\n' => {
-            return Some(Piece::comment(at..Form::comment("=begin", "\n=end").end(bytes, at)?));
+            return Some(NonCode::comment(at..Form::comment("=begin", "\n=end").end(bytes, at)?));
         }
         [b'<', b'<', b'~' | b'-', ..] => return here_document(text, at, at + 3),
         [b'<', b'<', ..] => return here_document(text, at, at + 2),
@@ -35,7 +35,7 @@ fn special(text: &str, at: usize) -> Option<Piece> {
         [b'"', ..] => interpolated_end(bytes, at)?,
         _ => return None,
     };
-    Some(Piece::quoted(at..end))
+    Some(NonCode::quoted(at..end))
 }
 
 /// A quote inside `#{…}` does not end the string.

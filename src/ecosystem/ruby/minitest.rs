@@ -1,6 +1,6 @@
 //! Minitest, also under Rails. Ids are such as `CartTest::test_adds`.
 
-use crate::results::record::{Certainty, Group, PrintedTest, RunnerLog};
+use crate::results::record::{Group, PrintedTest, RunnerLog, StartSign};
 use crate::results::syntax::{self, after_number, number_before};
 use crate::results::{Counts, OutputReader, TestRunner, TestStatus};
 
@@ -29,7 +29,7 @@ impl OutputReader for Minitest {
         if line.starts_with("Run options:") {
             self.has_options = true;
         } else if line == "# Running:" && std::mem::take(&mut self.has_options) {
-            record.start(Certainty::Certain);
+            record.start(StartSign::Certain);
         } else if !record.is_open() {
         } else if let Some(counts) = summary(line) {
             self.flush(record);

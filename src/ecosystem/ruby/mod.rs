@@ -53,17 +53,17 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..Suppressions::NONE
     },
     manifests: &[
-        Manifest {
+        PackageManifest {
             is_at: |path| matches!(file_name(path), "Gemfile" | "gems.rb"),
             makes_a_package: true,
             dependencies: gems,
-            ..Manifest::NONE
+            ..PackageManifest::NONE
         },
-        Manifest {
+        PackageManifest {
             is_at: |path| path.ends_with(".gemspec"),
             makes_a_package: true,
             dependencies: gems,
-            ..Manifest::NONE
+            ..PackageManifest::NONE
         },
     ],
     commands: Commands {

@@ -2,13 +2,13 @@
 
 use serde_json::{Map, Value};
 
-use crate::ecosystem::description::{Manifest, Requirement};
+use crate::ecosystem::description::{PackageManifest, Requirement};
 use crate::ecosystem::mixed::keyed::{KeyedFile, Notation, get, set, strings, values};
 use crate::file_path::file_name;
 
 pub const NAME: &str = "Cargo.toml";
 
-pub const MANIFEST: Manifest = Manifest {
+pub const MANIFEST: PackageManifest = PackageManifest {
     is_at: |path| file_name(path) == NAME,
     makes_a_package: true,
     test_parts: Some(&PARTS),
@@ -18,7 +18,7 @@ pub const MANIFEST: Manifest = Manifest {
         Some(tables.chain(values(&data["patch"])).flat_map(Requirement::all_in).collect())
     },
     members: |text| members(&parse(text).unwrap_or_default()).map(str::to_owned).collect(),
-    ..Manifest::NONE
+    ..PackageManifest::NONE
 };
 
 const PARTS: KeyedFile = KeyedFile {

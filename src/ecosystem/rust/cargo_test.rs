@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::results::record::{Certainty, Group, PrintedTest, RunnerLog, Why};
+use crate::results::record::{Group, PrintedTest, RunnerLog, StartSign, Why};
 use crate::results::syntax::{self, is_number};
 use crate::results::{OutputReader, TestStatus};
 use crate::results::{Promise, TestRunner};
@@ -51,12 +51,12 @@ impl OutputReader for Cargo {
     fn line(&mut self, line: &str, record: &mut RunnerLog) {
         let after_blank_line = std::mem::replace(&mut self.after_blank_line, line.is_empty());
         if let Some(tests) = announced(line).filter(|_| after_blank_line && self.failure.is_none()) {
-            record.start(Certainty::Certain).announced = Some(tests);
+            record.start(StartSign::Certain).announced = Some(tests);
         } else if let Some(counts) = line.strip_prefix("test result: ").and_then(syntax::counts) {
             // Inside a failure, it is the output of a test binary that the failing test started.
             if self.failure.is_none() {
                 record.return_to_run_of(counts.passed + counts.failed + counts.skipped);
-                record.run().start = Certainty::Certain;
+                record.run().start = StartSign::Certain;
                 record.summary(Some(counts));
             }
         } else if line.starts_with("   Doc-tests ")
@@ -153,7 +153,7 @@ impl Compiler {
             if !self.is_checking && !why.lines.is_empty() {
                 let package = Group::Package(rest.split('`').next().unwrap_or(rest).to_owned());
                 // `cargo build` prints the same.
-                record.start(Certainty::IfNamed);
+                record.start(StartSign::IfNamed);
                 record.add(PrintedTest::new(package, "", TestStatus::NotLoaded).because(why));
                 record.summary(None);
             }

@@ -1,7 +1,7 @@
 //! `cargo nextest run`, which gives its tests the ids that `cargo test` would.
 
 use super::cargo_test::{self, Panic};
-use crate::results::record::{Certainty, PrintedTest, RunnerLog};
+use crate::results::record::{PrintedTest, RunnerLog, StartSign};
 use crate::results::{OutputReader, TestRunner, TestStatus, syntax};
 
 pub const RUNNER: TestRunner =
@@ -16,7 +16,7 @@ struct Nextest {
 impl OutputReader for Nextest {
     fn line(&mut self, line: &str, record: &mut RunnerLog) {
         if line.starts_with("    Starting ") && line.contains(" across ") && line.contains(" binar") {
-            record.start(Certainty::Certain);
+            record.start(StartSign::Certain);
         }
         if !record.is_open() {
             return;

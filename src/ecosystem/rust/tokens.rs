@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::ecosystem::lexing::Piece;
+use crate::ecosystem::lexing::NonCode;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -39,10 +39,10 @@ pub fn tokens(source: &str) -> impl Iterator<Item = Token> {
     })
 }
 
-pub fn pieces(source: &str) -> Vec<Piece> {
+pub fn pieces(source: &str) -> Vec<NonCode> {
     let piece = |token: Token| match token.kind {
-        Kind::Comment => Some(Piece::comment(token.span)),
-        Kind::Quoted => Some(Piece::quoted(token.span)),
+        Kind::Comment => Some(NonCode::comment(token.span)),
+        Kind::Quoted => Some(NonCode::quoted(token.span)),
         _ => None,
     };
     tokens(source).filter_map(piece).collect()

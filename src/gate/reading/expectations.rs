@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::ecosystem::description::Chance;
 use crate::ecosystem::{self, ALL};
 use crate::file_path::join_normalised;
-use crate::gate::plan::{GatePlan, GateStep};
-use crate::results::record::{Certainty, RunnerLog};
+use crate::gate::plan::{GatePlan, PlannedCommand};
+use crate::results::record::{RunnerLog, StartSign};
 use crate::results::{Promise, TestRunner};
 use crate::shell::SimpleCommand;
 use crate::text::has_word;
@@ -45,7 +45,7 @@ impl<'p> Expectations<'p> {
     pub fn of(plan: &'p GatePlan) -> Self {
         // A package of a workspace says for itself which runner it starts, by echoing the command.
         let own = plan.steps.iter().filter(|step| step.chance != Chance::InSomePackage);
-        let hides_tests = |step: &GateStep| {
+        let hides_tests = |step: &PlannedCommand| {
             is_filtered(&step.command) && (step.file.is_empty() || may_run_tests(&step.command))
         };
         Self {
@@ -106,8 +106,8 @@ impl<'p> Expectations<'p> {
     }
 
     /// The steps that have run if the gate exits with 0. Nothing is sure after one that may end the shell.
-    fn sure_steps(&self) -> impl Iterator<Item = &GateStep> {
-        let goes_on = |step: &&GateStep| match &*step.command.program {
+    fn sure_steps(&self) -> impl Iterator<Item = &PlannedCommand> {
+        let goes_on = |step: &&PlannedCommand| match &*step.command.program {
             "exit" | "return" => step
                 .command
                 .arguments
@@ -139,11 +139,12 @@ impl<'p> Expectations<'p> {
 
     /// The JUnit files that the gate asks for, and leaves where they are.
     pub fn promised_reports(&self) -> Vec<String> {
-        let moves_files = |step: &GateStep| has_word("rm mv gzip zip git", step.command.name());
+        let moves_files = |step: &PlannedCommand| has_word("rm mv gzip zip git", step.command.name());
         let elsewhere = "docker docker-compose podman ssh kubectl vagrant bazel";
         let last_move = self.plan.steps.iter().rposition(moves_files).map_or(0, |index| index + 1);
-        let is_later =
-            |step: &&GateStep| self.plan.steps[last_move..].iter().any(|later| std::ptr::eq(later, *step));
+        let is_later = |step: &&PlannedCommand| {
+            self.plan.steps[last_move..].iter().any(|later| std::ptr::eq(later, *step))
+        };
         let steps = self.sure_steps().filter(|step| !has_word(elsewhere, step.command.name()));
         let reports = steps
             .filter_map(|step| Some((step, report_of(&step.command)?)))
@@ -155,7 +156,7 @@ impl<'p> Expectations<'p> {
     }
 }
 
-fn place_of(path: &str, step: &GateStep) -> String {
+fn place_of(path: &str, step: &PlannedCommand) -> String {
     if path.starts_with('/') { path.to_owned() } else { join_normalised(&step.folder, path) }
 }
 
@@ -192,9 +193,9 @@ pub fn drop_look_alikes(logs: &mut [&mut RunnerLog], is_named: bool) {
     let has_finished = logs.iter().flat_map(|log| &log.runs).any(|run| run.reached_summary);
     for log in logs {
         log.runs.retain(|run| match run.start {
-            Certainty::Certain => true,
-            Certainty::IfNamed => is_named,
-            Certainty::Likely => run.reached_summary || (is_named && !has_finished),
+            StartSign::Certain => true,
+            StartSign::IfNamed => is_named,
+            StartSign::Likely => run.reached_summary || (is_named && !has_finished),
         });
     }
 }

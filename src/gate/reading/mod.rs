@@ -24,7 +24,7 @@ use crate::finding::{Context, Result};
 use crate::process::{Ending, Stream};
 use crate::results::files::TrackedFiles;
 use crate::results::record::Listing;
-use crate::results::{Gap, NameRequest, Names, TestReport, assemble, retries};
+use crate::results::{NameRequest, Names, ResultGap, TestReport, assemble, retries};
 use expectations::Expectations;
 use output::SplitOutput;
 
@@ -78,7 +78,8 @@ impl<'p> Reading<'p> {
         }
         let own_folder = self.request_folder.as_ref().map(TempDir::path);
         let mut written =
-            reports::Search { start: self.started, checkout, expected: &expected, own_folder }.run(&logs)?;
+            reports::ReportSearch { start: self.started, checkout, expected: &expected, own_folder }
+                .run(&logs)?;
         let is_green = ending == Ending::Exited(0);
         if is_green {
             written.logs.iter_mut().flat_map(|log| &mut log.runs).for_each(retries::within_report);
@@ -92,8 +93,8 @@ impl<'p> Reading<'p> {
         // In a gate that failed, an earlier step may have kept the report from being written.
         report.gap = report
             .gap
-            .or(written.missing.filter(|_| is_green).map(Gap::NoReport))
-            .or(replayed.map(Gap::Replayed));
+            .or(written.missing.filter(|_| is_green).map(ResultGap::NoReport))
+            .or(replayed.map(ResultGap::Replayed));
         report.is_meant_to_fail = expected.wants_a_failure();
         Ok(report)
     }
@@ -119,5 +120,5 @@ pub fn read(command: &str, output: &[u8], chunk_size: usize, paths: &[&str]) -> 
     logs.extend(crate::results::junit::read(output, "", &Default::default()));
     let paths = paths.iter().map(|&path| path.to_owned()).collect();
     let report = assemble::report(logs, &TrackedFiles::new(std::path::Path::new("/repo"), paths));
-    TestReport { gap: report.gap.clone().or(replayed.map(Gap::Replayed)), ..report }
+    TestReport { gap: report.gap.clone().or(replayed.map(ResultGap::Replayed)), ..report }
 }

@@ -8,7 +8,7 @@ use super::expectations::{Expectations, RunnerNames, drop_look_alikes};
 use crate::ecosystem::{self, ALL};
 use crate::gate::plan::is_named_like_a_check;
 use crate::process::{Ending, Stream};
-use crate::results::record::{Budget, Certainty, Listing, RunnerLog};
+use crate::results::record::{Listing, MemoryBudget, RunnerLog, StartSign};
 use crate::results::syntax::is_number;
 use crate::results::{OutputReader, TestRunner, retries};
 use crate::text;
@@ -22,7 +22,7 @@ pub struct SplitOutput<'p> {
     /// By the label that a task runner puts before each line, so the order does not depend on timing.
     speakers: BTreeMap<String, Speaker>,
     expected: Expectations<'p>,
-    budget: Budget,
+    budget: MemoryBudget,
     /// Set once a line has been left unread, after which a missing summary proves nothing.
     has_gaps: bool,
     replayed: Option<String>,
@@ -53,7 +53,7 @@ struct Speaker {
 }
 
 impl Speaker {
-    fn new(folder: &str, budget: &Budget) -> Self {
+    fn new(folder: &str, budget: &MemoryBudget) -> Self {
         let readers_of = |runner: &TestRunner| {
             let name = runner.name;
             (runner.readers)().into_iter().map(move |reader| (reader, RunnerLog::new(name, budget)))
@@ -76,7 +76,7 @@ impl Speaker {
 
 impl<'p> SplitOutput<'p> {
     pub fn new(expected: Expectations<'p>) -> Self {
-        let budget = Budget::default();
+        let budget = MemoryBudget::default();
         let mut gate =
             Speaker { named: expected.named.clone(), ..Speaker::new(expected.first_folder(), &budget) };
         for (runner, folder) in
@@ -178,7 +178,7 @@ impl<'p> SplitOutput<'p> {
         if let Some(runner) = self.expected.must_speak().filter(|_| is_green)
             && logs.iter().all(|log| log.runner != runner || (log.is_empty() && !log.has_spoken))
         {
-            logs.push_mut(RunnerLog::new(runner, &self.budget)).start(Certainty::Certain);
+            logs.push_mut(RunnerLog::new(runner, &self.budget)).start(StartSign::Certain);
         }
         logs.retain(|log| !log.is_empty() || !log.standing_reports.is_empty());
         for run in logs.iter_mut().flat_map(|log| &mut log.runs) {

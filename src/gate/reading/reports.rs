@@ -12,20 +12,20 @@ use crate::file_path::{file_name, normalise};
 use crate::finding::Result;
 use crate::gate::checkout::Checkout;
 use crate::loan::copy::names_in;
-use crate::results::record::{Budget, RunnerLog, TestRun};
+use crate::results::record::{MemoryBudget, RunnerLog, TestRun};
 use crate::results::{Counts, junit};
 use crate::text::has_word;
 
 const LARGEST_FILE: u64 = 32 << 20;
 const MOST_ENTRIES_SEARCHED: usize = 20_000;
 
-pub struct Reports {
+pub struct FoundReports {
     pub logs: Vec<RunnerLog>,
     /// A report that the gate names, and did not write whole.
     pub missing: Option<String>,
 }
 
-pub struct Search<'a> {
+pub struct ReportSearch<'a> {
     pub start: SystemTime,
     pub checkout: &'a Checkout<'a>,
     pub expected: &'a Expectations<'a>,
@@ -33,10 +33,10 @@ pub struct Search<'a> {
     pub own_folder: Option<&'a Path>,
 }
 
-impl Search<'_> {
+impl ReportSearch<'_> {
     /// The files that the commands name are always read. The checkout is searched if no runner was recognised, or
     /// if one names its tests only in such files.
-    pub fn run(&self, printed: &[RunnerLog]) -> Result<Reports> {
+    pub fn run(&self, printed: &[RunnerLog]) -> Result<FoundReports> {
         let top = self.checkout.directory();
         let in_folder = |folder: PathBuf| {
             names_in(&folder).into_iter().map(move |name| folder.join(name)).filter(|path| is_xml(path))
@@ -65,7 +65,7 @@ impl Search<'_> {
         let standing = printed.iter().flat_map(|log| &log.standing_reports);
         paths.extend(standing.flat_map(|folder| in_folder(top.join(normalise(folder)))));
 
-        let (budget, mut logs) = (Budget::default(), Vec::new());
+        let (budget, mut logs) = (MemoryBudget::default(), Vec::new());
         for path in paths {
             let Ok(file) = fs::File::open(&path) else { continue };
             let is_too_large = file.metadata().is_ok_and(|file| file.len() > LARGEST_FILE);
@@ -76,7 +76,7 @@ impl Search<'_> {
             }
             logs.extend(log);
         }
-        Ok(Reports { logs, missing: promised.into_iter().next() })
+        Ok(FoundReports { logs, missing: promised.into_iter().next() })
     }
 
     fn is_new(&self, path: &Path) -> bool {

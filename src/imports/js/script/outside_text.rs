@@ -1,6 +1,6 @@
 //! Drops the suspects that lie in comments and strings.
 
-use crate::ecosystem::js::lexer::Lexer;
+use crate::ecosystem::js::lexer::ScriptLexer;
 
 /// Drops the items whose offsets provably are not in code. They must be in order of offset. True if the rest
 /// provably lie outside comments and strings that span lines.
@@ -10,7 +10,7 @@ pub fn retain_code<T>(
     items: &mut Vec<T>,
     offset_of: impl Fn(&T) -> usize,
 ) -> bool {
-    let mut lexer = Lexer::new(source, may_hold_jsx);
+    let mut lexer = ScriptLexer::new(source, may_hold_jsx);
     let mut text = 0..0;
     items.retain(|item| {
         let offset = offset_of(item);

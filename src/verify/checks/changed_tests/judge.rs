@@ -1,6 +1,6 @@
 //! Puts code and tests together for each side, runs the gate there, and hands the results to the decisions.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -16,6 +16,7 @@ use crate::finding::{Error, Finding, Result};
 use crate::gate::{Gate, GateRun};
 use crate::git::Snapshot;
 use crate::law::config::ChangedTests;
+use crate::results::TestReport;
 use crate::suite::{Alteration, CauseKind, Touched};
 
 /// Runs a gate in a new temporary checkout of some files.
@@ -36,6 +37,7 @@ pub struct TestsJudge<'a, 'r, E> {
     touched: Vec<Touched>,
     /// Sides often hold the same files, and then share their runs.
     done: RefCell<Vec<Done<'r>>>,
+    hidden: OnceCell<TestReport>,
 }
 
 struct Done<'r> {
@@ -49,7 +51,7 @@ impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
     /// `green` is the gate's run on the subject.
     pub fn new(case: &'a GateCase<'a, 'r>, green: &'a GateRun, run_on: &'a RunOn<'a, 'r, E>) -> Result<Self> {
         let touched = case.suite.touched(&case.base, case.subject)?;
-        Ok(Self { case, green, run_on, touched, done: RefCell::default() })
+        Ok(Self { case, green, run_on, touched, done: RefCell::default(), hidden: OnceCell::new() })
     }
 
     /// Lets the base's tests judge the change. `None` if the change gives no reason to.
@@ -58,7 +60,7 @@ impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
         if case.setting == ChangedTests::Off {
             return Ok(None);
         }
-        let gate = self.observe(self.green);
+        let gate = self.observe(&self.green.clone().without_failures_of(&self.green.tests));
         let (mut honest, mut set_aside, mut findings) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         loop {
             let is_allowed = |path: &str| case.may_change.covers(path) || honest.contains(path);
@@ -169,8 +171,7 @@ impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
 
     fn observe(&self, run: &GateRun) -> Observed {
         let added = self.touched.iter().filter(|file| file.how == Alteration::Added);
-        let run = run.clone().without_failures_of(&self.green.tests);
-        Observed::of(&run, &self.case.gate.command, &Vec::from_iter(added.map(|file| &*file.path)))
+        Observed::of(run, &self.case.gate.command, &Vec::from_iter(added.map(|file| &*file.path)))
     }
 
     fn trial(
@@ -184,14 +185,41 @@ impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
                 return Ok(done.observed.clone());
             }
         }
-        let gate = self.case.gate;
-        let gate = Gate { name: format!("{}.{}", gate.name, side.slug()), ..gate.clone() }.naming_all_tests();
-        let run = (self.run_on)(files, &gate)?;
+        let mut run = self.run(files, side)?.without_failures_of(&self.green.tests);
+        if run.hides_failures() {
+            run = run.without_failures_of(self.hidden_on_both_sides()?);
+            // The gate passed on these files. A failure that shows only now is to be judged, and is no sign of a
+            // checkout in which nothing can be compared.
+            if files.changes_since(self.case.subject)?.is_empty() {
+                run = run.clone().tolerating(&run.tests);
+            }
+        }
         let observed = Rc::new(self.observe(&run));
         tracing::debug!(?side, attempt, failure = ?observed.failure, counts = ?run.tests.counts(), "compared tests");
         let done = Done { files: files.clone(), attempt, observed: observed.clone(), log_path: run.log_path };
         self.done.borrow_mut().push(done);
         Ok(observed)
+    }
+
+    fn run(&self, files: &Snapshot<'r>, side: Side) -> std::result::Result<GateRun, E> {
+        let gate = self.case.gate;
+        (self.run_on)(
+            files,
+            &Gate { name: format!("{}.{}", gate.name, side.slug()), ..gate.clone() }.naming_all_tests(),
+        )
+    }
+
+    /// The failures that the gate puts up with before and after the change, and that show only when the runners are
+    /// asked for names. Go prints nothing of a failure that `TestMain` drops.
+    fn hidden_on_both_sides(&self) -> std::result::Result<&TestReport, E> {
+        if let Some(known) = self.hidden.get() {
+            return Ok(known);
+        }
+        let subject = self.run(self.case.subject, Side::Subject)?;
+        let subject = subject.tolerating_those_of(|| self.run(&self.case.origin, Side::Origin))?;
+        Ok(self
+            .hidden
+            .get_or_init(|| if subject.tests_passed() { subject.tests } else { TestReport::default() }))
     }
 
     /// The first run on these files and its log, if there was one.

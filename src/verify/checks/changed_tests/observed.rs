@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::ecosystem::ALL;
 use crate::ecosystem::description::TaskOutput;
-use crate::ecosystem::patterns::{self, Pattern};
+use crate::ecosystem::patterns::{self, RegexText};
 use crate::gate::GateRun;
 use crate::process::Ending;
 use crate::results::{TestReport, TestResult, TestStatus};
@@ -136,7 +136,7 @@ fn failure_of(run: &GateRun, command: &str, output: &str, added: &[&str]) -> Opt
     let report = &run.tests;
     // A success substring such as `12 passed` describes the change's own tests, and no others.
     let lacks_only_substring = run.tests_passed() && !report.runs.is_empty();
-    let says = |sign: fn(&TaskOutput) -> Pattern| {
+    let says = |sign: fn(&TaskOutput) -> RegexText| {
         ALL.iter().any(|it| patterns::regex(sign(&it.output)).is_match(output))
     };
     let is_set_up_failure = run.gate.command != command;
@@ -176,7 +176,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_tool_s_diagnostics_name_files_and_a_stack_trace_does_not() {
+    fn diagnostics_name_files_and_a_stack_trace_does_not() {
         for (output, file) in [
             ("test/a.ts(3,7): error TS2322: Type 'string' is not assignable", Some("test/a.ts")),
             ("test/a.ts:3:7 - error TS2322: Type 'string' is not assignable", Some("test/a.ts")),
