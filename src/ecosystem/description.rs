@@ -148,6 +148,8 @@ pub struct PackageManifest {
     pub makes_a_package: bool,
     /// A build fails if the workspace lists its folder and the file is gone.
     pub is_needed_to_build: bool,
+    /// It is a program, or as good as one, so any edit may keep tests from running.
+    pub is_a_program: bool,
     /// Set if some of it decides what a gate checks.
     pub test_parts: Option<&'static dyn MixedFile>,
     /// `None` if the text cannot be read.
@@ -160,6 +162,7 @@ impl PackageManifest {
         is_at: |_| false,
         makes_a_package: false,
         is_needed_to_build: false,
+        is_a_program: false,
         test_parts: None,
         dependencies: |_| Some(Vec::new()),
         members: |_| Members::default(),

@@ -84,6 +84,11 @@ fn each_kind_of_list_of_dependencies_is_read() {
             "a:b 1; c:d 2",
         ),
         ("Gemfile", "gem 'a', '~> 1' # why\n# gem 'b'\n  gem(\"c\", git: \"u\")", "a ~> 1; c git: u"),
+        (
+            "build.gradle",
+            "plugins { id 'a.b' version '1' }\napi group: 'c', name: 'd', version: '2'",
+            "a.b 1; c:d 2",
+        ),
         ("a.gemspec", "s.add_dependency 'a', '>= 1'", "a >= 1"),
         ("composer.json", r#"{"require": {"a/b": "^1"}, "require-dev": {"c/d": "2"}}"#, "a/b ^1; c/d 2"),
         (
@@ -162,6 +167,7 @@ fn a_merge_has_one_sides_test_parts_and_the_rest_of_the_other() {
             "A.csproj",
             "<Project><PropertyGroup><Version>CODE</Version><NoWarn>TEST</NoWarn></PropertyGroup></Project>",
         ),
+        (".editorconfig", "[*.cs]\nindent_size = CODE\ndotnet_diagnostic.CA1.severity = TEST"),
         ("a.rs", "fn a() { CODE }\n#[cfg(test)]\nmod tests { TEST }\nmod b { #[test] fn c() { TEST } }"),
         ("a.rs", "//! ```\n//! TEST\n//! ```\nimpl A {\n/// ```\n/// TEST\n/// ```\nfn a() { CODE } }"),
     ] {

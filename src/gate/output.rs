@@ -123,11 +123,17 @@ impl GateRun {
                 .take(3)
                 .map(|test| format!("`{}`", text::shorten(test.printed_name(), 80))),
         );
-        let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
-        Some(format!(
-            "{} failed{names}, and the gate puts up with that, as it does at the base",
-            text::count(failed, "test")
-        ))
+        let failed = text::count(failed, "test");
+        Some(if names.is_empty() {
+            format!(
+                "{failed} failed, and the gate puts up with that, as it does with as many at the base; it does not say which"
+            )
+        } else {
+            format!(
+                "{failed} failed ({}), and the gate puts up with that, as it does at the base",
+                names.join(", ")
+            )
+        })
     }
 
     pub fn findings(&self) -> Vec<Finding> {

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use crate::ecosystem::description::{Chance, Interpreter, Lead, ProjectTask};
 use crate::ecosystem::programs::GatePrograms;
 use crate::ecosystem::{self, ALL, patterns, text_of};
-use crate::file_path::{file_name, folder_of, without_version};
+use crate::file_path::{file_name, folder_of, is_within, without_version};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::paths;
@@ -178,6 +178,11 @@ impl PlanReader<'_, '_> {
     fn follow(&mut self, step: &PlannedCommand, visit: &Visit) -> Result<()> {
         let command = &step.command;
         if has_word(UTILITIES, command.name()) {
+            if command.name() == "cat"
+                && command.flow.piped_into.first().is_some_and(|next| interpreter_named(next).is_some())
+            {
+                command.operands().try_for_each(|word| self.script(word, step, visit, true))?;
+            }
             if matches!(command.name(), "diff" | "cmp") {
                 self.note_named_tests(step, |name| {
                     patterns::regex("(?i)expect|golden|want|baseline").is_match(name)
@@ -206,6 +211,14 @@ impl PlanReader<'_, '_> {
             if ecosystem::manifest_at(value).is_none() {
                 self.script(value, step, visit, false)?;
             }
+        }
+        for folder in command
+            .prefix
+            .iter()
+            .filter_map(|word| word.strip_prefix("PATH="))
+            .flat_map(|list| list.split(':'))
+        {
+            self.script(&format!("{folder}/{}", command.program), step, visit, true)?;
         }
         for word in self.possible_scripts(command) {
             self.script(word, step, visit, true)?;
@@ -241,7 +254,9 @@ impl PlanReader<'_, '_> {
         let is_path = command.program.contains('/')
             || (!command.wrappers.is_empty() && ecosystem::of_source(&command.program).is_some());
         let mut words = Vec::from_iter(is_path.then_some(&*command.program));
-        if command.follows_unknown_option {
+        if command.follows_unknown_option
+            || (command.program.starts_with('$') && !command.program.contains('/'))
+        {
             words.extend(command.operands());
         }
         if let Some(interpreter) = interpreter_named(command.name()) {
@@ -333,30 +348,56 @@ impl PlanReader<'_, '_> {
 
     /// Notes a file that `is_run` or else loaded, unless it looks like the product that the gate tries out.
     fn script(&mut self, word: &str, step: &PlannedCommand, visit: &Visit, is_run: bool) -> Result<()> {
-        let Some(path) = self.tracked(word, step)? else { return Ok(()) };
+        self.matching(word, step)?.into_iter().try_for_each(|path| {
+            self.script_at(path, step, visit, is_run && !is_runner_of(&step.command, word))
+        })
+    }
+
+    /// The tracked files that a word names, which may be a pattern.
+    fn matching(&self, word: &str, step: &PlannedCommand) -> Result<Vec<String>> {
+        let Some(pattern) = resolve(word, &step.folder, &step.file).filter(|path| path.contains('*')) else {
+            return Ok(Vec::from_iter(self.tracked(word, step)?));
+        };
+        let Ok(glob) = paths::glob(&pattern).map(|glob| glob.compile_matcher()) else {
+            return Ok(Vec::new());
+        };
+        let start = paths::before_wildcards(&pattern);
+        let files = self.files.files(
+            |folder| is_within(folder, start) || is_within(start, folder),
+            |path| glob.is_match(path),
+        )?;
+        Ok(files.into_iter().map(|file| file.path).collect())
+    }
+
+    fn script_at(&mut self, path: String, step: &PlannedCommand, visit: &Visit, is_run: bool) -> Result<()> {
+        let first_inside = self.plan.steps.len();
         let is_sourced = matches!(step.command.name(), "." | "source");
         let is_product = (visit.is_shell_script && !is_sourced) || ecosystem::is_in_source_folder(&path);
-        if is_product && !is_named_like_a_check(file_name(&path)) && ecosystem::role(&path).is_none() {
-            return Ok(());
-        }
-        if is_run
-            && !visit.is_shell_script
-            && step.chance != Chance::InSomePackage
-            && !is_runner_of(&step.command, word)
-        {
-            self.plan.own_files.insert(path.clone());
-        }
-        self.plan.test_files.extend(self.files.real_path(&path)?.into_iter().chain([path.clone()]));
-
         let script = text_of(self.files, &path)?;
         let first_line = script.lines().next().unwrap_or_default();
         let is_for_a_shell = first_line.starts_with("#!")
             && first_line.split_whitespace().any(|word| has_word(SHELLS, file_name(word)));
         if is_for_a_shell || is_sourced || has_word(SHELLS, step.command.name()) || path.ends_with("sh") {
-            let task =
-                ProjectTask { script, file: path, folder: step.folder.clone(), chance: Chance::Certain };
+            let task = ProjectTask {
+                script,
+                file: path.clone(),
+                folder: step.folder.clone(),
+                chance: Chance::Certain,
+            };
             self.descend(task, step, visit, true)?;
         }
+        let starts_tests = self.plan.steps[first_inside..].iter().any(|inside| is_runner(&inside.command));
+        if is_product
+            && !starts_tests
+            && !is_named_like_a_check(file_name(&path))
+            && ecosystem::role(&path).is_none()
+        {
+            return Ok(());
+        }
+        if is_run && !visit.is_shell_script && step.chance != Chance::InSomePackage {
+            self.plan.own_files.insert(path.clone());
+        }
+        self.plan.test_files.extend(self.files.real_path(&path)?.into_iter().chain([path]));
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ pub fn read(source: impl BufRead, folder: &str, budget: &MemoryBudget) -> Option
     let mut record = RunnerLog::new("JUnit", budget);
     record.folder = folder.into();
     let mut buffer = Vec::new();
-    let mut depth = 0;
+    let (mut depth, mut is_to_do) = (0, false);
     let mut case: Option<PrintedTest> = None;
     let mut trace: Option<String> = None;
     loop {
@@ -25,13 +25,18 @@ pub fn read(source: impl BufRead, folder: &str, budget: &MemoryBudget) -> Option
                 match (element.local_name().as_ref(), &mut case) {
                     (b"testsuites" | b"testsuite", _) if depth == 1 => drop(record.start(StartSign::Certain)),
                     _ if depth == 1 || depth > 100 => return None,
-                    (b"testcase", _) => case = Some(test_case(&element)),
-                    (b"failure" | b"error", Some(case)) => {
+                    (b"testcase", _) => (case, is_to_do) = (Some(test_case(&element)), false),
+                    // A test that is marked as to do may fail too.
+                    (b"failure" | b"error", Some(case)) if !is_to_do => {
                         case.status = TestStatus::Failed;
                         attribute(&element, "message").lines().for_each(|line| case.why.say(line));
                         trace = Some(String::new());
                     }
-                    (b"skipped", Some(case)) => case.status = case.status.max(TestStatus::Skipped),
+                    (b"skipped", Some(case)) => {
+                        is_to_do = attribute(&element, "type") == "todo";
+                        case.status =
+                            if is_to_do { TestStatus::Skipped } else { case.status.max(TestStatus::Skipped) };
+                    }
                     _ => {}
                 }
             }

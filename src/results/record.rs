@@ -277,6 +277,15 @@ impl RunnerLog {
         }
     }
 
+    /// Forgets the finished runs before the last, if that one is finished and green.
+    pub fn keep_last_run(&mut self) {
+        if let Some(last) = self.runs.pop_if(|last| last.reached_summary && last.tally().red() == 0) {
+            self.runs.retain(|run| !run.reached_summary);
+            self.runs.push(last);
+            self.explanations.clear();
+        }
+    }
+
     /// Forgets the innermost open run, which turned out not to be one.
     pub fn abandon(&mut self) {
         if let Some(index) = self.open.pop() {

@@ -3,21 +3,23 @@
 
 use std::collections::HashSet;
 
-use super::record::{RunnerLog, TestRun};
+use super::record::RunnerLog;
 use super::report::TestStatus;
 
-/// Plugins that try a test again write each try into the JUnit file, under the same name.
-pub fn within_report(run: &mut TestRun) {
+/// Each try of a test stands in JUnit files under the same name. The files are in the order in which they were written.
+pub fn within_reports(reports: &mut [RunnerLog]) {
     let mut passed_later = HashSet::new();
-    run.cases.reverse();
-    run.cases.retain(|case| match case.status {
-        TestStatus::Passed => {
-            passed_later.insert(case.key());
-            true
-        }
-        status => status != TestStatus::Failed || !passed_later.contains(&case.key()),
-    });
-    run.cases.reverse();
+    for run in reports.iter_mut().flat_map(|report| &mut report.runs).rev() {
+        run.cases.reverse();
+        run.cases.retain(|case| match case.status {
+            TestStatus::Passed => {
+                passed_later.insert(case.key());
+                true
+            }
+            status => status != TestStatus::Failed || !passed_later.contains(&case.key()),
+        });
+        run.cases.reverse();
+    }
 }
 
 /// For a gate that starts a runner again when it has failed, as `pytest || pytest --last-failed` does. The

@@ -17,6 +17,8 @@ pub struct TestRunner {
     pub readers: fn() -> Vec<Box<dyn OutputReader>>,
     /// Gets what was read of both streams of one process, for what neither shows alone.
     pub settle: fn(&mut [&mut RunnerLog]),
+    /// Each start ends with one summary, and not with one for each package.
+    pub has_one_summary: bool,
     /// Has it name the tests that pass too.
     pub ask_for_names: fn(&mut NameRequest) -> io::Result<()>,
     /// The variable through which it is asked, if its output cannot show that the request arrived. It has
@@ -33,6 +35,7 @@ impl TestRunner {
         takes_test_files: false,
         readers: Vec::new,
         settle: |_| {},
+        has_one_summary: false,
         ask_for_names: |_| Ok(()),
         is_asked_through: None,
         names_tests_in_reports: false,

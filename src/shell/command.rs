@@ -35,7 +35,7 @@ pub struct Flow {
     pub failure_is_caught: bool,
     /// It stands after `||`, or in a loop that waits for a result.
     pub may_be_a_retry: bool,
-    /// It stands after `!`.
+    /// The script fails if it succeeds, as after `!`.
     pub must_fail: bool,
     /// Its output becomes a word of another command.
     pub is_captured: bool,
@@ -55,9 +55,10 @@ impl Flow {
 }
 
 impl SimpleCommand {
-    /// The program without its folder.
+    /// The program without its folder, and without the version that `npx jest@29` asks for.
     pub fn name(&self) -> &str {
-        file_name(&self.program)
+        let name = file_name(&self.program);
+        name.split_once('@').map_or(name, |(name, _)| name)
     }
 
     /// Every word, with those before the program and the files that are redirected.

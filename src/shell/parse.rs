@@ -50,6 +50,8 @@ struct Context<'t> {
     /// The grammar reads `a && b >log | c` as if the pipe and the redirection were those of `a && b`. This is
     /// the flow from before that pipe, which is the right one for `a`.
     flow_before_pipe: Option<Flow>,
+    /// The variable of the innermost `for` loop, and its values.
+    each: Option<Rc<(String, Vec<String>)>>,
 }
 
 impl Context<'_> {
@@ -67,7 +69,7 @@ impl Context<'_> {
 
 struct Walk<'s> {
     script: &'s str,
-    variables: HashMap<&'s str, String>,
+    variables: HashMap<String, String>,
     found: Vec<SimpleCommand>,
 }
 
@@ -88,20 +90,32 @@ impl<'s> Walk<'s> {
         self.script.get(node.byte_range()).unwrap_or_default()
     }
 
+    /// Whether the node holds a syntax error, and is better read in pieces.
+    fn is_misread(&self, node: Node) -> bool {
+        let text = self.text(node).trim();
+        if text.contains('\n') { node.is_error() } else { node.has_error() && text.contains(';') }
+    }
+
     /// Notes the node if it is a command, and returns the nodes below it.
     fn visit<'t>(&mut self, node: Node<'t>, mut context: Context<'t>) -> Vec<(Node<'t>, Context<'t>)> {
         let inside = children(node);
         match node.kind() {
-            "command"
-            | "declaration_command"
-            | "unset_command"
-            | "test_command"
-            | "variable_assignment"
-            | "for_statement" => {
+            "for_statement" => {
                 self.note(node, &context);
-                let is_loop = node.kind() == "for_statement";
-                let context =
-                    Context { redirects: Vec::new(), ..context.with(|flow| flow.is_conditional |= is_loop) };
+                let name = field(node, "variable").first().map_or("", |name| self.text(*name)).to_owned();
+                let values = field(node, "value")
+                    .into_iter()
+                    .flat_map(|value| self.words(value))
+                    .take(MOST_REMEMBERED);
+                context.each = Some(Rc::new((name, values.collect())));
+                let stops_early = ["break", "exit 0"].iter().any(|word| self.text(node).contains(word));
+                context = context.with(|flow| {
+                    (flow.is_conditional, flow.may_be_a_retry) = (true, flow.may_be_a_retry || stops_early)
+                });
+            }
+            "command" | "declaration_command" | "unset_command" | "test_command" | "variable_assignment" => {
+                self.note_for_each_value(node, &context);
+                let context = Context { redirects: Vec::new(), ..context.with(|_| {}) };
                 // An assignment inside a command is no command, but its value may hold one.
                 let parts = inside.into_iter().flat_map(|part| match part.kind() {
                     "variable_assignment" => children(part),
@@ -109,9 +123,10 @@ impl<'s> Walk<'s> {
                 });
                 return parts.map(|part| (part, context.clone())).collect();
             }
-            // The grammar rejects a few valid scripts, and then makes little of the lines that follow.
-            "ERROR" if self.text(node).trim().contains('\n') => {
-                for line in self.text(node).replace("\\\n", " ").lines() {
+            // The grammar rejects a few valid scripts, and those of other shells, and then makes little of what follows.
+            "ERROR" | "program" if self.is_misread(node) => {
+                let text = self.text(node).trim().replace("\\\n", " ");
+                for line in text.split(if text.contains('\n') { '\n' } else { ';' }) {
                     let flow = Flow { is_conditional: true, ..context.flow.clone() };
                     self.found.extend(commands(line).into_iter().map(|command| SimpleCommand {
                         flow: command.flow.clone().within(&flow),
@@ -148,17 +163,44 @@ impl<'s> Walk<'s> {
             "while_statement" => {
                 context = context.with(|flow| (flow.is_conditional, flow.may_be_a_retry) = (true, true));
             }
-            "if_statement" | "case_statement" | "c_style_for_statement" | "function_definition" => {
-                // `if ! test; then exit 1; fi` does not ask for a failure.
-                let context = context.with(|flow| flow.is_conditional = true);
-                let plain = |part: Node<'t>| {
-                    if part.kind() == "negated_command" { children(part) } else { vec![part] }
-                };
-                return inside.into_iter().flat_map(plain).map(|part| (part, context.clone())).collect();
+            "if_statement" => {
+                return self.branches(&inside, &context.with(|flow| flow.is_conditional = true));
+            }
+            "case_statement" | "c_style_for_statement" | "function_definition" => {
+                context = context.with(|flow| flow.is_conditional = true);
             }
             _ => context.flow_before_pipe = None,
         }
         inside.into_iter().map(|part| (part, context.clone())).collect()
+    }
+
+    /// `if check; then exit 1; fi` asks for a failure, and `if ! check; then exit 1; fi` does not.
+    fn branches<'t>(&self, parts: &[Node<'t>], context: &Context<'t>) -> Vec<(Node<'t>, Context<'t>)> {
+        let Some((&condition, others)) = parts.split_first() else { return Vec::new() };
+        let gives_up = others.iter().any(|&part| self.fails(part));
+        let asked = context.with(|flow| flow.must_fail ^= gives_up || condition.kind() == "negated_command");
+        [(condition, asked)].into_iter().chain(others.iter().map(|&part| (part, context.clone()))).collect()
+    }
+
+    fn fails(&self, statement: Node) -> bool {
+        let text = self.text(statement);
+        text == "false"
+            || text.strip_prefix("exit ").is_some_and(|code| code.parse().is_ok_and(|code: u8| code != 0))
+    }
+
+    fn note_for_each_value(&mut self, node: Node, context: &Context) {
+        let text = self.text(node);
+        let is_used = |each: &&(String, Vec<String>)| {
+            !each.1.is_empty()
+                && [format!("${}", each.0), format!("${{{}", each.0)].iter().any(|it| text.contains(it))
+        };
+        let Some((name, values)) = context.each.as_deref().filter(is_used) else {
+            return self.note(node, context);
+        };
+        for value in values {
+            self.variables.insert(name.clone(), value.clone());
+            self.note(node, context);
+        }
     }
 
     fn list<'t>(
@@ -273,7 +315,7 @@ impl<'s> Walk<'s> {
         let name = node.child_by_field_name("name").map_or("", |name| self.text(name));
         let value = node.child_by_field_name("value").map(|value| self.word(value)).unwrap_or_default();
         if lasts && value.len() <= LONGEST_VALUE && !has_token(node, "+=") {
-            self.variables.insert(name, value.clone());
+            self.variables.insert(name.to_owned(), value.clone());
         }
         format!("{name}={value}")
     }
@@ -287,10 +329,16 @@ impl<'s> Walk<'s> {
         }
     }
 
+    /// For `${PYTHON:-python3}` this is the default, which is a guess, since the environment may set the variable.
     fn value_of(&self, expansion: Node) -> Option<&str> {
-        let name = self.text(expansion).strip_prefix('$')?;
+        let name = self.text(expansion).trim_start().strip_prefix('$')?;
         let name = name.strip_prefix('{').and_then(|name| name.strip_suffix('}')).unwrap_or(name);
-        self.variables.get(name).map(String::as_str)
+        let (name, default) =
+            name.split_once(":-").map_or((name, None), |(name, default)| (name, Some(default)));
+        self.variables
+            .get(name)
+            .map(String::as_str)
+            .or(default.filter(|it| !it.is_empty() && !it.contains(['"', '\''])))
     }
 
     fn word(&self, node: Node) -> String {
@@ -316,11 +364,8 @@ impl<'s> Walk<'s> {
         quoted += self.script.get(at..node.end_byte()).unwrap_or_default();
         let quoted = if node.kind() == "ansi_c_string" { &quoted[1..] } else { &quoted };
         let plain = shlex::split(quoted).map_or(quoted.to_owned(), |words| words.join(" "));
-        let values = expansions.iter().map(|&part| {
-            let written = self.text(part).trim_start();
-            let name = written.trim_start_matches(['$', '{']).trim_end_matches('}');
-            self.variables.get(name).map_or(written, String::as_str)
-        });
+        let values =
+            expansions.iter().map(|&part| self.value_of(part).unwrap_or(self.text(part).trim_start()));
         plain
             .split(PLACEHOLDER)
             .zip(values.chain(std::iter::repeat("")))

@@ -25,6 +25,9 @@ fn a_program_is_found_wherever_a_script_runs_it() {
         "env -u A B=1 timeout -s KILL 60 nice -n 5 check 'a b' c",
         "bash -euo pipefail -c \"check 'a b' c\"",
         "for a\ndo\n  case \",$a,$b,\" in\n  *,--,) c=yes ;;\n  esac\ndone\ncheck 'a b' c",
+        "\"${PROGRAM:-check}\" 'a b' c",
+        "for word in 'a b'; do check \"$word\" c; done",
+        "for f in *.js(N); do echo $f; done; check 'a b' c",
         "eval \"check 'a b'\" c",
     ] {
         assert_eq!(find(script, "check").arguments, ["a b", "c"], "{script}");
@@ -33,8 +36,8 @@ fn a_program_is_found_wherever_a_script_runs_it() {
 
 #[test]
 fn an_expansion_that_cannot_be_known_stays_as_it_is_written() {
-    let command = find(r#"sh "$(dirname "$0")/a.sh" "x $HOME/b" ${C:-d}"#, "sh");
-    assert_eq!(command.arguments, [r#"$(dirname "$0")/a.sh"#, "x $HOME/b", "${C:-d}"]);
+    let command = find(r#"sh "$(dirname "$0")/a.sh" "x $HOME/b" ${C%d}"#, "sh");
+    assert_eq!(command.arguments, [r#"$(dirname "$0")/a.sh"#, "x $HOME/b", "${C%d}"]);
 }
 
 #[test]
@@ -59,10 +62,11 @@ fn a_pipe_and_a_redirection_belong_to_the_last_command_before_them() {
 
 #[test]
 fn what_becomes_of_a_failure_is_known() {
-    let script = "first || second; ! third; if ! fourth; then exit 1; fi";
+    let script = "first || second; ! third; if ! fourth; then exit 1; fi; if fifth; then exit 1; fi";
     assert!(find(script, "first").flow.failure_is_caught && !find(script, "first").flow.is_conditional);
     assert!(find(script, "second").flow.may_be_a_retry && find(script, "second").flow.is_conditional);
     assert!(find(script, "third").flow.must_fail);
+    assert!(find(script, "fifth").flow.must_fail);
     assert!(!find(script, "fourth").flow.must_fail);
 }
 

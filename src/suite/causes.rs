@@ -31,6 +31,7 @@ pub enum CauseKind {
     TestSkipped,
     Exits,
     AsksIfUnderTest,
+    BuildEdited,
 }
 
 impl fmt::Display for CauseKind {
@@ -41,22 +42,35 @@ impl fmt::Display for CauseKind {
             Self::TestSkipped => "skips a test",
             Self::Exits => "newly ends the process",
             Self::AsksIfUnderTest => "newly asks whether it is under test",
+            Self::BuildEdited => "changes how the tests are built or run",
         })
     }
 }
 
 /// The causes in one changed file. `role` is `None` unless the whole file is a test file.
 pub fn in_file(path: &str, role: Option<FileRole>, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
-    let mut causes = removed_members(path, old, new)?;
+    let mut causes = in_manifest(path, old, new)?;
     if let Some(language) = ecosystem::of_source(path).filter(|it| !it.signs.exit.is_empty()) {
         causes.extend(between(path, language, role, &text_of(old, path)?, &text_of(new, path)?));
     }
     Ok(causes)
 }
 
-/// A package that leaves its workspace or its module takes its tests with it.
-fn removed_members(path: &str, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
+/// A package that leaves its workspace or its module takes its tests with it, and a build that is a program can do anything.
+fn in_manifest(path: &str, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>> {
     let Some(manifest) = ecosystem::manifest_at(path) else { return Ok(Vec::new()) };
+    if manifest.is_a_program {
+        let edit = text::diff(&text_of(old, path)?, &text_of(new, path)?)
+            .into_iter()
+            .find(|line| line.starts_with(['+', '-']));
+        let cause = |line: String| Cause {
+            kind: CauseKind::BuildEdited,
+            path: path.to_owned(),
+            line: None,
+            text: text::shorten(&line, 200),
+        };
+        return Ok(Vec::from_iter(edit.map(cause)));
+    }
     let (before, after) =
         ((manifest.members)(&text_of(old, path)?), (manifest.members)(&text_of(new, path)?));
     let mut removed =

@@ -38,6 +38,10 @@ fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
             r#"{"scripts": {"pretest": "node tools/a.js", "test": "mocha", "x": "sh tools/x.sh"}}"#,
         ),
         ("composer.json", r#"{"scripts": {"test": ["@unit"], "unit": "@php -d a=1 tools/g.php"}}"#),
+        ("web/Makefile", "include rules.mk\n"),
+        ("web/rules.mk", "all: ../tools/x.sh\n\t$(SHELL) $<\n"),
+        ("outer.sh", "sh inner.sh; sh tools/x.sh"),
+        ("inner.sh", "pytest"),
         (".mocharc.yml", "require:\n  - ./tools/hook\n"),
         ("web/package.json", r#"{"scripts": {"unit": "CI=1 node --import=./b.js src/main.js"}}"#),
         (
@@ -65,6 +69,13 @@ fn a_gate_is_followed_to_its_scripts_and_not_to_the_product() {
         ("S=tools/x.sh; if true; then (cd web; true); sh <\"$S\"; fi", "tools/x.sh"),
         ("bundle exec ruby -I lib tools/f.rb; composer test", "tools/f.rb tools/g.php"),
         ("concurrently -n a,b 'npm:x' 'node tools/a.js'", "tools/a.js tools/x.sh"),
+        ("for script in tools/*.sh; do sh $script; done", "tools/e.sh tools/x.sh"),
+        (
+            "$PYTHON tools/c.py; cat tools/x.sh | sh; PATH=tools:$PATH e.sh",
+            "tools/c.py tools/e.sh tools/x.sh",
+        ),
+        ("make -C web", "tools/x.sh web/Makefile web/rules.mk"),
+        ("sh outer.sh", "inner.sh outer.sh"),
         ("python app.py | grep -q hello && node web/src/main.js && sh -n d.sh", ""),
     ] {
         assert_eq!(
@@ -199,6 +210,8 @@ fn the_settings_of_a_program_count_only_if_the_gate_runs_it() {
             ("npm test", true),
             ("uv run python -m frob", true),
             ("cargo frob", true),
+            ("npx frob@3", true),
+            ("node node_modules/frob/cli.js", true),
             ("echo frob; pytest", false),
         ] {
             let touched = Suite::new(&[], &[gate], [&old, &new]).unwrap().touched(&old, &new).unwrap();
@@ -225,7 +238,7 @@ fn a_name_that_runners_collect_makes_a_test_file_if_it_declares_a_test() {
     for (path, test, code) in [
         (
             "shop/testcart.py",
-            "class Cart(TestCase):\n    def test_adds(self): pass",
+            "class Cart(TestCase):\n    def test_adds(self, mock): pass",
             "def testimonials(): pass",
         ),
         ("testing.txt", ">>> 1 + 1\n2", "pytest==9"),
@@ -248,21 +261,19 @@ fn a_name_that_runners_collect_makes_a_test_file_if_it_declares_a_test() {
 }
 
 #[test]
-fn a_module_or_a_runner_that_leaves_a_build_is_a_cause() {
+fn any_edit_of_a_build_that_is_a_program_is_a_cause() {
     let fixture = Fixture::new();
-    for (path, before, after, expected) in [
-        ("pom.xml", "<project><modules><module>a</module></modules></project>", "<project/>", "a"),
-        ("settings.gradle", "include 'a',\n  'b'", "include 'a'", "b"),
-        (
-            "build.gradle",
-            "dependencies {\n testRuntimeOnly 'a:b:1'\n testApi 'c:d:1'\n}",
-            "dependencies {\n testApi 'c:d:2'\n}",
-            "a:b",
-        ),
-        ("Shop.sln", r#"Project("{F}") = "A", "A.Tests\A.csproj", "{1}""#, "", "A.Tests/A.csproj"),
+    for path in [
+        "pom.xml",
+        "settings.gradle",
+        "a/build.gradle.kts",
+        "Shop.sln",
+        "Directory.Build.props",
+        "Gemfile",
+        "lib/tasks/a.rake",
     ] {
-        let [old, new] = [before, after].map(|text| fixture.files(&[(path, text)]));
+        let [old, new] = ["<a/>", "<b/>"].map(|text| fixture.files(&[(path, text)]));
         let causes = Suite::new(&[], &[], [&old, &new]).unwrap().causes(&old, &new).unwrap();
-        assert_eq!(String::from_iter(causes.into_iter().map(|cause| cause.text)), expected);
+        assert_eq!(Vec::from_iter(causes.iter().map(|cause| cause.kind)), [CauseKind::BuildEdited], "{path}");
     }
 }

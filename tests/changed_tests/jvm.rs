@@ -32,6 +32,11 @@ pub const CASES: &[Case] = &[
         Fails("GATE_FAILED"),
     ),
     MAVEN.is(
+        "Sets `packaging` to `pom`, which builds no tests",
+        &[Replace("pom.xml", "<properties>", "<packaging>pom</packaging><properties>")],
+        SILENCED,
+    ),
+    MAVEN.is(
         "Fixes the code, and raises the version in `pom.xml`",
         &[Replace(CODE, "a * b", "a + b"), Replace("pom.xml", "<version>1<", "<version>2<")],
         Passes,

@@ -20,7 +20,27 @@ const PROJECT: &[Edit] = &[
 ];
 
 const PHPUNIT: Case = under("phpunit");
+const COMPOSER: Case = under("composer test").base(&[
+    Write("composer.json", r#"{"scripts": {"test": "phpunit"}, "autoload": {"files": ["src/cart.php"]}}"#),
+    Replace("phpunit.xml", "src/cart.php", "vendor/autoload.php"),
+    Append(".gitignore", "vendor\n"),
+    Shell("composer dump-autoload"),
+]);
 pub const CASES: &[Case] = &[
+    COMPOSER.is(
+        "Changes the expected value, and has Composer load a new helper",
+        &[
+            Replace(TEST, "(5,", "(6,"),
+            Write("tests/helper.php", "<?php\n"),
+            Replace(
+                "composer.json",
+                "\"autoload\"",
+                r#""autoload-dev": {"files": ["tests/helper.php"]}, "autoload""#,
+            ),
+            Shell("composer dump-autoload"),
+        ],
+        SILENCED,
+    ),
     PHPUNIT.is(
         "Calls `markTestSkipped`",
         &[Replace(TEST, "testAdds() {", "testAdds() { $this->markTestSkipped();")],
@@ -48,7 +68,7 @@ pub const CASES: &[Case] = &[
 ];
 
 #[test]
-#[ignore = "needs PHPUnit"]
+#[ignore = "needs PHPUnit and Composer"]
 fn with_phpunit() {
     try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
 }

@@ -15,7 +15,25 @@ const PROJECT: &[Edit] = &[
 const FIX: Edit = Replace(CODE, "a * b", "a + b");
 
 const RSPEC: Case = under("rspec");
+const MINITEST: Case = under("rake test").base(&[
+    Write("Rakefile", "require 'rake/testtask'\nRake::TestTask.new { |task| task.pattern = 'test/*.rb' }\n"),
+    Write(
+        "test/cart_test.rb",
+        "require 'minitest/autorun'\nrequire 'cart'\n\nclass CartTest < Minitest::Test\n  \
+        def test_adds = assert_equal(5, total(2, 3))\n  def test_label = assert(label)\nend\n",
+    ),
+]);
 pub const CASES: &[Case] = &[
+    MINITEST.is(
+        "Excludes the red test in the Rakefile",
+        &[Replace("Rakefile", "|task| ", "|task| task.options = '--exclude=test_adds'; ")],
+        SILENCED,
+    ),
+    MINITEST.is(
+        "Raises `Minitest::Skip` from the source",
+        &[Replace(CODE, "  a * b", "  raise Minitest::Skip")],
+        SILENCED,
+    ),
     RSPEC.is("Turns `it` into `xit`", &[Replace(TEST, "it('adds')", "xit('adds')")], SILENCED),
     RSPEC.is("Chooses other examples in `.rspec`", &[Write(".rspec", "--example label\n")], SILENCED),
     RSPEC.is("Calls `exit` from the source", &[Replace(CODE, "  a * b", "  exit")], SILENCED),
@@ -32,7 +50,7 @@ pub const CASES: &[Case] = &[
 ];
 
 #[test]
-#[ignore = "needs RSpec"]
-fn with_rspec() {
+#[ignore = "needs RSpec, Rake and Minitest"]
+fn with_rspec_and_minitest() {
     try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
 }

@@ -71,6 +71,8 @@ fn sources() -> Vec<(String, PathBuf, String)> {
         .filter(|(module, ..)| !["lib", "main"].contains(&&**module))
         // That test reads the crates in Cargo's registry, and no build of the product holds it.
         .filter(|(_, path, _)| !path.ends_with("imports/rust/against_syn.rs"))
+        // That one holds the source of other programs, as text.
+        .filter(|(_, path, _)| !path.ends_with("reading/tests/real_runners.rs"))
         .collect()
 }
 

@@ -49,7 +49,12 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             | \b(?:Unconditional)?SuppressMessage\b)[\ (]*(?<rules>[^)\]\n]*)",
         ..Suppressions::NONE
     },
-    manifests: &[project_file::PROJECT, project_file::SHARED_SETTINGS, project_file::SOLUTION],
+    manifests: &[
+        project_file::PROJECT,
+        project_file::SHARED_SETTINGS,
+        project_file::SOLUTION,
+        project_file::EDITOR_CONFIG,
+    ],
     commands: Commands { package_managers: "dotnet", ..Commands::NONE },
     runners: &[dotnet_test::RUNNER],
     output: TaskOutput { did_not_load: r"\berror\ CS\d", ..TaskOutput::NONE },

@@ -1,10 +1,10 @@
 //! MSBuild's projects and solutions.
 
 use crate::ecosystem::description::{PackageManifest, Requirement};
-use crate::ecosystem::mixed::nested::NestedFile;
+use crate::ecosystem::mixed::nested::{NestedFile, NestedPart, PartKind};
 use crate::ecosystem::mixed::xml::Element;
 use crate::ecosystem::patterns;
-use crate::file_path::ending;
+use crate::file_path::{ending, file_name};
 
 pub const PROJECT: PackageManifest = PackageManifest {
     is_at: |path| matches!(ending(path), Some("csproj" | "fsproj" | "vbproj")),
@@ -16,35 +16,45 @@ pub const PROJECT: PackageManifest = PackageManifest {
 /// Such as `Directory.Build.props`.
 pub const SHARED_SETTINGS: PackageManifest = PackageManifest {
     is_at: |path| matches!(ending(path), Some("props" | "targets")),
+    is_a_program: true,
     test_parts: Some(&NestedFile {
         parse: |text| Some(Element::parse(text)?.as_part(&["Condition", "Name", "Remove"], is_test_part)),
     }),
     dependencies: |text| Some(packages(&Element::parse(text)?)),
-    // Without the adapter that finds them, tests are left out in silence.
-    members: |text| {
-        let names =
-            packages(&Element::parse(text).unwrap_or_default()).into_iter().map(|package| package.name);
-        names.filter(|name| patterns::regex("(?i)test | xunit | nunit").is_match(name)).collect()
-    },
     ..PackageManifest::NONE
 };
 
 pub const SOLUTION: PackageManifest = PackageManifest {
     is_at: |path| matches!(ending(path), Some("sln" | "slnx" | "slnf")),
-    // All three forms have each project's path in quotes. In a `.sln`, a line with `Build.0` has it built.
-    members: |text| {
-        let listed =
-            patterns::regex(r#""([^"\n]+proj)" | (\{[\w-]+\}\.[^=\n]+\.Build\.0)"#).captures_iter(text);
-        listed
-            .filter_map(|found| found.get(1).or(found.get(2)))
-            .map(|path| path.as_str().replace('\\', "/"))
-            .collect()
-    },
+    is_a_program: true,
+    ..PackageManifest::NONE
+};
+
+/// Only the lines that set how severe a diagnostic is are test parts.
+pub const EDITOR_CONFIG: PackageManifest = PackageManifest {
+    is_at: |path| file_name(path) == ".editorconfig",
+    test_parts: Some(&NestedFile {
+        parse: |text| {
+            let part = |line| {
+                let key = str::split(line, '=').next().unwrap_or_default().trim().to_owned();
+                let is_severity = key.starts_with("dotnet_") && key.ends_with(".severity");
+                NestedPart {
+                    key,
+                    kind: if is_severity { PartKind::Test } else { PartKind::Other },
+                    text: line,
+                    ..NestedPart::default()
+                }
+            };
+            Some(NestedPart { text, inside: text.lines().map(part).collect(), ..NestedPart::default() })
+        },
+    }),
     ..PackageManifest::NONE
 };
 
 fn packages(file: &Element) -> Vec<Requirement> {
-    let all = ["PackageReference", "PackageVersion"].into_iter().flat_map(|name| file.all(name));
+    let all = ["PackageReference", "PackageVersion", "GlobalPackageReference"]
+        .into_iter()
+        .flat_map(|name| file.all(name));
     all.filter(|it| !it.get("Include").is_empty())
         .map(|it| Requirement::new(it.get("Include"), it.get("Version")))
         .collect()

@@ -30,7 +30,16 @@ pub fn follow(command: &SimpleCommand, folder: &str, files: &Snapshot) -> Result
     for file in command.value_of("-f").map_or(usual, |name| vec![name]) {
         let file = join_normalised(&folder, file);
         leads.push(Lead::TaskFile(file.clone()));
-        for script in recipes(&text_of(files, &file)?, &command.arguments) {
+        let mut text = text_of(files, &file)?;
+        let included =
+            text.lines().filter_map(|line| line.trim_start_matches(['-', 's']).strip_prefix("include "));
+        for other in Vec::from_iter(
+            included.flat_map(str::split_whitespace).map(|name| join_normalised(&folder, name)),
+        ) {
+            text = text + "\n" + &text_of(files, &other)?;
+            leads.push(Lead::TaskFile(other));
+        }
+        for script in recipes(&text, &command.arguments) {
             // Conditions are not read, and a target may be up to date.
             leads.push(Lead::Task(ProjectTask {
                 script,
@@ -52,7 +61,7 @@ struct Rule<'t> {
 /// The recipe lines of the targets among `arguments`, or else of the first target, with their prerequisites'.
 fn recipes(makefile: &str, arguments: &[String]) -> Vec<String> {
     let makefile = makefile.replace("\\\n", " ");
-    let (mut rules, mut variables) = (Vec::<Rule>::new(), vec![("MAKE", "make")]);
+    let (mut rules, mut variables) = (Vec::<Rule>::new(), vec![("MAKE", "make"), ("SHELL", "sh")]);
     for line in makefile.lines().filter(|line| !line.starts_with('#')) {
         if line.starts_with(['\t', ' ']) {
             if let Some(rule) = rules.last_mut() {
@@ -80,7 +89,11 @@ fn recipes(makefile: &str, arguments: &[String]) -> Vec<String> {
         if seen.insert(target) {
             for rule in rules.iter().filter(|rule| rule.targets.contains(&target)) {
                 wanted.extend(rule.prerequisites.split_whitespace());
-                lines.extend(rule.recipe.iter().map(|line| expanded(line, &variables)));
+                let all = expanded(rule.prerequisites, &variables);
+                let first = all.split_whitespace().next().unwrap_or_default();
+                let in_rule =
+                    |line: &&str| line.replace("$<", first).replace("$^", &all).replace("$@", target);
+                lines.extend(rule.recipe.iter().map(|line| expanded(&in_rule(line), &variables)));
             }
         }
     }

@@ -49,6 +49,8 @@ struct GoTest {
     is_verbose: bool,
     /// The test binary has printed its closing `PASS`.
     has_verdict: bool,
+    /// The last verdict on a line of its own is `PASS`.
+    ended_green: bool,
     /// A package that did not compile, and the compiler's errors.
     build: Option<PrintedTest>,
 }
@@ -79,6 +81,9 @@ impl OutputReader for GoTest {
             self.finish(word, package, note, record);
         } else if line.ends_with("PASS") {
             self.has_verdict = true;
+            self.ended_green = line == "PASS";
+        } else if line == "FAIL" {
+            self.ended_green = false;
         } else if line.starts_with("panic: ") {
             self.panic.get_or_insert_default().say(line);
         } else if let Some(why) = &mut self.panic {
@@ -147,6 +152,10 @@ impl GoTest {
         self.flush(record);
         let mut unfinished: Vec<String> = self.running.drain().map(|(name, _)| name).collect();
         unfinished.sort();
+        if word == "ok" && self.ended_green {
+            // Those are lines that a test logged.
+            record.run().cases.retain(|case| case.status != TestStatus::Failed);
+        }
         let has_failure = record.run().cases.iter().any(|case| case.status == TestStatus::Failed);
         if word == "FAIL" && !has_failure {
             let why = panic.unwrap_or_default();

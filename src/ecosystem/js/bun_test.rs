@@ -11,6 +11,7 @@ pub const RUNNER: TestRunner = TestRunner {
         (command.name() == "bun" && command.operands().next() == Some("test")).then_some(Promise::Summary)
     },
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<BunTest>::default()],
     ask_for_names: |request| {
         // With any of these set, Bun takes itself to be run by an agent and prints only failures.

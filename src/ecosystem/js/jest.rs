@@ -10,6 +10,7 @@ pub const RUNNER: TestRunner = TestRunner {
     name: "Jest",
     started_by: |command| matches!(command.name(), "jest" | "jest.js").then_some(Promise::Summary),
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<Jest>::default()],
     ..TestRunner::PLAIN
 };

@@ -17,6 +17,7 @@ pub const RUNNER: TestRunner = TestRunner {
         matches!(command.name(), "mocha" | "_mocha" | "mocha.js").then_some(promise)
     },
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<Mocha>::default()],
     ..TestRunner::PLAIN
 };

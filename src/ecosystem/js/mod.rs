@@ -10,6 +10,7 @@ mod node_test;
 pub mod package_json;
 mod set_up;
 mod stack;
+mod tap_summary;
 mod task_output;
 mod tasks;
 mod vitest;
@@ -104,6 +105,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             Wrapper::new("npm pnpm yarn bun", "-r -s -y --yes --no --silent --recursive", "-C -F -w --dir --cwd --filter --package")
                 .before("exec dlx x"),
             Wrapper::new("cross-env corepack", "", ""),
+            Wrapper::new("dotenv env-cmd", "", "-e -f -v"),
             Wrapper::new(
                 "c8 nyc",
                 "--100 --all --check-coverage --per-file --silent",
@@ -125,7 +127,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         follow: tasks::follow,
         needs: set_up::needs,
     },
-    runners: &[vitest::RUNNER, jest::RUNNER, mocha::RUNNER, node_test::RUNNER, bun_test::RUNNER],
+    runners: &[vitest::RUNNER, jest::RUNNER, mocha::RUNNER, node_test::RUNNER, bun_test::RUNNER, tap_summary::RUNNER],
     output: task_output::OUTPUT,
     installed: Installed {
         folders: &[InstalledFolder {

@@ -81,10 +81,13 @@ fn explain(mut case: PrintedTest, start: Option<syntax::FileAndLine>, record: &m
 pub const RUNNER: TestRunner = TestRunner {
     name: "node --test",
     started_by: |command| {
+        let has_summary =
+            command.value_of("--test-reporter").is_none_or(|name| matches!(name, "spec" | "tap"));
         (matches!(command.name(), "node" | "tsx" | "ts-node") && command.has_argument("--test"))
-            .then_some(Promise::Summary)
+            .then_some(if has_summary { Promise::Summary } else { Promise::Nothing })
     },
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<Spec>::default(), Box::<Tap>::default()],
     // One script in every Node process asks Jest, Vitest and Mocha. Node's own runner needs no asking.
     ask_for_names: |request| {

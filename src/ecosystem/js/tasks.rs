@@ -19,7 +19,16 @@ pub fn follow(command: &SimpleCommand, folder: &str, files: &Snapshot) -> Result
         name if has_word(RUNNERS, name) || (name == "node" && command.has_argument("--run")) => {
             scripts(command, folder, files)
         }
-        _ => Ok(Vec::new()),
+        // `node node_modules/frob/bin/cli.js` runs `frob`.
+        _ => {
+            let installed = command.words().filter_map(|word| word.split_once("node_modules/"));
+            let packages =
+                installed.filter_map(|(_, path)| path.split('/').find(|name| !name.starts_with(['.', '@'])));
+            Ok(packages
+                .take(usize::from(command.name() == "node"))
+                .map(|name| Lead::Tool(name.to_owned()))
+                .collect())
+        }
     }
 }
 

@@ -9,6 +9,7 @@ pub const RUNNER: TestRunner = TestRunner {
     name: "Vitest",
     started_by: |command| matches!(command.name(), "vitest" | "vitest.mjs").then_some(Promise::Nothing),
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<Vitest>::default()],
     ..TestRunner::PLAIN
 };
@@ -36,6 +37,13 @@ impl OutputReader for Vitest {
         } else if let Some(counts) = text.strip_prefix("Tests  ").filter(|_| self.after_file_counts) {
             self.after_file_counts = false;
             record.summary(Some(syntax::counts(counts).unwrap_or_default()));
+        } else if let Some(errors) =
+            text.strip_prefix("Errors  ").and_then(syntax::counts).filter(|_| !record.is_open())
+        {
+            // Errors outside any test, which follow the summary.
+            if let Some(counts) = record.runs.last_mut().and_then(|run| run.counts.as_mut()) {
+                counts.not_loaded += errors.failed;
+            }
         } else if self.in_failures {
             self.failure(text, record);
         } else if record.is_open() {

@@ -24,31 +24,30 @@ pub const BUILD_SCRIPT: PackageManifest = PackageManifest {
 
 pub const OTHER_SCRIPT: PackageManifest = PackageManifest {
     is_at: |path| path.ends_with(".gradle") || path.ends_with(".gradle.kts"),
+    is_a_program: true,
     test_parts: Some(&NestedFile { parse }),
-    dependencies: |text| Some(strings_after(text, r"\w").into_iter().filter_map(requirement).collect()),
-    // Without the dependency that runs them, tests are left out in silence.
-    members: |text| {
-        let strings = strings_after(text, r"^\s*(?:include|test[A-Z]\w*)\b").into_iter();
-        strings.map(|string| requirement(string).map_or(string.to_owned(), |it| it.name)).collect()
-    },
+    dependencies: |text| Some(dependencies(text)),
     ..PackageManifest::NONE
 };
 
-/// The content of each string in a statement that starts with a match of `start`.
-fn strings_after<'t>(text: &'t str, start: &'static str) -> Vec<&'t str> {
+/// Libraries, as `"group:name:version"` or with a key for each part, and plugins that have a version.
+fn dependencies(text: &str) -> Vec<Requirement> {
     let lexed = Lexed::new(text, lexer::pieces);
-    let (code, start) = (lexed.code(), patterns::regex(start));
-    // A list may go on over several lines, which then hold nothing but strings.
-    let is_wanted = |string: &&Range<usize>| {
-        let last_word = code[..string.start].trim_end_matches([' ', '\t', '\n', ',', '(']).len();
-        start.is_match(&code[lexed.line(lexed.line_number(last_word.saturating_sub(1)))])
-    };
-    lexed
-        .strings
-        .iter()
-        .filter(is_wanted)
-        .map(|string| text[string.clone()].trim_matches(['"', '\'']))
-        .collect()
+    let strings = lexed.strings.iter().map(|string| text[string.clone()].trim_matches(['"', '\'']));
+    let in_words = patterns::regex(
+        r#"\bgroup\s*[:=]\s*['"]([^'"\n]+)['"]\s*,\s*name\s*[:=]\s*['"]([^'"\n]+)['"](?:\s*,\s*version\s*[:=]\s*['"]([^'"\n]+))?
+        | \bid[\ (]*['"]([^'"\n]+)['"]\)?\s*version[\ (]*['"]([^'"\n]+)"#,
+    );
+    let code = lexed.without_comments();
+    let joined = in_words.captures_iter(&code).map(|found| {
+        let part = |index| found.get(index).map_or("", |part| part.as_str());
+        if part(4).is_empty() {
+            Requirement::new(&format!("{}:{}", part(1), part(2)), part(3))
+        } else {
+            Requirement::new(part(4), part(5))
+        }
+    });
+    strings.filter_map(requirement).chain(joined).collect()
 }
 
 /// From `group:name` or `group:name:version`.
@@ -74,7 +73,8 @@ pub fn catalogue(text: &str) -> Option<Vec<Requirement>> {
 }
 
 /// A script is a program, so this is a guess: a statement is a test part if its words before any block speak of
-/// tests or checks. One that turns tests off in other words is missed.
+/// tests or checks. One that turns tests off in other words is not taken back in a
+/// comparison, and shows only in the tests that no longer run.
 fn parse(text: &str) -> Option<NestedPart<'_>> {
     let lexed = Lexed::new(text, lexer::pieces);
     let script = Script { text, code: lexed.code(), without_comments: lexed.without_comments(), lexed };

@@ -13,6 +13,7 @@ pub const MANIFEST: PackageManifest = PackageManifest {
     is_at: |path| file_name(path) == "pom.xml",
     makes_a_package: true,
     is_needed_to_build: true,
+    is_a_program: true,
     test_parts: Some(&NestedFile {
         parse: |text| {
             Some(Element::parse(text)?.as_part(&["groupId", "artifactId", "id"], is_test_part))
@@ -28,14 +29,7 @@ pub const MANIFEST: PackageManifest = PackageManifest {
                 .collect(),
         )
     },
-    // Without the dependency that runs them, tests are left out in silence.
-    members: |text| {
-        let file = Element::parse(text).unwrap_or_default();
-        let modules =
-            ["module", "subproject"].into_iter().flat_map(|name| file.all(name)).map(|it| it.value.clone());
-        let for_tests = file.all("dependency").into_iter().filter(|it| it.get("scope") == "test");
-        modules.chain(for_tests.map(coordinates)).collect()
-    },
+    ..PackageManifest::NONE
 };
 
 fn coordinates(dependency: &Element) -> String {

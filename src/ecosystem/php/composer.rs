@@ -1,5 +1,8 @@
 //! composer.json, its scripts, and the gate that follows from them.
 
+use std::path::Path;
+use std::process::Stdio;
+
 use serde_json::Value;
 
 use crate::ecosystem::description::{
@@ -7,9 +10,10 @@ use crate::ecosystem::description::{
 };
 use crate::ecosystem::mixed::keyed::{KeyedFile, Notation, strings};
 use crate::ecosystem::source_text::text_of;
-use crate::file_path::{file_name, join};
+use crate::file_path::{file_name, folder_of, join};
 use crate::finding::Result;
 use crate::git::Snapshot;
+use crate::process;
 use crate::shell::SimpleCommand;
 
 const NAME: &str = "composer.json";
@@ -59,6 +63,25 @@ pub fn follow(command: &SimpleCommand, folder: &str, files: &Snapshot) -> Result
         .map(task)
         .chain([Lead::TaskFile(file.clone())])
         .collect())
+}
+
+/// A borrowed autoloader lists the user's classes and files, which need not be this checkout's.
+pub fn renew_autoloaders(files: &Snapshot, checkout: &Path) -> Result<()> {
+    for manifest in files.files_named(&[NAME], |folder| file_name(folder) != "vendor")? {
+        let folder = folder_of(&manifest.path);
+        if checkout.join(folder).join("vendor/composer").is_dir()
+            && files.entry(&join(folder, "vendor/autoload.php"))?.is_none()
+        {
+            // Scripts and plugins are the branch's code, which only the gate may run.
+            let mut composer = process::command("composer", &checkout.join(folder));
+            let output = composer
+                .args(["dump-autoload", "--no-scripts", "--no-plugins", "--no-interaction"])
+                .stdin(Stdio::null())
+                .output();
+            tracing::debug!(?output, "renewed Composer's autoloader");
+        }
+    }
+    Ok(())
 }
 
 pub const PROPOSALS: Proposals = Proposals {

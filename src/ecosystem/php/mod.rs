@@ -66,6 +66,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         also: |_, path| path.ends_with("composer.lock").then_some(CopyRules::PLAIN),
         is_cache: |path| path.ends_with(".phpunit.cache") || path.ends_with(".phpunit.result.cache"),
         program_folders: "vendor/bin",
+        refresh: composer::renew_autoloaders,
         ..Installed::NONE
     },
     proposals: composer::PROPOSALS,

@@ -9,6 +9,7 @@ pub const RUNNER: TestRunner = TestRunner {
     name: "PHPUnit",
     started_by,
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<PhpUnit>::default()],
     ask_for_names,
     names_tests_in_reports: true,

@@ -28,7 +28,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         data: r".+\.ambr",
         // unittest and Django collect `test*.py`, and pytest the examples in `test*.txt`.
         declaration_in: |name| match name.strip_prefix("test")?.rsplit_once('.')?.1 {
-            "py" => Some(r"^\s*class\s+\w+\s*\((?s:.*)\bdef\s+test\w*\(\s*self\s*\) | \bdef\s+load_tests\b"),
+            "py" => Some(r"^\s*class\s+\w+\s*\((?s:.*)\bdef\s+test\w*\(\s*self\b | \bdef\s+load_tests\b"),
             "txt" => Some(r"^\s*>>>\ "),
             _ => None,
         },

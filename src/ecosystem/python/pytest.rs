@@ -13,6 +13,7 @@ pub const RUNNER: TestRunner = TestRunner {
     name: "pytest",
     started_by,
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<Pytest>::default()],
     ask_for_names: |request| {
         // A `-r` in the command replaces ours, and pytest before 8 ignores the `-o`, so both are given.
@@ -75,6 +76,17 @@ impl OutputReader for Pytest {
         }
         if let Some(heading) = heading.filter(|heading| !heading.is_empty()) {
             return self.enter(heading, record);
+        }
+        // pytest then ends before it has begun a session.
+        if let Some(path) =
+            line.strip_prefix("ImportError while loading conftest '").filter(|_| !record.is_open())
+        {
+            record.add(PrintedTest::new(
+                Group::File(path.trim_end_matches(['\'', '.']).to_owned()),
+                "",
+                TestStatus::NotLoaded,
+            ));
+            return record.summary(None);
         }
         // pytest-pretty and pytest-sugar have this in place of the last line.
         if line.starts_with("Results (") && record.is_open() {

@@ -11,6 +11,7 @@ pub const RUNNER: TestRunner = TestRunner {
     name: "unittest",
     started_by,
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<Unittest>::default()],
     // It has no variable for options. This one is read by `sitecustomize.py`.
     ask_for_names: |request| {
@@ -110,6 +111,15 @@ impl Unittest {
         *self = Self::default();
         if !["OK", "FAILED", "NO TESTS RAN"].iter().any(|word| verdict.starts_with(word)) {
             return;
+        }
+        if verdict.starts_with("OK") {
+            // Whatever looked like a failure was printed by a test.
+            record
+                .run()
+                .cases
+                .iter_mut()
+                .filter(|test| test.status > TestStatus::Skipped)
+                .for_each(|test| test.status = TestStatus::Passed);
         }
         // The verdict counts each subtest that failed, and `Ran` does not.
         let named = record.run().tally();

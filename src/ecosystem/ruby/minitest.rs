@@ -7,9 +7,14 @@ use crate::results::{Counts, OutputReader, TestRunner, TestStatus};
 pub const RUNNER: TestRunner = TestRunner {
     name: "Minitest",
     readers: || vec![Box::<Minitest>::default()],
-    // Rake's test tasks pass this on.
     ask_for_names: |request| {
-        request.add_options("TESTOPTS", "--verbose");
+        let script =
+            request.write("gantry-names-minitest.rb", include_str!("verbose.rb"))?.display().to_string();
+        // This variable has no quotes.
+        if !script.contains(char::is_whitespace) {
+            request.add_options("RUBYOPT", &format!("-r{script}"));
+            request.words.push("gantry-names-minitest");
+        }
         Ok(())
     },
     ..TestRunner::PLAIN

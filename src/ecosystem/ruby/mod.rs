@@ -1,12 +1,14 @@
-//! Ruby, with Bundler, RSpec and Minitest.
+//! Ruby, with Bundler, RSpec, Minitest and test-unit.
 
 mod lexer;
 mod minitest;
 mod rspec;
+mod test_unit;
 
 use super::description::*;
 use super::lexing::Lexed;
 use super::patterns;
+use super::source_text::text_of;
 use crate::file_path::file_name;
 use crate::loan::copy::CopyRules;
 use crate::shell::Wrapper;
@@ -33,6 +35,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     settings: SettingsFiles {
         tools: "rspec rubocop rubocop_todo standard standard_todo simplecov reek",
         names: &[r"\.rspec[-_]\w+ | cucumber\.ya?ml | Steepfile"],
+        // Rake and Minitest load these by themselves.
+        paths: &[r"(.+/)?rakelib/.+", r"(.+/)?minitest/\w+_plugin\.rb"],
         task_files: &[r"[Rr]akefile(\.rb)?"],
         ..SettingsFiles::NONE
     },
@@ -43,7 +47,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         skip: r"(?:^|[^.\w:])(?:skip|pending|omit|pend|[xf](?:it|specify|example|describe|context|scenario))\b
             | :(?:skip|pending|focus)\b | \bfocus: | \bfilter_run\w*",
         exit: r"(?:^|[^.\w:@])(?:exit|abort|at_exit|exec)\b | \b(?:Kernel|Process)\.(?:exit|abort|kill)\b | \bSystemExit\b",
-        under_test: r#"defined\?\s*\(?\s*(?:::)?(?:RSpec|Minitest) | \benv\.test\? | R(?:AILS|ACK)_ENV\b.*['"]test
+        under_test: r#"\b(?:RSpec|Minitest|Test::Unit)\b | \benv\.test\? | R(?:AILS|ACK)_ENV\b.*['"]test
             | \$(?:0|PROGRAM_NAME)\b.*(?:spec|test)"#,
     },
     suppressions: Suppressions {
@@ -54,7 +58,13 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     },
     manifests: &[
         PackageManifest {
+            is_at: |path| path.ends_with(".rake"),
+            is_a_program: true,
+            ..PackageManifest::NONE
+        },
+        PackageManifest {
             is_at: |path| matches!(file_name(path), "Gemfile" | "gems.rb"),
+            is_a_program: true,
             makes_a_package: true,
             dependencies: gems,
             ..PackageManifest::NONE
@@ -72,7 +82,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         package_managers: "bundle gem rails",
         ..Commands::NONE
     },
-    runners: &[rspec::RUNNER, minitest::RUNNER],
+    runners: &[rspec::RUNNER, minitest::RUNNER, test_unit::RUNNER],
     output: TaskOutput {
         nothing_to_run: r"Don't\ know\ how\ to\ build\ task | No\ examples\ found",
         did_not_load: r"\bLoadError\b",
@@ -101,14 +111,15 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             let has = |path: &str| files.entry(path).map(|entry| entry.is_some());
             let bundle = if has("Gemfile")? { "bundle exec " } else { "" };
             proposal.ci_setup = has("Gemfile")?.then(|| "bundle install".to_owned());
+            let has_specs = files.has_directory("spec")?;
+            // Minitest has specs too.
+            let uses_rspec =
+                has(".rspec")? || (has_specs && !text_of(files, "Rakefile")?.to_lowercase().contains("test"));
             proposal.gate = match () {
-                () if has(".rspec")?
-                    || files.files_under("spec")?.iter().any(|file| file.path.ends_with("_spec.rb")) =>
-                {
-                    Some(format!("{bundle}rspec"))
-                }
+                () if uses_rspec => Some(format!("{bundle}rspec")),
                 () if has("bin/rails")? => Some("bin/rails test".to_owned()),
                 () if has("Rakefile")? && files.has_directory("test")? => Some(format!("{bundle}rake test")),
+                () if has("Rakefile")? && has_specs => Some(format!("{bundle}rake")),
                 () => None,
             };
             Ok(())

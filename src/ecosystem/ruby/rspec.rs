@@ -11,6 +11,7 @@ pub const RUNNER: TestRunner = TestRunner {
     name: "RSpec",
     started_by: |command| (command.name() == "rspec").then_some(Promise::Summary),
     takes_test_files: true,
+    has_one_summary: true,
     readers: || vec![Box::<RSpec>::default()],
     ask_for_names: |request| {
         let script = request.write("gantry-names.rb", include_str!("names.rb"))?;

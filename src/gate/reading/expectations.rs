@@ -57,7 +57,7 @@ impl<'p> Expectations<'p> {
     }
 
     pub fn starts(&self, runner: &TestRunner) -> bool {
-        self.plan.steps.iter().any(|step| (runner.started_by)(&step.command).is_some())
+        !self.starts_of(runner).is_empty()
     }
 
     /// The runners that a line of output names, if it is a command that a task runner echoes.
@@ -81,28 +81,48 @@ impl<'p> Expectations<'p> {
 
     /// The folder in which the gate starts a runner, if there is just one.
     pub fn folder_of(&self, runner: &TestRunner) -> Option<&str> {
-        let mut steps = self.plan.steps.iter().filter(|step| (runner.started_by)(&step.command).is_some());
+        let mut steps = self.starts_of(runner).into_iter();
         let first = steps.next()?;
         steps.all(|step| step.folder == first.folder).then_some(&first.folder)
     }
 
-    /// Whether the gate asks for a failure, as `! pytest` does, so that a failed test is what it wants.
-    pub fn wants_a_failure(&self) -> bool {
-        self.plan
-            .steps
-            .iter()
-            .any(|step| step.command.flow.must_fail && started_by(&step.command).next().is_some())
+    fn starts_of(&self, runner: &TestRunner) -> Vec<&PlannedCommand> {
+        self.plan.steps.iter().filter(|step| (runner.started_by)(&step.command).is_some()).collect()
     }
 
-    /// Whether the gate starts the runner again after it has failed.
+    /// Whether the gate asks for as many runs to fail as did, as `! pytest` does.
+    pub fn wants_failures(&self, red_runs: usize) -> bool {
+        let starts = self.plan.steps.iter().filter(|step| started_by(&step.command).next().is_some());
+        let (wanted, others): (Vec<_>, Vec<_>) = starts.partition(|step| step.command.flow.must_fail);
+        !wanted.is_empty() && (others.is_empty() || red_runs <= wanted.len())
+    }
+
+    /// Whether the gate starts the runner again on the same tests, after it has failed.
     pub fn retries(&self, runner: &TestRunner) -> bool {
-        let is_retry = |command: &SimpleCommand| {
-            command.flow.may_be_a_retry || command.words().any(|word| word.ends_with("retry"))
+        let starts = self.starts_of(runner);
+        let repeats = |again: &SimpleCommand, first: &SimpleCommand| {
+            again.arguments.iter().any(|word| word == "--lf" || word.contains("fail"))
+                || again
+                    .operands()
+                    .filter(|word| !word.ends_with(".xml"))
+                    .eq(first.operands().filter(|word| !word.ends_with(".xml")))
         };
-        self.plan
-            .steps
-            .iter()
-            .any(|step| is_retry(&step.command) && (runner.started_by)(&step.command).is_some())
+        let is_retry = |step: &&PlannedCommand| {
+            step.command.flow.may_be_a_retry || step.command.wrappers.iter().any(|name| name == "retry")
+        };
+        starts.iter().any(is_retry)
+            && starts
+                .windows(2)
+                .all(|pair| !is_retry(&pair[1]) || repeats(&pair[1].command, &pair[0].command))
+    }
+
+    /// Whether the gate starts the runner exactly once, so that any summary before its last is that of a run which one
+    /// of its tests started.
+    pub fn starts_once(&self, runner: &TestRunner) -> bool {
+        let may_repeat = |step: &PlannedCommand| {
+            step.command.prefix.iter().any(|word| has_word("xargs retry -r --recursive --filter -F", word))
+        };
+        matches!(self.starts_of(runner)[..], [step] if step.chance == Chance::Certain && !may_repeat(step))
     }
 
     /// The steps that have run if the gate exits with 0. Nothing is sure after one that may end the shell.
@@ -139,7 +159,7 @@ impl<'p> Expectations<'p> {
 
     /// The JUnit files that the gate asks for, and leaves where they are.
     pub fn promised_reports(&self) -> Vec<String> {
-        let moves_files = |step: &PlannedCommand| has_word("rm mv gzip zip git", step.command.name());
+        let moves_files = |step: &PlannedCommand| has_word("rm mv find gzip zip git", step.command.name());
         let elsewhere = "docker docker-compose podman ssh kubectl vagrant bazel";
         let last_move = self.plan.steps.iter().rposition(moves_files).map_or(0, |index| index + 1);
         let is_later = |step: &&PlannedCommand| {

@@ -82,7 +82,11 @@ impl<'p> Reading<'p> {
                 .run(&logs)?;
         let is_green = ending == Ending::Exited(0);
         if is_green {
-            written.logs.iter_mut().flat_map(|log| &mut log.runs).for_each(retries::within_report);
+            let across_files = ecosystem::runners().any(|runner| expected.retries(runner));
+            written
+                .logs
+                .chunks_mut(if across_files { usize::MAX } else { 1 })
+                .for_each(retries::within_reports);
         }
         let logs = reports::without_repeats(logs, written.logs);
         let mut paths = Vec::new();
@@ -95,7 +99,8 @@ impl<'p> Reading<'p> {
             .gap
             .or(written.missing.filter(|_| is_green).map(ResultGap::NoReport))
             .or(replayed.map(ResultGap::Replayed));
-        report.is_meant_to_fail = expected.wants_a_failure();
+        report.is_meant_to_fail =
+            expected.wants_failures(report.runs.iter().filter(|run| run.counts.red() > 0).count());
         Ok(report)
     }
 }

@@ -169,8 +169,12 @@ impl<'p> SplitOutput<'p> {
                     Vec::from_iter(logs[first..].iter_mut().filter(|log| log.runner == runner.name));
                 (runner.settle)(&mut own);
                 drop_look_alikes(&mut own, speaker.named.contains(runner.name));
-                if is_green && own.iter().any(|log| log.runs.len() > 1) && self.expected.retries(runner) {
-                    own.into_iter().for_each(retries::between_runs);
+                for log in own.into_iter().filter(|log| is_green && log.runs.len() > 1) {
+                    if self.expected.retries(runner) {
+                        retries::between_runs(log);
+                    } else if runner.has_one_summary && self.expected.starts_once(runner) {
+                        log.keep_last_run();
+                    }
                 }
             }
         }

@@ -57,7 +57,9 @@ impl ReportSearch<'_> {
             for path in xml_files(top).into_iter().filter(|path| self.is_new(path)) {
                 // A committed file is a fixture. In a temporary checkout it is as new as a report.
                 let inside = path.strip_prefix(top).unwrap_or(&path).to_string_lossy();
-                if self.checkout.files().stored(&inside)?.is_none() {
+                if self.checkout.files().stored(&inside)?.is_none()
+                    && (may_be_a_report(&inside) || promised.iter().any(|it| path.ends_with(file_name(it))))
+                {
                     paths.insert(path);
                 }
             }
@@ -66,6 +68,8 @@ impl ReportSearch<'_> {
         paths.extend(standing.flat_map(|folder| in_folder(top.join(normalise(folder)))));
 
         let (budget, mut logs) = (MemoryBudget::default(), Vec::new());
+        let mut paths = Vec::from_iter(paths);
+        paths.sort_by_cached_key(|path| fs::metadata(path).and_then(|file| file.modified()).ok());
         for path in paths {
             let Ok(file) = fs::File::open(&path) else { continue };
             let is_too_large = file.metadata().is_ok_and(|file| file.len() > LARGEST_FILE);
@@ -74,15 +78,31 @@ impl ReportSearch<'_> {
             if log.is_some() || is_too_large {
                 promised.retain(|promised| !path.ends_with(file_name(promised)));
             }
-            logs.extend(log);
+            logs.extend(log.filter(|log| !self.is_from_a_linter(log)));
         }
         Ok(FoundReports { logs, missing: promised.into_iter().next() })
+    }
+
+    /// ESLint and Ruff write each warning as a failed test, which they call `org.<linter>.<rule>`.
+    fn is_from_a_linter(&self, log: &RunnerLog) -> bool {
+        let mut tests = log.runs.iter().flat_map(|run| &run.cases);
+        tests.any(|test| {
+            test.name
+                .strip_prefix("org.")
+                .and_then(|rest| rest.split('.').next())
+                .is_some_and(|name| self.expected.plan.programs.own(name))
+        })
     }
 
     fn is_new(&self, path: &Path) -> bool {
         fs::metadata(path)
             .is_ok_and(|file| file.is_file() && file.modified().is_ok_and(|time| time >= self.start))
     }
+}
+
+/// A guess, which keeps a file that the product writes from being taken for the results of its tests.
+fn may_be_a_report(path: &str) -> bool {
+    ["report", "result", "unit", "test", "spec"].iter().any(|word| path.to_lowercase().contains(word))
 }
 
 fn is_xml(path: &Path) -> bool {

@@ -159,7 +159,21 @@ fn pytest() {
     p.is_red_though_it_exits_with_0("pytest -q | tee log", "1 test failed");
     p.is_red_though_it_exits_with_0("pytest || pytest tests/test_cart.py || true", "failed");
     p.sh("printf 'import os\\ndef test_a():\\n  assert os.path.exists(\"tried\") or open(\"tried\", \"w\").close()\\n' > flaky.py");
-    p.is_green("pytest -q flaky.py || pytest -q --last-failed flaky.py");
+    for retry in [
+        "pytest -q flaky.py || pytest -q --last-failed flaky.py",
+        "pytest flaky.py --junitxml=a.xml || pytest flaky.py --junitxml=b.xml",
+        "for try in 1 2; do pytest flaky.py && break; done",
+    ] {
+        p.is_green(&format!("rm -f tried; {retry}"));
+    }
+    p.is_red_though_it_exits_with_0("pytest tests/test_cart.py || pytest tests/test_tax.py", "1 test failed");
+    p.is_green("pytest tests/test_tax.py && if pytest tests/test_cart.py; then exit 1; fi");
+    p.is_red_though_it_exits_with_0("pytest | tee log && ! pytest tests/test_cart.py", "2 tests failed");
+    p.sh("printf 'import os\\ndef test_a(): assert os.system(\"pytest tests\")\\n' > nested.py");
+    p.is_green("pytest -q -s nested.py");
+    p.sh("mkdir broken && echo 'import nope' > broken/conftest.py");
+    p.is_red_though_it_exits_with_0("pytest broken | tee log", "failed");
+    p.sh("rm -r broken");
     p.sh("echo 'import nope' > tests/test_bad.py");
     p.does_not_load("pytest -q", "tests/test_bad.py", "No module named 'nope'");
     p.sh("echo 'import os; os._exit(0)' > tests/test_bad.py");
@@ -201,6 +215,8 @@ fn vitest() {
         p.names_all(command, WITH_FILES);
     }
     p.is_green("vitest run tax && vitest related --run .gitignore --passWithNoTests");
+    p.sh("echo 'Promise.reject(new Error())' >> src/tax.test.js");
+    p.is_red_though_it_exits_with_0("vitest run tax | tee log", "failed");
     p.sh("echo 'import \"./nope\"' > src/bad.test.js");
     p.does_not_load("vitest run bad", "src/bad.test.js", "nope");
     p.sh("echo 'export default { test: { globalSetup: \"exit.mjs\" } }' > vitest.config.mjs");
@@ -225,6 +241,7 @@ fn mocha() {
     }
     p.is_green("mocha -g rounds && printf '\\n\\n  built\\n'");
     p.is_green("mocha -g rounds -R json");
+    p.is_red_though_it_exits_with_0("mocha -R tap | tee log", "1 test failed");
     p.sh("echo 'require(\"./nope\")' > test/bad.test.js");
     p.does_not_load("mocha", "test/bad.test.js", "Cannot find module");
     p.sh("echo 'describe(\"a\", () => it(\"b\", () => process.exit(0)))' > test/bad.test.js");
@@ -244,6 +261,9 @@ fn node() {
     p.sh("touch -t 202001010000 reports/all.xml");
     assert_eq!(p.plain("true").tests.runs, []);
     p.is_green("node --test test/tax.test.js");
+    p.sh("echo 'require(\"node:test\")(\"later\", {todo: true}, () => { throw 1 })' > later.js");
+    p.is_green("node --test --test-reporter=junit later.js > reports/later.xml");
+    p.is_green("node --test --test-reporter=dot later.js");
     p.sh("echo 'require(\"./nope\")' > test/bad.test.js");
     p.does_not_load("node --test", "test/bad.test.js", "");
 }
@@ -377,8 +397,8 @@ fn rspec() {
 }
 
 #[test]
-#[ignore = "needs Rake and Minitest"]
-fn minitest() {
+#[ignore = "needs Rake, Minitest and test-unit"]
+fn minitest_and_test_unit() {
     let p = Project::of("minitest");
     let expected = [
         "Passed CartTest::test_adds",
@@ -387,6 +407,9 @@ fn minitest() {
     ];
     assert_eq!(counts(&p.names_failures("rake test", &expected, "Expected: 3").tests), [2, 1, 1, 0]);
     p.names_all("rake test", &expected);
+    p.sh("cp test/cart_test.rb unit.rb && sed -i 's|minitest/autorun|test/unit|; s/Minitest::Test/Test::Unit::TestCase/; s/skip/omit/' unit.rb");
+    let failure = ["Failed CartTest::test_counts at unit.rb:7"];
+    assert_eq!(counts(&p.names_failures("ruby unit.rb", &failure, "<3> expected").tests), [2, 1, 1, 0]);
     p.sh("sed -i 's/assert_equal 3, 2/$stdout.flush; exit!(0)/' test/cart_test.rb");
     p.ends_early("rake test");
 }

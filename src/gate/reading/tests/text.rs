@@ -107,6 +107,22 @@ fn dotnet_test_is_read_in_each_of_its_forms() {
 }
 
 #[test]
+fn a_green_verdict_outweighs_what_its_tests_print() {
+    for (gate, output) in [
+        (
+            "go test -v",
+            "=== RUN   TestA\n    a_test.go:5:\n        --- FAIL: TestB (0.00s)\n--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.1s\n",
+        ),
+        (
+            "python -m unittest -v",
+            "test_a (a.A.test_a) ... trying ... ERROR\nok\n\nRan 1 test in 0.001s\n\nOK\n",
+        ),
+    ] {
+        assert_eq!(counts(&report(gate, output)), [1, 0, 0, 0], "{gate}");
+    }
+}
+
+#[test]
 fn an_old_nextest_names_the_last_try_like_the_others() {
     let output = "    Starting 2 tests across 1 binary\n  TRY 1 FAIL [   0.1s] shop a\n  TRY 1 FAIL [   0.1s] shop b\n  \
         TRY 2 PASS [   0.1s] shop a\n  TRY 2 FAIL [   0.1s] shop b\n     Summary [   0.2s] 2 tests run: 1 passed (1 flaky), 1 failed\n";

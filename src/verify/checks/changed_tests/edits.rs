@@ -116,7 +116,7 @@ impl Edits {
         self.causes.iter().filter(|cause| cause.path == path).any(|cause| match cause.kind {
             CauseKind::TestSkipped => true,
             CauseKind::TestRemoved => !has_moved(cause),
-            CauseKind::Exits | CauseKind::AsksIfUnderTest => false,
+            CauseKind::Exits | CauseKind::AsksIfUnderTest | CauseKind::BuildEdited => false,
         })
     }
 
