@@ -28,6 +28,12 @@ old_git() {
     micromamba create --quiet --yes --prefix "$tools/old-git" --channel conda-forge git=2.34.1
 }
 
+# In one environment with Node, it would hold that back to an old version.
+bun_alone() {
+    [ -d "$tools/bun" ] || micromamba create --quiet --yes --prefix "$tools/bun" --channel conda-forge bun=1.3.11
+    ln -sf ../../bun/bin/bun "$tools/conda/bin/bun"
+}
+
 python_packages() {
     [ -d "$tools/python" ] || python3 -m venv "$tools/python"
     "$tools/python/bin/pip" install --quiet --disable-pip-version-check "$@"

@@ -9,6 +9,7 @@ fn init_proposes_the_usual_gate() {
         (&[("build.gradle.kts", "")], "gradle test"),
         (&[("Gemfile", ""), ("spec/a_spec.rb", ""), ("package.json", "{}")], "bundle exec rspec"),
         (&[("Gemfile", ""), ("Rakefile", ""), ("test/a_test.rb", "")], "bundle exec rake test"),
+        (&[("Gemfile", "gem 'minitest'"), ("Rakefile", ""), ("spec/a_spec.rb", "")], "bundle exec rake"),
         (&[("composer.json", r#"{"scripts": {"test": "phpunit"}}"#)], "composer test"),
         (
             &[("composer.json", r#"{"require-dev": {"phpunit/phpunit": "11"}}"#), ("phpunit.xml.dist", "")],

@@ -75,7 +75,7 @@ pub fn renew_autoloaders(files: &Snapshot, checkout: &Path) -> Result<()> {
             // Scripts and plugins are the branch's code, which only the gate may run.
             let mut composer = process::command("composer", &checkout.join(folder));
             let output = composer
-                .args(["dump-autoload", "--no-scripts", "--no-plugins", "--no-interaction"])
+                .args(["dump-autoload", "--dev", "--no-scripts", "--no-plugins", "--no-interaction"])
                 .stdin(Stdio::null())
                 .output();
             tracing::debug!(?output, "renewed Composer's autoloader");

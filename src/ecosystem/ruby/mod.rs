@@ -113,8 +113,9 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             proposal.ci_setup = has("Gemfile")?.then(|| "bundle install".to_owned());
             let has_specs = files.has_directory("spec")?;
             // Minitest has specs too.
-            let uses_rspec =
-                has(".rspec")? || (has_specs && !text_of(files, "Rakefile")?.to_lowercase().contains("test"));
+            let uses_rspec = has(".rspec")?
+                || (has_specs
+                    && !(text_of(files, "Gemfile")? + &text_of(files, "Rakefile")?).contains("minitest"));
             proposal.gate = match () {
                 () if uses_rspec => Some(format!("{bundle}rspec")),
                 () if has("bin/rails")? => Some("bin/rails test".to_owned()),
