@@ -295,11 +295,13 @@ pub enum Need {
     Unmet(String),
 }
 
+/// Whether the gate runs any of some programs.
+pub type RunsAny<'a> = &'a dyn Fn(Words) -> bool;
+
 /// How task runners pass on the output of what they start, and what tools say when they fail.
 pub struct TaskOutput {
-    /// The label of the process that printed a line, and the line as that process printed it. The second
-    /// argument says whether the gate runs any of some programs.
-    pub labelled: fn(&str, &dyn Fn(Words) -> bool) -> Option<(String, String)>,
+    /// The label of the process that printed a line, and the line as that process printed it.
+    pub labelled: fn(&str, RunsAny) -> Option<(String, String)>,
     /// The command that a line announces.
     pub echoed: fn(&str) -> Option<&str>,
     /// The folder or package that a line says the next ones are about.
@@ -385,16 +387,17 @@ impl InstalledFolder {
     }
 }
 
+/// Whether the gate can be seen to lack anything in this checkout.
+pub type LacksSomething<'a> = &'a dyn Fn() -> Result<bool>;
+
 /// What `init` proposes.
 pub struct Proposals {
     /// The first that fits the project counts.
     pub kinds: &'static [ProjectKind],
     /// Mends the proposal for one project, or drops its gate.
     pub adjust: fn(&mut UsualGate, &Snapshot) -> Result<()>,
-    /// The command that installs what a run's checkout needs for `gate`, and cannot borrow. `lacks_something`
-    /// says whether the gate can be seen to lack anything here.
-    pub install:
-        fn(&Snapshot, gate: &str, lacks_something: &dyn Fn() -> Result<bool>) -> Result<Option<String>>,
+    /// The command that installs what a run's checkout needs for `gate`, and cannot borrow.
+    pub install: fn(&Snapshot, gate: &str, LacksSomething) -> Result<Option<String>>,
 }
 
 impl Proposals {

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::package_json;
-use crate::ecosystem::description::{GateEnvironment, Need, ProjectKind, Proposals, UsualGate};
+use crate::ecosystem::description::{
+    GateEnvironment, LacksSomething, Need, ProjectKind, Proposals, UsualGate,
+};
 use crate::finding::{Code, Result};
 use crate::git::Snapshot;
 use crate::law::document;
@@ -36,7 +38,7 @@ fn adjust(proposal: &mut UsualGate, files: &Snapshot) -> Result<()> {
     Ok(())
 }
 
-fn install(files: &Snapshot, _: &str, _: &dyn Fn() -> Result<bool>) -> Result<Option<String>> {
+fn install(files: &Snapshot, _: &str, _: LacksSomething) -> Result<Option<String>> {
     let package = package_json::in_folder(files, "")?;
     let needs_packages =
         ["dependencies", "devDependencies", "workspaces"].iter().any(|key| !package[key].is_null())

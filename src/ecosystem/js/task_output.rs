@@ -1,8 +1,7 @@
 //! How package managers and task runners pass on what their scripts print.
 
-use crate::ecosystem::description::TaskOutput;
+use crate::ecosystem::description::{RunsAny, TaskOutput};
 use crate::results::syntax::is_number;
-use crate::text::Words;
 
 pub const OUTPUT: TaskOutput = TaskOutput {
     labelled,
@@ -16,7 +15,7 @@ pub const OUTPUT: TaskOutput = TaskOutput {
     did_not_load: r"\bSyntaxError\b | Cannot\ find\ (module|package)",
 };
 
-fn labelled(line: &str, gate_runs: &dyn Fn(Words) -> bool) -> Option<(String, String)> {
+fn labelled(line: &str, gate_runs: RunsAny) -> Option<(String, String)> {
     // pnpm announces a script as `packages/a test$ jest`, and then prints `packages/a test: …`.
     if let Some((label, command)) = line.split_once("$ ").filter(|(label, _)| is_pnpm_label(label)) {
         return Some((label.to_owned(), format!("$ {command}")));

@@ -16,8 +16,9 @@ pub const MANIFEST: PackageManifest = PackageManifest {
     is_a_program: true,
     test_parts: Some(&NestedFile {
         parse: |text| {
-            Some(Element::parse(text)?.as_part(&["groupId", "artifactId", "id"], is_test_part))
-                .map(without_own_name)
+            Some(without_own_name(
+                Element::parse(text)?.as_part(&["groupId", "artifactId", "id"], is_test_part),
+            ))
         },
     }),
     dependencies: |text| {

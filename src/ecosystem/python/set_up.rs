@@ -3,7 +3,9 @@
 use std::process::Stdio;
 
 use super::environment;
-use crate::ecosystem::description::{GateEnvironment, Need, ProjectKind, Proposals, UsualGate};
+use crate::ecosystem::description::{
+    GateEnvironment, LacksSomething, Need, ProjectKind, Proposals, UsualGate,
+};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::process;
@@ -46,11 +48,7 @@ fn inactive_environment(files: &Snapshot) -> Result<Option<&'static str>> {
 }
 
 /// `uv run` installs for itself. Poetry keeps an environment for each path, which a run's checkout lacks.
-fn install(
-    files: &Snapshot,
-    gate: &str,
-    lacks_something: &dyn Fn() -> Result<bool>,
-) -> Result<Option<String>> {
+fn install(files: &Snapshot, gate: &str, lacks_something: LacksSomething) -> Result<Option<String>> {
     let root = files.repo.root()?;
     if gate.starts_with("poetry ") && !root.join(".venv").exists() {
         return Ok(Some("poetry install".to_owned()));
