@@ -6,7 +6,12 @@ const CODE: &str = "src/main/java/Cart.java";
 const TEST: &str = "src/test/java/CartTest.java";
 const PROJECT: &[Edit] = &[
     Write("pom.xml", include_str!("../fixtures/runners/maven/pom.xml")),
-    Write(".mvn/maven.config", include_str!("../fixtures/runners/maven/.mvn/maven.config")),
+    // Debian's Surefire waits ten seconds for a forked JVM to end, and these cases run Maven many times.
+    Write(
+        ".mvn/maven.config",
+        concat!(include_str!("../fixtures/runners/maven/.mvn/maven.config"), "-DforkCount=0\n"),
+    ),
+    Write(".mvn/jvm.config", "-XX:TieredStopAtLevel=1\n"),
     Write(CODE, "class Cart {\n    static int total(int a, int b) { return a * b; }\n}\n"),
     Write(
         TEST,
