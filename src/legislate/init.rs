@@ -1,11 +1,11 @@
 //! The handful of files that put a repository under Gantry. None is ever overwritten, though lines
 //! may be added.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{ci, team};
 use crate::finding::{Code, Result, fail};
-use crate::git::Snapshot;
+use crate::git::{Repo, Snapshot};
 use crate::law::config::{EvidenceLogs, LawConfig, RequireMission};
 use crate::law::manifest::{Manifest, Skill, Tier};
 use crate::law::paths::PathSet;
@@ -95,6 +95,8 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
         contents.push((RUN_CONFIG.to_owned(), format!("{about}\nsetup = {command}\n")));
     }
     contents.extend(ci_files);
+    let paths = contents.iter().map(|(path, _)| path.as_str());
+    refuse_ignored(files.repo, paths.chain(has_shared_log.then_some(layout::ATTRIBUTES)))?;
     let mut added_to = team::add_to_config(files, &settings)?;
     let lacks_trailer = files
         .read_text(layout::RULES)?
@@ -116,6 +118,29 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
         written.push((layout::ATTRIBUTES.to_owned(), mark_log_for_union(files)?));
     }
     Ok(written)
+}
+
+/// An ignored file would be left out of every commit without a word.
+fn refuse_ignored<'a>(repo: &Repo, paths: impl Iterator<Item = &'a str>) -> Result<()> {
+    let (mut ignored, mut exceptions) = (Vec::new(), IndexSet::new());
+    for path in paths {
+        if repo.ignores(path)? {
+            ignored.push(path);
+            match path.split_once('/') {
+                Some((folder, _)) => exceptions.extend([format!("!/{folder}/"), format!("!/{folder}/**")]),
+                None => exceptions.extend([format!("!/{path}")]),
+            }
+        }
+    }
+    if ignored.is_empty() {
+        return Ok(());
+    }
+    let lines = Vec::from_iter(exceptions.iter().map(|line| format!("`{line}`"))).join(", ");
+    fail(
+        Code::InvalidArgument,
+        format!("git ignores files that must be committed, so nothing was written: {}", ignored.join(", ")),
+        format!("add these lines to the end of .gitignore, commit it, and run `gantry init` again: {lines}"),
+    )
 }
 
 fn manifest(setup: &Setup, perimeter_protected: Vec<String>) -> Result<String> {

@@ -29,6 +29,23 @@ fn init_says_what_it_lacks() {
 }
 
 #[test]
+fn init_names_the_lines_that_keep_git_from_ignoring_its_files() {
+    for (rule, ignored) in [("*.md", LOG), (".*\n!.gitignore", MANIFEST)] {
+        let p = Project::ungoverned("");
+        p.write(".gitignore", &format!("{rule}\n"));
+        let refused = p.run("gantry init --yes").exits(2).says(ignored);
+        assert!(!p.exists(".gitagent"));
+        let lines = Vec::from_iter(refused.stderr.split('`').filter(|part| part.starts_with("!/")));
+        p.write(".gitignore", &format!("{rule}\n{}\n", lines.join("\n")));
+        p.commit(PLANNER, "Add the exceptions");
+        p.sh(
+            "gantry init --yes --gate-command 'sh gate.sh' && gantry legislate work --skill-key ui --commit",
+        );
+        assert_eq!(p.sh("git status --porcelain --ignored"), "");
+    }
+}
+
+#[test]
 fn the_printed_stamp_command_works_whatever_the_intent_holds() {
     let p = Project::governed();
     p.write("../intent", "Don't $(touch pwned) `x`: \"é\"\ngate_command: 'true' #\u{1b}");
