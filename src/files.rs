@@ -47,3 +47,39 @@ pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
         Err(io::Error::other(format!("{} is not a regular file", from.display())))
     }
 }
+
+/// Waits until a file's content, or the names in a folder, are on the disk.
+pub fn sync(path: &Path) -> io::Result<()> {
+    fs::File::open(path)?.sync_all()
+}
+
+/// Like [`sync`], for a folder and all that lies in it.
+pub fn sync_all_in(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        match entry.file_type()? {
+            kind if kind.is_dir() => sync_all_in(&entry.path())?,
+            kind if kind.is_file() => sync(&entry.path())?,
+            _ => {}
+        }
+    }
+    sync(folder)
+}
+
+/// Like [`remove`], for a folder that Gantry has made. Tools such as Go leave folders that their owner may not write to.
+pub fn remove_own_folder(folder: &Path) -> io::Result<()> {
+    fn make_writable(folder: &Path) {
+        if let Some(meta) = folder.symlink_metadata().ok().filter(fs::Metadata::is_dir) {
+            let _ = fs::set_permissions(folder, os::with_owner_access(&meta));
+            fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .for_each(|entry| make_writable(&entry.path()));
+        }
+    }
+    remove(folder).or_else(|_| {
+        make_writable(folder);
+        remove(folder)
+    })
+}

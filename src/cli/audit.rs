@@ -41,7 +41,8 @@ pub fn run(args: Args) -> Result<Exit> {
     {
         return audit_emergency::run(&repo, &pending, confirm);
     }
-    let (mut report, auditable) = audit::prepare(&change, args.gate.settings())?;
+    let (mut report, auditable) =
+        run::audit::while_gates_run(&repo, || audit::prepare(&change, args.gate.settings()))?;
     let Some(auditable) = auditable else {
         output::out(&render::report(&report));
         say!("There is nothing to approve until there is work that passes every other check.");
@@ -57,9 +58,8 @@ pub fn run(args: Args) -> Result<Exit> {
         say!("Nothing was approved.");
         return Ok(1);
     }
-    say!(
-        "{GREEN}Audited{GREEN:#} {ids} in {}. Any further change needs a new audit.",
-        git::short(auditable.approve()?)
-    );
+    let commit = auditable.approve()?;
+    run::audit::share_commits(&repo)?;
+    say!("{GREEN}Audited{GREEN:#} {ids} in {}. Any further change needs a new audit.", git::short(commit));
     Ok(0)
 }

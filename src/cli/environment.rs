@@ -2,6 +2,7 @@
 
 use crate::finding::{Code, Reader, Result, fail};
 use crate::imports::Cache;
+use crate::run::sandbox::SandboxChoice;
 use crate::verify::Caller;
 use crate::worker;
 
@@ -44,6 +45,15 @@ pub fn is_job() -> bool {
 /// For the commands that are a convenience to whoever works here.
 pub fn cache() -> Cache {
     if is_job() || std::env::var_os("CI").is_some() { Cache::Off } else { Cache::On }
+}
+
+pub fn sandbox() -> SandboxChoice {
+    let is_yes = |value: String| ["1", "true", "yes"].contains(&value.trim().to_lowercase().as_str());
+    if variable("GANTRY_NO_SANDBOX").is_some_and(is_yes) {
+        SandboxChoice::Off
+    } else {
+        SandboxChoice::AsConfigured
+    }
 }
 
 pub fn refuse_executor(action: &str) -> Result<()> {

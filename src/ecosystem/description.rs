@@ -336,10 +336,15 @@ pub struct Installed {
     pub also: fn(&Path, &Path) -> Option<CopyRules>,
     /// What an install has put inside an ignored folder that is not lent as a whole.
     pub inside: fn(root: &Path, folder: &Path) -> Vec<PathBuf>,
-    /// Whether a tool makes the file or folder again by itself.
+    /// Whether a tool keeps a cache at this path, and makes it again by itself.
     pub is_cache: fn(&Path) -> bool,
-    /// Files that mark their folder as one that a tool has made.
-    pub markers: Words,
+    /// The names of the files in which an installer notes what it did. They differ from one install to the next.
+    pub notes: Words,
+    /// The commands that install what `files` declare, if the paths that an agent has changed show that it ran an
+    /// installer. With `must_repair`, they are wanted for any change among the packages.
+    pub reinstall: fn(files: &Snapshot, changed: &[&Path], must_repair: bool) -> Result<Vec<String>>,
+    /// What installers and compilers keep outside the project. The sandbox leaves these open.
+    pub shared_caches: &'static [SharedCache],
     /// Large folders that hold no reports of tests.
     pub build_output: Words,
     /// Where task runners look for programs, besides PATH.
@@ -362,7 +367,9 @@ impl Installed {
         also: |_, _| None,
         inside: |_, _| Vec::new(),
         is_cache: |_| false,
-        markers: "",
+        notes: "",
+        reinstall: |_, _, _| Ok(Vec::new()),
+        shared_caches: &[],
         build_output: "",
         program_folders: "",
         path_variables: "",
@@ -371,6 +378,13 @@ impl Installed {
         refresh: |_, _| Ok(()),
         confine: |_, _, _| {},
     };
+}
+
+pub struct SharedCache {
+    /// If one of these is installed, the folders are made where they are missing.
+    pub programs: Words,
+    /// As entries of `writable` are written. A folder ends in a slash.
+    pub places: Words,
 }
 
 pub struct InstalledFolder {

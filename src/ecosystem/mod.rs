@@ -7,6 +7,7 @@ pub mod description;
 mod dotnet;
 mod general;
 pub mod go;
+mod installing;
 pub mod js;
 mod jvm;
 pub mod lexing;

@@ -1,11 +1,13 @@
 //! A folder that holds exactly some files, for a command to run in.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use super::lease::Lease;
 use super::plan::GatePlan;
-use super::{dependencies, hidden, needs, reach};
+use super::{Withheld, dependencies, hidden, needs, reach};
 use crate::ecosystem;
 use crate::finding::{Code, Result, fail};
 use crate::git::{ExactPaths, Oid, Repo, Snapshot};
@@ -18,8 +20,9 @@ pub struct Checkout<'r> {
     files: Snapshot<'r>,
     /// The work tree's ignored files that are left out on purpose.
     hidden: Vec<PathBuf>,
+    withheld: Arc<Withheld>,
     /// Set for a temporary checkout, which is removed with it.
-    _lease: Option<Lease>,
+    lease: Option<Lease>,
 }
 
 pub(super) fn interrupted<T>(message: String) -> Result<T> {
@@ -33,51 +36,64 @@ impl<'r> Checkout<'r> {
             directory: files.repo.root()?.to_owned(),
             files: files.clone(),
             hidden: Vec::new(),
-            _lease: None,
+            withheld: Arc::default(),
+            lease: None,
         })
     }
 
-    /// A linked work tree that holds `files`, given the submodules and packages that it lacks and `lender` has.
+    /// A run's checkout that holds `files`, given the submodules and packages that it lacks and `lender` has.
     /// `mark` is a variable by which git's processes can be found if Gantry is killed.
     pub fn borrowing(files: &Snapshot<'r>, lender: &Repo, mark: &str) -> Result<Self> {
         files.repo.borrow_submodules(files, lender, mark)?;
-        dependencies::lend(lender, files, files.repo.root()?)?;
+        dependencies::lend(lender, files, files.repo.root()?, &[])?;
         Self::in_place(files)
     }
 
     /// A repository of its own with `head` checked out, and then changed to hold `files`. They may be put
     /// together from several trees, and from the work tree.
-    pub fn temporary(files: &Snapshot<'r>, head: Oid) -> Result<Self> {
+    pub fn temporary(files: &Snapshot<'r>, head: Oid, withheld: &Arc<Withheld>) -> Result<Self> {
+        Self::hiding(files, head, withheld, Vec::new())
+    }
+
+    fn hiding(
+        files: &Snapshot<'r>,
+        head: Oid,
+        withheld: &Arc<Withheld>,
+        mut hidden: Vec<PathBuf>,
+    ) -> Result<Self> {
         let repo = files.repo;
+        hidden.extend(withheld.paths.iter().cloned());
+        hidden.sort();
+        hidden.dedup();
         // A signal waits until the files are written, so that nothing is left behind.
         let signals = Catcher::new();
         let (lease, directory) = Lease::for_folder(repo)?;
-        let unpacked = files
-            .unpack(head, &directory, &lease.mark())
-            .and_then(|()| dependencies::lend(repo, files, &directory));
+        let unpacked = files.unpack(head, &directory, &lease.mark()).and_then(|()| match &withheld.lender {
+            Some(lender) => dependencies::lend(&Repo::open(lender)?, files, &directory, &[]),
+            None => dependencies::lend(repo, files, &directory, &hidden),
+        });
         if let Some(signal) = signals.take() {
             return interrupted(format!("interrupted by {signal}"));
         }
         unpacked?;
-        Ok(Self { directory, files: files.clone(), hidden: Vec::new(), _lease: Some(lease) })
+        Ok(Self { directory, files: files.clone(), hidden, withheld: withheld.clone(), lease: Some(lease) })
     }
 
     /// Where to test `subject`, which is the work tree. `before` is what the change started from.
     pub fn of_work_tree(subject: &Snapshot<'r>, head: Oid, before: &Snapshot) -> Result<Self> {
         let ignored = hidden::by_changed_rules(subject, before)?;
-        Self::like_work_tree(subject, subject, head, ignored)
+        Self::like_work_tree(subject, subject, head, ignored, &Arc::default())
     }
 
     /// Where to test a commit: in the work tree if that holds the same files, else in a temporary one.
-    /// The untracked paths in `withheld` count as hidden, even if the rules of `before` ignore them.
     pub fn of_commit(
         subject: &Snapshot<'r>,
         head: Oid,
         before: &Snapshot,
-        withheld: &[PathBuf],
+        withheld: &Arc<Withheld>,
     ) -> Result<Self> {
         let work_tree = subject.repo.work_tree()?.0;
-        let withheld_set: ExactPaths = withheld.iter().cloned().collect();
+        let withheld_set: ExactPaths = withheld.paths.iter().cloned().collect();
         let is_extra = |path: &str| layout::is_scratch(path) || withheld_set.covers(Path::new(path));
         if work_tree
             .changes_since(subject)?
@@ -85,30 +101,29 @@ impl<'r> Checkout<'r> {
             .any(|change| change.old.is_some() || !is_extra(&change.path))
         {
             tracing::debug!("the work tree differs from the commit, so the gate gets a temporary checkout");
-            let hidden = hidden::hidden_among(subject, withheld)?;
-            return Ok(Self { hidden, ..Self::temporary(subject, head)? });
+            return Self::temporary(subject, head, withheld);
         }
         let mut ignored = hidden::Ignored::in_work_tree(&work_tree, before)?;
         if !withheld.is_empty() {
-            // What a run's `setup` has built in a submodule must not go missing along with the withheld files.
+            // What a command step has built in a submodule must not go missing along with the withheld files.
             ignored
                 .as_before
                 .extend(subject.repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path));
         }
-        let ignored = ignored.withholding(subject, withheld)?;
-        Self::like_work_tree(&work_tree, subject, head, Some(ignored))
+        Self::like_work_tree(&work_tree, subject, head, Some(ignored), withheld)
     }
 
-    /// The work tree is not `subject` if a sparse checkout leaves files out, or if the change hides some.
+    /// The work tree is not `subject` if a sparse checkout leaves files out, or if some must not be seen.
     fn like_work_tree(
         work_tree: &Snapshot,
         subject: &Snapshot<'r>,
         head: Oid,
         ignored: Option<hidden::Ignored>,
+        withheld: &Arc<Withheld>,
     ) -> Result<Self> {
         let repo = subject.repo;
         let hides_files = ignored.as_ref().is_some_and(|ignored| !ignored.hidden.is_empty());
-        if !hides_files && !work_tree.is_sparse {
+        if !hides_files && withheld.is_empty() && !work_tree.is_sparse {
             return Self::in_place(subject);
         }
         let ignored = match ignored {
@@ -116,18 +131,19 @@ impl<'r> Checkout<'r> {
             None => hidden::Ignored::read(repo, subject)?,
         };
         tracing::debug!(hidden = ?ignored.hidden, "the work tree is sparse or hides files");
-        let checkout = Self::temporary(subject, head)?;
+        let checkout = Self::hiding(subject, head, withheld, ignored.hidden)?;
         // In place, the gate would have had these, such as `.env` or a build's cache.
         checkout.link_from_work_tree(&ignored.as_before)?;
-        Ok(Self { hidden: ignored.hidden, ..checkout })
+        Ok(checkout)
     }
 
-    /// Lets a temporary checkout stand in for the work tree: it gets the repository's refs, and a link to
-    /// each of the work tree's `paths` that it lacks.
+    /// Lets a temporary checkout stand in for the work tree, with a link to each of its `paths` that it lacks.
     pub fn link_from_work_tree(&self, paths: &[PathBuf]) -> Result<()> {
-        let (original, here) = (self.files.repo, Repo::open(&self.directory)?);
+        let root = self.files.repo.root()?;
+        let left_out =
+            BTreeSet::from_iter(self.hidden.iter().chain(&self.withheld.made_anew).map(PathBuf::as_path));
         let mut linked = ExactPaths::default();
-        for path in paths {
+        for path in paths.iter().filter(|path| !path.ancestors().any(|path| left_out.contains(path))) {
             // A folder that holds only ignored files is in no commit.
             let mut folder = self.directory.clone();
             for name in path.parent().into_iter().flatten() {
@@ -136,14 +152,12 @@ impl<'r> Checkout<'r> {
                     break;
                 }
             }
-            if self.directory.join(path).symlink_metadata().is_err() {
-                dependencies::link(original.root()?, path, &self.directory)?;
+            if dependencies::link(root, path, &self.directory, &left_out)? {
                 linked.extend([path.clone()]);
             }
         }
         // A rule such as `dist/` does not match a link.
-        here.overlook(&linked)?;
-        here.copy_refs_of(original)
+        Repo::open(&self.directory)?.overlook(&linked)
     }
 
     /// Copies the user's `.env` files that were ignored `before` the change. They hold settings, and unlike a
@@ -152,7 +166,8 @@ impl<'r> Checkout<'r> {
         let root = self.files.repo.root()?;
         for path in hidden::Ignored::read(self.files.repo, before)?.as_before {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if (name == ".env" || name.starts_with(".env.")) && root.join(&path).is_file() {
+            let is_settings = name == ".env" || name.starts_with(".env.");
+            if is_settings && root.join(&path).is_file() && !self.hidden.contains(&path) {
                 dependencies::copy_file(root, &path, &self.directory)?;
             }
         }
@@ -161,6 +176,14 @@ impl<'r> Checkout<'r> {
 
     pub fn hidden(&self) -> &[PathBuf] {
         &self.hidden
+    }
+
+    pub fn withheld(&self) -> &Arc<Withheld> {
+        &self.withheld
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.lease.is_some()
     }
 
     /// Gives a command the variables with which it finds the code and packages of the checkout that it starts in.

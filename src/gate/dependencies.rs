@@ -21,11 +21,9 @@ pub fn is_installed(root: &Path, path: &Path) -> bool {
     })
 }
 
-/// Whether a tool has marked `folder` as one that it made.
-pub fn has_marker(folder: &Path) -> bool {
-    ALL.iter()
-        .flat_map(|it| it.installed.markers.split_whitespace())
-        .any(|marker| folder.join(marker).is_file())
+/// Like [`is_installed`], and also true of the other files and folders that an install writes.
+pub fn holds_packages(root: &Path, path: &Path) -> bool {
+    is_installed(root, path) || ALL.iter().any(|it| (it.installed.also)(root, path).is_some())
 }
 
 /// How an ignored path is copied, if it is lent.
@@ -40,17 +38,6 @@ fn is_lent(root: &Path, path: &Path) -> bool {
 
 fn installed_inside(root: &Path, folder: &Path) -> Vec<PathBuf> {
     ALL.iter().flat_map(|it| (it.installed.inside)(root, folder)).collect()
-}
-
-/// Whether an ignored path is part of what an install or a tool's cache can make again.
-pub fn is_replaceable(root: &Path, path: &Path) -> bool {
-    let is_made_again = |path: &Path| {
-        is_lent(root, path)
-            || ALL.iter().any(|it| (it.installed.is_cache)(path))
-            || has_marker(&root.join(path))
-    };
-    !installed_inside(root, path).is_empty()
-        || path.ancestors().filter(|path| !path.as_os_str().is_empty()).any(is_made_again)
 }
 
 /// Gives `command` the variables with which it finds what has been lent, and not the user's.
@@ -77,15 +64,22 @@ fn installed(lender: &Repo) -> Result<BTreeSet<PathBuf>> {
     Ok(found)
 }
 
-/// Gives `target`, which holds `files`, whatever it lacks of what `lender` has installed.
-pub fn lend(lender: &Repo, files: &Snapshot, target: &Path) -> Result<()> {
+/// Gives `target`, which holds `files`, whatever it lacks of what `lender` has installed, but for the paths
+/// in `left_out`.
+pub fn lend(lender: &Repo, files: &Snapshot, target: &Path, left_out: &[PathBuf]) -> Result<()> {
     let Ok(root) = lender.root() else { return Ok(()) };
-    let mut loan = Loan::read(target)?.unwrap_or_default();
-    if let Some(unfinished) = loan.unfinished.take() {
+    // All that a damaged record said is found again below.
+    let mut loan = Loan::read(target).ok().flatten().unwrap_or_default();
+    // A step can write the record, so it is believed only about the checkout.
+    let is_inside = |path: &PathBuf| {
+        path.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(target))
+    };
+    if let Some(unfinished) = loan.unfinished.take().filter(is_inside) {
         files::remove(&unfinished).trying_to(format_args!("clear {}", unfinished.display()))?;
     }
     let private = loan::private_folder(target);
-    let installed = installed(lender)?;
+    let mut installed = installed(lender)?;
+    installed.retain(|path| !left_out.iter().any(|outer| path.starts_with(outer)));
     loan.moves.add(root, target);
     loan.moves.add(&loan::private_folder(root), &private);
     // Both may lie inside the lender.
@@ -106,7 +100,13 @@ pub fn lend(lender: &Repo, files: &Snapshot, target: &Path) -> Result<()> {
     }
 
     for path in &installed {
-        lend_path(&mut loan, root, path, target)?;
+        // The rule that ignores it may be one that the user has not committed, and a run would commit the copy.
+        if root.join(path).is_dir() || !files.ignores(std::slice::from_ref(path))?.is_empty() {
+            lend_path(&mut loan, root, path, target)?;
+        }
+    }
+    for path in left_out.iter().filter(|path| installed.iter().any(|folder| path.starts_with(folder))) {
+        files::remove(&target.join(path)).trying_to(format_args!("leave out {}", path.display()))?;
     }
     loan.first_in.clear();
     loan.variables.clear();
@@ -130,19 +130,25 @@ fn lend_path(loan: &mut Loan, root: &Path, path: &Path, target: &Path) -> Result
     if !is_free(target, path) {
         return Ok(());
     }
-    // The rule that ignores it may be one that the user has not committed, and a run would commit the copy.
-    if source.is_file() && !Repo::open(target)?.ignores(&path.to_string_lossy())? {
-        return Ok(());
-    }
     loan.borrow(&source, &copy, target, &layout_of(root, path).unwrap_or(CopyRules::PLAIN))
 }
 
-/// Links one file or folder of the user's checkout into `target`, unless something stands there.
-pub fn link(root: &Path, path: &Path, target: &Path) -> Result<()> {
-    if is_free(target, path) {
-        os::symlink(root.join(path), target.join(path)).trying_to(format_args!("link {}", path.display()))?;
+/// Links a file or folder of the checkout `root` into `target`, unless something stands there, and says whether it
+/// has. A folder that holds something of `left_out` is made anew, with a link for each of its other entries.
+pub fn link(root: &Path, path: &Path, target: &Path, left_out: &BTreeSet<&Path>) -> Result<bool> {
+    let linking = format!("link {}", path.display());
+    if path.ancestors().any(|path| left_out.contains(path)) || !is_free(target, path) {
+        return Ok(false);
     }
-    Ok(())
+    if left_out.range(path..).next().is_some_and(|inner| inner.starts_with(path)) {
+        fs::create_dir(target.join(path)).trying_to(linking)?;
+        for name in loan::copy::names_in(&root.join(path)) {
+            link(root, &path.join(name), target, left_out)?;
+        }
+    } else {
+        os::symlink(root.join(path), target.join(path)).trying_to(linking)?;
+    }
+    Ok(true)
 }
 
 /// Like [`link`], for a file that the other checkout's commands must not be able to overwrite.

@@ -14,6 +14,7 @@ use crate::ecosystem;
 use crate::finding::{Context, Result};
 use crate::process::{self, ChildRole, OutputFile};
 use crate::results::Names;
+use crate::sandbox::{Confinement, Sandbox};
 
 /// What differs between the callers of [`run`].
 pub struct Execution<'a> {
@@ -23,6 +24,7 @@ pub struct Execution<'a> {
     pub log_name: String,
     pub time_limit: Duration,
     pub role: ChildRole,
+    pub sandbox: Option<&'a Sandbox>,
     /// Adds the caller's own variables.
     pub prepare: &'a dyn Fn(&mut Command),
     /// Gets the output as it comes.
@@ -48,7 +50,11 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
     shell.envs(gate.env.clone());
     checkout.make_ready_for(plan, &mut shell)?;
 
-    let mut output = GateOutput::new(gate, Reading::start(plan, gate.names, &mut shell)?);
+    let reading = Reading::start(plan, gate.names, &mut shell)?;
+    let own = Vec::from_iter([checkout.directory()].into_iter().chain(reading.folder()));
+    let mut confinement =
+        execution.sandbox.map(|sandbox| sandbox.around_gate(&mut shell, &own)).transpose()?;
+    let mut output = GateOutput::new(gate, reading);
     // A rename neither follows a link that the branch has planted, nor minds a gate that runs beside this one.
     let new_file = execution.log_file.with_extension(format!("{:08x}", fastrand::u32(..)));
     let mut log = OutputFile::new(new_file.clone());
@@ -59,9 +65,15 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
     let ending = process::supervise(shell, execution.role, Some(execution.time_limit), |stream, chunk| {
         output.push(stream, chunk);
         log.push(chunk);
+        confinement.iter_mut().for_each(|confinement| confinement.watch(chunk));
         (execution.watch)(chunk);
     });
     let ending = ending.trying_to("run the gate")?;
     log.finish().trying_to(format_args!("write {}", execution.log_name))?;
-    output.finish(ending, execution.log_name.clone(), checkout)
+    if let (true, Ok(work_tree)) = (checkout.is_temporary(), checkout.files().repo.root()) {
+        checkout.withheld().compare(work_tree, checkout.directory());
+    }
+    let mut run = output.finish(ending, execution.log_name.clone(), checkout)?;
+    run.refused_write = confinement.and_then(Confinement::refusal);
+    Ok(run)
 }

@@ -41,14 +41,16 @@ pub fn run_held_out(
     settings: &GateSettings,
     config: &LawConfig,
 ) -> Result<HeldOutRun> {
-    let checkout = Checkout::temporary(subject, head)?;
+    let checkout = Checkout::temporary(subject, head, &settings.withheld)?;
     let (lease, private) = Lease::for_folder(subject.repo)?;
+    let sandbox = settings.sandbox.as_ref().map(|sandbox| sandbox.opening(&private));
     let execute = |gate: &Gate| -> Result<GateRun> {
         let execution = Execution {
             log_file: private.join("output.log"),
             log_name: "a temporary log".to_owned(),
             time_limit: settings.time_limit(config),
             role: ChildRole::Gate,
+            sandbox: sandbox.as_ref(),
             prepare: &|shell| {
                 shell.env(lease.mark(), process::STEP);
                 confine(shell, &private, checkout.directory());
@@ -62,7 +64,7 @@ pub fn run_held_out(
         Ok(run)
     };
 
-    if let Some(command) = &settings.setup {
+    if let Some(command) = settings.setup_in(&checkout) {
         let setup = execute(&Gate::plain("setup", command))?;
         if !setup.passed() {
             return Ok(HeldOutRun::SetupFailed(setup.excerpt));

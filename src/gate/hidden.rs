@@ -1,10 +1,11 @@
 //! Files that git ignores only because of the change. They are no part of what lands, so a gate must
 //! not see them.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::dependencies;
+use super::origin::Surroundings;
+use crate::ecosystem;
 use crate::finding::Result;
 use crate::git::{Repo, Snapshot};
 
@@ -35,27 +36,11 @@ impl Ignored {
             all.into_iter().partition(|path| ignored_before.contains(path) || is_made_by_a_tool(root, path));
         Ok(Self { as_before, hidden })
     }
-
-    /// Counts the work tree's `paths` as hidden too, unless a tool made them or `subject` holds them.
-    pub fn withholding(mut self, subject: &Snapshot, paths: &[PathBuf]) -> Result<Self> {
-        let root = subject.repo.root()?;
-        let mut hidden: BTreeSet<PathBuf> = self.hidden.into_iter().collect();
-        for path in paths {
-            let name = path.to_string_lossy();
-            let is_exempt = belongs_to_gantry(path) || is_made_by_a_tool(root, path);
-            let is_there = root.join(path).symlink_metadata().is_ok();
-            if is_there && !is_exempt && subject.entry(&name)?.is_none() && !subject.has_directory(&name)? {
-                hidden.insert(path.clone());
-            }
-        }
-        self.as_before.retain(|path| !hidden.contains(path));
-        Ok(Self { hidden: hidden.into_iter().collect(), ..self })
-    }
 }
 
-/// Those of the work tree's `paths` that [`Ignored::withholding`] would hide.
-pub fn hidden_among(subject: &Snapshot, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    Ok(Ignored::default().withholding(subject, paths)?.hidden)
+/// The work tree's files that git ignores now, and would not under the rules of `before`.
+pub fn newly_ignored(repo: &Repo, before: &Snapshot) -> Result<Vec<PathBuf>> {
+    Ok(Ignored::read(repo, before)?.hidden)
 }
 
 /// `None` if the change leaves every `.gitignore` alone, which spares listing the ignored files.
@@ -75,12 +60,14 @@ fn belongs_to_gantry(path: &Path) -> bool {
     path.starts_with(".gitagent") || path.starts_with(".gantry")
 }
 
-/// Installed packages, and the folders in which tools put a `.gitignore` that ignores everything.
+/// Installed packages, caches, and the other folders in which tools put a `.gitignore` that ignores everything.
+/// Nobody has watched these files being made, so it takes a package manager's or a tool's marker.
 fn is_made_by_a_tool(root: &Path, path: &Path) -> bool {
     let is_tool_folder = |folder: &Path| {
-        dependencies::has_marker(&root.join(folder))
+        dependencies::is_installed(root, folder)
+            || ecosystem::python::is_environment(&root.join(folder))
             || [".husky/_", ".idea", ".jj", ".hypothesis"].iter().any(|name| folder.ends_with(name))
     };
-    dependencies::is_installed(root, path)
+    Surroundings::of(root, path) == Surroundings::Cache
         || path.ancestors().filter(|folder| !folder.as_os_str().is_empty()).any(is_tool_folder)
 }

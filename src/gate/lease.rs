@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::Repo;
 use crate::os;
@@ -18,7 +19,8 @@ pub struct Lease {
     id: String,
     path: PathBuf,
     folder: Option<PathBuf>,
-    _lock: File,
+    /// `None` where the git directory is read-only, as in an agent's sandbox. Only clearing up after a kill needs it.
+    _lock: Option<File>,
 }
 
 fn leases(repo: &Repo) -> PathBuf {
@@ -30,8 +32,8 @@ fn mark(id: &str) -> String {
 }
 
 impl Lease {
-    pub fn for_processes(repo: &Repo) -> Result<Self> {
-        Self::take(repo, None).trying_to("note a running gate in the git directory")
+    pub fn for_processes(repo: &Repo) -> Self {
+        Self::take(repo, None)
     }
 
     /// Also makes a new folder in the system's temporary one, which goes with the lease.
@@ -42,7 +44,7 @@ impl Lease {
             if repo.root().is_ok_and(|root| parent.starts_with(root)) {
                 parent = Path::new("/tmp").canonicalize()?;
             }
-            let lease = Self::take(repo, Some(&parent))?;
+            let lease = Self::take(repo, Some(&parent));
             let folder = lease.folder.clone().unwrap_or_default();
             os::create_private_folder(&folder)?;
             Ok((lease, folder))
@@ -50,16 +52,20 @@ impl Lease {
         attempt().trying_to("make a temporary checkout")
     }
 
-    fn take(repo: &Repo, parent: Option<&Path>) -> io::Result<Self> {
+    fn take(repo: &Repo, parent: Option<&Path>) -> Self {
         let id = format!("{:012x}", fastrand::u64(..1 << 48));
         let folder = parent.map(|parent| parent.join(format!("{FOLDER_PREFIX}{id}")));
-        fs::create_dir_all(leases(repo))?;
         let path = leases(repo).join(&id);
-        let mut lock = File::create_new(&path)?;
-        lock.lock()?;
-        // An empty lease is one that is not locked yet, so there is always a line end.
-        lock.write_all(&[os::bytes_of_path(folder.as_deref().unwrap_or(Path::new(""))), b"\n"].concat())?;
-        Ok(Self { id, path, folder, _lock: lock })
+        let write = || {
+            fs::create_dir_all(leases(repo))?;
+            let mut lock = File::create_new(&path)?;
+            lock.lock()?;
+            // An empty lease is one that is not locked yet, so there is always a line end.
+            lock.write_all(&[os::bytes_of_path(folder.as_deref().unwrap_or(Path::new(""))), b"\n"].concat())?;
+            io::Result::Ok(lock)
+        };
+        let lock = write().inspect_err(|cause| tracing::debug!(%cause, "the lease is not written")).ok();
+        Self { id, path, folder, _lock: lock }
     }
 
     /// The variable that the lease's processes carry.
@@ -76,26 +82,8 @@ impl Drop for Lease {
 
 /// The lease stays if the folder cannot be removed, so that a later command tries again.
 fn release(lease: &Path, folder: Option<&Path>) {
-    if folder.is_none_or(remove_folder) {
+    if folder.is_none_or(|folder| files::remove_own_folder(folder).is_ok()) {
         let _ = fs::remove_file(lease);
-    }
-}
-
-/// Whether the folder is gone. Tools such as Go leave folders that their owner may not write to.
-fn remove_folder(folder: &Path) -> bool {
-    if fs::remove_dir_all(folder).is_err() {
-        make_writable(folder);
-        let _ = fs::remove_dir_all(folder);
-    }
-    folder.symlink_metadata().is_err()
-}
-
-fn make_writable(folder: &Path) {
-    if folder.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
-        let _ = folder.metadata().and_then(|meta| fs::set_permissions(folder, os::with_owner_access(&meta)));
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            make_writable(&entry.path());
-        }
     }
 }
 
@@ -104,7 +92,10 @@ pub fn clear_abandoned(repo: &Repo) {
     for entry in fs::read_dir(leases(repo)).into_iter().flatten().flatten() {
         let Ok(mut lock) = File::open(entry.path()) else { continue };
         let mut content = Vec::new();
-        if lock.try_lock().is_err() || lock.read_to_end(&mut content).is_err() || content.is_empty() {
+        if lock.try_lock().is_err()
+            || (&mut lock).take(8 << 10).read_to_end(&mut content).is_err()
+            || content.is_empty()
+        {
             continue;
         }
         let id = entry.file_name().to_string_lossy().into_owned();

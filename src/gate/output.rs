@@ -27,6 +27,8 @@ pub struct GateRun {
     pub is_reused: bool,
     /// It was asked to name every test, and failed because of that.
     pub(super) refused_to_name_tests: bool,
+    /// What the sandbox seems to have kept it from writing, and how to allow that.
+    pub refused_write: Option<String>,
     /// The base's gate has the same failures, and exits with 0 all the same.
     failures_are_tolerated: bool,
     printed_substring: bool,
@@ -59,6 +61,7 @@ impl GateRun {
             tests,
             is_reused: true,
             refused_to_name_tests: false,
+            refused_write: None,
             failures_are_tolerated: true,
             printed_substring: true,
             diagnostics: Vec::new(),
@@ -160,6 +163,7 @@ impl GateRun {
             }
             _ => "mend what it reports",
         };
+        let cure = self.refused_write.as_deref().unwrap_or(cure);
         let hint = format!("{cure}; its whole output is in {}", self.log_path);
         let reported = (self.diagnostics.iter().chain(&self.test_failures).cloned())
             .map(|finding| Finding { hint: hint.clone(), ..finding });
@@ -225,6 +229,7 @@ impl<'g> GateOutput<'g> {
             output_sha256: hex::encode(self.hasher.finalize()),
             is_reused: false,
             refused_to_name_tests: false,
+            refused_write: None,
             failures_are_tolerated: false,
             tests: self.tests.finish(ending, checkout)?,
             printed_substring: self.searches.iter().any(|(_, needle)| needle.found),

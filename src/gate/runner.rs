@@ -1,18 +1,19 @@
 //! Runs the gates of one verdict: set-up first, logs in the scratch folder, and nothing twice.
 
-use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::checkout::interrupted;
 use super::lease::Lease;
 use super::passes::{self, PassSlot, Reuse};
-use super::{Checkout, Execution, Gate, GateRun};
+use super::{Checkout, Execution, Gate, GateRun, Withheld};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::config::LawConfig;
 use crate::law::{disk, layout};
 use crate::process::{self, ChildRole, Ending};
+use crate::sandbox::Sandbox;
 
 #[derive(Debug, Clone, Default)]
 pub struct GateSettings {
@@ -20,20 +21,25 @@ pub struct GateSettings {
     pub timeout: Option<Duration>,
     /// Prepares the checkout. It runs the branch's code too, so it waits for approval as gates do.
     pub setup: Option<String>,
-    /// Without `setup`, this prepares the checkouts in which tests are compared. The subject's is ready already.
-    pub setup_for_comparing: Option<String>,
+    /// Without `setup`, this prepares the temporary checkouts. The work tree is ready already.
+    pub temporary_setup: Option<String>,
     /// A variable by which a killed run finds what its gate left running.
     pub mark: Option<String>,
     /// Gets the output as it comes.
     pub live: Option<fn(&[u8])>,
     pub reuse: Reuse,
-    /// Untracked paths of the work tree that a commit's gate must not see, whichever rule ignores them.
-    pub withheld: Vec<PathBuf>,
+    pub withheld: Arc<Withheld>,
+    /// Set where no person has asked for the gate.
+    pub sandbox: Option<Sandbox>,
 }
 
 impl GateSettings {
     pub(super) fn time_limit(&self, config: &LawConfig) -> Duration {
         super::time_limit(self.timeout, config.gate_timeout.map(|limit| limit.0))
+    }
+
+    pub(super) fn setup_in(&self, checkout: &Checkout) -> Option<&String> {
+        self.setup.as_ref().or(self.temporary_setup.as_ref().filter(|_| checkout.is_temporary()))
     }
 
     /// A pass that these settings allow to stand in for running `gate` on `files`.
@@ -73,7 +79,7 @@ impl<'a, 'r> GateRunner<'a, 'r> {
         if let Some(run) = self.done.iter().find(|run| gate.asks_the_same_as(&run.gate)) {
             return Ok(run.clone());
         }
-        if let (Some(command), None) = (&self.settings.setup, &self.setup) {
+        if let (Some(command), None) = (self.settings.setup_in(&self.checkout), &self.setup) {
             self.setup = Some(self.execute(&Gate::plain("setup", command))?);
         }
         if let Some(failed) = self.setup.as_ref().filter(|setup| !setup.passed()) {
@@ -105,7 +111,7 @@ impl<'a, 'r> GateRunner<'a, 'r> {
         let repo = self.checkout.files().repo;
         let file_name = format!("{}.last.log", gate.name);
         let log_file = disk::scratch_folder(repo.root()?, layout::TMP, "gate-logs")?.join(&file_name);
-        let lease = Lease::for_processes(repo)?;
+        let lease = Lease::for_processes(repo);
         let prepare = |shell: &mut Command| {
             shell.env(lease.mark(), process::STEP);
             if let Some(mark) = &self.settings.mark {
@@ -117,6 +123,7 @@ impl<'a, 'r> GateRunner<'a, 'r> {
             log_name: format!("{}/gate-logs/{file_name}", layout::TMP),
             time_limit: self.time_limit,
             role: ChildRole::Gate,
+            sandbox: self.settings.sandbox.as_ref(),
             prepare: &prepare,
             watch: &mut |chunk| {
                 if let Some(show) = self.settings.live {

@@ -1,28 +1,30 @@
 //! Files unpacked into a repository of their own, so that nothing run there reaches the user's.
 
-use std::fs;
 use std::path::Path;
 
-use super::{EntryKind, Git, Oid, Repo, Snapshot};
-use crate::finding::{Context, Result};
-use crate::os;
+use super::{EntryKind, Git, Oid, OwnRepository, Repo, Snapshot};
+use crate::finding::Result;
 
 impl Snapshot<'_> {
     /// Makes the empty folder `target` a repository with `head` checked out, and then changes its files to
     /// these. `mark` is a variable by which the git processes can be found if Gantry is killed.
     pub fn unpack(&self, head: Oid, target: &Path, mark: &str) -> Result<()> {
         let repo = self.repo;
-        repo.make_borrowing_repository(head, target)?;
+        let own = OwnRepository::at(target);
+        own.borrow_from(repo)?;
+        own.copy_refs(repo)?;
+        own.detach_head(head)?;
         let git_dir = target.join(".git");
-        // The source repository writes the files: it has the filters, and can fetch what is missing.
+        // The source repository writes the files: it has the filters, and can fetch what is missing. New objects go
+        // to the checkout, since the source may be read-only.
         let source = || {
-            (repo.git().marked(mark).env("GIT_DIR", &repo.git_dir))
-                .env("GIT_WORK_TREE", target)
+            (repo.git().marked(mark).without_hooks().env("GIT_DIR", &repo.git_dir))
+                .on_whole_work_tree(target)
                 .env("GIT_INDEX_FILE", git_dir.join("index"))
-                .args(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"])
-                .args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"])
+                .env("GIT_OBJECT_DIRECTORY", git_dir.join("objects"))
+                .args(["-c", "core.fsync=none"])
         };
-        let tree = self.write_tree(head, &source)?.to_string();
+        let tree = self.write_tree(head, &git_dir.join("objects"), &source)?.to_string();
         source().args(["read-tree", "--reset", "-u", "--no-recurse-submodules", &tree]).bytes()?;
 
         let Some(root) = &repo.root else { return Ok(()) };
@@ -41,8 +43,8 @@ impl Snapshot<'_> {
         Ok(())
     }
 
-    /// Stores these files as a tree, by way of the index that `git` uses. That index is empty afterwards.
-    fn write_tree(&self, head: Oid, git: &dyn Fn() -> Git) -> Result<Oid> {
+    /// Stores these files as a tree in `objects`, by way of the index that `git` uses. That index is empty afterwards.
+    fn write_tree(&self, head: Oid, objects: &Path, git: &dyn Fn() -> Git) -> Result<Oid> {
         let repo = self.repo;
         let changes = self.changes_since(&repo.snapshot(head)?)?;
         if changes.is_empty() {
@@ -59,7 +61,7 @@ impl Snapshot<'_> {
                     additions += &format!("160000 {id}\t{}\0", change.path);
                 }
                 Some(entry) => {
-                    let id = repo.store_blob(entry)?;
+                    let id = repo.store_blob(entry, objects)?;
                     additions += &format!("{} {id}\t{}\0", entry.kind.mode(), change.path);
                 }
             }
@@ -72,24 +74,5 @@ impl Snapshot<'_> {
         let tree = git().args(["write-tree", "--missing-ok"]).id()?;
         git().args(["read-tree", "--empty"]).bytes()?;
         Ok(tree)
-    }
-}
-
-impl Repo {
-    /// A repository at `target` that reads this one's objects, with HEAD at `head` and no files yet.
-    fn make_borrowing_repository(&self, head: Oid, target: &Path) -> Result<()> {
-        let there = || Git::new(target, super::Environment::Isolated);
-        let format = format!("--object-format={}", self.objects.hash);
-        there().args(["init", "--quiet", "--template=", &format]).bytes()?;
-        let git_dir = target.join(".git");
-        let objects = self.common_dir.join("objects");
-        let shallow: String = self.objects.shallow.iter().map(|id| format!("{id}\n")).collect();
-        fs::write(git_dir.join("objects/info/alternates"), os::bytes_of_path(&objects))
-            .and_then(|()| match shallow.as_str() {
-                "" => Ok(()),
-                shallow => fs::write(git_dir.join("shallow"), shallow),
-            })
-            .trying_to("set up a temporary checkout")?;
-        there().args(["update-ref", "--no-deref", "HEAD", &head.to_string()]).bytes().map(drop)
     }
 }

@@ -61,6 +61,24 @@ impl Git {
         self
     }
 
+    /// What git writes is on the disk before it gets its name, so that a loss of power leaves no empty object,
+    /// ref or index. Before git 2.36 these settings do nothing.
+    pub fn synced(self) -> Self {
+        self.args(["-c", "core.fsync=objects,reference,index", "-c", "core.fsyncMethod=batch"])
+    }
+
+    /// Makes `root` the work tree, with every file and a plain index, whatever the user has set for their own.
+    pub fn on_whole_work_tree(self, root: &Path) -> Self {
+        let settings = ["core.sparseCheckout=false", "core.splitIndex=false", "core.fsmonitor="];
+        self.env("GIT_WORK_TREE", root).args(settings.into_iter().flat_map(|setting| ["-c", setting]))
+    }
+
+    /// Lets `prepare` change the process before it starts.
+    pub fn prepared_by<T>(mut self, prepare: impl FnOnce(&mut Command) -> Result<T>) -> Result<(Self, T)> {
+        let result = prepare(&mut self.command)?;
+        Ok((self, result))
+    }
+
     pub fn without_hooks(self) -> Self {
         self.args(["-c", "core.hooksPath=/dev/null", "-c", "gc.auto=0", "-c", "maintenance.auto=false"])
     }

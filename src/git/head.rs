@@ -7,7 +7,7 @@ use super::{ExactPaths, Identity, Oid, Repo};
 use crate::finding::{Context, Result};
 
 /// What git keeps while a merge, rebase or the like is unfinished, and the command that forgets it.
-const UNFINISHED: [(&str, &str); 5] = [
+pub(super) const UNFINISHED: [(&str, &str); 5] = [
     ("MERGE_HEAD", "merge"),
     ("rebase-merge", "rebase"),
     ("rebase-apply", "rebase"),
@@ -72,6 +72,7 @@ impl Repo {
     pub fn reset_head(&self, refname: Option<&str>, commit: Oid) -> Result<()> {
         let git = || self.git().without_hooks();
         let commit = commit.to_string();
+        self.objects.sync_names()?;
         match refname {
             Some(name) => git().args(["symbolic-ref", "HEAD", name]).bytes()?,
             None => git().args(["update-ref", "--no-deref", "HEAD", &commit]).bytes()?,

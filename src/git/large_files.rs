@@ -1,7 +1,10 @@
 //! Git LFS uploads large files from a pre-push hook of its own. These calls stand in where that hook does not run.
 
+use std::path::Path;
+
 use super::{Oid, Repo};
-use crate::finding::Result;
+use crate::files;
+use crate::finding::{Context, Result};
 
 impl Repo {
     /// Whether Git LFS is set up, and has stored something for this clone.
@@ -13,6 +16,19 @@ impl Repo {
     /// Does what the hook of Git LFS does, given the arguments and the input that git gave a pre-push hook.
     pub fn upload_large_files_of_push(&self, remote: &str, url: &str, updates: &str) -> Result<()> {
         self.git().args(["lfs", "pre-push", "--", remote, url]).input(updates).bytes().map(drop)
+    }
+
+    /// Copies the large files that this clone lacks from `store`, the `lfs/objects` of another.
+    pub(super) fn take_large_files(&self, store: &Path) -> Result<()> {
+        let own =
+            self.common_dir.join(self.config("lfs.storage")?.unwrap_or("lfs".to_owned())).join("objects");
+        for file in ignore::WalkBuilder::new(store).standard_filters(false).build().flatten() {
+            let copy = own.join(file.path().strip_prefix(store).unwrap_or(file.path()));
+            if file.file_type().is_some_and(|kind| kind.is_file()) && !copy.exists() {
+                files::copy(file.path(), &copy).trying_to("copy a file of Git LFS")?;
+            }
+        }
+        Ok(())
     }
 
     /// For Gantry's own pushes, which run no hook.

@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, SystemTime};
 
 use gix::objs::Find;
 
 use super::tree::Tree;
 use super::{Commit, EntryKind, Oid, TreeEntry, command};
+use crate::files;
 use crate::finding::{Context, Result};
 
 #[derive(Default)]
@@ -32,6 +34,7 @@ pub(super) struct Objects {
     pub unwritten: Mutex<HashMap<Oid, (PathBuf, EntryKind)>>,
     /// Content that is in no file either: what an edit would leave.
     pub held: Mutex<HashMap<Oid, Vec<u8>>>,
+    last_synced: Mutex<SystemTime>,
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -60,6 +63,7 @@ impl Objects {
             texts: Mutex::default(),
             unwritten: Mutex::default(),
             held: Mutex::default(),
+            last_synced: Mutex::new(SystemTime::now()),
         })
     }
 
@@ -78,18 +82,54 @@ impl Objects {
         result
     }
 
+    /// The object is on the disk before it gets its name, so that a loss of power leaves no empty one.
     pub fn write(&self, kind: gix::objs::Kind, size: u64, content: &mut dyn std::io::Read) -> Result<Oid> {
-        self.with_handles(|handles| gix::objs::Write::write_stream(&handles[0], kind, size, content))
-            .map_err(|cause| format!("{cause:#}"))
-            .trying_to("write a git object")
+        const WRITING: &str = "write a git object";
+        let folder = self.stores[0].path();
+        // `git gc` removes a folder with such a name, if a kill leaves one.
+        let drafts = tempfile::Builder::new().prefix("tmp_objdir-").tempdir_in(folder).trying_to(WRITING)?;
+        let [store, drafted] =
+            [folder, drafts.path()].map(|path| gix::odb::loose::Store::at(path, self.hash));
+        let id = gix::objs::Write::write_stream(&drafted, kind, size, content);
+        let id = id.map_err(|cause| format!("{cause:#}")).trying_to(WRITING)?;
+        let (draft, path) = (drafted.object_path(&id), store.object_path(&id));
+        let publish = || {
+            files::sync(&draft)?;
+            std::fs::create_dir_all(path.with_file_name(""))?;
+            std::fs::rename(&draft, &path)
+        };
+        publish().trying_to(WRITING)?;
+        Ok(id)
     }
 
     /// Skips the write if the object is there.
     pub fn write_bytes(&self, kind: gix::objs::Kind, mut content: &[u8]) -> Result<Oid> {
         let id = gix::objs::compute_hash(self.hash, kind, content).trying_to("hash an object")?;
-        let is_there =
-            !id.is_empty_tree() && self.with_handles(|handles| gix::objs::Exists::exists(&handles[0], &id));
-        if is_there { Ok(id) } else { self.write(kind, content.len() as u64, &mut content) }
+        if !id.is_empty_tree() && self.has(id) {
+            Ok(id)
+        } else {
+            self.write(kind, content.len() as u64, &mut content)
+        }
+    }
+
+    pub fn has(&self, id: Oid) -> bool {
+        self.with_handles(|handles| gix::objs::Exists::exists(&handles[0], &id))
+    }
+
+    /// Makes the names of the objects that were written since the last call outlast a loss of power.
+    pub fn sync_names(&self) -> Result<()> {
+        /// File times lag behind the clock by up to this.
+        const COARSENESS: Duration = Duration::from_millis(10);
+        let since = std::mem::replace(&mut *lock(&self.last_synced), SystemTime::now()) - COARSENESS;
+        let top = self.stores[0].path();
+        let folders = std::fs::read_dir(top).into_iter().flatten().flatten().map(|entry| entry.path());
+        let is_changed =
+            |path: &PathBuf| path.metadata().and_then(|it| it.modified()).is_ok_and(|time| time >= since);
+        // Another git may remove one of them meanwhile.
+        let sync = |path: PathBuf| {
+            files::sync(&path).or_else(|cause| if path.exists() { Err(cause) } else { Ok(()) })
+        };
+        folders.chain([top.to_owned()]).filter(is_changed).try_for_each(sync).trying_to("sync git's objects")
     }
 
     pub fn find(&self, id: Oid) -> Option<Vec<u8>> {

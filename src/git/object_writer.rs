@@ -23,11 +23,20 @@ pub fn init_with_plain_refs(folder: &Path, branch: &str) -> std::io::Result<()> 
 
 impl Repo {
     /// Moves a branch of a repository that [`init_with_plain_refs`] made, and that has one writer.
-    /// The file is overwritten in one write, which a kill cannot tear.
-    pub fn overwrite_plain_branch(&self, branch: &str, commit: Oid) -> std::io::Result<()> {
-        let path = self.git_dir.join("refs/heads").join(branch);
-        let file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
-        os::write_all_at(&file, format!("{commit}\n").as_bytes(), 0)
+    /// The file is overwritten in one write, which neither a kill nor a loss of power can tear.
+    pub fn overwrite_plain_branch(&self, branch: &str, commit: Oid) -> Result<()> {
+        self.objects.sync_names()?;
+        let (path, line) = (self.git_dir.join("refs/heads").join(branch), format!("{commit}\n"));
+        let written = match fs::File::options().write(true).open(&path) {
+            Ok(file) => os::write_all_at(&file, line.as_bytes(), 0),
+            Err(_) => crate::atomic::write(&path, line.as_bytes()),
+        };
+        written.trying_to("move the book's ref")
+    }
+
+    /// Makes the objects that have been written outlast a loss of power.
+    pub fn sync_objects(&self) -> Result<()> {
+        self.objects.sync_names()
     }
 
     pub fn write_blob(&self, content: &[u8]) -> Result<Oid> {

@@ -56,14 +56,13 @@ impl Repo {
     }
 
     /// Writes a file of the work tree to the object store, unless that has it already.
-    pub(super) fn store_blob(&self, entry: TreeEntry) -> Result<Oid> {
+    pub(super) fn store_blob(&self, entry: TreeEntry, objects: &std::path::Path) -> Result<Oid> {
         let unwritten = lock(&self.objects.unwritten).get(&entry.id).cloned();
+        let hash = || self.git().env("GIT_OBJECT_DIRECTORY", objects).args(["hash-object", "-w"]);
         match unwritten {
             None => Ok(entry.id),
-            Some((_, EntryKind::Symlink)) => {
-                self.objects.write_bytes(gix::objs::Kind::Blob, &self.blob(entry.id)?)
-            }
-            Some((path, _)) => self.git().args(["hash-object", "-w", "--"]).arg(path).id(),
+            Some((_, EntryKind::Symlink)) => hash().arg("--stdin").input(self.blob(entry.id)?).id(),
+            Some((path, _)) => hash().arg("--").arg(path).id(),
         }
     }
 

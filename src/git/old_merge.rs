@@ -16,18 +16,10 @@ impl Repo {
         let git = || {
             self.git()
                 .without_hooks()
-                .args([
-                    "-c",
-                    "core.sparseCheckout=false",
-                    "-c",
-                    "core.splitIndex=false",
-                    "-c",
-                    "core.fsmonitor=",
-                ])
+                .on_whole_work_tree(&files)
                 .arg("-C")
                 .arg(&files)
                 .env("GIT_DIR", &self.git_dir)
-                .env("GIT_WORK_TREE", &files)
                 .env("GIT_INDEX_FILE", &index)
         };
         let [ours, theirs] = [ours, theirs].map(|id| id.to_string());

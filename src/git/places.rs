@@ -52,6 +52,11 @@ impl Repo {
         Ok(setting)
     }
 
+    /// The folder with this work tree's HEAD and index.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
     /// The top of the first work tree; in a bare repository, the repository itself.
     pub fn home(&self) -> &Path {
         self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.common_dir)

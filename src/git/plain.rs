@@ -29,6 +29,7 @@ impl Repo {
             environment: Environment::Isolated,
             mark: None,
             has_plain_refs: true,
+            is_view: false,
         }))
     }
 
@@ -78,7 +79,7 @@ impl Repo {
 }
 
 /// Follows at most one symbolic ref.
-fn id_of(refs: &Store, target: &Target) -> Option<Oid> {
+pub(super) fn id_of(refs: &Store, target: &Target) -> Option<Oid> {
     match target {
         Target::Object(id) => Some(*id),
         Target::Symbolic(name) => {

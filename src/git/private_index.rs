@@ -21,7 +21,7 @@ impl PrivateIndex {
 
     /// Makes the index hold the files of `commit`, and leaves the work tree alone.
     pub fn reset(&mut self, repo: &Repo, commit: Oid) -> Result<()> {
-        let _ = fs::remove_file(&self.path);
+        self.remove();
         // Starting from a copy of git's own index spares git from reading every file again.
         if let Ok(modified) = fs::metadata(&repo.index).and_then(|meta| meta.modified()) {
             fs::copy(&repo.index, &self.path)
@@ -32,10 +32,25 @@ impl PrivateIndex {
         self.git(repo).args(["read-tree", "--reset", &commit.to_string()]).bytes().map(drop)
     }
 
+    /// Like [`PrivateIndex::reset`], and every file will be read again.
+    pub fn reset_unread(&mut self, repo: &Repo, commit: Oid) -> Result<()> {
+        self.remove();
+        self.git(repo).args(["read-tree", &commit.to_string()]).bytes().map(drop)
+    }
+
     /// Returns a tree of the work tree's files as they are now. Untracked files that `left_out` covers
     /// are not read, even if git does not ignore them.
-    pub fn record_files(&mut self, repo: &Repo, left_out: &ExactPaths) -> Result<Oid> {
-        let untracked = self.untracked(repo)?;
+    /// `hide` may have git ignore some of the untracked files, and says whether it has.
+    pub fn record_files(
+        &mut self,
+        repo: &Repo,
+        left_out: &ExactPaths,
+        hide: impl FnOnce(&ExactPaths) -> Result<bool>,
+    ) -> Result<Oid> {
+        let mut untracked = self.untracked(repo)?;
+        if hide(&untracked)? {
+            untracked = self.untracked(repo)?;
+        }
         // Git refuses a nested repository until it has a commit, and then records it as a submodule for good.
         let nested = nested_among(repo, &untracked)?;
         let is_left_out = |path: &Path| left_out.covers(path) || nested.covers(path);
@@ -100,16 +115,21 @@ impl PrivateIndex {
         repo.update_borrowed_submodules(self.git(repo))
     }
 
+    pub fn remove(&self) {
+        let _ = fs::remove_file(&self.path);
+    }
+
     /// The caller must know that no git process is using the index.
     pub fn remove_stale_lock(&self) {
         let _ = fs::remove_file(self.path.with_added_extension("lock"));
     }
 
     fn git(&self, repo: &Repo) -> Git {
-        // Without its checksum, an index would not show that it has changed.
+        // Without its checksum, an index would not show that it has changed. Each process makes this one anew, so
+        // it need not be synced.
         repo.git()
             .without_hooks()
-            .args(["-c", "index.skipHash=false", "-c", "core.ignoreStat=false"])
+            .args(["-c", "index.skipHash=false", "-c", "core.ignoreStat=false", "-c", "core.fsync=objects"])
             .env("GIT_INDEX_FILE", &self.path)
     }
 

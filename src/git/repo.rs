@@ -19,6 +19,8 @@ pub struct Repo {
     pub(super) mark: Option<String>,
     /// HEAD and the branches may be read from their files, without git.
     pub(super) has_plain_refs: bool,
+    /// The work tree has a `.git` of its own, which git must not use. See [`Repo::view_of`].
+    pub(super) is_view: bool,
 }
 
 impl Repo {
@@ -67,6 +69,7 @@ impl Repo {
             environment,
             mark: None,
             has_plain_refs: false,
+            is_view: false,
         })
     }
 
@@ -99,7 +102,10 @@ impl Repo {
     pub(super) fn git(&self) -> Git {
         let mut git = Git::new(self.root.as_ref().unwrap_or(&self.git_dir), self.environment);
         if let Some(mark) = &self.mark {
-            git = git.marked(mark);
+            git = git.marked(mark).synced();
+        }
+        if let Some(root) = self.root.as_ref().filter(|_| self.is_view) {
+            return git.env("GIT_DIR", &self.git_dir).on_whole_work_tree(root);
         }
         if self.environment == Environment::Isolated {
             return git;

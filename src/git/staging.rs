@@ -22,7 +22,13 @@ impl Repo {
 
     /// The paths at which the work tree may differ from `commit`, without those that git ignores.
     pub fn paths_changed_since(&self, commit: Oid) -> Result<ExactPaths> {
-        let diff = self.git().args(["diff", "--name-only", "--no-renames", "--ignore-submodules=all", "-z"]);
+        let diff = self.git().without_hooks().args([
+            "diff",
+            "--name-only",
+            "--no-renames",
+            "--ignore-submodules=all",
+            "-z",
+        ]);
         let tracked = diff.args([&commit.to_string(), "--"]).bytes()?;
         let untracked = self.git().args(["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
         Ok(ExactPaths::from_listing(&[tracked, untracked].concat()))

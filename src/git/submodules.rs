@@ -34,9 +34,6 @@ impl Repo {
             let Ok(content) = submodule.snapshot(file.entry.id) else { continue };
             fs::write(&note, &file.path).trying_to("note a submodule")?;
             content.unpack(file.entry.id, &target, mark)?;
-            if let Some(url) = submodule.git().args(["config", "remote.origin.url"]).answer()? {
-                Repo::open(&target)?.git().args(["remote", "add", "--", "origin", &url]).bytes()?;
-            }
             fs::write(target.join(MADE_HERE), "")
                 .and_then(|()| fs::remove_file(&note))
                 .trying_to("note a submodule")?;

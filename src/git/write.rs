@@ -75,8 +75,12 @@ impl Repo {
 
     /// The tree, and whether it came without a conflict.
     pub fn merged_tree(&self, ours: Oid, theirs: Oid) -> Result<(Oid, bool)> {
-        let merge =
-            self.git().args(["merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories"]);
+        let merge = self.git().synced().args([
+            "merge-tree",
+            "--write-tree",
+            "--no-messages",
+            "--allow-unrelated-histories",
+        ]);
         let output = merge.args([ours, theirs].map(|id| id.to_string())).output()?;
         match parse_id(output.stdout.split(|&byte| byte == b'\n').next().unwrap_or_default()) {
             Ok(tree) => Ok((tree, output.status.success())),
@@ -86,7 +90,11 @@ impl Repo {
     }
 
     pub fn set_ref(&self, refname: &str, commit: Oid) -> Result<()> {
-        self.git().without_hooks().args(["update-ref", refname, &commit.to_string()]).bytes().map(drop)
+        self.objects.sync_names()?;
+        self.git().without_hooks().synced().args(["update-ref", refname, &commit.to_string()]).bytes()?;
+        // With reftable there is no such folder, and git has synced its table.
+        let _ = crate::files::sync(&self.common_dir.join(refname).with_file_name(""));
+        Ok(())
     }
 
     /// A commit for a branch, which no ref leads to yet.
@@ -106,7 +114,7 @@ impl Repo {
 
     pub(super) fn commit_tree(&self, tree: Oid, parents: &[Oid], message: &str) -> Git {
         let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
-        self.git().args(["commit-tree", &tree.to_string()]).args(parents).input(message)
+        self.git().synced().args(["commit-tree", &tree.to_string()]).args(parents).input(message)
     }
 }
 

@@ -26,6 +26,8 @@ pub const TMP: &str = ".gitagent/tmp";
 pub const HISTORY: &str = ".gitagent/history";
 pub const ADR_HINTS: &str = ".gitagent/out-of-scope";
 pub const LOG: &str = "EXECUTOR_LOG.md";
+/// The settings of runs and of the sandbox. It is no law.
+pub const RUN_CONFIG: &str = ".gantry/config.toml";
 pub const MAILMAP: &str = ".mailmap";
 pub const ARCHITECTURE: &str = "TARGET_ARCHITECTURE.yaml";
 pub const GITHUB_JOB: &str = ".github/workflows/gantry.yml";

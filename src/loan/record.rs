@@ -38,13 +38,13 @@ impl Loan {
     /// `None` for a checkout that Gantry did not make.
     pub fn read(checkout: &Path) -> Result<Option<Self>> {
         let file = private_folder(checkout).join(FILE);
-        let Ok(content) = fs::read(&file) else { return Ok(None) };
+        let Ok(content) = crate::files::read_at_most(&file, 16 << 20) else { return Ok(None) };
         match serde_json::from_slice::<Self>(&content) {
             Ok(loan) if loan.format_version == FORMAT => Ok(Some(loan)),
             _ => fail(
                 Code::ParseError,
                 format!("{} is damaged, or comes from a newer gantry", file.display()),
-                "delete it, and `gantry resume` writes it again",
+                "`gantry resume` writes it again",
             ),
         }
     }

@@ -65,3 +65,20 @@ pub fn changed_at(file: &Metadata) -> SystemTime {
         if file.ctime() < 0 { SystemTime::UNIX_EPOCH - seconds } else { SystemTime::UNIX_EPOCH + seconds };
     whole + Duration::from_nanos(file.ctime_nsec().unsigned_abs())
 }
+
+/// Waits until all that has been written to the file system which holds `path` is on the disk.
+#[cfg(target_os = "linux")]
+pub fn sync_file_system(path: &Path) -> io::Result<()> {
+    Ok(nix::unistd::syncfs(File::open(path)?)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn sync_file_system(_: &Path) -> io::Result<()> {
+    nix::unistd::sync();
+    Ok(())
+}
+
+/// Whether this process has the right to change the file, or the folder's entries.
+pub fn may_write(path: &Path) -> bool {
+    nix::unistd::access(path, nix::unistd::AccessFlags::W_OK).is_ok()
+}

@@ -14,7 +14,8 @@ mod terminal;
 
 pub use files::{
     anyone_may_execute, changed_at, create_private_folder, executable_permissions, inode, lock_folder,
-    open_without_following, owner_may_execute, read_exact_at, symlink, with_owner_access, write_all_at,
+    may_write, open_without_following, owner_may_execute, read_exact_at, symlink, sync_file_system,
+    with_owner_access, write_all_at,
 };
 pub use group::{ChildState, ProcessGroup, in_own_group};
 pub use path_bytes::{bytes_of_path, path_of_bytes};

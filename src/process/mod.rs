@@ -60,16 +60,6 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>, directory: &Path) -> Comman
     command
 }
 
-/// Gives each git that `command` starts a setting, after those that it inherits.
-pub fn add_git_setting(command: &mut Command, key: &str, value: impl AsRef<std::ffi::OsStr>) {
-    let count: usize =
-        inherited("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse().ok()).unwrap_or(0);
-    command
-        .env(format!("GIT_CONFIG_KEY_{count}"), key)
-        .env(format!("GIT_CONFIG_VALUE_{count}"), value)
-        .env("GIT_CONFIG_COUNT", (count + 1).to_string());
-}
-
 /// A variable as a child would inherit it.
 pub fn inherited(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name)

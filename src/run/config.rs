@@ -13,7 +13,7 @@ use crate::law::disk;
 use crate::pattern::syntax::StepKind;
 use crate::text;
 
-pub const PATH: &str = ".gantry/config.toml";
+pub const PATH: &str = crate::law::layout::RUN_CONFIG;
 
 /// The built-in harnesses, in the order in which they are looked for.
 const BUILT_IN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
@@ -27,9 +27,9 @@ pub struct RunConfig {
     pub setup: Option<String>,
     /// The folder that new work trees go in, counted from the top of the repository.
     work_trees: Option<String>,
-    /// Whether agent steps may write only where [`super::sandbox`] lets them.
-    pub sandbox: bool,
-    /// What else they may write to then.
+    /// The sandbox is on unless this is false. If it is true, it also takes the place of a harness's own.
+    pub sandbox: Option<bool>,
+    /// What else agents and their code may write to in it.
     pub writable: Vec<String>,
     pub harness: Option<String>,
     /// Harness names by prompt id.
@@ -126,7 +126,13 @@ impl RunConfig {
     ) -> std::result::Result<Harness, String> {
         let chosen = match choice {
             Some(HarnessChoice::Command(command)) => {
-                return Ok(Harness::of_command(command));
+                let mut harness = Harness::of_command(command);
+                let program = command.split_whitespace().find(|word| *word != "exec" && !word.contains('='));
+                let program = program.map(crate::file_path::file_name).filter(|name| BUILT_IN.contains(name));
+                if let Some(built_in) = program.and_then(|name| self.harnesses.get(name)) {
+                    harness.start_as(built_in);
+                }
+                return Ok(harness);
             }
             Some(HarnessChoice::Name(name)) => Some(name.as_str()),
             None => self.default_harness(search_path),

@@ -22,6 +22,8 @@ pub(super) struct RunContext<'a> {
     pub programs: Programs,
     /// The top of the work tree that steps run in.
     pub root: PathBuf,
+    /// `None` if it is turned off.
+    pub sandbox: Option<crate::sandbox::Sandbox>,
 }
 
 /// The patterns that the run froze when it started.

@@ -8,7 +8,7 @@ use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
 use super::merge::{Attempts, Lander, LandingState};
 use super::step::{self, StepRunner};
-use super::work_tree::{WorkTree, checkout};
+use super::work_tree::{self, WorkTree};
 use super::{ResumeFrom, RunSettings, control, recovery, remote, tasks};
 use crate::finding::Result;
 use crate::git::Repo;
@@ -38,7 +38,7 @@ pub fn drive(
         let driver = Driver {
             context: &context,
             journal: Journal::open(&context, progress, watcher)?,
-            work_tree: WorkTree::new(&context, boundaries),
+            work_tree: WorkTree::new(&context, boundaries)?,
             governance: Governance::new(&context),
             steps: StepRunner::new(&context, signals),
             attempts: Attempts::default(),
@@ -46,7 +46,7 @@ pub fn drive(
         progress = driver.run_to_end()?;
     }
     if progress.status == RunStatus::Complete
-        && let Some(message) = checkout::retire(project, run_dir)
+        && let Some(message) = work_tree::retire(project, run_dir)
     {
         watcher.event(&RunEvent::Note { message });
     }
@@ -88,6 +88,7 @@ impl<'a> Driver<'a> {
             }
             self.update_location();
             self.begin_action()?;
+            self.attempts.wait_for_turn(self.context, &mut self.journal, &self.steps)?;
             if !self.journal.progress().is_set_up {
                 self.prepare_work_tree()?;
             } else if self.advance_landing()? == LandingState::Complete {

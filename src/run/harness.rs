@@ -24,7 +24,9 @@ pub struct Harness {
     pub advice: Option<String>,
     /// The program's own folders, which it may write to in the sandbox.
     pub writable: Vec<String>,
-    /// Another harness whose `events` and `writable` to take.
+    /// The program confines its commands itself, so it runs outside Gantry's sandbox unless the config insists.
+    pub own_sandbox: Option<bool>,
+    /// Another harness whose `events`, `writable` and `own_sandbox` to take.
     pub(super) like: Option<String>,
     events: Vec<EventRule>,
     /// Dollars a million tokens, for a program that reports no money.
@@ -66,15 +68,22 @@ impl Harness {
             command: if self.command.is_empty() { built_in.command } else { self.command },
             events: if self.events.is_empty() && self.like.is_none() { built_in.events } else { self.events },
             advice: self.advice.or(built_in.advice),
+            own_sandbox: self.own_sandbox.or(built_in.own_sandbox),
             writable: if self.writable.is_empty() { built_in.writable } else { self.writable },
             ..self
         }
     }
 
-    /// Takes on the `events` and `writable` of the harness that this one is like.
+    /// Takes on what it has in common with the harness that it is like.
     pub(super) fn inherit(&mut self, other: &Self) {
         self.events.extend(other.events.clone());
+        self.start_as(other);
+    }
+
+    /// Takes on what the program of `other` needs of the sandbox.
+    pub(super) fn start_as(&mut self, other: &Self) {
         self.writable.extend(other.writable.clone());
+        self.own_sandbox = self.own_sandbox.or(other.own_sandbox);
     }
 
     pub fn prints_events(&self) -> bool {

@@ -4,7 +4,7 @@ use super::context::RunContext;
 use super::directory::{RunProgress, RunWriter, STEPS};
 use super::event::{RunEvent, RunStatus, Watcher};
 use super::{account, plan, remote};
-use crate::finding::Result;
+use crate::finding::{Context, Result};
 use crate::git::{ExactPaths, Oid};
 use crate::pattern::machine::{Machine, Stop};
 use crate::pattern::syntax::{Program, StepKind, StopClass};
@@ -71,6 +71,10 @@ impl<'a> Journal<'a> {
         format!("{STEPS}/{:06}-{}", self.writer.last_line_number(), text::slug(&self.progress.at.step))
     }
 
+    pub fn line_number(&self) -> u64 {
+        self.writer.last_line_number()
+    }
+
     /// Once this has returned, what came before is never done again.
     pub fn checkpoint(&mut self) -> Result<()> {
         let context = self.context;
@@ -104,6 +108,12 @@ impl<'a> Journal<'a> {
 
     /// Writes the last checkpoint of this process.
     pub fn end(&mut self, status: RunStatus, stop: Option<Stop>) -> Result<()> {
+        // Resuming takes the files as they are then, and a complete run has moved the user's.
+        let checkout =
+            if status == RunStatus::Complete { &self.context.run_dir.project } else { &self.context.root };
+        for folder in [checkout, &self.context.run_dir.folder] {
+            crate::os::sync_file_system(folder).trying_to(format_args!("sync {}", folder.display()))?;
+        }
         let event = self.progress.end(status, stop);
         self.record(event);
         self.checkpoint()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::context::RunContext;
 use super::directory::{Id, Stage};
+use super::event::RunEvent;
 use super::governance::Governance;
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
@@ -14,7 +15,7 @@ use super::verification::{TipVerdict, TipVerifier};
 use super::work_tree::{NewCommit, WorkTree};
 use super::{ResumeFrom, conflicts};
 use crate::finding::{Code, Finding, Result};
-use crate::git::Oid;
+use crate::git::{Lock, Oid, Repo};
 use crate::law::layout;
 use crate::pattern::library::{Library, Origin};
 use crate::pattern::machine::{RunPosition, Value};
@@ -44,9 +45,35 @@ fn blocked(note: String) -> Interrupt {
 pub(super) struct Attempts {
     merges: usize,
     verifier: TipVerifier,
+    /// While this is held, no other run lands on the starting branch, so the work is merged and checked only once.
+    turn: Option<Lock>,
 }
 
 impl Attempts {
+    pub fn wait_for_turn(
+        &mut self,
+        context: &RunContext,
+        journal: &mut Journal,
+        steps: &StepRunner,
+    ) -> Interruptible<()> {
+        let Some(branch) = context.manifest.start_branch.as_ref().filter(|_| context.manifest.merge) else {
+            return Ok(());
+        };
+        let name = format!("landing-{}", &text::sha256(branch)[..12]);
+        let mut message = Some(format!("waiting for another run to land on {branch}"));
+        while self.turn.is_none() {
+            self.turn = context.project.try_lock(&name)?;
+            if self.turn.is_none() {
+                if let Some(message) = message.take() {
+                    journal.watcher().event(&RunEvent::Note { message });
+                }
+                steps.halt_if_requested()?;
+                std::thread::sleep(std::time::Duration::from_millis(50));
+            }
+        }
+        Ok(())
+    }
+
     fn count_merge(&mut self, branch: &str) -> Interruptible<()> {
         const MOST_MERGES: usize = 5;
         self.merges += 1;
@@ -141,6 +168,7 @@ impl<'p, 'a> Lander<'p, 'a> {
                 steps,
             )?;
             if let TipVerdict::Refused(findings) = verdict {
+                attempts.turn = None;
                 self.stop_or_repair(&findings)?;
             }
             return Ok(LandingState::Unfinished);
@@ -244,7 +272,11 @@ impl<'p, 'a> Lander<'p, 'a> {
     ) -> Interruptible<LandingState> {
         let run_dir = self.context.run_dir;
         let branch = self.start_branch();
-        match run_dir.open_repo(&run_dir.project)?.fast_forward(branch, from, to) {
+        let confine = |git: &mut _, checkout: &Repo| {
+            let own = [checkout.root()?, checkout.common_dir()];
+            self.context.sandbox.as_ref().map(|sandbox| sandbox.around_gate(git, &own)).transpose()
+        };
+        match run_dir.open_repo(&run_dir.project)?.fast_forward(branch, (from, to), confine) {
             Ok(()) => Ok(LandingState::Complete),
             // Someone has just moved the branch, so the next round merges it again.
             Err(_) if self.context.start_branch_tip()? != Some(from) => {

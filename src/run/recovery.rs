@@ -55,7 +55,7 @@ pub(super) fn open<'a>(
         );
     }
     let config = RunConfig::read(&run_dir.project)?;
-    sandbox::check(project, &config, manifest.in_place)?;
+    sandbox::check(project, &config, settings.sandbox)?;
     control::clear(run_dir);
     process::end_leftovers(&run_dir.mark());
     let programs = load_programs(run_dir)?;
@@ -69,7 +69,8 @@ pub(super) fn open<'a>(
     }
     let boundaries = work_tree::open(project, run_dir, &manifest, progress)?;
     let root = boundaries.repo().root()?.to_owned();
-    Ok((RunContext { project, settings, config, run_dir, manifest, programs, root }, boundaries))
+    let sandbox = sandbox::for_run(project, run_dir, &root, &config, settings.sandbox)?;
+    Ok((RunContext { project, settings, config, run_dir, manifest, programs, root, sandbox }, boundaries))
 }
 
 /// Undoes an action that was cut short, and takes in what has changed while the run was halted.

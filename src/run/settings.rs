@@ -10,6 +10,7 @@ pub struct RunSettings {
     pub harness: Option<HarnessChoice>,
     pub limits: RunLimits,
     pub resume_from: ResumeFrom,
+    pub sandbox: super::sandbox::SandboxChoice,
     /// The remote that the run directory and the branch go to.
     pub push: Option<String>,
     pub push_transcripts: bool,

@@ -44,7 +44,7 @@ pub fn start(
             .harness_named(name)
             .or_else(|message| fail(Code::InvalidArgument, message, "check `--harness`"))?;
     }
-    sandbox::check(repo, &config, request.in_place)?;
+    sandbox::check(repo, &config, settings.sandbox)?;
     let (files, head) = repo.work_tree_on_head()?;
     if request.in_place {
         in_place::check_can_start(&files)?;

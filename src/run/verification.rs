@@ -3,19 +3,17 @@
 //! In order: no work lies in an inner repository, the pre-commit hook accepts it, verify passes if the
 //! repository is governed, and the gates pass. Under a mission, the evidence is recorded on the way.
 
-use std::path::PathBuf;
-
 use super::context::RunContext;
 use super::directory::RunProgress;
 use super::event::AWAITING_AUDIT;
 use super::governance::{self, Governance};
 use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
-use super::leftovers::{self, SetAside};
-use super::step::{self, StepRunner};
-use super::work_tree::{NewCommit, WorkTree};
+use super::step::{self, HookEdits, StepRunner};
+use super::work_tree::{LastGates, NewCommit, WorkTree};
 use crate::evidence::recording;
 use crate::finding::{Code, Finding, Result, planner_only};
+use crate::gate::origin::Origin;
 use crate::gate::{self, Checkout, Gate, Reuse};
 use crate::git::Oid;
 use crate::law::mission::MissionId;
@@ -55,11 +53,11 @@ impl TipVerifier {
         steps: &StepRunner,
     ) -> Interruptible<TipVerdict> {
         let was_just_recorded = self.recorded == Some(journal.progress().tip.0);
-        let set_aside = leftovers::set_aside_for_last_gates(context, journal, work_tree)?;
+        let gates = work_tree.prepare_last_gates(journal.progress())?;
+        work_tree.watch(Origin::Gate)?;
         let proof =
-            Trial { context, governance, steps, was_just_recorded, set_aside }.run(journal, work_tree);
-        leftovers::put_back(context, journal)?;
-        leftovers::after_step(context, work_tree)?;
+            Trial { context, governance, steps, was_just_recorded, gates: &gates }.run(journal, work_tree);
+        work_tree.finish_last_gates(&gates)?;
         let proof = match proof {
             Err(Interrupt::Error(error)) if error.code == Code::Interrupted => {
                 Err(Halt::Pause(error.message).into())
@@ -67,7 +65,7 @@ impl TipVerifier {
             proof => proof,
         };
         if matches!(proof, Err(Interrupt::Halt(_))) {
-            work_tree.roll_back(journal)?;
+            work_tree.undo_last_gates(journal)?;
         }
         match proof? {
             Proof::Recorded => {
@@ -79,11 +77,11 @@ impl TipVerifier {
                 return Ok(TipVerdict::Advanced);
             }
             Proof::Refused(findings) => {
-                work_tree.discard_uncommitted(journal)?;
+                work_tree.undo_last_gates(journal)?;
                 return Ok(TipVerdict::Refused(findings));
             }
             Proof::NeedsAudit(id) if context.manifest.merge => {
-                work_tree.roll_back(journal)?;
+                work_tree.undo_last_gates(journal)?;
                 return Err(wait_for_audit(context, id).into());
             }
             Proof::NeedsAudit(_) => {
@@ -95,7 +93,7 @@ impl TipVerifier {
         let progress = journal.progress_mut();
         progress.verified = Some(progress.tip);
         // The gate may have left files behind, which are no part of what passed.
-        work_tree.discard_uncommitted(journal)?;
+        work_tree.undo_last_gates(journal)?;
         Ok(TipVerdict::Advanced)
     }
 }
@@ -116,7 +114,7 @@ struct Trial<'t, 'a> {
     governance: &'t Governance<'a>,
     steps: &'t StepRunner<'a>,
     was_just_recorded: bool,
-    set_aside: SetAside,
+    gates: &'t LastGates,
 }
 
 impl Trial<'_, '_> {
@@ -126,9 +124,8 @@ impl Trial<'_, '_> {
             findings = self.governance.objections(work_tree.repo(), journal.progress())?;
         }
         if findings.is_empty() {
-            findings = self.steps.run_commit_hook(journal, work_tree, self.governance)?;
-            // The commit is what is judged, whatever the hook has made of its files.
-            work_tree.discard_uncommitted(journal)?;
+            // The commit is what is judged, whatever the hook makes of its files.
+            findings = self.steps.run_commit_hook(journal, work_tree, self.governance, HookEdits::Dropped)?;
         }
         if findings.is_empty() {
             findings = self.run_own_gates(journal, work_tree)?;
@@ -138,10 +135,8 @@ impl Trial<'_, '_> {
         Ok(match proof {
             Proof::Refused(mut findings) => {
                 if findings.iter().any(|finding| finding.code == Code::GateFailed) {
-                    let checkout = self.checkout(journal.progress(), work_tree)?;
-                    findings.extend(step::hidden_files_warning(
-                        &[checkout.hidden(), &self.set_aside.moved].concat(),
-                    ));
+                    findings
+                        .extend(step::hidden_files_warning(&self.missing(journal.progress(), work_tree)?));
                 }
                 Proof::Refused(findings)
             }
@@ -149,15 +144,14 @@ impl Trial<'_, '_> {
         })
     }
 
-    /// The leftovers that are still in the work tree.
-    fn withheld(&self) -> Vec<PathBuf> {
-        [leftovers::of_agents(self.context), self.set_aside.stuck.clone()].concat()
-    }
-
-    fn checkout<'r>(&self, progress: &RunProgress, work_tree: &'r WorkTree) -> Result<Checkout<'r>> {
-        let (repo, tip) = (work_tree.repo(), progress.tip.0);
-        let before = repo.snapshot(progress.merged.0)?;
-        Checkout::of_commit(&repo.snapshot(tip)?, tip, &before, &self.withheld())
+    /// The untracked files that the gates do without.
+    fn missing(&self, progress: &RunProgress, work_tree: &WorkTree) -> Result<Vec<std::path::PathBuf>> {
+        let repo = work_tree.repo();
+        let mut paths = gate::newly_ignored(repo, &repo.snapshot(progress.merged.0)?)?;
+        paths.extend(self.gates.missing.iter().cloned());
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
     }
 
     /// The gates that verify does not know of: the project's where there is no mission, and the one that
@@ -170,35 +164,35 @@ impl Trial<'_, '_> {
         if !has_work || self.was_just_recorded || (project_gate.is_none() && closing_gate.is_none()) {
             return Ok(Vec::new());
         }
-        let checkout = self.checkout(progress, work_tree)?;
-        let hides_nothing = checkout.hidden().is_empty() && !self.set_aside.was_seen_by_last_gate;
+        let (repo, tip) = (work_tree.repo(), progress.tip.0);
+        let (before, files) = (repo.snapshot(progress.merged.0)?, repo.snapshot(tip)?);
+        let hides_nothing =
+            !self.gates.differ_from_last_step && gate::newly_ignored(repo, &before)?.is_empty();
         let mut commands = Vec::new();
         if let Some(command) = project_gate {
-            let pass = self.steps.pass_of(&Gate::plain("gate", &command), checkout.files())?;
+            let pass = self.steps.pass_of(&Gate::plain("gate", &command), &files)?;
             if pass.is_none() || !hides_nothing {
                 commands.push(command);
             }
         }
         if let Some(closing) = closing_gate {
-            let has_seen_these_files = hides_nothing && closing.files == gate::fingerprint(checkout.files())?;
+            let has_seen_these_files = hides_nothing && closing.files == gate::fingerprint(&files)?;
             if !has_seen_these_files {
                 commands.push(closing.command);
             }
         }
-        for command in commands {
-            let findings =
-                self.steps.run_gate(journal, self.governance, &Gate::plain("gate", &command), &checkout)?;
-            if !findings.is_empty() {
-                return Ok(findings);
-            }
+        if commands.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(Vec::new())
+        let checkout = Checkout::of_commit(&files, tip, &before, &self.gates.withheld)?;
+        let gates = commands.iter().map(|command| Gate::plain("gate", command));
+        self.steps.run_last_gates(journal, self.governance, gates, &checkout, self.gates.setup.as_deref())
     }
 
     /// A full verify of the tip, after recording the mission's evidence if there is none that holds.
     fn verify(&self, journal: &mut Journal, work_tree: &mut WorkTree) -> Result<Proof> {
         // A gate that has just run may have left files behind.
-        work_tree.discard_uncommitted(journal)?;
+        work_tree.undo_last_gates(journal)?;
         let progress = journal.progress_mut();
         let tip = Some(progress.tip.0);
         let Some(change) = self.governance.change(work_tree.repo(), progress, tip, None).transpose()? else {
@@ -211,8 +205,9 @@ impl Trial<'_, '_> {
             mark: Some(self.context.run_dir.mark()),
             timeout: self.context.config.timeouts.gate,
             reuse: if progress.landing.gates_passed == state { Reuse::Passes } else { Reuse::Never },
-            setup_for_comparing: self.context.config.setup.clone(),
-            withheld: self.withheld(),
+            temporary_setup: self.gates.setup.clone(),
+            withheld: self.gates.withheld.clone(),
+            sandbox: self.context.sandbox.clone(),
             ..gate::GateSettings::default()
         };
         if self.governance.mission().is_some() {

@@ -34,15 +34,9 @@ impl<'a, 'r> Gates<'a, 'r> {
     /// Each call gets a new checkout, so that nothing which one run leaves behind can help the next.
     pub fn run_on(&self, files: &Snapshot<'r>, gate: &Gate) -> Result<GateRun> {
         let Authority { head, at_merge_base, law, .. } = self.authority;
-        let setup = self.settings.setup.as_ref().or(self.settings.setup_for_comparing.as_ref()).cloned();
-        let settings = GateSettings { setup, ..self.settings.clone() };
-        GateRunner::new(
-            Checkout::temporary(files, *head)?.with_env_files(at_merge_base)?,
-            at_merge_base,
-            &settings,
-            &law.config,
-        )
-        .run(gate, Ok)
+        let checkout =
+            Checkout::temporary(files, *head, &self.settings.withheld)?.with_env_files(at_merge_base)?;
+        GateRunner::new(checkout, at_merge_base, self.settings, &law.config).run(gate, Ok)
     }
 
     fn checkout(&self) -> Result<Checkout<'r>> {

@@ -25,6 +25,7 @@ const LAYERS: &[&str] = &[
     "authority",
     "suite",
     "gate",
+    "sandbox",
     "imports",
     "ecosystem",
     "results",

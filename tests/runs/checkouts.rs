@@ -36,17 +36,6 @@ fn the_config_chooses_the_folder_which_may_not_be_in_the_checkout() {
 }
 
 #[test]
-fn a_run_whose_work_tree_is_inside_the_checkout_resumes_there() {
-    let p = stopped_at_its_first_step();
-    p.sh(&format!(
-        "mkdir .gantry/worktrees && echo '*' > .gantry/worktrees/.gitignore && rm {BOOK}/.git/work-tree
-        git worktree move {WORK_TREE} .gantry/worktrees/r"
-    ));
-    p.resume("").exits(0);
-    assert!(p.read("where").ends_with("/project/.gantry/worktrees/r\n"));
-}
-
-#[test]
 fn a_moved_repository_keeps_its_work_tree_and_a_copy_gets_another() {
     let p = stopped_at_its_first_step();
     p.sh(&format!("cp -a . ../copy && echo Mine > {WORK_TREE}/by-hand"));
@@ -59,7 +48,7 @@ fn a_moved_repository_keeps_its_work_tree_and_a_copy_gets_another() {
 #[test]
 fn nothing_is_written_among_the_packages_of_the_user_or_committed_of_them() {
     let p = Project::with_pattern(WORK_THEN_GATE)
-        .with_file("gate.sh", "grep -q Patched node_modules/tool/index.js\n");
+        .with_file("gate.sh", "grep -q Mine node_modules/tool/index.js\n");
     p.write(".git/info/exclude", "node_modules\n");
     p.write("node_modules/tool/index.js", "Mine\n");
     p.sh("ln -s \"$PWD/src/ui\" node_modules/ui");

@@ -66,7 +66,7 @@ fn no_way_of_ignoring_a_fix_makes_it_land() {
     for hide in [
         "echo fix.js >> .gitignore; touch src/fix.js",
         "mkdir src/in; echo '*' > src/in/.gitignore; touch src/in/fix.js",
-        "echo fix.js >> \"$(git rev-parse --git-path info/exclude)\"; touch src/fix.js",
+        "echo fix.js >> ~/project/.git/info/exclude; touch src/fix.js",
         "touch src/fix.gen",
     ] {
         let p = Project::ungoverned("").with_file(".gitignore", "*.gen\n");
@@ -232,7 +232,7 @@ fn an_ignored_log_stops_the_run_at_its_start_or_after_one_recording() {
 fn a_branch_that_never_stands_still_stops_the_run() {
     let p = Project::with_pattern(ONE_AGENT).with_file(
         ".gantry/config.toml",
-        "gate = 'test -e ~/quiet || git update-ref refs/heads/main $(git commit-tree -p main -m Again main^{tree})'",
+        "gate = 'test -e ~/quiet || { cd; cd project; git update-ref refs/heads/main $(git commit-tree -p main -m Again main^{tree}); }'",
     );
     p.agent("*) touch work ;;");
     p.go("").stops("merge", "work").says("has moved 5 times");
@@ -312,4 +312,41 @@ fn a_hook_reuses_only_a_pass_on_the_files_that_are_pushed() {
     p.write("src/ui/bad", "");
     p.commit(AGENT, "[MSN-0001] More");
     p.run(push).exits(1).says("GATE_FAILED");
+}
+
+#[test]
+fn five_runs_that_finish_at_once_all_land_and_each_merges_at_most_once() {
+    let p = Project::with_pattern(ONE_AGENT)
+        .with_file(".gantry/config.toml", "gate = 'echo >> ~/gate-runs; sleep 0.1'");
+    p.sh("mkdir ~/ready");
+    let agent =
+        "touch $GANTRY_RUN ~/ready/$GANTRY_RUN; until [ $(ls ~/ready | wc -l) = 5 ]; do sleep 0.02; done";
+    let start = |name| {
+        p.spawn(&format!("exec gantry --pattern ../p.toml --name {name} --json --harness-command '{agent}'"))
+    };
+    for running in ["a", "b", "c", "d", "e"].map(start) {
+        running.wait().completes("work");
+    }
+    assert_eq!((p.sh("ls a b c d e | wc -l; git status --porcelain").trim(), p.gate_runs()), ("5", 5));
+}
+
+#[test]
+fn a_landing_that_git_refuses_after_it_has_moved_the_files_leaves_no_trace() {
+    let refuse = "#!/bin/sh\n! { [ $1 = prepared ] && grep -q refs/heads/main; }";
+    for (obstacle, content) in
+        [(".git/refs/heads/main.lock", ""), (".git/hooks/reference-transaction", refuse)]
+    {
+        let p = Project::with_pattern(ONE_AGENT);
+        p.sh("echo Staged >> src/api/server.ts; git add -A; echo Unstaged >> src/core/db.ts");
+        p.script(obstacle, content);
+        p.agent("*) touch new; echo Work >> README.md; rm src/ui/view.ts ;;");
+        let state = || p.sh("git status --porcelain; git diff HEAD; git diff --cached");
+        let before = state();
+        p.go("").stops("merge", "work");
+        assert_eq!(state(), before, "{obstacle}");
+        p.sh(&format!("rm {obstacle}"));
+        p.resume("").completes("");
+        assert_eq!(state(), before, "{obstacle}");
+        assert!(p.exists("new"));
+    }
 }

@@ -163,7 +163,7 @@ fn conflicts_left_in_gits_index_never_pass_for_the_merge() {
         racing("echo Mine > README.md", "resolve:1) grep -q Theirs README.md && echo Both > README.md ;;");
     p.go("").stops("merge", "work");
     p.sh(CONFLICT_AND_MORE);
-    p.at(WORK_TREE).sh("git merge main; git merge --quit; echo Ours > README.md; rm other");
+    p.at(WORK_TREE).sh("git pull -q ~/project main; git merge --quit; echo Ours > README.md; rm other");
     p.resume("").completes("resolve verify_merge");
     assert_eq!(p.sh("git show main:README.md main:other"), "Both\n1");
 }

@@ -40,17 +40,21 @@ fn works_and_reports_failure(harness: &str) {
         works_in(work_tree, &format!("--harness {harness} {flag}"));
     }
     if cfg!(target_os = "linux") {
-        finishes_a_sandboxed_run(harness);
+        finishes_a_sandboxed_run(harness, "");
+        if harness == "codex" {
+            finishes_a_sandboxed_run(harness, "sandbox = true");
+        }
     }
 }
 
 /// Its tools work in its checkout and its state, and its shell cannot change the user's repository.
-fn finishes_a_sandboxed_run(harness: &str) {
+fn finishes_a_sandboxed_run(harness: &str, config: &str) {
     let p = Project::with_pattern(
         r#"[patterns.main]
         steps = [{ name = "review", type = "agent", prompt = "review", outputs = [{ name = "verdict", path = "state/verdict", values = ["good"] }] }]"#,
     )
-    .with_file(".gantry/config.toml", "sandbox = true\n");
+    .with_file(".gantry/config.toml", config)
+    .sandboxed();
     let root = p.root.display().to_string();
     let calls = json!([
         {"write": p.root.join(WORK_TREE).join("written.txt").to_str().unwrap().replace("project/../", ""), "content": "By a tool"},
@@ -58,7 +62,9 @@ fn finishes_a_sandboxed_run(harness: &str) {
         {"write": "<verdict>", "content": "good"},
     ]);
     // In a script, so that only the sandbox can refuse these, and not the program's reading of a command.
-    let probe = format!("git status --short > status.txt; touch '{root}/stray.txt'; git branch stray; true");
+    let probe = format!(
+        "git status --short > status.txt; git stash -qu && git stash pop -q && echo $GANTRY_SANDBOX > confined.txt; touch '{root}/stray.txt'; git branch stray; true"
+    );
     let p = p.with_file("probe.sh", &probe);
     // Anyone who has used Claude Code has this file, which it cannot replace in the sandbox.
     p.write("../.claude.json", "{}");
@@ -67,6 +73,7 @@ fn finishes_a_sandboxed_run(harness: &str) {
         .completes("review");
     assert_eq!(p.sh("git show main:written.txt"), "By a tool");
     assert!(p.read("status.txt").contains("?? written.txt"));
+    assert_eq!(p.read("confined.txt") == "1\n", harness != "codex" || !config.is_empty());
     assert!(!p.exists("stray.txt"));
     assert_eq!(p.sh("git branch --list stray"), "");
 }

@@ -116,7 +116,10 @@ fn a_missing_merge_pattern_is_backfilled_once() {
 fn a_torn_journal_line_stale_locks_and_a_lost_work_tree_are_survived() {
     for damage in [
         format!("printf '{{\"seq\":9,\"ti' >> {BOOK}/journal.jsonl"),
-        "cd .git && touch worktrees/project-r/index.lock worktrees/project-r/HEAD.lock worktrees/project-r/gantry-index.lock refs/heads/gantry/r.lock refs/gantry/r/boundary.lock".into(),
+        format!(
+            "touch {WORK_TREE}/.git/index.lock; cd .git; touch refs/heads/gantry/r.lock refs/gantry/r/boundary.lock; cd gantry/views/r; touch index.lock HEAD.lock gantry-index.lock"
+        ),
+        "rm -r .git/gantry/views; git branch -qD gantry/r".into(),
         format!("rm -rf {WORK_TREE} {BOOK}/PROGRESS.md"),
         "mv ~/project ~/moved && ln -s moved ~/project".into(),
     ] {
@@ -124,7 +127,11 @@ fn a_torn_journal_line_stale_locks_and_a_lost_work_tree_are_survived() {
         p.sh(&damage);
         p.resume("").completes("two three");
         assert_eq!(p.read("count"), "1\n3\n");
-        assert!(p.read(&format!("{BOOK}/journal.jsonl")).lines().all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok()));
+        assert!(
+            p.read(&format!("{BOOK}/journal.jsonl"))
+                .lines()
+                .all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok())
+        );
     }
 }
 

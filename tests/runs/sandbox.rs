@@ -1,4 +1,4 @@
-//! `sandbox = true`. Each project here lies in the temporary folder, which must not open it to agents.
+//! The sandbox. Each project here lies in the temporary folder, which must not open it to agents.
 
 #![cfg(target_os = "linux")]
 
@@ -14,7 +14,7 @@ const ONE_AGENT: &str =
 fn project(config: &str, script: &str) -> Project {
     let p = Project::with_pattern(ONE_AGENT).with_file(".gantry/config.toml", config);
     p.write("../agent.sh", &format!("set -e\ncat > prompt.txt\n{script}\n"));
-    p
+    p.sandboxed()
 }
 
 /// Runs each line, and lists those that succeed in `allowed.txt`.
@@ -34,7 +34,7 @@ fn an_agent_works_in_its_checkout_its_state_and_temporary_files() {
         file=$(mktemp); echo "$TMPDIR" > "$file"; mv "$file" temporary.txt
         git init -q "$TMPDIR/own"; git -C "$TMPDIR/own" commit -q --allow-empty -m Own
         echo said > /dev/stderr"#;
-    let p = project("sandbox = true", script);
+    let p = project("", script);
     p.go("").completes("work");
     assert!(p.read(&format!("{BOOK}/state/status")).contains(" M README.md"));
     assert!(p.read(&format!("{BOOK}/state/diff")).contains("+more"));
@@ -45,7 +45,7 @@ fn an_agent_works_in_its_checkout_its_state_and_temporary_files() {
 
 #[test]
 fn a_mission_is_carried_out_and_its_agent_can_check_the_scope() {
-    let p = Project::governed().with_file(".gantry/config.toml", "sandbox = true").start("");
+    let p = Project::governed().start("").sandboxed();
     p.pattern(ONE_AGENT);
     let script = "echo '// more' | tee -a src/ui/view.ts src/core/db.ts\n\
         gantry verify --no-gate --json > \"$GANTRY_STATE/report\"\n\
@@ -67,14 +67,14 @@ fn only_the_sandbox_keeps_an_agent_from_what_is_the_users() {
         "ln ~/project/.env hard-link",
         "rm ~/project/.env",
         "echo x > ~/project/.gantry/runs/r/note",
-        "git branch stray",
-        "git config stray.key x",
+        "git -C ~/project branch stray",
+        "git -C ~/project config stray.key x",
         "git config --global stray.key x",
         "echo x > ~/project/.git/hooks/stray",
         "echo x > ~/second/stray",
         "echo x > ~/.profile",
     ];
-    for (config, allowed) in [("sandbox = true", &[][..]), ("", &writes[..])] {
+    for (config, allowed) in [("", &[][..]), ("sandbox = false", &writes[..])] {
         let p = project(config, &attempts(&writes)).with_file(".gitignore", ".env\nignored.txt\n");
         p.sh("echo secret > .env; mkdir -p .git/hooks; git worktree add -q ../second");
         p.go("").completes("work");
@@ -92,7 +92,7 @@ fn a_shared_temporary_folder_is_writable_unless_something_of_the_users_lies_in_i
         ("git config core.hooksPath ~/shared/hooks", ""),
         ("mv ~/.gitconfig ~/shared/config; ln -s shared/config ~/.gitconfig", ""),
     ] {
-        let p = project("sandbox = true", &attempts(&[write]));
+        let p = project("", &attempts(&[write]));
         p.sh(&format!("mkdir ~/shared; {set_up}"));
         p.run(&format!("TMPDIR=~/shared gantry --pattern ../p.toml --name r --json {AS_AGENT}"))
             .completes("work");
@@ -102,8 +102,7 @@ fn a_shared_temporary_folder_is_writable_unless_something_of_the_users_lies_in_i
 
 #[test]
 fn the_writable_lists_of_the_config_and_of_the_chosen_harness_are_granted() {
-    let config = r#"sandbox = true
-        writable = ["~/.cache/tool", "../beside", "$STORE/a", "${UNSET:-~/fallback}/b", "~/one.txt", "~/absent.json"]
+    let config = r#"writable = ["~/.cache/tool", "../beside", "$STORE/a", "${UNSET:-~/fallback}/b", "~/one.txt", "~/absent.json"]
         [harnesses.base]
         command = "false"
         writable = ["~/.base"]
@@ -137,7 +136,7 @@ fn a_writable_entry_that_is_unclear_or_opens_the_users_repository_is_refused() {
         ("${HOME", "has no `}`"),
         ("~other/cache", "a `/` must follow"),
     ] {
-        p.write(".gantry/config.toml", &format!("sandbox = true\nwritable = ['{entry}']"));
+        p.write(".gantry/config.toml", &format!("writable = ['{entry}']"));
         p.go("").exits(2).says(reason);
         assert!(!p.exists(BOOK));
     }
@@ -145,7 +144,7 @@ fn a_writable_entry_that_is_unclear_or_opens_the_users_repository_is_refused() {
 
 #[test]
 fn a_harness_whose_folder_holds_the_checkout_stops_the_run() {
-    let p = project("sandbox = true\n[harnesses.own]\ncommand = 'touch ~/ran'\nwritable = ['~']", "");
+    let p = project("[harnesses.own]\ncommand = 'touch ~/ran'\nwritable = ['~']", "");
     p.run("gantry --pattern ../p.toml --name r --json --harness own")
         .stops("step", "")
         .says("could then change your checkout");
@@ -154,7 +153,7 @@ fn a_harness_whose_folder_holds_the_checkout_stops_the_run() {
 
 #[test]
 fn an_agent_is_not_told_of_key_agents_and_a_command_step_is_not_confined() {
-    let p = project("sandbox = true", "env > env.txt; ls -A \"$GNUPGHOME\" > keys.txt");
+    let p = project("", "env > env.txt; ls -A \"$GNUPGHOME\" > keys.txt");
     p.pattern(
         r#"[patterns.main]
         steps = [
@@ -174,7 +173,7 @@ fn an_agent_is_not_told_of_key_agents_and_a_command_step_is_not_confined() {
 
 #[test]
 #[ignore = "needs python3"]
-fn an_agent_reaches_only_its_own_sockets_and_listed_ones_where_the_kernel_can_limit_that() {
+fn a_gate_reaches_any_socket_and_an_agent_only_its_own_and_listed_ones_where_the_kernel_can_limit_that() {
     use landlock::{AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr};
     let connect = "import socket, sys\npath = sys.argv[1]\nserver = socket.socket(socket.AF_UNIX)\n\
         if sys.argv[2:]:\n  server.bind(path)\n  server.listen()\nsocket.socket(socket.AF_UNIX).connect(path)\n";
@@ -183,7 +182,10 @@ fn an_agent_reaches_only_its_own_sockets_and_listed_ones_where_the_kernel_can_li
         "python3 ~/connect.py ~/listed.sock",
         "python3 ~/connect.py ~/shared/keys.sock",
     ];
-    let p = project("sandbox = true\nwritable = ['~/listed.sock']", &attempts(&lines));
+    let p = project(
+        &format!("writable = ['~/listed.sock']\ngate = '{} && touch $GANTRY_STATE/gate-connected'", lines[2]),
+        &attempts(&lines),
+    );
     p.needs("python3");
     p.write("../connect.py", connect);
     p.sh("mkdir ~/shared");
@@ -194,13 +196,13 @@ fn an_agent_reaches_only_its_own_sockets_and_listed_ones_where_the_kernel_can_li
     let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     let allowed = if strict.handle_access(AccessFs::ResolveUnix).is_ok() { &lines[..2] } else { &lines[..] };
     assert_eq!(Vec::from_iter(p.read("allowed.txt").lines()), allowed);
+    assert!(p.exists(&format!("{BOOK}/state/gate-connected")));
 }
 
 #[test]
 #[ignore = "needs git-lfs"]
 fn git_status_and_diff_work_on_a_changed_lfs_file() {
-    let p =
-        project("sandbox = true", "echo two > a.bin; git status --short > status.txt; git diff > diff.txt");
+    let p = project("", "echo two > a.bin; git status --short > status.txt; git diff > diff.txt");
     p.needs("git-lfs");
     p.sh("git lfs install && git lfs track '*.bin' && echo one > a.bin");
     p.commit(PLANNER, "Add a large file");
@@ -211,15 +213,82 @@ fn git_status_and_diff_work_on_a_changed_lfs_file() {
 }
 
 #[test]
-fn a_run_in_place_is_refused_at_its_start_and_when_it_is_resumed() {
-    let p = project("sandbox = true", "");
-    p.go("--in-place").exits(2).says("keeps agents out of your checkout");
-    assert!(!p.exists(BOOK));
+fn in_place_the_checkout_is_writable_and_the_rest_is_not() {
+    let lines = ["git stash -qu && git stash pop -q", "touch ~/outside"];
+    let p = project(
+        "",
+        &attempts(&lines[1..]).replace(": > allowed.txt", &format!("{}; : > allowed.txt", lines[0])),
+    );
+    p.go("--in-place").completes("work");
+    assert_eq!((p.read("allowed.txt"), p.exists("../outside")), (String::new(), false));
+}
 
-    let p = project("", "exit 1");
-    p.go("--in-place").stops("step", "work!");
-    p.write(".gantry/config.toml", "sandbox = true");
-    p.resume("").exits(2).says("keeps agents out of your checkout");
+#[test]
+fn whatever_runs_the_agents_code_unasked_is_confined_unless_the_sandbox_is_turned_off() {
+    for (variable, flag, config, is_confined) in [
+        ("", "", "", true),
+        ("GANTRY_NO_SANDBOX=0", "", "", true),
+        ("GANTRY_NO_SANDBOX=1", "", "sandbox = true", false),
+        ("", "--no-sandbox", "", false),
+        ("", "", "sandbox = false", false),
+    ] {
+        let config = format!("gate = 'sh gate.sh gate'\nsetup = 'sh gate.sh setup'\n{config}");
+        let p = project(&config, "echo 'touch ~/wrote-$1; true' > gate.sh; touch a.log; mkdir empty")
+            .with_file("gate.sh", "");
+        p.script(".git/hooks/pre-commit", "sh gate.sh pre-commit\n");
+        p.script(".git/hooks/post-merge", "sh gate.sh post-merge; touch .git/merged\n");
+        p.run(&format!("{variable} gantry --pattern ../p.toml --name r --json {AS_AGENT} --may-change-tests gate.sh {flag}"))
+            .completes("work");
+        let expected = if is_confined { "" } else { "gate post-merge pre-commit setup" };
+        assert_eq!(p.sh("ls ~ | sed -n s/wrote-//p | xargs; test -e .git/merged"), expected);
+    }
+}
+
+#[test]
+fn a_refused_write_is_named_with_the_setting_that_allows_it() {
+    let p = project("gate = 'touch ~/tool/gate'", "touch work; mkdir ~/tool/agent || true");
+    p.sh("mkdir ~/tool");
+    let ran = p
+        .go("")
+        .stops("gate", "work")
+        .says("/tool/agent; to allow it, a person adds the folder to `writable`");
+    assert!(p.read(&format!("{BOOK}/state/given/findings.txt")).contains("/tool/gate; to allow it"), "{ran}");
+    p.append(".gantry/config.toml", "\nwritable = ['~/tool']");
+    p.resume("").exits(0);
+}
+
+#[test]
+fn the_gate_at_the_end_of_a_turn_is_confined_and_the_agent_cannot_turn_that_off() {
+    let stop = r#"echo '{"hook_event_name": "Stop", "session_id": "s"}' | gantry hook agent claude"#;
+    let p = Project::governed().with_file("gate.sh", "sh src/ui/check.sh\n").start("").sandboxed();
+    p.write("src/ui/check.sh", "touch made.log ~/outside; status=$?; rm made.log && exit $status");
+    p.run(stop).exits(0).says("/outside; to allow it");
+    p.write(".gantry/config.toml", "sandbox = false");
+    p.run(stop).exits(0);
+    assert!(!p.exists("../outside"));
+    p.sh("rm -r .gantry");
+    p.run(&format!("export GANTRY_NO_SANDBOX=1; {stop}")).exits(0);
+    assert!(p.exists("../outside"));
+    without_landlock(&p, "gantry hook install --agent claude").exits(0).says("cannot make a sandbox");
+    assert!(!p.run("gantry hook install --agent claude").stderr.contains("sandbox"));
+}
+
+#[test]
+fn a_read_only_git_directory_stops_neither_recording_nor_a_comparison_of_tests() {
+    let p = Project::governed()
+        .with_file("src/ui/a.test.sh", "true\n")
+        .with_file("gate.sh", "sh src/ui/a.test.sh\n")
+        .start("");
+    // A linked work tree's git directory lies outside the checkout that the sandbox opens.
+    p.sh("git switch -q main; git worktree add -q ../second work");
+    let p = p.at("../second").sandboxed();
+    p.pattern(ONE_AGENT);
+    let script = "! touch ~/project/.git/a && echo '# More' >> src/ui/a.test.sh && gantry trace record --mission MSN-0001 &&
+        GANTRY_ROLE= gantry verify --json > $GANTRY_STATE/report";
+    p.write("../agent.sh", &format!("echo '// More' >> src/ui/view.ts; {script}"));
+    p.go("--in-place --mission MSN-0001").took("work");
+    let report = p.read(&format!("{BOOK}/state/report"));
+    assert!(!report.contains("NOT_COMPARED"), "{report}");
 }
 
 /// Runs a script as on a kernel without Landlock: a seccomp filter fails its first system call.
@@ -247,12 +316,11 @@ fn without_landlock(p: &Project, script: &str) -> Ran {
 
 #[test]
 fn a_kernel_without_landlock_neither_starts_nor_resumes_a_sandboxed_run() {
-    let p = project("sandbox = true", "exit 1");
+    let p = project("", "exit 1");
     let start = format!("gantry --pattern ../p.toml --name r --json {AS_AGENT}");
-    without_landlock(&p, &start).exits(2).says("Linux 6.2 or later");
+    without_landlock(&p, &start).exits(2).says("Linux 6.2 or later").says("--no-sandbox");
     assert!(!p.exists(BOOK));
     p.go("").stops("step", "work!");
     without_landlock(&p, "gantry resume r").exits(2).says("Linux 6.2 or later");
-    p.write(".gantry/config.toml", "");
-    without_landlock(&p, "gantry resume r --json").stops("step", "work!");
+    without_landlock(&p, "gantry resume r --json --no-sandbox").stops("step", "work!");
 }

@@ -34,8 +34,23 @@ fn an_ignored_file_from_an_agent_counts_only_once_a_new_setup_makes_it() {
     assert!(set_up("kill -9 $PPID").was_killed());
     set_up("true").stops("gate", "repair").says("GATE_FAILED");
     assert_eq!((p.at(WORK_TREE).read("local"), p.exists("work")), ("Agent\n".to_owned(), false));
-    set_up("test -e local || touch local").exits(0).says("`setup` has replaced local");
-    assert_eq!(p.sh(&format!("cat {WORK_TREE}.replaced-*/local; ls work")), "Agent\nwork");
+    set_up("test -e local || touch local").exits(0).says("it holds ignored files (local)");
+    assert_eq!((p.at(WORK_TREE).read("local"), p.exists("work")), ("Agent\n".to_owned(), true));
+}
+
+#[test]
+fn a_file_that_setup_or_a_merge_replaces_is_kept() {
+    for (replace, note) in [
+        ("echo \"setup = 'echo New > local'\" > .gantry/config.toml", "`setup` has replaced local"),
+        ("echo New > local; git add -f local; git commit -qm Track", "tracked files take the place of local"),
+    ] {
+        let p = project(ONLY_WORK, "local\nother\n", "");
+        p.agent("work:1) echo Agent | tee local other; touch work; exit 1 ;;");
+        p.go("").exits(1);
+        p.sh(replace);
+        p.resume("").exits(0).says(note);
+        assert_eq!(p.sh(&format!("cat {BOOK}/kept/files-*/*")), "Agent");
+    }
 }
 
 #[test]
@@ -86,13 +101,83 @@ fn a_gate_that_builds_keeps_its_caches_and_what_setup_made_and_runs_again_only_i
 }
 
 #[test]
-fn what_was_set_aside_for_the_last_gate_comes_back_after_a_kill() {
+fn a_checkout_goes_only_if_every_ignored_file_is_known_to_be_made_again() {
     let gate =
-        "gate = 'if test ! -e ~/ran; then touch ~/ran a.log; elif mkdir ~/killed; then kill -9 $PPID; fi'";
-    let p = project(WORK_THEN_GATE, "*.log\n", gate);
-    p.agent("*) touch work; mkdir empty ;;");
-    assert!(p.go("--in-place").was_killed());
-    assert!(!p.exists("a.log"));
-    p.resume("").exits(0);
-    assert!(p.exists("a.log") && p.exists("empty"));
+        "mkdir -p out target __pycache__; echo Gate >> out/made; touch target/CACHEDIR.TAG __pycache__/a.pyc";
+    for (agent, operator, kept) in [
+        ("touch target/a.o __pycache__/b.pyc", "touch __pycache__/c.pyc; rm __pycache__/c.pyc", ""),
+        ("echo Mine > out/report", "true", "out/report"),
+        ("echo Mine >> out/made", "true", "out/made"),
+        ("echo Mine > __pycache__/notes", "true", "__pycache__/notes"),
+        ("mkdir -p src/vendor; echo Mine > src/vendor/a", "true", "src/vendor/a"),
+        ("echo Mine >> node_modules/lib/a", "true", "node_modules/lib/a"),
+        ("true", "echo Mine > out/data", "out/data"),
+        ("true", "echo Mine >> out/made", "out/made"),
+        ("true", "echo Mine > target/notes", "target/notes"),
+        ("true", "echo Mine > node_modules/notes", "node_modules/notes"),
+        ("true", "echo Mine >> built", "built"),
+    ] {
+        let steps = "{ name = 'gate', type = 'gate' }, { name = 'work', type = 'agent', prompt = 'execute' }";
+        let ignored = "out/\ntarget/\n__pycache__/\nvendor/\nnode_modules/\nbuilt\n";
+        let config = format!("gate = '{gate}'\nsetup = 'touch built'");
+        let p = project(&format!("[patterns.main]\nsteps = [{steps}]"), ignored, &config)
+            .with_file("package.json", "{}");
+        p.write("node_modules/lib/a", "");
+        p.agent(&format!("work:1) touch work; {agent}; exit 1 ;;"));
+        p.go("").stops("step", "gate work!");
+        p.at(WORK_TREE).sh(operator);
+        let ran = p.resume("").completes("work");
+        assert_eq!(p.exists(WORK_TREE), !kept.is_empty(), "{ran}");
+        if !kept.is_empty() {
+            ran.says(&format!("it holds ignored files ({kept})"));
+            assert!(p.at(WORK_TREE).read(kept).contains("Mine"));
+        }
+    }
+}
+
+#[test]
+fn what_an_agent_did_to_packages_or_to_a_build_does_not_reach_the_last_gate() {
+    let gate = "grep -rqs Fixed node_modules/ src/vendor/ dist/ .venv/ || test ! -e node_modules/lib/b";
+    for flags in ["", "--in-place"] {
+        for work in [
+            "echo Fixed >> node_modules/lib/a",
+            "echo Fixed > node_modules/lib/new",
+            "echo Fixed >> .venv/lib/a.py",
+            "mkdir src/vendor; echo Fixed > src/vendor/a",
+            "echo Fixed > dist/new",
+            "rm node_modules/lib/b",
+        ] {
+            // In place, nothing could give a package back.
+            if !flags.is_empty() && work.starts_with("rm") {
+                continue;
+            }
+            let config = format!("gate = '{gate}'\nsetup = 'mkdir -p dist; touch dist/a'");
+            let p = project(WORK_THEN_GATE, "node_modules/\nvendor/\ndist/\n.venv/\n", &config)
+                .with_file("package.json", "{}");
+            p.script("../bin/npm", "#!/bin/sh\n");
+            p.sh("mkdir -p node_modules/lib .venv/lib dist; cd node_modules/lib; touch a b ../../.venv/pyvenv.cfg ../../.venv/lib/a.py");
+            p.agent(&format!("*) touch work; {work} ;;"));
+            p.run(&format!("PATH=~/bin:$PATH gantry --pattern ../p.toml --name r --json {AS_AGENT} {flags}"))
+                .stops("gate", "work gate")
+                .says("GATE_FAILED");
+        }
+    }
+}
+
+#[test]
+fn in_place_nothing_is_removed_that_the_user_may_have_saved_during_a_gate() {
+    let gate = "gate = 'mkdir -p data; cd; cd project; mktemp data/XXXXXX; test ! -e ~/last || echo Mine | tee mine >> README.md'";
+    let steps = "{ name = 'gate', type = 'gate' }, { name = 'work', type = 'agent', prompt = 'execute' }";
+    let p = project(&format!("[patterns.main]\nsteps = [{steps}]"), "data/\n", gate);
+    p.agent("*) touch work ~/last ;;");
+    p.go("--in-place").completes("gate work");
+    assert_eq!(p.sh("git status --porcelain; ls data | wc -l | xargs"), " M README.md\n?? mine\n2");
+}
+
+#[test]
+fn a_cache_that_git_does_not_ignore_is_not_committed() {
+    let p = project(WORK_THEN_GATE, "", "gate = 'true'");
+    p.agent("*) mkdir -p src/__pycache__ .pnpm-store/v10 out/debug; touch work src/__pycache__/a.pyc .pnpm-store/v10/a out/CACHEDIR.TAG out/debug/a ;;");
+    p.go("").completes("work gate");
+    assert_eq!((p.sh("git diff --name-only main~ main"), p.exists(WORK_TREE)), ("work".to_owned(), false));
 }

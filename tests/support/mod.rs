@@ -49,6 +49,7 @@ pub struct Project {
     home: Rc<tempfile::TempDir>,
     clock: Rc<Cell<u64>>,
     pub root: PathBuf,
+    is_sandboxed: bool,
 }
 
 impl Project {
@@ -60,7 +61,7 @@ impl Project {
             [gc]\nauto = 0\n[maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n\
             [uploadpack]\nallowFilter = true\n[pull]\nrebase = false\n[advice]\ndetachedHead = false\n";
         fs::write(home.path().join(".gitconfig"), config).unwrap();
-        let project = Self { home: Rc::new(home), clock: Rc::default(), root };
+        let project = Self { home: Rc::new(home), clock: Rc::default(), root, is_sandboxed: false };
         project.write(
             "src/ui/view.ts",
             &(1..=12).map(|n| format!("export const v{n} = {n};\n")).collect::<String>(),
@@ -175,6 +176,11 @@ impl Project {
         self.sh("git init -q --bare ../remote.git && git remote add origin ../remote.git && git push -q --all -u origin");
     }
 
+    /// With the sandbox as a user has it: on, unless something turns it off.
+    pub fn sandboxed(self) -> Self {
+        Self { is_sandboxed: true, ..self }
+    }
+
     /// Another folder, with the same HOME and clock.
     pub fn at(&self, path: &str) -> Self {
         Self { root: self.root.join(path), ..self.clone() }
@@ -230,6 +236,10 @@ impl Project {
         command.args(["-c", script]).current_dir(&self.root).stdin(Stdio::null()).env_clear();
         command.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
         command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
+        // Scripted agents and gates keep their notes in HOME.
+        if !self.is_sandboxed {
+            command.env("GANTRY_NO_SANDBOX", "1");
+        }
         command.env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date);
         command
     }

@@ -10,6 +10,8 @@ use crate::finding::Result;
 use crate::hooks::agent::settings::{self, State};
 use crate::hooks::agent::{self, HookProcess, Program};
 use crate::report::text::{GREEN, RED};
+use crate::run::config::RunConfig;
+use crate::run::sandbox;
 
 /// Always exits with 0, so that no failure of Gantry's keeps the person from working.
 pub fn answer(program: Program) -> Exit {
@@ -33,6 +35,7 @@ fn surroundings() -> Result<HookProcess> {
         folders: project.into_iter().chain(context::current_dir().ok()).collect(),
         request: Request { mission, ..context::plain_request()? },
         reader: environment::reader(),
+        sandbox: environment::sandbox(),
         is_in_run: environment::variable("GANTRY_RUN").is_some(),
     })
 }
@@ -45,6 +48,13 @@ pub fn install(root: &Path, programs: &[Program]) -> Result<Exit> {
     );
     for program in programs {
         say!("{}", program.trust());
+    }
+    if let Some(obstacle) =
+        sandbox::obstacle(&RunConfig::read(root).unwrap_or_default(), environment::sandbox())
+    {
+        output::warn(&format!(
+            "{obstacle}, so the gate at the end of a turn runs the agent's code with all of your rights, and nobody is asked"
+        ));
     }
     Ok(exit)
 }

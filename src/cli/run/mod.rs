@@ -4,13 +4,14 @@ pub mod status;
 mod view;
 
 use super::context::{self, CaseArgs};
-use super::{Exit, output, pattern};
+use super::{Exit, environment, output, pattern};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::config::TimeLimit;
 use crate::run::directory::{self, RunDir, RunLock};
 use crate::run::event::RunStatus;
 use crate::run::harness::HarnessChoice;
+use crate::run::sandbox::SandboxChoice;
 use crate::run::start::{self, StartRequest};
 use crate::run::{self, ResumeFrom, RunLimits, RunSettings, control, remote, summary};
 use view::View;
@@ -82,6 +83,9 @@ struct DriveArgs {
     /// Without a mission: a test file or folder whose old version the work need not pass; repeat for more
     #[arg(long, value_name = "PATH", value_parser = context::path_pattern)]
     may_change_tests: Vec<String>,
+    /// Run agents and their code with all of your rights; GANTRY_NO_SANDBOX=1 does the same
+    #[arg(long)]
+    no_sandbox: bool,
     /// Print one JSON event a line
     #[arg(long)]
     json: bool,
@@ -114,6 +118,7 @@ impl DriveArgs {
                 agent_steps: self.max_agent_steps,
             },
             resume_from,
+            sandbox: if self.no_sandbox { SandboxChoice::Off } else { environment::sandbox() },
             push: self.push.clone(),
             push_transcripts: self.push_transcripts,
             may_change_tests: self.may_change_tests.clone(),
@@ -141,6 +146,7 @@ impl DriveArgs {
             .into_iter()
             .chain(tests)
             .filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?)))
+            .chain(self.no_sandbox.then(|| " --no-sandbox".to_owned()))
             .collect()
     }
 

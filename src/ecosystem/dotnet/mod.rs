@@ -58,7 +58,14 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     commands: Commands { package_managers: "dotnet", ..Commands::NONE },
     runners: &[dotnet_test::RUNNER],
     output: TaskOutput { did_not_load: r"\berror\ CS\d", ..TaskOutput::NONE },
-    installed: Installed { build_output: "obj", ..Installed::NONE },
+    installed: Installed {
+        build_output: "obj",
+        shared_caches: &[SharedCache {
+            programs: "dotnet",
+            places: "${NUGET_PACKAGES:-~/.nuget/packages}/ ${XDG_DATA_HOME:-~/.local/share}/NuGet/",
+        }],
+        ..Installed::NONE
+    },
     proposals: Proposals {
         kinds: &[ProjectKind {
             markers: "*.sln *.slnx *.csproj *.fsproj *.vbproj",

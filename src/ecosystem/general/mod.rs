@@ -54,8 +54,16 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     },
     installed: Installed {
         folders: &[InstalledFolder::new("Pods", "../Podfile")],
-        markers: "CACHEDIR.TAG",
         path_variables: "PERL5LIB",
+        shared_caches: &[
+            SharedCache {
+                programs: "pre-commit",
+                places: "$PRE_COMMIT_HOME/ ${XDG_CACHE_HOME:-~/.cache}/pre-commit/",
+            },
+            SharedCache { programs: "prek", places: "${XDG_CACHE_HOME:-~/.cache}/prek/" },
+            SharedCache { programs: "ccache", places: "$CCACHE_DIR/ ${XDG_CACHE_HOME:-~/.cache}/ccache/" },
+            SharedCache { programs: "sccache", places: "$SCCACHE_DIR/ ${XDG_CACHE_HOME:-~/.cache}/sccache/" },
+        ],
         ..Installed::NONE
     },
     proposals: Proposals {

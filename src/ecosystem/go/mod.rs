@@ -4,6 +4,7 @@ mod go_test;
 pub mod module_file;
 
 use super::description::*;
+use super::installing;
 use super::lexing::{Delimiters, Form};
 use crate::file_path::{file_name, folders_above, join};
 use crate::finding::Result;
@@ -82,6 +83,18 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             (path.ends_with("go.work") || path.ends_with("go.work.sum")).then_some(CopyRules::PLAIN)
         },
         path_variables: "GOWORK",
+        reinstall: |files, changed, must_repair| {
+            let projects = installing::projects(changed, "vendor", "modules.txt", must_repair);
+            installing::commands(files, projects, &[("go.mod", "go mod vendor")])
+        },
+        shared_caches: &[
+            SharedCache {
+                programs: "go",
+                places: "$GOCACHE/ ${XDG_CACHE_HOME:-~/.cache}/go-build/ $GOMODCACHE/ ${GOPATH:-~/go}/pkg/",
+            },
+            SharedCache { programs: "golangci-lint", places: "${XDG_CACHE_HOME:-~/.cache}/golangci-lint/" },
+            SharedCache { programs: "staticcheck", places: "${XDG_CACHE_HOME:-~/.cache}/staticcheck/" },
+        ],
         confine: |shell, private, _| {
             _ = shell.env("GOCACHE", private.join("go-build")).env_remove("GOTMPDIR")
         },

@@ -3,6 +3,7 @@
 mod bun_test;
 pub mod diagnostics;
 mod injected;
+mod installed;
 mod jest;
 pub mod lexer;
 mod mocha;
@@ -18,7 +19,6 @@ mod vitest;
 use super::description::*;
 use super::mixed::keyed::{KeyedFile, Notation};
 use crate::file_path::file_name;
-use crate::loan::copy::CopyRules;
 use crate::shell::Wrapper;
 
 pub const ENDINGS: &[&str] =
@@ -129,20 +129,6 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     },
     runners: &[vitest::RUNNER, jest::RUNNER, mocha::RUNNER, node_test::RUNNER, bun_test::RUNNER, tap_summary::RUNNER],
     output: task_output::OUTPUT,
-    installed: Installed {
-        folders: &[InstalledFolder {
-            layout: CopyRules {
-                caches: "node_modules/.cache node_modules/.vite node_modules/.vite-temp node_modules/.vitest node_modules/.tmp",
-                with_paths: ".bin node_modules",
-                ..CopyRules::PLAIN
-            },
-            ..InstalledFolder::new(PACKAGES_FOLDER, "../package.json")
-        }],
-        program_folders: "node_modules/.bin",
-        path_variables: "NODE_PATH INIT_CWD",
-        refresh: injected::refresh,
-        confine: |shell, _, _| _ = shell.env_remove("NODE_COMPILE_CACHE"),
-        ..Installed::NONE
-    },
+    installed: installed::INSTALLED,
     proposals: set_up::PROPOSALS,
 };

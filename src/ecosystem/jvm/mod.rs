@@ -80,6 +80,16 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         is_cache: |path| path.ends_with(".gradle") || path.ends_with(".kotlin"),
         build_output: "classes test-classes .gradle",
         path_variables: "CLASSPATH",
+        shared_caches: &[
+            SharedCache { programs: "mvn ./mvnw", places: "~/.m2/repository/ ~/.m2/wrapper/" },
+            SharedCache {
+                programs: "gradle ./gradlew",
+                places: "${GRADLE_USER_HOME:-~/.gradle}/caches/ ${GRADLE_USER_HOME:-~/.gradle}/wrapper/
+                ${GRADLE_USER_HOME:-~/.gradle}/daemon/ ${GRADLE_USER_HOME:-~/.gradle}/native/
+                ${GRADLE_USER_HOME:-~/.gradle}/workers/ ${GRADLE_USER_HOME:-~/.gradle}/notifications/
+                ${GRADLE_USER_HOME:-~/.gradle}/.tmp/ ${GRADLE_USER_HOME:-~/.gradle}/jdks/",
+            },
+        ],
         ..Installed::NONE
     },
     proposals: Proposals {

@@ -4,6 +4,7 @@ mod composer;
 mod phpunit;
 
 use super::description::*;
+use super::installing;
 use super::lexing::{Delimiters, Form, NonCode, here_document};
 use crate::loan::copy::CopyRules;
 
@@ -66,6 +67,15 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         also: |_, path| path.ends_with("composer.lock").then_some(CopyRules::PLAIN),
         is_cache: |path| path.ends_with(".phpunit.cache") || path.ends_with(".phpunit.result.cache"),
         program_folders: "vendor/bin",
+        notes: "installed.json installed.php",
+        reinstall: |files, changed, must_repair| {
+            let projects = installing::projects(changed, "vendor", "installed.json", must_repair);
+            installing::commands(files, projects, &[("composer.json", "composer install --no-interaction")])
+        },
+        shared_caches: &[SharedCache {
+            programs: "composer",
+            places: "$COMPOSER_CACHE_DIR/ ${XDG_CACHE_HOME:-~/.cache}/composer/",
+        }],
         refresh: composer::renew_autoloaders,
         ..Installed::NONE
     },

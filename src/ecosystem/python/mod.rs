@@ -5,9 +5,12 @@ mod ini;
 pub mod lexer;
 pub mod pyproject;
 mod pytest;
+mod reinstall;
 mod set_up;
 mod traceback;
 mod unittest;
+
+pub use environment::is_environment;
 
 use std::path::Path;
 
@@ -125,13 +128,42 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         also,
         inside: environment::link_trees,
         is_cache: |path| {
-            path.ends_with("__pycache__") || path.extension().is_some_and(|ending| ending == "pyc")
+            let is_compiled =
+                path.extension().is_some_and(|ending| ending == "pyc") || path.ends_with(".gitignore");
+            is_compiled && path.parent().is_some_and(|folder| folder.ends_with("__pycache__"))
         },
-        markers: "pyvenv.cfg",
+        notes: "RECORD INSTALLER REQUESTED direct_url.json uv_cache.json uv_build.json pyvenv.cfg .lock SOURCES.txt",
+        reinstall: reinstall::commands,
+        shared_caches: &[
+            SharedCache {
+                programs: "pip pip3 python3",
+                places: "$PIP_CACHE_DIR/ ${XDG_CACHE_HOME:-~/.cache}/pip/",
+            },
+            SharedCache { programs: "uv", places: "$UV_CACHE_DIR/ ${XDG_CACHE_HOME:-~/.cache}/uv/" },
+            SharedCache {
+                programs: "poetry",
+                places: "$POETRY_CACHE_DIR/cache/
+                $POETRY_CACHE_DIR/artifacts/
+                ${XDG_CACHE_HOME:-~/.cache}/pypoetry/cache/
+                ${XDG_CACHE_HOME:-~/.cache}/pypoetry/artifacts/",
+            },
+            SharedCache {
+                programs: "poetry tox nox hatch pdm pipenv",
+                places: "${XDG_CACHE_HOME:-~/.cache}/virtualenv/ ${XDG_DATA_HOME:-~/.local/share}/virtualenv/",
+            },
+            SharedCache { programs: "pdm", places: "${XDG_CACHE_HOME:-~/.cache}/pdm/" },
+            SharedCache { programs: "pipenv", places: "${XDG_CACHE_HOME:-~/.cache}/pipenv/" },
+        ],
         build_output: "__pycache__",
         path_variables: "VIRTUAL_ENV UV_PROJECT UV_PROJECT_ENVIRONMENT PYTHONPATH MYPYPATH",
-        // `uv venv` would otherwise refuse to replace the borrowed environment.
-        variables: &[("UV_VENV_CLEAR", "1")],
+        variables: &[
+            // `uv venv` would otherwise refuse to replace the borrowed environment.
+            ("UV_VENV_CLEAR", "1"),
+            // Through a link to uv's cache, an edit of a package would change the user's environments too.
+            ("UV_LINK_MODE", "copy"),
+            // Poetry would leave an environment for each checkout among the user's.
+            ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
+        ],
         lend: environment::lend,
         confine: |shell, _, _| _ = shell.env_remove("PYTHONPYCACHEPREFIX"),
         ..Installed::NONE

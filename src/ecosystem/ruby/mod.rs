@@ -6,6 +6,7 @@ mod rspec;
 mod test_unit;
 
 use super::description::*;
+use super::installing;
 use super::lexing::Lexed;
 use super::patterns;
 use super::source_text::text_of;
@@ -98,6 +99,15 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         // A library ignores its lock file.
         also: |_, path| path.ends_with("Gemfile.lock").then_some(CopyRules::PLAIN),
         path_variables: "BUNDLE_GEMFILE RUBYLIB",
+        reinstall: |files, changed, _| {
+            // Bundler keeps no note of an install.
+            let projects = installing::projects(changed, "vendor", "", true);
+            installing::commands(files, projects, &[("Gemfile", "bundle install")])
+        },
+        shared_caches: &[
+            SharedCache { programs: "bundle", places: "~/.bundle/cache/ ${XDG_CACHE_HOME:-~/.cache}/gem/" },
+            SharedCache { programs: "rubocop", places: "${XDG_CACHE_HOME:-~/.cache}/rubocop_cache/" },
+        ],
         ..Installed::NONE
     },
     proposals: Proposals {

@@ -69,6 +69,12 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         is_cache: |path| path == std::path::Path::new(target_folder::OWN),
         build_output: "debug release",
         lend: target_folder::lend,
+        shared_caches: &[SharedCache {
+            programs: "cargo",
+            places: "${CARGO_HOME:-~/.cargo}/registry/ ${CARGO_HOME:-~/.cargo}/git/
+                ${CARGO_HOME:-~/.cargo}/.package-cache ${CARGO_HOME:-~/.cargo}/.package-cache-mutate
+                $CARGO_TARGET_DIR/ $CARGO_BUILD_BUILD_DIR/",
+        }],
         confine: |shell, _, checkout| _ = shell.env("CARGO_TARGET_DIR", checkout.join("target")),
         ..Installed::NONE
     },

@@ -59,6 +59,11 @@ impl<'p> Reading<'p> {
         Ok(Self { output: SplitOutput::new(expected), started, request_folder, request_words })
     }
 
+    /// Where the runners write their reports, if they were asked to.
+    pub fn folder(&self) -> Option<&std::path::Path> {
+        self.request_folder.as_ref().map(TempDir::path)
+    }
+
     pub fn push(&mut self, stream: Stream, chunk: &[u8]) {
         self.output.push(stream, chunk);
     }

@@ -16,6 +16,7 @@ pub struct HookProcess {
     pub reader: Reader,
     /// A run verifies between its steps, and some of its agents only plan or review.
     pub is_in_run: bool,
+    pub sandbox: crate::run::sandbox::SandboxChoice,
 }
 
 /// A work tree under Gantry.

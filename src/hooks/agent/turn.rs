@@ -11,8 +11,10 @@ use super::session::{self, Files, SessionNotes};
 use crate::authority::ActiveMission;
 use crate::finding::{Finding, Reader, Result};
 use crate::gate::{self, Reuse};
+use crate::run::config::{self, RunConfig};
+use crate::sandbox::Sandbox;
 use crate::verify::{self, Caller, ChangeContext, Check, Options, preview};
-use crate::{text, worker};
+use crate::{run, text, worker};
 
 const MOST_TRIES: u32 = 3;
 const SENT_BACK: &str = "Gantry: the work does not pass yet.";
@@ -127,7 +129,7 @@ pub fn end(project: &Project, event: &Event) -> Result<HookAnswer> {
     let (before, tries) =
         remember(project, event, |session| (files_before(session, &change, &now), session.tries))?;
     let Faults { own, older } =
-        if now == before { Faults::default() } else { faults(&change, &before, &now)? };
+        if now == before { Faults::default() } else { faults(project, &change, &before, &now)? };
 
     if !own.is_empty() && tries < MOST_TRIES {
         remember(project, event, |session| session.tries = tries + 1)?;
@@ -158,8 +160,18 @@ struct Faults {
     older: Vec<Finding>,
 }
 
-fn faults(change: &ChangeContext, before: &Files, now: &Files) -> Result<Faults> {
-    let gate = gate::GateSettings { reuse: Reuse::Passes, ..Default::default() };
+/// The gate runs what the agent has just written, and nobody is asked.
+fn sandbox(project: &Project, before: &Files, now: &Files) -> Result<Option<Sandbox>> {
+    let root = project.repo.root()?;
+    // The agent must not open its own sandbox.
+    let is_agents = now.get(config::PATH) != before.get(config::PATH);
+    let config = if is_agents { RunConfig::default() } else { RunConfig::read(root)? };
+    run::sandbox::for_checkout(&project.repo, root, &config, project.surroundings.sandbox)
+}
+
+fn faults(project: &Project, change: &ChangeContext, before: &Files, now: &Files) -> Result<Faults> {
+    let sandbox = sandbox(project, before, now)?;
+    let gate = gate::GateSettings { reuse: Reuse::Passes, sandbox, ..Default::default() };
     let options = Options { caller: Caller::Executor, reader: Reader::Agent, gate, ..Options::default() };
     let report = match verify::verify(change, &options) {
         // The agent has broken a file that verify must read.

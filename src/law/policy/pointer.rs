@@ -83,8 +83,7 @@ impl Pointer {
                 hint,
             );
         };
-        // Linked work trees share the first one's cache.
-        match std::fs::File::open(repo.home().join(self.cache_path(commit))).ok() {
+        match std::fs::File::open(cache_home(repo).join(self.cache_path(commit))).ok() {
             Some(file) => {
                 let bytes = document::read_stream(&self.bundle_path, file, Code::PolicyDrift)?;
                 self.open(&bytes, "run `gantry policy pull` to fetch it again")
@@ -151,8 +150,8 @@ impl Pointer {
     }
 
     fn store(&self, repo: &Repo, commit: Oid, bytes: &[u8]) -> Result<()> {
-        disk::scratch_folder(repo.home(), layout::HISTORY, "policy")?;
-        disk::write(repo.home(), &self.cache_path(commit), bytes)
+        disk::scratch_folder(&cache_home(repo), layout::HISTORY, "policy")?;
+        disk::write(&cache_home(repo), &self.cache_path(commit), bytes)
     }
 
     /// Fetches the pinned policy into the cache. The Planner's pin vouches for it, so no signature is
@@ -230,4 +229,10 @@ impl Pointer {
             ),
         }
     }
+}
+
+/// Linked work trees, and the checkouts of runs, share the cache of the first work tree.
+fn cache_home(repo: &Repo) -> std::path::PathBuf {
+    let owner = crate::git::OwnRepository::at(repo.home()).owner().and_then(|owner| Repo::open(&owner).ok());
+    owner.as_ref().unwrap_or(repo).home().to_owned()
 }

@@ -29,7 +29,10 @@ pub fn tail(file: &File, count: usize) -> io::Result<(Vec<Vec<u8>>, u64)> {
         let start = length.saturating_sub(window);
         let mut bytes = vec![0; (length - start) as usize];
         os::read_exact_at(file, &mut bytes, start)?;
-        let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1);
+        let line_start = |end: usize| memchr::memrchr(b'\n', &bytes[..end]).map_or(0, |at| at + 1);
+        // After a loss of power, the end of a line may be there, with zeros in place of its start.
+        let last = line_start(bytes.len().saturating_sub(1));
+        let whole = if bytes[last..].contains(&0) { last } else { line_start(bytes.len()) };
         let lines: Vec<&[u8]> = bytes[..whole].split_inclusive(|&byte| byte == b'\n').collect();
         if start == 0 || lines.len() > count {
             let wanted = &lines[lines.len().saturating_sub(count)..];
@@ -57,6 +60,7 @@ impl JournalFile {
             self.file.set_len(self.length)?;
         }
         self.file.write_all(&line)?;
+        self.file.sync_data()?;
         self.length += line.len() as u64;
         Ok(())
     }

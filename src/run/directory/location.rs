@@ -7,26 +7,47 @@ use std::path::{Path, PathBuf};
 
 use super::{RunDir, config};
 use crate::finding::{Code, Context, Result, fail};
-use crate::git::Repo;
+use crate::git::{OwnRepository, Repo};
 use crate::law::disk;
-use crate::os;
+use crate::{files, os};
 
 /// Holds the path. It belongs to this clone, so it lies in the run directory's `.git`, which is not pushed.
 const FILE: &str = "work-tree";
+/// Beside it, holds the path until the work tree is whole.
+const UNFINISHED: &str = "unfinished-work-tree";
 /// Where a stored run without that file has its work tree. No new one is put there.
 const INSIDE_PROJECT: &str = ".gantry/worktrees";
 
 /// The checkout whose run has `repo` as its work tree, if it is one.
 pub fn project_of(repo: &Repo) -> Result<Option<PathBuf>> {
-    let root = repo.root()?;
-    if !root.join(".git").is_file() {
-        return Ok(None);
-    }
-    let has_the_run = |project: &PathBuf| RunDir::all(project).iter().any(|run| run.work_tree() == root);
-    Ok(repo.other_work_trees()?.into_iter().find(has_the_run))
+    Ok(RunDir::working_in(repo)?.map(|run_dir| run_dir.project))
 }
 
 impl RunDir {
+    /// The run that has `repo` as its work tree.
+    pub fn working_in(repo: &Repo) -> Result<Option<Self>> {
+        let root = repo.root()?;
+        let projects = match OwnRepository::at(root).owner() {
+            Some(owner) => vec![owner],
+            // A stored run may have a linked work tree until it is next resumed.
+            None if root.join(".git").is_file() => repo.other_work_trees()?,
+            None => Vec::new(),
+        };
+        Ok(projects.iter().flat_map(|project| Self::all(project)).find(|run| run.work_tree() == root))
+    }
+
+    /// Whether the work tree has been claimed, and its files are not all there yet.
+    pub fn is_making_work_tree(&self) -> bool {
+        fs::read(self.folder.join(".git").join(UNFINISHED))
+            .is_ok_and(|path| os::path_of_bytes(&path) == self.work_tree())
+    }
+
+    pub fn finish_work_tree(&self) -> Result<()> {
+        let folder = self.folder.join(".git");
+        let finish = || files::remove(&folder.join(UNFINISHED)).and_then(|()| files::sync(&folder));
+        finish().trying_to("note the run's work tree")
+    }
+
     pub fn work_tree(&self) -> PathBuf {
         match fs::read(self.folder.join(".git").join(FILE)) {
             Ok(path) => os::path_of_bytes(&path).to_owned(),
@@ -64,7 +85,9 @@ impl RunDir {
             match fs::create_dir(&path) {
                 Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
                 made => {
-                    return made.map(|()| path.clone()).trying_to(format_args!("make {}", path.display()));
+                    made.trying_to(format_args!("make {}", path.display()))?;
+                    disk::write(&self.folder.join(".git"), UNFINISHED, os::bytes_of_path(&path))?;
+                    return Ok(path);
                 }
             }
         }

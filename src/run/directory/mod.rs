@@ -26,8 +26,9 @@ use super::wait::wait_until;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::disk;
+use crate::loan::copy::names_in;
 use crate::pattern::LANGUAGE;
-use crate::{os, text};
+use crate::{files, os, text};
 use journal_file::JournalLine;
 
 pub const RUNS: &str = ".gantry/runs";
@@ -42,6 +43,7 @@ pub const STEPS: &str = "steps";
 /// Folders of `state/` besides the numbered ones.
 pub const INPUTS: &str = "inputs";
 pub const STEP_INPUTS: &str = "given";
+const DRAFT_PREFIX: &str = ".new-";
 const LOCK: &str = ".git/holder";
 
 #[derive(Debug, Clone)]
@@ -108,12 +110,20 @@ impl RunDir {
     /// The run directory appears whole or not at all, and is locked from its first moment.
     pub fn create(&self, fill: impl FnOnce(&RunDir) -> Result<()>) -> Result<RunLock> {
         let runs = ignored_folder(&self.project, RUNS)?;
-        let mut folder =
-            tempfile::Builder::new().prefix(".new-").tempdir_in(runs).trying_to("make the run's book")?;
+        // No other draft is being made while this is held, so any that is there was left by a kill.
+        let _only_draft = crate::atomic::LockedFolder::lock(&runs).trying_to("make the run's book")?;
+        for name in names_in(&runs).iter().filter(|name| name.to_string_lossy().starts_with(DRAFT_PREFIX)) {
+            let _ = files::remove(&runs.join(name));
+        }
+        let mut folder = tempfile::Builder::new()
+            .prefix(DRAFT_PREFIX)
+            .tempdir_in(&runs)
+            .trying_to("make the run's book")?;
         let draft = RunDir { folder: folder.path().to_owned(), ..self.clone() };
         Store::init(&draft.folder)?;
         let lock = draft.lock()?;
         fill(&draft)?;
+        files::sync_all_in(&draft.folder).trying_to("sync the run's book")?;
         if fs::rename(&draft.folder, &self.folder).is_err() {
             return fail(
                 Code::RunBusy,
@@ -122,6 +132,7 @@ impl RunDir {
             );
         }
         folder.disable_cleanup(true);
+        runs.ancestors().take(3).try_for_each(files::sync).trying_to("sync the run's book")?;
         Ok(lock)
     }
 

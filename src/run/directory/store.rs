@@ -60,7 +60,7 @@ impl Store {
             return Ok(head);
         }
         let commit = self.repo.write_commit(tree, head.as_slice(), message)?;
-        self.repo.overwrite_plain_branch(BRANCH, commit).trying_to("move the book's ref")?;
+        self.repo.overwrite_plain_branch(BRANCH, commit)?;
         Ok(commit)
     }
 

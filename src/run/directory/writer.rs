@@ -108,6 +108,7 @@ impl RunWriter {
         progress: &RunProgress,
     ) -> Result<()> {
         let record = JournalLine { seq: self.seq + 1, time: text::now(), events: events.to_vec(), progress };
+        self.store.repo().sync_objects()?;
         self.journal.append(&record).trying_to("write the journal")?;
         self.seq += 1;
         self.progress_page.push(&record.time, events);

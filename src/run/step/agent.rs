@@ -17,13 +17,14 @@ use crate::run::directory::TaskReview;
 use crate::run::harness::{AgentSession, Harness, HarnessChoice};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
-use crate::run::sandbox::{self, Sandbox};
+use crate::run::sandbox;
+use crate::sandbox::Confinement;
 
 pub struct AgentStep<'a> {
     context: &'a RunContext<'a>,
     harness: Harness,
     shell: Command,
-    sandbox: Option<Sandbox>,
+    sandbox: Option<Confinement>,
     prompt: String,
     timeout: Duration,
     /// `None` unless the step is a review.
@@ -83,7 +84,7 @@ impl<'a> AgentStep<'a> {
             .map_err(|note| Halt::Blocked(StopClass::Step, note))?;
         let mut shell = briefing.shell(&harness.command);
         shell.env("GANTRY_PROMPT_ID", prompt.id.unwrap_or_default());
-        let sandbox = Sandbox::around(&mut shell, context, &harness)
+        let sandbox = sandbox::around_agent(&mut shell, context, &harness)
             .map_err(|error| Halt::Blocked(StopClass::Step, error.message))?;
 
         let mut instructions = briefing.instructions();
@@ -107,7 +108,7 @@ impl<'a> AgentStep<'a> {
     }
 
     pub fn run(self, supervisor: &mut Supervisor, journal: &mut Journal) -> Interruptible<StepResult> {
-        let Self { context, harness, mut shell, sandbox, prompt, timeout, review } = self;
+        let Self { context, harness, mut shell, mut sandbox, prompt, timeout, review } = self;
         let folder = &context.run_dir.folder;
         let prompt_file = format!("{}/prompt.md", journal.step_folder());
         disk::write(folder, &prompt_file, prompt)?;
@@ -119,6 +120,7 @@ impl<'a> AgentStep<'a> {
         let mut session = AgentSession::new(&harness);
         let started = Instant::now();
         let ending = supervisor.run_with_own_display(journal, shell, timeout, |stream, chunk, watcher| {
+            sandbox.iter_mut().for_each(|sandbox| sandbox.watch(chunk));
             if stream == Stream::Out {
                 session.push(chunk, |line| watcher.output(line));
             }
@@ -126,7 +128,9 @@ impl<'a> AgentStep<'a> {
                 supervisor::show(watcher, chunk);
             }
         });
-        drop(sandbox);
+        if let Some(refusal) = sandbox.and_then(Confinement::refusal) {
+            journal.note(refusal);
+        }
         // The last event may lack its newline.
         session.push(b"\n", |_| {});
         // A session that was interrupted has cost money too, so its usage is counted first.

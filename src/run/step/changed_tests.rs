@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::StepRunner;
 use crate::authority::audits;
-use crate::finding::{Finding, Result};
-use crate::gate::{self, Checkout, Gate, GateRun};
+use crate::finding::Finding;
+use crate::gate::{self, Checkout, Gate, GateRun, Withheld};
 use crate::git::{Oid, Snapshot};
 use crate::run::directory::RunProgress;
 use crate::run::event::RunEvent;
@@ -23,6 +24,9 @@ pub struct Green<'a, 'r> {
     /// It is never started. The gate gets its variables.
     pub shell: &'a Command,
     pub timeout: Duration,
+    pub withheld: Arc<Withheld>,
+    /// Prepares a temporary checkout.
+    pub setup: Option<&'a str>,
 }
 
 impl StepRunner<'_> {
@@ -36,7 +40,8 @@ impl StepRunner<'_> {
         let (repo, progress) = (green.files.repo, journal.progress().clone());
         let start = progress.compared_with();
         let question = (green.run.gate.command.clone(), start, gate::fingerprint(green.files)?);
-        if self.sound_tests.borrow().as_ref() == Some(&question) {
+        // An earlier answer may rest on packages that an agent has changed.
+        if self.sound_tests.borrow().as_ref() == Some(&question) && !green.withheld.has_changed_packages {
             return Ok(Vec::new());
         }
         let findings = if governance.mission().is_some() {
@@ -92,7 +97,12 @@ impl StepRunner<'_> {
     ) -> Interruptible<Vec<Finding>> {
         let journal = RefCell::new(journal);
         let run_on = |files: &Snapshot<'r>, gate: &Gate| -> Interruptible<GateRun> {
-            self.run_elsewhere(&mut journal.borrow_mut(), &Checkout::temporary(files, head)?, gate, green)
+            self.run_elsewhere(
+                &mut journal.borrow_mut(),
+                &Checkout::temporary(files, head, &green.withheld)?,
+                gate,
+                green,
+            )
         };
         let judgement = TestsJudge::new(case, green.run, &run_on)?.compare()?;
         Ok(judgement.unwrap_or_default().findings)
@@ -102,8 +112,11 @@ impl StepRunner<'_> {
     pub(super) fn tolerate_as_base(&self, journal: &mut Journal, green: &Green) -> Interruptible<GateRun> {
         green.run.clone().tolerating_those_of(|| {
             let progress = journal.progress();
-            let checkout =
-                Checkout::temporary(&green.files.repo.snapshot(progress.compared_with())?, progress.tip.0)?;
+            let checkout = Checkout::temporary(
+                &green.files.repo.snapshot(progress.compared_with())?,
+                progress.tip.0,
+                &green.withheld,
+            )?;
             self.run_elsewhere(journal, &checkout, &green.run.gate.at_base(), green)
         })
     }
@@ -118,21 +131,30 @@ impl StepRunner<'_> {
     ) -> Interruptible<GateRun> {
         let message = format!("running the gate again, to compare with the base's tests ({})", gate.name);
         journal.watcher().event(&RunEvent::Note { message });
-        let mut run =
-            |gate| self.supervisor.run_extra_gate(journal, gate, checkout, green.shell, green.timeout);
-        let setup = self.setup_for(checkout)?;
-        if let Some(setup) = &setup {
-            let prepared = run(setup)?;
-            if !prepared.passed() {
-                return Ok(prepared);
-            }
+        match self.set_up_elsewhere(journal, checkout, green.setup, green.shell, green.timeout)? {
+            Some(failed) => Ok(failed),
+            None => self.supervisor.run_extra_gate(journal, gate, checkout, green.shell, green.timeout),
         }
-        run(gate)
     }
 
-    fn setup_for(&self, checkout: &Checkout) -> Result<Option<Gate>> {
-        let Some(command) = &self.context.config.setup else { return Ok(None) };
+    /// Runs `setup` in a temporary checkout, and returns its result if it fails.
+    pub(super) fn set_up_elsewhere(
+        &self,
+        journal: &mut Journal,
+        checkout: &Checkout,
+        setup: Option<&str>,
+        shell: &Command,
+        timeout: Duration,
+    ) -> Interruptible<Option<GateRun>> {
+        let Some(command) = setup else { return Ok(None) };
         checkout.check_setup(command)?;
-        Ok(Some(Gate::plain("setup", command)))
+        let run = self.supervisor.run_extra_gate(
+            journal,
+            &Gate::plain("setup", command),
+            checkout,
+            shell,
+            timeout,
+        )?;
+        Ok((!run.passed()).then_some(run))
     }
 }

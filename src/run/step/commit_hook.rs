@@ -14,14 +14,22 @@ use crate::run::work_tree::WorkTree;
 
 const HOOK: &str = "pre-commit";
 
+/// What becomes of the edits that the hook makes, such as a formatter's.
+#[derive(PartialEq)]
+pub enum HookEdits {
+    /// They are copied to the work tree.
+    Kept,
+    Dropped,
+}
+
 impl StepRunner<'_> {
-    /// Runs the repository's pre-commit hook, with all that the run would land staged. What the hook
-    /// edits is copied to the work tree, for the caller to keep or discard.
+    /// Runs the repository's pre-commit hook, with all that the run would land staged.
     pub fn run_commit_hook(
         &self,
         journal: &mut Journal,
         work_tree: &WorkTree,
         governance: &Governance,
+        edits: HookEdits,
     ) -> Interruptible<Vec<Finding>> {
         let context = self.context;
         // A hook that the repository tracks is taken from the operator's checkout, not from the agent's.
@@ -50,7 +58,9 @@ impl StepRunner<'_> {
         let command = Gate::plain(HOOK, "\"$GANTRY_COMMIT_HOOK\"");
         let timeout = self.timeout(StepKind::Gate, governance);
         let run = self.supervisor.run_extra_gate(journal, &command, &place.checkout, &shell, timeout)?;
-        place.carry_edits_back()?;
+        if edits == HookEdits::Kept {
+            place.carry_edits_back()?;
+        }
         if run.ending == Ending::Exited(0) {
             journal.progress_mut().landing.hook_passed = fingerprint;
             return Ok(Vec::new());

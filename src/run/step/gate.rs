@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::changed_tests::Green;
 use super::gate_choice::{GateChoice, Owner};
 use super::runner::{StepPass, StepResult, StepRunner};
-use super::{briefing, work_in_inner_repositories};
+use super::{HookEdits, briefing, work_in_inner_repositories};
 use crate::finding::{self, Code, Finding};
+use crate::gate::origin::Origin;
 use crate::gate::{self, Checkout, Gate, GateRun, RowGate};
 use crate::git::Snapshot;
 use crate::law::disk;
@@ -21,7 +23,6 @@ use crate::run::event::RunEvent;
 use crate::run::governance::Governance;
 use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
-use crate::run::leftovers::{self, Maker};
 use crate::run::work_tree::WorkTree;
 use crate::text;
 use crate::verify::Guard;
@@ -42,7 +43,7 @@ pub fn hidden_files_warning(hidden: &[PathBuf]) -> Option<Finding> {
     }
     let message = format!("the gate ran without {hidden}, which no commit will hold");
     let hint = format!(
-        "keep the work in files that git does not ignore, and put a file in each folder that it needs; what has to be built first belongs in the gate, or in `setup` of {}",
+        "keep the work in files that git does not ignore, and put a file in each folder that it needs; a package must be declared in the project's manifest, and left as it was installed; what has to be built first belongs in the gate, or in `setup` of {}",
         config::PATH
     );
     Some(Finding::new(Code::GateFailed, message, hint).into_warning())
@@ -64,7 +65,7 @@ impl StepRunner<'_> {
                 Guard::Refused(errors) => findings = errors,
                 Guard::Approved(errors) => {
                     findings = errors;
-                    findings.extend(self.run_commit_hook(journal, work_tree, governance)?);
+                    findings.extend(self.run_commit_hook(journal, work_tree, governance, HookEdits::Kept)?);
                     // A hook may format files, and the gate is to see them as they will be committed.
                     work_tree.capture(journal, "After the pre-commit hook")?;
                     let (run, warning) = self.run_or_reuse(&step, journal, work_tree)?;
@@ -72,8 +73,7 @@ impl StepRunner<'_> {
                     // Running the gate again would overwrite the step's outputs.
                     if findings.iter().all(|finding| !finding.is_error()) && !step.has_outputs {
                         let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
-                        let green =
-                            Green { run: &run, files: &files, shell: &step.shell, timeout: step.timeout };
+                        let green = self.green(&run, &files, &step);
                         findings.extend(self.judge_tests(journal, governance, &green)?);
                     }
                     hidden_files = warning.filter(|_| !run.passed());
@@ -111,21 +111,23 @@ impl StepRunner<'_> {
         &mut self,
         step: &GateStep,
         journal: &mut Journal,
-        work_tree: &WorkTree,
+        work_tree: &mut WorkTree,
     ) -> Interruptible<(GateRun, Option<Finding>)> {
         let GateChoice { gate, owner, .. } = &step.choice;
-        let (repo, progress) = (work_tree.repo(), journal.progress());
-        let files = repo.snapshot(progress.boundary()?)?;
-        let fingerprint = gate::fingerprint(&files)?;
+        let progress = journal.progress();
+        let fingerprint = gate::fingerprint(&work_tree.repo().snapshot(progress.boundary()?)?)?;
         // A pattern's own command may test anything, such as a step's output or the time.
         let is_reusable = *owner != Owner::Pattern && !step.has_outputs;
         if is_reusable && let Some(pass) = self.pass_on(gate, owner, &fingerprint) {
             journal.note("the gate has just passed on these files, so it does not run again");
             return Ok((pass, None));
         }
+        // A declared output is a result of the run, and so is kept as an agent's work is.
+        work_tree.watch_gate_step(if step.has_outputs { Origin::Agent } else { Origin::Gate })?;
+        let files = work_tree.repo().snapshot(progress.boundary()?)?;
         let checkout =
             if step.has_outputs { Checkout::in_place(&files)? } else { checkout_of(&files, progress)? };
-        let run = self.run_noting_leftovers(gate, &checkout, step, journal, work_tree)?;
+        let run = self.run_in(gate, &checkout, step, journal)?;
         self.last_pass = None;
         if is_reusable && run.passed() {
             self.last_pass = Some(StepPass { owner: owner.clone(), files: fingerprint, run: run.clone() });
@@ -133,27 +135,29 @@ impl StepRunner<'_> {
         Ok((run, hidden_files_warning(checkout.hidden())))
     }
 
-    fn run_noting_leftovers(
+    fn run_in(
         &self,
         gate: &Gate,
         checkout: &Checkout,
         step: &GateStep,
         journal: &mut Journal,
-        work_tree: &WorkTree,
     ) -> Interruptible<GateRun> {
-        leftovers::before_step(self.context, work_tree, Maker::Gate)?;
-        let run = self.supervisor.run_gate(journal, gate, checkout, &step.shell, step.timeout);
-        // An error here means a wrecked work tree, and capturing it reports that more clearly.
-        let _ = leftovers::after_step(self.context, work_tree);
-        let run = run?;
+        let run = self.supervisor.run_gate(journal, gate, checkout, &step.shell, step.timeout)?;
         if step.has_outputs {
             // Such a step may run tests only to collect their failures for the next.
             return Ok(run.clone().tolerating(&run.tests));
         }
-        self.tolerate_as_base(
-            journal,
-            &Green { run: &run, files: checkout.files(), shell: &step.shell, timeout: step.timeout },
-        )
+        self.tolerate_as_base(journal, &self.green(&run, checkout.files(), step))
+    }
+
+    fn green<'g, 'r>(
+        &'g self,
+        run: &'g GateRun,
+        files: &'g Snapshot<'r>,
+        step: &'g GateStep,
+    ) -> Green<'g, 'r> {
+        let setup = self.context.config.setup.as_deref();
+        Green { run, files, shell: &step.shell, timeout: step.timeout, withheld: Arc::default(), setup }
     }
 
     /// The findings of the first row whose own command fails. An early task need not meet every criterion, so
@@ -162,15 +166,17 @@ impl StepRunner<'_> {
         &self,
         step: &GateStep,
         journal: &mut Journal,
-        work_tree: &WorkTree,
+        work_tree: &mut WorkTree,
         governance: &Governance,
     ) -> Interruptible<Vec<Finding>> {
-        let (repo, progress) = (work_tree.repo(), journal.progress());
+        let progress = journal.progress();
         let tasks = progress.position.tasks_in_progress();
         let is_last_task = !tasks.is_empty() && tasks.iter().all(|task| task.number == task.count);
         if !is_last_task || step.choice.owner == Owner::Pattern || governance.mission().is_none() {
             return Ok(Vec::new());
         }
+        work_tree.watch(Origin::Gate)?;
+        let repo = work_tree.repo();
         let Some(change) = governance.change(repo, progress, None, None).transpose()? else {
             return Ok(Vec::new());
         };
@@ -181,7 +187,7 @@ impl StepRunner<'_> {
         }
         let checkout = checkout_of(&repo.snapshot(progress.boundary()?)?, progress)?;
         for row in rows {
-            let run = self.run_noting_leftovers(&row.gate, &checkout, step, journal, work_tree)?;
+            let run = self.run_in(&row.gate, &checkout, step, journal)?;
             if !run.passed() {
                 return Ok(row.findings(&run));
             }
@@ -200,35 +206,41 @@ impl StepRunner<'_> {
         Ok(self.pass_on(gate, &Owner::Project, &gate::fingerprint(files)?))
     }
 
-    /// Runs a gate outside any step of a pattern, and returns why it is red.
-    pub fn run_gate(
+    /// Runs gates outside any step of a pattern, and returns why the first that is red is so. `setup` prepares each
+    /// temporary checkout.
+    pub fn run_last_gates(
         &self,
         journal: &mut Journal,
         governance: &Governance,
-        gate: &Gate,
+        gates: impl Iterator<Item = Gate>,
         checkout: &Checkout,
+        setup: Option<&str>,
     ) -> Interruptible<Vec<Finding>> {
-        journal.watcher().event(&RunEvent::Note {
-            message: format!(
-                "running `{}` on the commit that is to land",
-                text::shorten(gate.command.trim(), 200)
-            ),
-        });
-        let shell = briefing::run_shell(self.context, governance.mission(), "");
+        let shell = &briefing::run_shell(self.context, governance.mission(), "");
         let timeout = self.timeout(StepKind::Gate, governance);
-        let run = self.supervisor.run_gate(journal, gate, checkout, &shell, timeout)?;
-        let run = self.tolerate_as_base(
-            journal,
-            &Green { run: &run, files: checkout.files(), shell: &shell, timeout },
-        )?;
-        if !run.passed() {
-            return Ok(run.findings());
+        if checkout.is_temporary()
+            && let Some(failed) = self.set_up_elsewhere(journal, checkout, setup, shell, timeout)?
+        {
+            return Ok(failed.findings());
         }
-        self.judge_tests(
-            journal,
-            governance,
-            &Green { run: &run, files: checkout.files(), shell: &shell, timeout },
-        )
+        for gate in gates {
+            let command = text::shorten(gate.command.trim(), 200);
+            let message = format!("running `{command}` on the commit that is to land");
+            journal.watcher().event(&RunEvent::Note { message });
+            let run = self.supervisor.run_gate(journal, &gate, checkout, shell, timeout)?;
+            let withheld = checkout.withheld().clone();
+            let green = Green { run: &run, files: checkout.files(), shell, timeout, withheld, setup };
+            let run = self.tolerate_as_base(journal, &green)?;
+            let findings = if run.passed() {
+                self.judge_tests(journal, governance, &Green { run: &run, ..green })?
+            } else {
+                run.findings()
+            };
+            if !findings.is_empty() {
+                return Ok(findings);
+            }
+        }
+        Ok(Vec::new())
     }
 
     /// The time limit of a step that sets none of its own.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::files;
 use crate::finding::{Context, Result};
 use crate::gate::Checkout;
-use crate::git::{ExactPaths, Oid, Repo};
+use crate::git::{ExactPaths, Oid, OwnRepository, Repo};
 use crate::os;
 
 pub struct HookCheckout<'r> {
@@ -25,10 +25,9 @@ pub struct HookCheckout<'r> {
 impl<'r> HookCheckout<'r> {
     /// HEAD is `base`, and the commit `work` of `repo` is staged. `hook` lies in the hooks folder of `project`.
     pub fn new(project: &Repo, hook: &Path, repo: &'r Repo, base: Oid, work: Oid) -> Result<Self> {
-        let checkout = Checkout::temporary(&repo.snapshot(work)?, base)?;
+        let checkout = Checkout::temporary(&repo.snapshot(work)?, base, &Default::default())?;
         let top = checkout.directory();
         let here = Repo::open(top)?;
-        here.copy_settings_of(project)?;
 
         let mut copier = Copier {
             places: [(project.common_dir(), ".git"), (project.root()?, ""), (project.home(), "")],
@@ -60,6 +59,8 @@ impl<'r> HookCheckout<'r> {
     /// Makes the hook's edits in the run's work tree too.
     pub fn carry_edits_back(&self) -> Result<()> {
         let (top, root) = (self.checkout.directory(), self.checkout.files().repo.root()?);
+        // The hook has run the work's code, which may have written settings that make git start a program.
+        OwnRepository::at(top).copy_settings(self.checkout.files().repo)?;
         let changed = Repo::open(top)?.paths_changed_since(self.work)?;
         for path in changed.iter().filter(|path| !self.replaced.covers(path)) {
             let (edited, original) = (top.join(path), root.join(path));
@@ -142,7 +143,11 @@ impl Copier<'_> {
         } else if meta.is_file() {
             let has_same_mode =
                 copy.symlink_metadata().is_ok_and(|own| own.permissions() == meta.permissions());
-            if has_same_mode && copy.canonicalize()? == copy && fs::read(&copy)? == fs::read(source)? {
+            let read = |path| files::read_at_most(path, 16 << 20).ok();
+            if has_same_mode
+                && copy.canonicalize()? == copy
+                && read(&copy).is_some_and(|own| Some(own) == read(source))
+            {
                 return Ok(());
             }
             files::make_way(self.top, &place)?;

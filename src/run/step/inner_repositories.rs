@@ -1,15 +1,13 @@
 //! Work that lies in a repository inside the work tree. A gate sees it there, and no commit would hold it.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, EntryKind, Repo};
 use crate::run::context::RunContext;
 use crate::run::directory::RunProgress;
-use crate::run::leftovers;
 use crate::run::work_tree::WorkTree;
-use crate::{gate, text};
+use crate::text;
 
 pub fn work_in_inner_repositories(
     context: &RunContext,
@@ -17,7 +15,7 @@ pub fn work_in_inner_repositories(
     work_tree: &WorkTree,
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::from_iter(work_tree.nested_repositories()?.iter().map(|path| nested(path)));
-    findings.extend(edited_submodules(context, work_tree.repo())?);
+    findings.extend(edited_submodules(work_tree)?);
     findings.extend(unpublished_commits(context, progress, work_tree.repo())?);
     Ok(findings)
 }
@@ -32,14 +30,10 @@ fn nested(path: &str) -> Finding {
 }
 
 /// Only an agent's edits count. `setup` or a gate may well build in a submodule, and would do so anywhere.
-fn edited_submodules(context: &RunContext, repo: &Repo) -> Result<Vec<Finding>> {
-    let by_agents: HashSet<PathBuf> = leftovers::of_agents(context).into_iter().collect();
+fn edited_submodules(work_tree: &WorkTree) -> Result<Vec<Finding>> {
     let mut edits = BTreeMap::<_, Vec<_>>::new();
-    for file in repo.uncommitted_in_submodules()? {
-        if !file.is_ignored
-            && by_agents.contains(&file.path)
-            && !gate::is_replaceable(repo.root()?, &file.path)
-        {
+    for file in work_tree.repo().uncommitted_in_submodules()? {
+        if !file.is_ignored && work_tree.is_agents_own(&file.path) {
             edits
                 .entry(file.submodule.display().to_string())
                 .or_default()

@@ -15,6 +15,7 @@ mod supervisor;
 
 use std::time::Instant;
 
+pub(super) use commit_hook::HookEdits;
 pub(super) use gate::hidden_files_warning;
 pub(super) use inner_repositories::work_in_inner_repositories;
 pub(super) use outputs::read_value;
@@ -26,9 +27,9 @@ use super::event::{RunEvent, StepOutcome};
 use super::governance::Governance;
 use super::interrupt::{Interrupt, Interruptible};
 use super::journal::Journal;
-use super::leftovers::{self, Maker};
 use super::work_tree::WorkTree;
 use crate::finding::Result;
+use crate::gate::origin::Origin;
 use crate::pattern::machine::ActionResult;
 use crate::pattern::syntax::{Producer, Step, StepKind, Work};
 use briefing::Briefing;
@@ -78,6 +79,10 @@ impl StepRunner<'_> {
         let StepResult { mut failure, refusal, usage } = result?;
         let duration = started.elapsed();
         work_tree.capture(journal, &format!("After {at}"))?;
+        if work_tree.take_has_lost_files() {
+            // The last pass may have needed one of them.
+            self.last_pass = None;
+        }
 
         let progress = journal.progress_mut();
         let mut outputs = Vec::new();
@@ -163,15 +168,8 @@ impl StepRunner<'_> {
                     Err(failure) => return Ok(StepResult::from_failure(Some(failure))),
                 };
                 let step = agent::AgentStep::new(context, &briefing, prompt, timeout)?;
-                leftovers::before_step(context, work_tree, Maker::Agent)?;
-                let result =
-                    step.with_variables(governance.agent_variables()).run(&mut self.supervisor, journal);
-                // The last pass may have needed an ignored file that is gone now. An error here means a
-                // wrecked work tree, and capturing it reports that more clearly.
-                if !leftovers::after_step(context, work_tree).unwrap_or(false) {
-                    self.last_pass = None;
-                }
-                result
+                work_tree.watch(Origin::Agent)?;
+                step.with_variables(governance.agent_variables()).run(&mut self.supervisor, journal)
             }
         }
     }

@@ -172,6 +172,7 @@ impl<'a> Supervisor<'a> {
             log_file,
             time_limit,
             role: ChildRole::Step,
+            sandbox: self.context.sandbox.as_ref(),
             prepare: &prepare,
             watch: &mut |chunk| show(journal.watcher(), chunk),
         };

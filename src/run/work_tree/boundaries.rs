@@ -3,11 +3,11 @@
 //! The chain only grows: going back is one more commit, and an agent's own commits become second
 //! parents. So one private ref keeps everything that was ever there.
 
-use std::fs;
-
+use super::{head, untracked};
 use crate::finding::{Code, Result, fail};
-use crate::git::{ExactPaths, Oid, PrivateIndex, Repo};
+use crate::git::{ExactPaths, Oid, OwnRepository, PrivateIndex, Repo};
 use crate::process::Sentinel;
+use crate::run::directory::RunProgress;
 
 /// The subject of a boundary that holds what was changed while the run was halted.
 const OPERATORS_CHANGES: &str = "The operator's changes";
@@ -20,8 +20,8 @@ pub struct Boundaries {
     /// The newest commit of the chain.
     latest: Oid,
     index: PrivateIndex,
-    /// What the `.git` file holds in a linked work tree.
-    git_link: Option<Vec<u8>>,
+    /// The repository that steps find in the run's own checkout. It follows `repo`, which is a view of that checkout.
+    own: Option<OwnRepository>,
     /// Untracked files that no boundary may hold.
     protected: ExactPaths,
     /// In the operator's own checkout, this records when the run stopped changing the files.
@@ -38,10 +38,17 @@ pub struct PutBack {
 
 impl Boundaries {
     /// The caller has locked the run and ended its processes, so any lock of git's here is stale.
-    pub fn open(repo: Repo, branch: Option<String>, chain_ref: String, boundary: Oid) -> Result<Self> {
+    pub fn open(
+        repo: Repo,
+        own: Option<OwnRepository>,
+        branch: Option<String>,
+        chain_ref: String,
+        progress: &RunProgress,
+    ) -> Result<Self> {
+        let boundary = progress.boundary()?;
         let mut this = Self {
             latest: repo.resolve(&chain_ref)?.unwrap_or(boundary),
-            git_link: fs::read(repo.root()?.join(".git")).ok(),
+            own,
             index: PrivateIndex::new(&repo, "gantry-index"),
             repo,
             branch,
@@ -53,7 +60,12 @@ impl Boundaries {
         if !this.repo.contains(this.latest, boundary)? {
             this.extend(this.repo.commit(boundary)?.tree, Some(boundary), "Resume")?;
         }
-        this.index.reset(&this.repo, boundary)?;
+        if progress.in_flight && this.own.is_some() {
+            // After a loss of power, a file may have its old size and times, and not its old content.
+            this.index.reset_unread(&this.repo, boundary)?;
+        } else {
+            this.index.reset(&this.repo, boundary)?;
+        }
         Ok(this)
     }
 
@@ -82,17 +94,23 @@ impl Boundaries {
         self.index.track(&self.repo, &files.collect())
     }
 
-    /// Without its `.git`, git would take a linked work tree for a folder of the operator's checkout.
-    fn check_git_link(&self) -> Result<()> {
-        let link = self.repo.root()?.join(".git");
-        if link.exists() && fs::read(&link).ok() == self.git_link {
+    /// Without its repository, a checkout has also lost what it borrowed.
+    fn check_own_repository(&self) -> Result<()> {
+        if self.own.as_ref().is_none_or(|own| own.owner().is_some()) {
             return Ok(());
         }
-        fail(
-            Code::SystemError,
-            format!("a step has removed or replaced {}", link.display()),
-            "resume the run",
-        )
+        let message = format!("a step has removed or replaced {}", self.repo.root()?.join(".git").display());
+        fail(Code::SystemError, message, "resume the run")
+    }
+
+    /// Gives the checkout's own repository the user's branches and tags as they are now.
+    pub fn renew_refs(&self) -> Result<()> {
+        self.own.iter().try_for_each(|own| own.copy_refs(&self.repo))
+    }
+
+    /// Makes the checkout's own repository as the run has left it, whatever has happened to it since.
+    pub fn renew_own_repository(&self) -> Result<()> {
+        self.own.iter().zip(self.refname()).try_for_each(|(own, refname)| own.follow(&self.repo, &refname))
     }
 
     fn refname(&self) -> Option<String> {
@@ -114,8 +132,10 @@ impl Boundaries {
 
     /// Returns a commit of the files as they are now.
     pub fn capture(&mut self, message: &str) -> Result<Oid> {
-        self.check_git_link()?;
-        let tree = self.index.record_files(&self.repo, &self.protected)?;
+        self.check_own_repository()?;
+        let tree = self
+            .index
+            .record_files(&self.repo, &self.protected, |files| untracked::ignore_caches(&self.repo, files))?;
         if tree == self.repo.commit(self.latest)?.tree {
             return Ok(self.latest);
         }
@@ -147,7 +167,9 @@ impl Boundaries {
         newest_first.reverse();
         let scratch = PrivateIndex::new(&self.repo, "gantry-scratch-index");
         scratch.remove_stale_lock();
-        scratch.apply(&self.repo, tree, &newest_first)
+        let tree = scratch.apply(&self.repo, tree, &newest_first);
+        scratch.remove();
+        tree
     }
 
     pub fn nested_repositories(&self) -> Result<Vec<String>> {
@@ -180,22 +202,35 @@ impl Boundaries {
     /// `merging` is the commit that the run itself is merging in, whose unfinished merge must stay.
     /// Returns the commit that the step made, if it made one.
     pub fn reclaim_branch(&mut self, tip: Oid, merging: Option<Oid>) -> Result<Option<Oid>> {
-        self.check_git_link()?;
-        let left_unfinished = merging.is_none() && self.repo.has_unfinished_operation();
+        self.check_own_repository()?;
+        let is_unfinished = self.repo.has_unfinished_operation()
+            || self.own.as_ref().is_some_and(OwnRepository::has_unfinished_operation);
+        let mut is_disturbed = merging.is_none() && is_unfinished;
         if self.repo.is_index_locked() {
             self.remove_stale_locks();
         }
         let refname = self.refname();
-        if !left_unfinished && self.repo.head_is_known_to_be(refname.as_deref(), tip) {
+        let mut own_heads = Vec::new();
+        if let Some((own, refname)) = self.own.as_ref().zip(refname.as_deref()) {
+            if !own.is_at(&self.repo, refname, tip) {
+                is_disturbed = true;
+                own_heads.extend([own.head(&self.repo), own.tip(&self.repo, refname)].into_iter().flatten());
+                // A loss of power may have damaged a step's commit, whose files are in the work tree all the same.
+                own_heads.retain(|&head| own.hand_over(&self.repo, head, tip).is_ok());
+            } else if own.is_index_locked() {
+                own.follow(&self.repo, refname)?;
+            }
+        }
+        if !is_disturbed && self.repo.head_is_known_to_be(refname.as_deref(), tip) {
             return Ok(None);
         }
         let heads = [self.repo.resolve("HEAD")?, self.repo.resolve(refname.as_deref().unwrap_or("HEAD"))?];
-        if !left_unfinished && heads == [Some(tip); 2] && self.repo.current_branch()? == self.branch {
+        if !is_disturbed && heads == [Some(tip); 2] && self.repo.current_branch()? == self.branch {
             return Ok(None);
         }
         self.remove_stale_locks();
         let mut stray = None;
-        for head in heads.into_iter().flatten() {
+        for head in heads.into_iter().flatten().chain(own_heads) {
             let is_new = !self.repo.contains(tip, head)? && !self.repo.contains(self.latest, head)?;
             if is_new && !self.adds_protected_file(head, tip)? {
                 self.keep(head)?;
@@ -217,6 +252,16 @@ impl Boundaries {
 
     /// Moves the branch, HEAD and git's own index to `tip`.
     pub fn move_branch(&self, tip: Oid) -> Result<()> {
-        self.repo.reset_head(self.refname().as_deref(), tip)
+        if let (Some(_), Some(branch)) = (&self.own, &self.branch) {
+            head::check_branch_is_free(&self.repo, branch)?;
+        }
+        self.repo.reset_head(self.refname().as_deref(), tip)?;
+        self.renew_own_repository()
+    }
+}
+
+impl Drop for Boundaries {
+    fn drop(&mut self) {
+        self.index.remove();
     }
 }

@@ -1,7 +1,7 @@
 //! What the operator may have done to HEAD and the run's branch while the run was halted.
 
 use crate::finding::{Code, Result, fail};
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, OwnRepository, Repo};
 use crate::run::directory::{RunDir, RunProgress};
 use crate::text;
 
@@ -38,4 +38,53 @@ pub(super) fn tip_moved_by_operator(
     }
     let refname = branch.map_or("HEAD".to_owned(), |branch| format!("refs/heads/{branch}"));
     Ok(repo.resolve(&refname)?.filter(|&tip| tip != progress.tip.0))
+}
+
+/// Moving a branch that the operator has checked out would leave their files behind.
+pub(super) fn check_branch_is_free(repo: &Repo, branch: &str) -> Result<()> {
+    let Some(path) = repo.work_tree_on(branch)? else { return Ok(()) };
+    fail(
+        Code::InvalidArgument,
+        format!(
+            "the run's branch {branch} is checked out in {}; switch to another branch there",
+            path.display()
+        ),
+        "resume the run after that",
+    )
+}
+
+/// Like [`tip_moved_by_operator`], where they may have committed in the run's checkout or in their own repository.
+/// Commits from their repository are brought into the checkout's files.
+pub(super) fn take_operators_commits(
+    view: &Repo,
+    own: &OwnRepository,
+    branch: &str,
+    progress: &RunProgress,
+) -> Result<Option<Oid>> {
+    if progress.in_flight {
+        return Ok(None);
+    }
+    let tip = progress.tip.0;
+    let here = own.tip(view, &format!("refs/heads/{branch}")).unwrap_or(tip);
+    own.hand_over(view, here, tip)?;
+    let theirs = tip_moved_by_operator(view, Some(branch), progress)?;
+    let Some(theirs) = theirs.filter(|&theirs| theirs != here) else {
+        return Ok((here != tip).then_some(here));
+    };
+    if here != tip && view.contains(here, theirs)? {
+        return Ok(Some(here));
+    }
+    if here != tip && !view.contains(theirs, here)? {
+        return fail(
+            Code::InvalidArgument,
+            format!(
+                "{branch} has gained different commits in your repository and in {}",
+                view.root()?.display()
+            ),
+            format!("run `git merge {theirs}` in the run's checkout, and resume again"),
+        );
+    }
+    view.reset_index(here)?;
+    view.carry_files(here, theirs)?;
+    Ok(Some(theirs))
 }

@@ -70,7 +70,7 @@ pub(super) fn open(
     } else {
         operators_tip(&repo, run_dir, branch.as_deref(), progress)?
     };
-    let mut boundaries = Boundaries::open(repo, branch, run_dir.chain_ref(), progress.boundary()?)?;
+    let mut boundaries = Boundaries::open(repo, None, branch, run_dir.chain_ref(), progress)?;
     boundaries.hold(since_kill::record_the_end(run_dir)?);
     if let Some(tip) = new_tip {
         boundaries.track_added(progress.tip.0, tip)?;

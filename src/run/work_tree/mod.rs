@@ -2,18 +2,23 @@
 //!
 //! Each method that changes them also updates the boundary or the tip in the journal's progress.
 
+pub mod audit;
 mod boundaries;
-pub mod checkout;
+mod checkout;
 mod commit;
 mod head;
 pub mod in_place;
+mod linked;
+mod origins;
 mod protected;
+mod retirement;
 mod since_kill;
+mod untracked;
 
 pub use boundaries::Boundaries;
 pub use commit::NewCommit;
-
-use std::path::{Path, PathBuf};
+pub use retirement::retire;
+pub use untracked::LastGates;
 
 use super::context::RunContext;
 use super::directory::{self, Id, RunDir, RunManifest, RunProgress};
@@ -23,18 +28,12 @@ use crate::finding::Result;
 use crate::git::{Oid, Repo};
 use crate::law::disk;
 use crate::pattern::machine::RunPath;
+use origins::Origins;
 
 pub struct WorkTree<'a> {
     context: &'a RunContext<'a>,
     boundaries: Boundaries,
-}
-
-/// What no commit of the work holds, although a gate could read it in the work tree.
-pub struct Uncommittable {
-    /// Ignored files and folders, and changes inside submodules.
-    pub files: Vec<PathBuf>,
-    /// The folders that are empty but for those.
-    pub bare_folders: Vec<PathBuf>,
+    origins: Origins,
 }
 
 /// Opens the run's checkout, and keeps the files that were ignored at its start out of its boundaries.
@@ -50,8 +49,10 @@ pub fn open(
 }
 
 impl<'a> WorkTree<'a> {
-    pub fn new(context: &'a RunContext<'a>, boundaries: Boundaries) -> Self {
-        Self { context, boundaries }
+    pub fn new(context: &'a RunContext<'a>, boundaries: Boundaries) -> Result<Self> {
+        let mut origins = Origins::open(context.run_dir);
+        linked::adopt_leftovers(context.run_dir, boundaries.repo(), &mut origins)?;
+        Ok(Self { context, boundaries, origins })
     }
 
     pub fn repo(&self) -> &Repo {
@@ -63,17 +64,6 @@ impl<'a> WorkTree<'a> {
         self.boundaries.nested_repositories()
     }
 
-    pub fn uncommittable(&self) -> Result<Uncommittable> {
-        let repo = self.repo();
-        let mut files = repo.ignored()?;
-        let bare_folders = repo.bare_folders(&files)?;
-        files.extend(repo.uncommitted_in_submodules()?.into_iter().map(|file| file.path));
-        // A step may have removed the rule that ignored these.
-        let is_there = |path: &&Path| self.context.root.join(path).symlink_metadata().is_ok();
-        files.extend(self.boundaries.protected().iter().filter(is_there).map(Path::to_owned));
-        Ok(Uncommittable { files, bare_folders })
-    }
-
     fn tree_of(&self, commit: Oid) -> Result<Oid> {
         Ok(self.repo().commit(commit)?.tree)
     }
@@ -82,14 +72,14 @@ impl<'a> WorkTree<'a> {
     pub fn capture(&mut self, journal: &mut Journal, message: &str) -> Result<()> {
         self.reclaim_branch(journal)?;
         journal.progress_mut().set_boundary(self.boundaries.capture(message)?);
-        Ok(())
+        self.stop_watching()
     }
 
     /// Like `capture`, for what has changed while the run was halted.
     pub fn capture_operators_changes(&mut self, journal: &mut Journal) -> Result<()> {
         self.reclaim_branch(journal)?;
         journal.progress_mut().set_boundary(self.boundaries.capture_operators_changes()?);
-        Ok(())
+        self.boundaries.renew_refs()
     }
 
     /// Keeps what git ignores now out of all that the run saves, even if a step changes the ignore rules.
@@ -111,6 +101,9 @@ impl<'a> WorkTree<'a> {
 
     /// Makes the files those of `tree`. Returns a commit of what they were, if they differed.
     fn put_back(&mut self, journal: &mut Journal, tree: Oid) -> Result<Option<Oid>> {
+        if tree != self.tree_of(journal.progress().boundary()?)? {
+            self.keep_what_is_in_the_way(journal, tree)?;
+        }
         let result = self.boundaries.put_back(tree)?;
         journal.progress_mut().set_boundary(result.boundary);
         Ok(result.set_aside)
@@ -126,10 +119,14 @@ impl<'a> WorkTree<'a> {
         Ok(())
     }
 
-    /// Makes the files those of the branch's tip.
-    pub fn discard_uncommitted(&mut self, journal: &mut Journal) -> Result<()> {
-        let tree = self.tree_of(journal.progress().tip.0)?;
-        self.put_back(journal, tree).map(drop)
+    /// Undoes what the last gates have done to the committed files. In the operator's own checkout that stays,
+    /// since it cannot be told from what they have saved meanwhile.
+    pub fn undo_last_gates(&mut self, journal: &mut Journal) -> Result<()> {
+        if self.context.manifest.in_place {
+            return Ok(());
+        }
+        self.reclaim_branch(journal)?;
+        self.set_aside(journal, self.tree_of(journal.progress().tip.0)?, "what the last gates left")
     }
 
     /// Undoes the action in flight, in the work tree and in `state/`.
@@ -137,6 +134,8 @@ impl<'a> WorkTree<'a> {
         let tree = self.tree_of(journal.progress().boundary()?)?;
         self.reclaim_branch(journal)?;
         self.set_aside(journal, tree, "the unfinished step's work")?;
+        self.boundaries.renew_own_repository()?;
+        self.stop_watching()?;
         journal.restore_state()
     }
 
@@ -183,7 +182,9 @@ impl<'a> WorkTree<'a> {
     /// Starts a real merge, so that whoever resolves it finds what they expect. Returns the conflicts.
     pub fn begin_merge(&mut self, journal: &mut Journal, theirs: Oid) -> Result<Vec<String>> {
         self.boundaries.move_branch(journal.progress().tip.0)?;
+        self.keep_what_is_in_the_way(journal, self.tree_of(theirs)?)?;
         let conflicts = self.repo().begin_merge(theirs)?;
+        self.boundaries.renew_own_repository()?;
         journal.progress_mut().set_boundary(self.boundaries.capture("Merge")?);
         Ok(conflicts)
     }

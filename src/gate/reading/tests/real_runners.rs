@@ -32,7 +32,9 @@ impl Project {
     fn named_elsewhere(&self, command: &str) -> GateRun {
         self.sh("git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a");
         let repo = Repo::open(self.0.path()).unwrap();
-        let checkout = Checkout::temporary(&repo.work_tree().unwrap().0, repo.head().unwrap()).unwrap();
+        let checkout =
+            Checkout::temporary(&repo.work_tree().unwrap().0, repo.head().unwrap(), &Default::default())
+                .unwrap();
         self.run_in(&checkout, &Gate::plain("gate", command).naming_all_tests())
     }
 
@@ -41,6 +43,7 @@ impl Project {
             shell.env_remove("CARGO_TARGET_DIR").env("PYTHONDONTWRITEBYTECODE", "1");
         };
         let execution = Execution {
+            sandbox: None,
             log_file: self.0.path().join(".git/gate.log"),
             log_name: String::new(),
             time_limit: Duration::from_mins(5),

@@ -1,15 +1,15 @@
-//! Gives a temporary repository copies of another's refs and settings, so that a command finds there
-//! what it would find in the original, and changes nothing in it.
+//! The user's git settings, as a checkout's own repository gets them.
 
 use std::collections::HashSet;
 use std::fs;
 
-use super::Repo;
+use super::OwnRepository;
 use crate::finding::{Context, Result};
+use crate::git::{Environment, Git, Repo};
 
 /// The starts of the keys that say where or how one repository is stored. Included files are listed
 /// with their keys, so they need not be included again.
-const NOT_COPIED: [&str; 12] = [
+const NOT_COPIED: [&str; 13] = [
     "core.bare",
     "core.worktree",
     "core.repositoryformatversion",
@@ -22,41 +22,43 @@ const NOT_COPIED: [&str; 12] = [
     "include.",
     "includeif.",
     "submodule.",
+    "lfs.storage",
 ];
 
-impl Repo {
-    /// Copies the branches and tags. A broken ref in `original` is no reason to fail.
-    pub fn copy_refs_of(&self, original: &Repo) -> Result<()> {
-        let list = original.git().args(["for-each-ref", "--format=update %(refname) %(objectname)"]);
-        let updates = list.args(["refs/heads", "refs/remotes", "refs/tags"]).output()?.stdout;
-        self.git().without_hooks().args(["update-ref", "--stdin"]).input(updates).output().map(drop)
-    }
-
-    /// Copies the settings that hold in `original` and not here, and its own ignore rules and attributes.
-    pub fn copy_settings_of(&self, original: &Repo) -> Result<()> {
-        let list = |repo: &Repo| repo.git().args(["config", "--list", "-z"]).text();
-        let (ours, theirs) = (list(self)?, list(original)?);
+impl OwnRepository {
+    /// Replaces the settings by those that hold in `source`.
+    pub fn copy_settings(&self, source: &Repo) -> Result<()> {
+        const COPYING: &str = "copy git's settings";
+        let mut config = match source.objects.hash {
+            gix::hash::Kind::Sha1 => "[core]\n\trepositoryformatversion = 0\n".to_owned(),
+            hash => format!("[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {hash}\n"),
+        };
+        self.replace("config", &config).trying_to(COPYING)?;
+        let list = |git: Git| git.args(["config", "--list", "-z"]).text();
+        let (ours, theirs) = (list(Git::new(&self.root, Environment::Isolated))?, list(source.git())?);
         let ours: HashSet<&str> = ours.split('\0').collect();
         // A key's last value counts, so all of a key's values are copied, in their order, if one is new.
         let new_keys: HashSet<&str> =
             theirs.split('\0').filter(|entry| !ours.contains(entry)).map(key_of).collect();
         let is_copied =
             |key: &str| new_keys.contains(key) && !NOT_COPIED.iter().any(|start| key.starts_with(start));
-        let added: String =
-            theirs.split('\0').filter(|entry| is_copied(key_of(entry))).filter_map(as_section).collect();
+        config.extend(theirs.split('\0').filter(|entry| is_copied(key_of(entry))).filter_map(as_section));
+        // The user's global settings may name a folder of hooks, which an installer would then write to.
+        if ours.iter().any(|entry| key_of(entry) == "core.hookspath") {
+            config.extend(as_section("core.hookspath\n.git/hooks"));
+        }
         let attempt = || {
-            let config = self.common_dir.join("config");
-            fs::write(&config, fs::read_to_string(&config)? + &added)?;
-            for file in ["info/exclude", "info/attributes"] {
-                if original.common_dir.join(file).is_file() {
-                    crate::files::copy(&original.common_dir.join(file), &self.common_dir.join(file))?;
-                }
-            }
-            std::io::Result::Ok(())
+            // The settings may hold a token, so they are as private as the user keeps them.
+            self.replace("config", "")?;
+            let permissions = crate::os::with_owner_access(&source.common_dir.join("config").metadata()?);
+            fs::set_permissions(self.file("config"), permissions)?;
+            fs::write(self.file("config"), config)
         };
-        attempt().trying_to("copy git's settings")
+        attempt().trying_to(COPYING)
     }
+}
 
+impl Repo {
     pub fn set_hooks_folder(&self, folder: &std::path::Path) -> Result<()> {
         self.git().args(["config", "core.hooksPath"]).arg(folder).bytes().map(drop)
     }

@@ -1,0 +1,47 @@
+//! Moving one of the user's branches forward, which they may have checked out.
+
+use std::process::Command;
+
+use super::{Oid, Repo};
+use crate::finding::Result;
+
+impl Repo {
+    /// Moves `branch`, and the files of its checkout with it. Git refuses if uncommitted files are in the way, and
+    /// then nothing has changed. The user's hooks see the new files, so `confine` gets the git that starts them,
+    /// and the checkout.
+    pub fn fast_forward<T>(
+        &self,
+        branch: &str,
+        (from, to): (Oid, Oid),
+        confine: impl FnOnce(&mut Command, &Repo) -> Result<T>,
+    ) -> Result<()> {
+        let (refname, target) = (format!("refs/heads/{branch}"), to.to_string());
+        let Some(path) = self.work_tree_on(branch)? else {
+            return self.git().args(["update-ref", &refname, &target, &from.to_string()]).bytes().map(drop);
+        };
+        let checkout = Repo { mark: self.mark.clone(), ..Repo::open(&path)? };
+        let was_staged = checkout.has_staged(from, to)?;
+        let (git, _confinement) = checkout.git().prepared_by(|command| confine(command, &checkout))?;
+        let merge =
+            git.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "merge", "--quiet", "--ff-only"]);
+        let result = merge.args(["--no-autostash", "--no-overwrite-ignore", "--no-squash", &target]).bytes();
+        // Git moves the files first, and leaves them staged if it then cannot move the branch.
+        if result.is_err() && !was_staged && checkout.has_staged(from, to)? {
+            checkout.carry_files(to, from)?;
+        }
+        result.map(drop)
+    }
+
+    /// Whether the index has every change between the two commits, and HEAD does not.
+    fn has_staged(&self, from: Oid, to: Oid) -> Result<bool> {
+        let differs_from = |commit: Oid| {
+            let diff =
+                self.git().args(["diff-index", "--cached", "--name-only", "-z", &commit.to_string(), "--"]);
+            Result::Ok(super::ExactPaths::from_listing(&diff.bytes()?))
+        };
+        let changes = self.snapshot(to)?.changes_since(&self.snapshot(from)?)?;
+        let has_all =
+            |differing: super::ExactPaths| changes.iter().all(|it| !differing.covers(it.path.as_ref()));
+        Ok(has_all(differs_from(to)?) && !has_all(differs_from(self.head()?)?))
+    }
+}

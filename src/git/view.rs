@@ -1,0 +1,89 @@
+//! The user's repository, with a checkout that Gantry has made as its work tree.
+//!
+//! Through a view, git takes the objects, refs, settings and ignore rules from the user's repository, and never
+//! reads the checkout's own. Its HEAD and index lie in a small git directory, like that of a linked work tree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Environment, Objects, Oid, Repo};
+use crate::finding::{Context, Result};
+use crate::{atomic, files};
+
+impl Repo {
+    fn folder_of_view(&self, name: &str) -> PathBuf {
+        self.private_folder().join("views").join(name)
+    }
+
+    /// The view called `name` of the checkout at `root`. A new one has no index yet, and HEAD is on `refname`.
+    pub fn view_of(&self, root: &Path, name: &str, refname: &str) -> Result<Repo> {
+        let git_dir = self.folder_of_view(name);
+        let view = Repo {
+            root: Some(root.to_owned()),
+            objects: Objects::open(&self.common_dir.join("objects"), &self.common_dir, self.objects.hash)?,
+            common_dir: self.common_dir.clone(),
+            index: git_dir.join("index"),
+            environment: Environment::Isolated,
+            mark: self.mark.clone(),
+            has_plain_refs: false,
+            is_view: true,
+            git_dir,
+        };
+        if !view.has_index() {
+            let attempt = || {
+                files::remove(&view.git_dir)?;
+                atomic::write(&view.git_dir.join("commondir"), b"../../..\n")?;
+                if self.common_dir.join("reftable").is_dir() {
+                    fs::create_dir(view.git_dir.join("reftable"))?;
+                }
+                atomic::write(&view.git_dir.join("HEAD"), format!("ref: {refname}\n").as_bytes())
+            };
+            attempt().trying_to(format_args!("make {}", view.git_dir.display()))?;
+            // With reftable, the file only shows that this is a git directory.
+            view.git().without_hooks().args(["symbolic-ref", "HEAD", refname]).bytes()?;
+        }
+        Ok(view)
+    }
+
+    pub fn has_index(&self) -> bool {
+        self.index.exists()
+    }
+
+    pub fn has_view(&self, name: &str) -> bool {
+        self.folder_of_view(name).exists()
+    }
+
+    pub fn remove_view(&self, name: &str) -> Result<()> {
+        let folder = self.folder_of_view(name);
+        files::remove(&folder).trying_to(format_args!("remove {}", folder.display()))
+    }
+
+    /// Writes the files of `commit` into an empty work tree.
+    pub fn fill_work_tree(&self, commit: Oid) -> Result<()> {
+        let read_tree =
+            self.git().without_hooks().args(["read-tree", "--reset", "-u", "--no-recurse-submodules"]);
+        read_tree.arg(commit.to_string()).bytes().map(drop)
+    }
+
+    pub fn reset_index(&self, commit: Oid) -> Result<()> {
+        self.git().without_hooks().args(["read-tree", "--reset", &commit.to_string()]).bytes().map(drop)
+    }
+
+    /// Whether the work tree has changes, or a repository inside it has commits, that may be nowhere else.
+    pub fn has_work_of_its_own(&self) -> Result<bool> {
+        let status = self.git().args([
+            "status",
+            "--porcelain",
+            "--untracked-files=normal",
+            "--ignore-submodules=none",
+        ]);
+        Ok(!status.bytes()?.is_empty() || self.has_submodule_commits()?)
+    }
+
+    /// Makes in the work tree the changes between two commits. Git refuses if uncommitted files are in the way.
+    pub fn carry_files(&self, from: Oid, to: Oid) -> Result<()> {
+        self.git().without_hooks().args(["update-index", "-q", "--refresh"]).output()?;
+        let read_tree = self.git().without_hooks().args(["read-tree", "-m", "-u", "--no-recurse-submodules"]);
+        read_tree.args([from, to].map(|id| id.to_string())).bytes().map(drop)
+    }
+}

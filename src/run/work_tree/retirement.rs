@@ -1,0 +1,57 @@
+//! Removing the checkout of a run that is complete.
+
+use super::origins::Origins;
+use super::{checkout, protected};
+use crate::finding::{Context, Result};
+use crate::gate::origin::Origin;
+use crate::git::{OwnRepository, Repo};
+use crate::run::directory::RunDir;
+use crate::{files, text};
+
+/// If the checkout has to stay, returns a note that says why.
+pub fn retire(project: &Repo, run_dir: &RunDir) -> Option<String> {
+    let path = text::shell_word(&run_dir.work_tree().to_string_lossy());
+    let reason = match remove_unless_needed(project, run_dir) {
+        Ok(holds) => format!("it holds {}", holds?),
+        Err(error) => error.message,
+    };
+    Some(format!("the work tree stays, since {reason}; `rm -rf {path}` deletes it"))
+}
+
+/// Returns what the checkout holds that is nowhere else.
+fn remove_unless_needed(project: &Repo, run_dir: &RunDir) -> Result<Option<String>> {
+    let path = run_dir.work_tree();
+    // Under this name, a checkout that a kill has left half removed is known for what it is.
+    let doomed =
+        path.with_file_name(format!(".gantry-removed-{}", path.file_name().unwrap_or_default().display()));
+    let mut holds = None;
+    if !project.has_view(&run_dir.name) {
+        return Ok(None);
+    } else if checkout::is_own(run_dir, &path) {
+        holds = what_is_only_in(&checkout::view(run_dir, &path)?, run_dir)?;
+        if holds.is_none() {
+            std::fs::rename(&path, &doomed).trying_to("remove it")?;
+        }
+    }
+    files::remove_own_folder(&doomed).trying_to(format_args!("remove {}", doomed.display()))?;
+    project.remove_view(&run_dir.name)?;
+    Ok(holds)
+}
+
+fn what_is_only_in(view: &Repo, run_dir: &RunDir) -> Result<Option<String>> {
+    let mut origins = Origins::open(run_dir);
+    origins.watch(view, &protected::read(run_dir)?, Origin::Operator)?;
+    let record = origins.record();
+    let kept = record.paths.iter().filter(|(path, seen)| {
+        !seen.is_folder() && !seen.0.is_made_again() && !record.made_again.contains(*path)
+    });
+    let ignored = text::list(kept.map(|(path, _)| path.to_string_lossy()));
+    let refs = text::list(OwnRepository::at(view.root()?).refs_of_its_own(view));
+    Ok(if !ignored.is_empty() {
+        Some(format!("ignored files ({ignored})"))
+    } else if !refs.is_empty() {
+        Some(format!("commits that your repository lacks ({refs})"))
+    } else {
+        view.has_work_of_its_own()?.then(|| "changes or repositories of its own".to_owned())
+    })
+}

@@ -1,0 +1,262 @@
+//! What a run does with the files that no commit holds, according to their origin.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError};
+
+use super::WorkTree;
+use super::origins::Record;
+use crate::finding::{Context, Result};
+use crate::gate::Withheld;
+use crate::gate::origin::{Origin, Surroundings, cache_around};
+use crate::git::{ExactPaths, Oid, Repo};
+use crate::run::directory::RunProgress;
+use crate::run::journal::Journal;
+use crate::{ecosystem, files, text};
+
+/// How the gates that decide on a commit are to run.
+pub struct LastGates {
+    pub withheld: Arc<Withheld>,
+    /// Prepares a temporary checkout.
+    pub setup: Option<String>,
+    /// What they do without, for a message.
+    pub missing: Vec<PathBuf>,
+    /// The last gate step may have passed only because it saw some of that.
+    pub differ_from_last_step: bool,
+}
+
+impl Record {
+    fn files(&self, counts: impl Fn(Origin) -> bool) -> impl Iterator<Item = &PathBuf> {
+        self.paths.iter().filter(move |(_, seen)| !seen.is_folder() && counts(seen.0)).map(|(path, _)| path)
+    }
+
+    /// The outermost paths that count, and that hold nothing but caches and what counts too.
+    pub fn outermost(&self, counts: impl Fn(Origin) -> bool) -> Vec<PathBuf> {
+        let others = self.files(|origin| origin != Origin::Cache && !counts(origin));
+        let mixed: BTreeSet<&Path> = others.flat_map(|path| path.ancestors()).collect();
+        let mut found: Vec<PathBuf> = Vec::new();
+        for (path, seen) in &self.paths {
+            let is_inside = found.last().is_some_and(|outer| path.starts_with(outer));
+            if counts(seen.0) && !is_inside && !mixed.contains(path.as_path()) {
+                found.push(path.clone());
+            }
+        }
+        found
+    }
+
+    /// Whether the folder at `path` was made only to hold a cache.
+    fn holds_only_a_cache(&self, path: &Path) -> bool {
+        let inside = self.paths.range(path.to_owned()..).take_while(|(inner, _)| inner.starts_with(path));
+        let origins = Vec::from_iter(inside.filter(|(_, seen)| !seen.is_folder() || seen.0 == Origin::Cache));
+        !origins.is_empty() && origins.iter().all(|(_, seen)| seen.0 == Origin::Cache)
+    }
+
+    fn withheld(&self) -> Vec<PathBuf> {
+        let mut paths = self.outermost(Origin::is_withheld);
+        paths.retain(|path| !self.holds_only_a_cache(path));
+        paths
+    }
+}
+
+impl WorkTree<'_> {
+    /// Takes the untracked files that change from now on, up to the next boundary, for the doing of `maker`.
+    pub fn watch(&mut self, maker: Origin) -> Result<()> {
+        if maker == Origin::Gate {
+            // A gate may ask for `main`, which a step may have moved in the checkout's own repository.
+            self.boundaries.renew_refs()?;
+        }
+        self.origins.watch(self.boundaries.repo(), self.boundaries.protected(), maker)
+    }
+
+    pub fn watch_gate_step(&mut self, maker: Origin) -> Result<()> {
+        self.watch(maker)?;
+        let sees_more = !self.origins.record().withheld().is_empty();
+        if sees_more == self.origins.record().last_gate_saw_more {
+            return Ok(());
+        }
+        self.origins.edit(|record| record.last_gate_saw_more = sees_more)
+    }
+
+    pub fn stop_watching(&mut self) -> Result<()> {
+        if self.origins.is_watching_a_step() { self.watch(Origin::Operator) } else { Ok(()) }
+    }
+
+    /// Whether an agent has removed or replaced an untracked file since the last call.
+    pub fn take_has_lost_files(&mut self) -> bool {
+        self.origins.take_has_lost_files()
+    }
+
+    pub fn has_untracked_files(&self) -> bool {
+        self.origins.record().files(|_| true).nth(1).is_some()
+    }
+
+    /// Whether `path` is an agent's, and neither a package nor a cache.
+    pub fn is_agents_own(&self, path: &Path) -> bool {
+        self.origins.record().paths.get(path).is_some_and(|seen| seen.0 == Origin::Agent)
+            && Surroundings::of(&self.context.root, path) == Surroundings::Plain
+    }
+
+    /// Removes what gates have made and nobody has touched since, and returns that. In the operator's own checkout
+    /// nothing is removed, since they may have saved a file there while a gate ran.
+    pub fn remove_gates_files(&mut self, progress: &RunProgress) -> Result<Vec<PathBuf>> {
+        self.watch(Origin::Operator)?;
+        let record = self.origins.record();
+        let mut paths = record.outermost(|origin| origin == Origin::Gate);
+        paths.retain(|path| !record.holds_only_a_cache(path));
+        if self.context.manifest.in_place || paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let work = self.repo().snapshot(progress.boundary()?)?;
+        let in_submodules = self.repo().uncommitted_in_submodules()?.into_iter();
+        let edits: ExactPaths = in_submodules.filter(|file| !file.is_ignored).map(|file| file.path).collect();
+        let mut removed = Vec::new();
+        for path in paths {
+            let name = path.to_string_lossy();
+            if !edits.covers(&path) && work.entry(&name)?.is_none() && !work.has_directory(&name)? {
+                files::remove_own_folder(&self.context.root.join(&path))
+                    .trying_to(format_args!("remove {name}"))?;
+                removed.push(path);
+            }
+        }
+        drop(work);
+        self.watch(Origin::Operator)?;
+        Ok(removed)
+    }
+
+    /// An agent's files may be all that there is of its work, so they stay, and the gates run elsewhere.
+    pub fn prepare_last_gates(&mut self, progress: &RunProgress) -> Result<LastGates> {
+        let removed = self.remove_gates_files(progress)?;
+        let (context, record) = (self.context, self.origins.record());
+        let (is_in_place, has_changed_packages) = (context.manifest.in_place, record.has_changed_packages);
+        let of_agents = Vec::from_iter(record.files(|origin| origin == Origin::Agent).map(PathBuf::as_path));
+        let files = self.repo().snapshot(progress.tip.0)?;
+        let mut commands = Vec::new();
+        for ecosystem in ecosystem::ALL.iter().filter(|_| has_changed_packages || !of_agents.is_empty()) {
+            commands.extend((ecosystem.installed.reinstall)(&files, &of_agents, is_in_place)?);
+        }
+        let setup = context.config.setup.as_ref();
+        // A line end closes a comment that the user's command may end in.
+        commands.extend(
+            setup.map(|setup| if commands.is_empty() { setup.clone() } else { format!("({setup}\n)") }),
+        );
+        let lender = (has_changed_packages && !is_in_place).then(|| context.run_dir.project.clone());
+        let is_made_anew = |origin| match origin {
+            Origin::Setup => setup.is_some(),
+            Origin::Installed => lender.is_some(),
+            _ => false,
+        };
+        let withheld = Withheld {
+            paths: record.withheld(),
+            made_anew: record.outermost(is_made_anew),
+            has_changed_packages,
+            unique: of_agents.iter().map(PathBuf::from).collect::<BTreeSet<_>>().into(),
+            lender,
+        };
+        Ok(LastGates {
+            missing: [removed, withheld.paths.clone()].concat(),
+            differ_from_last_step: record.last_gate_saw_more || has_changed_packages,
+            setup: (!commands.is_empty()).then(|| commands.join(" && ")),
+            withheld: Arc::new(withheld),
+        })
+    }
+
+    /// The files of agents that an install or a build has made again need not be kept.
+    pub fn finish_last_gates(&mut self, gates: &LastGates) -> Result<()> {
+        let compared = Vec::from_iter(self.origins.record().files(|origin| origin == Origin::Agent).cloned());
+        self.stop_watching()?;
+        let unique = gates.withheld.unique.lock().unwrap_or_else(PoisonError::into_inner);
+        self.origins.edit(|record| {
+            record.made_again.extend(compared.into_iter().filter(|path| !unique.contains(path)));
+        })
+    }
+
+    /// Before `setup` runs again, copies the files of agents, which it may replace.
+    pub fn copy_agents_files(&self, journal: &Journal) -> Result<Vec<PathBuf>> {
+        let paths = self.origins.record().files(|origin| origin == Origin::Agent);
+        let paths = Vec::from_iter(paths.filter(|path| self.is_agents_own(path)).cloned());
+        paths.iter().try_for_each(|path| self.keep_copy(journal, path))?;
+        Ok(paths)
+    }
+
+    /// Removes the copies of those `paths` that `setup` has left alone, and names the others.
+    pub fn report_replaced(&self, journal: &mut Journal, paths: Vec<PathBuf>) -> Result<()> {
+        let folder = kept_folder(self, journal);
+        let (whole, replaced): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| self.is_agents_own(path));
+        for path in whole {
+            files::remove(&folder.join(&path)).trying_to("remove a copy")?;
+            // This ends at the first folder that holds something.
+            let _ = path.ancestors().skip(1).try_for_each(|outer| fs::remove_dir(folder.join(outer)));
+        }
+        if !replaced.is_empty() {
+            let names = text::list(replaced.iter().map(|path| path.to_string_lossy()));
+            journal.note(format!(
+                "`setup` has replaced {names}; what an agent had made is in {}",
+                folder.display()
+            ));
+        }
+        Ok(())
+    }
+
+    /// Git overwrites an ignored file without asking. This keeps those that the files of `tree` are about to replace.
+    pub(super) fn keep_what_is_in_the_way(&mut self, journal: &mut Journal, tree: Oid) -> Result<()> {
+        let repo = self.repo();
+        let now = repo.snapshot(journal.progress().boundary()?)?;
+        let changes = repo.snapshot_of_tree(tree).changes_since(&now)?;
+        let added: ExactPaths =
+            changes.into_iter().filter(|it| it.old.is_none()).map(|it| it.path.into()).collect();
+        drop(now);
+        if added.is_empty() {
+            return Ok(());
+        }
+        self.watch(Origin::Operator)?;
+        let folders: BTreeSet<&Path> = added.iter().flat_map(Path::ancestors).collect();
+        let at_risk = self.origins.record().files(|origin| !origin.is_made_again());
+        let at_risk =
+            Vec::from_iter(at_risk.filter(|path| added.covers(path) || folders.contains(path.as_path())));
+        if !at_risk.is_empty() {
+            at_risk.iter().try_for_each(|path| self.keep_copy(journal, path))?;
+            let names = text::list(at_risk.iter().map(|path| path.to_string_lossy()));
+            let folder = kept_folder(self, journal);
+            journal.note(format!(
+                "tracked files take the place of {names}; what was there is in {}",
+                folder.display()
+            ));
+        }
+        Ok(())
+    }
+
+    fn keep_copy(&self, journal: &Journal, path: &Path) -> Result<()> {
+        let (original, copy) = (self.context.root.join(path), kept_folder(self, journal).join(path));
+        if original.symlink_metadata().is_ok_and(|meta| meta.is_file()) {
+            let keep = || files::copy(&original, &copy).and_then(|()| files::sync(&copy));
+            keep().trying_to(format_args!("keep a copy of {}", path.display()))?;
+        }
+        Ok(())
+    }
+}
+
+/// The book's `kept` is never pushed.
+fn kept_folder(work_tree: &WorkTree, journal: &Journal) -> PathBuf {
+    work_tree.context.run_dir.folder.join(format!("kept/files-{}", journal.line_number()))
+}
+
+/// Has git ignore the caches among the `untracked` files, in the way that many tools do for theirs. Says whether
+/// there were any.
+pub(super) fn ignore_caches(repo: &Repo, untracked: &ExactPaths) -> Result<bool> {
+    let root = repo.root()?;
+    let mut has_ignored = false;
+    for folder in BTreeSet::from_iter(untracked.iter().filter_map(|path| cache_around(root, path))) {
+        let rules = folder.join(".gitignore");
+        let is_cache = Surroundings::of(root, &rules) == Surroundings::Cache;
+        if is_cache
+            && root.join(&rules).symlink_metadata().is_err()
+            && !repo.tracks(&folder.to_string_lossy())?
+        {
+            fs::write(root.join(&rules), "*\n").trying_to(format_args!("write {}", rules.display()))?;
+            has_ignored = true;
+        }
+    }
+    Ok(has_ignored)
+}
