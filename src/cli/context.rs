@@ -1,6 +1,5 @@
 //! What every command shares: the repository, the files that it is given, and how a mission is chosen.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::environment::{mission_variable, planner_emails, variable};
@@ -10,8 +9,8 @@ use crate::finding::{Code, Context, Result, fail};
 use crate::gate;
 use crate::git::{Oid, Repo};
 use crate::law::{layout, paths, pin};
-use crate::text;
 use crate::verify::ChangeContext;
+use crate::{files, text};
 
 pub fn repo() -> Result<Repo> {
     let repo = Repo::discover(&current_dir()?)?;
@@ -24,7 +23,7 @@ pub fn current_dir() -> Result<PathBuf> {
 }
 
 pub fn read_file(path: &Path) -> Result<String> {
-    match std::fs::read(path) {
+    match files::read(path) {
         Ok(bytes) => Ok(text::decode(&bytes).into_owned()),
         Err(cause) => {
             fail(Code::ParseError, format!("could not read {}: {cause}", path.display()), "check the path")
@@ -33,8 +32,9 @@ pub fn read_file(path: &Path) -> Result<String> {
 }
 
 pub fn read_stdin() -> Result<String> {
-    let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes).trying_to("read standard input")?;
+    // An agent's event may hold the old and the new text of a file that is at the limit.
+    let bytes = files::read_stream_at_most(std::io::stdin(), 2 * files::LARGEST_READ)
+        .trying_to("read standard input")?;
     Ok(text::decode(&bytes).into_owned())
 }
 

@@ -223,7 +223,7 @@ fn write_man_pages(folder: &Path) -> std::io::Result<()> {
     clap_mangen::generate_to(Cli::command(), &pages)?;
     for page in std::fs::read_dir(&pages)? {
         let page = page?;
-        crate::atomic::write(&folder.join(page.file_name()), &std::fs::read(page.path())?)?;
+        crate::atomic::write(&folder.join(page.file_name()), &crate::files::read(&page.path())?)?;
     }
     Ok(())
 }

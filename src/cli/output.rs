@@ -5,7 +5,7 @@
 //! had what it wanted.
 
 use std::borrow::Cow;
-use std::io::{self, IsTerminal, Write, stderr, stdin, stdout};
+use std::io::{self, BufRead, IsTerminal, Read, Write, stderr, stdin, stdout};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -105,7 +105,9 @@ pub fn confirm(question: &str) -> Result<bool> {
 pub fn ask(question: &str) -> Result<String> {
     err(&format!("{question} "));
     let mut answer = String::new();
-    if stdin().read_line(&mut answer).trying_to("read the answer")? == 0 {
+    if stdin().lock().take(crate::files::LARGEST_READ).read_line(&mut answer).trying_to("read the answer")?
+        == 0
+    {
         return fail(
             Code::InvalidArgument,
             "the input ended before an answer, so nothing was written",

@@ -45,8 +45,10 @@ fn refuse_project_file(repo: &Repo, format: Format, file: &Path) -> Result<()> {
         return refuse(file, "holds Gantry's rules or evidence, which a report must not replace");
     }
     let Ok(existing) = root.join(&path).symlink_metadata() else { return Ok(()) };
-    let is_earlier_report =
-        || existing.is_file() && fs::read(file).is_ok_and(|content| format.could_be(&text::decode(&content)));
+    let is_earlier_report = || {
+        existing.is_file()
+            && crate::files::read(file).is_ok_and(|content| format.could_be(&text::decode(&content)))
+    };
     if !existing.is_dir() && repo.tracks(&path)? && !is_earlier_report() {
         return refuse(file, "is tracked by git, and is not an earlier report");
     }

@@ -17,6 +17,8 @@ use crate::{atomic, text};
 
 /// It is part of each key, so another format's passes are never found.
 const FORMAT: u32 = 2;
+/// In bytes. A pass holds the name of every test. With a larger one, the gate runs again.
+const LARGEST: u64 = 128 << 20;
 /// Installed packages and tools are not part of the key, and they drift.
 const LIFETIME: Duration = Duration::from_hours(24);
 
@@ -81,7 +83,8 @@ impl PassSlot {
         if !is_recent(&fs::metadata(self.file()).ok()?) {
             return None;
         }
-        let pass: GreenRun = serde_json::from_slice(&fs::read(self.file()).ok()?).ok()?;
+        let pass: GreenRun =
+            serde_json::from_slice(&crate::files::read_at_most(&self.file(), LARGEST).ok()?).ok()?;
         Some(GateRun::reused(gate, pass))
     }
 

@@ -32,7 +32,7 @@ impl CacheFolder {
         let binary = std::env::current_exe().and_then(fs::metadata).ok()?;
         let build = (env!("CARGO_PKG_VERSION"), os::inode(&binary), binary.len(), os::changed_at(&binary));
         // Setting up a filter, as `git-crypt unlock` does, changes what the checkout holds for a blob.
-        let config = fs::read(repo.common_dir().join("config")).ok()?;
+        let config = crate::files::read(&repo.common_dir().join("config")).ok()?;
         let config = String::from_utf8_lossy(&config);
         let filters = Vec::from_iter(config.lines().filter(|line| line.starts_with("[filter")));
         Some(Self {
@@ -55,10 +55,9 @@ impl CacheFolder {
 
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
         let (path, start) = (self.path(name), FORMAT.len() + CHECKSUM_BYTES);
-        fs::metadata(&path)
-            .ok()
-            .filter(|meta| meta.is_file() && meta.len() <= (start + Self::MOST_BYTES_IN_A_FILE) as u64)?;
-        let mut bytes = fs::read(path).ok()?;
+        let path = Some(path).filter(|path| path.is_file())?;
+        let mut bytes =
+            crate::files::read_at_most(&path, (start + Self::MOST_BYTES_IN_A_FILE) as u64).ok()?;
         let (checksum, content) = bytes.strip_prefix(FORMAT)?.split_at_checked(CHECKSUM_BYTES)?;
         if checksum != self.checksum(name, content) {
             tracing::debug!("a file of the cache is damaged");

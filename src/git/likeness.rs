@@ -46,7 +46,7 @@ impl Repo {
             theirs.split('\0').filter(|entry| is_copied(key_of(entry))).filter_map(as_section).collect();
         let attempt = || {
             let config = self.common_dir.join("config");
-            fs::write(&config, fs::read_to_string(&config)? + &added)?;
+            fs::write(&config, crate::files::read_utf8(&config)? + &added)?;
             for file in ["info/exclude", "info/attributes"] {
                 if original.common_dir.join(file).is_file() {
                     crate::files::copy(&original.common_dir.join(file), &self.common_dir.join(file))?;

@@ -8,6 +8,7 @@ use gix::objs::Find;
 
 use super::tree::Tree;
 use super::{Commit, EntryKind, Oid, TreeEntry, command};
+use crate::files;
 use crate::finding::{Context, Result};
 
 #[derive(Default)]
@@ -47,7 +48,8 @@ impl Objects {
                 .map(Arc::new)
                 .trying_to("open the object database")
         });
-        let shallow = std::fs::read_to_string(common_dir.join("shallow")).unwrap_or_default();
+        let shallow = files::empty_if_missing(files::read_utf8(&common_dir.join("shallow")))
+            .trying_to("read git's list of shallow commits")?;
         Ok(Self {
             hash,
             shallow: (shallow.lines())

@@ -22,7 +22,7 @@ impl Repo {
             Some((path, EntryKind::Symlink)) => std::fs::read_link(&path)
                 .map(|target| os::bytes_of_path(&target).to_vec())
                 .trying_to(format_args!("read {}", path.display())),
-            Some((path, _)) => std::fs::read(&path).trying_to(format_args!("read {}", path.display())),
+            Some((path, _)) => crate::files::read(&path).trying_to(format_args!("read {}", path.display())),
             None => self.git().args(["cat-file", kind, &id.to_string()]).bytes(),
         }
     }

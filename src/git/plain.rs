@@ -1,7 +1,6 @@
 //! Finding a repository and reading its branches without starting git, for callers that must answer within
 //! milliseconds. Only the usual layout is read here. Anything else gives `None`, and the caller asks git.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use gix::discover::path::{from_gitdir_file, from_plain_file};
@@ -108,7 +107,7 @@ fn usual_places(root: &Path) -> Option<(PathBuf, PathBuf, PathBuf)> {
         let line = line.replace([' ', '\t'], "").to_ascii_lowercase();
         ["[extensions", "[include", "worktree=", "bare=true"].iter().any(|start| line.starts_with(start))
     };
-    let config = fs::read_to_string(common_dir.join("config")).ok()?;
+    let config = crate::files::read_utf8(&common_dir.join("config")).ok()?;
     // With `core.preferSymlinkRefs`, symbolic refs are links, which gix leaves out of a listing.
     let has_linked_refs = git_dir.join("HEAD").is_symlink();
     let is_usual = is_own(&root) && is_own(&git_dir) && !has_linked_refs && !config.lines().any(is_unusual);

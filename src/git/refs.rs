@@ -124,7 +124,7 @@ impl Repo {
 
     /// The commits that a merge in progress is bringing in.
     pub fn merge_heads(&self) -> Result<Vec<Oid>> {
-        let heads = std::fs::read_to_string(self.git_dir.join("MERGE_HEAD")).unwrap_or_default();
+        let heads = crate::files::read_utf8(&self.git_dir.join("MERGE_HEAD")).unwrap_or_default();
         let heads = heads.lines().map(|line| self.resolve(line));
         heads.filter_map(Result::transpose).collect()
     }

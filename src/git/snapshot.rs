@@ -90,7 +90,7 @@ impl Repo {
 
 impl<'r> Snapshot<'r> {
     /// No larger file is read into memory, whatever it is needed for.
-    pub const MAX_FILE_BYTES: u64 = 32 << 20;
+    pub const MAX_FILE_BYTES: u64 = crate::files::LARGEST_READ;
 
     pub fn patched(&self, patch: impl IntoIterator<Item = (String, Option<TreeEntry>)>) -> Self {
         let mut patched = self.clone();
@@ -398,5 +398,7 @@ impl<'r> Snapshot<'r> {
 
 fn too_large<T>(path: &str) -> Result<T> {
     let message = format!("{path} is larger than the limit of {} MiB", Snapshot::MAX_FILE_BYTES >> 20);
-    Finding::new(Code::ParseError, message, "shorten the file").in_file(path).stop()
+    // The file may be law or evidence, which an agent must not cut.
+    let hint = "if this branch made the file so large, take that back; if the base has it so, ask a Planner to shorten it there";
+    Finding::new(Code::ParseError, message, hint).in_file(path).stop()
 }

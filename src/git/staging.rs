@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::{ExactPaths, Oid, Repo, places};
+use crate::files;
 use crate::finding::{Context, Result};
 
 impl Repo {
@@ -39,7 +40,7 @@ impl Repo {
         update.input(tracked.to_listing()).bytes()?;
         let rule = |path: &Path| format!("\n{}\n", places::rule_for(&path.to_string_lossy()));
         let file = self.common_dir.join("info/exclude");
-        let mut rules = fs::read(&file).unwrap_or_default();
+        let mut rules = files::empty_if_missing(files::read(&file)).trying_to("read git's info/exclude")?;
         rules.extend(paths.iter().map(rule).collect::<String>().bytes());
         fs::create_dir_all(self.common_dir.join("info"))
             .and_then(|()| fs::write(file, rules))

@@ -83,7 +83,7 @@ impl Repo {
             return Ok(false);
         }
         // A tag or a single commit that was fetched is on no remote branch.
-        let fetched = fs::read_to_string(submodule.git_dir.join("FETCH_HEAD")).unwrap_or_default();
+        let fetched = crate::files::read_utf8(&submodule.git_dir.join("FETCH_HEAD")).unwrap_or_default();
         let fetched = fetched.lines().filter_map(|line| line.split('\t').next());
         let unshared = submodule.git().args(["rev-list", "--max-count=1", "--ignore-missing", "--stdin"]);
         let input = fetched.fold(format!("{id}\n"), |input, other| input + "^" + other + "\n");

@@ -23,7 +23,7 @@ impl Repo {
             files.files(|_| true, |_| true)?.iter().filter(|file| file.entry.kind == EntryKind::Submodule)
         {
             let (source, target) = (lender.root()?.join(&file.path), root.join(&file.path));
-            if fs::read_to_string(&note).is_ok_and(|path| path == file.path) {
+            if crate::files::read_utf8(&note).is_ok_and(|path| path == file.path) {
                 empty(&target)?;
             }
             let is_empty = fs::read_dir(&target).is_ok_and(|mut entries| entries.next().is_none());

@@ -21,7 +21,7 @@ impl Replayed {
 impl Repo {
     /// What a path that holds `entry` would hold after each of `changes` in turn.
     /// Git is started only if both sides edited the file, and nothing is written to the repository: a merged
-    /// version is only held in memory.
+    /// version is only held in memory. A file that is too large to read is a conflict, as a binary one is.
     pub fn replay(&self, changes: &[&Change], mut entry: Option<TreeEntry>) -> Result<Replayed> {
         for change in changes {
             if entry == change.old || entry == change.new {
@@ -33,6 +33,11 @@ impl Repo {
             };
             if ![old, ours, new].into_iter().all(TreeEntry::is_regular) {
                 return Ok(Replayed::Conflict);
+            }
+            for entry in [old, ours, new] {
+                if self.blob_size(entry.id)? > crate::files::LARGEST_READ {
+                    return Ok(Replayed::Conflict);
+                }
             }
             let content = self.blob(ours.id)?;
             let Some(bytes) = merge_text(&self.blob(old.id)?, &content, &self.blob(new.id)?)? else {

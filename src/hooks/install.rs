@@ -139,7 +139,7 @@ impl HookSlot {
             os::symlink(fs::read_link(&self.path)?, self.kept())
         } else {
             let permissions = fs::metadata(&self.path)?.permissions();
-            locked_twin.write_with_permissions(self.hook.name, &fs::read(&self.path)?, Some(permissions))
+            locked_twin.write_with_permissions(self.hook.name, &content_of(&self.path)?, Some(permissions))
         }
     }
 
@@ -147,7 +147,11 @@ impl HookSlot {
     fn is_kept_already(&self) -> bool {
         let kept = self.kept();
         kept.symlink_metadata().is_ok()
-            && fs::read(&kept).ok() == fs::read(&self.path).ok()
+            && match (content_of(&kept), content_of(&self.path)) {
+                (Ok(kept), Ok(in_place)) => kept == in_place,
+                // Two links may lead to the same missing or oversized file.
+                _ => kept.read_link().is_ok_and(|target| self.path.read_link().ok() == Some(target)),
+            }
             && is_executable(&kept) == is_executable(&self.path)
     }
 
@@ -238,4 +242,9 @@ impl HookSlot {
         };
         remove_shim().trying_to(format_args!("remove {}", self.path.display()))
     }
+}
+
+/// A hook may be a compiled program, so its limit is higher than that of other files.
+fn content_of(hook: &Path) -> io::Result<Vec<u8>> {
+    crate::files::read_at_most(hook, 128 << 20)
 }

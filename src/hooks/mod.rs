@@ -79,5 +79,5 @@ impl Hook {
 
 /// The text of a file, or none if it cannot be read.
 fn read(path: &Path) -> String {
-    text::decode(&std::fs::read(path).unwrap_or_default()).into_owned()
+    text::decode(&crate::files::read(path).unwrap_or_default()).into_owned()
 }

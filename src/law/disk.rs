@@ -4,13 +4,14 @@
 //! repository. Nothing here follows a link below the root.
 
 use std::fs;
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::mission::MissionFile;
 use super::{document, layout};
 use crate::atomic::{self, LockedFolder};
-use crate::finding::{Code, Context, Finding, Result};
+use crate::files;
+use crate::finding::{Code, Context, Finding, Result, fail};
 
 const BOM: &str = "\u{feff}";
 
@@ -117,17 +118,17 @@ pub fn scratch_folder(root: &Path, top: &str, name: &str) -> Result<PathBuf> {
 
 /// A file that people write, as text with plain line ends: a shell would take a CR for part of a word.
 pub fn read_small(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let limit = 2 * document::MAX_BYTES as u64 + 4;
-    if let Err(cause) = fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
-        return Finding::new(
-            Code::ParseError,
-            format!("could not read {}: {cause}", path.display()),
-            "check the path",
-        )
-        .stop();
-    }
-    let text = crate::text::decode(&bytes).replace("\r\n", "\n");
-    document::require_small(&path.to_string_lossy(), &text, Code::ParseError)?;
+    let name = path.to_string_lossy();
+    let bytes = match files::read_at_most(path, document::MAX_STORED_BYTES) {
+        Ok(bytes) => bytes,
+        Err(cause) if cause.kind() == ErrorKind::FileTooLarge => {
+            return document::too_large(&name, Code::ParseError);
+        }
+        Err(cause) => {
+            return fail(Code::ParseError, format!("could not read {name}: {cause}"), "check the path");
+        }
+    };
+    let text = crate::text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    document::require_small(&name, &text, Code::ParseError)?;
     Ok(text)
 }

@@ -1,6 +1,6 @@
 //! Reading YAML and JSON law: one parser, stated limits, and errors with a position.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::str::FromStr;
 
 use schemars::JsonSchema;
@@ -22,7 +22,7 @@ pub fn require_small(path: &str, text: &str, code: Code) -> Result<()> {
     if text.len() > MAX_BYTES { too_large(path, code) } else { Ok(()) }
 }
 
-fn too_large<T>(path: &str, code: Code) -> Result<T> {
+pub(super) fn too_large<T>(path: &str, code: Code) -> Result<T> {
     let message = format!("{path} is larger than the limit of {} MiB", MAX_BYTES >> 20);
     Finding::new(code, message, "shorten the file").in_file(path).stop()
 }
@@ -44,9 +44,10 @@ pub fn read(snapshot: &Snapshot, path: &str, code: Code) -> Result<Option<String
 
 /// The bytes of a file or a pipe, of which no more is read than the limit allows.
 pub fn read_stream(name: &str, stream: impl Read, code: Code) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    stream.take(MAX_STORED_BYTES + 1).read_to_end(&mut bytes).trying_to(format_args!("read {name}"))?;
-    if bytes.len() as u64 > MAX_STORED_BYTES { too_large(name, code) } else { Ok(bytes) }
+    match crate::files::read_stream_at_most(stream, MAX_STORED_BYTES) {
+        Err(cause) if cause.kind() == ErrorKind::FileTooLarge => too_large(name, code),
+        bytes => bytes.trying_to(format_args!("read {name}")),
+    }
 }
 
 /// Like [`parse`], but where a misspelt key is the cause of an error, the hint suggests the right one.

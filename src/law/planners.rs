@@ -7,7 +7,6 @@ use super::config::{Requirement, parse_emails};
 use super::layout;
 use crate::finding::Result;
 use crate::git::{Commit, Keyring, Mailmap, Oid, Snapshot};
-use crate::text;
 
 pub struct Planners<'r> {
     trusted: Snapshot<'r>,
@@ -32,8 +31,10 @@ impl<'r> Planners<'r> {
             None => {
                 let repo = trusted.repo;
                 let local = (repo.root().ok())
-                    .and_then(|root| std::fs::read(root.join(layout::LOCAL_ALLOWLIST)).ok())
-                    .map(|bytes| text::decode(&bytes).into_owned());
+                    .map(|root| root.join(layout::LOCAL_ALLOWLIST))
+                    .filter(|file| file.is_file())
+                    .map(|file| super::disk::read_small(&file))
+                    .transpose()?;
                 let sources = [
                     (local, layout::LOCAL_ALLOWLIST),
                     (repo.config("gantry.plannerEmails")?, "git config"),

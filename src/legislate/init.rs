@@ -174,7 +174,7 @@ fn manifest(setup: &Setup, perimeter_protected: Vec<String>) -> Result<String> {
 fn mark_log_for_union(files: &Snapshot) -> Result<bool> {
     let is_marked = |line: &str| line.contains(layout::LOG) && line.contains("merge=");
     let root = files.repo.root()?;
-    let before = std::fs::read(root.join(layout::ATTRIBUTES)).unwrap_or_default();
+    let before = crate::files::read(&root.join(layout::ATTRIBUTES)).unwrap_or_default();
     if text::decode(&before).lines().any(is_marked) {
         return Ok(false);
     }

@@ -82,7 +82,7 @@ impl Sources {
     pub fn load_frozen(folder: &Path) -> Result<Self> {
         let read = |name: &str| {
             let path = folder.join(name);
-            std::fs::read(&path)
+            crate::files::read(&path)
                 .map(|bytes| text::decode(&bytes).into_owned())
                 .trying_to(format_args!("read {}", path.display()))
         };

@@ -1,16 +1,29 @@
 //! Judging what the merge pattern made of a conflict.
 
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use crate::finding::Result;
 use crate::git::{Oid, Repo};
 use crate::run::directory::RunProgress;
 
+/// Only the start of each line is kept, so the file may have any size.
 pub(super) fn has_markers(file: &Path) -> bool {
-    let content = std::fs::read(file).unwrap_or_default();
-    content
-        .split(|&byte| byte == b'\n')
-        .any(|line| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> "))
+    let search = || -> io::Result<bool> {
+        let (mut reader, mut start) = (BufReader::new(File::open(file)?), Vec::new());
+        while reader.by_ref().take(8).read_until(b'\n', &mut start)? > 0 {
+            if start == b"<<<<<<< " || start == b">>>>>>> " {
+                return Ok(true);
+            }
+            if !start.ends_with(b"\n") {
+                reader.skip_until(b'\n')?;
+            }
+            start.clear();
+        }
+        Ok(false)
+    };
+    search().unwrap_or(false)
 }
 
 /// Notices `git merge --abort`, after which a merge commit would silently revert the other branch.

@@ -102,8 +102,8 @@ pub(super) fn open(
     directory: &RunPath,
 ) -> Result<ActionResult> {
     const READING: &str = "read a list of tasks";
-    let bytes =
-        std::fs::read(context.run_dir.folder.join(format!("{LISTS}/{list}.json"))).trying_to(READING)?;
+    let bytes = crate::files::read(&context.run_dir.folder.join(format!("{LISTS}/{list}.json")))
+        .trying_to(READING)?;
     let names: Vec<&serde_json::value::RawValue> = serde_json::from_slice(&bytes).trying_to(READING)?;
     let name: String =
         serde_json::from_str(names.get(index).map_or("", |name| name.get())).trying_to(READING)?;

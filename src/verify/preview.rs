@@ -166,7 +166,7 @@ fn with_what_resolves_on_disk<'r>(change: &ChangeContext<'r>) -> Result<Snapshot
         for name in &names {
             let path = folder.join(name).to_string_lossy().into_owned();
             if !subject.is_uncommitted(&path)
-                && let Ok(bytes) = std::fs::read(repo.root()?.join(&path))
+                && let Ok(bytes) = crate::files::read(&repo.root()?.join(&path))
             {
                 on_disk.push((path, Some(TreeEntry { kind: EntryKind::File, id: repo.hold_blob(&bytes)? })));
             }

@@ -1,6 +1,5 @@
 //! package.json, and the file in which pnpm lists a workspace in its place.
 
-use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
@@ -58,7 +57,7 @@ pub fn in_folder(files: &Snapshot, folder: &str) -> Result<Value> {
 
 /// Null if there is no such file that can be read.
 pub fn on_disk(file: &Path) -> Value {
-    parse(&text::decode(&fs::read(file).unwrap_or_default())).unwrap_or_default()
+    parse(&text::decode(&crate::files::read(file).unwrap_or_default())).unwrap_or_default()
 }
 
 /// The list of a workspace's packages, in either of its forms.

@@ -125,7 +125,7 @@ fn prefer_sources(environment: &Path, target: &Path) -> io::Result<()> {
             let quoted = serde_json::to_string(&sources)?;
             fs::write(packages.join(&file), format!("import sys; sys.path.insert(0, {quoted})\n"))?;
             let record = packages.join(&name).join("RECORD");
-            fs::write(&record, fs::read_to_string(&record).unwrap_or_default() + &format!("{file},,\n"))?;
+            fs::write(&record, files::empty_if_missing(files::read_utf8(&record))? + &format!("{file},,\n"))?;
         }
     }
     Ok(())
@@ -147,7 +147,7 @@ fn with_usable_shebang(script: String) -> String {
 /// The folder that a package was installed from, unless the install is editable.
 fn copied_from(dist_info: &Path) -> Option<PathBuf> {
     let origin: serde_json::Value =
-        serde_json::from_slice(&fs::read(dist_info.join("direct_url.json")).ok()?).ok()?;
+        serde_json::from_slice(&files::read(&dist_info.join("direct_url.json")).ok()?).ok()?;
     if origin.get("dir_info")?["editable"] == true {
         return None;
     }
@@ -165,7 +165,7 @@ pub fn word_that_drops_hook<'w>(words: &[&'w str], environment: &Path, moves: &M
 
 /// Whether the environment has an editable install of something that a checkout has its own copy of.
 fn names_moved_paths(environment: &Path, moves: &Moves) -> bool {
-    let names_one = |file: PathBuf| fs::read_to_string(file).is_ok_and(|text| moves.in_text(&text) != text);
+    let names_one = |file: PathBuf| files::read_utf8(&file).is_ok_and(|text| moves.in_text(&text) != text);
     package_folders(environment)
         .any(|packages| names_in(&packages).iter().any(|name| names_one(packages.join(name))))
 }

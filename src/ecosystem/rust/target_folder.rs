@@ -1,6 +1,5 @@
 //! Gives a checkout a folder of its own for Cargo's output, where the user's settings would have checkouts share one.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -29,7 +28,7 @@ fn is_shared(shell: &Command) -> bool {
     let home = get("CARGO_HOME").or(get("HOME").map(|home| home.join(".cargo")));
     let own = shell.get_current_dir().map(|root| root.join(".cargo"));
     let names_shared_folder = |folder: PathBuf, counts: fn(&str) -> bool| {
-        let config = fs::read_to_string(folder.join("config.toml")).unwrap_or_default();
+        let config = crate::files::read_utf8(&folder.join("config.toml")).unwrap_or_default();
         let config: toml::Table = config.parse().unwrap_or_default();
         let setting = |key: &&str| config.get("build")?.get(*key)?.as_str();
         ["target-dir", "build-dir"].iter().filter_map(setting).any(counts)

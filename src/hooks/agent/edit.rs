@@ -158,6 +158,6 @@ impl Drafts<'_> {
 }
 
 fn read(file: &Path) -> Option<Vec<u8>> {
-    file.metadata().ok().filter(|meta| meta.is_file() && meta.len() <= Snapshot::MAX_FILE_BYTES)?;
-    std::fs::read(file).ok()
+    // To open a pipe would wait for a writer.
+    if file.is_file() { crate::files::read(file).ok() } else { None }
 }

@@ -37,7 +37,12 @@ pub fn answer(named: Program, input: &str, surroundings: &HookProcess) -> HookOu
             return Ok(HookAnswer::Silence);
         };
         // The guest calls its own entries as well.
-        if program != named && settings::state(project.repo.root()?, program) != settings::State::Missing {
+        if program != named
+            && !matches!(
+                settings::state(project.repo.root()?, program),
+                settings::State::Missing | settings::State::TooLarge
+            )
+        {
             return Ok(HookAnswer::Silence);
         }
         decide(program, event.as_ref().map_err(Clone::clone)?, project)

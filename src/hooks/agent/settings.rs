@@ -1,5 +1,6 @@
 //! Gantry's entries in a program's settings: adding them, finding them and taking them out.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::Serialize;
@@ -11,7 +12,7 @@ use crate::finding::{Code, Context, Finding, Result};
 use crate::hooks::search;
 use crate::law::agent_settings::{self, CALL, Entries};
 use crate::law::disk;
-use crate::text;
+use crate::{files, text};
 
 keyword! {
     State {
@@ -21,6 +22,8 @@ keyword! {
         /// The same file turns hooks off.
         Disabled = "disabled",
         Missing = "missing",
+        /// The file is past the limit, and was not read.
+        TooLarge = "unread",
     }
 }
 
@@ -33,17 +36,21 @@ impl State {
         match self {
             Self::Installed => None,
             Self::Disabled => Some(format!("remove the setting in {} that turns hooks off", program.file())),
+            Self::TooLarge => Some(format!(
+                "shorten {}, which is larger than the limit of {} MiB",
+                program.file(),
+                files::LARGEST_READ >> 20
+            )),
             Self::Outdated | Self::Missing => Some(format!("run `gantry hook install --agent {program}`")),
         }
     }
 }
 
-fn read(root: &Path, program: Program) -> String {
-    crate::hooks::read(&root.join(program.file()))
-}
-
 pub fn state(root: &Path, program: Program) -> State {
-    let text = read(root, program);
+    let text = match files::read(&root.join(program.file())) {
+        Err(cause) if cause.kind() == ErrorKind::FileTooLarge => return State::TooLarge,
+        bytes => text::decode(&bytes.unwrap_or_default()).into_owned(),
+    };
     if program == Program::Opencode {
         return match text.replace("\r\n", "\n") {
             text if text == plugin() => State::Installed,
@@ -104,8 +111,20 @@ fn entries(program: Program) -> serde_json::Map<String, Value> {
     program.dialect().events.iter().map(entry).collect()
 }
 
+/// The state of a file that is about to be replaced or removed.
+fn state_before_change(root: &Path, program: Program) -> Result<State> {
+    match state(root, program) {
+        State::TooLarge => {
+            let message = format!("{} is too large to read, and was left as it is", program.file());
+            let hint = State::TooLarge.cure(program).unwrap_or_default();
+            Finding::new(Code::ParseError, message, hint).in_file(program.file()).stop()
+        }
+        state => Ok(state),
+    }
+}
+
 pub fn install(root: &Path, program: Program) -> Result<()> {
-    if state(root, program) == State::Installed {
+    if state_before_change(root, program)? == State::Installed {
         return Ok(());
     }
     if program == Program::Opencode {
@@ -128,7 +147,7 @@ pub fn install(root: &Path, program: Program) -> Result<()> {
 
 /// Whether there was anything to remove. A file that holds nothing else goes too.
 pub fn uninstall(root: &Path, program: Program) -> Result<bool> {
-    if state(root, program) == State::Missing {
+    if state_before_change(root, program)? == State::Missing {
         return Ok(false);
     }
     let mut is_empty = program == Program::Opencode;

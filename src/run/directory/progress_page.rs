@@ -96,7 +96,7 @@ pub(in crate::run) fn entry_to_push(
     run_dir: &RunDir,
     settings: &RunSettings,
 ) -> Result<Option<(Vec<u8>, TreeEntry)>> {
-    let Ok(mut page) = std::fs::read_to_string(run_dir.folder.join(FILE)) else { return Ok(None) };
+    let Ok(mut page) = crate::files::read_utf8(&run_dir.folder.join(FILE)) else { return Ok(None) };
     if !settings.push_transcripts
         && let Some((before, section)) = page.split_once(CLOSING_WORDS)
     {

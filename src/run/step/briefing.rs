@@ -186,7 +186,8 @@ impl<'s> Briefing<'s> {
 
     fn placeholders(&self, task_body: &str, text: &[(Word, Word)]) -> BTreeMap<String, String> {
         let path = |input| self.context.step_input_path(input).to_string_lossy().into_owned();
-        let findings = std::fs::read(self.context.step_input_path(StepInput::Findings)).unwrap_or_default();
+        let findings =
+            crate::files::read(&self.context.step_input_path(StepInput::Findings)).unwrap_or_default();
         let mut known = BTreeMap::from([
             ("TASK".to_owned(), task_body.trim().to_owned()),
             ("FINDINGS".to_owned(), text::decode(&findings).trim().to_owned()),
