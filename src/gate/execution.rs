@@ -49,12 +49,9 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
     checkout.make_ready_for(plan, &mut shell)?;
 
     let mut output = GateOutput::new(gate, Reading::start(plan, gate.names, &mut shell)?);
-    // A rename neither follows a link that the branch has planted, nor minds a gate that runs beside this one.
-    let new_file = execution.log_file.with_extension(format!("{:08x}", fastrand::u32(..)));
-    let mut log = OutputFile::new(new_file.clone());
     // A gate that prints nothing still gets a log, since its findings point there.
-    log.push(b"");
-    std::fs::rename(new_file, &execution.log_file).trying_to(format_args!("write {}", execution.log_name))?;
+    let mut log = OutputFile::replacing(execution.log_file.clone())
+        .trying_to(format_args!("write {}", execution.log_name))?;
     tracing::debug!(gate = gate.name, directory = %checkout.directory().display(), "running a gate");
     let ending = process::supervise(shell, execution.role, Some(execution.time_limit), |stream, chunk| {
         output.push(stream, chunk);

@@ -54,6 +54,20 @@ impl OutputFile {
         Self { path, file: None, length: 0 }
     }
 
+    /// Makes the file at once, in place of whatever is there. A link that a branch has planted is not followed.
+    pub fn replacing(path: PathBuf) -> io::Result<Self> {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        loop {
+            match File::create_new(&path) {
+                // It is the last run's, or that of a gate which runs beside this one.
+                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+                    crate::files::empty_if_missing(std::fs::remove_file(&path))?;
+                }
+                file => return Ok(Self { path, file: Some(Ok(file?)), length: 0 }),
+            }
+        }
+    }
+
     pub fn push(&mut self, chunk: &[u8]) {
         let create = || {
             self.path

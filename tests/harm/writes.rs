@@ -24,6 +24,8 @@ fn under_every_fault(p: &Project, command: &str, check: impl Fn(&Project, &Ran))
                 }
                 faults += 1;
                 assert_ne!(ran.code, 101, "{ran}");
+                let litter = "find . -path ./.git -prune -o '(' -name '.gantry-draft-*' -o -name '*.last.????????' ')' -print";
+                assert_eq!(copy.sh(litter), "", "{ran}");
                 check(&copy, &ran);
             }
         }
@@ -82,6 +84,35 @@ fn a_record_that_is_cut_short_leaves_whole_files_and_no_others() {
         p.sh("gantry trace record && gantry verify --no-gate");
         assert_eq!(p.sh("find . -name '.gantry-draft-*'"), "", "{ran}");
     });
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn other_commands_that_are_cut_short_leave_no_litter_and_can_be_run_again() {
+    let again = |p: &Project, command: &str| {
+        under_every_fault(p, command, |p, ran| {
+            assert_eq!(p.sh(&format!("{command} >/dev/null && find . -name '.gantry-draft-*'")), "", "{ran}");
+        })
+    };
+    again(&Project::ungoverned(""), "gantry init --yes");
+    again(&Project::governed(), "gantry legislate work --skill-key ui");
+    again(&Project::finished(), "gantry verify --format json=.gitagent/tmp/report.json");
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_new_file_and_then_its_folder_are_synced() {
+    let p = Project::governed();
+    p.needs("strace");
+    p.sh("strace -qq -y -o ~/calls -e 'trace=fsync,?rename,?renameat,?renameat2' gantry hook install --agent claude");
+    let calls = p.read("../calls");
+    let calls = Vec::from_iter(calls.lines());
+    let rename = calls.iter().position(|call| call.contains("settings.json")).unwrap();
+    for (call, synced) in
+        [(rename - 2, "/project>"), (rename - 1, ".gantry-draft-"), (rename + 1, "/.claude>")]
+    {
+        assert!(calls[call].starts_with("fsync") && calls[call].contains(synced), "{calls:?}");
+    }
 }
 
 #[test]
