@@ -61,7 +61,7 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
             };
             lines.push(format!(
                 "{id}: the gate {style}{word}{style:#} in {seconds:.1}s; recorded as {entry} in {}{rows}",
-                change.authority.law.config.log_of(id).path()
+                recorded.log.path()
             ));
             entries.push(json!({"msn_id": id, "anchor": entry, "passed": passed, "dod_ids": recorded.rows}));
             for row in &recorded.criteria {

@@ -3,7 +3,7 @@
 use crate::authority::{ActiveMission, Authority, roots_digest};
 use crate::finding::{Finding, Result};
 use crate::gate::{self, Gate, GateRun, RowGate};
-use crate::law::evidence::{EntryId, GateRunBinding, LogEntry};
+use crate::law::evidence::{EntryId, EvidenceLog, GateRunBinding, LogEntry};
 use crate::law::mission::{Mission, RowStatus, TraceRow};
 use crate::law::{disk, mission_edit, sealed};
 use crate::verify::{Approved, Gates, stacked_child};
@@ -12,6 +12,7 @@ pub struct Recorded {
     /// Of the mission's gate.
     pub run: GateRun,
     pub entry: EntryId,
+    pub log: EvidenceLog,
     /// Those that cite the gate's entry.
     pub rows: Vec<String>,
     /// The rows that have a command, and so an entry, of their own.
@@ -82,6 +83,7 @@ pub fn write(
 
     // A gate may write files, such as snapshots, and those are part of what it vouches for.
     let roots = roots_digest::of(&authority.repo.work_tree()?.0, &active.scope)?;
+    let target = EvidenceLog::with_room(&authority.law.config, id, authority.repo);
     // Returns the entry, and the text that a row quotes of it.
     let log = |what: &str, run: &GateRun| {
         let binding = GateRunBinding {
@@ -99,12 +101,12 @@ pub fn write(
             output: &run.excerpt,
             binding: Some(&binding),
         }
-        .append_to(authority.law.config.log_of(id), authority.repo)?;
+        .append_to(target, authority.repo)?;
         let quote = format!("{} {headline}", entry.as_str());
         Result::Ok((entry, quote))
     };
     let (entry, quote) = log("gate", &run)?;
-    super::sign_off::write_stamp(authority, active)?;
+    super::sign_off::write_stamp(authority, active, target)?;
     let (mut criteria, mut quotes) = (Vec::new(), Vec::new());
     for (run, gate) in &row_runs {
         let (entry, quote) = log(&format!("row {}", gate.number), run)?;
@@ -132,7 +134,7 @@ pub fn write(
         }
         mission_edit::rewrite(file, &mission)
     })?;
-    Ok(Recorded { run, entry, rows, criteria })
+    Ok(Recorded { run, entry, log: target, rows, criteria })
 }
 
 /// `actual` with every row that is required or asked for, and at least one.

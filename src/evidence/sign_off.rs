@@ -2,17 +2,18 @@
 
 use crate::authority::{ActiveMission, Authority};
 use crate::finding::Result;
+use crate::law::evidence::EvidenceLog;
 use crate::law::sign_off::{Act, SignOff};
 
 /// Adds the mission's first stamp to its log, unless that is there already.
-pub fn write_stamp(authority: &Authority, mission: &ActiveMission) -> Result<()> {
+pub fn write_stamp(authority: &Authority, mission: &ActiveMission, log: EvidenceLog) -> Result<()> {
     let commit = match authority.legislation.versions(mission.path()).next() {
         Some((act, _)) => Some(authority.repo.commit(act.commit)?),
         None => authority.stamp_of(mission)?.found().map(|stamp| stamp.commit.clone()),
     };
     let Some(commit) = commit else { return Ok(()) };
     let email = commit.email(&authority.planners.mailmap);
-    let log = authority.law.config.log_of(mission.id()).path();
+    let log = log.path();
     let known = SignOff::all_in_log(&authority.subject.read_text(&log)?.unwrap_or_default());
     if known
         .iter()

@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::mission::MissionFile;
-use super::{document, layout};
+use super::{catalog, document, layout};
 use crate::atomic::{self, LockedFolder};
 use crate::files;
 use crate::finding::{Code, Context, Finding, Result, fail};
@@ -49,6 +49,7 @@ pub fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) -> Result<()> {
     if let Some(folder) = Path::new(path).parent() {
         refuse_links(root, folder)?;
     }
+    require_readable(path, content.as_ref())?;
     atomic::write(&root.join(path), content.as_ref()).trying_to(format_args!("write {path}"))
 }
 
@@ -66,7 +67,31 @@ pub fn update(root: &Path, path: &str, change: impl FnOnce(Vec<u8>) -> Result<Ve
     let target = root.join(path);
     let (folder, name) = LockedFolder::around(&target).trying_to(format_args!("write {path}"))?;
     let before = folder.read_or_empty(name).trying_to(format_args!("read {path}"))?;
-    folder.write(name, &change(before)?).trying_to(format_args!("write {path}"))
+    let after = change(before)?;
+    require_readable(path, &after)?;
+    folder.write(name, &after).trying_to(format_args!("write {path}"))
+}
+
+/// Gantry writes no evidence or mission that it would then refuse to read.
+fn require_readable(path: &str, content: &[u8]) -> Result<()> {
+    let (limit, hint) = if layout::is_evidence(path) {
+        let hint = "delete the older entries that this branch has added to it, and record again; \
+            if the base's entries fill it, ask a Planner to remove those";
+        (files::LARGEST_READ as usize, hint)
+    } else if catalog::is_mission_path(path) {
+        (
+            document::MAX_BYTES,
+            "shorten what this branch has added to its trace rows, or ask a Planner to shorten the mission",
+        )
+    } else {
+        return Ok(());
+    };
+    if content.len() <= limit {
+        return Ok(());
+    }
+    let message =
+        format!("{path} would be larger than the limit of {} MiB, so it was not written", limit >> 20);
+    Finding::new(Code::InvalidArgument, message, hint).in_file(path).stop()
 }
 
 /// Adds whole lines to a file, with the line ends that it has. A new or empty file gets `header` first.

@@ -5,12 +5,13 @@
 
 use std::str::FromStr;
 
+use super::config::LawConfig;
 use super::local_paths::LocalPaths;
 use super::mission::MissionId;
 use super::{disk, layout};
 use crate::finding::Result;
 use crate::git::{Oid, Repo};
-use crate::text;
+use crate::{files, text};
 
 pub const LOG_HEADER: &str =
     "# Executor log\n\nEvidence for missions. `gantry trace record` appends to it.\n";
@@ -23,6 +24,20 @@ pub enum EvidenceLog {
 }
 
 impl EvidenceLog {
+    /// Where a mission's next entry goes: to the log that the config names or, if that is nearly full, to the
+    /// other one. Verify reads both.
+    pub fn with_room(config: &LawConfig, mission: MissionId, repo: &Repo) -> Self {
+        /// The rest is for the entry itself, and for what merges bring from parallel branches.
+        const NEARLY_FULL: u64 = files::LARGEST_READ - (2 << 20);
+        let size = |log: &Self| {
+            let meta = repo.root().ok().and_then(|root| root.join(log.path()).symlink_metadata().ok());
+            meta.map_or(0, |meta| meta.len())
+        };
+        let usual = config.log_of(mission);
+        let other = if usual == Self::Shared { Self::Of(mission) } else { Self::Shared };
+        if size(&usual) > NEARLY_FULL && size(&other) < size(&usual) { other } else { usual }
+    }
+
     pub fn path(self) -> String {
         match self {
             Self::Shared => layout::LOG.to_owned(),

@@ -8,6 +8,7 @@ use crate::evidence::renumbering::Move;
 use crate::finding::{Code, Context, Finding, Result, fail};
 use crate::git::{self, Oid};
 use crate::law::config::Requirement;
+use crate::law::evidence::EvidenceLog;
 use crate::law::mission::{self, MissionFile, MissionId};
 use crate::law::naming::RENUMBERS;
 use crate::law::sign_off::{Act, SignOff};
@@ -70,7 +71,8 @@ pub fn renumber(
     stamp.replace(&turn.files, &authority.law, &old.path, &format!("{RENUMBERS} {}", old.id()))?;
     let stamp = stamp.commit(&turn.files)?;
     if !moved.is_empty() {
-        let (commit, log) = (repo.commit(stamp)?, authority.law.config.log_of(to).path());
+        let (commit, log) =
+            (repo.commit(stamp)?, EvidenceLog::with_room(&authority.law.config, to, repo).path());
         if moved.contains(&log) {
             let email = commit.email(&authority.planners.mailmap);
             SignOff { act: Act::Stamp, mission: to, email, time: commit.written_at() }

@@ -12,6 +12,7 @@ use crate::git::{Identity, Oid, Repo};
 use crate::law::Law;
 use crate::law::commit_subject::CommitSubject;
 use crate::law::config::RequireMission;
+use crate::law::evidence::EvidenceLog;
 use crate::law::mission::MissionId;
 use crate::verify::{self, ChangeContext, Guard, Options};
 use crate::{text, worker};
@@ -69,7 +70,7 @@ pub(super) fn admit(
 
 /// The finding that git would leave the log, and with it the evidence, out of every commit.
 pub(super) fn lost_log(authority: &Authority, mission: MissionId) -> Result<Option<Finding>> {
-    let log = authority.law.config.log_of(mission).path();
+    let log = EvidenceLog::with_room(&authority.law.config, mission, authority.repo).path();
     if !authority.repo.ignores(&log)? {
         return Ok(None);
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::authority::{ActiveMission, Authority};
 use crate::finding::Result;
 use crate::git::Identity;
+use crate::law::evidence::EvidenceLog;
 use crate::law::{disk, layout, paths};
 
 pub const ROLE_VARIABLE: &str = "GANTRY_ROLE";
@@ -30,7 +31,7 @@ pub fn environment(authority: &Authority, mission: &ActiveMission) -> Result<Vec
     };
     let limits = &mission.scope.limits;
     let last_error = absolute(&format!("{}/.ignored-last-error.json", layout::HISTORY));
-    let log = authority.law.config.log_of(mission.id()).path();
+    let log = EvidenceLog::with_room(&authority.law.config, mission.id(), authority.repo).path();
     // A worker may append to the log by itself, which fails without the folder.
     disk::make_folder_for(root, &log)?;
     let Identity { name, email } = identity(authority);

@@ -8,7 +8,7 @@ use super::baseline::WorkerBaseline;
 use super::environment;
 use crate::authority::ActiveMission;
 use crate::finding::{Code, Context, Finding, Result};
-use crate::law::evidence::{EntryId, GateRunBinding, LogEntry};
+use crate::law::evidence::{EntryId, EvidenceLog, GateRunBinding, LogEntry};
 use crate::process::{self, ChildRole, Ending, Excerpt, Stream};
 use crate::text::shell_word;
 use crate::verify::ChangeContext;
@@ -73,7 +73,9 @@ pub fn exec(
             output: &excerpt.lines(),
             binding: binding.as_ref(),
         };
-        logged = entry.append_to(before.authority.law.config.log_of(mission.id()), before.authority.repo);
+        let repo = before.authority.repo;
+        logged =
+            entry.append_to(EvidenceLog::with_room(&before.authority.law.config, mission.id(), repo), repo);
     }
     let judgement = judgement?;
     let log_problem = match logged {

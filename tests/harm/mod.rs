@@ -4,4 +4,5 @@ mod debug_log;
 mod links;
 mod output;
 mod shorthand;
+mod sizes;
 mod writes;
