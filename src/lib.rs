@@ -32,6 +32,7 @@ mod process;
 mod report;
 mod results;
 mod run;
+mod secrets;
 mod shell;
 mod suite;
 mod text;

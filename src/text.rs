@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
+use crate::secrets;
+
 /// UTF-8, or whatever a byte order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
@@ -34,10 +36,10 @@ pub fn steers_a_terminal(c: char) -> bool {
     (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}')
 }
 
-/// One line that cannot steer a terminal.
+/// One line that holds no secret, and cannot steer a terminal.
 pub fn printable(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
-    for c in text.chars() {
+    for c in secrets::mask(text).chars() {
         if steers_a_terminal(c) {
             line.extend(c.escape_default());
         } else {
@@ -49,7 +51,7 @@ pub fn printable(text: &str) -> String {
 
 /// Like [`printable`], but the text keeps its lines.
 pub fn printable_lines(text: &str) -> String {
-    Vec::from_iter(text.lines().map(printable)).join("\n")
+    Vec::from_iter(secrets::mask(text).lines().map(printable)).join("\n")
 }
 
 pub fn without_colour(text: &str) -> String {
@@ -65,10 +67,13 @@ pub fn collapse_whitespace(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A text that is cut is masked first, since half of a secret would not be recognised later.
 pub fn shorten(text: &str, max_chars: usize) -> String {
+    let Some((cut, _)) = text.char_indices().nth(max_chars) else { return text.to_owned() };
+    let text = secrets::mask(&text[..text.floor_char_boundary(cut + secrets::MARGIN)]);
     match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+        None => text.into_owned(),
     }
 }
 

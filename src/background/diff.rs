@@ -5,10 +5,12 @@
 
 use std::time::Duration;
 
+use similar::DiffableStr;
+
 use crate::file_path::file_name;
 use crate::finding::Result;
 use crate::git::{Change, EntryKind, Repo, TreeEntry};
-use crate::text;
+use crate::{secrets, text};
 
 const LARGEST_SHOWN: u64 = 4 << 20;
 
@@ -93,10 +95,18 @@ fn of_file(repo: &Repo, before: &Change, after: &Change) -> Result<Vec<String>> 
     };
     // Past the time limit the diff is still right, and only longer than it need be.
     let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&old, &new);
+    // Each side is masked whole, since a hunk may hold only the middle of a key. A secret that was replaced still
+    // shows as a changed line.
+    let masked = [&old, &new].map(|side| secrets::mask(side));
+    let [old_lines, new_lines] = masked.each_ref().map(|side| side.tokenize_lines());
     for hunk in diff.unified_diff().iter_hunks() {
         lines.push(hunk.header().to_string());
         for change in hunk.iter_changes() {
-            lines.push(format!("{}{}", change.tag(), change.value().trim_end_matches(['\r', '\n'])));
+            let line = match (change.new_index(), change.old_index()) {
+                (Some(index), _) => new_lines.get(index),
+                (None, index) => index.and_then(|index| old_lines.get(index)),
+            };
+            lines.push(format!("{}{}", change.tag(), line.unwrap_or(&"").trim_end_matches(['\r', '\n'])));
         }
     }
     Ok(lines)

@@ -89,6 +89,7 @@ impl Background {
         suite: &Suite,
         length: DiffLength,
     ) -> Result<Self> {
+        new.repo.learn_secrets();
         let (gantry_changes, changes): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|change| is_gantry_file(&change.path));
         let mut background = Self {
@@ -119,7 +120,7 @@ impl Background {
                 };
                 let body = Vec::from_iter(commit.body.lines().filter(is_prose)).join("\n");
                 let message = format!("{}: {}\n{}", commit.author_name, commit.subject, body.trim());
-                self.messages.push(text::shorten(message.trim(), 1500));
+                self.messages.push(text::shorten(&crate::secrets::mask(message.trim()), 1500));
             }
         }
         self.runs.dedup();

@@ -2,12 +2,23 @@
 
 use crate::finding::{Code, Reader, Result, fail};
 use crate::imports::Cache;
+use crate::secrets::{self, Suspicion};
 use crate::verify::Caller;
 use crate::worker;
 
 /// An environment variable that is set and not empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// Has the secrets in this process's variables and arguments masked.
+pub fn learn_secrets() {
+    for (name, value) in std::env::vars_os() {
+        secrets::learn_variable(&name.to_string_lossy(), &value.to_string_lossy(), Suspicion::SecretNames);
+    }
+    secrets::learn_command_line(&Vec::from_iter(
+        std::env::args_os().map(|word| word.to_string_lossy().into_owned()),
+    ));
 }
 
 pub fn mission_variable() -> Option<String> {

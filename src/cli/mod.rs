@@ -234,6 +234,7 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == isolate::FLAG) {
         return isolate::serve(std::io::stdin(), std::io::stdout()).map_or(2, |()| 0).into();
     }
+    environment::learn_secrets();
     debug_log::start();
     let exit = parse_and_run().unwrap_or_else(|error| {
         output::err(&report::text::finding(&error));

@@ -6,14 +6,15 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, IsTerminal, Read, Write, stderr, stdin, stdout};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use serde::Serialize;
 
 use crate::finding::{Code, Context, Finding, Result, fail};
 use crate::report::github;
 use crate::report::json::{self, Envelope};
+use crate::secrets::{self, StreamMasker};
 
 /// A line on standard output.
 macro_rules! say {
@@ -53,7 +54,8 @@ pub fn err(text: &str) {
 }
 
 fn inert(text: &str) -> Cow<'_, str> {
-    if super::environment::is_github() { github::disarm(text).into() } else { text.into() }
+    let text = secrets::mask(text);
+    if super::environment::is_github() { github::disarm(&text).into() } else { text }
 }
 
 pub fn warn(message: &str) {
@@ -88,9 +90,14 @@ pub fn error_as_json(error: &Finding) {
     }
 }
 
-/// Where a gate's output goes as it runs: to a person watching, if there is one.
+/// Where a gate's output goes as it runs: to a person watching, if there is one. Some CI systems give a job a
+/// terminal and keep all that it shows, so this is masked too.
 pub fn live() -> Option<fn(&[u8])> {
-    stderr().is_terminal().then_some(raw_err)
+    static OUTPUT: Mutex<StreamMasker> = Mutex::new(StreamMasker::new());
+    stderr().is_terminal().then_some(|chunk| {
+        let mut output = OUTPUT.lock().unwrap_or_else(PoisonError::into_inner);
+        raw_err(&if chunk.is_empty() { output.finish() } else { output.push(chunk) });
+    })
 }
 
 pub fn can_ask() -> bool {

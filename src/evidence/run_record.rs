@@ -27,7 +27,7 @@ fn write(authority: &Authority, mission: &ActiveMission, run: &GateRun) -> Resul
         law_sha256: run_record::law_digest(&mission.approved.mission, &mission.scope),
         checks: vec![RecordedCheck {
             name: "gate".to_owned(),
-            command: run.gate.command.clone(),
+            command: crate::secrets::mask(&run.gate.command).into_owned(),
             exit: 0,
             duration_ms: run.duration.as_millis() as u64,
             output_sha256: run.output_sha256.clone(),

@@ -67,7 +67,7 @@ impl Finding {
     }
 
     pub fn with_detail(mut self, detail: Vec<String>) -> Self {
-        self.detail = detail;
+        self.detail = crate::secrets::mask_lines(detail);
         self
     }
 

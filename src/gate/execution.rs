@@ -25,13 +25,14 @@ pub struct Execution<'a> {
     pub role: ChildRole,
     /// Adds the caller's own variables.
     pub prepare: &'a dyn Fn(&mut Command),
-    /// Gets the output as it comes.
+    /// Gets the output as it comes, and an empty chunk at its end.
     pub watch: &'a mut dyn FnMut(&[u8]),
 }
 
 /// Runs a gate at the top of a checkout. The caller decides what an interruption means.
 pub fn run(gate: &Gate, checkout: &Checkout, mut execution: Execution) -> Result<GateRun> {
     let plan = GatePlan::of(&gate.command, checkout.files())?;
+    checkout.files().repo.learn_secrets();
     let run = run_once(gate, &plan, checkout, &mut execution)?;
     if !run.refused_to_name_tests {
         return Ok(run);
@@ -58,6 +59,9 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
         log.push(chunk);
         (execution.watch)(chunk);
     });
+    (execution.watch)(b"");
+    // The gate may have written a `.env` file.
+    checkout.files().repo.learn_secrets();
     let ending = ending.trying_to("run the gate")?;
     log.finish().trying_to(format_args!("write {}", execution.log_name))?;
     output.finish(ending, execution.log_name.clone(), checkout)

@@ -10,6 +10,7 @@ mod checkout;
 mod command;
 mod commit;
 mod entry;
+mod env_files;
 mod exact_paths;
 mod folder;
 mod hashing;

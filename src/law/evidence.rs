@@ -11,7 +11,7 @@ use super::mission::MissionId;
 use super::{disk, layout};
 use crate::finding::Result;
 use crate::git::{Oid, Repo};
-use crate::{files, text};
+use crate::{files, secrets, text};
 
 pub const LOG_HEADER: &str =
     "# Executor log\n\nEvidence for missions. `gantry trace record` appends to it.\n";
@@ -124,12 +124,15 @@ impl LogEntry<'_> {
     }
 
     pub fn append_to(&self, log: EvidenceLog, repo: &Repo) -> Result<()> {
+        let command = secrets::mask(self.command);
+        // A remembered pass was masked by a process that may have known fewer secrets.
+        let output = secrets::mask_lines(self.output.to_vec());
         let rendered = match log {
-            EvidenceLog::Shared => self.render(),
+            EvidenceLog::Shared => LogEntry { command: &command, output: &output, ..*self }.render(),
             EvidenceLog::Of(_) => {
                 let local = LocalPaths::of(repo)?;
-                let command = Vec::from_iter(self.command.lines().map(|line| local.remove_from(line)));
-                LogEntry { command: &command.join("\n"), output: &last_lines(self.output, &local), ..*self }
+                let command = Vec::from_iter(command.lines().map(|line| local.remove_from(line)));
+                LogEntry { command: &command.join("\n"), output: &last_lines(&output, &local), ..*self }
                     .render()
             }
         };

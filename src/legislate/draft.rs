@@ -91,6 +91,7 @@ fn file_of(path: &str, mission: &Mission) -> Result<MissionFile> {
 /// The mission without its interrogation.
 pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile> {
     law.require_policy()?;
+    files.repo.learn_secrets();
     let (line, intent) = (order.intent_line()?, tidy(&order.intent));
     let id = choose_id(files, order)?;
     let skill_key = routing::require_skill(&law.manifest, &line, order.skill_key.as_deref())?;

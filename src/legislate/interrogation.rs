@@ -118,7 +118,8 @@ fn accept(
     needs_adr: bool,
 ) -> std::result::Result<Row, (Code, String)> {
     let refuse = |code, why: String| Err((code, format!("the answer to {} {why}", gap.finding_id)));
-    let operator_answer = answer.operator_answer.clone().unwrap_or_default();
+    let operator_answer =
+        crate::secrets::mask(answer.operator_answer.as_deref().unwrap_or_default()).into_owned();
     let mut adr_refs: Vec<String> = answer.adr_refs.iter().map(|id| id.trim().to_uppercase()).collect();
     adr_refs.sort();
     if let Some(kind) = answer.kind.filter(|kind| *kind != gap.kind) {

@@ -62,7 +62,9 @@ impl ServerHandler for Server {
             cancellation
                 .apply_to(|| session.call(&request.name, request.arguments.unwrap_or_default().into()))
         });
-        let content = |value: serde_json::Value| vec![ContentBlock::text(value.to_string())];
+        let content = |value: serde_json::Value| {
+            vec![ContentBlock::text(crate::report::json::masked(&value).to_string())]
+        };
         Ok(match wait_for(call, &context).await? {
             Some(Ok(value)) => CallToolResult::success(content(value)),
             Some(Err(error)) => CallToolResult::error(content(json!({

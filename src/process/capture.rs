@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::text;
+use crate::{secrets, text};
 
 /// The start and the end of a stream.
 #[derive(Debug, Default)]
 pub struct Excerpt {
+    /// Each holds a margin more than is shown, so that a secret at the cut is recognised. They may overlap.
     head: Vec<u8>,
     tail: Vec<u8>,
     total: usize,
@@ -19,23 +20,32 @@ impl Excerpt {
     const TAIL: usize = 6 * 1024;
 
     pub fn push(&mut self, chunk: &[u8]) {
+        const KEPT: usize = Excerpt::HEAD + Excerpt::TAIL + secrets::MARGIN;
         self.total += chunk.len();
-        let (head, rest) = chunk.split_at(chunk.len().min(Self::HEAD - self.head.len()));
-        self.head.extend_from_slice(head);
-        self.tail.extend_from_slice(&rest[rest.len().saturating_sub(Self::TAIL)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(Self::TAIL));
+        self.head.extend_from_slice(&chunk[..chunk.len().min(KEPT - self.head.len())]);
+        self.tail.extend_from_slice(&chunk[chunk.len().saturating_sub(KEPT)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(KEPT));
     }
 
     /// Printable lines, with one that says how much is missing from the middle.
     pub fn lines(&self) -> Vec<String> {
-        let gap = match self.total - self.head.len() - self.tail.len() {
-            0 => String::new(),
-            missing => format!("\n[… {missing} bytes left out …]\n"),
+        let bytes = match self.total.saturating_sub(Self::HEAD + Self::TAIL) {
+            0 => secrets::mask_part(&self.head, 0..self.total).into_owned(),
+            missing => [
+                &*secrets::mask_part(&self.head, 0..Self::HEAD),
+                format!("\n[… {missing} bytes left out …]\n").as_bytes(),
+                &self.end(Self::TAIL),
+            ]
+            .concat(),
         };
-        let bytes = [&self.head, gap.as_bytes(), &self.tail].concat();
         text::plain_lines(&String::from_utf8_lossy(&bytes))
             .map(|line| text::printable(line.trim_end()))
             .collect()
+    }
+
+    /// The last `length` bytes, masked. No more than 8 KiB may be asked for.
+    pub fn end(&self, length: usize) -> Vec<u8> {
+        secrets::mask_part(&self.tail, self.tail.len().saturating_sub(length)..self.tail.len()).into_owned()
     }
 }
 

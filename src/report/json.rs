@@ -9,16 +9,24 @@ use crate::authority::MissionSource;
 use crate::finding::{Code, Finding, Severity};
 use crate::law::manifest::Tier;
 use crate::law::mission::MissionId;
+use crate::secrets;
 use crate::verify::{Check, CheckStatus, MissionReport, Outcome, Phase, Report};
 
 const ENVELOPE_VERSION: u8 = 4;
 
 pub fn pretty(value: &impl Serialize) -> String {
-    inert(serde_json::to_string_pretty(value).expect("output has only string keys"))
+    inert(format!("{:#}", masked(value)))
 }
 
 pub fn line(value: &serde_json::Value) -> String {
-    inert(value.to_string())
+    inert(masked(value).to_string())
+}
+
+/// All JSON that Gantry gives out goes through here.
+pub fn masked(value: &impl Serialize) -> serde_json::Value {
+    let mut value = serde_json::to_value(value).expect("output has only string keys");
+    secrets::mask_json(&mut value, &secrets::is_name_or_id);
+    value
 }
 
 /// Escapes what JSON allows in a string but a log or a terminal would obey: `##[`, which GitHub's

@@ -34,7 +34,8 @@ impl LocatedFinding {
                 .location
                 .clone()
                 .unwrap_or_else(|| Location::file(mission.unwrap_or(crate::law::layout::LOG)));
-            let identity = format!("{}\0{}\0{}", finding.code.name(), at.path, finding.message);
+            let identity =
+                format!("{}\0{}\0{}", finding.code.name(), at.path, crate::secrets::mask(&finding.message));
             let repeat = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(0);
             Self { fingerprint: crate::text::sha256(format!("{identity}\0{repeat}")), at, finding }
         };

@@ -9,6 +9,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use super::summary;
 use crate::finding::Finding;
 use crate::git;
+use crate::secrets;
 use crate::text::{self, printable};
 use crate::verify::{CheckStatus, MissionReport, Phase, Report};
 
@@ -33,8 +34,11 @@ pub fn finding(finding: &Finding) -> String {
                 };
                 let end =
                     if at.end_line > at.line { line.len() } else { offset(at.end_column.max(at.column + 1)) };
-                let mark = AnnotationKind::Primary.span(offset(at.column)..end);
-                group.element(Snippet::source(line).path(path).line_start(at.line).annotation(mark))
+                // The renderer cuts a long line, so it is masked first, and the mark moves with it.
+                let masked = secrets::mask(&line).into_owned();
+                let moved = |at| masked.floor_char_boundary(secrets::mask_part(line.as_bytes(), 0..at).len());
+                let mark = AnnotationKind::Primary.span(moved(offset(at.column))..moved(end));
+                group.element(Snippet::source(masked.clone()).path(path).line_start(at.line).annotation(mark))
             }
             None if at.line > 0 => {
                 group.element(Origin::path(path).line(at.line).char_column(at.column.max(1)))

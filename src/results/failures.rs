@@ -21,7 +21,8 @@ pub fn findings(report: &TestReport, files: &Snapshot) -> Result<Vec<Finding>> {
             TestStatus::NotLoaded => format!("the tests of `{name}` did not load"),
             _ => format!("the test `{name}` failed"),
         };
-        let mut lines = test.message.lines();
+        let why = crate::secrets::mask(&test.message);
+        let mut lines = why.lines();
         if let Some(first) = lines.next() {
             message = format!("{message}: {first}");
         }

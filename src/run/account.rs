@@ -36,7 +36,7 @@ pub fn last_words(run_dir: &RunDir, progress: &RunProgress) -> LastWords {
 
 /// Plain text of bounded length, or `None` if there is none.
 fn excerpt(words: &str) -> Option<String> {
-    let lines: Vec<String> = text::plain_lines(words.trim()).collect();
+    let lines: Vec<String> = text::plain_lines(&crate::secrets::mask(words.trim())).collect();
     Some(text::shorten(lines.join("\n").trim(), LONGEST_WORDS)).filter(|words| !words.is_empty())
 }
 

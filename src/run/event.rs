@@ -91,8 +91,8 @@ impl StepOutcome {
 /// Whoever shows a run.
 pub trait Watcher {
     fn event(&mut self, event: &RunEvent);
-    /// The newest lines of the step at hand.
-    fn output(&mut self, line: &str);
+    /// The next piece of the output of the step at hand.
+    fn output(&mut self, chunk: &[u8]);
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

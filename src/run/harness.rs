@@ -94,7 +94,7 @@ pub struct AgentSession<'h> {
     /// The last event was a piece of `message`.
     is_in_message: bool,
     /// The end of the output of a harness that prints no events.
-    tail: Vec<u8>,
+    tail: crate::process::Excerpt,
 }
 
 impl<'h> AgentSession<'h> {
@@ -112,14 +112,13 @@ impl<'h> AgentSession<'h> {
             usage: None,
             message: String::new(),
             is_in_message: false,
-            tail: Vec::new(),
+            tail: Default::default(),
         }
     }
 
     pub fn push(&mut self, chunk: &[u8], mut say: impl FnMut(&str)) {
         if !self.harness.prints_events() {
-            self.tail.extend_from_slice(chunk);
-            self.tail.drain(..self.tail.len().saturating_sub(Self::LONGEST_MESSAGE));
+            self.tail.push(chunk);
             return;
         }
         for part in chunk.split_inclusive(|&byte| byte == b'\n') {
@@ -216,7 +215,7 @@ impl<'h> AgentSession<'h> {
         if self.harness.prints_events() {
             return self.message.clone();
         }
-        let tail = String::from_utf8_lossy(&self.tail);
+        let tail = String::from_utf8_lossy(&self.tail.end(Self::LONGEST_MESSAGE)).into_owned();
         let lines: Vec<&str> = tail.trim_end().lines().collect();
         lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
     }

@@ -38,7 +38,7 @@ fn usage(parameters: &[Parameter]) -> String {
 }
 
 /// Words bind in order, after those that are written `name=value`.
-fn assign<'w>(parameters: &[Parameter], words: &'w [String]) -> Result<BTreeMap<String, &'w str>> {
+pub(super) fn assign<'w>(parameters: &[Parameter], words: &'w [String]) -> Result<BTreeMap<String, &'w str>> {
     let refuse = |message: String| fail(Code::InvalidArgument, message, usage(parameters));
     let (mut given, mut unnamed) = (BTreeMap::new(), Vec::new());
     for word in words {

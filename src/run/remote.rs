@@ -1,8 +1,8 @@
 //! A run outlives its machine: its run directory goes to a remote as one ref, and comes back in another clone.
 
-use super::RunSettings;
-use super::directory::{self, RunDir, RunLock, RunProgress, Store, journal_file, progress_page};
+use super::directory::{self, RunDir, RunLock, RunProgress};
 use super::event::RunStatus;
+use super::{RunSettings, masked_book};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, PushError, Repo, TreeEntry};
 
@@ -21,25 +21,12 @@ pub(super) fn push(
     last: Option<Oid>,
 ) -> Result<Option<Oid>> {
     let Some(remote) = &settings.push else { return Ok(last) };
-    let mut store = Store::new(Repo::open(&run_dir.project)?);
-    let transcripts = settings.push_transcripts.then_some(directory::STEPS);
-    let mut entries = vec![(
-        directory::STATE.into(),
-        TreeEntry::folder(
-            store.put_some(&run_dir.folder.join(directory::STATE), directory::live_state(progress))?,
-        ),
-    )];
-    for name in directory::FROZEN.into_iter().chain([journal_file::FILE, directory::LISTS]).chain(transcripts)
-    {
-        if let Some(entry) = store.put(&run_dir.folder.join(name))? {
-            entries.push((name.into(), entry));
-        }
-    }
-    entries.extend(progress_page::entry_to_push(store.repo(), run_dir, settings)?);
+    let repo = Repo::open(&run_dir.project)?;
+    let tree = masked_book::write(&repo, run_dir, progress, settings)?;
     let parents: indexmap::IndexSet<Oid> =
         last.into_iter().chain([progress.boundary()?, progress.tip.0]).collect();
-    let commit = store.repo().write_commit(
-        store.repo().write_tree(entries)?,
+    let commit = repo.write_commit(
+        tree,
         &Vec::from_iter(parents),
         &format!("Run {}: {}", run_dir.name, progress.status),
     )?;

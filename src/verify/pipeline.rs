@@ -18,6 +18,10 @@ pub fn verify(change: &ChangeContext, options: &Options) -> Result<Report> {
         change.authority.require_committed("recorded")?;
     }
     let mut report = verify_with(ALL, change, options)?;
+    // A finding may quote a source line. A plain pass quotes nothing, and need not wait for the search.
+    if !report.findings().is_empty() {
+        change.authority.repo.learn_secrets();
+    }
     let of_missions = report.missions.iter_mut().flat_map(|mission| &mut mission.outcomes);
     for finding in report.shared.iter_mut().chain(of_missions).flat_map(|outcome| &mut outcome.findings) {
         finding.address_to(options.reader);

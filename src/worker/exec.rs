@@ -10,6 +10,7 @@ use crate::authority::ActiveMission;
 use crate::finding::{Code, Context, Finding, Result};
 use crate::law::evidence::{EntryId, EvidenceLog, GateRunBinding, LogEntry};
 use crate::process::{self, ChildRole, Ending, Excerpt, Stream};
+use crate::secrets::StreamMasker;
 use crate::text::shell_word;
 use crate::verify::ChangeContext;
 
@@ -44,12 +45,19 @@ pub fn exec(
     let words: Vec<String> = worker.command.iter().map(|word| shell_word(&word.to_string_lossy())).collect();
     let mut command = process::command(&worker.command[0], worker.directory);
     command.args(&worker.command[1..]).envs(environment(&before.authority, mission)?);
+    before.authority.repo.learn_secrets();
+    let mut shown = [StreamMasker::new(), StreamMasker::new()];
     let mut excerpt = Excerpt::default();
     let started = Instant::now();
     let ending = process::supervise(command, ChildRole::Worker, worker.time_limit, |stream, chunk| {
         excerpt.push(chunk);
-        show(stream, chunk);
+        show(stream, &shown[stream as usize].push(chunk));
     });
+    for stream in [Stream::Out, Stream::Err] {
+        show(stream, &shown[stream as usize].finish());
+    }
+    // The worker may have written a `.env` file.
+    before.authority.repo.learn_secrets();
     let ending = ending.trying_to(format_args!("start {}", words[0]))?;
     let duration = started.elapsed();
 

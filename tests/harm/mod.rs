@@ -3,6 +3,7 @@
 mod debug_log;
 mod links;
 mod output;
+mod secrets;
 mod shorthand;
 mod sizes;
 mod writes;

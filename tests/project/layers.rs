@@ -39,6 +39,7 @@ const LAYERS: &[&str] = &[
     "os",
     "file_path",
     "text",
+    "secrets",
     "keyword",
 ];
 

@@ -52,6 +52,9 @@ pub struct ResumeArgs {
     /// After a kill, go on from the commits and files as they are, without undoing the unfinished step
     #[arg(long)]
     keep_changes: bool,
+    /// An input that was masked when the run was pushed; repeat for more
+    #[arg(long, value_name = "NAME=VALUE")]
+    input: Vec<String>,
     #[command(flatten)]
     drive: DriveArgs,
 }
@@ -144,7 +147,15 @@ impl DriveArgs {
             .collect()
     }
 
-    fn drive(&self, repo: &Repo, (run_dir, lock): (RunDir, RunLock), settings: &RunSettings) -> Result<Exit> {
+    /// `inputs` are those that are given again, for a run that was pushed.
+    fn drive(
+        &self,
+        repo: &Repo,
+        (run_dir, lock): (RunDir, RunLock),
+        settings: &RunSettings,
+        inputs: &[String],
+    ) -> Result<Exit> {
+        run::unmasking::prepare(repo, &run_dir, &lock, settings, inputs)?;
         let mut view = View::new(&run_dir, self.json);
         let progress = run::drive(repo, &run_dir, &lock, settings, &mut view)?;
         let resume = summary::resume_command(
@@ -165,7 +176,9 @@ impl DriveArgs {
 /// The operator's checkout, also from inside a run's work tree.
 fn project() -> Result<Repo> {
     let repo = context::repo()?;
-    directory::project_of(&repo)?.as_deref().map(Repo::open).unwrap_or(Ok(repo))
+    let project = directory::project_of(&repo)?.as_deref().map(Repo::open).unwrap_or(Ok(repo))?;
+    project.learn_secrets();
+    Ok(project)
 }
 
 pub fn start(args: StartArgs) -> Result<Exit> {
@@ -179,6 +192,7 @@ pub fn resume(args: ResumeArgs) -> Result<Exit> {
 
 fn start_run(args: StartArgs) -> Result<Exit> {
     let repo = context::repo()?;
+    repo.learn_secrets();
     let settings = args.drive.settings(ResumeFrom::Checkpoint)?;
     // A job that is run again must not start again.
     if let Some((name, remote)) = args.name.as_ref().zip(args.drive.push.as_ref()) {
@@ -189,7 +203,7 @@ fn start_run(args: StartArgs) -> Result<Exit> {
             remote::fetch(&repo, name, Some(remote))?
         };
         if let Some(locked) = locked {
-            return args.drive.drive(&repo, locked, &settings);
+            return args.drive.drive(&repo, locked, &settings, &args.inputs);
         }
     }
     let name = args.pattern.unwrap_or("build".to_owned());
@@ -215,7 +229,7 @@ fn start_run(args: StartArgs) -> Result<Exit> {
     };
     let (run_dir, lock, warnings) = start::start(&repo, &request, &settings)?;
     warnings.iter().for_each(|warning| output::warn(warning));
-    args.drive.drive(&repo, (run_dir, lock), &settings)
+    args.drive.drive(&repo, (run_dir, lock), &settings, &[])
 }
 
 fn resume_run(args: &ResumeArgs) -> Result<Exit> {
@@ -235,5 +249,5 @@ fn resume_run(args: &ResumeArgs) -> Result<Exit> {
     }
     let resume_from =
         if args.ignore_position_checkpoint { ResumeFrom::EntryPattern } else { ResumeFrom::Checkpoint };
-    args.drive.drive(&repo, locked, &args.drive.settings(resume_from)?)
+    args.drive.drive(&repo, locked, &args.drive.settings(resume_from)?, &args.input)
 }

@@ -1,6 +1,5 @@
 //! Showing a run: live on a terminal, plain lines elsewhere, or JSON.
 
-use std::collections::VecDeque;
 use std::io::IsTerminal;
 use std::time::Duration;
 
@@ -11,6 +10,7 @@ use crate::finding::{Finding, Result};
 use crate::git::Repo;
 use crate::pattern::machine::RunPath;
 use crate::pattern::syntax::StepKind;
+use crate::process::Excerpt;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
 use crate::run::directory::{self, RunDir, RunProgress};
 use crate::run::event::{RunEvent, RunStatus, Watcher};
@@ -25,7 +25,8 @@ pub struct View {
     is_live: bool,
     /// The step at hand, on a terminal.
     bar: Option<ProgressBar>,
-    last_lines: VecDeque<String>,
+    /// What that step has printed.
+    output: Excerpt,
     /// The log of the last step, if it failed.
     log: Option<String>,
 }
@@ -45,7 +46,15 @@ impl View {
         let is_live = !as_json
             && std::io::stdout().is_terminal()
             && !indicatif::ProgressDrawTarget::stderr().is_hidden();
-        Self { run_dir: run_dir.clone(), as_json, is_live, bar: None, last_lines: VecDeque::new(), log: None }
+        Self { run_dir: run_dir.clone(), as_json, is_live, bar: None, output: Excerpt::default(), log: None }
+    }
+
+    fn last_lines(&self) -> Vec<String> {
+        let end = String::from_utf8_lossy(&self.output.end(4 << 10)).into_owned();
+        let lines = text::plain_lines(&end).rev().filter(|line| !line.trim().is_empty()).take(LAST_LINES);
+        let mut lines = Vec::from_iter(lines.map(|line| printable(&text::shorten(&line, 160))));
+        lines.reverse();
+        lines
     }
 
     /// The last words: what there is to read, and the command that continues.
@@ -126,7 +135,7 @@ impl Watcher for View {
                 self.run_dir.name
             ),
             RunEvent::StepStarted { .. } if self.is_live => {
-                self.last_lines.clear();
+                self.output = Excerpt::default();
                 let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed_precise}{msg}")
                     .expect("a fixed template");
                 self.bar
@@ -134,7 +143,7 @@ impl Watcher for View {
                     .enable_steady_tick(Duration::from_millis(100));
             }
             RunEvent::StepStarted { kind, .. } => {
-                self.last_lines.clear();
+                self.output = Excerpt::default();
                 // Commands are mostly over at once, and would double the log.
                 if *kind != StepKind::Command {
                     say!("{DIM}{line}{DIM:#}");
@@ -142,7 +151,7 @@ impl Watcher for View {
             }
             RunEvent::StepFinished { reason: Some(_), log, .. } => {
                 say!("{RED}✗{RED:#} {line}");
-                self.last_lines.iter().for_each(|line| say!("  {DIM}| {line}{DIM:#}"));
+                self.last_lines().iter().for_each(|line| say!("  {DIM}| {line}{DIM:#}"));
                 self.log.clone_from(log);
             }
             RunEvent::TaskFinished { failure: Some(_), .. } => say!("{RED}✗{RED:#} {line}"),
@@ -156,16 +165,12 @@ impl Watcher for View {
         }
     }
 
-    fn output(&mut self, output: &str) {
-        let lines = text::plain_lines(output).rev().filter(|line| !line.trim().is_empty()).take(LAST_LINES);
-        self.last_lines.extend(
-            lines.map(|line| printable(&text::shorten(&line, 160))).collect::<Vec<_>>().into_iter().rev(),
-        );
-        self.last_lines.drain(..self.last_lines.len().saturating_sub(LAST_LINES));
+    fn output(&mut self, chunk: &[u8]) {
+        self.output.push(chunk);
         if let Some(bar) = &self.bar {
             let width = console::Term::stderr().size().1.into();
             let row = |line| format!("\n{}", console::truncate_str(&format!("  | {line}"), width, "…"));
-            bar.set_message(self.last_lines.iter().map(row).collect::<String>());
+            bar.set_message(self.last_lines().iter().map(row).collect::<String>());
         }
     }
 }

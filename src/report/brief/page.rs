@@ -67,7 +67,10 @@ impl Section {
     }
 
     pub fn quote(title: impl Into<String>, words: &str) -> Self {
-        Self { title: title.into(), body: Body::Quote(words.lines().map(str::to_owned).collect()) }
+        Self {
+            title: title.into(),
+            body: Body::Quote(crate::secrets::mask(words).lines().map(str::to_owned).collect()),
+        }
     }
 
     fn is_empty(&self) -> bool {

@@ -3,8 +3,6 @@
 use std::collections::VecDeque;
 
 use super::{RunDir, RunManifest, RunProgress};
-use crate::finding::Result;
-use crate::git::{EntryKind, Repo, TreeEntry};
 use crate::run::RunSettings;
 use crate::run::event::{RunEvent, RunStatus};
 use crate::run::summary::{self, Summary};
@@ -91,16 +89,12 @@ fn quotation(heading: &str, words: Option<&str>) -> String {
 }
 
 /// The page as it goes to a remote. The closing words are an agent's output, so they go only with the transcripts.
-pub(in crate::run) fn entry_to_push(
-    repo: &Repo,
-    run_dir: &RunDir,
-    settings: &RunSettings,
-) -> Result<Option<(Vec<u8>, TreeEntry)>> {
-    let Ok(mut page) = crate::files::read_utf8(&run_dir.folder.join(FILE)) else { return Ok(None) };
-    if !settings.push_transcripts
-        && let Some((before, section)) = page.split_once(CLOSING_WORDS)
-    {
-        page = format!("{before}{}", section.find("\n## ").map_or("", |next| &section[next..]));
-    }
-    Ok(Some((FILE.into(), TreeEntry { kind: EntryKind::File, id: repo.write_blob(page.as_bytes())? })))
+pub(in crate::run) fn to_push(run_dir: &RunDir, settings: &RunSettings) -> Option<String> {
+    let page = crate::files::read_utf8(&run_dir.folder.join(FILE)).ok()?;
+    Some(match page.split_once(CLOSING_WORDS).filter(|_| !settings.push_transcripts) {
+        Some((before, section)) => {
+            format!("{before}{}", section.find("\n## ").map_or("", |next| &section[next..]))
+        }
+        None => page,
+    })
 }

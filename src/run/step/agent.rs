@@ -120,7 +120,7 @@ impl<'a> AgentStep<'a> {
         let started = Instant::now();
         let ending = supervisor.run_with_own_display(journal, shell, timeout, |stream, chunk, watcher| {
             if stream == Stream::Out {
-                session.push(chunk, |line| watcher.output(line));
+                session.push(chunk, |line| watcher.output(format!("{line}\n").as_bytes()));
             }
             if stream == Stream::Err || !harness.prints_events() {
                 supervisor::show(watcher, chunk);

@@ -44,8 +44,7 @@ pub fn log_file(journal: &Journal) -> String {
 
 /// Shows only the end of a chunk of output, since no more can be seen before the next one comes.
 pub fn show(watcher: &mut dyn Watcher, chunk: &[u8]) {
-    const SHOWN: usize = 1024;
-    watcher.output(&String::from_utf8_lossy(&chunk[chunk.len().saturating_sub(SHOWN)..]));
+    watcher.output(chunk);
 }
 
 impl<'a> Supervisor<'a> {
