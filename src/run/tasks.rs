@@ -14,7 +14,7 @@ use super::work_tree::{NewCommit, WorkTree};
 use crate::finding::{Context, Finding, Result};
 use crate::law::disk;
 use crate::pattern::machine::{ActionResult, RunPath, Task};
-use crate::pattern::syntax::{Program, StopClass};
+use crate::pattern::syntax::{Program, Step, StopClass, ValueSlot, Work};
 
 fn describe(error: &Finding) -> String {
     match &error.location {
@@ -43,6 +43,20 @@ fn natural_key(name: &str) -> (Vec<(usize, Vec<u8>)>, String) {
     )
 }
 
+/// Whether the pattern does what a key of a task's front matter asks for: it refers to the key, also by its
+/// variable in a command, or it has that very gate or prompt in a step.
+fn is_honoured(program: &Program, key: &str, value: &str) -> bool {
+    let names = [format!("task.{key}"), format!("task_{key}")];
+    let has_value = |step: &Step| match (key, step.producer().map(|producer| &producer.work)) {
+        ("gate", Some(Work::Gate { command: Some(ValueSlot::Literal(word)) }))
+        | ("prompt", Some(Work::Agent { prompt: ValueSlot::Literal(word), .. })) => word.text == value,
+        _ => false,
+    };
+    value.trim().is_empty()
+        || program.sources.files.iter().any(|file| names.iter().any(|name| file.text.contains(name)))
+        || program.all_steps().any(has_value)
+}
+
 fn read_task(context: &RunContext, program: &Program, file: RunPath) -> std::result::Result<Task, String> {
     let path = context.path_of(&file);
     let text = disk::read_small(&path).map_err(|error| describe(&error))?;
@@ -53,6 +67,14 @@ fn read_task(context: &RunContext, program: &Program, file: RunPath) -> std::res
         && program.sources.prompt_anywhere(0, id).is_none()
     {
         return Err(format!("{} names the prompt `{id}`, which this run does not have", path.display()));
+    }
+    if let Some((key, value)) = [("gate", &gate), ("prompt", &prompt)].into_iter().find_map(|(key, value)| {
+        Some((key, value.as_deref().filter(|value| !is_honoured(program, key, value))?))
+    }) {
+        return Err(format!(
+            "{} names the {key} `{value}`, but no step of this pattern uses `{{{{task.{key}}}}}`; remove the key, or run a pattern that uses it",
+            path.display()
+        ));
     }
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let heading = body.lines().find(|line| !line.trim().is_empty()).and_then(|line| line.strip_prefix("# "));

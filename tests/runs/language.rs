@@ -78,6 +78,25 @@ fn a_broken_task_stops_the_run_before_any_work() {
 }
 
 #[test]
+fn a_task_s_gate_holds_however_the_file_was_saved() {
+    let task = "---\ngate: 'false'\n---\n# Add the routes\n";
+    let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let with_mark = format!("\u{feff}{}", task.replace('\n', "\r\n"));
+    for content in [task.replace('\n', "\r").into_bytes(), utf16(&with_mark), with_mark.into_bytes()] {
+        let p = Project::for_runs();
+        p.write_bytes("../task.md", &content);
+        p.go_with("sprint", "../task.md 1").exits(1).says("the gate `false`");
+    }
+}
+
+#[test]
+fn a_prompt_that_the_pattern_would_not_use_is_refused() {
+    let p = Project::for_runs().with_file(".gantry/prompts/mine.md", "Be careful.\n");
+    p.write("../task.md", "---\nprompt: mine\n---\n# Add the routes\n");
+    p.go_with("sprint", "../task.md").stops("step", "write_handover").says("no step of this pattern uses");
+}
+
+#[test]
 fn the_list_is_read_when_the_loop_starts() {
     let p = Project::with_pattern(WORK_LOOP).with_tasks("1 2 3");
     p.agent("work:1) echo More > tasks/4.md; rm tasks/2.md ;;");
