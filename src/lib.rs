@@ -33,6 +33,7 @@ mod report;
 mod results;
 mod run;
 mod sandbox;
+mod secrets;
 mod shell;
 mod suite;
 mod text;

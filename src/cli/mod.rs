@@ -223,7 +223,7 @@ fn write_man_pages(folder: &Path) -> std::io::Result<()> {
     clap_mangen::generate_to(Cli::command(), &pages)?;
     for page in std::fs::read_dir(&pages)? {
         let page = page?;
-        crate::atomic::write(&folder.join(page.file_name()), &std::fs::read(page.path())?)?;
+        crate::atomic::write(&folder.join(page.file_name()), &crate::files::read(&page.path())?)?;
     }
     Ok(())
 }
@@ -234,6 +234,7 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == isolate::FLAG) {
         return isolate::serve(std::io::stdin(), std::io::stdout()).map_or(2, |()| 0).into();
     }
+    environment::learn_secrets();
     debug_log::start();
     let exit = parse_and_run().unwrap_or_else(|error| {
         output::err(&report::text::finding(&error));

@@ -27,13 +27,14 @@ pub struct Execution<'a> {
     pub sandbox: Option<&'a Sandbox>,
     /// Adds the caller's own variables.
     pub prepare: &'a dyn Fn(&mut Command),
-    /// Gets the output as it comes.
+    /// Gets the output as it comes, and an empty chunk at its end.
     pub watch: &'a mut dyn FnMut(&[u8]),
 }
 
 /// Runs a gate at the top of a checkout. The caller decides what an interruption means.
 pub fn run(gate: &Gate, checkout: &Checkout, mut execution: Execution) -> Result<GateRun> {
     let plan = GatePlan::of(&gate.command, checkout.files())?;
+    checkout.files().repo.learn_secrets();
     let run = run_once(gate, &plan, checkout, &mut execution)?;
     if !run.refused_to_name_tests {
         return Ok(run);
@@ -55,12 +56,9 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
     let mut confinement =
         execution.sandbox.map(|sandbox| sandbox.around_gate(&mut shell, &own)).transpose()?;
     let mut output = GateOutput::new(gate, reading);
-    // A rename neither follows a link that the branch has planted, nor minds a gate that runs beside this one.
-    let new_file = execution.log_file.with_extension(format!("{:08x}", fastrand::u32(..)));
-    let mut log = OutputFile::new(new_file.clone());
     // A gate that prints nothing still gets a log, since its findings point there.
-    log.push(b"");
-    std::fs::rename(new_file, &execution.log_file).trying_to(format_args!("write {}", execution.log_name))?;
+    let mut log = OutputFile::replacing(execution.log_file.clone())
+        .trying_to(format_args!("write {}", execution.log_name))?;
     tracing::debug!(gate = gate.name, directory = %checkout.directory().display(), "running a gate");
     let ending = process::supervise(shell, execution.role, Some(execution.time_limit), |stream, chunk| {
         output.push(stream, chunk);
@@ -68,6 +66,9 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
         confinement.iter_mut().for_each(|confinement| confinement.watch(chunk));
         (execution.watch)(chunk);
     });
+    (execution.watch)(b"");
+    // The gate may have written a `.env` file.
+    checkout.files().repo.learn_secrets();
     let ending = ending.trying_to("run the gate")?;
     log.finish().trying_to(format_args!("write {}", execution.log_name))?;
     if let (true, Ok(work_tree)) = (checkout.is_temporary(), checkout.files().repo.root()) {

@@ -50,7 +50,8 @@ impl Objects {
                 .map(Arc::new)
                 .trying_to("open the object database")
         });
-        let shallow = std::fs::read_to_string(common_dir.join("shallow")).unwrap_or_default();
+        let shallow = files::empty_if_missing(files::read_utf8(&common_dir.join("shallow")))
+            .trying_to("read git's list of shallow commits")?;
         Ok(Self {
             hash,
             shallow: (shallow.lines())

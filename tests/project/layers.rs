@@ -35,11 +35,12 @@ const LAYERS: &[&str] = &[
     "shell",
     "process",
     "finding",
-    "files",
     "atomic",
+    "files",
     "os",
     "file_path",
     "text",
+    "secrets",
     "keyword",
 ];
 

@@ -122,7 +122,7 @@ impl<'a> AgentStep<'a> {
         let ending = supervisor.run_with_own_display(journal, shell, timeout, |stream, chunk, watcher| {
             sandbox.iter_mut().for_each(|sandbox| sandbox.watch(chunk));
             if stream == Stream::Out {
-                session.push(chunk, |line| watcher.output(line));
+                session.push(chunk, |line| watcher.output(format!("{line}\n").as_bytes()));
             }
             if stream == Stream::Err || !harness.prints_events() {
                 supervisor::show(watcher, chunk);
