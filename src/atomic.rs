@@ -96,7 +96,7 @@ impl LockedFolder {
             fs::create_dir(&hidden)?;
             replace_through(&hidden)?;
         }
-        sync_folder(&self.lock)
+        files::sync_open(&self.lock)
     }
 }
 
@@ -120,15 +120,7 @@ fn make_folder(path: &Path) -> io::Result<()> {
     missing
         .into_iter()
         .flat_map(|folder| File::open(parent_of(folder)))
-        .try_for_each(|parent| sync_folder(&parent))
-}
-
-fn sync_folder(folder: &File) -> io::Result<()> {
-    match folder.sync_all() {
-        // Some network and virtual file systems cannot sync a folder.
-        Err(cause) if matches!(cause.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
-        synced => synced,
-    }
+        .try_for_each(|parent| files::sync_open(&parent))
 }
 
 fn drafts_in(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {

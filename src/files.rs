@@ -104,7 +104,17 @@ pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Waits until a file's content, or the names in a folder, are on the disk.
 pub fn sync(path: &Path) -> io::Result<()> {
-    fs::File::open(path)?.sync_all()
+    sync_open(&fs::File::open(path)?)
+}
+
+pub fn sync_open(file: &fs::File) -> io::Result<()> {
+    match file.sync_all() {
+        // Some network and virtual file systems cannot sync a folder.
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        synced => synced,
+    }
 }
 
 /// Like [`sync`], for a folder and all that lies in it.

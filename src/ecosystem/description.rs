@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use super::lexing::Lexer;
 use super::mixed::{InlineTests, MixedFile};
@@ -345,6 +346,13 @@ pub struct Installed {
     pub reinstall: fn(files: &Snapshot, changed: &[&Path], must_repair: bool) -> Result<Vec<String>>,
     /// What installers and compilers keep outside the project. The sandbox leaves these open.
     pub shared_caches: &'static [SharedCache],
+    /// Variables that the sandbox sets, for a tool that would not find or could not use its usual folder there. Each
+    /// comes with a folder, which is left open. The path is the top of the user's checkout.
+    pub sandbox_folders: fn(&Path) -> Vec<(&'static str, PathBuf)>,
+    /// The packages of `files` that are unpacked in a shared cache, and have been edited there since that time.
+    pub edited_in_cache: fn(files: &Snapshot, SystemTime) -> Result<Vec<PathBuf>>,
+    /// The `setup` of a run whose config has none, if the checkout at that path has packages that cannot be copied.
+    pub in_place_of_a_loan: fn(&Path) -> Option<&'static str>,
     /// Large folders that hold no reports of tests.
     pub build_output: Words,
     /// Where task runners look for programs, besides PATH.
@@ -370,6 +378,9 @@ impl Installed {
         notes: "",
         reinstall: |_, _, _| Ok(Vec::new()),
         shared_caches: &[],
+        sandbox_folders: |_| Vec::new(),
+        edited_in_cache: |_, _| Ok(Vec::new()),
+        in_place_of_a_loan: |_| None,
         build_output: "",
         program_folders: "",
         path_variables: "",

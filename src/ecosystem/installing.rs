@@ -1,7 +1,8 @@
-//! What ecosystems share in saying how to install a project's packages again.
+//! What ecosystems share in finding installed packages, and in saying how to install them again.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::finding::Result;
 use crate::git::Snapshot;
@@ -42,4 +43,23 @@ pub fn in_folder(folder: &Path, command: &str) -> String {
         return command.to_owned();
     }
     format!("(cd {} && {command})", text::shell_word(&format!("./{}", folder.display())))
+}
+
+/// The folder that `variable` names, or else the one at `default` in the home folder.
+pub fn folder(variable: &str, default: &str) -> PathBuf {
+    let get = |name| crate::process::inherited(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    get(variable).unwrap_or_else(|| get("HOME").unwrap_or_default().join(default))
+}
+
+/// Whether a file in `folder` whose name has that `ending` was written after `time`.
+pub fn has_newer_file(folder: &Path, ending: &str, time: SystemTime) -> bool {
+    let mut files = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
+    files.any(|file| {
+        file.path().extension().is_some_and(|other| other == ending)
+            && file
+                .metadata()
+                .ok()
+                .and_then(|meta| meta.modified().ok())
+                .is_some_and(|written| written > time)
+    })
 }

@@ -4,7 +4,7 @@
 //! that can be locked has been abandoned.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::files;
@@ -90,12 +90,13 @@ fn release(lease: &Path, folder: Option<&Path>) {
 /// Ends the gates, and removes the checkouts, of every Gantry that was killed in this repository.
 pub fn clear_abandoned(repo: &Repo) {
     for entry in fs::read_dir(leases(repo)).into_iter().flatten().flatten() {
-        let Ok(mut lock) = File::open(entry.path()) else { continue };
-        let mut content = Vec::new();
-        if lock.try_lock().is_err()
-            || (&mut lock).take(8 << 10).read_to_end(&mut content).is_err()
-            || content.is_empty()
-        {
+        let Ok(lock) = File::open(entry.path()) else { continue };
+        let content = lock
+            .try_lock()
+            .ok()
+            .and_then(|()| files::read_stream_at_most(&lock, 8 << 10).ok())
+            .unwrap_or_default();
+        if content.is_empty() {
             continue;
         }
         let id = entry.file_name().to_string_lossy().into_owned();

@@ -37,7 +37,7 @@ impl Withheld {
     }
 }
 
-/// Without the checkout's own path, which installers write into launchers and links.
+/// Without the checkout's own path and a script's interpreter, which installers write into launchers and links.
 fn content(top: &Path, path: &Path) -> Option<Vec<u8>> {
     const LARGEST: u64 = 256 << 20;
     let file = top.join(path);
@@ -46,6 +46,9 @@ fn content(top: &Path, path: &Path) -> Option<Vec<u8>> {
         Err(_) => files::read_at_most(&file, LARGEST).ok()?,
     };
     Some(match String::from_utf8(bytes) {
+        Ok(text) if text.starts_with("#!") && path.parent().is_some_and(|folder| folder.ends_with("bin")) => {
+            text.split_once('\n').unwrap_or_default().1.replace(&*top.to_string_lossy(), "").into_bytes()
+        }
         Ok(text) => text.replace(&*top.to_string_lossy(), "").into_bytes(),
         Err(other) => other.into_bytes(),
     })

@@ -13,8 +13,8 @@ const EXAMPLES: &str = "example examples sample template tpl dist defaults";
 const LARGEST: u64 = 1 << 20;
 
 impl Repo {
-    /// Has the values of the work tree's `.env` files masked from now on, and in a linked work tree those of the
-    /// main one too. This takes about as long as `git status`, so the agents' hooks do without it before an edit.
+    /// Has the values of the work tree's `.env` files masked from now on, and in a linked work tree or a run's
+    /// checkout those of the main one too. This takes about as long as `git status`, so the agents' hooks do without it before an edit.
     pub fn learn_secrets(&self) {
         self.learn_own_secrets();
         if self.git_dir != self.common_dir
@@ -22,6 +22,10 @@ impl Repo {
             && let Some(Ok(main)) = self.common_dir.parent().map(Repo::open)
         {
             main.learn_own_secrets();
+        }
+        let owner = self.root.as_deref().and_then(|root| super::OwnRepository::at(root).owner());
+        if let Some(Ok(owner)) = owner.filter(|owner| owner != self.home()).as_deref().map(Repo::open) {
+            owner.learn_own_secrets();
         }
     }
 

@@ -56,7 +56,7 @@ impl Repo {
     /// without starting git. The answer is false where refs are not plain files.
     pub fn head_is_known_to_be(&self, refname: Option<&str>, commit: Oid) -> bool {
         let holds = |file: PathBuf, text: String| {
-            fs::read_to_string(file).is_ok_and(|content| content.trim_end() == text)
+            crate::files::read_utf8(&file).is_ok_and(|content| content.trim_end() == text)
         };
         let head = self.git_dir.join("HEAD");
         match refname {

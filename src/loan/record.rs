@@ -38,7 +38,7 @@ impl Loan {
     /// `None` for a checkout that Gantry did not make.
     pub fn read(checkout: &Path) -> Result<Option<Self>> {
         let file = private_folder(checkout).join(FILE);
-        let Ok(content) = crate::files::read_at_most(&file, 16 << 20) else { return Ok(None) };
+        let Ok(content) = crate::files::read(&file) else { return Ok(None) };
         match serde_json::from_slice::<Self>(&content) {
             Ok(loan) if loan.format_version == FORMAT => Ok(Some(loan)),
             _ => fail(

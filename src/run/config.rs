@@ -114,6 +114,8 @@ impl RunConfig {
         }
         config.gate = config.gate.filter(|gate| !gate.trim().is_empty());
         config.setup = config.setup.filter(|setup| !setup.trim().is_empty());
+        let usual = || crate::ecosystem::ALL.iter().find_map(|it| (it.installed.in_place_of_a_loan)(root));
+        config.setup = config.setup.or_else(|| usual().map(str::to_owned));
         Ok(config)
     }
 

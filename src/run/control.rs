@@ -53,7 +53,7 @@ pub fn find(root: &Path, here: &Path, address: Option<&str>) -> Result<RunDir> {
 }
 
 pub(super) fn requested(run_dir: &RunDir) -> Option<Halt> {
-    match &fs::read(run_dir.folder.join(REQUEST)).ok()?[..] {
+    match &crate::files::read(&run_dir.folder.join(REQUEST)).ok()?[..] {
         b"abort" => Some(Halt::Abort),
         _ => Some(Halt::Pause("the operator paused the run".to_owned())),
     }

@@ -85,7 +85,7 @@ pub(super) fn around_agent(
         return sandbox.around_agent(shell, &harness.writable).map(Some);
     }
     let own_repository = (!context.manifest.in_place).then(|| git::git_dir_of(&context.root));
-    let folders = sandbox.other_folders().chain(&own_repository).map(|folder| folder.to_string_lossy());
+    let folders = sandbox.leave_to(shell).chain(&own_repository).map(|folder| folder.to_string_lossy());
     shell.env(FOLDERS_VARIABLE, Vec::from_iter(folders).join("\n"));
     Ok(None)
 }

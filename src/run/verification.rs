@@ -121,6 +121,9 @@ impl Trial<'_, '_> {
     fn run(&self, journal: &mut Journal, work_tree: &mut WorkTree) -> Interruptible<Proof> {
         let mut findings = step::work_in_inner_repositories(self.context, journal.progress(), work_tree)?;
         if findings.is_empty() {
+            findings = self.edited_in_shared_caches(journal.progress(), work_tree)?;
+        }
+        if findings.is_empty() {
             findings = self.governance.objections(work_tree.repo(), journal.progress())?;
         }
         if findings.is_empty() {
@@ -142,6 +145,24 @@ impl Trial<'_, '_> {
             }
             proof => proof,
         })
+    }
+
+    /// No checkout can do without such an edit, since all of them share the cache.
+    fn edited_in_shared_caches(&self, progress: &RunProgress, work_tree: &WorkTree) -> Result<Vec<Finding>> {
+        let Some(start) = self.context.run_dir.started() else { return Ok(Vec::new()) };
+        let files = work_tree.repo().snapshot(progress.tip.0)?;
+        let mut findings = Vec::new();
+        for ecosystem in crate::ecosystem::ALL {
+            for folder in (ecosystem.installed.edited_in_cache)(&files, start)? {
+                let message = format!(
+                    "the package in {} was edited during the run, and no commit holds that",
+                    folder.display()
+                );
+                let hint = "remove that folder and what was built from it, so that the package is unpacked again; to change a package, copy it into the project";
+                findings.push(Finding::new(Code::GateFailed, message, hint));
+            }
+        }
+        Ok(findings)
     }
 
     /// The untracked files that the gates do without.

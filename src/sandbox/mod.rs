@@ -31,6 +31,8 @@ pub struct Sandbox {
     /// The config's `writable`.
     listed: Vec<PathBuf>,
     caches: Vec<PathBuf>,
+    /// These lead tools to some of `caches`.
+    variables: Vec<(&'static str, PathBuf)>,
     temporary_folders: Vec<PathBuf>,
 }
 
@@ -53,13 +55,22 @@ impl Sandbox {
     pub fn new(project: &Repo, workplaces: Vec<PathBuf>, listed: &[String]) -> Result<Self> {
         let guarded = Guarded::of(project)?;
         let shared = SHARED_TEMPORARY_FOLDERS.map(PathBuf::from).into_iter().chain([std::env::temp_dir()]);
+        let root = project.root()?;
+        let mut variables =
+            Vec::from_iter(ecosystem::ALL.iter().flat_map(|it| (it.installed.sandbox_folders)(root)));
+        variables.retain(|(_, folder)| {
+            folder.is_absolute() && !guarded.closes(&resolve(folder)) && fs::create_dir_all(folder).is_ok()
+        });
+        let mut caches = shared_caches(&guarded, &workplaces[0]);
+        caches.extend(variables.iter().map(|(_, folder)| resolve(folder)));
         let mut sandbox = Self {
             temporary_folders: shared
                 .map(|folder| resolve(&folder))
                 .filter(|it| !guarded.closes(it))
                 .collect(),
-            caches: shared_caches(&guarded, &workplaces[0]),
-            project: project.root()?.to_owned(),
+            caches,
+            variables,
+            project: root.to_owned(),
             listed: Vec::new(),
             guarded,
             workplaces,
@@ -85,8 +96,9 @@ impl Sandbox {
         entries.iter().map(prepare_one).collect()
     }
 
-    /// The folders besides the checkout that a program with a sandbox of its own must open.
-    pub fn other_folders(&self) -> impl Iterator<Item = &PathBuf> {
+    /// For a program with a sandbox of its own: returns the folders that it must open besides the checkout.
+    pub fn leave_to<'s>(&'s self, program: &mut Command) -> impl Iterator<Item = &'s PathBuf> + use<'s> {
+        program.envs(self.variables.iter().cloned());
         self.caches.iter().chain(&self.listed).filter(|path| path.is_dir())
     }
 
@@ -132,7 +144,7 @@ impl Sandbox {
         }
         let grants = Grants { writable, sockets };
         os::sandbox::confine(command, &grants).trying_to("make the sandbox")?;
-        command.env(VARIABLE, "1");
+        command.env(VARIABLE, "1").envs(self.variables.iter().cloned());
         Ok(Confinement { temporary, writable: grants.writable, refusals: Refusals::default() })
     }
 }

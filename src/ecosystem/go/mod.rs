@@ -1,6 +1,7 @@
 //! Go.
 
 mod go_test;
+mod module_cache;
 pub mod module_file;
 
 use super::description::*;
@@ -83,6 +84,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             (path.ends_with("go.work") || path.ends_with("go.work.sum")).then_some(CopyRules::PLAIN)
         },
         path_variables: "GOWORK",
+        edited_in_cache: module_cache::edited,
         reinstall: |files, changed, must_repair| {
             let projects = installing::projects(changed, "vendor", "modules.txt", must_repair);
             installing::commands(files, projects, &[("go.mod", "go mod vendor")])

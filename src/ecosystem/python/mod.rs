@@ -134,6 +134,11 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         },
         notes: "RECORD INSTALLER REQUESTED direct_url.json uv_cache.json uv_build.json pyvenv.cfg .lock SOURCES.txt",
         reinstall: reinstall::commands,
+        // `uvx` must write where the user's tools are installed, even if it only uses its cache.
+        sandbox_folders: |_| {
+            let tools = super::installing::folder("XDG_CACHE_HOME", ".cache").join("gantry/uv-tools");
+            Vec::from_iter(which::which("uv").ok().map(|_| ("UV_TOOL_DIR", tools)))
+        },
         shared_caches: &[
             SharedCache {
                 programs: "pip pip3 python3",

@@ -4,6 +4,7 @@ pub mod cargo_manifest;
 mod cargo_test;
 mod nextest;
 mod parts;
+mod registry;
 mod target_folder;
 pub mod tokens;
 
@@ -69,6 +70,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         is_cache: |path| path == std::path::Path::new(target_folder::OWN),
         build_output: "debug release",
         lend: target_folder::lend,
+        edited_in_cache: registry::edited,
         shared_caches: &[SharedCache {
             programs: "cargo",
             places: "${CARGO_HOME:-~/.cargo}/registry/ ${CARGO_HOME:-~/.cargo}/git/

@@ -12,6 +12,7 @@ use crate::os;
 use crate::run::event::RunEvent;
 
 pub const FILE: &str = "journal.jsonl";
+const LONGEST_TAIL: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct JournalLine<P = RunProgress> {
@@ -39,6 +40,9 @@ pub fn tail(file: &File, count: usize) -> io::Result<(Vec<Vec<u8>>, u64)> {
             return Ok((wanted.iter().map(|line| line.to_vec()).collect(), start + whole as u64));
         }
         window *= 4;
+        if window > LONGEST_TAIL {
+            return Err(io::Error::other("its last lines are too long to be Gantry's"));
+        }
     }
 }
 

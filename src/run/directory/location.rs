@@ -38,7 +38,7 @@ impl RunDir {
 
     /// Whether the work tree has been claimed, and its files are not all there yet.
     pub fn is_making_work_tree(&self) -> bool {
-        fs::read(self.folder.join(".git").join(UNFINISHED))
+        files::read(&self.folder.join(".git").join(UNFINISHED))
             .is_ok_and(|path| os::path_of_bytes(&path) == self.work_tree())
     }
 
@@ -49,7 +49,7 @@ impl RunDir {
     }
 
     pub fn work_tree(&self) -> PathBuf {
-        match fs::read(self.folder.join(".git").join(FILE)) {
+        match files::read(&self.folder.join(".git").join(FILE)) {
             Ok(path) => os::path_of_bytes(&path).to_owned(),
             Err(_) => self.project.join(INSIDE_PROJECT).join(&self.name),
         }

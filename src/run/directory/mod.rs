@@ -71,7 +71,7 @@ pub fn is_run_name(name: &str) -> bool {
 /// Makes a folder that git overlooks, itself included.
 fn ignored_folder(project: &Path, folder: &str) -> Result<PathBuf> {
     let ignore = format!("{folder}/.gitignore");
-    if !fs::read(project.join(&ignore)).is_ok_and(|content| content == b"*\n") {
+    if !files::read(&project.join(&ignore)).is_ok_and(|content| content == b"*\n") {
         // An empty file that a kill left here would be a change, and keep a run in place from starting.
         crate::atomic::write(&project.join(&ignore), b"*\n").trying_to(format_args!("write {ignore}"))?;
     }
@@ -94,13 +94,13 @@ impl RunDir {
             .map(|name| Self::new(project, &name))
             .filter(Self::exists)
             .collect();
-        run_dirs.sort_by_cached_key(|run_dir| {
-            (
-                fs::metadata(run_dir.folder.join(MANIFEST)).and_then(|meta| meta.modified()).ok(),
-                run_dir.name.clone(),
-            )
-        });
+        run_dirs.sort_by_cached_key(|run_dir| (run_dir.started(), run_dir.name.clone()));
         run_dirs
+    }
+
+    /// When the run came to this clone, by the clock of the file system.
+    pub fn started(&self) -> Option<std::time::SystemTime> {
+        fs::metadata(self.folder.join(MANIFEST)).and_then(|meta| meta.modified()).ok()
     }
 
     pub fn exists(&self) -> bool {
@@ -238,6 +238,6 @@ impl RunDir {
     pub fn holder(&self) -> Option<std::num::NonZeroU32> {
         let file = File::open(self.folder.join(LOCK)).ok()?;
         file.try_lock_shared().err()?;
-        std::io::read_to_string(file).ok()?.trim().parse().ok()
+        text::decode(&files::read_stream_at_most(file, 64).ok()?).trim().parse().ok()
     }
 }

@@ -143,7 +143,7 @@ impl Copier<'_> {
         } else if meta.is_file() {
             let has_same_mode =
                 copy.symlink_metadata().is_ok_and(|own| own.permissions() == meta.permissions());
-            let read = |path| files::read_at_most(path, 16 << 20).ok();
+            let read = |path| files::read(path).ok();
             if has_same_mode
                 && copy.canonicalize()? == copy
                 && read(&copy).is_some_and(|own| Some(own) == read(source))

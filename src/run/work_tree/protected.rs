@@ -3,8 +3,7 @@
 //!
 //! The list lies in the run directory's `.git`, which is never pushed.
 
-use std::{fs, io};
-
+use crate::files;
 use crate::finding::{Context, Result};
 use crate::git::{ExactPaths, Repo};
 use crate::run::context::RunContext;
@@ -13,10 +12,8 @@ use crate::run::directory::{RunDir, RunProgress};
 const FILE: &str = ".git/protected";
 
 pub(super) fn read(run_dir: &RunDir) -> Result<ExactPaths> {
-    match fs::read(run_dir.folder.join(FILE)) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(ExactPaths::default()),
-        listing => Ok(ExactPaths::from_listing(&listing.trying_to("read the list of ignored files")?)),
-    }
+    let listing = files::empty_if_missing(files::read_at_most(&run_dir.folder.join(FILE), 1 << 30));
+    Ok(ExactPaths::from_listing(&listing.trying_to("read the list of ignored files")?))
 }
 
 /// Adds what is ignored now, and returns the whole list. The operator's checkout counts too, since a step

@@ -128,7 +128,7 @@ fn files_changed_since(
 /// Whether `path` is in a folder whose own `.gitignore` hides everything, as in `.venv` and `.pytest_cache`.
 fn ignores_itself(repo: &Repo, path: &Path) -> bool {
     let Ok(root) = repo.root() else { return false };
-    let rules = fs::read(root.join(path).with_file_name(".gitignore")).unwrap_or_default();
+    let rules = crate::files::read(&root.join(path).with_file_name(".gitignore")).unwrap_or_default();
     text::decode(&rules).lines().any(|line| line == "*")
 }
 
