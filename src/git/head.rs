@@ -67,6 +67,19 @@ impl Repo {
         }
     }
 
+    /// Git does not sync a symbolic ref, and an empty HEAD after a loss of power makes a repository none. So git
+    /// writes it only with reftable, where it is no file.
+    pub(super) fn put_head_on(&self, refname: &str) -> Result<()> {
+        if self.common_dir.join("reftable").is_dir() {
+            return self.git().without_hooks().args(["symbolic-ref", "HEAD", refname]).bytes().map(drop);
+        }
+        let (file, content) = (self.git_dir.join("HEAD"), format!("ref: {refname}\n"));
+        if crate::files::read_utf8(&file).is_ok_and(|now| now == content) {
+            return Ok(());
+        }
+        crate::atomic::write(&file, content.as_bytes()).trying_to("write git's HEAD")
+    }
+
     /// Puts HEAD on `refname` (or detaches it), moves it and the index to `commit`, and forgets any
     /// unfinished operation. The files stay as they are.
     pub fn reset_head(&self, refname: Option<&str>, commit: Oid) -> Result<()> {
@@ -74,8 +87,8 @@ impl Repo {
         let commit = commit.to_string();
         self.objects.sync_names()?;
         match refname {
-            Some(name) => git().args(["symbolic-ref", "HEAD", name]).bytes()?,
-            None => git().args(["update-ref", "--no-deref", "HEAD", &commit]).bytes()?,
+            Some(name) => self.put_head_on(name)?,
+            None => _ = git().args(["update-ref", "--no-deref", "HEAD", &commit]).bytes()?,
         };
         git().args(["reset", "--quiet", &commit, "--"]).bytes()?;
         // This comes last, so that after a kill these files still show that the reset is unfinished.

@@ -1,6 +1,8 @@
 //! The object database, and what has been read from it.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
@@ -84,23 +86,29 @@ impl Objects {
     }
 
     /// The object is on the disk before it gets its name, so that a loss of power leaves no empty one.
-    pub fn write(&self, kind: gix::objs::Kind, size: u64, content: &mut dyn std::io::Read) -> Result<Oid> {
-        const WRITING: &str = "write a git object";
+    pub fn write(&self, kind: gix::objs::Kind, size: u64, content: &mut dyn Read) -> Result<Oid> {
         let folder = self.stores[0].path();
-        // `git gc` removes a folder with such a name, if a kill leaves one.
-        let drafts = tempfile::Builder::new().prefix("tmp_objdir-").tempdir_in(folder).trying_to(WRITING)?;
-        let [store, drafted] =
-            [folder, drafts.path()].map(|path| gix::odb::loose::Store::at(path, self.hash));
-        let id = gix::objs::Write::write_stream(&drafted, kind, size, content);
-        let id = id.map_err(|cause| format!("{cause:#}")).trying_to(WRITING)?;
-        let (draft, path) = (drafted.object_path(&id), store.object_path(&id));
-        let publish = || {
-            files::sync(&draft)?;
+        let mut attempt = || {
+            // `git gc` removes a file with such a name, if a kill leaves one.
+            let mut draft =
+                tempfile::Builder::new().prefix("tmp_obj_").make_in(folder, |path| File::create_new(path))?;
+            let compressed =
+                gix::zlib::stream::deflate::Write::new(&mut draft, gix::zlib::Compression::BEST_SPEED);
+            let mut hashed = gix::hash::io::Write::new(compressed, self.hash);
+            hashed.write_all(&gix::objs::encode::loose_header(kind, size))?;
+            if io::copy(&mut content.take(size), &mut hashed)? != size {
+                return Err(io::Error::other("the file has changed while it was read"));
+            }
+            hashed.flush()?;
+            let id = hashed.hash.try_finalize().map_err(io::Error::other)?;
+            drop(hashed.inner);
+            draft.as_file().sync_all()?;
+            let path = gix::odb::loose::Store::at(folder, self.hash).object_path(&id);
             std::fs::create_dir_all(path.with_file_name(""))?;
-            std::fs::rename(&draft, &path)
+            draft.persist(path)?;
+            Ok(id)
         };
-        publish().trying_to(WRITING)?;
-        Ok(id)
+        attempt().trying_to("write a git object")
     }
 
     /// Skips the write if the object is there.

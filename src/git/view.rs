@@ -39,8 +39,7 @@ impl Repo {
                 atomic::write(&view.git_dir.join("HEAD"), format!("ref: {refname}\n").as_bytes())
             };
             attempt().trying_to(format_args!("make {}", view.git_dir.display()))?;
-            // With reftable, the file only shows that this is a git directory.
-            view.git().without_hooks().args(["symbolic-ref", "HEAD", refname]).bytes()?;
+            view.put_head_on(refname)?;
         }
         Ok(view)
     }

@@ -5,7 +5,7 @@ use crate::support::*;
 /// Everything that the user has installed, whether in the project or in `~/env`.
 const INSTALLED: &str = "find . ../env \\( -name .git -o -name .gantry -o -name __pycache__ \\) -prune -o \
     \\( -path '*/node_modules/*' -o -path '*env/*' \\) -printf '%p %s %T@ %l\\n' 2>/dev/null | sort | cksum";
-const OFFLINE: &str = "export PIP_NO_INDEX=1 UV_NO_INDEX=1 UV_OFFLINE=1 npm_config_offline=true npm_config_audit=false\n\
+pub const OFFLINE: &str = "export PIP_NO_INDEX=1 UV_NO_INDEX=1 UV_OFFLINE=1 npm_config_offline=true npm_config_audit=false\n\
     export PIP_FIND_LINKS=\"$(dirname \"$(command -v uv)\")/../wheels\"; export UV_FIND_LINKS=$PIP_FIND_LINKS\n";
 
 struct Trial {

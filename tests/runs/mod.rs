@@ -19,6 +19,7 @@ mod losses;
 mod merging;
 mod mission;
 mod own_repository;
+mod package_managers;
 mod plan;
 mod progress;
 mod real_agents;

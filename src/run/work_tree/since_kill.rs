@@ -103,7 +103,10 @@ fn files_changed_since(
     let committed = repo.snapshot(progress.tip.0)?;
     let mut at_risk = Vec::new();
     for change in files.changes_since(&boundary)? {
-        if change.new.is_some() && change.new != committed.entry(&change.path)? {
+        // A loss of power leaves empty files, and they hold nothing of the operator's.
+        let is_emptied = change.old.is_some()
+            && repo.root()?.join(&change.path).metadata().is_ok_and(|meta| meta.len() == 0);
+        if change.new.is_some() && !is_emptied && change.new != committed.entry(&change.path)? {
             at_risk.push(PathBuf::from(change.path));
         }
     }
