@@ -92,8 +92,8 @@ command. An agent must not approve its own work.";
 
 const RUN_NOTES: &str = "\
 A pattern is a TOML file that says in which order agents, gates and commands run. `gantry pattern list` \
-shows the patterns and their inputs. Unless .gantry/config.toml has `sandbox = true`, every built-in agent \
-but Codex gets a shell with all of your rights, and is not asked before it uses it.
+shows the patterns and their inputs. Agents get a shell and are not asked before they use it, \
+so they and the gates work in a sandbox that limits where they can write.
 
 Examples:
   gantry plan.md

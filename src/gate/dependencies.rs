@@ -133,8 +133,8 @@ fn lend_path(loan: &mut Loan, root: &Path, path: &Path, target: &Path) -> Result
     loan.borrow(&source, &copy, target, &layout_of(root, path).unwrap_or(CopyRules::PLAIN))
 }
 
-/// Links a file or folder of the checkout `root` into `target`, unless something stands there, and says whether it
-/// has. A folder that holds something of `left_out` is made anew, with a link for each of its other entries.
+/// Links a folder or a large file of the checkout `root` into `target`, and copies any other file, unless something
+/// stands there. Says whether it has. A folder that holds something of `left_out` is made anew, with a link for each of its other entries.
 pub fn link(root: &Path, path: &Path, target: &Path, left_out: &BTreeSet<&Path>) -> Result<bool> {
     let linking = format!("link {}", path.display());
     if path.ancestors().any(|path| left_out.contains(path)) || !is_free(target, path) {
@@ -145,6 +145,13 @@ pub fn link(root: &Path, path: &Path, target: &Path, left_out: &BTreeSet<&Path>)
         for name in loan::copy::names_in(&root.join(path)) {
             link(root, &path.join(name), target, left_out)?;
         }
+    } else if root
+        .join(path)
+        .symlink_metadata()
+        .is_ok_and(|meta| meta.is_file() && meta.len() <= files::LARGEST_READ)
+    {
+        // Through a link, a `setup` such as `cp .env.example .env` would overwrite the original.
+        copy_file(root, path, target)?;
     } else {
         os::symlink(root.join(path), target.join(path)).trying_to(linking)?;
     }

@@ -37,8 +37,8 @@ impl Origin {
     pub fn after_write(before: Option<Self>, maker: Self, around: Surroundings) -> Self {
         match (before, maker, around) {
             (_, Self::Operator, _) => Self::Operator,
-            (Some(Self::Operator), Self::Agent, Surroundings::Packages) => Self::Agent,
-            // A step that adds to the user's file does not make it any less theirs.
+            (_, Self::Agent, Surroundings::Packages | Surroundings::Plain) => Self::Agent,
+            // A gate that adds to the user's file does not make it any less theirs.
             (Some(Self::Operator), ..) => Self::Operator,
             (_, _, Surroundings::Cache) => Self::Cache,
             (Some(before), Self::Gate | Self::Installed, _) => before,
@@ -88,12 +88,27 @@ impl Surroundings {
     }
 }
 
+/// Whether `path` is a file at the very top of a cache, where tools keep only their own few. An agent that wants a
+/// place for a file of its own takes that one, as in `target/report.txt`.
+pub fn is_beside_a_cache(root: &Path, path: &Path) -> bool {
+    const TOOLS_OWN: &str = "CACHEDIR.TAG README.md missing_stubs";
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_tools_own =
+        name.starts_with('.') || name.ends_with(".tsbuildinfo") || text::has_word(TOOLS_OWN, &name);
+    let mut folders =
+        path.ancestors().skip(1).map(|folder| Surroundings::of(root, folder) == Surroundings::Cache);
+    !is_tools_own && folders.next() == Some(true) && folders.next() != Some(true) && root.join(path).is_file()
+}
+
 /// The outermost folder around the file `path` that is a cache, or else its own if the file is part of one.
 pub fn cache_around(root: &Path, path: &Path) -> Option<PathBuf> {
     let is_cache = |path: &&Path| Surroundings::of(root, path) == Surroundings::Cache;
     let outermost = path.ancestors().take_while(is_cache).last()?;
     let folder = if outermost == path { path.parent()? } else { outermost };
-    (!folder.as_os_str().is_empty()).then(|| folder.to_owned())
+    // A test's fixture may have a tag too. A tool names itself in its own.
+    let tag = crate::files::read_at_most(&root.join(folder).join("CACHEDIR.TAG"), 8 << 10).ok();
+    let is_a_tools = tag.is_none_or(|tag| text::decode(&tag).contains("created by"));
+    (is_a_tools && !folder.as_os_str().is_empty()).then(|| folder.to_owned())
 }
 
 pub fn is_installers_note(path: &Path) -> bool {

@@ -123,10 +123,14 @@ impl Git {
         })
     }
 
-    pub fn bytes(mut self) -> Result<Vec<u8>> {
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        Ok(self.successful()?.stdout)
+    }
+
+    pub fn successful(mut self) -> Result<Output> {
         let output = self.output()?;
         if output.status.success() {
-            return Ok(output.stdout);
+            return Ok(output);
         }
         if is_usage_error(&output) {
             require_supported_version()?;

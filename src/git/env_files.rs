@@ -6,7 +6,7 @@ use super::Repo;
 use crate::secrets::{self, Suspicion};
 use crate::{files, os, text};
 
-const NAMES: [&str; 3] = [".env", ".env.*", "*.env"];
+const NAMES: [&str; 5] = [".env", ".env.*", "*.env", ".envrc", ".dev.vars"];
 /// A tracked file with one of these words in its name holds placeholders.
 const EXAMPLES: &str = "example examples sample template tpl dist defaults";
 /// In bytes. A larger file of such a name holds something other than variables.
@@ -37,7 +37,15 @@ impl Repo {
             NAMES.iter().flat_map(|name| [format!("--exclude=!{name}"), format!("--exclude={name}/")]);
         let list = self.git().args(["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"]);
         let listing = list.args(rules).arg("--").args(NAMES.map(|name| format!(":(glob)**/{name}"))).bytes();
-        for entry in listing.unwrap_or_default().split(|&byte| byte == 0) {
+        let mut listing = listing.unwrap_or_default();
+        // A folder at the top, such as `secrets`, may be ignored as a whole.
+        for folder in std::fs::read_dir(root).into_iter().flatten().flatten() {
+            let entry = [b" ", os::bytes_of_path(&folder.file_name()), b"/.env\0"].concat();
+            if folder.path().join(".env").is_file() && memchr::memmem::find(&listing, &entry).is_none() {
+                listing.extend([b"?", &entry[..]].concat());
+            }
+        }
+        for entry in listing.split(|&byte| byte == 0) {
             let [tag, b' ', path @ ..] = entry else { continue };
             let file = root.join(os::path_of_bytes(path));
             let suspicion = match tag {

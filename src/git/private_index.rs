@@ -81,7 +81,7 @@ impl PrivateIndex {
             .collect())
     }
 
-    fn untracked(&self, repo: &Repo) -> Result<ExactPaths> {
+    pub fn untracked(&self, repo: &Repo) -> Result<ExactPaths> {
         let listing = self.git(repo).args(["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
         Ok(ExactPaths::from_listing(&listing))
     }

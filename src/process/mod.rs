@@ -60,6 +60,16 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>, directory: &Path) -> Comman
     command
 }
 
+/// Gives each git that `command` starts these settings, after those that it inherits.
+pub fn add_git_settings(command: &mut Command, settings: &[(&str, &str)]) {
+    let count: usize =
+        inherited("GIT_CONFIG_COUNT").and_then(|count| count.to_str()?.parse().ok()).unwrap_or(0);
+    for (index, (key, value)) in (count..).zip(settings) {
+        command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+    }
+    command.env("GIT_CONFIG_COUNT", (count + settings.len()).to_string());
+}
+
 /// A variable as a child would inherit it.
 pub fn inherited(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name)

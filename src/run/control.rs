@@ -100,8 +100,13 @@ pub fn abort(project: &Repo, run_dir: &RunDir) -> Result<RunStatus> {
     let mut progress = run_dir.last_record()?.progress;
     if !progress.status.is_over() {
         process::end_leftovers(&run_dir.mark());
-        if progress.in_flight && !manifest.in_place {
-            work_tree::open(project, run_dir, &manifest, &mut progress)?.capture("Abort")?;
+        if !manifest.in_place && (progress.in_flight || run_dir.work_tree().exists()) {
+            let mut boundaries = work_tree::open(project, run_dir, &manifest, &mut progress)?;
+            boundaries.capture("Abort")?;
+            // The operator may have committed in the checkout.
+            if !progress.in_flight {
+                boundaries.keep(progress.tip.0)?;
+            }
         }
         let stop = Stop { class: None, note: ABORTED.to_owned(), at: progress.at.clone() };
         let event = progress.end(RunStatus::Aborted, Some(stop));

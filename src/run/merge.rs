@@ -265,7 +265,7 @@ impl<'p, 'a> Lander<'p, 'a> {
     }
 
     fn fast_forward_start_branch(
-        &self,
+        &mut self,
         from: Oid,
         to: Oid,
         attempts: &mut Attempts,
@@ -277,7 +277,13 @@ impl<'p, 'a> Lander<'p, 'a> {
             self.context.sandbox.as_ref().map(|sandbox| sandbox.around_gate(git, &own)).transpose()
         };
         match run_dir.open_repo(&run_dir.project)?.fast_forward(branch, (from, to), confine) {
-            Ok(()) => Ok(LandingState::Complete),
+            Ok(hooks) => {
+                if let Some((Some(mut confinement), output)) = hooks {
+                    confinement.watch(&output);
+                    confinement.refusal().into_iter().for_each(|refusal| self.journal.note(refusal));
+                }
+                Ok(LandingState::Complete)
+            }
             // Someone has just moved the branch, so the next round merges it again.
             Err(_) if self.context.start_branch_tip()? != Some(from) => {
                 attempts.count_merge(branch)?;

@@ -59,7 +59,10 @@ pub fn for_checkout(
     if !is_wanted(config, choice) || obstacle(config, choice).is_some() {
         return Ok(None);
     }
-    Sandbox::new(project, vec![root.to_owned(), git::git_dir_of(root)], &config.writable).map(Some)
+    // In a linked work tree, the user's `.git` lies elsewhere.
+    let repository = (root == project.root()?).then(|| project.common_dir().to_owned());
+    Sandbox::new(project, [root.to_owned()].into_iter().chain(repository).collect(), &config.writable)
+        .map(Some)
 }
 
 pub(super) fn for_run(

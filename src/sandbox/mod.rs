@@ -118,6 +118,8 @@ impl Sandbox {
         let home = confinement.temporary.path().join("gnupg");
         os::create_private_folder(&home).trying_to("make an empty folder for GnuPG")?;
         command.env("GNUPGHOME", home);
+        // Without the user's keys, a commit that is to be signed would fail.
+        process::add_git_settings(command, &[("commit.gpgSign", "false"), ("tag.gpgSign", "false")]);
         Ok(confinement)
     }
 

@@ -56,7 +56,7 @@ impl Refusals {
 
 /// Python, Node and Ruby name the path just after the message. Shells, Go and Cargo name it before.
 fn path_around(before: &str, after: &str) -> Option<PathBuf> {
-    const PATH: &str = r#"(?:['"`‘](/[^'"`’\n\\]+)|(?:^|[\s(])(/[^\s'"`:\\)]+))"#;
+    const PATH: &str = r#"(?:['"`‘](/[^'"`’\n\\]+)|(?:(?m:^)|[ \t(])(/[^\s'"`:\\)]+))"#;
     static AFTER: LazyLock<Regex> = LazyLock::new(|| text::regex(&format!(r"^[^/\n\\]{{0,40}}?\\?{PATH}")));
     static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| text::regex(PATH));
     let (before, after) = (text::without_colour(before), text::without_colour(after));

@@ -43,6 +43,10 @@ pub fn secrets_in<'v>(name: &str, value: &'v str, suspicion: Suspicion) -> Vec<&
     let is_secret_word = |word: &&str| {
         is_in(SECRET_WORDS, word) || SECRET_ENDINGS.split_whitespace().any(|ending| word.ends_with(ending))
     };
+    // A URL's query, or a connection string such as `Server=db;Password=…`.
+    let fields = value.split(['?', '&', ';']).skip(1).filter_map(|field| field.split_once('='));
+    let named = fields.filter(|(key, _)| is_secret_word(&key.trim().to_ascii_lowercase().as_str()));
+    secrets.extend(named.map(|(_, field)| field).filter(|field| could_be_secret(field)));
     // The shell's `PWD` is a folder, and git's `GIT_CONFIG_KEY_0` is the name of a setting.
     let has_secret_name =
         words.iter().any(is_secret_word) && name != "pwd" && !name.starts_with("git_config_key_");

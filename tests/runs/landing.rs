@@ -350,3 +350,13 @@ fn a_landing_that_git_refuses_after_it_has_moved_the_files_leaves_no_trace() {
         assert!(p.exists("new"));
     }
 }
+
+#[test]
+fn a_branch_that_is_being_rebased_is_not_moved() {
+    let p = Project::with_pattern(ONE_AGENT);
+    p.agent("*) touch work; cd ~/project; git rebase -q --exec false HEAD~ || true ;;");
+    p.go("").stops("merge", "work").says("a rebase of it is unfinished");
+    p.sh("git rebase --abort");
+    p.resume("").completes("");
+    assert!(p.exists("work"));
+}

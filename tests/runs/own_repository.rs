@@ -135,3 +135,32 @@ fn a_run_works_whatever_the_users_repository_is_like() {
             .completes("work gate");
     }
 }
+
+#[test]
+fn a_commit_in_the_checkout_outlasts_an_abort_and_one_on_the_branch_overwrites_nothing() {
+    let p = stopped_after_a_draft();
+    p.sh("git switch -q gantry/r; touch a.log; git add -f a.log; git commit -qm Theirs; git switch -q main");
+    p.resume("").exits(2).says("add a.log");
+    assert_eq!(p.at(WORK_TREE).read("a.log"), "Agent\n");
+
+    let p = stopped_after_a_draft();
+    let commit = p.at(WORK_TREE).sh("git add -A; git commit -qm Mine; git rev-parse HEAD");
+    p.sh(&format!("gantry abort r; git merge-base --is-ancestor {commit} refs/gantry/r/boundary"));
+}
+
+#[test]
+fn an_agent_fetches_commits_unsigned_and_finds_the_submodules() {
+    let p = Project::with_pattern(WORK_THEN_GATE)
+        .with_file("gate.sh", "git grep -q --recurse-submodules Inside lib\n");
+    p.sh("git init -q ../lib && (cd ../lib && echo Inside > a && git add a && git commit -qm A)
+        git submodule add -q ../lib lib && git commit -qm Submodule
+        git clone -q . ../hub; git -C ../hub commit -q --allow-empty -m Newer; git remote add origin ~/hub
+        git config commit.gpgSign true; git config gpg.program false");
+    p.write(
+        "../agent.sh",
+        "set -e; git fetch -q; touch work; git add work; git commit -qm Own; git reset -q --hard main",
+    );
+    let p = p.sandboxed();
+    p.go("").completes("work gate");
+    assert!(!p.exists(WORK_TREE));
+}

@@ -219,6 +219,8 @@ fn in_place_the_checkout_is_writable_and_the_rest_is_not() {
         "",
         &attempts(&lines[1..]).replace(": > allowed.txt", &format!("{}; : > allowed.txt", lines[0])),
     );
+    p.sh("git worktree add -q ../second");
+    let p = p.at("../second");
     p.go("--in-place").completes("work");
     assert_eq!((p.read("allowed.txt"), p.exists("../outside")), (String::new(), false));
 }
@@ -279,16 +281,21 @@ fn a_read_only_git_directory_stops_neither_recording_nor_a_comparison_of_tests()
         .with_file("src/ui/a.test.sh", "true\n")
         .with_file("gate.sh", "sh src/ui/a.test.sh\n")
         .start("");
-    // A linked work tree's git directory lies outside the checkout that the sandbox opens.
-    p.sh("git switch -q main; git worktree add -q ../second work");
-    let p = p.at("../second").sandboxed();
-    p.pattern(ONE_AGENT);
-    let script = "! touch ~/project/.git/a && echo '# More' >> src/ui/a.test.sh && gantry trace record --mission MSN-0001 &&
-        GANTRY_ROLE= gantry verify --json > $GANTRY_STATE/report";
-    p.write("../agent.sh", &format!("echo '// More' >> src/ui/view.ts; {script}"));
-    p.go("--in-place --mission MSN-0001").took("work");
-    let report = p.read(&format!("{BOOK}/state/report"));
-    assert!(!report.contains("NOT_COMPARED"), "{report}");
+    p.sh("git switch -q main; git worktree add -q ../second work; mkdir ~/tmp");
+    let p = p.at("../second");
+    p.sh("echo '# More' >> src/ui/a.test.sh; echo '// More' >> src/ui/view.ts");
+    let script =
+        "export TMPDIR=~/tmp; ! touch ~/project/.git/a && gantry trace record >&2 && gantry verify --json";
+    let (mut command, open) = (p.command(script), [p.root.clone(), p.home().join("tmp"), "/dev".into()]);
+    // Landlock binds one thread and its children.
+    let thread = std::thread::spawn(move || {
+        use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
+        let writes = AccessFs::from_write(ABI::V3);
+        let ruleset = Ruleset::default().handle_access(writes).unwrap().create().unwrap();
+        ruleset.add_rules(path_beneath_rules(open, writes)).unwrap().restrict_self().unwrap();
+        command.output().unwrap()
+    });
+    Verdict::new(Ran::new(script, thread.join().unwrap())).passes().check("tests", "passed");
 }
 
 /// Runs a script as on a kernel without Landlock: a seccomp filter fails its first system call.

@@ -105,9 +105,14 @@ fn a_checkout_goes_only_if_every_ignored_file_is_known_to_be_made_again() {
     let gate =
         "mkdir -p out target __pycache__; echo Gate >> out/made; touch target/CACHEDIR.TAG __pycache__/a.pyc";
     for (agent, operator, kept) in [
-        ("touch target/a.o __pycache__/b.pyc", "touch __pycache__/c.pyc; rm __pycache__/c.pyc", ""),
+        (
+            "mkdir target/debug; touch target/debug/a.o __pycache__/b.pyc",
+            "touch __pycache__/c.pyc; rm __pycache__/c.pyc",
+            "",
+        ),
         ("echo Mine > out/report", "true", "out/report"),
         ("echo Mine >> out/made", "true", "out/made"),
+        ("echo Mine > target/report", "true", "target/report"),
         ("echo Mine > __pycache__/notes", "true", "__pycache__/notes"),
         ("mkdir -p src/vendor; echo Mine > src/vendor/a", "true", "src/vendor/a"),
         ("echo Mine >> node_modules/lib/a", "true", "node_modules/lib/a"),
@@ -145,6 +150,7 @@ fn what_an_agent_did_to_packages_or_to_a_build_does_not_reach_the_last_gate() {
             "echo Fixed >> .venv/lib/a.py",
             "mkdir src/vendor; echo Fixed > src/vendor/a",
             "echo Fixed > dist/new",
+            "echo Fixed > dist/a",
             "rm node_modules/lib/b",
         ] {
             // In place, nothing could give a package back.
@@ -155,7 +161,7 @@ fn what_an_agent_did_to_packages_or_to_a_build_does_not_reach_the_last_gate() {
             let p = project(WORK_THEN_GATE, "node_modules/\nvendor/\ndist/\n.venv/\n", &config)
                 .with_file("package.json", "{}");
             p.script("../bin/npm", "#!/bin/sh\n");
-            p.sh("mkdir -p node_modules/lib .venv/lib dist; cd node_modules/lib; touch a b ../../.venv/pyvenv.cfg ../../.venv/lib/a.py");
+            p.sh("mkdir -p node_modules/lib .venv/lib dist; touch dist/a; cd node_modules/lib; touch a b ../../.venv/pyvenv.cfg ../../.venv/lib/a.py");
             p.agent(&format!("*) touch work; {work} ;;"));
             p.run(&format!("PATH=~/bin:$PATH gantry --pattern ../p.toml --name r --json {AS_AGENT} {flags}"))
                 .stops("gate", "work gate")
@@ -177,7 +183,60 @@ fn in_place_nothing_is_removed_that_the_user_may_have_saved_during_a_gate() {
 #[test]
 fn a_cache_that_git_does_not_ignore_is_not_committed() {
     let p = project(WORK_THEN_GATE, "", "gate = 'true'");
-    p.agent("*) mkdir -p src/__pycache__ .pnpm-store/v10 out/debug; touch work src/__pycache__/a.pyc .pnpm-store/v10/a out/CACHEDIR.TAG out/debug/a ;;");
+    p.agent("*) mkdir -p src/__pycache__ .pnpm-store/v10 out/debug; touch work src/__pycache__/a.pyc .pnpm-store/v10/a out/debug/a; echo created by cargo > out/CACHEDIR.TAG; mkdir fixture; touch fixture/CACHEDIR.TAG ;;");
     p.go("").completes("work gate");
-    assert_eq!((p.sh("git diff --name-only main~ main"), p.exists(WORK_TREE)), ("work".to_owned(), false));
+    assert_eq!(
+        (p.sh("git diff --name-only main~ main"), p.exists(WORK_TREE)),
+        ("fixture/CACHEDIR.TAG\nwork".to_owned(), false)
+    );
+}
+
+#[test]
+fn setup_never_overwrites_the_only_copy_of_what_the_operator_has_edited() {
+    let p = project(ONLY_WORK, ".env\n*.log\n", "setup = 'echo Example > .env'\ngate = 'true'");
+    p.agent("*) touch work a.log; exit $((turn == 1)) ;;");
+    p.go("").exits(1);
+    p.at(WORK_TREE).append(".env", "Mine\n");
+    p.resume("").exits(0);
+    assert_eq!(p.at(WORK_TREE).read(".env"), "Example\nMine\n");
+
+    let p = project(ONLY_WORK, ".env\n", "setup = 'echo Example > .env'");
+    p.agent("*) touch work; exit $((turn == 1)) ;;");
+    p.go("").exits(1);
+    p.at(WORK_TREE).append(".env", "Mine\n");
+    p.commit(PLANNER, "Move main");
+    p.resume("").exits(0).says("`setup` has replaced .env");
+    assert_eq!(p.sh(&format!("cat {BOOK}/kept/files-*/.env")), "Example\nMine");
+}
+
+#[test]
+fn the_last_gate_has_what_setup_made_and_no_tag_or_package_that_came_from_an_agent() {
+    for (work, gate) in [
+        ("rm built", "test ! -e built"),
+        ("git tag v1", "git describe --tags"),
+        ("touch a.log", "cp a.log node_modules; test -e node_modules/a.log"),
+    ] {
+        let config = format!("setup = 'touch built'\ngate = '{gate}'");
+        let p =
+            project(WORK_THEN_GATE, "built\n*.log\nnode_modules/\n", &config).with_file("package.json", "{}");
+        p.write("node_modules/lib", "");
+        p.agent(&format!("*) touch work; {work} ;;"));
+        p.go("").stops("gate", "work gate").says("GATE_FAILED");
+    }
+}
+
+#[test]
+fn a_gates_file_is_never_saved_with_a_secret_and_a_small_one_outlasts_the_checkout() {
+    for pattern in [WORK_THEN_GATE, ONLY_WORK] {
+        let p = project(pattern, "*.log\n", "gate = 'echo $API_TOKEN > debug.txt; echo Mine > notes.log'");
+        p.agent("*) touch work ;;");
+        p.run(&format!("API_TOKEN=made-up-Zq81Lk2 gantry --pattern ../p.toml --name r --json {AS_AGENT}"))
+            .exits(0)
+            .says("a gate has written a secret to debug.txt");
+        assert_eq!(
+            (p.sh("git log --all --oneline -- debug.txt"), p.exists(WORK_TREE)),
+            (String::new(), false)
+        );
+        assert_eq!(p.read(&format!("{BOOK}/kept/from-gates/notes.log.kept")), "Mine\n");
+    }
 }

@@ -12,6 +12,8 @@ use crate::git::{Oid, Repo, plain};
 use crate::os;
 
 const COPIED: [&str; 5] = ["refs/heads", "refs/remotes", "refs/tags", "refs/notes", "refs/gantry"];
+/// What these refs lead to is on a remote too.
+const FETCHED: &[u8] = b"refs/remotes/";
 
 impl OwnRepository {
     /// Makes each of the user's refs what it is in `source`. Commits that were made here keep a ref.
@@ -29,11 +31,11 @@ impl OwnRepository {
         }
         let mut overriding = Vec::new();
         for (mut name, id) in self.refs(source) {
-            let is_copied = packed.contains_key(&name);
+            let (is_copied, is_fetched) = (packed.contains_key(&name), name.starts_with(FETCHED));
             if is_copied {
                 overriding.push(std::mem::replace(&mut name, format!("refs/kept/{id}").into_bytes()));
             }
-            if !source.objects.has(id) {
+            if !source.objects.has(id) && !is_fetched {
                 packed.insert(name, id.to_string().into_bytes());
             }
         }
@@ -71,7 +73,11 @@ impl OwnRepository {
     /// The refs, such as the stash, that lead to something which `source` does not have.
     pub fn refs_of_its_own(&self, source: &Repo) -> Vec<String> {
         let head = self.head(source).map(|id| (b"HEAD".to_vec(), id));
-        let own = self.refs(source).into_iter().chain(head).filter(|(_, id)| !source.objects.has(*id));
+        let own = self
+            .refs(source)
+            .into_iter()
+            .chain(head)
+            .filter(|(name, id)| !name.starts_with(FETCHED) && !source.objects.has(*id));
         own.map(|(name, _)| String::from_utf8_lossy(&name).into_owned()).collect()
     }
 

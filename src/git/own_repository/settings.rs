@@ -9,7 +9,7 @@ use crate::git::{Environment, Git, Repo};
 
 /// The starts of the keys that say where or how one repository is stored. Included files are listed
 /// with their keys, so they need not be included again.
-const NOT_COPIED: [&str; 13] = [
+const NOT_COPIED: [&str; 12] = [
     "core.bare",
     "core.worktree",
     "core.repositoryformatversion",
@@ -21,7 +21,6 @@ const NOT_COPIED: [&str; 13] = [
     "extensions.",
     "include.",
     "includeif.",
-    "submodule.",
     "lfs.storage",
 ];
 

@@ -40,7 +40,7 @@ pub fn run(
         if let Some(script) = script {
             // What `setup` then makes is known to be its own, even under the same name.
             work_tree.remove_gates_files(journal.progress())?;
-            let copied = work_tree.copy_agents_files(journal)?;
+            let copied = work_tree.copy_before_setup(journal)?;
             work_tree.watch(Origin::Setup)?;
             let result = run_setup(context, supervisor, journal, governance, script);
             work_tree.stop_watching()?;

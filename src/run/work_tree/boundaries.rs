@@ -172,6 +172,12 @@ impl Boundaries {
         tree
     }
 
+    /// The files that the next boundary would be the first to hold.
+    pub fn new_files(&self) -> Result<ExactPaths> {
+        let untracked = self.index.untracked(&self.repo)?;
+        Ok(untracked.iter().filter(|path| !self.protected.covers(path)).map(Into::into).collect())
+    }
+
     pub fn nested_repositories(&self) -> Result<Vec<String>> {
         self.index.nested_repositories(&self.repo, &self.protected)
     }

@@ -84,6 +84,18 @@ pub(super) fn take_operators_commits(
             format!("run `git merge {theirs}` in the run's checkout, and resume again"),
         );
     }
+    // Git would overwrite an ignored file without asking.
+    let (root, changes) = (view.root()?, view.snapshot(theirs)?.changes_since(&view.snapshot(here)?)?);
+    let in_the_way =
+        changes.iter().filter(|change| change.old.is_none() && root.join(&change.path).is_file());
+    let in_the_way = text::list(in_the_way.map(|change| &change.path));
+    if !in_the_way.is_empty() {
+        return fail(
+            Code::InvalidArgument,
+            format!("your commits on {branch} add {in_the_way}, which {} has already", root.display()),
+            "move that away, and resume again",
+        );
+    }
     view.reset_index(here)?;
     view.carry_files(here, theirs)?;
     Ok(Some(theirs))

@@ -8,7 +8,7 @@ use super::checkout;
 use super::origins::Origins;
 use crate::files;
 use crate::finding::{Context, Result};
-use crate::gate::origin::Origin;
+use crate::gate::origin::{Origin, Surroundings};
 use crate::git::{self, ExactPaths, OwnRepository, Repo};
 use crate::run::directory::{RunDir, own_branch};
 
@@ -23,12 +23,18 @@ pub(super) fn convert(project: &Repo, run_dir: &RunDir) -> Result<()> {
     for name in ["MERGE_HEAD", "MERGE_MSG", "index"].into_iter().filter(|name| old.join(name).exists()) {
         fs::copy(old.join(name), view.git_dir().join(name)).trying_to(CONVERTING)?;
     }
-    Repo::open(&root)?.detach_head()?;
+    let linked = Repo::open(&root)?;
+    let head = linked.resolve("HEAD")?;
+    linked.detach_head()?;
     fs::remove_file(root.join(".git")).trying_to(CONVERTING)?;
     let own = OwnRepository::at(&root);
     own.set_owner(&run_dir.project)?;
     own.borrow_from(&view)?;
     own.follow(&view, &format!("refs/heads/{}", own_branch(&run_dir.name)))?;
+    // Resuming keeps what was committed off the run's branch.
+    if let Some(head) = head.filter(|&head| Some(head) != own.head(&view)) {
+        own.detach_head(head)?;
+    }
     // The submodules that a step has cloned keep their objects there. Git prunes it once the checkout is gone.
     if !old.join("modules").exists() {
         files::remove(&old).trying_to(CONVERTING)?;
@@ -56,8 +62,16 @@ pub(super) fn adopt_leftovers(run_dir: &RunDir, repo: &Repo, origins: &mut Origi
     }
     origins.watch(repo, &ExactPaths::default(), Origin::Operator)?;
     origins.edit(|record| {
-        for (_, seen) in record.paths.iter_mut().filter(|(path, _)| paths.covers(path)) {
-            seen.0 = Origin::Agent;
+        for (path, seen) in &mut record.paths {
+            // Nothing was noted of what its agents did to the packages that it had borrowed.
+            match Surroundings::of(root, path) {
+                Surroundings::Packages if root != run_dir.project => {
+                    (seen.0, record.has_changed_packages) = (Origin::Agent, true);
+                }
+                Surroundings::Cache if paths.covers(path) => seen.0 = Origin::Cache,
+                _ if paths.covers(path) => seen.0 = Origin::Agent,
+                _ => {}
+            }
         }
     })?;
     files::remove(&file).trying_to("remove the old list of ignored files")

@@ -6,6 +6,7 @@ pub mod audit;
 mod boundaries;
 mod checkout;
 mod commit;
+mod copies;
 mod head;
 pub mod in_place;
 mod linked;
@@ -20,6 +21,9 @@ pub use commit::NewCommit;
 pub use retirement::retire;
 pub use untracked::LastGates;
 
+use std::borrow::Cow;
+use std::path::Path;
+
 use super::context::RunContext;
 use super::directory::{self, Id, RunDir, RunManifest, RunProgress};
 use super::event::RunEvent;
@@ -28,6 +32,7 @@ use crate::finding::Result;
 use crate::git::{Oid, Repo};
 use crate::law::disk;
 use crate::pattern::machine::RunPath;
+use crate::{files, secrets, text};
 use origins::Origins;
 
 pub struct WorkTree<'a> {
@@ -71,6 +76,7 @@ impl<'a> WorkTree<'a> {
     /// Makes the files as they are the boundary, and takes the branch back if a step has moved it.
     pub fn capture(&mut self, journal: &mut Journal, message: &str) -> Result<()> {
         self.reclaim_branch(journal)?;
+        self.protect_gates_secrets(journal)?;
         journal.progress_mut().set_boundary(self.boundaries.capture(message)?);
         self.stop_watching()
     }
@@ -90,6 +96,28 @@ impl<'a> WorkTree<'a> {
         Ok(())
     }
 
+    /// Boundaries are pushed, so none may hold a new file into which a gate has written a secret, as into a log.
+    fn protect_gates_secrets(&mut self, journal: &mut Journal) -> Result<()> {
+        if !self.origins.is_watching_a_gate() {
+            return Ok(());
+        }
+        let holds_a_secret = |path: &&Path| {
+            let file = self.context.root.join(path);
+            let content = if file.is_file() { files::read(&file).unwrap_or_default() } else { Vec::new() };
+            matches!(secrets::mask_part(&content, 0..content.len()), Cow::Owned(_))
+        };
+        let new = self.boundaries.new_files()?;
+        let paths = Vec::from_iter(new.iter().filter(holds_a_secret).map(Path::to_owned));
+        if !paths.is_empty() {
+            let names = text::list(paths.iter().map(|path| path.to_string_lossy()));
+            journal.note(format!(
+                "a gate has written a secret to {names}, so that is not saved; have git ignore it"
+            ));
+            self.boundaries.protect(protected::add(self.context.run_dir, paths)?);
+        }
+        Ok(())
+    }
+
     fn reclaim_branch(&mut self, journal: &mut Journal) -> Result<()> {
         let progress = journal.progress();
         if let Some(stray) = self.boundaries.reclaim_branch(progress.tip.0, progress.stage.merging())? {
@@ -104,6 +132,7 @@ impl<'a> WorkTree<'a> {
         if tree != self.tree_of(journal.progress().boundary()?)? {
             self.keep_what_is_in_the_way(journal, tree)?;
         }
+        self.protect_gates_secrets(journal)?;
         let result = self.boundaries.put_back(tree)?;
         journal.progress_mut().set_boundary(result.boundary);
         Ok(result.set_aside)

@@ -14,8 +14,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Context, Result};
-use crate::gate::origin::{Origin, Surroundings};
-use crate::git::{ExactPaths, Repo};
+use crate::gate::origin::{Origin, Surroundings, is_beside_a_cache};
+use crate::git::{ExactPaths, OwnRepository, Repo};
 use crate::law::layout;
 use crate::loan::copy::names_in;
 use crate::run::directory::{RUNS, RunDir};
@@ -24,6 +24,7 @@ use crate::{atomic, files, loan, os};
 const RECORD: &str = ".git/origins.json";
 /// Names the step in flight. It is a file of its own, since the record is long and seldom changes.
 const MAKER: &str = ".git/maker.json";
+const OWN_TAGS: &str = ".git/refs/tags";
 
 /// Stays the same while a file is not written. `None` for a folder.
 type Version = Option<u64>;
@@ -42,7 +43,7 @@ impl Seen {
 pub struct Record {
     /// By path from the top of the work tree. A folder comes just before what it holds.
     pub paths: BTreeMap<PathBuf, Seen>,
-    /// An agent has added, edited or removed something among the packages.
+    /// An agent has added, edited or removed something among the packages, or removed what `setup` made.
     pub has_changed_packages: bool,
     /// The files of agents that an install or a build has made just the same elsewhere.
     pub made_again: BTreeSet<PathBuf>,
@@ -85,6 +86,10 @@ impl Origins {
 
     pub fn record(&self) -> &Record {
         &self.record
+    }
+
+    pub fn is_watching_a_gate(&self) -> bool {
+        self.maker == Origin::Gate
     }
 
     pub fn is_watching_a_step(&self) -> bool {
@@ -147,10 +152,15 @@ impl Origins {
             record.made_again.remove(path);
             let (before, around) = (before.map(|seen| seen.0), around(path));
             let maker = self.maker_in(around);
+            let is_beside =
+                maker == Origin::Agent && around == Surroundings::Cache && is_beside_a_cache(root, path);
+            let around = if is_beside { Surroundings::Plain } else { around };
             if maker == Origin::Agent && around != Surroundings::Cache {
                 let is_package = around == Surroundings::Packages || before == Some(Origin::Installed);
                 // A tool may make a folder only to put its cache there.
                 record.has_changed_packages |= is_package && version != Some(None);
+                // Only a checkout that is set up anew has that file again.
+                record.has_changed_packages |= before == Some(Origin::Setup) && version.is_none();
                 self.has_lost_files |= before.is_some();
             }
             if let Some(version) = version {
@@ -180,6 +190,10 @@ fn listing(repo: &Repo, protected: &ExactPaths) -> Result<BTreeMap<PathBuf, Vers
     tops.extend(in_submodules.iter().cloned());
     tops.extend(protected.iter().map(Path::to_owned));
     tops.extend(loan::private_folder(root).strip_prefix(root).map(Path::to_owned));
+    if OwnRepository::at(root).owner().is_some() {
+        // The copies of the user's tags are not files there, so these are the ones that a step has made.
+        tops.extend(names_in(&root.join(OWN_TAGS)).iter().map(|name| Path::new(OWN_TAGS).join(name)));
+    }
     let all: ExactPaths = tops.into_iter().collect();
     let outermost =
         Vec::from_iter(all.iter().filter(|path| !path.parent().is_some_and(|folder| all.covers(folder))));

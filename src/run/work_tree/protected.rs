@@ -33,8 +33,19 @@ pub(super) fn update(context: &RunContext, repo: &Repo, progress: &RunProgress) 
         protected.extend(new);
     }
     if protected != before {
-        crate::atomic::write(&run_dir.folder.join(FILE), &protected.to_listing())
-            .trying_to("write the list of ignored files")?;
+        write(run_dir, &protected)?;
     }
     Ok(protected)
+}
+
+/// Adds `paths`, and returns the whole list.
+pub(super) fn add(run_dir: &RunDir, paths: Vec<std::path::PathBuf>) -> Result<ExactPaths> {
+    let mut protected = read(run_dir)?;
+    protected.extend(paths);
+    write(run_dir, &protected).map(|()| protected)
+}
+
+fn write(run_dir: &RunDir, protected: &ExactPaths) -> Result<()> {
+    crate::atomic::write(&run_dir.folder.join(FILE), &protected.to_listing())
+        .trying_to("write the list of ignored files")
 }

@@ -1,7 +1,7 @@
 //! Removing the checkout of a run that is complete.
 
 use super::origins::Origins;
-use super::{checkout, protected};
+use super::{checkout, copies, protected};
 use crate::finding::{Context, Result};
 use crate::gate::origin::Origin;
 use crate::git::{OwnRepository, Repo};
@@ -47,11 +47,17 @@ fn what_is_only_in(view: &Repo, run_dir: &RunDir) -> Result<Option<String>> {
     });
     let ignored = text::list(kept.map(|(path, _)| path.to_string_lossy()));
     let refs = text::list(OwnRepository::at(view.root()?).refs_of_its_own(view));
-    Ok(if !ignored.is_empty() {
-        Some(format!("ignored files ({ignored})"))
-    } else if !refs.is_empty() {
-        Some(format!("commits that your repository lacks ({refs})"))
-    } else {
-        view.has_work_of_its_own()?.then(|| "changes or repositories of its own".to_owned())
-    })
+    let reasons = [
+        (!ignored.is_empty()).then(|| format!("ignored files ({ignored})")),
+        (!refs.is_empty()).then(|| format!("commits that your repository lacks ({refs})")),
+        view.has_work_of_its_own()?.then(|| "changes or repositories of its own".to_owned()),
+    ];
+    let reasons = Vec::from_iter(reasons.into_iter().flatten());
+    if !reasons.is_empty() {
+        return Ok(Some(reasons.join(", and ")));
+    }
+    for place in record.outermost(|origin| origin == Origin::Gate) {
+        copies::keep_small_files(run_dir, view.root()?, record, &place)?;
+    }
+    Ok(None)
 }

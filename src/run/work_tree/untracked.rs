@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError};
 
 use super::WorkTree;
+use super::copies::keep_small_files;
 use super::origins::Record;
 use crate::finding::{Context, Result};
 use crate::gate::Withheld;
 use crate::gate::origin::{Origin, Surroundings, cache_around};
-use crate::git::{ExactPaths, Oid, Repo};
+use crate::git::{ExactPaths, Repo};
 use crate::run::directory::RunProgress;
-use crate::run::journal::Journal;
-use crate::{ecosystem, files, text};
+use crate::{ecosystem, files};
 
 /// How the gates that decide on a commit are to run.
 pub struct LastGates {
@@ -27,7 +27,7 @@ pub struct LastGates {
 }
 
 impl Record {
-    fn files(&self, counts: impl Fn(Origin) -> bool) -> impl Iterator<Item = &PathBuf> {
+    pub fn files(&self, counts: impl Fn(Origin) -> bool) -> impl Iterator<Item = &PathBuf> {
         self.paths.iter().filter(move |(_, seen)| !seen.is_folder() && counts(seen.0)).map(|(path, _)| path)
     }
 
@@ -114,6 +114,7 @@ impl WorkTree<'_> {
         for path in paths {
             let name = path.to_string_lossy();
             if !edits.covers(&path) && work.entry(&name)?.is_none() && !work.has_directory(&name)? {
+                keep_small_files(self.context.run_dir, &self.context.root, record, &path)?;
                 files::remove_own_folder(&self.context.root.join(&path))
                     .trying_to(format_args!("remove {name}"))?;
                 removed.push(path);
@@ -140,7 +141,11 @@ impl WorkTree<'_> {
         commands.extend(
             setup.map(|setup| if commands.is_empty() { setup.clone() } else { format!("({setup}\n)") }),
         );
-        let lender = (has_changed_packages && !is_in_place).then(|| context.run_dir.project.clone());
+        // A gate may have put an agent's file among the packages. The operator's own there must not go missing.
+        let is_in_doubt =
+            !of_agents.is_empty() && record.files(|origin| origin == Origin::Operator).next().is_none();
+        let lender =
+            ((has_changed_packages || is_in_doubt) && !is_in_place).then(|| context.run_dir.project.clone());
         let is_made_anew = |origin| match origin {
             Origin::Setup => setup.is_some(),
             Origin::Installed => lender.is_some(),
@@ -170,76 +175,6 @@ impl WorkTree<'_> {
             record.made_again.extend(compared.into_iter().filter(|path| !unique.contains(path)));
         })
     }
-
-    /// Before `setup` runs again, copies the files of agents, which it may replace.
-    pub fn copy_agents_files(&self, journal: &Journal) -> Result<Vec<PathBuf>> {
-        let paths = self.origins.record().files(|origin| origin == Origin::Agent);
-        let paths = Vec::from_iter(paths.filter(|path| self.is_agents_own(path)).cloned());
-        paths.iter().try_for_each(|path| self.keep_copy(journal, path))?;
-        Ok(paths)
-    }
-
-    /// Removes the copies of those `paths` that `setup` has left alone, and names the others.
-    pub fn report_replaced(&self, journal: &mut Journal, paths: Vec<PathBuf>) -> Result<()> {
-        let folder = kept_folder(self, journal);
-        let (whole, replaced): (Vec<_>, Vec<_>) =
-            paths.into_iter().partition(|path| self.is_agents_own(path));
-        for path in whole {
-            files::remove(&folder.join(&path)).trying_to("remove a copy")?;
-            // This ends at the first folder that holds something.
-            let _ = path.ancestors().skip(1).try_for_each(|outer| fs::remove_dir(folder.join(outer)));
-        }
-        if !replaced.is_empty() {
-            let names = text::list(replaced.iter().map(|path| path.to_string_lossy()));
-            journal.note(format!(
-                "`setup` has replaced {names}; what an agent had made is in {}",
-                folder.display()
-            ));
-        }
-        Ok(())
-    }
-
-    /// Git overwrites an ignored file without asking. This keeps those that the files of `tree` are about to replace.
-    pub(super) fn keep_what_is_in_the_way(&mut self, journal: &mut Journal, tree: Oid) -> Result<()> {
-        let repo = self.repo();
-        let now = repo.snapshot(journal.progress().boundary()?)?;
-        let changes = repo.snapshot_of_tree(tree).changes_since(&now)?;
-        let added: ExactPaths =
-            changes.into_iter().filter(|it| it.old.is_none()).map(|it| it.path.into()).collect();
-        drop(now);
-        if added.is_empty() {
-            return Ok(());
-        }
-        self.watch(Origin::Operator)?;
-        let folders: BTreeSet<&Path> = added.iter().flat_map(Path::ancestors).collect();
-        let at_risk = self.origins.record().files(|origin| !origin.is_made_again());
-        let at_risk =
-            Vec::from_iter(at_risk.filter(|path| added.covers(path) || folders.contains(path.as_path())));
-        if !at_risk.is_empty() {
-            at_risk.iter().try_for_each(|path| self.keep_copy(journal, path))?;
-            let names = text::list(at_risk.iter().map(|path| path.to_string_lossy()));
-            let folder = kept_folder(self, journal);
-            journal.note(format!(
-                "tracked files take the place of {names}; what was there is in {}",
-                folder.display()
-            ));
-        }
-        Ok(())
-    }
-
-    fn keep_copy(&self, journal: &Journal, path: &Path) -> Result<()> {
-        let (original, copy) = (self.context.root.join(path), kept_folder(self, journal).join(path));
-        if original.symlink_metadata().is_ok_and(|meta| meta.is_file()) {
-            let keep = || files::copy(&original, &copy).and_then(|()| files::sync(&copy));
-            keep().trying_to(format_args!("keep a copy of {}", path.display()))?;
-        }
-        Ok(())
-    }
-}
-
-/// The book's `kept` is never pushed.
-fn kept_folder(work_tree: &WorkTree, journal: &Journal) -> PathBuf {
-    work_tree.context.run_dir.folder.join(format!("kept/files-{}", journal.line_number()))
 }
 
 /// Has git ignore the caches among the `untracked` files, in the way that many tools do for theirs. Says whether
