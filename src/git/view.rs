@@ -6,9 +6,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Environment, Objects, Oid, Repo};
+use super::{Environment, ExactPaths, Objects, Oid, Repo};
 use crate::finding::{Context, Result};
-use crate::{atomic, files};
+use crate::{atomic, files, os};
 
 impl Repo {
     fn folder_of_view(&self, name: &str) -> PathBuf {
@@ -69,14 +69,16 @@ impl Repo {
     }
 
     /// Whether the work tree has changes, or a repository inside it has commits, that may be nowhere else.
-    pub fn has_work_of_its_own(&self) -> Result<bool> {
-        let status = self.git().args([
-            "status",
-            "--porcelain",
-            "--untracked-files=normal",
-            "--ignore-submodules=none",
-        ]);
-        Ok(!status.bytes()?.is_empty() || self.has_submodule_commits()?)
+    /// The untracked files that `left_out` covers do not count.
+    pub fn has_work_of_its_own(&self, left_out: &ExactPaths) -> Result<bool> {
+        let status =
+            self.git().args(["status", "-z", "--porcelain", "--no-renames", "--untracked-files=all"]);
+        let listing = status.arg("--ignore-submodules=none").bytes()?;
+        let is_left_out = |line: &[u8]| {
+            line.strip_prefix(b"?? ").is_some_and(|path| left_out.covers(os::path_of_bytes(path)))
+        };
+        let has_changes = listing.split(|&byte| byte == 0).any(|line| !line.is_empty() && !is_left_out(line));
+        Ok(has_changes || self.has_submodule_commits()?)
     }
 
     /// Makes in the work tree the changes between two commits. Git refuses if uncommitted files are in the way.

@@ -57,7 +57,7 @@ impl TipVerifier {
         work_tree.watch(Origin::Gate)?;
         let proof =
             Trial { context, governance, steps, was_just_recorded, gates: &gates }.run(journal, work_tree);
-        work_tree.finish_last_gates(&gates)?;
+        work_tree.finish_last_gates(journal, &gates)?;
         let proof = match proof {
             Err(Interrupt::Error(error)) if error.code == Code::Interrupted => {
                 Err(Halt::Pause(error.message).into())

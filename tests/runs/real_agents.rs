@@ -63,7 +63,7 @@ fn finishes_a_sandboxed_run(harness: &str, config: &str) {
     ]);
     // In a script, so that only the sandbox can refuse these, and not the program's reading of a command.
     let probe = format!(
-        "git status --short > status.txt; git stash -qu && git stash pop -q && echo $GANTRY_SANDBOX > confined.txt; touch '{root}/stray.txt'; git branch stray; true"
+        "git status --short > status.txt; git add status.txt && git commit -qm Own && echo $GANTRY_SANDBOX > confined.txt; touch '{root}/stray.txt'; git branch stray; true"
     );
     let p = p.with_file("probe.sh", &probe);
     // Anyone who has used Claude Code has this file, which it cannot replace in the sandbox.

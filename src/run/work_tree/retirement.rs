@@ -40,7 +40,8 @@ fn remove_unless_needed(project: &Repo, run_dir: &RunDir) -> Result<Option<Strin
 
 fn what_is_only_in(view: &Repo, run_dir: &RunDir) -> Result<Option<String>> {
     let mut origins = Origins::open(run_dir);
-    origins.watch(view, &protected::read(run_dir)?, Origin::Operator)?;
+    let protected = protected::read(run_dir)?;
+    origins.watch(view, &protected, Origin::Operator)?;
     let record = origins.record();
     let kept = record.paths.iter().filter(|(path, seen)| {
         !seen.is_folder() && !seen.0.is_made_again() && !record.made_again.contains(*path)
@@ -50,7 +51,7 @@ fn what_is_only_in(view: &Repo, run_dir: &RunDir) -> Result<Option<String>> {
     let reasons = [
         (!ignored.is_empty()).then(|| format!("ignored files ({ignored})")),
         (!refs.is_empty()).then(|| format!("commits that your repository lacks ({refs})")),
-        view.has_work_of_its_own()?.then(|| "changes or repositories of its own".to_owned()),
+        view.has_work_of_its_own(&protected)?.then(|| "changes or repositories of its own".to_owned()),
     ];
     let reasons = Vec::from_iter(reasons.into_iter().flatten());
     if !reasons.is_empty() {

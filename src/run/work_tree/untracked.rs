@@ -13,6 +13,7 @@ use crate::gate::Withheld;
 use crate::gate::origin::{Origin, Surroundings, cache_around};
 use crate::git::{ExactPaths, Repo};
 use crate::run::directory::RunProgress;
+use crate::run::journal::Journal;
 use crate::{ecosystem, files};
 
 /// How the gates that decide on a commit are to run.
@@ -167,7 +168,8 @@ impl WorkTree<'_> {
     }
 
     /// The files of agents that an install or a build has made again need not be kept.
-    pub fn finish_last_gates(&mut self, gates: &LastGates) -> Result<()> {
+    pub fn finish_last_gates(&mut self, journal: &mut Journal, gates: &LastGates) -> Result<()> {
+        self.protect_gates_secrets(journal)?;
         let compared = Vec::from_iter(self.origins.record().files(|origin| origin == Origin::Agent).cloned());
         self.stop_watching()?;
         let unique = gates.withheld.unique.lock().unwrap_or_else(PoisonError::into_inner);
