@@ -68,7 +68,7 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
     });
     (execution.watch)(b"");
     // The gate may have written a `.env` file.
-    checkout.files().repo.learn_secrets();
+    checkout.files().repo.learn_new_secrets();
     let ending = ending.trying_to("run the gate")?;
     log.finish().trying_to(format_args!("write {}", execution.log_name))?;
     if let (true, Ok(work_tree)) = (checkout.is_temporary(), checkout.files().repo.root()) {

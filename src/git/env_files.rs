@@ -1,12 +1,12 @@
 //! The `.env` files of a checkout, whose values are secrets.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Repo;
+use super::object_store::lock;
+use super::{OwnRepository, Repo};
 use crate::secrets::{self, Suspicion};
 use crate::{files, os, text};
 
-const NAMES: [&str; 5] = [".env", ".env.*", "*.env", ".envrc", ".dev.vars"];
 /// A tracked file with one of these words in its name holds placeholders.
 const EXAMPLES: &str = "example examples sample template tpl dist defaults";
 /// In bytes. A larger file of such a name holds something other than variables.
@@ -14,52 +14,69 @@ const LARGEST: u64 = 1 << 20;
 
 impl Repo {
     /// Has the values of the work tree's `.env` files masked from now on, and in a linked work tree or a run's
-    /// checkout those of the main one too. This takes about as long as `git status`, so the agents' hooks do without it before an edit.
+    /// checkout those of the main one too. Reading the work tree finds them, so this reads it unless that was done.
     pub fn learn_secrets(&self) {
-        self.learn_own_secrets();
-        if self.git_dir != self.common_dir
-            && self.common_dir.ends_with(".git")
-            && let Some(Ok(main)) = self.common_dir.parent().map(Repo::open)
-        {
-            main.learn_own_secrets();
+        // A run goes on for long, and its steps write files.
+        let is_unread = lock(&self.tracked_env_files).is_none();
+        if is_unread || self.mark.is_some() {
+            self.learn_secrets_anew();
         }
-        let owner = self.root.as_deref().and_then(|root| super::OwnRepository::at(root).owner());
-        if let Some(Ok(owner)) = owner.filter(|owner| owner != self.home()).as_deref().map(Repo::open) {
-            owner.learn_own_secrets();
+        let main = self
+            .common_dir
+            .parent()
+            .filter(|_| self.git_dir != self.common_dir && self.common_dir.ends_with(".git"));
+        let owner = self.root.as_deref().and_then(|root| OwnRepository::at(root).owner());
+        for other in main.map(PathBuf::from).or(owner).iter().flat_map(|root| Repo::open(root)) {
+            other.learn_secrets_anew();
         }
     }
 
-    fn learn_own_secrets(&self) {
-        let Ok(root) = self.root() else { return };
-        // Such a file is listed although git ignores it. An ignored folder is not entered, and neither is a
-        // virtual environment called `.env`.
-        let rules =
-            NAMES.iter().flat_map(|name| [format!("--exclude=!{name}"), format!("--exclude={name}/")]);
-        let list = self.git().args(["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"]);
-        let listing = list.args(rules).arg("--").args(NAMES.map(|name| format!(":(glob)**/{name}"))).bytes();
-        let mut listing = listing.unwrap_or_default();
-        // A folder at the top, such as `secrets`, may be ignored as a whole.
-        for folder in std::fs::read_dir(root).into_iter().flatten().flatten() {
-            let entry = [b" ", os::bytes_of_path(&folder.file_name()), b"/.env\0"].concat();
-            if folder.path().join(".env").is_file() && memchr::memmem::find(&listing, &entry).is_none() {
-                listing.extend([b"?", &entry[..]].concat());
+    pub fn learn_secrets_anew(&self) {
+        // What cannot be read here is not shown either.
+        let _ = self.work_tree();
+    }
+
+    /// Looks only where a command would write such a file: at the top, and in the folders there. That takes no time.
+    pub fn learn_new_secrets(&self) {
+        let entries = self.root.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_name() != ".git") {
+            let path = if entry.path().is_dir() { entry.path().join(".env") } else { entry.path() };
+            let is_new =
+                lock(&self.tracked_env_files).as_ref().is_some_and(|tracked| !tracked.contains(&path));
+            if is_new && is_env_file(os::bytes_of_path(&path)) {
+                learn(&path, Suspicion::AllValues);
             }
         }
-        for entry in listing.split(|&byte| byte == 0) {
-            let [tag, b' ', path @ ..] = entry else { continue };
-            let file = root.join(os::path_of_bytes(path));
-            let suspicion = match tag {
-                b'?' => Suspicion::AllValues,
-                _ if is_example(&file) => continue,
-                _ => Suspicion::SecretNames,
-            };
-            // To open a pipe would wait for a writer.
-            if file.is_file()
-                && let Ok(content) = files::read_at_most(&file, LARGEST)
-            {
-                secrets::learn_dotenv(&text::decode(&content), suspicion);
+    }
+
+    /// `untracked` has the ignored files and folders too, as `git status` lists them.
+    pub(super) fn learn_env_files<'p>(&self, tracked: &[Vec<u8>], untracked: impl Iterator<Item = &'p [u8]>) {
+        let Some(root) = &self.root else { return };
+        let tracked = Vec::from_iter(tracked.iter().map(|path| root.join(os::path_of_bytes(path))));
+        tracked.iter().filter(|file| !is_example(file)).for_each(|file| learn(file, Suspicion::SecretNames));
+        for path in untracked {
+            // A folder such as `secrets` may be ignored as a whole.
+            if path.ends_with(b"/") {
+                learn(&root.join(os::path_of_bytes(path)).join(".env"), Suspicion::AllValues);
+            } else if is_env_file(path) {
+                learn(&root.join(os::path_of_bytes(path)), Suspicion::AllValues);
             }
         }
+        *lock(&self.tracked_env_files) = Some(tracked);
+    }
+}
+
+pub(super) fn is_env_file(path: &[u8]) -> bool {
+    let name = &path[memchr::memrchr(b'/', path).map_or(0, |at| at + 1)..];
+    name.ends_with(b".env") || name.starts_with(b".env.") || name == b".envrc" || name == b".dev.vars"
+}
+
+fn learn(file: &Path, suspicion: Suspicion) {
+    // To open a pipe would wait for a writer.
+    if file.is_file()
+        && let Ok(content) = files::read_at_most(file, LARGEST)
+    {
+        secrets::learn_dotenv(&text::decode(&content), suspicion);
     }
 }
 

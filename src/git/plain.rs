@@ -29,6 +29,7 @@ impl Repo {
             mark: None,
             has_plain_refs: true,
             is_view: false,
+            tracked_env_files: Default::default(),
         }))
     }
 

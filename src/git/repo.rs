@@ -21,6 +21,8 @@ pub struct Repo {
     pub(super) has_plain_refs: bool,
     /// The work tree has a `.git` of its own, which git must not use. See [`Repo::view_of`].
     pub(super) is_view: bool,
+    /// `None` until the work tree has been read.
+    pub(super) tracked_env_files: std::sync::Mutex<Option<Vec<PathBuf>>>,
 }
 
 impl Repo {
@@ -70,6 +72,7 @@ impl Repo {
             mark: None,
             has_plain_refs: false,
             is_view: false,
+            tracked_env_files: Default::default(),
         })
     }
 

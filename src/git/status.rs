@@ -44,6 +44,7 @@ enum OnDisk {
 struct Unlisted {
     paths: Vec<(Vec<u8>, OnDisk)>,
     is_sparse: bool,
+    env_files: Vec<Vec<u8>>,
 }
 
 type Suspects = BTreeMap<Vec<u8>, Suspect>;
@@ -65,6 +66,8 @@ impl Repo {
         let (head, mut suspects) = parse_status(&status)?;
         let ignored = status.split(|&byte| byte == 0).filter_map(|record| record.strip_prefix(b"! "));
         let hidden = hidden?;
+        let untracked = status.split(|&byte| byte == 0).filter_map(|record| record.strip_prefix(b"? "));
+        self.learn_env_files(&hidden.env_files, untracked.chain(ignored.clone()));
         for (path, on_disk) in hidden.paths {
             suspects.entry(path).or_default().on_disk = Some(on_disk);
         }
@@ -108,7 +111,10 @@ impl Repo {
             .entries()
             .iter()
             .filter(|entry| entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE));
-        let mut hidden = Unlisted::default();
+        let paths = index.entries().iter().map(|entry| entry.path(&index));
+        let env_files =
+            paths.filter(|path| super::env_files::is_env_file(path)).map(|path| path.to_vec()).collect();
+        let mut hidden = Unlisted { env_files, ..Unlisted::default() };
         for entry in marked {
             let path = entry.path(&index).to_vec();
             let is_on_disk =

@@ -27,6 +27,7 @@ impl Repo {
             mark: self.mark.clone(),
             has_plain_refs: false,
             is_view: true,
+            tracked_env_files: Default::default(),
             git_dir,
         };
         if !view.has_index() {

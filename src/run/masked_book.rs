@@ -60,7 +60,7 @@ pub fn replace_strings(
 pub fn write(repo: &Repo, run_dir: &RunDir, progress: &RunProgress, settings: &RunSettings) -> Result<Oid> {
     let manifest = run_dir.manifest()?;
     // A step may have written a `.env` file. A checkout that is gone has none.
-    if let Ok(checkout) = Repo::open(&run_dir.checkout(&manifest)) {
+    if let Ok(Some(checkout)) = super::work_tree::repo_of(run_dir, &manifest) {
         checkout.learn_secrets();
     }
     let mut book = Book { repo, run_dir, manifest: &manifest, masked: Masked::default() };

@@ -57,7 +57,7 @@ pub fn exec(
         show(stream, &shown[stream as usize].finish());
     }
     // The worker may have written a `.env` file.
-    before.authority.repo.learn_secrets();
+    before.authority.repo.learn_secrets_anew();
     let ending = ending.trying_to(format_args!("start {}", words[0]))?;
     let duration = started.elapsed();
 

@@ -191,3 +191,18 @@ fn a_committed_gate_that_looks_secret_does_not_keep_a_job_from_going_on() {
     fresh_clone(&p).resume("--push origin").completes("review verify_review");
     assert_eq!(p.sh("sort -u ../gates"), "postgres://app:swordfish@localhost");
 }
+
+#[test]
+fn a_connection_string_an_ignored_folder_and_a_file_that_the_gate_writes_are_masked_too() {
+    let gate = format!("echo TOKEN=d{} > .env.new; cat .env.new .envrc secrets/.env; echo $DB\n", value(15));
+    let p = Project::governed()
+        .with_file(".gitignore", ".env*\nsecrets/\n")
+        .with_file("gate.sh", "sh ~/print.sh\n")
+        .start("");
+    p.write("../print.sh", &gate);
+    p.write(".envrc", &format!("export TOKEN=a{}\n", value(15)));
+    p.write("secrets/.env", &format!("TOKEN=b{}\n", value(15)));
+    p.sh(&format!("DB='Server=db;Password=c{};' gantry trace record", value(15)));
+    let log = p.read(LOG);
+    assert!(!log.contains(&value(15)) && log.matches("[masked ").count() == 4, "{log}");
+}

@@ -53,6 +53,15 @@ pub fn open(
     Ok(boundaries)
 }
 
+/// The run's checkout as Gantry reads it, if there is one.
+pub fn repo_of(run_dir: &RunDir, manifest: &RunManifest) -> Result<Option<Repo>> {
+    let (project, root) = (Repo::open(&run_dir.project)?, run_dir.checkout(manifest));
+    if manifest.in_place {
+        return Ok(Some(project));
+    }
+    project.has_view(&run_dir.name).then(|| checkout::view(run_dir, &root)).transpose()
+}
+
 impl<'a> WorkTree<'a> {
     pub fn new(context: &'a RunContext<'a>, boundaries: Boundaries) -> Result<Self> {
         let mut origins = Origins::open(context.run_dir);
