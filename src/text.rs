@@ -7,6 +7,11 @@ use sha2::{Digest, Sha256};
 
 use crate::secrets;
 
+/// Ends each line with LF alone, whether it ended with CRLF or with CR.
+pub fn with_unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// UTF-8, or whatever a byte order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0

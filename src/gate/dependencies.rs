@@ -134,7 +134,8 @@ fn lend_path(loan: &mut Loan, root: &Path, path: &Path, target: &Path) -> Result
 }
 
 /// Links a folder or a large file of the checkout `root` into `target`, and copies any other file, unless something
-/// stands there. Says whether it has. A folder that holds something of `left_out` is made anew, with a link for each of its other entries.
+/// stands there. Says whether it has. A folder that holds something of `left_out` is made anew, with a
+/// link for each of its other entries.
 pub fn link(root: &Path, path: &Path, target: &Path, left_out: &BTreeSet<&Path>) -> Result<bool> {
     let linking = format!("link {}", path.display());
     if path.ancestors().any(|path| left_out.contains(path)) || !is_free(target, path) {

@@ -153,7 +153,7 @@ pub fn read_small(path: &Path) -> Result<String> {
             return fail(Code::ParseError, format!("could not read {name}: {cause}"), "check the path");
         }
     };
-    let text = crate::text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = crate::text::with_unix_line_ends(&crate::text::decode(&bytes));
     document::require_small(&name, &text, Code::ParseError)?;
     Ok(text)
 }

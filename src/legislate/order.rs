@@ -46,7 +46,7 @@ pub struct Criterion {
 
 /// Text as it is sealed: with its lines, but without what an editor may add or strip unseen.
 pub(super) fn tidy(text: &str) -> String {
-    let text = crate::secrets::mask(text).replace("\r\n", "\n").replace('\r', "\n");
+    let text = text::with_unix_line_ends(&crate::secrets::mask(text));
     let lines = Vec::from_iter(text.lines().map(|line| text::printable(line.trim_end())));
     lines.join("\n").trim().to_owned()
 }

@@ -68,7 +68,7 @@ impl<'a> Journal<'a> {
     /// The folder for the current step's log and prompt, as a path from the run directory. It has the
     /// number of the last journal line, so a step that runs again gets another.
     pub fn step_folder(&self) -> String {
-        format!("{STEPS}/{:06}-{}", self.writer.last_line_number(), text::slug(&self.progress.at.step))
+        format!("{STEPS}/{:06}-{}", self.line_number(), text::slug(&self.progress.at.step))
     }
 
     pub fn line_number(&self) -> u64 {

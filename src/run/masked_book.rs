@@ -4,7 +4,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
@@ -13,13 +12,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::RunSettings;
-use super::directory::{self, RunDir, RunManifest, RunProgress, journal_file, progress_page};
+use super::directory::{self, RunDir, RunManifest, RunProgress, TreeWriter, journal_file, progress_page};
 use super::harness::HarnessChoice;
 use crate::finding::{Context, Result};
 use crate::git::{EntryKind, Oid, Repo, TreeEntry};
 use crate::pattern::machine::Value;
 use crate::secrets::{self, StreamMasker};
-use crate::{files, os, text};
+use crate::{files, text};
 
 /// Only a book in which something was masked has this file.
 pub const MASKED: &str = "masked.json";
@@ -64,12 +63,12 @@ pub fn write(repo: &Repo, run_dir: &RunDir, progress: &RunProgress, settings: &R
         checkout.learn_secrets();
     }
     let mut book = Book { repo, run_dir, manifest: &manifest, masked: Masked::default() };
-    let state = book.folder(Path::new(directory::STATE), directory::live_state(progress))?;
-    let mut entries = vec![(directory::STATE.into(), state)];
+    let state = book.put_some(&run_dir.folder.join(directory::STATE), directory::live_state(progress))?;
+    let mut entries = vec![(directory::STATE.into(), TreeEntry::folder(state))];
     let transcripts = settings.push_transcripts.then_some(directory::STEPS);
     let names = directory::FROZEN.into_iter().filter(|&name| name != directory::MANIFEST);
     for name in names.chain([directory::LISTS]).chain(transcripts) {
-        entries.extend(book.entry(Path::new(name))?.map(|entry| (name.into(), entry)));
+        entries.extend(book.put(&run_dir.folder.join(name))?.map(|entry| (name.into(), entry)));
     }
     let mut add = |name: &str, id| entries.push((name.into(), TreeEntry { kind: EntryKind::File, id }));
     add(directory::MANIFEST, book.manifest()?);
@@ -143,43 +142,24 @@ impl Book<'_> {
         id
     }
 
-    fn folder(
-        &mut self,
-        path: &Path,
-        names: impl IntoIterator<Item = impl AsRef<OsStr>>,
-    ) -> Result<TreeEntry> {
-        let mut entries = Vec::new();
-        for name in names {
-            let entry = self.entry(&path.join(name.as_ref()))?;
-            entries.extend(entry.map(|entry| (os::bytes_of_path(&name).to_vec(), entry)));
-        }
-        self.repo.write_tree(entries).map(TreeEntry::folder)
+    /// The push takes the project's commits along. To mask the copy of a file of theirs would hide nothing, and would
+    /// keep a job from going on by itself.
+    fn is_committed(&self, content: &[u8]) -> Result<bool> {
+        let (id, start) = (self.repo.blob_id(content)?, self.repo.snapshot(self.manifest.start_commit.0)?);
+        let files = start.files(|_| true, |path| path.ends_with(".toml") || path.ends_with(".md"))?;
+        Ok(files.iter().any(|file| file.entry.id == id))
+    }
+}
+
+impl TreeWriter for Book<'_> {
+    fn objects(&self) -> &Repo {
+        self.repo
     }
 
-    /// `path` counts from the run directory. `None` for what is missing, or is neither file, folder nor link.
-    fn entry(&mut self, path: &Path) -> Result<Option<TreeEntry>> {
-        let file = self.run_dir.folder.join(path);
-        let reading = format!("read {}", file.display());
-        let Ok(meta) = file.symlink_metadata() else { return Ok(None) };
-        Ok(if meta.is_dir() {
-            let names = fs::read_dir(&file).trying_to(reading)?.flatten().map(|entry| entry.file_name());
-            Some(self.folder(path, names.filter(|name| name != ".git" && name != ".gantry"))?)
-        } else if meta.is_symlink() {
-            let id = self.repo.write_blob(os::bytes_of_path(&file.read_link().trying_to(reading)?))?;
-            Some(TreeEntry { kind: EntryKind::Symlink, id })
-        } else if meta.is_file() {
-            let kind = if os::owner_may_execute(&meta) { EntryKind::Executable } else { EntryKind::File };
-            Some(TreeEntry { kind, id: self.file(path)? })
-        } else {
-            None
-        })
-    }
-
-    fn file(&mut self, path: &Path) -> Result<Oid> {
+    fn put_file(&mut self, file: &Path, _: &fs::Metadata) -> Result<Oid> {
         const LARGEST_IN_MEMORY: u64 = 4 << 20;
-        let file = self.run_dir.folder.join(path);
-        let Ok(content) = files::read_at_most(&file, LARGEST_IN_MEMORY) else {
-            return copy(self.repo, &file, |mut file, copy| {
+        let Ok(content) = files::read_at_most(file, LARGEST_IN_MEMORY) else {
+            return copy(self.repo, file, |mut file, copy| {
                 let (mut masker, mut chunk) = (StreamMasker::new(), vec![0; 1 << 20]);
                 loop {
                     match file.read(&mut chunk)? {
@@ -192,6 +172,7 @@ impl Book<'_> {
         let Cow::Owned(masked) = secrets::mask_part(&content, 0..content.len()) else {
             return self.repo.write_blob(&content);
         };
+        let path = file.strip_prefix(&self.run_dir.folder).unwrap_or(file);
         let is_pattern = directory::FROZEN.iter().any(|folder| path.starts_with(folder));
         if is_pattern && self.is_committed(&content)? {
             return self.repo.write_blob(&content);
@@ -200,14 +181,6 @@ impl Book<'_> {
             self.masked.files.insert(path.to_string_lossy().into_owned());
         }
         self.repo.write_blob(&masked)
-    }
-
-    /// The push takes the project's commits along. To mask the copy of a file of theirs would hide nothing, and would
-    /// keep a job from going on by itself.
-    fn is_committed(&self, content: &[u8]) -> Result<bool> {
-        let (id, start) = (self.repo.blob_id(content)?, self.repo.snapshot(self.manifest.start_commit.0)?);
-        let files = start.files(|_| true, |path| path.ends_with(".toml") || path.ends_with(".md"))?;
-        Ok(files.iter().any(|file| file.entry.id == id))
     }
 }
 

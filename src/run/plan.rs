@@ -1,7 +1,7 @@
 //! Noticing that an agent has edited the plan.
 
 use super::context::{RunContext, StepInput};
-use super::directory::{Id, RunProgress, Store};
+use super::directory::{Id, RunProgress, Store, TreeWriter};
 use crate::finding::Result;
 use crate::git::{Oid, TreeEntry};
 use crate::pattern::machine::RunPath;

@@ -203,5 +203,5 @@ fn gate_of(project: &Repo, run_dir: &RunDir, progress: &RunProgress, task: &Task
             text::decode(&files::read(&run_dir.folder.join(directory::STATE).join(path)).ok()?).into_owned()
         }
     };
-    front_matter::read(&task.name, &text.replace("\r\n", "\n").replace('\r', "\n")).ok()?.gate
+    front_matter::read(&task.name, &text::with_unix_line_ends(&text)).ok()?.gate
 }

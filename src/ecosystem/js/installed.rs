@@ -24,21 +24,39 @@ pub const INSTALLED: Installed = Installed {
         layout: CopyRules { caches: CACHES, with_paths: ".bin node_modules", ..CopyRules::PLAIN },
         ..InstalledFolder::new(PACKAGES_FOLDER, "../package.json")
     }],
-    is_cache: |path| CACHES.split_whitespace().chain([".pnpm-store", "_cacache"]).any(|cache| path.ends_with(cache)),
+    is_cache: |path| {
+        CACHES.split_whitespace().chain([".pnpm-store", "_cacache"]).any(|cache| path.ends_with(cache))
+    },
     notes: NOTES,
     reinstall,
-        shared_caches: &[
-            SharedCache { programs: "npm npx", places: "$npm_config_cache/ $NPM_CONFIG_CACHE/ ~/.npm/ ${XDG_CACHE_HOME:-~/.cache}/node-gyp/" },
-            SharedCache { programs: "corepack", places: "$COREPACK_HOME/ ${XDG_CACHE_HOME:-~/.cache}/node/corepack/" },
-            SharedCache { programs: "pnpm", places: "$PNPM_HOME/.tools/ ${XDG_DATA_HOME:-~/.local/share}/pnpm/.tools/
-                ${XDG_CACHE_HOME:-~/.cache}/pnpm/ ${XDG_STATE_HOME:-~/.local/state}/pnpm/" },
-            SharedCache { programs: "yarn", places: "$YARN_CACHE_FOLDER/ /usr/local/share/.cache/yarn/ ${XDG_CACHE_HOME:-~/.cache}/yarn/
-                $YARN_GLOBAL_FOLDER/ ~/.yarn/berry/ $XDG_DATA_HOME/yarn/berry/" },
-            SharedCache { programs: "bun", places: "${BUN_INSTALL:-~/.bun}/install/cache/" },
-            SharedCache { programs: "deno", places: "$DENO_DIR/ ${XDG_CACHE_HOME:-~/.cache}/deno/" },
-            SharedCache { programs: "", places: "${XDG_CACHE_HOME:-~/.cache}/ms-playwright ${XDG_CACHE_HOME:-~/.cache}/Cypress ${XDG_CACHE_HOME:-~/.cache}/puppeteer ${XDG_CACHE_HOME:-~/.cache}/prisma
-                ${XDG_CACHE_HOME:-~/.cache}/typescript" },
-        ],
+    shared_caches: &[
+        SharedCache {
+            programs: "npm npx",
+            places: "$npm_config_cache/ $NPM_CONFIG_CACHE/ ~/.npm/ ${XDG_CACHE_HOME:-~/.cache}/node-gyp/",
+        },
+        SharedCache {
+            programs: "corepack",
+            places: "$COREPACK_HOME/ ${XDG_CACHE_HOME:-~/.cache}/node/corepack/",
+        },
+        SharedCache {
+            programs: "pnpm",
+            places: "$PNPM_HOME/.tools/ ${XDG_DATA_HOME:-~/.local/share}/pnpm/.tools/
+                ${XDG_CACHE_HOME:-~/.cache}/pnpm/ ${XDG_STATE_HOME:-~/.local/state}/pnpm/",
+        },
+        SharedCache {
+            programs: "yarn",
+            places: "$YARN_CACHE_FOLDER/ /usr/local/share/.cache/yarn/ ${XDG_CACHE_HOME:-~/.cache}/yarn/
+                $YARN_GLOBAL_FOLDER/ ~/.yarn/berry/ $XDG_DATA_HOME/yarn/berry/",
+        },
+        SharedCache { programs: "bun", places: "${BUN_INSTALL:-~/.bun}/install/cache/" },
+        SharedCache { programs: "deno", places: "$DENO_DIR/ ${XDG_CACHE_HOME:-~/.cache}/deno/" },
+        SharedCache {
+            programs: "",
+            places: "${XDG_CACHE_HOME:-~/.cache}/ms-playwright ${XDG_CACHE_HOME:-~/.cache}/Cypress
+                ${XDG_CACHE_HOME:-~/.cache}/puppeteer ${XDG_CACHE_HOME:-~/.cache}/prisma
+                ${XDG_CACHE_HOME:-~/.cache}/typescript",
+        },
+    ],
     sandbox_folders: pnpm_store,
     // Plug'n'Play finds each package by its way from the project, which is another from a checkout.
     in_place_of_a_loan: |root| root.join(".pnp.cjs").is_file().then_some("yarn install --immutable"),
@@ -66,8 +84,8 @@ fn lend(loan: &mut Loan, files: &Snapshot, _: &Command, _: &Path) -> Result<()> 
 /// pnpm tries whether it may write beside its store, where the user's programs lie, and takes another store if not.
 /// So it is told which to use: the one that the project's packages came from.
 fn pnpm_store(project: &Path) -> Vec<(&'static str, PathBuf)> {
-    let inside = |folder: &PathBuf| Vec::from_iter(names_in(folder).iter().map(|name| folder.join(name)));
-    let mut folders = [vec![project.to_owned()], inside(&project.to_owned())].concat();
+    let mut folders = vec![project.to_owned()];
+    folders.extend(names_in(project).iter().map(|name| project.join(name)));
     folders.retain(|folder| folder.join("pnpm-lock.yaml").is_file());
     let used = folders.iter().find_map(|folder| {
         let notes = files::read(&folder.join("node_modules/.modules.yaml")).ok()?;

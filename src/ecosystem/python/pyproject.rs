@@ -63,7 +63,12 @@ pub fn members(data: &Value) -> impl Iterator<Item = &str> {
     strings(&data["tool"]["uv"]["workspace"]["members"])
 }
 
-/// Python takes `A_b` and `a-b` for one name. An option or a URL has no name, so all of it is shown.
+/// Python takes `A_b` and `a-b` for one name.
+pub fn normal_name(name: &str) -> String {
+    name.to_lowercase().replace(['_', '.'], "-")
+}
+
+/// An option or a URL has no name, so all of it is shown.
 fn requirement(line: &str) -> Requirement {
     let line = line.trim_start();
     let end = line.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).unwrap_or(line.len());
@@ -71,8 +76,5 @@ fn requirement(line: &str) -> Requirement {
     if !line.starts_with(char::is_alphanumeric) || rest.starts_with([':', '+', '/']) {
         return Requirement::new(line, "");
     }
-    Requirement {
-        name: name.to_lowercase().replace(['_', '.'], "-"),
-        wanted: rest.split_whitespace().collect(),
-    }
+    Requirement { name: normal_name(name), wanted: rest.split_whitespace().collect() }
 }

@@ -26,7 +26,7 @@ pub fn commands(files: &Snapshot, changed: &[&Path], _: bool) -> Result<Vec<Stri
             && let Some((name, _)) = info.strip_suffix(".dist-info").and_then(|stem| stem.split_once('-'))
         {
             let installs = environments.entry(environment.join("/").into()).or_default();
-            installs.names.insert(name.to_lowercase().replace(['_', '.'], "-"));
+            installs.names.insert(pyproject::normal_name(name));
             installs.has_local_project |= file == "direct_url.json";
         }
     }
@@ -81,7 +81,7 @@ fn declared(files: &Snapshot, project: &Path, installs: &Installs) -> Result<Vec
         let version = requirement.wanted.split(';').next().unwrap_or_default();
         arguments.push(shell_word(&format!("{}{version}", requirement.name)));
     }
-    let name = data["project"]["name"].as_str().map(|name| name.to_lowercase().replace(['_', '.'], "-"));
+    let name = data["project"]["name"].as_str().map(pyproject::normal_name);
     // What `setup.py` requires cannot be read, so the project itself is installed.
     let is_installed = name.map_or(!text("setup.py")?.is_empty(), |name| installs.names.contains(&name));
     arguments.extend(is_installed.then(|| "-e .".to_owned()));

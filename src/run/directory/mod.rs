@@ -7,6 +7,7 @@ mod location;
 mod progress;
 pub mod progress_page;
 mod store;
+mod tree_writer;
 mod writer;
 
 use std::fs::{self, File};
@@ -19,6 +20,7 @@ pub use progress::{
     TaskReview, commit_of, own_branch,
 };
 pub use store::Store;
+pub use tree_writer::TreeWriter;
 pub use writer::{FROZEN, RunWriter, live_state};
 
 use super::config;

@@ -1,13 +1,14 @@
 //! Saving a run's own files as git objects, without starting git.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::TreeWriter;
 use crate::finding::{Context, Result};
-use crate::git::{self, EntryKind, ExactPaths, Oid, Repo, TreeEntry};
+use crate::git::{self, ExactPaths, Oid, Repo};
 use crate::os;
 
 /// The one branch of a run directory's own repository.
@@ -63,32 +64,22 @@ impl Store {
         self.repo.overwrite_plain_branch(BRANCH, commit)?;
         Ok(commit)
     }
+}
 
-    /// Returns `None` for what is missing, or is neither file, folder nor link.
-    pub fn put(&mut self, path: &Path) -> Result<Option<TreeEntry>> {
-        let reading = format!("read {}", path.display());
-        let Ok(meta) = path.symlink_metadata() else { return Ok(None) };
-        let entry = if meta.is_dir() {
-            let names = fs::read_dir(path).trying_to(&reading)?.flatten().map(|entry| entry.file_name());
-            let mut names: Vec<_> = names.filter(|name| name != ".git" && name != ".gantry").collect();
-            if !self.left_out.covers(path) {
-                names.retain(|name| !self.left_out.covers(&path.join(name)));
-            }
-            TreeEntry::folder(self.put_some(path, names)?)
-        } else if meta.is_symlink() {
-            let target = path.read_link().trying_to(&reading)?;
-            TreeEntry { kind: EntryKind::Symlink, id: self.repo.write_blob(os::bytes_of_path(&target))? }
-        } else if meta.is_file() {
-            let kind = if os::owner_may_execute(&meta) { EntryKind::Executable } else { EntryKind::File };
-            TreeEntry { kind, id: self.put_file(path, &meta, &reading)? }
-        } else {
-            return Ok(None);
-        };
-        Ok(Some(entry))
+impl TreeWriter for Store {
+    fn objects(&self) -> &Repo {
+        &self.repo
     }
 
-    fn put_file(&mut self, path: &Path, meta: &fs::Metadata, reading: &str) -> Result<Oid> {
+    fn leave_out(&self, folder: &Path, names: &mut Vec<OsString>) {
+        if !self.left_out.covers(folder) {
+            names.retain(|name| !self.left_out.covers(&folder.join(name)));
+        }
+    }
+
+    fn put_file(&mut self, path: &Path, meta: &fs::Metadata) -> Result<Oid> {
         const LARGEST_IN_MEMORY: u64 = 1 << 20;
+        let reading = format_args!("read {}", path.display());
         let version =
             FileVersion { inode: os::inode(meta), size: meta.len(), changed_at: os::changed_at(meta) };
         let id = match self.recent.get(path).or_else(|| self.previous.get(path)) {
@@ -103,20 +94,5 @@ impl Store {
             self.recent.insert(path.to_owned(), (version, id));
         }
         Ok(id)
-    }
-
-    /// Returns a tree of just these entries of `folder`.
-    pub fn put_some(
-        &mut self,
-        folder: &Path,
-        names: impl IntoIterator<Item = impl AsRef<OsStr>>,
-    ) -> Result<Oid> {
-        let mut entries = Vec::new();
-        for name in names {
-            if let Some(entry) = self.put(&folder.join(name.as_ref()))? {
-                entries.push((os::bytes_of_path(&name).to_vec(), entry));
-            }
-        }
-        self.repo.write_tree(entries)
     }
 }

@@ -9,7 +9,7 @@ use super::journal_file::{JournalFile, JournalLine};
 use super::progress_page::{self, ProgressPage};
 use super::{
     INPUTS, Id, MANIFEST, MERGE_FOLDER, MERGE_PATTERN, PATTERNS, RunDir, RunManifest, RunProgress, STATE,
-    STEP_INPUTS, Store,
+    STEP_INPUTS, Store, TreeWriter,
 };
 use crate::finding::{Context, Result};
 use crate::git::{Oid, TreeEntry};

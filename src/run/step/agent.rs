@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::StepResult;
 use super::briefing::{Briefing, FilledPrompt};
-use super::supervisor::{self, Supervisor};
+use super::supervisor::Supervisor;
 use crate::finding::Context;
 use crate::law::disk;
 use crate::pattern::syntax::StopClass;
@@ -125,7 +125,7 @@ impl<'a> AgentStep<'a> {
                 session.push(chunk, |line| watcher.output(format!("{line}\n").as_bytes()));
             }
             if stream == Stream::Err || !harness.prints_events() {
-                supervisor::show(watcher, chunk);
+                watcher.output(chunk);
             }
         });
         if let Some(refusal) = sandbox.and_then(Confinement::refusal) {

@@ -80,7 +80,7 @@ fn run_setup(
     let timeout = context.config.timeouts.of(StepKind::Command, None);
     let ending = supervisor.run_with_own_display(journal, shell, timeout, |_, chunk, watcher| {
         confinement.iter_mut().for_each(|confinement| confinement.watch(chunk));
-        supervisor::show(watcher, chunk);
+        watcher.output(chunk);
     });
     let Some(mut failure) = ending?.failure() else { return Ok(()) };
     failure.extend(confinement.and_then(Confinement::refusal).map(|refusal| format!("; {refusal}")));

@@ -42,11 +42,6 @@ pub fn log_file(journal: &Journal) -> String {
     format!("{}/output.log", journal.step_folder())
 }
 
-/// Shows only the end of a chunk of output, since no more can be seen before the next one comes.
-pub fn show(watcher: &mut dyn Watcher, chunk: &[u8]) {
-    watcher.output(chunk);
-}
-
 impl<'a> Supervisor<'a> {
     pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
         Self { context, budget: Budget::new(&context.settings.limits, context.config.backoff), signals }
@@ -93,7 +88,7 @@ impl<'a> Supervisor<'a> {
         shell: Command,
         timeout: Duration,
     ) -> Interruptible<ChildResult> {
-        self.run_with_own_display(journal, shell, timeout, |_, chunk, watcher| show(watcher, chunk))
+        self.run_with_own_display(journal, shell, timeout, |_, chunk, watcher| watcher.output(chunk))
     }
 
     /// Like [`Supervisor::run`], but `read` decides what is shown.
@@ -173,7 +168,7 @@ impl<'a> Supervisor<'a> {
             role: ChildRole::Step,
             sandbox: self.context.sandbox.as_ref(),
             prepare: &prepare,
-            watch: &mut |chunk| show(journal.watcher(), chunk),
+            watch: &mut |chunk| journal.watcher().output(chunk),
         };
         let run = gate::run(gate, checkout, execution)?;
         self.pause_if_cut_short(run.ending, time_limit < timeout)?;

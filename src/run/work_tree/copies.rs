@@ -93,7 +93,7 @@ fn kept_folder(work_tree: &WorkTree, journal: &Journal) -> PathBuf {
 pub(super) fn keep_small_files(run_dir: &RunDir, root: &Path, record: &Record, place: &Path) -> Result<()> {
     const MOST_FILES: usize = 20;
     const LARGEST: u64 = 1 << 20;
-    let inside = record.paths.range(place.to_owned()..).take_while(|(path, _)| path.starts_with(place));
+    let inside = record.at_or_below(place);
     let paths = Vec::from_iter(inside.filter(|(_, seen)| seen.0 == Origin::Gate && !seen.is_folder()));
     let is_small = |path: &Path| {
         root.join(path).symlink_metadata().is_ok_and(|meta| meta.is_file() && meta.len() <= LARGEST)

@@ -43,10 +43,9 @@ fn what_is_only_in(view: &Repo, run_dir: &RunDir) -> Result<Option<String>> {
     let protected = protected::read(run_dir)?;
     origins.watch(view, &protected, Origin::Operator)?;
     let record = origins.record();
-    let kept = record.paths.iter().filter(|(path, seen)| {
-        !seen.is_folder() && !seen.0.is_made_again() && !record.made_again.contains(*path)
-    });
-    let ignored = text::list(kept.map(|(path, _)| path.to_string_lossy()));
+    let kept =
+        record.files(|origin| !origin.is_made_again()).filter(|path| !record.made_again.contains(*path));
+    let ignored = text::list(kept.map(|path| path.to_string_lossy()));
     let refs = text::list(OwnRepository::at(view.root()?).refs_of_its_own(view));
     let reasons = [
         (!ignored.is_empty()).then(|| format!("ignored files ({ignored})")),

@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError};
 
 use super::WorkTree;
 use super::copies::keep_small_files;
-use super::origins::Record;
+use super::origins::{Record, Seen};
 use crate::finding::{Context, Result};
 use crate::gate::Withheld;
 use crate::gate::origin::{Origin, Surroundings, cache_around};
@@ -32,6 +32,10 @@ impl Record {
         self.paths.iter().filter(move |(_, seen)| !seen.is_folder() && counts(seen.0)).map(|(path, _)| path)
     }
 
+    pub fn at_or_below(&self, place: &Path) -> impl Iterator<Item = (&PathBuf, &Seen)> {
+        self.paths.range(place.to_owned()..).take_while(move |(path, _)| path.starts_with(place))
+    }
+
     /// The outermost paths that count, and that hold nothing but caches and what counts too.
     pub fn outermost(&self, counts: impl Fn(Origin) -> bool) -> Vec<PathBuf> {
         let others = self.files(|origin| origin != Origin::Cache && !counts(origin));
@@ -48,7 +52,7 @@ impl Record {
 
     /// Whether the folder at `path` was made only to hold a cache.
     fn holds_only_a_cache(&self, path: &Path) -> bool {
-        let inside = self.paths.range(path.to_owned()..).take_while(|(inner, _)| inner.starts_with(path));
+        let inside = self.at_or_below(path);
         let origins = Vec::from_iter(inside.filter(|(_, seen)| !seen.is_folder() || seen.0 == Origin::Cache));
         !origins.is_empty() && origins.iter().all(|(_, seen)| seen.0 == Origin::Cache)
     }
@@ -88,6 +92,7 @@ impl WorkTree<'_> {
         self.origins.take_has_lost_files()
     }
 
+    /// One file is not enough, since that is the record of the loan, which Gantry wrote itself.
     pub fn has_untracked_files(&self) -> bool {
         self.origins.record().files(|_| true).nth(1).is_some()
     }
