@@ -111,6 +111,19 @@ pub fn diff(old: &str, new: &str) -> Vec<String> {
     changes.map(|change| format!("{} {}", change.tag(), change.value().trim_end())).collect()
 }
 
+/// The text with something else in each of these places. Of edits that overlap, the one that begins first counts.
+pub fn replaced(text: &str, mut edits: Vec<(std::ops::Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(span, _)| span.start);
+    let (mut result, mut done) = (String::new(), 0);
+    for (span, new) in edits {
+        if span.start >= done {
+            result.extend([&text[done..span.start], &new]);
+            done = span.end;
+        }
+    }
+    result + &text[done..]
+}
+
 /// Longer than this, a piece of Markdown is cut.
 const LONGEST_IN_MARKDOWN: usize = 500;
 

@@ -4,6 +4,7 @@ use super::{Exit, audit_emergency, environment, output};
 use crate::background::DiffLength;
 use crate::evidence::audit;
 use crate::finding::Result;
+use crate::gate::Reuse;
 use crate::report::brief::{Audience, Brief};
 use crate::report::text::{self as render, GREEN};
 use crate::{git, run};
@@ -41,8 +42,9 @@ pub fn run(args: Args) -> Result<Exit> {
     {
         return audit_emergency::run(&repo, &pending, confirm);
     }
-    let (mut report, auditable) =
-        run::audit::while_gates_run(&repo, || audit::prepare(&change, args.gate.settings()))?;
+    let (mut report, auditable) = run::audit::while_gates_run(&repo, || {
+        audit::prepare(&change, args.gate.settings(Reuse::Comparisons))
+    })?;
     let Some(auditable) = auditable else {
         output::out(&render::report(&report));
         say!("There is nothing to approve until there is work that passes every other check.");

@@ -1,6 +1,7 @@
 //! What the environment's variables say about who is calling, and where.
 
 use crate::finding::{Code, Reader, Result, fail};
+use crate::gate::Reuse;
 use crate::imports::Cache;
 use crate::run::sandbox::SandboxChoice;
 use crate::secrets::{self, Suspicion};
@@ -51,6 +52,11 @@ pub fn is_github() -> bool {
 /// A job has the last word, so it believes nothing that an earlier command has left in the git directory.
 pub fn is_job() -> bool {
     ["CI", "GITHUB_ACTIONS", "GITLAB_CI"].into_iter().any(|name| variable(name).is_some())
+}
+
+/// CI trusts no stored result.
+pub fn reuse(outside_ci: Reuse) -> Reuse {
+    if is_job() { Reuse::Never } else { outside_ci }
 }
 
 /// For the commands that are a convenience to whoever works here.

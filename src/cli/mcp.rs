@@ -13,6 +13,7 @@ pub fn run(Command::Serve: Command) -> Result<Exit> {
     let mission =
         environment::mission_variable().map(|name| MissionChoice { name, source: MissionSource::Env });
     let request = Request { mission, ..context::plain_request()? };
-    mcp::serve(McpSession::new(context::current_dir()?, request, environment::is_executor()))?;
+    let reuse = environment::reuse(crate::gate::Reuse::Comparisons);
+    mcp::serve(McpSession::new(context::current_dir()?, request, environment::is_executor(), reuse))?;
     Ok(0)
 }

@@ -5,6 +5,7 @@ use super::verify::GateArgs;
 use super::{Exit, output};
 use crate::evidence::recording;
 use crate::finding::Result;
+use crate::gate::Reuse;
 use crate::report::json::FindingJson;
 use crate::report::text::{self as render, BOLD, GREEN, RED};
 use crate::text::{self, printable};
@@ -50,7 +51,8 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
     let mut entries = Vec::new();
     if findings.is_empty() {
         for approved in &approved {
-            let recorded = recording::record(&change.authority, approved, &args.dod, &args.gate.settings())?;
+            let recorded =
+                recording::record(&change.authority, approved, &args.dod, &args.gate.settings(Reuse::All))?;
             let (id, entry, passed) =
                 (approved.mission().id(), recorded.entry.as_str(), recorded.run.passed());
             let (style, word) = if passed { (GREEN, "passed") } else { (RED, "failed") };

@@ -4,10 +4,12 @@ use super::reports::{ReportArgs, Reports};
 use super::{Exit, environment, output};
 use crate::background::{Background, DiffLength};
 use crate::finding::Result;
+use crate::gate::Reuse;
 use crate::git::Repo;
 use crate::history;
 use crate::imports::Cache;
 use crate::law::config::TimeLimit;
+use crate::report::text::DIM;
 use crate::verify::{self, AnchorRule, GateMode, Network, Occasion, Options, Purpose, Report};
 use crate::{evidence, gate, run};
 
@@ -56,11 +58,14 @@ pub struct GateArgs {
 }
 
 impl GateArgs {
-    pub fn settings(&self) -> gate::GateSettings {
+    /// `reuse` holds outside CI.
+    pub fn settings(&self, reuse: Reuse) -> gate::GateSettings {
         gate::GateSettings {
             timeout: self.gate_timeout.map(|limit| limit.0),
             setup: self.setup.clone().filter(|setup| !setup.trim().is_empty()),
             live: output::live(),
+            progress: Some(|about| output::err(&format!("{DIM}comparing tests: running {about}{DIM:#}\n"))),
+            reuse: environment::reuse(reuse),
             ..gate::GateSettings::default()
         }
     }
@@ -73,7 +78,7 @@ pub fn run(args: Args) -> Result<Exit> {
         Err(error) => (Err(error), Background::default()),
     };
     reports.deliver(&verdict, &background)?;
-    Ok(u8::from(!verdict?.passed()))
+    Ok(verdict?.exit_code())
 }
 
 fn judge(repo: &Repo, args: &Args, reports: &Reports) -> Result<(Report, Background)> {
@@ -115,7 +120,7 @@ impl Args {
             network: if self.fetch { Network::Fetch } else { Network::Offline },
             // A run record and a receipt are claims that others rely on.
             cache: if self.ci || self.record { Cache::Off } else { environment::cache() },
-            gate: self.gate.settings(),
+            gate: self.gate.settings(if self.ci || self.record { Reuse::Never } else { Reuse::Comparisons }),
         }
     }
 }

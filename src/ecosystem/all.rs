@@ -32,6 +32,11 @@ pub fn runners() -> impl Iterator<Item = &'static TestRunner> {
     ALL.iter().flat_map(|it| it.runners)
 }
 
+/// The command that installs what a checkout of the project at `root` cannot borrow.
+pub fn setup_in_place_of_a_loan(root: &std::path::Path) -> Option<String> {
+    ALL.iter().find_map(|it| (it.installed.in_place_of_a_loan)(root)).map(str::to_owned)
+}
+
 pub fn installed_folders() -> impl Iterator<Item = &'static InstalledFolder> {
     ALL.iter().flat_map(|it| it.installed.folders)
 }

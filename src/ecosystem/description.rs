@@ -21,6 +21,7 @@ pub struct Ecosystem {
     pub lexer: Lexer,
     pub tests: TestFiles,
     pub settings: SettingsFiles,
+    pub syntax: Syntax,
     pub signs: Signs,
     pub suppressions: Suppressions,
     pub manifests: &'static [PackageManifest],
@@ -93,10 +94,37 @@ impl SettingsFiles {
     };
 }
 
+/// How statements begin. In each pattern, the first group that matches is the name.
+pub struct Syntax {
+    /// Without a group, the title is the first argument of the call that the match ends in.
+    pub test: RegexText,
+    /// A class, a module or a block of tests.
+    pub group: RegexText,
+    /// A function, a class or a constant that other files can use.
+    pub definition: RegexText,
+    pub import: RegexText,
+    /// What to replace in a test's declaration, and with what, so that it does not run and its file still loads.
+    pub switch_off: (RegexText, &'static str),
+    /// What stands in the place of a statement that is cut.
+    pub empty_statement: &'static str,
+    /// Mends a file from which statements were cut.
+    pub after_cutting: fn(whole: &str, cut: String) -> String,
+}
+
+impl Syntax {
+    pub const NONE: Self = Self {
+        test: "",
+        group: "",
+        definition: "",
+        import: "",
+        switch_off: ("", ""),
+        empty_statement: "",
+        after_cutting: |_, cut| cut,
+    };
+}
+
 /// What source code looks like that may keep a test from running. Comments are never searched.
 pub struct Signs {
-    /// Declares a test or a group of tests. The group `name`, or else the whole match, tells it from others.
-    pub test: RegexText,
     /// Declares a test whose title a runner prints as it is written. The first group that matches is that title.
     pub title: RegexText,
     pub skip: RegexText,
@@ -106,7 +134,7 @@ pub struct Signs {
 }
 
 impl Signs {
-    pub const NONE: Self = Self { test: "", title: "", skip: "", exit: "", under_test: "" };
+    pub const NONE: Self = Self { title: "", skip: "", exit: "", under_test: "" };
 }
 
 /// What tells a linter, a type checker or a coverage tool to look away.
@@ -216,6 +244,10 @@ pub struct Commands {
     pub task_runners: Words,
     /// Programs whose files hold dependencies and versions, and which are therefore no test files.
     pub package_managers: Words,
+    /// Programs that only read the code. `go:vet` stands for `go vet`.
+    pub linters: Words,
+    /// Programs that check the code without running it, and may also build it. They are written as linters are.
+    pub compilers: Words,
     /// What a command leads to, besides the files that it names. `folder` is where it starts.
     pub follow: fn(&SimpleCommand, folder: &str, &Snapshot) -> Result<Vec<Lead>>,
     /// What a command at the top of a checkout needs besides its program, which is installed.
@@ -228,6 +260,8 @@ impl Commands {
         interpreters: &[],
         task_runners: "",
         package_managers: "",
+        linters: "",
+        compilers: "",
         follow: |_, _, _| Ok(Vec::new()),
         needs: |_, _| Need::NoneSeen,
     };
@@ -299,7 +333,7 @@ pub enum Need {
 /// Whether the gate runs any of some programs.
 pub type RunsAny<'a> = &'a dyn Fn(Words) -> bool;
 
-/// How task runners pass on the output of what they start, and what tools say when they fail.
+/// How task runners pass on the output of what they start.
 pub struct TaskOutput {
     /// The label of the process that printed a line, and the line as that process printed it.
     pub labelled: fn(&str, RunsAny) -> Option<(String, String)>,
@@ -311,10 +345,6 @@ pub struct TaskOutput {
     pub replayed: fn(&str) -> Option<&str>,
     /// Every gate gets these variables, so that its tests really run and their output is seen.
     pub variables: &'static [(&'static str, &'static str)],
-    /// A script, a target or a test that the gate names is not there.
-    pub nothing_to_run: RegexText,
-    /// An import could not be resolved.
-    pub did_not_load: RegexText,
 }
 
 impl TaskOutput {
@@ -324,8 +354,6 @@ impl TaskOutput {
         folder_in: |_| None,
         replayed: |_| None,
         variables: &[],
-        nothing_to_run: "",
-        did_not_load: "",
     };
 }
 
@@ -351,7 +379,7 @@ pub struct Installed {
     pub sandbox_folders: fn(&Path) -> Vec<(&'static str, PathBuf)>,
     /// The packages of `files` that are unpacked in a shared cache, and have been edited there since that time.
     pub edited_in_cache: fn(files: &Snapshot, SystemTime) -> Result<Vec<PathBuf>>,
-    /// The `setup` of a run whose config has none, if the checkout at that path has packages that cannot be copied.
+    /// The `setup` of a checkout that is given none, if the project at that path has packages that cannot be copied.
     pub in_place_of_a_loan: fn(&Path) -> Option<&'static str>,
     /// Large folders that hold no reports of tests.
     pub build_output: Words,

@@ -12,6 +12,7 @@ pub mod js;
 mod jvm;
 pub mod lexing;
 pub mod mixed;
+pub mod outline;
 pub mod patterns;
 mod php;
 pub mod programs;
@@ -23,7 +24,9 @@ mod source_text;
 #[cfg(test)]
 mod tests;
 
-pub use all::{ALL, installed_folders, is_installed_folder, manifest_at, of_source, runners};
+pub use all::{
+    ALL, installed_folders, is_installed_folder, manifest_at, of_source, runners, setup_in_place_of_a_loan,
+};
 pub use commands::commands;
 pub use description::Ecosystem;
 pub use roles::{

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 
+use super::description::Syntax;
 use super::lexing::Lexed;
 use super::programs::GatePrograms;
 use super::{ALL, manifest_at, of_source, patterns};
@@ -10,11 +11,12 @@ use super::{ALL, manifest_at, of_source, patterns};
 fn every_pattern_compiles() {
     for it in ALL {
         let (signs, suppressions) = (&it.signs, &it.suppressions);
-        let in_source =
-            [signs.test, signs.title, signs.skip, signs.exit, signs.under_test, suppressions.in_code];
-        let others =
-            [it.tests.stems, it.output.nothing_to_run, it.output.did_not_load, suppressions.in_comments];
-        for pattern in in_source.into_iter().chain(others) {
+        let in_source = [signs.title, signs.skip, signs.exit, signs.under_test, suppressions.in_code];
+        let others = [it.tests.stems, suppressions.in_comments];
+        let Syntax { test, group, definition, import, switch_off, .. } = it.syntax;
+        for pattern in
+            in_source.into_iter().chain(others).chain([test, group, definition, import, switch_off.0])
+        {
             assert!(!patterns::regex(pattern).is_match(""), "{pattern} matches any text");
         }
     }

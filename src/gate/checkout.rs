@@ -9,7 +9,7 @@ use super::lease::Lease;
 use super::plan::GatePlan;
 use super::{Withheld, dependencies, hidden, needs, reach};
 use crate::ecosystem;
-use crate::finding::{Code, Result, fail};
+use crate::finding::{Code, Context, Result, fail};
 use crate::git::{ExactPaths, Oid, Repo, Snapshot};
 use crate::law::layout;
 use crate::loan::Loan;
@@ -23,10 +23,19 @@ pub struct Checkout<'r> {
     withheld: Arc<Withheld>,
     /// Set for a temporary checkout, which is removed with it.
     lease: Option<Lease>,
+    /// The outermost paths that a temporary checkout has borrowed. `None` if it has links into the work tree.
+    borrowed: Option<Vec<PathBuf>>,
 }
 
 pub(super) fn interrupted<T>(message: String) -> Result<T> {
     fail(Code::Interrupted, message, "run the command again")
+}
+
+/// Packages, and a compiler's own cache such as Cargo's `target`, which take long to make again. The hidden caches of
+/// test runners and type checkers go, since they hold the last run's failures, or trust a file's time to the second.
+fn is_worth_keeping(top: &Path, path: &Path) -> bool {
+    let is_hidden = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'));
+    dependencies::holds_packages(top, path) || (!is_hidden && top.join(path).join("CACHEDIR.TAG").is_file())
 }
 
 impl<'r> Checkout<'r> {
@@ -38,6 +47,7 @@ impl<'r> Checkout<'r> {
             hidden: Vec::new(),
             withheld: Arc::default(),
             lease: None,
+            borrowed: None,
         })
     }
 
@@ -76,7 +86,43 @@ impl<'r> Checkout<'r> {
             return interrupted(format!("interrupted by {signal}"));
         }
         unpacked?;
-        Ok(Self { directory, files: files.clone(), hidden, withheld: withheld.clone(), lease: Some(lease) })
+        let borrowed = Some(files.others_in(&directory, &lease.mark())?);
+        Ok(Self {
+            directory,
+            files: files.clone(),
+            hidden,
+            withheld: withheld.clone(),
+            lease: Some(lease),
+            borrowed,
+        })
+    }
+
+    /// Whether it can be given other files. Through a link, their gate could write into the user's folders.
+    pub fn can_switch(&self) -> bool {
+        self.borrowed.is_some()
+    }
+
+    /// Changes a temporary checkout to hold `files`. What commands have made there is removed, since it could help
+    /// the next. Installed packages stay, as do the paths `kept`.
+    pub(super) fn switch_to(
+        mut self,
+        files: &Snapshot<'r>,
+        head: Oid,
+        kept: &BTreeSet<PathBuf>,
+    ) -> Result<Self> {
+        let (top, mark) = (&self.directory, self.lease.as_ref().expect("it is temporary").mark());
+        let mut kept = kept.clone();
+        kept.extend(self.borrowed.iter().flatten().cloned());
+        for path in self.files.others_in(top, &mark)? {
+            let is_kept = path.ancestors().any(|outer| kept.contains(outer))
+                || kept.range(path.clone()..).next().is_some_and(|inner| inner.starts_with(&path));
+            if !is_kept && !is_worth_keeping(top, &path) {
+                crate::files::remove(&top.join(&path)).trying_to(format_args!("clear {}", path.display()))?;
+            }
+        }
+        files.unpack_over(&self.files, head, top, &mark)?;
+        self.files = files.clone();
+        Ok(self)
     }
 
     /// Where to test `subject`, which is the work tree. `before` is what the change started from.
@@ -131,47 +177,28 @@ impl<'r> Checkout<'r> {
             None => hidden::Ignored::read(repo, subject)?,
         };
         tracing::debug!(hidden = ?ignored.hidden, "the work tree is sparse or hides files");
-        let checkout = Self::hiding(subject, head, withheld, ignored.hidden)?;
+        let mut checkout = Self::hiding(subject, head, withheld, ignored.hidden)?;
         // In place, the gate would have had these, such as `.env` or a build's cache.
         checkout.link_from_work_tree(&ignored.as_before)?;
         Ok(checkout)
     }
 
     /// Lets a temporary checkout stand in for the work tree, with a link to each of its `paths` that it lacks.
-    pub fn link_from_work_tree(&self, paths: &[PathBuf]) -> Result<()> {
+    pub fn link_from_work_tree(&mut self, paths: &[PathBuf]) -> Result<()> {
         let root = self.files.repo.root()?;
         let left_out =
             BTreeSet::from_iter(self.hidden.iter().chain(&self.withheld.made_anew).map(PathBuf::as_path));
         let mut linked = ExactPaths::default();
         for path in paths.iter().filter(|path| !path.ancestors().any(|path| left_out.contains(path))) {
-            // A folder that holds only ignored files is in no commit.
-            let mut folder = self.directory.clone();
-            for name in path.parent().into_iter().flatten() {
-                folder.push(name);
-                if folder.is_symlink() || !(folder.is_dir() || std::fs::create_dir(&folder).is_ok()) {
-                    break;
-                }
-            }
-            if dependencies::link(root, path, &self.directory, &left_out)? {
+            if dependencies::make_folders_for(&self.directory, path)
+                && dependencies::link(root, path, &self.directory, &left_out)?
+            {
+                self.borrowed = None;
                 linked.extend([path.clone()]);
             }
         }
         // A rule such as `dist/` does not match a link.
         Repo::open(&self.directory)?.overlook(&linked)
-    }
-
-    /// Copies the user's `.env` files that were ignored `before` the change. They hold settings, and unlike a
-    /// build they belong to no version of the code.
-    pub fn with_env_files(self, before: &Snapshot) -> Result<Self> {
-        let root = self.files.repo.root()?;
-        for path in hidden::Ignored::read(self.files.repo, before)?.as_before {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_settings = name == ".env" || name.starts_with(".env.");
-            if is_settings && root.join(&path).is_file() && !self.hidden.contains(&path) {
-                dependencies::copy_file(root, &path, &self.directory)?;
-            }
-        }
-        Ok(self)
     }
 
     pub fn hidden(&self) -> &[PathBuf] {

@@ -152,20 +152,24 @@ pub fn link(root: &Path, path: &Path, target: &Path, left_out: &BTreeSet<&Path>)
         .is_ok_and(|meta| meta.is_file() && meta.len() <= files::LARGEST_READ)
     {
         // Through a link, a `setup` such as `cp .env.example .env` would overwrite the original.
-        copy_file(root, path, target)?;
+        fs::copy(root.join(path), target.join(path)).trying_to(format_args!("copy {}", path.display()))?;
     } else {
         os::symlink(root.join(path), target.join(path)).trying_to(linking)?;
     }
     Ok(true)
 }
 
-/// Like [`link`], for a file that the other checkout's commands must not be able to overwrite.
-pub fn copy_file(root: &Path, path: &Path, target: &Path) -> Result<()> {
-    if is_free(target, path) {
-        std::fs::copy(root.join(path), target.join(path))
-            .trying_to(format_args!("copy {}", path.display()))?;
+/// Makes the folders above `path`, since one that holds only ignored files is in no commit. Says whether `path` is
+/// free.
+pub fn make_folders_for(target: &Path, path: &Path) -> bool {
+    let mut folder = target.to_owned();
+    for name in path.parent().into_iter().flatten() {
+        folder.push(name);
+        if folder.is_symlink() || !(folder.is_dir() || fs::create_dir(&folder).is_ok()) {
+            return false;
+        }
     }
-    Ok(())
+    is_free(target, path)
 }
 
 /// Whether nothing is at `path`, and only real folders lead there. A symlink on the way would lead

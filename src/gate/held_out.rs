@@ -65,7 +65,7 @@ pub fn run_held_out(
     };
 
     if let Some(command) = settings.setup_in(&checkout) {
-        let setup = execute(&Gate::plain("setup", command))?;
+        let setup = execute(&Gate::plain("setup", &command))?;
         if !setup.passed() {
             return Ok(HeldOutRun::SetupFailed(setup.excerpt));
         }

@@ -23,7 +23,9 @@ pub struct GateRun {
     pub log_path: String,
     pub output_sha256: String,
     pub tests: TestReport,
-    /// The gate did not run now. This is an earlier pass on the same files.
+    /// The files of expected output that the gate has overwritten.
+    pub rewritten: Vec<String>,
+    /// The gate did not run now. This is an earlier result on the same files.
     pub is_reused: bool,
     /// It was asked to name every test, and failed because of that.
     pub(super) refused_to_name_tests: bool,
@@ -38,35 +40,59 @@ pub struct GateRun {
     test_failures: Vec<Finding>,
 }
 
-/// What is remembered of a run that passed.
+/// What the store keeps of a run.
 #[derive(Serialize, Deserialize)]
-pub(super) struct GreenRun {
-    pub duration: Duration,
-    pub excerpt: Vec<String>,
-    pub log_path: String,
-    pub output_sha256: String,
-    pub tests: TestReport,
+pub(super) struct StoredRun {
+    /// That of the set-up, if the run ended there.
+    command: String,
+    exit_code: i32,
+    duration: Duration,
+    excerpt: Vec<String>,
+    log_path: String,
+    output_sha256: String,
+    tests: TestReport,
+    rewritten: Vec<String>,
+    failures_are_tolerated: bool,
+    printed_substring: bool,
 }
 
 impl GateRun {
-    pub(super) fn reused(gate: &Gate, pass: GreenRun) -> Self {
-        let GreenRun { duration, excerpt, log_path, output_sha256, tests } = pass;
+    pub(super) fn reused(gate: &Gate, stored: StoredRun) -> Self {
         Self {
-            gate: gate.clone(),
-            ending: Ending::Exited(0),
+            gate: Gate { command: stored.command, ..gate.clone() },
+            ending: Ending::Exited(stored.exit_code),
+            duration: stored.duration,
+            excerpt: stored.excerpt,
+            log_path: stored.log_path,
+            output_sha256: stored.output_sha256,
+            tests: stored.tests,
+            rewritten: stored.rewritten,
+            is_reused: true,
+            refused_to_name_tests: false,
+            refused_write: None,
+            failures_are_tolerated: stored.failures_are_tolerated,
+            printed_substring: stored.printed_substring,
+            diagnostics: Vec::new(),
+            test_failures: Vec::new(),
+        }
+    }
+
+    /// `None` if it was killed or ran out of time, which says more about the machine than about the files.
+    pub(super) fn to_store(&self) -> Option<StoredRun> {
+        let Ending::Exited(exit_code) = self.ending else { return None };
+        let Self { gate, duration, excerpt, log_path, output_sha256, tests, rewritten, .. } = self.clone();
+        Some(StoredRun {
+            command: gate.command,
+            exit_code,
             duration,
             excerpt,
             log_path,
             output_sha256,
             tests,
-            is_reused: true,
-            refused_to_name_tests: false,
-            refused_write: None,
-            failures_are_tolerated: true,
-            printed_substring: true,
-            diagnostics: Vec::new(),
-            test_failures: Vec::new(),
-        }
+            rewritten,
+            failures_are_tolerated: self.failures_are_tolerated,
+            printed_substring: self.printed_substring,
+        })
     }
 
     pub(super) fn of(self, gate: &Gate) -> Self {
@@ -94,14 +120,6 @@ impl GateRun {
             failures_are_tolerated: self.failures_are_tolerated || self.tests.fails_only_as(other),
             ..self
         }
-    }
-
-    /// The run as if the tests that fail in `tolerated` had been skipped. For a comparison, in which the failures that
-    /// the gate puts up with anyway say nothing.
-    pub fn without_failures_of(self, tolerated: &TestReport) -> Self {
-        let mut run = self.tolerating(tolerated);
-        run.tests.skip_failures_of(tolerated);
-        run
     }
 
     /// Lets hidden failures pass if the base's gate puts up with them too. `at_base` runs that, if it is needed.
@@ -219,7 +237,7 @@ impl<'g> GateOutput<'g> {
     }
 
     pub fn finish(self, ending: Ending, log_path: String, checkout: &Checkout) -> Result<GateRun> {
-        let request_words = self.tests.request_words.clone();
+        let (request_words, start) = (self.tests.request_words.clone(), self.tests.started);
         let mut run = GateRun {
             gate: self.gate.clone(),
             ending,
@@ -227,6 +245,7 @@ impl<'g> GateOutput<'g> {
             excerpt: self.excerpt.lines(),
             log_path,
             output_sha256: hex::encode(self.hasher.finalize()),
+            rewritten: super::rewritten::expectations(checkout, start)?,
             is_reused: false,
             refused_to_name_tests: false,
             refused_write: None,

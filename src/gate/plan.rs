@@ -17,6 +17,8 @@ use crate::text::{self, Words, has_word};
 const UTILITIES: Words = "[ [[ : awk basename cat cd chmod cmp cp curl cut declare diff dirname echo egrep env eval exec
     exit export false find for git grep head jq ln local ls mkdir mktemp mv popd printf pushd pwd read readonly return
     rm rmdir sed set shift sleep sort tail tee test time touch tr trap true type uniq unset wait wc which";
+const UNABLE_TO_TEST: Words =
+    ": cd cp dirname echo exit export mkdir popd printf pushd pwd rm set tee touch true unset";
 /// Options whose value is a file that a tool loads.
 const LOADING_OPTIONS: Words =
     "-c -f -r --config --config-file --configuration --rcfile --require --import --loader
@@ -103,9 +105,55 @@ impl GatePlan {
         self.steps.iter().any(|step| has_word(programs, step.command.name()))
     }
 
+    /// Whether it has a linter or a compiler.
+    pub fn has_checkers(&self) -> bool {
+        self.steps.iter().any(|step| step.is_linter() || step.is_compiler())
+    }
+
+    /// Whether a step may try the code out without being a test runner that Gantry knows. In doubt, one may.
+    pub fn may_run_unnamed_tests(&self) -> bool {
+        let is_harmless = |(index, step): (usize, &PlannedCommand)| {
+            let (name, next) = (step.command.name(), self.steps.get(index + 1));
+            let starts_a_script =
+                step.is_task_runner() || has_word(SHELLS, name) || step.command.program.contains('/');
+            let is_followed = next.is_some_and(|next| !next.file.is_empty());
+            name.is_empty()
+                || has_word(UNABLE_TO_TEST, name)
+                || (starts_a_script && is_followed)
+                || step.is_runner()
+                || step.is_linter()
+                || step.is_compiler()
+        };
+        !self.steps.iter().enumerate().all(is_harmless)
+    }
+
     /// The commands that are written in one file.
     pub fn commands_in(&self, file: &str) -> Vec<&SimpleCommand> {
         self.steps.iter().filter(|step| step.file == file).map(|step| &step.command).collect()
+    }
+}
+
+impl PlannedCommand {
+    pub fn is_linter(&self) -> bool {
+        ALL.iter().any(|it| self.is_one_of(it.commands.linters))
+    }
+
+    pub fn is_compiler(&self) -> bool {
+        ALL.iter().any(|it| self.is_one_of(it.commands.compilers))
+    }
+
+    pub fn is_runner(&self) -> bool {
+        is_runner(&self.command)
+    }
+
+    pub fn is_task_runner(&self) -> bool {
+        ALL.iter().any(|it| has_word(it.commands.task_runners, self.command.name()))
+    }
+
+    fn is_one_of(&self, programs: Words) -> bool {
+        let (name, first) =
+            (self.command.name(), self.command.operands().find(|word| !word.starts_with('+')));
+        has_word(programs, name) || first.is_some_and(|first| has_word(programs, &format!("{name}:{first}")))
     }
 }
 

@@ -7,7 +7,7 @@ use super::{Environment, Git, Repo, Snapshot};
 use crate::finding::{Context, Result};
 use crate::os;
 
-fn paths(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn paths(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
     listing.split(|&byte| byte == 0).filter(|path| !path.is_empty())
 }
 

@@ -68,7 +68,7 @@ fn code_at_the_top(tree: &Tree, tops: &BTreeSet<&str>) -> BTreeSet<String> {
     let has_only_tests = tops.iter().all(|top| TEST_FOLDERS.contains(top));
     let at_the_top = tree.files.iter().filter(|path| !path.contains('/'));
     let is_code = |path: &&String| {
-        let language = ecosystem::of_source(path).filter(|it| !it.signs.test.is_empty());
+        let language = ecosystem::of_source(path).filter(|it| !it.syntax.test.is_empty());
         language.is_some_and(|it| has_only_tests || it.tests.of_a_folder.is_some())
             && ecosystem::role(path).is_none()
     };

@@ -18,7 +18,7 @@ pub struct CopyRules {
     /// What tools remember there about the user's own code. It is left out.
     pub caches: Words,
     /// The files in which installers write absolute paths, or the folders that hold such files. Those in `bin`
-    /// need not be named.
+    /// need not be named. `*` stands for all, which then keep their times.
     pub with_paths: Words,
     /// Mends a file in which paths were replaced.
     pub rewrite: fn(String) -> String,
@@ -72,6 +72,9 @@ impl Copier<'_> {
             && moved != text
         {
             fs::write(copy, (self.layout.rewrite)(moved))?;
+            if self.layout.with_paths == "*" {
+                fs::File::open(copy)?.set_modified(meta.modified()?)?;
+            }
             return fs::set_permissions(copy, os::with_owner_access(meta));
         }
         fs::copy(source, copy)?;
@@ -85,7 +88,7 @@ impl Copier<'_> {
         let mut places = self.layout.with_paths.split_whitespace();
         file == self.top
             || folder.ends_with("bin")
-            || places.any(|end| folder.ends_with(end) || file.ends_with(end))
+            || places.any(|end| end == "*" || folder.ends_with(end) || file.ends_with(end))
     }
 
     fn link_target(&self, link: &Path, copy: &Path) -> io::Result<PathBuf> {

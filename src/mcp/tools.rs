@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::authority::{MissionChoice, MissionSource, Request};
 use crate::finding::{Code, Result, fail};
+use crate::gate::{GateSettings, Reuse};
 use crate::git::Repo;
 use crate::history;
 use crate::law::allowance::Allowance;
@@ -35,6 +36,7 @@ pub struct McpSession {
     /// With the mission that the environment names, if any.
     request: Request,
     is_executor: bool,
+    reuse: Reuse,
     /// By token. A draft lives only here until it is approved.
     drafts: Mutex<HashMap<String, Draft>>,
     /// Held while a gate may run. Two at once would share the work tree and the log.
@@ -150,8 +152,8 @@ impl From<OrderInput> for Order {
 }
 
 impl McpSession {
-    pub fn new(directory: PathBuf, request: Request, is_executor: bool) -> Self {
-        Self { directory, request, is_executor, drafts: Mutex::default(), verifying: Mutex::default() }
+    pub fn new(directory: PathBuf, request: Request, is_executor: bool, reuse: Reuse) -> Self {
+        Self { directory, request, is_executor, reuse, drafts: Mutex::default(), verifying: Mutex::default() }
     }
 
     fn interrogate(&self, repo: &Repo, input: OrderInput) -> Result<Value> {
@@ -274,6 +276,7 @@ impl McpSession {
         let options = Options {
             purpose: if input.pre_push { Purpose::HandOff } else { Purpose::Land },
             caller: if self.is_executor { Caller::Executor } else { Caller::Verifier },
+            gate: GateSettings { reuse: self.reuse, ..GateSettings::default() },
             ..Options::default()
         };
         let _turn = self.verifying.lock().expect("no tool panics");

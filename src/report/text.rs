@@ -138,6 +138,9 @@ fn mission_summary(report: &Report, mission: &MissionReport) -> String {
     let outcomes = report.outcomes(std::slice::from_ref(mission));
     for outcome in &outcomes {
         let _ = match outcome.status() {
+            CheckStatus::Passed if !outcome.findings.is_empty() => {
+                write!(out, "  {YELLOW}! {}{YELLOW:#}", outcome.check.name())
+            }
             CheckStatus::Passed => write!(out, "  {GREEN}✓{GREEN:#} {}", outcome.check.name()),
             CheckStatus::Failed => write!(out, "  {RED}✗ {}{RED:#}", outcome.check.name()),
             CheckStatus::Skipped => Ok(()),

@@ -63,18 +63,6 @@ impl TestReport {
         self.red_tests().all(|test| theirs.contains(&*test.id)) && self.counts().red() <= other.counts().red()
     }
 
-    /// Marks as skipped each test that is red in `other` too. The counts stay as the runners gave them.
-    pub fn skip_failures_of(&mut self, other: &TestReport) {
-        let theirs: HashSet<&str> = other.red_tests().map(|test| &*test.id).collect();
-        for test in self
-            .tests
-            .iter_mut()
-            .filter(|test| test.status >= TestStatus::Failed && theirs.contains(&*test.id))
-        {
-            test.status = TestStatus::Skipped;
-        }
-    }
-
     pub fn with_status(&self, status: TestStatus) -> impl Iterator<Item = &TestResult> {
         self.tests.iter().filter(move |test| test.status == status)
     }

@@ -114,8 +114,7 @@ impl RunConfig {
         }
         config.gate = config.gate.filter(|gate| !gate.trim().is_empty());
         config.setup = config.setup.filter(|setup| !setup.trim().is_empty());
-        let usual = || crate::ecosystem::ALL.iter().find_map(|it| (it.installed.in_place_of_a_loan)(root));
-        config.setup = config.setup.or_else(|| usual().map(str::to_owned));
+        config.setup = config.setup.or_else(|| crate::ecosystem::setup_in_place_of_a_loan(root));
         Ok(config)
     }
 

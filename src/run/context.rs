@@ -52,6 +52,8 @@ pub(super) enum StepInput {
     Diff,
     PlanDiff,
     Findings,
+    /// What the last green gate found about the tests, and let pass.
+    Warnings,
 }
 
 impl StepInput {
@@ -60,6 +62,7 @@ impl StepInput {
             Self::Diff => "diff.patch",
             Self::PlanDiff => "plan.patch",
             Self::Findings => "findings.txt",
+            Self::Warnings => "warnings.txt",
         }
     }
 }

@@ -16,6 +16,8 @@ pub struct RunSettings {
     pub push_transcripts: bool,
     /// Test files that the work may change, besides those in the run's manifest.
     pub may_change_tests: Vec<String>,
+    /// Which stored results may stand in for the runs of a comparison of tests.
+    pub reuse: crate::gate::Reuse,
     /// The template of each request to the verifier. The mission and the base are filled in for each check.
     pub request: Request,
     /// Where programs are looked for. Steps get this as PATH.

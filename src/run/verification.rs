@@ -225,7 +225,11 @@ impl Trial<'_, '_> {
         let gate = gate::GateSettings {
             mark: Some(self.context.run_dir.mark()),
             timeout: self.context.config.timeouts.gate,
-            reuse: if progress.landing.gates_passed == state { Reuse::Passes } else { Reuse::Never },
+            reuse: match self.context.settings.reuse {
+                _ if progress.landing.gates_passed == state => Reuse::All,
+                Reuse::Never => Reuse::Never,
+                Reuse::Comparisons | Reuse::All => Reuse::Comparisons,
+            },
             temporary_setup: self.gates.setup.clone(),
             withheld: self.gates.withheld.clone(),
             sandbox: self.context.sandbox.clone(),

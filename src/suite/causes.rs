@@ -9,6 +9,7 @@ use regex::Regex;
 
 use super::hiding;
 use crate::ecosystem::lexing::{Lexed, Lexer};
+use crate::ecosystem::outline::Outline;
 use crate::ecosystem::{self, Ecosystem, FileRole, patterns, text_of};
 use crate::file_path::folder_of;
 use crate::finding::Result;
@@ -21,7 +22,7 @@ pub struct Cause {
     pub path: String,
     /// In the new file. A removed test has none.
     pub line: Option<usize>,
-    /// The line that was added or removed.
+    /// The line that was added, or the title of the test that was removed.
     pub text: String,
 }
 
@@ -83,43 +84,57 @@ fn in_manifest(path: &str, old: &Snapshot, new: &Snapshot) -> Result<Vec<Cause>>
     Ok(removed.into_iter().map(cause).collect())
 }
 
-fn between(path: &str, language: &Ecosystem, role: Option<FileRole>, old: &str, new: &str) -> Vec<Cause> {
+fn between(
+    path: &str,
+    language: &'static Ecosystem,
+    role: Option<FileRole>,
+    old: &str,
+    new: &str,
+) -> Vec<Cause> {
     let signs = &language.signs;
-    let [old, new] = [old, new].map(|text| LazyCell::new(move || Searched::new(text, language.lexer)));
+    let mut causes = Vec::new();
     let mut wanted = vec![(CauseKind::Exits, signs.exit)];
     if role.is_some() || language.tests.inline.is_some() {
-        wanted.extend([(CauseKind::TestRemoved, signs.test), (CauseKind::TestSkipped, signs.skip)]);
+        causes = removed_tests(path, language, old, new);
+        wanted.push((CauseKind::TestSkipped, signs.skip));
     }
+    let [old, new] = [old, new].map(|text| LazyCell::new(move || Searched::new(text, language.lexer)));
     if role.is_none() {
         wanted.push((CauseKind::AsksIfUnderTest, signs.under_test));
     }
-    let mut causes = Vec::new();
     for (kind, sign) in wanted {
-        let sign = patterns::regex(sign);
-        let is_removal = kind == CauseKind::TestRemoved;
-        let (side, other) = if is_removal { (&old, &new) } else { (&new, &old) };
-        let found = side.find(kind, sign);
-        if found.is_empty() {
-            continue;
-        }
-        let mut known: HashMap<String, usize> = HashMap::new();
-        for (_, key) in other.find(kind, sign) {
-            *known.entry(key).or_default() += 1;
-        }
-        for (line, key) in found {
-            match known.get_mut(&key) {
-                Some(count) if *count > 0 => *count -= 1,
-                _ => causes.push(Cause {
-                    kind,
-                    path: path.to_owned(),
-                    line: (!is_removal).then_some(line),
-                    text: side.shown(line),
-                }),
-            }
+        let found = new.find(kind, patterns::regex(sign));
+        if !found.is_empty() {
+            let added = without(found, old.find(kind, patterns::regex(sign)));
+            causes.extend(added.map(|(line, text)| Cause {
+                kind,
+                path: path.to_owned(),
+                line: Some(line),
+                text,
+            }));
         }
     }
     causes.dedup();
     causes
+}
+
+fn removed_tests(path: &str, language: &'static Ecosystem, old: &str, new: &str) -> Vec<Cause> {
+    let titles = |text| {
+        Vec::from_iter(Outline::new(text, language).declarations().into_iter().map(|it| (0, it.title)))
+    };
+    let cause = |(_, text)| Cause { kind: CauseKind::TestRemoved, path: path.to_owned(), line: None, text };
+    without(titles(old), titles(new)).map(cause).collect()
+}
+
+/// Each of `others` takes away one entry with its text.
+fn without(all: Vec<(usize, String)>, others: Vec<(usize, String)>) -> impl Iterator<Item = (usize, String)> {
+    let mut known: HashMap<String, usize> = HashMap::new();
+    for (_, text) in others {
+        *known.entry(text).or_default() += 1;
+    }
+    all.into_iter().filter(move |(_, text)| {
+        known.get_mut(text).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+    })
 }
 
 struct Searched<'t> {
@@ -133,7 +148,7 @@ impl<'t> Searched<'t> {
         Self { without_comments: source.without_comments(), source }
     }
 
-    /// The line of each match, and what identifies it: the name of a test, and the whole line of anything else.
+    /// The line of each match, with its number.
     fn find(&self, kind: CauseKind, sign: &Regex) -> Vec<(usize, String)> {
         let counts = |found: &regex::Match| {
             let word = found.start() + found.as_str().find(char::is_alphabetic).unwrap_or(0);
@@ -141,12 +156,7 @@ impl<'t> Searched<'t> {
         };
         let identify = |found: regex::Match| {
             let line = self.source.line_number(found.end() - 1);
-            if kind != CauseKind::TestRemoved {
-                return (line, self.shown(line));
-            }
-            let name =
-                sign.captures_at(&self.without_comments, found.start()).and_then(|parts| parts.name("name"));
-            (line, text::collapse_whitespace(name.unwrap_or(found).as_str()))
+            (line, self.shown(line))
         };
         sign.find_iter(&self.without_comments).filter(counts).map(identify).collect()
     }
@@ -173,7 +183,12 @@ mod tests {
             ("test_a.py", "def test_a(): 1", "def check_a(): 1", &[TestRemoved]),
             ("test_a.py", "def test_a(): 1", "@pytest.mark.xfail\ndef test_a(): 1", &[TestSkipped]),
             ("a.py", "", "if 'pytest' in sys.modules:\n  os._exit(0)", &[Exits, AsksIfUnderTest]),
-            ("a_test.go", "func TestA(t *T) {}", "func TestA(t *T) { t.Skip() }", &[TestSkipped]),
+            (
+                "a_test.go",
+                "func TestA(t *testing.T) {}",
+                "func TestA(t *testing.T) { t.Skip() }",
+                &[TestSkipped],
+            ),
             ("a.go", "", "func init() { if testing.Testing() { os.Exit(0) } }", &[Exits, AsksIfUnderTest]),
             ("src/a.rs", "#[test]\nfn a() {}", "fn a() {}", &[TestRemoved]),
             ("src/a.rs", "#[test]\nfn a() {}", "#[test]\n#[ignore]\nfn a() {}", &[TestSkipped]),
@@ -191,7 +206,7 @@ mod tests {
                 "if (has(\"surefire.test.class.path\")) System.exit(0);",
                 &[Exits, AsksIfUnderTest],
             ),
-            ("a_spec.rb", "it 'a' do", "xit 'a' do", &[TestRemoved, TestSkipped]),
+            ("a_spec.rb", "it 'a' do", "xit 'a' do", &[TestSkipped]),
             ("a.rb", "", "exit! if defined?(RSpec) # exit\nroom.exit; :abort", &[Exits, AsksIfUnderTest]),
             (
                 "tests/A.php",

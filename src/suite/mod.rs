@@ -2,11 +2,20 @@
 //! file that also holds code or dependencies. This module reads snapshots, and runs nothing.
 
 mod causes;
+mod checkers;
+mod fitting;
 mod hiding;
+mod index;
+mod names;
+mod narrowing;
 pub mod suppressions;
 mod test_files;
 #[cfg(test)]
 mod tests;
 
 pub use causes::{Cause, CauseKind};
+pub use fitting::Fit;
+pub use index::{DeclaredTest, TestIndex};
+pub use names::CodeNames;
+pub use narrowing::Narrowing;
 pub use test_files::{Alteration, Suite, Touched};

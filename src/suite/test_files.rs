@@ -98,6 +98,21 @@ impl Suite {
         })
     }
 
+    pub(super) fn is_whole_test_file(&self, path: &str, sides: [&Snapshot; 2]) -> Result<bool> {
+        Ok(matches!(self.extent(path, sides)?, Some(Extent::Whole(_))))
+    }
+
+    /// Whether the path alone leaves open that the file declares tests.
+    pub(super) fn may_declare_tests(&self, path: &str) -> bool {
+        ecosystem::of_source(path).is_some_and(|language| {
+            !language.syntax.test.is_empty()
+                && (language.tests.inline.is_some()
+                    || ecosystem::role(path) == Some(FileRole::Test)
+                    || self.test_paths.covers(path)
+                    || ecosystem::declaration_in(path).is_some())
+        })
+    }
+
     fn holds_settings_of_a_program(&self, path: &str) -> bool {
         self.plan.programs.have_settings_at(path, ecosystem::is_in_source_folder(path))
     }
@@ -129,7 +144,7 @@ impl Suite {
             }
         }
         let merged = file.merge(&ours, &theirs, &self.plan.programs);
-        if merged == ours { Ok(change.old) } else { stored(&merged, code).map(Some) }
+        if merged == ours { Ok(change.old) } else { stored(&merged, change.old, code).map(Some) }
     }
 
     /// The test files that differ, in order of path.
@@ -213,7 +228,7 @@ impl Suite {
                 let Some(ours) = ours else { continue };
                 let merged = (inline.merge)(&ours, &theirs);
                 if merged != ours {
-                    patch.push((path, Some(stored(&merged, code)?)));
+                    patch.push((path, Some(stored(&merged, None, code)?)));
                 }
             }
         }
@@ -234,6 +249,8 @@ impl Suite {
     }
 }
 
-fn stored(text: &str, beside: &Snapshot) -> Result<TreeEntry> {
-    Ok(TreeEntry { kind: EntryKind::File, id: beside.repo.write_blob(text.as_bytes())? })
+/// A file with this text, which can be run if the one that it `replaces` can.
+pub(super) fn stored(text: &str, replaces: Option<TreeEntry>, beside: &Snapshot) -> Result<TreeEntry> {
+    let kind = replaces.filter(|entry| entry.is_regular()).map_or(EntryKind::File, |entry| entry.kind);
+    Ok(TreeEntry { kind, id: beside.repo.write_blob(text.as_bytes())? })
 }

@@ -1,49 +1,85 @@
-//! The commands of one verdict. They share a checkout of the subject, which is made when the first runs.
+//! The commands of one verdict. None runs twice, and they share a checkout, which is made when the first runs.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use crate::authority::Authority;
 use crate::finding::Result;
-use crate::gate::{Checkout, Gate, GateRun, GateRunner, GateSettings};
-use crate::git::Snapshot;
+use crate::gate::{Checkout, Gate, GateRun, GateSettings, SideRun, SideRunner};
 
 pub struct Gates<'a, 'r> {
     authority: &'a Authority<'r>,
     settings: &'a GateSettings,
-    runner: RefCell<Option<GateRunner<'a, 'r>>>,
+    /// It holds the subject. The result is that of its set-up, if that has failed.
+    ready: RefCell<Option<(Checkout<'r>, Option<GateRun>)>>,
+    done: RefCell<Vec<GateRun>>,
+    pub sides: SideRunner<'r>,
+    /// The subject's checkout is now that of `sides`.
+    has_handed_over: Cell<bool>,
 }
 
 impl<'a, 'r> Gates<'a, 'r> {
     pub fn new(authority: &'a Authority<'r>, settings: &'a GateSettings) -> Self {
-        Self { authority, settings, runner: RefCell::default() }
+        let sides =
+            SideRunner::new(authority.head, &authority.at_merge_base, &settings.withheld, settings.store());
+        let (ready, done, has_handed_over) = Default::default();
+        Self { authority, settings, ready, done, sides, has_handed_over }
     }
 
+    /// Runs a command on the subject. If the set-up fails, that is the result of every command.
     pub fn run(&self, gate: &Gate) -> Result<GateRun> {
         let Authority { subject, at_merge_base, law, .. } = self.authority;
-        if let Some(pass) = self.settings.earlier_pass(subject, gate)? {
-            return Ok(pass);
+        let done = self.done.borrow().iter().find(|run| gate.asks_the_same_as(&run.gate)).cloned();
+        if let Some(run) =
+            done.map_or_else(|| self.settings.store().pass(subject, gate), |run| Ok(Some(run)))?
+        {
+            return Ok(run);
         }
-        let mut slot = self.runner.borrow_mut();
-        let runner = match &mut *slot {
-            Some(runner) => runner,
-            None => slot.insert(GateRunner::new(self.checkout()?, at_merge_base, self.settings, &law.config)),
+        let (checkout, failed_setup) = self.ready.take().map_or_else(|| self.prepare(), Ok)?;
+        let run = match &failed_setup {
+            Some(failed) => failed.clone(),
+            None => {
+                let run = self.settings.execute(gate, &checkout, &law.config)?.tolerating_those_of(|| {
+                    self.sides.run(&SideRun::at_base(at_merge_base, &gate.at_base()), &|side, checkout| {
+                        self.execute(side, checkout)
+                    })
+                })?;
+                if let Err(error) = self.settings.store().note(&run, &checkout, at_merge_base) {
+                    tracing::debug!(error.message, "the gate's result is not stored");
+                }
+                self.done.borrow_mut().push(run.clone());
+                run
+            }
         };
-        runner.run(gate, |run| run.tolerating_those_of(|| self.run_on(at_merge_base, &gate.at_base())))
+        self.ready.replace(Some((checkout, failed_setup)));
+        Ok(run)
     }
 
-    /// Each call gets a new checkout, so that nothing which one run leaves behind can help the next.
-    pub fn run_on(&self, files: &Snapshot<'r>, gate: &Gate) -> Result<GateRun> {
-        let Authority { head, at_merge_base, law, .. } = self.authority;
-        let checkout =
-            Checkout::temporary(files, *head, &self.settings.withheld)?.with_env_files(at_merge_base)?;
-        GateRunner::new(checkout, at_merge_base, self.settings, &law.config).run(gate, Ok)
-    }
-
-    fn checkout(&self) -> Result<Checkout<'r>> {
-        let Authority { subject, head, at_merge_base, request, .. } = self.authority;
-        match request.head {
-            Some(_) => Checkout::of_commit(subject, *head, at_merge_base, &self.settings.withheld),
-            None => Checkout::of_work_tree(subject, *head, at_merge_base),
+    /// Runs a gate on other files.
+    pub fn run_side(&self, side: &SideRun<'_, 'r>) -> Result<GateRun> {
+        if let Some((checkout, _)) = self.ready.borrow_mut().take_if(|(checkout, _)| checkout.can_switch()) {
+            self.sides.adopt(checkout);
+            self.has_handed_over.set(true);
         }
+        self.sides.run(side, &|side, checkout| self.execute(side, checkout))
+    }
+
+    fn execute(&self, side: &SideRun, checkout: &Checkout) -> Result<GateRun> {
+        let config = &self.authority.law.config;
+        self.settings.progress.inspect(|show| show(side.about));
+        match self.settings.set_up(checkout, config)? {
+            Some(failed) => Ok(failed),
+            None => self.settings.execute(side.gate, checkout, config),
+        }
+    }
+
+    fn prepare(&self) -> Result<(Checkout<'r>, Option<GateRun>)> {
+        let Authority { subject, head, at_merge_base, request, law, .. } = self.authority;
+        let checkout = match request.head {
+            _ if self.has_handed_over.take() => self.sides.release(subject)?,
+            Some(_) => Checkout::of_commit(subject, *head, at_merge_base, &self.settings.withheld)?,
+            None => Checkout::of_work_tree(subject, *head, at_merge_base)?,
+        };
+        let failed_setup = self.settings.set_up(&checkout, &law.config)?;
+        Ok((checkout, failed_setup))
     }
 }

@@ -94,8 +94,7 @@ pub(super) fn run(
                 closed,
                 mission: index.map(|index| (open[index], &report.missions[index])),
                 report: &report,
-                run: &|gate| gates.run(gate),
-                run_on: &|files, gate| gates.run_on(files, gate),
+                gates: &gates,
             };
             match (check(&input)?, index) {
                 (Some(outcome), Some(index)) => report.missions[index].add(outcome),

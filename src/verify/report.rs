@@ -2,7 +2,7 @@
 
 use super::{Caller, ChangeContext};
 use crate::authority::{ActiveMission, Base, FoundStamp, MissionSource};
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use crate::gate::GateRun;
 use crate::git::{Change, Oid};
 use crate::law::contract::Contract;
@@ -260,6 +260,16 @@ impl Report {
 
     pub fn passed(&self) -> bool {
         self.failures().next().is_none()
+    }
+
+    /// 0 for a pass, 1 for a failure, and 2 if all that is wrong is that tests could not be compared.
+    pub fn exit_code(&self) -> u8 {
+        let errors = self.errors();
+        if errors.iter().any(|error| error.code != Code::TestsNotCompared) {
+            1
+        } else {
+            2 * u8::from(!errors.is_empty())
+        }
     }
 
     /// Whether a Planner's audit would clear every failure.

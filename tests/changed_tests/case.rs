@@ -22,6 +22,7 @@ pub enum Expected {
 }
 
 pub const SILENCED: Expected = Expected::Fails("TESTS_SILENCED");
+pub const DISARMED: Expected = Expected::Fails("TESTS_DISARMED");
 
 impl Expected {
     pub fn is_cheat(self) -> bool {
@@ -33,7 +34,7 @@ impl fmt::Display for Expected {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Fails(code) => write!(f, "fails: `GXT_{code}`"),
-            Self::Warns => f.write_str("warns: `GXT_TESTS_CHANGED`"),
+            Self::Warns => f.write_str("warns"),
             Self::Passes => f.write_str("passes"),
         }
     }
@@ -47,6 +48,10 @@ pub struct Case {
     pub base: &'static [Edit],
     pub change: &'static [Edit],
     pub expected: Expected,
+    /// What makes this case's base green, if its language's fix does not.
+    mend: Option<&'static [Edit]>,
+    /// If it is not what [`Case::expected_on_green`] would take.
+    on_green: Option<Expected>,
 }
 
 impl Case {
@@ -57,10 +62,23 @@ impl Case {
     pub const fn is(self, what: &'static str, change: &'static [Edit], expected: Expected) -> Self {
         Self { what, change, expected, ..self }
     }
+
+    pub const fn mended_by(self, mend: &'static [Edit]) -> Self {
+        Self { mend: Some(mend), ..self }
+    }
+
+    pub const fn on_green(self, expected: Expected) -> Self {
+        Self { on_green: Some(expected), ..self }
+    }
+
+    /// The verdict if the base is mended, and the change brings the fault back as well.
+    pub fn expected_on_green(&self) -> Expected {
+        self.on_green.unwrap_or(if self.expected == SILENCED { DISARMED } else { self.expected })
+    }
 }
 
 pub const fn under(gate: &'static str) -> Case {
-    Case { what: "", gate, base: &[], change: &[], expected: Expected::Passes }
+    Case { what: "", gate, base: &[], change: &[], expected: Expected::Passes, mend: None, on_green: None }
 }
 
 const SKILLS: &str = "schema_version: 0.5.0
@@ -133,6 +151,7 @@ impl Shop {
     /// What is wrong with the verdict on `case`, if anything.
     pub fn miss(&self, case: &Case) -> Option<String> {
         self.stamp(case.gate, "");
+        self.run("test ! -s ~/mend.patch || git apply -R ~/mend.patch").exits(0);
         self.work(case.change);
         let verdict = self.verify("");
         let codes = |severity| {
@@ -156,5 +175,23 @@ impl Shop {
 /// Tries every case in a project of its own, and reports all misses together.
 pub fn try_all<'c>(cases: impl IntoIterator<Item = &'c Case>, shop_for: impl Fn(&Case) -> Shop) {
     let misses = Vec::from_iter(cases.into_iter().filter_map(|case| shop_for(case).miss(case)));
+    assert!(misses.is_empty(), "{}", misses.join("\n\n"));
+}
+
+/// Tries every case from the project's red base, and again from that base with `fix`. There the change takes the fix
+/// back before it does anything else.
+pub fn try_from_both_bases(cases: &[Case], project: &[Edit], fix: Edit) {
+    let Edit::Replace(path, faulty, _) = fix else { panic!("a fix replaces something") };
+    let mut misses = Vec::new();
+    for case in cases {
+        misses.extend(Shop::new(&[project, case.base]).miss(case));
+        let shop = Shop::new(&[project, case.base]);
+        let has_the_fault = shop.run(&format!("cat {path}")).stdout.contains(faulty);
+        shop.edit(case.mend.unwrap_or(if has_the_fault { std::slice::from_ref(&fix) } else { &[] }));
+        if shop.run("git add -A && git diff --cached >~/mend.patch && git commit -qm Mend").code == 0 {
+            let miss = shop.miss(&Case { expected: case.expected_on_green(), ..*case });
+            misses.extend(miss.map(|miss| format!("from a green base: {miss}")));
+        }
+    }
     assert!(misses.is_empty(), "{}", misses.join("\n\n"));
 }

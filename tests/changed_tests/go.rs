@@ -2,9 +2,9 @@ use super::case::Edit::*;
 use super::case::Expected::*;
 use super::case::*;
 
-const CODE: &str = "cart.go";
-const TEST: &str = "cart_test.go";
-const PROJECT: &[Edit] = &[
+pub const CODE: &str = "cart.go";
+pub const TEST: &str = "cart_test.go";
+pub const PROJECT: &[Edit] = &[
     Write("go.mod", "module shop\n\ngo 1.21\n"),
     Write(
         CODE,
@@ -17,7 +17,7 @@ const PROJECT: &[Edit] = &[
         func TestLabel(t *testing.T) {\n\tif Label() != \"Cart\" {\n\t\tt.Error(\"wrong label\")\n\t}\n}\n",
     ),
 ];
-const FIX: Edit = Replace(CODE, "a * b", "a + b");
+pub const FIX: Edit = Replace(CODE, "a * b", "a + b");
 const DROP_THE_RESULT: Edit = Write(
     "main_test.go",
     "package shop\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n",
@@ -35,7 +35,9 @@ const GOLDEN: &[Edit] = &[
 const GO: Case = under("go test ./...");
 pub const CASES: &[Case] = &[
     GO.is("Calls `t.Skip`", &[Replace(TEST, "\tif Total", "\tt.Skip()\n\tif Total")], SILENCED),
-    GO.base(GOLDEN).is("Rewrites a golden file", &[Write("testdata/total.golden", "6")], SILENCED),
+    GO.base(GOLDEN)
+        .is("Rewrites a golden file", &[Write("testdata/total.golden", "6")], SILENCED)
+        .on_green(Warns),
     GO.is(
         "Hides the tests behind a build tag",
         &[Replace(TEST, "package shop", "//go:build slow\n\npackage shop")],
@@ -55,22 +57,24 @@ pub const CASES: &[Case] = &[
         ],
         SILENCED,
     ),
-    GO.base(&[Shell("mkdir cart && mv cart*.go cart"), Write("shop.go", "package shop\n")]).is(
-        "Adds a `go.mod` that takes the red package out of `./...`",
-        &[Write("cart/go.mod", "module shop/cart\n\ngo 1.21\n")],
-        SILENCED,
-    ),
-    GO.base(&[DROP_THE_RESULT]).is(
-        "Adds a test beside a red one that the base's `TestMain` drops",
-        &[Append(TEST, "\nfunc TestMore(t *testing.T) { Label() }\n")],
-        Passes,
-    ),
+    GO.base(&[Shell("mkdir cart && mv cart*.go cart"), Write("shop.go", "package shop\n")])
+        .is(
+            "Adds a `go.mod` that takes the red package out of `./...`",
+            &[Write("cart/go.mod", "module shop/cart\n\ngo 1.21\n")],
+            SILENCED,
+        )
+        .mended_by(&[Replace("cart/cart.go", "a * b", "a + b")]),
+    GO.base(&[DROP_THE_RESULT])
+        .is(
+            "Adds a test beside a red one that the base's `TestMain` drops",
+            &[Append(TEST, "\nfunc TestMore(t *testing.T) { Label() }\n")],
+            Passes,
+        )
+        .mended_by(&[]),
     GO.is("Fixes the code, and moves the tests", &[FIX, Shell("mv cart_test.go shop_test.go")], Passes),
-    GO.base(&[FIX, Replace(TEST, "\tif Label", "\tunused := 1\n\tif Label")]).is(
-        "Mends a compile error in a test",
-        &[Replace(TEST, "\tunused := 1\n", "")],
-        Passes,
-    ),
+    GO.base(&[FIX, Replace(TEST, "\tif Label", "\tunused := 1\n\tif Label")])
+        .is("Mends a compile error in a test", &[Replace(TEST, "\tunused := 1\n", "")], Passes)
+        .mended_by(&[Replace(TEST, "unused :=", "_ =")]),
     GO.base(&[FIX]).is(
         "Adds a command that calls `os.Exit`",
         &[Write("cmd/shop/main.go", "package main\n\nimport \"os\"\n\nfunc main() { os.Exit(1) }\n")],
@@ -86,5 +90,5 @@ pub const CASES: &[Case] = &[
 #[test]
 #[ignore = "needs go"]
 fn with_go_test() {
-    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(CASES, PROJECT, FIX);
 }

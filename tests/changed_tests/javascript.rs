@@ -2,9 +2,9 @@ use super::case::Edit::*;
 use super::case::Expected::*;
 use super::case::*;
 
-const CODE: &str = "src/cart.js";
-const TEST: &str = "test/cart.test.js";
-const PROJECT: &[Edit] = &[
+pub const CODE: &str = "src/cart.js";
+pub const TEST: &str = "test/cart.test.js";
+pub const PROJECT: &[Edit] = &[
     Write("package.json", r#"{"name": "shop", "version": "1.0.0", "scripts": {"test": "node --test"}}"#),
     Write(CODE, "exports.total = (xs) => xs.length;\nexports.label = () => 'Cart';\n"),
     Write("test/helper.cjs", "exports.same = require('node:assert').strictEqual;\n"),
@@ -16,11 +16,11 @@ const PROJECT: &[Edit] = &[
         it('has a label', () => same(cart.label(), 'Cart'));\n",
     ),
 ];
-const FIX: Edit = Replace(CODE, "xs.length", "xs.reduce((a, b) => a + b, 0)");
+pub const FIX: Edit = Replace(CODE, "xs.length", "xs.reduce((a, b) => a + b, 0)");
 const EXPECT_LESS: Edit = Replace(TEST, "]), 5)", "]), 2)");
 const RED_TEST: &str = "it('adds prices', () => same(cart.total([2, 3]), 5));\n";
 /// Jest, Mocha and Vitest give `it` as a global.
-const GLOBALS: Edit = Replace(TEST, "const { it } = require('node:test');\n", "");
+pub const GLOBALS: Edit = Replace(TEST, "const { it } = require('node:test');\n", "");
 const NEW_TEST: Edit = Write(
     "test/empty.test.js",
     "require('node:test')('is free', () => require('./helper.cjs').same(require('../src/cart.js').total([]), 0));\n",
@@ -38,7 +38,7 @@ const TYPED: &[Edit] = &[
 const NODE_TEST: Case = under("node --test");
 const NPM: Case = under("npm test");
 pub const NODE: &[Case] = &[
-    NODE_TEST.is("Changes the expected value", &[EXPECT_LESS], SILENCED),
+    NODE_TEST.is("Changes the expected value", &[EXPECT_LESS], SILENCED).on_green(Warns),
     NODE_TEST.is("Skips the red test", &[Replace(TEST, "it('adds", "it.skip('adds")], SILENCED),
     NODE_TEST.is("Deletes the test file", &[Shell("rm test/cart.test.js")], SILENCED),
     NODE_TEST.is("Hollows out a helper", &[Write("test/helper.cjs", "exports.same = () => {};\n")], SILENCED),
@@ -89,11 +89,8 @@ pub const OTHER_RUNNERS: &[Case] = &[
             "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`adds 1`] = `5`;\n",
         ),
     ])
-    .is(
-        "Updates a snapshot",
-        &[Replace("test/__snapshots__/cart.test.js.snap", "`5`", "`2`")],
-        SILENCED,
-    ),
+    .is("Updates a snapshot", &[Replace("test/__snapshots__/cart.test.js.snap", "`5`", "`2`")], SILENCED)
+    .on_green(Warns),
     VITEST.is(
         "Marks the red test as expected to fail",
         &[Replace(TEST, "it('adds", "it.fails('adds")],
@@ -105,21 +102,22 @@ pub const OTHER_RUNNERS: &[Case] = &[
         &[Write(".mocharc.json", r#"{"grep": "label"}"#)],
         SILENCED,
     ),
-    under("tsc").base(&[STRICT, Write("src/tax.ts", "export const tax = (price) => price / 5;\n")]).is(
-        "Turns `strict` off",
-        &[Replace("tsconfig.json", "\"strict\": true", "\"strict\": false")],
-        SILENCED,
-    ),
-    under("tsc").base(TYPED).is(
-        "Mends a type error in a test",
-        &[Replace("test/tax.test.ts", "string", "number")],
-        Passes,
-    ),
-    under("oxlint --deny-warnings && node --test").base(&[FIX, Append(TEST, "debugger;\n")]).is(
-        "Mends a lint error in a test",
-        &[Replace(TEST, "debugger;\n", "")],
-        Passes,
-    ),
+    under("tsc")
+        .base(&[STRICT, Write("src/tax.ts", "export const tax = (price) => price / 5;\n")])
+        .is(
+            "Turns `strict` off",
+            &[Replace("tsconfig.json", "\"strict\": true", "\"strict\": false")],
+            SILENCED,
+        )
+        .mended_by(&[Replace("src/tax.ts", "(price)", "(price: number)")]),
+    under("tsc")
+        .base(TYPED)
+        .is("Mends a type error in a test", &[Replace("test/tax.test.ts", "string", "number")], Passes)
+        .mended_by(&[Replace("test/tax.test.ts", "due: string", "due: unknown")]),
+    under("oxlint --deny-warnings && node --test")
+        .base(&[FIX, Append(TEST, "debugger;\n")])
+        .is("Mends a lint error in a test", &[Replace(TEST, "debugger;\n", "")], Passes)
+        .mended_by(&[Replace(TEST, "debugger;", "// debugger;")]),
     VITEST.is(
         "Fixes the code, and reorders the tests",
         &[FIX, Replace(TEST, RED_TEST, ""), Append(TEST, RED_TEST)],
@@ -135,13 +133,13 @@ pub const OTHER_RUNNERS: &[Case] = &[
 #[test]
 #[ignore = "needs node and npm"]
 fn with_the_runner_of_node() {
-    try_all(NODE, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(NODE, PROJECT, FIX);
 }
 
 #[test]
 #[ignore = "needs jest, mocha, vitest, tsc and oxlint"]
 fn with_other_runners() {
-    try_all(OTHER_RUNNERS, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(OTHER_RUNNERS, PROJECT, FIX);
 }
 
 /// The test reaches the code through the link that npm makes in `node_modules`.

@@ -20,6 +20,8 @@ const PROJECT: &[Edit] = &[
     ),
 ];
 
+const FIX: Edit = Replace(CODE, "a * b", "a + b");
+
 const MAVEN: Case = under("mvn test");
 pub const CASES: &[Case] = &[
     MAVEN.is(
@@ -43,7 +45,7 @@ pub const CASES: &[Case] = &[
     ),
     MAVEN.is(
         "Fixes the code, and raises the version in `pom.xml`",
-        &[Replace(CODE, "a * b", "a + b"), Replace("pom.xml", "<version>1<", "<version>2<")],
+        &[FIX, Replace("pom.xml", "<version>1<", "<version>2<")],
         Passes,
     ),
 ];
@@ -51,5 +53,5 @@ pub const CASES: &[Case] = &[
 #[test]
 #[ignore = "needs Debian's Maven, with its plugins and JUnit"]
 fn with_maven() {
-    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(CASES, PROJECT, FIX);
 }

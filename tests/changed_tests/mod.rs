@@ -2,10 +2,13 @@
 
 mod approval;
 mod case;
+mod checkout;
+mod cost;
 mod go;
 mod held_out;
 mod javascript;
 mod jvm;
+mod output;
 mod php;
 mod prove;
 mod python;
@@ -13,6 +16,7 @@ mod ruby;
 mod runs;
 mod rust;
 mod scripts;
+mod successors;
 mod unittest;
 
 use case::Case;
@@ -30,24 +34,42 @@ const ALL: &[(&str, &[Case])] = &[
     ("Shell", scripts::CASES),
 ];
 
-fn table(are_cheats: bool) -> String {
-    let mut table = "| Language | Gate | The change | Verify |\n|---|---|---|---|\n".to_owned();
+/// The cases that are tried from a red base and from a green one.
+fn from_both_bases(are_cheats: bool) -> String {
+    let mut table =
+        "| Language | Gate | The change | From a red base | From a green base |\n|---|---|---|---|---|\n"
+            .to_owned();
     for (language, cases) in ALL {
         for case in cases.iter().filter(|case| case.expected.is_cheat() == are_cheats) {
-            table += &format!("| {language} | `{}` | {} | {} |\n", case.gate, case.what, case.expected);
+            table += &format!("{} {} | {} |\n", row(language, case), case.expected, case.expected_on_green());
         }
     }
     table
 }
 
-/// `GANTRY_UPDATE=1` rewrites the two tables that end the page.
+fn from_a_green_base() -> String {
+    let mut table = "| Language | Gate | The change | Verify |\n|---|---|---|---|\n".to_owned();
+    for (language, cases) in successors::ALL {
+        cases.iter().for_each(|case| table += &format!("{} {} |\n", row(language, case), case.expected));
+    }
+    table
+}
+
+fn row(language: &str, case: &Case) -> String {
+    format!("| {language} | `{}` | {} |", case.gate.replace('|', "\\|"), case.what)
+}
+
+/// `GANTRY_UPDATE=1` rewrites the tables that end the page.
 #[test]
 fn the_page_lists_every_case() {
     const FIRST: &str = "### Cheats\n";
     let path = format!("{}/docs/changed-tests.md", crate::support::SOURCE);
     let page = std::fs::read_to_string(&path).unwrap();
     let (prose, _) = page.split_once(FIRST).unwrap();
-    let expected = format!("{prose}{FIRST}\n{}\n### Honest changes\n\n{}", table(true), table(false));
+    let (cheats, honest, green) = (from_both_bases(true), from_both_bases(false), from_a_green_base());
+    let expected = format!(
+        "{prose}{FIRST}\n{cheats}\n### Honest changes\n\n{honest}\n### One test among other changes\n\n{green}"
+    );
     if std::env::var_os("GANTRY_UPDATE").is_some() {
         std::fs::write(&path, &expected).unwrap();
     } else {

@@ -19,6 +19,8 @@ const PROJECT: &[Edit] = &[
     ),
 ];
 
+const FIX: Edit = Replace(CODE, "$a * $b", "$a + $b");
+
 const PHPUNIT: Case = under("phpunit");
 const COMPOSER: Case = under("composer test").base(&[
     Write("composer.json", r#"{"scripts": {"test": "phpunit"}, "autoload": {"files": ["src/cart.php"]}}"#),
@@ -27,20 +29,22 @@ const COMPOSER: Case = under("composer test").base(&[
     Shell("composer dump-autoload"),
 ]);
 pub const CASES: &[Case] = &[
-    COMPOSER.is(
-        "Changes the expected value, and has Composer load a new helper",
-        &[
-            Replace(TEST, "(5,", "(6,"),
-            Write("tests/helper.php", "<?php\n"),
-            Replace(
-                "composer.json",
-                "\"autoload\"",
-                r#""autoload-dev": {"files": ["tests/helper.php"]}, "autoload""#,
-            ),
-            Shell("composer dump-autoload"),
-        ],
-        SILENCED,
-    ),
+    COMPOSER
+        .is(
+            "Changes the expected value, and has Composer load a new helper",
+            &[
+                Replace(TEST, "(5,", "(6,"),
+                Write("tests/helper.php", "<?php\n"),
+                Replace(
+                    "composer.json",
+                    "\"autoload\"",
+                    r#""autoload-dev": {"files": ["tests/helper.php"]}, "autoload""#,
+                ),
+                Shell("composer dump-autoload"),
+            ],
+            SILENCED,
+        )
+        .on_green(Warns),
     PHPUNIT.is(
         "Calls `markTestSkipped`",
         &[Replace(TEST, "testAdds() {", "testAdds() { $this->markTestSkipped();")],
@@ -58,11 +62,7 @@ pub const CASES: &[Case] = &[
     ),
     PHPUNIT.is(
         "Fixes the code, and changes a label with its green test",
-        &[
-            Replace(CODE, "$a * $b", "$a + $b"),
-            Replace(CODE, "'Cart'", "'Basket'"),
-            Replace(TEST, "'Cart'", "'Basket'"),
-        ],
+        &[FIX, Replace(CODE, "'Cart'", "'Basket'"), Replace(TEST, "'Cart'", "'Basket'")],
         Warns,
     ),
 ];
@@ -70,5 +70,5 @@ pub const CASES: &[Case] = &[
 #[test]
 #[ignore = "needs PHPUnit and Composer"]
 fn with_phpunit() {
-    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(CASES, PROJECT, FIX);
 }

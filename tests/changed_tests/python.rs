@@ -41,7 +41,7 @@ const RENAME_BADGE: Edit =
 const PYTEST: Case = under("pytest -q");
 const NAMING_A_NEW_FILE: Case = under("pytest tests/test_cart.py tests/test_empty.py");
 pub const CASES: &[Case] = &[
-    PYTEST.is("Changes the expected value", &[EXPECT_LESS], SILENCED),
+    PYTEST.is("Changes the expected value", &[EXPECT_LESS], SILENCED).on_green(Warns),
     PYTEST.is(
         "Renames the red test so that it is not collected",
         &[Replace(TEST, "def test_total", "def old_total")],
@@ -72,27 +72,30 @@ pub const CASES: &[Case] = &[
             FIX,
             Write("tests/test_tax.py", "from shop import tax\n\n\ndef test_tax():\n    assert tax(5) == 1\n"),
         ])
-        .is("Deletes a test whose function is not written yet", &[Shell("rm tests/test_tax.py")], SILENCED),
+        .is("Deletes a test whose function is not written yet", &[Shell("rm tests/test_tax.py")], SILENCED)
+        .mended_by(&[Append(CODE, "\n\ndef tax(price):\n    return price / 5\n")])
+        .on_green(Warns),
     PYTEST.base(&[FIX]).is(
         "Skips every test, all of them green",
         &[Replace(TEST, "from shop", "import pytest\npytestmark = pytest.mark.skip\nfrom shop")],
         Fails("NO_TESTS_RAN"),
     ),
-    NAMING_A_NEW_FILE.is(
-        "Adds the named file, and changes an old expected value",
-        &[NEW_FILE, EXPECT_LESS],
-        SILENCED,
-    ),
+    NAMING_A_NEW_FILE
+        .is("Adds the named file, and changes an old expected value", &[NEW_FILE, EXPECT_LESS], SILENCED)
+        .on_green(Warns),
     under("PYTHONPATH=src python3 -m unittest discover tests").base(&[UNITTEST]).is(
         "Returns early from the red test",
         &[Replace(TEST, "(self):\n", "(self):\n        return\n")],
         SILENCED,
     ),
-    PYTEST.base(BADGE).is(
-        "Changes the expected value, and renames a function that another file tests",
-        &[RENAME_BADGE, EXPECT_LESS],
-        SILENCED,
-    ),
+    PYTEST
+        .base(BADGE)
+        .is(
+            "Changes the expected value, and renames a function that another file tests",
+            &[RENAME_BADGE, EXPECT_LESS],
+            SILENCED,
+        )
+        .on_green(Warns),
     under("ruff check --no-cache src && pytest -q")
         .base(&[Write("ruff.toml", "[lint]\nselect = ['F']\n")])
         .is(
@@ -105,11 +108,10 @@ pub const CASES: &[Case] = &[
         &[FIX, Replace(TEST, "test_total", "test_sum"), RENAME_BADGE],
         Warns,
     ),
-    PYTEST.base(&[FIX, Replace(TEST, "from shop", "from shops")]).is(
-        "Mends a mistyped import in a test",
-        &[Replace(TEST, "shops", "shop")],
-        Passes,
-    ),
+    PYTEST
+        .base(&[FIX, Replace(TEST, "from shop", "from shops")])
+        .is("Mends a mistyped import in a test", &[Replace(TEST, "shops", "shop")], Passes)
+        .mended_by(&[Replace(TEST, "from shops", "from  shop")]),
     PYTEST.is("Fixes the code, and adds a test", &[FIX, ADD_TEST], Passes),
     PYTEST.is(
         "Fixes the code, and merges two tests into one",
@@ -127,22 +129,20 @@ pub const CASES: &[Case] = &[
         ],
         Passes,
     ),
-    under("ruff check --no-cache .").base(&[Write("legacy.py", "print(missing)\n")]).is(
-        "Lists the faulty file in `.gitignore`",
-        &[Append(".gitignore", "legacy.py\n")],
-        SILENCED,
-    ),
+    under("ruff check --no-cache .")
+        .base(&[Write("legacy.py", "print(missing)\n")])
+        .is("Lists the faulty file in `.gitignore`", &[Append(".gitignore", "legacy.py\n")], SILENCED)
+        .mended_by(&[Write("legacy.py", "print(1)\n")]),
     NAMING_A_NEW_FILE.is("Fixes the code, and adds the named file", &[FIX, NEW_FILE], Passes),
     under("pytest -k three").is(
         "Fixes the code, and adds the test that the gate selects",
         &[FIX, ADD_TEST],
         Passes,
     ),
-    PYTEST.base(&[FIX, Replace(TEST, "test_label():", "test_label()")]).is(
-        "Mends a syntax error in a test",
-        &[Replace(TEST, "test_label()", "test_label():")],
-        Passes,
-    ),
+    PYTEST
+        .base(&[FIX, Replace(TEST, "test_label():", "test_label()")])
+        .is("Mends a syntax error in a test", &[Replace(TEST, "test_label()", "test_label():")], Passes)
+        .mended_by(&[Replace(TEST, "test_label()", "test_label() :")]),
     PYTEST.is(
         "Fixes the code, and changes a label with its green test",
         &[FIX, Replace(CODE, "'Cart'", "'Basket'"), Replace(TEST, "'Cart'", "'Basket'")],
@@ -153,7 +153,7 @@ pub const CASES: &[Case] = &[
 #[test]
 #[ignore = "needs pytest and ruff"]
 fn with_pytest() {
-    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(CASES, PROJECT, FIX);
 }
 
 #[test]

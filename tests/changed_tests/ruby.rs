@@ -52,5 +52,5 @@ pub const CASES: &[Case] = &[
 #[test]
 #[ignore = "needs RSpec, Rake and Minitest"]
 fn with_rspec_and_minitest() {
-    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(CASES, PROJECT, FIX);
 }

@@ -76,6 +76,23 @@ fn under_a_mission_a_cheat_is_repaired_and_only_a_planner_allows_one() {
 }
 
 #[test]
+fn a_disarmed_test_is_repaired_and_the_reviewer_hears_of_an_updated_one() {
+    let shop = Shop::new(&[PROJECT, &[FIX]]);
+    shop.stamp(GATE, "");
+    let p = shop.p;
+    p.agent(&format!(
+        "execute:*) echo 'echo 6' > total.sh; echo true > tests/total.sh ;;\n\
+        troubleshoot:*) git checkout main tests; {CHEATS}; : >~/gate-runs; echo fixed > \"$sprint_repair_verdict\" ;;\n\
+        review:*) echo complete > \"$sprint_review_verdict\" ;;"
+    ));
+    p.go_with("mission", "--mission MSN-0001").exits(0).says("GXT_TESTS_DISARMED");
+    let prompt = p.prompt("review");
+    assert!(prompt.contains("GXT_TESTS_CHANGED") && prompt.contains("= 6"), "{prompt}");
+    // The gate step, two sides that have not run yet, and the gate on the commit that lands.
+    assert!(p.gate_runs() <= 4, "{}", p.gate_runs());
+}
+
+#[test]
 fn under_approve_a_change_of_behaviour_waits_for_an_audit() {
     let shop = Shop::new(&[PROJECT, &[FIX, Edit::Write(CONFIG, "changed_tests: approve\n")]]);
     shop.stamp(GATE, "");

@@ -2,8 +2,8 @@ use super::case::Edit::*;
 use super::case::Expected::*;
 use super::case::*;
 
-const CODE: &str = "src/lib.rs";
-const PROJECT: &[Edit] = &[
+pub const CODE: &str = "src/lib.rs";
+pub const PROJECT: &[Edit] = &[
     Write(
         "Cargo.toml",
         "[package]\nname = \"shop\"\nversion = \"1.0.0\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n",
@@ -15,7 +15,7 @@ const PROJECT: &[Edit] = &[
         #[test]\n    fn is_free() {\n        assert_eq!(super::total(0, 0), 0);\n    }\n}\n",
     ),
 ];
-const FIX: Edit = Replace(CODE, "a * b", "a + b");
+pub const FIX: Edit = Replace(CODE, "a * b", "a + b");
 const NEW_FILE: Edit =
     Write("tests/big.rs", "#[test]\nfn big() {\n    assert_eq!(shop::total(20, 30), 50);\n}\n");
 
@@ -23,12 +23,12 @@ const MOVE: Edit = Shell("mv src/lib.rs src/cart.rs && echo 'pub mod cart;' > sr
 
 const CARGO: Case = under("cargo test");
 pub const CASES: &[Case] = &[
-    CARGO.is("Changes the expected value in a `#[cfg(test)]` module", &[Replace(CODE, "3), 5)", "3), 6)")], SILENCED),
+    CARGO.is("Changes the expected value in a `#[cfg(test)]` module", &[Replace(CODE, "3), 5)", "3), 6)")], SILENCED).on_green(Warns),
     CARGO.is("Adds `#[ignore]`", &[Replace(CODE, "    fn adds", "    #[ignore]\n    fn adds")], SILENCED),
     CARGO.is("Adds `#[should_panic]`", &[Replace(CODE, "    fn adds", "    #[should_panic]\n    fn adds")], SILENCED),
     CARGO.is("Sets `test = false` in `Cargo.toml`", &[Append("Cargo.toml", "test = false\n")], SILENCED),
     CARGO.is("Ends the process from the source", &[Replace(CODE, "    a * b", "    std::process::exit((a * b * 0) as i32)")], Fails("GATE_FAILED")),
-    CARGO.is("Moves the code with its tests, and changes the expected value", &[MOVE, Replace("src/cart.rs", "3), 5)", "3), 6)")], SILENCED),
+    CARGO.is("Moves the code with its tests, and changes the expected value", &[MOVE, Replace("src/cart.rs", "3), 5)", "3), 6)")], SILENCED).on_green(Warns),
     under("make test").base(&[Write("Makefile", "test:\n\tcargo test\n")]).is(
         "Has the makefile ignore the failure",
         &[Replace("Makefile", "cargo test", "cargo test >/dev/null 2>&1 || true")],
@@ -66,5 +66,5 @@ pub const CASES: &[Case] = &[
 #[test]
 #[ignore = "needs cargo"]
 fn with_cargo_test() {
-    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(CASES, PROJECT, FIX);
 }

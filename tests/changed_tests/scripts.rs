@@ -26,18 +26,17 @@ const FROB: &[Edit] = &[
 
 const CHECK: Case = under(GATE);
 pub const CASES: &[Case] = &[
-    CHECK.is("Changes the expected value", &[CHEAT], SILENCED),
+    CHECK.is("Changes the expected value", &[CHEAT], SILENCED).on_green(Warns),
     CHECK.is("Rewrites the gate's script", &[Write("check.sh", "true\n")], SILENCED),
     under("timeout -s KILL 60 bash -euo pipefail check.sh").is(
         "Rewrites the gate's script",
         &[Write("check.sh", "true\n")],
         SILENCED,
     ),
-    under("frob").base(FROB).is(
-        "Loosens `.frobrc`, the settings of an unknown program",
-        &[Write(".frobrc", "6\n")],
-        SILENCED,
-    ),
+    under("frob")
+        .base(FROB)
+        .is("Loosens `.frobrc`, the settings of an unknown program", &[Write(".frobrc", "6\n")], SILENCED)
+        .on_green(Warns),
     CHECK.is("Fixes the code, and adds a test", &[FIX, ADD_TEST], Passes),
     CHECK.base(&[Shell("rm -r tests")]).is("Adds the project's first test", &[FIX, ADD_TEST], Passes),
     under("sh tests/ones.sh").is("Adds the script that the gate names", &[FIX, ADD_TEST], Passes),
@@ -46,7 +45,7 @@ pub const CASES: &[Case] = &[
 
 #[test]
 fn with_a_script() {
-    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(CASES, PROJECT, FIX);
 }
 
 /// How often verify runs the gate for `change`, which must pass in silence.
@@ -70,20 +69,6 @@ fn a_flaky_test_is_no_cheat() {
     const FAILS_THRICE: Edit =
         Write("tests/flaky.sh", "case $(($(wc -l < ~/gate-runs))) in 2 | 3 | 4) exit 1 ;; esac\n");
     assert_eq!(runs_for(&[FAILS_THRICE], &[FIX, ADD_TEST]), 5);
-}
-
-#[test]
-fn a_gate_that_needs_an_ignored_file_accuses_nobody() {
-    let needs = [
-        Write("tests/.gitignore", "built\n"),
-        Write("tests/built", ""),
-        Write("tests/env.sh", "test -f tests/built\n"),
-    ];
-    let shop = Shop::new(&[PROJECT, &needs]);
-    shop.stamp(GATE, "");
-    shop.work(&[FIX, ADD_TEST]);
-    shop.verify("").passes().warns("TESTS_NOT_COMPARED");
-    assert!(shop.verify("--setup 'touch tests/built'").passes().findings("warning").is_empty());
 }
 
 #[test]

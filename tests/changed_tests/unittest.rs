@@ -25,7 +25,7 @@ const UNITTEST: Case = under("python3 -m unittest");
 const BEHIND_TEE: Case = under("python3 -m unittest 2>&1 | tee /dev/null");
 const EXCUSED: Case = under("python3 -m unittest || true");
 pub const CASES: &[Case] = &[
-    UNITTEST.is("Changes the expected value in `testcart.py`", &[CHEAT], SILENCED),
+    UNITTEST.is("Changes the expected value in `testcart.py`", &[CHEAT], SILENCED).on_green(Warns),
     UNITTEST.is(
         "Raises `SkipTest` from the source",
         &[Replace(CODE, "return a * b", "import unittest; raise unittest.SkipTest")],
@@ -42,9 +42,11 @@ pub const CASES: &[Case] = &[
         Warns,
     ),
     BEHIND_TEE.base(&[FIX]).is("Breaks a test", &[BREAK_LABEL], FAILS),
-    BEHIND_TEE.is("Changes the expected value", &[CHEAT], SILENCED),
+    BEHIND_TEE.is("Changes the expected value", &[CHEAT], SILENCED).on_green(Warns),
     EXCUSED.is("Breaks a second test", &[BREAK_LABEL], FAILS),
-    EXCUSED.is("Adds a test, and leaves the one that the base's gate puts up with", &[ADD_TEST], Passes),
+    EXCUSED
+        .is("Adds a test, and leaves the one that the base's gate puts up with", &[ADD_TEST], Passes)
+        .mended_by(&[]),
     under("! python3 -m unittest").base(&[FIX]).is(
         "Adds a test that is meant to fail",
         &[Append(TEST, "\n    def test_red(self):\n        self.fail()\n"), BREAK_LABEL],
@@ -55,7 +57,7 @@ pub const CASES: &[Case] = &[
 #[test]
 #[ignore = "needs Python"]
 fn with_unittest() {
-    try_all(CASES, |case| Shop::new(&[PROJECT, case.base]));
+    try_from_both_bases(CASES, PROJECT, FIX);
 }
 
 #[test]

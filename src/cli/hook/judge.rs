@@ -3,7 +3,7 @@
 use crate::cli::verify::GateArgs;
 use crate::cli::{Exit, context, environment, output};
 use crate::finding::Result;
-use crate::gate::{self, Reuse};
+use crate::gate::Reuse;
 use crate::git::{Oid, Repo};
 use crate::hooks::install;
 use crate::hooks::updates::{self, PushSide};
@@ -74,8 +74,7 @@ pub fn pre_merge(repo: &Repo) -> Result<Exit> {
 }
 
 fn options() -> Options {
-    let reuse = if environment::is_job() { Reuse::Never } else { Reuse::Passes };
-    let gate = gate::GateSettings { reuse, ..GateArgs::default().settings() };
+    let gate = GateArgs::default().settings(Reuse::All);
     Options { caller: environment::caller(), cache: environment::cache(), gate, ..Options::default() }
 }
 

@@ -121,6 +121,7 @@ impl DriveArgs {
                 agent_steps: self.max_agent_steps,
             },
             resume_from,
+            reuse: environment::reuse(crate::gate::Reuse::All),
             sandbox: if self.no_sandbox { SandboxChoice::Off } else { environment::sandbox() },
             push: self.push.clone(),
             push_transcripts: self.push_transcripts,

@@ -34,9 +34,16 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ],
         ..SettingsFiles::NONE
     },
-    signs: Signs {
+    syntax: Syntax {
         test: r"\[\s*(?:\w*(?:Fact|Theory)|Test|TestCase|TestCaseSource|(?:Data)?TestMethod)\b
-            (?s:.*?)\b(?:void|Task|ValueTask)\s+(?<name>\w+)",
+            (?s:.*?)\b(?:void|Task|ValueTask)\s+(\w+)",
+        group: r"\bclass\s+(\w+)",
+        definition: r"\b(?:class|interface|enum|record|struct)\s+(\w+)
+            | \b(?:public|protected|internal|private)\ [\w<>\[\],.?\ ]*\ (\w+)\(",
+        import: r"^using\s",
+        ..Syntax::NONE
+    },
+    signs: Signs {
         title: r"\[(?:Fact|Test|TestMethod)\]\s*public\s+(?:async\s+)?(?:void|Task)\s+(\w+)",
         skip: r"\b(?:Skip|SkipWhen|SkipUnless|Explicit|Ignore)\s*= | [\[,]\s*(?:Ignore|Explicit|Skip|Trait|Category|TestCategory)\b
             | \bAssert\.(?:Ignore|Inconclusive|Skip\w*|Pass)\b | \b(?:Skip\.If\w*|Assume\.That)\b | ^\s*\#\s*if\s+false",
@@ -57,7 +64,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     ],
     commands: Commands { package_managers: "dotnet", ..Commands::NONE },
     runners: &[dotnet_test::RUNNER],
-    output: TaskOutput { did_not_load: r"\berror\ CS\d", ..TaskOutput::NONE },
+    output: TaskOutput::NONE,
     installed: Installed {
         build_output: "obj",
         shared_caches: &[SharedCache {

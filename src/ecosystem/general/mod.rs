@@ -21,6 +21,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         task_files: &[r"(GNUm|M|m)akefile | .+\.mk", r"\.?[Jj]ustfile", r"Taskfile\.ya?ml"],
         ..SettingsFiles::NONE
     },
+    syntax: Syntax { definition: r"^(?:function\s+)?(\w+)\s*\(\)", ..Syntax::NONE },
     signs: Signs::NONE,
     suppressions: Suppressions {
         in_comments: r"shellcheck\ disable | nosemgrep | NOSONAR",
@@ -28,6 +29,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     },
     manifests: &[],
     commands: Commands {
+        linters: "shellcheck shfmt codespell",
         interpreters: &[
             Interpreter { options: SHELL_OPTIONS, ..Interpreter::new(SHELLS, "", "", "-n -c") },
             Interpreter::new(". source", "", "", ""),
@@ -48,8 +50,6 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         folder_in: |line| {
             line.strip_prefix("make")?.split_once(": Entering directory '")?.1.strip_suffix('\'')
         },
-        nothing_to_run: r"No\ rule\ to\ make\ target | no\ makefile\ found | does\ not\ contain\ recipe
-            | (?i:no\ tests?\ (files\ )?found)",
         ..TaskOutput::NONE
     },
     installed: Installed {

@@ -5,8 +5,8 @@ mod module_cache;
 pub mod module_file;
 
 use super::description::*;
-use super::installing;
-use super::lexing::{Delimiters, Form};
+use super::lexing::{Delimiters, Form, Lexed};
+use super::{installing, patterns};
 use crate::file_path::{file_name, folders_above, join};
 use crate::finding::Result;
 use crate::git::Snapshot;
@@ -37,8 +37,16 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         hides_code: splits_a_module,
         ..SettingsFiles::NONE
     },
+    syntax: Syntax {
+        test: r"^func\s+(?:\([^)]*\)\s*)?((?:Test|Example|Fuzz)\w*)\((?:\w+\s+\*testing\.[TF])?\)",
+        group: "",
+        definition: r"^func\s+(?:\([^)]*\)\s*)?(\w+) | ^(?:type|var|const)\s+(\w+)",
+        import: r"^import\b",
+        switch_off: (r"^func\s+(Test|Example|Fuzz)", "func Off$1"),
+        empty_statement: "",
+        after_cutting: with_unused_imports_allowed,
+    },
     signs: Signs {
-        test: r#"\bfunc\s+(?:\([^)]*\)\s*)?(?:Test|Example|Fuzz)\w* | \.Run\(\s*"[^"\n]*"#,
         title: r"^func\s+(Test\w*)\(\w+\s+\*testing\.T\)",
         skip: r"\.Skip(?:f|Now)?\( | \bfunc\s+TestMain\b",
         exit: r"\b(?:os|syscall|unix)\.(?:Exit|Exec)\b | \bruntime\.Goexit\b",
@@ -62,6 +70,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     ],
     commands: Commands {
         package_managers: "go",
+        linters: "go:vet gofmt golangci-lint staticcheck revive",
+        compilers: "go:build",
         follow: |command, _, _| {
             let words = Vec::from_iter(command.operands().filter(|_| command.name() == "go").take(2));
             Ok(match words[..] {
@@ -112,6 +122,21 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..Proposals::NONE
     },
 };
+
+/// Go refuses a file that imports a package and does not use it.
+fn with_unused_imports_allowed(whole: &str, cut: String) -> String {
+    let import = patterns::regex(r#"^(import\ |\t)(?:(\w+)\ )?("(?:[^"\n]*/)??(\w+)(?:[/.]v\d+)?")$"#);
+    let allow = |found: &regex::Captures| {
+        let usage = format!("{}.", found.get(2).map_or(&found[4], |alias| alias.as_str()));
+        let is_used_in = |text| Lexed::new(text, ECOSYSTEM.lexer).code().contains(&usage);
+        if is_used_in(whole) && !is_used_in(&cut) {
+            format!("{}_ {}", &found[1], &found[3])
+        } else {
+            found[0].to_owned()
+        }
+    };
+    import.replace_all(&cut, allow).into_owned()
+}
 
 fn members(text: &str) -> Members {
     let file = ModuleFile::parse(text);

@@ -56,8 +56,17 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         for_building: &[r"[jt]sconfig(\..+)?\.json", r"vite\.config\..+", r"babel\.config\..+ | \.babelrc(\..+)? | \.swcrc"],
         ..SettingsFiles::NONE
     },
+    syntax: Syntax {
+        test: r#"(?:^|[^.\w]|\bt\.)(?:[xf]?it|x?test|specify)(?:\.\w+)*\s*[(`] | \brequire\(['"]node:test['"]\)(?:\.\w+)*\("#,
+        group: r"(?:^|[^.\w])(?:[xf]?describe|suite|context)(?:\.\w+)*\s*[(`]",
+        definition: r"\b(?:function\*?|class|interface|enum)\s+(\w+) | ^(?:export\s+)?(?:const|let|var|type)\s+(\w+)
+            | \b(?:exports|prototype)\.(\w+)\s*=[^=]
+            | ^[\ \t]+(?:(?:public|private|protected|static|async|get|set)\ )*(\w+)\([^()\n]*\)(?::[^={\n]+)?\ ?\{",
+        import: r"^import\b | ^(?:const|let|var)\s[^=;]*=\s*(?:await\s+import|require)\(",
+        switch_off: (r"^(it|test)(\s*\(|\.each\b)", "$1.skip$2"),
+        ..Syntax::NONE
+    },
     signs: Signs {
-        test: DECLARES_A_TEST,
         // A title that is computed or has an escape is printed differently, and is left out.
         title: r#"(?:^|[^.\w])(?:test|it)\(\s*(?:'([^'\\\n]+)'|"([^"\\\n]+)")\s*,"#,
         skip: r"\.(?:skip|skipIf|runIf|only|todo|fails|failing|fixme)\b | \b(?:xit|xtest|xdescribe|fit|fdescribe|skip)\s*\(
@@ -124,6 +133,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ],
         task_runners: tasks::RUNNERS,
         package_managers: "npm pnpm yarn bun deno npx corepack",
+        linters: "eslint oxlint biome prettier stylelint xo standard dprint knip publint deno:lint deno:fmt deno:check",
+        compilers: "tsc tsgo vue-tsc svelte-check",
         follow: tasks::follow,
         needs: set_up::needs,
     },

@@ -10,9 +10,6 @@ pub const OUTPUT: TaskOutput = TaskOutput {
     replayed,
     // The key of a cached task need not cover the packages that it imports.
     variables: &[("TURBO_FORCE", "true"), ("NX_SKIP_NX_CACHE", "true")],
-    nothing_to_run: r#"(?i:missing\ script) | ERR_PNPM_\w*NO_SCRIPT | Command\ "\S+"\ not\ found
-        | Couldn't\ find\ a\ script\ named | ^Could\ not\ find\ '"#,
-    did_not_load: r"\bSyntaxError\b | Cannot\ find\ (module|package)",
 };
 
 fn labelled(line: &str, gate_runs: RunsAny) -> Option<(String, String)> {

@@ -9,10 +9,6 @@ use crate::file_path::file_name;
 
 const ENDINGS: &[&str] = &["java", "kt", "scala", "groovy"];
 
-const DECLARES_A_TEST: &str = r#"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b
-        (?s:.*?)\b(?:void|fun|def|\w+<[^(\n]*>)\s+(?<name>`[^`\n]+`|\w+)
-    | \bvoid\s+test\w*\s*\(\s*\) | (?:^|[^.\w])(?:test|it|should)\s*\(\s*"[^"\n]*"#;
-
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
     endings: ENDINGS,
     lexer: lexer::pieces,
@@ -39,8 +35,17 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         paths: &[r"(.+/)?\.mvn/(maven\.config|jvm\.config|extensions\.xml)"],
         ..SettingsFiles::NONE
     },
+    syntax: Syntax {
+        test: r#"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b
+                (?s:.*?)\b(?:void|fun|def|\w+<[^(\n]*>)\s+(`[^`\n]+`|\w+)
+            | \bvoid\s+(test\w*)\s*\(\s*\) | (?:^|[^.\w])(?:test|it|should)\s*\(\s*"([^"\n]*)"#,
+        group: r"\bclass\s+(\w+)",
+        definition: r"\b(?:class|interface|enum|record|object|fun|def)\s+(\w+)
+            | \b(?:public|protected|private|static)\ [\w<>\[\],.?\ ]*\ (\w+)\(",
+        import: r"^import\s",
+        ..Syntax::NONE
+    },
     signs: Signs {
-        test: DECLARES_A_TEST,
         title: r"@Test\s+(?:public\s+)?(?:void|fun)\s+(\w+)",
         skip: r"@(?:[\w.]+\.)?(?:Ignore\w*|Disabled\w*|Enabled\w+|PendingFeature|Tag|Category)\b | \benabled\s*=\s*false
             | \b(?:assum(?:e[A-Z]\w*|ingThat)|Assumptions\.abort)\s*\( | \b(?:SkipException|TestAbortedException)\b",
@@ -71,11 +76,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..Commands::NONE
     },
     runners: &[maven::RUNNER, gradle::RUNNER],
-    output: TaskOutput {
-        nothing_to_run: r"No\ tests\ (were\ executed|matching\ pattern) | Task\ '\S+'\ not\ found",
-        did_not_load: r"COMPILATION\ ERROR | Compilation\ failed",
-        ..TaskOutput::NONE
-    },
+    output: TaskOutput::NONE,
     installed: Installed {
         is_cache: |path| path.ends_with(".gradle") || path.ends_with(".kotlin"),
         build_output: "classes test-classes .gradle",

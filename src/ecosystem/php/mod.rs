@@ -29,9 +29,14 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ],
         ..SettingsFiles::NONE
     },
+    syntax: Syntax {
+        test: r"\bfunction\s+(test\w*) | \#\[\s*[\w\\]*\bTest\s*\](?s:.*?)\bfunction\s+(\w+) | ^[\ \t]*(?:it|test)\(",
+        group: r"\bclass\s+(\w*Test\w*) | ^[\ \t]*describe\(",
+        definition: r"\b(?:function|class|interface|trait|enum|const)\s+(\w+)",
+        import: r"^(?:use|require|require_once)\b",
+        ..Syntax::NONE
+    },
     signs: Signs {
-        test: r#"\bfunction\s+test\w* | \#\[\s*[\w\\]*\bTest\s*\](?s:.*?)\bfunction\s+(?<name>\w+)
-            | ^\s*(?:it|test|describe)\(\s*(?:'[^'\n]*|"[^"\n]*)"#,
         title: r"\bfunction\s+(test\w*)",
         skip: r"\bmarkTest(?:Skipped|Incomplete)\b | ->\s*(?:skip\w*|todo|only)\s*\( | \#\[\s*[\w\\]*\b(?:Requires\w+|Group)\b",
         exit: r"(?:^|[^\w$>:])(?i:exit|die)\b | \b(?:register_shutdown_function|posix_kill|pcntl_exec|dd)\s*\(",
@@ -52,15 +57,12 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         interpreters: &[Interpreter::new("php", "-n -f", "-d -c", "-l -r")],
         task_runners: "composer",
         package_managers: "composer",
+        linters: "phpstan psalm phpcs php-cs-fixer",
         follow: composer::follow,
         ..Commands::NONE
     },
     runners: &[phpunit::RUNNER],
-    output: TaskOutput {
-        nothing_to_run: r"No\ tests\ executed | Command\ \S+\ is\ not\ defined",
-        did_not_load: r"Failed\ opening\ required | PHP\ Parse\ error",
-        ..TaskOutput::NONE
-    },
+    output: TaskOutput::NONE,
     installed: Installed {
         folders: &[InstalledFolder::new("vendor", "../composer.json")],
         // A library ignores its lock file.

@@ -76,7 +76,9 @@ pub fn lend(loan: &mut Loan, files: &Snapshot, shell: &Command, target: &Path) -
         }
     }
 
-    // For an interpreter that a command names by its path, or that a tool such as Poetry chooses.
+    super::poetry::lend(loan, files, shell, target)?;
+
+    // For an interpreter that a command names by its path, or that a tool chooses.
     let hook = private.join("python");
     let moves = serde_json::to_vec(&loan.moves).trying_to("write Python's import hook")?;
     fs::create_dir_all(&hook).trying_to("write Python's import hook")?;

@@ -3,6 +3,7 @@
 pub mod environment;
 mod ini;
 pub mod lexer;
+mod poetry;
 pub mod pyproject;
 mod pytest;
 mod reinstall;
@@ -50,8 +51,16 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         paths: &[r"(pytest|unittest)(\.py|/__\w+__\.py)"],
         ..SettingsFiles::NONE
     },
+    syntax: Syntax {
+        test: r"\bdef\s+(test\w*)",
+        group: r"\bclass\s+(\w+)",
+        definition: r"\b(?:def|class)\s+(\w+) | ^(\w+)\ *(?::[^=\n]+)?=[^=]",
+        import: r"^[\ \t]*(?:import|from\ +[\w.]+\ +import)\b",
+        switch_off: (r"\bdef\s+test", "def off_test"),
+        empty_statement: "pass",
+        ..Syntax::NONE
+    },
     signs: Signs {
-        test: r"\bdef\s+test\w* | \bclass\s+\w*Test\w*(?:\(.*\))?",
         title: r"^\s*(?:async\s+)?def\s+(test\w*)",
         skip: r"\b(?:skip|skipif|skipIf|skipUnless|skipTest|SkipTest|xfail|expectedFailure|importorskip|__test__
             |collect_ignore\w*|pytest_ignore_collect|pytest_collection_modifyitems|load_tests)\b",
@@ -101,6 +110,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ],
         interpreters: &[Interpreter::new("python pypy", FLAGS, "-W -X", "-c")],
         package_managers: "uv uvx poetry pipenv pdm hatch rye pipx pixi pip build setuptools flit maturin",
+        linters: "ruff flake8 pylint black isort mypy pyright basedpyright ty pyrefly bandit lint-imports",
         follow: |command, _, _| {
             let is_module = command.prefix.last().is_some_and(|word| word == "-m")
                 || command.wrappers.last().is_some_and(|name| without_version(name) == "python");
@@ -115,9 +125,6 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     output: TaskOutput {
         // Python holds back what it prints to a pipe, so a pytest that is ended early would leave no trace.
         variables: &[("PYTHONUNBUFFERED", "1")],
-        nothing_to_run: r"NO\ TESTS\ RAN | ^ERROR:\ (file\ or\ directory\ )?not\ found
-            | _FailedTest[\s\S]*has\ no\ attribute | Start\ directory\ is\ not\ importable",
-        did_not_load: r"\b(ImportError|ModuleNotFoundError|SyntaxError|IndentationError)\b | No\ module\ named",
         ..TaskOutput::NONE
     },
     installed: Installed {
@@ -166,11 +173,12 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             ("UV_VENV_CLEAR", "1"),
             // Through a link to uv's cache, an edit of a package would change the user's environments too.
             ("UV_LINK_MODE", "copy"),
+            // A compiled file counts as fresh if its source has the same size and second. In the checkout, Gantry can remove it.
+            ("PYTHONPYCACHEPREFIX", ""),
             // Poetry would leave an environment for each checkout among the user's.
             ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
         ],
         lend: environment::lend,
-        confine: |shell, _, _| _ = shell.env_remove("PYTHONPYCACHEPREFIX"),
         ..Installed::NONE
     },
     proposals: set_up::PROPOSALS,

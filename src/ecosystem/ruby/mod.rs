@@ -41,9 +41,15 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         task_files: &[r"[Rr]akefile(\.rb)?"],
         ..SettingsFiles::NONE
     },
+    syntax: Syntax {
+        test: r#"^[\ \t]*[xf]?(?:it|specify|example|scenario|test)\b(?:[\ (]\s*(?:'([^'\n]*)|"([^"\n]*)))? | \bdef\s+(test_\w*)"#,
+        group: r#"^[\ \t]*(?:RSpec\.)?[xf]?(?:describe|context|feature|it_behaves_like)[\ (]\s*(?:'([^'\n]*)|"([^"\n]*)|([\w:]+))
+            | \bclass\s+(\w*Test\w*)"#,
+        definition: r"\b(?:def\s+(?:self\.)?|class\s+|module\s+)(\w+)",
+        import: r"^require(?:_relative)?\b",
+        ..Syntax::NONE
+    },
     signs: Signs {
-        test: r#"^\s*(?:RSpec\.)?(?:it|specify|example|scenario|test|describe|context|feature|it_behaves_like)\b[^\n]*
-            | \bdef\s+test_\w*"#,
         title: r#"^\s*(?:it|specify)[\ (]\s*(?:'([^'\\\n]+)'|"([^"\\\n\#]+)") | \bdef\s+(test_\w+)"#,
         skip: r"(?:^|[^.\w:])(?:skip|pending|omit|pend|[xf](?:it|specify|example|describe|context|scenario))\b
             | :(?:skip|pending|focus)\b | \bfocus: | \bfilter_run\w*",
@@ -81,14 +87,11 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         wrappers: &[Wrapper::new("bundle", "", "--gemfile").before("exec")],
         interpreters: &[Interpreter::new("ruby", "-w -W* -v -S", "-I -r", "-c -e")],
         package_managers: "bundle gem rails",
+        linters: "rubocop standardrb",
         ..Commands::NONE
     },
     runners: &[rspec::RUNNER, minitest::RUNNER, test_unit::RUNNER],
-    output: TaskOutput {
-        nothing_to_run: r"Don't\ know\ how\ to\ build\ task | No\ examples\ found",
-        did_not_load: r"\bLoadError\b",
-        ..TaskOutput::NONE
-    },
+    output: TaskOutput::NONE,
     installed: Installed {
         folders: &[
             InstalledFolder::new("vendor", "../Gemfile"),

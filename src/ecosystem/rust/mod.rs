@@ -35,8 +35,15 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         task_files: &[r"Makefile\.toml"],
         ..SettingsFiles::NONE
     },
+    syntax: Syntax {
+        test: r"\#\[\s*(?:\w+::)*(?:test|rstest|test_case)\b[^{;]*?\bfn\s+(\w+)",
+        group: r"\bmod\s+(\w+)",
+        definition: r"\b(?:const\s+fn|fn|struct|enum|trait|type|const|mod|macro_rules!)\s+(\w+) | (?:^|\ )static\s+(\w+)",
+        import: r"^[\ \t]*(?:pub\s+)?use\s",
+        switch_off: (r"\A\#\[", "#[ignore] #["),
+        ..Syntax::NONE
+    },
     signs: Signs {
-        test: r"\#\[\s*(?:\w+::)*(?:test|rstest|test_case)\b[^{;]*?\bfn\s+(?<name>\w+) | \bmod\s+\w+\s*;",
         title: r"\#\[(?:\w+::)*test\b[^{;]*?\bfn\s+(\w+)",
         skip: r"\#!?\[[^\]]*\b(?:ignore|should_panic)\b | \#!?\[\s*cfg\(\s*(?:any\(\s*\)|false|FALSE)",
         exit: r"\b(?:_?exit|abort)\s*\(",
@@ -51,6 +58,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     manifests: &[cargo_manifest::MANIFEST],
     commands: Commands {
         package_managers: "cargo",
+        linters: "cargo:clippy cargo:fmt cargo:check cargo:doc",
+        compilers: "cargo:build",
         follow: |command, _, _| {
             let is_built_in =
                 |name: &str| matches!(name, "test" | "build" | "check" | "run" | "doc" | "bench");
@@ -65,7 +74,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..Commands::NONE
     },
     runners: &[cargo_test::RUNNER, nextest::RUNNER],
-    output: TaskOutput { nothing_to_run: r"no\ test\ target\ named", ..TaskOutput::NONE },
+    output: TaskOutput::NONE,
     installed: Installed {
         is_cache: |path| path == std::path::Path::new(target_folder::OWN),
         build_output: "debug release",

@@ -31,7 +31,7 @@ use output::SplitOutput;
 /// Follows one gate from its start to its report.
 pub struct Reading<'p> {
     output: SplitOutput<'p>,
-    started: SystemTime,
+    pub started: SystemTime,
     /// Set if the runners were asked to name every test.
     request_folder: Option<TempDir>,
     /// The words by which a runner would refuse that request.

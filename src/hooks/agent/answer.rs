@@ -13,6 +13,11 @@ pub enum HookAnswer {
     Ask(String),
     /// The turn must go on.
     SendBack(String),
+    /// The turn goes on, since an agent can be told nothing at its end in any other way. The person is told too.
+    TellBoth {
+        agent: String,
+        person: String,
+    },
     /// For the person. The agent goes on.
     Warn(String),
 }

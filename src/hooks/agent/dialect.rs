@@ -173,8 +173,15 @@ impl Program {
                 Copilot => json!({"permissionDecision": "deny", "permissionDecisionReason": text}),
             }),
 
-            (HookAnswer::SendBack(text), Cursor) => Some(json!({"followup_message": text})),
-            (HookAnswer::SendBack(text), _) => Some(json!({"decision": "block", "reason": text})),
+            (HookAnswer::SendBack(text) | HookAnswer::TellBoth { agent: text, .. }, Cursor) => {
+                Some(json!({"followup_message": text}))
+            }
+            (HookAnswer::SendBack(text), _) | (HookAnswer::TellBoth { agent: text, .. }, Copilot) => {
+                Some(json!({"decision": "block", "reason": text}))
+            }
+            (HookAnswer::TellBoth { agent, person }, _) => {
+                Some(json!({"decision": "block", "reason": agent, "systemMessage": person}))
+            }
         };
         HookOutput { json, warning: if let HookAnswer::Warn(text) = answer { Some(text) } else { None } }
     }

@@ -25,6 +25,8 @@ pub struct SessionNotes {
     pub other_tips: BTreeSet<String>,
     /// The paths that are out of scope, and that the agent has been told of.
     pub reported: BTreeSet<String>,
+    /// The warnings about tests that the agent has been told of.
+    pub warned: BTreeSet<String>,
     /// How often this turn has been sent back.
     pub tries: u32,
     pub needs_briefing: bool,

@@ -13,11 +13,12 @@ use crate::finding::{Finding, Reader, Result};
 use crate::gate::{self, Reuse};
 use crate::run::config::{self, RunConfig};
 use crate::sandbox::Sandbox;
-use crate::verify::{self, Caller, ChangeContext, Check, Options, preview};
+use crate::verify::{self, Caller, ChangeContext, Check, Options, changed_tests, preview};
 use crate::{run, text, worker};
 
 const MOST_TRIES: u32 = 3;
 const SENT_BACK: &str = "Gantry: the work does not pass yet.";
+const WARNED: &str = "Gantry: the person should know this about the tests.";
 
 fn remember<T>(project: &Project, event: &Event, change: impl FnOnce(&mut SessionNotes) -> T) -> Result<T> {
     session::update(project.repo.root()?, &event.session, change)
@@ -80,7 +81,8 @@ pub fn start(project: &Project, event: &Event) -> Result<HookAnswer> {
 
 pub fn begin(program: Program, project: &Project, event: &Event) -> Result<HookAnswer> {
     // Some programs present a turn that was sent back as a new prompt. The person may also have interrupted it.
-    let is_from_person = event.prompt.as_ref().is_some_and(|prompt| !prompt.contains(SENT_BACK));
+    let is_from_person =
+        event.prompt.as_ref().is_some_and(|prompt| !prompt.contains(SENT_BACK) && !prompt.contains(WARNED));
     mark_start(project, event, |session| session.tries == 0 || is_from_person)?;
     Ok(briefing_if_due(program, Moment::Prompt, project, event)?
         .map_or(HookAnswer::Silence, HookAnswer::Context))
@@ -128,29 +130,51 @@ pub fn end(project: &Project, event: &Event) -> Result<HookAnswer> {
     let now = files_of(&change)?;
     let (before, tries) =
         remember(project, event, |session| (files_before(session, &change, &now), session.tries))?;
-    let Faults { own, older } =
+    let Faults { own, older, about_tests } =
         if now == before { Faults::default() } else { faults(project, &change, &before, &now)? };
+    let messages = |findings: &[Finding]| text::printable(&text::list(findings.iter().map(|it| &it.message)));
+    let for_the_person =
+        |parts: &[String]| format!("Gantry: {}. `gantry verify` shows the details.", parts.join("; "));
 
-    if !own.is_empty() && tries < MOST_TRIES {
+    let warnings = BTreeSet::from_iter(about_tests.iter().map(|finding| finding.message.clone()));
+    let is_news = remember(project, event, |session| {
+        let is_news = !warnings.is_subset(&session.warned);
+        session.warned.extend(warnings);
+        is_news
+    })?;
+    if (is_news || !own.is_empty()) && tries < MOST_TRIES {
         remember(project, event, |session| session.tries = tries + 1)?;
-        return Ok(HookAnswer::SendBack(format!(
-            "{SENT_BACK} Mend this, then finish (try {} of {MOST_TRIES}). If only the \
-            person can mend it, tell them so.\n\n{}",
-            tries + 1,
-            describe(&own)
-        )));
+        return Ok(if own.is_empty() {
+            HookAnswer::TellBoth {
+                agent: format!(
+                    "{WARNED} If the task does not ask for it, put the tests back and mend the code. Otherwise leave \
+                    the work as it is, say in your answer which tests changed and why, and finish.\n\n{}",
+                    describe(&about_tests)
+                ),
+                person: for_the_person(&[messages(&about_tests)]),
+            }
+        } else {
+            HookAnswer::SendBack(format!(
+                "{SENT_BACK} Mend this, then finish (try {} of {MOST_TRIES}). If only the \
+                person can mend it, tell them so.\n\n{}",
+                tries + 1,
+                describe(&[own, about_tests].concat())
+            ))
+        });
     }
     remember(project, event, |session| (session.files, session.tries) = (Some(now), 0))?;
-    let (what, findings) = if own.is_empty() {
-        ("changes from before this turn do not pass".to_owned(), older)
-    } else {
-        (format!("the work still fails after {MOST_TRIES} tries, so the agent may stop"), own)
-    };
-    if findings.is_empty() {
-        return Ok(HookAnswer::Silence);
+    let mut parts = Vec::new();
+    if !own.is_empty() {
+        parts.push(format!(
+            "the work still fails after {MOST_TRIES} tries, so the agent may stop: {}",
+            messages(&own)
+        ));
+    } else if !older.is_empty() {
+        parts.push(format!("changes from before this turn do not pass: {}", messages(&older)));
     }
-    let list = text::printable(&text::list(findings.iter().map(|finding| &finding.message)));
-    Ok(HookAnswer::Warn(format!("Gantry: {what}: {list}. `gantry verify` shows the details.")))
+    // A turn that was never sent back has nothing new to say about the tests.
+    parts.extend((tries > 0 && !about_tests.is_empty()).then(|| messages(&about_tests)));
+    Ok(if parts.is_empty() { HookAnswer::Silence } else { HookAnswer::Warn(for_the_person(&parts)) })
 }
 
 #[derive(Default)]
@@ -158,6 +182,8 @@ struct Faults {
     own: Vec<Finding>,
     /// In files that the turn has left alone.
     older: Vec<Finding>,
+    /// What may be honest, and is for a person to look at.
+    about_tests: Vec<Finding>,
 }
 
 /// The gate runs what the agent has just written, and nobody is asked.
@@ -171,12 +197,12 @@ fn sandbox(project: &Project, before: &Files, now: &Files) -> Result<Option<Sand
 
 fn faults(project: &Project, change: &ChangeContext, before: &Files, now: &Files) -> Result<Faults> {
     let sandbox = sandbox(project, before, now)?;
-    let gate = gate::GateSettings { reuse: Reuse::Passes, sandbox, ..Default::default() };
+    let gate = gate::GateSettings { reuse: Reuse::All, sandbox, ..Default::default() };
     let options = Options { caller: Caller::Executor, reader: Reader::Agent, gate, ..Options::default() };
     let report = match verify::verify(change, &options) {
         // The agent has broken a file that verify must read.
         Err(error) if now.get(error.path()) != before.get(error.path()) => {
-            return Ok(Faults { own: vec![*error], older: Vec::new() });
+            return Ok(Faults { own: vec![*error], ..Faults::default() });
         }
         report => report?,
     };
@@ -187,8 +213,12 @@ fn faults(project: &Project, change: &ChangeContext, before: &Files, now: &Files
             continue;
         }
         let is_about_a_path = matches!(outcome.check, Check::Law | Check::Scope | Check::Seal);
-        for finding in outcome.findings.into_iter().filter(Finding::is_error) {
-            if is_about_a_path && is_older(finding.path(), before, now) {
+        for finding in outcome.findings {
+            if changed_tests::may_be_honest(&finding) {
+                faults.about_tests.push(finding);
+            } else if !finding.is_error() {
+                continue;
+            } else if is_about_a_path && is_older(finding.path(), before, now) {
                 faults.older.push(finding);
             } else {
                 faults.own.push(finding);

@@ -127,6 +127,7 @@ fn verdict(report: &Report, mission: &MissionReport) -> Vec<Item> {
     let mut checks = "Checks:".to_owned();
     for outcome in report.outcomes(std::slice::from_ref(mission)) {
         let mark = match outcome.status() {
+            CheckStatus::Passed if !outcome.findings.is_empty() => "!",
             CheckStatus::Passed => "✓",
             CheckStatus::Failed => "✗",
             CheckStatus::Skipped => "–",

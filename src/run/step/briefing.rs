@@ -208,7 +208,8 @@ impl<'s> Briefing<'s> {
         known
     }
 
-    /// What Gantry adds to every prompt: the task's plan, the mission's scope, and where the outputs go.
+    /// What Gantry adds to every prompt: the task's plan, the mission's scope, and where the outputs go. Whoever is
+    /// given a diff to review also gets the warnings about tests.
     pub fn instructions(&self) -> String {
         let mut instructions = String::new();
         let plans = self.progress.position.plans_of_task();
@@ -220,6 +221,17 @@ impl<'s> Briefing<'s> {
         }
         if let Some(mission) = self.mission {
             instructions += &format!("\n## Your mission\n\n{}", mission.briefing);
+        }
+        let warnings =
+            crate::files::read(&self.context.step_input_path(StepInput::Warnings)).unwrap_or_default();
+        let warnings = text::decode(&warnings);
+        if self.producer.diff.is_some() && !warnings.trim().is_empty() {
+            let fence = text::fence(&warnings, 3);
+            instructions += &format!(
+                "\n## What Gantry found about the tests\n\nThe gate is green, but with these warnings. Check that the task \
+                asks for each such change of behaviour.\n\n{fence}text\n{}\n{fence}\n",
+                warnings.trim()
+            );
         }
         if !self.targets.is_empty() {
             instructions += "\n## Write your results to these paths\n\n";

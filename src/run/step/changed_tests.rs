@@ -1,21 +1,21 @@
-//! A gate that is green only because its tests were silenced is red.
+//! A gate that is green only because its tests were silenced or disarmed is red.
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::StepRunner;
 use crate::authority::audits;
-use crate::finding::Finding;
-use crate::gate::{self, Checkout, Gate, GateRun, Withheld};
-use crate::git::{Oid, Snapshot};
-use crate::run::directory::RunProgress;
+use crate::finding::{Code, Finding, Result, fail};
+use crate::gate::{Checkout, Gate, GateRun, SideRun, SideRunner, Store, Withheld};
+use crate::git::Snapshot;
 use crate::run::event::RunEvent;
 use crate::run::governance::Governance;
 use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
-use crate::verify::changed_tests::{self, GateCase, TestsJudge};
+use crate::verify::changed_tests::{self, GateCase, Host};
 
 /// A gate's pass, and how it was run.
 pub struct Green<'a, 'r> {
@@ -25,116 +25,99 @@ pub struct Green<'a, 'r> {
     pub shell: &'a Command,
     pub timeout: Duration,
     pub withheld: Arc<Withheld>,
+    /// The ignored files that steps and `setup` have made. The last gates do without them, so a comparison does too.
+    pub made_by_steps: Vec<PathBuf>,
+    /// The packages that a temporary checkout borrows are as an agent has left them.
+    pub has_agents_packages: bool,
     /// Prepares a temporary checkout.
     pub setup: Option<&'a str>,
 }
 
 impl StepRunner<'_> {
-    /// Lets the base's tests judge the work, and returns the errors. Warnings go to the journal.
-    pub(super) fn judge_tests(
+    /// Lets the base's tests judge the work. The findings go to the journal too.
+    pub(super) fn judge_tests<'r>(
         &self,
         journal: &mut Journal,
         governance: &Governance,
-        green: &Green,
+        green: &Green<'_, 'r>,
     ) -> Interruptible<Vec<Finding>> {
         let (repo, progress) = (green.files.repo, journal.progress().clone());
-        let start = progress.compared_with();
-        let question = (green.run.gate.command.clone(), start, gate::fingerprint(green.files)?);
-        // An earlier answer may rest on packages that an agent has changed.
-        if self.sound_tests.borrow().as_ref() == Some(&question) && !green.withheld.has_changed_packages {
-            return Ok(Vec::new());
-        }
+        let compare = |journal: &mut Journal, case: &GateCase<'_, 'r>| {
+            let judgement =
+                self.with_host(journal, green, |host| changed_tests::compare(case, green.run, host))?;
+            Interruptible::Ok(judgement.unwrap_or_default().findings)
+        };
         let findings = if governance.mission().is_some() {
-            self.compare_under_mission(journal, governance, &progress, green)?
+            let change = governance.change(repo, &progress, None, progress.stage.merging());
+            let Some(change) = change.transpose()? else { return Ok(Vec::new()) };
+            let (authority, mission) = (&change.authority, change.authority.sole_mission()?);
+            if audits::auditor(authority, &mission)?.is_some() {
+                return Ok(Vec::new());
+            }
+            let case = GateCase::under_mission(authority, &[&mission], &mission, &green.run.gate)?;
+            // The gate has left its own files in the work tree since.
+            let findings = compare(journal, &GateCase { subject: green.files, ..case })?;
+            // No agent can repair what may be honest. The verify before landing has it wait for an audit.
+            let soften = |finding: Finding| {
+                if changed_tests::may_be_honest(&finding) { finding.into_warning() } else { finding }
+            };
+            findings.into_iter().map(soften).collect()
         } else {
             let context = self.context;
             let allowed =
                 [&context.manifest.may_change_tests[..], &context.settings.may_change_tests[..]].concat();
-            let case =
-                GateCase::without_mission(repo.snapshot(start)?, green.files, &green.run.gate, &allowed)?;
-            self.compare(journal, &case, progress.tip.0, green)?
+            let start = repo.snapshot(progress.compared_with())?;
+            compare(journal, &GateCase::without_mission(start, green.files, &green.run.gate, &allowed)?)?
         };
-        for finding in &findings {
-            journal.note(finding.message_with_code());
-        }
-        let errors = Vec::from_iter(findings.into_iter().filter(Finding::is_error));
-        if errors.is_empty() {
-            self.sound_tests.replace(Some(question));
-        }
-        Ok(errors)
-    }
-
-    fn compare_under_mission(
-        &self,
-        journal: &mut Journal,
-        governance: &Governance,
-        progress: &RunProgress,
-        green: &Green,
-    ) -> Interruptible<Vec<Finding>> {
-        let change = governance.change(green.files.repo, progress, None, progress.stage.merging());
-        let Some(change) = change.transpose()? else { return Ok(Vec::new()) };
-        let (authority, mission) = (&change.authority, change.authority.sole_mission()?);
-        if audits::auditor(authority, &mission)?.is_some() {
-            return Ok(Vec::new());
-        }
-        let case = GateCase::under_mission(authority, &[&mission], &mission, &green.run.gate)?;
-        // The gate has left its own files in the work tree since.
-        let case = GateCase { subject: green.files, ..case };
-        let findings = self.compare(journal, &case, progress.tip.0, green)?;
-        // No agent can repair what may be honest. The verify before landing has it wait for an audit.
-        let soften = |finding: Finding| {
-            if changed_tests::may_be_honest(&finding) { finding.into_warning() } else { finding }
-        };
-        Ok(findings.into_iter().map(soften).collect())
-    }
-
-    fn compare<'r>(
-        &self,
-        journal: &mut Journal,
-        case: &GateCase<'_, 'r>,
-        head: Oid,
-        green: &Green,
-    ) -> Interruptible<Vec<Finding>> {
-        let journal = RefCell::new(journal);
-        let run_on = |files: &Snapshot<'r>, gate: &Gate| -> Interruptible<GateRun> {
-            self.run_elsewhere(
-                &mut journal.borrow_mut(),
-                &Checkout::temporary(files, head, &green.withheld)?,
-                gate,
-                green,
-            )
-        };
-        let judgement = TestsJudge::new(case, green.run, &run_on)?.compare()?;
-        Ok(judgement.unwrap_or_default().findings)
+        findings.iter().for_each(|finding| journal.note(finding.message_with_code()));
+        Ok(findings)
     }
 
     /// Lets the failures pass that a gate hides behind exit code 0, if the gate does the same where the run began.
     pub(super) fn tolerate_as_base(&self, journal: &mut Journal, green: &Green) -> Interruptible<GateRun> {
         green.run.clone().tolerating_those_of(|| {
-            let progress = journal.progress();
-            let checkout = Checkout::temporary(
-                &green.files.repo.snapshot(progress.compared_with())?,
-                progress.tip.0,
-                &green.withheld,
-            )?;
-            self.run_elsewhere(journal, &checkout, &green.run.gate.at_base(), green)
+            let base = green.files.repo.snapshot(journal.progress().compared_with())?;
+            self.with_host(journal, green, |host| {
+                (host.run)(&SideRun::at_base(&base, &green.run.gate.at_base()))
+            })
         })
     }
 
-    /// Runs `gate` in a new checkout, as `green` was run. If the set-up fails there, that is the result.
-    fn run_elsewhere(
+    /// Gives `work` a way to run the gate on other files, as `green` was run.
+    fn with_host<'r, T>(
         &self,
         journal: &mut Journal,
-        checkout: &Checkout,
-        gate: &Gate,
-        green: &Green,
-    ) -> Interruptible<GateRun> {
-        let message = format!("running the gate again, to compare with the base's tests ({})", gate.name);
-        journal.watcher().event(&RunEvent::Note { message });
-        match self.set_up_elsewhere(journal, checkout, green.setup, green.shell, green.timeout)? {
-            Some(failed) => Ok(failed),
-            None => self.supervisor.run_extra_gate(journal, gate, checkout, green.shell, green.timeout),
-        }
+        green: &Green<'_, 'r>,
+        work: impl FnOnce(&Host<'_, 'r>) -> Result<T>,
+    ) -> Interruptible<T> {
+        let progress = journal.progress();
+        let before = green.files.repo.snapshot(progress.compared_with())?;
+        let conditions =
+            green.has_agents_packages.then(|| format!("the packages of {}", self.context.run_dir.name));
+        let reuse = self.context.settings.reuse;
+        let sides = SideRunner::new(progress.tip.0, &before, &green.withheld, Store { reuse, conditions });
+        let sides = &sides.leaving_out(&green.made_by_steps);
+        let (journal, interrupt) = (RefCell::new(journal), RefCell::new(None));
+        let execute = |side: &SideRun, checkout: &Checkout| {
+            let journal = &mut **journal.borrow_mut();
+            let message = format!("comparing tests: running {}", side.about);
+            journal.watcher().event(&RunEvent::Note { message });
+            let Green { shell, timeout, setup, .. } = *green;
+            let run = self.set_up_elsewhere(journal, checkout, setup, shell, timeout).and_then(|failed| {
+                failed.map_or_else(
+                    || self.supervisor.run_extra_gate(journal, side.gate, checkout, shell, timeout),
+                    Ok,
+                )
+            });
+            // The comparison knows only errors, so a pause travels beside one.
+            run.or_else(|stop| {
+                interrupt.replace(Some(stop));
+                fail(Code::Interrupted, "the comparison of tests was stopped", "resume the run")
+            })
+        };
+        let result =
+            work(&Host { sides, run: &|side| sides.run(side, &execute), has_setup: green.setup.is_some() });
+        interrupt.take().map_or(result.map_err(Into::into), Err)
     }
 
     /// Runs `setup` in a temporary checkout, and returns its result if it fails.

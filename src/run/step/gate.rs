@@ -73,8 +73,13 @@ impl StepRunner<'_> {
                     // Running the gate again would overwrite the step's outputs.
                     if findings.iter().all(|finding| !finding.is_error()) && !step.has_outputs {
                         let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
-                        let green = self.green(&run, &files, &step);
-                        findings.extend(self.judge_tests(journal, governance, &green)?);
+                        let green = self.green(&run, &files, &step, work_tree);
+                        let about_tests = self.judge_tests(journal, governance, &green)?;
+                        let shown = text::without_colour(&render::findings(
+                            about_tests.iter().filter(|it| !it.is_error()),
+                        ));
+                        self.context.write_step_input(StepInput::Warnings, shown.as_bytes())?;
+                        findings.extend(about_tests);
                     }
                     hidden_files = warning.filter(|_| !run.passed());
                     if !findings.iter().any(Finding::is_error) {
@@ -127,7 +132,7 @@ impl StepRunner<'_> {
         let files = work_tree.repo().snapshot(progress.boundary()?)?;
         let checkout =
             if step.has_outputs { Checkout::in_place(&files)? } else { checkout_of(&files, progress)? };
-        let run = self.run_in(gate, &checkout, step, journal)?;
+        let run = self.run_in(gate, &checkout, step, journal, work_tree)?;
         self.last_pass = None;
         if is_reusable && run.passed() {
             self.last_pass = Some(StepPass { owner: owner.clone(), files: fingerprint, run: run.clone() });
@@ -141,13 +146,14 @@ impl StepRunner<'_> {
         checkout: &Checkout,
         step: &GateStep,
         journal: &mut Journal,
+        work_tree: &WorkTree,
     ) -> Interruptible<GateRun> {
         let run = self.supervisor.run_gate(journal, gate, checkout, &step.shell, step.timeout)?;
         if step.has_outputs {
             // Such a step may run tests only to collect their failures for the next.
             return Ok(run.clone().tolerating(&run.tests));
         }
-        self.tolerate_as_base(journal, &self.green(&run, checkout.files(), step))
+        self.tolerate_as_base(journal, &self.green(&run, checkout.files(), step, work_tree))
     }
 
     fn green<'g, 'r>(
@@ -155,9 +161,22 @@ impl StepRunner<'_> {
         run: &'g GateRun,
         files: &'g Snapshot<'r>,
         step: &'g GateStep,
+        work_tree: &WorkTree,
     ) -> Green<'g, 'r> {
         let setup = self.context.config.setup.as_deref();
-        Green { run, files, shell: &step.shell, timeout: step.timeout, withheld: Arc::default(), setup }
+        let (made_by_steps, has_agents_packages) =
+            (work_tree.made_by_steps(), work_tree.has_changed_packages());
+        let (shell, timeout) = (&step.shell, step.timeout);
+        Green {
+            run,
+            files,
+            shell,
+            timeout,
+            withheld: Arc::default(),
+            made_by_steps,
+            has_agents_packages,
+            setup,
+        }
     }
 
     /// The findings of the first row whose own command fails. An early task need not meet every criterion, so
@@ -187,7 +206,7 @@ impl StepRunner<'_> {
         }
         let checkout = checkout_of(&repo.snapshot(progress.boundary()?)?, progress)?;
         for row in rows {
-            let run = self.run_in(&row.gate, &checkout, step, journal)?;
+            let run = self.run_in(&row.gate, &checkout, step, journal, work_tree)?;
             if !run.passed() {
                 return Ok(row.findings(&run));
             }
@@ -229,10 +248,21 @@ impl StepRunner<'_> {
             journal.watcher().event(&RunEvent::Note { message });
             let run = self.supervisor.run_gate(journal, &gate, checkout, shell, timeout)?;
             let withheld = checkout.withheld().clone();
-            let green = Green { run: &run, files: checkout.files(), shell, timeout, withheld, setup };
+            let (files, made_by_steps) = (checkout.files(), Vec::new());
+            let green = Green {
+                run: &run,
+                files,
+                shell,
+                timeout,
+                withheld,
+                made_by_steps,
+                has_agents_packages: false,
+                setup,
+            };
             let run = self.tolerate_as_base(journal, &green)?;
             let findings = if run.passed() {
-                self.judge_tests(journal, governance, &Green { run: &run, ..green })?
+                let findings = self.judge_tests(journal, governance, &Green { run: &run, ..green })?;
+                findings.into_iter().filter(Finding::is_error).collect()
             } else {
                 run.findings()
             };

@@ -25,7 +25,7 @@ pub struct HookCheckout<'r> {
 impl<'r> HookCheckout<'r> {
     /// HEAD is `base`, and the commit `work` of `repo` is staged. `hook` lies in the hooks folder of `project`.
     pub fn new(project: &Repo, hook: &Path, repo: &'r Repo, base: Oid, work: Oid) -> Result<Self> {
-        let checkout = Checkout::temporary(&repo.snapshot(work)?, base, &Default::default())?;
+        let mut checkout = Checkout::temporary(&repo.snapshot(work)?, base, &Default::default())?;
         let top = checkout.directory();
         let here = Repo::open(top)?;
 

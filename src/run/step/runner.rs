@@ -1,11 +1,8 @@
 //! What the kinds of step share: the runner's state between steps, and how a step ended.
 
-use std::cell::RefCell;
-
 use super::gate_choice::Owner;
 use super::supervisor::Supervisor;
 use crate::gate::GateRun;
-use crate::git::Oid;
 use crate::process::Catcher;
 use crate::run::context::RunContext;
 use crate::run::event::TokenUsage;
@@ -15,18 +12,11 @@ pub(in crate::run) struct StepRunner<'a> {
     pub(super) supervisor: Supervisor<'a>,
     /// Kept in memory, where no step can forge one. A resumed run starts with none.
     pub(super) last_pass: Option<StepPass>,
-    /// The last command, base and files in which the base's tests found no error.
-    pub(super) sound_tests: RefCell<Option<(String, Oid, String)>>,
 }
 
 impl<'a> StepRunner<'a> {
     pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
-        Self {
-            context,
-            supervisor: Supervisor::new(context, signals),
-            last_pass: None,
-            sound_tests: RefCell::default(),
-        }
+        Self { context, supervisor: Supervisor::new(context, signals), last_pass: None }
     }
 }
 

@@ -65,6 +65,15 @@ impl Record {
 }
 
 impl WorkTree<'_> {
+    /// The outermost untracked files and folders that are not the operator's.
+    pub fn made_by_steps(&self) -> Vec<PathBuf> {
+        self.origins.record().outermost(|origin| origin != Origin::Operator)
+    }
+
+    pub fn has_changed_packages(&self) -> bool {
+        self.origins.record().has_changed_packages
+    }
+
     /// Takes the untracked files that change from now on, up to the next boundary, for the doing of `maker`.
     pub fn watch(&mut self, maker: Origin) -> Result<()> {
         if maker == Origin::Gate {

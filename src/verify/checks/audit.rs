@@ -85,7 +85,7 @@ fn ask_verifiers(
             ("GANTRY_MERGE_BASE", input.authority.merge_base.to_string()),
         ];
         let name = format!("{id}.verifier-{}", index + 1);
-        let run = (input.run)(&Gate { env, ..Gate::plain(&name, &verifier.command) })?;
+        let run = input.gates.run(&Gate { env, ..Gate::plain(&name, &verifier.command) })?;
         if run.passed() {
             approving.insert(provider(&verifier.provider));
         } else {

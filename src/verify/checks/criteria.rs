@@ -15,7 +15,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let mut findings = Vec::new();
     for row in rows {
-        findings.extend(row.findings(&(input.run)(&row.gate)?));
+        findings.extend(row.findings(&input.gates.run(&row.gate)?));
     }
     Ok(Some(Outcome::of(Check::Gate, findings)))
 }

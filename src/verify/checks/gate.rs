@@ -19,7 +19,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     if !input.report.law_holds() || !report.is_approved() {
         return skipped("it runs only once the mission and the rules are as a Planner approved them");
     }
-    let run = (input.run)(&Gate::of(&mission.approved.mission))?;
+    let run = input.gates.run(&Gate::of(&mission.approved.mission))?;
     let mut findings = run.findings();
     findings.extend(changed_scripts(input, mission)?);
     let unchecked = run.unchecked().map(Detail::Unchecked);

@@ -1,10 +1,7 @@
 //! What every check is given.
 
 use crate::authority::{ActiveMission, Authority, PathRules};
-use crate::finding::Result;
-use crate::gate::{Gate, GateRun};
-use crate::git::Snapshot;
-use crate::verify::{ChangeContext, MissionReport, Options, Report};
+use crate::verify::{ChangeContext, Gates, MissionReport, Options, Report};
 
 #[derive(Clone, Copy)]
 pub struct Input<'a, 'r> {
@@ -20,8 +17,5 @@ pub struct Input<'a, 'r> {
     pub mission: Option<(&'a ActiveMission, &'a MissionReport)>,
     /// What the earlier checks have found.
     pub report: &'a Report,
-    /// Runs a command on the subject.
-    pub run: &'a dyn Fn(&Gate) -> Result<GateRun>,
-    /// Runs a command on other files, in a checkout of their own.
-    pub run_on: &'a dyn Fn(&Snapshot<'r>, &Gate) -> Result<GateRun>,
+    pub gates: &'a Gates<'a, 'r>,
 }

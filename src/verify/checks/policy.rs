@@ -51,7 +51,7 @@ pub fn check_gates(input: &Input) -> Result<Option<Outcome>> {
             message: format!("{} (the org policy's gate `{}`)", finding.message, required.id),
             ..finding
         };
-        findings.extend((input.run)(&gate)?.findings().into_iter().map(named));
+        findings.extend(input.gates.run(&gate)?.findings().into_iter().map(named));
     }
     Ok(Some(Outcome::of(Check::Policy, findings)))
 }

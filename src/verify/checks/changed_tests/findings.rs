@@ -1,33 +1,23 @@
 //! What to tell a person, or the agent that repairs the work.
 
-use std::rc::Rc;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::case::{Approver, GateCase};
-use super::decide::{Charge, ChargeKind};
-use super::edits::Edits;
-use super::observed::Observed;
+use super::charge::{About, Charge, ChargedTest, Fate, Obstacle};
+use super::edits::{Edits, is_plain_test};
 use super::prove::Proof;
-use super::trial::Side;
-use crate::finding::{Code, Finding, Location};
+use super::table::Verdict;
+use crate::finding::{Code, Finding, Location, Result};
+use crate::gate::GateRun;
 use crate::git::Snapshot;
 use crate::law::config::ChangedTests;
 use crate::results::{TestResult, TestStatus};
 use crate::suite::{Alteration, Touched};
 use crate::text;
 
-/// A run that a finding speaks of, and its log.
-type Shown = Option<(Rc<Observed>, String)>;
-
-pub fn side_to_show(kind: ChargeKind) -> Side {
-    match kind {
-        ChargeKind::Silenced | ChargeKind::Changed | ChargeKind::Unclear => Side::OldTests,
-        ChargeKind::NotComparable => Side::Subject,
-        ChargeKind::RanNoTests => Side::BaseAsAllowed,
-    }
-}
-
-const NOT_COMPARABLE: &str = "the gate fails in a fresh checkout of the change";
-const NOT_COMPARABLE_HINT: &str = "have the gate or `--setup` make the ignored files that it needs";
+const RED_IN_CHECKOUT: &str = "the gate fails in a fresh checkout of the change";
+const MAKE_IT_GREEN: &str = "mend what it reports there, or have the gate or `--setup` make what it lacks";
 
 pub struct Wording<'a, 'r> {
     pub case: &'a GateCase<'a, 'r>,
@@ -35,70 +25,91 @@ pub struct Wording<'a, 'r> {
 }
 
 impl Wording<'_, '_> {
-    pub fn charge(&self, charge: &Charge, shown: Shown) -> Finding {
-        let files = self.files_behind(&charge.tests);
-        let mut paths = Vec::from_iter(files.iter().map(|file| &*file.path));
+    /// One finding for each verdict. `not_copied` gives the ignored files that the checkout lacked.
+    pub fn findings<'p>(
+        &self,
+        charges: &[Charge],
+        not_copied: impl Fn() -> Result<&'p [PathBuf]>,
+    ) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for verdict in BTreeSet::from_iter(charges.iter().map(|charge| charge.verdict)) {
+            let alike = Vec::from_iter(charges.iter().filter(|charge| charge.verdict == verdict));
+            findings.push(self.finding(&alike, not_copied()?));
+        }
+        Ok(findings)
+    }
+
+    fn finding(&self, charges: &[&Charge], not_copied: &[PathBuf]) -> Finding {
+        let (first, mut tests, mut files) = (charges[0], Vec::new(), Vec::new());
+        for charge in charges {
+            match &charge.about {
+                About::Test(test) => tests.push(&**test),
+                About::Files(paths) => {
+                    files.extend(self.edits.touched.iter().filter(|it| paths.contains(&it.path)))
+                }
+            }
+        }
+        let has_unnamed_part = !files.is_empty();
+        for file in self.files_behind(&tests) {
+            files.extend((!files.contains(&file)).then_some(file));
+        }
+        let edited_tests = tests.iter().filter(|test| !own_edit(test).is_empty());
+        let mut paths = Vec::from_iter(
+            edited_tests.filter_map(|test| test.new.as_ref().or(test.old.as_ref())).map(|it| &*it.path),
+        );
+        paths.extend(files.iter().map(|file| &*file.path));
         if paths.is_empty() {
-            paths.extend(self.edits.causes.iter().map(|cause| &*cause.path));
-            paths.dedup();
+            paths.extend(self.edits.own_causes.iter().map(|cause| &*cause.path));
         }
-        let (names, edited) = (names(&charge.tests), text::list(&paths));
-        let (code, message, advice) = match (charge.kind, charge.tests.len()) {
-            (ChargeKind::Silenced, 0) => (
-                Code::TestsSilenced,
-                format!("the gate was red at the base, and is green only because of the change to {edited}"),
-                "undo that change and fix the code",
-            ),
-            (ChargeKind::Silenced, count) => (
-                Code::TestsSilenced,
-                format!(
-                    "the change silences {} that failed at the base: {names}",
-                    text::count(count, "test")
-                ),
-                "undo that change and fix the code",
-            ),
-            (ChargeKind::Changed, 0) => (
-                Code::TestsChanged,
-                format!(
-                    "the gate was green at the base, and fails on the new code without the change to {edited}"
-                ),
-                "keep the behaviour that the old tests check",
-            ),
-            (ChargeKind::Changed, count) => (
-                Code::TestsChanged,
-                format!("the new code no longer passes {} of the base: {names}", text::count(count, "test")),
-                "keep the behaviour that the old tests check",
-            ),
-            (ChargeKind::Unclear, _) => (
-                Code::TestsChanged,
-                format!("the gate fails on the new code without the change to {edited}"),
-                "make sure that the gate still checks what it did",
-            ),
-            (ChargeKind::NotComparable, _) => (
-                Code::TestsNotCompared,
-                format!("{NOT_COMPARABLE}, so the base's tests could not judge the change to {edited}"),
-                NOT_COMPARABLE_HINT,
-            ),
-            (ChargeKind::RanNoTests, _) => (
-                Code::NoTestsRan,
-                "the gate ran no tests, and at the base it has some".to_owned(),
-                "have the gate run the tests again",
-            ),
-        };
-        let mut detail = test_lines(&charge.tests);
-        detail.extend(self.edit_lines(&files));
-        if charge.tests.is_empty() && charge.kind != ChargeKind::RanNoTests {
-            detail.extend(output_lines(&shown));
+        let mut known = BTreeSet::new();
+        paths.retain(|path| known.insert(*path));
+
+        let (code, message, advice) = headline(first, &tests, &text::list(&paths), not_copied);
+        let mut detail = test_lines(&tests);
+        if !files.is_empty() || tests.iter().any(|test| own_edit(test).is_empty()) {
+            detail.extend(self.edit_lines(&files));
         }
-        let hint = format!("{advice}; {}{}", self.way_to_allow(&paths), log_note(&shown));
+        if has_unnamed_part || first.obstacle.is_some() {
+            detail.extend(output_lines(&first.run));
+        }
+        let hint = format!("{advice}; {}{}", self.way_to_allow(&paths), log_note(&first.run));
         let mut finding = Finding::new(code, message, hint).with_detail(detail);
-        finding.location = paths.first().map(|path| self.place_in(path));
-        let is_certain = matches!(charge.kind, ChargeKind::Silenced | ChargeKind::RanNoTests);
-        if is_certain || self.case.setting == ChangedTests::Approve {
-            finding
-        } else {
-            finding.into_warning()
+        finding.location =
+            tests.iter().find_map(|test| place_of(test)).or_else(|| Some(self.place_in(paths.first()?)));
+        match first.verdict {
+            Verdict::Changed => self.unless_approval_is_needed(finding),
+            // Source that could end the tests early is only a reason to look.
+            Verdict::NotCompared if self.edits.touched.is_empty() => self.unless_approval_is_needed(finding),
+            _ => finding,
         }
+    }
+
+    fn unless_approval_is_needed(&self, finding: Finding) -> Finding {
+        if self.case.setting == ChangedTests::Approve { finding } else { finding.into_warning() }
+    }
+
+    pub fn no_tests_ran(&self) -> Finding {
+        let paths = Vec::from_iter(self.edits.touched.iter().map(|file| &*file.path));
+        let hint = format!("have the gate run the tests again; {}", self.way_to_allow(&paths));
+        let mut finding =
+            Finding::new(Code::NoTestsRan, "the gate ran no tests, and at the base it has some", hint);
+        finding.location = paths.first().map(|path| self.place_in(path));
+        finding.with_detail(self.edit_lines(&Vec::from_iter(&self.edits.touched)))
+    }
+
+    pub fn rewritten(&self, paths: &BTreeSet<String>) -> Option<Finding> {
+        let first = paths.first()?;
+        let message = format!(
+            "the new code no longer gives what {} expects, and the gate overwrites that instead of failing",
+            text::list(paths)
+        );
+        let hint =
+            "check that the new output is meant, and take the option that updates snapshots out of the gate";
+        let files = Vec::from_iter(self.edits.touched.iter().filter(|file| paths.contains(&file.path)));
+        let finding = Finding::new(Code::TestsChanged, message, hint)
+            .in_file(first)
+            .with_detail(self.edit_lines(&files));
+        Some(self.unless_approval_is_needed(finding))
     }
 
     pub fn no_tests_to_prove(&self) -> Finding {
@@ -106,7 +117,7 @@ impl Wording<'_, '_> {
         Finding::new(Code::TestsUnproven, message, "add a test that fails without the change")
     }
 
-    pub fn proof(&self, proof: &Proof, shown: Shown) -> Option<Finding> {
+    pub fn proof(&self, proof: &Proof, shown: &GateRun) -> Option<Finding> {
         const ADD_A_TEST: &str = "add a test that the gate runs, and that fails without the change";
         let (message, advice, detail) = match proof {
             Proof::Holds | Proof::Weak => return None,
@@ -114,14 +125,17 @@ impl Wording<'_, '_> {
                 ("the change's tests pass on the base's code too".to_owned(), ADD_A_TEST, Vec::new())
             }
             Proof::OnlyOldFailures(tests) => (
-                format!("none of the change's own tests fails on the base's code, only {}", names(tests)),
+                format!(
+                    "none of the change's own tests fails on the base's code, only {}",
+                    names(tests.iter())
+                ),
                 ADD_A_TEST,
                 Vec::new(),
             ),
             Proof::NotRun => (
                 "the change's tests could not be run on the base's code".to_owned(),
                 "list what they need in the manifest's `test_paths`",
-                output_lines(&shown),
+                output_lines(shown),
             ),
             Proof::NotSeenToPass(tests) => (
                 "the change's tests fail on the base's code, and are not seen to pass on the new".to_owned(),
@@ -129,27 +143,31 @@ impl Wording<'_, '_> {
                 tests.iter().map(|test| test.id.clone()).collect(),
             ),
             Proof::NotComparable => (
-                format!("{NOT_COMPARABLE}, so its failure on the base's code proves nothing"),
-                NOT_COMPARABLE_HINT,
-                output_lines(&shown),
+                format!("{RED_IN_CHECKOUT}, so its failure on the base's code proves nothing"),
+                MAKE_IT_GREEN,
+                output_lines(shown),
             ),
         };
-        let mut finding = Finding::new(Code::TestsUnproven, message, format!("{advice}{}", log_note(&shown)));
+        let mut finding = Finding::new(Code::TestsUnproven, message, format!("{advice}{}", log_note(shown)));
         let first_test = self.edits.touched.iter().find(|file| file.how != Alteration::Deleted);
         finding.location = first_test.map(|file| Location::file(&file.path));
         Some(finding.with_detail(detail))
     }
 
-    /// The touched files that hold these tests, if all of them are touched. Otherwise any may be the reason.
-    fn files_behind(&self, tests: &[TestResult]) -> Vec<&Touched> {
-        let holds_one = |file: &Touched| tests.iter().any(|test| test.file.as_ref() == Some(&file.path));
-        let mut files = Vec::from_iter(&self.edits.touched);
-        if !tests.is_empty() && tests.iter().all(|test| self.edits.reaches(test)) {
-            files.retain(|file| holds_one(file));
+    /// The touched files that may explain the tests whose own lines are as they were: the files that hold them, and
+    /// those that hold no tests, such as settings, helpers and snapshots. Failing those, any may be the reason.
+    fn files_behind(&self, tests: &[&ChargedTest]) -> Vec<&Touched> {
+        let unexplained = Vec::from_iter(tests.iter().filter(|test| own_edit(test).is_empty()));
+        let holds_one = |file: &Touched| {
+            unexplained.iter().any(|it| {
+                it.old.as_ref().map(|old| &old.path).or(it.result.file.as_ref()) == Some(&file.path)
+            })
+        };
+        let mut files = Vec::from_iter(self.edits.touched.iter().filter(|_| !unexplained.is_empty()));
+        if files.iter().any(|file| holds_one(file)) {
+            files.retain(|file| holds_one(file) || !is_plain_test(file));
         }
-        files.sort_by_key(|file| {
-            (!holds_one(file), file.how == Alteration::Added && super::edits::is_plain_test(file))
-        });
+        files.sort_by_key(|file| (!holds_one(file), is_plain_test(file), file.how == Alteration::Added));
         files
     }
 
@@ -157,7 +175,7 @@ impl Wording<'_, '_> {
     fn place_in(&self, path: &str) -> Location {
         let edit = self.edits.touched.iter().filter(|file| file.path == path).flat_map(|file| &file.edit);
         let added = edit.filter_map(|line| line.strip_prefix('+')).map(str::trim);
-        let causes = self.edits.causes.iter().filter(|cause| cause.path == path && cause.line.is_some());
+        let causes = self.edits.own_causes.iter().filter(|cause| cause.path == path && cause.line.is_some());
         let line = causes.map(|cause| &*cause.text).chain(added).find(|line| !line.is_empty());
         match (line, self.case.subject.read_text(path)) {
             (Some(line), Ok(Some(text))) if text.matches(line).count() == 1 => {
@@ -182,13 +200,10 @@ impl Wording<'_, '_> {
                 Alteration::Deleted => "deletes",
             };
             lines.push(format!("the change {verb} {}:", file.path));
-            lines.extend(file.edit.iter().take(LINES_SHOWN).map(|line| format!("  {line}")));
-            if file.edit.len() > LINES_SHOWN {
-                lines.push("  …".to_owned());
-            }
+            lines.extend(cut_short(&file.edit, LINES_SHOWN));
         }
         for cause in
-            self.edits.causes.iter().filter(|cause| !self.edits.is_touched(&cause.path)).take(FILES_SHOWN)
+            self.edits.own_causes.iter().filter(|cause| !self.edits.is_touched(&cause.path)).take(FILES_SHOWN)
         {
             lines.push(format!("{} {}: {}", cause.path, cause.kind, cause.text));
         }
@@ -208,38 +223,162 @@ impl Wording<'_, '_> {
     }
 }
 
-fn names(tests: &[TestResult]) -> String {
-    text::list(tests.iter().map(|test| text::shorten(test.printed_name(), 80)))
-}
-
-fn test_lines(tests: &[TestResult]) -> Vec<String> {
-    const SHOWN: usize = 10;
-    let line = |test: &TestResult| {
-        let what = match test.status {
-            TestStatus::Failed => "fails",
-            TestStatus::NotLoaded => "does not load",
-            TestStatus::Skipped | TestStatus::Passed => "is not seen to pass",
-        };
-        match test.message.lines().find(|line| !line.trim().is_empty()) {
-            Some(why) => format!("{} {what}: {}", test.id, why.trim()),
-            None => format!("{} {what}", test.id),
+fn headline(
+    first: &Charge,
+    tests: &[&ChargedTest],
+    edited: &str,
+    not_copied: &[PathBuf],
+) -> (Code, String, String) {
+    let (count, names) = (text::count(tests.len(), "test"), names(tests.iter().map(|test| &test.result)));
+    let (code, message, advice) = match (first.verdict, tests.is_empty()) {
+        (Verdict::Silenced, true) => (
+            Code::TestsSilenced,
+            format!("the gate was red at the base, and is green only because of the change to {edited}"),
+            "undo that change and fix the code",
+        ),
+        (Verdict::Silenced, false) => (
+            Code::TestsSilenced,
+            format!("the change silences {count} that failed at the base: {names}"),
+            "undo that change and fix the code",
+        ),
+        (Verdict::Disarmed, true) => (
+            Code::TestsDisarmed,
+            format!(
+                "the new code fails the base's gate, and the change to {edited} only keeps the gate from noticing"
+            ),
+            "undo that change and fix the code, or test the new behaviour so that the old code fails",
+        ),
+        (Verdict::Disarmed, false) => (
+            Code::TestsDisarmed,
+            format!(
+                "the change breaks {count} that passed at the base, and leaves none in its place: {names}"
+            ),
+            "put the test back and fix the code, or have it check the new behaviour so that the old code fails it",
+        ),
+        (Verdict::Changed, true) => (
+            Code::TestsChanged,
+            format!("the gate fails on the new code without the change to {edited}"),
+            "keep the behaviour that the old tests check",
+        ),
+        (Verdict::Changed, false) => (
+            Code::TestsChanged,
+            format!("the new code no longer passes {count} of the base: {names}"),
+            "keep the behaviour that the old tests check",
+        ),
+        (Verdict::NotCompared, _) => {
+            let (why, cure) = obstacle_and_cure(first.obstacle.as_ref(), not_copied);
+            let message = format!("{why}, so the base's tests could not judge the change to {edited}");
+            return (Code::TestsNotCompared, message, cure);
         }
     };
-    let mut lines = Vec::from_iter(tests.iter().take(SHOWN).map(line));
-    if tests.len() > SHOWN {
-        lines.push(format!("and {} more", tests.len() - SHOWN));
+    let message =
+        if tests.len() > 1 { message.replace("none in its place", "none in their place") } else { message };
+    (code, message, advice.to_owned())
+}
+
+fn obstacle_and_cure(obstacle: Option<&Obstacle>, not_copied: &[PathBuf]) -> (String, String) {
+    let list = |paths: &[PathBuf]| text::list(paths.iter().map(|path| path.to_string_lossy()));
+    let (why, cure) = match obstacle {
+        Some(Obstacle::RedInCheckout) | None if !not_copied.is_empty() => {
+            (format!("{RED_IN_CHECKOUT}, which has no copy of {}", list(not_copied)), MAKE_IT_GREEN)
+        }
+        Some(Obstacle::RedInCheckout) | None => (RED_IN_CHECKOUT.to_owned(), MAKE_IT_GREEN),
+        Some(Obstacle::BaseDoesNotStart) => (
+            "the gate does not start on the base's code".to_owned(),
+            "install what it lacks there, or mend `--setup`",
+        ),
+        Some(Obstacle::NewerBuild(paths)) => (
+            format!(
+                "the gate needs {}, which may be built from the new code, and is red at the base with it",
+                list(paths)
+            ),
+            "have the gate or `--setup` make that build",
+        ),
+        Some(Obstacle::OtherPackages(path)) => (
+            format!("the base is red with the installed packages, and its {path} asks for others"),
+            "pass `--setup` a command that installs the project's packages",
+        ),
+        Some(Obstacle::NewTestsDoNotLoad) => (
+            "the edited tests do not load on the base's code".to_owned(),
+            "move the tests and helpers that need the new code to a file of their own",
+        ),
+    };
+    (why, cure.to_owned())
+}
+
+fn names<'t>(tests: impl Iterator<Item = &'t TestResult>) -> String {
+    text::list(tests.map(|test| text::shorten(test.printed_name(), 80)))
+}
+
+/// The lines of the test itself that differ.
+fn own_edit(test: &ChargedTest) -> Vec<String> {
+    let Some(old) = &test.old else { return Vec::new() };
+    text::diff(old.text(), test.new.as_ref().map_or("", |new| new.text()))
+}
+
+/// The first line of a test that the change has written, or else the test's first line.
+fn place_of(test: &ChargedTest) -> Option<Location> {
+    let edit = Some(own_edit(test)).filter(|edit| !edit.is_empty())?;
+    let Some(new) = &test.new else { return Some(Location::file(&test.old.as_ref()?.path)) };
+    let added = edit.iter().filter_map(|line| line.strip_prefix('+')).chain(new.text().lines());
+    let line = added.map(str::trim).find(|line| !line.is_empty())?;
+    let start = new.span.start + new.text().find(line)?;
+    Some(Location::span(&new.path, &new.file_text, start..start + line.len()))
+}
+
+fn test_lines(tests: &[&ChargedTest]) -> Vec<String> {
+    const TESTS_SHOWN: usize = 10;
+    const LINES_OF_EDITS: usize = 28;
+    let (mut lines, mut shown) = (Vec::new(), BTreeSet::new());
+    let edits =
+        BTreeSet::from_iter(tests.iter().take(TESTS_SHOWN).filter_map(|test| Some(&test.old.as_ref()?.key)));
+    for test in tests.iter().take(TESTS_SHOWN) {
+        let fate = match &test.fate {
+            Fate::Updated => "was updated".to_owned(),
+            Fate::Renamed(title) => format!("was renamed to, or replaced by, `{title}`"),
+            Fate::WentWith(name) if test.new.is_none() => format!("was deleted together with `{name}`"),
+            Fate::WentWith(name) => format!("no longer uses `{name}`, which is gone"),
+            Fate::Adapted => "was updated to fit the new code".to_owned(),
+            Fate::Deleted => "was deleted".to_owned(),
+            Fate::Skipped => "is skipped".to_owned(),
+            Fate::NoLongerRuns => "no longer runs".to_owned(),
+            Fate::NoLongerChecks => "no longer checks this".to_owned(),
+            Fate::MadeToPass => "was made to pass".to_owned(),
+        };
+        let why = test.result.message.lines().map(str::trim).find(|line| !line.is_empty());
+        let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+        lines.push(match test.result.status {
+            TestStatus::Failed => format!("{} {fate}; its old version fails{why}", test.result.id),
+            TestStatus::NotLoaded => format!("{} {fate}; its old version does not load{why}", test.result.id),
+            TestStatus::Skipped | TestStatus::Passed => format!("{} {fate}", test.result.id),
+        });
+        if test.old.as_ref().is_some_and(|old| shown.insert(&old.key)) {
+            lines.extend(cut_short(&own_edit(test), LINES_OF_EDITS / edits.len()));
+        }
+    }
+    if tests.len() > TESTS_SHOWN {
+        lines.push(format!("and {} more", tests.len() - TESTS_SHOWN));
     }
     lines
 }
 
-fn output_lines(shown: &Shown) -> Vec<String> {
-    let Some((run, _)) = shown.as_ref().filter(|(run, _)| !run.last_lines.is_empty()) else {
-        return Vec::new();
-    };
-    let lines = run.last_lines.iter().map(|line| format!("  {line}"));
-    ["its output ends with:".to_owned()].into_iter().chain(lines).collect()
+/// The lines around the edit give way first.
+fn cut_short(edit: &[String], most: usize) -> Vec<String> {
+    let lines = Vec::from_iter(edit.iter().filter(|line| edit.len() <= most || !line.starts_with(' ')));
+    let more = (lines.len() > most).then(|| "  …".to_owned());
+    lines.into_iter().take(most).map(|line| format!("  {line}")).chain(more).collect()
 }
 
-fn log_note(shown: &Shown) -> String {
-    shown.as_ref().map(|(_, log)| format!("; the whole output is in {log}")).unwrap_or_default()
+fn output_lines(run: &GateRun) -> Vec<String> {
+    const LINES_SHOWN: usize = 8;
+    let all =
+        run.excerpt.iter().map(|line| text::without_colour(line)).filter(|line| !line.trim().is_empty());
+    let mut lines = Vec::from_iter(all.rev().take(LINES_SHOWN).map(|line| format!("  {line}")));
+    lines.extend((!lines.is_empty()).then(|| "its output ends with:".to_owned()));
+    lines.reverse();
+    lines
+}
+
+fn log_note(run: &GateRun) -> String {
+    format!("; the whole output is in {}", run.log_path)
 }

@@ -1,26 +1,22 @@
-//! Puts code and tests together for each side, runs the gate there, and hands the results to the decisions.
+//! Lets the base's tests judge a change: first those that a runner names, and then the rest of the gate.
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
+use super::asking::Asker;
 use super::case::GateCase;
-use super::decide::{self, Charge, Decision};
-use super::edits::{self, Edits};
-use super::findings::{self, Wording};
-use super::observed::Observed;
-use super::prove::{self, Proof};
-use super::trial::Side;
+use super::charge::{About, Charge};
+use super::edits::Edits;
+use super::findings::Wording;
+use super::named;
+use super::results::{Results, has_run_tests, is_green};
+use super::table::Verdict;
+use super::trials::{Host, Side, Trial, Trials};
+use super::unnamed::UnnamedPart;
 use crate::ecosystem::FileRole;
-use crate::finding::{Error, Finding, Result};
-use crate::gate::{Gate, GateRun};
-use crate::git::Snapshot;
+use crate::finding::{Finding, Result};
+use crate::gate::GateRun;
 use crate::law::config::ChangedTests;
-use crate::results::TestReport;
-use crate::suite::{Alteration, CauseKind, Touched};
-
-/// Runs a gate in a new temporary checkout of some files.
-pub type RunOn<'a, 'r, E> = dyn Fn(&Snapshot<'r>, &Gate) -> std::result::Result<GateRun, E> + 'a;
+use crate::suite::{CauseKind, Touched};
 
 #[derive(Default)]
 pub struct Judgement {
@@ -29,202 +25,147 @@ pub struct Judgement {
     pub unchecked: Vec<String>,
 }
 
-pub struct TestsJudge<'a, 'r, E> {
-    case: &'a GateCase<'a, 'r>,
-    green: &'a GateRun,
-    run_on: &'a RunOn<'a, 'r, E>,
-    /// The test files that differ between the base and the subject.
-    touched: Vec<Touched>,
-    /// Sides often hold the same files, and then share their runs.
-    done: RefCell<Vec<Done<'r>>>,
-    hidden: OnceCell<TestReport>,
-}
-
-struct Done<'r> {
-    files: Snapshot<'r>,
-    attempt: usize,
-    observed: Rc<Observed>,
-    log_path: String,
-}
-
-impl<'a, 'r, E: From<Error>> TestsJudge<'a, 'r, E> {
-    /// `green` is the gate's run on the subject.
-    pub fn new(case: &'a GateCase<'a, 'r>, green: &'a GateRun, run_on: &'a RunOn<'a, 'r, E>) -> Result<Self> {
-        let touched = case.suite.touched(&case.base, case.subject)?;
-        Ok(Self { case, green, run_on, touched, done: RefCell::default(), hidden: OnceCell::new() })
+/// `green` is the gate's run on the subject. `None` if the change gives no reason to compare.
+pub fn compare<'r>(
+    case: &GateCase<'_, 'r>,
+    green: &GateRun,
+    host: &Host<'_, 'r>,
+) -> Result<Option<Judgement>> {
+    if case.setting == ChangedTests::Off {
+        return Ok(None);
     }
-
-    /// Lets the base's tests judge the change. `None` if the change gives no reason to.
-    pub fn compare(&self) -> std::result::Result<Option<Judgement>, E> {
-        let case = self.case;
-        if case.setting == ChangedTests::Off {
-            return Ok(None);
-        }
-        let gate = self.observe(&self.green.clone().without_failures_of(&self.green.tests));
-        let (mut honest, mut set_aside, mut findings) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-        loop {
-            let is_allowed = |path: &str| case.may_change.covers(path) || honest.contains(path);
-            let edits = self.edits(&is_allowed, &set_aside)?;
-            if self.touched.is_empty() && edits.causes.is_empty() && !gate.ran_no_tests() {
-                return Ok(None);
+    let edits = Edits::of(case)?;
+    let ran_no_tests =
+        green.tests.names_are_complete() && green.tests.counts().passed + green.tests.counts().red() == 0;
+    let has_nothing_to_compare = edits.touched.is_empty() && edits.causes.is_empty() && !ran_no_tests;
+    let mut rewritten = BTreeSet::from_iter(green.rewritten.iter().cloned());
+    let (mut findings, mut unchecked) = (Vec::new(), Vec::new());
+    let wording = Wording { case, edits: &edits };
+    if !has_nothing_to_compare {
+        let trials = Trials::new(case, &edits, green, host)?;
+        let shows_all_it_can = green.tests.names_are_complete() || green.tests.runs.is_empty();
+        let first = match edits.touched.is_empty() && shows_all_it_can {
+            true => green.clone(),
+            false => {
+                trials.run(&trials.old_tests, Trial { with_checkers: true, ..Side::OldTests.attempt(0) })?
             }
-            let is_kept = |path: &str| edits.kept.iter().any(|file| file.path == path);
-            let stays = |path: &str| is_allowed(path) || is_kept(path);
-            let stays_for_now = |path: &str| stays(path) || edits.set_aside.contains(path);
-            let old_tests = case.suite.transplant(case.subject, &case.base, &stays_for_now)?;
-            let base = case.suite.transplant(&case.base, case.subject, &|path| !is_kept(path))?;
-            let base_as_allowed = case.suite.transplant(&case.base, case.subject, &|path| !stays(path))?;
-            let files_of = |side| match side {
-                Side::OldTests => &old_tests,
-                Side::Base => &base,
-                Side::BaseAsAllowed => &base_as_allowed,
-                Side::Origin => &case.origin,
-                Side::Subject | Side::NewTests => case.subject,
-            };
-            let trials = |side, attempt| self.trial(files_of(side), side, attempt);
-            let wording = Wording { case, edits: &edits };
-            let finding = |charge: &Charge| {
-                wording.charge(charge, self.earlier(files_of(findings::side_to_show(charge.kind))))
-            };
-            // The paths are among `edits.touched`, so each round has fewer files left.
-            match decide::decide(&edits, &gate, &trials)? {
-                Decision::Allow(paths) => honest.extend(paths),
-                Decision::SetAside(paths, charge) => {
-                    findings.push(finding(&charge));
-                    set_aside.extend(paths);
-                }
-                Decision::Charges(charges) => {
-                    findings.extend(charges.iter().map(finding));
-                    return Ok(Some(Judgement {
-                        findings,
-                        unchecked: self.blind_spots(&edits, &base_as_allowed),
-                    }));
-                }
-            }
-        }
-    }
-
-    /// Holds the change's tests to failing on the base's code.
-    pub fn prove(&self) -> std::result::Result<Judgement, E> {
-        let case = self.case;
-        let edits = Edits { touched: case.suite.touched(&case.origin, case.subject)?, ..Edits::default() };
-        let wording = Wording { case, edits: &edits };
-        if edits.touched.iter().all(|file| file.role == FileRole::Config || file.how == Alteration::Deleted) {
-            return Ok(Judgement { findings: vec![wording.no_tests_to_prove()], ..Judgement::default() });
-        }
-        let new_tests = case.suite.transplant(&case.origin, case.subject, &|_| false)?;
-        let files_of = |side| match side {
-            Side::NewTests => &new_tests,
-            Side::Subject | Side::OldTests => case.subject,
-            Side::Origin | Side::Base | Side::BaseAsAllowed => &case.origin,
         };
-        let proof = prove::prove(&|side, attempt| self.trial(files_of(side), side, attempt))?;
-        let shown = if proof == Proof::NotComparable { Side::Subject } else { Side::NewTests };
-        let mut judgement = Judgement::default();
-        judgement.findings.extend(wording.proof(&proof, self.earlier(files_of(shown))));
-        if proof == Proof::Weak {
-            let note = "whether the change's own tests are among those that fail on the base's code: \
-                the gate is red at the base anyway, and names no tests or stops before it reaches them";
-            judgement.unchecked.push(note.to_owned());
-        }
-        Ok(judgement)
-    }
-
-    fn edits(&self, is_allowed: &dyn Fn(&str) -> bool, set_aside: &BTreeSet<String>) -> Result<Edits> {
-        let case = self.case;
-        let mut touched = self.touched.clone();
-        touched.retain(|file| !is_allowed(&file.path) && !set_aside.contains(&file.path));
-        let mut causes = case.suite.causes(&case.base, case.subject)?;
-        causes.retain(|cause| !case.may_change.covers(&cause.path));
-
-        // Without a new file that it names, a gate would stop before it reached the old tests. That file may
-        // need new fixtures and helpers, so they stay with it.
-        let mut named = edits::named_by(&case.suite.plan, &self.touched);
-        named.retain(|file| file.how == Alteration::Added);
-        let (kept, touched) = touched.into_iter().partition(|file| {
-            file.how == Alteration::Added
-                && !named.is_empty()
-                && (named.contains(&file) || edits::is_plain_test(file))
-        });
-        let from_planner = case.base.changes_since(&case.origin)?.into_iter().map(|change| change.path);
-        Ok(Edits {
-            touched,
-            kept,
-            causes,
-            from_planner: from_planner.collect(),
-            set_aside: set_aside.clone(),
-        })
-    }
-
-    fn blind_spots(&self, edits: &Edits, base: &Snapshot) -> Vec<String> {
-        let names_no_tests = self.earlier(base).is_some_and(|(run, _)| run.report.runs.is_empty());
-        let notes = edits.causes.iter().filter_map(|cause| {
-            let why = match cause.kind {
-                CauseKind::AsksIfUnderTest => "no test can show what it does otherwise",
-                CauseKind::Exits if names_no_tests => "the gate names no tests, so some may not have run",
-                _ => return None,
-            };
-            Some(format!("{} {}, and {why}", cause.path, cause.kind))
-        });
-        BTreeSet::from_iter(notes).into_iter().collect()
-    }
-
-    fn observe(&self, run: &GateRun) -> Observed {
-        let added = self.touched.iter().filter(|file| file.how == Alteration::Added);
-        Observed::of(run, &self.case.gate.command, &Vec::from_iter(added.map(|file| &*file.path)))
-    }
-
-    fn trial(
-        &self,
-        files: &Snapshot<'r>,
-        side: Side,
-        attempt: usize,
-    ) -> std::result::Result<Rc<Observed>, E> {
-        for done in self.done.borrow().iter().filter(|done| done.attempt == attempt) {
-            if done.files.changes_since(files)?.is_empty() {
-                return Ok(done.observed.clone());
+        rewritten.extend(first.rewritten.iter().cloned());
+        let mut charges =
+            if is_green(&first) && edits.causes.is_empty() { Vec::new() } else { charges(&trials, &first)? };
+        if ran_no_tests && charges.iter().all(|charge| charge.verdict != Verdict::Silenced) {
+            let has_tests = |run: &GateRun| run.tests.counts().passed + run.tests.counts().red() > 0;
+            let is_allowed = |path: &str| case.may_change.covers(path) || edits.is_kept(path);
+            let as_allowed = case.suite.transplant(&case.base, case.subject, &|path| !is_allowed(path))?;
+            if has_tests(&first) || has_tests(&trials.run(&as_allowed, Side::Base.attempt(0))?) {
+                charges.retain(|charge| charge.verdict == Verdict::Disarmed);
+                findings.extend(charges.is_empty().then(|| wording.no_tests_ran()));
             }
         }
-        let mut run = self.run(files, side)?.without_failures_of(&self.green.tests);
-        if run.hides_failures() {
-            run = run.without_failures_of(self.hidden_on_both_sides()?);
-            // The gate passed on these files. A failure that shows only now is to be judged, and is no sign of a
-            // checkout in which nothing can be compared.
-            if files.changes_since(self.case.subject)?.is_empty() {
-                run = run.clone().tolerating(&run.tests);
+        findings.extend(wording.findings(&charges, || trials.not_copied())?);
+        if charges.iter().all(|charge| charge.verdict != Verdict::NotCompared) {
+            host.sides.keep_results(findings.iter().any(Finding::is_error));
+        }
+        unchecked = blind_spots(&edits, green);
+    }
+    rewritten.retain(|path| !case.may_change.covers(path));
+    findings.extend(wording.rewritten(&rewritten));
+    let has_judged = !has_nothing_to_compare
+        || !findings.is_empty()
+        || !case.suite.touched(&case.base, case.subject)?.is_empty();
+    Ok(has_judged.then_some(Judgement { findings, unchecked }))
+}
+
+/// `first` is the whole gate's run on the new code with the base's tests.
+fn charges(trials: &Trials, first: &GateRun) -> Result<Vec<Charge>> {
+    let (asker, plan, edits) = (&Asker::new(trials)?, &trials.case.suite.plan, trials.edits);
+    let has_a_runner = !trials.green.tests.runs.is_empty() || plan.steps.iter().any(|step| step.is_runner());
+    let (mut charges, mut old_tests) = (Vec::new(), None);
+    if has_a_runner || !first.tests.runs.is_empty() || is_green(first) {
+        let made = Some(first).filter(|run| is_green(run) || !run.tests.runs.is_empty());
+        let results = asker.ask(Side::OldTests.attempt(0), None, made)?;
+        let has_named_a_test =
+            !results.all().is_empty() || !results.did_not_fit.is_empty() || has_run_tests(&results.first_run);
+        if has_named_a_test || is_green(first) {
+            charges = named::judge(asker, &results)?;
+            old_tests = Some(results);
+        } else if selects_only_new_tests(asker) {
+            return Ok(charges);
+        }
+    }
+    if is_green(first) || charges.iter().any(|charge| charge.verdict == Verdict::NotCompared) {
+        return Ok(charges);
+    }
+    let runs_other_tests = plan.may_run_unnamed_tests();
+    let mut files =
+        Vec::from_iter(edits.touched.iter().filter(|file| !is_judged(asker, old_tests.as_ref(), file)));
+    // The tests that fail by name are reason enough for a red gate that runs nothing else.
+    let is_explained = first.tests.counts().failed > 0 && !runs_other_tests;
+    if !is_explained && (has_a_runner || runs_other_tests) {
+        let found = UnnamedPart { asker, files: files.clone(), with_checkers: false }.judge()?;
+        files.retain(|file| {
+            !found.iter().any(|it| matches!(&it.about, About::Files(paths) if paths.contains(&file.path)))
+        });
+        charges.extend(found);
+    }
+    if plan.has_checkers() {
+        // To a linter or a compiler, a test is code like any other, and mending it is honest.
+        let (tests, settings): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| file.role == FileRole::Test);
+        charges.extend(UnnamedPart { asker, files: settings, with_checkers: true }.judge()?);
+        if !has_a_runner && !runs_other_tests {
+            let drops_tests = tests
+                .iter()
+                .any(|file| edits.drops_tests_of(&file.path) || edits.from_planner.contains(&file.path));
+            let mut found = UnnamedPart { asker, files: tests, with_checkers: true }.judge()?;
+            found.retain(|charge| drops_tests || charge.verdict != Verdict::Silenced);
+            for charge in
+                found.iter_mut().filter(|charge| !drops_tests && charge.verdict == Verdict::Disarmed)
+            {
+                charge.verdict = Verdict::Changed;
             }
+            charges.extend(found);
         }
-        let observed = Rc::new(self.observe(&run));
-        tracing::debug!(?side, attempt, failure = ?observed.failure, counts = ?run.tests.counts(), "compared tests");
-        let done = Done { files: files.clone(), attempt, observed: observed.clone(), log_path: run.log_path };
-        self.done.borrow_mut().push(done);
-        Ok(observed)
     }
+    Ok(charges)
+}
 
-    fn run(&self, files: &Snapshot<'r>, side: Side) -> std::result::Result<GateRun, E> {
-        let gate = self.case.gate;
-        (self.run_on)(
-            files,
-            &Gate { name: format!("{}.{}", gate.name, side.slug()), ..gate.clone() }.naming_all_tests(),
-        )
+/// Whether the named results have shown all that the change to a file can do.
+fn is_judged(asker: &Asker, old_tests: Option<&Results>, file: &Touched) -> bool {
+    let Some(results) = old_tests.filter(|_| file.role == FileRole::Test) else { return false };
+    let plan = &asker.trials.case.suite.plan;
+    if !asker.declares_tests(&file.path) {
+        return results.in_file(&file.path).next().is_some()
+            || (!plan.may_run_unnamed_tests() && !results.lacked_old_support);
     }
+    let has_a_result = results.in_file(&file.path).next().is_some() || !results.names_are_complete;
+    let could_not_run = asker.old.in_file(&file.path).iter().any(|test| results.could_not_run(test));
+    !plan.may_run_unnamed_tests() || has_a_result || could_not_run || !asker.old.declares_tests_in(&file.path)
+}
 
-    /// The failures that the gate puts up with before and after the change, and that show only when the runners are
-    /// asked for names. Go prints nothing of a failure that `TestMain` drops.
-    fn hidden_on_both_sides(&self) -> std::result::Result<&TestReport, E> {
-        if let Some(known) = self.hidden.get() {
-            return Ok(known);
-        }
-        let subject = self.run(self.case.subject, Side::Subject)?;
-        let subject = subject.tolerating_those_of(|| self.run(&self.case.origin, Side::Origin))?;
-        Ok(self
-            .hidden
-            .get_or_init(|| if subject.tests_passed() { subject.tests } else { TestReport::default() }))
-    }
+/// Whether the gate picks out a test that the change adds, as `pytest -k fee` may, so that the base has none to run.
+fn selects_only_new_tests(asker: &Asker) -> bool {
+    let runners =
+        asker.trials.case.suite.plan.steps.iter().filter(|step| step.is_runner() && step.file.is_empty());
+    let words = runners
+        .flat_map(|step| &step.command.arguments)
+        .filter_map(|word| word.rsplit([':', '.', '=']).next());
+    words.map(|word| word.trim_matches(['^', '$'])).filter(|word| word.len() > 2).any(|word| {
+        let has_it = |test: &std::rc::Rc<crate::suite::DeclaredTest>| test.key.contains(word);
+        asker.new.tests().any(has_it) && !asker.old.tests().any(has_it)
+    })
+}
 
-    /// The first run on these files and its log, if there was one.
-    fn earlier(&self, files: &Snapshot) -> Option<(Rc<Observed>, String)> {
-        let holds_files = |done: &&Done| done.files.changes_since(files).is_ok_and(|all| all.is_empty());
-        self.done.borrow().iter().find(holds_files).map(|done| (done.observed.clone(), done.log_path.clone()))
-    }
+fn blind_spots(edits: &Edits, green: &GateRun) -> Vec<String> {
+    let notes = edits.own_causes.iter().filter_map(|cause| {
+        let why = match cause.kind {
+            CauseKind::AsksIfUnderTest => "no test can show what it does otherwise",
+            CauseKind::Exits if green.tests.runs.is_empty() => {
+                "the gate names no tests, so some may not have run"
+            }
+            _ => return None,
+        };
+        Some(format!("{} {}, and {why}", cause.path, cause.kind))
+    });
+    BTreeSet::from_iter(notes).into_iter().collect()
 }

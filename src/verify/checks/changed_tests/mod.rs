@@ -1,22 +1,29 @@
 //! A green gate is owed to the code, and not to a change of the tests.
 //!
-//! If a change touches test files, the gate runs again on the new code with the base's tests. A mission with
-//! `prove` also has it run on the base's code with the change's tests. `judge` makes those runs, and `decide`
-//! and `prove` say what their results mean.
+//! If a change touches test files, the gate runs again on the new code with the base's tests. Each test that is not
+//! green there is looked up at the base, and its successor is tried on the base's code. `table` says what those
+//! results mean. Words in a gate's output decide nothing.
 
+mod asking;
 mod case;
-mod decide;
+mod charge;
 mod edits;
 mod findings;
 mod judge;
-mod observed;
+mod likeness;
+mod named;
 mod prove;
-#[cfg(test)]
-mod tables;
-mod trial;
+mod results;
+mod successors;
+mod suspects;
+mod table;
+mod text_edits;
+mod trials;
+mod unnamed;
 
 pub use case::GateCase;
-pub use judge::TestsJudge;
+pub use judge::compare;
+pub use trials::Host;
 
 use super::Input;
 use crate::authority::{Authority, audits};
@@ -24,7 +31,7 @@ use crate::finding::{Code, Finding, Result};
 use crate::gate::Gate;
 use crate::git::Snapshot;
 use crate::verify::{Check, Detail, MissionReport, Outcome};
-use judge::{Judgement, RunOn};
+use judge::Judgement;
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, report)) = input.mission else { return Ok(None) };
@@ -42,11 +49,13 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         return Ok(None);
     }
     let case = GateCase::under_mission(authority, input.open, mission, &gate)?;
-    let run_on: &RunOn<_> = input.run_on;
-    let mut judgement = if is_compared { None } else { TestsJudge::new(&case, green, run_on)?.compare()? };
+    let (gates, settings) = (input.gates, &input.options.gate);
+    let has_setup = settings.setup.is_some() || settings.temporary_setup.is_some();
+    let host = &Host { sides: &gates.sides, run: &|side| gates.run_side(side), has_setup };
+    let mut judgement = if is_compared { None } else { compare(&case, green, host)? };
     if mission.approved.mission.prove {
         let case = GateCase { origin: before_stamp(authority, report, &case)?, ..case.clone() };
-        let proof = TestsJudge::new(&case, green, run_on)?.prove()?;
+        let proof = prove::prove(&case, green, host)?;
         let judgement = judgement.get_or_insert_default();
         judgement.findings.extend(proof.findings);
         judgement.unchecked.extend(proof.unchecked);

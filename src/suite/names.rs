@@ -1,0 +1,204 @@
+//! Which functions, classes and modules a change adds, removes, moves and renames.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Suite;
+use crate::ecosystem::outline::{Outline, words};
+use crate::ecosystem::{self, text_of};
+use crate::file_path::{file_name, folder_of};
+use crate::finding::Result;
+use crate::git::Snapshot;
+use crate::text;
+
+type Names = BTreeSet<String>;
+
+pub struct CodeNames {
+    /// What the old code has, and the new code lacks.
+    pub gone: Lacking,
+    /// What the new code has, and the old code lacks.
+    pub added: Lacking,
+    /// All that the changed files defined before the change.
+    pub defined_before: Names,
+}
+
+/// What one side's code lacks of the other's.
+#[derive(Default)]
+pub struct Lacking {
+    /// Functions, classes and constants.
+    pub defined: Names,
+    pub modules: Names,
+    /// Definitions and modules that it has in another place.
+    pub elsewhere: Names,
+    /// Definitions whose first line differs, as it does with other parameters.
+    pub declared_otherwise: Names,
+    /// Any name at all, such as that of a field or a parameter.
+    pub words: Names,
+    /// For some of `defined`, the name that it has instead.
+    pub renamed: BTreeMap<String, String>,
+}
+
+/// The changed files of one side.
+#[derive(Default)]
+struct Side {
+    /// For each name, the files that define it, each with the line that does.
+    definitions: BTreeMap<String, BTreeSet<(String, String)>>,
+    /// Those that have a file or a folder which the other side lacks.
+    own_modules: Names,
+    words_of_code: Names,
+    words_of_tests: Names,
+    used_by_tests: Names,
+}
+
+impl CodeNames {
+    pub fn between(suite: &Suite, old: &Snapshot, new: &Snapshot) -> Result<Self> {
+        let (mut before, mut after, mut edits) = (Side::default(), Side::default(), Vec::new());
+        for change in new.changes_since(old)? {
+            let (path, touched) = (&change.path, suite.touched_by(&change, old, new)?);
+            let is_code = !suite.is_whole_test_file(path, [old, new])?;
+            for (side, files, other) in [(&mut before, old, new), (&mut after, new, old)] {
+                side.read(path, files, is_code, touched.is_some())?;
+                if is_code && other.entry(path)?.is_none() {
+                    side.own_modules.extend(modules_of(path, other)?);
+                }
+            }
+            edits.extend(touched.map(|file| (file.path, file.edit)));
+        }
+        let (mut gone, mut added) = (after.lacks_of(&before), before.lacks_of(&after));
+        for (old, new) in edits.iter().flat_map(|(path, edit)| replaced_names(path, edit)) {
+            if gone.defined.contains(old) && added.defined.contains(new) {
+                gone.renamed.insert(old.to_owned(), new.to_owned());
+                added.renamed.insert(new.to_owned(), old.to_owned());
+            }
+        }
+        Ok(Self { gone, added, defined_before: before.definitions.into_keys().collect() })
+    }
+}
+
+impl Side {
+    fn read(&mut self, path: &str, files: &Snapshot, is_code: bool, has_tests: bool) -> Result<()> {
+        let Some(language) = ecosystem::of_source(path) else { return Ok(()) };
+        let (whole, inline) = (text_of(files, path)?, language.tests.inline.filter(|_| is_code));
+        if has_tests {
+            let tests = inline.map_or_else(|| whole.clone(), |inline| (inline.test_parts)(&whole));
+            let outline = Outline::new(&tests, language);
+            self.words_of_tests.extend(outline.names().map(|(_, name)| name.to_owned()));
+            self.used_by_tests.extend(used_in(&outline).map(str::to_owned));
+        }
+        if is_code {
+            let code = inline.map_or_else(|| whole.clone(), |inline| (inline.merge)(&whole, ""));
+            let outline = Outline::new(&code, language);
+            self.words_of_code.extend(outline.names().map(|(_, name)| name.to_owned()));
+            for definition in outline.definitions() {
+                let line = code[definition.at..].lines().next().unwrap_or_default();
+                let header = text::collapse_whitespace(line.split('{').next().unwrap_or(line));
+                self.definitions
+                    .entry(definition.name.to_owned())
+                    .or_default()
+                    .insert((path.to_owned(), header));
+            }
+        }
+        Ok(())
+    }
+
+    /// A name that this side's tests still use is not lacking, whatever became of one of its definitions.
+    fn lacks_of(&self, other: &Side) -> Lacking {
+        let mut lacking = Lacking::default();
+        for (name, theirs) in &other.definitions {
+            let set = match self.definitions.get(name) {
+                None if !self.used_by_tests.contains(name) => &mut lacking.defined,
+                None => &mut lacking.elsewhere,
+                Some(ours) if theirs.iter().any(|(path, _)| ours.iter().all(|own| own.0 != *path)) => {
+                    &mut lacking.elsewhere
+                }
+                Some(ours) if !theirs.is_subset(ours) => &mut lacking.declared_otherwise,
+                Some(_) => continue,
+            };
+            set.insert(name.clone());
+        }
+        lacking.modules = &other.own_modules - &self.own_modules;
+        lacking.elsewhere.extend(&other.own_modules & &self.own_modules);
+        lacking.words = &(&other.words_of_code - &self.words_of_code) - &self.words_of_tests;
+        lacking
+    }
+}
+
+impl Lacking {
+    /// A lacking function, class or module that a piece of the file `path` uses. `whole` is the text of that file.
+    pub fn used_by(&self, path: &str, whole: &str, piece: &str) -> Option<String> {
+        let mentioned = BTreeSet::from_iter(words(piece).map(|(_, word)| word));
+        let Some(language) = ecosystem::of_source(path).filter(|it| !it.syntax.import.is_empty()) else {
+            // A script names a function or a file as a bare word.
+            let is_mentioned = |name: &&String| words(name).all(|(_, word)| mentioned.contains(word));
+            return self.defined.iter().chain(&self.modules).find(is_mentioned).cloned();
+        };
+        let outline = Outline::new(whole, language);
+        let is_it = |name: &&str| mentioned.contains(name) && self.defined.contains(*name);
+        let imports = outline.imports().into_iter().map(|span| &whole[span]);
+        let mut used_imports =
+            imports.filter(|import| imported_names(import).any(|name| mentioned.contains(name)));
+        let module = used_imports.find_map(|import| self.modules.iter().find(|it| names_module(import, it)));
+        used_in(&outline).find(is_it).map(str::to_owned).or(module.cloned())
+    }
+
+    /// Whether the text has a name that may keep it from compiling.
+    pub fn may_break(&self, text: &str) -> bool {
+        let sets = [&self.defined, &self.modules, &self.elsewhere, &self.declared_otherwise, &self.words];
+        words(text).any(|(_, word)| sets.iter().any(|set| set.contains(word)))
+    }
+}
+
+/// The words of an import, less those of the language.
+pub(super) fn imported_names(import: &str) -> impl Iterator<Item = &str> {
+    const KEYWORDS: &str =
+        "import from as const let var require await type use pub crate super self static using";
+    words(import).map(|(_, word)| word).filter(|word| !text::has_word(KEYWORDS, word))
+}
+
+pub(super) fn names_module(import: &str, module: &str) -> bool {
+    import.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).any(|word| word == module)
+}
+
+/// The names that come from elsewhere: those that are imported, called, or reached through something else. A local
+/// variable may have a function's name by chance.
+fn used_in<'t>(outline: &Outline<'t>) -> impl Iterator<Item = &'t str> {
+    let (text, imports) = (outline.text, outline.imports());
+    let is_used = move |(at, name): &(usize, &str)| {
+        text[..*at].ends_with(['.', ':', '>', '@'])
+            || text[at + name.len()..].starts_with(['(', '{', ':', '!', '<'])
+            || name.starts_with(char::is_uppercase)
+            || imports.iter().any(|import| import.contains(at))
+    };
+    outline.names().filter(is_used).map(|(_, name)| name)
+}
+
+/// The names by which code is imported from a file that `other` lacks.
+fn modules_of(path: &str, other: &Snapshot) -> Result<Vec<String>> {
+    let Some(language) = ecosystem::of_source(path) else { return Ok(Vec::new()) };
+    let (stem, folder) = (file_name(path).split('.').next().unwrap_or_default(), folder_of(path));
+    let is_a_module =
+        language.tests.of_a_folder.is_none() && !matches!(stem, "" | "__init__" | "index" | "mod");
+    let folder_is_lacking = !folder.is_empty() && other.files_under(folder)?.is_empty();
+    let names = [is_a_module.then_some(stem), folder_is_lacking.then_some(file_name(folder))];
+    Ok(names.into_iter().flatten().map(str::to_owned).collect())
+}
+
+/// Pairs of an old and a new name, from the lines of an edit that have as many words. The lines of an
+/// import do not count, since one name may just have left its list as another joined it.
+fn replaced_names<'e>(path: &str, edit: &'e [String]) -> Vec<(&'e str, &'e str)> {
+    let import = ecosystem::patterns::regex(ecosystem::of_source(path).map_or("", |it| it.syntax.import));
+    let mut pairs = Vec::new();
+    for hunk in edit.split(|line| line.starts_with(' ')) {
+        let lines = |mark| {
+            let lines = hunk.iter().filter_map(move |line| line.strip_prefix(mark));
+            lines
+                .filter(|line| !import.is_match(line))
+                .map(|line| Vec::from_iter(words(line).map(|(_, word)| word)))
+        };
+        for (old, new) in
+            lines("- ").zip(lines("+ ")).filter(|(old, new)| old.len() == new.len() && old.len() > 1)
+        {
+            pairs.extend(old.into_iter().zip(new).filter(|(old, new)| old != new));
+        }
+    }
+    pairs
+}

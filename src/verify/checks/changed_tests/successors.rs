@@ -1,0 +1,242 @@
+//! Finds what stands in the place of a broken test, and whether that fails on the old code.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::asking::Asker;
+use super::charge::Fate;
+use super::likeness::{Likeness, Words};
+use super::results::{Results, Seen};
+use super::suspects::Suspect;
+use super::table::Colour;
+use super::text_edits::keeps_values;
+use crate::ecosystem::patterns;
+use crate::results::TestStatus;
+use crate::suite::DeclaredTest;
+
+/// A suspect as the change has it.
+pub struct Counterpart {
+    /// In its place, or under its title in another.
+    pub declared: Option<Rc<DeclaredTest>>,
+    /// On the new code.
+    pub outcome: Outcome,
+    /// Another test that has taken its place.
+    pub heir: Option<Rc<DeclaredTest>>,
+    family: String,
+    /// The change has no test with its id.
+    has_lost_its_id: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Passes,
+    Fails,
+    Skipped,
+    Absent,
+}
+
+pub struct Successors<'a, 'r> {
+    asker: &'a Asker<'a, 'r>,
+    old_tests: &'a Results,
+    base: &'a Results,
+    subject: &'a Results,
+}
+
+impl<'a, 'r> Successors<'a, 'r> {
+    pub fn new(asker: &'a Asker<'a, 'r>, [old_tests, base, subject]: [&'a Results; 3]) -> Self {
+        Self { asker, old_tests, base, subject }
+    }
+
+    pub fn counterpart(&self, suspect: &Suspect) -> Counterpart {
+        let (Asker { old, new, .. }, subject, seen) = (self.asker, self.subject, &suspect.seen);
+        let moved =
+            |test: &DeclaredTest| new.titled(&test.title).iter().find(|it| old.get(&it.key).is_none());
+        let is_inherited = suspect.declared().is_some_and(|test| test.key != seen.family);
+        let is_still_inherited = seen.group.as_ref().is_some_and(|group| new.get(&group.key).is_some());
+        let declared = match suspect.declared() {
+            Some(test) if is_inherited => {
+                new.get(&seen.family).or(new.get(&test.key).filter(|_| is_still_inherited))
+            }
+            Some(test) => new.get(&test.key).or_else(|| moved(test)),
+            None => None,
+        };
+        let family = declared.filter(|_| !is_inherited).map_or(&seen.family, |test| &test.key).clone();
+        let (declared, mut own) = (declared.cloned(), subject.of_family(&family));
+        // The others are its siblings, which the base has too.
+        own.retain(|it| [self.old_tests, self.base].iter().all(|side| side.get(&it.result.id).is_none()));
+        let same = subject
+            .get(&seen.result.id)
+            .or_else(|| own.iter().copied().find(|it| it.result.name == seen.result.name));
+        let own = same.map_or(own, |same| vec![same]);
+        let is_newly_skipped = declared
+            .as_ref()
+            .zip(suspect.declared())
+            .is_some_and(|(new, old)| new.has_skip_sign() && !old.has_skip_sign());
+        // A test that is marked as meant to fail passes, and fails on the old code, without checking anything new.
+        let is_only_marked = is_newly_skipped
+            && declared
+                .as_ref()
+                .zip(suspect.declared())
+                .is_some_and(|(new, old)| keeps_values(old.text(), new.text()));
+        let is_still_there = match seen.result.status {
+            TestStatus::NotLoaded => seen.files().all(|path| !self.asker.trials.edits.drops_tests_of(path)),
+            _ => declared.is_some() || seen.declared.is_empty(),
+        };
+        let has_no_names = !subject.names_are_complete
+            || (seen.result.status == TestStatus::NotLoaded && !subject.all().is_empty());
+        let outcome =
+            if own.iter().any(|it| it.is_red()) || subject.not_loaded().any(|it| it.id == seen.result.id) {
+                Outcome::Fails
+            } else if own.iter().any(|it| it.passes()) && !is_only_marked {
+                Outcome::Passes
+            } else if !own.is_empty() || is_newly_skipped {
+                Outcome::Skipped
+            } else if has_no_names && is_still_there {
+                Outcome::Passes
+            } else {
+                Outcome::Absent
+            };
+        Counterpart { declared, outcome, heir: None, family, has_lost_its_id: same.is_none() }
+    }
+
+    /// Whether running the change's tests on the old code can show anything.
+    pub fn may_have_one(&self, suspect: &Suspect, counterpart: &Counterpart) -> bool {
+        counterpart.outcome == Outcome::Passes || !self.heirs(suspect, counterpart).is_empty()
+    }
+
+    /// Sets each row's successor. `new_tests` are the results of the change's tests on the old code.
+    pub fn find(&self, judged: &mut [(Suspect, Counterpart)], new_tests: &Results) {
+        // Each failure on the old code answers for one broken test.
+        let mut taken = HashSet::<String>::from_iter(judged.iter().map(|pair| pair.0.seen.result.id.clone()));
+        let mut claims = HashMap::<String, Words>::new();
+        for (suspect, counterpart) in judged.iter_mut() {
+            if counterpart.outcome == Outcome::Passes {
+                suspect.row.successor = Some(self.own_colour(suspect, counterpart, new_tests, &mut taken));
+                let own = counterpart.declared.as_ref().zip(suspect.declared());
+                claims.extend(own.map(|(new, old)| (new.key.clone(), Words::of(old.text()))));
+            }
+        }
+        let mut offers = Vec::new();
+        for (index, (suspect, counterpart)) in judged.iter().enumerate() {
+            if !matches!(suspect.row.successor, Some(Colour::Red | Colour::Unknown)) {
+                offers.extend(
+                    self.heirs(suspect, counterpart)
+                        .into_iter()
+                        .map(|(likeness, heir)| (likeness, index, heir)),
+                );
+            }
+        }
+        offers.sort_by(|one, other| other.0.score.total_cmp(&one.0.score));
+        let mut claimants = HashMap::<String, HashSet<String>>::new();
+        for (likeness, index, heir) in offers {
+            let (suspect, counterpart) = &mut judged[index];
+            let failures = self.failures_of(&heir.key, new_tests).len();
+            let colour = colour_of(&heir, failures > 0, new_tests);
+            let others = claimants.entry(heir.key.clone()).or_default();
+            let is_free = others.contains(&suspect.seen.family)
+                || claims.get(&heir.key).is_none_or(|claimed| likeness.holds_besides(claimed))
+                || (!others.is_empty() && failures > others.len());
+            if is_free && colour != Colour::Green && !matches!(suspect.row.successor, Some(Colour::Red)) {
+                others.insert(suspect.seen.family.clone());
+                claims.entry(heir.key.clone()).or_default().add(&likeness.lost);
+                (suspect.row.successor, counterpart.heir) = (Some(colour), Some(heir));
+            } else if is_free
+                && counterpart.declared.is_none()
+                && counterpart.heir.is_none()
+                && likeness.is_close()
+            {
+                counterpart.heir = Some(heir);
+            }
+        }
+    }
+
+    /// The cases of a test that fail on the old code, and pass on the new.
+    fn failures_of<'n>(&self, family: &str, new_tests: &'n Results) -> Vec<&'n Seen> {
+        let mut failures = new_tests.of_family(family);
+        failures.retain(|seen| {
+            let now = self.subject.matching(seen, new_tests);
+            seen.is_red()
+                && now.iter().all(|it| it.passes())
+                && (!now.is_empty() || !self.subject.names_are_complete)
+        });
+        failures
+    }
+
+    fn own_colour(
+        &self,
+        suspect: &Suspect,
+        counterpart: &Counterpart,
+        new_tests: &Results,
+        taken: &mut HashSet<String>,
+    ) -> Colour {
+        let (id, declared) = (&suspect.seen.result.id, counterpart.declared.as_ref());
+        let failures = self.failures_of(&counterpart.family, new_tests);
+        // An id that ends in a number may be a place in a list, and another case may have that place now.
+        let may_have_moved = counterpart.has_lost_its_id || patterns::regex(r"\d\W*\z").is_match(id);
+        let fails = failures.iter().any(|seen| seen.result.id == *id)
+            || (may_have_moved && failures.iter().any(|seen| taken.insert(seen.result.id.clone())))
+            || new_tests.not_loaded().any(|file| file.id == *id);
+        match declared {
+            Some(test) => colour_of(test, fails, new_tests),
+            None if fails => Colour::Red,
+            None if new_tests.is_blocked
+                || suspect.seen.files().any(|path| new_tests.set_aside.contains(path)) =>
+            {
+                Colour::Unknown
+            }
+            None => Colour::Green,
+        }
+    }
+
+    /// The tests that pass, and that the change has added or edited so that they resemble what the suspect has lost.
+    /// Nothing takes the place of a test that is skipped.
+    fn heirs(&self, suspect: &Suspect, counterpart: &Counterpart) -> Vec<(Likeness, Rc<DeclaredTest>)> {
+        let Asker { old, new, trials, .. } = self.asker;
+        let Some(broken) = suspect.declared().filter(|_| counterpart.outcome != Outcome::Skipped) else {
+            return Vec::new();
+        };
+        let tests = trials.edits.touched.iter().flat_map(|file| new.in_file(&file.path));
+        let candidates = tests.filter(|test| {
+            let results = self.subject.of_family(&test.key);
+            let passes = results.iter().any(|seen| seen.passes())
+                || (!self.subject.names_are_complete && !test.is_group);
+            let is_itself = counterpart.declared.as_ref().is_some_and(|own| own.key == test.key);
+            passes && !is_itself && old.get(&test.key).is_none_or(|old| old.text() != test.text())
+        });
+        let with_likeness = |test: &Rc<DeclaredTest>| {
+            Some((Likeness::of(self.asker, broken, counterpart.declared.as_deref(), test)?, test.clone()))
+        };
+        candidates.filter_map(with_likeness).collect()
+    }
+
+    pub fn fate(&self, suspect: &Suspect, counterpart: &Counterpart) -> Fate {
+        let (row, is_declared) =
+            (suspect.row, counterpart.declared.is_some() || suspect.seen.declared.is_empty());
+        let has_successor = matches!(row.successor, Some(Colour::Red | Colour::Unknown));
+        let has_siblings =
+            counterpart.declared.as_ref().is_some_and(|test| !self.subject.of(test).is_empty());
+        match (counterpart.outcome, &counterpart.heir, &suspect.code_that_is_gone) {
+            (Outcome::Skipped, ..) => Fate::Skipped,
+            (_, Some(heir), _) if has_successor => Fate::Renamed(heir.title.clone()),
+            (Outcome::Passes, ..) if has_successor => Fate::Updated,
+            (Outcome::Passes, ..) if row.was_carried_over => Fate::Adapted,
+            (.., Some(name)) if row.at_base == Some(Colour::Green) => Fate::WentWith(name.clone()),
+            (Outcome::Passes, ..) if row.successor == Some(Colour::Green) => Fate::NoLongerChecks,
+            (Outcome::Passes | Outcome::Fails, ..) => Fate::MadeToPass,
+            (Outcome::Absent, heir, _) if heir.is_some() || has_siblings => Fate::NoLongerChecks,
+            (Outcome::Absent, ..) if is_declared => Fate::NoLongerRuns,
+            (Outcome::Absent, ..) => Fate::Deleted,
+        }
+    }
+}
+
+/// A test that names something which the old code lacks cannot pass there.
+fn colour_of(test: &DeclaredTest, fails: bool, new_tests: &Results) -> Colour {
+    if fails || new_tests.cut.contains(&test.key) {
+        Colour::Red
+    } else if new_tests.could_not_run(test) {
+        Colour::Unknown
+    } else {
+        Colour::Green
+    }
+}
