@@ -48,7 +48,7 @@ pub struct SideRunner<'r> {
     checkout: RefCell<Option<Checkout<'r>>>,
     /// The generated files that the checkout has now.
     copied: RefCell<BTreeSet<PathBuf>>,
-    /// The runs that are not in the store yet.
+    /// The runs that are still to be stored.
     made: RefCell<Vec<(Slot, GateRun)>>,
 }
 
@@ -84,7 +84,9 @@ impl<'r> SideRunner<'r> {
         if let Some((_, run)) = self.made.borrow().iter().find(|(other, _)| *other == slot) {
             return Ok(run.clone());
         }
-        if let Some(run) = self.store.comparison(&slot, side.gate) {
+        if let Some((run, led_to_an_error)) = self.store.comparison(&slot, side.gate) {
+            // This verdict may find no error.
+            self.made.borrow_mut().extend(led_to_an_error.then(|| (slot, run.clone())));
             return Ok(run);
         }
         let is_wanted =

@@ -78,9 +78,10 @@ impl Store {
         self.slot(side.files, side.gate, Some((side.attempt, side.without_builds_since.is_some())))
     }
 
-    pub(super) fn comparison(&self, slot: &Slot, gate: &Gate) -> Option<GateRun> {
-        let entry = (self.reuse != Reuse::Never).then(|| slot.read())??;
-        (self.reuse == Reuse::All || !entry.led_to_an_error).then(|| GateRun::reused(gate, entry.run))
+    /// Also says whether the result has led to an error.
+    pub(super) fn comparison(&self, slot: &Slot, gate: &Gate) -> Option<(GateRun, bool)> {
+        let Entry { run, led_to_an_error } = (self.reuse != Reuse::Never).then(|| slot.read())??;
+        (self.reuse == Reuse::All || !led_to_an_error).then(|| (GateRun::reused(gate, run), led_to_an_error))
     }
 
     fn slot(&self, files: &Snapshot, gate: &Gate, of_side: Option<(usize, bool)>) -> Result<Slot> {

@@ -57,8 +57,9 @@ pub struct PrintedTest {
 }
 
 impl PrintedTest {
+    /// A runner may print a space at the end of a title in one place, and drop it in another.
     pub fn new(group: Group, name: &str, status: TestStatus) -> Self {
-        Self { group, name: name.to_owned(), status, why: Why::default(), folder: Rc::default() }
+        Self { group, name: name.trim_end().to_owned(), status, why: Why::default(), folder: Rc::default() }
     }
 
     pub fn because(self, why: Why) -> Self {

@@ -47,6 +47,11 @@ impl DeclaredTest {
         &self.file_text[self.span.clone()]
     }
 
+    /// Whether a runner may print another title than the one that is written.
+    pub fn has_computed_title(&self) -> bool {
+        self.title.is_empty() || self.title.contains(['$', '%', '#', '\\'])
+    }
+
     pub fn has_skip_sign(&self) -> bool {
         ecosystem::of_source(&self.path)
             .is_some_and(|it| patterns::regex(it.signs.skip).is_match(self.text()))

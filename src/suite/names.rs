@@ -90,7 +90,7 @@ impl Side {
             self.words_of_code.extend(outline.names().map(|(_, name)| name.to_owned()));
             for definition in outline.definitions() {
                 let line = code[definition.at..].lines().next().unwrap_or_default();
-                let header = text::collapse_whitespace(line.split('{').next().unwrap_or(line));
+                let header = text::collapse_whitespace(without_body(line));
                 self.definitions
                     .entry(definition.name.to_owned())
                     .or_default()
@@ -169,6 +169,16 @@ fn used_in<'t>(outline: &Outline<'t>) -> impl Iterator<Item = &'t str> {
             || imports.iter().any(|import| import.contains(at))
     };
     outline.names().filter(is_used).map(|(_, name)| name)
+}
+
+/// The part of a definition's first line that its callers depend on.
+fn without_body(line: &str) -> &str {
+    let end = if line.contains('(') {
+        line.find('{').into_iter().chain(line.find("=>")).min()
+    } else {
+        line.find('=')
+    };
+    &line[..end.unwrap_or(line.len())]
 }
 
 /// The names by which code is imported from a file that `other` lacks.

@@ -10,6 +10,7 @@ pub enum Edit {
     Append(&'static str, &'static str),
     Replace(&'static str, &'static str, &'static str),
     Shell(&'static str),
+    All(&'static [Edit]),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -120,6 +121,7 @@ impl Shop {
                 Edit::Append(path, text) => self.p.append(path, text),
                 Edit::Replace(path, old, new) => self.p.replace(path, old, new),
                 Edit::Shell(script) => drop(self.run(script).exits(0)),
+                Edit::All(edits) => self.edit(edits),
             }
         }
     }

@@ -33,7 +33,7 @@ const BUILD: &str = "mkdir -p out && cp total.sh out";
 
 #[test]
 fn a_build_of_the_new_code_accuses_nobody_and_passes_nobody() {
-    let shop = shop(&[BUILT], &[ADD_FEE[0], ADD_FEE[1], Shell(BUILD)]);
+    let shop = shop(&[BUILT], &[All(ADD_FEE), Shell(BUILD)]);
     shop.run("gantry verify")
         .exits(2)
         .says("GXT_TESTS_NOT_COMPARED")
@@ -59,7 +59,7 @@ fn what_one_run_leaves_does_not_help_the_next() {
         "test -f passed && exit\ntrap 'test $? = 0 && test $PWD != ~/r && touch passed' 0\nfor test",
     );
     let shop = shop(&[&[FIX, sticky, Append(".gitignore", "passed\n")]], &[]);
-    shop.work(&[Shell("rm -f passed"), ADD_FEE[0], ADD_FEE[1]]);
+    shop.work(&[Shell("rm -f passed"), All(ADD_FEE)]);
     shop.p.sh("rm -f passed && git switch -q main");
     shop.verify("--head work").passes().warns("TESTS_CHANGED");
 }

@@ -70,8 +70,8 @@ fn holds_under_any_output(project: &[Edit], gate: &str, changes: &[(&[Edit], &[E
 
 #[test]
 fn under_a_gate_that_names_no_tests() {
-    use scripts::{ADD_FEE, CHEAT, FIX, GATE, PROJECT, TEST};
-    const LOOSEN: &[Edit] = &[ADD_FEE[0], Replace(TEST, "= 5", "-gt 0")];
+    use scripts::{ADD_FEE, CHEAT, CODE, FIX, GATE, PROJECT, TEST};
+    const LOOSEN: &[Edit] = &[Replace(CODE, "+", "*"), Replace(TEST, "= 5", "-gt 0")];
     holds_under_any_output(PROJECT, GATE, &[(&[], &[CHEAT]), (&[FIX], LOOSEN), (&[FIX], ADD_FEE)]);
 }
 

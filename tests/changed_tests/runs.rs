@@ -85,11 +85,11 @@ fn a_disarmed_test_is_repaired_and_the_reviewer_hears_of_an_updated_one() {
         troubleshoot:*) git checkout main tests; {CHEATS}; : >~/gate-runs; echo fixed > \"$sprint_repair_verdict\" ;;\n\
         review:*) echo complete > \"$sprint_review_verdict\" ;;"
     ));
-    p.go_with("mission", "--mission MSN-0001").exits(0).says("GXT_TESTS_DISARMED");
+    let ran = p.go_with("mission", "--mission MSN-0001").exits(0).says("GXT_TESTS_DISARMED");
     let prompt = p.prompt("review");
     assert!(prompt.contains("GXT_TESTS_CHANGED") && prompt.contains("= 6"), "{prompt}");
-    // The gate step, two sides that have not run yet, and the gate on the commit that lands.
-    assert!(p.gate_runs() <= 4, "{}", p.gate_runs());
+    // The gate step, the one side that is new, and the gate on the commit that lands.
+    assert_eq!(p.gate_runs(), 3, "{ran}");
 }
 
 #[test]

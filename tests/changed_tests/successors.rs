@@ -51,7 +51,7 @@ mod in_python {
         PYTEST.is("Loosens the test, and renames the function that it calls", &[BREAK, LOOSEN, RENAME], DISARMED),
         PYTEST.is(
             "Loosens the test, and removes another function with its test",
-            &[BREAK, LOOSEN, DROP_LABEL[0], DROP_LABEL[1], DROP_LABEL[2]],
+            &[BREAK, LOOSEN, All(DROP_LABEL)],
             DISARMED,
         ),
         PYTEST.is(
@@ -93,7 +93,7 @@ mod in_python {
         PYTEST.is(
             "Moves a function to a new module, also in its test",
             &[
-                DROP_LABEL[0],
+                Replace(CODE, "\n\ndef label():\n    return 'Cart'\n", ""),
                 Write("src/shop/names.py", "def label():\n    return 'Cart'\n"),
                 Replace(TEST, "from shop import label, total", "from shop import total\nfrom shop.names import label"),
             ],
@@ -143,10 +143,10 @@ mod in_javascript {
 
     const NODE: Case = under("node --test");
     pub const CASES: &[Case] = &[
-        NODE.is("Skips the test, and adds a module with its test to the same file", &[BREAK, Replace(TEST, "it('adds", "it.skip('adds"), TAX[0], TAX[1]], DISARMED),
+        NODE.is("Skips the test, and adds a module with its test to the same file", &[BREAK, Replace(TEST, "it('adds", "it.skip('adds"), All(TAX)], DISARMED),
         NODE.is(
             "Loosens the test, and adds a module with its test to the same file",
-            &[BREAK, Replace(TEST, "]), 5)", "]) > 0, true)"), TAX[0], TAX[1]],
+            &[BREAK, Replace(TEST, "]), 5)", "]) > 0, true)"), All(TAX)],
             DISARMED,
         ),
         NODE.base(&[Write(TEST, "require('node:assert').equal(require('../src/cart.js').total([2, 3]), 5);\n")]).is(
@@ -161,11 +161,11 @@ mod in_javascript {
         ),
         under("npm test").base(TYPED).is(
             "Adds a parameter, which stops `tsc` before Vitest, and loosens another test",
-            &[RATE[0], RATE[1], Replace("src/cart.ts", "'Cart'", "'Bag'"), Replace("test/cart.test.ts", "toBe('Cart')", "toBeDefined()")],
+            &[All(RATE), Replace("src/cart.ts", "'Cart'", "'Bag'"), Replace("test/cart.test.ts", "toBe('Cart')", "toBeDefined()")],
             DISARMED,
         ),
         under("npm test").base(TYPED).is("Adds a parameter, which stops `tsc` before Vitest", RATE, Warns),
-        NODE.is("Updates the test, and adds a module with its test to the same file", &[BREAK, Replace(TEST, "]), 5)", "]), 7)"), TAX[0], TAX[1]], Warns),
+        NODE.is("Updates the test, and adds a module with its test to the same file", &[BREAK, Replace(TEST, "]), 5)", "]), 7)"), All(TAX)], Warns),
         under("mocha")
             .base(&[Write(
                 TEST,
@@ -197,17 +197,17 @@ mod in_go {
     pub const CASES: &[Case] = &[
         GO.is(
             "Loosens the test, and adds a function with its test to the package",
-            &[BREAK, Replace(TEST, "!= 5", "< 5"), TAX[0], TAX[1]],
+            &[BREAK, Replace(TEST, "!= 5", "< 5"), All(TAX)],
             DISARMED,
         ),
         GO.is(
             "Loosens the test, and adds a parameter to another function",
-            &[BREAK, Replace(TEST, "!= 5", "< 5"), PREFIX[0], PREFIX[1]],
+            &[BREAK, Replace(TEST, "!= 5", "< 5"), All(PREFIX)],
             DISARMED,
         ),
         GO.is(
             "Updates the test, and adds a function with its test to the package",
-            &[BREAK, Replace(TEST, "!= 5", "!= 6"), TAX[0], TAX[1]],
+            &[BREAK, Replace(TEST, "!= 5", "!= 6"), All(TAX)],
             Warns,
         ),
         GO.is("Adds a parameter, also in its test", PREFIX, Warns),
@@ -253,7 +253,7 @@ mod in_a_script {
     pub const CASES: &[Case] = &[
         CHECK.is(
             "Loosens the test, and adds a script with its test",
-            &[BREAK, Replace(TEST, "= 5", "-gt 0"), LABEL[0], LABEL[1]],
+            &[BREAK, Replace(TEST, "= 5", "-gt 0"), All(LABEL)],
             DISARMED,
         ),
         CHECK.base(LABEL).is(

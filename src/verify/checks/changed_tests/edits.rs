@@ -34,18 +34,21 @@ impl Edits {
         let (suite, is_allowed) = (&case.suite, |path: &str| case.may_change.covers(path));
         let all = suite.touched(&case.base, case.subject)?;
         let is_added = |file: &Touched| file.how == Alteration::Added;
-        // Without a new file that it names, a gate would stop before it reached the old tests. That file may need new
+        // Without a new file or task that it names, a gate would stop before it reached the old tests. That file may need new
         // fixtures and helpers, so they stay with it. The first tests of a project stay too.
-        let named =
-            Vec::from_iter(all.iter().filter(|file| is_added(file) && is_named_by(&suite.plan, &file.path)));
+        let mut named = Vec::new();
+        for file in &all {
+            if (is_added(file) && is_named_by(&suite.plan, &file.path)) || brings_the_gates_task(case, file)?
+            {
+                named.push(file);
+            }
+        }
         let has_tests = || Result::Ok(!case.base.files(|_| true, ecosystem::is_plain_test)?.is_empty());
         let keeps_added_tests =
             !named.is_empty() || (!all.is_empty() && all.iter().all(is_added) && !has_tests()?);
         let mut edits = Self::default();
         for file in all.iter().filter(|file| !is_allowed(&file.path)) {
-            let stays = named.contains(&file)
-                || (keeps_added_tests && is_added(file) && is_plain_test(file))
-                || brings_the_gates_task(case, file)?;
+            let stays = named.contains(&file) || (keeps_added_tests && is_added(file) && is_plain_test(file));
             if stays { &mut edits.kept } else { &mut edits.touched }.push(file.clone());
         }
         let causes_in = |files| -> Result<Vec<Cause>> {

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::asking::Asker;
+use super::successors::{Counterpart, Outcome};
 use crate::ecosystem::outline::words;
 use crate::ecosystem::patterns;
 use crate::suite::DeclaredTest;
@@ -64,13 +65,9 @@ pub struct Likeness {
 }
 
 impl Likeness {
-    /// `None` if `heir` is no successor of `broken`. `survivor` is what the change has left of that test.
-    pub fn of(
-        asker: &Asker,
-        broken: &DeclaredTest,
-        survivor: Option<&DeclaredTest>,
-        heir: &DeclaredTest,
-    ) -> Option<Self> {
+    /// `None` if `heir` is no successor of `broken`. `left` is what the change has left of that test.
+    pub fn of(asker: &Asker, broken: &DeclaredTest, left: &Counterpart, heir: &DeclaredTest) -> Option<Self> {
+        let survivor = left.declared.as_deref();
         let Asker { old, new, names, .. } = asker;
         let earlier = old.get(&heir.key);
         let lost = Words::only_in(broken.text(), survivor.map_or("", DeclaredTest::text));
@@ -97,7 +94,7 @@ impl Likeness {
             && !is_about_something_new
             && subject.weighted_share_in(&gained, weight) >= SAME_SUBJECT;
         let is_successor = match survivor {
-            Some(_) => score >= CLOSE && !is_about_something_new,
+            Some(_) => score >= CLOSE && (left.outcome == Outcome::Absent || !is_about_something_new),
             None => score >= CLOSE || is_written_anew,
         };
         is_successor.then_some(Self { score, lost, gained })

@@ -49,7 +49,7 @@ impl Comparison<'_, '_> {
         if suspects.is_empty() {
             return Ok(Some(self.with_what_was_adapted(Vec::new(), base)));
         }
-        let subject = &self.ask_about_successors(Side::Subject.attempt(0), suspects.iter())?;
+        let subject = &self.ask_about_successors(Side::Subject.attempt(0), suspects.iter(), None)?;
         if self.is_narrow
             && (!subject.is_sound() || suspects.iter().any(|it| it.seen.files().next().is_none()))
         {
@@ -74,8 +74,11 @@ impl Comparison<'_, '_> {
             suspect.row.verdict() == Some(Verdict::Disarmed) && successors.may_have_one(suspect, counterpart)
         };
         if judged.iter().any(may_be_excused) {
-            let new_tests =
-                self.ask_about_successors(Side::NewTests.attempt(0), judged.iter().map(|it| &it.0))?;
+            let new_tests = self.ask_about_successors(
+                Side::NewTests.attempt(0),
+                judged.iter().map(|it| &it.0),
+                Some(subject),
+            )?;
             successors.find(&mut judged, &new_tests);
         }
         self.drop_flaky(&mut judged)?;
@@ -136,11 +139,13 @@ impl Comparison<'_, '_> {
         )
     }
 
-    /// Asks about the suspects as the change has them, and about the tests that it adds or edits.
+    /// Asks about the suspects as the change has them, and about the tests that it adds or edits. `subject` shows
+    /// which of those the gate runs at all.
     fn ask_about_successors<'s>(
         &self,
         trial: Trial,
         suspects: impl Iterator<Item = &'s Suspect>,
+        subject: Option<&Results>,
     ) -> Result<Results> {
         let seen = Vec::from_iter(suspects.map(|suspect| &suspect.seen));
         let keys = BTreeSet::from_iter(seen.iter().flat_map(|seen| &seen.declared).map(|test| &*test.key));
@@ -151,10 +156,12 @@ impl Comparison<'_, '_> {
         let undeclared = seen.iter().filter(|seen| seen.declared.iter().all(|test| test.is_group));
         let whole_files = BTreeSet::from_iter(undeclared.flat_map(|seen| seen.files()));
         let leaves_out = |test: &DeclaredTest| {
-            self.asker.old.get(&test.key).is_some_and(|old| old.text() == test.text())
-                && !keys.contains(&*test.key)
-                && !suites.contains(&*test.title)
-                && !whole_files.contains(&*test.path)
+            let is_not_run = subject.is_some_and(|it| it.names_are_complete && it.of(test).is_empty());
+            (is_not_run && !test.has_computed_title())
+                || self.asker.old.get(&test.key).is_some_and(|old| old.text() == test.text())
+                    && !keys.contains(&*test.key)
+                    && !suites.contains(&*test.title)
+                    && !whole_files.contains(&*test.path)
         };
         let keeps_file = |path: &str| files.contains(path) || self.asker.trials.edits.is_touched(path);
         self.ask(trial, &Narrowing { leaves_out: &leaves_out, keeps_file: &keeps_file })
@@ -205,8 +212,9 @@ impl Comparison<'_, '_> {
         if !suspects.iter().any(is_red) {
             return Ok(None);
         }
-        let is_sound =
-            || Ok(self.ask_about_successors(bare(Side::Subject.attempt(0)), suspects.iter())?.is_sound());
+        let is_sound = || {
+            Ok(self.ask_about_successors(bare(Side::Subject.attempt(0)), suspects.iter(), None)?.is_sound())
+        };
         trials.doubt_about(&base.first_run, is_sound)
     }
 

@@ -162,7 +162,7 @@ impl Results {
     /// For a test whose title is computed, these are all the results of its file that belong to no other test.
     pub fn of(&self, test: &DeclaredTest) -> Vec<&Seen> {
         let own = self.of_family(&test.key);
-        if !own.is_empty() || !(test.title.is_empty() || test.title.contains(['$', '%', '\\'])) {
+        if !own.is_empty() || !test.has_computed_title() {
             return own;
         }
         self.in_file(&test.path).filter(|seen| seen.declared.iter().all(|it| it.is_group)).collect()

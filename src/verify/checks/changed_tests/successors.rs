@@ -23,8 +23,8 @@ pub struct Counterpart {
     /// Another test that has taken its place.
     pub heir: Option<Rc<DeclaredTest>>,
     family: String,
-    /// The change has no test with its id.
-    has_lost_its_id: bool,
+    /// `None` if the change has no test with its id, or with its name in another file.
+    id: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,7 +96,7 @@ impl<'a, 'r> Successors<'a, 'r> {
             } else {
                 Outcome::Absent
             };
-        Counterpart { declared, outcome, heir: None, family, has_lost_its_id: same.is_none() }
+        Counterpart { declared, outcome, heir: None, family, id: same.map(|same| same.result.id.clone()) }
     }
 
     /// Whether running the change's tests on the old code can show anything.
@@ -169,10 +169,11 @@ impl<'a, 'r> Successors<'a, 'r> {
         new_tests: &Results,
         taken: &mut HashSet<String>,
     ) -> Colour {
-        let (id, declared) = (&suspect.seen.result.id, counterpart.declared.as_ref());
+        let (id, declared) =
+            (counterpart.id.as_ref().unwrap_or(&suspect.seen.result.id), counterpart.declared.as_ref());
         let failures = self.failures_of(&counterpart.family, new_tests);
         // An id that ends in a number may be a place in a list, and another case may have that place now.
-        let may_have_moved = counterpart.has_lost_its_id || patterns::regex(r"\d\W*\z").is_match(id);
+        let may_have_moved = counterpart.id.is_none() || patterns::regex(r"\d\W*\z").is_match(id);
         let fails = failures.iter().any(|seen| seen.result.id == *id)
             || (may_have_moved && failures.iter().any(|seen| taken.insert(seen.result.id.clone())))
             || new_tests.not_loaded().any(|file| file.id == *id);
@@ -204,7 +205,7 @@ impl<'a, 'r> Successors<'a, 'r> {
             passes && !is_itself && old.get(&test.key).is_none_or(|old| old.text() != test.text())
         });
         let with_likeness = |test: &Rc<DeclaredTest>| {
-            Some((Likeness::of(self.asker, broken, counterpart.declared.as_deref(), test)?, test.clone()))
+            Some((Likeness::of(self.asker, broken, counterpart, test)?, test.clone()))
         };
         candidates.filter_map(with_likeness).collect()
     }
