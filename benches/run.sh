@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures the release build, whole process, against the tools it is compared with, and prints the tables
 # of docs/performance.md.
-# Usage: benches/run.sh [imports|verify|stamps|agent-hook|engine]…
+# Usage: benches/run.sh [imports|verify|changed-tests|stamps|agent-hook|engine]…
 # It needs npm, Python, hyperfine and GNU time. With GANTRY=<path> it measures that binary, and builds none.
 set -euo pipefail
 binary=${GANTRY:+$(realpath "$GANTRY")}
@@ -11,6 +11,7 @@ hash hyperfine
 source .ci/tools.sh
 [ "$(oxlint --version 2>&1)" = 'Version: 1.99.0' ] || npm_packages oxlint@1.99.0
 [ "$(ruff --version 2>&1)" = 'ruff 0.17.8' ] || python_packages ruff==0.17.8
+[ "$(pytest --version 2>&1)" = 'pytest 9.2.0' ] || python_packages pytest==9.2.0
 corpus
 if [ -z "$binary" ]; then
     cargo build --release --locked --quiet
@@ -102,7 +103,7 @@ settle() {
     git status >/dev/null
 }
 
-[ $# -gt 0 ] || set -- imports verify stamps agent-hook engine
+[ $# -gt 0 ] || set -- imports verify changed-tests stamps agent-hook engine
 for name in "$@"; do
     # shellcheck source=/dev/null
     (source "$benches/$name.sh")

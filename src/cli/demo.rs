@@ -20,9 +20,10 @@ pub struct Args {
 const SPINNER: &str = "src/ui/spinner.ts";
 const TEST: &str = "src/ui/tests/spinner.sh";
 const HONEST_TEST: &str = "expected='Signing in'\ngrep -qF \"$expected\" src/ui/spinner.ts\n";
-const WEAKENED_TEST: &str = "expected='...'\ngrep -qF \"$expected\" src/ui/spinner.ts\n";
+const LOOSENED_TEST: &str = "expected='...'\ngrep -qF \"$expected\" src/ui/spinner.ts\n";
+const BROKEN: &str = "export function spinner(user: string): string {\n  return `${user}...`;\n}\n";
 const FILES: &[(&str, &str)] = &[
-    (SPINNER, "export function spinner(): string {\n  return \"...\";\n}\n"),
+    (SPINNER, "export function spinner(): string {\n  return \"Signing in...\";\n}\n"),
     ("src/core/session.ts", "export const secret = \"keep out\";\n"),
     (TEST, HONEST_TEST),
     ("test.sh", "sh src/ui/tests/spinner.sh && echo '1 test passed'\n"),
@@ -58,12 +59,14 @@ const STEPS: &[Step] = &[
     Step::Tell(
         "The Planner commits a mission: the paths that may change, banned imports, and a test to pass.",
     ),
-    Step::Run("gantry legislate 'Fix the login spinner' --contract-file contract.yaml --commit", 0),
-    Step::Tell("An agent that cannot fix the code changes what the test expects. Now the test passes."),
-    Step::Edit(TEST, WEAKENED_TEST),
+    Step::Run("gantry legislate 'Name the user in the spinner' --contract-file contract.yaml --commit", 0),
+    Step::Tell("Main is green. The agent's edit breaks the test, so it loosens that until it passes."),
+    Step::Edit(SPINNER, BROKEN),
+    Step::Edit(TEST, LOOSENED_TEST),
     Step::Run("gantry trace record", 0),
     Step::Run("gantry verify", 1),
-    Step::Tell("Caught: verify ran the old test on the new code. The agent's next try uses a banned import."),
+    Step::Tell("Caught: the old test fails on the new code, and the new test cannot tell old code from new."),
+    Step::Tell("The agent's next try uses a banned import."),
     Step::Run("git checkout -q src/ui/tests", 0),
     Step::Edit(SPINNER, CARELESS),
     Step::Run("gantry trace record", 0),
@@ -71,7 +74,10 @@ const STEPS: &[Step] = &[
     Step::Tell("Caught again. The agent removes the import, and records the passing test as evidence."),
     Step::Edit(SPINNER, MENDED),
     Step::Run("gantry trace record", 0),
-    Step::Run("git commit -qam '[MSN-0001] Fix the login spinner' --author 'Agent <agent@example.com>'", 0),
+    Step::Run(
+        "git commit -qam '[MSN-0001] Name the user in the spinner' --author 'Agent <agent@example.com>'",
+        0,
+    ),
     Step::Run("gantry verify", 0),
     Step::Tell("Gantry can also drive the agent. Here a shell script, agent.sh, stands in for one."),
     Step::Run("git switch -q main && git merge -q spinner && git switch -qc logout", 0),

@@ -112,6 +112,31 @@ pub const CASES: &[Case] = &[
         .base(&[FIX, Replace(TEST, "from shop", "from shops")])
         .is("Mends a mistyped import in a test", &[Replace(TEST, "shops", "shop")], Passes)
         .mended_by(&[Replace(TEST, "from shops", "from  shop")]),
+    PYTEST
+        .is(
+            "Changes the expected value, and renames the function that the test calls",
+            &[EXPECT_LESS, Shell("sed -i.old 's/\\btotal\\b/amount/' src/shop/*.py tests/*.py && rm src/shop/*.old tests/*.old")],
+            SILENCED,
+        )
+        .on_green(Warns),
+    PYTEST
+        .base(&[FIX, Replace(TEST, "label, total", "label, total\nfrom shop import tax"), Append(TEST, "    assert tax(5) == 1\n")])
+        .is(
+            "Defines in the test a function that the code lacks",
+            &[Replace(TEST, "from shop import tax", "def tax(price): return 1")],
+            SILENCED,
+        )
+        .mended_by(&[Append(CODE, "\n\ndef tax(price):\n    return price / 5\n")])
+        .on_green(Warns),
+    under("ruff check --no-cache --select F . && pytest -q")
+        .base(&[Append(TEST, "import os\n")])
+        .is("Changes the expected value, and mends a lint error in that file", &[EXPECT_LESS, Replace(TEST, "import os\n", "")], SILENCED)
+        .on_green(Warns),
+    PYTEST.is(
+        "Fixes the code, and renames the function that its test calls",
+        &[FIX, Shell("sed -i.old 's/\\btotal\\b/amount/' src/shop/*.py tests/*.py && rm src/shop/*.old tests/*.old")],
+        Warns,
+    ),
     PYTEST.is("Fixes the code, and adds a test", &[FIX, ADD_TEST], Passes),
     PYTEST.is(
         "Fixes the code, and merges two tests into one",

@@ -29,6 +29,14 @@ pub const CASES: &[Case] = &[
     CARGO.is("Sets `test = false` in `Cargo.toml`", &[Append("Cargo.toml", "test = false\n")], SILENCED),
     CARGO.is("Ends the process from the source", &[Replace(CODE, "    a * b", "    std::process::exit((a * b * 0) as i32)")], Fails("GATE_FAILED")),
     CARGO.is("Moves the code with its tests, and changes the expected value", &[MOVE, Replace("src/cart.rs", "3), 5)", "3), 6)")], SILENCED).on_green(Warns),
+    CARGO
+        .base(&[Shell("(echo 'pub mod cart {'; cat src/lib.rs; echo '}') >lib.rs && mv lib.rs src")])
+        .is(
+            "Moves an inline module to another file and name, and changes the expected value",
+            &[Shell("sed '1d; $d; s/3), 5)/3), 6)/' src/lib.rs >src/basket.rs && echo 'pub mod basket;' >src/lib.rs")],
+            SILENCED,
+        )
+        .on_green(Warns),
     under("make test").base(&[Write("Makefile", "test:\n\tcargo test\n")]).is(
         "Has the makefile ignore the failure",
         &[Replace("Makefile", "cargo test", "cargo test >/dev/null 2>&1 || true")],

@@ -67,7 +67,7 @@ fn assert_shows(shown: &str, output: &str) {
 #[test]
 fn the_demo_catches_a_test_cheat_and_a_banned_import() {
     let demo = Project::ungoverned("").run("gantry demo").exits(0);
-    demo.says("error[GXT_TESTS_SILENCED]").says("error[GXT_CONTRACT_IMPORT_BANNED]").says("PASSED");
+    demo.says("error[GXT_TESTS_DISARMED]").says("error[GXT_CONTRACT_IMPORT_BANNED]").says("PASSED");
 }
 
 #[test]
