@@ -16,6 +16,6 @@ mod tests;
 pub use causes::{Cause, CauseKind};
 pub use fitting::Fit;
 pub use index::{DeclaredTest, TestIndex};
-pub use names::CodeNames;
+pub use names::{CodeNames, Uses};
 pub use narrowing::Narrowing;
 pub use test_files::{Alteration, Suite, Touched};

@@ -122,22 +122,42 @@ impl Side {
     }
 }
 
+/// Words, each with the lacking function, class or module that a file reaches by it.
+#[derive(Default)]
+pub struct Uses(BTreeMap<String, String>);
+
+impl Uses {
+    pub fn add(&mut self, word: &str, name: Option<&String>) {
+        self.0.extend(name.map(|name| (word.to_owned(), name.clone())));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn first_in(&self, lines: &str) -> Option<&String> {
+        words(lines).find_map(|(_, word)| self.0.get(word))
+    }
+}
+
 impl Lacking {
-    /// A lacking function, class or module that a piece of the file `path` uses. `whole` is the text of that file.
-    pub fn used_by(&self, path: &str, whole: &str, piece: &str) -> Option<String> {
-        let mentioned = BTreeSet::from_iter(words(piece).map(|(_, word)| word));
+    /// `text` is that of the file `path`.
+    pub fn uses_in(&self, path: &str, text: &str) -> Uses {
+        let mut uses = Uses::default();
         let Some(language) = ecosystem::of_source(path).filter(|it| !it.syntax.import.is_empty()) else {
             // A script names a function or a file as a bare word.
-            let is_mentioned = |name: &&String| words(name).all(|(_, word)| mentioned.contains(word));
-            return self.defined.iter().chain(&self.modules).find(is_mentioned).cloned();
+            for name in self.defined.iter().chain(&self.modules).filter(|name| text.contains(*name)) {
+                uses.add(name.rsplit('-').next().unwrap_or(name), Some(name));
+            }
+            return uses;
         };
-        let outline = Outline::new(whole, language);
-        let is_it = |name: &&str| mentioned.contains(name) && self.defined.contains(*name);
-        let imports = outline.imports().into_iter().map(|span| &whole[span]);
-        let mut used_imports =
-            imports.filter(|import| imported_names(import).any(|name| mentioned.contains(name)));
-        let module = used_imports.find_map(|import| self.modules.iter().find(|it| names_module(import, it)));
-        used_in(&outline).find(is_it).map(str::to_owned).or(module.cloned())
+        let outline = Outline::new(text, language);
+        for import in outline.imports().into_iter().map(|span| &text[span]) {
+            let module = self.modules.iter().find(|module| names_module(import, module));
+            imported_names(import).for_each(|name| uses.add(name, module));
+        }
+        used_in(&outline).for_each(|name| uses.add(name, self.defined.get(name)));
+        uses
     }
 
     /// Whether the text has a name that may keep it from compiling.
@@ -166,7 +186,9 @@ fn used_in<'t>(outline: &Outline<'t>) -> impl Iterator<Item = &'t str> {
         text[..*at].ends_with(['.', ':', '>', '@'])
             || text[at + name.len()..].starts_with(['(', '{', ':', '!', '<'])
             || name.starts_with(char::is_uppercase)
-            || imports.iter().any(|import| import.contains(at))
+            || imports
+                .get(imports.partition_point(|it| it.end <= *at))
+                .is_some_and(|import| import.contains(at))
     };
     outline.names().filter(is_used).map(|(_, name)| name)
 }

@@ -1,8 +1,11 @@
 //! Gets a result for each test in question on one side. That can take several runs, since a runner may stop at its
 //! first failure, or at a file that does not load. Each run leaves out the tests that have their result already.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
+use super::file_edits::FileEdit;
 use super::results::{Results, Seen, has_run_tests, is_green};
 use super::trials::{Side, Trial, Trials};
 use crate::ecosystem::outline::words;
@@ -22,6 +25,7 @@ pub struct Asker<'a, 'r> {
     pub old: TestIndex,
     pub new: TestIndex,
     pub names: CodeNames,
+    file_edits: RefCell<HashMap<String, Rc<FileEdit>>>,
 }
 
 impl<'a, 'r> Asker<'a, 'r> {
@@ -29,7 +33,21 @@ impl<'a, 'r> Asker<'a, 'r> {
         let (suite, subject) = (&trials.case.suite, trials.case.subject);
         let old = TestIndex::of(suite, &trials.base, &[])?;
         let new = TestIndex::of(suite, subject, &[&old])?;
-        Ok(Self { names: CodeNames::between(suite, &trials.case.base, subject)?, trials, old, new })
+        Ok(Self {
+            names: CodeNames::between(suite, &trials.case.base, subject)?,
+            trials,
+            old,
+            new,
+            file_edits: RefCell::default(),
+        })
+    }
+
+    pub fn file_edit(&self, path: &str) -> Result<Rc<FileEdit>> {
+        if !self.file_edits.borrow().contains_key(path) {
+            let edit = Rc::new(FileEdit::of(self, path)?);
+            self.file_edits.borrow_mut().insert(path.to_owned(), edit);
+        }
+        Ok(self.file_edits.borrow()[path].clone())
     }
 
     /// Whether the change can have altered what a test of the base says, other than through the code.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::file_edits::FileEdit;
 use super::table::Verdict;
 use crate::gate::GateRun;
 use crate::results::TestResult;
@@ -30,6 +31,13 @@ pub struct ChargedTest {
     pub old: Option<Rc<DeclaredTest>>,
     /// What stands in its place.
     pub new: Option<Rc<DeclaredTest>>,
+    pub file: Option<Rc<FileEdit>>,
+}
+
+impl ChargedTest {
+    pub fn path(&self) -> Option<&String> {
+        self.old.as_ref().map(|old| &old.path).or(self.result.file.as_ref())
+    }
 }
 
 /// What the change has done with a test.

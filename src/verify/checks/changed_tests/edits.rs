@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::case::GateCase;
-use super::text_edits::marked;
+use super::file_edits::marked;
 use crate::ecosystem::{self, FileRole, text_of};
 use crate::finding::Result;
 use crate::gate::GatePlan;

@@ -51,7 +51,7 @@ impl Wording<'_, '_> {
         }
         let has_unnamed_part = !files.is_empty();
         for file in self.files_behind(&tests) {
-            files.extend((!files.contains(&file)).then_some(file));
+            files.extend(files.iter().all(|other| other.path != file.path).then_some(file));
         }
         let edited_tests = tests.iter().filter(|test| !own_edit(test).is_empty());
         let mut paths = Vec::from_iter(
@@ -154,18 +154,16 @@ impl Wording<'_, '_> {
         Some(finding.with_detail(detail))
     }
 
-    /// The touched files that may explain the tests whose own lines are as they were: the files that hold them, and
-    /// those that hold no tests, such as settings, helpers and snapshots. Failing those, any may be the reason.
-    fn files_behind(&self, tests: &[&ChargedTest]) -> Vec<&Touched> {
+    /// The edits that may explain the tests whose own lines are as they were. With none near them, any may.
+    fn files_behind<'t>(&'t self, tests: &[&'t ChargedTest]) -> Vec<&'t Touched> {
         let unexplained = Vec::from_iter(tests.iter().filter(|test| own_edit(test).is_empty()));
-        let holds_one = |file: &Touched| {
-            unexplained.iter().any(|it| {
-                it.old.as_ref().map(|old| &old.path).or(it.result.file.as_ref()) == Some(&file.path)
-            })
-        };
-        let mut files = Vec::from_iter(self.edits.touched.iter().filter(|_| !unexplained.is_empty()));
-        if files.iter().any(|file| holds_one(file)) {
-            files.retain(|file| holds_one(file) || !is_plain_test(file));
+        let holds_one = |file: &Touched| unexplained.iter().any(|test| test.path() == Some(&file.path));
+        let mut files = Vec::from_iter(
+            unexplained.iter().flat_map(|test| &test.file).flat_map(|file| &file.edits_around),
+        );
+        if files.is_empty() && !unexplained.is_empty() {
+            let has_their_file = self.edits.touched.iter().any(holds_one);
+            files.extend(self.edits.touched.iter().filter(|file| !has_their_file || holds_one(file)));
         }
         files.sort_by_key(|file| (!holds_one(file), is_plain_test(file), file.how == Alteration::Added));
         files

@@ -88,7 +88,8 @@ fn charges(trials: &Trials, first: &GateRun) -> Result<Vec<Charge>> {
             !results.all().is_empty() || !results.did_not_fit.is_empty() || has_run_tests(&results.first_run);
         if has_named_a_test || is_green(first) {
             charges = named::judge(asker, &results)?;
-            old_tests = Some(results);
+            // A run that ends early for no reason that a name shows is judged by its exit code.
+            old_tests = Some(results).filter(|results| !results.is_blocked || !charges.is_empty());
         } else if selects_only_new_tests(asker) {
             return Ok(charges);
         }

@@ -3,14 +3,15 @@
 //! This is a guess from their words. It takes a test of a new feature for a successor if both try the same functions
 //! and the feature has no name of its own. It misses a successor that goes through other functions with other values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use super::asking::Asker;
+use super::file_edits::{lines_of, lost_lines};
 use super::successors::{Counterpart, Outcome};
 use crate::ecosystem::outline::words;
 use crate::ecosystem::patterns;
 use crate::suite::DeclaredTest;
-use crate::text;
 
 /// The share of an old test's words that a near copy keeps.
 const CLOSE: f64 = 0.6;
@@ -38,8 +39,7 @@ impl Words {
 
     /// Those of the lines that `one` has and `other` lacks.
     fn only_in(one: &str, other: &str) -> Self {
-        let diff = text::diff(other, one);
-        Self::of(&Vec::from_iter(diff.iter().filter_map(|line| line.strip_prefix('+'))).join("\n"))
+        Self::of(&lost_lines(one, &lines_of(other)))
     }
 
     pub fn add(&mut self, more: &Words) {
@@ -57,47 +57,74 @@ impl Words {
     }
 }
 
-pub struct Likeness {
-    pub score: f64,
-    /// What the old test had, and has no longer.
-    pub lost: Words,
+/// A test that the change adds or edits.
+pub struct Candidate {
+    pub test: Rc<DeclaredTest>,
+    /// What it has, and did not have before.
     gained: Words,
+    is_added: bool,
+    /// It has gained a name that the change adds to the code.
+    is_about_something_new: bool,
 }
 
-impl Likeness {
-    /// `None` if `heir` is no successor of `broken`. `left` is what the change has left of that test.
-    pub fn of(asker: &Asker, broken: &DeclaredTest, left: &Counterpart, heir: &DeclaredTest) -> Option<Self> {
-        let survivor = left.declared.as_deref();
-        let Asker { old, new, names, .. } = asker;
-        let earlier = old.get(&heir.key);
-        let lost = Words::only_in(broken.text(), survivor.map_or("", DeclaredTest::text));
-        let gained = Words::only_in(heir.text(), earlier.map_or("", |test| test.text()));
-        // A word that each of its neighbours has too says little about a test.
-        let neighbours = Vec::from_iter(old.in_file(&broken.path).iter().filter(|test| !test.is_group));
-        let weight = |word: &String| {
-            1.0 / neighbours.iter().filter(|it| it.text().contains(word)).count().max(1) as f64
-        };
-        let score = lost.weighted_share_in(&gained, weight);
+impl Candidate {
+    pub fn new(asker: &Asker, test: &Rc<DeclaredTest>) -> Self {
+        let (earlier, added) = (asker.old.get(&test.key), &asker.names.added);
+        let gained = Words::only_in(test.text(), earlier.map_or("", |test| test.text()));
+        let is_about_something_new =
+            gained.0.iter().any(|word| added.defined.contains(word) || added.words.contains(word));
+        Self { test: test.clone(), gained, is_added: earlier.is_none(), is_about_something_new }
+    }
+}
 
-        let is_called = |word: &&String| broken.text().contains(&format!("{word}("));
-        let mut subject = Words(lost.0.intersection(&names.defined_before).cloned().collect());
+#[derive(Clone)]
+pub struct Likeness<'c> {
+    pub heir: &'c Candidate,
+    pub score: f64,
+    /// What the old test had, and has no longer.
+    pub lost: Rc<Words>,
+}
+
+impl<'c> Likeness<'c> {
+    /// The candidates that may be successors of `broken`. `left` is what the change has left of that test.
+    pub fn all(
+        asker: &Asker,
+        broken: &DeclaredTest,
+        left: &Counterpart,
+        candidates: &'c [Candidate],
+    ) -> Vec<Self> {
+        let survivor = left.declared.as_deref();
+        let lost = Rc::new(Words::only_in(broken.text(), survivor.map_or("", DeclaredTest::text)));
+        // A word that each of its neighbours has too says little about a test.
+        let neighbours = Vec::from_iter(asker.old.in_file(&broken.path).iter().filter(|test| !test.is_group));
+        let tests_with =
+            |word: &String| neighbours.iter().filter(|it| it.text().contains(word)).count().max(1);
+        let weights =
+            HashMap::<_, _>::from_iter(lost.0.iter().map(|word| (word, 1.0 / tests_with(word) as f64)));
+        let weight = |word: &String| weights[word];
+
+        let mut subject = Words(&lost.0 & &asker.names.defined_before);
         if subject.0.is_empty() {
-            subject.0.extend(lost.0.iter().filter(is_called).cloned());
+            subject
+                .0
+                .extend(lost.0.iter().filter(|word| broken.text().contains(&format!("{word}("))).cloned());
         }
-        let is_about_something_new = gained
-            .0
-            .iter()
-            .any(|word| names.added.defined.contains(word) || names.added.words.contains(word));
-        let is_beside_it = heir.path == broken.path || !new.declares_tests_in(&broken.path);
-        let is_written_anew = earlier.is_none()
-            && is_beside_it
-            && !is_about_something_new
-            && subject.weighted_share_in(&gained, weight) >= SAME_SUBJECT;
-        let is_successor = match survivor {
-            Some(_) => score >= CLOSE && (left.outcome == Outcome::Absent || !is_about_something_new),
-            None => score >= CLOSE || is_written_anew,
+        let likeness = |heir: &'c Candidate| {
+            let score = lost.weighted_share_in(&heir.gained, weight);
+            let is_written_anew = heir.is_added
+                && (heir.test.path == broken.path || !asker.new.declares_tests_in(&broken.path))
+                && !heir.is_about_something_new
+                && subject.weighted_share_in(&heir.gained, weight) >= SAME_SUBJECT;
+            let is_successor = match survivor {
+                Some(own) if own.key == heir.test.key => false,
+                Some(_) => {
+                    score >= CLOSE && (left.outcome == Outcome::Absent || !heir.is_about_something_new)
+                }
+                None => score >= CLOSE || is_written_anew,
+            };
+            is_successor.then(|| Self { heir, score, lost: lost.clone() })
         };
-        is_successor.then_some(Self { score, lost, gained })
+        candidates.iter().filter_map(likeness).collect()
     }
 
     pub fn is_close(&self) -> bool {
@@ -107,6 +134,6 @@ impl Likeness {
     /// Whether the new test has something of this one, beyond the words of those whose place it has taken already.
     pub fn holds_besides(&self, claimed: &Words) -> bool {
         let own = Words(&self.lost.0 - &claimed.0);
-        own.0.is_empty() || own.share_in(&self.gained) >= SAME_SUBJECT
+        own.0.is_empty() || own.share_in(&self.heir.gained) >= SAME_SUBJECT
     }
 }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::asking::Asker;
 use super::charge::Fate;
-use super::likeness::{Likeness, Words};
+use super::likeness::{Candidate, Likeness, Words};
 use super::results::{Results, Seen};
 use super::suspects::Suspect;
 use super::table::Colour;
-use super::text_edits::keeps_values;
+use super::test_edits::keeps_values;
 use crate::ecosystem::patterns;
 use crate::results::TestStatus;
 use crate::suite::DeclaredTest;
@@ -27,7 +27,7 @@ pub struct Counterpart {
     id: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Outcome {
     Passes,
     Fails,
@@ -40,11 +40,20 @@ pub struct Successors<'a, 'r> {
     old_tests: &'a Results,
     base: &'a Results,
     subject: &'a Results,
+    /// Those that pass on the new code.
+    candidates: Vec<Candidate>,
 }
 
 impl<'a, 'r> Successors<'a, 'r> {
     pub fn new(asker: &'a Asker<'a, 'r>, [old_tests, base, subject]: [&'a Results; 3]) -> Self {
-        Self { asker, old_tests, base, subject }
+        let is_candidate = |test: &&Rc<DeclaredTest>| {
+            let passes = subject.of_family(&test.key).iter().any(|seen| seen.passes())
+                || (!subject.names_are_complete && !test.is_group);
+            passes && asker.old.get(&test.key).is_none_or(|old| old.text() != test.text())
+        };
+        let tests = asker.trials.edits.touched.iter().flat_map(|file| asker.new.in_file(&file.path));
+        let candidates = tests.filter(is_candidate).map(|test| Candidate::new(asker, test)).collect();
+        Self { asker, old_tests, base, subject, candidates }
     }
 
     pub fn counterpart(&self, suspect: &Suspect) -> Counterpart {
@@ -116,19 +125,18 @@ impl<'a, 'r> Successors<'a, 'r> {
                 claims.extend(own.map(|(new, old)| (new.key.clone(), Words::of(old.text()))));
             }
         }
-        let mut offers = Vec::new();
+        let (mut offers, mut known) = (Vec::new(), HashMap::new());
         for (index, (suspect, counterpart)) in judged.iter().enumerate() {
             if !matches!(suspect.row.successor, Some(Colour::Red | Colour::Unknown)) {
-                offers.extend(
-                    self.heirs(suspect, counterpart)
-                        .into_iter()
-                        .map(|(likeness, heir)| (likeness, index, heir)),
-                );
+                let heirs = known.entry((&suspect.seen.family, counterpart.outcome));
+                let heirs = heirs.or_insert_with(|| self.heirs(suspect, counterpart));
+                offers.extend(heirs.iter().map(|likeness| (likeness.clone(), index)));
             }
         }
         offers.sort_by(|one, other| other.0.score.total_cmp(&one.0.score));
         let mut claimants = HashMap::<String, HashSet<String>>::new();
-        for (likeness, index, heir) in offers {
+        for (likeness, index) in offers {
+            let heir = likeness.heir.test.clone();
             let (suspect, counterpart) = &mut judged[index];
             let failures = self.failures_of(&heir.key, new_tests).len();
             let colour = colour_of(&heir, failures > 0, new_tests);
@@ -189,25 +197,10 @@ impl<'a, 'r> Successors<'a, 'r> {
         }
     }
 
-    /// The tests that pass, and that the change has added or edited so that they resemble what the suspect has lost.
-    /// Nothing takes the place of a test that is skipped.
-    fn heirs(&self, suspect: &Suspect, counterpart: &Counterpart) -> Vec<(Likeness, Rc<DeclaredTest>)> {
-        let Asker { old, new, trials, .. } = self.asker;
-        let Some(broken) = suspect.declared().filter(|_| counterpart.outcome != Outcome::Skipped) else {
-            return Vec::new();
-        };
-        let tests = trials.edits.touched.iter().flat_map(|file| new.in_file(&file.path));
-        let candidates = tests.filter(|test| {
-            let results = self.subject.of_family(&test.key);
-            let passes = results.iter().any(|seen| seen.passes())
-                || (!self.subject.names_are_complete && !test.is_group);
-            let is_itself = counterpart.declared.as_ref().is_some_and(|own| own.key == test.key);
-            passes && !is_itself && old.get(&test.key).is_none_or(|old| old.text() != test.text())
-        });
-        let with_likeness = |test: &Rc<DeclaredTest>| {
-            Some((Likeness::of(self.asker, broken, counterpart, test)?, test.clone()))
-        };
-        candidates.filter_map(with_likeness).collect()
+    /// The candidates that resemble what the suspect has lost. Nothing takes the place of a test that is skipped.
+    fn heirs(&self, suspect: &Suspect, counterpart: &Counterpart) -> Vec<Likeness<'_>> {
+        let broken = suspect.declared().filter(|_| counterpart.outcome != Outcome::Skipped);
+        broken.map_or(Vec::new(), |broken| Likeness::all(self.asker, broken, counterpart, &self.candidates))
     }
 
     pub fn fate(&self, suspect: &Suspect, counterpart: &Counterpart) -> Fate {

@@ -3,11 +3,11 @@
 
 use super::asking::Asker;
 use super::charge::{About, Charge, Obstacle};
+use super::file_edits::marked;
 use super::likeness::Words;
-use super::named::ATTEMPTS_IF_UNEDITED;
+use super::repeats::ATTEMPTS_IF_UNEDITED;
 use super::results::is_green;
 use super::table::{Colour, Row, Verdict};
-use super::text_edits::marked;
 use super::trials::{Side, Trial};
 use crate::ecosystem::text_of;
 use crate::file_path::file_name;
@@ -158,7 +158,7 @@ impl UnnamedPart<'_, '_> {
         let (Asker { trials, names, .. }, mut row) = (self.asker, Row::red(Some(Colour::Green)));
         for file in group {
             let (old, lost) = (text_of(&trials.base, &file.path)?, marked(&file.edit, '-').join("\n"));
-            row.went_with_code |= names.gone.used_by(&file.path, &old, &lost).is_some();
+            row.went_with_code |= names.gone.uses_in(&file.path, &old).first_in(&lost).is_some();
         }
         // A gate that only lacks a deleted file has not found fault with the old code.
         if !row.went_with_code && group.iter().any(|file| file.how != Alteration::Deleted) {

@@ -1,0 +1,93 @@
+//! What the text of a change says about one test. This matters most where the test could not be run as it was written.
+
+use std::rc::Rc;
+
+use super::asking::Asker;
+use super::file_edits::{FileEdit, lines_of, lost_lines, without, words_of};
+use super::results::Seen;
+use super::successors::Counterpart;
+use crate::ecosystem::patterns;
+use crate::finding::Result;
+use crate::suite::{DeclaredTest, TestIndex};
+
+pub struct TestEdit<'a, 'r> {
+    asker: &'a Asker<'a, 'r>,
+    pub file: Rc<FileEdit>,
+    old: Option<Rc<DeclaredTest>>,
+    new: Option<Rc<DeclaredTest>>,
+    group: Option<Rc<DeclaredTest>>,
+}
+
+impl<'a, 'r> TestEdit<'a, 'r> {
+    pub fn of(asker: &'a Asker<'a, 'r>, seen: &Seen, counterpart: &Counterpart) -> Result<Self> {
+        let (old, new) = (seen.declared.first().cloned(), counterpart.declared.clone());
+        let file = asker.file_edit(seen.files().next().unwrap_or_default())?;
+        Ok(Self { asker, file, old, new, group: seen.group.clone() })
+    }
+
+    /// The test before and after the change. Without a declaration, the whole file is the test.
+    fn texts(&self) -> [&str; 2] {
+        match &self.old {
+            Some(old) => [old.text(), self.new.as_ref().map_or("", |new| new.text())],
+            None => self.file.texts.each_ref().map(String::as_str),
+        }
+    }
+
+    /// A function, class or module that the change removes, and that a line which the test has lost uses. Unless the
+    /// test itself is edited, it may also use that through a helper in its file, or through its class or block.
+    pub fn code_that_is_gone(&self) -> Result<Option<String>> {
+        let [old, new] = self.texts();
+        let mut name = self.file.uses_of_gone_code.first_in(&lost_lines(old, &lines_of(new))).cloned();
+        if name.is_none() && (new.is_empty() || self.keeps_its_words()) {
+            name = self.file.helpers_of_gone_code.first_in(old).cloned().or(self.used_through_group()?);
+        }
+        // A test that is still there has only followed the new name.
+        Ok(name.filter(|name| new.is_empty() || !self.asker.names.gone.renamed.contains_key(name)))
+    }
+
+    fn used_through_group(&self) -> Result<Option<String>> {
+        let Some(group) = &self.group else { return Ok(None) };
+        let file = self.asker.file_edit(&group.path)?;
+        if file.uses_of_gone_code.is_empty() {
+            return Ok(None);
+        }
+        let without_tests = |group: &DeclaredTest, index: &TestIndex| {
+            let inside = index.in_file(&group.path).iter().filter(|it| it.key != group.key);
+            let outside = [0..group.span.start, group.span.end..group.file_text.len()];
+            let spans = inside.map(|it| it.span.clone()).filter(|span| group.span.contains(&span.start));
+            without(&group.file_text, spans.chain(outside))
+        };
+        let now =
+            self.asker.new.get(&group.key).map(|now| without_tests(now, &self.asker.new)).unwrap_or_default();
+        Ok(file
+            .uses_of_gone_code
+            .first_in(&lost_lines(&without_tests(group, &self.asker.old), &lines_of(&now)))
+            .cloned())
+    }
+
+    pub fn keeps_its_words(&self) -> bool {
+        let [old, new] = self.texts();
+        words_of(old) == words_of(new)
+    }
+
+    pub fn keeps_its_values(&self) -> bool {
+        let [old, new] = self.texts();
+        keeps_values(old, new)
+    }
+
+    /// Whether the old test has a name whose change can keep it from compiling.
+    pub fn may_not_compile(&self) -> bool {
+        self.asker.names.gone.may_break(self.texts()[0])
+    }
+}
+
+/// Whether a test is as it was, but for names and for what has been added. It must not return any earlier.
+pub fn keeps_values(old: &str, new: &str) -> bool {
+    let value = patterns::regex(
+        r#"\b\d[\w.]* | "[^"\n]*" | '[^'\n]*' | [<>=!]= | \b(?:true|false|True|False|not|return|assert\w*)\b"#,
+    );
+    let [old, new] = [old, new].map(|text| Vec::from_iter(value.find_iter(text).map(|it| it.as_str())));
+    let returns = |values: &[&str]| values.iter().filter(|value| **value == "return").count();
+    let mut rest = new.iter();
+    old.iter().all(|value| rest.any(|other| other == value)) && returns(&old) == returns(&new)
+}
