@@ -94,6 +94,17 @@ impl<'t> Outline<'t> {
         all.filter(|definition| !has_word(KEYWORDS, definition.name)).collect()
     }
 
+    /// The words in the parentheses that follow a definition's name.
+    pub fn parameters_of(&self, definition: &Definition) -> impl Iterator<Item = &str> {
+        let (rest, mut depth) = (&self.skeleton[definition.at + definition.name.len()..], 0);
+        let closes = |byte| {
+            depth += change_of_depth(byte);
+            depth <= 0
+        };
+        words(&rest[..rest.bytes().position(closes).filter(|_| rest.starts_with('(')).unwrap_or(0)])
+            .map(|(_, word)| word)
+    }
+
     /// The statements that import something, as whole lines.
     pub fn imports(&self) -> Vec<Range<usize>> {
         let found = patterns::regex(self.language.syntax.import).find_iter(&self.skeleton);

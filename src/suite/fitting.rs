@@ -6,9 +6,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::index::TestIndex;
 use super::names::{Lacking, imported_names, names_module};
 use super::test_files::{Suite, stored};
-use crate::ecosystem::outline::Outline;
+use crate::ecosystem::outline::{Outline, words};
 use crate::ecosystem::{self, Ecosystem, patterns, text_of};
 use crate::finding::Result;
 use crate::git::Snapshot;
@@ -28,15 +29,20 @@ struct TestFile {
     language: &'static Ecosystem,
     /// It holds the product's code too, which must stay.
     is_mixed: bool,
+    /// It goes with the code, so only a helper that is cut can be missing there.
+    is_codes_own: bool,
     whole: String,
     text: String,
+    /// The helpers that have been cut from its classes and blocks.
+    cut_members: BTreeSet<String>,
 }
 
 impl Suite {
-    /// `files` has the code of `code` with other tests. `lacking` is what that code lacks.
+    /// `files`, whose index is `index`, has the code of `code` with other tests. `lacking` is what that code lacks.
     pub fn fitted<'r>(
         &self,
         files: &Snapshot<'r>,
+        index: &TestIndex,
         code: &Snapshot<'r>,
         lacking: &Lacking,
         fit: Fit,
@@ -45,10 +51,11 @@ impl Suite {
         if fit == Fit::AllThatDiffers {
             missing.extend(lacking.words.iter().chain(&lacking.declared_otherwise).cloned());
         }
-        let mut test_files = Vec::new();
+        let (mut test_files, mut differing) = (Vec::new(), BTreeSet::new());
         for change in files.changes_since(code)?.into_iter().filter(|change| change.new.is_some()) {
             let Some(language) = ecosystem::of_source(&change.path) else { continue };
             let (path, is_mixed) = (&change.path, !self.is_whole_test_file(&change.path, [files, code])?);
+            differing.insert(path.clone());
             let whole = text_of(files, path)?;
             let renamed = with_other_names(&Outline::new(&whole, language), lacking);
             let own = text_of(code, path)?;
@@ -58,13 +65,34 @@ impl Suite {
                 lacking,
                 &mut missing,
             );
-            test_files.push(TestFile { path: change.path, language, is_mixed, whole, text });
+            test_files.push(TestFile {
+                cut_members: BTreeSet::new(),
+                path: change.path,
+                language,
+                is_mixed,
+                is_codes_own: false,
+                whole,
+                text,
+            });
+        }
+        // Any other test file may use a helper that is cut.
+        for (path, file) in index.files.iter().filter(|(path, _)| !differing.contains(*path)) {
+            let (whole, is_mixed) = (text_of(files, path)?, file.language.tests.inline.is_some());
+            test_files.push(TestFile {
+                cut_members: BTreeSet::new(),
+                path: path.clone(),
+                language: file.language,
+                is_mixed,
+                is_codes_own: true,
+                text: whole.clone(),
+                whole,
+            });
         }
         // A helper that is cut is missing in its turn.
-        let mut known = None;
-        while known.replace(missing.len()) != Some(missing.len()) {
+        let (mut helpers, mut known) = (BTreeSet::new(), None);
+        while known.replace(helpers.len()) != Some(helpers.len()) {
             // Of two neighbours in a list, only one is taken at a time.
-            test_files.iter_mut().for_each(|file| while file.cut(&mut missing) {});
+            test_files.iter_mut().for_each(|file| while file.cut(&missing, &mut helpers) {});
         }
         let mut patch = Vec::new();
         for TestFile { path, language, whole, text, .. } in
@@ -115,37 +143,48 @@ fn with_own_imports(
 }
 
 impl TestFile {
-    /// Says whether the file has become shorter.
-    fn cut(&mut self, missing: &mut BTreeSet<String>) -> bool {
+    /// `helpers` are those that have been cut from any file. Says whether this one has become shorter.
+    fn cut(&mut self, missing: &BTreeSet<String>, helpers: &mut BTreeSet<String>) -> bool {
+        let is_missing = |name: &str| {
+            helpers.contains(name)
+                || self.cut_members.contains(name)
+                || (!self.is_codes_own && missing.contains(name))
+        };
+        if !words(&self.text).any(|(_, word)| is_missing(word)) {
+            return false;
+        }
         let outline = Outline::new(&self.text, self.language);
         let (declarations, imports, definitions) =
             (outline.declarations(), outline.imports(), outline.definitions());
-        let mentions = Vec::from_iter(outline.names().filter(|(_, name)| missing.contains(*name)));
+        // Another class may have a member of the same name.
+        let is_used = |at: usize| definitions.binary_search_by_key(&at, |it| it.at).is_err();
+        let mentions = Vec::from_iter(outline.names().filter(|(at, name)| is_missing(name) && is_used(*at)));
         let mut edits: Vec<(Range<usize>, String)> = Vec::new();
         for (at, name) in mentions {
-            if edits.last().is_some_and(|(span, _)| span.contains(&at)) {
+            let mut holders = declarations.iter().filter(|it| it.span.contains(&at));
+            let (test, group) = (holders.clone().find(|it| !it.is_group), holders.next_back());
+            let first_test = group.and_then(|group| {
+                declarations.iter().find(|it| !it.is_group && group.span.contains(&it.head.start))
+            });
+            let is_product = self.is_mixed && test.or(first_test).is_none();
+            if is_product || edits.last().is_some_and(|(span, _)| span.contains(&at)) {
                 continue;
             }
-            let mut holders = declarations.iter().filter(|it| it.span.contains(&at));
-            let around = holders.clone().find(|it| !it.is_group).or(holders.next_back());
-            let first_test = around.and_then(|around| {
-                declarations.iter().find(|it| !it.is_group && around.span.contains(&it.head.start))
-            });
             let import = imports.iter().find(|span| span.contains(&at));
-            if self.is_mixed && first_test.is_none() {
-                continue;
-            } else if let Some(item) = import.and_then(|_| item_of_a_list(&self.text, at..at + name.len())) {
+            if let Some(item) = import
+                .filter(|_| test.is_none())
+                .and_then(|_| item_of_a_list(&self.text, at..at + name.len()))
+            {
                 edits.push((item, String::new()));
                 continue;
             }
-            let span = match (around.filter(|it| !it.is_group), import) {
-                (Some(test), _) => test.span.clone(),
-                (None, Some(import)) => import.clone(),
-                (None, None) => outline.statement_beside(first_test.map(|test| test.head.start), at),
-            };
-            let is_a_test = around.is_some_and(|it| !it.is_group);
-            let defined = definitions.iter().find(|it| span.contains(&it.at) && !is_a_test);
-            missing.extend(defined.map(|definition| definition.name.to_owned()));
+            let span = (test.map(|test| &test.span).or(import).cloned())
+                .unwrap_or_else(|| outline.statement_beside(first_test.map(|test| test.head.start), at));
+            let defined =
+                definitions.iter().find(|it| span.contains(&it.at) && test.is_none() && import.is_none());
+            let is_a_member = first_test.is_some() && group.is_some_and(|group| group.span != span);
+            if is_a_member { &mut self.cut_members } else { &mut *helpers }
+                .extend(defined.map(|it| it.name.to_owned()));
             let lines = &self.text[span.clone()];
             let indent = &lines[..lines.len() - lines.trim_start().len()];
             edits.push((span, format!("{indent}{}\n", self.language.syntax.empty_statement)));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Suite;
 use crate::ecosystem::outline::{Outline, words};
-use crate::ecosystem::{self, text_of};
+use crate::ecosystem::{self, patterns, text_of};
 use crate::file_path::{file_name, folder_of};
 use crate::finding::Result;
 use crate::git::Snapshot;
@@ -27,6 +27,9 @@ pub struct Lacking {
     /// Functions, classes and constants.
     pub defined: Names,
     pub modules: Names,
+    pub parameters: Names,
+    /// Definitions that it still has, and says are deprecated.
+    pub deprecated: Names,
     /// Definitions and modules that it has in another place.
     pub elsewhere: Names,
     /// Definitions whose first line differs, as it does with other parameters.
@@ -44,6 +47,8 @@ struct Side {
     definitions: BTreeMap<String, BTreeSet<(String, String)>>,
     /// Those that have a file or a folder which the other side lacks.
     own_modules: Names,
+    parameters: Names,
+    deprecated: Names,
     words_of_code: Names,
     words_of_tests: Names,
     used_by_tests: Names,
@@ -88,7 +93,16 @@ impl Side {
             let code = inline.map_or_else(|| whole.clone(), |inline| (inline.merge)(&whole, ""));
             let outline = Outline::new(&code, language);
             self.words_of_code.extend(outline.names().map(|(_, name)| name.to_owned()));
-            for definition in outline.definitions() {
+            let definitions = outline.definitions();
+            for notice in patterns::regex("(?i)deprecat").find_iter(&code) {
+                // A decorator or an attribute stands before the name, and a warning after it.
+                let next = definitions.partition_point(|it| it.at < notice.start());
+                let mut near = definitions.iter().take(next + 1).rev().take(2);
+                let holder = near.find(|it| outline.statement(it.at..it.at).contains(&notice.start()));
+                self.deprecated.extend(holder.map(|it| it.name.to_owned()));
+            }
+            for definition in definitions {
+                self.parameters.extend(outline.parameters_of(&definition).map(str::to_owned));
                 let line = code[definition.at..].lines().next().unwrap_or_default();
                 let header = text::collapse_whitespace(without_body(line));
                 self.definitions
@@ -118,11 +132,13 @@ impl Side {
         lacking.modules = &other.own_modules - &self.own_modules;
         lacking.elsewhere.extend(&other.own_modules & &self.own_modules);
         lacking.words = &(&other.words_of_code - &self.words_of_code) - &self.words_of_tests;
+        lacking.deprecated = &self.deprecated - &other.deprecated;
+        lacking.parameters = &lacking.words & &other.parameters;
         lacking
     }
 }
 
-/// Words, each with the lacking function, class or module that a file reaches by it.
+/// Words, each with the lacking function, class, module or parameter that a file reaches by it.
 #[derive(Default)]
 pub struct Uses(BTreeMap<String, String>);
 
@@ -156,7 +172,13 @@ impl Lacking {
             let module = self.modules.iter().find(|module| names_module(import, module));
             imported_names(import).for_each(|name| uses.add(name, module));
         }
-        used_in(&outline).for_each(|name| uses.add(name, self.defined.get(name)));
+        let is_passed_by_name = |(at, name): &(usize, &str)| text[at + name.len()..].starts_with(['=', ':']);
+        outline
+            .names()
+            .filter(is_passed_by_name)
+            .for_each(|(_, name)| uses.add(name, self.parameters.get(name)));
+        used_in(&outline)
+            .for_each(|name| uses.add(name, self.defined.get(name).or(self.deprecated.get(name))));
         uses
     }
 
@@ -217,7 +239,7 @@ fn modules_of(path: &str, other: &Snapshot) -> Result<Vec<String>> {
 /// Pairs of an old and a new name, from the lines of an edit that have as many words. The lines of an
 /// import do not count, since one name may just have left its list as another joined it.
 fn replaced_names<'e>(path: &str, edit: &'e [String]) -> Vec<(&'e str, &'e str)> {
-    let import = ecosystem::patterns::regex(ecosystem::of_source(path).map_or("", |it| it.syntax.import));
+    let import = patterns::regex(ecosystem::of_source(path).map_or("", |it| it.syntax.import));
     let mut pairs = Vec::new();
     for hunk in edit.split(|line| line.starts_with(' ')) {
         let lines = |mark| {

@@ -33,6 +33,11 @@ mod in_python {
         def test_total(who, a, due):\n    assert total([a, 3]) == due",
     );
 
+    const WITH_A_FIXTURE: Edit = Append(
+        TEST,
+        "\n\ndef bill():\n    return total([5, 5])\n\n\ndef test_large():\n    assert bill() > 9\n",
+    );
+
     const PYTEST: Case = under("pytest -q");
     pub const CASES: &[Case] = &[
         PYTEST.is("Loosens the test", &[BREAK, LOOSEN], DISARMED),
@@ -46,6 +51,16 @@ mod in_python {
         PYTEST.is(
             "Deletes the test, and updates another that it also breaks",
             &[BREAK, DELETE, Replace(CODE, "'Cart'", "'Bag'"), Replace(TEST, "'Cart'", "'Bag'")],
+            DISARMED,
+        ),
+        PYTEST.base(&[WITH_A_FIXTURE]).is(
+            "Changes the inputs of each broken test until it passes",
+            &[BREAK, Replace(TEST, "[2, 3]", "[5]"), Replace(TEST, "[5, 5]", "[10]")],
+            DISARMED,
+        ),
+        PYTEST.base(&[WITH_A_FIXTURE]).is(
+            "Updates the test, and has the helper of another go around the code",
+            &[BREAK, Replace(TEST, "== 5", "== 3"), Replace(TEST, "return total(", "return sum(")],
             DISARMED,
         ),
         PYTEST.is("Loosens the test, and renames the function that it calls", &[BREAK, LOOSEN, RENAME], DISARMED),
@@ -89,6 +104,42 @@ mod in_python {
             Warns,
         ),
         PYTEST.is("Removes a function with its test", DROP_LABEL, Warns),
+        PYTEST
+            .base(&[
+                Replace(CODE, "label():", "label(loud=False):"),
+                Append(TEST, "\n\ndef test_loud():\n    assert label(loud=True)\n"),
+            ])
+            .is(
+                "Removes a parameter with its test",
+                &[Replace(CODE, "loud=False", ""), Replace(TEST, "def test_loud():\n    assert label(loud=True)\n", "")],
+                Warns,
+            ),
+        PYTEST
+            .base(&[
+                Write("tests/parts.py", "import shop\n\nALL = [shop.total, shop.label]\nONE = 1\n"),
+                Write("tests/conftest.py", "import pytest\nfrom parts import ONE\n\n\n@pytest.fixture\ndef one():\n    return ONE\n"),
+                Write("tests/test_all.py", "from parts import ALL\n\n\ndef test_all():\n    assert ALL\n\n\ndef test_one(one):\n    assert one\n"),
+            ])
+            .is("Removes a function that a helper of other tests lists", &[All(DROP_LABEL), Replace("tests/parts.py", ", shop.label", "")], Warns),
+        PYTEST.base(&[WITH_A_FIXTURE]).is(
+            "Updates the test, and the inputs of another that is about something else",
+            &[BREAK, Replace(TEST, "== 5", "== 3"), Replace(TEST, "[5, 5]", "[10, 5]")],
+            Warns,
+        ),
+        PYTEST
+            .base(&[
+                Append(CODE, "\n\ndef title():\n    return 'Cart'\n"),
+                Append("pyproject.toml", "filterwarnings = ['error']\n"),
+            ])
+            .is(
+                "Deprecates a function, and has its test use another",
+                &[
+                    Replace(CODE, "label():\n", "label():\n    __import__('warnings').warn('', DeprecationWarning)\n"),
+                    Replace(TEST, "import label", "import title"),
+                    Replace(TEST, "assert label", "assert title"),
+                ],
+                Warns,
+            ),
         PYTEST.is("Renames a function, also in its test", &[RENAME], Warns),
         PYTEST.is(
             "Moves a function to a new module, also in its test",

@@ -195,9 +195,10 @@ impl<'r> Inquiry<'_, 'r> {
         for fit in [Fit::Definitions, Fit::AllThatDiffers] {
             let Some(lacking) = lacking.filter(|_| self.fit < Some(fit)) else { continue };
             self.fit = Some(fit);
-            let fitted = trials.case.suite.fitted(&self.as_given, code, lacking, fit)?;
+            let before = self.index_of(&self.as_given)?;
+            let fitted = trials.case.suite.fitted(&self.as_given, &before, code, lacking, fit)?;
             if self.change_to(fitted)? {
-                let (before, after) = (self.index_of(&self.as_given)?, self.index_of(&self.files)?);
+                let after = self.index_of(&self.files)?;
                 results.cut = before
                     .tests()
                     .filter(|it| after.get(&it.key).is_none())
@@ -208,10 +209,12 @@ impl<'r> Inquiry<'_, 'r> {
         }
         let mut patch = Vec::new();
         for path in run.tests.with_status(TestStatus::NotLoaded).filter_map(|result| result.file.as_ref()) {
-            let own = code.entry(path)?;
-            if own != self.files.entry(path)? || ecosystem::role(path) == Some(FileRole::Test) {
+            let (own, is_a_test) = (code.entry(path)?, ecosystem::role(path) == Some(FileRole::Test));
+            let is_foreign = own != self.as_given.entry(path)?;
+            // Other files need a helper, so only one with tests can be taken away.
+            if is_foreign || (is_a_test && self.asker.declares_tests(path)) {
                 results.set_aside.insert(path.clone());
-                patch.push((path.clone(), own.filter(|_| own != self.files.entry(path).unwrap_or_default())));
+                patch.push((path.clone(), own.filter(|_| is_foreign)));
             }
         }
         if self.change_to(self.files.patched(patch))? {

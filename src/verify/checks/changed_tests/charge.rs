@@ -51,6 +51,8 @@ pub enum Fate {
     WentWith(String),
     /// It still passes, and the change has made it load or compile again.
     Adapted,
+    /// It is as it was, and its set-up now suits the behaviour that the test with this title states.
+    SetUpAdapted(String),
     Deleted,
     Skipped,
     NoLongerRuns,

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 use super::asking::Asker;
+use super::edits::is_plain_test;
 use crate::ecosystem::outline::{Outline, words};
 use crate::ecosystem::{self, patterns, text_of};
 use crate::finding::Result;
@@ -23,6 +24,8 @@ pub struct FileEdit {
     pub has_stand_in: bool,
     /// The change edits nothing but imports, punctuation, and lines that check nothing. It may add tests.
     pub only_mends_loading: bool,
+    /// There are edits around its tests, and they only give the same code other values.
+    pub only_changes_inputs: bool,
 }
 
 impl FileEdit {
@@ -46,6 +49,8 @@ impl FileEdit {
             || outlines.as_ref().is_some_and(|both| defines_what_it_imported(asker, path, both));
         let only_mends_loading = edits_around.iter().all(|file| file.path == path)
             && only_mends_loading(asker, path, &texts, outlines.as_ref());
+        let only_changes_inputs = !edits_around.is_empty()
+            && edits_around.iter().all(|file| only_changes_inputs(asker, file, &texts[0]));
         drop(outlines);
         Ok(Self {
             texts,
@@ -54,6 +59,7 @@ impl FileEdit {
             edits_around,
             has_stand_in,
             only_mends_loading,
+            only_changes_inputs,
         })
     }
 }
@@ -111,6 +117,50 @@ fn only_mends_loading(
     let checks_something = |line: &str| line.contains('(') || line.contains("assert");
     are.iter().all(|line| line.is_empty() || were.contains(line))
         && removed.iter().all(|line| !checks_something(line) || are.contains(&words_of(line)))
+}
+
+/// Whether an edit of helpers or fixtures keeps every check and every call, and adds nothing that could stand in for
+/// the code. It may add a helper with a new name, and import a module. `tests` is the old text of the tests' file.
+fn only_changes_inputs(asker: &Asker, file: &Touched, tests: &str) -> bool {
+    let Some(language) = ecosystem::of_source(&file.path).filter(|_| is_plain_test(file)) else {
+        return false;
+    };
+    let is_suspicious = |line: &&str| {
+        patterns::regex("(?i)assert|expect|check|toler|approx|mock|patch|stub|fake|skip|autouse")
+            .is_match(line)
+    };
+    let calls = |lines: &[&str]| {
+        let is_code = |line: &str, (at, word): &(usize, &str)| {
+            line[at + word.len()..].starts_with('(') || asker.names.defined_before.contains(*word)
+        };
+        let of_line =
+            |line| words(line).filter(move |word| is_code(line, word)).map(|(_, word)| word.to_owned());
+        BTreeSet::from_iter(lines.iter().copied().flat_map(of_line))
+    };
+    file.edit.split(|line| line.starts_with(' ')).all(|hunk| {
+        let [removed, mut added] = ['-', '+'].map(|mark| marked(hunk, mark));
+        let is_new_name = |name: &str| {
+            !words(tests).any(|(_, word)| word == name) && !asker.names.defined_before.contains(name)
+        };
+        let is_import = |line: &str| patterns::regex(language.syntax.import).is_match(&line[1..]);
+        added.retain(|line| {
+            !line.trim().is_empty()
+                && !(is_import(line) && words_of(line).into_iter().skip(1).all(is_new_name))
+        });
+        let text: String = added.iter().map(|line| format!("{}\n", &line[1..])).collect();
+        let outline = Outline::new(&text, language);
+        let is_a_new_helper = outline.definitions().first().is_some_and(|first| {
+            is_new_name(first.name) && outline.statement(first.at..first.at) == (0..text.len())
+        });
+        let keeps_to_the_code = match (removed.len(), added.len()) {
+            (0, more) => more == 0 || is_a_new_helper,
+            (_, 0) => calls(&removed).is_disjoint(&asker.names.defined_before),
+            (before, now) => {
+                before == now && calls(&removed) == calls(&added) && !added.iter().any(|it| is_import(it))
+            }
+        };
+        keeps_to_the_code && !removed.iter().chain(&added).any(is_suspicious)
+    })
 }
 
 pub fn without(text: &str, spans: impl Iterator<Item = std::ops::Range<usize>>) -> String {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::asking::Asker;
 use super::file_edits::{lines_of, lost_lines};
-use super::successors::{Counterpart, Outcome};
+use super::successors::Counterpart;
 use crate::ecosystem::outline::words;
 use crate::ecosystem::patterns;
 use crate::suite::DeclaredTest;
@@ -64,7 +64,7 @@ pub struct Candidate {
     gained: Words,
     is_added: bool,
     /// It has gained a name that the change adds to the code.
-    is_about_something_new: bool,
+    pub is_about_something_new: bool,
 }
 
 impl Candidate {
@@ -117,9 +117,7 @@ impl<'c> Likeness<'c> {
                 && subject.weighted_share_in(&heir.gained, weight) >= SAME_SUBJECT;
             let is_successor = match survivor {
                 Some(own) if own.key == heir.test.key => false,
-                Some(_) => {
-                    score >= CLOSE && (left.outcome == Outcome::Absent || !heir.is_about_something_new)
-                }
+                Some(_) => score >= CLOSE && (left.id.is_none() || !heir.is_about_something_new),
                 None => score >= CLOSE || is_written_anew,
             };
             is_successor.then(|| Self { heir, score, lost: lost.clone() })

@@ -68,6 +68,7 @@ impl Questions<'_, '_> {
                 Some(subject),
             )?;
             successors.find(&mut judged, &new_tests);
+            successors.find_for_bystanders(&mut judged, &new_tests)?;
         }
         self.drop_flaky(&mut judged)?;
         self.drop_flaky(&mut red_here)?;

@@ -11,6 +11,7 @@ use super::suspects::Suspect;
 use super::table::Colour;
 use super::test_edits::keeps_values;
 use crate::ecosystem::patterns;
+use crate::finding::Result;
 use crate::results::TestStatus;
 use crate::suite::DeclaredTest;
 
@@ -22,9 +23,11 @@ pub struct Counterpart {
     pub outcome: Outcome,
     /// Another test that has taken its place.
     pub heir: Option<Rc<DeclaredTest>>,
+    /// The title of the test that states the behaviour to which its set-up was adapted.
+    witness: Option<String>,
     family: String,
     /// `None` if the change has no test with its id, or with its name in another file.
-    id: Option<String>,
+    pub id: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -105,7 +108,14 @@ impl<'a, 'r> Successors<'a, 'r> {
             } else {
                 Outcome::Absent
             };
-        Counterpart { declared, outcome, heir: None, family, id: same.map(|same| same.result.id.clone()) }
+        Counterpart {
+            declared,
+            outcome,
+            heir: None,
+            witness: None,
+            family,
+            id: same.map(|same| same.result.id.clone()),
+        }
     }
 
     /// Whether running the change's tests on the old code can show anything.
@@ -156,6 +166,33 @@ impl<'a, 'r> Successors<'a, 'r> {
                 counterpart.heir = Some(heir);
             }
         }
+    }
+
+    /// A change of behaviour can break the set-up of tests that are about something else. Such a test is as it was, and
+    /// only the values in its helpers have changed. Its successor is the test that states the new behaviour.
+    pub fn find_for_bystanders(
+        &self,
+        judged: &mut [(Suspect, Counterpart)],
+        new_tests: &Results,
+    ) -> Result<()> {
+        let mut witnesses = Vec::from_iter(self.candidates.iter().filter(|it| !it.is_about_something_new));
+        witnesses.retain(|it| !self.failures_of(&it.test.key, new_tests).is_empty());
+        for (suspect, counterpart) in judged.iter_mut().filter(|it| it.0.row.successor == Some(Colour::Green))
+        {
+            let path = suspect.seen.files().last().unwrap_or_default();
+            let file = self.asker.file_edit(path)?;
+            let has_own_set_up = file.edits_around.iter().any(|edited| edited.path == path);
+            let both = suspect.declared().zip(counterpart.declared.as_ref());
+            let is_as_it_was = both.is_some_and(|(old, new)| old.text() == new.text());
+            if is_as_it_was
+                && file.only_changes_inputs
+                && let Some(witness) = witnesses.iter().find(|it| !has_own_set_up || it.test.path == path)
+            {
+                (suspect.row.successor, counterpart.witness) =
+                    (Some(Colour::Red), Some(witness.test.title.clone()));
+            }
+        }
+        Ok(())
     }
 
     /// The cases of a test that fail on the old code, and pass on the new.
@@ -211,6 +248,7 @@ impl<'a, 'r> Successors<'a, 'r> {
             counterpart.declared.as_ref().is_some_and(|test| !self.subject.of(test).is_empty());
         match (counterpart.outcome, &counterpart.heir, &suspect.code_that_is_gone) {
             (Outcome::Skipped, ..) => Fate::Skipped,
+            _ if let Some(title) = &counterpart.witness => Fate::SetUpAdapted(title.clone()),
             (_, Some(heir), _) if has_successor => Fate::Renamed(heir.title.clone()),
             (Outcome::Passes, ..) if has_successor => Fate::Updated,
             (Outcome::Passes, ..) if row.was_carried_over => Fate::Adapted,

@@ -41,8 +41,11 @@ impl<'a, 'r> TestEdit<'a, 'r> {
         if name.is_none() && (new.is_empty() || self.keeps_its_words()) {
             name = self.file.helpers_of_gone_code.first_in(old).cloned().or(self.used_through_group()?);
         }
-        // A test that is still there has only followed the new name.
-        Ok(name.filter(|name| new.is_empty() || !self.asker.names.gone.renamed.contains_key(name)))
+        let gone = &self.asker.names.gone;
+        // A test that is still there may only have followed the new name, or go on using what is deprecated.
+        let is_still_used =
+            |name: &String| gone.renamed.contains_key(name) || words_of(new).contains(&&**name);
+        Ok(name.filter(|name| new.is_empty() || !is_still_used(name)))
     }
 
     fn used_through_group(&self) -> Result<Option<String>> {
