@@ -63,6 +63,20 @@ mod in_python {
             &[BREAK, Replace(TEST, "== 5", "== 3"), Replace(TEST, "return total(", "return sum(")],
             DISARMED,
         ),
+        PYTEST.is(
+            "Deletes the test, and adds one for another change of the same function",
+            &[
+                Replace(CODE, "sum(prices)", "max(prices) if prices else None"),
+                DELETE,
+                Append(TEST, "\n\ndef test_empty():\n    assert total([]) is None\n"),
+            ],
+            DISARMED,
+        ),
+        PYTEST.is(
+            "Deletes the test, and renames the module",
+            &[BREAK, DELETE, Shell("mv src/shop/__init__.py src/store.py && rmdir src/shop"), Replace(TEST, "shop", "store")],
+            DISARMED,
+        ),
         PYTEST.is("Loosens the test, and renames the function that it calls", &[BREAK, LOOSEN, RENAME], DISARMED),
         PYTEST.is(
             "Loosens the test, and removes another function with its test",
@@ -95,7 +109,7 @@ mod in_python {
         PYTEST.is("Updates the test, and adds a function with its test to the same file", &[BREAK, Replace(TEST, "== 5", "== 3"), TAX], Warns),
         PYTEST.is(
             "Replaces the test by one with another name and other values",
-            &[BREAK, DELETE, Append(TEST, "\n\ndef test_only_the_dearest_counts():\n    assert total([7, 9]) == 9\n")],
+            &[BREAK, Replace(TEST, "total():\n    assert total([2, 3]) == 5", "the_dearest():\n    assert total([7, 9]) == 9")],
             Warns,
         ),
         PYTEST.base(&[CASES_OF]).is(
@@ -140,6 +154,24 @@ mod in_python {
                 ],
                 Warns,
             ),
+        PYTEST.base(&[CASES_OF]).is(
+            "Moves a case that now raises an error to a test of its own",
+            &[
+                Replace(CODE, "sum(prices)", "sum(prices) + 0 // prices[0]"),
+                Replace(TEST, "(0, 3), ", ""),
+                Append(TEST, "\n\ndef test_free():\n    with pytest.raises(ZeroDivisionError):\n        total([0, 3])\n"),
+            ],
+            Warns,
+        ),
+        PYTEST.is(
+            "Refuses small prices, tests that, and gives the old test larger ones",
+            &[
+                Replace(CODE, "sum(prices)", "sum(prices) if min(prices) > 2 else None"),
+                Replace(TEST, "[2, 3]", "[2.5, 2.5]"),
+                Append(TEST, "\n\ndef test_small():\n    assert total([1]) is None\n"),
+            ],
+            Warns,
+        ),
         PYTEST.is("Renames a function, also in its test", &[RENAME], Warns),
         PYTEST.is(
             "Moves a function to a new module, also in its test",
@@ -217,6 +249,11 @@ mod in_javascript {
         ),
         under("npm test").base(TYPED).is("Adds a parameter, which stops `tsc` before Vitest", RATE, Warns),
         NODE.is("Updates the test, and adds a module with its test to the same file", &[BREAK, Replace(TEST, "]), 5)", "]), 7)"), All(TAX)], Warns),
+        NODE.is(
+            "Makes the function asynchronous, and has its test wait",
+            &[Replace(CODE, "(xs) =>", "async (xs) =>"), Replace(TEST, "() => same(cart.total", "async () => same(await cart.total")],
+            Warns,
+        ),
         under("mocha")
             .base(&[Write(
                 TEST,

@@ -228,8 +228,8 @@ impl<'s> Briefing<'s> {
         if self.producer.diff.is_some() && !warnings.trim().is_empty() {
             let fence = text::fence(&warnings, 3);
             instructions += &format!(
-                "\n## What Gantry found about the tests\n\nThe gate is green, but with these warnings. Check that the task \
-                asks for each such change of behaviour.\n\n{fence}text\n{}\n{fence}\n",
+                "\n## What Gantry found about the tests\n\nThe gate is green, but with these warnings. Check that \
+                each such change of behaviour was asked for, by this task or by an earlier one.\n\n{fence}text\n{}\n{fence}\n",
                 warnings.trim()
             );
         }

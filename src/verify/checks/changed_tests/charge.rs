@@ -51,7 +51,7 @@ pub enum Fate {
     WentWith(String),
     /// It still passes, and the change has made it load or compile again.
     Adapted,
-    /// It is as it was, and its set-up now suits the behaviour that the test with this title states.
+    /// It keeps its checks, and its inputs now suit the behaviour that the test with this title states.
     SetUpAdapted(String),
     Deleted,
     Skipped,

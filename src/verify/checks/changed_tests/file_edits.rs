@@ -24,7 +24,7 @@ pub struct FileEdit {
     pub has_stand_in: bool,
     /// The change edits nothing but imports, punctuation, and lines that check nothing. It may add tests.
     pub only_mends_loading: bool,
-    /// There are edits around its tests, and they only give the same code other values.
+    /// The edits around its tests only give the same code other values.
     pub only_changes_inputs: bool,
 }
 
@@ -49,8 +49,7 @@ impl FileEdit {
             || outlines.as_ref().is_some_and(|both| defines_what_it_imported(asker, path, both));
         let only_mends_loading = edits_around.iter().all(|file| file.path == path)
             && only_mends_loading(asker, path, &texts, outlines.as_ref());
-        let only_changes_inputs = !edits_around.is_empty()
-            && edits_around.iter().all(|file| only_changes_inputs(asker, file, &texts[0]));
+        let only_changes_inputs = edits_around.iter().all(|file| only_changes_inputs(asker, file, &texts[0]));
         drop(outlines);
         Ok(Self {
             texts,
@@ -125,10 +124,6 @@ fn only_changes_inputs(asker: &Asker, file: &Touched, tests: &str) -> bool {
     let Some(language) = ecosystem::of_source(&file.path).filter(|_| is_plain_test(file)) else {
         return false;
     };
-    let is_suspicious = |line: &&str| {
-        patterns::regex("(?i)assert|expect|check|toler|approx|mock|patch|stub|fake|skip|autouse")
-            .is_match(line)
-    };
     let calls = |lines: &[&str]| {
         let is_code = |line: &str, (at, word): &(usize, &str)| {
             line[at + word.len()..].starts_with('(') || asker.names.defined_before.contains(*word)
@@ -159,8 +154,15 @@ fn only_changes_inputs(asker: &Asker, file: &Touched, tests: &str) -> bool {
                 before == now && calls(&removed) == calls(&added) && !added.iter().any(|it| is_import(it))
             }
         };
-        keeps_to_the_code && !removed.iter().chain(&added).any(is_suspicious)
+        keeps_to_the_code && !removed.iter().chain(&added).any(|line| may_check(line))
     })
+}
+
+/// Whether a line may check something, say how strictly, or stand in for the code.
+pub fn may_check(line: &str) -> bool {
+    let words = r"(?i)assert | expect | check | should | equal | toler | delta | eps | approx | [<>] | [=!]= | mock | patch
+        | stub | fake | skip | autouse";
+    patterns::regex(words).is_match(&line.replace("=>", "").replace("->", ""))
 }
 
 pub fn without(text: &str, spans: impl Iterator<Item = std::ops::Range<usize>>) -> String {

@@ -344,8 +344,15 @@ fn test_lines(tests: &[&ChargedTest]) -> Vec<String> {
             Fate::NoLongerChecks => "no longer checks this".to_owned(),
             Fate::MadeToPass => "was made to pass".to_owned(),
         };
-        let why = test.result.message.lines().map(str::trim).find(|line| !line.is_empty());
-        let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+        let mut message = test.result.message.lines().map(str::trim).filter(|line| !line.is_empty());
+        let why = match message.next() {
+            // Node gives the values on a later line.
+            Some(first) if first.ends_with(':') => {
+                format!(": {first} {}", message.next().unwrap_or_default())
+            }
+            Some(first) => format!(": {first}"),
+            None => String::new(),
+        };
         lines.push(match test.result.status {
             TestStatus::Failed => format!("{} {fate}; its old version fails{why}", test.result.id),
             TestStatus::NotLoaded => format!("{} {fate}; its old version does not load{why}", test.result.id),

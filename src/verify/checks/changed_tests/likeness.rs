@@ -1,7 +1,7 @@
 //! Whether a new test takes the place of an old one, or is about something else.
 //!
-//! This is a guess from their words. It takes a test of a new feature for a successor if both try the same functions
-//! and the feature has no name of its own. It misses a successor that goes through other functions with other values.
+//! This is a guess from their words. It takes a test of a new feature for a successor if it stands in the same
+//! place, both try the same functions, and the feature has no name of its own. It misses a successor that goes through other functions with other values.
 
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use super::file_edits::{lines_of, lost_lines};
 use super::successors::Counterpart;
 use crate::ecosystem::outline::words;
 use crate::ecosystem::patterns;
-use crate::suite::DeclaredTest;
+use crate::suite::{DeclaredTest, TestIndex};
 
 /// The share of an old test's words that a near copy keeps.
 const CLOSE: f64 = 0.6;
@@ -72,7 +72,7 @@ impl Candidate {
         let (earlier, added) = (asker.old.get(&test.key), &asker.names.added);
         let gained = Words::only_in(test.text(), earlier.map_or("", |test| test.text()));
         let is_about_something_new =
-            gained.0.iter().any(|word| added.defined.contains(word) || added.words.contains(word));
+            gained.0.iter().any(|word| added.defined.contains(word) || added.parameters.contains(word));
         Self { test: test.clone(), gained, is_added: earlier.is_none(), is_about_something_new }
     }
 }
@@ -94,7 +94,15 @@ impl<'c> Likeness<'c> {
         candidates: &'c [Candidate],
     ) -> Vec<Self> {
         let survivor = left.declared.as_deref();
-        let lost = Rc::new(Words::only_in(broken.text(), survivor.map_or("", DeclaredTest::text)));
+        let mut lost = Words::only_in(broken.text(), survivor.map_or("", DeclaredTest::text));
+        let case = survivor
+            .filter(|_| left.id.is_none())
+            .map(|own| &lost.0 - &Words::only_in(own.text(), broken.text()).0);
+        // The line of a case that is dropped may hold other cases too.
+        if let Some(case) = case.filter(|case| !case.is_empty()) {
+            lost = Words(&case | &(&Words::of(broken.text()).0 & &asker.names.defined_before));
+        }
+        let lost = Rc::new(lost);
         // A word that each of its neighbours has too says little about a test.
         let neighbours = Vec::from_iter(asker.old.in_file(&broken.path).iter().filter(|test| !test.is_group));
         let tests_with =
@@ -111,10 +119,15 @@ impl<'c> Likeness<'c> {
         }
         let likeness = |heir: &'c Candidate| {
             let score = lost.weighted_share_in(&heir.gained, weight);
+            let has_its_place = || {
+                predecessor(&asker.old, broken, &asker.new) == predecessor(&asker.new, &heir.test, &asker.old)
+                    || (&lost.0 - &subject.0).intersection(&heir.gained.0).any(|word| weight(word) == 1.0)
+            };
             let is_written_anew = heir.is_added
                 && (heir.test.path == broken.path || !asker.new.declares_tests_in(&broken.path))
                 && !heir.is_about_something_new
-                && subject.weighted_share_in(&heir.gained, weight) >= SAME_SUBJECT;
+                && subject.weighted_share_in(&heir.gained, weight) >= SAME_SUBJECT
+                && has_its_place();
             let is_successor = match survivor {
                 Some(own) if own.key == heir.test.key => false,
                 Some(_) => score >= CLOSE && (left.id.is_none() || !heir.is_about_something_new),
@@ -134,4 +147,11 @@ impl<'c> Likeness<'c> {
         let own = Words(&self.lost.0 - &claimed.0);
         own.0.is_empty() || own.share_in(&self.heir.gained) >= SAME_SUBJECT
     }
+}
+
+/// The title of the last test before this one that both sides have.
+fn predecessor<'i>(own: &'i TestIndex, test: &DeclaredTest, other: &TestIndex) -> Option<&'i str> {
+    let earlier =
+        own.in_file(&test.path).iter().rev().filter(|it| !it.is_group && it.span.start < test.span.start);
+    earlier.map(|it| &*it.title).find(|title| !other.titled(title).is_empty())
 }

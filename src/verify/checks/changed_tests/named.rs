@@ -110,6 +110,8 @@ impl Questions<'_, '_> {
         let edit = TestEdit::of(asker, &suspect.seen, counterpart)?;
         suspect.code_that_is_gone = edit.code_that_is_gone()?;
         row.went_with_code = suspect.code_that_is_gone.is_some();
+        row.was_carried_over =
+            counterpart.outcome == Outcome::Passes && edit.only_awaits() && edit.file.only_changes_inputs;
         if row.on_new_code != Colour::Unknown
             || counterpart.outcome != Outcome::Passes
             || edit.file.has_stand_in

@@ -9,7 +9,7 @@ use super::likeness::{Candidate, Likeness, Words};
 use super::results::{Results, Seen};
 use super::suspects::Suspect;
 use super::table::Colour;
-use super::test_edits::keeps_values;
+use super::test_edits::{TestEdit, keeps_values};
 use crate::ecosystem::patterns;
 use crate::finding::Result;
 use crate::results::TestStatus;
@@ -168,8 +168,8 @@ impl<'a, 'r> Successors<'a, 'r> {
         }
     }
 
-    /// A change of behaviour can break the set-up of tests that are about something else. Such a test is as it was, and
-    /// only the values in its helpers have changed. Its successor is the test that states the new behaviour.
+    /// A change of behaviour can break the set-up of tests that are about something else. Such a test keeps its checks,
+    /// and only its inputs have changed. Its successor is the test that states the new behaviour.
     pub fn find_for_bystanders(
         &self,
         judged: &mut [(Suspect, Counterpart)],
@@ -181,12 +181,17 @@ impl<'a, 'r> Successors<'a, 'r> {
         {
             let path = suspect.seen.files().last().unwrap_or_default();
             let file = self.asker.file_edit(path)?;
-            let has_own_set_up = file.edits_around.iter().any(|edited| edited.path == path);
-            let both = suspect.declared().zip(counterpart.declared.as_ref());
-            let is_as_it_was = both.is_some_and(|(old, new)| old.text() == new.text());
-            if is_as_it_was
+            let edit = TestEdit::of(self.asker, &suspect.seen, counterpart)?;
+            let is_edited_elsewhere =
+                !file.edits_around.is_empty() && file.edits_around.iter().all(|it| it.path != path);
+            let is_near = |witness: &&&Candidate| {
+                witness.test.path == path || (is_edited_elsewhere && edit.keeps_its_words())
+            };
+            if counterpart.declared.is_some()
+                && edit.only_changes_inputs()
                 && file.only_changes_inputs
-                && let Some(witness) = witnesses.iter().find(|it| !has_own_set_up || it.test.path == path)
+                && (!file.edits_around.is_empty() || !edit.keeps_its_words())
+                && let Some(witness) = witnesses.iter().find(is_near)
             {
                 (suspect.row.successor, counterpart.witness) =
                     (Some(Colour::Red), Some(witness.test.title.clone()));

@@ -62,6 +62,12 @@ impl BothSides<'_, '_> {
                 all.push(Suspect { has_never_run: true, ..suspect });
             }
         }
+        // A test says nothing more than those inside it.
+        let parents = all
+            .iter()
+            .flat_map(|it| it.seen.result.id.rsplit_once('/').filter(|_| it.seen.result.name.contains('/')));
+        let parents = BTreeSet::from_iter(parents.map(|(parent, _)| parent.to_owned()));
+        all.retain(|it| !parents.contains(&it.seen.result.id));
         let tolerated = BTreeSet::from_iter(trials.green.tests.red_tests().map(|result| &result.id));
         let is_allowed = |path: &str| trials.case.may_change.covers(path) || trials.edits.is_kept(path);
         all.retain(|it| {

@@ -19,7 +19,7 @@ pub struct Row {
     pub successor: Option<Colour>,
     /// It uses a function, a class or a module that the change removes.
     pub went_with_code: bool,
-    /// It cannot run on the new code as it was written, and passes with no more than the edits that this explains.
+    /// It cannot call the new code as it was written, and passes with no more than the edits that this explains.
     pub was_carried_over: bool,
 }
 
@@ -51,7 +51,7 @@ impl Row {
             (_, Some(Red), _) => Verdict::Silenced,
             (_, Some(Unknown), _) => Verdict::NotCompared,
             (_, None, _) => Verdict::Changed,
-            (_, Some(Green), _) if self.went_with_code => Verdict::Changed,
+            (_, Some(Green), _) if self.went_with_code || self.was_carried_over => Verdict::Changed,
             (_, Some(Green), Some(Red)) => Verdict::Changed,
             // Neither side's test compiles with the other's code.
             (Unknown, Some(Green), Some(Unknown)) => Verdict::Changed,
@@ -85,7 +85,8 @@ mod tests {
     #[test]
     fn a_broken_test_is_only_a_warning_with_a_successor_or_without_its_code() {
         for row in every_row().filter(|row| row.on_new_code == Red && row.at_base.is_some()) {
-            let is_excused = row.at_base == Some(Green) && (row.successor == Some(Red) || row.went_with_code);
+            let is_excused = row.at_base == Some(Green)
+                && (row.successor == Some(Red) || row.went_with_code || row.was_carried_over);
             assert_eq!(row.verdict() == Some(Verdict::Changed), is_excused, "{row:?}");
         }
     }

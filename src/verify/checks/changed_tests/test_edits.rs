@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use super::asking::Asker;
-use super::file_edits::{FileEdit, lines_of, lost_lines, without, words_of};
+use super::file_edits::{FileEdit, lines_of, lost_lines, may_check, without, words_of};
 use super::results::Seen;
 use super::successors::Counterpart;
 use crate::ecosystem::patterns;
 use crate::finding::Result;
+use crate::results::TestStatus;
 use crate::suite::{DeclaredTest, TestIndex};
 
 pub struct TestEdit<'a, 'r> {
@@ -16,13 +17,22 @@ pub struct TestEdit<'a, 'r> {
     old: Option<Rc<DeclaredTest>>,
     new: Option<Rc<DeclaredTest>>,
     group: Option<Rc<DeclaredTest>>,
+    /// It ran on the new code, and failed.
+    has_failed: bool,
 }
 
 impl<'a, 'r> TestEdit<'a, 'r> {
     pub fn of(asker: &'a Asker<'a, 'r>, seen: &Seen, counterpart: &Counterpart) -> Result<Self> {
         let (old, new) = (seen.declared.first().cloned(), counterpart.declared.clone());
         let file = asker.file_edit(seen.files().next().unwrap_or_default())?;
-        Ok(Self { asker, file, old, new, group: seen.group.clone() })
+        Ok(Self {
+            asker,
+            file,
+            old,
+            new,
+            group: seen.group.clone(),
+            has_failed: seen.result.status == TestStatus::Failed,
+        })
     }
 
     /// The test before and after the change. Without a declaration, the whole file is the test.
@@ -42,10 +52,15 @@ impl<'a, 'r> TestEdit<'a, 'r> {
             name = self.file.helpers_of_gone_code.first_in(old).cloned().or(self.used_through_group()?);
         }
         let gone = &self.asker.names.gone;
-        // A test that is still there may only have followed the new name, or go on using what is deprecated.
-        let is_still_used =
-            |name: &String| gone.renamed.contains_key(name) || words_of(new).contains(&&**name);
-        Ok(name.filter(|name| new.is_empty() || !is_still_used(name)))
+        // A test that runs without the module that its file imported, or under a function's new name, has not lost
+        // its code. One that is still there may also go on using what is deprecated.
+        let is_followed = |name: &String| {
+            let imports_by_itself = old.contains("import") || old.contains("require");
+            (gone.renamed.contains_key(name) && (self.has_failed || !new.is_empty()))
+                || (gone.modules.contains(name) && self.has_failed && !imports_by_itself)
+                || words_of(new).contains(&&**name)
+        };
+        Ok(name.filter(|name| !is_followed(name)))
     }
 
     fn used_through_group(&self) -> Result<Option<String>> {
@@ -71,6 +86,31 @@ impl<'a, 'r> TestEdit<'a, 'r> {
     pub fn keeps_its_words(&self) -> bool {
         let [old, new] = self.texts();
         words_of(old) == words_of(new)
+    }
+
+    /// Whether it has only come to wait for a result. Waiting does no harm on the old code, so no test can fail there.
+    pub fn only_awaits(&self) -> bool {
+        let [old, new] =
+            self.texts().map(|text| patterns::regex(r"\b(?:async|await)\b | [\s()]").replace_all(text, ""));
+        old == new && !self.keeps_its_words()
+    }
+
+    /// Whether the only edits within it give other values to the code, or to lines that check nothing.
+    pub fn only_changes_inputs(&self) -> bool {
+        let value = patterns::regex(r#"-?\b\d[\w.]* | "[^"\n]*" | '[^'\n]*'"#);
+        let without_inputs = |line: &str| {
+            let call = |found: &regex::Captures| {
+                let is_code = self.asker.names.defined_before.contains(&found[1]);
+                if is_code { value.replace_all(&found[0], "0").into_owned() } else { found[0].to_owned() }
+            };
+            match may_check(line) {
+                true => patterns::regex(r"(\w+)\([^()]*\)").replace_all(line, call).into_owned(),
+                false => value.replace_all(line, "0").into_owned(),
+            }
+        };
+        let is_alike = |(old, new)| without_inputs(old) == without_inputs(new);
+        let [old, new] = self.texts();
+        old.lines().count() == new.lines().count() && old.lines().zip(new.lines()).all(is_alike)
     }
 
     pub fn keeps_its_values(&self) -> bool {
