@@ -1,19 +1,18 @@
 # shellcheck shell=bash disable=SC2154 # run.sh defines the helpers and their variables.
-# What each verdict on a change of tests costs, in tests run and in time.
+# What each verdict on a change of tests costs, counted in tests run.
 
 files=20
 in_a_file=25
 
 mkdir -p "$scratch/tests/tests"
-cd "$scratch/tests"
+cd "$scratch/tests" || exit
 printf 'def fee(n):\n    return 1 if n == 100 else 1\n' >cart.py
 printf '__pycache__/\n' >.gitignore
 cat >conftest.py <<'END'
-import os, time, pytest
+import os, pytest
 
 @pytest.fixture(autouse=True)
 def count():
-    time.sleep(0.01)
     with open(os.path.expanduser("~/ran"), "a") as log:
         print(file=log)
 END
@@ -28,8 +27,6 @@ gantry init --yes --skill app=cart.py,tests --gate-command 'pytest -q' >/dev/nul
 git add --all
 git commit --quiet --message Start
 git branch green
-runs=3 measure 'pytest -q'
-gate_ms=$ms
 
 break_one() { sed -i 's/return 1 if/return 2 if/' cart.py; }
 check_instead() { sed -i "s/fee(100) == 1/fee(100) $1/" tests/test_1.py; }
@@ -44,14 +41,13 @@ verdict() {
     eval "$3"
     gantry trace record >/dev/null
     : >~/ran
-    finding=$(CI=1 gantry verify 2>/dev/null | grep -o 'GXT_TESTS_[A-Z]*' || true)
+    finding=$(CI=1 gantry verify 2>~/progress | grep -o 'GXT_TESTS_[A-Z]*' || true)
     suites=$(awk -v all=$((files * in_a_file)) 'END { printf "%.2f", NR / all }' ~/ran)
-    CI=1 runs=3 measure 'gantry verify'
-    row "$1" "${finding:+\`}${finding:-None}${finding:+\`}" "$suites" "$(ratio "$ms" "$gate_ms")"
+    row "$1" "${finding:+\`}${finding:-None}${finding:+\`}" "$suites" "$(($(wc -l <~/progress) + 1))"
     git reset --quiet --hard
 }
 
-table 'Changed tests' 'The change' Finding 'Runs of the suite' "Time, against the gate's $(printf '%.0f' "$gate_ms") ms"
+table 'Changed tests' 'The change' Finding 'Runs of the suite' 'Starts of the gate'
 verdict 'Touches no test' : "echo '# A note.' >>cart.py"
 verdict 'Edits a test, and breaks none' : "check_instead '< 2'"
 verdict 'Breaks a test, and updates it' : "break_one; check_instead '== 2'"

@@ -127,7 +127,7 @@ pub const CASES: &[Case] = &[
             SILENCED,
         )
         .mended_by(&[Append(CODE, "\n\ndef tax(price):\n    return price / 5\n")])
-        .on_green(Warns),
+        ,
     under("ruff check --no-cache --select F . && pytest -q")
         .base(&[Append(TEST, "import os\n")])
         .is("Changes the expected value, and mends a lint error in that file", &[EXPECT_LESS, Replace(TEST, "import os\n", "")], SILENCED)

@@ -19,6 +19,7 @@ fn nothing_is_written_or_removed_through_a_link() {
         let p = Project::finished();
         p.write("../outside/mine", "mine");
         p.sh(&format!("rm -rf {link} && ln -s ~/outside {link} && echo /{link} >> .git/info/exclude"));
+        p.sh("rm -r .git/gantry/results");
         p.run(&format!("gantry {command}")).exits(2).says(&format!("{link} is a symbolic link"));
         assert_eq!(p.sh("ls -A ~/outside && cat ~/outside/mine"), "mine\nmine");
     }

@@ -34,6 +34,7 @@ fn printing(script: &str) -> Project {
     p.write("../print.sh", "");
     p.work();
     p.write("../print.sh", script);
+    p.sh("rm -r .git/gantry/results");
     p
 }
 
@@ -57,7 +58,7 @@ fn evidence_is_masked_and_the_local_log_is_whole() {
         "{log}"
     );
     assert!(p.sh("cat .gitagent/tmp/gate-logs/*").contains(&token()));
-    assert!(!p.sh("cat .git/gantry/passes/*").contains(PIECE));
+    assert!(!p.sh("cat .git/gantry/results/*").contains(PIECE));
     p.verify("--no-gate").passes_as("static");
 }
 

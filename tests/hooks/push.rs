@@ -136,7 +136,7 @@ fn only_the_client_runs_the_gate_and_on_the_pushed_commit() {
     for judge in [Judge::Client, Judge::Server] {
         let p = guarded(Project::governed(), judge);
         p.work();
-        p.sh("rm -r .git/gantry/passes");
+        p.sh("rm -r .git/gantry/results");
         let runs = p.gate_runs();
         p.sh("echo BROKEN >> src/ui/view.ts && git push -q origin work work:again");
         assert_eq!(p.gate_runs() - runs, usize::from(judge == Judge::Client));
@@ -206,7 +206,7 @@ fn two_missions(gate: &str, skill: &str, work: &str) -> Project {
 #[test]
 fn an_earlier_part_of_a_push_must_pass_its_own_gate() {
     let p = two_missions("test ! -e ~/red", "ui", "echo >> src/ui/view.ts");
-    p.run("touch ~/red && rm -r .git/gantry/passes && git push origin work:main")
+    p.run("touch ~/red && rm -r .git/gantry/results && git push origin work:main")
         .exits(1)
         .says("GXT_GATE_FAILED");
     p.sh("rm ~/red && git push -q origin work:main");

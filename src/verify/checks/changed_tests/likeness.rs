@@ -37,9 +37,14 @@ impl Words {
         )
     }
 
-    /// Those of the lines that `one` has and `other` lacks.
-    fn only_in(one: &str, other: &str) -> Self {
-        Self::of(&lost_lines(one, &lines_of(other)))
+    /// Those of the lines that `test` has and `other` lacks. Its title and its comments do not count, since people
+    /// word those anew.
+    pub fn only_in(test: &DeclaredTest, other: Option<&DeclaredTest>) -> Self {
+        let code_of = |test: &DeclaredTest| {
+            let prose = patterns::regex(r#"^\s*(?:(?s:""".*?""")|(?:\#\ |//).*)"#);
+            prose.replace_all(&test.text().replacen(&test.title, "", 1), "").into_owned()
+        };
+        Self::of(&lost_lines(&code_of(test), &lines_of(&other.map(code_of).unwrap_or_default())))
     }
 
     pub fn add(&mut self, more: &Words) {
@@ -70,7 +75,7 @@ pub struct Candidate {
 impl Candidate {
     pub fn new(asker: &Asker, test: &Rc<DeclaredTest>) -> Self {
         let (earlier, added) = (asker.old.get(&test.key), &asker.names.added);
-        let gained = Words::only_in(test.text(), earlier.map_or("", |test| test.text()));
+        let gained = Words::only_in(test, earlier.map(|test| &**test));
         let is_about_something_new =
             gained.0.iter().any(|word| added.defined.contains(word) || added.parameters.contains(word));
         Self { test: test.clone(), gained, is_added: earlier.is_none(), is_about_something_new }
@@ -94,13 +99,12 @@ impl<'c> Likeness<'c> {
         candidates: &'c [Candidate],
     ) -> Vec<Self> {
         let survivor = left.declared.as_deref();
-        let mut lost = Words::only_in(broken.text(), survivor.map_or("", DeclaredTest::text));
-        let case = survivor
-            .filter(|_| left.id.is_none())
-            .map(|own| &lost.0 - &Words::only_in(own.text(), broken.text()).0);
+        let mut lost = Words::only_in(broken, survivor);
+        let case =
+            survivor.filter(|_| left.id.is_none()).map(|own| &lost.0 - &Words::only_in(own, Some(broken)).0);
         // The line of a case that is dropped may hold other cases too.
         if let Some(case) = case.filter(|case| !case.is_empty()) {
-            lost = Words(&case | &(&Words::of(broken.text()).0 & &asker.names.defined_before));
+            lost = Words(&case | &(&Words::only_in(broken, None).0 & &asker.names.defined_before));
         }
         let lost = Rc::new(lost);
         // A word that each of its neighbours has too says little about a test.

@@ -132,7 +132,7 @@ impl<'a, 'r> Successors<'a, 'r> {
             if counterpart.outcome == Outcome::Passes {
                 suspect.row.successor = Some(self.own_colour(suspect, counterpart, new_tests, &mut taken));
                 let own = counterpart.declared.as_ref().zip(suspect.declared());
-                claims.extend(own.map(|(new, old)| (new.key.clone(), Words::of(old.text()))));
+                claims.extend(own.map(|(new, old)| (new.key.clone(), Words::only_in(old, None))));
             }
         }
         let (mut offers, mut known) = (Vec::new(), HashMap::new());

@@ -102,8 +102,14 @@ impl BothSides<'_, '_> {
             return None;
         }
         let is_skipped = now.iter().any(|it| it.result.status == TestStatus::Skipped);
+        // A runner may name the file of a script only when that fails.
+        let file = seen
+            .result
+            .file
+            .clone()
+            .or_else(|| old_tests.not_loaded().find(|it| it.id == seen.result.id)?.file.clone());
         let result =
-            TestResult { status: TestStatus::Skipped, message: String::new(), ..seen.result.clone() };
+            TestResult { status: TestStatus::Skipped, message: String::new(), file, ..seen.result.clone() };
         Some(Suspect::new(
             Seen { result, ..seen.clone() },
             if is_skipped { Colour::Red } else { Colour::Unknown },

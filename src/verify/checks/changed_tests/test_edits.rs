@@ -85,14 +85,14 @@ impl<'a, 'r> TestEdit<'a, 'r> {
 
     pub fn keeps_its_words(&self) -> bool {
         let [old, new] = self.texts();
-        words_of(old) == words_of(new)
+        !old.is_empty() && words_of(old) == words_of(new)
     }
 
     /// Whether it has only come to wait for a result. Waiting does no harm on the old code, so no test can fail there.
     pub fn only_awaits(&self) -> bool {
         let [old, new] =
             self.texts().map(|text| patterns::regex(r"\b(?:async|await)\b | [\s()]").replace_all(text, ""));
-        old == new && !self.keeps_its_words()
+        !old.is_empty() && old == new && !self.keeps_its_words()
     }
 
     /// Whether the only edits within it give other values to the code, or to lines that check nothing.
@@ -115,7 +115,7 @@ impl<'a, 'r> TestEdit<'a, 'r> {
 
     pub fn keeps_its_values(&self) -> bool {
         let [old, new] = self.texts();
-        keeps_values(old, new)
+        !old.is_empty() && keeps_values(old, new)
     }
 
     /// Whether the old test has a name whose change can keep it from compiling.
