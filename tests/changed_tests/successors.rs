@@ -154,6 +154,14 @@ mod in_python {
                 ],
                 Warns,
             ),
+        PYTEST.base(&[Append("pyproject.toml", "filterwarnings = ['error']\n")]).is(
+            "Deprecates a function, and has its test filter out the warning",
+            &[
+                Replace(CODE, "label():\n", "label():\n    __import__('warnings').warn('', DeprecationWarning)\n"),
+                Replace(TEST, "def test_label", "@pytest.mark.filterwarnings('ignore::DeprecationWarning')\ndef test_label"),
+            ],
+            Warns,
+        ),
         PYTEST.base(&[CASES_OF]).is(
             "Moves a case that now raises an error to a test of its own",
             &[

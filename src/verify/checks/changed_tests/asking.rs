@@ -158,8 +158,11 @@ impl<'r> Inquiry<'_, 'r> {
             if seen.is_red() && run.tests.is_meant_to_fail {
                 seen.result.status = TestStatus::Passed;
             }
+            // Node reports a file that was emptied as a test that passes, and names its file only when it fails.
+            let failed_in =
+                results.not_loaded().filter(|it| it.id == result.id).flat_map(|it| it.file.as_deref());
             let is_void = (result.status == TestStatus::Skipped && is_switched_off)
-                || seen.files().any(|path| results.set_aside.contains(path));
+                || seen.files().chain(failed_in).any(|path| results.set_aside.contains(path));
             tests.extend((!is_void).then_some(seen));
         }
         results.names_are_complete &= !has_run_tests(run) || run.tests.names_are_complete();

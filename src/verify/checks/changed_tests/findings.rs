@@ -335,7 +335,7 @@ fn test_lines(tests: &[&ChargedTest]) -> Vec<String> {
             Fate::Updated => "was updated".to_owned(),
             Fate::Renamed(title) => format!("was renamed to, or replaced by, `{title}`"),
             Fate::WentWith(name) if test.new.is_none() => format!("was deleted together with `{name}`"),
-            Fate::WentWith(name) => format!("no longer uses `{name}`, which is gone or deprecated"),
+            Fate::WentWith(name) => format!("used `{name}`, which is now gone or deprecated"),
             Fate::Adapted => "was updated to fit the new code".to_owned(),
             Fate::SetUpAdapted(title) => format!("has other inputs, for the behaviour that `{title}` checks"),
             Fate::Deleted => "was deleted".to_owned(),

@@ -40,7 +40,12 @@ impl Questions<'_, '_> {
                 None => !self.asker.is_in_reach(test),
             }
         };
-        let keeps_file = |path: &str| old_tests.in_file(path).any(is_doubtful);
+        // A script of assertions is one test, and fails by not loading.
+        let is_red_script = |path: &str| {
+            !self.asker.old.declares_tests_in(path)
+                && old_tests.not_loaded().any(|result| result.file.as_deref() == Some(path))
+        };
+        let keeps_file = |path: &str| old_tests.in_file(path).any(is_doubtful) || is_red_script(path);
         self.ask(trial, &Narrowing { leaves_out: &leaves_out, keeps_file: &keeps_file })
     }
 

@@ -60,7 +60,19 @@ impl<'a, 'r> TestEdit<'a, 'r> {
                 || (gone.modules.contains(name) && self.has_failed && !imports_by_itself)
                 || words_of(new).contains(&&**name)
         };
-        Ok(name.filter(|name| !is_followed(name)))
+        Ok(name.filter(|name| !is_followed(name)).or_else(|| self.tolerated_deprecation()))
+    }
+
+    /// A function that the change deprecates, if the test goes on checking it and has only gained a filter for the
+    /// warning. A filter does no harm on the old code, so no test can fail there.
+    fn tolerated_deprecation(&self) -> Option<String> {
+        let [old, new] = self.texts();
+        let filter =
+            patterns::regex(r#"\A\s*@pytest\.mark\.filterwarnings\([^\n]*DeprecationWarning["']\)\s*\z"#);
+        let only_filters =
+            lost_lines(old, &lines_of(new)).is_empty() && filter.is_match(&lost_lines(new, &lines_of(old)));
+        let is_deprecated = |word: &&str| only_filters && self.asker.names.gone.deprecated.contains(*word);
+        words_of(old).into_iter().find(is_deprecated).map(str::to_owned)
     }
 
     fn used_through_group(&self) -> Result<Option<String>> {
