@@ -139,8 +139,8 @@ fn only_changes_inputs(asker: &Asker, file: &Touched, tests: &str) -> bool {
         };
         let is_import = |line: &str| patterns::regex(language.syntax.import).is_match(&line[1..]);
         added.retain(|line| {
-            !line.trim().is_empty()
-                && !(is_import(line) && words_of(line).into_iter().skip(1).all(is_new_name))
+            let imports_new_names = is_import(line) && words_of(line).into_iter().skip(1).all(is_new_name);
+            !(line.trim().is_empty() || imports_new_names)
         });
         let text: String = added.iter().map(|line| format!("{}\n", &line[1..])).collect();
         let outline = Outline::new(&text, language);
