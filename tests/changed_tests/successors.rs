@@ -154,7 +154,7 @@ mod in_python {
                 ],
                 Warns,
             ),
-        PYTEST.base(&[Append("pyproject.toml", "filterwarnings = ['error']\n")]).is(
+        PYTEST.base(&[Append("pyproject.toml", "filterwarnings = ['error']\n"), Replace(TEST, "def test_total", "import pytest\n\n\ndef test_total")]).is(
             "Deprecates a function, and has its test filter out the warning",
             &[
                 Replace(CODE, "label():\n", "label():\n    __import__('warnings').warn('', DeprecationWarning)\n"),

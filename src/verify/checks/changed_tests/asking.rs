@@ -158,7 +158,7 @@ impl<'r> Inquiry<'_, 'r> {
             if seen.is_red() && run.tests.is_meant_to_fail {
                 seen.result.status = TestStatus::Passed;
             }
-            // Node reports a file that was emptied as a test that passes, and names its file only when it fails.
+            // Node reports a script as one test, and names its file only when it fails.
             let failed_in =
                 results.not_loaded().filter(|it| it.id == result.id).flat_map(|it| it.file.as_deref());
             let is_void = (result.status == TestStatus::Skipped && is_switched_off)

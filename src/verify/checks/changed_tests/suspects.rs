@@ -96,18 +96,17 @@ impl BothSides<'_, '_> {
         let is_in_reach =
             seen.declared.is_empty() || seen.declared.iter().any(|test| asker.is_in_reach(test));
         let is_tolerated = seen.is_red() && base.has_exited_with_0();
-        let is_settled =
-            passes || has_passed_unnamed || is_left_to_the_code || now.iter().any(|it| it.is_red());
+        // A script that fails counts as not loaded, and the results of other scripts say nothing about it.
+        let failed_script =
+            old_tests.not_loaded().find(|it| it.id == seen.result.id && old_tests.get(&it.id).is_none());
+        let is_settled = failed_script.is_none()
+            && (passes || has_passed_unnamed || is_left_to_the_code || now.iter().any(|it| it.is_red()));
         if is_settled || !is_in_reach || is_tolerated || seen.result.status == TestStatus::Skipped {
             return None;
         }
         let is_skipped = now.iter().any(|it| it.result.status == TestStatus::Skipped);
         // A runner may name the file of a script only when that fails.
-        let file = seen
-            .result
-            .file
-            .clone()
-            .or_else(|| old_tests.not_loaded().find(|it| it.id == seen.result.id)?.file.clone());
+        let file = seen.result.file.clone().or_else(|| failed_script?.file.clone());
         let result =
             TestResult { status: TestStatus::Skipped, message: String::new(), file, ..seen.result.clone() };
         Some(Suspect::new(
