@@ -10,7 +10,7 @@ use crate::law::catalog::{self, Catalog};
 use crate::law::config::{EvidenceLogs, Requirement};
 use crate::law::planners::Planners;
 use crate::law::{Law, break_glass, layout, mistakes};
-use crate::legislate::{gitlab_entry, team};
+use crate::legislate::{ci, gitlab_entry, team};
 use crate::text::{self, count};
 use crate::verify::policy_problems;
 
@@ -65,6 +65,10 @@ pub fn examine(repo: &Repo, planner_emails: Option<&str>) -> Result<Vec<Line>> {
         lines.push(Line::new("hooks", Health::Warning, shim, install::OPENGANTRY_SHIM_CURE));
     }
     lines.push(ci(&files)?);
+    if files.entry(layout::GITHUB_RUN_JOB)?.is_some() {
+        // Whether the secret exists cannot be seen from here.
+        lines.push(Line::ok("runs", format!("{}. {}", ci::JOB_TOKEN_LIMITS, ci::JOB_TOKEN_CURE)));
+    }
     lines.extend(agents(&files)?);
     Ok(lines)
 }
@@ -216,6 +220,9 @@ fn hooks(repo: &Repo) -> Result<Line> {
     let slots = install::slots(repo, false)?;
     let missing: indexmap::IndexSet<&str> =
         slots.iter().filter(|slot| slot.state() == HookState::Missing).map(|slot| slot.hook.name).collect();
+    if repo.is_shared_with_jujutsu() {
+        return Ok(Line::new("hooks", Health::Warning, install::JUJUTSU, install::JUJUTSU_CURE));
+    }
     if missing.is_empty() && repo.hooks_setting()?.is_off_here {
         return Ok(Line::new("hooks", Health::Warning, install::OFF_HERE, install::OFF_HERE_CURE));
     }

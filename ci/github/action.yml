@@ -17,6 +17,9 @@ inputs:
   setup:
     description: A command that prepares the checkout for the gate, such as `npm ci`.
     default: ""
+  token:
+    description: A token that reads private policies, dependencies and held-out tests on this server. The gate is not given it.
+    default: ""
   sarif:
     description: A file to write the findings to as SARIF.
     default: ""
@@ -88,6 +91,7 @@ runs:
       env:
         GANTRY_SETUP: ${{ inputs.setup }}
         GANTRY_SARIF: ${{ inputs.sarif }}
+        GANTRY_FETCH_TOKEN: ${{ inputs.token }}
       run: |
         "$RUNNER_TEMP/gantry/bin/gantry" verify --ci --fetch --head HEAD --setup "$GANTRY_SETUP" \
           --format github ${GANTRY_SARIF:+"--format=sarif=$GANTRY_SARIF"}

@@ -55,7 +55,7 @@ jobs:
         uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: ${{ runner.temp }}/gantry
-          key: gantry-${{ runner.os }}-${{ runner.arch }}-${{ env.GANTRY_SOURCE }}-${{ env.GANTRY_REV }}-${{ env.GANTRY_SHA256 }}
+          key: gantry-${{ runner.os }}-${{ runner.arch }}-${{ env.GANTRY_REV }}-${{ env.GANTRY_SHA256 }}-${{ env.GANTRY_SOURCE }}
       - name: Install gantry
         if: steps.cache.outputs.cache-hit != 'true'
         run: |
@@ -68,7 +68,7 @@ jobs:
             fi
             mkdir -p gantry/bin && tar -xzf gantry.tar.gz -C gantry/bin --strip-components 1
           elif [ -n "$GANTRY_SOURCE" ]; then
-            cargo install --locked --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
+            cargo install --locked --force --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
           elif [ "$(gantry --version)" = "gantry ${GANTRY_REV#v}" ]; then
             mkdir -p gantry/bin && cp "$(command -v gantry)" gantry/bin/
           else
@@ -117,6 +117,13 @@ jobs:
           path: ${{ runner.temp }}/gantry
           key: ${{ needs.find.outputs.key }}
           fail-on-cache-miss: true
+      # It runs none of the branch's code. If something cannot be fetched, the run says so.
+      - name: Fetch the org policy and the records of other repositories
+        env:
+          # Optional: a token that reads them, if they are private.
+          GANTRY_FETCH_TOKEN: ${{ secrets.GANTRY_FETCH_TOKEN }}
+        run: |
+          "$RUNNER_TEMP/gantry/bin/gantry" verify --fetch --no-gate --pre-push || true
       - name: Install the agent
         run: sh -c "$GANTRY_AGENT_SETUP"
       # Ubuntu forbids the user namespaces that Codex's sandbox is made of. A hosted runner is thrown away
@@ -132,6 +139,7 @@ jobs:
           PLAN: ${{ inputs.plan }}
           # A push with the job's own token starts no workflow, and may not change one.
           GANTRY_PUSH_TOKEN: ${{ secrets.GANTRY_PUSH_TOKEN || github.token }}
+          GANTRY_PUSHES_AS_JOB: ${{ secrets.GANTRY_PUSH_TOKEN == '' }}
           # What your agent signs in with.
           CODEX_API_KEY: ${{ secrets.CODEX_API_KEY }}
         run: |

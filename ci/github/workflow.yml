@@ -36,7 +36,8 @@ jobs:
         uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: ${{ runner.temp }}/gantry
-          key: gantry-${{ runner.os }}-${{ runner.arch }}-${{ env.GANTRY_SOURCE }}-${{ env.GANTRY_REV }}-${{ env.GANTRY_SHA256 }}
+          # A pull request from a fork gets no variables. Its key then ends sooner, and matches that of the default branch.
+          key: gantry-${{ runner.os }}-${{ runner.arch }}-${{ env.GANTRY_REV }}-${{ env.GANTRY_SHA256 }}-${{ env.GANTRY_SOURCE }}
       - name: Install gantry
         if: steps.cache.outputs.cache-hit != 'true'
         run: |
@@ -49,11 +50,14 @@ jobs:
             fi
             mkdir -p gantry/bin && tar -xzf gantry.tar.gz -C gantry/bin --strip-components 1
           elif [ -n "$GANTRY_SOURCE" ]; then
-            cargo install --locked --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
+            cargo install --locked --force --git "$GANTRY_SOURCE" --rev "$GANTRY_REV" --root gantry gantry
+          elif [ -x gantry/bin/gantry ]; then
+            echo "Taking the gantry that the default branch has built."
           elif [ "$(gantry --version)" = "gantry ${GANTRY_REV#v}" ]; then
             mkdir -p gantry/bin && cp "$(command -v gantry)" gantry/bin/
           else
-            echo "::error::Set GANTRY_ARCHIVE in this file, or the repository variable GANTRY_SOURCE to the git URL of Gantry."
+            echo "::error::Set GANTRY_ARCHIVE in this file, or the repository variable GANTRY_SOURCE to the git URL of Gantry." \
+              "A pull request from a fork cannot read that variable, so for those write the URL into this file."
             exit 1
           fi
       # Saved now, before any of the branch's code has run.
@@ -64,5 +68,8 @@ jobs:
           key: ${{ steps.cache.outputs.cache-primary-key }}
       - name: Verify
         if: github.event_name != 'push'
+        env:
+          # Optional: reads private policies, dependencies and held-out tests. The gate is not given it.
+          GANTRY_FETCH_TOKEN: ${{ secrets.GANTRY_FETCH_TOKEN }}
         run: |
           "$RUNNER_TEMP/gantry/bin/gantry" verify --ci --fetch --head HEAD --setup "$GANTRY_SETUP" --format github

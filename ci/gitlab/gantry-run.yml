@@ -37,7 +37,8 @@ gantry-run:
   timeout: 3h
   retry:
     max: 2
-    when: [runner_system_failure, stuck_or_timeout_failure, job_execution_timeout]
+    # GitLab 19 has renamed the reasons for time-outs, and no name suits every version. The run pauses before one anyway.
+    when: [runner_system_failure, scheduler_failure, api_failure, unknown_failure]
   variables:
     GIT_DEPTH: 0
     GIT_STRATEGY: clone
@@ -56,7 +57,9 @@ gantry-run:
         names=$("$gantry" mission list --handed-off "$CI_COMMIT_BEFORE_SHA")
       fi
       names=$(echo "${names#-}" | sed -n "$CI_NODE_INDEX~${CI_NODE_TOTAL}p")
-      [ -z "$names" ] || env -u GANTRY_PUSH_TOKEN sh -c "$GANTRY_AGENT_SETUP"
+      # This fetches the org policy and the records of other repositories. If it cannot, the run says so.
+      [ -z "$names" ] || "$gantry" verify --fetch --no-gate --pre-push || true
+      [ -z "$names" ] || env -u GANTRY_PUSH_TOKEN -u GANTRY_FETCH_TOKEN sh -c "$GANTRY_AGENT_SETUP"
       failure=0
       for name in $names; do
         if [ -n "$GANTRY_RUN_PLAN" ]; then

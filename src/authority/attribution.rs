@@ -78,7 +78,8 @@ impl<'a, 'r> Attribution<'a, 'r> {
         }
         Ok(match self.foreign_stamps {
             ForeignStamps::Warn => Validity::Unproven,
-            ForeignStamps::Refuse => Validity::Void(Flaw::NoDigest),
+            ForeignStamps::Website if is_from_a_website(commit) => Validity::Unproven,
+            ForeignStamps::Website | ForeignStamps::Refuse => Validity::Void(Flaw::NoDigest),
         })
     }
 
@@ -136,6 +137,14 @@ impl<'a, 'r> Attribution<'a, 'r> {
         let touched = self.timeline.repo.touched(commit)?;
         Ok(changes.iter().any(|ours| touched.iter().any(|its| its.path == ours.path && its.new == ours.new)))
     }
+}
+
+/// GitHub and GitLab commit an edit on their websites under their own names, also on a company's own server.
+fn is_from_a_website(commit: &Commit) -> bool {
+    let email = commit.committer_email.to_lowercase();
+    let is_platform = ["GitHub", "GitLab"].iter().any(|name| commit.committer_name.starts_with(name));
+    matches!(&*email, "noreply@github.com" | "noreply@gitlab.com")
+        || (is_platform && email.starts_with("noreply@"))
 }
 
 fn has_same_authorship(one: &Commit, other: &Commit) -> bool {

@@ -305,9 +305,11 @@ impl<'r> Authority<'r> {
         self.found.digests.of(files, scope)
     }
 
-    /// Refuses a subject that is not exactly a commit. Run records may wait to be committed.
-    pub fn require_committed(&self, action: &str) -> Result<()> {
-        let is_work = |path: &&str| !layout::is_scratch(path) && !is_under(path, layout::RUNS);
+    /// Refuses a subject that is not exactly a commit. Run records and `excused` may wait to be committed.
+    pub fn require_committed(&self, action: &str, excused: &[String]) -> Result<()> {
+        let is_work = |path: &&str| {
+            !layout::is_scratch(path) && !is_under(path, layout::RUNS) && !excused.iter().any(|it| it == path)
+        };
         let paths = text::list(self.subject.uncommitted().filter(is_work));
         if paths.is_empty() {
             return Ok(());

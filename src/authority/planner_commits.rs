@@ -10,6 +10,7 @@ use super::planners_tests::{self, PlannerTests};
 use super::taken_back::TakenBack;
 use crate::finding::Result;
 use crate::git::{self, Change, Commit, File, Oid, Snapshot};
+use crate::law::evidence::EntryId;
 use crate::law::mission::MissionId;
 use crate::law::naming::NamedMissions;
 use crate::law::{Law, agent_settings, approval, layout, log_lines};
@@ -177,7 +178,13 @@ impl CommitReader<'_, '_> {
         for change in rest {
             let (removes, adds) = if layout::is_log(&change.path) {
                 let (old, new) = (log_text(after.repo, change.old)?, log_text(after.repo, change.new)?);
-                (!log_lines::lost(&old, &new).is_empty(), !log_lines::lost(&new, &old).is_empty())
+                let adds = !log_lines::lost(&new, &old).is_empty();
+                // Anyone may replace an entry that the branch itself has added.
+                let at_base = self.at_merge_base.shared_text(&change.path)?;
+                let is_replaced = |line: &&str| {
+                    adds && EntryId::of_line(line).is_some_and(|entry| !at_base.contains(entry.as_str()))
+                };
+                (!log_lines::lost(&old, &new).iter().all(is_replaced), adds)
             } else {
                 (change.old.is_some(), change.new.is_some())
             };

@@ -1,15 +1,17 @@
 use super::context::{self, CaseArgs};
 use super::verify::{GateArgs, StandingArgs};
 use super::{Exit, audit_emergency, environment, output};
-use crate::authority::{Request, WithoutLaw};
+use crate::authority::{Request, WithoutLaw, audits};
 use crate::background::DiffLength;
-use crate::evidence::audit;
+use crate::evidence::emergency_audit::Pending;
+use crate::evidence::{audit, renewal};
 use crate::finding::Result;
 use crate::gate::Reuse;
+use crate::git::Repo;
 use crate::report::brief::{Audience, Brief};
 use crate::report::text::{self as render, GREEN};
 use crate::verify::{ChangeContext, Options};
-use crate::{git, run};
+use crate::{git, run, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,33 +26,97 @@ pub struct Args {
     break_glass: Option<String>,
     /// Approve without being asked
     #[arg(long, short)]
-    yes: bool,
+    pub yes: bool,
+}
+
+enum Subject<'r> {
+    Work(Box<ChangeContext<'r>>),
+    /// `None` if none waits.
+    Emergencies(Option<Pending<'r>>),
+}
+
+impl Args {
+    fn open<'r>(&self, repo: &'r Repo) -> Result<ChangeContext<'r>> {
+        ChangeContext::open(repo, Request { without_law: WithoutLaw::Judge, ..self.case.request(repo)? })
+    }
+
+    fn subject<'r>(&self, repo: &'r Repo) -> Result<Subject<'r>> {
+        if let Some(revision) = &self.break_glass {
+            return Ok(Subject::Emergencies(audit_emergency::pending(repo, revision)?));
+        }
+        let change = self.open(repo)?;
+        let authority = &change.authority;
+        if authority.is_governed
+            && authority.request.mission.is_none()
+            && authority.missions()?.iter().all(|mission| mission.closed.is_some())
+            && let Some(pending) = audit_emergency::pending(repo, "")?
+        {
+            return Ok(Subject::Emergencies(Some(pending)));
+        }
+        Ok(Subject::Work(Box::new(change)))
+    }
+
+    /// The question for a person whose agent wants to run the command.
+    pub fn terms(&self) -> Result<String> {
+        let repo = context::repo()?;
+        Ok(match self.subject(&repo)? {
+            Subject::Emergencies(pending) => {
+                let all = pending.iter().flat_map(|pending| &pending.emergencies);
+                format!(
+                    "approve these break-glass commits? {}",
+                    Vec::from_iter(all.map(ToString::to_string)).join("; ")
+                )
+            }
+            Subject::Work(change) => {
+                let missions = audit::missions_to_audit(&change)?;
+                let titles = missions
+                    .iter()
+                    .map(|it| format!("\n  {} {}", it.id(), it.approved.intent().unwrap_or_default()));
+                let work = change.work()?;
+                format!(
+                    "approve this work as it is now?{}\n  changes {} (version {})\nTo read it first, say no, and run `gantry \
+                    audit` in your own terminal.",
+                    titles.collect::<String>(),
+                    if work.is_empty() {
+                        "nothing".to_owned()
+                    } else {
+                        text::list(work.iter().map(|change| &change.path))
+                    },
+                    &audits::digest_of_change(work)[..12],
+                )
+            }
+        })
+    }
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     environment::refuse_executor("audit a mission")?;
     let repo = context::repo()?;
     let confirm = |names: &str| Ok(args.yes || output::confirm(&format!("Approve {names} as shown?"))?);
-    if let Some(revision) = &args.break_glass {
-        let Some(pending) = audit_emergency::pending(&repo, revision)? else {
+    let change = match args.subject(&repo)? {
+        Subject::Work(change) => *change,
+        Subject::Emergencies(Some(pending)) => return audit_emergency::run(&repo, &pending, confirm),
+        Subject::Emergencies(None) => {
             say!("No break-glass commit waits for an audit.");
             return Ok(0);
-        };
-        return audit_emergency::run(&repo, &pending, confirm);
-    }
-    let request = Request { without_law: WithoutLaw::Judge, ..args.case.request(&repo)? };
-    let change = ChangeContext::open(&repo, request)?;
-    let authority = &change.authority;
-    if authority.is_governed
-        && authority.request.mission.is_none()
-        && authority.missions()?.iter().all(|mission| mission.closed.is_some())
-        && let Some(pending) = audit_emergency::pending(&repo, "")?
-    {
-        return audit_emergency::run(&repo, &pending, confirm);
-    }
-    let gate = args.gate.settings(Reuse::Comparisons);
-    let options = Options { gate, standing_gate: args.standing.gate(), ..Options::default() };
-    let (mut report, auditable) = run::audit::while_gates_run(&repo, || audit::prepare(&change, &options))?;
+        }
+    };
+    let options = |reuse| Options {
+        gate: args.gate.settings(reuse),
+        standing_gate: args.standing.gate(),
+        reader: environment::reader(),
+        ..Options::default()
+    };
+    let (change, mut report) = run::audit::while_gates_run(&repo, || {
+        let report = audit::judge(&change, &options(Reuse::Comparisons))?;
+        if !renewal::renew(&change, &report, &args.gate.settings(Reuse::All))? {
+            return Ok((change, report));
+        }
+        let change = args.open(&repo)?;
+        let report = audit::judge(&change, &options(Reuse::All))?;
+        Ok((change, report))
+    })?;
+    let auditable = audit::auditable(&change, &report)?;
     let Some(auditable) = auditable else {
         output::out(&render::report(&report));
         say!("There is nothing to approve until there is work that passes every other check.");

@@ -67,6 +67,13 @@ fn show(repo: &Repo, args: &QueryArgs) -> Result<Exit> {
 
 /// The limits that a mission works under.
 pub fn describe(mission: &Mission, scope: &Scope) {
+    for (label, value) in limits(mission, scope) {
+        say!("  {DIM}{label:10}{DIM:#}  {value}");
+    }
+}
+
+/// Each line of [`describe`], with its label.
+pub fn limits(mission: &Mission, scope: &Scope) -> Vec<(&'static str, String)> {
     let limits = &scope.limits;
     let tier = scope.tier.map(|tier| format!(" ({tier})")).unwrap_or_default();
     let rows = [
@@ -75,7 +82,6 @@ pub fn describe(mission: &Mission, scope: &Scope) {
             "may edit",
             if limits.tmvc_roots.is_empty() { "anywhere".to_owned() } else { limits.tmvc_roots.join(", ") },
         ),
-        ("widened by", [&mission.allow_paths[..], &mission.allow_imports].concat().join(", ")),
         ("forbidden", limits.forbidden_zones.join(", ")),
         ("may import", limits.allowed_imports.join(", ")),
         ("banned", limits.banned_imports.join(", ")),
@@ -86,12 +92,12 @@ pub fn describe(mission: &Mission, scope: &Scope) {
             if mission.prove { "the tests must fail on the base's code".to_owned() } else { String::new() },
         ),
     ];
-    for (label, value) in rows.iter().filter(|(_, value)| !value.is_empty()) {
-        say!("  {DIM}{label:10}{DIM:#}  {}", printable(value));
-    }
+    let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());
+    let mut lines = Vec::from_iter(rows.map(|(label, value)| (label, printable(&value))));
     for (index, line) in worker::criteria(mission).lines().enumerate() {
-        say!("  {DIM}{:10}{DIM:#}  {line}", if index == 0 { "done when" } else { "" });
+        lines.push((if index == 0 { "done when" } else { "" }, line.to_owned()));
     }
+    lines
 }
 
 fn check(repo: &Repo, args: &QueryArgs) -> Result<Exit> {

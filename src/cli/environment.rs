@@ -1,5 +1,7 @@
 //! What the environment's variables say about who is calling, and where.
 
+use std::io::IsTerminal;
+
 use crate::finding::{Code, Reader, Result, fail};
 use crate::gate::Reuse;
 use crate::imports::Cache;
@@ -34,6 +36,24 @@ pub fn planner_emails() -> Option<String> {
 pub fn is_executor() -> bool {
     variable(worker::ROLE_VARIABLE)
         .is_some_and(|role| role.trim().eq_ignore_ascii_case(worker::EXECUTOR_ROLE))
+}
+
+/// The variable by which an agent's program has marked this shell as the agent's.
+pub fn agent_mark() -> Option<&'static str> {
+    const MARKS: [&str; 9] = [
+        "CLAUDECODE",
+        "AI_AGENT",
+        "CODEX_THREAD_ID",
+        "CODEX_SANDBOX",
+        "GEMINI_CLI",
+        "OPENCODE",
+        "CURSOR_AGENT",
+        "COPILOT_CLI",
+        "COPILOT_AGENT",
+    ];
+    // Claude Code's extensions also mark the editor's own terminals. The agent's commands have no terminal.
+    let is_editors = |name: &str| name == "CLAUDECODE" && std::io::stderr().is_terminal();
+    MARKS.into_iter().find(|name| variable(name).is_some_and(|value| value != "0") && !is_editors(name))
 }
 
 pub fn caller() -> Caller {

@@ -140,6 +140,11 @@ pub fn run(args: Args) -> Result<Exit> {
         }
         if job.source.is_none() && job.archive.is_none() {
             say!("\nSet the CI variable GANTRY_SOURCE to the git URL that the job builds gantry from.");
+            if job.platform == ci::Platform::Github {
+                say!(
+                    "Pull requests from forks cannot read variables. If you get those, write the URL into the job's file."
+                );
+            }
         }
         if was_governed {
             say!(

@@ -1,7 +1,7 @@
 use super::context::{self, CaseArgs};
 use super::criteria::CriteriaArgs;
 use super::order::OrderArgs;
-use super::{Exit, environment, interrogate, output, propose};
+use super::{Exit, environment, interrogate, output, people, propose};
 use crate::finding::Result;
 use crate::git::{self, Repo, Snapshot};
 use crate::law::allowance::Allowance;
@@ -12,10 +12,12 @@ use crate::law::scope::Scope;
 use crate::law::{Law, pin};
 use crate::legislate::draft::{self, LegislationLock};
 use crate::legislate::order::Order;
-use crate::legislate::reseal;
+use crate::legislate::proposal;
+use crate::legislate::reseal::{self, Resealed};
 use crate::legislate::stamp::{self, StampCommit};
 use crate::report::text::{self as render, BOLD, GREEN};
 use crate::text::{self, printable};
+use crate::worker;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +34,12 @@ pub struct Args {
     allow_import: Vec<String>,
     /// Approve the mission by committing it. That commit is its stamp [default: print the command that makes it]
     #[arg(long)]
-    commit: bool,
+    pub commit: bool,
+    /// Why the mission must change. The person who is asked sees it, and the stamp keeps it
+    #[arg(long, value_name = "TEXT", requires = "reseal")]
+    reason: Option<String>,
+    #[command(flatten)]
+    people: people::Args,
     /// An uncommitted test file or folder to commit with the mission, so that the work must pass it as you wrote it; repeat for more
     #[arg(long, value_name = "PATH", value_parser = context::path_pattern)]
     with_tests: Vec<String>,
@@ -89,6 +96,75 @@ impl Verb {
     }
 }
 
+impl Args {
+    pub fn answer_yes(&mut self) {
+        self.new.yes = true;
+    }
+
+    /// The question for a person whose agent wants to run the command.
+    pub fn terms(&self) -> Result<String> {
+        let repo = context::repo()?;
+        let allowance = allowance(&repo, self)?;
+        let (files, head) = repo.work_tree()?;
+        let law = Law::read(&files)?;
+        stamp::require_planner(&files, environment::planner_emails().as_deref())?;
+        if let Some(people) = self.people.change()? {
+            return Ok(format!("approve this change to the rules?\n  {}", people.summary()));
+        }
+        let mut terms = match &self.reseal {
+            Some(name) => reseal_question(&law, &plan_reseal(&files, &law, name, &allowance, true)?)?,
+            None => {
+                let mut order = self.new.order(&repo, allowance)?;
+                if self.new.from_intent {
+                    let proposal = proposal::propose(&files, &law, &order)?;
+                    proposal.give_to(&mut order, proposal.terms());
+                }
+                format!("approve this mission?{}", whole_mission(&law, &draft::draft(&files, &law, &order)?)?)
+            }
+        };
+        let mut tests = Vec::new();
+        for path in stamp::uncommitted_tests(&files, head, &law, &self.with_tests)? {
+            let version = files.entry(&path)?.map_or("deleted".to_owned(), |entry| git::short(entry.id));
+            tests.push(format!("{path} ({version})"));
+        }
+        let is_set_up = head.map_or(Ok(false), |head| Law::is_in(&repo.snapshot(head)?))?;
+        let further = [
+            ("reason", self.reason.as_deref().map(text::collapse_whitespace)),
+            ("its tests", (!tests.is_empty()).then(|| tests.join(", "))),
+            ("held out", self.new.holdout.clone()),
+            ("and", (!is_set_up).then(|| "Gantry's set-up, which is not committed yet".to_owned())),
+        ];
+        terms.extend(further.into_iter().filter_map(|(label, value)| Some(row(label, &value?))));
+        Ok(terms)
+    }
+}
+
+fn row(label: &str, value: &str) -> String {
+    format!("\n  {label:10}  {}", printable(value))
+}
+
+fn whole_mission(law: &Law, file: &MissionFile) -> Result<String> {
+    // An intent must not push the limits out of sight, or pass its own lines off as those.
+    const MOST_CHARACTERS: usize = 1000;
+    let intent =
+        text::shorten(&text::collapse_whitespace(file.whole_intent().unwrap_or_default()), MOST_CHARACTERS);
+    let limits = super::contract::limits(&file.mission, &Scope::of(file, law)?);
+    let rows = [row(&file.id().to_string(), &intent)].into_iter();
+    Ok(rows.chain(limits.iter().map(|(label, value)| row(label, value))).collect())
+}
+
+fn reseal_question(law: &Law, resealed: &Resealed) -> Result<String> {
+    let file = &resealed.file;
+    if let Some(added) = resealed.newly_allowed.as_ref().filter(|_| !resealed.reopened) {
+        let title = row(&file.id().to_string(), file.intent().unwrap_or_default());
+        return Ok(format!("widen this mission?{title}{}", row("also allow", &added.join(", "))));
+    }
+    let question =
+        if resealed.reopened { "open this finished mission again?" } else { "approve this mission?" };
+    let changes: String = resealed.difference.iter().flatten().map(|line| row("changed", line)).collect();
+    Ok(format!("{question}{}{changes}", whole_mission(law, file)?))
+}
+
 pub fn run(args: Args) -> Result<Exit> {
     if args.commit {
         environment::refuse_executor("stamp a mission")?;
@@ -100,20 +176,23 @@ pub fn run(args: Args) -> Result<Exit> {
     if args.commit {
         stamp::require_planner(&files, environment::planner_emails().as_deref())?;
     }
+    if let Some(change) = args.people.change()? {
+        return people::enact(&repo, &change);
+    }
     let tests = stamp::uncommitted_tests(&files, head, &law, &args.with_tests)?;
     if let Some(name) = &args.reseal {
         let turn = LegislationLock::wait(&repo)?;
         let file = reseal(&turn.files, &law, name, &allowance, args.commit)?;
-        return finish(&turn, &law, &file, &tests, Verb::Reseal, args.commit).map(|()| 0);
+        return finish(&turn, &law, &file, &tests, Verb::Reseal, &args).map(|()| 0);
     }
-    let Some(order) = order(&files, &law, args.new, allowance)? else {
+    let Some(order) = settle(&files, &law, &args.new, allowance)? else {
         say!("Nothing was written.");
         return Ok(1);
     };
     // The turn starts after the questions, so that nobody waits for a Planner to answer them.
     let turn = LegislationLock::wait(&repo)?;
     let file = write_new(&turn, &law, &order)?;
-    finish(&turn, &law, &file, &tests, Verb::Legislate, args.commit).map(|()| 0)
+    finish(&turn, &law, &file, &tests, Verb::Legislate, &args).map(|()| 0)
 }
 
 fn allowance(repo: &Repo, args: &Args) -> Result<Allowance> {
@@ -128,21 +207,29 @@ fn allowance(repo: &Repo, args: &Args) -> Result<Allowance> {
     Ok(allowance)
 }
 
+impl NewMission {
+    /// Without the held-out tests, which must be looked up in another repository.
+    fn order(&self, repo: &Repo, allowance: Allowance) -> Result<Order> {
+        let mut order = Order {
+            gate_adapter: self.gate_adapter.unwrap_or_default(),
+            may_change_tests: self.may_change_tests.clone(),
+            prove: self.prove,
+            allow_duplicate: self.allow_duplicate,
+            out: self.out.as_ref().map(|out| context::mission_name(repo, out)).transpose()?,
+            done: self.criteria.0.clone(),
+            ..self.order.order()?
+        };
+        order.allowance.paths.extend(allowance.paths);
+        order.allowance.imports.extend(allowance.imports);
+        Ok(order)
+    }
+}
+
 /// `None` if the Planner quits.
-fn order(files: &Snapshot, law: &Law, args: NewMission, allowance: Allowance) -> Result<Option<Order>> {
-    let holdout = args.holdout.zip(args.holdout_command);
-    let mut order = Order {
-        holdout: holdout.map(|(url, command)| Holdout::seal(files.repo, &url, &command)).transpose()?,
-        gate_adapter: args.gate_adapter.unwrap_or_default(),
-        may_change_tests: args.may_change_tests,
-        prove: args.prove,
-        allow_duplicate: args.allow_duplicate,
-        out: args.out.map(|out| context::mission_name(files.repo, &out)).transpose()?,
-        done: args.criteria.0,
-        ..args.order.order()?
-    };
-    order.allowance.paths.extend(allowance.paths);
-    order.allowance.imports.extend(allowance.imports);
+fn settle(files: &Snapshot, law: &Law, args: &NewMission, allowance: Allowance) -> Result<Option<Order>> {
+    let holdout = args.holdout.as_ref().zip(args.holdout_command.as_ref());
+    let holdout = holdout.map(|(url, command)| Holdout::seal(files.repo, url, command)).transpose()?;
+    let mut order = Order { holdout, ..args.order(files.repo, allowance)? };
     if args.from_intent && !propose::settle(files, law, &mut order, args.yes)? {
         return Ok(None);
     }
@@ -161,6 +248,19 @@ fn write_new(turn: &LegislationLock, law: &Law, order: &Order) -> Result<Mission
     Ok(file)
 }
 
+fn plan_reseal(
+    files: &Snapshot,
+    law: &Law,
+    name: &str,
+    allowance: &Allowance,
+    fresh: bool,
+) -> Result<Resealed> {
+    let file = Catalog::default().load(files, &context::mission_name(files.repo, name)?)?;
+    let case = CaseArgs { mission: Some(file.path.clone()), ..CaseArgs::default() };
+    let standing = reseal::standing(case.open(files.repo));
+    reseal::plan(files, law, &file, standing.as_ref(), allowance, fresh)
+}
+
 fn reseal(
     files: &Snapshot,
     law: &Law,
@@ -168,13 +268,12 @@ fn reseal(
     allowance: &Allowance,
     fresh: bool,
 ) -> Result<MissionFile> {
-    let file = Catalog::default().load(files, &context::mission_name(files.repo, name)?)?;
-    let case = CaseArgs { mission: Some(file.path.clone()), ..CaseArgs::default() };
-    let standing = reseal::standing(case.open(files.repo));
-    let resealed = reseal::reseal(files, law, &file, standing.as_ref(), allowance, fresh)?;
+    let resealed = plan_reseal(files, law, name, allowance, fresh)?;
+    resealed.write(files.repo.root()?, fresh)?;
+    let file = &resealed.file;
     say!("{GREEN}Resealed{GREEN:#} {}", printable(&file.path));
     match resealed.difference.as_deref() {
-        None => super::contract::describe(&file.mission, &Scope::of(&file, law)?),
+        None => super::contract::describe(&file.mission, &Scope::of(file, law)?),
         Some([]) => say!("Apart from its evidence, it is the same as the approved version."),
         Some(lines) => {
             say!("It differs from the approved version:");
@@ -193,13 +292,16 @@ fn finish(
     file: &MissionFile,
     tests: &[String],
     verb: Verb,
-    commit: bool,
+    args: &Args,
 ) -> Result<()> {
     output::err(&render::findings(&draft::warnings(&turn.files, law, file)?));
     output::err(&render::findings(&draft::uncommitted_law(turn, file)?));
     let files = &turn.files;
-    let stamp = StampCommit::plan(files, turn.head, law, file, tests, verb.name())?;
-    if commit {
+    let mut stamp = StampCommit::plan(files, turn.head, law, file, tests, verb.name())?;
+    if let Some(reason) = &args.reason {
+        stamp.give_reason(law, reason);
+    }
+    if args.commit {
         let commit = git::short(stamp.commit(files)?);
         say!("{GREEN}Stamped{GREEN:#} in {commit}: {}", printable(&stamp.message));
         if !tests.is_empty() {
@@ -211,10 +313,13 @@ fn finish(
                 file.id()
             ));
         }
-        let id = file.id();
-        say!(
-            "\nNext: do the work, run {BOLD}gantry trace record --mission {id}{BOLD:#}, then {BOLD}gantry verify{BOLD:#}"
-        );
+        if environment::agent_mark().is_some() {
+            say!("\nThe person has approved it. {}", worker::way_to_finish(file.id()));
+        } else {
+            say!(
+                "\nNext: do the work and commit it. Then {BOLD}gantry audit{BOLD:#} checks it, and shows it to you."
+            );
+        }
     } else if verb == Verb::Reseal {
         let tests: String =
             tests.iter().map(|path| format!(" --with-tests {}", text::shell_word(path))).collect();

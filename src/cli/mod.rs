@@ -4,6 +4,7 @@
 #[macro_use]
 mod output;
 
+mod approving;
 mod audit;
 mod audit_emergency;
 mod context;
@@ -24,6 +25,7 @@ mod mcp;
 mod mission;
 mod order;
 mod pattern;
+mod people;
 mod platform;
 mod policy;
 mod propose;
@@ -65,19 +67,21 @@ work. The usual order is:
 
   gantry init                                           once for each repository
   gantry legislate --from-intent \"<the work>\" --commit  a Planner writes and stamps a mission
-  gantry trace record                                   after the work, to log that the gate passes
-  gantry verify                                         to check the change against its mission
+  gantry audit                                          after the work, to check it, read it and approve it
+  gantry verify                                         at any time, and in CI, to check the change
 
 New here? Run `gantry demo`.
 Exit codes: 0 passed, 1 a check failed, 2 could not judge.";
 
 const LEGISLATE_EXAMPLES: &str = "\
-Only a Planner passes --commit, since that approves the mission. An agent must ask a Planner instead.
+--commit approves the mission, which only a person may do. In an agent's shell it works only if the agent's \
+hook has just asked the person.
 
 Examples:
   gantry legislate --from-intent \"Fix the total in cart.py\" --commit
   gantry legislate \"Add a dark theme\" --skill-key ui --gate-command \"npm test\" --commit
-  gantry legislate --reseal MSN-0001 --allow docs/theme.md --commit";
+  gantry legislate --reseal MSN-0001 --allow conf/theme.ini --reason \"The colours are set there\" --commit
+  gantry legislate --add-planner bob@example.com --commit";
 
 const VERIFY_NOTES: &str = "\
 Verify compares your files, committed or not, with the base, which is usually the default branch. It \
@@ -87,8 +91,8 @@ is up to date, and that the gate passes. If tests were changed, it also runs the
 Exit codes: 0 passed, 1 a check failed, 2 could not judge.";
 
 const AUDIT_NOTES: &str = "\
-The approval is a commit, and any later change to the work needs a new one. Only a Planner runs this \
-command. An agent must not approve its own work.";
+The approval is a commit, and any later change to the work needs a new one. Evidence that is missing is \
+recorded and committed first. Only a Planner runs this command. An agent must not approve its own work.";
 
 const RUN_NOTES: &str = "\
 A pattern is a TOML file that says in which order agents, gates and commands run. `gantry pattern list` \
@@ -254,17 +258,21 @@ pub fn main() -> ExitCode {
 fn parse_and_run() -> Result<Exit> {
     let arguments = shorthand::expand(&Cli::command(), std::env::args_os().collect())?;
     match Cli::try_parse_from(arguments) {
-        Ok(cli) => dispatch(cli.command),
+        Ok(mut cli) => approving::admit(&mut cli.command).and_then(|()| dispatch(cli.command)),
         Err(help) if !help.use_stderr() => {
             output::note_result(help.print());
             Ok(0)
         }
         Err(usage) => {
             let _ = usage.print();
-            let message = usage.to_string();
-            let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
-            output::error_as_json(&Finding::new(Code::InvalidArgument, message, "see `gantry --help`"));
+            output::error_as_json(&usage_error(&usage));
             Ok(COULD_NOT_JUDGE)
         }
     }
+}
+
+fn usage_error(usage: &clap::Error) -> Finding {
+    let message = usage.to_string();
+    let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    Finding::new(Code::InvalidArgument, message, "see `gantry --help`")
 }

@@ -5,7 +5,7 @@ use super::{Exit, context, environment, output};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Snapshot;
 use crate::law::Law;
-use crate::legislate::draft::{self, Terms};
+use crate::legislate::draft;
 use crate::legislate::order::Order;
 use crate::legislate::proposal::{self, Proposal};
 use crate::legislate::routing;
@@ -70,8 +70,7 @@ pub fn settle(files: &Snapshot, law: &Law, order: &mut Order, yes: bool) -> Resu
     let proposal = proposal::propose(files, law, order)?;
     show(&proposal);
     let mut block = proposal.block();
-    let mut terms = Some(Terms { allow_paths: proposal.allow_paths(), contract: proposal.contract });
-    (order.skill_key, order.gate_command) = (Some(proposal.skill_key), proposal.gate);
+    let mut terms = Some(proposal.terms());
     let mut is_approved = yes;
     while !is_approved {
         let answer = output::ask("\n[a]pprove, [e]dit or [q]uit?").map_err(|mut error| {
@@ -92,8 +91,7 @@ pub fn settle(files: &Snapshot, law: &Law, order: &mut Order, yes: bool) -> Resu
         }
     }
     if let Some(terms) = terms {
-        order.contract = Some(terms.contract);
-        order.allowance.paths.extend(terms.allow_paths);
+        proposal.give_to(order, terms);
     }
     Ok(true)
 }

@@ -93,12 +93,8 @@ pub fn run(Command::Record(args): Command) -> Result<Exit> {
         lines.iter().for_each(|line| say!("{line}"));
         if ok {
             let id = missions[0].id();
-            let naming = match change.authority.law.config.commit_subject {
-                Some(_) => format!("has the trailer \"Mission: {id}\""),
-                None => format!("starts with [{id}]"),
-            };
             say!(
-                "\nNext: commit the work, the log and the mission in a commit that {naming}, and run {BOLD}gantry verify{BOLD:#}"
+                "\nNext: commit the work, the log and the mission with the trailer \"Mission: {id}\", and run {BOLD}gantry verify{BOLD:#}"
             );
         }
     }

@@ -33,6 +33,21 @@ pub fn is_lock_file(path: &str) -> bool {
     ALL.iter().flat_map(|it| it.manifests).any(|manifest| has_word(manifest.lock_files, file_name(path)))
 }
 
+/// Whether the file declares packages, or fixes their versions or those of tools.
+pub fn holds_versions(path: &str) -> bool {
+    manifest_at(path).is_some()
+        || is_lock_file(path)
+        || ALL.iter().any(|it| has_word(it.settings.with_versions, file_name(path)))
+}
+
+/// Whether `name`, in lower case, is that of a test runner, a linter or a type checker.
+pub fn is_checking_tool(name: &str) -> bool {
+    let lists = |it: &Ecosystem| [it.settings.tools, it.commands.linters, it.commands.compilers];
+    let is_listed = ALL.iter().flat_map(|it| lists(it)).any(|list| has_word(list, name));
+    (is_listed || runners().any(|runner| runner.name.eq_ignore_ascii_case(name)))
+        && !ALL.iter().any(|it| has_word(it.commands.package_managers, name))
+}
+
 pub fn runners() -> impl Iterator<Item = &'static TestRunner> {
     ALL.iter().flat_map(|it| it.runners)
 }

@@ -82,6 +82,8 @@ pub struct SettingsFiles {
     pub for_building: &'static [RegexText],
     /// The whole names of files that define tasks, and hold nothing else.
     pub task_files: &'static [RegexText],
+    /// The names of the files, besides manifests and their lock files, that fix the versions of tools or packages.
+    pub with_versions: Words,
     /// Whether `path`, which only `new` has, takes code of `old` out of a gate's sight.
     pub hides_code: fn(path: &str, old: &Snapshot, new: &Snapshot) -> Result<bool>,
 }
@@ -93,6 +95,7 @@ impl SettingsFiles {
         paths: &[],
         for_building: &[],
         task_files: &[],
+        with_versions: "",
         hides_code: |_, _, _| Ok(false),
     };
 }

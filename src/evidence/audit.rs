@@ -1,5 +1,7 @@
 //! A Planner's audit: who may give one, of what, and the commit that records it.
 
+use std::collections::BTreeSet;
+
 use crate::authority::audits::{self, evidence_digest};
 use crate::authority::{ActiveMission, Authority, roots_digest};
 use crate::finding::{Code, Result, fail};
@@ -8,7 +10,7 @@ use crate::law::approval::{self, AUDIT_SUBJECT, AUDIT_TRAILER, Approval};
 use crate::law::config::{EvidenceLogs, Requirement};
 use crate::law::planners::Planners;
 use crate::law::sign_off::{Act, SignOff};
-use crate::law::{disk, layout};
+use crate::law::{disk, layout, naming};
 use crate::text;
 use crate::verify::{self, ChangeContext, Options, Report};
 
@@ -20,26 +22,47 @@ pub struct Auditable<'a, 'r> {
     work: &'a [Change],
 }
 
-/// Verifies the work. There is nothing to approve unless it passes.
-pub fn prepare<'a, 'r>(
-    change: &'a ChangeContext<'r>,
-    options: &Options,
-) -> Result<(Report, Option<Auditable<'a, 'r>>)> {
+/// Verifies the work. It must be committed, but its evidence need not be.
+pub fn judge(change: &ChangeContext, options: &Options) -> Result<Report> {
     let authority = &change.authority;
     require_planner(authority.repo, &authority.planners)?;
-    authority.require_committed("audited")?;
-    let work = change.work()?;
+    authority.require_committed("audited", &uncommitted_evidence(authority)?)?;
+    missions_to_audit(change)?;
+    verify::verify(change, options)
+}
+
+/// Empty for a change that has no mission.
+pub fn missions_to_audit(change: &ChangeContext) -> Result<Vec<ActiveMission>> {
+    let authority = &change.authority;
     let has_no_mission = authority.request.mission.is_none()
         && authority.missions()?.iter().all(|mission| mission.closed.is_some())
-        && !work.is_empty();
-    let mut missions =
-        if has_no_mission || !authority.is_governed { Vec::new() } else { authority.chosen_missions()? };
-    let report = verify::verify(change, options)?;
+        && !change.work()?.is_empty();
+    if has_no_mission || !authority.is_governed { Ok(Vec::new()) } else { authority.chosen_missions() }
+}
+
+/// The logs of the open missions, and their files, in which the seal lets nothing else change.
+fn uncommitted_evidence(authority: &Authority) -> Result<Vec<String>> {
+    let mut paths = BTreeSet::new();
+    let missions = if authority.is_governed { authority.missions()? } else { Vec::new() };
+    for mission in missions.iter().filter(|mission| mission.closed.is_none() && mission.as_seen.is_some()) {
+        paths.extend(layout::logs_of(mission.id()).into_iter().chain([mission.path().to_owned()]));
+    }
+    Ok(paths.into_iter().filter(|path| authority.subject.is_uncommitted(path)).collect())
+}
+
+/// There is nothing to approve unless the work passes.
+pub fn auditable<'a, 'r>(
+    change: &'a ChangeContext<'r>,
+    report: &Report,
+) -> Result<Option<Auditable<'a, 'r>>> {
+    let (authority, work) = (&change.authority, change.work()?);
+    let mut missions = missions_to_audit(change)?;
+    let has_no_mission = missions.is_empty() && !work.is_empty();
     missions.retain(|mission| {
         report.missions.iter().any(|judged| judged.id == mission.id() && judged.gate.is_some())
     });
     let is_auditable = report.lacks_at_most_an_audit() && (has_no_mission || !missions.is_empty());
-    Ok((report, is_auditable.then_some(Auditable { authority, missions, work })))
+    Ok(is_auditable.then_some(Auditable { authority, missions, work }))
 }
 
 pub(super) fn require_planner(repo: &Repo, planners: &Planners) -> Result<()> {
@@ -65,6 +88,13 @@ impl Auditable<'_, '_> {
         if self.missions.is_empty() {
             let message = approval::audit_of_change(&audits::digest_of_change(self.work));
             return repo.commit_nothing(&authority.law.config.commit_message(&message), sign);
+        }
+        let evidence = uncommitted_evidence(authority)?;
+        if !evidence.is_empty() {
+            let trailers =
+                self.missions.iter().map(|mission| format!("{} {}\n", naming::TRAILER, mission.id()));
+            let message = format!("Record the evidence\n\n{}", trailers.collect::<String>());
+            repo.commit_paths(&evidence, &authority.law.config.commit_message(&message), sign)?;
         }
         let mut message = format!("{AUDIT_SUBJECT}{}\n\n", self.name());
         for mission in &self.missions {

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod emergency_audit;
 pub mod recording;
+pub mod renewal;
 pub mod renumbering;
 pub mod run_record;
 mod sign_off;

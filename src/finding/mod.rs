@@ -31,11 +31,27 @@ pub struct Finding {
     /// Lines to show as they are: a difference, or the end of a gate's output.
     pub detail: Vec<String>,
     /// The command by which a Planner allows what was found. No format shows it: see [`Finding::address_to`].
-    pub planner_command: Option<String>,
+    pub planner_command: Option<ResealCommand>,
 }
 
-/// Who a finding is shown to. An agent often has the Planner's git identity, so it is never handed a
-/// command that widens its mission.
+/// The command that approves a mission again.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ResealCommand {
+    /// Its id or its path, as a word for the shell.
+    pub mission: String,
+    /// Each gives the mission one more path or import.
+    pub flags: Vec<String>,
+}
+
+impl Display for ResealCommand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let flags: String = self.flags.iter().map(|flag| format!(" {flag}")).collect();
+        write!(f, "gantry legislate --reseal {}{flags} --commit", self.mission)
+    }
+}
+
+/// Who a finding is shown to. Where nobody can be asked, as in a run, an agent is not handed a command that widens
+/// its mission.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Reader {
     #[default]
@@ -71,7 +87,7 @@ impl Finding {
         self
     }
 
-    pub fn allowed_by(mut self, planner_command: Option<String>) -> Self {
+    pub fn allowed_by(mut self, planner_command: Option<ResealCommand>) -> Self {
         self.planner_command = planner_command;
         self
     }
@@ -79,7 +95,6 @@ impl Finding {
     /// The only place where the Planner's command becomes part of the hint.
     pub fn address_to(&mut self, reader: Reader) {
         if let Some(command) = self.planner_command.take_if(|_| reader == Reader::Planner) {
-            // An agent in the Planner's own shell cannot be told from the Planner.
             self.hint +=
                 &format!("; an agent must not approve this; to allow it, a Planner runs `{command}`");
         }

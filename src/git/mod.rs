@@ -75,7 +75,7 @@ pub use three_way::Replayed;
 pub use unpacked::FileContent;
 pub use watch::Questions;
 pub use worktrees::git_dir_of;
-pub use write::{Identity, init};
+pub use write::{Identity, OWN_COMMIT, init};
 
 use command::{Environment, Git};
 use object_store::Objects;

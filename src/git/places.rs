@@ -79,6 +79,20 @@ impl Repo {
         Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
     }
 
+    /// The files of this name in the index, below the top.
+    pub fn tracked_with_name(&self, name: &str) -> Result<Vec<String>> {
+        let listing = self
+            .git()
+            .args(["--no-literal-pathspecs", "ls-files", "-z", "--", &format!("*/{name}")])
+            .bytes()?;
+        Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
+    }
+
+    /// Whether Jujutsu works in this clone too. It runs none of git's hooks.
+    pub fn is_shared_with_jujutsu(&self) -> bool {
+        self.root.as_ref().is_some_and(|root| root.join(".jj").is_dir())
+    }
+
     /// Whether `git add -A` would leave out an untracked file at `path`.
     pub fn ignores(&self, path: &str) -> Result<bool> {
         Ok(self.git().args(["check-ignore", "--quiet", "--", path]).answer()?.is_some())

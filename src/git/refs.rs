@@ -129,6 +129,13 @@ impl Repo {
         heads.filter_map(Result::transpose).collect()
     }
 
+    /// The newest commit of the branch that `git merge --squash` has just staged.
+    pub fn squashed_tip(&self) -> Result<Option<Oid>> {
+        let message = crate::files::read(&self.git_dir.join("SQUASH_MSG")).unwrap_or_default();
+        let message = String::from_utf8_lossy(&message);
+        message.lines().find_map(|line| line.strip_prefix("commit ")).map_or(Ok(None), |id| self.resolve(id))
+    }
+
     /// `origin/HEAD`, else `main`, else `master`; a remote's copy first.
     pub fn default_branch(&self) -> Result<Option<Branch>> {
         let patterns =

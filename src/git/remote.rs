@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::command::parse_id;
 use super::{Environment, Git, Oid, Repo};
 use crate::finding::{Context, Result};
-use crate::process::PUSH_TOKEN;
+use crate::process::{FETCH_TOKEN, PUSH_TOKEN};
 
 fn fetch(git: Git, url: &str, from: &str, to: &str) -> Result<()> {
     let fetch =
@@ -17,10 +17,31 @@ fn fetch(git: Git, url: &str, from: &str, to: &str) -> Result<()> {
     fetch.args(["--", url, &format!("+{from}:{to}")]).bytes().map(drop)
 }
 
+impl Git {
+    /// Makes the token in the variable `name` the only answer of the credential helpers under `key`.
+    fn with_token(self, key: &str, name: &str, token: &std::ffi::OsStr) -> Self {
+        // GitLab takes a job's token under this name alone. GitHub takes a token under any.
+        let user = if name == FETCH_TOKEN { "gitlab-ci-token" } else { "x-access-token" };
+        let helper = format!("{key}=!f() {{ echo username={user}; echo \"password=${name}\"; }}; f");
+        self.args(["-c", &format!("{key}="), "-c", &helper]).env(name, token)
+    }
+}
+
 impl Repo {
     /// Copies one ref from `url`, with the user's credentials and rewrites.
     pub fn fetch(&self, url: &str, from: &str, to: &str) -> Result<()> {
-        fetch(self.git(), url, from, to)
+        fetch(self.with_fetch_token(self.git())?, url, from, to)
+    }
+
+    /// Offers the fetch token, where there is one, to the server of `origin` alone: a mission may name any URL.
+    fn with_fetch_token(&self, git: Git) -> Result<Git> {
+        let Some(token) = std::env::var_os(FETCH_TOKEN).filter(|token| !token.is_empty()) else {
+            return Ok(git);
+        };
+        let origin = self.config("remote.origin.url")?.unwrap_or_default();
+        let Some((scheme @ ("http" | "https"), rest)) = origin.split_once("://") else { return Ok(git) };
+        let host = rest.split('/').next().and_then(|start| start.rsplit('@').next()).unwrap_or_default();
+        Ok(git.with_token(&format!("credential.{scheme}://{host}.helper"), FETCH_TOKEN, &token))
     }
 
     /// The URLs of all remotes, as the config has them.
@@ -32,16 +53,10 @@ impl Repo {
 
     /// With the push token, where there is one. Git reads it from its own environment.
     pub(super) fn online(&self) -> Git {
-        let helper = format!(
-            "credential.helper=!f() {{ echo username=x-access-token; echo \"password=${PUSH_TOKEN}\"; }}; f"
-        );
+        let git = self.git().without_hooks();
         match std::env::var_os(PUSH_TOKEN).filter(|token| !token.is_empty()) {
-            Some(token) => self
-                .git()
-                .without_hooks()
-                .args(["-c", "credential.helper=", "-c", &helper])
-                .env(PUSH_TOKEN, token),
-            None => self.git().without_hooks(),
+            Some(token) => git.with_token("credential.helper", PUSH_TOKEN, &token),
+            None => git,
         }
     }
 
@@ -62,7 +77,7 @@ impl Repo {
     /// Like [`Repo::clone_elsewhere`], into an empty folder that the caller removes.
     pub fn clone_into(&self, url: &str, folder: &Path) -> Result<Repo> {
         let here = self.root.as_ref().unwrap_or(&self.git_dir);
-        Git::new(here, Environment::Isolated)
+        self.with_fetch_token(Git::new(here, Environment::Isolated))?
             .args(["clone", "--quiet", "--bare", "--template=", "--", url])
             .arg(folder)
             .bytes()?;
@@ -71,7 +86,7 @@ impl Repo {
 
     /// The commit that `name` is at in the repository at `url`: `HEAD`, a branch or a tag. Nothing is fetched.
     pub fn remote_commit(&self, url: &str, name: &str) -> Result<Option<Oid>> {
-        let listing = self.git().args(["ls-remote", "--", url]).text()?;
+        let listing = self.with_fetch_token(self.git())?.args(["ls-remote", "--", url]).text()?;
         let refs = Vec::from_iter(listing.lines().filter_map(|line| line.split_once('\t')));
         let wanted = [
             name.to_owned(),

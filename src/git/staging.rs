@@ -21,6 +21,17 @@ impl Repo {
         Ok(!staged.is_empty() && !staged.is_disjoint(&changed(None)?))
     }
 
+    pub fn staged_paths(&self) -> Result<Vec<String>> {
+        let diff =
+            self.git().args(["--no-optional-locks", "diff", "--cached", "--name-only", "--no-renames", "-z"]);
+        Ok(diff
+            .bytes()?
+            .split(|&byte| byte == 0)
+            .filter(|path| !path.is_empty())
+            .map(super::path_text)
+            .collect())
+    }
+
     /// The paths at which the work tree may differ from `commit`, without those that git ignores.
     pub fn paths_changed_since(&self, commit: Oid) -> Result<ExactPaths> {
         let diff = self.git().without_hooks().args([

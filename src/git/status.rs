@@ -66,6 +66,14 @@ impl Repo {
         let (head, mut suspects) = parse_status(&status)?;
         let ignored = status.split(|&byte| byte == 0).filter_map(|record| record.strip_prefix(b"! "));
         let hidden = hidden?;
+        let folders =
+            status.split(|&byte| byte == 0).filter_map(|it| it.strip_prefix(b"? ")?.strip_suffix(b"/"));
+        // Agents put further work trees of the clone inside this one. Each has its own branch, and is judged there.
+        for folder in folders {
+            if self.owns_work_tree(&self.root()?.join(os::path_of_bytes(folder))) {
+                suspects.remove(folder);
+            }
+        }
         let untracked = status.split(|&byte| byte == 0).filter_map(|record| record.strip_prefix(b"? "));
         self.learn_env_files(&hidden.env_files, untracked.chain(ignored.clone()));
         for (path, on_disk) in hidden.paths {

@@ -7,6 +7,9 @@ use super::command::{is_usage_error, parse_id, reason};
 use super::{Environment, Git, Oid, Repo};
 use crate::finding::{Context, Result};
 
+/// A variable by which git's hooks know a commit of Gantry's own, which has had its approval already.
+pub const OWN_COMMIT: &str = "GANTRY_OWN_COMMIT";
+
 pub fn init(directory: &Path) -> Result<()> {
     let git = Git::new(directory, Environment::Isolated);
     git.args(["init", "--quiet", "--initial-branch=main"]).bytes()?;
@@ -18,7 +21,7 @@ impl Repo {
     pub fn commit_paths(&self, paths: &[String], message: &str, sign: bool) -> Result<Oid> {
         let literal = || paths.iter().map(|path| format!(":(literal){path}"));
         self.git().args(["add", "--sparse", "--"]).args(literal()).bytes()?;
-        (self.git().args(["commit", "--quiet", "--only", "--message", message]))
+        (self.git().env(OWN_COMMIT, "1").args(["commit", "--quiet", "--only", "--message", message]))
             .args(sign.then_some("--gpg-sign"))
             .arg("--")
             .args(literal())

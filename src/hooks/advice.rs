@@ -10,17 +10,21 @@ use crate::text::shell_word;
 impl Manager {
     /// What to do, so that `slots` call Gantry.
     pub fn advice(self, slots: &[&HookSlot]) -> String {
+        let named =
+            slots[0].husky_folder.as_ref().and_then(|folder| folder.strip_prefix(slots[0].root()).ok());
+        let husky_start = match named.filter(|folder| *folder != Path::new(".husky")) {
+            Some(folder) => format!("npx husky {}", shell_word(&folder.to_string_lossy())),
+            None => "npx husky".to_owned(),
+        };
         let (name, start) = match self {
-            Self::Husky => ("husky", "npx husky"),
+            Self::Husky => ("husky", husky_start.as_str()),
             Self::Lefthook => ("lefthook", "lefthook install"),
             Self::PreCommit => {
                 ("pre-commit", "pre-commit install -t pre-push -t pre-merge-commit -t pre-commit")
             }
             Self::Tracked => return self.additions(slots),
         };
-        let unset = Vec::from_iter(
-            slots.iter().copied().filter(|slot| !self.is_set_to_call(slot.hook, &slot.path, slot.root())),
-        );
+        let unset = Vec::from_iter(slots.iter().copied().filter(|slot| !self.is_set_to_call(slot)));
         if unset.is_empty() {
             return format!(
                 "{name} manages the hooks here. It is set to call Gantry, but is not installed in this work tree. Run `{start}`.\n"
@@ -37,18 +41,22 @@ impl Manager {
             |line: &dyn Fn(&HookSlot) -> String| slots.iter().map(|slot| line(slot)).collect::<String>();
         match self {
             Self::Husky => {
-                let script_of = |slot: &HookSlot| husky_script(slot.hook, &slot.path, slot.root());
+                let from_top = |path: &Path| {
+                    path.strip_prefix(slots[0].root()).unwrap_or(path).to_string_lossy().into_owned()
+                };
                 let lines = each(&|slot| {
-                    let script = script_of(slot);
-                    let file = script.strip_prefix(slot.root()).unwrap_or(&script).to_string_lossy();
+                    let file = from_top(&husky_script(slot));
                     let (file, call) = (shell_word(&file), slot.hook.call());
                     format!(
                         "  touch {file} && chmod +x {file} && printf '%s\\n' '{call}' \"$(cat {file})\" > {file}\n"
                     )
                 });
-                let has_folder = script_of(slots[0]).parent().is_some_and(Path::exists);
-                let folder = if has_folder { "" } else { "  mkdir .husky\n" };
-                format!("Put Gantry first in its scripts:\n\n{folder}{lines}")
+                let first = husky_script(slots[0]);
+                let missing = first.parent().filter(|folder| !folder.exists());
+                let folder = missing
+                    .map(|it| format!("  mkdir -p {}\n", shell_word(&from_top(it))))
+                    .unwrap_or_default();
+                format!("Put Gantry first in its scripts, from the top of the repository:\n\n{folder}{lines}")
             }
             // Lefthook skips a `commands` entry when it finds no files to pass, and runs a script always.
             Self::Lefthook => {
@@ -61,12 +69,9 @@ impl Manager {
                         slot.hook.call()
                     )
                 });
-                let config = each(&|slot| {
-                    let stdin = if slot.hook.name == "pre-push" { ", use_stdin: true" } else { "" };
-                    format!("  {}:\n    scripts:\n      gantry.sh: {{runner: sh{stdin}}}\n", slot.hook.name)
-                });
+                let config = settings.additions(&file, &Vec::from_iter(slots.iter().map(|slot| slot.hook)));
                 format!(
-                    "Write these scripts:\n\n{scripts}\nIt runs only the scripts that its config lists, so add them to {file}:\n\n{config}"
+                    "Write these scripts:\n\n{scripts}\nIt runs only the scripts that its config lists.\n{config}"
                 )
             }
             Self::PreCommit => {

@@ -7,7 +7,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::manager::Manager;
+use super::manager::{self, Manager};
 use super::read;
 use super::{CLIENT, Hook, SERVER};
 use crate::atomic::LockedFolder;
@@ -19,6 +19,9 @@ const MARK: &str = "# Written by `gantry hook install`";
 
 pub const OFF_HERE: &str = "this shell's environment turns git's hooks off, as Gemini CLI's does";
 pub const OFF_HERE_CURE: &str = "push and merge from a shell of your own, or run `gantry verify` first";
+pub const JUJUTSU: &str =
+    "Jujutsu works in this clone, and runs none of git's hooks, so `jj git push` is not verified";
+pub const JUJUTSU_CURE: &str = "run `gantry verify` before it, and make the CI job a required check";
 pub const OPENGANTRY_SHIM_CURE: &str = "delete that file, or the call if the file does more";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +43,8 @@ pub struct HookSlot {
     root: PathBuf,
     /// From the top of the work tree, if it lies in one.
     listed_as: Option<String>,
+    /// Where husky will look for scripts, if the project runs it.
+    pub(super) husky_folder: Option<PathBuf>,
 }
 
 /// A relative `core.hooksPath` gives each work tree a folder of its own.
@@ -54,7 +59,10 @@ pub fn slots(repo: &Repo, server: bool) -> Result<Vec<HookSlot>> {
             continue;
         }
         let root = repo.root().ok();
-        let manager = root.filter(|_| hooks == CLIENT).and_then(|root| Manager::detect(root, &folder));
+        let husky_folder = manager::future_husky_folder(repo)?;
+        let manager = root
+            .filter(|_| hooks == CLIENT)
+            .and_then(|root| Manager::detect(root, &folder, husky_folder.is_some()));
         for &hook in hooks {
             let path = folder.join(hook.name);
             let listed_as = repo.path_in_work_tree(&path);
@@ -66,6 +74,7 @@ pub fn slots(repo: &Repo, server: bool) -> Result<Vec<HookSlot>> {
                 manager,
                 root: root.map(Path::to_owned).unwrap_or_default(),
                 listed_as,
+                husky_folder: husky_folder.clone(),
             });
         }
     }
@@ -173,9 +182,7 @@ impl HookSlot {
         if self.has_shim() || self.shim_under_pre_commit().is_some() {
             return HookState::Installed;
         }
-        let is_managed_call = |manager: Manager| {
-            manager.runs(&self.path) && manager.is_set_to_call(self.hook, &self.path, &self.root)
-        };
+        let is_managed_call = |manager: Manager| manager.runs(&self.path) && manager.is_set_to_call(self);
         if self.manager.is_some_and(is_managed_call) || self.hook.is_called_in(&read(&self.path)) {
             HookState::Called
         } else {

@@ -44,6 +44,30 @@ impl<'r> Config<'r> {
         self.settings["source_dir"].as_str().unwrap_or(".lefthook").trim_end_matches('/')
     }
 
+    /// What to add to `file`, so that it lists Gantry's script for `hooks`. Lefthook refuses a file that has a key twice.
+    pub fn additions(&self, file: &str, hooks: &[Hook]) -> String {
+        let own = parse(&self.root.join(file));
+        let (mut inside, mut new_keys) = (String::new(), String::new());
+        for Hook { name, .. } in hooks {
+            let stdin = if *name == "pre-push" { ", use_stdin: true" } else { "" };
+            let entry = format!("      gantry.sh: {{runner: sh{stdin}}}\n");
+            match own.get(name) {
+                None => new_keys += &format!("  {name}:\n    scripts:\n{entry}"),
+                Some(section) if section.get("scripts").is_none() => {
+                    inside += &format!(
+                        "\n{file} has `{name}` already. Add this under it:\n\n    scripts:\n{entry}"
+                    );
+                }
+                Some(_) => {
+                    inside += &format!(
+                        "\n{file} has `scripts` under `{name}` already. Put this among them, in place of any gantry.sh:\n\n{entry}"
+                    );
+                }
+            }
+        }
+        if new_keys.is_empty() { inside } else { format!("{inside}\nAdd these to {file}:\n\n{new_keys}") }
+    }
+
     /// The scripts that lefthook runs for `hook`, with all that Gantry needs. Commands do not count,
     /// because lefthook skips one when it finds no files to pass.
     pub fn scripts(&self, hook: Hook) -> Vec<PathBuf> {

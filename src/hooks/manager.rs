@@ -2,8 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CLIENT, Hook, lefthook, read};
-use crate::ecosystem::js::package_json;
+use super::install::HookSlot;
+use super::{CLIENT, lefthook, read};
+use crate::ecosystem::{self, js::package_json};
+use crate::file_path::{folder_of, join, normalise};
+use crate::finding::Result;
+use crate::git::Repo;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Manager {
@@ -25,25 +29,41 @@ fn husky_scripts(folder: &Path) -> Option<&Path> {
     }
 }
 
-pub(super) fn husky_script(hook: Hook, hook_file: &Path, root: &Path) -> PathBuf {
-    let folder = hook_file.parent().and_then(husky_scripts);
-    folder.map_or_else(|| root.join(".husky"), Path::to_owned).join(hook.name)
+pub(super) fn husky_script(slot: &HookSlot) -> PathBuf {
+    let in_use = slot.path.parent().and_then(husky_scripts);
+    in_use
+        .or(slot.husky_folder.as_deref())
+        .map_or_else(|| slot.root().join(".husky"), Path::to_owned)
+        .join(slot.hook.name)
 }
 
-/// Whether installing the project's packages will run husky, which then points git to a folder of its own.
-fn will_run_husky(root: &Path) -> bool {
-    let package = package_json::on_disk(&root.join(package_json::NAME));
-    let runs_husky =
-        |script: &&str| package["scripts"][*script].as_str().is_some_and(|line| line.contains("husky"));
-    ["prepare", "postinstall"].iter().any(runs_husky)
+/// The folder of scripts that husky will point git to when the project's packages are installed. The package that
+/// runs it need not lie at the top.
+pub(super) fn future_husky_folder(repo: &Repo) -> Result<Option<PathBuf>> {
+    let Ok(root) = repo.root() else { return Ok(None) };
+    let nested =
+        repo.tracked_with_name(package_json::NAME)?.into_iter().filter(|path| !ecosystem::is_test_data(path));
+    let found = [package_json::NAME.to_owned()].into_iter().chain(nested).find_map(|path| {
+        let package = package_json::on_disk(&root.join(&path));
+        let scripts =
+            ["prepare", "postinstall"].into_iter().filter_map(|name| package["scripts"][name].as_str());
+        let mut commands = scripts.flat_map(ecosystem::commands);
+        let husky = commands.find(|command| command.words().any(|word| word.contains("husky")))?;
+        // Anywhere but at the top, husky does nothing.
+        let entered = husky.folders.iter().fold(folder_of(&path).to_owned(), |at, next| join(&at, next));
+        let named = husky.operands().find(|word| husky.name() == "husky" && *word != "install");
+        (!path.contains('/') || normalise(&entered).is_empty())
+            .then(|| root.join(normalise(named.unwrap_or(".husky"))))
+    });
+    Ok(found)
 }
 
 impl Manager {
     /// Husky and lefthook take the hooks over when packages are installed, so they count before that too.
     /// Pre-commit does so only when asked, and then keeps running the hooks that were there.
-    pub(super) fn detect(root: &Path, folder: &Path) -> Option<Self> {
+    pub(super) fn detect(root: &Path, folder: &Path, will_run_husky: bool) -> Option<Self> {
         let wrote = |manager: Self| CLIENT.iter().any(|hook| manager.runs(&folder.join(hook.name)));
-        if husky_scripts(folder).is_some() || will_run_husky(root) {
+        if husky_scripts(folder).is_some() || will_run_husky {
             Some(Self::Husky)
         } else if wrote(Self::Lefthook) {
             Some(Self::Lefthook)
@@ -65,9 +85,10 @@ impl Manager {
     }
 
     /// Whether the project's files have this manager call Gantry, once it runs the hook.
-    pub(super) fn is_set_to_call(self, hook: Hook, hook_file: &Path, root: &Path) -> bool {
+    pub(super) fn is_set_to_call(self, slot: &HookSlot) -> bool {
+        let (hook, root) = (slot.hook, slot.root());
         let files = match self {
-            Self::Husky => vec![husky_script(hook, hook_file, root)],
+            Self::Husky => vec![husky_script(slot)],
             Self::Lefthook => lefthook::Config::read(root).scripts(hook),
             Self::PreCommit => vec![root.join(PRE_COMMIT_CONFIG)],
             Self::Tracked => Vec::new(),

@@ -2,6 +2,7 @@
 
 mod advice;
 pub mod agent;
+pub mod commit;
 pub mod install;
 mod lefthook;
 pub mod manager;
@@ -33,7 +34,7 @@ macro_rules! hook {
     };
 }
 
-/// `pre-commit` is there for the merges that git finishes without `pre-merge-commit`.
+/// `pre-commit` is there for an agent's commit of law, and for the merges that git finishes without `pre-merge-commit`.
 const CLIENT: &[Hook] = &[
     hook!("pre-push", "find-gantry.sh"),
     hook!("pre-merge-commit", "find-gantry.sh", "merge.sh"),
@@ -75,6 +76,12 @@ impl Hook {
         };
         text.lines().filter(|line| !line.trim_start().starts_with('#')).any(calls)
     }
+}
+
+/// The command line that starts Gantry with these arguments, for a person to copy.
+pub fn gantry_command(arguments: &[String]) -> String {
+    let words = arguments.iter().map(|argument| text::shell_word(argument));
+    Vec::from_iter(["gantry".to_owned()].into_iter().chain(words)).join(" ")
 }
 
 /// The text of a file, or none if it cannot be read.

@@ -1,6 +1,6 @@
 //! `hooks/find-gantry.sh` on one line, for the hooks that stand in a project's own files.
 
-const SCRIPT: &str = include_str!("../../hooks/find-gantry.sh");
+pub const SCRIPT: &str = include_str!("../../hooks/find-gantry.sh");
 
 /// Defines the shell function `gantry`. It has no single quote and no backslash in it, so every shell, and
 /// `echo`, keeps it as it is between single quotes.

@@ -13,6 +13,13 @@ pub const CURSOR: &str = ".cursor/hooks.json";
 pub const COPILOT: &str = ".github/hooks/gantry.json";
 pub const OPENCODE: &str = ".opencode/plugins/gantry.js";
 
+/// The scripts that the entries run, which are law. Each is named so that its command holds [`CALL`].
+pub const CLAUDE_SCRIPT: &str = ".claude/gantry";
+pub const CODEX_SCRIPT: &str = ".codex/gantry";
+pub const GEMINI_SCRIPT: &str = ".gemini/gantry";
+pub const CURSOR_SCRIPT: &str = ".cursor/gantry";
+pub const COPILOT_SCRIPT: &str = ".github/hooks/gantry";
+
 /// What makes an entry Gantry's.
 pub const CALL: &str = "gantry hook agent";
 

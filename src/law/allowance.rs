@@ -5,7 +5,7 @@ use super::mission::{Mission, MissionId};
 use super::paths::{self, PathSet};
 use super::{Law, layout};
 use crate::file_path::is_under;
-use crate::finding::Result;
+use crate::finding::{ResealCommand, Result};
 use crate::text;
 
 /// Paths and imports to give to a mission.
@@ -34,19 +34,15 @@ impl Allowance {
         }
     }
 
-    /// The flags of `gantry legislate` that give this.
-    pub fn flags(&self) -> String {
+    /// The command that gives this to a stamped mission.
+    pub fn command(&self, id: MissionId) -> ResealCommand {
         let flag = |name: &str, value: &String| {
             let joint = if value.starts_with('-') { '=' } else { ' ' };
             format!("--{name}{joint}{}", text::shell_word(value))
         };
         let paths = self.paths.iter().map(|path| flag("allow", path));
-        Vec::from_iter(paths.chain(self.imports.iter().map(|name| flag("allow-import", name)))).join(" ")
-    }
-
-    /// The command that gives this to a stamped mission. It is only for [`crate::finding::Finding::allowed_by`].
-    pub fn command(&self, id: MissionId) -> String {
-        format!("gantry legislate --reseal {id} {} --commit", self.flags())
+        let flags = paths.chain(self.imports.iter().map(|name| flag("allow-import", name))).collect();
+        ResealCommand { mission: id.to_string(), flags }
     }
 
     pub fn of_path(path: &str) -> Self {

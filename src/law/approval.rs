@@ -21,6 +21,8 @@ const TRAILER: &str = "Gantry-Approves:";
 /// How the subject of an audit starts, and the trailer that holds its digests.
 pub const AUDIT_SUBJECT: &str = "Audit ";
 pub const AUDIT_TRAILER: &str = "Gantry-Audit:";
+/// Says why a mission was approved again.
+pub const REASON_TRAILER: &str = "Reason:";
 /// Stands for the digest of a file that does not exist.
 const ABSENT: &str = "none";
 /// Anyone can compute a digest, so a longer one would protect nothing more.
@@ -68,6 +70,14 @@ impl Approval {
         }
         Some(Self { path, before: words.next()?.to_owned(), after: words.next()?.to_owned() })
     }
+}
+
+/// The text of that trailer, which may go on in indented lines.
+pub fn reason_in(message: &str) -> Option<String> {
+    let mut lines = message.lines().skip_while(|line| !line.starts_with(REASON_TRAILER));
+    let first = lines.next()?.strip_prefix(REASON_TRAILER)?;
+    let rest: String = lines.take_while(|line| line.starts_with(' ')).collect();
+    Some(text::collapse_whitespace(&format!("{first}{rest}")))
 }
 
 /// Whether `gantry audit` made the commit. A squash keeps an audit's trailer, but has a subject of its own.

@@ -29,7 +29,7 @@ keyword! {
 
 keyword! {
     #[derive(Default)]
-    ForeignStamps { #[default] Warn = "warn", Refuse = "refuse" }
+    ForeignStamps { Warn = "warn", #[default] Website = "website", Refuse = "refuse" }
 }
 
 keyword! {
@@ -99,6 +99,7 @@ pub struct LawConfig {
     /// `relaxed` takes the newest Planner commit that touches the mission, for teams that squash.
     pub stamp_rule: StampRule,
     /// What to do about legislation that someone other than a Planner committed, and that carries no digest.
+    /// `website` lets it count only if GitHub or GitLab committed it, `warn` always, and `refuse` never.
     pub foreign_stamps: ForeignStamps,
     /// Which changes need a mission: those under a skill's roots or zones, all, or none.
     pub require_mission: RequireMission,

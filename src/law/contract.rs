@@ -10,10 +10,10 @@ use crate::file_path::file_name;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Contract {
-    /// Where edits are allowed. Each must lie under one of the skill's roots.
+    /// Where edits are allowed. Each must lie under one of the skill's roots, or under the mission's `allow_paths`.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub tmvc_roots: Vec<String>,
-    /// Paths that may be neither edited nor imported.
+    /// Paths that may be neither edited nor imported. `package.json#tests` stands for only the test parts of that file.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub forbidden_zones: Vec<String>,
     /// The only packages that may be imported. Empty means any.

@@ -140,6 +140,23 @@ impl LogEntry<'_> {
     }
 }
 
+impl EvidenceLog {
+    /// Takes these entries out, each with the blank lines that it came with.
+    pub fn remove(self, entries: &[EntryId], repo: &Repo) -> Result<()> {
+        disk::update(repo.root()?, &self.path(), |bytes| {
+            let mut kept: Vec<&[u8]> = Vec::new();
+            for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+                if EntryId::of_line(&String::from_utf8_lossy(line)).is_some_and(|id| entries.contains(&id)) {
+                    kept.pop_if(|last| last.trim_ascii().is_empty());
+                } else {
+                    kept.push(line);
+                }
+            }
+            Ok(kept.concat())
+        })
+    }
+}
+
 /// The end of the output, where runners put their summary.
 fn last_lines(output: &[String], local: &LocalPaths) -> Vec<String> {
     const MOST_LINES: usize = 12;

@@ -1,5 +1,6 @@
 //! Where things are kept, and which paths are law, evidence or scratch.
 
+use super::agent_settings;
 use crate::file_path::is_under;
 
 /// Holds the missions, their evidence and most other law.
@@ -50,8 +51,13 @@ const LAW: &[&str] = &[
     GITHUB_RUN_JOB,
     GITLAB_JOB,
     GITLAB_RUN_JOB,
-    super::agent_settings::COPILOT,
-    super::agent_settings::OPENCODE,
+    agent_settings::COPILOT,
+    agent_settings::OPENCODE,
+    agent_settings::CLAUDE_SCRIPT,
+    agent_settings::CODEX_SCRIPT,
+    agent_settings::GEMINI_SCRIPT,
+    agent_settings::CURSOR_SCRIPT,
+    agent_settings::COPILOT_SCRIPT,
     ".gitagent/planner",
     ".gitagent/config.yaml",
     ".gitagent/config.yml",

@@ -6,6 +6,8 @@ use super::braces;
 use crate::file_path::{file_name, folder_of, is_under, is_within, normalise};
 use crate::finding::{Code, Result, fail};
 
+pub const TEST_PARTS: &str = "#tests";
+
 #[derive(Clone, Default)]
 pub struct PathSet {
     /// As written, for messages.
@@ -129,6 +131,11 @@ impl Stem {
     fn holds(&self, path: &str) -> bool {
         is_within(path, &self.folders)
     }
+}
+
+/// Stands, among zones and allowed paths, for the parts of the manifest at `path` that decide what a gate checks.
+pub fn test_parts_of(path: &str) -> String {
+    format!("{path}{TEST_PARTS}")
 }
 
 /// The folders before the first wildcard, or the whole pattern if it has none.

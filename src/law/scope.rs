@@ -81,6 +81,7 @@ impl Scope {
             tier: skill.map(|skill| skill.trust_threshold),
             problems,
         };
+        scope.allow_paths(file, law, &spelt(&[&contract.forbidden_zones]))?;
         for root in &own_roots {
             let escape = paths::alternatives(root).iter().find_map(|path| scope.escape(root, path, file));
             if escape.is_some() && !root.contains('{') {
@@ -88,7 +89,6 @@ impl Scope {
             }
             scope.problems.extend(escape);
         }
-        scope.allow_paths(file, law, &spelt(&[&contract.forbidden_zones]))?;
         // An empty list allows every package already.
         if !scope.limits.allowed_imports.is_empty() {
             scope.limits.allowed_imports =
@@ -124,7 +124,9 @@ impl Scope {
         self.limits.forbidden_zones.retain(|zone| !opened.contains(zone) || standing.contains(zone));
         // An empty list allows every path already.
         if !self.limits.tmvc_roots.is_empty() {
-            entries.retain(|entry| !self.limits.tmvc_roots.contains(entry));
+            entries.retain(|entry| {
+                self.limits.tmvc_roots.iter().all(|root| paths::clean(root) != paths::clean(entry))
+            });
             self.limits.tmvc_roots.extend(entries);
         }
         Ok(())
@@ -164,7 +166,8 @@ impl Scope {
             format!("lies in the forbidden zone `{zone}`")
         } else if is_under(path, "..") {
             "lies outside the repository".to_owned()
-        } else if !self.skill_roots.is_empty() && !self.skill_roots.covers(path) {
+        } else if !self.skill_roots.is_empty() && !self.skill_roots.covers(path) && !self.allowed.covers(path)
+        {
             let roots = text::list(self.skill_roots.patterns());
             format!("is outside the roots of skill `{}` ({roots})", file.mission.skill_key)
         } else {

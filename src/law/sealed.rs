@@ -6,7 +6,7 @@ use super::contract::Contract;
 use super::mission::Mission;
 use super::paths::PathSet;
 use super::{digest, document, interrogation};
-use crate::finding::{Code, Finding, planner_only};
+use crate::finding::{Code, Finding, ResealCommand, planner_only};
 use crate::law::mission::MissionFile;
 use crate::text;
 
@@ -78,10 +78,26 @@ pub fn difference(old: &Mission, new: &Mission, only: Option<&str>) -> Vec<Strin
 
 /// Whether `new` may let through something that `old` would not.
 pub fn loosens(old: &Mission, new: &Mission) -> bool {
-    let broken = broken_keys(old, new);
-    let harmless = ["contract", "interrogation", "interrogation_sha256", "declared_paths", "depends_on"];
-    let drops_dependency = old.depends_on.iter().any(|dependency| !new.depends_on.contains(dependency));
-    if drops_dependency || broken.iter().any(|key| !harmless.contains(&key.as_str())) {
+    fn keeps_all<T: PartialEq>(earlier: &[T], later: &[T]) -> bool {
+        earlier.iter().all(|item| later.contains(item))
+    }
+    let is_no_looser = |key: &String| match key.as_str() {
+        "contract" | "interrogation" | "interrogation_sha256" | "declared_paths" | "gate_adapter" => true,
+        "prove" => new.prove,
+        "allow_duplicate" => !new.allow_duplicate,
+        "holdout" => old.holdout.is_none(),
+        "gate_success_substring" => {
+            let [old, new] = [old, new].map(|it| it.gate_success_substring.as_deref().unwrap_or_default());
+            new.contains(old)
+        }
+        "depends_on" => keeps_all(&old.depends_on, &new.depends_on),
+        "criteria" => keeps_all(&old.criteria(), &new.criteria()),
+        "may_change_tests" => keeps_all(&new.may_change_tests, &old.may_change_tests),
+        "allow_paths" => keeps_all(&new.allow_paths, &old.allow_paths),
+        "allow_imports" => keeps_all(&new.allow_imports, &old.allow_imports),
+        _ => false,
+    };
+    if !broken_keys(old, new).iter().all(is_no_looser) {
         return true;
     }
     let (old, new) = match (&old.contract, &new.contract) {
@@ -91,24 +107,32 @@ pub fn loosens(old: &Mission, new: &Mission) -> bool {
     let all_covered = |paths: &[String], by: &[String]| {
         PathSet::new(by).is_ok_and(|set| paths.iter().all(|path| set.covers_pattern(path)))
     };
-    let subset = |part: &[String], whole: &[String]| part.iter().all(|item| whole.contains(item));
     // For roots and allowlists, empty means no limit.
     let narrows =
         |old: &[String], new: &[String], within: bool| old.is_empty() || (!new.is_empty() && within);
     let roots_within = all_covered(&new.tmvc_roots, &old.tmvc_roots);
-    let allowed_within = subset(&new.allowed_imports, &old.allowed_imports);
+    let allowed_within = keeps_all(&new.allowed_imports, &old.allowed_imports);
     !(narrows(&old.tmvc_roots, &new.tmvc_roots, roots_within)
         && narrows(&old.allowed_imports, &new.allowed_imports, allowed_within)
         && all_covered(&old.forbidden_zones, &new.forbidden_zones)
-        && subset(&old.banned_imports, &new.banned_imports)
+        && keeps_all(&old.banned_imports, &new.banned_imports)
         && (old.allow_dynamic_specifiers || !new.allow_dynamic_specifiers)
         && (new.strict_relative_imports || !old.strict_relative_imports))
+}
+
+/// The paths and imports that `new` allows besides those of `old`, if it differs in nothing else.
+pub fn newly_allowed<'m>(old: &Mission, new: &'m Mission) -> Option<Vec<&'m String>> {
+    let is_allowance = |key: &String| matches!(key.as_str(), "allow_paths" | "allow_imports");
+    let paths = new.allow_paths.iter().filter(|path| !old.allow_paths.contains(path));
+    let imports = new.allow_imports.iter().filter(|name| !old.allow_imports.contains(name));
+    let added = Vec::from_iter(paths.chain(imports));
+    (!added.is_empty() && broken_keys(old, new).iter().all(is_allowance)).then_some(added)
 }
 
 /// A finding about an edit that a reseal would approve. The edit may be one that widens the mission, so
 /// only a Planner is told the command.
 pub fn unapproved_edit(code: Code, message: String, file: &MissionFile) -> Finding {
-    let command = format!("gantry legislate --reseal {} --commit", text::shell_word(&file.path));
+    let command = ResealCommand { mission: text::shell_word(&file.path), flags: Vec::new() };
     Finding::new(code, message, "undo the edit, or ask a Planner to approve it").allowed_by(Some(command))
 }
 

@@ -7,6 +7,11 @@ use crate::git::Snapshot;
 use crate::law::document::quoted;
 use crate::law::layout;
 
+pub const JOB_TOKEN_LIMITS: &str =
+    "A run pushes with its job's GITHUB_TOKEN, which starts no checks and may not change a workflow";
+pub const JOB_TOKEN_CURE: &str =
+    "To lift both limits, store a token of your own as the secret GANTRY_PUSH_TOKEN";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Platform {
     Github,
@@ -82,6 +87,7 @@ impl CiJob {
     /// What the user has yet to add to the project's own files, as paragraphs.
     pub fn advice(&self, files: &Snapshot) -> Result<Vec<String>> {
         Ok(match self.platform {
+            Platform::Github if self.with_runs => vec![format!("{JOB_TOKEN_LIMITS}. {JOB_TOKEN_CURE}.")],
             Platform::Github => Vec::new(),
             Platform::Gitlab => {
                 GitlabEntry::parse(&files.read_text(layout::GITLAB_ENTRY)?.unwrap_or_default())

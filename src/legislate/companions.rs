@@ -22,6 +22,10 @@ static TEST_MARKS: LazyLock<Regex> =
 /// Files that go by the name of their folder.
 const NAMELESS: [&str; 5] = ["index", "mod", "init", "page", "route"];
 
+pub fn is_changelog(path: &str) -> bool {
+    CHANGELOG.is_match(file_name(path))
+}
+
 /// The changelogs for work on `path`: those of the nearest package that has any.
 pub fn changelogs(tree: &Tree, path: &str) -> Vec<String> {
     // Where changesets are used, the changelogs are written from them at a release.

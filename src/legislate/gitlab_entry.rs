@@ -4,6 +4,8 @@
 //! jobs started one of their own, the project's tests would stop counting. So they stand in the stage `.post`,
 //! for which GitLab starts no pipeline, and join the pipelines that the project's own jobs start.
 
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_yaml::{Mapping, Value};
 
 use crate::law::layout;
@@ -49,6 +51,35 @@ const KEYWORDS: [&str; 11] = [
     "workflow",
 ];
 
+/// The keys at the top, with the values of those that matter here. The jobs are not read, since GitLab accepts what YAML
+/// does not, such as two `<<` keys in one job.
+struct TopKeys(Mapping);
+
+impl<'de> Deserialize<'de> for TopKeys {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_map(Self(Mapping::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for TopKeys {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a table of jobs")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some(key) = entries.next_key::<Value>()? {
+            let value = match key.as_str() {
+                Some("include" | "stages" | "workflow") => entries.next_value()?,
+                _ => entries.next_value().map(|IgnoredAny| Value::Null)?,
+            };
+            self.0.insert(key, value);
+        }
+        Ok(self)
+    }
+}
+
 pub struct GitlabEntry<'t> {
     text: &'t str,
     /// `None` if the file cannot be read.
@@ -64,12 +95,8 @@ impl<'t> GitlabEntry<'t> {
     pub fn parse(text: &'t str) -> Self {
         // GitLab's own tags, such as `!reference`, rule out the parser that reads law.
         let last = serde_yaml::Deserializer::from_str(text).take(2).last();
-        let value = last.and_then(|document| serde::Deserialize::deserialize(document).ok());
-        let keys = match value {
-            Some(Value::Mapping(keys)) => Some(keys),
-            Some(Value::Null) => Some(Mapping::new()),
-            _ => None,
-        };
+        let keys = last.and_then(|document| Option::<TopKeys>::deserialize(document).ok());
+        let keys = keys.map(|keys| keys.map(|keys| keys.0).unwrap_or_default());
         Self { text, keys }
     }
 
@@ -112,6 +139,9 @@ impl<'t> GitlabEntry<'t> {
         let mut advice = Vec::new();
         match self.get("include") {
             _ if lacking.is_empty() => {}
+            _ if self.keys.is_none() => advice.push(format!(
+                "{file} cannot be read as YAML. Add this to its list under `include:`, which it may have only once:\n{items}"
+            )),
             None => advice.push(format!("Add this to {file}:\ninclude:\n{items}")),
             Some(Value::Sequence(_)) => {
                 advice.push(format!("Add this to the list under `include:` in {file}:\n{items}"))

@@ -5,22 +5,24 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::draft::Terms;
 use super::reach::{Bounds, Lines, Named, Reach};
+use super::topics::Topic;
 use super::tree::Tree;
 use super::{prohibitions, routing};
 use crate::file_path::file_name;
 use crate::finding::{Code, Finding, Result};
 use crate::gate::GatePlan;
 use crate::git::Snapshot;
-use crate::imports;
 use crate::law::architecture::Architecture;
 use crate::law::contract::Contract;
 use crate::law::manifest::{Skill, Tier};
 use crate::law::mission::{Mission, MissionFile, MissionId};
-use crate::law::paths::{PathSet, alternatives, clean};
+use crate::law::paths::{PathSet, alternatives, clean, test_parts_of};
 use crate::law::scope::Scope;
 use crate::law::{Law, document};
 use crate::legislate::order::Order;
+use crate::{ecosystem, imports};
 
 pub struct Proposal {
     pub skill_key: String,
@@ -60,10 +62,13 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
     // The roots choose the gate, and the gate's scripts then limit the roots.
     let gate = match &order.gate_command {
         Some(gate) => Some(gate.clone()),
-        None => best_gate(skill, &reach_with(&BTreeSet::new())?.own_roots)
-            .or(crate::ecosystem::usual::gate(files)?),
+        None => best_gate(skill, &reach_with(&BTreeSet::new())?.own_roots).or(ecosystem::usual::gate(files)?),
     };
-    let scripts = GatePlan::of(gate.as_deref().unwrap_or_default(), files)?.own_files;
+    let mut scripts = GatePlan::of(gate.as_deref().unwrap_or_default(), files)?.own_files;
+    let is_about_gate = named.topics.all.contains(&Topic::Gate);
+    if is_about_gate {
+        scripts.clear();
+    }
     let reach = reach_with(&scripts)?;
     let root_list = [reach.paths(), order.allowance.paths.clone()].concat();
     // A zone may lie inside a root, but no root inside a zone.
@@ -77,12 +82,20 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
         **tier == Tier::Three && !alternatives(path).iter().any(|path| editable.reaches_into(path))
     });
     let risky = risky.map(|(path, _)| (path.clone(), "the manifest rates it Tier-3".to_owned()));
+    let guarded = if is_about_gate { Vec::new() } else { guarded_manifests(&tree, &reach, &scripts, order)? };
+    scripts.retain(|path| ecosystem::manifest_at(path).is_none() || !editable.covers(path));
     let scripts = scripts.into_iter().map(|path| (path, "it decides what the gate runs".to_owned()));
     for (zone, reason) in risky.chain(scripts).filter(|(zone, _)| spares_roots(zone)) {
         zones.entry(zone).or_insert(reason);
     }
+    zones.extend(lines(&guarded, "these parts of the file decide what the gate checks"));
 
-    let [allowed, banned] = import_lists(files, law, skill, &reach, &root_list, &keys(&zones))?;
+    let [mut allowed, banned] = import_lists(files, law, skill, &reach, &root_list, &keys(&zones))?;
+    // An empty list allows any package.
+    let opens_a_manifest = reach.paths().iter().any(|path| ecosystem::manifest_at(&clean(path)).is_some());
+    if opens_a_manifest && !named.topics.all.contains(&Topic::Release) {
+        allowed.clear();
+    }
     let contract = Contract {
         tmvc_roots: keys(&reach.roots),
         forbidden_zones: keys(&zones),
@@ -107,6 +120,25 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
         gate,
         contract,
     })
+}
+
+/// A zone for the test parts of each manifest that the proposal opens as such, or that the gate reads. One that
+/// `--allow` names is open as a whole.
+fn guarded_manifests(
+    tree: &Tree,
+    reach: &Reach,
+    scripts: &BTreeSet<String>,
+    order: &Order,
+) -> Result<Vec<String>> {
+    let (open, whole) = (PathSet::new(&reach.paths())?, PathSet::new(&order.allowance.paths)?);
+    let read_by_gate = scripts.iter().filter(|path| tree.files.contains(*path) && open.covers(path));
+    let entries = reach.paths().into_iter().chain(read_by_gate.cloned()).map(|entry| clean(&entry));
+    let has_test_parts =
+        |path: &String| ecosystem::manifest_at(path).is_some_and(|it| it.test_parts.is_some());
+    Ok(entries
+        .filter(|path| has_test_parts(path) && !whole.covers(path))
+        .map(|path| test_parts_of(&path))
+        .collect())
 }
 
 fn keys(lines: &Lines) -> Vec<String> {
@@ -144,6 +176,7 @@ fn import_lists(
 ) -> Result<[Lines; 2]> {
     let (roots_set, zones) =
         (PathSet::new(&[editable, &reach.models].concat())?, PathSet::ignoring_case(zones)?);
+    let of_skill = PathSet::new(&skill.roots())?;
     let (mut allowed, mut in_zones, mut elsewhere) = (Lines::new(), Lines::new(), BTreeSet::new());
     let (scanner, mut sources) =
         (imports::Scanner::new(files), files.files(|_| true, imports::may_be_scanned)?);
@@ -155,6 +188,8 @@ fn import_lists(
         } else if let Some(zone) = zones.covering(&path) {
             in_zones.entry(package).or_insert(format!("only the zone {zone} imports it"));
             continue;
+        } else if of_skill.covers(&path) {
+            allowed.entry(package.clone()).or_insert(format!("{path}, in the same skill, imports it"));
         }
         elsewhere.insert(package);
     }
@@ -236,6 +271,17 @@ impl Proposal {
 
     pub fn allow_paths(&self) -> Vec<String> {
         keys(&self.allowed)
+    }
+
+    pub fn terms(&self) -> Terms {
+        Terms { allow_paths: self.allow_paths(), contract: self.contract.clone() }
+    }
+
+    /// Puts the skill and the gate into `order`, with `terms`, which are the proposal's own or an edit of them.
+    pub fn give_to(&self, order: &mut Order, terms: Terms) {
+        (order.skill_key, order.gate_command) = (Some(self.skill_key.clone()), self.gate.clone());
+        order.contract = Some(terms.contract);
+        order.allowance.paths.extend(terms.allow_paths);
     }
 
     /// In OpenGantry's shape.

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::companions;
 use super::mentions::{self, Mention};
-use super::prohibitions;
+use super::topics::Topics;
 use super::tree::{self, Tree};
+use super::{companions, prohibitions, project_files};
+use crate::authority::governed_paths;
 use crate::ecosystem;
 use crate::finding::{Code, Finding, Result};
 use crate::law::Law;
@@ -16,16 +17,19 @@ use crate::law::paths::{PathSet, clean};
 use crate::legislate::order::Order;
 use crate::text;
 
+const PASS_IT: &str = "if the work needs it, pass it with `--path`";
+
 /// Entries, and the reason for each.
 pub type Lines = BTreeMap<String, String>;
 
-/// The paths that the Planner has named.
+/// The paths and topics that the order names.
 pub struct Named {
     in_intent: BTreeSet<Mention>,
     /// With `--path`.
     given: Vec<String>,
     /// Those that the intent names only to keep the work away from them.
     spared: Vec<String>,
+    pub topics: Topics,
 }
 
 impl Named {
@@ -39,7 +43,7 @@ impl Named {
             Mention::Path(path) if !given.contains(&path) => Some(path),
             _ => None,
         });
-        Self { spared: spared.collect(), in_intent, given }
+        Self { spared: spared.collect(), in_intent, given, topics: Topics::of(&intent.wanted) }
     }
 
     fn paths(&self) -> impl Iterator<Item = &String> {
@@ -87,9 +91,9 @@ fn is_code(tree: &Tree, path: &str) -> bool {
 #[derive(Default)]
 pub struct Reach {
     pub roots: Lines,
-    /// The roots without the tests and the changelog that were added to them.
+    /// The roots without the tests and docs that were added to them.
     pub own_roots: Vec<String>,
-    /// Tests and changelogs outside the skill's roots.
+    /// What lies outside the skill's roots, such as tests, docs and manifests.
     pub allowed: Lines,
     /// Files whose imports the work will need, although it does not edit them.
     pub models: Vec<String>,
@@ -117,6 +121,7 @@ impl Reach {
         let mut reach = Self::default();
         let (skill_roots, already) = (PathSet::new(&bounds.skill.roots())?, PathSet::new(&already.paths)?);
         let spared = PathSet::new(&named.spared)?;
+        let governed = PathSet::new(&Vec::from_iter(governed_paths(bounds.law)))?;
         let mut taken = Vec::new();
         for path in named.paths().filter(|path| !already.covers(path)) {
             let is_given = named.given.contains(path);
@@ -126,28 +131,34 @@ impl Reach {
                 let hint = "choose another skill with `--skill-key`, or do without it";
                 reach.leave_out(path, format!("it {reason}"), hint.to_owned());
             } else if is_gate && !is_given && !tree::is_test(path) {
-                reach.leave_to_planner(path, "it decides what the gate runs".to_owned());
-            } else if skill_roots.covers(path) {
-                reach.add_root(path, if is_given { "it was asked for" } else { "the intent names it" });
+                reach.leave_out(path, "it decides what the gate runs".to_owned(), PASS_IT.to_owned());
+            } else if skill_roots.covers(path) || is_given || !governed.covers(path) {
+                reach.add(
+                    bounds,
+                    &skill_roots,
+                    path,
+                    if is_given { "it was asked for" } else { "the intent names it" },
+                );
                 taken.push(path);
             } else {
-                reach.leave_to_planner(path, format!("skill {} may not edit it", bounds.skill_key));
+                reach.leave_out(
+                    path,
+                    format!("skill {} may not edit it", bounds.skill_key),
+                    PASS_IT.to_owned(),
+                );
             }
         }
-        if !taken.iter().any(|path| is_code(bounds.tree, path) || named.given.contains(path)) {
-            // A named gate script stays a root of its own, which keeps it from becoming a zone.
-            reach.roots.retain(|root, _| bounds.gate_scripts.contains(&clean(root)));
-            let mut roots = bounds.skill.roots();
-            roots.retain(|root| !bounds.zones.covers_pattern(root));
-            // A contract with no roots has all of the skill's, so the last one stays.
-            if !roots.iter().all(|root| spared.covers_pattern(root)) {
-                roots.retain(|root| !spared.covers_pattern(root));
-            }
-            let roots = roots.into_iter();
-            reach.roots.extend(roots.map(|root| (root, format!("a root of skill {}", bounds.skill_key))));
+        let names_code = taken.iter().any(|path| is_code(bounds.tree, path) && skill_roots.covers(path));
+        let is_narrowed = names_code || taken.iter().any(|path| named.given.contains(path));
+        if !is_narrowed && !named.topics.spares_code {
+            reach.add_skill(bounds, &spared);
         }
-        reach.own_roots = reach.paths();
-        reach.add_companions(bounds, &skill_roots, &taken, &spared)?;
+        reach.own_roots = reach.roots.keys().cloned().collect();
+        reach.add_companions(bounds, &skill_roots, named, &taken, &spared)?;
+        // A contract with no roots has all of the skill's.
+        if reach.roots.is_empty() {
+            reach.roots = reach.allowed.clone();
+        }
 
         let covered = PathSet::new(&reach.paths())?;
         reach.left_out.retain(|(path, _)| !covered.covers(path) || bounds.stays_closed(path));
@@ -165,8 +176,7 @@ impl Reach {
         }
         for path in &named.spared {
             if !covered.covers(path) || bounds.stays_closed(path) {
-                let hint = "if the work needs it after all, pass it with `--path`".to_owned();
-                reach.leave_out(path, "the intent says not to change it".to_owned(), hint);
+                reach.leave_out(path, "the intent says not to change it".to_owned(), PASS_IT.to_owned());
             } else {
                 let message = format!("the intent says not to change {path}, but it lies under the roots");
                 let hint =
@@ -182,30 +192,64 @@ impl Reach {
         self.roots.keys().chain(self.allowed.keys()).cloned().collect()
     }
 
-    fn add_root(&mut self, path: &str, reason: &str) {
-        for root in normalise_paths([&path.to_owned()]) {
-            self.roots.insert(root, reason.to_owned());
+    fn add(&mut self, bounds: &Bounds, skill_roots: &PathSet, entry: &str, reason: &str) {
+        if skill_roots.covers_pattern(entry) {
+            self.roots.extend(
+                normalise_paths([&entry.to_owned()]).into_iter().map(|root| (root, reason.to_owned())),
+            );
+        } else {
+            let slash = if bounds.tree.folders.contains(entry) { "/" } else { "" };
+            self.allowed.insert(format!("{entry}{slash}"), reason.to_owned());
         }
+    }
+
+    fn add_skill(&mut self, bounds: &Bounds, spared: &PathSet) {
+        // A named gate script stays a root of its own, which keeps it from becoming a zone.
+        self.roots.retain(|root, _| {
+            bounds.gate_scripts.contains(&clean(root)) && ecosystem::manifest_at(root).is_none()
+        });
+        let mut roots = bounds.skill.roots();
+        roots.retain(|root| !bounds.zones.covers_pattern(root));
+        // A contract with no roots has all of the skill's, so the last one stays.
+        if !roots.iter().all(|root| spared.covers_pattern(root)) {
+            roots.retain(|root| !spared.covers_pattern(root));
+        }
+        self.roots
+            .extend(roots.into_iter().map(|root| (root, format!("a root of skill {}", bounds.skill_key))));
     }
 
     fn add_companions(
         &mut self,
         bounds: &Bounds,
         skill_roots: &PathSet,
+        named: &Named,
         taken: &[&String],
         spared: &PathSet,
     ) -> Result<()> {
-        let tree = bounds.tree;
+        let (tree, topics) = (bounds.tree, &named.topics);
         let mut companions = Lines::new();
-        for path in taken.iter().filter(|path| is_code(tree, path)) {
-            let tests = companions::tests_of(tree, path);
-            companions
-                .extend(tests.places.into_iter().map(|test| (test, format!("for the tests of {path}"))));
-            self.models.extend(tests.model);
+        let mut want = |places: Vec<String>, reason: &str| {
+            companions.extend(places.into_iter().map(|place| (place, reason.to_owned())));
+        };
+        // Whoever passes paths knows better than the intent's words.
+        for topic in topics.all.iter().filter(|_| named.given.is_empty()) {
+            want(topic.places(tree, &topics.tools), &format!("the intent is about {}", topic.name()));
         }
-        for root in self.roots.keys() {
-            let changelogs = companions::changelogs(tree, &clean(root)).into_iter();
-            companions.extend(changelogs.map(|path| (path, "the changelog".to_owned())));
+        for path in taken {
+            want(project_files::lock_files_of(tree, path), &format!("the lock file of {path}"));
+            if is_code(tree, path) && (skill_roots.covers(path) || tree::is_source(path)) {
+                let tests = companions::tests_of(tree, path);
+                want(tests.places, &format!("for the tests of {path}"));
+                self.models.extend(tests.model);
+            }
+        }
+        let mut places = Vec::from_iter(self.paths().iter().map(|root| clean(root)));
+        if places.is_empty() {
+            places.push(String::new());
+        }
+        for root in places {
+            want(companions::changelogs(tree, &root), "the changelog");
+            want(project_files::docs_beside(tree, &root), "the docs may have to follow");
         }
         let covered = PathSet::new(&self.paths())?;
         let risks = bounds.law.manifest.path_risks.iter().filter(|(_, tier)| **tier == Tier::Three);
@@ -219,21 +263,9 @@ impl Reach {
             {
                 continue;
             }
-            if skill_roots.covers(&path) {
-                self.add_root(&entry, &reason);
-            } else {
-                self.allowed.insert(entry, reason);
-            }
+            self.add(bounds, skill_roots, &entry, &reason);
         }
         Ok(())
-    }
-
-    fn leave_to_planner(&mut self, path: &str, reason: String) {
-        self.leave_out(path, reason, "if the work needs it, ask a Planner to allow it".to_owned());
-        if let Some((_, warning)) = self.left_out.last_mut() {
-            warning.planner_command =
-                Some(format!("gantry legislate … {}", Allowance::of_path(path).flags()));
-        }
     }
 
     fn leave_out(&mut self, path: &str, reason: String, hint: String) {
@@ -250,6 +282,7 @@ impl Bounds<'_> {
 
     /// Whether `path` cannot be edited even if it lies under a root.
     fn stays_closed(&self, path: &str) -> bool {
-        self.obstacle(path).is_some() || (self.gate_scripts.contains(path) && !tree::is_test(path))
+        let is_script = self.gate_scripts.contains(path) && ecosystem::manifest_at(path).is_none();
+        self.obstacle(path).is_some() || (is_script && !tree::is_test(path))
     }
 }

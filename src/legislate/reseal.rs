@@ -1,5 +1,7 @@
 //! Widens a mission, and brings its digests up to date after a Planner's edit.
 
+use std::path::Path;
+
 use super::draft;
 use crate::authority::ActiveMission;
 use crate::finding::{Code, Finding, Result, fail};
@@ -19,12 +21,24 @@ pub struct Resealed {
     pub file: MissionFile,
     /// How the sealed fields differ from the last approved version, if there is one.
     pub difference: Option<Vec<String>>,
+    /// The paths and imports that it gains, if nothing else differs.
+    pub newly_allowed: Option<Vec<String>>,
     /// The mission was closed, so its rows wait for new evidence.
     pub reopened: bool,
 }
 
-/// With `fresh`, the file changes even if its content does not, since a stamp must modify it.
-pub fn reseal(
+impl Resealed {
+    /// With `fresh`, the file changes even if its content does not, since a stamp must modify it.
+    pub fn write(&self, root: &Path, fresh: bool) -> Result<()> {
+        disk::edit_mission(root, &self.file.path, |on_disk| {
+            let text = mission_edit::rewrite(on_disk, &self.file.mission)?;
+            Ok(if fresh { mark(&text, crate::law::mission::is_yaml(&self.file.path)) } else { text })
+        })
+    }
+}
+
+/// Works out the mission's next version, and writes nothing. With `fresh`, that is to be stamped.
+pub fn plan(
     files: &Snapshot,
     law: &Law,
     file: &MissionFile,
@@ -63,11 +77,10 @@ pub fn reseal(
         return problem.stop();
     }
 
-    disk::edit_mission(files.repo.root()?, &file.path, |on_disk| {
-        let text = mission_edit::rewrite(on_disk, &mission)?;
-        Ok(if fresh { mark(&text, crate::law::mission::is_yaml(&file.path)) } else { text })
-    })?;
     Ok(Resealed {
+        newly_allowed: (earlier.as_ref())
+            .and_then(|earlier| sealed::newly_allowed(&earlier.mission, &mission))
+            .map(|added| added.into_iter().cloned().collect()),
         difference: earlier.map(|earlier| sealed::difference(&earlier.mission, &mission, None)),
         file: MissionFile { mission, ..file.clone() },
         reopened,

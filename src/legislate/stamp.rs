@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::file_path::is_under;
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Change, Oid, Snapshot};
-use crate::law::approval::Approval;
+use crate::law::approval::{Approval, REASON_TRAILER};
 use crate::law::config::Requirement;
 use crate::law::mission::MissionFile;
 use crate::law::paths::PathSet;
@@ -80,6 +80,12 @@ impl StampCommit {
         self.trailers.extend(message.lines().skip(2).map(str::to_owned));
         self.paths.push(deletion.path);
         Ok(())
+    }
+
+    pub fn give_reason(&mut self, law: &Law, reason: &str) {
+        let reason = text::printable(&text::collapse_whitespace(&crate::secrets::mask(reason)));
+        let message = law.config.commit_message(&format!("Subject\n\n{REASON_TRAILER} {reason}"));
+        self.trailers.extend(message.lines().skip(2).map(str::to_owned));
     }
 
     /// The same commit, for a Planner to make by hand.

@@ -80,7 +80,7 @@ fn commit_subject(files: &Snapshot) -> Result<Option<Setting>> {
     Ok(is_in_use.then_some(("commit_subject", "chore: {text}")))
 }
 
-fn keys_in(path: &str, text: &str) -> Result<Map<String, Value>> {
+pub(super) fn keys_in(path: &str, text: &str) -> Result<Map<String, Value>> {
     Ok(document::parse::<Option<_>>(path, text, Code::ParseError)?.unwrap_or_default())
 }
 
@@ -100,14 +100,18 @@ pub fn add_to_config(files: &Snapshot, settings: &[Setting]) -> Result<Vec<Strin
         if settings.is_empty() || files.entry(&path)?.is_none() {
             continue;
         }
-        disk::update(files.repo.root()?, &path, |bytes| {
-            disk::require_utf8(&path, &bytes)?;
-            let mark = if bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
-            Ok(format!("{mark}{}", with_settings(&path, &text::decode(&bytes), settings)?).into_bytes())
-        })?;
+        edit_config(files.repo, &path, |old| with_settings(&path, old, settings))?;
         edited.push(path);
     }
     Ok(edited)
+}
+
+pub(super) fn edit_config(repo: &Repo, path: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+    disk::update(repo.root()?, path, |bytes| {
+        disk::require_utf8(path, &bytes)?;
+        let mark = if bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+        Ok(format!("{mark}{}", edit(&text::decode(&bytes))?).into_bytes())
+    })
 }
 
 /// Tries the end of a YAML block and the start of a `{…}`, and takes what reads back as intended.
@@ -124,13 +128,22 @@ fn with_settings(path: &str, old: &str, settings: &[Setting]) -> Result<String> 
     let members = line_ends(members.join(",") + if was_empty { "\n" } else { "," });
     let inserted = old.split_once('{').map(|(before, after)| format!("{before}{{{members}{after}"));
 
-    let mut candidates = inserted.into_iter().chain([appended]);
-    match candidates.find(|new| keys_in(path, new).is_ok_and(|keys| keys == wanted)) {
+    first_reading_as(path, &wanted, inserted.into_iter().chain([appended]).collect(), &as_yaml(&settings))
+}
+
+/// The first of the texts that holds the `wanted` keys. If none does, the user is asked to add `lines`.
+pub(super) fn first_reading_as(
+    path: &str,
+    wanted: &Map<String, Value>,
+    texts: Vec<String>,
+    lines: &str,
+) -> Result<String> {
+    match texts.into_iter().find(|new| keys_in(path, new).is_ok_and(|keys| keys == *wanted)) {
         Some(new) => Ok(new),
         None => {
             let message = format!("{path} is laid out in a way that Gantry cannot add to");
             let finding = Finding::new(Code::ParseError, message, "add these settings to it yourself");
-            finding.in_file(path).with_detail(as_yaml(&settings).lines().map(str::to_owned).collect()).stop()
+            finding.in_file(path).with_detail(lines.lines().map(str::to_owned).collect()).stop()
         }
     }
 }

@@ -46,10 +46,13 @@ const GIT_REPOSITORY_VARIABLES: &[&str] = &[
 /// For pushing a run from CI. Only the git that pushes is to see it.
 pub const PUSH_TOKEN: &str = "GANTRY_PUSH_TOKEN";
 
+/// For reading other repositories from CI. Only the git that fetches is to see it.
+pub const FETCH_TOKEN: &str = "GANTRY_FETCH_TOKEN";
+
 /// A command that runs in `directory` and knows no repository but the one it finds there.
 pub fn command(program: impl AsRef<std::ffi::OsStr>, directory: &Path) -> Command {
     let mut command = Command::new(program);
-    command.current_dir(directory).env("PWD", directory).env_remove(PUSH_TOKEN);
+    command.current_dir(directory).env("PWD", directory).env_remove(PUSH_TOKEN).env_remove(FETCH_TOKEN);
     for name in GIT_REPOSITORY_VARIABLES {
         command.env_remove(name);
     }

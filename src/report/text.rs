@@ -136,6 +136,9 @@ fn mission_summary(report: &Report, mission: &MissionReport) -> String {
             git::short(stamp.commit.id)
         );
     }
+    for note in &mission.widenings {
+        let _ = writeln!(out, "  {}", printable(note));
+    }
     if let Some(who) = &mission.audited_by {
         let _ = writeln!(out, "  audited by {}", printable(who));
     }

@@ -6,6 +6,7 @@ use super::context::RunContext;
 use super::directory::{Id, RunProgress};
 use crate::authority::{ActiveMission, Authority, Base, MissionSource, WithoutLaw, governed_paths};
 pub use crate::authority::{MissionChoice, Request};
+use crate::file_path::is_under;
 use crate::finding::{Code, Finding, Result, fail};
 use crate::gate::Gate;
 use crate::git::{Identity, Oid, Repo};
@@ -14,6 +15,7 @@ use crate::law::commit_subject::CommitSubject;
 use crate::law::config::RequireMission;
 use crate::law::evidence::EvidenceLog;
 use crate::law::mission::MissionId;
+use crate::law::paths;
 use crate::verify::{self, ChangeContext, Guard, Options};
 use crate::{text, worker};
 
@@ -52,8 +54,9 @@ pub(super) fn admit(
     choice: &MissionChoice,
     head: Oid,
     start_branch: Option<&str>,
-    plain: &Request,
+    settings: &super::RunSettings,
 ) -> Result<Admitted> {
+    let plain = &settings.request;
     // First as the operator's own verify would see it, which says why a draft is no mission yet.
     let change = ChangeContext::open(repo, Request { mission: Some(choice.clone()), ..plain.clone() })?;
     let mission = change.authority.sole_mission()?;
@@ -65,7 +68,25 @@ pub(super) fn admit(
     let mission = change.authority.sole_mission()?;
     refuse_unapproved(&change, &mission)?;
     lost_log(&change.authority, mission.id())?.map_or(Ok(()), Finding::stop)?;
+    if settings.pushes_as_job {
+        refuse_workflows(&mission)?;
+    }
     Ok(Admitted { id: mission.id(), path: mission.path().to_owned(), base })
+}
+
+/// GitHub would refuse the push only after the agent's work. A root such as `.` does not say that a workflow will change.
+fn refuse_workflows(mission: &ActiveMission) -> Result<()> {
+    let names_workflows = |root: &&String| is_under(&paths::clean(root), ".github/workflows");
+    let Some(root) = mission.scope.usable_roots().find(names_workflows) else { return Ok(()) };
+    let message = format!(
+        "{} is to edit {root}, and the job's GITHUB_TOKEN may not push a change to a workflow",
+        mission.id()
+    );
+    fail(
+        Code::InvalidArgument,
+        message,
+        "store a token that may write workflows as the secret GANTRY_PUSH_TOKEN",
+    )
 }
 
 /// The finding that git would leave the log, and with it the evidence, out of every commit.

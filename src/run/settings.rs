@@ -14,6 +14,8 @@ pub struct RunSettings {
     /// The remote that the run directory and the branch go to.
     pub push: Option<String>,
     pub push_transcripts: bool,
+    /// The push is made with the token of a job on GitHub, which may not change a workflow.
+    pub pushes_as_job: bool,
     /// Test files that the work may change, besides those in the run's manifest.
     pub may_change_tests: Vec<String>,
     /// Which stored results may stand in for the runs of a comparison of tests.

@@ -69,7 +69,7 @@ pub fn start(
     let governed = request
         .mission
         .as_ref()
-        .map(|choice| governance::admit(repo, choice, head, start_branch.as_deref(), &settings.request))
+        .map(|choice| governance::admit(repo, choice, head, start_branch.as_deref(), settings))
         .transpose()?;
 
     if governed.is_none() {

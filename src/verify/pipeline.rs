@@ -3,7 +3,7 @@
 use super::checks::{self, CheckFunction, Input};
 use super::{
     ChangeContext, Check, GateMode, Gates, MissionReport, Options, Outcome, Phase, Purpose, Report, Standing,
-    work_branch,
+    widening, work_branch,
 };
 use crate::authority::ActiveMission;
 use crate::finding::{Code, Finding, Result};
@@ -22,7 +22,7 @@ const WHILE_WORKING: &[&[CheckFunction]] = &[checks::LAW, checks::APPROVAL, chec
 
 pub fn verify(change: &ChangeContext, options: &Options) -> Result<Report> {
     if options.purpose == Purpose::Record {
-        change.authority.require_committed("recorded")?;
+        change.authority.require_committed("recorded", &[])?;
     }
     let mut report = verify_with(ALL, change, options)?;
     // A finding may quote a source line. A plain pass quotes nothing, and need not wait for the search.
@@ -30,9 +30,10 @@ pub fn verify(change: &ChangeContext, options: &Options) -> Result<Report> {
         change.authority.repo.learn_secrets();
     }
     let of_missions = report.missions.iter_mut().flat_map(|mission| &mut mission.outcomes);
-    for finding in report.shared.iter_mut().chain(of_missions).flat_map(|outcome| &mut outcome.findings) {
-        finding.address_to(options.reader);
-    }
+    let outcomes = report.shared.iter_mut().chain(of_missions);
+    let mut findings = Vec::from_iter(outcomes.flat_map(|outcome| &mut outcome.findings));
+    widening::combine(findings.iter_mut().map(|finding| &mut **finding));
+    findings.into_iter().for_each(|finding| finding.address_to(options.reader));
     Ok(report)
 }
 

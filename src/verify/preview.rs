@@ -7,14 +7,14 @@ use std::path::Path;
 use super::checks::{self, CheckFunction};
 use super::import_scan::OldBans;
 use super::layers::Extent;
-use super::{ChangeContext, Options, import_scan, layers, pipeline};
+use super::{ChangeContext, Options, import_scan, layers, pipeline, widening};
 use crate::authority::{ActiveMission, Authority, PathClass, seal};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, EntryKind, File, Snapshot, TreeEntry};
 use crate::imports::{ImportRules, Scanner, Violation, language_of, resolver_settings};
 use crate::law::mission::MissionFile;
 use crate::law::scope::Scope;
-use crate::law::{agent_settings, layout};
+use crate::law::{agent_settings, layout, paths};
 
 /// One file's content now and after the edit. `None` is a file that does not exist.
 pub struct Draft {
@@ -75,6 +75,7 @@ pub fn path_errors(change: &ChangeContext, missions: &[ActiveMission]) -> Result
         matches!(rules.classify(&change.path), PathClass::InRoots(_) | PathClass::Free)
             && change.new.is_none_or(TreeEntry::is_regular)
             && !agent_settings::is_shared(&change.path)
+            && open.iter().all(|mission| mission.scope.zone_of(&paths::test_parts_of(&change.path)).is_none())
             && !layout::is_evidence(&change.path)
     };
     if change.changes.iter().all(is_plain_work) {
@@ -107,13 +108,13 @@ fn broken_seal(files: &Snapshot, mission: &ActiveMission) -> Result<Vec<Finding>
 /// An import that the files have `now` is not the edit's doing, so that faults can be mended one at a time.
 fn import_errors(change: &ChangeContext, missions: &[ActiveMission], now: &Snapshot) -> Result<Vec<Finding>> {
     let of_policy = Scope::of_policy(&change.authority.law);
-    let mut scopes = Vec::from_iter(started(change, missions)?.into_iter().map(|mission| &mission.scope));
+    let mut scopes = Vec::from_iter(started(change, missions)?.into_iter().map(|it| (&it.scope, Some(it))));
     let old_bans = if scopes.is_empty() { OldBans::Warn } else { OldBans::Refuse };
     if scopes.is_empty() {
-        scopes.push(&of_policy);
+        scopes.push((&of_policy, None));
     }
     let mut findings = Vec::new();
-    for scope in scopes {
+    for (scope, mission) in scopes {
         let mut scan = import_scan::scan_changed_files(change, scope)?;
         if scan.violations.is_empty() {
             continue;
@@ -121,7 +122,11 @@ fn import_errors(change: &ChangeContext, missions: &[ActiveMission], now: &Snaps
         let files = edited_files(now, |path| scope.in_roots(path))?;
         let rules = ImportRules::new(scope, &change.authority.at_merge_base)?;
         remove_standing(&mut scan.violations, &rules.violations(&Scanner::around(now, &files), &files)?);
-        findings.extend(scan.findings(scope, old_bans).into_iter().filter(Finding::is_error));
+        for (finding, (violation, _)) in scan.findings(scope, old_bans).into_iter().zip(&scan.violations) {
+            let command =
+                mission.and_then(|mission| widening::for_import(&change.authority, mission, violation));
+            findings.extend(finding.is_error().then(|| finding.allowed_by(command)));
+        }
     }
     if let Some(Ok(rules)) = &change.authority.law.layers {
         let mut review = layers::review(change, rules, Extent::ChangedFiles)?;

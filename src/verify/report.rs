@@ -97,6 +97,8 @@ pub enum Detail {
     StandingGate(Box<ChosenGate>),
     TestInQuestion(TestInQuestion),
     Auditor(String),
+    /// What a Planner has allowed since the first stamp.
+    Widening(String),
     /// That the held-out tests passed, and how many they were.
     HeldOut(String),
     /// Something that Gantry could not see.
@@ -153,6 +155,7 @@ pub struct MissionReport {
     pub limits: Contract,
     pub rows: Vec<TraceRow>,
     pub stamp: Option<FoundStamp>,
+    pub widenings: Vec<String>,
     pub gate: Option<GateRun>,
     pub standing: Standing,
     /// Who approved this content: a Planner, or the verifiers that stand in for one.
@@ -175,6 +178,7 @@ impl MissionReport {
             limits: mission.scope.limits.clone(),
             rows: mission.actual.mission.trace_rows.clone(),
             stamp: None,
+            widenings: Vec::new(),
             gate: None,
             standing,
             audited_by: None,
@@ -190,6 +194,7 @@ impl MissionReport {
             match detail {
                 Detail::TestInQuestion(test) => self.tests_in_question.push(test),
                 Detail::Stamp(stamp) => self.stamp = Some(stamp),
+                Detail::Widening(note) => self.widenings.push(note),
                 Detail::Gate(run) => self.gate = Some(*run),
                 Detail::Auditor(name) => self.audited_by = Some(name),
                 Detail::HeldOut(note) => self.held_out = Some(note),
@@ -272,7 +277,7 @@ impl Report {
                 Detail::StandingGate(gate) => self.standing_gates.push(*gate),
                 Detail::TestInQuestion(test) => self.tests_in_question.push(test),
                 Detail::Auditor(name) => self.audited_by = Some(name),
-                Detail::Stamp(_) | Detail::Gate(_) | Detail::HeldOut(_) => {}
+                Detail::Stamp(_) | Detail::Widening(_) | Detail::Gate(_) | Detail::HeldOut(_) => {}
             }
         }
         self.shared.push(outcome);

@@ -66,7 +66,7 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
             roots: roots_digest::of(&after.subject, &mission.scope)?,
         };
         let has_logged = layout::logs_of(mission.id()).iter().any(|log| touched.contains(log.as_str()));
-        let is_wrapped_up = has_logged && after.require_committed("").is_ok();
+        let is_wrapped_up = has_logged && after.require_committed("", &[]).is_ok();
         Ok(WorkerFindings { findings, changed, is_wrapped_up, binding })
     }
 

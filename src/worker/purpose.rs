@@ -1,6 +1,6 @@
 //! What a mission is for, as an agent is told it.
 
-use crate::law::mission::{Mission, MissionFile};
+use crate::law::mission::{Mission, MissionFile, MissionId};
 use crate::text;
 
 /// The intent with all its lines.
@@ -22,6 +22,14 @@ pub fn criteria(mission: &Mission) -> String {
         items.push(text::printable_lines(&format!("{}. {item}", row.dod_id)).replace('\n', "\n   "));
     }
     items.join("\n")
+}
+
+/// What an agent that works with a person does once the work is done.
+pub fn way_to_finish(id: MissionId) -> String {
+    format!(
+        "When the work is done, commit it with the trailer \"Mission: {id}\". Gantry's hook records the evidence at the end \
+        of your turn. Only if you push before that, run `gantry trace record` and commit what it writes."
+    )
 }
 
 /// The intent and the criteria, for a prompt.

@@ -133,17 +133,17 @@ fn opencode() {
 
 #[test]
 #[ignore = "needs node, and the agent programs in GANTRY_TEST_AGENTS"]
-fn the_documented_settings_pass_the_run_variables_to_the_gemini_shell_on_github() {
-    let settings =
-        include_str!("../../docs/runs-in-ci.md").split("```json").nth(1).unwrap().split("```").next();
-    let p = Project::with_pattern(
-        "[patterns.main]\nsteps = [{ name = 'look', type = 'agent', prompt = 'troubleshoot' }]",
-    )
-    .with_file(".gemini/settings.json", settings.unwrap());
-    let model = Model::serve(&p, &json!([{"when": "", "calls": [{"shell": "env > seen.txt"}]}]));
-    let run = "gantry --pattern ../p.toml --name r --json --harness gemini";
-    p.run(&format!("{} GITHUB_SHA=1 DEPLOY_WITH=hush {run}", model.variables)).completes("look");
-    let seen = p.read("seen.txt");
-    assert!(seen.contains("GANTRY_RUN=r") && seen.contains("GANTRY_STATE="), "{seen}");
+fn the_runs_variables_and_identity_reach_the_gemini_shell_on_github() {
+    let p = Project::stamped();
+    p.pattern("[patterns.main]\nsteps = [{ name = 'look', type = 'agent', prompt = 'troubleshoot' }]");
+    let look = "(env; git var GIT_AUTHOR_IDENT; git var GIT_COMMITTER_IDENT) > src/ui/seen.txt";
+    let model = Model::serve(&p, &json!([{"when": "", "calls": [{"shell": look}]}]));
+    let run = "gantry --pattern ../p.toml --name r --harness gemini --mission MSN-0001";
+    p.run(&format!("{} GITHUB_SHA=1 DEPLOY_WITH=hush {run}", model.variables)).exits(0);
+    let seen = p.read("src/ui/seen.txt");
+    for wanted in ["GANTRY_RUN=r", "GANTRY_ROLE=executor", "GIT_CEILING_DIRECTORIES=", "=step"] {
+        assert!(seen.contains(wanted), "no {wanted} in {seen}");
+    }
+    assert_eq!(seen.matches("Gantry Executor <executor@gantry.invalid>").count(), 2, "{seen}");
     assert!(!seen.contains("hush") && !seen.contains("GEMINI_API_KEY"), "{seen}");
 }

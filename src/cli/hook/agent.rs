@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::authority::{MissionChoice, MissionSource, Request};
-use crate::cli::{Exit, context, environment, output};
+use crate::cli::{Exit, approving, context, environment, output};
 use crate::finding::Result;
+use crate::git::Repo;
 use crate::hooks::agent::settings::{self, State};
 use crate::hooks::agent::{self, HookProcess, Program};
 use crate::law::layout;
@@ -37,13 +38,24 @@ fn surroundings() -> Result<HookProcess> {
         request: Request { mission, ..context::plain_request()? },
         reader: environment::reader(),
         sandbox: environment::sandbox(),
+        terms: approving::terms_of_arguments,
         is_in_run: environment::variable("GANTRY_RUN").is_some(),
     })
 }
 
-pub fn install(root: &Path, programs: &[Program]) -> Result<Exit> {
+pub fn install(repo: &Repo, programs: &[Program]) -> Result<Exit> {
+    let root = repo.root()?;
     programs.iter().try_for_each(|&program| settings::install(root, program))?;
     let exit = show(&states(root, programs));
+    for program in programs {
+        let Some(script) = program.script() else { continue };
+        say!("Its entries run {script}, which finds Gantry.");
+        if repo.ignores(script)? && !repo.ignores(program.file())? {
+            output::warn(&format!(
+                "git ignores {script}, and other clones need it: commit it with `git add -f {script}`"
+            ));
+        }
+    }
     if root.join(layout::FOREMAN).is_dir() {
         say!(
             "\nOnly a Planner may change these hooks. Next, a Planner commits them, in a commit that holds nothing else."

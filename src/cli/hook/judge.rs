@@ -4,9 +4,9 @@ use crate::cli::verify::GateArgs;
 use crate::cli::{Exit, context, environment, output};
 use crate::finding::Result;
 use crate::gate::Reuse;
-use crate::git::{Oid, Repo};
-use crate::hooks::install;
+use crate::git::{self, Oid, Repo};
 use crate::hooks::updates::{self, PushSide};
+use crate::hooks::{commit, install};
 use crate::imports::Cache;
 use crate::report::text::{self as render, BOLD};
 use crate::text::printable;
@@ -59,14 +59,23 @@ fn judge_push(destination: Destination, updates: Vec<Update>, gates: GateMode) -
     Ok(u8::from(!passed))
 }
 
-pub fn pre_merge(repo: &Repo) -> Result<Exit> {
+pub fn before_commit(repo: &Repo) -> Result<Exit> {
     let mut incoming = repo.merge_heads()?;
     if incoming.is_empty() {
         // MERGE_HEAD is not written yet when git runs pre-merge-commit.
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         incoming.extend(names.filter_map(|name| name.strip_prefix("GITHEAD_")?.parse::<Oid>().ok()));
     }
-    if occasion::judge_merge(repo, &incoming, &context::plain_request()?, &options(), &mut show)? {
+    if environment::agent_mark().is_some()
+        && environment::variable(git::OWN_COMMIT).is_none()
+        && let Some(refusal) = commit::objection_to_index(repo, &incoming, &context::plain_request()?)?
+    {
+        output::err(&render::finding(&refusal));
+        return Ok(1);
+    }
+    if incoming.is_empty()
+        || occasion::judge_merge(repo, &incoming, &context::plain_request()?, &options(), &mut show)?
+    {
         return Ok(0);
     }
     output::err("Mend the work on its own branch, after `git merge --abort`.\n");

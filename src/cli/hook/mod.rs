@@ -9,7 +9,7 @@ use crate::git::Repo;
 use crate::hooks::agent::Program;
 use crate::hooks::install::{self, HookSlot, HookState};
 use crate::report::text::{GREEN, RED};
-use crate::text::printable;
+use crate::text::{self, printable};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -35,7 +35,7 @@ pub enum Command {
     /// Judge a merge into a trusted branch before it is committed (git calls this)
     #[command(visible_alias = "pre-merge")]
     PreMergeCommit,
-    /// Judge a merge that `git commit` finishes, as after a conflict; other commits pass (git calls this)
+    /// Judge a merge that `git commit` finishes, as after a conflict, and refuse an agent's commit that would count as an approval (git calls this)
     PreCommit,
     /// Judge a push that a server receives, without running the gate (git calls this)
     PreReceive,
@@ -58,6 +58,17 @@ pub struct Which {
     agent: Vec<Program>,
 }
 
+impl Which {
+    /// Completes "the hooks of".
+    pub fn owner(&self) -> String {
+        if self.agent.is_empty() {
+            "git".to_owned()
+        } else {
+            text::list(self.agent.iter().map(Program::to_string))
+        }
+    }
+}
+
 pub fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Agent { program } => Ok(agent::answer(program)),
@@ -68,7 +79,7 @@ pub fn run(command: Command) -> Result<Exit> {
 fn run_in(repo: Repo, command: Command) -> Result<Exit> {
     match command {
         Command::Agent { .. } => unreachable!("it needs no repository, so `run` has answered it"),
-        Command::Install(which) if !which.agent.is_empty() => agent::install(repo.root()?, &which.agent),
+        Command::Install(which) if !which.agent.is_empty() => agent::install(&repo, &which.agent),
         Command::Install(which) => install_for_git(&repo, which.server),
         Command::Status { which, json } => status(&repo, &which, json),
         Command::Uninstall(which) => {
@@ -95,7 +106,7 @@ fn run_in(repo: Repo, command: Command) -> Result<Exit> {
             Ok(0)
         }
         Command::PrePush { remote, url } => judge::pre_push(&repo, remote, url),
-        Command::PreMergeCommit | Command::PreCommit => judge::pre_merge(&repo),
+        Command::PreMergeCommit | Command::PreCommit => judge::before_commit(&repo),
         Command::PreReceive => judge::pre_receive(&repo),
     }
 }
@@ -138,6 +149,9 @@ fn warn_about_set_up(repo: &Repo) -> Result<()> {
     }
     if setting.is_off_here {
         output::warn(&format!("{}; {}", install::OFF_HERE, install::OFF_HERE_CURE));
+    }
+    if repo.is_shared_with_jujutsu() {
+        output::warn(&format!("{}; {}", install::JUJUTSU, install::JUJUTSU_CURE));
     }
     if let Some(shim) = install::opengantry_shim(repo)? {
         output::warn(&format!("{shim}; {}", install::OPENGANTRY_SHIM_CURE));

@@ -125,6 +125,8 @@ impl DriveArgs {
             sandbox: if self.no_sandbox { SandboxChoice::Off } else { environment::sandbox() },
             push: self.push.clone(),
             push_transcripts: self.push_transcripts,
+            pushes_as_job: self.push.is_some()
+                && environment::variable("GANTRY_PUSHES_AS_JOB").is_some_and(|it| it == "true"),
             may_change_tests: self.may_change_tests.clone(),
             request: context::plain_request()?,
             search_path,

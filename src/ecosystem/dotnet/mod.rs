@@ -26,6 +26,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
+        with_versions: "global.json packages.lock.json",
         names: &[
             r".*\.runsettings | (.+\.)?xunit\.runner\.json | (.+\.)?testconfig\.json",
             r".*\.globalconfig | .+\.ruleset | stylecop\.json",

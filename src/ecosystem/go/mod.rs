@@ -33,6 +33,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
+        with_versions: "go.work.sum",
         tools: "golangci",
         names: &[r"staticcheck\.conf"],
         hides_code: splits_a_module,

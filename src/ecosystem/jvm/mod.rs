@@ -27,6 +27,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
+        with_versions: "gradle.properties gradle.lockfile gradle-wrapper.properties maven-wrapper.properties",
         names: &[
             r"testng.*\.xml | junit-platform\.properties",
             r"checkstyle.*\.xml | (pmd|spotbugs|findbugs).*\.xml | detekt.*\.(ya?ml|xml)",

@@ -41,6 +41,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
+        with_versions: ".python-version Pipfile Pipfile.lock constraints.txt environment.yml MANIFEST.in",
         tools: "pytest coverage mypy ruff flake8 pylint isort importlinter",
         names: &[
             r"pytest\.(ini|toml) | tox\.toml | noxfile\.py",

@@ -34,6 +34,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
+        with_versions: ".ruby-version gems.locked",
         tools: "rspec rubocop rubocop_todo standard standard_todo simplecov reek",
         names: &[r"\.rspec[-_]\w+ | cucumber\.ya?ml | Steepfile"],
         // Rake and Minitest load these by themselves.

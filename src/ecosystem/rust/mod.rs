@@ -29,6 +29,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
+        with_versions: "rust-toolchain rust-toolchain.toml",
         tools: "clippy rustfmt",
         names: &[r"clippy\.toml | rustfmt\.toml | nextest\.toml"],
         // It can replace the program that runs tests.

@@ -31,6 +31,8 @@ keyword! {
 
 pub(super) struct Dialect {
     pub file: &'static str,
+    /// The script that finds Gantry, and that the file's entries run.
+    pub script: Option<&'static str>,
     /// Each with the program's name for it, and the tools that it is wanted for.
     pub events: &'static [(Moment, &'static str, &'static str)],
     /// For a program that sends no `Start` after a compaction: when it next takes text for the model.
@@ -41,17 +43,14 @@ pub(super) struct Dialect {
 
 const CLAUDE: Dialect = Dialect {
     file: agent_settings::CLAUDE,
+    script: Some(agent_settings::CLAUDE_SCRIPT),
     events: &[
         (Start, "SessionStart", ""),
         (Prompt, "UserPromptSubmit", ""),
-        (
-            BeforeTool,
-            "PreToolUse",
-            "^(Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell)$|gxt_execute_legislation",
-        ),
-        (AfterTool, "PostToolUse", "Bash|PowerShell"),
+        (BeforeTool, "PreToolUse", "^(Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|mcp__.*)$"),
+        (AfterTool, "PostToolUse", "^(Bash|PowerShell|Monitor|mcp__.*)$"),
         // A command that fails may have written files all the same.
-        (AfterTool, "PostToolUseFailure", "Bash|PowerShell"),
+        (AfterTool, "PostToolUseFailure", "^(Bash|PowerShell|Monitor|mcp__.*)$"),
         (Stop, "Stop", ""),
     ],
     briefs_again_at: None,
@@ -60,11 +59,12 @@ const CLAUDE: Dialect = Dialect {
 
 const CODEX: Dialect = Dialect {
     file: agent_settings::CODEX,
+    script: Some(agent_settings::CODEX_SCRIPT),
     events: &[
         (Start, "SessionStart", ""),
         (Prompt, "UserPromptSubmit", ""),
-        (BeforeTool, "PreToolUse", "^(apply_patch|Bash)$|gxt_execute_legislation"),
-        (AfterTool, "PostToolUse", "^Bash$"),
+        (BeforeTool, "PreToolUse", "^(apply_patch|Bash|mcp__.*)$"),
+        (AfterTool, "PostToolUse", "^(Bash|mcp__.*)$"),
         (Stop, "Stop", ""),
     ],
     briefs_again_at: None,
@@ -73,12 +73,13 @@ const CODEX: Dialect = Dialect {
 
 const GEMINI: Dialect = Dialect {
     file: agent_settings::GEMINI,
+    script: Some(agent_settings::GEMINI_SCRIPT),
     events: &[
         (Start, "SessionStart", ""),
         (Prompt, "BeforeAgent", ""),
         (Compaction, "PreCompress", ""),
-        (BeforeTool, "BeforeTool", "^(write_file|replace|run_shell_command)$|gxt_execute_legislation"),
-        (AfterTool, "AfterTool", "^run_shell_command$"),
+        (BeforeTool, "BeforeTool", "^(write_file|replace|run_shell_command|mcp_.*)$"),
+        (AfterTool, "AfterTool", "^(run_shell_command|mcp_.*)$"),
         (Stop, "AfterAgent", ""),
     ],
     briefs_again_at: Some(Prompt),
@@ -87,30 +88,29 @@ const GEMINI: Dialect = Dialect {
 
 const CURSOR: Dialect = Dialect {
     file: agent_settings::CURSOR,
+    script: Some(agent_settings::CURSOR_SCRIPT),
     events: &[
         (Start, "sessionStart", ""),
         (Prompt, "beforeSubmitPrompt", ""),
         (Compaction, "preCompact", ""),
-        (BeforeTool, "preToolUse", "Write|Delete|Shell|gxt_execute_legislation"),
-        (AfterTool, "postToolUse", "Shell"),
+        (BeforeTool, "preToolUse", "Write|Delete|Shell|MCP:|gxt_execute_legislation"),
+        (AfterTool, "postToolUse", "Shell|MCP:"),
         (Stop, "stop", ""),
     ],
     briefs_again_at: Some(AfterTool),
     trust: "Cursor runs the hooks only in a workspace that you trust.",
 };
 
+/// Only the tools of MCP servers have a hyphen or a slash in their names. VS Code reads this file too, and ignores the lists of tools.
 const COPILOT: Dialect = Dialect {
     file: agent_settings::COPILOT,
+    script: Some(agent_settings::COPILOT_SCRIPT),
     events: &[
         (Start, "sessionStart", ""),
         (Prompt, "userPromptSubmitted", ""),
         (Compaction, "preCompact", ""),
-        (
-            BeforeTool,
-            "preToolUse",
-            "create|edit|str_replace_editor|apply_patch|bash|powershell|.*gxt_execute_legislation",
-        ),
-        (AfterTool, "postToolUse", "bash|powershell"),
+        (BeforeTool, "preToolUse", "create|edit|str_replace_editor|apply_patch|bash|powershell|.+[-/].+"),
+        (AfterTool, "postToolUse", "bash|powershell|.+[-/].+"),
         (Stop, "agentStop", ""),
     ],
     briefs_again_at: Some(AfterTool),
@@ -120,6 +120,7 @@ const COPILOT: Dialect = Dialect {
 /// Its plugin sends events under Claude Code's names.
 const OPENCODE: Dialect = Dialect {
     file: agent_settings::OPENCODE,
+    script: None,
     events: &[],
     briefs_again_at: None,
     trust: "opencode loads the plugin when it next starts, and asks for no approval.",
@@ -144,15 +145,24 @@ impl Program {
         self.dialect().file
     }
 
+    pub fn script(self) -> Option<&'static str> {
+        self.dialect().script
+    }
+
     pub fn trust(self) -> &'static str {
         self.dialect().trust
     }
 
+    /// Whether a hook can have the program put a question to the person.
+    pub(super) fn can_ask(self) -> bool {
+        matches!(self, Self::Claude | Self::Copilot)
+    }
+
     /// `event` is the name under which the program sent it.
-    pub(super) fn reply(self, event: &str, answer: HookAnswer) -> HookOutput {
+    pub(super) fn reply(self, event: Option<&str>, answer: HookAnswer) -> HookOutput {
         use Program::{Claude, Codex, Copilot, Cursor, Gemini, Opencode};
         let permission = |decision: &str, reason: &str| json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}});
-        let json = match (&answer, self) {
+        let mut json = match (&answer, self) {
             (HookAnswer::Silence, _) | (HookAnswer::Warn(_), Cursor | Copilot) => None,
             (HookAnswer::Warn(text), _) => Some(json!({"systemMessage": text})),
 
@@ -183,6 +193,16 @@ impl Program {
                 Some(json!({"decision": "block", "reason": agent, "systemMessage": person}))
             }
         };
+        // In VS Code, Copilot names its events and reads only these two keys. Its command line reads the others.
+        if let (Copilot, Some(event)) = (self, event) {
+            if let Some(reply) = &mut json {
+                reply["hookSpecificOutput"] = reply.clone();
+                reply["hookSpecificOutput"]["hookEventName"] = event.into();
+            }
+            if let HookAnswer::Warn(text) | HookAnswer::TellBoth { person: text, .. } = &answer {
+                json.get_or_insert(json!({}))["systemMessage"] = text.as_str().into();
+            }
+        }
         HookOutput { json, warning: if let HookAnswer::Warn(text) = answer { Some(text) } else { None } }
     }
 }

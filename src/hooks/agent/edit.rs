@@ -47,7 +47,7 @@ impl Edit {
 }
 
 /// `path` with `..` and links resolved, whether or not it exists.
-fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     fn walk(real: &mut PathBuf, path: &Path, links_left: &mut u32) {
         for part in path.components() {
             match part {
@@ -70,7 +70,7 @@ fn real_path(path: &Path) -> PathBuf {
 }
 
 /// The drafts of the files in the work tree of `committed`. Relative paths start at `folder`.
-pub fn drafts(edits: &[Edit], folder: &Path, committed: &Snapshot) -> Result<Vec<Draft>> {
+pub fn drafts(edits: &[&Edit], folder: &Path, committed: &Snapshot) -> Result<Vec<Draft>> {
     let mut drafts = Drafts { root: committed.repo.root()?, all: Vec::new() };
     for edit in edits {
         let mut target = edit.target(folder);

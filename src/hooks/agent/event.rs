@@ -4,25 +4,20 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::Program;
 use super::dialect::Moment;
-use super::edit::{Edit, Operation, Replacement};
-use super::{Program, patch};
+use super::tools::{self, Tool};
 use crate::finding::{Code, Result, fail};
 
-pub enum Tool {
-    Edits(Vec<Edit>),
-    Shell(String),
-    /// Gantry's MCP tool that writes a mission.
-    Legislation,
-    Other,
-}
-
 pub struct Event {
-    pub name: String,
+    /// `None` from Copilot's command line, which does not name its events.
+    pub name: Option<String>,
     /// `None` for an event that Gantry does not act on.
     pub moment: Option<Moment>,
     pub tool: Tool,
     pub session: String,
+    /// The id of the subagent that the event is about.
+    pub subagent: Option<String>,
     /// The text that begins a turn.
     pub prompt: Option<String>,
     /// The agent's directory.
@@ -31,36 +26,21 @@ pub struct Event {
     pub command_folder: Option<PathBuf>,
     /// The person or an error ended the turn.
     pub was_cut_short: bool,
+    /// The command goes on in the background after the tool has answered.
+    pub goes_on: bool,
+    /// The agent is in a mode in which it may not edit.
+    pub only_plans: bool,
+    /// The turn ends for now, and goes on once they are done.
+    pub has_running_subagents: bool,
     is_from_cursor: bool,
     has_timestamp: bool,
 }
 
-const PATH: &[&str] = &["file_path", "filePath", "path", "notebook_path"];
-const CONTENT: &[&str] = &["content", "contents", "file_text"];
-const OLD: &[&str] = &["old_string", "oldString", "old_str"];
-const NEW: &[&str] = &["new_string", "newString", "new_str"];
-const EVERYWHERE: &[&str] = &["replace_all", "replaceAll", "allow_multiple"];
-const PATCH: &[&str] = &["command", "patchText", "patch", "input"];
-
-const SHELLS: &[&str] = &["bash", "powershell", "shell", "run_shell_command"];
-const EDITORS: &[&str] = &[
-    "write",
-    "write_file",
-    "create",
-    "edit",
-    "multiedit",
-    "notebookedit",
-    "replace",
-    "str_replace_editor",
-    "apply_patch",
-    "delete",
-];
-
-fn text<'v>(object: &'v Value, keys: &[&str]) -> Option<&'v str> {
+pub(super) fn text<'v>(object: &'v Value, keys: &[&str]) -> Option<&'v str> {
     keys.iter().find_map(|key| object[key].as_str())
 }
 
-fn unreadable<T>(cause: impl std::fmt::Display) -> Result<T> {
+pub(super) fn unreadable<T>(cause: impl std::fmt::Display) -> Result<T> {
     fail(Code::ParseError, format!("the event cannot be read: {cause}"), "a newer Gantry may know its format")
 }
 
@@ -76,14 +56,24 @@ impl Event {
         let arguments = event.get("tool_input").unwrap_or(&event["toolArgs"]);
         let decoded = arguments.as_str().and_then(|json| serde_json::from_str::<Value>(json).ok());
         let arguments = decoded.as_ref().unwrap_or(arguments);
-        let tool = match (moment, text(&event, &["tool_name", "toolName"])) {
-            (Some(Moment::BeforeTool | Moment::AfterTool), Some(tool)) => read_tool(tool, arguments)?,
+        let tool_name = text(&event, &["tool_name", "toolName"]);
+        let tool = match (moment, tool_name) {
+            (Some(Moment::BeforeTool | Moment::AfterTool), Some(tool)) => tools::read(tool, arguments)?,
             (Some(Moment::BeforeTool | Moment::AfterTool), None) => return unreadable("it names no tool"),
             _ => Tool::Other,
         };
         let folder = text(&event, &["cwd"]).filter(|folder| !folder.is_empty());
         Ok(Self {
-            name: name.to_owned(),
+            name: text(&event, &["hook_event_name"]).map(str::to_owned),
+            subagent: text(&event, &["agent_id"]).map(str::to_owned),
+            goes_on: tool_name == Some("Monitor")
+                || ["run_in_background", "is_background", "isBackground"]
+                    .iter()
+                    .any(|key| arguments[key] == true),
+            only_plans: event["permission_mode"] == "plan",
+            has_running_subagents: event["background_tasks"]
+                .as_array()
+                .is_some_and(|tasks| tasks.iter().any(is_working_agent)),
             moment,
             tool,
             session: text(&event, &["conversation_id", "session_id", "sessionId"]).unwrap_or_default().into(),
@@ -106,6 +96,12 @@ impl Event {
     }
 }
 
+/// A shell or a monitor in the background, such as a server, may never end.
+fn is_working_agent(task: &Value) -> bool {
+    matches!(text(task, &["type"]), Some("subagent" | "workflow"))
+        && matches!(text(task, &["status"]), None | Some("running" | "pending"))
+}
+
 /// Copilot does not name its events.
 fn name_by_fields(event: &Value) -> Option<&'static str> {
     let telling = [
@@ -118,42 +114,4 @@ fn name_by_fields(event: &Value) -> Option<&'static str> {
         ("prompt", "userPromptSubmitted"),
     ];
     telling.into_iter().find(|(field, _)| event.get(field).is_some()).map(|(_, name)| name)
-}
-
-fn read_tool(name: &str, arguments: &Value) -> Result<Tool> {
-    let name = name.to_ascii_lowercase();
-    if name.ends_with("gxt_execute_legislation") {
-        return Ok(Tool::Legislation);
-    }
-    if SHELLS.contains(&&*name) {
-        let command = text(arguments, &["command"]).map(|command| Tool::Shell(command.to_owned()));
-        return command.map_or_else(|| unreadable(format!("`{name}` has no command")), Ok);
-    }
-    if !EDITORS.contains(&&*name) || arguments["command"] == "view" {
-        return Ok(Tool::Other);
-    }
-    let Some(path) = text(arguments, PATH) else {
-        let edits = patch::parse(arguments.as_str().or(text(arguments, PATCH)).unwrap_or_default());
-        return if edits.is_empty() {
-            unreadable(format!("`{name}` names no file"))
-        } else {
-            Ok(Tool::Edits(edits))
-        };
-    };
-    let replacement = |edit: &Value| {
-        Some(Replacement {
-            old: text(edit, OLD)?.to_owned(),
-            new: text(edit, NEW)?.to_owned(),
-            is_everywhere: EVERYWHERE.iter().any(|key| edit[key] == true),
-        })
-    };
-    let steps = arguments["edits"].as_array().map_or(std::slice::from_ref(arguments), Vec::as_slice);
-    let operation = if name == "delete" {
-        Operation::Delete
-    } else if let Some(content) = text(arguments, CONTENT) {
-        Operation::Write(content.to_owned())
-    } else {
-        steps.iter().map(replacement).collect::<Option<_>>().map_or(Operation::Unknown, Operation::Replace)
-    };
-    Ok(Tool::Edits(vec![Edit { path: path.into(), operation }]))
 }

@@ -1,77 +1,113 @@
-//! Before a tool runs: whether to refuse it.
+//! Before a tool runs: whether to refuse it, or to ask the person.
 
-use std::path::PathBuf;
+use std::path::Path;
 
+use super::advice::{self, Approver, Tense};
 use super::answer::{HookAnswer, describe};
 use super::edit::{self, Edit};
-use super::event::Event;
-use super::shell::{self, Concern};
-use super::{Project, patch};
-use crate::finding::{Code, Finding, Reader, Result};
-use crate::git::Repo;
+use super::session::Wish;
+use super::shell::{Concern, Script};
+use super::{Program, Project, commit, consent, patch, push, turn};
+use crate::finding::Result;
+use crate::text;
 use crate::verify::preview;
 
-fn folder_of(project: &Project, event: &Event) -> PathBuf {
-    let own = project.surroundings.folders.last().cloned().unwrap_or_default();
-    own.join(event.folder.clone().unwrap_or_default())
-}
-
-pub fn edits(project: Project, event: &Event, edits: &[Edit]) -> Result<HookAnswer> {
-    let folder = folder_of(&project, event);
-    edits_in(project, folder, edits)
-}
-
-fn edits_in(mut project: Project, folder: PathBuf, edits: &[Edit]) -> Result<HookAnswer> {
-    // Another work tree of this clone has its own branch, and so its own mission.
-    if let Some(edit) = edits.first()
-        && let Ok(Some(other)) = Repo::around(&edit.target(&folder))
-        && other.is_same_clone_as(&project.repo)
-        && other.root()? != project.repo.root()?
-    {
-        project = Project { head: other.head()?, repo: other, ..project };
+/// Relative paths start at `folder`.
+pub fn edits(project: &Project, folder: &Path, edits: &[Edit]) -> Result<HookAnswer> {
+    for tree in project.with_work_trees(edits.iter().map(|edit| edit.target(folder)).collect())? {
+        let is_here = |edit: &&Edit| {
+            let around = project.work_tree_around(&edit.target(folder));
+            around.is_ok_and(|other| {
+                other.as_ref().unwrap_or(project).repo.root().ok() == tree.repo.root().ok()
+            })
+        };
+        let edits = Vec::from_iter(edits.iter().filter(is_here));
+        if let refusal @ HookAnswer::Refuse(_) = edits_in(&tree, folder, &edits)? {
+            return Ok(refusal);
+        }
     }
+    Ok(HookAnswer::Silence)
+}
+
+fn edits_in(project: &Project, folder: &Path, edits: &[&Edit]) -> Result<HookAnswer> {
     let committed = project.repo.snapshot(project.head)?;
-    let drafts = edit::drafts(edits, &folder, &committed)?;
+    let drafts = edit::drafts(edits, folder, &committed)?;
     if drafts.is_empty() {
         return Ok(HookAnswer::Silence);
     }
+    let lender = project.lender()?;
+    let judge = lender.as_ref().unwrap_or(project);
     let mut refusals = Vec::new();
-    for finding in preview::errors(project.authority()?, &drafts)? {
+    // With no law, no path is closed.
+    for finding in
+        if project.is_governed { preview::errors(judge.authority()?, &drafts)? } else { Vec::new() }
+    {
         // Asking git is the slow part, so it comes last.
         let path = finding.path();
         if committed.entry(path)?.is_some() || !project.repo.has_ignore_rule_for(path)? {
-            refusals.push(with_advice(finding));
+            refusals.push(finding);
         }
     }
+    let root = project.repo.root()?;
     if refusals.is_empty() {
+        if lender.is_none() {
+            project.remember(|session| {
+                session.has_seen_tools = true;
+                session.tree(root).own.extend(drafts.into_iter().map(|draft| draft.path));
+            })?;
+        }
         return Ok(HookAnswer::Silence);
     }
+    if let Some(command) =
+        advice::widening_command(&mut refusals).filter(|_| project.approver == Approver::Types)
+    {
+        let wish = Wish { command: command.to_string(), was_tried: false };
+        project.remember(|session| _ = session.wish.get_or_insert(wish))?;
+    }
+    // A subagent's branch has no mission to widen.
+    let approver = if lender.is_some() { Approver::IsAbsent } else { project.approver };
     Ok(HookAnswer::Refuse(format!(
         "Gantry refused this edit, and nothing was written. After it, `gantry verify` would say:\n\n{}",
-        describe(&refusals)
+        approver.explain(refusals, Tense::BeforeTheEdit)
     )))
 }
 
-/// Verify's hints say how to undo a change, and this one has not been made.
-fn with_advice(finding: Finding) -> Finding {
-    let hint = match finding.code {
-        Code::ForbiddenZone | Code::OutOfScope => {
-            "do the work within the mission's roots; if it needs this file, stop and ask the person to widen the mission"
-        }
-        Code::MissionRequired => "stop and ask the person for a mission that covers this file",
-        Code::LawTampered | Code::MissionTampered | Code::ContractTampered => {
-            "leave it as it is; only a Planner changes law, so tell the person what you need"
-        }
-        Code::EvidenceRemoved => "leave the evidence that is there; `gantry trace record` adds to it",
-        _ => return finding,
-    };
-    Finding { hint: hint.to_owned(), ..finding }
+pub fn other_tool(project: &Project, spelt_out: &[Edit]) -> Result<HookAnswer> {
+    let answer = edits(project, &project.folder(), spelt_out)?;
+    if answer == HookAnswer::Silence {
+        turn::before_command(project)?;
+    }
+    Ok(answer)
 }
 
-pub fn command(project: Project, event: &Event, command: &str) -> Result<HookAnswer> {
-    let refuse = |reason: &str| Ok(HookAnswer::Refuse(format!("Gantry refused this command: {reason}")));
-    let mut question = None;
-    for concern in shell::concerns(command) {
+pub fn legislation(project: &Project) -> HookAnswer {
+    let reason = "Gantry: this writes a mission, which is a Planner's decision. The person must allow this or do it themselves.";
+    match project.approver {
+        Approver::IsAsked => HookAnswer::Ask(reason.to_owned()),
+        Approver::Types | Approver::IsAbsent => HookAnswer::Refuse(reason.to_owned()),
+    }
+}
+
+pub fn command(project: &Project, text: &str) -> Result<HookAnswer> {
+    let script = Script::parse(text);
+    let answer = judge_command(project, &script)?;
+    if !matches!(answer, HookAnswer::Refuse(_)) {
+        let folders = script.folders().map(|entered| project.folder_of_command(entered));
+        for tree in project.with_work_trees(folders.collect())? {
+            // The answer stands even if the work tree cannot be read, which the hook after the command reports.
+            let _ = turn::before_command(&tree);
+        }
+    }
+    Ok(answer)
+}
+
+fn refuse(reason: &str) -> Result<HookAnswer> {
+    Ok(HookAnswer::Refuse(format!("Gantry refused this command, and nothing ran: {reason}")))
+}
+
+fn judge_command(project: &Project, script: &Script) -> Result<HookAnswer> {
+    let mut approvals = Vec::new();
+    for concern in script.concerns() {
         match concern {
             Concern::SkipsHooks | Concern::Amends if !project.is_governed => {}
             Concern::SkipsHooks => {
@@ -80,44 +116,76 @@ pub fn command(project: Project, event: &Event, command: &str) -> Result<HookAns
                     `core.hooksPath` or a variable such as `HUSKY=0`, and mend what the hooks report.",
                 );
             }
-            Concern::Amends if head_is_approval(&project)? => {
+            Concern::Amends if head_is_approval(project)? => {
                 return refuse(
                     "HEAD is a Planner's stamp or approval, and amending would void it. Make a new commit instead.",
                 );
             }
             Concern::Amends => {}
-            Concern::Stamps => question = Some("stamps a mission"),
-            Concern::Audits => question = Some("approves the work"),
-            Concern::RemovesHooks => question = Some("removes Gantry's hooks"),
+            Concern::MayApprove { entered, arguments } => approvals.push((entered, arguments)),
         }
     }
-    if let Some(action) = question {
-        return Ok(ask(&project, action));
+    if let Some(reason) = commit::objection(project, script)? {
+        return refuse(&reason);
     }
-
-    let mut folder = folder_of(&project, event).join(event.command_folder.clone().unwrap_or_default());
-    for words in shell::commands(command) {
-        match &words[..] {
-            [name, to] if name == "cd" => folder.push(to),
-            [name, ..] if name.starts_with("apply_patch") && project.is_governed => {
-                return edits_in(project, folder, &patch::parse(command));
-            }
-            _ => {}
+    if project.program == Program::Gemini
+        && let Some(reason) = push::objection(project, script)?
+    {
+        return refuse(&reason);
+    }
+    if let Some(applying) = script.commands.iter().find(|command| command.name().starts_with("apply_patch")) {
+        let folder = project.folder_of_command(&applying.folders);
+        if let refusal @ HookAnswer::Refuse(_) = edits(project, &folder, &patch::parse(script.text))? {
+            return Ok(refusal);
         }
     }
-    Ok(HookAnswer::Silence)
+    ask(project, &approvals)
 }
 
-/// An agent often has the Planner's git identity, so nothing else would tell its approval from the person's.
-pub fn ask(project: &Project, action: &str) -> HookAnswer {
-    let reason = format!(
-        "Gantry: this {action}, which is a Planner's decision. An agent may not approve its own work, so the \
-        person must allow this or do it themselves."
-    );
-    match project.surroundings.reader {
-        Reader::Planner => HookAnswer::Ask(reason),
-        Reader::Agent => HookAnswer::Refuse(reason),
+/// An agent often has the Planner's git identity, so nothing else would tell its approval from the person's. Each of
+/// `commands` is the folders that the shell has entered, and the arguments of `gantry`.
+fn ask(project: &Project, commands: &[(Vec<String>, Vec<String>)]) -> Result<HookAnswer> {
+    const NOT_THE_AGENTS: &str = "it is a Planner's decision, and an agent may not approve its own work.";
+    let mut questions = Vec::new();
+    for (entered, arguments) in commands {
+        let folder = project.folder_of_command(entered);
+        let terms = match (project.approver, (project.surroundings.terms)(&folder, arguments)) {
+            (_, Ok(None)) => continue,
+            (Approver::IsAbsent, _) => {
+                return refuse(&format!("{NOT_THE_AGENTS} Stop, and say what you need."));
+            }
+            (_, Err(error)) => {
+                return refuse(&format!(
+                    "the person must be shown what it approves, and that cannot be worked out. Mend this, and run it as a \
+                    command of its own, with no variable in it. Only the person answers questions about a mission.\n\n{}",
+                    describe(&[*error])
+                ));
+            }
+            (_, Ok(Some(terms))) => terms,
+        };
+        if project.approver == Approver::Types {
+            let command = crate::hooks::gantry_command(arguments);
+            project.remember(|session| {
+                session.wish = Some(Wish { command: command.clone(), was_tried: true })
+            })?;
+            return refuse(&format!(
+                "{NOT_THE_AGENTS} Stop, and give the person this command to run in their own terminal:\n\n  {command}"
+            ));
+        }
+        if project.work_tree_around(&folder)?.is_none() {
+            return refuse(
+                "it approves something in another repository. Go there first, in a command of its own.",
+            );
+        }
+        questions.push((arguments, terms));
     }
+    for (arguments, terms) in &questions {
+        consent::note(&project.repo, project.event, arguments, terms)?;
+    }
+    let all = Vec::from_iter(
+        questions.iter().map(|(_, terms)| format!("Gantry: {}", text::printable_lines(terms))),
+    );
+    Ok(if all.is_empty() { HookAnswer::Silence } else { HookAnswer::Ask(all.join("\n\n")) })
 }
 
 fn head_is_approval(project: &Project) -> Result<bool> {

@@ -3,7 +3,9 @@ import { spawn } from "node:child_process";
 
 // Finds Gantry in the project or on PATH, and runs it.
 const command = "COMMAND";
-const TOOLS = /^(write|edit|multiedit|apply_patch|bash)$|gxt_execute_legislation$/;
+// The tools of an MCP server are named `<server>_<tool>`.
+const COMMANDS = /^bash$|_/;
+const EDITORS = /^(write|edit|multiedit)$/;
 
 export const Gantry = async ({ client, directory }) => {
   // Without Gantry, or without an answer, the work goes on.
@@ -41,12 +43,12 @@ export const Gantry = async ({ client, directory }) => {
       if (additionalContext) system.push(additionalContext);
     },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-      if (!TOOLS.test(tool)) return;
+      if (!COMMANDS.test(tool) && !EDITORS.test(tool)) return;
       const { decision, reason } = await ask("PreToolUse", sessionID, tool, args);
       if (decision === "deny") throw new Error(reason);
     },
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
-      if (tool !== "bash") return;
+      if (!COMMANDS.test(tool)) return;
       const { additionalContext } = await ask("PostToolUse", sessionID, tool, args);
       if (additionalContext) result.output += `\n\n${additionalContext}`;
     },

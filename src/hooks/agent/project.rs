@@ -1,12 +1,17 @@
 //! The work tree that a hook is called for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::advice::Approver;
+use super::event::Event;
+use super::session::{self, SessionNotes};
 use super::{Program, settings};
 use crate::authority::{Authority, MissionChoice, MissionSource, Request, WithoutLaw};
 use crate::finding::{Reader, Result};
 use crate::git::{Oid, Repo};
 use crate::law::{Law, pin};
+use crate::text;
+use crate::verify::ChangeContext;
 
 /// What the hook's process knows besides the event.
 pub struct HookProcess {
@@ -18,6 +23,8 @@ pub struct HookProcess {
     /// A run verifies between its steps, and some of its agents only plan or review.
     pub is_in_run: bool,
     pub sandbox: crate::run::sandbox::SandboxChoice,
+    /// What `gantry` would approve, with these arguments and in this folder.
+    pub terms: fn(&Path, &[String]) -> Result<Option<String>>,
 }
 
 /// A work tree that is under Gantry, or whose own settings hold its hooks.
@@ -25,28 +32,102 @@ pub struct Project<'s> {
     pub is_governed: bool,
     pub repo: Repo,
     pub head: Oid,
+    pub program: Program,
+    pub approver: Approver,
+    pub event: &'s Event,
     pub surroundings: &'s HookProcess,
 }
 
-impl<'s> Project<'s> {
-    pub fn find<'f>(
-        program: Program,
-        folders: impl IntoIterator<Item = &'f PathBuf>,
-        surroundings: &'s HookProcess,
-    ) -> Result<Option<Self>> {
-        for folder in folders {
-            let Ok(Some(repo)) = Repo::around(folder) else { continue };
-            let Ok(head) = repo.head() else { continue };
-            let has_law = |commit| Law::is_in(&repo.snapshot(commit)?);
-            // A branch that deletes the manifest is still judged by the base's.
-            let is_governed =
-                has_law(head)? || repo.branches()?.default().map_or(Ok(false), |base| has_law(base.id))?;
-            // Hooks in the user's own settings are called in every repository, and most have not asked for them.
-            if is_governed || repo.root().is_ok_and(|root| settings::state(root, program).is_active()) {
-                return Ok(Some(Self { is_governed, repo, head, surroundings }));
-            }
+/// The first of `folders` that lies in such a work tree, and whether it is under Gantry.
+pub fn find<'f>(
+    program: Program,
+    folders: impl IntoIterator<Item = &'f PathBuf>,
+) -> Result<Option<(Repo, bool)>> {
+    for folder in folders {
+        let Ok(Some(repo)) = Repo::around(folder) else { continue };
+        let Ok(head) = repo.head() else { continue };
+        let has_law = |commit| Law::is_in(&repo.snapshot(commit)?);
+        // A branch that deletes the manifest is still judged by the base's.
+        let is_governed =
+            has_law(head)? || repo.branches()?.default().map_or(Ok(false), |base| has_law(base.id))?;
+        // Hooks in the user's own settings are called in every repository, and most have not asked for them.
+        if is_governed || repo.root().is_ok_and(|root| settings::state(root, program).is_active()) {
+            return Ok(Some((repo, is_governed)));
         }
-        Ok(None)
+    }
+    Ok(None)
+}
+
+impl<'s> Project<'s> {
+    pub fn new(
+        (repo, is_governed): (Repo, bool),
+        program: Program,
+        event: &'s Event,
+        surroundings: &'s HookProcess,
+    ) -> Result<Self> {
+        let approver = match surroundings.reader {
+            Reader::Agent => Approver::IsAbsent,
+            Reader::Planner if program.can_ask() => Approver::IsAsked,
+            Reader::Planner => Approver::Types,
+        };
+        Ok(Self { is_governed, head: repo.head()?, repo, program, approver, event, surroundings })
+    }
+
+    /// The work tree of this clone that holds `path`. Each has its own branch, and so its own mission.
+    pub fn work_tree_around(&self, path: &Path) -> Result<Option<Self>> {
+        match Repo::around(path) {
+            Ok(Some(repo)) if repo.is_same_clone_as(&self.repo) => {
+                Ok(Some(Self { head: repo.head()?, repo, ..*self }))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// This work tree, and then each other one that holds one of `paths`.
+    pub fn with_work_trees(&self, paths: Vec<PathBuf>) -> Result<Vec<Self>> {
+        let mut trees: Vec<Self> = Vec::new();
+        for path in [self.repo.root()?.to_owned()].into_iter().chain(paths) {
+            let is_new =
+                |tree: &Self| trees.iter().all(|known| known.repo.root().ok() != tree.repo.root().ok());
+            trees.extend(self.work_tree_around(&path)?.filter(is_new));
+        }
+        Ok(trees)
+    }
+
+    /// Claude Code starts a subagent's work tree from the default branch, which lacks the stamp. Such a tree lies inside
+    /// that of the agent who has the mission, and to whose branch the work will come.
+    pub fn lender(&self) -> Result<Option<Self>> {
+        let above = self.repo.root()?.parent().filter(|_| self.event.subagent.is_some());
+        let Some(outer) = above.map(|folder| self.work_tree_around(folder)).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let has_mission =
+            |tree: &Self| Result::Ok(tree.authority()?.missions()?.iter().any(|it| it.closed.is_none()));
+        Ok((!has_mission(self)? && has_mission(&outer)?).then_some(outer))
+    }
+
+    /// Words that name this work tree to an agent that is in `here`. Empty if they are the same.
+    pub fn place_seen_from(&self, here: &Self) -> String {
+        match self.repo.root().ok().filter(|&root| here.repo.root().ok() != Some(root)) {
+            Some(root) => format!(", in the work tree {}", text::printable(&root.to_string_lossy())),
+            None => String::new(),
+        }
+    }
+
+    /// Where the agent is, and from where the relative paths of its tools count.
+    pub fn folder(&self) -> PathBuf {
+        let own = self.surroundings.folders.last().cloned().unwrap_or_default();
+        own.join(self.event.folder.clone().unwrap_or_default())
+    }
+
+    /// Where a command of the agent's shell runs, after it has `entered` these folders.
+    pub fn folder_of_command(&self, entered: &[String]) -> PathBuf {
+        let start = self.folder().join(self.event.command_folder.clone().unwrap_or_default());
+        super::edit::real_path(&entered.iter().fold(start, |folder, next| folder.join(next)))
+    }
+
+    pub fn remember<T>(&self, change: impl FnOnce(&mut SessionNotes) -> T) -> Result<T> {
+        session::update(&self.repo, &self.event.session, change)
     }
 
     /// The request for the work tree. A chosen mission that HEAD lacks is passed over, since it has no stamp
@@ -67,5 +148,9 @@ impl<'s> Project<'s> {
     pub fn authority(&self) -> Result<Authority<'_>> {
         let request = Request { head: Some(self.head), merging: self.repo.merge_heads()?, ..self.request()? };
         Authority::open(&self.repo, request)
+    }
+
+    pub fn work_tree(&self) -> Result<ChangeContext<'_>> {
+        ChangeContext::open(&self.repo, self.request()?)
     }
 }

@@ -1,52 +1,119 @@
-//! Gemini CLI turns git's hooks off in its shell, so its own hook stands in for `pre-push` as far as it can.
+//! Gemini CLI turns git's hooks off in its shell, so its own hook stands in for `pre-push`.
 
-use super::answer::{HookAnswer, describe};
+use super::advice::Tense;
 use super::project::Project;
-use super::shell;
+use super::shell::{GitCall, Script};
+use super::turn_end;
 use crate::authority::Request;
 use crate::finding::{Reader, Result};
+use crate::git::Repo;
 use crate::hooks::install::{self, HookState};
+use crate::run::config;
+use crate::text::has_word;
+use crate::verify::occasion::{self, Destination, HookProgress, Update};
 use crate::verify::{self, Caller, GateMode, Occasion, Options, Purpose};
 
-/// Refuses a command that pushes, if the current branch could not even go to a work branch. The gate does
-/// not run, because the program gives this hook only a minute.
-pub fn judge(project: &Project, command: &str) -> Result<HookAnswer> {
-    let commands = shell::commands(command);
-    let runs_git = |name: &str| commands.iter().any(|words| git_command(words) == Some(name));
+const PUSH_PLAINLY: &str = "git's hooks are off in this shell, so Gantry checks a push beforehand, and it cannot tell what \
+    this one would send. Run the push as a command of its own, in the form `git push <remote> <branch>`.";
+
+/// Why a push of the script may not go ahead.
+pub fn objection(project: &Project, script: &Script) -> Result<Option<String>> {
     let is_active =
         |slot: &install::HookSlot| slot.hook.name == "pre-push" && slot.state() != HookState::Missing;
-    if !runs_git("push") || !install::slots(&project.repo, false)?.iter().any(is_active) {
-        return Ok(HookAnswer::Silence);
+    for call in script.git_calls.iter().filter(|call| call.name == "push" && !call.has("-n --dry-run")) {
+        let Some(tree) = project.work_tree_around(&project.folder_of_command(&call.entered))? else {
+            continue;
+        };
+        if !install::slots(&tree.repo, false)?.iter().any(is_active) {
+            continue;
+        }
+        if let Some(reason) = judge(&tree, script, call)? {
+            return Ok(Some(reason));
+        }
     }
-    // What the same command is about to commit is only in the work tree yet.
-    let head = if runs_git("commit") { None } else { Some(project.head) };
-    let options = Options {
-        gates: GateMode::Skip,
-        purpose: Purpose::HandOff,
-        caller: Caller::Executor,
-        reader: Reader::Agent,
-        ..Options::default()
-    };
-    let request = Request { head, mission: None, ..project.request()? };
-    let errors = verify::judge(&project.repo, Occasion::Local, request, &options)?.report.errors();
-    if errors.is_empty() {
-        return Ok(HookAnswer::Silence);
-    }
-    Ok(HookAnswer::Refuse(format!(
-        "Gantry refused this push, and nothing ran. Mend this first:\n\n{}",
-        describe(&errors)
-    )))
+    Ok(None)
 }
 
-/// Such as `push` in `git --no-pager push`. `None` for another program, and for git in another folder.
-fn git_command(words: &[String]) -> Option<&str> {
-    let (_, mut rest) = words.split_first().filter(|(program, _)| *program == "git")?;
-    loop {
-        rest = match rest {
-            [option, _, after @ ..] if option == "-c" => after,
-            [option, ..] if option == "-C" => return None,
-            [option, after @ ..] if option.starts_with('-') => after,
-            _ => return rest.first().map(String::as_str),
-        };
+fn judge(project: &Project, script: &Script, call: &GitCall) -> Result<Option<String>> {
+    const MOVES_NO_REF: &str = "add stage rm mv restore status diff log show rev-parse ls-files remote push";
+    let repo = &project.repo;
+    let earlier =
+        script.git_calls.iter().filter(|it| it.position < call.position && !has_word(MOVES_NO_REF, &it.name));
+    let earlier = Vec::from_iter(earlier.map(|it| it.name.as_str()));
+    let Some((remote, updates)) = updates_of(repo, call)? else { return Ok(Some(PUSH_PLAINLY.to_owned())) };
+    let destination = Destination::remote(repo, &remote)?;
+    let options = Options { caller: Caller::Executor, reader: Reader::Agent, ..Options::default() };
+    let request = Request { mission: None, ..project.request()? };
+    let mut errors = Vec::new();
+    if earlier.is_empty() {
+        let has_changed_config = project.work_tree()?.touches(config::PATH);
+        let options = Options { gate: turn_end::gate_settings(project, has_changed_config)?, ..options };
+        occasion::judge_push(destination, updates, &request, &options, &mut |progress| match progress {
+            HookProgress::Judged(report) => errors.extend(report.errors()),
+            HookProgress::Refused(finding) => errors.push(finding.clone()),
+            HookProgress::Exempt { .. } | HookProgress::Judging { .. } => {}
+        })?;
+    } else {
+        let mut is_plain = earlier.iter().all(|name| *name == "commit");
+        for update in &updates {
+            is_plain &= update.new == Some(project.head)
+                && !destination.is_trusted(update.refname.strip_prefix("refs/heads/"))?;
+        }
+        if !is_plain {
+            return Ok(Some(PUSH_PLAINLY.to_owned()));
+        }
+        // What the same command is about to commit is only in the work tree yet.
+        let options = Options { gates: GateMode::Skip, purpose: Purpose::HandOff, ..options };
+        errors = verify::judge(repo, Occasion::Local, request, &options)?.report.errors();
     }
+    let findings = (!errors.is_empty()).then(|| project.approver.explain(errors, Tense::AfterTheChange));
+    Ok(findings.map(|findings| format!("this push does not pass. Mend this first:\n\n{findings}")))
+}
+
+/// The remote, and what git would tell its `pre-push` hook. `None` for a push whose refs only git could work out.
+fn updates_of(repo: &Repo, call: &GitCall) -> Result<Option<(String, Vec<Update>)>> {
+    const PLAIN_OPTIONS: &str = "-u --set-upstream -f --force --force-with-lease --force-if-includes -q --quiet -v --verbose \
+        -d --delete -o --push-option --atomic --porcelain --progress --follow-tags";
+    let current = repo.current_branch()?.unwrap_or_default();
+    let mut remote = call.operands.first().cloned();
+    for key in
+        [&format!("branch.{current}.pushRemote"), "remote.pushDefault", &format!("branch.{current}.remote")]
+    {
+        remote = remote.map_or_else(|| repo.config(key), |known| Ok(Some(known)))?;
+    }
+    let remote = remote.unwrap_or("origin".to_owned());
+    let is_remapped = repo.config(&format!("remote.{remote}.push"))?.is_some()
+        || repo.config("push.default")?.is_some_and(|mode| !has_word("simple current", &mode));
+    if !call.options.iter().all(|(name, _)| has_word(PLAIN_OPTIONS, name)) {
+        return Ok(None);
+    }
+    let mut specs = Vec::from_iter(call.operands.iter().skip(1).map(|spec| spec.trim_start_matches('+')));
+    if specs.is_empty() {
+        specs.push("HEAD");
+    }
+    let mut updates = Vec::new();
+    for spec in specs {
+        let (from, to) = match spec.split_once(':') {
+            _ if call.has("-d --delete") => ("", spec),
+            Some(both) => both,
+            None if is_remapped && spec == "HEAD" => return Ok(None),
+            None => (spec, if matches!(spec, "HEAD" | "@") { &current } else { spec }),
+        };
+        let new = if from.is_empty() { None } else { repo.resolve(from)? };
+        if to.is_empty() || to.contains(['$', '`', '*']) || new.is_some() == from.is_empty() {
+            return Ok(None);
+        }
+        let is_tag = |name: &str| Result::Ok(repo.resolve(&format!("refs/tags/{name}"))?.is_some());
+        let refname = match to.strip_prefix("heads/") {
+            _ if to.starts_with("refs/") => to.to_owned(),
+            None if from == to && is_tag(to)? => format!("refs/tags/{to}"),
+            branch => format!("refs/heads/{}", branch.unwrap_or(to)),
+        };
+        let old = match refname.strip_prefix("refs/heads/") {
+            Some(branch) => repo.resolve(&format!("refs/remotes/{remote}/{branch}"))?,
+            None => None,
+        };
+        updates.push(Update { refname, old, new });
+    }
+    Ok(Some((remote, updates)))
 }

@@ -22,6 +22,8 @@ keyword! {
         /// The same file turns hooks off.
         Disabled = "disabled",
         Missing = "missing",
+        /// The script that its entries run is not there.
+        Incomplete = "incomplete",
         /// The file is past the limit, and was not read.
         TooLarge = "unread",
     }
@@ -41,7 +43,9 @@ impl State {
                 program.file(),
                 files::LARGEST_READ >> 20
             )),
-            Self::Outdated | Self::Missing => Some(format!("run `gantry hook install --agent {program}`")),
+            Self::Outdated | Self::Incomplete | Self::Missing => {
+                Some(format!("run `gantry hook install --agent {program}`"))
+            }
         }
     }
 }
@@ -59,12 +63,17 @@ pub fn state(root: &Path, program: Program) -> State {
         };
     }
     let found = Entries::of(&text);
+    let script = crate::hooks::read(&root.join(program.script().unwrap_or_default()));
     if found.handlers.is_empty() {
         State::Missing
     } else if found.are_disabled {
         State::Disabled
     } else if found == Entries::of(&json!({"hooks": entries(program)}).to_string()) {
-        State::Installed
+        match script {
+            _ if script == launcher(program) => State::Installed,
+            _ if script.is_empty() => State::Incomplete,
+            _ => State::Outdated,
+        }
     } else {
         State::Outdated
     }
@@ -76,25 +85,42 @@ pub fn present(root: &Path) -> Vec<(Program, State)> {
     states.into_iter().filter(|(_, state)| *state != State::Missing).collect()
 }
 
-/// What `program` runs for each event.
+/// What `program` runs for each event. Some programs take any failure of it for a refusal, and a teammate may have no
+/// Gantry, or an old one.
 fn command(program: Program) -> String {
-    // Claude Code runs hooks in the folder that the agent has moved to, which may lie in another repository.
-    let enter =
-        if program == Program::Claude { r#"cd "${CLAUDE_PROJECT_DIR:-.}" 2>/dev/null; "# } else { "" };
-    // Some programs take any failure of the command for a refusal, and a teammate may have no Gantry, or an old one.
-    search::command(&format!("{enter}{CALL} {program} || true"))
+    let top = match program {
+        // It runs hooks in the folder that the agent has moved to, which may lie in another repository.
+        Program::Claude => r#""${CLAUDE_PROJECT_DIR:-.}""#,
+        // These may be started below the top.
+        Program::Codex | Program::Copilot => r#""$(git rev-parse --show-toplevel 2>/dev/null || echo .)""#,
+        _ => ".",
+    };
+    format!("/bin/sh {top}/{} hook agent {program} || true", program.script().unwrap_or_default())
+}
+
+/// The script that [`command`] runs.
+fn launcher(program: Program) -> String {
+    let up = "/..".repeat(program.script().unwrap_or_default().matches('/').count());
+    format!(
+        "#!/bin/sh\n# Written by `gantry hook install --agent {program}`. Only a Planner changes it.\n\n{}\n\
+        cd \"${{0%/*}}{up}\" && gantry \"$@\"\n",
+        search::SCRIPT
+    )
 }
 
 fn plugin() -> String {
-    include_str!("opencode.js").replace(r#""COMMAND""#, &json!(command(Program::Opencode)).to_string())
+    let command = search::command(&format!("{CALL} {} || true", Program::Opencode));
+    include_str!("opencode.js").replace(r#""COMMAND""#, &json!(command).to_string())
 }
 
 /// For each event, a list of one entry.
 fn entries(program: Program) -> serde_json::Map<String, Value> {
     let command = command(program);
     let entry = |&(moment, name, matcher): &(Moment, &str, &str)| {
-        // The end of a turn runs the gate, which has a limit of its own.
-        let seconds = if moment == Moment::Stop { 3600 } else { 60 };
+        // The gate has a limit of its own.
+        let may_run_gate =
+            moment == Moment::Stop || (program, moment) == (Program::Gemini, Moment::BeforeTool);
+        let seconds = if may_run_gate { 3600 } else { 60 };
         let mut entry = match program {
             Program::Cursor => json!({"command": command, "timeout": seconds}),
             Program::Copilot => json!({"type": "command", "bash": command, "timeoutSec": seconds}),
@@ -127,9 +153,7 @@ pub fn install(root: &Path, program: Program) -> Result<()> {
     if state_before_change(root, program)? == State::Installed {
         return Ok(());
     }
-    if program == Program::Opencode {
-        return disk::write(root, program.file(), plugin());
-    }
+    let Some(script) = program.script() else { return disk::write(root, program.file(), plugin()) };
     let own = entries(program);
     edit(root, program, |settings| {
         remove_entries(settings);
@@ -142,7 +166,8 @@ pub fn install(root: &Path, program: Program) -> Result<()> {
                 missing => *missing = entry,
             }
         }
-    })
+    })?;
+    disk::write(root, script, launcher(program))
 }
 
 /// Whether there was anything to remove. A file that holds nothing else goes too.
@@ -157,10 +182,11 @@ pub fn uninstall(root: &Path, program: Program) -> Result<bool> {
             is_empty = *settings == json!({}) || *settings == json!({"version": 1});
         })?;
     }
-    if is_empty {
-        disk::refuse_links(root, program.file())?;
-        std::fs::remove_file(root.join(program.file()))
-            .trying_to(format_args!("remove {}", program.file()))?;
+    for path in program.script().into_iter().chain(is_empty.then_some(program.file())) {
+        disk::refuse_links(root, path)?;
+        if root.join(path).is_file() {
+            std::fs::remove_file(root.join(path)).trying_to(format_args!("remove {path}"))?;
+        }
     }
     Ok(true)
 }

@@ -1,36 +1,103 @@
-//! The plain ways round Gantry in a shell command. Text that only mentions one goes through.
+//! What an agent's shell command asks of git and of Gantry. Text that only mentions a command goes through.
 
 use crate::ecosystem::{self, ALL};
 use crate::shell::SimpleCommand;
 use crate::text::has_word;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Concern {
     SkipsHooks,
     /// It amends the commit that is HEAD now.
     Amends,
-    Stamps,
-    Audits,
-    RemovesHooks,
+    /// It starts Gantry with these arguments, after it has entered these folders.
+    MayApprove {
+        entered: Vec<String>,
+        arguments: Vec<String>,
+    },
 }
 
-/// Options of `git commit` and `git merge` whose value is the next word.
-const WITH_VALUE: &[&str] = &["--message", "--file", "--author", "--date", "--trailer"];
+pub struct Script<'t> {
+    pub text: &'t str,
+    pub commands: Vec<SimpleCommand>,
+    pub git_calls: Vec<GitCall>,
+}
 
-pub fn concerns(script: &str) -> Vec<Concern> {
-    let mut found = Vec::new();
-    let mut head_has_moved = false;
-    for command in ecosystem::commands(script).iter().filter(|command| !command.has_argument("--help")) {
-        let arguments = Vec::from_iter(command.arguments.iter().map(String::as_str));
-        if command.name() == "git" {
-            found.extend(of_git(&command.prefix, &arguments, &mut head_has_moved));
-        } else if is_gantry(command.name()) {
-            found.extend(of_gantry(arguments.strip_prefix(&["--"]).unwrap_or(&arguments)));
-        } else if may_start_a_later_word(command) {
-            found.extend(arguments.split(|word| is_gantry(word)).skip(1).filter_map(of_gantry));
+/// Such as `git -C web commit -am Fix`.
+#[derive(Default)]
+pub struct GitCall {
+    /// Its place among the script's commands.
+    pub position: usize,
+    pub entered: Vec<String>,
+    pub name: String,
+    /// Each with its value, if it takes one. `-am Fix` is the two options `-a` and `-m`.
+    pub options: Vec<(String, String)>,
+    pub operands: Vec<String>,
+    has_separator: bool,
+    sets_hooks_path: bool,
+}
+
+impl<'t> Script<'t> {
+    pub fn parse(text: &'t str) -> Self {
+        let mut commands = ecosystem::commands(text);
+        commands.retain(|command| !command.has_argument("--help"));
+        let calls = commands.iter().enumerate().filter(|(_, command)| command.name() == "git");
+        Self {
+            text,
+            git_calls: calls.map(|(position, command)| GitCall::of(position, command)).collect(),
+            commands,
         }
     }
-    found
+
+    /// The folders that each command has entered.
+    pub fn folders(&self) -> impl Iterator<Item = &[String]> {
+        let of_git = self.git_calls.iter().map(|call| &call.entered[..]);
+        self.commands
+            .iter()
+            .map(|command| &command.folders[..])
+            .chain(of_git)
+            .filter(|entered| !entered.is_empty())
+    }
+
+    pub fn concerns(&self) -> Vec<Concern> {
+        let mut found = Vec::new();
+        let mut head_has_moved = false;
+        for call in &self.git_calls {
+            let turns_manager_off =
+                self.commands[call.position].prefix.iter().any(|word| turns_hook_manager_off(word));
+            let skips = call.sets_hooks_path
+                || turns_manager_off
+                || call.has("--no-verify")
+                || (call.name == "commit" && call.has("-n"));
+            if (skips && has_word("commit push merge pull rebase am", &call.name)) || call.turns_hooks_off() {
+                found.push(Concern::SkipsHooks);
+            }
+            if call.has("--amend") && !head_has_moved {
+                found.push(Concern::Amends);
+            }
+            head_has_moved |= call.moves_head();
+        }
+        for command in &self.commands {
+            let arguments = gantry_arguments(command).filter(|arguments| may_approve(arguments));
+            found.extend(
+                arguments.map(|it| Concern::MayApprove {
+                    entered: command.folders.clone(),
+                    arguments: it.to_vec(),
+                }),
+            );
+        }
+        found
+    }
+}
+
+/// `None` unless the command starts Gantry.
+pub fn gantry_arguments(command: &SimpleCommand) -> Option<&[String]> {
+    let arguments = if is_gantry(command.name()) {
+        &command.arguments[..]
+    } else {
+        let named = command.arguments.iter().rposition(|word| is_gantry(word));
+        &command.arguments[named.filter(|_| may_start_a_later_word(command))? + 1..]
+    };
+    Some(if arguments.first().is_some_and(|word| word == "--") { &arguments[1..] } else { arguments })
 }
 
 /// Also by the name of its package, as in `npx gantry-cli@1`.
@@ -44,73 +111,93 @@ fn may_start_a_later_word(command: &SimpleCommand) -> bool {
         || ALL.iter().any(|it| has_word(it.commands.package_managers, command.name()))
 }
 
-fn of_gantry(arguments: &[&str]) -> Option<Concern> {
-    match arguments {
-        ["legislate", ..] if arguments.contains(&"--commit") => Some(Concern::Stamps),
-        ["audit", ..] if !arguments.contains(&"-h") => Some(Concern::Audits),
-        ["hook", "uninstall", ..] => Some(Concern::RemovesHooks),
-        _ => None,
-    }
-}
-
-fn of_git(prefixes: &[String], mut words: &[&str], head_has_moved: &mut bool) -> Vec<Concern> {
-    let mut skips_hooks = prefixes.iter().any(|word| turns_hook_manager_off(word));
-    loop {
-        words = match words {
-            ["-c" | "-C", value, rest @ ..] => {
-                skips_hooks |= value.to_ascii_lowercase().starts_with("core.hookspath=");
-                rest
-            }
-            [option, rest @ ..] if option.starts_with('-') => rest,
-            _ => break,
-        };
-    }
-    let [command @ ("commit" | "push" | "merge" | "pull" | "rebase" | "am"), arguments @ ..] = words else {
-        *head_has_moved |= moves_head(words);
-        return Vec::from_iter(turns_hooks_off(words).then_some(Concern::SkipsHooks));
-    };
-    let mut amends = false;
-    let mut arguments = arguments.iter().take_while(|word| **word != "--");
-    while let Some(&word) = arguments.next() {
-        skips_hooks |= word == "--no-verify";
-        amends |= word == "--amend";
-        let mut takes_next = WITH_VALUE.contains(&word);
-        if let Some(letters) = word.strip_prefix('-').filter(|letters| !letters.starts_with('-')) {
-            // What follows one of these letters is its value.
-            let flags = letters.split(['m', 'F', 'C', 'c', 't', 'u', 'S']).next().unwrap_or_default();
-            skips_hooks |= *command == "commit" && flags.contains('n');
-            takes_next = matches!(&letters[flags.len()..], "m" | "F" | "C" | "c");
-        }
-        if takes_next {
-            arguments.next();
-        }
-    }
-    let mut found = Vec::new();
-    if skips_hooks {
-        found.push(Concern::SkipsHooks);
-    }
-    if amends && !*head_has_moved {
-        found.push(Concern::Amends);
-    }
-    *head_has_moved |= *command == "commit";
-    found
-}
-
-/// `git reset`, `git reset HEAD docs` and `git reset -- docs` only take files out of the index.
-fn moves_head(words: &[&str]) -> bool {
-    match words {
-        ["switch" | "cherry-pick" | "revert", ..] => true,
-        ["reset", rest @ ..] => {
-            let operands = Vec::from_iter(rest.iter().filter(|word| !word.starts_with('-')));
-            !rest.contains(&"--") && matches!(operands[..], [target] if !matches!(*target, "HEAD" | "."))
-        }
+/// Only the command line itself knows for certain. This spares asking it about the others.
+fn may_approve(arguments: &[String]) -> bool {
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["legislate", ..] => arguments.iter().any(|word| word == "--commit"),
+        ["audit", ..] | ["hook", "uninstall", ..] | ["mission", "renumber", ..] => true,
         _ => false,
     }
 }
 
-/// Pointing git at a folder of hooks is how projects set theirs up, so only a path with none in it counts.
-fn turns_hooks_off(words: &[&str]) -> bool {
-    matches!(words, ["config", .., key, "/dev/null" | ""] if key.eq_ignore_ascii_case("core.hooksPath"))
+impl GitCall {
+    fn of(position: usize, command: &SimpleCommand) -> Self {
+        /// Options of `git commit`, `git merge` and `git push` whose value is the next word.
+        const WITH_VALUE: &str = "-m -F -C -c -o --message --file --author --date --trailer --push-option";
+        let mut call = Self { position, entered: command.folders.clone(), ..Self::default() };
+        let mut words = command.arguments.iter().cloned();
+        while let Some(word) = words.next() {
+            match word.as_str() {
+                "-C" => call.entered.extend(words.next()),
+                "-c" => {
+                    let setting = words.next().unwrap_or_default().to_ascii_lowercase();
+                    call.sets_hooks_path |= setting.starts_with("core.hookspath=");
+                }
+                option if option.starts_with('-') => {}
+                _ => {
+                    call.name = word;
+                    break;
+                }
+            }
+        }
+        let takes_value =
+            |option: &str| has_word(WITH_VALUE, option) && (option != "-o" || call.name == "push");
+        while let Some(word) = words.next() {
+            if call.has_separator || !word.starts_with('-') || word == "-" {
+                call.operands.push(word);
+            } else if word == "--" {
+                call.has_separator = true;
+            } else if word.starts_with("--") {
+                let (name, value) =
+                    word.split_once('=').map_or((&*word, None), |(name, it)| (name, Some(it.to_owned())));
+                let value = value.or_else(|| takes_value(name).then(|| words.next()).flatten());
+                call.options.push((name.to_owned(), value.unwrap_or_default()));
+            } else {
+                for (at, letter) in word.char_indices().skip(1) {
+                    let (name, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
+                    // What follows one of these letters is its value.
+                    let ends_the_word =
+                        takes_value(&name) || (call.name == "commit" && "tuS".contains(letter));
+                    let value = match rest {
+                        "" if takes_value(&name) => words.next().unwrap_or_default(),
+                        _ if ends_the_word => rest.to_owned(),
+                        _ => String::new(),
+                    };
+                    call.options.push((name, value));
+                    if ends_the_word {
+                        break;
+                    }
+                }
+            }
+        }
+        call
+    }
+
+    /// Whether it has one of these options.
+    pub fn has(&self, names: &str) -> bool {
+        self.values(names).next().is_some()
+    }
+
+    pub fn values(&self, names: &str) -> impl Iterator<Item = &str> {
+        self.options.iter().filter(move |(name, _)| has_word(names, name)).map(|(_, value)| value.as_str())
+    }
+
+    /// `git reset`, `git reset HEAD docs` and `git reset -- docs` only take files out of the index.
+    fn moves_head(&self) -> bool {
+        match (self.name.as_str(), &self.operands[..]) {
+            ("commit" | "switch" | "cherry-pick" | "revert", _) => true,
+            ("reset", [target]) => !self.has_separator && !matches!(target.as_str(), "HEAD" | "."),
+            _ => false,
+        }
+    }
+
+    /// Pointing git at a folder of hooks is how projects set theirs up, so only a path with none in it counts.
+    fn turns_hooks_off(&self) -> bool {
+        let is_off = |key: &str, path: &str| {
+            key.eq_ignore_ascii_case("core.hooksPath") && matches!(path, "/dev/null" | "")
+        };
+        self.name == "config" && matches!(&self.operands[..], [.., key, path] if is_off(key, path))
+    }
 }
 
 /// Whether `word` sets a variable that stops husky, lefthook or pre-commit from running Gantry.
@@ -122,21 +209,30 @@ fn turns_hook_manager_off(word: &str) -> bool {
     }
 }
 
-/// The words of each simple command, from its name on. The name has no folder.
-pub fn commands(script: &str) -> Vec<Vec<String>> {
-    let words =
-        |command: SimpleCommand| [command.name().to_owned()].into_iter().chain(command.arguments).collect();
-    ecosystem::commands(script).into_iter().map(words).collect()
-}
-
 #[cfg(test)]
 mod tests {
-    use super::Concern::*;
     use super::*;
+    use Kind::*;
+
+    #[derive(Debug, PartialEq)]
+    enum Kind {
+        SkipsHooks,
+        Amends,
+        MayApprove,
+    }
+
+    fn concerns(text: &str) -> Vec<Kind> {
+        let kind = |concern| match concern {
+            Concern::SkipsHooks => SkipsHooks,
+            Concern::Amends => Amends,
+            Concern::MayApprove { .. } => MayApprove,
+        };
+        Script::parse(text).concerns().into_iter().map(kind).collect()
+    }
 
     #[test]
     fn commands_are_told_from_text_that_mentions_them() {
-        let table: &[(&str, &[Concern])] = &[
+        let table: &[(&str, &[Kind])] = &[
             ("git commit --no-verify -m x", &[SkipsHooks]),
             ("cd a && A=1 /usr/bin/git -C . push --no-verify 2>&1 | tail", &[SkipsHooks]),
             ("git commit -anm x", &[SkipsHooks]),
@@ -147,14 +243,14 @@ mod tests {
             ("HUSKY=0 npm ci && HUSKY=0 git status && SKIP=ruff git commit -m HUSKY=0", &[]),
             ("bash -lc 'git commit --amend'", &[Amends]),
             ("git commit -m \"$(cat <<'E'\nsay \"it\nE\n)\" --no-verify", &[SkipsHooks]),
-            ("yes | gantry audit", &[Audits]),
-            ("timeout -k 5 2m git push --no-verify; nice -n 5 gantry audit", &[SkipsHooks, Audits]),
+            ("yes | gantry audit", &[MayApprove]),
+            ("timeout -k 5 2m git push --no-verify; nice -n 5 gantry audit", &[SkipsHooks, MayApprove]),
             ("git config --local core.hooksPath /dev/null", &[SkipsHooks]),
             ("git config core.hooksPath .githooks; git config core.hooksPath", &[]),
             ("git reset HEAD docs && git reset -q && git commit --amend", &[Amends]),
             ("git reset --soft HEAD~1 && git commit --amend", &[]),
-            ("gantry legislate --reseal MSN-0001 --allow a --commit", &[Stamps]),
-            ("gantry hook uninstall --agent claude", &[RemovesHooks]),
+            ("gantry legislate --reseal MSN-0001 --allow a --commit", &[MayApprove]),
+            ("gantry hook uninstall --agent claude", &[MayApprove]),
             ("git commit -m 'Refuse --no-verify; git push --no-verify'", &[]),
             ("git commit -m --no-verify", &[]),
             ("git commit -uno -mnew", &[]),

@@ -73,7 +73,9 @@ pub fn missed_zones(file: &MissionFile, files: &Snapshot) -> Result<Vec<Finding>
     let source = LawFile { path: file.path.clone(), text: file.text.clone() };
     let list = List { source: &source, key: "forbidden_zones", holds: Holds::Zones };
     let well_written = contract.forbidden_zones.iter().filter(|zone| list.check_text(zone).is_none());
-    let checked = well_written.take(Review::MOST_WARNINGS).map(|zone| list.check(zone, files));
+    let checked = well_written
+        .take(Review::MOST_WARNINGS)
+        .map(|zone| list.check(zone.trim_end_matches(super::paths::TEST_PARTS), files));
     checked.filter_map(Result::transpose).collect()
 }
 

@@ -62,7 +62,10 @@ impl Brief {
             page.push(sections::criteria(&title, &mission.rows, |row| is_met(mission, row)));
         }
         for mission in &report.missions {
-            page.push(Section::list(format!("Verdict on {}", mission.id), verdict(report, mission)));
+            let widenings =
+                mission.widenings.iter().map(|note| Item::text(format!("The mission was {note}")));
+            let items = verdict(report, mission).into_iter().chain(widenings);
+            page.push(Section::list(format!("Verdict on {}", mission.id), items));
         }
 
         if report.missions.is_empty() {

@@ -117,6 +117,10 @@ impl<'a> AgentStep<'a> {
             .stdin(File::open(folder.join(&prompt_file)).trying_to("read the prompt")?)
             .env("GANTRY_PROMPT_FILE", folder.join(&prompt_file));
 
+        let set_here = shell.get_envs().filter_map(|(name, value)| value.and(name.to_str()));
+        let set_here = Vec::from_iter(set_here).join(" ");
+        shell.env("GANTRY_VARIABLES", set_here);
+
         let mut session = AgentSession::new(&harness);
         let started = Instant::now();
         let ending = supervisor.run_with_own_display(journal, shell, timeout, |stream, chunk, watcher| {

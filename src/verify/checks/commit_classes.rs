@@ -20,7 +20,6 @@ pub fn objection(class: &CommitClass) -> Option<String> {
         Validity::Void(flaw) => {
             let what = match flaw {
                 Flaw::Altered(_) => "the commit",
-                Flaw::NoDigest => "under `foreign_stamps: refuse` it",
                 _ => "it",
             };
             format!("{}, so {what} counts for nothing", reason(flaw, commit))

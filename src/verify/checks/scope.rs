@@ -3,12 +3,13 @@
 use super::law::undo_command;
 use super::{Input, commit_classes};
 use crate::authority::exemptions::Exemptions;
-use crate::authority::{ActiveMission, PathClass, stack};
+use crate::authority::{ActiveMission, Authority, PathClass, stack};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Change, EntryKind};
-use crate::law::{agent_settings, layout, mistakes};
+use crate::law::{agent_settings, layout, mistakes, paths};
+use crate::suite::Suite;
 use crate::text;
-use crate::verify::{Check, Detail, Outcome};
+use crate::verify::{Check, Detail, Outcome, widening};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     if input.mission.is_some() {
@@ -54,6 +55,9 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
             }
             class => class,
         };
+        if matches!(class, PathClass::InRoots(_)) {
+            outcome.findings.extend(guarded_test_parts(input.authority, open, change)?);
+        }
         if class == PathClass::Free {
             outcome.details.push(Detail::Ungoverned(change.path.clone()));
         }
@@ -72,6 +76,30 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     Ok(Some(outcome))
 }
 
+/// A zone such as `package.json#tests` closes only the parts of that file that decide what a gate checks.
+fn guarded_test_parts(
+    authority: &Authority,
+    open: &[&ActiveMission],
+    change: &Change,
+) -> Result<Option<Finding>> {
+    let (path, zone) = (&change.path, paths::test_parts_of(&change.path));
+    let mut may_edit = open.iter().filter(|it| it.scope.in_roots(path) && it.scope.zone_of(path).is_none());
+    let Some(first) = may_edit.clone().next() else { return Ok(None) };
+    if !may_edit.all(|mission| mission.scope.zone_of(&zone).is_some()) {
+        return Ok(None);
+    }
+    let sides = [&authority.at_merge_base, &authority.subject];
+    let suite = Suite::new(&[], &Vec::from_iter(first.approved.mission.commands()), sides)?;
+    let Some(touched) = suite.touched_by(change, sides[0], sides[1])? else { return Ok(None) };
+    let message = format!(
+        "the parts of {path} that decide what the gate checks were changed, and {} forbids that",
+        first.id()
+    );
+    let hint = "put those parts back, or ask a Planner to widen the mission";
+    let finding = Finding::new(Code::ForbiddenZone, message, hint).in_file(path).with_detail(touched.edit);
+    Ok(Some(finding.allowed_by(widening::for_path(authority, open, &zone))))
+}
+
 /// A mission's contract stays within its skill.
 pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, _)) = input.mission else { return Ok(None) };
@@ -87,7 +115,7 @@ pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
 
 fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathClass) -> Option<Finding> {
     let happened = || format!("{} was {}", change.path, change.verb());
-    let widen = || crate::verify::widening::for_path(input.authority, open, &change.path);
+    let widen = || widening::for_path(input.authority, open, &change.path);
     let undo = || {
         if change.new.is_some() && agent_settings::is_shared(&change.path) {
             return "undo only what the work changed in it, since it holds the user's own settings"
@@ -123,7 +151,7 @@ fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathC
         PathClass::NeedsMission => {
             let message = format!("{}, and no open mission covers it{}", happened(), why_none_is_open(input));
             let hint = if input.closed.is_empty() {
-                "start the commits with the mission's id, such as [MSN-0001], or give them a Mission: trailer, or pass `--mission`; \
+                "name the mission in a commit's trailer, such as \"Mission: MSN-0001\", or pass `--mission`; \
                 if there is no mission, ask a Planner for one"
             } else {
                 "ask a Planner for a new mission; `gantry mission list` shows those that are open"

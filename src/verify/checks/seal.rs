@@ -3,11 +3,12 @@
 use super::Input;
 use crate::authority::{ActiveMission, Authority, seal};
 use crate::finding::{Code, Finding, Result};
-use crate::git;
-use crate::law::mission::MissionFile;
+use crate::git::{self, Oid};
+use crate::law::approval::{self, Approval};
+use crate::law::mission::{Mission, MissionFile};
 use crate::law::sealed;
 use crate::text;
-use crate::verify::{Check, Outcome};
+use crate::verify::{Check, Detail, Outcome};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let Some((mission, _)) = input.mission else { return Ok(None) };
@@ -30,28 +31,45 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     // mission must match the last legislation as well.
     let references: Vec<&MissionFile> = mission.as_seen.iter().chain(&stamped).collect();
     findings.extend(seal::compare(&references, file));
-    findings.extend(loosenings(authority, mission)?);
+    let (warnings, widenings) = reseals(authority, mission)?;
+    findings.extend(warnings);
     if findings.is_empty() && mission.as_seen.is_none() {
         return Ok(Some(Outcome::skipped(Check::Seal, "there is no stamp to compare with")));
     }
-    Ok(Some(Outcome::of(Check::Seal, findings)))
+    Ok(Some(Outcome::of(Check::Seal, findings).with(widenings)))
 }
 
-fn loosenings(authority: &Authority, mission: &ActiveMission) -> Result<Vec<Finding>> {
+/// A note for a reseal that `--allow` has made. Its digest tells it from an edit that was committed by hand.
+fn widening(authority: &Authority, commit: Oid, old: &Mission, new: &Mission) -> Result<Option<Detail>> {
+    let Some(added) = sealed::newly_allowed(old, new) else { return Ok(None) };
+    let message = authority.repo.message(&*authority.repo.commit(commit)?)?;
+    let reason = approval::reason_in(&message).map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let note = format!("widened in {} by {}{reason}", git::short(commit), text::list(added));
+    Ok((!Approval::all_in(&message).is_empty()).then_some(Detail::Widening(note)))
+}
+
+/// The warnings about the mission's stamps since the base, and the notes.
+fn reseals(authority: &Authority, mission: &ActiveMission) -> Result<(Vec<Finding>, Vec<Detail>)> {
     let path = mission.path();
-    let mut findings = Vec::new();
+    let (mut findings, mut notes) = (Vec::new(), Vec::new());
     let mut earlier = authority.catalog.read_if_valid(&authority.at_merge_base, path)?;
     for (act, _) in authority.legislation.versions(path) {
         let Some(later) = authority.mission_at(act.commit, path)? else {
             continue;
         };
         let id = mission.id();
+        let note = match &earlier {
+            Some(earlier) => widening(authority, act.commit, &earlier.mission, &later.mission)?,
+            None => None,
+        };
+        let is_reopened =
+            |earlier: &MissionFile| earlier.mission.rows_are_complete() && !later.mission.rows_are_complete();
         let (what, difference) = match &earlier {
-            Some(earlier) if sealed::loosens(&earlier.mission, &later.mission) => (
+            Some(earlier) if note.is_none() && sealed::loosens(&earlier.mission, &later.mission) => (
                 format!("loosens {id} after an earlier stamp"),
                 sealed::difference(&earlier.mission, &later.mission, None),
             ),
-            Some(earlier) if earlier.mission.rows_are_complete() && !later.mission.rows_are_complete() => {
+            Some(earlier) if is_reopened(earlier) => {
                 (format!("reopens {id}, which was finished"), Vec::new())
             }
             _ if !act.tests.is_empty() => {
@@ -66,7 +84,8 @@ fn loosenings(authority: &Authority, mission: &ActiveMission) -> Result<Vec<Find
             let finding = Finding::new(Code::LawAmended, message, "make sure that a Planner meant this");
             findings.push(finding.in_file(path).with_detail(difference).into_warning());
         }
+        notes.extend(note);
         earlier = Some(later);
     }
-    Ok(findings)
+    Ok((findings, notes))
 }

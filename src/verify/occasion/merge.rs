@@ -16,9 +16,6 @@ pub fn judge_merge(
     options: &Options,
     tell: &mut dyn FnMut(HookProgress),
 ) -> Result<bool> {
-    if incoming.is_empty() {
-        return Ok(true);
-    }
     let Some(branch) = repo.current_branch()? else { return Ok(true) };
     let mut destination = Destination::home(repo)?;
     if !destination.trusts(&branch)? {

@@ -1,0 +1,52 @@
+//! Evidence that nobody has to ask for: it is written from a verdict whose gate has just passed.
+
+use super::recording;
+use crate::authority::ActiveMission;
+use crate::finding::Result;
+use crate::gate::GateSettings;
+use crate::law::evidence::EntryId;
+use crate::law::mission::TraceRow;
+use crate::verify::{Approved, ChangeContext, Check, Gates, Report};
+
+/// Records the evidence that `report` has found missing or stale, in place of the mission's earlier entries. Returns
+/// whether anything was written.
+pub fn renew(change: &ChangeContext, report: &Report, settings: &GateSettings) -> Result<bool> {
+    let authority = &change.authority;
+    let wanted = Vec::from_iter(report.missions.iter().filter_map(|judged| {
+        let is_lacking = judged.outcomes.iter().any(|it| it.check == Check::Trace && !it.findings.is_empty());
+        Some((judged.id, judged.gate.as_ref().filter(|run| run.passed() && is_lacking)?))
+    }));
+    if wanted.is_empty() || change.work()?.is_empty() {
+        return Ok(false);
+    }
+    let mut has_written = false;
+    for mission in &recording::missions_to_record(authority)? {
+        let Some((_, run)) = wanted.iter().find(|(id, _)| *id == mission.id()) else { continue };
+        let Some(rows) = rows_to_fill(mission) else { continue };
+        let Ok(approved) = Approved::check(change, mission)? else { continue };
+        let gates = Gates::new(authority, settings);
+        let log = recording::write(authority, &approved, &rows, (*run).clone(), &gates)?.log;
+        let at_base = authority.timeline.at_base.shared_text(&log.path())?;
+        let earlier = mission.actual.mission.trace_rows.iter().filter_map(cited_entry);
+        log.remove(
+            &Vec::from_iter(earlier.filter(|entry| !at_base.contains(entry.as_str()))),
+            authority.repo,
+        )?;
+        has_written = true;
+    }
+    Ok(has_written)
+}
+
+fn cited_entry(row: &TraceRow) -> Option<EntryId> {
+    EntryId::of_line(&row.anchor)
+}
+
+/// A row that someone has filled in by hand is left to them. Empty means all rows, and `None` that there is none.
+fn rows_to_fill(mission: &ActiveMission) -> Option<Vec<String>> {
+    let rows = &mission.actual.mission.trace_rows;
+    let ours = Vec::from_iter(rows.iter().filter(|row| row.is_pending() || cited_entry(row).is_some()));
+    if ours.len() == rows.len() {
+        return Some(Vec::new());
+    }
+    (!ours.is_empty()).then(|| ours.iter().map(|row| row.dod_id.clone()).collect())
+}

@@ -1,0 +1,168 @@
+//! A `git commit` in an agent's command. What it will hold is worked out from the work tree and from the `git add`
+//! before it. Git's own hook sees the real commit, where it is installed and runs.
+
+use super::project::Project;
+use super::shell::{self, GitCall, Script};
+use crate::finding::Result;
+use crate::git::Snapshot;
+use crate::hooks::commit;
+use crate::law::approval::AUDIT_TRAILER;
+use crate::law::config::StampRule;
+use crate::law::mission::MissionId;
+use crate::law::paths::PathSet;
+use crate::law::{break_glass, layout};
+use crate::shell::SimpleCommand;
+
+/// Why a commit of the script would approve something, or take an approval away.
+pub fn objection(project: &Project, script: &Script) -> Result<Option<String>> {
+    for call in script.git_calls.iter().filter(|call| call.name == "commit" && !call.has("--dry-run")) {
+        if let Some(tree) = project.work_tree_around(&project.folder_of_command(&call.entered))?
+            && let Some(reason) = PlannedCommit::new(&tree, script, call).objection()?
+        {
+            return Ok(Some(reason));
+        }
+    }
+    Ok(None)
+}
+
+struct PlannedCommit<'a> {
+    project: &'a Project<'a>,
+    script: &'a Script<'a>,
+    call: &'a GitCall,
+}
+
+impl<'a> PlannedCommit<'a> {
+    fn new(project: &'a Project, script: &'a Script, call: &'a GitCall) -> Self {
+        Self { project, script, call }
+    }
+
+    fn objection(&self) -> Result<Option<String>> {
+        let Self { project, script, call } = self;
+        if script.commands[..call.position].iter().any(may_write_law) && self.is_by_a_planner()? {
+            return Ok(Some(
+                "it may change Gantry's rules and then commit them, which would count as a Planner's approval. Commit in a \
+                command of its own. To have a mission approved, pass `--commit` to `gantry legislate`."
+                    .to_owned(),
+            ));
+        }
+        let lines = call.values("-m --message --trailer").flat_map(str::lines);
+        let is_approval = |line: &str| {
+            [break_glass::TRAILER, AUDIT_TRAILER]
+                .iter()
+                .any(|key| line.trim().to_lowercase().starts_with(&key.to_lowercase()))
+        };
+        if lines.into_iter().any(is_approval) {
+            return Ok(Some(
+                "that trailer is a person's approval. Tell the person what you need.".to_owned(),
+            ));
+        }
+
+        let files = self.files()?;
+        let merging = project.repo.merge_heads()?;
+        let paths =
+            commit::approved_paths(&files, || self.author(), &merging, &project.surroundings.request)?;
+        if !paths.is_empty() {
+            let refusal = commit::refusal(&files, &paths)?;
+            return Ok(Some(format!("{}; {}.", refusal.message, refusal.hint)));
+        }
+        Ok(self.displaced_stamp(&files)?.map(|id| {
+            format!(
+                "under a Planner's name, a subject that starts with [{id}] would take the place of the mission's stamp. Leave \
+                that out, and add `--trailer 'Mission: {id}'`."
+            )
+        }))
+    }
+
+    fn author(&self) -> Result<(String, String)> {
+        let prefix = &self.script.commands[self.call.position].prefix;
+        let given = self.call.values("--author").find_map(|author| author.split(['<', '>']).nth(1));
+        match given.or(prefix.iter().find_map(|word| word.strip_prefix("GIT_AUTHOR_EMAIL="))) {
+            Some(email) => Ok((String::new(), email.to_owned())),
+            None => Ok(self.project.repo.author()?.unwrap_or_default()),
+        }
+    }
+
+    fn is_by_a_planner(&self) -> Result<bool> {
+        let (name, email) = self.author()?;
+        Ok(self.project.authority()?.planners.lists(&name, &email))
+    }
+
+    /// The paths that a call of `git add` or `git commit` names. A word that the shell will expand may name any.
+    fn named_by(&self, call: &GitCall) -> Result<PathSet> {
+        let (root, folder) = (self.project.repo.root()?, self.project.folder_of_command(&call.entered));
+        let from_top = |word: &String| match word.strip_prefix(":(literal)").unwrap_or(word) {
+            word if word.starts_with(':') || word.contains(['$', '`', '*']) => Some(".".to_owned()),
+            word => Some(format!(
+                "./{}",
+                super::edit::real_path(&folder.join(word)).strip_prefix(root).ok()?.display()
+            )),
+        };
+        PathSet::new(&Vec::from_iter(call.operands.iter().filter_map(from_top)))
+    }
+
+    /// The files as the commit will have them.
+    fn files(&self) -> Result<Snapshot<'a>> {
+        let (repo, call) = (&self.project.repo, self.call);
+        let (committed, (on_disk, _)) = (repo.snapshot(self.project.head)?, repo.work_tree()?);
+        let mut sets = vec![self.named_by(call)?];
+        let (mut staged, mut takes_tracked, mut takes_all) = (Vec::new(), call.has("-a --all"), false);
+        if call.operands.is_empty() || call.has("-i --include") {
+            staged = repo.staged_paths()?;
+            let earlier = self.script.git_calls.iter().filter(|it| it.position < call.position);
+            for add in earlier.filter(|it| matches!(it.name.as_str(), "add" | "stage")) {
+                takes_all |= add.operands.is_empty() && !add.has("-u --update");
+                takes_tracked |= add.operands.is_empty();
+                sets.push(self.named_by(add)?);
+            }
+        }
+        let mut taken = Vec::new();
+        for path in on_disk.uncommitted() {
+            let is_named = staged.iter().any(|it| it == path) || sets.iter().any(|set| set.covers(path));
+            if takes_all || is_named || (takes_tracked && committed.entry(path)?.is_some()) {
+                taken.push((path.to_owned(), on_disk.entry(path)?));
+            }
+        }
+        Ok(committed.patched(taken))
+    }
+
+    /// The mission whose stamp the commit would hide, by naming it in its subject and leaving its file alone.
+    fn displaced_stamp(&self, files: &Snapshot) -> Result<Option<MissionId>> {
+        // A message is often written as `$(cat <<EOF`, with the subject on the next line.
+        let first = self.call.values("-m --message").next().unwrap_or_default();
+        let subject = first.lines().find(|line| !line.starts_with("$(")).unwrap_or_default();
+        let records_evidence = |command: &SimpleCommand| {
+            shell::gantry_arguments(command).is_some_and(|it| it.first().is_some_and(|word| word == "trace"))
+        };
+        let Some(id) = MissionId::of_subject(subject).filter(|_| self.project.is_governed) else {
+            return Ok(None);
+        };
+        let authority = self.project.authority()?;
+        let leaves_its_file =
+            authority.missions()?.iter().any(|it| it.id() == id && !files.is_uncommitted(it.path()));
+        let displaces = leaves_its_file
+            && authority.law.config.stamp_rule == StampRule::Strict
+            && !self.script.commands[..self.call.position].iter().any(records_evidence)
+            && self.is_by_a_planner()?;
+        Ok(displaces.then_some(id))
+    }
+}
+
+/// Whether the command may leave law on disk that is not there yet, so that the hook cannot see it.
+fn may_write_law(command: &SimpleCommand) -> bool {
+    let names_law = |word: &String| {
+        let mut starts = [0].into_iter().chain(word.match_indices('/').map(|(at, _)| at + 1));
+        starts.any(|at| layout::is_law(&word[at..]) && !layout::is_scratch(&word[at..]))
+    };
+    if let Some(arguments) = shell::gantry_arguments(command) {
+        return match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+            ["legislate", ..] => !command.has_argument("--commit"),
+            ["init", ..] | ["policy", "pull", ..] => true,
+            ["hook", "install", ..] => command.value_of("--agent").is_some(),
+            _ => false,
+        };
+    }
+    let only_reads = matches!(command.name(), "cat" | "ls" | "head" | "tail" | "grep")
+        || (command.name() == "git"
+            && !["rm", "mv", "checkout", "restore"].iter().any(|it| command.has_argument(it)));
+    command.writes.iter().any(names_law) || (!only_reads && command.arguments.iter().any(names_law))
+}

@@ -1,0 +1,178 @@
+//! What an intent is about besides code. This is a guess from its words: a wrong one shows in the proposal, where
+//! the Planner can mend it.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::{ecosystem, text};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Docs,
+    Dependencies,
+    Release,
+    Ci,
+    /// The settings of tests, linters and type checkers.
+    Gate,
+}
+
+#[derive(Debug, Default)]
+pub struct Topics {
+    pub all: BTreeSet<Topic>,
+    /// The work is on docs or CI alone.
+    pub spares_code: bool,
+    /// The test runners and linters that it names.
+    pub tools: Vec<String>,
+}
+
+/// Each pattern sees the intent's first line in lower case, with a tool's name replaced by `<tool>`.
+macro_rules! patterns {
+    ($($name:ident = $pattern:expr;)*) => {
+        $(static $name: LazyLock<Regex> = LazyLock::new(|| text::regex(&format!("(?x){}", $pattern)));)*
+    };
+}
+
+const DOCUMENT: &str = r"(docs?|documentation|readme|change\ ?log|release\ notes|faq|guides?|tutorials?|contributing|licen[sc]e)(\.\w+)?";
+const VERSION: &str = r"v?\d+\.\d+[\w.-]*";
+
+patterns! {
+    // The type and the scope of a conventional commit, or any other label before a colon.
+    LABEL = r"^\W*([\w-]+)(?:\(([^)]*)\))?!?:\s*";
+    DOCS = format!(r"\b({DOCUMENT}|document\w*|typos?|spelling|grammar|wording|examples?|badges?|translat\w+|instructions)\b");
+    // In "the README parser", the document is not what changes.
+    EDITS_A_DOCUMENT = format!(
+        r"^(document|proofread)\b | ^((update|fix|improve|add|write|rewrite|clarify|correct|edit|expand|revise|explain|describe
+        |mention|note|tweak|polish|refresh|translate|reword|tidy)\b.*\b)?{DOCUMENT}
+        (\W*$ | \s+(for|on|about|of|to|in|that|how|(section|page|entry|link|example|file|typo|update)s?)\b)"
+    );
+    DOCS_IN_CODE = r"\b(doc\ ?strings?|(js|ts|go|java|rust|k)docs?|comments?|help\ (text|message)s?)\b";
+    NEXT_CLAUSE = r"\s(and|with|then|plus|&|\+)\s | [,;] | \.\s";
+    DEPENDENCIES = format!(
+        r"\b(deps?|(dev|peer)?dependenc(y|ies)|requirements|lock\ ?files?|msrv|toolchain|sdist|packaging|classifiers|cve-\d+)\b
+        | ^(bump|upgrade|downgrade|pin|unpin|install|uninstall)\b | ^(update|require)\b.*(\b{VERSION}|\bv\d+\b|\bto\ \d+\b|\blatest\b|\bpackages\b)
+        | ^(add|remove|drop|replace|update)\b.*\b(package|crate|gem|library)$ | ^update\ <tool>"
+    );
+    // Such work changes the manifest, the versions that CI tries, and the code that served the old one.
+    PLATFORM = r"\b(drop|add|support|test|require|bump|use|upgrade|update|remove)\w*\b.*\b(python|py|node(\.?js)?|go|golang|rust|ruby|php|java|jdk)[\ @v]*\d";
+    RELEASE = format!(
+        r"^{VERSION}$ | \b(release[sd]?|prepare|publish|version|tag)\b.*\b{VERSION} | \b{VERSION}\b.*\brelease\b
+        | \b(bump|raise|increase|update)\ (the\ )?version\b | \bversion\ (bump|packages)\b
+        | \b(a|new|next|prepare|cut|prepare\ (for\ )?the)\ release\W*$ | ^release$"
+    );
+    CI = r"\b(ci|gha|(github|gh)[\ -](actions?|workflows?)|dependabot|renovate|codecov|codeql|travis|circleci|appveyor|jenkinsfile)\b
+        | \b(release|nightly|publish(ing)?|tests?|build|deploy|lint)\ workflows?\b
+        | \b(bump|update|upgrade|pin)\ ([\w-]+/[\w./-]+\ (from|to|action|digest)\b|(the\ |all\ )?(workflows|actions)\b)";
+    // "The test fails in CI" is about the test.
+    FAILS_IN_CI = r"\b(fail|flak|crash|break|brok|hang|time)\w*\b.*\b(in|on|under)\ (the\ )?ci\b";
+    GATE = r"(<tool>|\b(lint\w*|tests?|coverage|format\w*|type\ ?check\w*))[\ -](config\w*|settings?|rules?|set-?up|scripts?|commands?|runners?|hooks?|thresholds?)\b
+        | \b(enable|disable|configure|set\ up|switch|migrate|replace|adopt|turn\ o(n|ff))\b.*(<tool>|\blint)
+        | \b(add|use|drop|remove)\ (<tool>|a\ linter)(\W*$|\ (for|to|as|instead)\b) | \b(tsconfig|pre-commit|makefile|change\ the\ gate)\b";
+}
+
+impl Topics {
+    pub fn of(intent: &str) -> Self {
+        let title = intent.trim().lines().next().unwrap_or_default().to_lowercase().replace('`', "");
+        let (mut words, mut tools) = (Vec::new(), Vec::new());
+        for word in title.split_whitespace().filter(|word| !word.starts_with("(#")) {
+            let bare = word.trim_end_matches(['.', ',', ';']);
+            if ecosystem::is_checking_tool(bare) {
+                tools.push(bare.to_owned());
+                words.push(word.replacen(bare, "<tool>", 1));
+            } else {
+                words.push(word.to_owned());
+            }
+        }
+        let title = words.join(" ");
+        let label = LABEL.captures(&title);
+        let part = |index| label.as_ref().and_then(|found| found.get(index)).map_or("", |part| part.as_str());
+        let (rest, labels) = (title[part(0).len()..].trim_end_matches('.'), [part(1), part(2)]);
+        let is_labelled = |names: &str| labels.iter().any(|label| text::has_word(names, label));
+
+        let is_platform = PLATFORM.is_match(rest);
+        let found = [
+            (Topic::Docs, is_labelled("doc docs readme") || DOCS.is_match(rest)),
+            (
+                Topic::Dependencies,
+                is_labelled("deps deps-dev build")
+                    || is_platform
+                    || DEPENDENCIES.is_match(&rest.replace("dependency injection", "")),
+            ),
+            (Topic::Release, is_labelled("release") || RELEASE.is_match(rest)),
+            (
+                Topic::Ci,
+                is_labelled("ci gha") || is_platform || (CI.is_match(rest) && !FAILS_IN_CI.is_match(rest)),
+            ),
+            (Topic::Gate, is_labelled("build lint") || is_platform || GATE.is_match(rest)),
+        ];
+        let all =
+            BTreeSet::from_iter(found.into_iter().filter_map(|(topic, is_found)| is_found.then_some(topic)));
+
+        let mut clauses = NEXT_CLAUSE.split(rest).map(str::trim).filter(|clause| !clause.is_empty());
+        let edits_only_documents = !is_labelled("feat refactor perf test")
+            && all.len() == 1
+            && clauses.next().is_some_and(|first| EDITS_A_DOCUMENT.is_match(first))
+            && clauses.all(|clause| DOCS.is_match(clause) || !starts_other_work(clause));
+        let is_docs = (text::has_word("doc docs readme", part(1)) || edits_only_documents)
+            && !DOCS_IN_CODE.is_match(rest);
+        let is_ci = text::has_word("ci gha", part(1)) && !all.contains(&Topic::Gate);
+        Self { all, spares_code: is_docs || is_ci, tools }
+    }
+}
+
+/// As "fix the total" does after "Update the README and", and "the options" does not.
+fn starts_other_work(clause: &str) -> bool {
+    let verbs = "add change fix implement make refactor remove rename support update";
+    clause.split(' ').next().is_some_and(|word| text::has_word(verbs, word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_intent_has_the_topics_that_it_is_about() {
+        for (intent, expected) in [
+            ("Update the README", "Docs alone"),
+            ("docs(api): explain retries", "Docs alone"),
+            ("Fix typos in the docs and the changelog.", "Docs alone"),
+            ("Document the fee", "Docs alone"),
+            ("docs: clarify the jsdocs", "Docs"),
+            ("Add a dark theme with docs", "Docs"),
+            ("Update the README and fix the total", "Docs"),
+            ("Fix the README parser", "Docs"),
+            ("Upgrade vitest to the latest version", "Dependencies"),
+            ("chore(deps): update all non-major dependencies (#312)", "Dependencies"),
+            ("Bump codecov/codecov-action from 5.5.2 to 6.0.0", "Dependencies Ci"),
+            ("Drop Python 3.9", "Dependencies Ci Gate"),
+            ("chore(release): v1.0.1", "Release"),
+            ("Prepare v7.0.4.", "Release"),
+            ("ci: cache the build", "Ci alone"),
+            ("Enable the no-shadow rule in eslint", "Gate"),
+            ("Change the test script to use vitest", "Gate"),
+            ("Fix the test that fails in CI", ""),
+            ("Fix the lint errors", ""),
+            ("Make the tests pass", ""),
+            ("Add pytest tests for the cart", ""),
+            ("Release the lock after a timeout", ""),
+            ("Add an upgrade button to the approval workflow", ""),
+            ("Use dependency injection in the pipeline", ""),
+        ] {
+            let topics = Topics::of(intent);
+            let names = topics.all.iter().map(|topic| format!("{topic:?}"));
+            let names = Vec::from_iter(names.chain(topics.spares_code.then(|| "alone".to_owned())));
+            assert_eq!(names.join(" "), expected, "{intent}");
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        #[test]
+        fn code_is_spared_only_for_a_topic(intent in r"(\PC|docs|ci|[:() ]|readme){0,12}") {
+            let topics = Topics::of(&intent);
+            proptest::prop_assert!(!topics.spares_code || !topics.all.is_empty());
+        }
+    }
+}
