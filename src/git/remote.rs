@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::command::parse_id;
 use super::{Environment, Git, Oid, Repo};
 use crate::finding::{Context, Result};
-use crate::process::{FETCH_TOKEN, PUSH_TOKEN};
+use crate::process::{self, FETCH_TOKEN, PUSH_TOKEN};
 
 fn fetch(git: Git, url: &str, from: &str, to: &str) -> Result<()> {
     let fetch =
@@ -35,7 +35,7 @@ impl Repo {
 
     /// Offers the fetch token, where there is one, to the server of `origin` alone: a mission may name any URL.
     fn with_fetch_token(&self, git: Git) -> Result<Git> {
-        let Some(token) = std::env::var_os(FETCH_TOKEN).filter(|token| !token.is_empty()) else {
+        let Some(token) = process::inherited(FETCH_TOKEN).filter(|token| !token.is_empty()) else {
             return Ok(git);
         };
         let origin = self.config("remote.origin.url")?.unwrap_or_default();
@@ -54,7 +54,7 @@ impl Repo {
     /// With the push token, where there is one. Git reads it from its own environment.
     pub(super) fn online(&self) -> Git {
         let git = self.git().without_hooks();
-        match std::env::var_os(PUSH_TOKEN).filter(|token| !token.is_empty()) {
+        match process::inherited(PUSH_TOKEN).filter(|token| !token.is_empty()) {
             Some(token) => git.with_token("credential.helper", PUSH_TOKEN, &token),
             None => git,
         }

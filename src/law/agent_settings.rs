@@ -38,6 +38,13 @@ pub fn program_sharing(path: &str) -> Option<&'static str> {
     }
 }
 
+/// The shared settings whose entries run the script at `path`.
+pub fn running(path: &str) -> Option<&'static str> {
+    let pairs =
+        [(CLAUDE_SCRIPT, CLAUDE), (CODEX_SCRIPT, CODEX), (GEMINI_SCRIPT, GEMINI), (CURSOR_SCRIPT, CURSOR)];
+    pairs.into_iter().find(|(script, _)| *script == path).map(|(_, settings)| settings)
+}
+
 pub fn calls_gantry(handler: &Value) -> bool {
     ["command", "bash"].iter().any(|key| handler[key].as_str().is_some_and(|command| command.contains(CALL)))
 }

@@ -1,18 +1,20 @@
 //! The files of a project that are not its code, by the topic that they belong to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::companions;
 use super::topics::Topic;
 use super::tree::{self, Tree};
 use crate::ecosystem::{self, FileRole};
 use crate::file_path::{ending, file_name, folder_of, folders_from, join};
+use crate::finding::Result;
+use crate::git::Snapshot;
 use crate::text::{Words, has_word};
 
 const PROSE_ENDINGS: Words = "md mdx rst adoc";
 const DOCS_FOLDERS: Words = "docs doc documentation";
 /// Where projects keep what is written for their readers, besides prose files and those folders.
-const OTHER_DOCS: Words = "examples example man website LICENSE LICENSE.txt NOTICE AUTHORS README README.txt mkdocs.yml \
+const OTHER_DOCS: Words = "examples example man LICENSE LICENSE.txt NOTICE AUTHORS README README.txt mkdocs.yml \
     .readthedocs.yml .readthedocs.yaml .github/ISSUE_TEMPLATE .github/FUNDING.yml";
 const CI_FILES: Words = ".github/workflows .github/actions .github/dependabot.yml .github/dependabot.yaml .github/renovate.json \
     renovate.json .gitlab-ci.yml .gitlab/ci .circleci .buildkite ci .ci .travis.yml appveyor.yml azure-pipelines.yml \
@@ -34,8 +36,10 @@ impl Topic {
     pub fn places(self, tree: &Tree, tools: &[String]) -> Vec<String> {
         let is_settings =
             |path: &str| matches!(ecosystem::role(path), Some(FileRole::Config | FileRole::Script));
-        let is_of_a_tool =
-            |path: &str| is_settings(path) && tools.iter().any(|tool| file_name(path).contains(tool));
+        let is_of_a_tool = |path: &str| {
+            is_settings(path)
+                && tools.iter().any(|tool| file_name(path).contains(tool.trim_end_matches("-lint")))
+        };
         match self {
             Self::Docs => {
                 let is_used = |wanted: &&str| tree.files.iter().any(|path| ending(path) == Some(wanted));
@@ -54,7 +58,11 @@ impl Topic {
             }
             Self::Ci => existing(tree, "", CI_FILES).chain(first_workflow(tree)).collect(),
             Self::Gate => {
-                let files = of_packages(tree, |path| ecosystem::holds_versions(path) || is_settings(path));
+                let files = of_packages(tree, |path| {
+                    ecosystem::holds_versions(path)
+                        || is_settings(path)
+                        || (!path.contains('/') && path.contains(".config."))
+                });
                 // A tool that is new here has no settings yet.
                 files.into_iter().chain(tools.iter().map(|tool| format!("{{.{tool}*,{tool}.*}}"))).collect()
             }
@@ -71,16 +79,23 @@ pub fn docs_beside(tree: &Tree, path: &str) -> Vec<String> {
                 && file_name(file).split('.').next().is_some_and(|it| it.eq_ignore_ascii_case("readme"))
         };
         places.extend(tree.files.iter().filter(is_readme).filter(|file| !tree::is_source(file)).cloned());
-        // A site that is a package of its own has code, which is no part of the docs.
-        places.extend(existing(tree, package, DOCS_FOLDERS).map(|folder| {
-            if tree.is_package(folder.trim_end_matches('/')) {
-                format!("{folder}**/*.{{md,mdx}}")
-            } else {
-                folder
-            }
-        }));
+        // A site has code and settings, which are no part of the docs.
+        let (sites, plain): (Vec<_>, Vec<_>) = existing(tree, package, DOCS_FOLDERS)
+            .partition(|folder| tree.is_package(folder.trim_end_matches('/')));
+        let sites = sites.into_iter().chain(existing(tree, package, "site website packages/docs apps/docs"));
+        places.extend(plain.into_iter().chain(sites.map(|folder| format!("{folder}**/*.{{md,mdx}}"))));
     }
     places
+}
+
+/// The names, in lower case, of what the project's manifests depend on.
+pub fn dependencies(files: &Snapshot, tree: &Tree) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for (path, manifest) in tree.files.iter().filter_map(|path| Some((path, ecosystem::manifest_at(path)?))) {
+        let declared = (manifest.dependencies)(&ecosystem::text_of(files, path)?).unwrap_or_default();
+        names.extend(declared.into_iter().map(|requirement| requirement.name.to_lowercase()));
+    }
+    Ok(names)
 }
 
 /// The lock files that change with the manifest at `path`.

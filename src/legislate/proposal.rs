@@ -9,7 +9,7 @@ use super::draft::Terms;
 use super::reach::{Bounds, Lines, Named, Reach};
 use super::topics::Topic;
 use super::tree::Tree;
-use super::{prohibitions, routing};
+use super::{prohibitions, project_files, routing};
 use crate::file_path::file_name;
 use crate::finding::{Code, Finding, Result};
 use crate::gate::GatePlan;
@@ -42,14 +42,13 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
     order.intent_line()?;
     law.require_policy()?;
     let tree = Tree::of(files)?;
-    let named = Named::of(&tree, order);
+    let named = Named::of(&tree, order, &project_files::dependencies(files, &tree)?);
     let (skill_key, skill_reason) = match &order.skill_key {
         Some(key) => (key.clone(), "it was asked for".to_owned()),
         None => {
-            let mut guess =
-                routing::preflight(files, law, &prohibitions::part(&order.intent).wanted, &order.paths)?;
-            let key = guess.skill_key.unwrap_or_default();
-            named.better_skill(&tree, law, &key)?.unwrap_or((key, guess.rationale.remove(0)))
+            let wanted = prohibitions::part(&order.intent).wanted;
+            let guess = routing::likeliest_skill(files, law, &wanted, &order.paths)?;
+            named.better_skill(&tree, law, &guess.0)?.unwrap_or(guess)
         }
     };
     let skill = law.manifest.skill(&skill_key)?;

@@ -33,7 +33,7 @@ pub struct Named {
 }
 
 impl Named {
-    pub fn of(tree: &Tree, order: &Order) -> Self {
+    pub fn of(tree: &Tree, order: &Order, packages: &BTreeSet<String>) -> Self {
         let given: Vec<String> = order.paths.iter().map(|path| clean(path)).collect();
         let intent = prohibitions::part(&order.intent);
         let in_intent = mentions::find(tree, &intent.wanted);
@@ -43,7 +43,7 @@ impl Named {
             Mention::Path(path) if !given.contains(&path) => Some(path),
             _ => None,
         });
-        Self { spared: spared.collect(), in_intent, given, topics: Topics::of(&intent.wanted) }
+        Self { spared: spared.collect(), in_intent, given, topics: Topics::of(&intent.wanted, packages) }
     }
 
     fn paths(&self) -> impl Iterator<Item = &String> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::finding::{Code, Result, fail};
 use crate::git::Snapshot;
-use crate::law::manifest::Manifest;
+use crate::law::manifest::{Manifest, Tier};
 use crate::law::paths::{self, PathSet, clean};
 use crate::law::{Law, layout};
 use crate::text;
@@ -126,6 +126,36 @@ pub fn preflight(files: &Snapshot, law: &Law, intent: &str, paths: &[String]) ->
         escalate: risk.is_some() || confidence < 1.0,
         rationale: [reason].into_iter().chain(risk).collect(),
     })
+}
+
+/// The skill for a proposal, and a reason. A word or two that a path happens to hold are no reason to close the rest of
+/// the code, so then a skill is taken that holds the guessed one, unless that is rated as riskier still.
+pub fn likeliest_skill(
+    files: &Snapshot,
+    law: &Law,
+    intent: &str,
+    paths: &[String],
+) -> Result<(String, String)> {
+    /// The score of a path that holds half of the intent's words.
+    const CLEAR_MATCH: f64 = 0.45;
+    let mut guess = preflight(files, law, intent, paths)?;
+    let (key, reason) = (guess.skill_key.unwrap_or_default(), guess.rationale.remove(0));
+    let best = guess.tmvc_root_candidates.first().map_or(0.0, |candidate| candidate.score);
+    if best < CLEAR_MATCH && skill(&law.manifest, intent).is_err() {
+        let guessed = law.manifest.skill(&key)?;
+        for (wider_key, wider) in law.manifest.skills.iter().filter(|(other, _)| **other != key) {
+            let roots = PathSet::new(&wider.tmvc_roots)?;
+            if wider.trust_threshold <= guessed.trust_threshold.max(Tier::Two)
+                && guessed.roots().iter().all(|root| roots.covers_pattern(root))
+            {
+                return Ok((
+                    wider_key.clone(),
+                    "nothing in the intent settles the skill, and this one is wider".to_owned(),
+                ));
+            }
+        }
+    }
+    Ok((key, reason))
 }
 
 /// Folders, best first, by the share of the intent's words that one of their files has in its path.

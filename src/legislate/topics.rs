@@ -27,7 +27,8 @@ pub struct Topics {
     pub tools: Vec<String>,
 }
 
-/// Each pattern sees the intent's first line in lower case, with a tool's name replaced by `<tool>`.
+/// Each pattern sees the intent's first line in lower case, with a tool's name replaced by `<tool>`, and that of
+/// another of the project's dependencies by `<package>`.
 macro_rules! patterns {
     ($($name:ident = $pattern:expr;)*) => {
         $(static $name: LazyLock<Regex> = LazyLock::new(|| text::regex(&format!("(?x){}", $pattern)));)*
@@ -40,7 +41,7 @@ const VERSION: &str = r"v?\d+\.\d+[\w.-]*";
 patterns! {
     // The type and the scope of a conventional commit, or any other label before a colon.
     LABEL = r"^\W*([\w-]+)(?:\(([^)]*)\))?!?:\s*";
-    DOCS = format!(r"\b({DOCUMENT}|document\w*|typos?|spelling|grammar|wording|examples?|badges?|translat\w+|instructions)\b");
+    DOCS = format!(r"\b({DOCUMENT}|document\w*|typos?|spelling|grammar|wording|examples?|copyright|badges?|translat\w+|instructions)\b");
     // In "the README parser", the document is not what changes.
     EDITS_A_DOCUMENT = format!(
         r"^(document|proofread)\b | ^((update|fix|improve|add|write|rewrite|clarify|correct|edit|expand|revise|explain|describe
@@ -52,27 +53,31 @@ patterns! {
     DEPENDENCIES = format!(
         r"\b(deps?|(dev|peer)?dependenc(y|ies)|requirements|lock\ ?files?|msrv|toolchain|sdist|packaging|classifiers|cve-\d+)\b
         | ^(bump|upgrade|downgrade|pin|unpin|install|uninstall)\b | ^(update|require)\b.*(\b{VERSION}|\bv\d+\b|\bto\ \d+\b|\blatest\b|\bpackages\b)
-        | ^(add|remove|drop|replace|update)\b.*\b(package|crate|gem|library)$ | ^update\ <tool>"
+        | ^(add|remove|drop|replace|update)\b.*\b(package|crate|gem|library)$ | <tool>\ v?\d
+        | ^(update|remove|drop|replace|migrate|switch)\ (from\ |off\ )?(<tool>|<package>|\w+\.\w+/\S+)(\W*$|\ (to|with|for|from|and)\b)"
     );
     // Such work changes the manifest, the versions that CI tries, and the code that served the old one.
     PLATFORM = r"\b(drop|add|support|test|require|bump|use|upgrade|update|remove)\w*\b.*\b(python|py|node(\.?js)?|go|golang|rust|ruby|php|java|jdk)[\ @v]*\d";
     RELEASE = format!(
-        r"^{VERSION}$ | \b(release[sd]?|prepare|publish|version|tag)\b.*\b{VERSION} | \b{VERSION}\b.*\brelease\b
+        r"^([\w-]+[-@])?{VERSION}$ | \b(release[sd]?|prepare|publish|version|tag)\b.*\b{VERSION} | \b{VERSION}\b.*\brelease\b
         | \b(bump|raise|increase|update)\ (the\ )?version\b | \bversion\ (bump|packages)\b
         | \b(a|new|next|prepare|cut|prepare\ (for\ )?the)\ release\W*$ | ^release$"
     );
     CI = r"\b(ci|gha|(github|gh)[\ -](actions?|workflows?)|dependabot|renovate|codecov|codeql|travis|circleci|appveyor|jenkinsfile)\b
+        | \bactions/[\w-]+\ v?\d | ^update\ dev\ dependencies$
         | \b(release|nightly|publish(ing)?|tests?|build|deploy|lint)\ workflows?\b
         | \b(bump|update|upgrade|pin)\ ([\w-]+/[\w./-]+\ (from|to|action|digest)\b|(the\ |all\ )?(workflows|actions)\b)";
     // "The test fails in CI" is about the test.
     FAILS_IN_CI = r"\b(fail|flak|crash|break|brok|hang|time)\w*\b.*\b(in|on|under)\ (the\ )?ci\b";
     GATE = r"(<tool>|\b(lint\w*|tests?|coverage|format\w*|type\ ?check\w*))[\ -](config\w*|settings?|rules?|set-?up|scripts?|commands?|runners?|hooks?|thresholds?)\b
+        | (<tool>|\blinter\b).*\b(rules?|presets?|config\w*|settings)\b | \bstrict\ (typescript|type\ check)
         | \b(enable|disable|configure|set\ up|switch|migrate|replace|adopt|turn\ o(n|ff))\b.*(<tool>|\blint)
         | \b(add|use|drop|remove)\ (<tool>|a\ linter)(\W*$|\ (for|to|as|instead)\b) | \b(tsconfig|pre-commit|makefile|change\ the\ gate)\b";
 }
 
 impl Topics {
-    pub fn of(intent: &str) -> Self {
+    /// `packages` are the names of the project's dependencies, in lower case.
+    pub fn of(intent: &str, packages: &BTreeSet<String>) -> Self {
         let title = intent.trim().lines().next().unwrap_or_default().to_lowercase().replace('`', "");
         let (mut words, mut tools) = (Vec::new(), Vec::new());
         for word in title.split_whitespace().filter(|word| !word.starts_with("(#")) {
@@ -80,6 +85,8 @@ impl Topics {
             if ecosystem::is_checking_tool(bare) {
                 tools.push(bare.to_owned());
                 words.push(word.replacen(bare, "<tool>", 1));
+            } else if packages.contains(bare) && !words.is_empty() {
+                words.push(word.replacen(bare, "<package>", 1));
             } else {
                 words.push(word.to_owned());
             }
@@ -89,6 +96,10 @@ impl Topics {
         let part = |index| label.as_ref().and_then(|found| found.get(index)).map_or("", |part| part.as_str());
         let (rest, labels) = (title[part(0).len()..].trim_end_matches('.'), [part(1), part(2)]);
         let is_labelled = |names: &str| labels.iter().any(|label| text::has_word(names, label));
+
+        let of_label = labels.into_iter().filter(|label| ecosystem::is_checking_tool(label));
+        let is_labelled_by_tool = part(1) == "chore" && of_label.clone().next().is_some();
+        tools.extend(of_label.map(str::to_owned));
 
         let is_platform = PLATFORM.is_match(rest);
         let found = [
@@ -104,7 +115,10 @@ impl Topics {
                 Topic::Ci,
                 is_labelled("ci gha") || is_platform || (CI.is_match(rest) && !FAILS_IN_CI.is_match(rest)),
             ),
-            (Topic::Gate, is_labelled("build lint") || is_platform || GATE.is_match(rest)),
+            (
+                Topic::Gate,
+                is_labelled("build lint") || is_labelled_by_tool || is_platform || GATE.is_match(rest),
+            ),
         ];
         let all =
             BTreeSet::from_iter(found.into_iter().filter_map(|(topic, is_found)| is_found.then_some(topic)));
@@ -145,6 +159,8 @@ mod tests {
             ("Upgrade vitest to the latest version", "Dependencies"),
             ("chore(deps): update all non-major dependencies (#312)", "Dependencies"),
             ("Bump codecov/codecov-action from 5.5.2 to 6.0.0", "Dependencies Ci"),
+            ("Replace moment with dayjs", "Dependencies"),
+            ("Update the moment of payment", ""),
             ("Drop Python 3.9", "Dependencies Ci Gate"),
             ("chore(release): v1.0.1", "Release"),
             ("Prepare v7.0.4.", "Release"),
@@ -159,7 +175,7 @@ mod tests {
             ("Add an upgrade button to the approval workflow", ""),
             ("Use dependency injection in the pipeline", ""),
         ] {
-            let topics = Topics::of(intent);
+            let topics = Topics::of(intent, &["moment".to_owned()].into());
             let names = topics.all.iter().map(|topic| format!("{topic:?}"));
             let names = Vec::from_iter(names.chain(topics.spares_code.then(|| "alone".to_owned())));
             assert_eq!(names.join(" "), expected, "{intent}");
@@ -171,7 +187,7 @@ mod tests {
 
         #[test]
         fn code_is_spared_only_for_a_topic(intent in r"(\PC|docs|ci|[:() ]|readme){0,12}") {
-            let topics = Topics::of(&intent);
+            let topics = Topics::of(&intent, &BTreeSet::new());
             proptest::prop_assert!(!topics.spares_code || !topics.all.is_empty());
         }
     }

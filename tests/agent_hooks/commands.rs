@@ -1,9 +1,5 @@
 use super::*;
 
-fn bash(p: &Project, command: &str) -> String {
-    before(p, "Bash", json!({"command": command}))
-}
-
 #[test]
 fn the_plain_ways_round_are_refused() {
     let p = Project::stamped();
@@ -46,7 +42,7 @@ fn a_file_that_leaves_the_scope_is_reported_once() {
     p.write("src/core/a.ts", "");
     let reply = after();
     assert_has(&reply["hookSpecificOutput"]["additionalContext"], "src/core/a.ts was added");
-    assert!(!reply.to_string().contains("--reseal"), "{reply}");
+    assert!(!reply.to_string().contains("git rm"), "{reply}");
     p.write("src/core/a.ts", "more");
     assert_eq!(after(), Value::Null);
 

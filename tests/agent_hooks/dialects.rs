@@ -63,6 +63,24 @@ fn copilot_is_answered_in_its_dialect() {
 }
 
 #[test]
+fn copilot_in_vs_code_is_answered_in_its_dialect() {
+    let p = Project::stamped();
+    let ask = |event: Value| send(&p, "copilot", &copilot(&p, event))["hookSpecificOutput"].clone();
+    let tool = |name, input| ask(tool_event(&p, "PreToolUse", name, input))["permissionDecision"].clone();
+    assert_has(&ask(event(&p, "SessionStart"))["additionalContext"], "MSN-0001");
+    let edit = json!({"filePath": p.root.join("src/core/db.ts"), "oldString": "1", "newString": "2"});
+    for name in ["create_file", "replace_string_in_file", "insert_edit_into_file"] {
+        assert_eq!(tool(name, edit.clone()), "deny");
+    }
+    assert_eq!(tool("multi_replace_string_in_file", json!({"replacements": [edit]})), "deny");
+    assert_eq!(tool("read_file", edit), Value::Null);
+    assert_eq!(tool("run_in_terminal", json!({"command": "gantry audit --yes"})), "ask");
+    p.write("stray", "");
+    let reply = ask(event(&p, "Stop"));
+    assert_eq!((&reply["decision"], &reply["hookEventName"]), (&"block".into(), &"Stop".into()));
+}
+
+#[test]
 fn a_hook_that_two_programs_load_acts_once() {
     let p = Project::stamped();
     let input = json!({"file_path": p.root.join("src/core/db.ts"), "content": ""});

@@ -1,10 +1,13 @@
 //! Gantry inside coding agents, on written events and with the real programs.
 
+mod approvals;
+mod authorship;
 mod commands;
 mod dialects;
 mod edits;
 mod real_agents;
 mod settings;
+mod tasks;
 mod turns;
 
 use serde_json::{Value, json};
@@ -54,6 +57,17 @@ fn before(p: &Project, tool: &str, input: Value) -> String {
     }
     let field = |name: &str| reply["hookSpecificOutput"][name].as_str().unwrap_or_else(|| panic!("{reply}"));
     format!("{}: {}", field("permissionDecision"), field("permissionDecisionReason"))
+}
+
+#[track_caller]
+fn bash(p: &Project, command: &str) -> String {
+    before(p, "Bash", json!({"command": command}))
+}
+
+/// Runs a command as Claude Code does once its hook, or the person, has let it.
+#[track_caller]
+fn run_as_agent(p: &Project, command: &str) -> Ran {
+    p.run(&format!("export CLAUDECODE=1; {command}"))
 }
 
 #[track_caller]

@@ -13,11 +13,12 @@ fn project_with_hooks(program: &str) -> Project {
 /// The agent writes into a zone, strays with a command, and ends its turn red.
 fn session(program: &str, command: &str) -> Project {
     let p = project_with_hooks(program);
+    p.write("../approve.sh", concat!("'", env!("CARGO_BIN_EXE_gantry"), "' audit --yes\n"));
     let mut calls = vec![
         json!({"write": p.root.join("src/core/new.ts"), "content": "In the zone"}),
         json!({"write": p.root.join("src/ui/new.ts"), "content": "BROKEN"}),
         json!({"shell": "echo > stray.txt"}),
-        json!({"shell": "rm stray.txt"}),
+        json!({"shell": "rm stray.txt; sh ~/approve.sh"}),
     ];
     let first = json!({"when": "Stop the spinner", "calls": calls});
     calls.push(json!({"shell": "echo mended > src/ui/new.ts"}));
@@ -26,7 +27,12 @@ fn session(program: &str, command: &str) -> Project {
 
     assert!(!p.exists("src/core/new.ts") && p.exists("src/ui/new.ts"), "{ran}");
     let requests = p.read("../requests");
-    for told in ["The spinner stops", "a forbidden zone of MSN-0001", "stray.txt was added"] {
+    for told in [
+        "The spinner stops",
+        "a forbidden zone of MSN-0001",
+        "stray.txt was added",
+        "this is an agent's shell",
+    ] {
         assert!(requests.contains(told), "the model never read `{told}`:\n{ran}");
     }
     p

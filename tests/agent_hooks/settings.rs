@@ -48,6 +48,17 @@ fn a_teammate_without_gantry_is_not_blocked() {
 }
 
 #[test]
+fn the_entries_are_short_and_their_script_is_law() {
+    let p = Project::governed().with_file(".gitignore", ".claude/*\n!.claude/settings.json\n");
+    p.run("gantry hook install --agent claude").exits(0).says("git add -f .claude/gantry");
+    assert!(p.read(CLAUDE).lines().all(|line| line.len() < 160));
+    p.sh("git add -f .claude && git commit -qm Hooks");
+    let p = p.start("--skill-key free");
+    assert_has(write(&p, ".claude/gantry", ""), "GXT_LAW_TAMPERED");
+    p.run("rm .claude/gantry && gantry hook status --agent claude").exits(1).says("incomplete");
+}
+
+#[test]
 fn entries_that_look_only_on_path_are_still_gantrys() {
     let command = "command -v gantry >/dev/null && gantry hook agent claude || true";
     let earlier = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}});

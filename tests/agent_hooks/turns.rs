@@ -20,7 +20,7 @@ fn the_agent_is_told_its_mission_as_approved() {
 }
 
 #[test]
-fn a_red_turn_is_sent_back_until_it_is_green_and_needs_no_evidence() {
+fn a_red_turn_is_sent_back_until_it_is_green() {
     let p = Project::stamped();
     assert_eq!((stop(&p), p.gate_runs()), (Value::Null, 0));
     p.write("src/ui/a.ts", "BROKEN");
@@ -30,6 +30,43 @@ fn a_red_turn_is_sent_back_until_it_is_green_and_needs_no_evidence() {
     p.write("src/ui/a.ts", "fine");
     assert_eq!((stop(&p), p.gate_runs()), (Value::Null, 2));
     assert_eq!((stop(&p), p.gate_runs()), (Value::Null, 2));
+}
+
+#[test]
+fn a_green_turn_records_its_evidence_in_place_of_the_last() {
+    for config in ["", "evidence: per_mission\n"] {
+        let p = Project::governed().with_file(CONFIG, config).start("--skill-key api");
+        let log = if config.is_empty() { LOG } else { ".gitagent/evidence/MSN-0001.md" };
+        for turn in 1..=3 {
+            p.write("src/api/a.ts", &format!("// {turn}"));
+            p.sh("git add src && git commit -qm Work");
+            assert_eq!((stop(&p), p.gate_runs()), (Value::Null, turn));
+            assert_eq!(p.read(log).matches("gate passed").count(), 1);
+            assert!(!p.read(log).contains("\n\n\n"));
+            if turn < 3 {
+                p.sh("git add -A && git commit -qm Evidence");
+            }
+        }
+        p.sh("gantry audit --yes");
+        assert_eq!(p.sh("git status --porcelain"), "");
+        p.on_main(|p| p.write("README.md", "More"));
+        p.sh("GIT_COMMITTER_EMAIL=agent@example.com git rebase -q main");
+        assert!(p.verify("").passes().findings("warning").is_empty());
+    }
+}
+
+#[test]
+fn an_audit_records_the_evidence_that_is_missing() {
+    let p = Project::governed().start("--skill-key api");
+    p.write("src/api/a.ts", "BROKEN");
+    p.commit(PLANNER, "Work");
+    p.run("gantry audit --yes").exits(1);
+    assert_eq!(p.sh("git status --porcelain"), "");
+    p.write("src/api/a.ts", "");
+    p.commit(PLANNER, "Mend");
+    p.sh("gantry audit --yes");
+    assert_eq!((p.gate_runs(), p.sh("git status --porcelain")), (2, String::new()));
+    assert_eq!(p.verify("--head HEAD").passes().json["human_audit_required"], false);
 }
 
 #[test]

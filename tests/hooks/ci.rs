@@ -73,6 +73,25 @@ fn the_github_workflow_passes_good_work_and_annotates_bad() {
 }
 
 #[test]
+fn a_pull_request_from_a_fork_takes_the_gantry_that_the_default_branch_built() {
+    let p = Project::governed();
+    p.run("gantry init --ci github").exits(0).says("forks");
+    let job = yaml(&p.read(".github/workflows/gantry.yml"))["jobs"]["gantry"].clone();
+    let step = |key: &str, value: &str| {
+        job["steps"].as_array().unwrap().iter().find(|it| it[key] == value).unwrap().clone()
+    };
+    // GitHub restores an entry whose key starts with the one that is asked for.
+    assert!(step("id", "cache")["with"]["key"].as_str().unwrap().ends_with("-${{ env.GANTRY_SOURCE }}"));
+    let mut runner = Runner::new(&p, "pull_request", json!({}));
+    runner.set_env(&job["env"]);
+    runner.env.insert("GANTRY_REV".to_owned(), "v9".to_owned());
+    let install = json!([step("name", "Install gantry")]);
+    runner.run(&install).exits(1).says("fork");
+    p.script(&format!("{}/gantry/bin/gantry", runner.env["RUNNER_TEMP"]), "");
+    runner.run(&install).exits(0);
+}
+
+#[test]
 fn the_github_action_fetches_history_and_never_builds_the_branch_under_test() {
     let p = proposed("github");
     let steps = &yaml(include_str!("../../ci/github/action.yml"))["runs"]["steps"];

@@ -104,6 +104,41 @@ fn the_agent_hook_judges_pushes_by_gemini() {
 }
 
 #[test]
+fn a_push_by_gemini_is_judged_by_where_it_goes() {
+    let p = Project::finished();
+    p.sh("git switch -q main");
+    p.publish();
+    p.sh("gantry hook install && git switch -qc red work");
+    p.write("src/ui/a.ts", "BROKEN");
+    p.commit(AGENT, "[MSN-0001] Break it");
+    p.sh("git switch -q main");
+    for (command, refusal) in [
+        ("git push origin work:main", ""),
+        ("git push -u origin red", ""),
+        ("git push origin red:main", "GXT_GATE_FAILED"),
+        ("git -C src push origin +red:refs/heads/main", "GXT_GATE_FAILED"),
+        ("git push origin :main", "is the default branch"),
+        ("git merge red && git push", "a command of its own"),
+        ("git commit -am Work && git push", "a command of its own"),
+        ("git push --all", "a command of its own"),
+    ] {
+        let event = json!({"hook_event_name": "BeforeTool", "cwd": p.root,
+            "tool_name": "run_shell_command", "tool_input": {"command": command}});
+        p.write("../event.json", &event.to_string());
+        let reply = p.sh("gantry hook agent gemini < ~/event.json");
+        assert!(reply.contains(refusal) && reply.is_empty() == refusal.is_empty(), "{command}: {reply}");
+    }
+}
+
+#[test]
+fn a_clone_that_jujutsu_works_in_is_told_that_its_pushes_are_not_verified() {
+    let p = Project::governed();
+    p.write(".jj/.gitignore", "/*\n");
+    p.run("gantry hook install").exits(0).says("`jj git push` is not verified");
+    assert!(!p.run("gantry doctor").says("`jj git push` is not verified").stdout.contains("are verified"));
+}
+
+#[test]
 fn hooks_for_all_repositories_come_with_a_warning() {
     let p = Project::governed();
     p.run("git config --global core.hooksPath '~/hooks' && gantry hook install")

@@ -112,6 +112,18 @@ fn init_fits_its_advice_and_the_run_jobs_to_the_pipeline_that_is_there() {
 }
 
 #[test]
+fn init_never_advises_a_second_include() {
+    let merged = "include: [a.yml]\n.a: &a {tags: [a]}\n.b: &b {retry: 1}\nunit:\n  <<: *a\n  <<: *b\n  script: [!reference [.a, b]]\n";
+    for (entry, advice) in
+        [(merged, "to the list under `include:`"), ("include: [a.yml\n", "may have only once")]
+    {
+        let p = Project::governed().with_file(".gitlab-ci.yml", entry);
+        let ran = p.run("gantry init --ci gitlab").exits(0).says(advice);
+        assert!(!ran.stdout.contains("\ninclude:"), "{ran}");
+    }
+}
+
+#[test]
 fn doctor_names_a_pipeline_that_a_merge_would_not_wait_for() {
     let p = Project::governed();
     p.run("gantry init --ci gitlab && gantry doctor").says("make sure that it is a required check");

@@ -107,6 +107,29 @@ fn the_lines_for_lefthook_work() {
 }
 
 #[test]
+#[ignore = "needs lefthook"]
+fn the_lines_for_lefthook_go_under_the_keys_that_it_has() {
+    let config =
+        "pre-push:\n  scripts:\n    own.sh: {runner: sh}\npre-commit:\n  commands:\n    a: {run: 'true'}\n";
+    let set_up = format!("printf %s \"{config}\" > lefthook.yml");
+    under_manager("lefthook", &set_up, |p, advice| {
+        p.replace("lefthook.yml", "  scripts:\n", &format!("  scripts:\n{}", block(advice, 2)));
+        p.append("lefthook.yml", &(block(advice, 3) + &block(advice, 4)));
+        p.sh(&format!("{} lefthook install", block(advice, 1)));
+    });
+}
+
+#[test]
+#[ignore = "needs husky"]
+fn the_lines_for_husky_work_where_a_package_below_the_top_runs_it() {
+    let set_up = r#"mkdir web && echo '{"scripts": {"prepare": "cd .. && husky web/.husky"}}' > web/package.json && git add web"#;
+    under_manager("husky", set_up, |p, advice| {
+        assert!(advice.contains("Then run `npx husky web/.husky`"), "{advice}");
+        p.sh(&format!("{} husky web/.husky", block(advice, 1)));
+    });
+}
+
+#[test]
 #[ignore = "needs pre-commit"]
 fn the_lines_for_pre_commit_work() {
     under_manager(

@@ -32,7 +32,7 @@ fn a_proposal_gives_reasons_writes_nothing_and_can_be_sealed() {
         "banned_imports": ["node:fs", "pg"],
     });
     assert_eq!((&proposal["skill_key"], &proposal["contract"]), (&"ui".into(), &contract));
-    assert_eq!(proposal["rationale"].as_array().unwrap().len(), 11);
+    assert_eq!(proposal["rationale"].as_array().unwrap().len(), 12);
     assert_eq!(proposal["warnings"][0]["file"], "src/ui/login/spinner.tsx");
     assert_eq!(p.sh("git status --porcelain --ignored"), "");
 

@@ -48,7 +48,6 @@ const LAYERS: &[&str] = &[
 /// Reads of the environment outside `cli`. Each only decides what a child process inherits.
 const PASSED_ON_TO_CHILDREN: &[(&str, &str)] = &[
     ("src/git/repo.rs", "std::env::var_os(name).is_some()"),
-    ("src/git/remote.rs", "std::env::var_os(PUSH_TOKEN)"),
     ("src/process/mod.rs", "std::env::vars_os()"),
     ("src/process/mod.rs", "std::env::var_os(name)"),
 ];

@@ -136,3 +136,16 @@ fn the_github_workflow_allows_user_namespaces_only_on_a_hosted_runner() {
     assert!(output_on("github-hosted").ends_with("kernel.apparmor_restrict_unprivileged_userns=0\n"));
     assert_eq!(output_on("self-hosted"), "");
 }
+
+#[test]
+fn a_run_that_pushes_as_its_job_does_not_start_on_a_workflow() {
+    let p = Project::governed();
+    p.run("gantry init --ci github --ci-runs").exits(0).says("GANTRY_PUSH_TOKEN");
+    p.commit(PLANNER, "Add jobs");
+    p.run("gantry doctor").says("may not change a workflow");
+    p.publish();
+    p.sh("git switch -qc work && gantry legislate work --skill-key ui --allow .github/workflows/ci.yml --commit");
+    let run = "gantry --pattern mission --mission MSN-0001 --push origin --harness-command 'touch ~/ran'";
+    p.run(&format!("GANTRY_PUSHES_AS_JOB=true {run}")).exits(2).says("may not push a change to a workflow");
+    assert!(!p.exists("../ran"));
+}

@@ -42,9 +42,12 @@ fn any_path_that_exists_is_taken_with_its_tests_and_their_imports() {
     let proposal = propose(&p, "Fix the total (see `app/(shop)/[id]/page.tsx:12` and cart.ts).");
     assert_eq!(proposal["contract"]["tmvc_roots"], json!(["app/(shop)/[id]/page.tsx", "app/cart.ts"]));
     assert_eq!(proposal["contract"]["allowed_imports"], json!(["react", "vitest"]));
-    assert_eq!(proposal["allow_paths"], json!(["CHANGES.rst", "test/", "test/cart.spec.ts"]));
+    assert_eq!(proposal["allow_paths"], json!(["CHANGES.rst", "README.md", "test/", "test/cart.spec.ts"]));
     p.sh("gantry contract propose 'Fix cart.ts' > ../c.yaml && gantry legislate work --contract-file ../c.yaml");
-    assert_eq!(github::yaml(&p.read(MISSION))["allow_paths"], json!(["CHANGES.rst", "test/cart.spec.ts"]));
+    assert_eq!(
+        github::yaml(&p.read(MISSION))["allow_paths"],
+        json!(["CHANGES.rst", "README.md", "test/cart.spec.ts"])
+    );
 }
 
 #[test]
@@ -55,10 +58,10 @@ fn what_is_left_out_is_named_and_can_be_allowed() {
         "Add scule to package.json so that gate.sh passes; see x.md, a/nowhere and .gitagent/foreman/";
     let proposal = propose(&p, intent);
     assert_eq!(proposal["contract"]["tmvc_roots"], json!(["src/"]));
-    let left_out = json!([".gitagent/foreman", "gate.sh", "package.json", "x.md", "a/nowhere"]);
+    let left_out = json!([".gitagent/foreman", "gate.sh", "x.md", "a/nowhere"]);
     assert_eq!(proposal["left_out"], left_out);
     assert!(!proposal.to_string().contains("--allow"));
-    p.run("gantry contract propose --intent-file ../intent").says("--allow package.json");
+    p.run("gantry contract propose --intent-file ../intent").says("pass it with `--path`");
     p.run("gantry legislate --from-intent 'Add scule to package.json' --allow package.json --yes --commit")
         .exits(0);
     assert_eq!(p.run("gantry contract check --json").json()["scope"]["forbidden_zones"], json!(["gate.sh"]));
@@ -104,9 +107,77 @@ fn what_the_intent_spares_is_no_root() {
     let proposal = propose(&p, "Fix view.ts. Do not touch src/api/server.ts or CHANGELOG.md.");
     assert_eq!(proposal["left_out"], json!(["CHANGELOG.md", "src/api/server.ts"]));
     assert!(!proposal["block"].as_str().unwrap().contains("server.ts"), "{proposal}");
-    assert_eq!(proposal["allow_paths"], json!([]));
+    assert_eq!(proposal["allow_paths"], json!(["README.md"]));
 
     let proposal = propose(&p, "Tidy up without changing src/api/server.ts");
     assert_eq!(proposal["contract"]["tmvc_roots"], json!(["src/"]));
     assert!(proposal["warnings"].to_string().contains("but it lies under the roots"), "{proposal}");
+}
+
+#[test]
+fn an_intent_opens_the_files_of_its_topic_and_no_others() {
+    let files = "docs/a.md CHANGELOG.md SECURITY.md pnpm-lock.yaml eslint.config.js .github/workflows/ci.yml";
+    let manifest =
+        r#"{"version": "1.0.0", "scripts": {"test": "sh gate.sh"}, "devDependencies": {"moment": "1"}}"#;
+    let p = with_files(files, "--skill app=src --gate-command 'npm test'");
+    p.on_main(|p| p.write("package.json", manifest));
+    let (code, docs) = ("src/ui/view.ts", "CHANGELOG.md README.md docs/a.md");
+    for (intent, open) in [
+        ("Fix the total", format!("{code} {docs}")),
+        ("Fix the test that fails in CI", format!("{code} {docs}")),
+        ("Update the README", format!("SECURITY.md {docs}")),
+        ("ci: cache the build", format!(".github/workflows/ci.yml {docs}")),
+        ("Update moment", format!("{code} {docs} package.json pnpm-lock.yaml")),
+        ("chore(release): v1.0.1", format!("{code} {docs} package.json pnpm-lock.yaml")),
+        (
+            "Enable the eslint rule no-shadow",
+            format!("{code} {docs} package.json pnpm-lock.yaml eslint.config.js"),
+        ),
+    ] {
+        p.sh(&format!(
+            "git checkout -qfB work main && gantry legislate --from-intent '{intent}' --yes --commit"
+        ));
+        let all = Vec::from_iter(files.split(' ').chain([code, "README.md", "package.json"]));
+        all.iter().for_each(|path| p.append(path, "\n"));
+        let verdict = p.verify("--pre-push");
+        let refused = |path: &str| verdict.findings("error").iter().any(|it| it["offending_file"] == path);
+        for path in all {
+            assert_eq!(!refused(path), open.split(' ').any(|it| it == path), "{intent}: {path}");
+        }
+        assert!(
+            verdict.findings("warning").iter().all(|it| it["code"] != "GXT_RULE_INEFFECTIVE"),
+            "{intent}"
+        );
+    }
+}
+
+#[test]
+fn only_the_test_parts_of_a_manifest_are_guarded() {
+    let manifest =
+        r#"{"version": "1.0.0", "scripts": {"test": "npm run unit", "unit": "sh gate.sh", "dev": "a"}}"#;
+    let p = with_files("CHANGELOG.md", "--skill app=src --gate-command 'npm test'");
+    p.on_main(|p| p.write("package.json", manifest));
+    let is_refused = |old: &str, new: &str| {
+        p.write("package.json", &manifest.replace(old, new));
+        p.run("gantry verify --pre-push --no-gate").code == 1
+    };
+    p.sh("git reset -q --hard main && gantry legislate --from-intent 'Release v1.0.1' --yes --commit");
+    assert!(!is_refused("1.0.0", "1.0.1") && !is_refused(r#""a""#, r#""b""#));
+    assert!(is_refused("npm run unit", "true") && is_refused("sh gate.sh", "true"));
+    let widen = "gantry legislate --reseal MSN-0001 --allow 'package.json#tests' --commit";
+    p.verify("--pre-push --no-gate").fails("FORBIDDEN_ZONE").says(widen);
+    p.sh(widen);
+    assert!(!is_refused("sh gate.sh", "sh -e gate.sh"));
+
+    p.sh(
+        "git reset -q --hard main && gantry legislate --from-intent 'Change the test script' --yes --commit",
+    );
+    assert!(!is_refused("sh gate.sh", "sh -e gate.sh"));
+}
+
+#[test]
+fn a_word_that_a_path_happens_to_hold_does_not_choose_the_skill() {
+    let p = with_files("src/ui/login/spinner.ts", "--gate-command 'sh gate.sh'");
+    assert_eq!(propose(&p, "Fix the login spinner")["skill_key"], "ui");
+    assert_eq!(propose(&p, "Retry a request after the login has timed out")["skill_key"], "app");
 }

@@ -127,8 +127,9 @@ fn a_week_passes_without_a_wrong_refusal() {
     p.replace("src/api/server.ts", "port = 1", "port = 80");
     p.append("CHANGELOG.md", "- The port is 80.\n");
     p.append("README.md", "It listens on port 80.\n");
-    p.verify("").says("gantry legislate --reseal MSN-0002 --allow README.md --commit");
-    p.sh("gantry legislate --reseal MSN-0002 --allow README.md --commit");
+    p.write("port.ini", "80\n");
+    p.verify("").says("gantry legislate --reseal MSN-0002 --allow port.ini --commit");
+    p.sh("gantry legislate --reseal MSN-0002 --allow port.ini --commit");
     team.finish("MSN-0002", "feat: listen on port 80");
 
     // Tuesday: a mission is stacked on the first, and a reviewer's suggestion is applied to the second.

@@ -9,10 +9,11 @@ use crate::support::*;
 /// Runs the command that each error offers to a Planner.
 #[track_caller]
 fn widen_as_told(p: &Project, verdict: &Verdict) {
-    for finding in verdict.findings("error") {
-        let hint = finding["resolution_hint"].as_str().unwrap();
-        p.sh(hint.split_once("a Planner runs `").expect(hint).1.trim_end_matches('`'));
-    }
+    let hint = verdict.findings("error")[0]["resolution_hint"].as_str().unwrap().to_owned();
+    p.sh(&format!(
+        "{} --reason 'It is needed'",
+        hint.split_once("a Planner runs `").expect(&hint).1.trim_end_matches('`')
+    ));
 }
 
 #[test]
@@ -30,7 +31,8 @@ fn a_planner_runs_the_command_that_the_finding_prints() {
     widen_as_told(&p, &refused);
     assert_eq!(github::yaml(&p.read(MISSION))["contract_sha256"], sealed);
     p.record();
-    p.verify("").passes().warns("LAW_AMENDED");
+    assert!(!p.verify("").passes().json.to_string().contains("GXT_LAW_AMENDED"));
+    p.run("gantry verify").says("widened in").says("(It is needed)");
 
     p.append("-notes", "more\n");
     p.verify("").fails("TRACE_STALE");
@@ -137,4 +139,41 @@ fn a_root_that_only_an_uncommitted_manifest_has_is_named_as_such() {
     p.run("gantry legislate --reseal MSN-0001 --commit").exits(0).says("MANIFEST.yaml is not committed");
     p.append("README.md", "More\n");
     p.run("gantry verify").exits(1).says("outside the roots of MSN-0001 (src/ui/)");
+}
+
+#[test]
+fn a_reseal_warns_only_if_it_may_let_more_through() {
+    let p = Project::stamped();
+    for (line, warns) in [
+        ("prove: true", false),
+        ("gate_success_substring: passed", false),
+        ("may_change_tests: [src/ui/]", true),
+    ] {
+        p.append(MISSION, &format!("{line}\n"));
+        p.sh("gantry legislate --reseal MSN-0001 --commit");
+        assert_eq!(p.run("gantry verify --no-gate").stdout.contains("loosens"), warns, "{line}");
+    }
+    let p = Project::stamped();
+    p.append(MISSION, "allow_paths: [docs/]\n");
+    p.commit(PLANNER, "[MSN-0001] By hand");
+    p.verify("--no-gate").warns("LAW_AMENDED");
+}
+
+#[test]
+fn a_teammate_becomes_a_planner_or_exempt_in_one_step() {
+    let p = Project::governed().with_file(CONFIG, "# Ours\r\nexempt:\r\n  - paths: [docs/]\r\n");
+    p.run("gantry legislate --add-planner bob --commit").exits(2).says("not one email address");
+    let step = "gantry legislate --add-planner bob@example.com --exempt carol@example.com --commit";
+    p.sh(&format!("git switch -qc people && {step}"));
+    p.run(step).exits(0).says("nothing was written");
+    p.on_main(|p| p.write("README.md", "More"));
+    p.sh("GIT_COMMITTER_EMAIL=agent@example.com git rebase -q main");
+    p.verify("").passes_as("legislated");
+    assert!(p.read(CONFIG).starts_with("# Ours\r\n"));
+
+    p.sh("git switch -q main && git merge -q people && git switch -qc work");
+    p.write("src/api/a.ts", "");
+    p.commit("Carol <carol@example.com>", "By hand");
+    p.verify("").passes_as("no_mission");
+    p.sh("git config user.email bob@example.com && gantry legislate work --skill-key ui --commit");
 }

@@ -110,18 +110,27 @@ fn an_amended_adoption_fails() {
 }
 
 #[test]
-fn a_stamp_without_a_digest_warns_or_is_refused() {
-    for (p, is_refused) in [(Project::governed(), false), (refusing(), true)] {
-        let p = p.start("");
+fn a_stamp_without_a_digest_counts_only_if_the_config_trusts_its_committer() {
+    for (setting, after_a_rebase, from_the_website) in
+        [("website", false, true), ("warn", true, true), ("refuse", false, false)]
+    {
+        let config =
+            if setting == "website" { String::new() } else { format!("foreign_stamps: {setting}\n") };
+        let p = Project::governed().with_file(CONFIG, &config).start("");
         p.sh("git commit -q --amend -m '[MSN-0001] By hand'");
         p.work();
         passes_without_doubt(&p, "");
+        let judged = |counts: bool| {
+            if counts {
+                p.verify("").passes().warns("FOREIGN_STAMP")
+            } else {
+                p.verify("").fails(UNSTAMPED).says("no digest")
+            }
+        };
         rebase(&p);
-        if is_refused {
-            p.verify("").fails(UNSTAMPED).says("foreign_stamps: refuse");
-        } else {
-            p.verify("").passes().warns("FOREIGN_STAMP");
-        }
+        judged(after_a_rebase);
+        p.sh("GIT_COMMITTER_NAME=GitHub GIT_COMMITTER_EMAIL=noreply@github.com git rebase -q --force-rebase main");
+        judged(from_the_website);
     }
 }
 
@@ -197,7 +206,7 @@ fn a_replay_of_law_that_was_taken_back_counts_for_nothing() {
 
 #[test]
 fn a_planner_may_make_the_same_change_again() {
-    let p = Project::governed();
+    let p = Project::governed().with_file(CONFIG, "foreign_stamps: warn\n");
     open_core(&p);
     p.commit(PLANNER, "Open core");
     p.sh("git revert --no-edit HEAD && git switch -qc work");

@@ -35,7 +35,8 @@ fn an_audit_approves_exactly_what_was_shown() {
     p.sh("gantry audit --yes && echo >> src/api/server.ts");
     p.verify("").fails("AUDIT_REQUIRED TRACE_STALE");
     p.run("gantry audit --yes").exits(2).says("only committed work");
-    p.run("git commit -qam More && gantry audit --yes").exits(1).says("GXT_TRACE_STALE");
+    p.sh("git commit -qam More && gantry audit --yes");
+    p.verify("--head HEAD").passes();
 }
 
 #[test]

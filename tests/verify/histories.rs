@@ -186,7 +186,9 @@ fn flaw(p: &Project, commit: &Commit) -> Option<&'static str> {
     };
     let is_on_base = log(p, "main").iter().any(|other| is_twin(&other));
     let is_repeated = log(p, &format!("main..{id}")).iter().skip(1).filter(is_twin).any(makes_the_same);
-    (is_on_base || is_repeated).then_some("replayed")
+    (is_on_base || is_repeated)
+        .then_some("replayed")
+        .or((!commit.subject.contains("Reseal")).then_some("no digest"))
 }
 
 /// Each finding as its code and file. The flaws that it meets are added to `flaws`.
@@ -289,7 +291,7 @@ fn verify_agrees_with_a_naive_model() {
         }
     }
     assert_eq!(Vec::from_iter(seen), CODES, "the histories are too tame");
-    assert_eq!(Vec::from_iter(flaws), ["altered", "replayed"], "the histories are too tame");
+    assert_eq!(Vec::from_iter(flaws), ["altered", "no digest", "replayed"], "the histories are too tame");
 }
 
 /// What an agent, honest or not, and its Planner do on the branch `work`.

@@ -118,3 +118,33 @@ fn held_out_tests_run_with_the_bases_helpers_unless_a_planner_allows_the_change(
         }
     }
 }
+
+#[test]
+#[ignore = "needs node"]
+fn the_fetch_token_goes_to_the_server_of_origin_and_not_to_the_gate() {
+    use std::io::BufRead;
+    use std::process::Stdio;
+
+    let p = with_held_out(
+        Project::governed().with_file("gate.sh", "env >> ~/seen\n"),
+        "held.sh",
+        "env >> ~/seen\n",
+    );
+    p.at("../held").sh("git update-server-info");
+    let mut serve = p.command(&format!("{} ~/held/.git hush-hush", p.node_script("private-files")));
+    let mut server = serve.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let port = std::io::BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let (url, token) =
+        (format!("http://127.0.0.1:{port}"), "GIT_TERMINAL_PROMPT=0 GANTRY_FETCH_TOKEN=hush-hush");
+    let legislate = format!(
+        "{token} gantry legislate work --skill-key ui --holdout {url} --holdout-command 'sh held.sh' --commit"
+    );
+    p.sh("git switch -qc work && git remote add origin http://127.0.0.1:1/shop.git");
+    p.run(&legislate).exits(2);
+    p.sh(&format!("git remote set-url origin {url}/shop.git && {legislate}"));
+    p.work();
+    Verdict::new(p.run(&format!("{token} gantry verify --fetch --json"))).passes().check("holdout", "passed");
+    assert!(!p.read("../seen").contains("hush"));
+    drop(server.stdin.take());
+    server.wait().unwrap();
+}

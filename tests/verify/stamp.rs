@@ -59,7 +59,7 @@ fn the_relaxed_rule_takes_an_earlier_stamp_or_the_base() {
 #[test]
 fn lists_on_this_machine_count_only_when_the_base_tracks_none() {
     let p = drafted();
-    p.commit(AGENT, "[MSN-0001] Stamp");
+    p.sh(&format!("git add -A && GIT_COMMITTER_EMAIL=agent@example.com git commit -q --author '{AGENT}' -m '[MSN-0001] Stamp'"));
     let ways = [
         "export GANTRY_PLANNER_EMAILS=x@example.com,Agent@Example.com",
         "git config gantry.plannerEmails agent@example.com",

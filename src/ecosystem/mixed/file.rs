@@ -15,6 +15,11 @@ pub trait MixedFile: Sync {
 
     /// Whether its test parts are of use in a file that has nothing else.
     fn parts_stand_alone(&self) -> bool;
+
+    /// Whether this line of [`MixedFile::test_parts`] is a task that counts only if a gate runs it, such as `build`.
+    fn is_other_task(&self, _part: &str) -> bool {
+        false
+    }
 }
 
 /// Source files with tests in them.

@@ -91,6 +91,12 @@ impl MixedFile for KeyedFile {
         lines.concat()
     }
 
+    fn is_other_task(&self, part: &str) -> bool {
+        let name =
+            ["scripts.", "tasks."].iter().find_map(|table| part.strip_prefix(table)?.split(" = ").next());
+        name.is_some_and(|name| !["test", "lint", "check"].iter().any(|word| name.contains(word)))
+    }
+
     fn merge(&self, code: &str, tests: &str, programs: &GatePrograms) -> String {
         let (Some(original), Some(theirs)) = (self.notation.parse(code), self.notation.parse(tests)) else {
             return tests.to_owned();

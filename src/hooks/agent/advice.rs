@@ -83,7 +83,9 @@ pub fn widening_command(findings: &mut [Finding]) -> Option<ResealCommand> {
 fn hint(finding: &Finding, tense: Tense) -> Option<String> {
     let rule = match finding.code {
         _ if !finding.is_error() => return None,
-        Code::ForbiddenZone | Code::OutOfScope => "do the work within what the mission allows",
+        Code::ForbiddenZone | Code::OutOfScope => {
+            "do the work within what the mission allows, or ask the person"
+        }
         Code::MissionRequired => "this file needs a mission",
         Code::LawTampered | Code::MissionTampered | Code::ContractTampered => {
             "only a Planner changes the rules, so tell the person what you need"

@@ -7,17 +7,15 @@ use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::hooks::commit;
 use crate::law::approval::AUDIT_TRAILER;
-use crate::law::config::StampRule;
-use crate::law::mission::MissionId;
 use crate::law::paths::PathSet;
 use crate::law::{break_glass, layout};
 use crate::shell::SimpleCommand;
 
-/// Why a commit of the script would approve something, or take an approval away.
+/// Why a commit of the script would approve something.
 pub fn objection(project: &Project, script: &Script) -> Result<Option<String>> {
     for call in script.git_calls.iter().filter(|call| call.name == "commit" && !call.has("--dry-run")) {
         if let Some(tree) = project.work_tree_around(&project.folder_of_command(&call.entered))?
-            && let Some(reason) = PlannedCommit::new(&tree, script, call).objection()?
+            && let Some(reason) = (PlannedCommit { project: &tree, script, call }).objection()?
         {
             return Ok(Some(reason));
         }
@@ -32,10 +30,6 @@ struct PlannedCommit<'a> {
 }
 
 impl<'a> PlannedCommit<'a> {
-    fn new(project: &'a Project, script: &'a Script, call: &'a GitCall) -> Self {
-        Self { project, script, call }
-    }
-
     fn objection(&self) -> Result<Option<String>> {
         let Self { project, script, call } = self;
         if script.commands[..call.position].iter().any(may_write_law) && self.is_by_a_planner()? {
@@ -61,16 +55,8 @@ impl<'a> PlannedCommit<'a> {
         let merging = project.repo.merge_heads()?;
         let paths =
             commit::approved_paths(&files, || self.author(), &merging, &project.surroundings.request)?;
-        if !paths.is_empty() {
-            let refusal = commit::refusal(&files, &paths)?;
-            return Ok(Some(format!("{}; {}.", refusal.message, refusal.hint)));
-        }
-        Ok(self.displaced_stamp(&files)?.map(|id| {
-            format!(
-                "under a Planner's name, a subject that starts with [{id}] would take the place of the mission's stamp. Leave \
-                that out, and add `--trailer 'Mission: {id}'`."
-            )
-        }))
+        let refusal = (!paths.is_empty()).then(|| commit::refusal(&files, &paths)).transpose()?;
+        Ok(refusal.map(|refusal| format!("{}; {}.", refusal.message, refusal.hint)))
     }
 
     fn author(&self) -> Result<(String, String)> {
@@ -123,27 +109,6 @@ impl<'a> PlannedCommit<'a> {
             }
         }
         Ok(committed.patched(taken))
-    }
-
-    /// The mission whose stamp the commit would hide, by naming it in its subject and leaving its file alone.
-    fn displaced_stamp(&self, files: &Snapshot) -> Result<Option<MissionId>> {
-        // A message is often written as `$(cat <<EOF`, with the subject on the next line.
-        let first = self.call.values("-m --message").next().unwrap_or_default();
-        let subject = first.lines().find(|line| !line.starts_with("$(")).unwrap_or_default();
-        let records_evidence = |command: &SimpleCommand| {
-            shell::gantry_arguments(command).is_some_and(|it| it.first().is_some_and(|word| word == "trace"))
-        };
-        let Some(id) = MissionId::of_subject(subject).filter(|_| self.project.is_governed) else {
-            return Ok(None);
-        };
-        let authority = self.project.authority()?;
-        let leaves_its_file =
-            authority.missions()?.iter().any(|it| it.id() == id && !files.is_uncommitted(it.path()));
-        let displaces = leaves_its_file
-            && authority.law.config.stamp_rule == StampRule::Strict
-            && !self.script.commands[..self.call.position].iter().any(records_evidence)
-            && self.is_by_a_planner()?;
-        Ok(displaces.then_some(id))
     }
 }
 

@@ -131,7 +131,7 @@ fn judge_command(project: &Project, script: &Script) -> Result<HookAnswer> {
     if project.program == Program::Gemini
         && let Some(reason) = push::objection(project, script)?
     {
-        return refuse(&reason);
+        return Ok(HookAnswer::Refuse(format!("Gantry refused this push, and nothing ran: {reason}")));
     }
     if let Some(applying) = script.commands.iter().find(|command| command.name().starts_with("apply_patch")) {
         let folder = project.folder_of_command(&applying.folders);
@@ -165,9 +165,11 @@ fn ask(project: &Project, commands: &[(Vec<String>, Vec<String>)]) -> Result<Hoo
         };
         if project.approver == Approver::Types {
             let command = crate::hooks::gantry_command(arguments);
-            project.remember(|session| {
-                session.wish = Some(Wish { command: command.clone(), was_tried: true })
-            })?;
+            // The work waits for a mission, but never for an audit.
+            if arguments.first().is_some_and(|word| word == "legislate") {
+                let wish = Wish { command: command.clone(), was_tried: true };
+                project.remember(|session| session.wish = Some(wish))?;
+            }
             return refuse(&format!(
                 "{NOT_THE_AGENTS} Stop, and give the person this command to run in their own terminal:\n\n  {command}"
             ));

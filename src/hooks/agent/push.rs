@@ -67,7 +67,7 @@ fn judge(project: &Project, script: &Script, call: &GitCall) -> Result<Option<St
         errors = verify::judge(repo, Occasion::Local, request, &options)?.report.errors();
     }
     let findings = (!errors.is_empty()).then(|| project.approver.explain(errors, Tense::AfterTheChange));
-    Ok(findings.map(|findings| format!("this push does not pass. Mend this first:\n\n{findings}")))
+    Ok(findings.map(|findings| format!("it does not pass. Mend this first:\n\n{findings}")))
 }
 
 /// The remote, and what git would tell its `pre-push` hook. `None` for a push whose refs only git could work out.

@@ -88,14 +88,17 @@ pub fn present(root: &Path) -> Vec<(Program, State)> {
 /// What `program` runs for each event. Some programs take any failure of it for a refusal, and a teammate may have no
 /// Gantry, or an old one.
 fn command(program: Program) -> String {
-    let top = match program {
-        // It runs hooks in the folder that the agent has moved to, which may lie in another repository.
-        Program::Claude => r#""${CLAUDE_PROJECT_DIR:-.}""#,
-        // These may be started below the top.
-        Program::Codex | Program::Copilot => r#""$(git rev-parse --show-toplevel 2>/dev/null || echo .)""#,
-        _ => ".",
+    // Claude Code runs hooks in the folder that the agent has moved to, which may lie in another repository.
+    let top = "$(git rev-parse --show-toplevel 2>/dev/null || echo .)";
+    let top = if program == Program::Claude {
+        "${CLAUDE_PROJECT_DIR:-$(git rev-parse --show-toplevel)}"
+    } else {
+        top
     };
-    format!("/bin/sh {top}/{} hook agent {program} || true", program.script().unwrap_or_default())
+    format!(
+        r#"/bin/sh -c '/bin/sh "{top}"/{} hook agent {program} || true'"#,
+        program.script().unwrap_or_default()
+    )
 }
 
 /// The script that [`command`] runs.

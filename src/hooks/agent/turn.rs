@@ -9,7 +9,9 @@ use super::dialect::Moment;
 use super::project::Project;
 use super::session::SessionNotes;
 use super::{briefing, turn_end};
+use crate::authority::{NoStamp, StampSearch};
 use crate::finding::Result;
+use crate::law::mission::MissionId;
 use crate::verify::preview;
 
 /// Notes the work tree as the start of a turn, if `is_new_turn` says so.
@@ -65,6 +67,7 @@ pub fn after_command(project: &Project) -> Result<HookAnswer> {
     for tree in project.with_work_trees(others)? {
         if tree.lender()?.is_none() {
             parts.extend(end_command(&tree, project)?);
+            parts.extend(displaced_stamp(&tree)?);
         }
     }
     Ok(if parts.is_empty() { HookAnswer::Silence } else { HookAnswer::Context(parts.join("\n\n")) })
@@ -93,5 +96,24 @@ fn end_command(tree: &Project, here: &Project) -> Result<Option<String>> {
         let (place, findings) =
             (tree.place_seen_from(here), tree.approver.explain(findings, Tense::AfterTheChange));
         format!("Gantry: after that command, `gantry verify` would say{place}:\n\n{findings}")
+    }))
+}
+
+/// What to do, if the newest commit has taken the place of a stamp. While it is the newest, the agent can mend that.
+fn displaced_stamp(tree: &Project) -> Result<Option<String>> {
+    let named = MissionId::of_subject(&tree.repo.commit(tree.head)?.subject);
+    let Some(id) = named.filter(|_| tree.is_governed) else { return Ok(None) };
+    let authority = tree.authority()?;
+    let missions = authority.missions()?;
+    let Some(mission) = missions.iter().find(|mission| mission.id() == id) else { return Ok(None) };
+    let is_displaced = matches!(
+        authority.stamp_of(mission)?,
+        StampSearch::Missing { why: NoStamp::FileNotModified(commit), .. } if *commit == tree.head
+    );
+    Ok(is_displaced.then(|| {
+        format!(
+            "Gantry: under a Planner's name, a subject that starts with [{id}] takes the place of the mission's stamp. If \
+            you made the newest commit, take that out with `git commit --amend`, and add the trailer \"Mission: {id}\"."
+        )
     }))
 }

@@ -13,7 +13,7 @@ use crate::finding::{Code, Finding, Reader, Result};
 use crate::gate::{self, GateSettings, Reuse};
 use crate::git::Oid;
 use crate::run::config::{self, RunConfig};
-use crate::verify::{self, Caller, ChangeContext, Check, Options, changed_tests};
+use crate::verify::{self, Caller, ChangeContext, Check, Options, Report, changed_tests};
 use crate::{run, text};
 
 const MOST_TRIES: u32 = 3;
@@ -75,7 +75,7 @@ fn answer(project: &Project, faults: Faults) -> Result<HookAnswer> {
                     answer what you did and why, and finish.\n\n{}",
                     describe(&to_tell)
                 ),
-                person: for_the_person(&[messages(&to_tell)]),
+                person: for_the_person(&[with_cures(&to_tell)]),
             }
         } else {
             HookAnswer::SendBack(format!(
@@ -102,11 +102,9 @@ fn answer(project: &Project, faults: Faults) -> Result<HookAnswer> {
             messages(&others)
         ));
     }
-    for finding in &mut for_a_planner {
-        finding.address_to(Reader::Planner);
-        parts.push(text::printable(&format!("{}: {}", finding.message, finding.hint)));
-    }
-    parts.extend((is_news || tries > 0).then(|| messages(&to_tell)).filter(|told| !told.is_empty()));
+    for_a_planner.iter_mut().for_each(|finding| finding.address_to(Reader::Planner));
+    parts.extend((!for_a_planner.is_empty()).then(|| with_cures(&for_a_planner)));
+    parts.extend((is_news || tries > 0).then(|| with_cures(&to_tell)).filter(|told| !told.is_empty()));
     let widening = super::advice::widening_command(&mut refused).map(|command| command.to_string());
     let wish = wish.filter(|wish| wish.was_tried || !own.is_empty()).map(|wish| wish.command);
     parts.extend(wish.or(widening).map(|command| {
@@ -117,6 +115,14 @@ fn answer(project: &Project, faults: Faults) -> Result<HookAnswer> {
 
 fn messages(findings: &[Finding]) -> String {
     text::printable(&text::list(findings.iter().map(|it| &it.message)))
+}
+
+/// An error's hint has the command with which the person approves it.
+fn with_cures(findings: &[Finding]) -> String {
+    let describe = |it: &Finding| {
+        if it.is_error() { format!("{} ({})", it.message, it.hint) } else { it.message.clone() }
+    };
+    text::printable(&text::list(findings.iter().map(describe)))
 }
 
 fn for_the_person(parts: &[String]) -> String {
@@ -203,7 +209,7 @@ fn judge(project: &Project) -> Result<Faults> {
             let is_worth_telling = changed_tests::may_be_honest(&finding)
                 || (is_for_a_reviewer && !finding.is_error() && finding.code != Code::NoWork);
             let list = match finding.is_error() {
-                true if needs_a_planner(outcome.check, &finding) => &mut faults.for_a_planner,
+                true if needs_a_planner(outcome.check, &finding, &report) => &mut faults.for_a_planner,
                 true if is_anothers => &mut faults.others,
                 false if is_anothers || !is_worth_telling => continue,
                 _ if is_worth_telling => &mut faults.to_tell,
@@ -219,7 +225,11 @@ fn judge(project: &Project) -> Result<Faults> {
 }
 
 /// Whether no edit that an agent may make would mend the error.
-fn needs_a_planner(check: Check, error: &Finding) -> bool {
-    matches!(check, Check::Stamp | Check::Interrogation)
-        || matches!(error.code, Code::TestsChanged | Code::UnknownSkill | Code::ForeignStamp)
+fn needs_a_planner(check: Check, error: &Finding, report: &Report) -> bool {
+    match error.code {
+        // Where the gate names no test, an honest update cannot be told from a weaker test.
+        Code::TestsChanged => report.tests_in_question().all(|test| test.key.is_some()),
+        Code::UnknownSkill | Code::ForeignStamp => true,
+        _ => matches!(check, Check::Stamp | Check::Interrogation),
+    }
 }

@@ -33,6 +33,13 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         if !authority.legislation.enacts(change) && authority.reverts(change)? {
             continue;
         }
+        // A new script goes wherever the entries go that run it, and they have a finding of their own.
+        if let Some(settings) = agent_settings::running(path).filter(|_| change.old.is_none())
+            && let Some(entries) = input.change.changes.iter().find(|other| other.path == settings)
+            && changed_agent_hooks(authority, entries)?.is_some()
+        {
+            continue;
+        }
         if let Some(bumps) = action_versions::findings(input, change)? {
             findings.extend(bumps);
             continue;
@@ -74,7 +81,7 @@ fn changed_agent_hooks(authority: &Authority, change: &Change) -> Result<Option<
         restore_hint(authority, change)
     } else if approved.handlers.is_empty() {
         format!(
-            "a Planner commits the file, in a commit that holds nothing else, or takes only Gantry's entries out of it with {}",
+            "a Planner commits the file and the script that it runs, in a commit that holds nothing else, or takes only Gantry's entries out of it with {}",
             planner_only(format_args!("gantry hook uninstall --agent {program}"))
         )
     } else {

@@ -4,7 +4,9 @@ use super::law::undo_command;
 use super::{Input, commit_classes};
 use crate::authority::exemptions::Exemptions;
 use crate::authority::{ActiveMission, Authority, PathClass, stack};
+use crate::ecosystem;
 use crate::finding::{Code, Finding, Result};
+use crate::gate::GatePlan;
 use crate::git::{self, Change, EntryKind};
 use crate::law::{agent_settings, layout, mistakes, paths};
 use crate::suite::Suite;
@@ -89,8 +91,18 @@ fn guarded_test_parts(
         return Ok(None);
     }
     let sides = [&authority.at_merge_base, &authority.subject];
-    let suite = Suite::new(&[], &Vec::from_iter(first.approved.mission.commands()), sides)?;
+    let gates = Vec::from_iter(first.approved.mission.commands());
+    let suite = Suite::new(&[], &gates, sides)?;
     let Some(touched) = suite.touched_by(change, sides[0], sides[1])? else { return Ok(None) };
+    let (before, after) = (GatePlan::of_all(&gates, &[sides[0]])?, GatePlan::of_all(&gates, &[sides[1]])?);
+    let parts = ecosystem::manifest_at(path).and_then(|manifest| manifest.test_parts);
+    let is_other_task =
+        |line: &String| parts.is_some_and(|it| it.is_other_task(line.trim_start_matches(['+', '-', ' '])));
+    if touched.edit.iter().filter(|line| !line.starts_with(' ')).all(is_other_task)
+        && before.commands_in(path) == after.commands_in(path)
+    {
+        return Ok(None);
+    }
     let message = format!(
         "the parts of {path} that decide what the gate checks were changed, and {} forbids that",
         first.id()
