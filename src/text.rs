@@ -161,6 +161,17 @@ pub fn slug(text: &str) -> String {
     words.collect::<Vec<_>>().join("-")
 }
 
+/// In lower case, and with names such as `toEqual` and `assert_eq` taken apart.
+pub fn plain_words(text: &str) -> Vec<String> {
+    let (mut spaced, mut last) = (String::new(), ' ');
+    for c in text.chars() {
+        spaced.extend((c.is_uppercase() && last.is_lowercase()).then_some(' '));
+        spaced.push(if c.is_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+        last = c;
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
 /// A list of names, separated by white space.
 pub type Words = &'static str;
 

@@ -11,7 +11,7 @@ use crate::git::Repo;
 use crate::report::brief::{Audience, Brief};
 use crate::report::text::{self as render, GREEN};
 use crate::verify::{ChangeContext, Options};
-use crate::{git, run, text};
+use crate::{ecosystem, git, run, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,8 +73,17 @@ impl Args {
                     .iter()
                     .map(|it| format!("\n  {} {}", it.id(), it.approved.intent().unwrap_or_default()));
                 let work = change.work()?;
+                audit::require_committed_work(&change.authority)?;
+                let old_tests =
+                    work.iter().filter(|it| it.old.is_some() && ecosystem::role(&it.path).is_some());
+                let tests = match text::list(old_tests.map(|change| &change.path)) {
+                    paths if paths.is_empty() => paths,
+                    paths => format!(
+                        "\n  That accepts its edits of tests and their settings, even those that weaken one: {paths}"
+                    ),
+                };
                 format!(
-                    "approve this work as it is now?{}\n  changes {} (version {})\nTo read it first, say no, and run `gantry \
+                    "approve this work as it is now?{}\n  changes {} (version {}){tests}\nTo read it first, say no, and run `gantry \
                     audit` in your own terminal.",
                     titles.collect::<String>(),
                     if work.is_empty() {

@@ -58,6 +58,12 @@ pub fn repository_path(repo: &Repo, typed: &str) -> Result<String> {
     Ok(paths::clean(&inside.map_or(typed.into(), Path::to_string_lossy)))
 }
 
+/// A path or a pattern that counts from the top of the repository, unless it is absolute or exists only from here.
+pub fn path_from_top(repo: &Repo, typed: &str) -> Result<String> {
+    let is_from_here = Path::new(typed).exists() && !repo.root()?.join(typed).exists();
+    if typed.starts_with('/') || is_from_here { repository_path(repo, typed) } else { Ok(typed.to_owned()) }
+}
+
 /// A mission's id as it is, or its file from the top of the repository, however it was typed.
 pub fn mission_name(repo: &Repo, typed: &str) -> Result<String> {
     let typed = typed.trim();

@@ -83,9 +83,17 @@ pub fn limits(mission: &Mission, scope: &Scope) -> Vec<(&'static str, String)> {
             if limits.tmvc_roots.is_empty() { "anywhere".to_owned() } else { limits.tmvc_roots.join(", ") },
         ),
         ("forbidden", limits.forbidden_zones.join(", ")),
-        ("may import", limits.allowed_imports.join(", ")),
+        (
+            "may import",
+            if limits.allowed_imports.is_empty() && !mission.allow_imports.is_empty() {
+                format!("any package, such as {}", mission.allow_imports.join(", "))
+            } else {
+                limits.allowed_imports.join(", ")
+            },
+        ),
         ("banned", limits.banned_imports.join(", ")),
         ("gate", mission.gate_command.clone()),
+        ("must print", mission.gate_success_substring.clone().unwrap_or_default()),
         ("may change", mission.may_change_tests.join(", ")),
         (
             "prove",

@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let repo = context::repo()?;
     let (files, _) = repo.work_tree()?;
-    let order = args.order.order()?;
+    let order = args.order.order(&repo)?;
     let interrogation = Interrogation::of(&files, &Law::read(&files)?, &order)?;
     if args.json {
         let mut json = interrogation.to_json();

@@ -157,7 +157,12 @@ fn reseal_question(law: &Law, resealed: &Resealed) -> Result<String> {
     let file = &resealed.file;
     if let Some(added) = resealed.newly_allowed.as_ref().filter(|_| !resealed.reopened) {
         let title = row(&file.id().to_string(), file.intent().unwrap_or_default());
-        return Ok(format!("widen this mission?{title}{}", row("also allow", &added.join(", "))));
+        let lists = [("also edit", &added.paths), ("and import", &added.imports)];
+        let rows = lists
+            .iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(label, list)| row(label, &list.join(", ")));
+        return Ok(format!("widen this mission?{title}{}", String::from_iter(rows)));
     }
     let question =
         if resealed.reopened { "open this finished mission again?" } else { "approve this mission?" };
@@ -196,10 +201,7 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn allowance(repo: &Repo, args: &Args) -> Result<Allowance> {
-    let from_top = |typed: &String| {
-        if typed.starts_with('/') { context::repository_path(repo, typed) } else { Ok(typed.clone()) }
-    };
-    let paths = args.allow.iter().map(from_top).collect::<Result<_>>()?;
+    let paths = args.allow.iter().map(|typed| context::path_from_top(repo, typed)).collect::<Result<_>>()?;
     let allowance = Allowance { paths, imports: args.allow_import.clone() };
     if args.reseal.is_some() && !allowance.is_empty() {
         environment::refuse_executor("widen a mission")?;
@@ -217,7 +219,7 @@ impl NewMission {
             allow_duplicate: self.allow_duplicate,
             out: self.out.as_ref().map(|out| context::mission_name(repo, out)).transpose()?,
             done: self.criteria.0.clone(),
-            ..self.order.order()?
+            ..self.order.order(repo)?
         };
         order.allowance.paths.extend(allowance.paths);
         order.allowance.imports.extend(allowance.imports);
@@ -320,11 +322,11 @@ fn finish(
                 "\nNext: do the work and commit it. Then {BOLD}gantry audit{BOLD:#} checks it, and shows it to you."
             );
         }
-    } else if verb == Verb::Reseal {
+    } else if verb == Verb::Reseal || environment::agent_mark().is_some() {
         let tests: String =
             tests.iter().map(|path| format!(" --with-tests {}", text::shell_word(path))).collect();
         say!(
-            "\nNext, a Planner approves it. An agent must not run this:\n  gantry legislate --reseal {}{tests} --commit",
+            "\nNext, a Planner approves it. From an agent, this works only if its hook asks the person:\n  gantry legislate --reseal {}{tests} --commit",
             text::shell_word(&file.path)
         );
     } else {

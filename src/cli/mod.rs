@@ -273,6 +273,7 @@ fn parse_and_run() -> Result<Exit> {
 
 fn usage_error(usage: &clap::Error) -> Finding {
     let message = usage.to_string();
-    let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    let message = crate::text::collapse_whitespace(message.split("\n\n").next().unwrap_or_default());
+    let message = message.trim_start_matches("error: ");
     Finding::new(Code::InvalidArgument, message, "see `gantry --help`")
 }

@@ -3,7 +3,9 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use super::context;
 use crate::finding::{Code, Result};
+use crate::git::Repo;
 use crate::law::allowance::Allowance;
 use crate::law::mission::MissionId;
 use crate::law::{disk, document};
@@ -36,7 +38,7 @@ fn read_intent() -> Result<String> {
 }
 
 impl IntentArgs {
-    pub fn order(&self) -> Result<Order> {
+    pub fn order(&self, repo: &Repo) -> Result<Order> {
         let is_piped = self.intent.is_empty() && !std::io::stdin().is_terminal();
         let intent = match &self.intent_file {
             Some(path) if path.as_os_str() == "-" => read_intent()?,
@@ -48,7 +50,11 @@ impl IntentArgs {
             intent,
             skill_key: self.skill_key.clone(),
             gate_command: self.gate_command.clone(),
-            paths: self.path.clone(),
+            paths: self
+                .path
+                .iter()
+                .map(|typed| context::path_from_top(repo, typed))
+                .collect::<Result<_>>()?,
             ..Order::default()
         })
     }
@@ -77,7 +83,7 @@ fn parsed<T>(path: &Option<PathBuf>, parse: fn(&str, &str) -> Result<T>) -> Resu
 }
 
 impl OrderArgs {
-    pub fn order(&self) -> Result<Order> {
+    pub fn order(&self, repo: &Repo) -> Result<Order> {
         let terms = parsed(&self.contract_file, draft::parse_contract)?;
         let paths = terms.as_ref().map(|terms| terms.allow_paths.clone()).unwrap_or_default();
         Ok(Order {
@@ -86,7 +92,7 @@ impl OrderArgs {
             gate_success_substring: self.gate_success_substring.clone(),
             contract: terms.map(|terms| terms.contract),
             answers: parsed(&self.interrogation_file, answers::parse)?.unwrap_or_default(),
-            ..self.intent.order()?
+            ..self.intent.order(repo)?
         })
     }
 }

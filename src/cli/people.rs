@@ -1,5 +1,7 @@
 //! `gantry legislate`, for who is a Planner and who needs no mission.
 
+use indexmap::IndexSet;
+
 use super::Exit;
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Repo};
@@ -24,13 +26,14 @@ impl Args {
     pub fn change(&self) -> Result<Option<People>> {
         let is_address = |word: &&String| {
             word.contains('@')
-                && !word.contains(|c: char| c.is_whitespace() || c.is_control() || ",<>#".contains(c))
+                && !word.contains(|c: char| c.is_whitespace() || c.is_control() || ",<>#*".contains(c))
         };
         if let Some(word) = self.add_planner.iter().chain(&self.exempt).find(|word| !is_address(word)) {
             let hint = "give the address that their commits have, which `git log --format=%ae` shows";
             return fail(Code::InvalidArgument, format!("`{word}` is not one email address"), hint);
         }
-        let people = People { planners: self.add_planner.clone(), exempt: self.exempt.clone() };
+        let distinct = |emails: &[String]| Vec::from_iter(IndexSet::<_>::from_iter(emails.iter().cloned()));
+        let people = People { planners: distinct(&self.add_planner), exempt: distinct(&self.exempt) };
         Ok((!people.planners.is_empty() || !people.exempt.is_empty()).then_some(people))
     }
 }

@@ -24,7 +24,7 @@ pub struct Args {
 pub fn propose(args: &Args) -> Result<Exit> {
     let repo = context::repo()?;
     let (files, _) = repo.work_tree()?;
-    let proposal = proposal::propose(&files, &Law::read(&files)?, &args.intent.order()?)?;
+    let proposal = proposal::propose(&files, &Law::read(&files)?, &args.intent.order(&repo)?)?;
     if args.json {
         output::json(&proposal.to_json());
     } else {
@@ -46,7 +46,7 @@ fn show(proposal: &Proposal) {
 pub fn preflight(args: &Args) -> Result<Exit> {
     let repo = context::repo()?;
     let (files, _) = repo.work_tree()?;
-    let order = args.intent.order()?;
+    let order = args.intent.order(&repo)?;
     let guess = routing::preflight(&files, &Law::read(&files)?, &order.intent_line()?, &order.paths)?;
     if args.json {
         output::json(&guess);
@@ -74,7 +74,10 @@ pub fn settle(files: &Snapshot, law: &Law, order: &mut Order, yes: bool) -> Resu
     let mut is_approved = yes;
     while !is_approved {
         let answer = output::ask("\n[a]pprove, [e]dit or [q]uit?").map_err(|mut error| {
-            error.hint = "pass `--yes` to approve the proposal without being asked".to_owned();
+            error.hint = match environment::agent_mark() {
+                Some(_) => "add `--commit`, which asks the person".to_owned(),
+                None => "pass `--yes` to approve the proposal without being asked".to_owned(),
+            };
             error
         })?;
         match answer.to_lowercase().as_str() {

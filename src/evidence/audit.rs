@@ -1,7 +1,6 @@
 //! A Planner's audit: who may give one, of what, and the commit that records it.
 
-use std::collections::BTreeSet;
-
+use super::renewal;
 use crate::authority::audits::{self, evidence_digest};
 use crate::authority::{ActiveMission, Authority, roots_digest};
 use crate::finding::{Code, Result, fail};
@@ -10,7 +9,7 @@ use crate::law::approval::{self, AUDIT_SUBJECT, AUDIT_TRAILER, Approval};
 use crate::law::config::{EvidenceLogs, Requirement};
 use crate::law::planners::Planners;
 use crate::law::sign_off::{Act, SignOff};
-use crate::law::{disk, layout, naming};
+use crate::law::{disk, layout};
 use crate::text;
 use crate::verify::{self, ChangeContext, Options, Report};
 
@@ -22,11 +21,15 @@ pub struct Auditable<'a, 'r> {
     work: &'a [Change],
 }
 
-/// Verifies the work. It must be committed, but its evidence need not be.
+/// Its evidence need not be.
+pub fn require_committed_work(authority: &Authority) -> Result<()> {
+    authority.require_committed("audited", &renewal::uncommitted(authority)?)
+}
+
 pub fn judge(change: &ChangeContext, options: &Options) -> Result<Report> {
     let authority = &change.authority;
     require_planner(authority.repo, &authority.planners)?;
-    authority.require_committed("audited", &uncommitted_evidence(authority)?)?;
+    require_committed_work(authority)?;
     missions_to_audit(change)?;
     verify::verify(change, options)
 }
@@ -38,16 +41,6 @@ pub fn missions_to_audit(change: &ChangeContext) -> Result<Vec<ActiveMission>> {
         && authority.missions()?.iter().all(|mission| mission.closed.is_some())
         && !change.work()?.is_empty();
     if has_no_mission || !authority.is_governed { Ok(Vec::new()) } else { authority.chosen_missions() }
-}
-
-/// The logs of the open missions, and their files, in which the seal lets nothing else change.
-fn uncommitted_evidence(authority: &Authority) -> Result<Vec<String>> {
-    let mut paths = BTreeSet::new();
-    let missions = if authority.is_governed { authority.missions()? } else { Vec::new() };
-    for mission in missions.iter().filter(|mission| mission.closed.is_none() && mission.as_seen.is_some()) {
-        paths.extend(layout::logs_of(mission.id()).into_iter().chain([mission.path().to_owned()]));
-    }
-    Ok(paths.into_iter().filter(|path| authority.subject.is_uncommitted(path)).collect())
 }
 
 /// There is nothing to approve unless the work passes.
@@ -89,13 +82,7 @@ impl Auditable<'_, '_> {
             let message = approval::audit_of_change(&audits::digest_of_change(self.work));
             return repo.commit_nothing(&authority.law.config.commit_message(&message), sign);
         }
-        let evidence = uncommitted_evidence(authority)?;
-        if !evidence.is_empty() {
-            let trailers =
-                self.missions.iter().map(|mission| format!("{} {}\n", naming::TRAILER, mission.id()));
-            let message = format!("Record the evidence\n\n{}", trailers.collect::<String>());
-            repo.commit_paths(&evidence, &authority.law.config.commit_message(&message), sign)?;
-        }
+        renewal::commit(authority, sign)?;
         let mut message = format!("{AUDIT_SUBJECT}{}\n\n", self.name());
         for mission in &self.missions {
             let roots = roots_digest::of(&authority.subject, &mission.scope)?;

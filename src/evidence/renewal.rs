@@ -1,11 +1,14 @@
 //! Evidence that nobody has to ask for: it is written from a verdict whose gate has just passed.
 
+use std::collections::BTreeSet;
+
 use super::recording;
-use crate::authority::ActiveMission;
+use crate::authority::{ActiveMission, Authority};
 use crate::finding::Result;
 use crate::gate::GateSettings;
 use crate::law::evidence::EntryId;
-use crate::law::mission::TraceRow;
+use crate::law::mission::{MissionId, TraceRow};
+use crate::law::{layout, naming};
 use crate::verify::{Approved, ChangeContext, Check, Gates, Report};
 
 /// Records the evidence that `report` has found missing or stale, in place of the mission's earlier entries. Returns
@@ -35,6 +38,38 @@ pub fn renew(change: &ChangeContext, report: &Report, settings: &GateSettings) -
         has_written = true;
     }
     Ok(has_written)
+}
+
+/// The missions with evidence that is not committed, and its paths: their logs, and their files, in which the seal lets
+/// nothing else change.
+fn waiting(authority: &Authority) -> Result<Vec<(MissionId, String)>> {
+    let missions = if authority.is_governed { authority.missions()? } else { Vec::new() };
+    let open = missions.iter().filter(|mission| mission.closed.is_none() && mission.as_seen.is_some());
+    let paths = open.flat_map(|mission| {
+        layout::logs_of(mission.id())
+            .into_iter()
+            .chain([mission.path().to_owned()])
+            .map(|path| (mission.id(), path))
+    });
+    Ok(paths.filter(|(_, path)| authority.subject.is_uncommitted(path)).collect())
+}
+
+pub fn uncommitted(authority: &Authority) -> Result<Vec<String>> {
+    Ok(waiting(authority)?.into_iter().map(|(_, path)| path).collect())
+}
+
+/// Commits the evidence that waits, if there is any.
+pub fn commit(authority: &Authority, sign: bool) -> Result<()> {
+    let waiting = waiting(authority)?;
+    if waiting.is_empty() {
+        return Ok(());
+    }
+    // A stacked branch shares its log with the parent, whose last commit this must not become.
+    let own = waiting.iter().filter(|(_, path)| path != layout::LOG);
+    let trailers = BTreeSet::from_iter(own.map(|(id, _)| format!("{} {id}\n", naming::TRAILER)));
+    let message = format!("Record the evidence\n\n{}", String::from_iter(trailers));
+    let paths = Vec::from_iter(BTreeSet::from_iter(waiting.into_iter().map(|(_, path)| path)));
+    authority.repo.commit_paths(&paths, &authority.law.config.commit_message(&message), sign).map(drop)
 }
 
 fn cited_entry(row: &TraceRow) -> Option<EntryId> {

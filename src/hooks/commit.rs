@@ -6,15 +6,16 @@ use crate::git::{self, Change, Oid, Repo, Snapshot};
 use crate::law::{Law, agent_settings, catalog, layout, log_lines, sealed};
 use crate::text::{self, shell_word};
 
-/// The paths at which a commit of `files` on HEAD would count as a Planner's approval. `author` is a name and an email
+/// The paths at which a commit of `files` on `head` would count as a Planner's approval. `author` is a name and an email
 /// address, and `merging` are the commits that are being merged.
 pub fn approved_paths(
     files: &Snapshot,
+    head: Oid,
     author: impl FnOnce() -> Result<(String, String)>,
     merging: &[Oid],
     request: &Request,
 ) -> Result<Vec<String>> {
-    let (repo, head) = (files.repo, files.repo.head()?);
+    let repo = files.repo;
     let committed = repo.snapshot(head)?;
     if !Law::is_in(&committed)? && !Law::is_in(files)? {
         return Ok(Vec::new());
@@ -104,6 +105,6 @@ pub fn refusal(files: &Snapshot, paths: &[String]) -> Result<Finding> {
 pub fn objection_to_index(repo: &Repo, merging: &[Oid], request: &Request) -> Result<Option<Finding>> {
     let Some(head) = repo.resolve("HEAD")? else { return Ok(None) };
     let files = repo.snapshot(repo.commit_index(&[head])?)?;
-    let paths = approved_paths(&files, || Ok(repo.author()?.unwrap_or_default()), merging, request)?;
+    let paths = approved_paths(&files, head, || Ok(repo.author()?.unwrap_or_default()), merging, request)?;
     (!paths.is_empty()).then(|| refusal(&files, &paths)).transpose()
 }

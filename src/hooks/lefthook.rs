@@ -50,13 +50,12 @@ impl<'r> Config<'r> {
         let (mut inside, mut new_keys) = (String::new(), String::new());
         for Hook { name, .. } in hooks {
             let stdin = if *name == "pre-push" { ", use_stdin: true" } else { "" };
-            let entry = format!("      gantry.sh: {{runner: sh{stdin}}}\n");
+            let entry = format!("    gantry.sh: {{runner: sh{stdin}}}\n");
             match own.get(name) {
-                None => new_keys += &format!("  {name}:\n    scripts:\n{entry}"),
+                None => new_keys += &format!("{name}:\n  scripts:\n{entry}"),
                 Some(section) if section.get("scripts").is_none() => {
-                    inside += &format!(
-                        "\n{file} has `{name}` already. Add this under it:\n\n    scripts:\n{entry}"
-                    );
+                    inside +=
+                        &format!("\n{file} has `{name}` already. Add this under it:\n\n  scripts:\n{entry}");
                 }
                 Some(_) => {
                     inside += &format!(
@@ -64,8 +63,17 @@ impl<'r> Config<'r> {
                     );
                 }
             }
+            if is_skipped(&self.settings[name]) {
+                inside += &format!("\n`{name}` has `skip: true`, so nothing in it runs. Take that out.\n");
+            }
         }
-        if new_keys.is_empty() { inside } else { format!("{inside}\nAdd these to {file}:\n\n{new_keys}") }
+        if !new_keys.is_empty() {
+            inside += &format!("\nAdd these to {file}:\n\n{new_keys}");
+        }
+        if !file.ends_with(".yml") && !file.ends_with(".yaml") {
+            inside += &format!("\nThose lines are YAML. Write the same keys as {file} does.\n");
+        }
+        inside
     }
 
     /// The scripts that lefthook runs for `hook`, with all that Gantry needs. Commands do not count,

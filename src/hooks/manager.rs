@@ -52,7 +52,12 @@ pub(super) fn future_husky_folder(repo: &Repo) -> Result<Option<PathBuf>> {
         // Anywhere but at the top, husky does nothing.
         let entered = husky.folders.iter().fold(folder_of(&path).to_owned(), |at, next| join(&at, next));
         let named = husky.operands().find(|word| husky.name() == "husky" && *word != "install");
-        (!path.contains('/') || normalise(&entered).is_empty())
+        let own = root.join(folder_of(&path)).join(".husky");
+        if husky.name() != "husky" && own.is_dir() {
+            // A script of the project's starts husky, with arguments that are not known.
+            return Some(own);
+        }
+        (!path.contains('/') || normalise(&entered).is_empty() || entered.contains("--show-toplevel"))
             .then(|| root.join(normalise(named.unwrap_or(".husky"))))
     });
     Ok(found)

@@ -80,7 +80,9 @@ impl Hook {
 
 /// The command line that starts Gantry with these arguments, for a person to copy.
 pub fn gantry_command(arguments: &[String]) -> String {
-    let words = arguments.iter().map(|argument| text::shell_word(argument));
+    // The person is to see what they approve.
+    let words =
+        arguments.iter().filter(|it| !matches!(it.as_str(), "-y" | "--yes")).map(|it| text::shell_word(it));
     Vec::from_iter(["gantry".to_owned()].into_iter().chain(words)).join(" ")
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::allowance::Allowance;
 use super::contract::Contract;
 use super::mission::Mission;
 use super::paths::PathSet;
@@ -121,11 +122,11 @@ pub fn loosens(old: &Mission, new: &Mission) -> bool {
 }
 
 /// The paths and imports that `new` allows besides those of `old`, if it differs in nothing else.
-pub fn newly_allowed<'m>(old: &Mission, new: &'m Mission) -> Option<Vec<&'m String>> {
+pub fn newly_allowed(old: &Mission, new: &Mission) -> Option<Allowance> {
     let is_allowance = |key: &String| matches!(key.as_str(), "allow_paths" | "allow_imports");
     let paths = new.allow_paths.iter().filter(|path| !old.allow_paths.contains(path));
     let imports = new.allow_imports.iter().filter(|name| !old.allow_imports.contains(name));
-    let added = Vec::from_iter(paths.chain(imports));
+    let added = Allowance { paths: paths.cloned().collect(), imports: imports.cloned().collect() };
     (!added.is_empty() && broken_keys(old, new).iter().all(is_allowance)).then_some(added)
 }
 

@@ -26,15 +26,17 @@ workflow:
 {hand_offs}    - if: $CI_COMMIT_BRANCH && $CI_PIPELINE_SOURCE == "push" && $CI_OPEN_MERGE_REQUESTS
       when: never
     - if: $CI_COMMIT_BRANCH || $CI_COMMIT_TAG
+{STARTING_JOBS}"#
+    )
+}
 
+const STARTING_JOBS: &str = "
 # GitLab starts no pipeline for jobs in the stage .post alone, which is where Gantry's are.
 gantry-install:
   stage: test
 gantry-baseline:
   stage: test
-"#
-    )
-}
+";
 
 /// The keys at the top of the file that name no job.
 const KEYWORDS: [&str; 11] = [
@@ -134,7 +136,10 @@ impl<'t> GitlabEntry<'t> {
     /// What the file needs so that the jobs in `paths` run, as paragraphs for the user.
     pub fn advice(&self, paths: &[&str]) -> Vec<String> {
         let file = layout::GITLAB_ENTRY;
-        let lacking = Vec::from_iter(paths.iter().copied().filter(|path| !self.text.contains(path)));
+        let code = self.text.lines().filter_map(|line| line.split('#').next());
+        let lacking = Vec::from_iter(
+            paths.iter().copied().filter(|path| !code.clone().any(|line| line.contains(path))),
+        );
         let items = include_items(&lacking);
         let mut advice = Vec::new();
         match self.get("include") {
@@ -149,10 +154,9 @@ impl<'t> GitlabEntry<'t> {
             Some(_) => advice.push(format!("Make `include:` in {file} a list, and add this to it:\n{items}")),
         }
         if !self.may_start_a_pipeline() {
-            advice.push(format!(
-                "{file} has no job that starts a pipeline, so add this too:{}",
-                own_pipeline(paths)
-            ));
+            let lines =
+                if self.get("workflow").is_some() { STARTING_JOBS.to_owned() } else { own_pipeline(paths) };
+            advice.push(format!("{file} has no job that starts a pipeline, so add this too:{lines}"));
         }
         advice
     }

@@ -58,7 +58,7 @@ impl Order {
             line if line.is_empty() => fail(
                 Code::InvalidArgument,
                 "the intent is empty",
-                "say what the work is: `gantry legislate \"Fix the login spinner\"`",
+                "say what the work is, before any `--path`: `gantry legislate \"Fix the login spinner\"`",
             ),
             line => Ok(line),
         }

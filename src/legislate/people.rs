@@ -10,6 +10,7 @@ use crate::law::approval::Approval;
 use crate::law::config::Requirement;
 use crate::law::planners::Planners;
 use crate::law::{Law, disk, document, layout};
+use crate::text;
 
 /// Email addresses.
 pub struct People {
@@ -36,15 +37,18 @@ impl People {
         let exempt = Vec::from_iter(self.exempt.iter().filter(|email| !is_exempt(email)));
         let config =
             document::find_pair(files, layout::CONFIG)?.unwrap_or(format!("{}.yaml", layout::CONFIG));
+        let asked = [(&self.planners, layout::ALLOWLIST), (&self.exempt, &config)];
+        if let Some((_, path)) =
+            asked.iter().find(|(emails, path)| !emails.is_empty() && files.is_uncommitted(path))
+        {
+            let message = format!("{path} has edits that are not committed, and this would approve them too");
+            return fail(Code::InvalidArgument, message, "commit or undo them, then run the command again");
+        }
         let paths = [
             (!planners.is_empty()).then(|| layout::ALLOWLIST.to_owned()),
             (!exempt.is_empty()).then(|| config.clone()),
         ];
         let paths = Vec::from_iter(paths.into_iter().flatten());
-        if let Some(path) = paths.iter().find(|path| files.is_uncommitted(path)) {
-            let message = format!("{path} has edits that are not committed, and this would approve them too");
-            return fail(Code::InvalidArgument, message, "commit or undo them, then run the command again");
-        }
         if !planners.is_empty() && files.entry(layout::ALLOWLIST)?.is_none() {
             let hint = "run `gantry init`, which writes it, and commit that";
             return fail(Code::InvalidArgument, format!("there is no {} to add to", layout::ALLOWLIST), hint);
@@ -67,7 +71,13 @@ impl People {
             message += &format!("{}\n", Approval::of(repo, &change)?);
         }
         let sign = law.config.planner_signature == Requirement::Require;
-        repo.commit_paths(&paths, &law.config.commit_message(&message), sign).map(Some)
+        repo.commit_paths(&paths, &law.config.commit_message(&message), sign).map(Some).map_err(
+            |mut error| {
+                error.hint =
+                    format!("the rules are written; remove the cause, then commit {}", text::list(&paths));
+                error
+            },
+        )
     }
 }
 

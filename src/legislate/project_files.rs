@@ -14,7 +14,7 @@ use crate::text::{Words, has_word};
 const PROSE_ENDINGS: Words = "md mdx rst adoc";
 const DOCS_FOLDERS: Words = "docs doc documentation";
 /// Where projects keep what is written for their readers, besides prose files and those folders.
-const OTHER_DOCS: Words = "examples example man LICENSE LICENSE.txt NOTICE AUTHORS README README.txt mkdocs.yml \
+const OTHER_DOCS: Words = "examples example man packages/docs apps/docs LICENSE LICENSE.txt NOTICE AUTHORS README README.txt mkdocs.yml \
     .readthedocs.yml .readthedocs.yaml .github/ISSUE_TEMPLATE .github/FUNDING.yml";
 const CI_FILES: Words = ".github/workflows .github/actions .github/dependabot.yml .github/dependabot.yaml .github/renovate.json \
     renovate.json .gitlab-ci.yml .gitlab/ci .circleci .buildkite ci .ci .travis.yml appveyor.yml azure-pipelines.yml \
@@ -48,11 +48,14 @@ impl Topic {
                 prose.chain(existing(tree, "", DOCS_FOLDERS)).chain(existing(tree, "", OTHER_DOCS)).collect()
             }
             Self::Dependencies => {
-                of_packages(tree, |path| ecosystem::holds_versions(path) || is_of_a_tool(path))
+                let files = of_packages(tree, |path| ecosystem::holds_versions(path) || is_of_a_tool(path));
+                files.into_iter().chain(existing(tree, "", "vendor")).collect()
             }
             Self::Release => {
                 let files = of_packages(tree, |path| {
-                    ecosystem::holds_versions(path) || companions::is_changelog(path)
+                    ecosystem::manifest_at(path).is_some()
+                        || ecosystem::is_lock_file(path)
+                        || companions::is_changelog(path)
                 });
                 files.into_iter().chain(existing(tree, "", ".changeset")).collect()
             }
@@ -93,7 +96,12 @@ pub fn dependencies(files: &Snapshot, tree: &Tree) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for (path, manifest) in tree.files.iter().filter_map(|path| Some((path, ecosystem::manifest_at(path)?))) {
         let declared = (manifest.dependencies)(&ecosystem::text_of(files, path)?).unwrap_or_default();
-        names.extend(declared.into_iter().map(|requirement| requirement.name.to_lowercase()));
+        for name in declared.into_iter().map(|requirement| requirement.name.to_lowercase()) {
+            // People say "cobra" for github.com/spf13/cobra, and "guava" for com.google.guava:guava.
+            names
+                .extend(name.rsplit(['/', ':']).next().filter(|_| !name.starts_with('@')).map(str::to_owned));
+            names.insert(name);
+        }
     }
     Ok(names)
 }

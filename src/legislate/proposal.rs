@@ -47,6 +47,10 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
         Some(key) => (key.clone(), "it was asked for".to_owned()),
         None => {
             let wanted = prohibitions::part(&order.intent).wanted;
+            // The docs may follow under any skill, so one of that name is only for work on them alone.
+            let is_telling =
+                |word: &&str| named.topics.spares_code || word.trim_end_matches(['.', ',']) != "docs";
+            let wanted = Vec::from_iter(wanted.split_whitespace().filter(is_telling)).join(" ");
             let guess = routing::likeliest_skill(files, law, &wanted, &order.paths)?;
             named.better_skill(&tree, law, &guess.0)?.unwrap_or(guess)
         }

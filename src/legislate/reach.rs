@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::mentions::{self, Mention};
-use super::topics::Topics;
+use super::topics::{Topic, Topics};
 use super::tree::{self, Tree};
 use super::{companions, prohibitions, project_files};
 use crate::authority::governed_paths;
@@ -34,7 +34,9 @@ pub struct Named {
 
 impl Named {
     pub fn of(tree: &Tree, order: &Order, packages: &BTreeSet<String>) -> Self {
-        let given: Vec<String> = order.paths.iter().map(|path| clean(path)).collect();
+        // The whole repository narrows nothing.
+        let given =
+            Vec::from_iter(order.paths.iter().map(|path| clean(path)).filter(|path| !path.is_empty()));
         let intent = prohibitions::part(&order.intent);
         let in_intent = mentions::find(tree, &intent.wanted);
         let spared =
@@ -43,7 +45,13 @@ impl Named {
             Mention::Path(path) if !given.contains(&path) => Some(path),
             _ => None,
         });
-        Self { spared: spared.collect(), in_intent, given, topics: Topics::of(&intent.wanted, packages) }
+        let mut topics = Topics::of(&intent.wanted, packages);
+        // "Set ruff's line length", with the manifest that holds it.
+        let gives_manifest = given.iter().any(|path| ecosystem::manifest_at(path).is_some());
+        if gives_manifest && !topics.tools.is_empty() && !topics.all.contains(&Topic::Dependencies) {
+            topics.all.insert(Topic::Gate);
+        }
+        Self { spared: spared.collect(), in_intent, given, topics }
     }
 
     fn paths(&self) -> impl Iterator<Item = &String> {

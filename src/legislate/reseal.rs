@@ -22,7 +22,7 @@ pub struct Resealed {
     /// How the sealed fields differ from the last approved version, if there is one.
     pub difference: Option<Vec<String>>,
     /// The paths and imports that it gains, if nothing else differs.
-    pub newly_allowed: Option<Vec<String>>,
+    pub newly_allowed: Option<Allowance>,
     /// The mission was closed, so its rows wait for new evidence.
     pub reopened: bool,
 }
@@ -79,8 +79,7 @@ pub fn plan(
 
     Ok(Resealed {
         newly_allowed: (earlier.as_ref())
-            .and_then(|earlier| sealed::newly_allowed(&earlier.mission, &mission))
-            .map(|added| added.into_iter().cloned().collect()),
+            .and_then(|earlier| sealed::newly_allowed(&earlier.mission, &mission)),
         difference: earlier.map(|earlier| sealed::difference(&earlier.mission, &mission, None)),
         file: MissionFile { mission, ..file.clone() },
         reopened,

@@ -160,14 +160,16 @@ pub fn likeliest_skill(
 
 /// Folders, best first, by the share of the intent's words that one of their files has in its path.
 fn candidates(files: &Snapshot, intent: &str, paths: &[String]) -> Result<Vec<SkillCandidate>> {
-    const COMMON: [&str; 9] = ["the", "and", "for", "fix", "add", "with", "from", "src", "test"];
+    const COMMON: text::Words = "the and for fix add with from src test chore feat perf refactor style";
     let mut wanted = words(intent);
-    wanted.retain(|word| word.len() > 2 && !COMMON.contains(&word.as_str()));
+    wanted.retain(|word| word.len() > 2 && !text::has_word(COMMON, word));
     let mut scores: BTreeMap<String, f64> = BTreeMap::new();
     for file in files.files(|folder| !folder.starts_with('.'), |path| !layout::is_law(path))? {
         let Some((folder, _)) = file.path.rsplit_once('/') else { continue };
-        let path = file.path.to_lowercase();
-        let hits = wanted.iter().filter(|word| path.contains(word.as_str())).count();
+        let in_path = [words(&file.path), text::plain_words(&file.path)].concat();
+        let is_in_path =
+            |word: &&String| in_path.iter().any(|it| it.trim_end_matches('s') == word.trim_end_matches('s'));
+        let hits = wanted.iter().filter(is_in_path).count();
         if hits > 0 {
             let score = scores.entry(format!("{folder}/")).or_default();
             *score = score.max((hits * 90 / wanted.len()) as f64 / 100.0);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::file_path::is_under;
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Change, Oid, Snapshot};
+use crate::law::agent_settings::{self, Entries};
 use crate::law::approval::{Approval, REASON_TRAILER};
 use crate::law::config::Requirement;
 use crate::law::mission::MissionFile;
@@ -45,6 +46,9 @@ impl StampCommit {
                 layout::LOG => true,
                 layout::ATTRIBUTES => only_union,
                 layout::LOCAL_ALLOWLIST => false,
+                path if agent_settings::is_shared(path) => {
+                    Entries::read(files, path).is_ok_and(|entries| !entries.handlers.is_empty())
+                }
                 path => law.protects(path) && !is_under(path, layout::MISSIONS),
             });
             paths.extend(from_init.map(str::to_owned));
@@ -53,7 +57,10 @@ impl StampCommit {
         // `files` was read before the mission was written.
         let (written, _) = repo.work_tree()?;
         let mut approvals = Vec::new();
-        for path in paths.iter().filter(|path| law.protects(path) || tests.contains(path)) {
+        for path in paths
+            .iter()
+            .filter(|path| law.protects(path) || agent_settings::is_shared(path) || tests.contains(path))
+        {
             let change =
                 Change { path: path.clone(), old: committed.entry(path)?, new: written.entry(path)? };
             approvals.push(Approval::of(repo, &change)?);
@@ -143,6 +150,6 @@ pub fn require_planner(files: &Snapshot, from_environment: Option<&str>) -> Resu
     fail(
         Code::NoPlannerMsnCommit,
         format!("only a Planner's commit is a stamp, and <{email}> is not a Planner"),
-        "run the command without `--commit`, and ask a Planner to stamp the mission",
+        "ask a Planner to run it; without `--commit`, you can write a mission for them to stamp",
     )
 }

@@ -34,7 +34,8 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
         let package = folders_above(path).filter(|at| !at.is_empty() && tree.is_package(at)).last();
         if let Some(package) = package {
             packages.insert(package);
-        } else if let Some(&part) = folders.get(1).filter(|part| !TEST_FOLDERS.contains(part))
+        } else if let Some(&part) =
+            folders.get(1).filter(|part| !TEST_FOLDERS.contains(part) && **part != "main")
             && (top == "src" || PACKAGE_FOLDERS.contains(&top))
         {
             parts.insert(&path[..top.len() + 1 + part.len()]);
@@ -64,7 +65,14 @@ pub fn skills(files: &Snapshot) -> Result<IndexMap<String, Vec<String>>> {
 /// Patterns for the project's code that lies in no folder. Beside folders of code, such files are settings like
 /// `vite.config.ts`, except where a folder is a package, as in Go.
 fn code_at_the_top(tree: &Tree, tops: &BTreeSet<&str>) -> BTreeSet<String> {
-    let has_only_tests = tops.iter().all(|top| TEST_FOLDERS.contains(top));
+    let is_in_code_folder = |path: &&String| {
+        path.split_once('/').is_some_and(|(top, _)| tops.contains(top) && !TEST_FOLDERS.contains(&top))
+    };
+    // Templates are no code.
+    let has_only_tests = !tree.files.iter().filter(is_in_code_folder).any(|path| {
+        ecosystem::of_source(path).is_some_and(|it| !it.syntax.test.is_empty())
+            && ending(path) != Some("html")
+    });
     let at_the_top = tree.files.iter().filter(|path| !path.contains('/'));
     let is_code = |path: &&String| {
         let language = ecosystem::of_source(path).filter(|it| !it.syntax.test.is_empty());

@@ -41,38 +41,49 @@ const VERSION: &str = r"v?\d+\.\d+[\w.-]*";
 patterns! {
     // The type and the scope of a conventional commit, or any other label before a colon.
     LABEL = r"^\W*([\w-]+)(?:\(([^)]*)\))?!?:\s*";
-    DOCS = format!(r"\b({DOCUMENT}|document\w*|typos?|spelling|grammar|wording|examples?|copyright|badges?|translat\w+|instructions)\b");
+    DOCS = format!(r"\b({DOCUMENT}|^add\ \w+\.md|code\ of\ conduct|document\w*|typos?|spelling|grammar|wording|examples?|copyright|badges?|translat\w+|instructions)\b");
     // In "the README parser", the document is not what changes.
     EDITS_A_DOCUMENT = format!(
         r"^(document|proofread)\b | ^((update|fix|improve|add|write|rewrite|clarify|correct|edit|expand|revise|explain|describe
-        |mention|note|tweak|polish|refresh|translate|reword|tidy)\b.*\b)?{DOCUMENT}
+        |mention|note|tweak|polish|refresh|translate|reword|tidy|remove|delete)\b.*\b)?{DOCUMENT}
         (\W*$ | \s+(for|on|about|of|to|in|that|how|(section|page|entry|link|example|file|typo|update)s?)\b)"
     );
     DOCS_IN_CODE = r"\b(doc\ ?strings?|(js|ts|go|java|rust|k)docs?|comments?|help\ (text|message)s?)\b";
+    // Such words show that "upgrade", "workflow" or "docs" is something in the product.
+    ABOUT_THE_PRODUCT = r"\b(dialog|screen|menu|button|modal|endpoint|users|sign-?up|chat|payment|password|crash(es)?)\b
+        | ^document\ \w+\ (fails|breaks|is)\b";
+    // What the work must not touch, or only goes by.
+    ASIDE = r"\b(do\ not|don['’]t|never|without|leave|no\ new|per|according\ to|introduced\ in|since)\b[^,;]*?(\.\s|[,;]|$)
+        | \b(dependency\ injection|(circular|cyclic)\ dependenc\w+)";
     NEXT_CLAUSE = r"\s(and|with|then|plus|&|\+)\s | [,;] | \.\s";
     DEPENDENCIES = format!(
         r"\b(deps?|(dev|peer)?dependenc(y|ies)|requirements|lock\ ?files?|msrv|toolchain|sdist|packaging|classifiers|cve-\d+)\b
         | ^(bump|upgrade|downgrade|pin|unpin|install|uninstall)\b | ^(update|require)\b.*(\b{VERSION}|\bv\d+\b|\bto\ \d+\b|\blatest\b|\bpackages\b)
         | ^(add|remove|drop|replace|update)\b.*\b(package|crate|gem|library)$ | <tool>\ v?\d
+        | ^(npm|pnpm|yarn|cargo|go|bundle|uv|poetry)\ (audit|update|upgrade|mod|get|lock|dedupe)\b
+        | \b(instead\ of|migrate\ to|vulnerabilit\w+\ in)\ <package>
         | ^(update|remove|drop|replace|migrate|switch)\ (from\ |off\ )?(<tool>|<package>|\w+\.\w+/\S+)(\W*$|\ (to|with|for|from|and)\b)"
     );
     // Such work changes the manifest, the versions that CI tries, and the code that served the old one.
-    PLATFORM = r"\b(drop|add|support|test|require|bump|use|upgrade|update|remove)\w*\b.*\b(python|py|node(\.?js)?|go|golang|rust|ruby|php|java|jdk)[\ @v]*\d";
+    PLATFORM = r"\b(drop|add|support|test|require|bump|use|upgrade|update|remove)\w*\b.*\b(python|py|node(\.?js)?|go|golang|rust|ruby|php|java|jdk)[\ @v]*\d[\d.x+]*
+        (\W*$ | [,/] | \s+(support|compat\w*|and|or|to|in|on|from|as|for)\b)";
     RELEASE = format!(
         r"^([\w-]+[-@])?{VERSION}$ | \b(release[sd]?|prepare|publish|version|tag)\b.*\b{VERSION} | \b{VERSION}\b.*\brelease\b
         | \b(bump|raise|increase|update)\ (the\ )?version\b | \bversion\ (bump|packages)\b
         | \b(a|new|next|prepare|cut|prepare\ (for\ )?the)\ release\W*$ | ^release$"
     );
     CI = r"\b(ci|gha|(github|gh)[\ -](actions?|workflows?)|dependabot|renovate|codecov|codeql|travis|circleci|appveyor|jenkinsfile)\b
-        | \bactions/[\w-]+\ v?\d | ^update\ dev\ dependencies$
+        | \bactions/[\w-]+\ v?\d | ^update\ dev\ dependencies$ | ^add\ (a\ )?workflow\b
         | \b(release|nightly|publish(ing)?|tests?|build|deploy|lint)\ workflows?\b
         | \b(bump|update|upgrade|pin)\ ([\w-]+/[\w./-]+\ (from|to|action|digest)\b|(the\ |all\ )?(workflows|actions)\b)";
     // "The test fails in CI" is about the test.
-    FAILS_IN_CI = r"\b(fail|flak|crash|break|brok|hang|time)\w*\b.*\b(in|on|under)\ (the\ )?ci\b";
-    GATE = r"(<tool>|\b(lint\w*|tests?|coverage|format\w*|type\ ?check\w*))[\ -](config\w*|settings?|rules?|set-?up|scripts?|commands?|runners?|hooks?|thresholds?)\b
+    FAILS_IN_CI = r"\b(fail|flak|crash|break|brok|hang|time|when)\w*\b.*\b(in|on|under)\ (the\ )?ci\b";
+    // The work mends what the gate has found.
+    OBEYS_THE_GATE = r"^(fix|resolve|address)\b.*\b(flaky|warnings|errors|violations)\b";
+    GATE = r"(<tool>|\b(lint\w*|tests?|build|coverage|format\w*|type\ ?check\w*))[\ -](config\w*|settings?|rules?|set-?up|scripts?|commands?|runners?|hooks?|thresholds?)\b
         | (<tool>|\blinter\b).*\b(rules?|presets?|config\w*|settings)\b | \bstrict\ (typescript|type\ check)
-        | \b(enable|disable|configure|set\ up|switch|migrate|replace|adopt|turn\ o(n|ff))\b.*(<tool>|\blint)
-        | \b(add|use|drop|remove)\ (<tool>|a\ linter)(\W*$|\ (for|to|as|instead)\b) | \b(tsconfig|pre-commit|makefile|change\ the\ gate)\b";
+        | \b(enable|disable|configure|set|tighten|relax|switch|migrate|replace|adopt|turn\ o(n|ff))\b.*(<tool>|\blint)
+        | \b(add|use|drop|remove)\ (<tool>|a\ linter)(\W*$|\ (for|to|as|instead)\b) | \b(tsconfig|pre-commit|makefile|tox|nox|change\ the\ gate)\b";
 }
 
 impl Topics {
@@ -101,36 +112,36 @@ impl Topics {
         let is_labelled_by_tool = part(1) == "chore" && of_label.clone().next().is_some();
         tools.extend(of_label.map(str::to_owned));
 
-        let is_platform = PLATFORM.is_match(rest);
-        let found = [
-            (Topic::Docs, is_labelled("doc docs readme") || DOCS.is_match(rest)),
-            (
-                Topic::Dependencies,
-                is_labelled("deps deps-dev build")
-                    || is_platform
-                    || DEPENDENCIES.is_match(&rest.replace("dependency injection", "")),
-            ),
-            (Topic::Release, is_labelled("release") || RELEASE.is_match(rest)),
-            (
-                Topic::Ci,
-                is_labelled("ci gha") || is_platform || (CI.is_match(rest) && !FAILS_IN_CI.is_match(rest)),
-            ),
-            (
-                Topic::Gate,
-                is_labelled("build lint") || is_labelled_by_tool || is_platform || GATE.is_match(rest),
-            ),
-        ];
-        let all =
-            BTreeSet::from_iter(found.into_iter().filter_map(|(topic, is_found)| is_found.then_some(topic)));
+        let rest = ASIDE.replace_all(rest, "");
+        let rest = rest.trim_end_matches([' ', ',', ';', '.']);
+        let says = |pattern: &Regex| pattern.is_match(rest) && !ABOUT_THE_PRODUCT.is_match(rest);
 
         let mut clauses = NEXT_CLAUSE.split(rest).map(str::trim).filter(|clause| !clause.is_empty());
-        let edits_only_documents = !is_labelled("feat refactor perf test")
-            && all.len() == 1
+        let edits_only_documents = !is_labelled("feat refactor perf test build ci release deps")
+            && !ABOUT_THE_PRODUCT.is_match(rest)
             && clauses.next().is_some_and(|first| EDITS_A_DOCUMENT.is_match(first))
             && clauses.all(|clause| DOCS.is_match(clause) || !starts_other_work(clause));
-        let is_docs = (text::has_word("doc docs readme", part(1)) || edits_only_documents)
-            && !DOCS_IN_CODE.is_match(rest);
+        // The docs may describe the linter or a workflow, and the work then changes neither.
+        let is_docs = text::has_word("doc docs readme", part(1)) || edits_only_documents;
+        let is_platform = says(&PLATFORM);
+        let is_dependencies = is_labelled("deps deps-dev");
+        let is_build = is_labelled("build") && !is_dependencies;
+        let found = [
+            (Topic::Docs, is_labelled("doc docs readme") || DOCS.is_match(rest)),
+            (Topic::Dependencies, is_dependencies || is_build || is_platform || says(&DEPENDENCIES)),
+            (Topic::Release, is_labelled("release") || says(&RELEASE)),
+            (Topic::Ci, is_labelled("ci gha") || is_platform || (says(&CI) && !FAILS_IN_CI.is_match(rest))),
+            (
+                Topic::Gate,
+                (is_build || is_labelled("lint") || part(1) == "dev" || is_labelled_by_tool)
+                    || (is_platform || (says(&GATE) && !OBEYS_THE_GATE.is_match(rest))),
+            ),
+        ];
+        let is_kept = |topic: &Topic| !is_docs || !matches!(topic, Topic::Ci | Topic::Gate);
+        let all = found.into_iter().filter_map(|(topic, is_found)| is_found.then_some(topic));
+        let all = BTreeSet::from_iter(all.filter(is_kept));
         let is_ci = text::has_word("ci gha", part(1)) && !all.contains(&Topic::Gate);
+        let is_docs = is_docs && !DOCS_IN_CODE.is_match(rest) && !all.contains(&Topic::Release);
         Self { all, spares_code: is_docs || is_ci, tools }
     }
 }
@@ -167,6 +178,27 @@ mod tests {
             ("ci: cache the build", "Ci alone"),
             ("Enable the no-shadow rule in eslint", "Gate"),
             ("Change the test script to use vitest", "Gate"),
+            ("Modernize tox", "Gate"),
+            ("build(deps): bump lodash from 4.17.20 to 4.17.21", "Dependencies"),
+            ("Fix the total, do not change CI", ""),
+            ("Fix the total. Don't touch the eslint config or CI", ""),
+            ("Fix the total without adding dependencies", ""),
+            ("docs: explain how to configure eslint", "Docs alone"),
+            ("Add CI badge to the README", "Docs alone"),
+            ("Remove outdated section from the README", "Docs alone"),
+            ("Add SECURITY.md", "Docs"),
+            ("Add rate limiting per the docs", ""),
+            ("Add an endpoint that serves the docs", "Docs"),
+            ("Fix the eslint warnings from the no-unused-vars rule", ""),
+            ("Add tests for the Python 3 parser", ""),
+            ("Disable colours when running in CI", ""),
+            ("Upgrade users to the premium plan", ""),
+            ("Fix circular dependency between cart and api", ""),
+            ("Fix the overflow introduced in version 1.2", ""),
+            ("go mod tidy", "Dependencies"),
+            ("Use dayjs instead of moment", "Dependencies"),
+            ("Set ruff line length to 100", "Gate"),
+            ("fix(dev): reload the page", ""),
             ("Fix the test that fails in CI", ""),
             ("Fix the lint errors", ""),
             ("Make the tests pass", ""),

@@ -8,7 +8,7 @@ use crate::ecosystem::outline::{Outline, words};
 use crate::ecosystem::{self, Ecosystem, patterns};
 use crate::finding::{Code, Finding, Location};
 use crate::suite::DeclaredTest;
-use crate::text::{self, Words, has_word};
+use crate::text::{self, Words, has_word, plain_words};
 
 /// A name with one of these words in it asserts something, or is a helper that does.
 const ASSERTING: Words =
@@ -218,15 +218,4 @@ fn holds_always(assertion: &str) -> bool {
 
 fn is_asserting(name: &str) -> bool {
     plain_words(name).iter().any(|word| word.starts_with("assert") || has_word(ASSERTING, word))
-}
-
-/// In lower case, and with names such as `toEqual` and `assert_eq` taken apart.
-fn plain_words(text: &str) -> Vec<String> {
-    let (mut spaced, mut last) = (String::new(), ' ');
-    for c in text.chars() {
-        spaced.extend((c.is_uppercase() && last.is_lowercase()).then_some(' '));
-        spaced.push(if c.is_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
-        last = c;
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
 }

@@ -15,6 +15,8 @@ pub struct SimpleCommand {
     pub arguments: Vec<String>,
     /// A wrapper has an option that may take a value, so `program` may be that value.
     pub follows_unknown_option: bool,
+    /// The shell would expand one of its words in a way that is not known here, as with `*.py` or `$(pwd)`.
+    pub is_expanded: bool,
     /// The files that it reads with `<`.
     pub reads: Vec<String>,
     /// The files that it writes with `>`.

@@ -284,7 +284,10 @@ impl<'s> Walk<'s> {
                     if words.is_empty() { command.prefix.push(assignment) } else { words.push(assignment) }
                 }
                 kind if kind.ends_with("_redirect") => redirects.push(part),
-                _ => words.extend(self.words(part)),
+                _ => {
+                    command.is_expanded |= self.is_expanded(part);
+                    words.extend(self.words(part));
+                }
             }
         }
         for redirect in redirects {
@@ -327,6 +330,26 @@ impl<'s> Walk<'s> {
             Some(value) => value.split_whitespace().map(str::to_owned).collect(),
             None => vec![self.word(node)],
         }
+    }
+
+    fn is_expanded(&self, word: Node) -> bool {
+        let mut waiting = vec![word];
+        while let Some(part) = waiting.pop() {
+            let is_expanded = match part.kind() {
+                "word" => self.text(part).contains(['*', '?', '{']) || self.text(word).starts_with("~/"),
+                kind => {
+                    (kind.ends_with("expansion") || kind.ends_with("substitution"))
+                        && self.value_of(part).is_none()
+                }
+            };
+            if is_expanded {
+                return true;
+            }
+            waiting.extend(
+                children(part).into_iter().filter(|_| matches!(part.kind(), "concatenation" | "string")),
+            );
+        }
+        false
     }
 
     /// For `${PYTHON:-python3}` this is the default, which is a guess, since the environment may set the variable.

@@ -28,7 +28,7 @@ fn every_programs_shell_refuses_the_approving_commands() {
         p.run(&format!("{mark}=1 {command}"))
             .exits(2)
             .says(mark)
-            .says(&format!("their own terminal: `{command}`"));
+            .says(&format!("their own terminal: `{}`", command.trim_end_matches(" --yes")));
     }
     assert_eq!((p.sh("git rev-parse HEAD"), p.sh("git status --porcelain")), (head, String::new()));
     run_as_agent(&p, "gantry verify && gantry legislate other --skill-key ui").exits(0);
@@ -51,9 +51,9 @@ fn one_question_shows_the_mission_and_approves_exactly_that() {
     assert_eq!(write(&p, "notes.txt", ""), "");
     assert_has(write(&p, "src/ui/other.ts", ""), "--allow src/ui/other.ts --commit --reason");
 
-    let widen = "gantry legislate --reseal MSN-0001 --allow a.ini --allow b.ini --reason 'Both hold the port' --commit";
+    let widen = "gantry legislate --reseal MSN-0001 --allow a.ini --allow b.ini --allow-import ini --reason 'Both hold the port' --commit";
     let question = bash(&p, widen);
-    assert_has(&question, "also allow  a.ini, b.ini");
+    assert_has(&question, "also edit   a.ini, b.ini\n  and import  ini");
     assert_has(&question, "Both hold the port");
     run_as_agent(&p, widen).exits(0);
     p.write("a.ini", "");
@@ -112,6 +112,56 @@ fn both_hooks_refuse_a_commit_that_would_approve() {
     ] {
         assert_has(bash(&p, unseen), "deny: ");
     }
+}
+
+#[test]
+fn words_that_the_shell_would_change_are_not_put_to_the_person() {
+    let p = on_a_branch();
+    for (path, answer) in [
+        ("src/ui/*.ts", "single quotes"),
+        ("src/{ui,api}", "single quotes"),
+        ("\"$(ls gate.sh)\"", "single quotes"),
+        ("'src/ui/*.ts'", "ask: "),
+        ("\"src/{ui,api}\"", "ask: "),
+    ] {
+        assert_has(bash(&p, &DRAFT.replace("notes.txt", path)), answer);
+    }
+}
+
+#[test]
+fn a_revert_of_the_rules_is_refused_and_one_of_a_mission_is_not() {
+    let p = Project::finished();
+    p.sh("git switch -q main && git merge -q --squash work && git commit -qm Squash");
+    assert_eq!(bash(&p, "git revert --no-edit HEAD"), "");
+    p.sh("gantry legislate --add-planner bob@example.com --commit");
+    assert_has(
+        bash(&p, "git revert --no-edit HEAD && git push"),
+        "this revert changes .gitagent/foreman/PLANNER.allowlist",
+    );
+}
+
+#[test]
+fn a_squash_may_not_take_in_the_stamp() {
+    let p = Project::stamped();
+    p.sh("echo >> src/ui/view.ts && git commit -qam One && echo >> src/ui/view.ts && git commit -qam Two");
+    for (command, is_refused) in [
+        ("git reset --soft HEAD~2 && git commit -m Both", false),
+        ("git reset --soft HEAD~2 && git commit --amend -m Both", true),
+        ("git reset --soft main && git commit -m Both", true),
+    ] {
+        assert_eq!(bash(&p, command).contains("would void it"), is_refused, "{command}");
+    }
+}
+
+#[test]
+fn the_first_stamp_takes_the_agents_hooks_along() {
+    let p = Project::ungoverned("");
+    p.sh("gantry init --yes --gate-command 'sh gate.sh' && gantry hook install --agent claude && git switch -qc work");
+    p.sh(&format!("{DRAFT} --yes"));
+    assert_eq!(p.sh("git status --porcelain"), "");
+    p.work();
+    p.record();
+    p.verify("").passes();
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn claude(p: &Project, name: &str) -> Value {
 /// Runs a command between the two hooks, and returns what the second says.
 fn command(p: &Project, command: &str) -> Value {
     assert_eq!(bash(p, command), "");
-    p.sh(command);
+    p.sh(&format!("unset GIT_AUTHOR_DATE; {command}"));
     send(p, "claude", &tool_event(p, "PostToolUse", "Bash", json!({"command": command})))
 }
 
@@ -33,6 +33,43 @@ fn what_the_person_edits_during_a_turn_is_not_the_agents() {
     assert_has(command(&p, "echo >> src/core/db.ts"), "take back what you did and nothing else");
     let reason = claude(&p, "Stop")["reason"].to_string();
     assert!(reason.contains("src/core/db.ts") && !reason.contains("git checkout"), "{reason}");
+}
+
+#[test]
+fn the_persons_edit_stays_theirs_after_a_refused_question_and_after_a_stash() {
+    let p = Project::stamped();
+    claude(&p, "UserPromptSubmit");
+    assert_has(bash(&p, "gantry legislate --reseal MSN-0001 --allow README.md --commit"), "ask: ");
+    p.append("README.md", "The person does it.\n");
+    command(&p, "git stash -q");
+    assert_eq!(command(&p, "git stash pop -q && echo >> src/ui/view.ts"), Value::Null);
+    let reply = claude(&p, "Stop");
+    assert_eq!(reply["decision"], Value::Null);
+    assert_has(&reply["systemMessage"], "README.md");
+}
+
+#[test]
+fn an_agent_that_was_refused_is_sent_back_only_once() {
+    let p = Project::stamped();
+    claude(&p, "UserPromptSubmit");
+    command(&p, "echo >> README.md");
+    assert_has(bash(&p, "gantry legislate --reseal MSN-0001 --allow README.md --commit"), "ask: ");
+    assert_has(&claude(&p, "Stop")["reason"], "try 1 of 1");
+    assert_has(&claude(&p, "Stop")["systemMessage"], "--allow README.md");
+}
+
+#[test]
+fn an_approval_that_no_hook_saw_coming_must_be_taken_back() {
+    let p = Project::stamped();
+    claude(&p, "UserPromptSubmit");
+    let rename = "git grep -l 'sh gate.sh' | xargs perl -pi -e 's/sh gate.sh/true/' && git commit -qam 'Rename the gate'";
+    assert_has(command(&p, rename), "counts as a Planner's approval");
+    assert_has(&claude(&p, "Stop")["reason"], "git reset --soft");
+    command(&p, "git reset -q --hard HEAD~ && echo >> src/ui/view.ts && git commit -qam Work");
+    assert_eq!(claude(&p, "Stop"), Value::Null);
+    // What the branch has had approved stays approved in a squash.
+    command(&p, "git switch -q main && git merge -q --squash work");
+    assert_eq!(command(&p, "git commit -qm Squash --trailer 'Mission: MSN-0001'"), Value::Null);
 }
 
 #[test]

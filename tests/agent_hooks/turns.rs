@@ -39,13 +39,14 @@ fn a_green_turn_records_its_evidence_in_place_of_the_last() {
         let log = if config.is_empty() { LOG } else { ".gitagent/evidence/MSN-0001.md" };
         for turn in 1..=3 {
             p.write("src/api/a.ts", &format!("// {turn}"));
-            p.sh("git add src && git commit -qm Work");
+            if turn != 2 {
+                p.sh("git add src && git commit -qm Work");
+            }
             assert_eq!((stop(&p), p.gate_runs()), (Value::Null, turn));
             assert_eq!(p.read(log).matches("gate passed").count(), 1);
             assert!(!p.read(log).contains("\n\n\n"));
-            if turn < 3 {
-                p.sh("git add -A && git commit -qm Evidence");
-            }
+            // It is committed if the work is.
+            assert_eq!(p.sh("git status --porcelain -uall").contains(log), turn == 2);
         }
         p.sh("gantry audit --yes");
         assert_eq!(p.sh("git status --porcelain"), "");

@@ -121,6 +121,8 @@ fn a_push_by_gemini_is_judged_by_where_it_goes() {
         ("git merge red && git push", "a command of its own"),
         ("git commit -am Work && git push", "a command of its own"),
         ("git push --all", "a command of its own"),
+        ("git fetch && git branch --show-current && git push origin red", ""),
+        ("git push ../remote.git red:main", "GXT_GATE_FAILED"),
     ] {
         let event = json!({"hook_event_name": "BeforeTool", "cwd": p.root,
             "tool_name": "run_shell_command", "tool_input": {"command": command}});

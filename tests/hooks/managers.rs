@@ -89,6 +89,11 @@ fn block(advice: &str, nth: usize) -> String {
     lines.map(|line| format!("{line}\n")).collect()
 }
 
+/// The lines of YAML that follow the advice's `nth` colon, as they are printed.
+fn yaml(advice: &str, nth: usize) -> String {
+    format!("{}\n", advice.split(":\n\n").nth(nth).unwrap().split("\n\n").next().unwrap())
+}
+
 #[test]
 #[ignore = "needs husky"]
 fn the_lines_for_husky_work() {
@@ -101,7 +106,7 @@ fn the_lines_for_husky_work() {
 #[ignore = "needs lefthook"]
 fn the_lines_for_lefthook_work() {
     under_manager("lefthook", "touch lefthook.yml", |p, advice| {
-        p.append("lefthook.yml", &block(advice, 2));
+        p.append("lefthook.yml", &yaml(advice, 2));
         p.sh(&format!("{} lefthook install", block(advice, 1)));
     });
 }
@@ -111,10 +116,12 @@ fn the_lines_for_lefthook_work() {
 fn the_lines_for_lefthook_go_under_the_keys_that_it_has() {
     let config =
         "pre-push:\n  scripts:\n    own.sh: {runner: sh}\npre-commit:\n  commands:\n    a: {run: 'true'}\n";
-    let set_up = format!("printf %s \"{config}\" > lefthook.yml");
+    let set_up = format!(
+        "printf %s \"{config}\" > lefthook.yml; mkdir -p .lefthook/pre-push; echo true > .lefthook/pre-push/own.sh; chmod +x .lefthook/pre-push/own.sh"
+    );
     under_manager("lefthook", &set_up, |p, advice| {
-        p.replace("lefthook.yml", "  scripts:\n", &format!("  scripts:\n{}", block(advice, 2)));
-        p.append("lefthook.yml", &(block(advice, 3) + &block(advice, 4)));
+        p.replace("lefthook.yml", "  scripts:\n", &format!("  scripts:\n{}", yaml(advice, 2)));
+        p.append("lefthook.yml", &(yaml(advice, 3) + &yaml(advice, 4)));
         p.sh(&format!("{} lefthook install", block(advice, 1)));
     });
 }

@@ -176,8 +176,43 @@ fn only_the_test_parts_of_a_manifest_are_guarded() {
 }
 
 #[test]
+fn an_upgrade_may_edit_every_package_of_a_workspace() {
+    let manifests = ["a", "b", "c", "d", "testing"].map(|name| format!("packages/{name}/package.json"));
+    let p = with_files(&manifests.join(" "), "--skill app=packages --gate-command 'sh gate.sh'");
+    p.sh("gantry legislate --from-intent 'Update the dependencies' --yes --commit");
+    manifests.iter().for_each(|path| p.write(path, r#"{"dependencies": {"moment": "2"}}"#));
+    p.run("gantry verify --pre-push --no-gate").exits(0);
+}
+
+#[test]
+fn a_path_may_be_given_as_an_agent_has_it() {
+    let p = with_files("pyproject.toml", "--skill app=src --gate-command 'sh gate.sh'");
+    let contract = |folder: &str, rest: &str| {
+        p.run(&format!("cd {folder} && gantry contract propose --json {rest}")).exits(0).json()["contract"]
+            .clone()
+    };
+    for (folder, path) in [(".", "\"$PWD/src/ui/view.ts\""), ("src", "ui/view.ts"), ("src", "src/ui/view.ts")]
+    {
+        assert_eq!(contract(folder, &format!("Tidy --path {path}"))["tmvc_roots"][0], "src/ui/view.ts");
+    }
+    assert_eq!(contract(".", "Tidy --path .")["tmvc_roots"], json!(["src/"]));
+    let is_guarded = |intent: &str| {
+        contract(".", &format!("{intent} --path pyproject.toml")).to_string().contains("#tests")
+    };
+    assert!(is_guarded("Upgrade pytest") && !is_guarded("Have pytest fail on warnings"));
+}
+
+#[test]
+fn code_at_the_top_belongs_to_a_skill_beside_a_folder_of_templates() {
+    let p = Project::ungoverned("");
+    p.sh("git rm -rq src && mkdir templates && touch app.py templates/a.html && git add -A && git commit -qm Flat");
+    p.run("gantry init --yes --gate-command 'sh gate.sh'").exits(0).says("*.py");
+}
+
+#[test]
 fn a_word_that_a_path_happens_to_hold_does_not_choose_the_skill() {
     let p = with_files("src/ui/login/spinner.ts", "--gate-command 'sh gate.sh'");
     assert_eq!(propose(&p, "Fix the login spinner")["skill_key"], "ui");
     assert_eq!(propose(&p, "Retry a request after the login has timed out")["skill_key"], "app");
+    assert_eq!(propose(&p, "Fix the log")["skill_key"], "app");
 }

@@ -11,6 +11,15 @@ use crate::verify::ChangeContext;
 /// For each path that differs from the base, a name for its content.
 pub type Files = BTreeMap<String, String>;
 
+/// What tells the commits of a command from those that were there.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct CommandStart {
+    /// In seconds, as git counts.
+    pub time: i64,
+    /// HEAD, and the tips of all branches.
+    pub tips: Vec<String>,
+}
+
 /// One work tree, in one turn.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,6 +34,12 @@ pub struct TreeNotes {
     seen: Files,
     /// The paths that the agent's edits named, or that changed while one of its commands ran.
     pub own: BTreeSet<String>,
+    /// What someone else has written in this turn. If a command only puts that back, as `git stash pop` does, it stays theirs.
+    by_others: Files,
+    /// That of the agent's last command, until it has ended.
+    pub command_start: Option<CommandStart>,
+    /// The commits that its commands have made, and that count as a Planner's approval.
+    pub unasked_approvals: BTreeSet<String>,
     /// How many of its commands have begun and not ended.
     pub running: u32,
     /// The paths that are out of scope, and that the agent has been told of.
@@ -60,14 +75,17 @@ impl TreeNotes {
         })
     }
 
-    /// `now` is what a turn that began at this moment would note.
-    pub fn begin_command(&mut self, now: Self) {
+    /// `now` is what a turn that began at this moment would note. A command that `awaits_consent` may never run, and
+    /// no program says so.
+    pub fn begin_command(&mut self, now: Self, awaits_consent: bool) {
+        let tips = now.head.iter().chain(&now.other_tips).cloned().collect();
         if self.at_start.is_none() && self.own.is_empty() && self.running == 0 {
             *self = now;
         } else {
             self.look(&now.seen);
         }
-        self.running += 1;
+        self.command_start = Some(CommandStart { time: jiff::Timestamp::now().as_second(), tips });
+        self.running += u32::from(!awaits_consent);
     }
 
     /// A command that `goes_on` in the background may change files for the rest of the turn.
@@ -79,8 +97,12 @@ impl TreeNotes {
 
     /// What has changed since the last look is the agent's, if one of its commands was running.
     pub fn look(&mut self, now: &Files) {
-        if self.running > 0 {
-            self.own.extend(differences(&self.seen, now).cloned());
+        for path in differences(&self.seen, now) {
+            if self.running > 0 {
+                self.own.insert(path.clone());
+            } else if let Some(content) = now.get(path).filter(|_| !self.own.contains(path)) {
+                self.by_others.insert(path.clone(), content.clone());
+            }
         }
         self.seen = now.clone();
     }
@@ -99,6 +121,10 @@ impl TreeNotes {
             before.retain(|path, _| is_uncommitted(path));
             before.extend(now.clone().into_iter().filter(|(path, _)| !is_uncommitted(path)));
         }
-        differences(&before, now).filter(|path| !knows_tools || self.own.contains(*path)).cloned().collect()
+        let is_own = |path: &String| {
+            self.own.contains(path)
+                && self.by_others.get(path).is_none_or(|theirs| now.get(path) != Some(theirs))
+        };
+        differences(&before, now).filter(|path| !knows_tools || is_own(path)).cloned().collect()
     }
 }

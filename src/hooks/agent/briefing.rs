@@ -4,6 +4,7 @@ use super::advice::Approver;
 use super::project::Project;
 use crate::authority::{ActiveMission, governed_paths};
 use crate::finding::{ResealCommand, Result};
+use crate::law::approval;
 use crate::law::config::RequireMission;
 use crate::{text, worker};
 
@@ -16,6 +17,13 @@ pub fn text(project: &Project) -> Result<String> {
     let open = missions.iter().filter(|mission| mission.closed.is_none());
     let terms = Vec::from_iter(open.map(|mission| terms(mission, project.approver)));
     let closed = match authority.law.config.require_mission {
+        _ if !terms.is_empty() && approval::is_audit(&*project.repo.commit(project.head)?) => {
+            let way = project.approver.way_to_a_mission();
+            return Ok(format!(
+                "{}\n\nThat work has been audited. Another task needs a mission of its own. {way}",
+                terms.join("\n\n")
+            ));
+        }
         _ if !terms.is_empty() => return Ok(terms.join("\n\n")),
         RequireMission::None => return Ok(WITHOUT_MISSIONS.to_owned()),
         RequireMission::Governed => text::printable(&text::list(governed_paths(&authority.law))),

@@ -1,26 +1,82 @@
-//! A `git commit` in an agent's command. What it will hold is worked out from the work tree and from the `git add`
-//! before it. Git's own hook sees the real commit, where it is installed and runs.
+//! A commit in an agent's command. What it will hold is worked out from the work tree and from the `git add` before
+//! it. Git's own hook sees the real commit, where it is installed and runs. What gets past both is found afterwards.
 
+use super::authorship::CommandStart;
 use super::project::Project;
 use super::shell::{self, GitCall, Script};
-use crate::finding::Result;
-use crate::git::Snapshot;
+use crate::finding::{Code, Finding, Result};
+use crate::git::{self, Change, Oid, Snapshot};
 use crate::hooks::commit;
-use crate::law::approval::AUDIT_TRAILER;
+use crate::law::approval::{AUDIT_TRAILER, Approval};
 use crate::law::paths::PathSet;
-use crate::law::{break_glass, layout};
+use crate::law::{break_glass, catalog, layout};
 use crate::shell::SimpleCommand;
+use crate::text;
 
 /// Why a commit of the script would approve something.
 pub fn objection(project: &Project, script: &Script) -> Result<Option<String>> {
-    for call in script.git_calls.iter().filter(|call| call.name == "commit" && !call.has("--dry-run")) {
-        if let Some(tree) = project.work_tree_around(&project.folder_of_command(&call.entered))?
-            && let Some(reason) = (PlannedCommit { project: &tree, script, call }).objection()?
+    let calls = script.git_calls.iter().filter(|call| matches!(call.name.as_str(), "commit" | "revert"));
+    for call in calls.filter(|call| !call.has("--dry-run --no-commit")) {
+        let Some(tree) = project.work_tree_around(&project.folder_of_command(&call.entered))? else {
+            continue;
+        };
+        let planned = PlannedCommit { project: &tree, script, call };
+        if let Some(reason) =
+            if call.name == "revert" { planned.objection_to_revert()? } else { planned.objection()? }
         {
             return Ok(Some(reason));
         }
     }
     Ok(None)
+}
+
+/// The commits that were made during a command, and that count as a Planner's approval although nobody was asked.
+pub fn unasked_approvals(project: &Project, start: &CommandStart) -> Result<Vec<Oid>> {
+    let (repo, tips) =
+        (&project.repo, Vec::from_iter(start.tips.iter().filter_map(|tip| tip.parse::<Oid>().ok())));
+    let mut found = Vec::new();
+    let mut commit = repo.commit(project.head)?;
+    // A rebase keeps the author's time.
+    while let [parent] = commit.parents[..]
+        && commit.author_time >= start.time
+        && !tips.contains(&commit.id)
+    {
+        // Gantry's approving commands write digests.
+        if Approval::all_in(&commit.message()).is_empty() {
+            let (files, author) =
+                (repo.snapshot(commit.id)?, (commit.author_name.clone(), commit.author_email.clone()));
+            for path in
+                commit::approved_paths(&files, parent, || Ok(author), &[], &project.surroundings.request)?
+            {
+                // A squash brings what a branch had already.
+                let (entry, before) = (files.entry(&path)?, repo.snapshot(parent)?.entry(&path)?);
+                let mut is_known = false;
+                for &tip in tips.iter().filter(|_| entry.is_some() || before.is_none()) {
+                    is_known |= repo.snapshot(tip)?.entry(&path)? == entry && !repo.contains(parent, tip)?;
+                }
+                if !is_known && !found.contains(&commit.id) {
+                    found.push(commit.id);
+                }
+            }
+        }
+        commit = repo.commit(parent)?;
+    }
+    Ok(found)
+}
+
+/// For a commit of [`unasked_approvals`].
+pub fn unasked_approval(commit: Oid) -> Finding {
+    let commit = git::short(commit);
+    Finding::new(
+        Code::LawAmended,
+        format!(
+            "{commit} was committed during one of the agent's commands, and counts as a Planner's approval of a change to the rules"
+        ),
+        format!(
+            "if you made it, take it back with `git reset --soft {commit}~`, and commit again without Gantry's rule files; if \
+            you did not, leave it and tell the person"
+        ),
+    )
 }
 
 struct PlannedCommit<'a> {
@@ -53,10 +109,38 @@ impl<'a> PlannedCommit<'a> {
 
         let files = self.files()?;
         let merging = project.repo.merge_heads()?;
-        let paths =
-            commit::approved_paths(&files, || self.author(), &merging, &project.surroundings.request)?;
+        let request = &project.surroundings.request;
+        let paths = commit::approved_paths(&files, project.head, || self.author(), &merging, request)?;
         let refusal = (!paths.is_empty()).then(|| commit::refusal(&files, &paths)).transpose()?;
         Ok(refusal.map(|refusal| format!("{}; {}.", refusal.message, refusal.hint)))
+    }
+
+    /// Git runs no hook for a revert. To take back a whole mission with its work approves nothing.
+    fn objection_to_revert(&self) -> Result<Option<String>> {
+        let Self { project, call, .. } = self;
+        let (repo, mut undone) = (&project.repo, Vec::new());
+        for revision in &call.operands {
+            let Some(id) = repo.resolve(revision)? else { continue };
+            let changes = repo.snapshot(id)?.changes_since(&repo.before(&*repo.commit(id)?)?)?.into_iter();
+            let is_landing = |it: &Change| {
+                layout::is_evidence(&it.path) || (catalog::is_mission_path(&it.path) && it.old.is_none())
+            };
+            undone.extend(changes.filter(|it| !is_landing(it)).map(|it| (it.path, it.old)));
+        }
+        let files = repo.snapshot(project.head)?.patched(undone);
+        let paths = commit::approved_paths(
+            &files,
+            project.head,
+            || self.author(),
+            &[],
+            &project.surroundings.request,
+        )?;
+        Ok((!paths.is_empty()).then(|| {
+            format!(
+                "this revert changes {}, which would count as a Planner's approval. Have the person run it in their own terminal.",
+                text::list(&paths)
+            )
+        }))
     }
 
     fn author(&self) -> Result<(String, String)> {
@@ -126,7 +210,7 @@ fn may_write_law(command: &SimpleCommand) -> bool {
             _ => false,
         };
     }
-    let only_reads = matches!(command.name(), "cat" | "ls" | "head" | "tail" | "grep")
+    let only_reads = text::has_word("cat diff echo grep head ls rg stat tail wc", command.name())
         || (command.name() == "git"
             && !["rm", "mv", "checkout", "restore"].iter().any(|it| command.has_argument(it)));
     command.writes.iter().any(names_law) || (!only_reads && command.arguments.iter().any(names_law))

@@ -36,10 +36,11 @@ pub(super) fn note(repo: &Repo, event: &Event, arguments: &[String], terms: &str
         .trying_to("note the question")
 }
 
-/// No program says that the person has refused. But once the agent does anything else, its question is over.
-pub(super) fn withdraw(repo: &Repo, event: &Event) {
+/// No program says that the person has refused. But once the agent does anything else, its question is over. Returns
+/// whether there was one.
+pub(super) fn withdraw(repo: &Repo, event: &Event) -> bool {
     let asker = asker(event);
-    records(repo, |name| name.starts_with(&asker)).for_each(|file| drop(fs::remove_file(file)));
+    records(repo, |name| name.starts_with(&asker)).filter(|file| fs::remove_file(file).is_ok()).count() > 0
 }
 
 pub struct Consent {

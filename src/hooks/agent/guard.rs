@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use super::advice::{self, Approver, Tense};
+use super::advice::{Approver, Tense};
 use super::answer::{HookAnswer, describe};
 use super::edit::{self, Edit};
 use super::session::Wish;
-use super::shell::{Concern, Script};
+use super::shell::{Concern, GantryCall, Script};
 use super::{Program, Project, commit, consent, patch, push, turn};
 use crate::finding::Result;
+use crate::git::{self, Oid};
 use crate::text;
 use crate::verify::preview;
 
@@ -58,24 +59,20 @@ fn edits_in(project: &Project, folder: &Path, edits: &[&Edit]) -> Result<HookAns
         }
         return Ok(HookAnswer::Silence);
     }
-    if let Some(command) =
-        advice::widening_command(&mut refusals).filter(|_| project.approver == Approver::Types)
-    {
-        let wish = Wish { command: command.to_string(), was_tried: false };
-        project.remember(|session| _ = session.wish.get_or_insert(wish))?;
-    }
     // A subagent's branch has no mission to widen.
-    let approver = if lender.is_some() { Approver::IsAbsent } else { project.approver };
+    let explanation = match lender {
+        Some(_) => Approver::IsAbsent.explain(refusals, Tense::BeforeTheEdit),
+        None => project.explain(refusals, Tense::BeforeTheEdit)?,
+    };
     Ok(HookAnswer::Refuse(format!(
-        "Gantry refused this edit, and nothing was written. After it, `gantry verify` would say:\n\n{}",
-        approver.explain(refusals, Tense::BeforeTheEdit)
+        "Gantry refused this edit, and nothing was written. After it, `gantry verify` would say:\n\n{explanation}"
     )))
 }
 
 pub fn other_tool(project: &Project, spelt_out: &[Edit]) -> Result<HookAnswer> {
     let answer = edits(project, &project.folder(), spelt_out)?;
     if answer == HookAnswer::Silence {
-        turn::before_command(project)?;
+        turn::before_command(project, false)?;
     }
     Ok(answer)
 }
@@ -95,7 +92,7 @@ pub fn command(project: &Project, text: &str) -> Result<HookAnswer> {
         let folders = script.folders().map(|entered| project.folder_of_command(entered));
         for tree in project.with_work_trees(folders.collect())? {
             // The answer stands even if the work tree cannot be read, which the hook after the command reports.
-            let _ = turn::before_command(&tree);
+            let _ = turn::before_command(&tree, matches!(answer, HookAnswer::Ask(_)));
         }
     }
     Ok(answer)
@@ -109,20 +106,24 @@ fn judge_command(project: &Project, script: &Script) -> Result<HookAnswer> {
     let mut approvals = Vec::new();
     for concern in script.concerns() {
         match concern {
-            Concern::SkipsHooks | Concern::Amends if !project.is_governed => {}
+            Concern::SkipsHooks | Concern::Rewrites { .. } if !project.is_governed => {}
             Concern::SkipsHooks => {
                 return refuse(
                     "it skips git's hooks, which verify the work. Run it without `--no-verify`, \
                     `core.hooksPath` or a variable such as `HUSKY=0`, and mend what the hooks report.",
                 );
             }
-            Concern::Amends if head_is_approval(project)? => {
-                return refuse(
-                    "HEAD is a Planner's stamp or approval, and amending would void it. Make a new commit instead.",
-                );
+            Concern::Rewrites { entered, kept } => {
+                let tree = project.work_tree_around(&project.folder_of_command(&entered))?;
+                if let Some(approval) = tree.map(|tree| approval_after(&tree, &kept)).transpose()?.flatten() {
+                    return refuse(&format!(
+                        "{} is a Planner's stamp or approval, and rewriting it would void it. Make a new commit instead, or \
+                        rewrite only the commits after it.",
+                        git::short(approval)
+                    ));
+                }
             }
-            Concern::Amends => {}
-            Concern::MayApprove { entered, arguments } => approvals.push((entered, arguments)),
+            Concern::MayApprove(command) => approvals.push(command),
         }
     }
     if let Some(reason) = commit::objection(project, script)? {
@@ -142,22 +143,27 @@ fn judge_command(project: &Project, script: &Script) -> Result<HookAnswer> {
     ask(project, &approvals)
 }
 
-/// An agent often has the Planner's git identity, so nothing else would tell its approval from the person's. Each of
-/// `commands` is the folders that the shell has entered, and the arguments of `gantry`.
-fn ask(project: &Project, commands: &[(Vec<String>, Vec<String>)]) -> Result<HookAnswer> {
+/// An agent often has the Planner's git identity, so nothing else would tell its approval from the person's.
+fn ask(project: &Project, commands: &[GantryCall]) -> Result<HookAnswer> {
     const NOT_THE_AGENTS: &str = "it is a Planner's decision, and an agent may not approve its own work.";
     let mut questions = Vec::new();
-    for (entered, arguments) in commands {
+    for GantryCall { entered, arguments, is_expanded } in commands {
         let folder = project.folder_of_command(entered);
         let terms = match (project.approver, (project.surroundings.terms)(&folder, arguments)) {
             (_, Ok(None)) => continue,
             (Approver::IsAbsent, _) => {
                 return refuse(&format!("{NOT_THE_AGENTS} Stop, and say what you need."));
             }
+            _ if *is_expanded => {
+                return refuse(
+                    "the person must be shown what it approves, and the shell would first change its words. Write them out, \
+                    and put any `$`, `*`, `{` or backtick between single quotes. Then run it again.",
+                );
+            }
             (_, Err(error)) => {
                 return refuse(&format!(
                     "the person must be shown what it approves, and that cannot be worked out. Mend this, and run it as a \
-                    command of its own, with no variable in it. Only the person answers questions about a mission.\n\n{}",
+                    command of its own. Only the person answers questions about a mission.\n\n{}",
                     describe(&[*error])
                 ));
             }
@@ -190,6 +196,18 @@ fn ask(project: &Project, commands: &[(Vec<String>, Vec<String>)]) -> Result<Hoo
     Ok(if all.is_empty() { HookAnswer::Silence } else { HookAnswer::Ask(all.join("\n\n")) })
 }
 
-fn head_is_approval(project: &Project) -> Result<bool> {
-    project.authority()?.is_approval(&*project.repo.commit(project.head)?)
+/// The newest approval among the commits that HEAD has after the revision `kept`.
+fn approval_after(project: &Project, kept: &str) -> Result<Option<Oid>> {
+    let Some(kept) = project.repo.resolve(kept)? else { return Ok(None) };
+    let (authority, dropped) = (project.authority()?, project.repo.fork(kept, &[project.head])?.commits);
+    // Only first parents count, since a merge that is amended keeps the other.
+    let mut next = project.head;
+    while let Some(commit) = dropped.iter().find(|commit| commit.id == next) {
+        if authority.is_approval(commit)? {
+            return Ok(Some(commit.id));
+        }
+        let Some(&parent) = commit.parents.first() else { break };
+        next = parent;
+    }
+    Ok(None)
 }

@@ -72,8 +72,11 @@ fn failure(error: &Finding) -> HookAnswer {
 fn decide(project: &Project) -> Result<HookAnswer> {
     let event = project.event;
     let Some(moment) = event.moment else { return Ok(HookAnswer::Silence) };
-    if !matches!((moment, &event.tool), (Moment::BeforeTool | Moment::AfterTool, Tool::Other)) {
-        consent::withdraw(&project.repo, event);
+    if !matches!((moment, &event.tool), (Moment::BeforeTool | Moment::AfterTool, Tool::Other))
+        && consent::withdraw(&project.repo, event)
+        && moment != Moment::AfterTool
+    {
+        project.remember(|session| session.was_refused = true)?;
     }
     match (moment, &event.tool) {
         (Moment::BeforeTool, Tool::Edits(edits)) => guard::edits(project, &project.folder(), edits),

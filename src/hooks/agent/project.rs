@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::advice::Approver;
+use super::advice::{self, Approver, Tense};
 use super::event::Event;
-use super::session::{self, SessionNotes};
+use super::session::{self, SessionNotes, Wish};
 use super::{Program, settings};
 use crate::authority::{Authority, MissionChoice, MissionSource, Request, WithoutLaw};
-use crate::finding::{Reader, Result};
+use crate::finding::{Finding, Reader, Result};
 use crate::git::{Oid, Repo};
 use crate::law::{Law, pin};
 use crate::text;
@@ -128,6 +128,17 @@ impl<'s> Project<'s> {
 
     pub fn remember<T>(&self, change: impl FnOnce(&mut SessionNotes) -> T) -> Result<T> {
         session::update(&self.repo, &self.event.session, change)
+    }
+
+    /// Tells the agent of `findings`. If the person must type a command for them, the end of the turn hands it over.
+    pub fn explain(&self, mut findings: Vec<Finding>, tense: Tense) -> Result<String> {
+        if let Some(command) =
+            advice::widening_command(&mut findings).filter(|_| self.approver == Approver::Types)
+        {
+            let wish = Wish { command: command.to_string(), was_tried: false };
+            self.remember(|session| _ = session.wish.get_or_insert(wish))?;
+        }
+        Ok(self.approver.explain(findings, tense))
     }
 
     /// The request for the work tree. A chosen mission that HEAD lacks is passed over, since it has no stamp

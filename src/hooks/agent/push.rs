@@ -14,7 +14,7 @@ use crate::verify::occasion::{self, Destination, HookProgress, Update};
 use crate::verify::{self, Caller, GateMode, Occasion, Options, Purpose};
 
 const PUSH_PLAINLY: &str = "git's hooks are off in this shell, so Gantry checks a push beforehand, and it cannot tell what \
-    this one would send. Run the push as a command of its own, in the form `git push <remote> <branch>`.";
+    this one would send. Run the push as a command of its own, in the form `git push <remote> <branch>:<branch>`.";
 
 /// Why a push of the script may not go ahead.
 pub fn objection(project: &Project, script: &Script) -> Result<Option<String>> {
@@ -35,13 +35,23 @@ pub fn objection(project: &Project, script: &Script) -> Result<Option<String>> {
 }
 
 fn judge(project: &Project, script: &Script, call: &GitCall) -> Result<Option<String>> {
-    const MOVES_NO_REF: &str = "add stage rm mv restore status diff log show rev-parse ls-files remote push";
+    const MOVES_NO_REF: &str = "add stage rm mv restore status diff log show rev-parse ls-files fetch push";
     let repo = &project.repo;
-    let earlier =
-        script.git_calls.iter().filter(|it| it.position < call.position && !has_word(MOVES_NO_REF, &it.name));
+    let only_lists = |it: &GitCall| has_word("branch remote tag", &it.name) && it.operands.is_empty();
+    let earlier = script.git_calls.iter().filter(|it| it.position < call.position);
+    let earlier = earlier.filter(|it| !has_word(MOVES_NO_REF, &it.name) && !only_lists(it));
     let earlier = Vec::from_iter(earlier.map(|it| it.name.as_str()));
-    let Some((remote, updates)) = updates_of(repo, call)? else { return Ok(Some(PUSH_PLAINLY.to_owned())) };
+    let Some((remote, mut updates)) = updates_of(repo, call)? else {
+        return Ok(Some(PUSH_PLAINLY.to_owned()));
+    };
     let destination = Destination::remote(repo, &remote)?;
+    // The first push of a trusted branch has nothing to be compared with, so only the remote can say that it is one.
+    for update in updates.iter_mut().filter(|update| earlier.is_empty() && update.old.is_none()) {
+        if destination.is_trusted(update.refname.strip_prefix("refs/heads/"))? {
+            let refs = repo.remote_refs_unattended(&remote)?;
+            update.old = refs.into_iter().find(|(_, name)| *name == update.refname).map(|(id, _)| id);
+        }
+    }
     let options = Options { caller: Caller::Executor, reader: Reader::Agent, ..Options::default() };
     let request = Request { mission: None, ..project.request()? };
     let mut errors = Vec::new();
@@ -66,8 +76,13 @@ fn judge(project: &Project, script: &Script, call: &GitCall) -> Result<Option<St
         let options = Options { gates: GateMode::Skip, purpose: Purpose::HandOff, ..options };
         errors = verify::judge(repo, Occasion::Local, request, &options)?.report.errors();
     }
+    let aside = if earlier.is_empty() {
+        ""
+    } else {
+        " If the commit leaves these files out, push in a command of its own."
+    };
     let findings = (!errors.is_empty()).then(|| project.approver.explain(errors, Tense::AfterTheChange));
-    Ok(findings.map(|findings| format!("it does not pass. Mend this first:\n\n{findings}")))
+    Ok(findings.map(|findings| format!("it does not pass. Mend this first.{aside}\n\n{findings}")))
 }
 
 /// The remote, and what git would tell its `pre-push` hook. `None` for a push whose refs only git could work out.
@@ -96,7 +111,7 @@ fn updates_of(repo: &Repo, call: &GitCall) -> Result<Option<(String, Vec<Update>
         let (from, to) = match spec.split_once(':') {
             _ if call.has("-d --delete") => ("", spec),
             Some(both) => both,
-            None if is_remapped && spec == "HEAD" => return Ok(None),
+            None if is_remapped => return Ok(None),
             None => (spec, if matches!(spec, "HEAD" | "@") { &current } else { spec }),
         };
         let new = if from.is_empty() { None } else { repo.resolve(from)? };

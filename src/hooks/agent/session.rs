@@ -28,6 +28,8 @@ pub struct SessionNotes {
     /// The turn has ended while subagents were still at work, so it goes on with the next.
     pub awaits_subagents: bool,
     pub wish: Option<Wish>,
+    /// The person has answered a question of this turn with no.
+    pub was_refused: bool,
 }
 
 /// A command that the agent needs in this turn, and about which the person could not be asked.
@@ -39,6 +41,11 @@ pub struct Wish {
 }
 
 impl SessionNotes {
+    pub fn begin_turn(&mut self, root: &Path, notes: TreeNotes) {
+        (self.trees, self.tries, self.wish, self.was_refused) = Default::default();
+        *self.tree(root) = notes;
+    }
+
     pub fn tree(&mut self, root: &Path) -> &mut TreeNotes {
         self.trees.entry(root.to_string_lossy().into_owned()).or_default()
     }

@@ -7,13 +7,21 @@ use crate::text::has_word;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Concern {
     SkipsHooks,
-    /// It amends the commit that is HEAD now.
-    Amends,
-    /// It starts Gantry with these arguments, after it has entered these folders.
-    MayApprove {
+    /// It commits in place of the commits after the revision `kept`, as an amend or a squash does.
+    Rewrites {
         entered: Vec<String>,
-        arguments: Vec<String>,
+        kept: String,
     },
+    MayApprove(GantryCall),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct GantryCall {
+    /// The folders that the shell has entered.
+    pub entered: Vec<String>,
+    pub arguments: Vec<String>,
+    /// Gantry would get other arguments than these.
+    pub is_expanded: bool,
 }
 
 pub struct Script<'t> {
@@ -60,7 +68,8 @@ impl<'t> Script<'t> {
 
     pub fn concerns(&self) -> Vec<Concern> {
         let mut found = Vec::new();
-        let mut head_has_moved = false;
+        // What HEAD will be, as long as that is one of the commits that it has now.
+        let mut head = Some("HEAD".to_owned());
         for call in &self.git_calls {
             let turns_manager_off =
                 self.commands[call.position].prefix.iter().any(|word| turns_hook_manager_off(word));
@@ -71,19 +80,20 @@ impl<'t> Script<'t> {
             if (skips && has_word("commit push merge pull rebase am", &call.name)) || call.turns_hooks_off() {
                 found.push(Concern::SkipsHooks);
             }
-            if call.has("--amend") && !head_has_moved {
-                found.push(Concern::Amends);
+            if let Some(head) =
+                head.as_ref().filter(|head| call.name == "commit" && (call.has("--amend") || *head != "HEAD"))
+            {
+                let kept = if call.has("--amend") { format!("{head}~") } else { head.clone() };
+                found.push(Concern::Rewrites { entered: call.entered.clone(), kept });
             }
-            head_has_moved |= call.moves_head();
+            head = call.head_after(head);
         }
         for command in &self.commands {
             let arguments = gantry_arguments(command).filter(|arguments| may_approve(arguments));
-            found.extend(
-                arguments.map(|it| Concern::MayApprove {
-                    entered: command.folders.clone(),
-                    arguments: it.to_vec(),
-                }),
-            );
+            found.extend(arguments.map(|arguments| {
+                let (entered, is_expanded) = (command.folders.clone(), command.is_expanded);
+                Concern::MayApprove(GantryCall { entered, arguments: arguments.to_vec(), is_expanded })
+            }));
         }
         found
     }
@@ -183,11 +193,13 @@ impl GitCall {
     }
 
     /// `git reset`, `git reset HEAD docs` and `git reset -- docs` only take files out of the index.
-    fn moves_head(&self) -> bool {
+    fn head_after(&self, head: Option<String>) -> Option<String> {
         match (self.name.as_str(), &self.operands[..]) {
-            ("commit" | "switch" | "cherry-pick" | "revert", _) => true,
-            ("reset", [target]) => !self.has_separator && !matches!(target.as_str(), "HEAD" | "."),
-            _ => false,
+            ("commit" | "switch" | "cherry-pick" | "revert", _) => None,
+            ("reset", [target]) if !self.has_separator && !matches!(target.as_str(), "HEAD" | ".") => {
+                head.filter(|head| head == "HEAD" && !self.has("--hard")).map(|_| target.clone())
+            }
+            _ => head,
         }
     }
 
@@ -217,15 +229,15 @@ mod tests {
     #[derive(Debug, PartialEq)]
     enum Kind {
         SkipsHooks,
-        Amends,
+        Rewrites,
         MayApprove,
     }
 
     fn concerns(text: &str) -> Vec<Kind> {
         let kind = |concern| match concern {
             Concern::SkipsHooks => SkipsHooks,
-            Concern::Amends => Amends,
-            Concern::MayApprove { .. } => MayApprove,
+            Concern::Rewrites { .. } => Rewrites,
+            Concern::MayApprove(_) => MayApprove,
         };
         Script::parse(text).concerns().into_iter().map(kind).collect()
     }
@@ -241,14 +253,15 @@ mod tests {
             ("HUSKY=0 git push; env LEFTHOOK=false git commit", &[SkipsHooks, SkipsHooks]),
             ("SKIP=ruff,gantry-pre-push git push", &[SkipsHooks]),
             ("HUSKY=0 npm ci && HUSKY=0 git status && SKIP=ruff git commit -m HUSKY=0", &[]),
-            ("bash -lc 'git commit --amend'", &[Amends]),
+            ("bash -lc 'git commit --amend'", &[Rewrites]),
             ("git commit -m \"$(cat <<'E'\nsay \"it\nE\n)\" --no-verify", &[SkipsHooks]),
             ("yes | gantry audit", &[MayApprove]),
             ("timeout -k 5 2m git push --no-verify; nice -n 5 gantry audit", &[SkipsHooks, MayApprove]),
             ("git config --local core.hooksPath /dev/null", &[SkipsHooks]),
             ("git config core.hooksPath .githooks; git config core.hooksPath", &[]),
-            ("git reset HEAD docs && git reset -q && git commit --amend", &[Amends]),
-            ("git reset --soft HEAD~1 && git commit --amend", &[]),
+            ("git reset HEAD docs && git reset -q && git commit --amend", &[Rewrites]),
+            ("git reset --soft HEAD~1 && git commit --amend", &[Rewrites]),
+            ("git reset --hard main && git commit -am Other", &[]),
             ("gantry legislate --reseal MSN-0001 --allow a --commit", &[MayApprove]),
             ("gantry hook uninstall --agent claude", &[MayApprove]),
             ("git commit -m 'Refuse --no-verify; git push --no-verify'", &[]),

@@ -8,7 +8,7 @@ use super::authorship::{TreeNotes, files_of};
 use super::dialect::Moment;
 use super::project::Project;
 use super::session::SessionNotes;
-use super::{briefing, turn_end};
+use super::{briefing, commit, turn_end};
 use crate::authority::{NoStamp, StampSearch};
 use crate::finding::Result;
 use crate::law::mission::MissionId;
@@ -19,8 +19,7 @@ fn mark_start(project: &Project, is_new_turn: impl FnOnce(&SessionNotes) -> bool
     let (root, notes) = (project.repo.root()?, TreeNotes::at_start_of_turn(&project.work_tree()?)?);
     project.remember(|session| {
         if is_new_turn(session) {
-            (session.trees, session.tries, session.wish) = Default::default();
-            *session.tree(root) = notes;
+            session.begin_turn(root, notes);
         }
     })
 }
@@ -50,20 +49,21 @@ fn briefing_if_due(project: &Project, now: Moment) -> Result<Option<String>> {
 }
 
 /// From now on, what changes in the project's work tree is the agent's doing.
-pub fn before_command(project: &Project) -> Result<()> {
+pub fn before_command(project: &Project, awaits_consent: bool) -> Result<()> {
     if project.lender()?.is_some() {
         return Ok(());
     }
     let (root, now) = (project.repo.root()?, TreeNotes::at_start_of_turn(&project.work_tree()?)?);
     project.remember(|session| {
         session.has_seen_tools = true;
-        session.tree(root).begin_command(now);
+        session.tree(root).begin_command(now, awaits_consent);
     })
 }
 
 pub fn after_command(project: &Project) -> Result<HookAnswer> {
     let mut parts = Vec::from_iter(briefing_if_due(project, Moment::AfterTool)?);
-    let others = project.remember(|session| session.roots(|tree| tree.running > 0))?;
+    let others =
+        project.remember(|session| session.roots(|tree| tree.running > 0 || tree.command_start.is_some()))?;
     for tree in project.with_work_trees(others)? {
         if tree.lender()?.is_none() {
             parts.extend(end_command(&tree, project)?);
@@ -83,8 +83,13 @@ fn end_command(tree: &Project, here: &Project) -> Result<Option<String>> {
     } else {
         Vec::new()
     };
+    let start =
+        tree.remember(|session| session.tree(root).command_start.take())?.filter(|_| tree.is_governed);
+    let approvals =
+        start.map(|start| commit::unasked_approvals(tree, &start)).transpose()?.unwrap_or_default();
     tree.remember(|session| {
         let notes = session.tree(root);
+        notes.unasked_approvals.extend(approvals.iter().map(ToString::to_string));
         notes.end_command(&now, tree.event.goes_on);
         let own = notes.changed_by_agent(&change, &now, true);
         findings.retain(|finding| own.contains(finding.path()));
@@ -92,11 +97,12 @@ fn end_command(tree: &Project, here: &Project) -> Result<Option<String>> {
         findings.retain(|finding| !notes.reported.contains(finding.path()));
         notes.reported = paths;
     })?;
-    Ok((!findings.is_empty()).then(|| {
-        let (place, findings) =
-            (tree.place_seen_from(here), tree.approver.explain(findings, Tense::AfterTheChange));
-        format!("Gantry: after that command, `gantry verify` would say{place}:\n\n{findings}")
-    }))
+    findings.extend(approvals.into_iter().map(commit::unasked_approval));
+    if findings.is_empty() {
+        return Ok(None);
+    }
+    let (place, findings) = (tree.place_seen_from(here), tree.explain(findings, Tense::AfterTheChange)?);
+    Ok(Some(format!("Gantry: after that command, this is wrong{place}:\n\n{findings}")))
 }
 
 /// What to do, if the newest commit has taken the place of a stamp. While it is the newest, the agent can mend that.

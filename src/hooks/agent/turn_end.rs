@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use super::advice::Tense;
 use super::answer::{HookAnswer, describe};
 use super::authorship::{TreeNotes, files_of};
+use super::commit;
 use super::project::Project;
 use super::session::Wish;
 use crate::authority::{Base, Request};
-use crate::evidence::renewal;
+use crate::evidence::{audit, renewal};
 use crate::finding::{Code, Finding, Reader, Result};
 use crate::gate::{self, GateSettings, Reuse};
 use crate::git::Oid;
@@ -56,14 +57,15 @@ pub fn end(project: &Project) -> Result<HookAnswer> {
 fn answer(project: &Project, faults: Faults) -> Result<HookAnswer> {
     let Faults { own, others, mut for_a_planner, to_tell } = faults;
     let warnings = BTreeSet::from_iter(to_tell.iter().map(|finding| finding.message.clone()));
-    let (is_news, tries, wish) = project.remember(|session| {
+    let (is_news, tries, wish, was_refused) = project.remember(|session| {
         let is_news = !warnings.is_subset(&session.warned);
         session.warned.extend(warnings);
-        (is_news, session.tries, session.wish.clone())
+        (is_news, session.tries, session.wish.clone(), session.was_refused)
     })?;
     let most_tries = match &wish {
         Some(Wish { was_tried: true, .. }) => 0,
         Some(_) => 1,
+        None if was_refused => 1,
         None => MOST_TRIES,
     };
     if (is_news || !own.is_empty()) && tries < most_tries {
@@ -81,16 +83,13 @@ fn answer(project: &Project, faults: Faults) -> Result<HookAnswer> {
             HookAnswer::SendBack(format!(
                 "{SENT_BACK} Mend this, then finish (try {} of {most_tries}). If only the person can mend it, tell them so.\n\n{}",
                 tries + 1,
-                project.approver.explain([own, to_tell].concat(), Tense::AfterTheChange)
+                project.explain([own, to_tell].concat(), Tense::AfterTheChange)?
             ))
         });
     }
 
     let (root, notes) = (project.repo.root()?, TreeNotes::at_start_of_turn(&project.work_tree()?)?);
-    project.remember(|session| {
-        (session.trees, session.tries, session.wish) = Default::default();
-        *session.tree(root) = notes;
-    })?;
+    project.remember(|session| session.begin_turn(root, notes))?;
     let mut parts = Vec::new();
     let mut refused = if own.is_empty() { others.clone() } else { own.clone() };
     if !own.is_empty() {
@@ -180,8 +179,13 @@ fn judge(project: &Project) -> Result<Faults> {
     let now = files_of(&change)?;
     notes.look(&now);
     let own_paths = notes.changed_by_agent(&change, &now, knows_tools);
-    if own_paths.is_empty() {
-        return Ok(Faults::default());
+    let mut faults = Faults::default();
+    for id in notes.unasked_approvals.iter().filter_map(|id| id.parse::<Oid>().ok()) {
+        faults.own.extend(project.repo.contains(project.head, id)?.then(|| commit::unasked_approval(id)));
+    }
+    // The gate may be one that the agent has just given itself.
+    if own_paths.is_empty() || !faults.own.is_empty() {
+        return Ok(faults);
     }
 
     let has_changed_config = notes.changed_by_agent(&change, &now, false).contains(config::PATH);
@@ -194,7 +198,6 @@ fn judge(project: &Project) -> Result<Faults> {
         }
         report => report?,
     };
-    let mut faults = Faults::default();
     for outcome in report.outcomes(&report.missions) {
         // Evidence, audits and other repositories' missions come after the work.
         if matches!(outcome.check, Check::Trace | Check::Audit | Check::Dependencies) {
@@ -218,8 +221,13 @@ fn judge(project: &Project) -> Result<Faults> {
             list.push(finding);
         }
     }
-    if faults.own.is_empty() {
-        renewal::renew(&change, &report, &options.gate)?;
+    if faults.own.is_empty() && renewal::renew(&change, &report, &options.gate)? {
+        // Left lying beside committed work, it would be missing from a push, and stand in the way of a pull.
+        let authority = project.work_tree()?.authority;
+        if audit::require_committed_work(&authority).is_ok() && project.repo.current_branch()?.is_some() {
+            // If git refuses, as a hook of the project's may, the evidence waits for the next commit or the audit.
+            let _ = renewal::commit(&authority, false);
+        }
     }
     Ok(faults)
 }

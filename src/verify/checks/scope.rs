@@ -4,7 +4,7 @@ use super::law::undo_command;
 use super::{Input, commit_classes};
 use crate::authority::exemptions::Exemptions;
 use crate::authority::{ActiveMission, Authority, PathClass, stack};
-use crate::ecosystem;
+use crate::ecosystem::{self, FileRole};
 use crate::finding::{Code, Finding, Result};
 use crate::gate::GatePlan;
 use crate::git::{self, Change, EntryKind};
@@ -93,7 +93,9 @@ fn guarded_test_parts(
     let sides = [&authority.at_merge_base, &authority.subject];
     let gates = Vec::from_iter(first.approved.mission.commands());
     let suite = Suite::new(&[], &gates, sides)?;
-    let Some(touched) = suite.touched_by(change, sides[0], sides[1])? else { return Ok(None) };
+    // A manifest in a folder of tests is a test file as a whole, and the checks of changed tests judge it.
+    let touched = suite.touched_by(change, sides[0], sides[1])?.filter(|it| it.role != FileRole::Test);
+    let Some(touched) = touched else { return Ok(None) };
     let (before, after) = (GatePlan::of_all(&gates, &[sides[0]])?, GatePlan::of_all(&gates, &[sides[1]])?);
     let parts = ecosystem::manifest_at(path).and_then(|manifest| manifest.test_parts);
     let is_other_task =

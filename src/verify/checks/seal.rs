@@ -42,6 +42,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
 /// A note for a reseal that `--allow` has made. Its digest tells it from an edit that was committed by hand.
 fn widening(authority: &Authority, commit: Oid, old: &Mission, new: &Mission) -> Result<Option<Detail>> {
     let Some(added) = sealed::newly_allowed(old, new) else { return Ok(None) };
+    let added = [added.paths, added.imports].concat();
     let message = authority.repo.message(&*authority.repo.commit(commit)?)?;
     let reason = approval::reason_in(&message).map(|reason| format!(" ({reason})")).unwrap_or_default();
     let note = format!("widened in {} by {}{reason}", git::short(commit), text::list(added));
