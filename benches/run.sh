@@ -26,6 +26,8 @@ mkdir "$scratch/bin"
 ln -s "$binary" "$scratch/bin/gantry"
 export PATH=$scratch/bin:$PATH HOME=$scratch GIT_CONFIG_NOSYSTEM=1
 unset CI GITHUB_ACTIONS GITLAB_CI
+# An agent may start the benchmarks, and their throw-away missions need no person.
+unset CLAUDECODE AI_AGENT CODEX_THREAD_ID CODEX_SANDBOX GEMINI_CLI OPENCODE CURSOR_AGENT COPILOT_CLI COPILOT_AGENT
 git config --global user.name Planner
 git config --global user.email planner@example.com
 git config --global init.defaultBranch main

@@ -114,7 +114,7 @@ enum Command {
     Interrogate(interrogate::Args),
     /// Write a mission, or approve an edit to one
     #[command(after_help = LEGISLATE_EXAMPLES)]
-    Legislate(legislate::Args),
+    Legislate(Box<legislate::Args>),
     /// List, show and validate missions, or choose a default one
     #[command(subcommand)]
     Mission(mission::Command),
@@ -184,7 +184,7 @@ enum Command {
 fn dispatch(command: Command) -> Result<Exit> {
     match command {
         Command::Init(args) => init::run(args),
-        Command::Legislate(args) => legislate::run(args),
+        Command::Legislate(args) => legislate::run(*args),
         Command::Mission(command) => mission::run(command),
         Command::Contract(command) => contract::run(command),
         Command::Runtime(command) => runtime::run(command),

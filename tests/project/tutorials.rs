@@ -40,7 +40,7 @@ fn readme_block(text: &str) -> String {
 
 /// Types a block as its reader would, who approves each proposal.
 fn type_in(p: &Project, block: &str) -> Ran {
-    p.run(&format!("PATH=~/bin:$PATH; yes a | (set -e\n{block})"))
+    p.run(&format!("PATH=~/bin:$PATH; yes | (set -e\n{block})"))
 }
 
 fn project_after_the_readmes_set_up(source_file: &str) -> Project {
@@ -90,7 +90,7 @@ fn the_readme_leads_from_set_up_through_hooks_and_ci_to_a_push() {
     type_in(&p, &readme_block("--ci github")).exits(0);
     type_in(&p, "git push").exits(0).says("PASSED");
     let work = Regex::new("(?m)^# Now the agent works.*$").unwrap();
-    let steps = readme_block("gantry trace record");
+    let steps = readme_block("# Now the agent works");
     type_in(&p, &work.replace(&steps, "echo >> src/ui/cart.py"))
         .exits(0)
         .says("the change keeps to MSN-0001");
