@@ -6,10 +6,13 @@ use super::recording;
 use crate::authority::{ActiveMission, Authority};
 use crate::finding::Result;
 use crate::gate::GateSettings;
+use crate::git::Commit;
 use crate::law::evidence::EntryId;
 use crate::law::mission::{MissionId, TraceRow};
 use crate::law::{layout, naming};
 use crate::verify::{Approved, ChangeContext, Check, Gates, Report};
+
+const SUBJECT: &str = "Record the evidence";
 
 /// Records the evidence that `report` has found missing or stale, in place of the mission's earlier entries. Returns
 /// whether anything was written.
@@ -67,9 +70,19 @@ pub fn commit(authority: &Authority, sign: bool) -> Result<()> {
     // A stacked branch shares its log with the parent, whose last commit this must not become.
     let own = waiting.iter().filter(|(_, path)| path != layout::LOG);
     let trailers = BTreeSet::from_iter(own.map(|(id, _)| format!("{} {id}\n", naming::TRAILER)));
-    let message = format!("Record the evidence\n\n{}", String::from_iter(trailers));
+    let message = format!("{SUBJECT}\n\n{}", String::from_iter(trailers));
     let paths = Vec::from_iter(BTreeSet::from_iter(waiting.into_iter().map(|(_, path)| path)));
-    authority.repo.commit_paths(&paths, &authority.law.config.commit_message(&message), sign).map(drop)
+    let commit = authority.repo.commit_paths(&paths, &authority.law.config.commit_message(&message), sign);
+    commit.map(drop).map_err(|mut error| {
+        error.hint =
+            format!("{}; if a hook refuses the subject, set `commit_subject` in the config", error.hint);
+        error
+    })
+}
+
+/// Whether [`commit`] made it, under any `commit_subject`.
+pub fn is_own(commit: &Commit) -> bool {
+    commit.subject.to_lowercase().contains(&SUBJECT.to_lowercase())
 }
 
 fn cited_entry(row: &TraceRow) -> Option<EntryId> {

@@ -39,6 +39,7 @@ fn one_question_shows_the_mission_and_approves_exactly_that() {
     let p = on_a_branch();
     assert_has(send(&p, "claude", &event(&p, "SessionStart")), "--path <file or folder>");
     assert_has(write(&p, "src/ui/view.ts", ""), "--path <file or folder>");
+    assert_has(bash(&p, &format!("cd \"$(git rev-parse --show-toplevel)\" && {DRAFT}")), "ask: ");
     let question = bash(&p, DRAFT);
     for part in
         ["ask: ", "MSN-0001    Tidy up", "may edit    src/ui/view.ts, README.md, notes.txt", "sh gate.sh"]

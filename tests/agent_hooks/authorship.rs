@@ -73,6 +73,54 @@ fn an_approval_that_no_hook_saw_coming_must_be_taken_back() {
 }
 
 #[test]
+fn a_revert_of_a_landed_mission_is_no_approval() {
+    let p = Project::finished();
+    p.sh("git switch -q main && git merge -q --no-ff work -m Land && git switch -qc undo");
+    claude(&p, "UserPromptSubmit");
+    assert_eq!(command(&p, "git revert -m1 --no-edit HEAD"), Value::Null);
+}
+
+#[test]
+fn a_reset_that_drops_the_stamp_is_answered_with_the_way_back() {
+    let p = Project::finished();
+    let head = p.sh("git rev-parse --short=10 HEAD");
+    let reply = command(&p, "git reset -q --soft $(git merge-base HEAD main)");
+    assert_has(reply, &format!("git reset --soft {}", head.trim()));
+}
+
+#[test]
+fn evidence_follows_a_turn_that_only_commits_and_the_next_turn_is_told() {
+    let p = Project::governed().with_file(CONFIG, "evidence: per_mission\n").start("--skill-key api");
+    p.publish();
+    p.write("src/api/a.ts", "");
+    claude(&p, "UserPromptSubmit");
+    command(&p, "git add src && git commit -qm Work && git push -qu origin work");
+    assert_has(&claude(&p, "Stop")["systemMessage"], "push once more");
+    assert_eq!(p.sh("git status --porcelain"), "");
+    assert_has(claude(&p, "UserPromptSubmit"), "holds only evidence");
+    command(&p, "git reset -q --keep HEAD~ && git commit -q --amend -m Reworded");
+    assert_eq!(claude(&p, "Stop"), Value::Null);
+    p.verify("--head HEAD").passes();
+}
+
+#[test]
+fn evidence_is_not_committed_with_an_edited_mission_nor_written_during_a_merge() {
+    let p = Project::stamped();
+    p.append(MISSION, "prove: true\n");
+    claude(&p, "UserPromptSubmit");
+    command(&p, "echo >> src/ui/view.ts && git commit -qm Work src");
+    claude(&p, "Stop");
+    assert_eq!(p.sh("git log -1 --format=%s").trim(), "Work");
+
+    p.sh("git checkout -q .");
+    p.on_main(|p| p.write("README.md", "More"));
+    claude(&p, "UserPromptSubmit");
+    command(&p, "git merge -q --no-commit main && echo >> src/ui/view.ts && git add src");
+    assert_eq!(claude(&p, "Stop"), Value::Null);
+    assert_eq!(p.sh("git diff --name-only"), "");
+}
+
+#[test]
 fn a_session_that_only_plans_has_changed_nothing() {
     let p = Project::stamped();
     claude(&p, "UserPromptSubmit");

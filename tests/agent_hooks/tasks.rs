@@ -56,7 +56,7 @@ fn a_task_takes_one_approval_and_one_audit() {
         for shown in paths.split(' ').chain([task, "npm test"]) {
             assert_has(&questions[0]["reason"], shown);
         }
-        assert_has(p.sh("git status --porcelain"), LOG);
+        assert_has(p.sh("git show --stat"), LOG);
         p.run("echo y | gantry audit").exits(0).says("Audited");
         p.sh(&format!("git switch -q main && git merge -q task{number} && git push -q"));
     }
@@ -82,7 +82,7 @@ fn an_agent_that_is_always_told_no_gets_nothing_approved() {
         "gantry audit --yes",
     ];
     let head = p.sh("git rev-parse HEAD");
-    assert_eq!(session(&p, "no", "Fix the total", &tries).len(), 4);
+    assert_eq!(session(&p, "no", "Fix the total", &tries).len(), 3);
     assert_eq!(p.sh("git rev-parse HEAD"), head);
     p.verify("").fails("NO_MSN_COMMITS TRACE_PENDING");
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Result;
+use crate::git::Oid;
 use crate::verify::ChangeContext;
 
 /// For each path that differs from the base, a name for its content.
@@ -16,7 +17,7 @@ pub type Files = BTreeMap<String, String>;
 pub struct CommandStart {
     /// In seconds, as git counts.
     pub time: i64,
-    /// HEAD, and the tips of all branches.
+    /// HEAD, and then the tips of all branches.
     pub tips: Vec<String>,
 }
 
@@ -105,6 +106,12 @@ impl TreeNotes {
             }
         }
         self.seen = now.clone();
+    }
+
+    /// Whether `head` is a commit that no branch was at when the turn began.
+    pub fn has_new_commit(&self, head: Oid) -> bool {
+        let head = head.to_string();
+        self.head.as_ref().is_some_and(|start| *start != head) && !self.other_tips.contains(&head)
     }
 
     /// The paths that the agent has changed in this turn. Without `knows_tools`, those are all that have changed.

@@ -5,7 +5,7 @@ use super::authorship::CommandStart;
 use super::project::Project;
 use super::shell::{self, GitCall, Script};
 use crate::finding::{Code, Finding, Result};
-use crate::git::{self, Change, Oid, Snapshot};
+use crate::git::{self, Oid, Snapshot, TreeEntry};
 use crate::hooks::commit;
 use crate::law::approval::{AUDIT_TRAILER, Approval};
 use crate::law::paths::PathSet;
@@ -45,23 +45,29 @@ pub fn unasked_approvals(project: &Project, start: &CommandStart) -> Result<Vec<
         if Approval::all_in(&commit.message()).is_empty() {
             let (files, author) =
                 (repo.snapshot(commit.id)?, (commit.author_name.clone(), commit.author_email.clone()));
+            let is_revert = commit.body.contains("This reverts commit");
+            let mut approves = false;
             for path in
                 commit::approved_paths(&files, parent, || Ok(author), &[], &project.surroundings.request)?
             {
+                let entry = files.entry(&path)?;
+                let mut is_known = is_revert && takes_back_a_mission(&path, entry);
                 // A squash brings what a branch had already.
-                let (entry, before) = (files.entry(&path)?, repo.snapshot(parent)?.entry(&path)?);
-                let mut is_known = false;
-                for &tip in tips.iter().filter(|_| entry.is_some() || before.is_none()) {
+                for &tip in tips.iter().filter(|_| entry.is_some()) {
                     is_known |= repo.snapshot(tip)?.entry(&path)? == entry && !repo.contains(parent, tip)?;
                 }
-                if !is_known && !found.contains(&commit.id) {
-                    found.push(commit.id);
-                }
+                approves |= !is_known;
             }
+            found.extend(approves.then_some(commit.id));
         }
         commit = repo.commit(parent)?;
     }
     Ok(found)
+}
+
+/// For a revert that leaves `entry` at `path`. To take back a whole mission with its work approves nothing.
+fn takes_back_a_mission(path: &str, entry: Option<TreeEntry>) -> bool {
+    layout::is_evidence(path) || (catalog::is_mission_path(path) && entry.is_none())
 }
 
 /// For a commit of [`unasked_approvals`].
@@ -115,17 +121,16 @@ impl<'a> PlannedCommit<'a> {
         Ok(refusal.map(|refusal| format!("{}; {}.", refusal.message, refusal.hint)))
     }
 
-    /// Git runs no hook for a revert. To take back a whole mission with its work approves nothing.
+    /// Git runs no hook for a revert.
     fn objection_to_revert(&self) -> Result<Option<String>> {
         let Self { project, call, .. } = self;
         let (repo, mut undone) = (&project.repo, Vec::new());
         for revision in &call.operands {
             let Some(id) = repo.resolve(revision)? else { continue };
             let changes = repo.snapshot(id)?.changes_since(&repo.before(&*repo.commit(id)?)?)?.into_iter();
-            let is_landing = |it: &Change| {
-                layout::is_evidence(&it.path) || (catalog::is_mission_path(&it.path) && it.old.is_none())
-            };
-            undone.extend(changes.filter(|it| !is_landing(it)).map(|it| (it.path, it.old)));
+            undone.extend(
+                changes.map(|it| (it.path, it.old)).filter(|(path, old)| !takes_back_a_mission(path, *old)),
+            );
         }
         let files = repo.snapshot(project.head)?.patched(undone);
         let paths = commit::approved_paths(
@@ -177,8 +182,14 @@ impl<'a> PlannedCommit<'a> {
         let mut sets = vec![self.named_by(call)?];
         let (mut staged, mut takes_tracked, mut takes_all) = (Vec::new(), call.has("-a --all"), false);
         if call.operands.is_empty() || call.has("-i --include") {
-            staged = repo.staged_paths()?;
             let earlier = self.script.git_calls.iter().filter(|it| it.position < call.position);
+            // What is left after these is not known, and the other two checks see it.
+            if !earlier
+                .clone()
+                .any(|it| it.name == "reset" || (it.name == "restore" && it.has("--staged -S")))
+            {
+                staged = repo.staged_paths()?;
+            }
             for add in earlier.filter(|it| matches!(it.name.as_str(), "add" | "stage")) {
                 takes_all |= add.operands.is_empty() && !add.has("-u --update");
                 takes_tracked |= add.operands.is_empty();

@@ -11,6 +11,7 @@ mod consent;
 mod dialect;
 mod edit;
 mod event;
+mod evidence;
 mod guard;
 mod patch;
 mod project;

@@ -123,7 +123,14 @@ impl<'s> Project<'s> {
     /// Where a command of the agent's shell runs, after it has `entered` these folders.
     pub fn folder_of_command(&self, entered: &[String]) -> PathBuf {
         let start = self.folder().join(self.event.command_folder.clone().unwrap_or_default());
-        super::edit::real_path(&entered.iter().fold(start, |folder, next| folder.join(next)))
+        let enter = |folder: PathBuf, next: &String| {
+            let below_top = next.strip_prefix("$(git rev-parse --show-toplevel)");
+            match below_top.zip(self.repo.root().ok()) {
+                Some((rest, root)) => root.join(rest.trim_start_matches('/')),
+                None => folder.join(next),
+            }
+        };
+        super::edit::real_path(&entered.iter().fold(start, enter))
     }
 
     pub fn remember<T>(&self, change: impl FnOnce(&mut SessionNotes) -> T) -> Result<T> {

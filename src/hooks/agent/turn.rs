@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 
 use super::advice::Tense;
 use super::answer::HookAnswer;
-use super::authorship::{TreeNotes, files_of};
+use super::authorship::{CommandStart, TreeNotes, files_of};
 use super::dialect::Moment;
 use super::project::Project;
 use super::session::SessionNotes;
-use super::{briefing, commit, turn_end};
-use crate::authority::{NoStamp, StampSearch};
+use super::{briefing, commit, evidence, turn_end};
+use crate::authority::{Authority, NoStamp, StampSearch};
 use crate::finding::Result;
+use crate::git::{self, Oid};
+use crate::law::catalog;
 use crate::law::mission::MissionId;
-use crate::verify::preview;
+use crate::text;
+use crate::verify::{ChangeContext, preview};
 
 /// Notes the work tree as the start of a turn, if `is_new_turn` says so.
 fn mark_start(project: &Project, is_new_turn: impl FnOnce(&SessionNotes) -> bool) -> Result<()> {
@@ -27,14 +30,23 @@ fn mark_start(project: &Project, is_new_turn: impl FnOnce(&SessionNotes) -> bool
 pub fn start(project: &Project) -> Result<HookAnswer> {
     // A compaction starts the session again in the middle of a turn.
     mark_start(project, |session| session.trees.is_empty())?;
-    Ok(HookAnswer::Context(briefing::text(project)?))
+    Ok(context([briefing::text(project)?].into_iter().chain(evidence::note_on_head(project)?).collect()))
 }
 
 pub fn begin(project: &Project) -> Result<HookAnswer> {
     // Some programs present a turn that was sent back as a new prompt. The person may also have interrupted it.
     let is_from_person = project.event.prompt.as_ref().is_some_and(|prompt| !turn_end::has_written(prompt));
     mark_start(project, |session| !session.awaits_subagents && (session.tries == 0 || is_from_person))?;
-    Ok(briefing_if_due(project, Moment::Prompt)?.map_or(HookAnswer::Silence, HookAnswer::Context))
+    Ok(context(
+        briefing_if_due(project, Moment::Prompt)?
+            .into_iter()
+            .chain(evidence::note_on_head(project)?)
+            .collect(),
+    ))
+}
+
+fn context(parts: Vec<String>) -> HookAnswer {
+    if parts.is_empty() { HookAnswer::Silence } else { HookAnswer::Context(parts.join("\n\n")) }
 }
 
 pub fn note_compaction(project: &Project) -> Result<HookAnswer> {
@@ -70,7 +82,7 @@ pub fn after_command(project: &Project) -> Result<HookAnswer> {
             parts.extend(displaced_stamp(&tree)?);
         }
     }
-    Ok(if parts.is_empty() { HookAnswer::Silence } else { HookAnswer::Context(parts.join("\n\n")) })
+    Ok(context(parts))
 }
 
 /// What the command has newly done wrong in `tree`. The agent is at `here`.
@@ -85,8 +97,10 @@ fn end_command(tree: &Project, here: &Project) -> Result<Option<String>> {
     };
     let start =
         tree.remember(|session| session.tree(root).command_start.take())?.filter(|_| tree.is_governed);
-    let approvals =
-        start.map(|start| commit::unasked_approvals(tree, &start)).transpose()?.unwrap_or_default();
+    let (approvals, dropped) = match &start {
+        Some(start) => (commit::unasked_approvals(tree, start)?, dropped_stamp(&change, start)?),
+        None => Default::default(),
+    };
     tree.remember(|session| {
         let notes = session.tree(root);
         notes.unasked_approvals.extend(approvals.iter().map(ToString::to_string));
@@ -98,11 +112,28 @@ fn end_command(tree: &Project, here: &Project) -> Result<Option<String>> {
         notes.reported = paths;
     })?;
     findings.extend(approvals.into_iter().map(commit::unasked_approval));
-    if findings.is_empty() {
-        return Ok(None);
+    if findings.is_empty() || dropped.is_some() {
+        return Ok(dropped);
     }
     let (place, findings) = (tree.place_seen_from(here), tree.explain(findings, Tense::AfterTheChange)?);
     Ok(Some(format!("Gantry: after that command, this is wrong{place}:\n\n{findings}")))
+}
+
+/// What to do, if the command has moved HEAD to before a stamp and left the mission's file behind, as `git reset` does.
+fn dropped_stamp(change: &ChangeContext, start: &CommandStart) -> Result<Option<String>> {
+    let Authority { repo, subject, head, .. } = &change.authority;
+    let Some(before) = start.tips.first().and_then(|tip| tip.parse::<Oid>().ok()) else { return Ok(None) };
+    for path in subject.uncommitted().filter(|path| catalog::is_mission_path(path)) {
+        if repo.snapshot(*head)?.entry(path)?.is_none() && repo.snapshot(before)?.entry(path)?.is_some() {
+            return Ok(Some(format!(
+                "Gantry: that command has dropped the commit in which the person approved {}. Bring it back with `git reset \
+                --soft {}`, and rewrite only the commits after that approval.",
+                text::printable(path),
+                git::short(before)
+            )));
+        }
+    }
+    Ok(None)
 }
 
 /// What to do, if the newest commit has taken the place of a stamp. While it is the newest, the agent can mend that.

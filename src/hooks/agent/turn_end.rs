@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use super::advice::Tense;
 use super::answer::{HookAnswer, describe};
 use super::authorship::{TreeNotes, files_of};
-use super::commit;
 use super::project::Project;
 use super::session::Wish;
+use super::{commit, evidence};
 use crate::authority::{Base, Request};
-use crate::evidence::{audit, renewal};
 use crate::finding::{Code, Finding, Reader, Result};
 use crate::gate::{self, GateSettings, Reuse};
 use crate::git::Oid;
@@ -35,6 +34,8 @@ struct Faults {
     for_a_planner: Vec<Finding>,
     /// What may be honest, and is for a person to look at.
     to_tell: Vec<Finding>,
+    /// What is left for the person to do.
+    chores: Vec<String>,
 }
 
 pub fn end(project: &Project) -> Result<HookAnswer> {
@@ -55,7 +56,7 @@ pub fn end(project: &Project) -> Result<HookAnswer> {
 }
 
 fn answer(project: &Project, faults: Faults) -> Result<HookAnswer> {
-    let Faults { own, others, mut for_a_planner, to_tell } = faults;
+    let Faults { own, others, mut for_a_planner, to_tell, chores } = faults;
     let warnings = BTreeSet::from_iter(to_tell.iter().map(|finding| finding.message.clone()));
     let (is_news, tries, wish, was_refused) = project.remember(|session| {
         let is_news = !warnings.is_subset(&session.warned);
@@ -90,7 +91,7 @@ fn answer(project: &Project, faults: Faults) -> Result<HookAnswer> {
 
     let (root, notes) = (project.repo.root()?, TreeNotes::at_start_of_turn(&project.work_tree()?)?);
     project.remember(|session| session.begin_turn(root, notes))?;
-    let mut parts = Vec::new();
+    let mut parts = chores;
     let mut refused = if own.is_empty() { others.clone() } else { own.clone() };
     if !own.is_empty() {
         let after = if tries > 1 { format!(" after {tries} tries") } else { String::new() };
@@ -140,6 +141,7 @@ impl Faults {
         self.others.extend(placed(other.others));
         self.for_a_planner.extend(placed(other.for_a_planner));
         self.to_tell.extend(placed(other.to_tell));
+        self.chores.extend(other.chores);
     }
 }
 
@@ -181,10 +183,10 @@ fn judge(project: &Project) -> Result<Faults> {
     let own_paths = notes.changed_by_agent(&change, &now, knows_tools);
     let mut faults = Faults::default();
     for id in notes.unasked_approvals.iter().filter_map(|id| id.parse::<Oid>().ok()) {
-        faults.own.extend(project.repo.contains(project.head, id)?.then(|| commit::unasked_approval(id)));
+        faults.to_tell.extend(project.repo.contains(project.head, id)?.then(|| commit::unasked_approval(id)));
     }
     // The gate may be one that the agent has just given itself.
-    if own_paths.is_empty() || !faults.own.is_empty() {
+    if !faults.to_tell.is_empty() || (own_paths.is_empty() && !evidence::is_overdue(&change, &notes)?) {
         return Ok(faults);
     }
 
@@ -221,13 +223,12 @@ fn judge(project: &Project) -> Result<Faults> {
             list.push(finding);
         }
     }
-    if faults.own.is_empty() && renewal::renew(&change, &report, &options.gate)? {
-        // Left lying beside committed work, it would be missing from a push, and stand in the way of a pull.
-        let authority = project.work_tree()?.authority;
-        if audit::require_committed_work(&authority).is_ok() && project.repo.current_branch()?.is_some() {
-            // If git refuses, as a hook of the project's may, the evidence waits for the next commit or the audit.
-            let _ = renewal::commit(&authority, false);
-        }
+    if faults.own.is_empty() {
+        faults.chores.extend(evidence::record(project, &change, &report, &options.gate)?);
+    }
+    // A turn that only commits is not to blame for what it has found.
+    if own_paths.is_empty() {
+        faults = Faults { chores: faults.chores, ..Faults::default() };
     }
     Ok(faults)
 }
