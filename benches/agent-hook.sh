@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # run.sh defines the helpers and their variables.
-# The hook that runs before each of an agent's edits, in a small and in a large repository.
+# The hook that runs before each of an agent's edits and commands, in a small and in a large repository.
 
 edits=('Is allowed' 'Is in a zone' 'Adds a banned import' 'Makes a new file in a zone, which starts git'
-    'Is allowed, with the search for Gantry that the installed hook makes')
+    'Is allowed, with the search for Gantry that the installed hook makes' 'Is a shell command, before which the work tree is read')
 columns=()
 declare -A cells
 
@@ -48,6 +48,10 @@ scenario() {
     edit "${edits[1]}" src/2/1.ts '' GXT_FORBIDDEN_ZONE
     edit "${edits[3]}" src/2/new.ts '' GXT_FORBIDDEN_ZONE
     edit "${edits[2]}" src/1/1.ts "import 'ky';" GXT_CONTRACT_IMPORT_BANNED
+
+    printf '{"hook_event_name":"PreToolUse","cwd":"%s","tool_name":"Bash","tool_input":{"command":"ls"}}' "$PWD" >"$scratch/event.json"
+    runs=100 measure "sh -c 'exec gantry hook agent claude <$scratch/event.json'"
+    cells[${edits[5]}]+=" | $ms ms, $mb MB"
 
     gantry hook install --agent claude >/dev/null
     python3 -c 'import json; print(json.load(open(".claude/settings.json"))["hooks"]["PreToolUse"][0]["hooks"][0]["command"])' \

@@ -51,7 +51,7 @@ codes! {
         "Something in the mission other than its evidence differs from what the Planner approved."
         "Undo the edit. If it is wanted, ask a Planner to reseal the mission."
     LawAmended "GXT_LAW_AMENDED"
-        "Warning: a Planner's commit on this branch changes the rules. It loosens a mission by more than `--allow` and `--allow-import` do, reopens one, changes a settings file, or holds work or tests beside a stamp. Or an action in Gantry's GitHub workflow was moved to a newer version."
+        "Warning: a Planner's commit on this branch changes the rules. It loosens a mission by more than an allowed path or import, reopens one, changes a settings file, or holds work or tests beside a stamp. Or an action in Gantry's GitHub workflow was moved to a newer version."
         "Check that the Planner really made that commit. An agent that shares their git identity could have. For an action, check that the version is one of its releases."
     ForeignStamp "GXT_FOREIGN_STAMP"
         "A Planner is the author of a commit that someone else has amended, rebased or copied, and no digest shows that its content is still the Planner's. Or the commit's change has landed before, and the base has taken it back. It is a warning, except for a commit that adopts Gantry and no longer counts."
