@@ -75,7 +75,6 @@ fn copilot_in_vs_code_is_answered_in_its_dialect() {
     assert_eq!(tool("multi_replace_string_in_file", json!({"replacements": [edit]})), "deny");
     assert_eq!(tool("read_file", edit), Value::Null);
     assert_eq!(tool("run_in_terminal", json!({"command": "gantry audit --yes"})), "ask");
-    assert_eq!(tool("run_in_terminal", json!({"command": "touch stray"})), Value::Null);
     p.write("stray", "");
     let reply = ask(event(&p, "Stop"));
     assert_eq!((&reply["decision"], &reply["hookEventName"]), (&"block".into(), &"Stop".into()));

@@ -5,8 +5,8 @@ use super::project::Project;
 use crate::evidence::{audit, renewal};
 use crate::finding::Result;
 use crate::gate::GateSettings;
-use crate::git;
 use crate::verify::{ChangeContext, Check, Report};
+use crate::{git, text};
 
 /// Whether a turn that changed no file has committed work whose evidence is still missing or not committed.
 pub fn is_overdue(change: &ChangeContext, notes: &TreeNotes) -> Result<bool> {
@@ -46,7 +46,10 @@ pub fn record(
         return Ok(None);
     }
     if let Err(error) = renewal::commit(&authority, false) {
-        return Ok(Some(format!("the evidence is staged, but {} ({})", error.message, error.hint)));
+        return Ok(Some(text::printable(&format!(
+            "the evidence is staged, but {} ({})",
+            error.message, error.hint
+        ))));
     }
     let was_pushed = repo.resolve("@{upstream}")? == Some(project.head);
     Ok(was_pushed

@@ -18,7 +18,7 @@ const LIFETIME: Duration = Duration::from_hours(7 * 24);
 pub struct SessionNotes {
     /// The work trees that this turn has been in, by their top.
     pub trees: BTreeMap<String, TreeNotes>,
-    /// Until a program has told of a tool, its hooks for tools may be off: Codex has each hook approved by itself.
+    /// Until a program has told of a tool that runs, its hooks for tools may be off: Codex has each hook approved by itself.
     pub has_seen_tools: bool,
     /// The warnings that the agent has been told of.
     pub warned: BTreeSet<String>,

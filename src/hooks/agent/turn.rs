@@ -67,7 +67,7 @@ pub fn before_command(project: &Project, awaits_consent: bool) -> Result<()> {
     }
     let (root, now) = (project.repo.root()?, TreeNotes::at_start_of_turn(&project.work_tree()?)?);
     project.remember(|session| {
-        session.has_seen_tools = true;
+        session.has_seen_tools |= !awaits_consent;
         session.tree(root).begin_command(now, awaits_consent);
     })
 }
