@@ -70,6 +70,18 @@ fn a_team_mission_with_every_optional_key() {
 }
 
 #[test]
+fn a_proposed_mission_with_a_zone_for_test_parts_and_an_audit_without_a_mission() {
+    let p = unpack("format-1-agent.tar.gz").at("../old/project");
+    p.sh("git switch -qf plain");
+    p.run("gantry verify").exits(0).says("test -s README.md").says("audited by planner@example.com");
+    assert_eq!(p.run("gantry hook status --json").json()["agents"][0]["active"], true);
+    p.sh("git switch -q finished");
+    p.run("gantry verify").exits(0).says("It holds the version too").says("audited by planner@example.com");
+    p.replace("package.json", "true", "exit 0");
+    p.run("gantry verify --no-gate").exits(1).says("GXT_FORBIDDEN_ZONE");
+}
+
+#[test]
 fn an_audited_emergency() {
     let p = team();
     p.sh("git switch -qf main");
