@@ -124,6 +124,14 @@ fn init_never_advises_a_second_include() {
 }
 
 #[test]
+fn the_advice_repeats_no_workflow_and_takes_no_comment_for_an_include() {
+    let entry = "workflow: {name: Ours}\n#include:\n#  - local: .gitlab/gantry.yml\n";
+    let p = Project::governed().with_file(".gitlab-ci.yml", entry);
+    let ran = p.run("gantry init --ci gitlab").exits(0).says("\ninclude:").says("gantry-install:");
+    assert!(!ran.stdout.contains("\nworkflow:"), "{ran}");
+}
+
+#[test]
 fn doctor_names_a_pipeline_that_a_merge_would_not_wait_for() {
     let p = Project::governed();
     p.run("gantry init --ci gitlab && gantry doctor").says("make sure that it is a required check");

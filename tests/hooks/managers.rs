@@ -237,3 +237,19 @@ fn a_post_checkout_hook_from_opengantry_is_named_and_left_alone() {
     p.write(HOOK, "#!/bin/sh\n# gantry hook post-checkout\ngit lfs post-checkout \"$@\"\n");
     assert!(!p.sh("gantry doctor 2>&1").contains("post-checkout"));
 }
+
+#[test]
+fn husky_is_noticed_however_a_package_below_the_top_starts_it() {
+    for prepare in ["node .husky/install.mjs", "cd $(git rev-parse --show-toplevel) && husky web/.husky"] {
+        let p = Project::governed();
+        p.write("web/package.json", &format!(r#"{{"scripts": {{"prepare": "{prepare}"}}}}"#));
+        p.write("web/.husky/install.mjs", "");
+        p.run("git add web && gantry hook install").exits(1).says("web/.husky/pre-push");
+    }
+}
+
+#[test]
+fn the_advice_for_lefthook_names_a_skipped_hook_and_another_syntax() {
+    let p = Project::governed().with_file("lefthook.toml", "[pre-push]\nskip = true\n");
+    p.run("gantry hook install").exits(1).says("nothing in it runs").says("Those lines are YAML");
+}

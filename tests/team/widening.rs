@@ -177,3 +177,14 @@ fn a_teammate_becomes_a_planner_or_exempt_in_one_step() {
     p.verify("").passes_as("no_mission");
     p.sh("git config user.email bob@example.com && gantry legislate work --skill-key ui --commit");
 }
+
+#[test]
+fn a_planner_who_could_not_be_committed_is_not_reported_as_added() {
+    let p = Project::governed();
+    p.run("gantry legislate --exempt '*@example.com' --commit").exits(2).says("not one email address");
+    p.script(".git/hooks/commit-msg", "#!/bin/sh\nexit 1\n");
+    let add = "gantry legislate --add-planner bob@example.com --add-planner bob@example.com --commit";
+    p.run(add).exits(2).says("the rules are written");
+    assert_eq!(p.read(ALLOWLIST).matches("bob@").count(), 1);
+    p.run(add).exits(2).says("has edits that are not committed");
+}
