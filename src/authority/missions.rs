@@ -44,6 +44,10 @@ impl Authority<'_> {
         Ok(parents)
     }
 
+    pub fn has_open_mission(&self) -> Result<bool> {
+        Ok(self.missions()?.iter().any(|mission| mission.closed.is_none()))
+    }
+
     /// The mission that was asked for, else those of the branch, closed ones included.
     pub fn own_missions(&self) -> Result<Vec<ActiveMission>> {
         if let Some(choice) = &self.request.mission {

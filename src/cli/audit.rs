@@ -48,7 +48,7 @@ impl Args {
         let authority = &change.authority;
         if authority.is_governed
             && authority.request.mission.is_none()
-            && authority.missions()?.iter().all(|mission| mission.closed.is_some())
+            && !authority.has_open_mission()?
             && let Some(pending) = audit_emergency::pending(repo, "")?
         {
             return Ok(Subject::Emergencies(Some(pending)));

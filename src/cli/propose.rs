@@ -35,9 +35,7 @@ pub fn propose(args: &Args) -> Result<Exit> {
 
 /// Standard output is a contract file.
 fn show(proposal: &Proposal) {
-    let mut warnings = proposal.warnings.clone();
-    warnings.iter_mut().for_each(|warning| warning.address_to(environment::reader()));
-    output::err(&render::findings(&warnings));
+    output::err(&render::findings(&proposal.warnings));
     say!("# skill {}: {}", printable(&proposal.skill_key), printable(&proposal.skill_reason));
     say!("# gate: {}", printable(proposal.gate.as_deref().unwrap_or("none was found")));
     output::out(&proposal.block());

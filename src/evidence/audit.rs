@@ -21,7 +21,7 @@ pub struct Auditable<'a, 'r> {
     work: &'a [Change],
 }
 
-/// Its evidence need not be.
+/// Refuses work that is not committed. Its evidence may wait.
 pub fn require_committed_work(authority: &Authority) -> Result<()> {
     authority.require_committed("audited", &renewal::uncommitted(authority)?)
 }
@@ -30,6 +30,7 @@ pub fn judge(change: &ChangeContext, options: &Options) -> Result<Report> {
     let authority = &change.authority;
     require_planner(authority.repo, &authority.planners)?;
     require_committed_work(authority)?;
+    // A wrong choice of mission is refused before the gate runs.
     missions_to_audit(change)?;
     verify::verify(change, options)
 }
@@ -37,9 +38,8 @@ pub fn judge(change: &ChangeContext, options: &Options) -> Result<Report> {
 /// Empty for a change that has no mission.
 pub fn missions_to_audit(change: &ChangeContext) -> Result<Vec<ActiveMission>> {
     let authority = &change.authority;
-    let has_no_mission = authority.request.mission.is_none()
-        && authority.missions()?.iter().all(|mission| mission.closed.is_some())
-        && !change.work()?.is_empty();
+    let has_no_mission =
+        authority.request.mission.is_none() && !authority.has_open_mission()? && !change.work()?.is_empty();
     if has_no_mission || !authority.is_governed { Ok(Vec::new()) } else { authority.chosen_missions() }
 }
 

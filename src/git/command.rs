@@ -148,6 +148,12 @@ impl Git {
         Ok(text::decode(&self.bytes()?).trim_end().to_owned())
     }
 
+    /// For a command that lists paths with `-z`.
+    pub fn paths(self) -> Result<Vec<String>> {
+        let listing = self.bytes()?;
+        Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
+    }
+
     pub fn id(self) -> Result<Oid> {
         parse_id(self.text()?.as_bytes())
     }

@@ -109,11 +109,11 @@ impl Repo {
             .args(["--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures"])
             .arg(theirs.to_string())
             .output()?;
-        let listing = git().args(["diff", "--name-only", "--diff-filter=U", "-z"]).bytes()?;
-        if (listing.is_empty() && !merge.status.success()) || self.merge_heads()? != [theirs] {
+        let conflicts = git().args(["diff", "--name-only", "--diff-filter=U", "-z"]).paths()?;
+        if (conflicts.is_empty() && !merge.status.success()) || self.merge_heads()? != [theirs] {
             return Err(super::command::reason(&merge)).trying_to("merge");
         }
         self.update_borrowed_submodules(self.git())?;
-        Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
+        Ok(conflicts)
     }
 }

@@ -75,17 +75,12 @@ impl Repo {
     /// The files in the index that are, or lie below, one of `places`.
     pub fn tracked_under(&self, places: &[&str]) -> Result<Vec<String>> {
         let pathspecs = places.iter().map(|place| super::literal_pathspec(place));
-        let listing = self.git().args(["ls-files", "-z", "--"]).args(pathspecs).bytes()?;
-        Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
+        self.git().args(["ls-files", "-z", "--"]).args(pathspecs).paths()
     }
 
     /// The files of this name in the index, below the top.
     pub fn tracked_with_name(&self, name: &str) -> Result<Vec<String>> {
-        let listing = self
-            .git()
-            .args(["--no-literal-pathspecs", "ls-files", "-z", "--", &format!("*/{name}")])
-            .bytes()?;
-        Ok(listing.split(|&byte| byte == 0).filter(|path| !path.is_empty()).map(super::path_text).collect())
+        self.git().args(["--no-literal-pathspecs", "ls-files", "-z", "--", &format!("*/{name}")]).paths()
     }
 
     /// Whether Jujutsu works in this clone too. It runs none of git's hooks.

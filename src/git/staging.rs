@@ -22,14 +22,9 @@ impl Repo {
     }
 
     pub fn staged_paths(&self) -> Result<Vec<String>> {
-        let diff =
-            self.git().args(["--no-optional-locks", "diff", "--cached", "--name-only", "--no-renames", "-z"]);
-        Ok(diff
-            .bytes()?
-            .split(|&byte| byte == 0)
-            .filter(|path| !path.is_empty())
-            .map(super::path_text)
-            .collect())
+        self.git()
+            .args(["--no-optional-locks", "diff", "--cached", "--name-only", "--no-renames", "-z"])
+            .paths()
     }
 
     /// The paths at which the work tree may differ from `commit`, without those that git ignores.

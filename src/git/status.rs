@@ -70,7 +70,7 @@ impl Repo {
             status.split(|&byte| byte == 0).filter_map(|it| it.strip_prefix(b"? ")?.strip_suffix(b"/"));
         // Agents put further work trees of the clone inside this one. Each has its own branch, and is judged there.
         for folder in folders {
-            if self.owns_work_tree(&self.root()?.join(os::path_of_bytes(folder))) {
+            if self.own_git_dir(&self.root()?.join(os::path_of_bytes(folder))).is_some() {
                 suspects.remove(folder);
             }
         }

@@ -49,16 +49,15 @@ impl Repo {
         Ok(self.work_trees()?.into_iter().find(|(_, on)| on == refname.as_bytes()).map(|(path, _)| path))
     }
 
-    /// Whether `path` is the top of a work tree that is linked to this repository.
-    pub(super) fn owns_work_tree(&self, path: &Path) -> bool {
-        git_dir_of(path).canonicalize().is_ok_and(|it| it.starts_with(self.common_dir.join("worktrees")))
+    /// The git directory of the work tree whose top is `path`, if that is linked to this repository.
+    pub(super) fn own_git_dir(&self, path: &Path) -> Option<PathBuf> {
+        git_dir_of(path).canonicalize().ok().filter(|it| it.starts_with(self.common_dir.join("worktrees")))
     }
 
-    /// The git directory of the work tree at `path`, if that is linked to this repository. The link is mended if the
-    /// repository has moved. After a repository is copied, the original still owns its work trees, but for those
-    /// that were copied with it.
+    /// Like [`Repo::own_git_dir`], but the link is mended if the repository has moved. After a repository is copied, the
+    /// original still owns its work trees, but for those that were copied with it.
     pub fn linked_git_dir(&self, path: &Path) -> Option<PathBuf> {
-        let own = || git_dir_of(path).canonicalize().ok().filter(|_| self.owns_work_tree(path));
+        let own = || self.own_git_dir(path);
         let is_inside = self.root.as_ref().is_some_and(|root| path.starts_with(root));
         if own().is_none() && path.join(".git").is_file() && (is_inside || !git_dir_of(path).exists()) {
             self.git().args(["worktree", "repair"]).arg(path).bytes().ok()?;

@@ -134,11 +134,10 @@ impl Reach {
         for path in named.paths().filter(|path| !already.covers(path)) {
             let is_given = named.given.contains(path);
             // "Make gate.sh pass" does not ask for an edit to gate.sh.
-            let is_gate = bounds.gate_scripts.contains(path) && ecosystem::manifest_at(path).is_none();
             if let Some(reason) = bounds.obstacle(path) {
                 let hint = "choose another skill with `--skill-key`, or do without it";
                 reach.leave_out(path, format!("it {reason}"), hint.to_owned());
-            } else if is_gate && !is_given && !tree::is_test(path) {
+            } else if bounds.decides_the_gate(path) && !is_given {
                 reach.leave_out(path, "it decides what the gate runs".to_owned(), PASS_IT.to_owned());
             } else if skill_roots.covers(path) || is_given || !governed.covers(path) {
                 reach.add(
@@ -290,7 +289,11 @@ impl Bounds<'_> {
 
     /// Whether `path` cannot be edited even if it lies under a root.
     fn stays_closed(&self, path: &str) -> bool {
-        let is_script = self.gate_scripts.contains(path) && ecosystem::manifest_at(path).is_none();
-        self.obstacle(path).is_some() || (is_script && !tree::is_test(path))
+        self.obstacle(path).is_some() || self.decides_the_gate(path)
+    }
+
+    /// A manifest has only its test parts guarded, and a test is for the work to edit.
+    fn decides_the_gate(&self, path: &str) -> bool {
+        self.gate_scripts.contains(path) && ecosystem::manifest_at(path).is_none() && !tree::is_test(path)
     }
 }

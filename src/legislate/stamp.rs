@@ -81,17 +81,19 @@ impl StampCommit {
     /// Has the stamp also delete `old_path`, which the mission was moved from, and carry `trailer`.
     pub fn replace(&mut self, files: &Snapshot, law: &Law, old_path: &str, trailer: &str) -> Result<()> {
         let deletion = Change { path: old_path.to_owned(), old: files.entry(old_path)?, new: None };
-        let message = law
-            .config
-            .commit_message(&format!("Subject\n\n{}\n{trailer}", Approval::of(files.repo, &deletion)?));
-        self.trailers.extend(message.lines().skip(2).map(str::to_owned));
+        self.add_trailers(law, &format!("{}\n{trailer}", Approval::of(files.repo, &deletion)?));
         self.paths.push(deletion.path);
         Ok(())
     }
 
     pub fn give_reason(&mut self, law: &Law, reason: &str) {
         let reason = text::printable(&text::collapse_whitespace(&crate::secrets::mask(reason)));
-        let message = law.config.commit_message(&format!("Subject\n\n{REASON_TRAILER} {reason}"));
+        self.add_trailers(law, &format!("{REASON_TRAILER} {reason}"));
+    }
+
+    /// They are wrapped as the rest of the message is.
+    fn add_trailers(&mut self, law: &Law, lines: &str) {
+        let message = law.config.commit_message(&format!("Subject\n\n{lines}"));
         self.trailers.extend(message.lines().skip(2).map(str::to_owned));
     }
 

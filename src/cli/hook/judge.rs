@@ -38,11 +38,7 @@ fn from_pre_commit(repo: &Repo, refname: String) -> Result<Update> {
     let pushed = environment::variable("PRE_COMMIT_TO_REF")
         .or_else(|| environment::variable("PRE_COMMIT_LOCAL_BRANCH"));
     let remote = environment::variable("PRE_COMMIT_REMOTE_NAME").unwrap_or_default();
-    let old = match refname.strip_prefix("refs/heads/") {
-        Some(name) => repo.resolve(&format!("refs/remotes/{remote}/{name}"))?,
-        None => None,
-    };
-    Ok(Update { refname, old, new: Some(context::commit(repo, &pushed.unwrap_or_default())?) })
+    Update::as_last_fetched(repo, &remote, refname, Some(context::commit(repo, &pushed.unwrap_or_default())?))
 }
 
 pub fn pre_receive(repo: &Repo) -> Result<Exit> {

@@ -16,15 +16,16 @@ pub fn text(project: &Project) -> Result<String> {
     let missions = authority.missions()?;
     let open = missions.iter().filter(|mission| mission.closed.is_none());
     let terms = Vec::from_iter(open.map(|mission| terms(mission, project.approver)));
-    let closed = match authority.law.config.require_mission {
-        _ if !terms.is_empty() && approval::is_audit(&*project.repo.commit(project.head)?) => {
+    if !terms.is_empty() {
+        let mut text = terms.join("\n\n");
+        if approval::is_audit(&*project.repo.commit(project.head)?) {
             let way = project.approver.way_to_a_mission();
-            return Ok(format!(
-                "{}\n\nThat work has been audited. Another task needs a mission of its own. {way}",
-                terms.join("\n\n")
-            ));
+            text +=
+                &format!("\n\nThat work has been audited. Another task needs a mission of its own. {way}");
         }
-        _ if !terms.is_empty() => return Ok(terms.join("\n\n")),
+        return Ok(text);
+    }
+    let closed = match authority.law.config.require_mission {
         RequireMission::None => return Ok(WITHOUT_MISSIONS.to_owned()),
         RequireMission::Governed => text::printable(&text::list(governed_paths(&authority.law))),
         RequireMission::All => "any file".to_owned(),

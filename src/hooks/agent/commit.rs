@@ -5,7 +5,7 @@ use super::authorship::CommandStart;
 use super::project::Project;
 use super::shell::{self, GitCall, Script};
 use crate::finding::{Code, Finding, Result};
-use crate::git::{self, Oid, Snapshot, TreeEntry};
+use crate::git::{self, Commit, Oid, Snapshot, TreeEntry};
 use crate::hooks::commit;
 use crate::law::approval::{AUDIT_TRAILER, Approval};
 use crate::law::paths::PathSet;
@@ -17,7 +17,7 @@ use crate::text;
 pub fn objection(project: &Project, script: &Script) -> Result<Option<String>> {
     let calls = script.git_calls.iter().filter(|call| matches!(call.name.as_str(), "commit" | "revert"));
     for call in calls.filter(|call| !call.has("--dry-run --no-commit")) {
-        let Some(tree) = project.work_tree_around(&project.folder_of_command(&call.entered))? else {
+        let Some(tree) = project.work_tree_of_command(&call.entered)? else {
             continue;
         };
         let planned = PlannedCommit { project: &tree, script, call };
@@ -42,27 +42,32 @@ pub fn unasked_approvals(project: &Project, start: &CommandStart) -> Result<Vec<
         && !tips.contains(&commit.id)
     {
         // Gantry's approving commands write digests.
-        if Approval::all_in(&commit.message()).is_empty() {
-            let (files, author) =
-                (repo.snapshot(commit.id)?, (commit.author_name.clone(), commit.author_email.clone()));
-            let is_revert = commit.body.contains("This reverts commit");
-            let mut approves = false;
-            for path in
-                commit::approved_paths(&files, parent, || Ok(author), &[], &project.surroundings.request)?
-            {
-                let entry = files.entry(&path)?;
-                let mut is_known = is_revert && takes_back_a_mission(&path, entry);
-                // A squash brings what a branch had already.
-                for &tip in tips.iter().filter(|_| entry.is_some()) {
-                    is_known |= repo.snapshot(tip)?.entry(&path)? == entry && !repo.contains(parent, tip)?;
-                }
-                approves |= !is_known;
-            }
-            found.extend(approves.then_some(commit.id));
+        if Approval::all_in(&commit.message()).is_empty() && approves_anew(project, &commit, parent, &tips)? {
+            found.push(commit.id);
         }
         commit = repo.commit(parent)?;
     }
     Ok(found)
+}
+
+/// Whether `commit` approves something that none of the branches at `tips` had.
+fn approves_anew(project: &Project, commit: &Commit, parent: Oid, tips: &[Oid]) -> Result<bool> {
+    let (repo, request) = (&project.repo, &project.surroundings.request);
+    let files = repo.snapshot(commit.id)?;
+    let author = || Ok((commit.author_name.clone(), commit.author_email.clone()));
+    let is_revert = commit.body.contains("This reverts commit");
+    for path in commit::approved_paths(&files, parent, author, &[], request)? {
+        let entry = files.entry(&path)?;
+        let mut is_known = is_revert && takes_back_a_mission(&path, entry);
+        // A squash brings what a branch had already.
+        for &tip in tips.iter().filter(|_| entry.is_some()) {
+            is_known |= repo.snapshot(tip)?.entry(&path)? == entry && !repo.contains(parent, tip)?;
+        }
+        if !is_known {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// For a revert that leaves `entry` at `path`. To take back a whole mission with its work approves nothing.
@@ -182,7 +187,7 @@ impl<'a> PlannedCommit<'a> {
         let mut sets = vec![self.named_by(call)?];
         let (mut staged, mut takes_tracked, mut takes_all) = (Vec::new(), call.has("-a --all"), false);
         if call.operands.is_empty() || call.has("-i --include") {
-            let earlier = self.script.git_calls.iter().filter(|it| it.position < call.position);
+            let earlier = self.script.git_calls_before(call);
             // What is left after these is not known, and the other two checks see it.
             if !earlier
                 .clone()

@@ -5,7 +5,7 @@ use super::project::Project;
 use crate::evidence::{audit, renewal};
 use crate::finding::Result;
 use crate::gate::GateSettings;
-use crate::verify::{ChangeContext, Check, Report};
+use crate::verify::{ChangeContext, Check, Outcome, Report};
 use crate::{git, text};
 
 /// Whether a turn that changed no file has committed work whose evidence is still missing or not committed.
@@ -33,10 +33,8 @@ pub fn record(
     }
     let was_written = renewal::renew(change, report, settings)?;
     // To commit a mission that someone has edited would approve the edit.
-    let is_intact = report.outcomes(&report.missions).into_iter().all(|outcome| {
-        !matches!(outcome.check, Check::Stamp | Check::Seal | Check::Law)
-            || outcome.findings.iter().all(|finding| !finding.is_error())
-    });
+    let is_about_law = |outcome: &Outcome| matches!(outcome.check, Check::Stamp | Check::Seal | Check::Law);
+    let is_intact = !report.outcomes(&report.missions).into_iter().any(|it| is_about_law(&it) && it.failed());
     if !is_intact || (!was_written && renewal::uncommitted(&change.authority)?.is_empty()) {
         return Ok(None);
     }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
+
 use super::advice::{Approver, Tense};
 use super::answer::{HookAnswer, describe};
 use super::edit::{self, Edit};
@@ -15,15 +17,15 @@ use crate::verify::preview;
 
 /// Relative paths start at `folder`.
 pub fn edits(project: &Project, folder: &Path, edits: &[Edit]) -> Result<HookAnswer> {
-    for tree in project.with_work_trees(edits.iter().map(|edit| edit.target(folder)).collect())? {
-        let is_here = |edit: &&Edit| {
-            let around = project.work_tree_around(&edit.target(folder));
-            around.is_ok_and(|other| {
-                other.as_ref().unwrap_or(project).repo.root().ok() == tree.repo.root().ok()
-            })
-        };
-        let edits = Vec::from_iter(edits.iter().filter(is_here));
-        if let refusal @ HookAnswer::Refuse(_) = edits_in(&tree, folder, &edits)? {
+    // `None` stands for the project's own work tree, which is judged first.
+    let mut by_tree = IndexMap::from([(project.repo.root()?.to_owned(), (None, Vec::new()))]);
+    for edit in edits {
+        let tree = project.work_tree_around(&edit.target(folder))?;
+        let root = tree.as_ref().unwrap_or(project).repo.root()?.to_owned();
+        by_tree.entry(root).or_insert((tree, Vec::new())).1.push(edit);
+    }
+    for (tree, edits) in by_tree.values() {
+        if let refusal @ HookAnswer::Refuse(_) = edits_in(tree.as_ref().unwrap_or(project), folder, edits)? {
             return Ok(refusal);
         }
     }
@@ -114,7 +116,7 @@ fn judge_command(project: &Project, script: &Script) -> Result<HookAnswer> {
                 );
             }
             Concern::Rewrites { entered, kept } => {
-                let tree = project.work_tree_around(&project.folder_of_command(&entered))?;
+                let tree = project.work_tree_of_command(&entered)?;
                 if let Some(approval) = tree.map(|tree| approval_after(&tree, &kept)).transpose()?.flatten() {
                     return refuse(&format!(
                         "{} is a Planner's stamp or approval, and rewriting it would void it. Make a new commit instead, or \

@@ -83,6 +83,11 @@ impl<'s> Project<'s> {
         }
     }
 
+    /// That of a command of the agent's shell, after it has `entered` these folders.
+    pub fn work_tree_of_command(&self, entered: &[String]) -> Result<Option<Self>> {
+        self.work_tree_around(&self.folder_of_command(entered))
+    }
+
     /// This work tree, and then each other one that holds one of `paths`.
     pub fn with_work_trees(&self, paths: Vec<PathBuf>) -> Result<Vec<Self>> {
         let mut trees: Vec<Self> = Vec::new();
@@ -101,9 +106,8 @@ impl<'s> Project<'s> {
         let Some(outer) = above.map(|folder| self.work_tree_around(folder)).transpose()?.flatten() else {
             return Ok(None);
         };
-        let has_mission =
-            |tree: &Self| Result::Ok(tree.authority()?.missions()?.iter().any(|it| it.closed.is_none()));
-        Ok((!has_mission(self)? && has_mission(&outer)?).then_some(outer))
+        Ok((!self.authority()?.has_open_mission()? && outer.authority()?.has_open_mission()?)
+            .then_some(outer))
     }
 
     /// Words that name this work tree to an agent that is in `here`. Empty if they are the same.
@@ -139,8 +143,8 @@ impl<'s> Project<'s> {
 
     /// Tells the agent of `findings`. If the person must type a command for them, the end of the turn hands it over.
     pub fn explain(&self, mut findings: Vec<Finding>, tense: Tense) -> Result<String> {
-        if let Some(command) =
-            advice::widening_command(&mut findings).filter(|_| self.approver == Approver::Types)
+        if self.approver == Approver::Types
+            && let Some(command) = advice::widening_command(&mut findings)
         {
             let wish = Wish { command: command.to_string(), was_tried: false };
             self.remember(|session| _ = session.wish.get_or_insert(wish))?;

@@ -21,7 +21,7 @@ pub fn objection(project: &Project, script: &Script) -> Result<Option<String>> {
     let is_active =
         |slot: &install::HookSlot| slot.hook.name == "pre-push" && slot.state() != HookState::Missing;
     for call in script.git_calls.iter().filter(|call| call.name == "push" && !call.has("-n --dry-run")) {
-        let Some(tree) = project.work_tree_around(&project.folder_of_command(&call.entered))? else {
+        let Some(tree) = project.work_tree_of_command(&call.entered)? else {
             continue;
         };
         if !install::slots(&tree.repo, false)?.iter().any(is_active) {
@@ -38,7 +38,7 @@ fn judge(project: &Project, script: &Script, call: &GitCall) -> Result<Option<St
     const MOVES_NO_REF: &str = "add stage rm mv restore status diff log show rev-parse ls-files fetch push";
     let repo = &project.repo;
     let only_lists = |it: &GitCall| has_word("branch remote tag", &it.name) && it.operands.is_empty();
-    let earlier = script.git_calls.iter().filter(|it| it.position < call.position);
+    let earlier = script.git_calls_before(call);
     let earlier = earlier.filter(|it| !has_word(MOVES_NO_REF, &it.name) && !only_lists(it));
     let earlier = Vec::from_iter(earlier.map(|it| it.name.as_str()));
     let Some((remote, mut updates)) = updates_of(repo, call)? else {
@@ -124,11 +124,7 @@ fn updates_of(repo: &Repo, call: &GitCall) -> Result<Option<(String, Vec<Update>
             None if from == to && is_tag(to)? => format!("refs/tags/{to}"),
             branch => format!("refs/heads/{}", branch.unwrap_or(to)),
         };
-        let old = match refname.strip_prefix("refs/heads/") {
-            Some(branch) => repo.resolve(&format!("refs/remotes/{remote}/{branch}"))?,
-            None => None,
-        };
-        updates.push(Update { refname, old, new });
+        updates.push(Update::as_last_fetched(repo, &remote, refname, new)?);
     }
     Ok(Some((remote, updates)))
 }

@@ -56,6 +56,10 @@ impl<'t> Script<'t> {
         }
     }
 
+    pub fn git_calls_before(&self, call: &GitCall) -> impl Iterator<Item = &GitCall> + Clone {
+        self.git_calls.iter().filter(|it| it.position < call.position)
+    }
+
     /// The folders that each command has entered.
     pub fn folders(&self) -> impl Iterator<Item = &[String]> {
         let of_git = self.git_calls.iter().map(|call| &call.entered[..]);

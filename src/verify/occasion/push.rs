@@ -5,7 +5,7 @@ use super::destination::{Destination, RefUpdate};
 use super::judging::{HookProgress, judge_update};
 use crate::authority::Request;
 use crate::finding::{Code, Finding, Result};
-use crate::git::Oid;
+use crate::git::{Oid, Repo};
 use crate::verify::{Options, Purpose};
 
 /// One ref that a push changes.
@@ -20,6 +20,13 @@ pub struct Update {
 }
 
 impl Update {
+    /// For a caller that git has not told where the ref is now. It is taken to be where this clone last saw it.
+    pub fn as_last_fetched(repo: &Repo, remote: &str, refname: String, new: Option<Oid>) -> Result<Self> {
+        let update = Self { refname, old: None, new };
+        let Some(branch) = update.branch() else { return Ok(update) };
+        Ok(Self { old: repo.resolve(&format!("refs/remotes/{remote}/{branch}"))?, ..update })
+    }
+
     fn branch(&self) -> Option<&str> {
         self.refname.strip_prefix("refs/heads/")
     }
