@@ -33,11 +33,16 @@ pub fn is_lock_file(path: &str) -> bool {
     ALL.iter().flat_map(|it| it.manifests).any(|manifest| has_word(manifest.lock_files, file_name(path)))
 }
 
-/// Whether the file declares packages, or fixes their versions or those of tools.
-pub fn holds_versions(path: &str) -> bool {
+/// Whether a release may have to write the project's new version into the file.
+pub fn holds_own_version(path: &str) -> bool {
     manifest_at(path).is_some()
         || is_lock_file(path)
-        || ALL.iter().any(|it| has_word(it.settings.with_versions, file_name(path)))
+        || ALL.iter().any(|it| has_word(it.settings.with_own_version, file_name(path)))
+}
+
+/// Whether the file declares packages, or fixes their versions or those of tools.
+pub fn holds_versions(path: &str) -> bool {
+    holds_own_version(path) || ALL.iter().any(|it| has_word(it.settings.with_versions, file_name(path)))
 }
 
 /// Whether `name`, in lower case, is that of a test runner, a linter or a type checker.

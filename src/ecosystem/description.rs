@@ -84,6 +84,8 @@ pub struct SettingsFiles {
     pub task_files: &'static [RegexText],
     /// The names of the files, besides manifests and their lock files, that fix the versions of tools or packages.
     pub with_versions: Words,
+    /// The names of the files, besides manifests, that may state the project's own version, and others too.
+    pub with_own_version: Words,
     /// Whether `path`, which only `new` has, takes code of `old` out of a gate's sight.
     pub hides_code: fn(path: &str, old: &Snapshot, new: &Snapshot) -> Result<bool>,
 }
@@ -96,6 +98,7 @@ impl SettingsFiles {
         for_building: &[],
         task_files: &[],
         with_versions: "",
+        with_own_version: "",
         hides_code: |_, _, _| Ok(false),
     };
 }

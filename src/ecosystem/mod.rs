@@ -27,8 +27,8 @@ mod tests;
 pub mod usual;
 
 pub use all::{
-    ALL, holds_versions, installed_folders, is_checking_tool, is_installed_folder, is_lock_file, manifest_at,
-    of_source, runners, setup_in_place_of_a_loan,
+    ALL, holds_own_version, holds_versions, installed_folders, is_checking_tool, is_installed_folder,
+    is_lock_file, manifest_at, of_source, runners, setup_in_place_of_a_loan,
 };
 pub use commands::commands;
 pub use description::Ecosystem;

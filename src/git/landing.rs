@@ -51,14 +51,9 @@ impl Repo {
 
     /// Whether the index has every change between the two commits, and HEAD does not.
     fn has_staged(&self, from: Oid, to: Oid) -> Result<bool> {
-        let differs_from = |commit: Oid| {
-            let diff =
-                self.git().args(["diff-index", "--cached", "--name-only", "-z", &commit.to_string(), "--"]);
-            Result::Ok(super::ExactPaths::from_listing(&diff.bytes()?))
-        };
         let changes = self.snapshot(to)?.changes_since(&self.snapshot(from)?)?;
         let has_all =
             |differing: super::ExactPaths| changes.iter().all(|it| !differing.covers(it.path.as_ref()));
-        Ok(has_all(differs_from(to)?) && !has_all(differs_from(self.head()?)?))
+        Ok(has_all(self.staged_unlike(to)?) && !has_all(self.staged_unlike(self.head()?)?))
     }
 }

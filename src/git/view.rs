@@ -69,6 +69,19 @@ impl Repo {
         self.git().without_hooks().args(["read-tree", "--reset", &commit.to_string()]).bytes().map(drop)
     }
 
+    /// Has the index describe these files as they are. Their content is not stored.
+    pub fn note_in_index(&self, paths: &ExactPaths) -> Result<()> {
+        let update = self.git().without_hooks().args(["update-index", "--add", "--remove", "--replace"]);
+        update.args(["--info-only", "-z", "--stdin"]).input(paths.to_listing()).bytes().map(drop)
+    }
+
+    /// The paths at which the index differs from `commit`.
+    pub fn staged_unlike(&self, commit: Oid) -> Result<ExactPaths> {
+        let diff =
+            self.git().args(["diff-index", "--cached", "--name-only", "-z", &commit.to_string(), "--"]);
+        Ok(ExactPaths::from_listing(&diff.bytes()?))
+    }
+
     /// Whether the work tree has changes, or a repository inside it has commits, that may be nowhere else.
     /// The untracked files that `left_out` covers do not count.
     pub fn has_work_of_its_own(&self, left_out: &ExactPaths) -> Result<bool> {

@@ -53,9 +53,7 @@ impl Topic {
             }
             Self::Release => {
                 let files = of_packages(tree, |path| {
-                    ecosystem::manifest_at(path).is_some()
-                        || ecosystem::is_lock_file(path)
-                        || companions::is_changelog(path)
+                    ecosystem::holds_own_version(path) || companions::is_changelog(path)
                 });
                 files.into_iter().chain(existing(tree, "", ".changeset")).collect()
             }

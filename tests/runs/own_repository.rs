@@ -77,6 +77,29 @@ fn the_operator_commits_on_the_runs_branch_in_either_repository() {
 }
 
 #[test]
+fn a_commit_on_the_runs_branch_may_hold_what_the_checkout_has_already() {
+    // The first is what a kill leaves between the run's own commit and the journal's line about it.
+    for script in ["touch draft", "touch draft draft2"] {
+        let p = stopped_after_a_draft();
+        p.sh(&format!(
+            "git switch -q gantry/r; {script}; git add -A; git commit -qm Mine; git switch -q main"
+        ));
+        p.resume("").completes("work gate");
+        p.sh("ls draft where");
+    }
+    for (script, file) in [("echo Mine > draft", "draft"), ("echo Mine > a.log", "a.log")] {
+        let p = stopped_after_a_draft();
+        p.sh(&format!(
+            "git switch -q gantry/r; {script}; git add -f {file}; git commit -qm Mine; git switch -q main"
+        ));
+        p.resume("").exits(2).says(&format!("change {file}, of which"));
+        p.at(WORK_TREE).sh(&format!("mv {file} ~"));
+        p.resume("").completes("work gate");
+        assert_eq!(p.read(file), "Mine\n");
+    }
+}
+
+#[test]
 fn an_audit_in_the_checkout_reaches_the_branch_at_once_and_its_gate_keeps_nothing() {
     let p = Project::governed().with_file(".gitignore", "*.log\n").with_file("gate.sh", "date > gate.log\n");
     let p = p.start("--skill-key api");
@@ -140,7 +163,7 @@ fn a_run_works_whatever_the_users_repository_is_like() {
 fn a_commit_in_the_checkout_outlasts_an_abort_and_one_on_the_branch_overwrites_nothing() {
     let p = stopped_after_a_draft();
     p.sh("git switch -q gantry/r; touch a.log; git add -f a.log; git commit -qm Theirs; git switch -q main");
-    p.resume("").exits(2).says("add a.log");
+    p.resume("").exits(2).says("change a.log");
     assert_eq!(p.at(WORK_TREE).read("a.log"), "Agent\n");
 
     let p = stopped_after_a_draft();

@@ -116,7 +116,7 @@ fn what_the_intent_spares_is_no_root() {
 
 #[test]
 fn an_intent_opens_the_files_of_its_topic_and_no_others() {
-    let files = "docs/a.md CHANGELOG.md SECURITY.md pnpm-lock.yaml eslint.config.js .github/workflows/ci.yml";
+    let files = "docs/a.md CHANGELOG.md SECURITY.md pnpm-lock.yaml eslint.config.js .github/workflows/ci.yml VERSION .nvmrc";
     let manifest =
         r#"{"version": "1.0.0", "scripts": {"test": "sh gate.sh"}, "devDependencies": {"moment": "1"}}"#;
     let p = with_files(files, "--skill app=src --gate-command 'npm test'");
@@ -127,11 +127,11 @@ fn an_intent_opens_the_files_of_its_topic_and_no_others() {
         ("Fix the test that fails in CI", format!("{code} {docs}")),
         ("Update the README", format!("SECURITY.md {docs}")),
         ("ci: cache the build", format!(".github/workflows/ci.yml {docs}")),
-        ("Update moment", format!("{code} {docs} package.json pnpm-lock.yaml")),
-        ("chore(release): v1.0.1", format!("{code} {docs} package.json pnpm-lock.yaml")),
+        ("Update moment", format!("{code} {docs} package.json pnpm-lock.yaml VERSION .nvmrc")),
+        ("chore(release): v1.0.1", format!("{code} {docs} package.json pnpm-lock.yaml VERSION")),
         (
             "Enable the eslint rule no-shadow",
-            format!("{code} {docs} package.json pnpm-lock.yaml eslint.config.js"),
+            format!("{code} {docs} package.json pnpm-lock.yaml VERSION .nvmrc eslint.config.js"),
         ),
     ] {
         p.sh(&format!(

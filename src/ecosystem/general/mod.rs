@@ -17,7 +17,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
-        with_versions: ".tool-versions mise.toml .pre-commit-config.yaml flake.lock VERSION",
+        with_versions: ".tool-versions mise.toml .pre-commit-config.yaml flake.lock",
+        with_own_version: "VERSION version.txt",
         tools: "pre-commit-config",
         task_files: &[r"(GNUm|M|m)akefile | .+\.mk", r"\.?[Jj]ustfile", r"Taskfile\.ya?ml"],
         ..SettingsFiles::NONE

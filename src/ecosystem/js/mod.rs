@@ -45,7 +45,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
-        with_versions: ".nvmrc .node-version bun.lockb deno.lock jsr.json lerna.json",
+        with_versions: ".nvmrc .node-version bun.lockb deno.lock",
+        with_own_version: "jsr.json lerna.json",
         tools: "jest vitest playwright cypress ava karma mocha tap nyc c8 npm yarn eslint oxlint prettier stylelint",
         names: &[
             r"(jest|vitest|playwright|cypress|ava|karma)[.-](.+\.)?(config|conf|setup|workspace|projects|preset)(\..+)?",

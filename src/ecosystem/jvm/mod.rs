@@ -27,7 +27,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
-        with_versions: "gradle.properties gradle.lockfile gradle-wrapper.properties maven-wrapper.properties",
+        with_own_version: "gradle.properties",
+        with_versions: "gradle.lockfile gradle-wrapper.properties maven-wrapper.properties",
         names: &[
             r"testng.*\.xml | junit-platform\.properties",
             r"checkstyle.*\.xml | (pmd|spotbugs|findbugs).*\.xml | detekt.*\.(ya?ml|xml)",

@@ -1,5 +1,7 @@
 //! What the operator may have done to HEAD and the run's branch while the run was halted.
 
+use std::path::{Path, PathBuf};
+
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, OwnRepository, Repo};
 use crate::run::directory::{RunDir, RunProgress};
@@ -84,19 +86,30 @@ pub(super) fn take_operators_commits(
             format!("run `git merge {theirs}` in the run's checkout, and resume again"),
         );
     }
-    // Git would overwrite an ignored file without asking.
-    let (root, changes) = (view.root()?, view.snapshot(theirs)?.changes_since(&view.snapshot(here)?)?);
-    let in_the_way =
-        changes.iter().filter(|change| change.old.is_none() && root.join(&change.path).is_file());
-    let in_the_way = text::list(in_the_way.map(|change| &change.path));
+    // The run made this commit itself, and was killed before it could write that in the journal.
+    if view.commit(theirs)?.tree != view.commit(progress.boundary()?)?.tree {
+        bring_in(view, branch, here, theirs)?;
+    }
+    Ok(Some(theirs))
+}
+
+/// Makes the changes between two commits in the checkout's files, which may have some of them already.
+fn bring_in(view: &Repo, branch: &str, from: Oid, to: Oid) -> Result<()> {
+    let (root, changes) = (view.root()?, view.snapshot(to)?.changes_since(&view.snapshot(from)?)?);
+    view.reset_index(from)?;
+    // Git would overwrite an ignored file without asking, and refuse one that is as it should be.
+    let paths = changes.iter().map(|change| PathBuf::from(&change.path));
+    view.note_in_index(&paths.filter(|path| !root.join(path).is_dir()).collect())?;
+    let (edited, unlike) = (view.staged_unlike(from)?, view.staged_unlike(to)?);
+    let in_the_way = text::list(edited.iter().filter(|path| unlike.covers(path)).map(Path::to_string_lossy));
     if !in_the_way.is_empty() {
+        view.reset_index(from)?;
+        let root = root.display();
         return fail(
             Code::InvalidArgument,
-            format!("your commits on {branch} add {in_the_way}, which {} has already", root.display()),
-            "move that away, and resume again",
+            format!("your commits on {branch} change {in_the_way}, of which {root} has a version of its own"),
+            "commit that there, or move it away, and resume again",
         );
     }
-    view.reset_index(here)?;
-    view.carry_files(here, theirs)?;
-    Ok(Some(theirs))
+    view.carry_files(from, to)
 }
