@@ -1,5 +1,5 @@
 # Carries out each mission that a push hands off, or a mission or plan that is asked for by hand.
-# The work arrives on the branch gantry/<run>. Running a job again continues its run.
+# The work arrives as a pull request from the branch gantry/<run>. Running a job again continues its run.
 name: Gantry run
 
 on:
@@ -13,6 +13,9 @@ on:
         required: false
       plan:
         description: The path of a plan to build
+        required: false
+      answer:
+        description: Your answer, if the run of that mission or plan has stopped with a question
         required: false
 
 permissions:
@@ -105,6 +108,7 @@ jobs:
     timeout-minutes: 360
     permissions:
       contents: write # For the run's branch and book.
+      pull-requests: write # For the run's pull request.
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -137,6 +141,7 @@ jobs:
         env:
           MISSION: ${{ matrix.mission }}
           PLAN: ${{ inputs.plan }}
+          ANSWER: ${{ inputs.answer }}
           # A push with the job's own token starts no workflow, and may not change one.
           GANTRY_PUSH_TOKEN: ${{ secrets.GANTRY_PUSH_TOKEN || github.token }}
           GANTRY_PUSHES_AS_JOB: ${{ secrets.GANTRY_PUSH_TOKEN == '' }}
@@ -145,8 +150,9 @@ jobs:
         run: |
           name=$(printf %s "$MISSION${MISSION:+${PLAN:+-}}${PLAN%.*}" | tr -cs 'A-Za-z0-9' -)
           if [ -n "$PLAN" ]; then set -- -- "$PLAN"; else set -- --pattern mission; fi
+          export GH_HOST=${GITHUB_SERVER_URL#*://}
           exec "$RUNNER_TEMP/gantry/bin/gantry" run --name "${name#-}" ${MISSION:+"--mission=$MISSION"} \
-            --no-merge --push origin --max-time "$GANTRY_MAX_TIME" "$@"
+            ${ANSWER:+"--answer=$ANSWER"} --pr --push origin --max-time "$GANTRY_MAX_TIME" "$@"
       - name: Publish the progress
         if: always()
         run: |

@@ -1,12 +1,15 @@
 # Carries out each mission that a push hands off. A pipeline started with the variable GANTRY_RUN_MISSION
-# or GANTRY_RUN_PLAN does that one. The work arrives on the branch gantry/<run>, and retrying a job
-# continues its run. Include this file beside gantry.yml, and set the masked variable GANTRY_PUSH_TOKEN.
+# or GANTRY_RUN_PLAN does that one, and GANTRY_RUN_ANSWER answers its question. The work arrives as a merge request from
+# the branch gantry/<run>, and retrying a job continues its run. Include this file beside gantry.yml, and set the masked
+# variable GANTRY_PUSH_TOKEN.
 
 variables:
   # Installs the agent. The project itself is prepared by `setup` in .gantry/config.toml.
   GANTRY_AGENT_SETUP: >-
     command -v npm || { apt-get update && apt-get install --yes --no-install-recommends npm; } &&
     npm install --global @openai/codex
+  # Installs glab, which opens the merge request. If this fails, the job prints the address at which to open one.
+  GANTRY_GLAB_SETUP: "command -v glab || { apt-get update && apt-get install --yes --no-install-recommends glab; }"
   # Less than the job's own time-out, so that the run pauses by itself.
   GANTRY_MAX_TIME: "170m"
 
@@ -60,6 +63,8 @@ gantry-run:
       # This fetches the org policy and the records of other repositories. If it cannot, the run says so.
       [ -z "$names" ] || "$gantry" verify --fetch --no-gate --pre-push || true
       [ -z "$names" ] || env -u GANTRY_PUSH_TOKEN -u GANTRY_FETCH_TOKEN sh -c "$GANTRY_AGENT_SETUP"
+      [ -z "$names" ] || env -u GANTRY_PUSH_TOKEN -u GANTRY_FETCH_TOKEN sh -c "$GANTRY_GLAB_SETUP" || true
+      export GITLAB_HOST="$CI_SERVER_URL"
       failure=0
       for name in $names; do
         if [ -n "$GANTRY_RUN_PLAN" ]; then
@@ -67,7 +72,8 @@ gantry-run:
         else
           set -- --pattern mission "--mission=${GANTRY_RUN_MISSION:-$name}"
         fi
-        "$gantry" run --name "$name" --no-merge --push origin --max-time "$GANTRY_MAX_TIME" "$@" || failure=$?
+        "$gantry" run --name "$name" ${GANTRY_RUN_ANSWER:+"--answer=$GANTRY_RUN_ANSWER"} --pr --push origin \
+          --max-time "$GANTRY_MAX_TIME" "$@" || failure=$?
         cat ".gantry/runs/$name/PROGRESS.md" || true
       done
       [ "$failure" = 0 ]

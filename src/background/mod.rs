@@ -45,6 +45,24 @@ pub struct Background {
 pub struct AgentWords {
     pub closing: Option<String>,
     pub review: Option<String>,
+    /// Newest first.
+    pub opinions: Vec<Opinion>,
+}
+
+/// What an agent that had no part in the work has said of exactly these files. It decides nothing.
+#[derive(Debug)]
+pub struct Opinion {
+    pub run: String,
+    /// The harness, if it has a name.
+    pub author: Option<String>,
+    pub verdict: Option<String>,
+    pub note: Option<String>,
+}
+
+impl Opinion {
+    pub fn is_doubtful(&self) -> bool {
+        self.verdict.as_deref() == Some("doubtful")
+    }
 }
 
 /// Missions, evidence and the law under `.gitagent/`, which the checks speak for. Any other file there could

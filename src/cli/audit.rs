@@ -10,7 +10,8 @@ use crate::gate::Reuse;
 use crate::git::Repo;
 use crate::report::brief::{Audience, Brief};
 use crate::report::text::{self as render, GREEN};
-use crate::verify::{ChangeContext, Options};
+use crate::verify::occasion::fetch;
+use crate::verify::{ChangeContext, Network, Options};
 use crate::{ecosystem, git, run, text};
 
 #[derive(clap::Args)]
@@ -24,6 +25,9 @@ pub struct Args {
     /// Audit an emergency commit, which has a `Break-Glass:` trailer, instead of a mission [default: all that wait for an audit]
     #[arg(long, value_name = "REV", num_args = 0..=1, default_missing_value = "", conflicts_with = "mission")]
     break_glass: Option<String>,
+    /// Use the network as `gantry verify --fetch` does, and so run the mission's held-out tests too
+    #[arg(long, conflicts_with = "break_glass")]
+    fetch: bool,
     /// Approve without being asked
     #[arg(long, short)]
     pub yes: bool,
@@ -36,8 +40,12 @@ enum Subject<'r> {
 }
 
 impl Args {
+    fn request(&self, repo: &Repo) -> Result<Request> {
+        Ok(Request { without_law: WithoutLaw::Judge, ..self.case.request(repo)? })
+    }
+
     fn open<'r>(&self, repo: &'r Repo) -> Result<ChangeContext<'r>> {
-        ChangeContext::open(repo, Request { without_law: WithoutLaw::Judge, ..self.case.request(repo)? })
+        ChangeContext::open(repo, self.request(repo)?)
     }
 
     fn subject<'r>(&self, repo: &'r Repo) -> Result<Subject<'r>> {
@@ -102,6 +110,9 @@ pub fn run(args: Args) -> Result<Exit> {
     environment::refuse_executor("audit a mission")?;
     let repo = context::repo()?;
     let confirm = |names: &str| Ok(args.yes || output::confirm(&format!("Approve {names} as shown?"))?);
+    if args.fetch {
+        fetch::everything(&repo, &args.request(&repo)?)?.iter().for_each(|failure| output::warn(failure));
+    }
     let change = match args.subject(&repo)? {
         Subject::Work(change) => *change,
         Subject::Emergencies(Some(pending)) => return audit_emergency::run(&repo, &pending, confirm),
@@ -114,6 +125,7 @@ pub fn run(args: Args) -> Result<Exit> {
         gate: args.gate.settings(reuse),
         standing_gate: args.standing.gate(),
         reader: environment::reader(),
+        network: if args.fetch { Network::Fetch } else { Network::Offline },
         ..Options::default()
     };
     let (change, mut report) = run::audit::while_gates_run(&repo, || {

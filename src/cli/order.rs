@@ -1,14 +1,14 @@
 //! The arguments that say what a mission is to be.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::context;
 use crate::finding::{Code, Result};
 use crate::git::Repo;
 use crate::law::allowance::Allowance;
 use crate::law::mission::MissionId;
-use crate::law::{disk, document};
+use crate::law::{disk, document, plan_files};
 use crate::legislate::answers;
 use crate::legislate::draft;
 use crate::legislate::order::Order;
@@ -16,9 +16,9 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct IntentArgs {
-    /// What the work is for, such as "Fix the login spinner" [default: standard input]
+    /// What the work is for, such as "Fix the login spinner", or a plan's file, such as plan.md [default: standard input]
     intent: Vec<String>,
-    /// Read the intent from this file, which may have several lines; `-` is standard input
+    /// Read the intent from this file, or from the files in this folder; `-` is standard input
     #[arg(long, value_name = "FILE", conflicts_with = "intent")]
     intent_file: Option<PathBuf>,
     /// The skill, which is the area of the repository that the work is in, as .gitagent/foreman/MANIFEST.yaml names it [default: the one that the intent names]
@@ -38,11 +38,19 @@ fn read_intent() -> Result<String> {
 }
 
 impl IntentArgs {
+    /// The path of a plan says nothing about the work, so an intent that is only that stands for its words.
+    fn named_plan(&self) -> Option<&Path> {
+        let [word] = &self.intent[..] else { return None };
+        let is_prose =
+            [".md", ".markdown", ".txt"].iter().any(|ending| word.to_lowercase().ends_with(ending));
+        Some(Path::new(word)).filter(|path| is_prose && path.is_file())
+    }
+
     pub fn order(&self, repo: &Repo) -> Result<Order> {
         let is_piped = self.intent.is_empty() && !std::io::stdin().is_terminal();
-        let intent = match &self.intent_file {
+        let intent = match self.intent_file.as_deref().or(self.named_plan()) {
             Some(path) if path.as_os_str() == "-" => read_intent()?,
-            Some(path) => disk::read_small(path)?,
+            Some(path) => plan_files::words(path)?,
             None if is_piped => read_intent()?,
             None => self.intent.join(" "),
         };

@@ -62,6 +62,11 @@ impl GeneratedFiles {
     }
 }
 
+/// The outermost paths of those in the work tree that a checkout can get a copy of, the smallest first.
+pub fn paths(before: &Snapshot) -> Result<Vec<PathBuf>> {
+    Ok(GeneratedFiles::find(before, &[])?.places.into_iter().map(|place| place.path).collect())
+}
+
 fn is_generated(root: &Path, path: &Path) -> bool {
     let (around, names) = (Surroundings::of(root, path), names_in(&root.join(path)));
     let holds_only_a_cache = !names.is_empty()

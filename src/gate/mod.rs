@@ -26,6 +26,7 @@ mod withheld;
 pub use checkout::Checkout;
 pub use definition::{Gate, time_limit};
 pub use execution::{Execution, run};
+pub use generated::paths as generated_files;
 pub use held_out::{HeldOutRun, run_held_out};
 pub use hidden::newly_ignored;
 pub use lease::clear_abandoned;

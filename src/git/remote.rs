@@ -44,6 +44,10 @@ impl Repo {
         Ok(git.with_token(&format!("credential.{scheme}://{host}.helper"), FETCH_TOKEN, &token))
     }
 
+    pub fn remote_names(&self) -> Result<Vec<String>> {
+        Ok(self.git().arg("remote").text()?.lines().map(str::to_owned).collect())
+    }
+
     /// The URLs of all remotes, as the config has them.
     pub fn remote_urls(&self) -> Result<Vec<String>> {
         let listing = self.git().args(["config", "--get-regexp", r"^remote\..*\.url$"]).answer()?;

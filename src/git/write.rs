@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::command::{is_usage_error, parse_id, reason};
-use super::{Environment, Git, Oid, Repo};
+use super::{Commit, Environment, Git, Oid, Repo};
 use crate::finding::{Context, Result};
 
 /// A variable by which git's hooks know a commit of Gantry's own, which has had its approval already.
@@ -98,6 +98,32 @@ impl Repo {
         // With reftable there is no such folder, and git has synced its table.
         let _ = crate::files::sync(&self.common_dir.join(refname).with_file_name(""));
         Ok(())
+    }
+
+    /// Does nothing unless the ref is at `commit`.
+    pub fn delete_ref(&self, refname: &str, commit: Oid) -> Result<()> {
+        self.git().without_hooks().args(["update-ref", "-d", refname, &commit.to_string()]).output().map(drop)
+    }
+
+    /// Like a cherry-pick, and `None` on a conflict. The same two commits always give the same copy.
+    pub fn copy_onto(&self, commit: &Commit, onto: Oid) -> Result<Option<Oid>> {
+        if commit.parents == [onto] {
+            return Ok(Some(commit.id));
+        }
+        // With this stand-in, the commit's own parent is the base of the merge.
+        let ours = self.write_commit(self.commit(onto)?.tree, &commit.parents, "Copy")?;
+        let (tree, true) = self.merged_tree(ours, commit.id)? else { return Ok(None) };
+        let copy = self
+            .commit_tree(tree, &[onto], &self.message(commit)?)
+            .arg("--no-gpg-sign")
+            .by(&Identity::GANTRY);
+        let copy =
+            copy.env("GIT_AUTHOR_NAME", &commit.author_name).env("GIT_AUTHOR_EMAIL", &commit.author_email);
+        let date = |seconds: i64| format!("@{seconds} +0000");
+        copy.env("GIT_AUTHOR_DATE", date(commit.author_time))
+            .env("GIT_COMMITTER_DATE", date(commit.time))
+            .id()
+            .map(Some)
     }
 
     /// A commit for a branch, which no ref leads to yet.

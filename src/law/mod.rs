@@ -33,6 +33,7 @@ pub mod module_entry;
 pub mod naming;
 pub mod paths;
 pub mod pin;
+pub mod plan_files;
 pub mod planners;
 pub mod policy;
 pub mod progress;

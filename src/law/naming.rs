@@ -14,6 +14,16 @@ pub const TRAILER: &str = "Mission:";
 /// The trailer of a stamp that gives a mission a new id. It holds the old one.
 pub const RENUMBERS: &str = "Gantry-Renumbers:";
 
+/// The subject for a run's work that has this title.
+pub fn subject(mission: Option<MissionId>, title: &str) -> String {
+    match mission {
+        Some(id) => format!("[{id}] {title}"),
+        // A task's title must not pass for a stamp.
+        None if MissionId::of_subject(title).is_some() => format!("Task {title}"),
+        None => title.to_owned(),
+    }
+}
+
 /// The missions that these commits name, oldest commit first. An id that a later commit has renumbered
 /// belongs to someone else's mission now, so it is left out.
 pub fn missions_named_by(commits: &[Arc<Commit>]) -> BTreeSet<MissionId> {

@@ -125,6 +125,13 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
     })
 }
 
+/// The code that an intent names as what is to change.
+pub fn code_to_change(files: &Snapshot, intent: String) -> Result<Vec<String>> {
+    let (tree, order) = (Tree::of(files)?, Order { intent, ..Order::default() });
+    let named = Named::of(&tree, &order, &BTreeSet::new());
+    Ok(named.code(&tree).filter(|_| !named.topics.spares_code).cloned().collect())
+}
+
 /// A zone for the test parts of each manifest that the proposal opens as such, or that the gate reads. One that
 /// `--allow` names is open as a whole.
 fn guarded_manifests(

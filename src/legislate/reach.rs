@@ -62,14 +62,19 @@ impl Named {
         in_intent.chain(&self.given)
     }
 
+    /// The code that the work is to be on, as far as the order says.
+    pub fn code<'n>(&'n self, tree: &'n Tree) -> impl Iterator<Item = &'n String> {
+        self.paths().filter(|path| is_code(tree, path))
+    }
+
     /// The smallest skill that may edit more of these paths than the skill `guess` may, and a reason.
     pub fn better_skill(&self, tree: &Tree, law: &Law, guess: &str) -> Result<Option<(String, String)>> {
         let (mut skills, mut held_by_guess) = (Vec::new(), 0);
         for (key, skill) in &law.manifest.skills {
             let (roots, zones) =
                 (PathSet::new(&skill.roots())?, PathSet::ignoring_case(&skill.forbidden_zones)?);
-            let code = self.paths().filter(|path| is_code(tree, path));
-            let held = Vec::from_iter(code.filter(|path| roots.covers(path) && !zones.covers(path)));
+            let held =
+                Vec::from_iter(self.code(tree).filter(|path| roots.covers(path) && !zones.covers(path)));
             if key == guess {
                 held_by_guess = held.len();
             }

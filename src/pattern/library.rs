@@ -15,8 +15,8 @@ macro_rules! bundle {
 }
 
 const PATTERNS: &[(&str, &str)] =
-    bundle!("patterns" ".toml": "build" "handover" "merge" "milestone" "mission" "sprint" "until");
-const PROMPTS: &[(&str, &str)] = bundle!("patterns/prompts" ".md": "close-gap" "execute" "merge" "plan-change" "plan-milestones" "plan-tasks" "review" "troubleshoot");
+    bundle!("patterns" ".toml": "build" "handover" "merge" "milestone" "mission" "review" "sprint" "until");
+const PROMPTS: &[(&str, &str)] = bundle!("patterns/prompts" ".md": "close-gap" "execute" "merge" "plan-change" "plan-milestones" "plan-tasks" "review" "review-branch" "troubleshoot");
 const MOST_FILES: usize = 100;
 
 pub const PROJECT_FOLDER: &str = ".gantry";

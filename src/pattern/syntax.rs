@@ -153,6 +153,11 @@ pub struct Conditional {
     pub is_output_wide: bool,
 }
 
+/// An agent step is a review if its name or its prompt's id has the word `review`.
+pub fn is_review(step: &str, prompt_id: Option<&str>) -> bool {
+    prompt_id.into_iter().chain([step]).flat_map(|name| name.split(['-', '_'])).any(|word| word == "review")
+}
+
 impl Program {
     /// `from`, and every pattern that it can lead to.
     pub fn reachable<'c>(&'c self, from: &'c str) -> BTreeSet<&'c str> {
@@ -176,6 +181,32 @@ impl Program {
 
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
         self.patterns.values().flat_map(|pattern| &pattern.steps)
+    }
+
+    /// The steps that a run can come to without a stop hook.
+    pub fn reachable_steps(&self) -> impl Iterator<Item = &Step> {
+        self.reachable(&self.header.entry.text).into_iter().flat_map(|pattern| self.steps(pattern))
+    }
+
+    /// Whether it begins with a review, and always ends by putting every file back. Such a run has no work of its own,
+    /// so what it reviews is the branch that it was started on.
+    pub fn only_reviews(&self) -> bool {
+        let steps = self.steps(&self.header.entry.text);
+        let puts_all_back = |step: &Step| {
+            step.restore.as_ref().is_some_and(|since| since.text == START)
+                && matches!(&step.kind, StepForm::Call { pattern, .. } if pattern.text == NOTHING)
+        };
+        let reviews = |step: &Step| match step.producer().map(|producer| &producer.work) {
+            Some(Work::Agent { prompt: ValueSlot::Literal(id), .. }) => {
+                is_review(step.label(), Some(&id.text))
+            }
+            Some(Work::Agent { .. }) => is_review(step.label(), None),
+            _ => false,
+        };
+        steps.first().is_some_and(reviews)
+            && steps.last().is_some_and(puts_all_back)
+            && !steps.iter().any(|step| matches!(step.kind, StepForm::If(_)))
+            && !self.reachable_steps().any(|step| matches!(step.kind, StepForm::For { .. }))
     }
 
     pub fn output(&self, name: &str) -> Option<&DeclaredOutput> {
@@ -266,6 +297,17 @@ impl Step {
 
     pub fn is_gate(&self) -> bool {
         self.producer().is_some_and(|producer| producer.work.kind() == StepKind::Gate)
+    }
+
+    /// Whether it is a gate step that runs the mission's or the project's gate. `task_has_one` says whether the task
+    /// names a gate of its own.
+    pub fn runs_usual_gate(&self, task_has_one: bool) -> bool {
+        match self.producer().map(|producer| &producer.work) {
+            Some(Work::Gate { command: Some(ValueSlot::Reference(name)) }) => {
+                name.text == "task.gate" && !task_has_one
+            }
+            work => matches!(work, Some(Work::Gate { command: None })),
+        }
     }
 
     pub fn outputs(&self) -> &[DeclaredOutput] {

@@ -1,7 +1,7 @@
 //! The brief, for a pull request's reviewer. Whatever users wrote stays text.
 
 use super::brief;
-use super::brief::page::{Body, Item, Span};
+use super::brief::page::{Body, Item, Page, Span};
 use crate::background::Background;
 use crate::finding::Result;
 use crate::text::{markdown_block, markdown_code, markdown_text};
@@ -16,14 +16,18 @@ const LARGEST_SECTION: usize = 200 << 10;
 const LARGEST_PAGE: usize = 900 << 10;
 
 pub fn summary(verdict: &Result<Report>, background: &Background) -> String {
-    let page = brief::of_verdict(verdict, background);
+    page(&brief::of_verdict(verdict, background), LARGEST_PAGE)
+}
+
+/// What does not fit in `largest` bytes is left out.
+pub fn page(page: &Page, largest: usize) -> String {
     let mut out = format!("## {}\n", markdown_text(&page.title));
     if !page.summary.is_empty() {
         out += &format!("\n{}\n", markdown_text(&page.summary));
     }
     for section in &page.sections {
         let section = format!("\n### {}\n\n{}", markdown_text(&section.title), body(&section.body));
-        if out.len() + section.len() > LARGEST_PAGE {
+        if out.len() + section.len() > largest {
             return out + "\nThe rest is too long to show here.\n";
         }
         out += &section;

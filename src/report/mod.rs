@@ -8,7 +8,7 @@ mod html;
 pub mod json;
 mod junit;
 mod located;
-mod markdown;
+pub mod markdown;
 mod sarif;
 pub mod schema;
 mod summary;

@@ -2,15 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::context::{RunContext, StepInput};
 use super::directory::{self, Id, RunDir, RunProgress, STEPS};
-use super::summary::Summary;
+use super::governance::Governance;
+use super::second_opinion;
+use super::summary::{self, Summary};
 use crate::background::{AgentWords, Background, Diff, DiffLength};
 use crate::finding::{Context, Result};
-use crate::git::Repo;
+use crate::git::{Oid, Repo, Snapshot};
 use crate::law::disk;
-use crate::report::brief::page::Page;
+use crate::report::brief::page::{Item, Page, Section};
 use crate::report::brief::{Audience, Brief};
-use crate::verify::{ChangeContext, Report};
+use crate::text;
+use crate::verify::{self, ChangeContext, Report};
 
 const LENGTH_AT_THE_END: DiffLength = DiffLength::AtMost(200);
 
@@ -30,7 +34,7 @@ fn kept_path() -> String {
 pub fn background(change: &ChangeContext, report: &mut Report, length: DiffLength) -> Background {
     match Background::of(change, length) {
         Ok(background) => {
-            let agents = words_of_runs(change.authority.repo, &background.runs).unwrap_or_default();
+            let agents = words_about(&change.authority.subject, &background.runs).unwrap_or_default();
             Background { agents, ..background }
         }
         Err(error) => {
@@ -43,53 +47,139 @@ pub fn background(change: &ChangeContext, report: &mut Report, length: DiffLengt
     }
 }
 
-/// The words of the newest of these runs whose book this clone has.
-fn words_of_runs(repo: &Repo, names: &[String]) -> Option<AgentWords> {
-    let project = directory::project_of(repo).ok()?.or(repo.root().ok().map(Into::into))?;
-    names.iter().rev().filter(|name| directory::is_run_name(name)).find_map(|name| {
+/// The words of the newest of the runs `names` whose book this clone has, and the second opinions on `files`.
+fn words_about(files: &Snapshot, names: &[String]) -> Option<AgentWords> {
+    let project = directory::project_of(files.repo).ok()?.or(files.repo.root().ok().map(Into::into))?;
+    disk::refuse_links(&project, directory::RUNS).ok()?;
+    let of_run = names.iter().rev().filter(|name| directory::is_run_name(name)).find_map(|name| {
         disk::refuse_links(&project, format!("{}/{name}", directory::RUNS)).ok()?;
         let run_dir = RunDir::new(&project, name);
-        let summary =
-            Summary::new(&run_dir, &run_dir.manifest().ok()?, &run_dir.last_record().ok()?.progress);
-        Some(words(&summary))
-    })
+        Some(words(&Summary::new(&run_dir, &run_dir.manifest().ok()?, &run_dir.last_record().ok()?.progress)))
+    });
+    Some(AgentWords { opinions: second_opinion::about(&project, files).ok()?, ..of_run.unwrap_or_default() })
 }
 
 fn words(summary: &Summary) -> AgentWords {
-    AgentWords { closing: summary.last_words.closing_words.clone(), review: summary.review() }
+    AgentWords {
+        closing: summary.last_words.closing_words.clone(),
+        review: summary.review(),
+        opinions: Vec::new(),
+    }
+}
+
+/// Writes what Gantry knows of the work so far, for an agent that is to review it.
+pub(super) fn write_for_reviewer(
+    context: &RunContext,
+    progress: &RunProgress,
+    repo: &Repo,
+    governance: &Governance,
+) -> Result<()> {
+    // A run that only reviews was given the branch's whole brief at its start.
+    if context.manifest.reviews.is_some() {
+        return Ok(());
+    }
+    let page = governance.change(repo, progress, None, progress.stage.merging()).and_then(|change| {
+        Ok(Brief::findings_only(
+            &verify::standing(&change)?,
+            &Background::of(&change, DiffLength::AtMost(0))?,
+        ))
+    });
+    // An agent may have broken something that verify must read, which the next gate step reports.
+    let mut page = page.unwrap_or_else(|error| Page::new("Gantry could not read the work", error.message));
+    page.push(warnings_of_last_gate(context));
+    context.write_step_input(StepInput::Brief, text::without_colour(&page.for_terminal()).as_bytes())
+}
+
+fn warnings_of_last_gate(context: &RunContext) -> Section {
+    Section::quote("What running the old tests showed", &context.read_step_input(StepInput::Warnings))
 }
 
 pub(super) fn keep(
-    run_dir: &RunDir,
+    context: &RunContext,
     progress: &RunProgress,
     change: &ChangeContext,
     report: &mut Report,
 ) -> Result<()> {
     let background = background(change, report, LENGTH_AT_THE_END);
     let mut brief = Brief::of(report, &background, Audience::Auditor);
-    if let Some(goal) = progress.account.goal.as_ref().filter(|_| report.missions.is_empty()) {
-        brief.put_goal_first(goal);
+    // Without a mission, the run has had the gates judge the work, and verify knows nothing of them.
+    if report.missions.is_empty() {
+        let closing_gate = progress.landing.closing_gate.as_ref().map(|closing| &closing.command);
+        let passed = |gate: &String| Item::default().code(gate).then(" passed");
+        let usual = context.config.gate.as_ref().map(|gate| match progress.landing.is_unjudged_by_gate {
+            true => Item::default().code(gate).then(" is red, as it was before the work"),
+            false => passed(gate),
+        });
+        let gates = usual.into_iter().chain(closing_gate.map(passed));
+        brief.put_first([
+            Section::quote("Intent", progress.account.goal.as_deref().unwrap_or_default()),
+            Section::list("Gates", gates),
+            warnings_of_last_gate(context),
+        ]);
     }
     let json = serde_json::to_vec(&Kept { tip: progress.tip, brief }).trying_to("write the brief")?;
-    disk::write(&run_dir.folder, &kept_path(), json)
+    disk::write(&context.run_dir.folder, &kept_path(), json)
+}
+
+fn kept(run_dir: &RunDir, progress: &RunProgress) -> Option<Brief> {
+    let kept: Kept = serde_json::from_str(&disk::read_small(&run_dir.folder.join(kept_path())).ok()?).ok()?;
+    (kept.tip == progress.tip).then_some(kept.brief)
+}
+
+/// Whether this clone has the verdict on the run's work.
+pub(super) fn is_kept(run_dir: &RunDir, progress: &RunProgress) -> bool {
+    kept(run_dir, progress).is_some()
 }
 
 /// For a run whose work is done. `None` if it changed nothing.
 pub fn at_end(project: &Repo, run_dir: &RunDir, progress: &RunProgress) -> Result<Option<Page>> {
     let summary = Summary::new(run_dir, &run_dir.manifest()?, progress);
-    let kept = disk::read_small(&run_dir.folder.join(kept_path())).ok();
-    let kept = kept.and_then(|json| serde_json::from_str::<Kept>(&json).ok());
-    let brief = match kept.filter(|kept| kept.tip == progress.tip) {
-        Some(kept) => kept.brief,
+    let brief = match kept(run_dir, progress) {
+        Some(brief) => brief,
+        None if progress.tip == progress.merged => return Ok(None),
         None => {
-            let between = (progress.merged.0, progress.tip.0);
-            let background = Background::of_commits(project, between.0, between.1, LENGTH_AT_THE_END)?;
-            if background.changes.is_empty() {
-                return Ok(None);
-            }
-            let verdict = "there is no report of verify for this work; the steps above show what checked it";
-            Brief::without_report(&summary.goal, verdict, &background, between)
+            let verdict =
+                "the report of verify on this work is in another clone; `gantry verify` makes a new one";
+            without_report(project, &summary, verdict, (progress.merged.0, progress.tip.0))?
         }
     };
-    Ok(Some(brief.into_page(&words(&summary))))
+    let opinions = second_opinion::about(&run_dir.project, &project.snapshot(progress.tip.0)?)?;
+    Ok(Some(brief.into_page(&AgentWords { opinions, ..words(&summary) })))
+}
+
+/// For a run that has stopped, and whose work so far is in `commit`.
+pub(super) fn when_stopped(
+    project: &Repo,
+    run_dir: &RunDir,
+    progress: &RunProgress,
+    commit: Oid,
+) -> Result<Page> {
+    let summary = Summary::new(run_dir, &run_dir.manifest()?, progress);
+    let verdict = format!(
+        "run {} is {}, and its work is unfinished and unverified",
+        run_dir.name,
+        summary::state(progress)
+    );
+    let mut brief = without_report(project, &summary, &verdict, (progress.merged.0, commit))?;
+    let question = summary::question(progress);
+    let reason = progress.stop.as_ref().filter(|_| question.is_none()).map(|stop| stop.note.as_str());
+    // The page leaves this machine, whose folders are nobody else's concern.
+    let portable = |words: Option<&str>| {
+        let words = words
+            .unwrap_or_default()
+            .replace(&*run_dir.work_tree().to_string_lossy(), "<the run's checkout>");
+        words.replace(&format!("{}/", run_dir.project.display()), "")
+    };
+    let command = format!("gantry resume {}{}", run_dir.name, summary::answer_flag(progress));
+    brief.put_first([
+        Section::quote("The agent asks", &portable(question)),
+        Section::quote("Why it stopped", &portable(reason)),
+        Section::list("To go on", [Item::default().code(command)]),
+    ]);
+    Ok(brief.into_page(&words(&summary)))
+}
+
+fn without_report(project: &Repo, summary: &Summary, verdict: &str, between: (Oid, Oid)) -> Result<Brief> {
+    let background = Background::of_commits(project, between.0, between.1, LENGTH_AT_THE_END)?;
+    Ok(Brief::without_report(&summary.goal, verdict, &background, between))
 }

@@ -8,12 +8,13 @@ use serde::{Deserialize, Deserializer};
 
 use super::harness::{Harness, HarnessChoice};
 use crate::finding::{Code, Finding, Location, Result};
+use crate::git::Snapshot;
 use crate::law::config::TimeLimit;
-use crate::law::disk;
+use crate::law::{Law, disk, layout};
 use crate::pattern::syntax::StepKind;
 use crate::text;
 
-pub const PATH: &str = crate::law::layout::RUN_CONFIG;
+pub const PATH: &str = layout::RUN_CONFIG;
 
 /// The built-in harnesses, in the order in which they are looked for.
 const BUILT_IN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
@@ -23,6 +24,9 @@ const BUILT_IN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 pub struct RunConfig {
     format_version: Option<u32>,
     pub gate: Option<String>,
+    /// Where the gate comes from, if this file sets none.
+    #[serde(skip)]
+    pub gate_origin: Option<&'static str>,
     /// Prepares a run's own work tree.
     pub setup: Option<String>,
     /// The folder that new work trees go in, counted from the top of the repository.
@@ -116,6 +120,32 @@ impl RunConfig {
         config.setup = config.setup.filter(|setup| !setup.trim().is_empty());
         config.setup = config.setup.or_else(|| crate::ecosystem::setup_in_place_of_a_loan(root));
         Ok(config)
+    }
+
+    /// If this file sets no gate, takes the one that verify would. `files` are those that the run starts from.
+    pub fn find_gate(&mut self, files: &Snapshot, in_place: bool) -> Result<()> {
+        if self.gate.is_some() {
+            return Ok(());
+        }
+        let law_of = |files: &Snapshot| Law::is_in(files)?.then(|| Law::read(files)).transpose();
+        let law = match law_of(files)? {
+            // What `init` writes stays uncommitted until the first stamp. In place, an agent could have written it.
+            None if !in_place && files.repo.root()?.join(layout::OWN_FOLDER).is_dir() => {
+                law_of(&files.repo.work_tree()?.0)?
+            }
+            law => law,
+        };
+        let (commands, origin) = crate::verify::gates_of_project(law.as_ref(), files)?;
+        self.gate = match &commands[..] {
+            [] => None,
+            [only] => Some(only.clone()),
+            // A line end closes a comment that a command may end in.
+            several => {
+                Some(Vec::from_iter(several.iter().map(|command| format!("({command}\n)"))).join(" && "))
+            }
+        };
+        self.gate_origin = Some(origin);
+        Ok(())
     }
 
     /// An error says what to set.

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::RunSettings;
 use super::config::RunConfig;
 use super::directory::{RunDir, RunManifest, STATE, STEP_INPUTS, Stage};
-use crate::files;
+use super::{RunSettings, pull_request};
 use crate::finding::{Context, Result};
 use crate::git::{Oid, Repo};
 use crate::pattern::machine::RunPath;
 use crate::pattern::syntax::Program;
+use crate::{files, text};
 
 /// The parts of the driver share this by reference, so none of them can change it.
 pub(super) struct RunContext<'a> {
@@ -54,15 +54,22 @@ pub(super) enum StepInput {
     Findings,
     /// What the last green gate found about the tests, and let pass.
     Warnings,
+    /// What a reviewing agent is told of Gantry's findings.
+    Brief,
 }
 
 impl StepInput {
+    pub fn path_in_book(self) -> String {
+        format!("{STATE}/{STEP_INPUTS}/{}", self.file_name())
+    }
+
     pub fn file_name(self) -> &'static str {
         match self {
             Self::Diff => "diff.patch",
             Self::PlanDiff => "plan.patch",
             Self::Findings => "findings.txt",
             Self::Warnings => "warnings.txt",
+            Self::Brief => "brief.txt",
         }
     }
 }
@@ -81,7 +88,11 @@ impl RunContext<'_> {
     }
 
     pub fn step_input_path(&self, input: StepInput) -> PathBuf {
-        self.path_of(&RunPath::State(format!("{STEP_INPUTS}/{}", input.file_name())))
+        self.run_dir.folder.join(input.path_in_book())
+    }
+
+    pub fn read_step_input(&self, input: StepInput) -> String {
+        text::decode(&files::read(&self.step_input_path(input)).unwrap_or_default()).trim().to_owned()
     }
 
     pub fn write_step_input(&self, input: StepInput, content: &[u8]) -> Result<()> {
@@ -92,13 +103,27 @@ impl RunContext<'_> {
             .trying_to(format_args!("write {}", path.display()))
     }
 
-    /// Where the branch that the run started from is now.
+    /// Whether the project's gate is one that neither the run's config nor a step has asked for. It judges the finished work
+    /// all the same, unless it was red before.
+    pub fn gate_is_extra(&self) -> bool {
+        self.config.gate_origin.is_some()
+            && !self.programs.work.reachable_steps().any(|step| step.runs_usual_gate(false))
+    }
+
+    /// Where the branch that the run started from is now. For a pull request, that is without others' commits.
     pub fn start_branch_tip(&self) -> Result<Option<Oid>> {
         let Some(branch) = &self.manifest.start_branch else { return Ok(None) };
-        match self.project.resolve(&format!("refs/heads/{branch}"))? {
+        let tip = match self.project.resolve(&format!("refs/heads/{branch}"))? {
             // A clone made for a job may have only the remote's copy.
-            None if !self.manifest.merge => self.project.resolve(&format!("refs/remotes/origin/{branch}")),
-            tip => Ok(tip),
-        }
+            None if !self.manifest.merge => self.project.resolve(&format!("refs/remotes/origin/{branch}"))?,
+            tip => tip,
+        };
+        let (Some(head), Some(target)) = (tip, &self.manifest.pull_request) else { return Ok(tip) };
+        let work = pull_request::Work {
+            head,
+            branch: Some(branch),
+            mission: pull_request::mission_of(self.project, &self.manifest, head),
+        };
+        pull_request::own_part(self.project, &work, target, self.settings)
     }
 }

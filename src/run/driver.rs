@@ -10,7 +10,7 @@ use super::merge::{Attempts, Lander, LandingState};
 use super::step::{self, StepRunner};
 use super::work_tree::{self, WorkTree};
 use super::{ResumeFrom, RunSettings, control, recovery, remote, tasks};
-use crate::finding::Result;
+use crate::finding::{Code, Result, fail};
 use crate::git::Repo;
 use crate::pattern::machine::{Action, ActionResult, Stop};
 use crate::pattern::syntax::StopClass;
@@ -27,9 +27,13 @@ pub fn drive(
 ) -> Result<RunProgress> {
     // The manifest is read first, because it says whether this version can read the journal.
     let manifest = run_dir.manifest()?;
-    super::governance::check_allowed_tests(manifest.mission.as_deref(), settings)?;
+    super::admission::check_allowed_tests(manifest.mission.as_deref(), settings)?;
     let mut progress = run_dir.last_record()?.progress;
     if progress.status == RunStatus::Complete && settings.resume_from == ResumeFrom::Checkpoint {
+        if settings.answer.is_some() {
+            let message = format!("run {} is complete, so no agent would read the answer", run_dir.name);
+            return fail(Code::InvalidArgument, message, "leave `--answer` out, or start a new run");
+        }
         // The last process may have been killed before it had pushed.
         remote::publish(project, run_dir, &progress, settings)?;
     } else {

@@ -51,6 +51,13 @@ pub enum RunEvent {
     Note {
         message: String,
     },
+    /// An agent has ended as blocked.
+    Asked {
+        question: String,
+    },
+    Answered {
+        answer: String,
+    },
     Ended {
         status: RunStatus,
         stop: Option<Stop>,
@@ -167,6 +174,12 @@ impl fmt::Display for RunEvent {
             RunEvent::Kept { why, commit } => write!(f, "kept {why}: git show {commit}"),
             RunEvent::Hook { pattern, stop } => write!(f, "the hook `{pattern}` runs for the stop {stop}"),
             RunEvent::Note { message } => f.write_str(message),
+            RunEvent::Asked { question } => {
+                write!(f, "the agent asks: {}", text::collapse_whitespace(question))
+            }
+            RunEvent::Answered { answer } => {
+                write!(f, "the agents are told: {}", text::collapse_whitespace(answer))
+            }
             RunEvent::Ended { stop: Some(stop), .. } if stop.awaits_audit() => {
                 write!(f, "waiting for an audit: {}", stop.note)
             }

@@ -2,20 +2,18 @@
 
 use std::time::Duration;
 
+use super::admission;
 use super::context::RunContext;
 use super::directory::{Id, RunProgress};
-use crate::authority::{ActiveMission, Authority, Base, MissionSource, WithoutLaw, governed_paths};
-pub use crate::authority::{MissionChoice, Request};
-use crate::file_path::is_under;
-use crate::finding::{Code, Finding, Result, fail};
+use crate::authority::{ActiveMission, Authority, Base, MissionSource, WithoutLaw};
+use crate::authority::{MissionChoice, Request};
+use crate::finding::{Code, Finding, Result};
 use crate::gate::Gate;
 use crate::git::{Identity, Oid, Repo};
 use crate::law::Law;
 use crate::law::commit_subject::CommitSubject;
-use crate::law::config::RequireMission;
 use crate::law::evidence::EvidenceLog;
 use crate::law::mission::MissionId;
-use crate::law::paths;
 use crate::verify::{self, ChangeContext, Guard, Options};
 use crate::{text, worker};
 
@@ -36,57 +34,12 @@ pub(super) struct MissionTerms {
     pub gate_time_limit: Option<Duration>,
     pub variables: Vec<(String, String)>,
     pub briefing: String,
+    /// A digest of its intent and criteria.
+    pub purpose: String,
 }
 
-pub(super) struct Admitted {
-    pub id: MissionId,
-    pub path: String,
-    pub base: Oid,
-}
-
-fn request(plain: &Request, mission: MissionChoice, base: Oid, head: Option<Oid>) -> Request {
+pub(super) fn request(plain: &Request, mission: MissionChoice, base: Oid, head: Option<Oid>) -> Request {
     Request { mission: Some(mission), base: Some(Base::at(base)), head, ..plain.clone() }
-}
-
-/// Refuses a mission that a Planner has not stamped as `head` has it.
-pub(super) fn admit(
-    repo: &Repo,
-    choice: &MissionChoice,
-    head: Oid,
-    start_branch: Option<&str>,
-    settings: &super::RunSettings,
-) -> Result<Admitted> {
-    let plain = &settings.request;
-    // First as the operator's own verify would see it, which says why a draft is no mission yet.
-    let change = ChangeContext::open(repo, Request { mission: Some(choice.clone()), ..plain.clone() })?;
-    let mission = change.authority.sole_mission()?;
-    if repo.snapshot(head)?.entry(mission.path())?.is_none() || mission.closed.is_some() {
-        refuse_unapproved(&change, &mission)?;
-    }
-    let base = Base::of_run(repo, start_branch, head)?.id;
-    let change = ChangeContext::open(repo, request(plain, choice.clone(), base, Some(head)))?;
-    let mission = change.authority.sole_mission()?;
-    refuse_unapproved(&change, &mission)?;
-    lost_log(&change.authority, mission.id())?.map_or(Ok(()), Finding::stop)?;
-    if settings.pushes_as_job {
-        refuse_workflows(&mission)?;
-    }
-    Ok(Admitted { id: mission.id(), path: mission.path().to_owned(), base })
-}
-
-/// GitHub would refuse the push only after the agent's work. A root such as `.` does not say that a workflow will change.
-fn refuse_workflows(mission: &ActiveMission) -> Result<()> {
-    let names_workflows = |root: &&String| is_under(&paths::clean(root), ".github/workflows");
-    let Some(root) = mission.scope.usable_roots().find(names_workflows) else { return Ok(()) };
-    let message = format!(
-        "{} is to edit {root}, and the job's GITHUB_TOKEN may not push a change to a workflow",
-        mission.id()
-    );
-    fail(
-        Code::InvalidArgument,
-        message,
-        "store a token that may write workflows as the secret GANTRY_PUSH_TOKEN",
-    )
 }
 
 /// The finding that git would leave the log, and with it the evidence, out of every commit.
@@ -100,63 +53,9 @@ pub(super) fn lost_log(authority: &Authority, mission: MissionId) -> Result<Opti
     Ok(Some(Finding::new(Code::LogIgnored, message, hint).in_file(&log)))
 }
 
-/// Under a mission, an operator's leave to change tests would not outlast the run, so it is refused.
-pub(super) fn check_allowed_tests(mission: Option<&str>, settings: &super::RunSettings) -> Result<()> {
-    let Some(mission) = mission.filter(|_| !settings.may_change_tests.is_empty()) else { return Ok(()) };
-    let hint = format!(
-        "a Planner adds `may_change_tests` to the mission, and runs `gantry legislate --reseal {} --commit`",
-        text::shell_word(mission)
-    );
-    fail(Code::InvalidArgument, "`--may-change-tests` is only for a run that has no mission", hint)
-}
-
-/// The commands that put a run under a mission.
-fn how_to_get_a_mission(plan: Option<&str>) -> String {
-    let intent = plan.map_or("<what to do>".to_owned(), |plan| format!("Carry out {plan}"));
-    format!(
-        "a Planner stamps one with `gantry legislate --from-intent {} --commit`; then start the run with `--mission <id>`",
-        text::shell_word(&intent)
-    )
-}
-
-/// Returns a warning if some paths need a mission. Refuses a plan where all of them do.
-pub(super) fn admit_without_mission(repo: &Repo, head: Oid, plan: Option<&str>) -> Result<Option<String>> {
-    let files = repo.snapshot(head)?;
-    if !Law::is_in(&files)? {
-        return Ok(None);
-    }
-    let law = Law::read(&files)?;
-    let hint = how_to_get_a_mission(plan);
-    let governed = match law.config.require_mission {
-        RequireMission::None => return Ok(None),
-        RequireMission::All if plan.is_some() && law.config.exempt.is_empty() => {
-            let message = "every change to this repository needs a mission, and this run has none";
-            return fail(Code::MissionRequired, message, hint);
-        }
-        RequireMission::All => "any path that is not exempt".to_owned(),
-        RequireMission::Governed => text::list(governed_paths(&law)),
-    };
-    if governed.is_empty() {
-        return Ok(None);
-    }
-    Ok(Some(format!(
-        "this run has no mission, so it will stop if it changes {governed}; if it is to, {hint}"
-    )))
-}
-
 /// The errors of the checks that run no command.
 fn static_errors(change: &ChangeContext) -> Result<Vec<Finding>> {
     Ok(verify::verify(change, &Options::default().without_gates())?.errors())
-}
-
-fn refuse_unapproved(change: &ChangeContext, mission: &ActiveMission) -> Result<()> {
-    let approval =
-        verify::approval(change, mission)?.outcomes.into_iter().flat_map(|outcome| outcome.findings);
-    verify::objections(change, mission)?
-        .into_iter()
-        .chain(approval)
-        .find(Finding::is_error)
-        .map_or(Ok(()), Finding::stop)
 }
 
 fn briefing(mission: &ActiveMission) -> String {
@@ -175,7 +74,7 @@ fn briefing(mission: &ActiveMission) -> String {
         .collect();
     format!(
         "You work under {}: {}\n\n{rules}- Leave .gitagent/ and EXECUTOR_LOG.md alone. Gantry records the evidence, and commits.\n- This must pass: {}\n\n\
-        Work that breaks these rules does not land. If the work cannot be done within them, say so. The paths for your results are exempt.\n",
+        Work that breaks these rules does not land. If the work cannot be done within them, stop, and say which paths or packages it needs. The paths for your results are exempt.\n",
         mission.id(),
         worker::purpose(&mission.approved),
         mission.approved.mission.gate_command,
@@ -211,48 +110,42 @@ impl<'a> Governance<'a> {
     }
 
     /// The work tree or a commit, as verify sees it. Under a mission the base is the one that the journal
-    /// holds; otherwise the change is the run's own. `None` in a repository that is not governed.
+    /// holds; otherwise the change is the run's own.
     pub fn change<'r>(
         &self,
         repo: &'r Repo,
         progress: &RunProgress,
         head: Option<Oid>,
         merging: Option<Oid>,
-    ) -> Option<Result<ChangeContext<'r>>> {
-        let Some(name) = self.context.manifest.mission.clone() else {
-            self.executor.as_ref()?;
-            return Some(self.without_mission(repo, progress.merged.0, head));
+    ) -> Result<ChangeContext<'r>> {
+        let Some((name, base)) = self.context.manifest.mission.clone().zip(progress.base) else {
+            return self.without_mission(repo, merging.unwrap_or(progress.merged.0), head);
         };
         let choice = MissionChoice { name, source: MissionSource::Flag };
         let request = Request {
             merging: Vec::from_iter(merging),
-            ..request(&self.context.settings.request, choice, progress.base?.0, head)
+            ..request(&self.context.settings.request, choice, base.0, head)
         };
-        Some(ChangeContext::open(repo, request))
+        ChangeContext::open(repo, request)
     }
 
     fn without_mission<'r>(&self, repo: &'r Repo, base: Oid, head: Option<Oid>) -> Result<ChangeContext<'r>> {
-        let plain = self.context.settings.request.clone();
-        ChangeContext::open(repo, Request { mission: None, base: Some(Base::at(base)), head, ..plain })
-    }
-
-    /// What the standing checks that run no command have against the tip, in a repository that is not governed.
-    pub fn errors_without_law(&self, repo: &Repo, progress: &RunProgress) -> Result<Vec<Finding>> {
-        let request = Request {
-            mission: None,
-            base: Some(Base::at(progress.merged.0)),
-            head: Some(progress.tip.0),
-            without_law: WithoutLaw::Judge,
-            ..self.context.settings.request.clone()
-        };
-        static_errors(&ChangeContext::open(repo, request)?)
+        let (base, plain) = (Some(Base::at(base)), self.context.settings.request.clone());
+        ChangeContext::open(
+            repo,
+            Request { mission: None, base, head, without_law: WithoutLaw::Judge, ..plain },
+        )
     }
 
     /// Takes the base and the mission from `start`, a commit of the starting branch, which no agent wrote.
     pub fn follow_start_branch(&mut self, repo: &Repo, progress: &mut RunProgress, start: Oid) -> Result<()> {
         let manifest = &self.context.manifest;
-        if manifest.mission.is_none() {
-            if Law::is_in(&repo.snapshot(start)?)? {
+        let files = repo.snapshot(start)?;
+        // A mission that was given on resuming holds once the run has merged its stamp.
+        if manifest.mission.as_ref().map(|path| files.entry(path)).transpose()?.flatten().is_none()
+            && progress.base.is_none()
+        {
+            if Law::is_in(&files)? {
                 let authority = self.without_mission(repo, start, Some(start))?.authority;
                 self.executor = Some(worker::identity(&authority));
                 self.commit_subject = authority.law.config.commit_subject;
@@ -266,9 +159,7 @@ impl<'a> Governance<'a> {
 
     /// Takes the mission as it is approved at `commit`, and leaves the base alone.
     pub fn read_mission(&mut self, repo: &Repo, progress: &RunProgress, commit: Oid) -> Result<()> {
-        let Some(change) = self.change(repo, progress, Some(commit), None).transpose()? else {
-            return Ok(());
-        };
+        let change = self.change(repo, progress, Some(commit), None)?;
         let mission = change.authority.sole_mission()?;
         self.executor = Some(worker::identity(&change.authority));
         self.commit_subject = change.authority.law.config.commit_subject.clone();
@@ -278,6 +169,7 @@ impl<'a> Governance<'a> {
             gate_time_limit: change.authority.law.config.gate_timeout.map(|limit| limit.0),
             variables: worker::environment(&change.authority, &mission)?,
             briefing: briefing(&mission),
+            purpose: text::sha256(worker::purpose(&mission.approved)),
         });
         Ok(())
     }
@@ -333,19 +225,19 @@ impl<'a> Governance<'a> {
         let needs_mission = findings.iter().any(|finding| finding.code == Code::MissionRequired);
         (self.mission.is_none() && needs_mission).then(|| {
             format!(
-                "this work needs a mission: {}",
-                how_to_get_a_mission(self.context.manifest.plan.as_deref())
+                "this work needs a mission: {}; then `gantry resume {} --mission <id>` goes on under it",
+                admission::how_to_stamp(self.context.manifest.plan.as_deref()),
+                self.context.run_dir.name
             )
         })
     }
 
     /// What a mission's checks that only read have against the work tree, and whether a gate's command may run.
     pub fn guard(&self, repo: &Repo, progress: &RunProgress) -> Result<Guard> {
-        let change =
-            self.mission.as_ref().and_then(|_| self.change(repo, progress, None, progress.stage.merging()));
-        let Some(change) = change else {
+        if self.mission.is_none() {
             return Ok(Guard::Approved(Vec::new()));
-        };
+        }
+        let change = self.change(repo, progress, None, progress.stage.merging());
         match change.and_then(|change| verify::guard(&change, &change.authority.sole_mission()?)) {
             // An agent has broken something that verify must read, such as the mission's file.
             Err(error) if error.code != Code::SystemError => Ok(Guard::Refused(vec![*error])),

@@ -78,13 +78,13 @@ pub(super) fn assign<'w>(parameters: &[Parameter], words: &'w [String]) -> Resul
     unnamed.next().map_or(Ok(given), |extra| refuse(format!("`{extra}` is one input too many")))
 }
 
-/// `files` is the work tree, and `committed` the commit that the run starts from.
+/// `files` is the work tree, `head` its commit, and `start` the commit that the run starts from.
 pub fn bind(
     program: &Program,
     words: &[String],
     here: &Path,
     files: &Snapshot,
-    committed: &Snapshot,
+    [head, start]: [&Snapshot; 2],
 ) -> Result<Inputs> {
     let root = files.repo.root()?;
     let parameters = program.parameters(&program.header.entry.text);
@@ -123,7 +123,9 @@ pub fn bind(
             }
         };
         let path = address(root, &real);
-        let place = if path.is_empty() || (real.starts_with(root) && committed.stored(&path)?.is_some()) {
+        let is_in_the_run =
+            || Result::Ok(head.stored(&path)?.is_some() && head.stored(&path)? == start.stored(&path)?);
+        let place = if path.is_empty() || (real.starts_with(root) && is_in_the_run()?) {
             let loose = text::list(files.uncommitted().filter(|changed| is_under(changed, &path)));
             if !loose.is_empty() {
                 inputs.warnings.push(format!(

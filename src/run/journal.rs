@@ -1,7 +1,9 @@
 //! The run's progress, and the checkpoints that make it permanent, show it and push it.
 
+use std::path::Path;
+
 use super::context::RunContext;
-use super::directory::{RunProgress, RunWriter, STEPS};
+use super::directory::{RunProgress, RunWriter, STEPS, TreeWriter};
 use super::event::{RunEvent, RunStatus, Watcher};
 use super::{account, plan, remote};
 use crate::finding::{Context, Result};
@@ -141,6 +143,11 @@ impl<'a> Journal<'a> {
         self.writer.store().leave_out(paths);
     }
 
+    /// Names the content of a file or a folder. `None` if there is none.
+    pub fn version_of(&mut self, path: &Path) -> Result<Option<Oid>> {
+        Ok(self.writer.store().put(path)?.map(|entry| entry.id))
+    }
+
     /// See [`plan::store_accepted`].
     pub fn store_accepted_plan(&mut self) -> Result<()> {
         plan::store_accepted(self.context, self.writer.store(), &self.progress)
@@ -160,6 +167,8 @@ fn is_worth_pushing(event: &RunEvent) -> bool {
         RunEvent::StepStarted { .. }
         | RunEvent::Kept { .. }
         | RunEvent::Hook { .. }
+        | RunEvent::Asked { .. }
+        | RunEvent::Answered { .. }
         | RunEvent::Note { .. } => false,
     }
 }

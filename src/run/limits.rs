@@ -75,6 +75,10 @@ impl Budget {
         }
     }
 
+    pub fn has_failed_at_once(&self) -> bool {
+        self.quick_failures > 0
+    }
+
     /// A session that ended well but wrote a bad output has not failed in this sense.
     pub fn count_agent(&mut self, session_failed: bool, duration: Duration, usage: Option<TokenUsage>) {
         let cost = usage.and_then(|usage| usage.cost_usd);

@@ -22,6 +22,8 @@ use crate::{files, text};
 
 /// Only a book in which something was masked has this file.
 pub const MASKED: &str = "masked.json";
+/// What the bundled pattern of that name writes.
+const HANDOVER: &str = "handover.md";
 
 /// What must be given again before the run goes on in another clone.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -62,20 +64,17 @@ pub fn write(repo: &Repo, run_dir: &RunDir, progress: &RunProgress, settings: &R
     if let Ok(Some(checkout)) = super::work_tree::repo_of(run_dir, &manifest) {
         checkout.learn_secrets();
     }
-    let mut book = Book { repo, run_dir, manifest: &manifest, masked: Masked::default() };
+    let mut book = Book { repo, run_dir, manifest: &manifest, settings, masked: Masked::default() };
     let state = book.put_some(&run_dir.folder.join(directory::STATE), directory::live_state(progress))?;
     let mut entries = vec![(directory::STATE.into(), TreeEntry::folder(state))];
     let transcripts = settings.push_transcripts.then_some(directory::STEPS);
     let names = directory::FROZEN.into_iter().filter(|&name| name != directory::MANIFEST);
-    for name in names.chain([directory::LISTS]).chain(transcripts) {
+    for name in names.chain([directory::LISTS, progress_page::FILE]).chain(transcripts) {
         entries.extend(book.put(&run_dir.folder.join(name))?.map(|entry| (name.into(), entry)));
     }
     let mut add = |name: &str, id| entries.push((name.into(), TreeEntry { kind: EntryKind::File, id }));
     add(directory::MANIFEST, book.manifest()?);
     add(journal_file::FILE, book.journal()?);
-    if let Some(page) = progress_page::to_push(run_dir, settings) {
-        add(progress_page::FILE, repo.write_blob(secrets::mask(&page).as_bytes())?);
-    }
     if book.masked != Masked::default() {
         add(MASKED, repo.write_blob(&serde_json::to_vec(&book.masked).trying_to("list what is masked")?)?);
     }
@@ -86,6 +85,7 @@ struct Book<'a> {
     repo: &'a Repo,
     run_dir: &'a RunDir,
     manifest: &'a RunManifest,
+    settings: &'a RunSettings,
     masked: Masked,
 }
 
@@ -115,7 +115,7 @@ impl Book<'_> {
         // The position refers to steps and files by these.
         let keep = |key: &str, text: &str| {
             secrets::is_name_or_id(key, text)
-                || text::has_word("tree state pattern step log closing_words", key)
+                || text::has_word("tree state pattern step log closing_words claims", key)
         };
         let mut is_masked = false;
         let id = copy(self.repo, &self.run_dir.folder.join(journal_file::FILE), |journal, copy| {
@@ -158,7 +158,7 @@ impl TreeWriter for Book<'_> {
 
     fn put_file(&mut self, file: &Path, _: &fs::Metadata) -> Result<Oid> {
         const LARGEST_IN_MEMORY: u64 = 4 << 20;
-        let Ok(content) = files::read_at_most(file, LARGEST_IN_MEMORY) else {
+        let Ok(mut content) = files::read_at_most(file, LARGEST_IN_MEMORY) else {
             return copy(self.repo, file, |mut file, copy| {
                 let (mut masker, mut chunk) = (StreamMasker::new(), vec![0; 1 << 20]);
                 loop {
@@ -169,6 +169,12 @@ impl TreeWriter for Book<'_> {
                 }
             });
         };
+        // An agent's output goes only with the transcripts.
+        if !self.settings.push_transcripts
+            && [progress_page::FILE, HANDOVER].iter().any(|name| file.ends_with(name))
+        {
+            content = progress_page::without_closing_words(&text::decode(&content)).into_bytes();
+        }
         let Cow::Owned(masked) = secrets::mask_part(&content, 0..content.len()) else {
             return self.repo.write_blob(&content);
         };

@@ -90,8 +90,9 @@ impl Attempts {
 pub(super) fn repair_program() -> Result<Program> {
     let library = Library::default();
     let mut sources = library.gather("merge")?;
-    sources.files =
-        vec![library.read(&Origin::Bundled("repair", include_str!("../../patterns/engine/repair.toml")))?];
+    // It includes the same files as the merge pattern.
+    sources.files[0] =
+        library.read(&Origin::Bundled("repair", include_str!("../../patterns/engine/repair.toml")))?;
     Ok(pattern::load(sources).program.expect("the bundled pattern is valid"))
 }
 

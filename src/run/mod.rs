@@ -8,6 +8,7 @@
 //! from the first of them, and a fresh run goes through the same code as a resumed one.
 
 pub mod account;
+pub mod admission;
 pub mod brief;
 pub mod config;
 mod conflicts;
@@ -26,10 +27,12 @@ mod limits;
 mod masked_book;
 mod merge;
 mod plan;
+pub mod pull_request;
 mod recovery;
 mod refusal;
 pub mod remote;
 pub mod sandbox;
+mod second_opinion;
 mod settings;
 pub mod start;
 mod step;

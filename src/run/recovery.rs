@@ -1,8 +1,8 @@
 //! From a run directory, in whatever state the last process left it, to a run that can go on.
 
 use super::config::RunConfig;
-use super::context::{Programs, RunContext};
-use super::directory::{self, RunDir, RunManifest, RunProgress, Stage};
+use super::context::{Programs, RunContext, StepInput};
+use super::directory::{self, Id, RunDir, RunManifest, RunProgress, Stage, WorkBetween};
 use super::event::{RunEvent, RunStatus};
 use super::governance::Governance;
 use super::journal::Journal;
@@ -54,7 +54,10 @@ pub(super) fn open<'a>(
             format!("start a new run; this one's work is in {}", run_dir.chain_ref()),
         );
     }
-    let config = RunConfig::read(&run_dir.project)?;
+    let mut config = RunConfig::read(&run_dir.project)?;
+    if manifest.mission.is_none() && manifest.reviews.is_none() {
+        config.find_gate(&project.snapshot(manifest.start_commit.0)?, manifest.in_place)?;
+    }
     sandbox::check(project, &config, settings.sandbox)?;
     control::clear(run_dir);
     process::end_leftovers(&run_dir.mark());
@@ -81,6 +84,11 @@ pub(super) fn recover<'a>(
     governance: &mut Governance<'a>,
 ) -> Result<()> {
     journal.record(RunEvent::Started { resumed: journal.progress().has_started() });
+    if let Some((gate, origin)) = context.config.gate.as_ref().zip(context.config.gate_origin)
+        && !journal.progress().has_started()
+    {
+        journal.note(format!("the gate is `{gate}` ({origin})"));
+    }
     if journal.progress().in_flight {
         work_tree.roll_back(journal)?;
     } else {
@@ -91,24 +99,53 @@ pub(super) fn recover<'a>(
         journal.progress_mut().account.harness =
             context.config.default_harness(&context.settings.search_path).map(str::to_owned);
     }
+    if let Some(answer) = context.settings.answer.clone() {
+        journal.progress_mut().account.answer(&answer);
+        journal.record(RunEvent::Answered { answer });
+    }
+    journal.progress_mut().account.question = None;
     journal.progress_mut().status = RunStatus::Running;
     journal.progress_mut().stop = None;
     journal.store_accepted_plan()?;
     journal.checkpoint()?;
 
     Lander::new(context, journal, work_tree, governance).catch_up()?;
+    let has_new_task = has_new_task(context, journal.progress_mut(), governance);
+    if has_new_task {
+        journal.note(
+            "the mission asks for something else now, so the pattern begins again, with the work so far",
+        );
+        journal.progress_mut().account.goal = None;
+    }
     journal.progress_mut().account.goal.get_or_insert_with(|| account::goal(context, governance.mission()));
-    if context.settings.resume_from == ResumeFrom::EntryPattern {
-        return_to_entry(context, journal.progress_mut());
+    if has_new_task || context.settings.resume_from == ResumeFrom::EntryPattern {
+        context.write_step_input(StepInput::Findings, b"")?;
+        return_to_entry(context, journal.progress_mut())?;
     }
     journal.checkpoint()
 }
 
-fn return_to_entry(context: &RunContext, progress: &mut RunProgress) {
+/// Whether the pattern makes its task from the mission's intent, and a Planner has changed what the mission is for.
+fn has_new_task(context: &RunContext, progress: &mut RunProgress, governance: &Governance) -> bool {
+    // A merge that is under way is finished first.
+    let Some(mission) = governance.mission().filter(|_| progress.stage.merging().is_none()) else {
+        return false;
+    };
+    let before = progress.account.purpose.replace(mission.purpose.clone());
+    before.is_some_and(|before| before != mission.purpose)
+        && context.programs.work.sources.files.iter().any(|file| file.text.contains("GANTRY_MISSION_INTENT"))
+}
+
+fn return_to_entry(context: &RunContext, progress: &mut RunProgress) -> Result<()> {
+    if context.manifest.reviews.is_none() {
+        progress.work_before_entry =
+            Some(WorkBetween { before: progress.tip, after: Id(progress.boundary()?) });
+    }
     let RunPosition { boundary, counter, .. } = progress.position.clone();
     let start = context.manifest.start_commit.0.to_string();
     progress.position =
         RunPosition::new(&context.programs.work, &context.manifest.inputs, &start, boundary, counter);
     progress.stage = Stage::Work;
     progress.plan.clear();
+    Ok(())
 }

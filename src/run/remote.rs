@@ -34,18 +34,24 @@ pub(super) fn push(
     project.set_ref(&pushed_ref(&run_dir.name), commit)?;
 
     let mut refs = vec![(commit, pushed_ref(&run_dir.name))];
-    if progress.status != RunStatus::Running {
+    // The branch of a pull request is pushed along with that.
+    if progress.status != RunStatus::Running && run_dir.manifest()?.pull_request.is_none() {
         refs.push((progress.tip.0, format!("refs/heads/{}", directory::own_branch(&run_dir.name))));
     }
-    push_with_retries(project, remote, &refs)?;
+    push_with_retries(project, remote, &refs, None)?;
     Ok(Some(commit))
 }
 
-fn push_with_retries(project: &Repo, remote: &str, refs: &[(Oid, String)]) -> Result<()> {
+pub(super) fn push_with_retries(
+    project: &Repo,
+    remote: &str,
+    refs: &[(Oid, String)],
+    replaces: Option<&(Oid, String)>,
+) -> Result<()> {
     const MOST_TRIES: u64 = 3;
     let mut tries = 1;
     loop {
-        match project.push_atomically(remote, refs) {
+        match project.push_atomically(remote, refs, replaces) {
             Ok(()) => return Ok(()),
             Err(PushError::Failed(_)) if tries < MOST_TRIES => {
                 std::thread::sleep(std::time::Duration::from_secs(tries))

@@ -10,10 +10,14 @@ pub struct RunSettings {
     pub harness: Option<HarnessChoice>,
     pub limits: RunLimits,
     pub resume_from: ResumeFrom,
+    /// What every further agent is to be told.
+    pub answer: Option<String>,
     pub sandbox: super::sandbox::SandboxChoice,
     /// The remote that the run directory and the branch go to.
     pub push: Option<String>,
     pub push_transcripts: bool,
+    /// The work is to go to a pull request, and not to be merged.
+    pub pull_request: bool,
     /// The push is made with the token of a job on GitHub, which may not change a workflow.
     pub pushes_as_job: bool,
     /// Test files that the work may change, besides those in the run's manifest.

@@ -3,17 +3,22 @@
 use std::path::PathBuf;
 
 use super::config::RunConfig;
-use super::directory::{self, Id, Marker, RunDir, RunLock, RunManifest, RunProgress, RunWriter, Stage};
+use super::context::StepInput;
+use super::directory::{
+    self, Id, Marker, RunDir, RunLock, RunManifest, RunProgress, RunWriter, Stage, WorkBetween,
+};
 use super::event::RunStatus;
 use super::harness::HarnessChoice;
 use super::work_tree::in_place;
-use super::{RunSettings, governance, inputs, sandbox};
+use super::{RunSettings, admission, inputs, pull_request, sandbox, second_opinion};
+use crate::authority::MissionChoice;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
+use crate::law::disk;
 use crate::pattern::LANGUAGE;
 use crate::pattern::machine::RunPosition;
 use crate::pattern::sources::Sources;
-use crate::pattern::syntax::{Program, Step, ValueSlot, Work};
+use crate::pattern::syntax::Program;
 use crate::{files, text};
 
 pub struct StartRequest {
@@ -25,7 +30,7 @@ pub struct StartRequest {
     /// Where the inputs' paths count from.
     pub here: PathBuf,
     pub name: Option<String>,
-    pub mission: Option<governance::MissionChoice>,
+    pub mission: Option<MissionChoice>,
     pub in_place: bool,
     pub merge: bool,
 }
@@ -62,32 +67,47 @@ pub fn start(
             "give the parameter a default",
         );
     }
-    let mut inputs =
-        inputs::bind(&request.program, &request.inputs, &request.here, &files, &repo.snapshot(head)?)?;
     let start_branch = repo.current_branch()?;
-    governance::check_allowed_tests(request.mission.as_ref().map(|choice| &*choice.name), settings)?;
-    let governed = request
-        .mission
-        .as_ref()
-        .map(|choice| governance::admit(repo, choice, head, start_branch.as_deref(), settings))
-        .transpose()?;
-
-    if governed.is_none() {
-        inputs.warnings.extend(governance::admit_without_mission(repo, head, inputs.plan.as_deref())?);
-    }
-
-    let may_need_gate = |step: &Step| match step.producer().map(|producer| &producer.work) {
-        Some(Work::Gate { command: Some(ValueSlot::Reference(name)) }) => name.text == "task.gate",
-        work => matches!(work, Some(Work::Gate { command: None })),
+    admission::check_allowed_tests(request.mission.as_ref().map(|choice| &*choice.name), settings)?;
+    let only_reviews = request.program.only_reviews();
+    let admit = |commit| {
+        let choice = request.mission.as_ref().filter(|_| !only_reviews);
+        choice
+            .map(|choice| admission::admit(repo, choice, commit, start_branch.as_deref(), settings))
+            .transpose()
     };
-    if governed.is_none() && config.gate.is_none() && request.program.all_steps().any(may_need_gate) {
-        inputs.warnings.push(format!(
-            "{} sets no `gate`, so the run will stop at the first gate step that has no command of its own",
-            super::config::PATH
-        ));
+    let (mut start, mut governed, mut warnings) = (head, admit(head)?, Vec::new());
+    let mut pull_request = None;
+    if settings.pull_request {
+        pull_request::refuse_review(only_reviews)?;
+        let work = pull_request::Work {
+            head,
+            branch: start_branch.as_deref(),
+            mission: governed.as_ref().map(|it| it.id),
+        };
+        let route =
+            pull_request::route(repo, &work, settings, &|commit| !request.in_place && admit(commit).is_ok())?;
+        (start, governed, pull_request) = (route.start, admit(route.start)?, Some(route.target));
+        warnings.extend(route.warning);
     }
-    if start_branch.is_none() && request.merge && !request.in_place {
-        inputs.warnings.push("HEAD is detached, so the run's branch will not be merged".to_owned());
+    let commits = [&repo.snapshot(head)?, &repo.snapshot(start)?];
+    let inputs = inputs::bind(&request.program, &request.inputs, &request.here, &files, commits)?;
+    warnings.extend(inputs.warnings);
+    let mut review = None;
+    if only_reviews {
+        review = Some(second_opinion::prepare(&files, head, request.mission.clone(), &config, settings)?);
+        warnings.extend(review.as_ref().and_then(|review| review.warning.clone()));
+    } else if governed.is_none() {
+        warnings.extend(admission::admit_without_mission(
+            repo,
+            start,
+            &request.program,
+            inputs.plan.as_deref(),
+        )?);
+    }
+    let merge = request.merge && !request.in_place && !only_reviews && pull_request.is_none();
+    if merge && start_branch.is_none() {
+        warnings.push("HEAD is detached, so the run's branch will not be merged".to_owned());
     }
 
     let stem = |path: &str| {
@@ -106,18 +126,20 @@ pub fn start(
         },
         pattern: stem(&request.pattern),
         started_at: text::now(),
-        start_commit: Id(head),
-        merge: request.merge && !request.in_place && start_branch.is_some(),
+        start_commit: Id(start),
+        merge: merge && start_branch.is_some(),
         start_branch,
         in_place: request.in_place,
         plan: inputs.plan,
         mission: governed.as_ref().map(|admitted| admitted.path.clone()),
         may_change_tests: settings.may_change_tests.clone(),
+        reviews: review.as_ref().map(|review| review.files.clone()),
+        pull_request,
         harness: settings.harness.clone(),
         inputs: inputs.values,
     };
     let position =
-        RunPosition::new(&request.program, &manifest.inputs, &head.to_string(), head.to_string(), 1);
+        RunPosition::new(&request.program, &manifest.inputs, &start.to_string(), start.to_string(), 1);
     let progress = RunProgress {
         status: RunStatus::Running,
         stop: None,
@@ -127,8 +149,8 @@ pub fn start(
         position,
         is_set_up: false,
         setup_digest: None,
-        tip: Id(head),
-        merged: Id(head),
+        tip: Id(start),
+        merged: Id(start),
         base: governed.map(|admitted| Id(admitted.base)),
         verified: None,
         is_recorded: false,
@@ -138,6 +160,10 @@ pub fn start(
         tally: directory::Tally::default(),
         last_written: None,
         account: Default::default(),
+        work_before_entry: review
+            .as_ref()
+            .map(|review| WorkBetween { before: Id(review.base), after: Id(start) }),
+        gates_tried_at_start: Vec::new(),
     };
     let lock = run_dir.create(|draft| {
         request.program.sources.freeze(&draft.folder.join(directory::PATTERNS), None)?;
@@ -146,10 +172,13 @@ pub fn start(
             files::copy(from, &draft.folder.join(directory::STATE).join(to))
                 .trying_to(format_args!("copy {} into the book", from.display()))?;
         }
+        if let Some(review) = &review {
+            disk::write(&draft.folder, &StepInput::Brief.path_in_book(), &review.brief)?;
+        }
         draft.write_manifest(&manifest)?;
         RunWriter::open(draft)?.append(&[], &manifest, &progress)
     })?;
-    Ok((run_dir, lock, inputs.warnings))
+    Ok((run_dir, lock, warnings))
 }
 
 pub(super) fn freeze_merge_pattern(run_dir: &RunDir, sources: &Sources) -> Result<()> {
@@ -188,7 +217,11 @@ fn name(repo: &Repo, given: Option<&str>, about: &str) -> Result<RunDir> {
         Some(name) => Ok(RunDir::new(root, name)),
         None => {
             let (mut name, mut number) = (about.to_owned(), 1);
-            while !is_free(&name)? {
+            // Someone else's run may have that branch on a remote.
+            let branches = repo.branches()?;
+            while !is_free(&name)?
+                || branches.iter().any(|branch| branch.name == directory::own_branch(&name))
+            {
                 number += 1;
                 name = format!("{about}-{number}");
             }

@@ -87,9 +87,23 @@ pub fn awaits_audit(progress: &RunProgress) -> bool {
     progress.status == RunStatus::Stopped && progress.stop.as_ref().is_some_and(|stop| stop.awaits_audit())
 }
 
+/// What an agent has asked, if the run has stopped for that.
+pub fn question(progress: &RunProgress) -> Option<&str> {
+    progress
+        .account
+        .question
+        .as_deref()
+        .filter(|_| progress.status == RunStatus::Stopped && !awaits_audit(progress))
+}
+
+/// `audit` or `answer`.
+pub fn waiting_for(progress: &RunProgress) -> Option<&'static str> {
+    awaits_audit(progress).then_some("audit").or(question(progress).map(|_| "answer"))
+}
+
 /// What follows "the run is".
 pub fn state(progress: &RunProgress) -> String {
-    if awaits_audit(progress) { "waiting for an audit".to_owned() } else { progress.status.to_string() }
+    waiting_for(progress).map_or(progress.status.to_string(), |what| format!("waiting for an {what}"))
 }
 
 /// The command that continues the run with the harness that it began with, or with `instead`.
@@ -107,5 +121,9 @@ pub fn resume_command(
         Some(HarnessChoice::Command(command)) => format!(" --harness-command {}", text::shell_word(command)),
         None => String::new(),
     };
-    format!("gantry resume {run}{flag}")
+    format!("gantry resume {run}{flag}{}", answer_flag(progress))
+}
+
+pub fn answer_flag(progress: &RunProgress) -> &'static str {
+    if question(progress).is_some() { " --answer '<your answer>'" } else { "" }
 }

@@ -12,7 +12,7 @@ use super::journal::Journal;
 use super::refusal;
 use super::work_tree::{NewCommit, WorkTree};
 use crate::finding::{Context, Finding, Result};
-use crate::law::disk;
+use crate::law::{disk, plan_files};
 use crate::pattern::machine::{ActionResult, RunPath, Task};
 use crate::pattern::syntax::{Program, Step, StopClass, ValueSlot, Work};
 
@@ -25,22 +25,6 @@ fn describe(error: &Finding) -> String {
 
 pub(super) fn body(path: &Path) -> std::result::Result<String, String> {
     Ok(front_matter::split(&disk::read_small(path).map_err(|error| describe(&error))?).1.to_owned())
-}
-
-/// Runs of digits compare as numbers, so `2-x` comes before `10-x`.
-fn natural_key(name: &str) -> (Vec<(usize, Vec<u8>)>, String) {
-    let lower = name.to_lowercase();
-    let part = |run: &[u8]| {
-        if !run[0].is_ascii_digit() {
-            return (usize::MAX, run.to_vec());
-        }
-        let digits: Vec<u8> = run.iter().copied().skip_while(|&digit| digit == b'0').collect();
-        (digits.len(), digits)
-    };
-    (
-        lower.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(part).collect(),
-        name.to_owned(),
-    )
 }
 
 /// Whether the pattern does what a key of a task's front matter asks for: it refers to the key, also by its
@@ -91,20 +75,14 @@ pub(super) fn list(
     directory: &RunPath,
 ) -> Result<ActionResult> {
     let path = context.path_of(directory);
-    let mut names = match std::fs::read_dir(&path) {
-        Ok(entries) => entries
-            .flatten()
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
-            .map(|entry| entry.file_name().to_string_lossy().into_owned())
-            .filter(|name| !name.starts_with('.'))
-            .collect(),
+    let names = match plan_files::names_in(&path) {
+        Ok(names) => names,
         Err(_) if path.is_file() => vec![String::new()],
         Err(_) => {
             let note = format!("the directory of tasks is absent: {directory}");
             return Ok(ActionResult::Listed(Err((StopClass::Absence, note))));
         }
     };
-    names.sort_by_cached_key(|name| natural_key(name));
     // A broken task is better found now than after hours of work on the others.
     if let Some(problem) =
         names.iter().find_map(|name| read_task(context, program, directory.join(name)).err())
@@ -134,8 +112,9 @@ pub(super) fn open(
         journal.note(format!("the task {file} has been deleted, so it is skipped"));
         return Ok(ActionResult::Opened(Ok(None)));
     }
-    // This task must not be shown what an earlier task's gate found.
+    // This task must not be shown what an earlier task's gate found, or what its agents claimed.
     context.write_step_input(StepInput::Findings, b"")?;
+    journal.progress_mut().account.claims.clear();
     Ok(ActionResult::Opened(read_task(context, journal.program(), file).map(Some)))
 }
 
@@ -170,15 +149,4 @@ pub(super) fn close(
         commit: commit.map(|id| id.to_string()),
     });
     Ok(())
-}
-
-#[cfg(test)]
-proptest::proptest! {
-    #![proptest_config(crate::seeded(256))]
-
-    #[test]
-    fn numbers_in_names_sort_by_value(stem in "[a-zé]{0,3}", a: u64, b: u64, zeros in "0{0,3}") {
-        let order = natural_key(&format!("{stem}{zeros}{a}-z.md")).cmp(&natural_key(&format!("{stem}{b}-A.md")));
-        proptest::prop_assert_eq!(order, a.cmp(&b).then(std::cmp::Ordering::Greater));
-    }
 }

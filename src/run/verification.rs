@@ -178,6 +178,7 @@ impl Trial<'_, '_> {
     /// The gates that verify does not know of: the project's where there is no mission, and the one that
     /// the pattern ended on.
     fn run_own_gates(&self, journal: &mut Journal, work_tree: &WorkTree) -> Interruptible<Vec<Finding>> {
+        journal.progress_mut().landing.is_unjudged_by_gate = false;
         let progress = journal.progress();
         let has_work = progress.tip != progress.merged;
         let project_gate = self.context.config.gate.clone().filter(|_| self.governance.mission().is_none());
@@ -216,10 +217,7 @@ impl Trial<'_, '_> {
         work_tree.undo_last_gates(journal)?;
         let progress = journal.progress_mut();
         let tip = Some(progress.tip.0);
-        let Some(change) = self.governance.change(work_tree.repo(), progress, tip, None).transpose()? else {
-            let errors = self.governance.errors_without_law(work_tree.repo(), progress)?;
-            return Ok(if errors.is_empty() { Proof::Passed } else { Proof::Refused(errors) });
-        };
+        let change = self.governance.change(work_tree.repo(), progress, tip, None)?;
         if self.governance.mission().is_some()
             && let Some(finding) = verify::no_work(&change, &change.authority.sole_mission()?)?
         {
@@ -266,7 +264,7 @@ impl Trial<'_, '_> {
             return Ok(Proof::Refused(findings));
         }
         progress.landing.gates_passed = state;
-        super::brief::keep(self.context.run_dir, progress, &change, &mut report)?;
+        super::brief::keep(self.context, progress, &change, &mut report)?;
         // The run's own mission comes first. One that it is stacked on holds it up only by failing.
         let failing = report.missions.iter().find(|mission| mission.outcomes.iter().any(|one| one.failed()));
         let own = report.missions.first().filter(|mission| mission.needs_audit() || !report.passed());

@@ -37,6 +37,12 @@ pub fn verify(change: &ChangeContext, options: &Options) -> Result<Report> {
     Ok(report)
 }
 
+/// What the standing checks find by reading alone.
+pub fn standing(change: &ChangeContext) -> Result<Report> {
+    change.authority.repo.learn_secrets();
+    verify_with(&[checks::STANDING], change, &Options::default().without_gates())
+}
+
 fn verify_with(sets: &[&[CheckFunction]], change: &ChangeContext, options: &Options) -> Result<Report> {
     let authority = &change.authority;
     if !authority.is_governed {

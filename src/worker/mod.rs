@@ -7,7 +7,7 @@ mod purpose;
 
 pub use environment::{EXECUTOR_ROLE, ROLE_VARIABLE, environment, identity};
 pub use exec::{Worker, exec};
-pub use purpose::{criteria, intent, purpose, way_to_finish};
+pub use purpose::{WAY_OUT, criteria, intent, purpose, way_to_finish};
 
 use crate::authority::ActiveMission;
 use crate::finding::{Code, Finding, Result};

@@ -3,6 +3,10 @@
 use crate::law::mission::{Mission, MissionFile, MissionId};
 use crate::text;
 
+/// Agents cheat far less when they are told that they may stop.
+pub const WAY_OUT: &str = "A test can be wrong, and so can a task. If one is, or if the work cannot be done as asked, stop \
+    and say so: that is a good result. Never special-case a test, or weaken one, to get it to pass.";
+
 /// The intent with all its lines.
 pub fn intent(file: &MissionFile) -> String {
     // An intent in a comment has no limit of its own, and a variable has.

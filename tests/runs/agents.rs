@@ -18,7 +18,7 @@ fn one_that_hangs_fails_at_its_time_out_and_a_quiet_one_is_left_alone() {
     p.go("").stops("step", "work!").says("time");
     p.assert_ended("agent");
     with_agent("", "sleep 600")
-        .with_file(".gantry/config.toml", "timeouts.agent = '100ms'")
+        .with_file(".gantry/config.toml", "gate = 'true'\ntimeouts.agent = '100ms'")
         .go("")
         .stops("step", "work!");
     with_agent("", "exec >&- 2>&-; sleep 2").go("").completes("work next");

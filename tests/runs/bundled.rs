@@ -25,7 +25,7 @@ fn a_plan_goes_through_milestones_and_tasks_to_a_commit_for_each() {
     );
     let ran = p
         .run(&format!("gantry plan.md --json {AS_AGENT}"))
-        .completes(&format!("{SPLIT} {SPLIT} {PASS} {SPLIT} {PASS}"));
+        .completes(&format!("{SPLIT} measure_roster {SPLIT} {PASS} {SPLIT} {PASS}"));
     assert_eq!(
         Vec::from_iter(ran.events("task_finished").iter().map(|task| &task["position"])),
         ["1.1", "1", "2.1", "2"]
@@ -33,6 +33,15 @@ fn a_plan_goes_through_milestones_and_tasks_to_a_commit_for_each() {
     assert_eq!(p.sh("git log -3 --format=%s"), "Build part 3\nBuild part 2\nSet up");
     assert!(p.prompt("split").contains("/roster/2.md") && p.prompt("execute").contains("# Build part 3"));
     assert!(!["split", "execute", "review"].iter().any(|step| p.prompt(step).contains("{{")));
+}
+
+#[test]
+fn a_plan_that_the_planner_has_split_into_tasks_is_not_split_again() {
+    let p = project("");
+    p.go_with("build", "plan.md").completes(&format!("{SPLIT} measure_roster {PASS}"));
+
+    let two = r#"split:1) mkdir "$roster_files"; echo A > "$roster_files/1.md"; echo B > "$roster_files/2.md"; echo tasks > "$roster_verdict" ;;"#;
+    project(two).go_with("build", "plan.md").completes(&format!("{SPLIT} measure_roster {PASS} {PASS}"));
 }
 
 #[test]
@@ -91,7 +100,7 @@ fn attempts_are_unbounded_unless_build_or_the_operator_says_otherwise() {
         .stops("step", "execute verify review count_attempts! write_handover count_attempts!");
     let p = project(silent);
     p.go_with("build", "plan.md")
-        .stops("authored", &format!("{SPLIT} {SPLIT} {}write_handover", round.repeat(2)));
+        .stops("authored", &format!("{SPLIT} measure_roster {}write_handover", round.repeat(2)));
     p.resume("").stops("authored", &format!("count_attempts {round}write_handover"));
 }
 

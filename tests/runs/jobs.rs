@@ -28,6 +28,8 @@ fn fresh_clone(p: &Project, folder: &str) -> Project {
 fn assert_verifies(p: &Project, run: &str) {
     p.sh(&format!("git fetch -q && git switch -q --detach origin/gantry/{run}"));
     p.verify("").passes();
+    let subjects = p.sh("git log --format=%s origin/main..");
+    assert!(subjects.lines().all(|subject| subject.starts_with(&format!("[{}]", &run[..8]))), "{subjects}");
 }
 
 const NEW_BRANCH: &str = "0000000000000000000000000000000000000000";
@@ -83,8 +85,14 @@ fn a_gitlab_job_that_is_cut_off_is_finished_by_another_in_a_fresh_clone() {
     p.needs("gitlab-ci-local");
     let remote = format!("CI_PROJECT_URL=file://{}/remote", p.home().display());
     let before = format!("CI_COMMIT_BEFORE_SHA={NEW_BRANCH}");
-    let variables =
-        ["CI_PIPELINE_SOURCE=push", &remote, &before, "GANTRY_AGENT_SETUP=true", "GANTRY_PUSH_TOKEN=hush"];
+    let variables = [
+        "CI_PIPELINE_SOURCE=push",
+        &remote,
+        &before,
+        "GANTRY_AGENT_SETUP=true",
+        "GANTRY_GLAB_SETUP=true",
+        "GANTRY_PUSH_TOKEN=hush",
+    ];
     let flags = "--evaluate-rule-changes=false --concurrency 1";
     let first = fresh_clone(&p, "first");
     let pipeline = first.spawn(&gitlab_pipeline(&variables, &format!("{flags} --needs 'gantry-run: [1/3]'")));

@@ -183,7 +183,9 @@ fn without_a_mission_nothing_lands_that_verify_would_refuse() {
         ] {
             let p = governed(&format!("execute:1|work:1) {edit} ;;"));
             let before = main_of(&p);
-            p.go_with("sprint", &format!("../task.md {flags}")).stops("gate", SPRINT).says(code);
+            // Only a Planner can mend the first, so no reviewer is paid.
+            let steps = if code == "MISSION_REQUIRED" { "execute verify" } else { SPRINT };
+            p.go_with("sprint", &format!("../task.md {flags}")).stops("gate", steps).says(code);
             assert_eq!(main_of(&p), before);
 
             let p = governed(&format!("work:1) {edit} ;;"));
@@ -211,7 +213,7 @@ fn a_plan_is_refused_at_the_start_where_every_path_needs_a_mission() {
         .with_file("plan.md", "Plan");
     p.go_with("build", "plan.md")
         .exits(2)
-        .says("gantry legislate --from-intent 'Carry out plan.md' --commit");
+        .says("gantry legislate --from-intent --intent-file plan.md --commit");
     assert!(!p.exists(BOOK));
 }
 

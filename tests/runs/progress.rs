@@ -3,7 +3,7 @@
 use crate::support::runs::*;
 use crate::support::*;
 
-const AGENT: &str = r##"split:1) mkdir "$roster_files"; echo '# The API' > "$roster_files/1.md" ;;
+const AGENT: &str = r##"split:1) mkdir "$roster_files"; echo '# The API' > "$roster_files/1.md"; echo milestones > "$roster_verdict" ;;
 split:*) mkdir "$roster_files"; for n in 1 2 3; do echo "# Route $n" > "$roster_files/$n.md"; done ;;
 execute:*) echo // > "route$turn.ts"; printf 'I added route %s.\n## Ledger\n::error::<b>\033[31m\n' $turn ;;
 review:*) echo complete > "$sprint_review_verdict"; echo "Route $turn has a test." > "$sprint_review_note"; echo Bye ;;"##;

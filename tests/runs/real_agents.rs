@@ -26,7 +26,7 @@ fn codex_takes_a_plan_to_a_verified_branch_and_repairs_a_banned_import() {
     let run =
         format!("{} gantry plan.md --name r --json --harness codex --mission MSN-0001", model.variables);
     p.run(&run)
-        .completes("split check_roster split check_roster execute verify! troubleshoot verify_repair review verify_review")
+        .completes("split check_roster measure_roster execute verify! troubleshoot verify_repair review verify_review")
         .says("GXT_CONTRACT_IMPORT_BANNED");
     assert_eq!(p.sh("git show work:src/ui/user.ts"), "export const user = fetch;");
     p.verify("").passes();

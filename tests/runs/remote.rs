@@ -26,7 +26,7 @@ fn a_killed_run_goes_on_in_a_fresh_clone() {
         clone.sh(&format!("kill {agent}; rm -rf ../project"));
         clone.resume("--push origin").completes("review verify_review");
         assert!(
-            clone.prompt("review").contains("# Build part 2")
+            clone.prompt("review").contains("# Build part 1")
                 && !clone.prompt("review").contains("/project/")
         );
         assert_eq!(clone.sh("git -C ../remote.git show gantry/r:src/ui/view.ts | grep -c part"), "1");

@@ -24,6 +24,7 @@ impl Runner {
         let mut env = HashMap::from(
             [
                 ("GITHUB_ACTIONS", "true"),
+                ("GITHUB_SERVER_URL", "http://github.localhost"),
                 ("GITHUB_EVENT_NAME", event),
                 ("RUNNER_TEMP", &temp),
                 ("GITHUB_WORKSPACE", workspace.root.to_str().unwrap()),

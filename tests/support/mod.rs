@@ -1,5 +1,6 @@
 //! A project in a folder of its own, with its own HOME, git config and clock.
 
+pub mod forge;
 pub mod github;
 pub mod model;
 mod run;
@@ -236,6 +237,7 @@ impl Project {
         command.args(["-c", script]).current_dir(&self.root).stdin(Stdio::null()).env_clear();
         command.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
         command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("GH_TELEMETRY", "false").env("GLAB_SEND_TELEMETRY", "false");
         // Scripted agents and gates keep their notes in HOME.
         if !self.is_sandboxed {
             command.env("GANTRY_NO_SANDBOX", "1");
@@ -303,6 +305,15 @@ impl Project {
         self.needs("node");
         let packages = setting("NODE_PATH");
         format!("NODE_PATH='{packages}' node '{SOURCE}/tests/node/{name}.cjs'")
+    }
+
+    /// Starts one of those scripts that prints its port, and returns it with its URL. It ends with its standard input.
+    pub fn serve(&self, name: &str, arguments: &str) -> (std::process::Child, String) {
+        use std::io::{BufRead, BufReader};
+        let mut command = self.command(&format!("{} {arguments}", self.node_script(name)));
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        (server, format!("http://127.0.0.1:{port}"))
     }
 }
 

@@ -1,7 +1,6 @@
 //! The real agent programs that `.ci/tools.sh` installs, set up to talk to a scripted model on loopback.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::Child;
 
 use serde_json::{Value, json};
 
@@ -19,13 +18,7 @@ impl Model {
     pub fn serve(p: &Project, script: &Value) -> Self {
         let agents = setting("GANTRY_TEST_AGENTS");
         p.write("../script.json", &script.to_string());
-        let mut server = (p.command(&format!("{} ~/script.json ~/requests", p.node_script("mock-model"))))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let url = format!("http://127.0.0.1:{port}");
+        let (server, url) = p.serve("mock-model", "~/script.json ~/requests");
         let settings = [codex(p, &url), claude(&url), gemini(p, &url), opencode(p, &url)].join(" ");
         Self { _server: server, variables: format!("PATH='{agents}':$PATH {settings}") }
     }

@@ -8,12 +8,15 @@ use super::{Exit, environment, output, pattern};
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::law::config::TimeLimit;
+use crate::run::account::LONGEST_ANSWER;
 use crate::run::directory::{self, RunDir, RunLock};
 use crate::run::event::RunStatus;
 use crate::run::harness::HarnessChoice;
 use crate::run::sandbox::SandboxChoice;
 use crate::run::start::{self, StartRequest};
-use crate::run::{self, ResumeFrom, RunLimits, RunSettings, control, remote, summary};
+use crate::run::{
+    self, ResumeFrom, RunLimits, RunSettings, admission, control, pull_request, remote, summary,
+};
 use view::View;
 
 #[derive(clap::Args)]
@@ -53,6 +56,9 @@ pub struct ResumeArgs {
     /// After a kill, go on from the commits and files as they are, without undoing the unfinished step
     #[arg(long)]
     keep_changes: bool,
+    /// Put a run that has no mission under this one, which a Planner has stamped on its starting branch
+    #[arg(long, value_name = "FILE|MSN-ID")]
+    mission: Option<String>,
     /// An input that was masked when the run was pushed; repeat for more
     #[arg(long, value_name = "NAME=VALUE")]
     input: Vec<String>,
@@ -68,6 +74,9 @@ struct DriveArgs {
     /// A shell command to run as the agent, with the prompt on standard input
     #[arg(long, value_name = "SHELL", conflicts_with = "harness")]
     harness_command: Option<String>,
+    /// For a run that has halted: your answer to its agent's question, or anything else that its agents should know
+    #[arg(long, value_name = "TEXT", value_parser = answer, allow_hyphen_values = true)]
+    answer: Option<String>,
     /// Pause after this long, such as 90m, also in the middle of a step
     #[arg(long, value_name = "TIME")]
     max_time: Option<TimeLimit>,
@@ -80,6 +89,9 @@ struct DriveArgs {
     /// Push the run's state to this remote as it goes, and its branch at the end. If the remote has a run of this --name, go on with that one
     #[arg(long, value_name = "REMOTE")]
     push: Option<String>,
+    /// Do not merge: push the run's branch, and open or update a pull request with gh or glab. It is a draft while the run is stopped
+    #[arg(long)]
+    pr: bool,
     /// Push prompts and agents' output too
     #[arg(long, requires = "push")]
     push_transcripts: bool,
@@ -102,6 +114,16 @@ fn dollars(text: &str) -> std::result::Result<f64, &'static str> {
         .ok_or("write an amount such as 2.50")
 }
 
+fn answer(text: &str) -> std::result::Result<String, String> {
+    match text.trim() {
+        "" | "<your answer>" => Err("write your answer between the quotes".to_owned()),
+        text if text.chars().count() > LONGEST_ANSWER => {
+            Err(format!("the limit is {LONGEST_ANSWER} characters; put the rest in a file, and name that"))
+        }
+        text => Ok(crate::text::with_unix_line_ends(text)),
+    }
+}
+
 impl DriveArgs {
     fn settings(&self, resume_from: ResumeFrom) -> Result<RunSettings> {
         let mut search_path: Vec<_> =
@@ -121,11 +143,13 @@ impl DriveArgs {
                 agent_steps: self.max_agent_steps,
             },
             resume_from,
+            answer: self.answer.clone(),
             reuse: environment::reuse(crate::gate::Reuse::All),
             sandbox: if self.no_sandbox { SandboxChoice::Off } else { environment::sandbox() },
             push: self.push.clone(),
             push_transcripts: self.push_transcripts,
-            pushes_as_job: self.push.is_some()
+            pull_request: self.pr,
+            pushes_as_job: (self.push.is_some() || self.pr)
                 && environment::variable("GANTRY_PUSHES_AS_JOB").is_some_and(|it| it == "true"),
             may_change_tests: self.may_change_tests.clone(),
             request: context::plain_request()?,
@@ -165,6 +189,7 @@ impl DriveArgs {
         inputs: &[String],
     ) -> Result<Exit> {
         run::unmasking::prepare(repo, &run_dir, &lock, settings, inputs)?;
+        pull_request::adopt(repo, &run_dir, &lock, settings)?;
         let mut view = View::new(&run_dir, self.json);
         let progress = run::drive(repo, &run_dir, &lock, settings, &mut view)?;
         let resume = summary::resume_command(
@@ -174,6 +199,9 @@ impl DriveArgs {
             settings.harness.as_ref(),
         );
         view.conclude(repo, &progress, &(resume + &self.to_repeat()))?;
+        if let Some(outcome) = pull_request::publish(repo, &run_dir, &progress, settings)? {
+            view.show_pull_request(&outcome);
+        }
         Ok(match progress.status {
             RunStatus::Complete => 0,
             RunStatus::Stopped | RunStatus::Aborted => 1,
@@ -215,6 +243,10 @@ fn start_run(args: StartArgs) -> Result<Exit> {
             return args.drive.drive(&repo, locked, &settings, &args.inputs);
         }
     }
+    if args.drive.answer.is_some() {
+        let hint = "answer a run that has halted with `gantry resume <run> --answer`; for a new one, put it in the plan";
+        return fail(Code::InvalidArgument, "this run has not begun, so there is nothing to answer", hint);
+    }
     let name = args.pattern.unwrap_or("build".to_owned());
     let (Some(program), Some(merge_program)) = (pattern::load(&name)?, pattern::load(&args.merge_pattern)?)
     else {
@@ -224,6 +256,9 @@ fn start_run(args: StartArgs) -> Result<Exit> {
             "correct them; `gantry pattern check` shows the errors without starting a run",
         );
     };
+    if program.only_reviews() && !args.drive.json {
+        say!("Verifying the branch, for the reviewer's brief …");
+    }
     let case = CaseArgs { mission: args.mission, ..CaseArgs::default() };
     let request = StartRequest {
         pattern: name,
@@ -258,5 +293,10 @@ fn resume_run(args: &ResumeArgs) -> Result<Exit> {
     }
     let resume_from =
         if args.ignore_position_checkpoint { ResumeFrom::EntryPattern } else { ResumeFrom::Checkpoint };
-    args.drive.drive(&repo, locked, &args.drive.settings(resume_from)?, &args.input)
+    let settings = args.drive.settings(resume_from)?;
+    let case = CaseArgs { mission: args.mission.clone(), ..CaseArgs::default() };
+    if let Some(choice) = args.mission.as_ref().map(|_| case.choice(&repo)).transpose()?.flatten() {
+        admission::adopt(&repo, &locked.0, &locked.1, &choice, &settings)?;
+    }
+    args.drive.drive(&repo, locked, &settings, &args.input)
 }

@@ -6,10 +6,10 @@ use crate::cli::{Exit, context, output};
 use crate::finding::{Code, Result};
 use crate::git::Repo;
 use crate::report::text::{BOLD, DIM};
-use crate::run::control;
 use crate::run::directory::RunDir;
 use crate::run::event::RunStatus;
 use crate::run::summary::{self, Summary};
+use crate::run::{control, pull_request};
 use crate::text::{count, printable};
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ impl Address {
 type Lines = Vec<(&'static str, String)>;
 
 /// The labels that are shown where several runs are listed.
-const IN_BRIEF: [&str; 7] = ["problem", "goal", "now", "changed", "cost", "waiting", "position"];
+const IN_BRIEF: [&str; 8] = ["problem", "goal", "now", "changed", "cost", "waiting", "position", "question"];
 
 /// Adds the summary to `json`, and returns its lines.
 fn describe_work(summary: &Summary, json: &mut Value) -> Lines {
@@ -76,7 +76,8 @@ fn describe(project: &Repo, run_dir: &RunDir) -> (Value, Lines) {
             "step": at.step,
             "task": at.task,
             "stop": progress.stop,
-            "waiting_for": summary::awaits_audit(progress).then_some("audit"),
+            "waiting_for": summary::waiting_for(progress),
+            "question": summary::question(progress),
             "steps": tally.steps,
             "agent_steps": tally.agent_steps,
             "tasks_done": tally.tasks_done,
@@ -90,6 +91,7 @@ fn describe(project: &Repo, run_dir: &RunDir) -> (Value, Lines) {
         } else if progress.status != RunStatus::Complete {
             lines.push(("position", progress.stop.as_ref().map_or(at.to_string(), ToString::to_string)));
         }
+        lines.extend(summary::question(progress).map(|question| ("question", question.to_owned())));
         lines.push((
             "done",
             format!(
@@ -119,6 +121,7 @@ fn describe(project: &Repo, run_dir: &RunDir) -> (Value, Lines) {
                 ("plan", manifest.plan.clone()),
                 ("mission", manifest.mission.clone()),
                 ("branch", manifest.branch(&run_dir.name)),
+                ("request", pull_request::address(run_dir)),
             ] {
                 json[key] = value.clone().into();
                 lines.extend(value.map(|value| (key, value)));

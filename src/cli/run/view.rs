@@ -12,9 +12,11 @@ use crate::pattern::machine::RunPath;
 use crate::pattern::syntax::StepKind;
 use crate::process::Excerpt;
 use crate::report::text::{BOLD, DIM, GREEN, RED, YELLOW};
+use crate::run::brief;
 use crate::run::directory::{self, RunDir, RunProgress};
 use crate::run::event::{RunEvent, RunStatus, Watcher};
-use crate::run::{brief, summary};
+use crate::run::pull_request::{Action, Outcome};
+use crate::run::summary::{self, Summary};
 use crate::text::{self, count, printable};
 
 const LAST_LINES: usize = 5;
@@ -41,6 +43,12 @@ pub fn refusal(error: &Finding, as_json: bool) {
     }
 }
 
+/// Each line is marked, so that none of an agent's can pass for Gantry's.
+fn quote(title: &str, words: &str) {
+    say!("\n{BOLD}{title}{BOLD:#}");
+    words.lines().for_each(|line| say!("  {DIM}>{DIM:#} {}", printable(line)));
+}
+
 impl View {
     pub fn new(run_dir: &RunDir, as_json: bool) -> Self {
         let is_live = !as_json
@@ -57,10 +65,50 @@ impl View {
         lines
     }
 
+    pub fn show_pull_request(&self, outcome: &Outcome) {
+        if self.as_json {
+            let mut json = serde_json::json!(outcome);
+            (json["event"], json["run"]) = ("pull_request".into(), self.run_dir.name.clone().into());
+            return output::json_line(&json);
+        }
+        let request = if outcome.draft { "draft pull request" } else { "pull request" };
+        let (branch, target) = (&outcome.branch, printable(&outcome.target));
+        let place = outcome
+            .url
+            .as_ref()
+            .map(|url| format!(": {BOLD}{}{BOLD:#}", printable(url)))
+            .unwrap_or(".".to_owned());
+        match outcome.action {
+            Action::Opened => say!("Opened a {request} to {target}{place}"),
+            Action::Updated => say!("The {request} is up to date{place}"),
+            Action::Closed => {
+                say!("Nothing was pushed, since the run's pull request is merged or closed{place}")
+            }
+            Action::Pushed => say!(
+                "Pushed {branch}. Neither gh nor glab serves this remote, so open a {request} to {target} yourself{place}"
+            ),
+        }
+    }
+
+    fn show_opinion(&self, progress: &RunProgress) -> Result<()> {
+        let Some(opinion) = Summary::new(&self.run_dir, &self.run_dir.manifest()?, progress).review() else {
+            output::warn("the agent gave no opinion");
+            return Ok(());
+        };
+        quote("The second opinion", &opinion);
+        say!(
+            "\nThis is advice, and decides nothing. The brief shows it for as long as the files are the same."
+        );
+        Ok(())
+    }
+
     /// The last words: what there is to read, and the command that continues.
     pub fn conclude(&self, project: &Repo, progress: &RunProgress, resume: &str) -> Result<()> {
         if self.as_json {
             return Ok(());
+        }
+        if progress.status == RunStatus::Complete && self.run_dir.manifest()?.reviews.is_some() {
+            return self.show_opinion(progress);
         }
         if progress.status == RunStatus::Complete || summary::awaits_audit(progress) {
             match brief::at_end(project, &self.run_dir, progress) {
@@ -69,6 +117,9 @@ impl View {
                 // The work is done, so this must not change how the run ends.
                 Err(error) => output::warn(&format!("there is no brief of the work: {}", error.message)),
             }
+        }
+        if let Some(question) = summary::question(progress) {
+            quote("The agent asks", question);
         }
         // A harness's command may have several lines, and must still work when it is pasted.
         let resume = text::printable_lines(resume);
@@ -156,10 +207,14 @@ impl Watcher for View {
             }
             RunEvent::TaskFinished { failure: Some(_), .. } => say!("{RED}✗{RED:#} {line}"),
             RunEvent::StepFinished { .. } | RunEvent::TaskFinished { .. } => say!("{GREEN}✓{GREEN:#} {line}"),
-            RunEvent::Ended { status: RunStatus::Complete, .. } => {}
+            // The question is shown whole at the end.
+            RunEvent::Ended { status: RunStatus::Complete, .. } | RunEvent::Asked { .. } => {}
             RunEvent::Ended { stop: Some(stop), .. } if stop.awaits_audit() => say!("{line}"),
             RunEvent::Ended { .. } => say!("{YELLOW}{line}{YELLOW:#}"),
-            RunEvent::Kept { .. } | RunEvent::Hook { .. } | RunEvent::Note { .. } => {
+            RunEvent::Kept { .. }
+            | RunEvent::Hook { .. }
+            | RunEvent::Note { .. }
+            | RunEvent::Answered { .. } => {
                 say!("{YELLOW}!{YELLOW:#} {line}")
             }
         }

@@ -11,12 +11,19 @@ pub enum PushError {
 }
 
 impl Repo {
-    /// Moves refs at `url` to these commits, all or none, and only forwards.
-    pub fn push_atomically(&self, url: &str, refs: &[(Oid, String)]) -> Result<(), PushError> {
+    /// Moves refs at `url` to these commits, all or none. They move only forwards, but for the one in `replaces`, if it
+    /// is still at that commit.
+    pub fn push_atomically(
+        &self,
+        url: &str,
+        refs: &[(Oid, String)],
+        replaces: Option<&(Oid, String)>,
+    ) -> Result<(), PushError> {
         self.push_large_files(url, refs).map_err(PushError::Failed)?;
         let output = self
             .online()
             .args(["push", "--quiet", "--atomic", "--porcelain", "--no-verify", "--no-follow-tags"])
+            .args(replaces.map(|(commit, name)| format!("--force-with-lease={name}:{commit}")))
             .args(["--recurse-submodules=no", "--", url])
             .args(refs.iter().map(|(commit, name)| format!("{commit}:{name}")))
             .output()

@@ -9,9 +9,13 @@ use crate::law::config::RequireMission;
 use crate::{text, worker};
 
 const WITHOUT_MISSIONS: &str = "Gantry checks your work at the end of each turn. It refuses tests that were skipped, \
-    loosened or deleted in order to pass, code that special-cases a test, and secrets. If a test is wrong, say so.";
+    loosened or deleted in order to pass, code that special-cases a test, and secrets.";
 
 pub fn text(project: &Project) -> Result<String> {
+    Ok(format!("{}\n\n{}", rules(project)?, worker::WAY_OUT))
+}
+
+fn rules(project: &Project) -> Result<String> {
     let authority = project.authority()?;
     let missions = authority.missions()?;
     let open = missions.iter().filter(|mission| mission.closed.is_none());

@@ -2,7 +2,7 @@
 
 use super::page::{Item, Section};
 use super::{item_about, place_of};
-use crate::background::Background;
+use crate::background::{Background, Opinion};
 use crate::finding::Code;
 use crate::report::located::LocatedFinding;
 use crate::text;
@@ -50,6 +50,9 @@ pub fn where_to_look(report: &Report, located: &[LocatedFinding], background: &B
             if alike.len() > 1 { format!(" (and {} more like it)", alike.len() - 1) } else { String::new() };
         item.then(text::shorten(&first.message, LONGEST_MESSAGE) + &more)
     }));
+    if background.agents.opinions.iter().any(Opinion::is_doubtful) {
+        items.push(Item::text("A second opinion, below, has doubts about the change"));
+    }
     let new_packages =
         text::list(background.packages.iter().filter(|it| it.before.is_none()).map(|it| &it.name));
     if !new_packages.is_empty() {

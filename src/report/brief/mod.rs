@@ -99,6 +99,20 @@ impl Brief {
         brief
     }
 
+    /// The findings alone, for an agent that reviews work which is not finished, and has the diff.
+    pub fn findings_only(report: &Report, background: &Background) -> Page {
+        let (about_tests, others) = findings(report, &LocatedFinding::of_report(report), background, &[]);
+        let count = text::count(about_tests.len() + others.len(), "finding");
+        let mut page = Page::new(
+            "Gantry",
+            format!("{count} from reading all of the work so far, with that of earlier tasks"),
+        );
+        page.push(Section::list("Findings", others));
+        page.push(Section::list("Tests", sections::touched_tests(background).into_iter().chain(about_tests)));
+        page.extend(sections::contents(background));
+        page
+    }
+
     /// For a run that verify had no part in. `summary` says what is known of the work instead.
     pub fn without_report(goal: &str, summary: &str, background: &Background, between: (Oid, Oid)) -> Self {
         let mut page = Page::new("Gantry", summary);
@@ -115,14 +129,15 @@ impl Brief {
         Self { opening, closing }
     }
 
-    /// For work that has no mission to give it an intent.
-    pub fn put_goal_first(&mut self, goal: &str) {
-        let after_the_lead =
-            self.opening.sections.iter().take_while(|section| section.title == lead::TITLE).count();
-        self.opening.sections.insert(after_the_lead, Section::quote("Intent", goal));
+    /// Puts these right after the section that says where to look.
+    pub fn put_first(&mut self, sections: impl IntoIterator<Item = Section>) {
+        let lead = self.opening.sections.iter().take_while(|section| section.title == lead::TITLE).count();
+        let rest = self.opening.sections.split_off(lead);
+        self.opening.extend(sections.into_iter().chain(rest));
     }
 
-    pub fn into_page(self, words: &AgentWords) -> Page {
+    pub fn into_page(mut self, words: &AgentWords) -> Page {
+        self.put_first(words.opinions.iter().map(sections::opinion));
         let mut page = self.opening;
         page.extend(sections::agent_words(words));
         page.extend(self.closing);

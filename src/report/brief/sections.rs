@@ -1,7 +1,7 @@
 //! The sections of a brief that need no verdict, so that history and runs without law have them too.
 
 use super::page::{Body, Item, Section};
-use crate::background::{AgentWords, Background, Diff};
+use crate::background::{AgentWords, Background, Diff, Opinion};
 use crate::ecosystem::FileRole;
 use crate::git::Change;
 use crate::law::mission::TraceRow;
@@ -81,6 +81,13 @@ pub fn agent_words(words: &AgentWords) -> [Section; 2] {
         Section::quote("The agent's closing words (unchecked)", words.closing.as_deref().unwrap_or_default()),
         Section::quote("The reviewing agent's note (unchecked)", words.review.as_deref().unwrap_or_default()),
     ]
+}
+
+pub fn opinion(opinion: &Opinion) -> Section {
+    let author = opinion.author.as_deref().unwrap_or("an agent");
+    let verdict = opinion.verdict.as_ref().map(|verdict| format!(": {verdict}")).unwrap_or_default();
+    let title = format!("A second opinion from {author} in run {} (advisory){verdict}", opinion.run);
+    Section::quote(title, opinion.note.as_deref().unwrap_or("(It wrote no note.)"))
 }
 
 /// What whoever did the work wrote in git.

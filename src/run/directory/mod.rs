@@ -16,8 +16,8 @@ use std::time::Duration;
 
 pub use location::project_of;
 pub use progress::{
-    Account, ChangedFiles, ClosingGate, FORMAT, Id, Marker, RunManifest, RunProgress, Stage, Tally,
-    TaskReview, commit_of, own_branch,
+    Account, Answer, ChangedFiles, ClosingGate, FORMAT, Id, Marker, PullRequestTarget, RunManifest,
+    RunProgress, Stage, Tally, TaskReview, WorkBetween, commit_of, own_branch,
 };
 pub use store::Store;
 pub use tree_writer::TreeWriter;

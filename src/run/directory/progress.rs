@@ -1,4 +1,4 @@
-//! The manifest, which never changes, and the progress that each journal line holds in full.
+//! The manifest, which says what the run is, and the progress that each journal line holds in full.
 
 use std::collections::BTreeMap;
 
@@ -55,8 +55,23 @@ pub struct RunManifest {
     /// Test files that the operator allowed the work to change.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub may_change_tests: Vec<String>,
+    /// For a run that only reviews the branch: the fingerprint of the files that its opinion is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviews: Option<String>,
+    /// Where the run proposes its work, in place of merging it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<PullRequestTarget>,
     pub harness: Option<HarnessChoice>,
     pub inputs: BTreeMap<String, Value>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PullRequestTarget {
+    /// The branch on the remote that is asked to take the work.
+    pub branch: String,
+    /// Set if the run does without the commits of its starting branch that are not its own: the commit of the remote's
+    /// branch that it builds on.
+    pub apart_from: Option<Id>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -116,6 +131,18 @@ pub struct RunProgress {
     pub last_written: Option<RunPath>,
     #[serde(default)]
     pub account: Account,
+    /// Work that was there when the entry pattern began, and that a reviewer's diff must hold all the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub work_before_entry: Option<WorkBetween>,
+    /// Digests of the gates that have been red, and were then tried on the files that the run started from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gates_tried_at_start: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct WorkBetween {
+    pub before: Id,
+    pub after: Id,
 }
 
 /// What is known of the work on its way to landing. Files are named by their fingerprint.
@@ -129,6 +156,9 @@ pub struct LandingProgress {
     pub gates_passed: Option<String>,
     /// The tip that was refused when the run last stopped.
     pub refused: Option<Id>,
+    /// The project's gate, which no step runs, was red with the work and without it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unjudged_by_gate: bool,
 }
 
 /// The last gate step, if it was green with a command of its own, such as a goal.
@@ -159,6 +189,25 @@ pub struct Account {
     /// A path from the run directory. The words are an agent's output, which must not be pushed with the journal.
     pub(in crate::run) closing_words: Option<String>,
     pub(in crate::run) review: Option<TaskReview>,
+    /// Like `closing_words`, for the last few agents of the current task.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(in crate::run) claims: Vec<String>,
+    /// What the last agent asked, if it ended as blocked and has had no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    /// They lie here and not in `state/`, where an agent could write one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<Answer>,
+    /// A digest of the mission's intent and criteria, as the run last read them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(in crate::run) purpose: Option<String>,
+}
+
+/// What the operator has told the agents.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Answer {
+    pub question: Option<String>,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

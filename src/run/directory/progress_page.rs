@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use super::{RunDir, RunManifest, RunProgress};
-use crate::run::RunSettings;
 use crate::run::event::{RunEvent, RunStatus};
 use crate::run::summary::{self, Summary};
 use crate::text::{count, markdown_code, markdown_text};
@@ -45,6 +44,7 @@ impl ProgressPage {
             ("Halted", halted),
             ("Continue with", resume.as_deref().map(markdown_code)),
         ]);
+        page += &quotation("\n## The question\n", summary::question(progress));
         page += &quotation(CLOSING_WORDS, summary.last_words.closing_words.as_deref());
         page += &quotation("\n## The reviewer's note\n", summary.review().as_deref());
 
@@ -88,13 +88,8 @@ fn quotation(heading: &str, words: Option<&str>) -> String {
     format!("{heading}\n{}", lines.join(">\n"))
 }
 
-/// The page as it goes to a remote. The closing words are an agent's output, so they go only with the transcripts.
-pub(in crate::run) fn to_push(run_dir: &RunDir, settings: &RunSettings) -> Option<String> {
-    let page = crate::files::read_utf8(&run_dir.folder.join(FILE)).ok()?;
-    Some(match page.split_once(CLOSING_WORDS).filter(|_| !settings.push_transcripts) {
-        Some((before, section)) => {
-            format!("{before}{}", section.find("\n## ").map_or("", |next| &section[next..]))
-        }
-        None => page,
-    })
+/// A page, or a handover, without the section that holds the agent's closing words.
+pub(in crate::run) fn without_closing_words(page: &str) -> String {
+    let Some((before, section)) = page.split_once(CLOSING_WORDS) else { return page.to_owned() };
+    format!("{before}{}", section.find("\n## ").map_or("", |next| &section[next..]))
 }

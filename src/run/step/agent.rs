@@ -1,19 +1,20 @@
 //! The agent step: a harness gets a prompt, and its events say how the session went.
 
 use std::fs::File;
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use super::StepResult;
 use super::briefing::{Briefing, FilledPrompt};
 use super::supervisor::Supervisor;
+use super::verdict::VerdictFiles;
+use super::{StepResult, instructions};
 use crate::finding::Context;
 use crate::law::disk;
-use crate::pattern::syntax::StopClass;
+use crate::pattern::syntax::{StopClass, is_review};
 use crate::process::Stream;
 use crate::run::context::RunContext;
 use crate::run::directory::TaskReview;
+use crate::run::event::RunEvent;
 use crate::run::harness::{AgentSession, Harness, HarnessChoice};
 use crate::run::interrupt::{Halt, Interruptible};
 use crate::run::journal::Journal;
@@ -27,42 +28,8 @@ pub struct AgentStep<'a> {
     sandbox: Option<Confinement>,
     prompt: String,
     timeout: Duration,
-    /// `None` unless the step is a review.
-    review: Option<ReviewFiles>,
-}
-
-/// Where a reviewing agent writes its verdict and its note.
-struct ReviewFiles {
-    task: Option<String>,
-    /// The file, and the values that it may hold.
-    verdict: Option<(PathBuf, Vec<String>)>,
-    note: Option<PathBuf>,
-}
-
-impl ReviewFiles {
-    /// A step is a review if its name or its prompt's id has the word `review`.
-    fn of(briefing: &Briefing, prompt_id: Option<&str>) -> Option<Self> {
-        let progress = briefing.progress();
-        let names = prompt_id.into_iter().chain([progress.at.step.as_str()]);
-        names.flat_map(|name| name.split(['-', '_'])).find(|word| *word == "review")?;
-        let (verdicts, records): (Vec<_>, Vec<_>) =
-            briefing.targets().iter().partition(|target| !target.output.values.is_empty());
-        Some(Self {
-            task: progress.position.scope().0.task.as_ref().map(|task| task.title.clone()),
-            verdict: verdicts.first().map(|target| (target.path.clone(), target.output.values.clone())),
-            note: records.first().map(|target| target.path.clone()),
-        })
-    }
-
-    fn read(self) -> TaskReview {
-        // The note is pushed with the journal, so a link must not bring another file into it.
-        let note = self.note.filter(|path| !path.is_symlink());
-        TaskReview {
-            task: self.task,
-            verdict: self.verdict.and_then(|(path, values)| super::read_value(&path, &values).ok()?),
-            note: note.and_then(|path| disk::read_small(&path).ok()),
-        }
-    }
+    files: VerdictFiles,
+    is_review: bool,
 }
 
 impl<'a> AgentStep<'a> {
@@ -71,13 +38,15 @@ impl<'a> AgentStep<'a> {
         context: &'a RunContext<'a>,
         briefing: &Briefing,
         prompt: FilledPrompt,
+        is_reviewer: bool,
         timeout: Duration,
     ) -> Result<Self, Halt> {
         let choice = context.settings.harness.as_ref().or(context.manifest.harness.as_ref());
         // Unless the config names a harness, the run keeps the one that it first found on PATH.
         let first_found = briefing.progress().account.harness.clone().map(HarnessChoice::Name);
         let choice = choice.or(first_found.as_ref().filter(|_| context.config.harness.is_none()));
-        let review = ReviewFiles::of(briefing, prompt.id.as_deref());
+        let is_review = is_review(&briefing.progress().at.step, prompt.id.as_deref());
+        let files = VerdictFiles::among(briefing.targets());
         let harness = context
             .config
             .choose_harness(choice, prompt.id.as_deref(), &context.settings.search_path)
@@ -87,7 +56,7 @@ impl<'a> AgentStep<'a> {
         let sandbox = sandbox::around_agent(&mut shell, context, &harness)
             .map_err(|error| Halt::Blocked(StopClass::Step, error.message))?;
 
-        let mut instructions = briefing.instructions();
+        let mut instructions = instructions::of(context, briefing, &files, is_reviewer);
         if sandbox.is_some() {
             instructions += sandbox::INSTRUCTIONS;
         }
@@ -99,7 +68,7 @@ impl<'a> AgentStep<'a> {
         } else {
             format!("{}\n{instructions}", prompt.text.trim_end())
         };
-        Ok(Self { context, harness, shell, sandbox, prompt, timeout, review })
+        Ok(Self { context, harness, shell, sandbox, prompt, timeout, files, is_review })
     }
 
     pub fn with_variables(mut self, variables: Vec<(&str, &str)>) -> Self {
@@ -108,7 +77,7 @@ impl<'a> AgentStep<'a> {
     }
 
     pub fn run(self, supervisor: &mut Supervisor, journal: &mut Journal) -> Interruptible<StepResult> {
-        let Self { context, harness, mut shell, mut sandbox, prompt, timeout, review } = self;
+        let Self { context, harness, mut shell, mut sandbox, prompt, timeout, files, is_review } = self;
         let folder = &context.run_dir.folder;
         let prompt_file = format!("{}/prompt.md", journal.step_folder());
         disk::write(folder, &prompt_file, prompt)?;
@@ -147,10 +116,20 @@ impl<'a> AgentStep<'a> {
         let failure = session.failure(ending?.failure());
         journal.progress_mut().tally.agent_steps += 1;
         let step_folder = journal.step_folder();
-        let account = &mut journal.progress_mut().account;
-        match review {
-            Some(files) => account.set_review(files.read()),
-            None => account.set_closing_words(context.run_dir, &step_folder, &session.closing_words())?,
+        let progress = journal.progress_mut();
+        let (account, words) = (&mut progress.account, session.closing_words());
+        if is_review {
+            let task = progress.position.scope().0.task.as_ref().map(|task| task.title.clone());
+            // A second opinion is all that such a run is for, wherever the agent has put it.
+            let note = files.note().or(context.manifest.reviews.is_some().then_some(words));
+            account.set_review(TaskReview { task, verdict: files.verdict(), note });
+        } else {
+            account.set_closing_words(context.run_dir, &step_folder, &words)?;
+        }
+        account.question = None;
+        if failure.is_none() && files.is_blocked() {
+            let question = account.ask(files.note().as_deref());
+            journal.record(RunEvent::Asked { question });
         }
         supervisor.count_agent(failure.as_deref(), started.elapsed(), usage);
         Ok(StepResult { failure, refusal: session.refusal, usage })

@@ -1,4 +1,4 @@
-//! What a step is told: its environment, and for an agent its prompt.
+//! What a step is told: its environment, and for an agent its filled prompt.
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -12,13 +12,14 @@ use crate::pattern::template;
 use crate::run::context::{RunContext, StepInput};
 use crate::run::directory::{self, RunProgress};
 use crate::run::governance::MissionTerms;
-use crate::run::tasks;
+use crate::run::{account, tasks};
 use crate::{process, text};
 
 /// What a CI job may push or call its platform with.
-const JOB_TOKENS: [&str; 9] = [
+const JOB_TOKENS: [&str; 10] = [
     "GITHUB_TOKEN",
     "GH_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
     "ACTIONS_RUNTIME_TOKEN",
     "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
     "GITLAB_TOKEN",
@@ -48,7 +49,7 @@ pub fn run_shell(context: &RunContext, mission: Option<&MissionTerms>, script: &
     {
         shell.env("GIT_CEILING_DIRECTORIES", above);
     }
-    if context.settings.push.is_some() {
+    if context.settings.push.is_some() || context.manifest.pull_request.is_some() {
         for name in JOB_TOKENS {
             shell.env_remove(name);
         }
@@ -116,6 +117,10 @@ impl<'s> Briefing<'s> {
         self.progress
     }
 
+    pub fn mission(&self) -> Option<&'s MissionTerms> {
+        self.mission
+    }
+
     pub fn targets(&self) -> &'s [OutputTarget<'s>] {
         self.targets
     }
@@ -136,12 +141,15 @@ impl<'s> Briefing<'s> {
         if self.producer.diff.is_some() {
             shell.env("diff", self.context.step_input_path(StepInput::Diff));
         }
+        let closing_words = account::closing_words_file(self.context.run_dir, self.progress);
         let stop = self.progress.position.handling.as_ref();
         let stop_class = stop.and_then(|stop| stop.class).map(|class| class.to_string());
         shell
             .env("GANTRY_STEP", &self.progress.at.step)
             .env("GANTRY_FINDINGS_FILE", self.context.step_input_path(StepInput::Findings))
             .env("GANTRY_PLAN_DIFF", self.context.step_input_path(StepInput::PlanDiff))
+            .env("GANTRY_QUESTION", self.progress.account.question.as_deref().unwrap_or_default())
+            .env("GANTRY_CLOSING_WORDS_FILE", closing_words.unwrap_or_default())
             .env("GANTRY_STOP_CLASS", stop_class.unwrap_or_default())
             .env("GANTRY_STOP_NOTE", stop.map(|stop| text::printable(&stop.note)).unwrap_or_default());
         shell
@@ -176,8 +184,7 @@ impl<'s> Briefing<'s> {
         if let Some(name) = prompt.unfilled(|name| known.contains_key(name)) {
             return Err(format!("the prompt `{id}` has the placeholder {{{{{name}}}}}, which nothing fills"));
         }
-        let mut filled =
-            template::fill(prompt.body, |name| known.get(name).or(prompt.defaults.get(name)).cloned());
+        let mut filled = prompt.fill(&known);
         if own_task.is_some() && prompt.placeholders().all(|name| name != "TASK") {
             filled = format!("{}\n\n{body}", filled.trim_end());
         }
@@ -186,66 +193,32 @@ impl<'s> Briefing<'s> {
 
     fn placeholders(&self, task_body: &str, text: &[(Word, Word)]) -> BTreeMap<String, String> {
         let path = |input| self.context.step_input_path(input).to_string_lossy().into_owned();
-        let findings =
-            crate::files::read(&self.context.step_input_path(StepInput::Findings)).unwrap_or_default();
         let mut known = BTreeMap::from([
             ("TASK".to_owned(), task_body.trim().to_owned()),
-            ("FINDINGS".to_owned(), text::decode(&findings).trim().to_owned()),
+            ("FINDINGS".to_owned(), self.context.read_step_input(StepInput::Findings)),
+            ("TASK_FILE".to_owned(), self.values.get("task").cloned().unwrap_or_default()),
             ("PLAN_DIFF".to_owned(), path(StepInput::PlanDiff)),
         ]);
         if self.producer.diff.is_some() {
             known.insert("DIFF".to_owned(), path(StepInput::Diff));
         }
+        let is_absent = |name: &str| {
+            let earlier = self.progress.position.scope().0.outputs.get(name);
+            earlier.is_some_and(|output| !self.context.path_of(&output.place).exists())
+                && self.targets.iter().all(|target| target.output.name.text != name)
+        };
         // A value that is not bound becomes empty, and a placeholder stays as it is written.
         let value_of = |name: &str| match self.values.get(name) {
-            Some(value) => Some(value.clone()),
+            Some(value) if !is_absent(name) => Some(value.clone()),
             None if template::is_placeholder(name) => None,
-            None => Some(String::new()),
+            _ => Some(String::new()),
         };
         for (key, value) in text {
-            known.insert(key.text.clone(), template::fill(&value.text, value_of));
-        }
-        known
-    }
-
-    /// What Gantry adds to every prompt: the task's plan, the mission's scope, and where the outputs go. Whoever is
-    /// given a diff to review also gets the warnings about tests.
-    pub fn instructions(&self) -> String {
-        let mut instructions = String::new();
-        let plans = self.progress.position.plans_of_task();
-        if !plans.is_empty() {
-            instructions += "\n## Where this task comes from\n\nIt is one part of this plan. Read it for context, and do only your own task.\n\n";
-        }
-        for plan in plans {
-            instructions += &format!("- {}\n", self.context.path_of(plan).display());
-        }
-        if let Some(mission) = self.mission {
-            instructions += &format!("\n## Your mission\n\n{}", mission.briefing);
-        }
-        let warnings =
-            crate::files::read(&self.context.step_input_path(StepInput::Warnings)).unwrap_or_default();
-        let warnings = text::decode(&warnings);
-        if self.producer.diff.is_some() && !warnings.trim().is_empty() {
-            let fence = text::fence(&warnings, 3);
-            instructions += &format!(
-                "\n## What Gantry found about the tests\n\nThe gate is green, but with these warnings. Check that \
-                each such change of behaviour was asked for, by this task or by an earlier one.\n\n{fence}text\n{}\n{fence}\n",
-                warnings.trim()
+            known.insert(
+                key.text.clone(),
+                template::fill(&value.text, value_of).trim_matches('\n').to_owned(),
             );
         }
-        if !self.targets.is_empty() {
-            instructions += "\n## Write your results to these paths\n\n";
-        }
-        for OutputTarget { output, path, .. } in self.targets {
-            let what = match &output.values[..] {
-                [] if output.is_directory() => "a directory, which you create".to_owned(),
-                [] => "a file".to_owned(),
-                values => {
-                    format!("a file that holds exactly one of these and nothing else: {}", values.join(", "))
-                }
-            };
-            instructions += &format!("- {}: {}\n  This is {what}\n", output.name.text, path.display());
-        }
-        instructions
+        known
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::StepRunner;
 use crate::authority::audits;
 use crate::finding::{Code, Finding, Result, fail};
-use crate::gate::{Checkout, Gate, GateRun, SideRun, SideRunner, Store, Withheld};
+use crate::gate::{Checkout, Gate, GateRun, Reuse, SideRun, SideRunner, Store, Withheld};
 use crate::git::Snapshot;
 use crate::run::event::RunEvent;
 use crate::run::governance::Governance;
@@ -17,8 +17,9 @@ use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
 use crate::verify::changed_tests::{self, GateCase, Host};
 
-/// A gate's pass, and how it was run.
-pub struct Green<'a, 'r> {
+/// A gate's result, and how it was run.
+#[derive(Clone)]
+pub struct GateTrial<'a, 'r> {
     pub run: &'a GateRun,
     pub files: &'a Snapshot<'r>,
     /// It is never started. The gate gets its variables.
@@ -39,24 +40,24 @@ impl StepRunner<'_> {
         &self,
         journal: &mut Journal,
         governance: &Governance,
-        green: &Green<'_, 'r>,
+        trial: &GateTrial<'_, 'r>,
     ) -> Interruptible<Vec<Finding>> {
-        let (repo, progress) = (green.files.repo, journal.progress().clone());
+        let (repo, progress) = (trial.files.repo, journal.progress().clone());
         let compare = |journal: &mut Journal, case: &GateCase<'_, 'r>| {
-            let judgement =
-                self.with_host(journal, green, |host| changed_tests::compare(case, green.run, host))?;
+            let judgement = self.with_host(journal, trial, self.context.settings.reuse, |host| {
+                changed_tests::compare(case, trial.run, host)
+            })?;
             Interruptible::Ok(judgement.unwrap_or_default().findings)
         };
         let findings = if governance.mission().is_some() {
-            let change = governance.change(repo, &progress, None, progress.stage.merging());
-            let Some(change) = change.transpose()? else { return Ok(Vec::new()) };
+            let change = governance.change(repo, &progress, None, progress.stage.merging())?;
             let (authority, mission) = (&change.authority, change.authority.sole_mission()?);
             if audits::auditor(authority, &mission)?.is_some() {
                 return Ok(Vec::new());
             }
-            let case = GateCase::under_mission(authority, &[&mission], &mission, &green.run.gate)?;
+            let case = GateCase::under_mission(authority, &[&mission], &mission, &trial.run.gate)?;
             // The gate has left its own files in the work tree since.
-            let findings = compare(journal, &GateCase { subject: green.files, ..case })?;
+            let findings = compare(journal, &GateCase { subject: trial.files, ..case })?;
             // No agent can repair what may be honest. The verify before landing has it wait for an audit.
             let soften = |finding: Finding| {
                 if changed_tests::may_be_honest(&finding) { finding.into_warning() } else { finding }
@@ -67,42 +68,46 @@ impl StepRunner<'_> {
             let allowed =
                 [&context.manifest.may_change_tests[..], &context.settings.may_change_tests[..]].concat();
             let start = repo.snapshot(progress.compared_with())?;
-            compare(journal, &GateCase::without_mission(start, green.files, &green.run.gate, &allowed)?)?
+            compare(journal, &GateCase::without_mission(start, trial.files, &trial.run.gate, &allowed)?)?
         };
         findings.iter().for_each(|finding| journal.note(finding.message_with_code()));
         Ok(findings)
     }
 
     /// Lets the failures pass that a gate hides behind exit code 0, if the gate does the same where the run began.
-    pub(super) fn tolerate_as_base(&self, journal: &mut Journal, green: &Green) -> Interruptible<GateRun> {
-        green.run.clone().tolerating_those_of(|| {
-            let base = green.files.repo.snapshot(journal.progress().compared_with())?;
-            self.with_host(journal, green, |host| {
-                (host.run)(&SideRun::at_base(&base, &green.run.gate.at_base()))
+    pub(super) fn tolerate_as_base(
+        &self,
+        journal: &mut Journal,
+        trial: &GateTrial,
+    ) -> Interruptible<GateRun> {
+        trial.run.clone().tolerating_those_of(|| {
+            let base = trial.files.repo.snapshot(journal.progress().compared_with())?;
+            self.with_host(journal, trial, self.context.settings.reuse, |host| {
+                (host.run)(&SideRun::at_base(&base, &trial.run.gate.at_base()))
             })
         })
     }
 
-    /// Gives `work` a way to run the gate on other files, as `green` was run.
-    fn with_host<'r, T>(
+    /// Gives `work` a way to run the gate on other files, as `trial` was run.
+    pub(super) fn with_host<'r, T>(
         &self,
         journal: &mut Journal,
-        green: &Green<'_, 'r>,
+        trial: &GateTrial<'_, 'r>,
+        reuse: Reuse,
         work: impl FnOnce(&Host<'_, 'r>) -> Result<T>,
     ) -> Interruptible<T> {
         let progress = journal.progress();
-        let before = green.files.repo.snapshot(progress.compared_with())?;
+        let before = trial.files.repo.snapshot(progress.compared_with())?;
         let conditions =
-            green.has_agents_packages.then(|| format!("the packages of {}", self.context.run_dir.name));
-        let reuse = self.context.settings.reuse;
-        let sides = SideRunner::new(progress.tip.0, &before, &green.withheld, Store { reuse, conditions });
-        let sides = &sides.leaving_out(&green.made_by_steps);
+            trial.has_agents_packages.then(|| format!("the packages of {}", self.context.run_dir.name));
+        let sides = SideRunner::new(progress.tip.0, &before, &trial.withheld, Store { reuse, conditions });
+        let sides = &sides.leaving_out(&trial.made_by_steps);
         let (journal, interrupt) = (RefCell::new(journal), RefCell::new(None));
         let execute = |side: &SideRun, checkout: &Checkout| {
             let journal = &mut **journal.borrow_mut();
             let message = format!("comparing tests: running {}", side.about);
             journal.watcher().event(&RunEvent::Note { message });
-            let Green { shell, timeout, setup, .. } = *green;
+            let GateTrial { shell, timeout, setup, .. } = *trial;
             let run = self.set_up_elsewhere(journal, checkout, setup, shell, timeout).and_then(|failed| {
                 failed.map_or_else(
                     || self.supervisor.run_extra_gate(journal, side.gate, checkout, shell, timeout),
@@ -116,7 +121,7 @@ impl StepRunner<'_> {
             })
         };
         let result =
-            work(&Host { sides, run: &|side| sides.run(side, &execute), has_setup: green.setup.is_some() });
+            work(&Host { sides, run: &|side| sides.run(side, &execute), has_setup: trial.setup.is_some() });
         interrupt.take().map_or(result.map_err(Into::into), Err)
     }
 

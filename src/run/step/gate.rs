@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::changed_tests::Green;
+use super::changed_tests::GateTrial;
 use super::gate_choice::{GateChoice, Owner};
 use super::runner::{StepPass, StepResult, StepRunner};
 use super::{HookEdits, briefing, work_in_inner_repositories};
@@ -59,7 +59,7 @@ impl StepRunner<'_> {
     ) -> Interruptible<StepResult> {
         let is_patterns_own = journal.progress().stage == Stage::Work;
         let mut findings = work_in_inner_repositories(self.context, journal.progress(), work_tree)?;
-        let mut hidden_files = None;
+        let mut hints = Vec::new();
         if findings.is_empty() {
             match governance.guard(work_tree.repo(), journal.progress())? {
                 Guard::Refused(errors) => findings = errors,
@@ -73,15 +73,23 @@ impl StepRunner<'_> {
                     // Running the gate again would overwrite the step's outputs.
                     if findings.iter().all(|finding| !finding.is_error()) && !step.has_outputs {
                         let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
-                        let green = self.green(&run, &files, &step, work_tree);
-                        let about_tests = self.judge_tests(journal, governance, &green)?;
+                        let trial = self.trial(&run, &files, &step, work_tree);
+                        let about_tests = self.judge_tests(journal, governance, &trial)?;
                         let shown = text::without_colour(&render::findings(
                             about_tests.iter().filter(|it| !it.is_error()),
                         ));
                         self.context.write_step_input(StepInput::Warnings, shown.as_bytes())?;
                         findings.extend(about_tests);
                     }
-                    hidden_files = warning.filter(|_| !run.passed());
+                    if !run.passed() {
+                        hints.extend(warning);
+                    }
+                    if !run.passed() && !step.has_outputs && !step.choice.needs_step {
+                        let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
+                        hints.extend(
+                            self.stop_if_red_only_here(journal, &self.trial(&run, &files, &step, work_tree))?,
+                        );
+                    }
                     if !findings.iter().any(Finding::is_error) {
                         findings.extend(self.run_criteria(&step, journal, work_tree, governance)?);
                     }
@@ -90,7 +98,7 @@ impl StepRunner<'_> {
         }
         findings.retain(Finding::is_error);
         let failure = summary(&findings);
-        findings.extend(hidden_files);
+        findings.extend(hints);
 
         if is_patterns_own {
             let GateChoice { gate, owner, needs_step } = step.choice;
@@ -153,21 +161,21 @@ impl StepRunner<'_> {
             // Such a step may run tests only to collect their failures for the next.
             return Ok(run.clone().tolerating(&run.tests));
         }
-        self.tolerate_as_base(journal, &self.green(&run, checkout.files(), step, work_tree))
+        self.tolerate_as_base(journal, &self.trial(&run, checkout.files(), step, work_tree))
     }
 
-    fn green<'g, 'r>(
+    fn trial<'g, 'r>(
         &'g self,
         run: &'g GateRun,
         files: &'g Snapshot<'r>,
         step: &'g GateStep,
         work_tree: &WorkTree,
-    ) -> Green<'g, 'r> {
+    ) -> GateTrial<'g, 'r> {
         let setup = self.context.config.setup.as_deref();
         let (made_by_steps, has_agents_packages) =
             (work_tree.made_by_steps(), work_tree.has_changed_packages());
         let (shell, timeout) = (&step.shell, step.timeout);
-        Green {
+        GateTrial {
             run,
             files,
             shell,
@@ -196,9 +204,7 @@ impl StepRunner<'_> {
         }
         work_tree.watch(Origin::Gate)?;
         let repo = work_tree.repo();
-        let Some(change) = governance.change(repo, progress, None, None).transpose()? else {
-            return Ok(Vec::new());
-        };
+        let change = governance.change(repo, progress, None, None)?;
         let mission = change.authority.sole_mission()?;
         let rows = RowGate::all_of(&mission.approved.mission);
         if rows.is_empty() {
@@ -249,7 +255,7 @@ impl StepRunner<'_> {
             let run = self.supervisor.run_gate(journal, &gate, checkout, shell, timeout)?;
             let withheld = checkout.withheld().clone();
             let (files, made_by_steps) = (checkout.files(), Vec::new());
-            let green = Green {
+            let trial = GateTrial {
                 run: &run,
                 files,
                 shell,
@@ -259,10 +265,25 @@ impl StepRunner<'_> {
                 has_agents_packages: false,
                 setup,
             };
-            let run = self.tolerate_as_base(journal, &green)?;
+            let run = self.tolerate_as_base(journal, &trial)?;
             let findings = if run.passed() {
-                let findings = self.judge_tests(journal, governance, &Green { run: &run, ..green })?;
+                let findings = self.judge_tests(journal, governance, &GateTrial { run: &run, ..trial })?;
                 findings.into_iter().filter(Finding::is_error).collect()
+            } else if self.context.gate_is_extra()
+                && self.context.config.gate.as_ref() == Some(&gate.command)
+                && journal
+                    .progress()
+                    .landing
+                    .closing_gate
+                    .as_ref()
+                    .is_none_or(|closing| closing.command != gate.command)
+                && !self.passes_without_work(journal, &GateTrial { run: &run, ..trial })?
+            {
+                journal.note(format!(
+                    "`{command}` is red without the run's work too, so it does not judge that"
+                ));
+                journal.progress_mut().landing.is_unjudged_by_gate = true;
+                Vec::new()
             } else {
                 run.findings()
             };

@@ -20,6 +20,13 @@ pub fn in_force(context: &RunContext, mission: Option<&MissionTerms>, own_comman
     }
 }
 
+pub fn none_is_known() -> String {
+    format!(
+        "the work needs a gate, and no test command was found: set `gate = \"<your tests>\"` in {}",
+        config::PATH
+    )
+}
+
 pub struct GateChoice {
     pub gate: Gate,
     pub owner: Owner,
@@ -51,12 +58,7 @@ pub fn choose(
         Some(Value::Text(command)) => command,
         _ => String::new(),
     };
-    let gate = in_force(context, mission, &own_command).ok_or_else(|| {
-        blocked(format!(
-            "the gate step has no command, and cannot run: set `gate = \"<your tests>\"` in {}",
-            config::PATH
-        ))
-    })?;
+    let gate = in_force(context, mission, &own_command).ok_or_else(|| blocked(none_is_known()))?;
     let owner = match &scope.task {
         _ if in_force(context, mission, "").is_some_and(|usual| usual.command == gate.command) => {
             Owner::Project

@@ -7,11 +7,16 @@ mod commit_hook;
 mod gate;
 mod gate_choice;
 mod hook_checkout;
+mod idleness;
 mod inner_repositories;
+mod instructions;
+mod only_here;
 mod outputs;
+mod prospects;
 mod runner;
 mod setup;
 mod supervisor;
+mod verdict;
 
 use std::time::Instant;
 
@@ -21,17 +26,18 @@ pub(super) use inner_repositories::work_in_inner_repositories;
 pub(super) use outputs::read_value;
 pub(super) use runner::StepRunner;
 
+use super::brief;
 use super::context::StepInput;
 use super::directory::{self, RunProgress};
 use super::event::{RunEvent, StepOutcome};
 use super::governance::Governance;
-use super::interrupt::{Interrupt, Interruptible};
+use super::interrupt::{Halt, Interrupt, Interruptible};
 use super::journal::Journal;
 use super::work_tree::WorkTree;
 use crate::finding::Result;
 use crate::gate::origin::Origin;
 use crate::pattern::machine::ActionResult;
-use crate::pattern::syntax::{Producer, Step, StepKind, Work};
+use crate::pattern::syntax::{Producer, Step, StepKind, Work, is_review};
 use briefing::Briefing;
 use outputs::OutputTarget;
 use runner::StepResult;
@@ -62,10 +68,12 @@ impl StepRunner<'_> {
         governance: &Governance,
     ) -> Interruptible<ActionResult> {
         let kind = producer.work.kind();
-        if kind == StepKind::Agent {
-            self.supervisor.admit_agent(journal.watcher())?;
-        }
         let at = journal.progress().at.clone();
+        if kind == StepKind::Agent {
+            prospects::check_before_agent(self.context, step, journal, work_tree, governance)?;
+            self.supervisor.admit_agent(journal.watcher())?;
+            self.idleness.objection(&at).map_or(Ok(()), |reason| Err(Halt::Pause(reason)))?;
+        }
         journal.watcher().event(&RunEvent::StepStarted { at: at.clone(), kind });
         let started = Instant::now();
         let boundary_before = journal.progress().position.boundary.clone();
@@ -113,6 +121,15 @@ impl StepRunner<'_> {
             progress.plan.clear();
         }
         progress.tally.steps += 1;
+        let has_changed_files = progress.position.boundary != boundary_before;
+        let mut result = failure.clone().filter(|_| kind == StepKind::Gate).unwrap_or_default();
+        for target in targets.iter().filter(|target| target.is_for_other_steps()) {
+            result.extend(journal.version_of(&target.path)?.map(|id| id.to_string()));
+        }
+        // An agent that cannot start has had no chance, and has a limit of its own.
+        if kind != StepKind::Agent || has_changed_files || !self.supervisor.has_failed_at_once() {
+            self.idleness.count(&at, kind, has_changed_files, result);
+        }
 
         let log = supervisor::log_file(journal);
         journal.record(RunEvent::StepFinished {
@@ -167,7 +184,13 @@ impl StepRunner<'_> {
                     Ok(prompt) => prompt,
                     Err(failure) => return Ok(StepResult::from_failure(Some(failure))),
                 };
-                let step = agent::AgentStep::new(context, &briefing, prompt, timeout)?;
+                let progress = journal.progress();
+                let is_reviewer =
+                    producer.diff.is_some() || is_review(&progress.at.step, prompt.id.as_deref());
+                if is_reviewer {
+                    brief::write_for_reviewer(context, progress, work_tree.repo(), governance)?;
+                }
+                let step = agent::AgentStep::new(context, &briefing, prompt, is_reviewer, timeout)?;
                 work_tree.watch(Origin::Agent)?;
                 step.with_variables(governance.agent_variables()).run(&mut self.supervisor, journal)
             }
@@ -179,7 +202,12 @@ impl StepRunner<'_> {
         let Some(since) = &producer.diff else { return Ok(()) };
         let (scope, _) = progress.position.scope();
         let earlier = scope.boundaries.get(&since.text).unwrap_or(&progress.position.boundary);
-        let patch = work_tree.repo().patch(directory::commit_of(earlier)?, progress.boundary()?)?;
+        let earlier = directory::commit_of(earlier)?;
+        let earlier = progress
+            .work_before_entry
+            .filter(|work| work.after.0 == earlier)
+            .map_or(earlier, |work| work.before.0);
+        let patch = work_tree.repo().patch(earlier, progress.boundary()?)?;
         self.context.write_step_input(StepInput::Diff, &patch)
     }
 }

@@ -49,6 +49,11 @@ impl OutputTarget<'_> {
         !matches!(real, Some(Ok(real)) if real.starts_with(&base) && !real.starts_with(base.join(".git")))
     }
 
+    /// Whether it is a value or lies in the state. Any other output is a file of the work.
+    pub fn is_for_other_steps(&self) -> bool {
+        !self.escapes() && (!self.output.values.is_empty() || matches!(self.place, RunPath::State(_)))
+    }
+
     fn refusal(&self) -> String {
         format!("the path of the output {} leads out through a symlink", self.output.name)
     }

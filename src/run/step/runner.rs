@@ -1,6 +1,7 @@
 //! What the kinds of step share: the runner's state between steps, and how a step ended.
 
 use super::gate_choice::Owner;
+use super::idleness::Idleness;
 use super::supervisor::Supervisor;
 use crate::gate::GateRun;
 use crate::process::Catcher;
@@ -12,11 +13,17 @@ pub(in crate::run) struct StepRunner<'a> {
     pub(super) supervisor: Supervisor<'a>,
     /// Kept in memory, where no step can forge one. A resumed run starts with none.
     pub(super) last_pass: Option<StepPass>,
+    pub(super) idleness: Idleness,
 }
 
 impl<'a> StepRunner<'a> {
     pub fn new(context: &'a RunContext<'a>, signals: Catcher) -> Self {
-        Self { context, supervisor: Supervisor::new(context, signals), last_pass: None }
+        Self {
+            context,
+            supervisor: Supervisor::new(context, signals),
+            last_pass: None,
+            idleness: Idleness::default(),
+        }
     }
 }
 

@@ -1,12 +1,12 @@
-//! Prepares a run's own work tree: what it borrows, the config's `setup`, and a look at what the gate needs.
+//! Prepares a run's own work tree: what it borrows, and the config's `setup`.
 
 use super::supervisor::{self, Supervisor};
-use super::{briefing, gate_choice};
+use super::{briefing, prospects};
 use crate::finding::{Context, Error};
 use crate::gate::Checkout;
 use crate::gate::origin::Origin;
-use crate::pattern::machine::{Stop, Value};
-use crate::pattern::syntax::{StepKind, StopClass, ValueSlot, Work};
+use crate::pattern::machine::Stop;
+use crate::pattern::syntax::{StepKind, StopClass};
 use crate::run::config;
 use crate::run::context::RunContext;
 use crate::run::event::RunEvent;
@@ -55,8 +55,8 @@ pub fn run(
         journal.progress_mut().setup_digest = digest;
     }
     journal.progress_mut().is_set_up = true;
-    if journal.progress().tally.agent_steps == 0 {
-        check_gates(context, journal, work_tree, governance)?;
+    if journal.progress().tally.agent_steps == 0 && context.manifest.reviews.is_none() {
+        prospects::check_gates(context, journal, work_tree, governance)?;
     }
     Ok(())
 }
@@ -91,56 +91,11 @@ fn run_setup(
     ))
 }
 
-/// Stops before an agent is paid for work that no gate could judge.
-fn check_gates(
-    context: &RunContext,
-    journal: &Journal,
-    work_tree: &WorkTree,
-    governance: &Governance,
-) -> Interruptible<()> {
-    let works = || context.programs.work.all_steps().filter_map(|step| Some(&step.producer()?.work));
-    if !works().any(|work| work.kind() == StepKind::Agent) {
-        return Ok(());
-    }
-    // A task's own gate is not known yet, and the project's stands in for it.
-    let own_command = |work: &Work| match work {
-        Work::Gate { command: Some(ValueSlot::Literal(word)) } => Some(word.text.clone()),
-        Work::Gate { command: Some(ValueSlot::Reference(name)) } => {
-            match context.manifest.inputs.get(&name.text) {
-                Some(Value::Text(command)) => Some(command.clone()),
-                _ => (name.text == "task.gate").then(String::new),
-            }
-        }
-        Work::Gate { command: None } => Some(String::new()),
-        _ => None,
-    };
-    let own_commands: std::collections::BTreeSet<String> = works().filter_map(own_command).collect();
-    let checkout = Checkout::in_place(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
-    let shell = briefing::run_shell(context, governance.mission(), "");
-    for gate in
-        own_commands.iter().filter_map(|own| gate_choice::in_force(context, governance.mission(), own))
-    {
-        checkout.check_gate(&gate.command).map_err(|error| refusal(journal, &error))?;
-        if let Some(lack) = checkout.missing_for(&gate.command, &shell) {
-            let remedy = if context.manifest.in_place {
-                "install it yourself, since `setup` does not run with --in-place".to_owned()
-            } else {
-                format!("install it in your checkout, or have `setup` in {} install it", config::PATH)
-            };
-            return Err(stop(
-                journal,
-                format!("the gate `{}` cannot run: {lack}; {remedy}, then resume", gate.command),
-            ));
-        }
-    }
-    Ok(())
-}
-
-fn refusal(journal: &Journal, error: &Error) -> Interrupt {
+pub fn refusal(journal: &Journal, error: &Error) -> Interrupt {
     stop(journal, format!("{}; {}", error.message, error.hint))
 }
 
-fn stop(journal: &Journal, note: String) -> Interrupt {
+pub fn stop(journal: &Journal, note: String) -> Interrupt {
     let mut at = journal.progress().at.clone();
     at.step = "setup".to_owned();
     Halt::Stop(Box::new(Stop { class: Some(StopClass::Step), note, at })).into()

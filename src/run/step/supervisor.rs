@@ -77,6 +77,11 @@ impl<'a> Supervisor<'a> {
         Ok(())
     }
 
+    /// Whether the last agent step failed at once.
+    pub fn has_failed_at_once(&self) -> bool {
+        self.budget.has_failed_at_once()
+    }
+
     pub fn count_agent(&mut self, failure: Option<&str>, duration: Duration, usage: Option<TokenUsage>) {
         self.budget.count_agent(failure.is_some(), duration, usage);
     }

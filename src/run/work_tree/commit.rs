@@ -3,8 +3,7 @@
 use crate::finding::Result;
 use crate::git::{Identity, Oid};
 use crate::law::commit_subject;
-use crate::law::mission::MissionId;
-use crate::law::naming::RUN_TRAILER;
+use crate::law::naming::{self, RUN_TRAILER};
 use crate::run::context::RunContext;
 use crate::run::governance::Governance;
 use crate::text;
@@ -42,11 +41,6 @@ impl NewCommit<'_> {
 
     fn full_subject(&self) -> String {
         let subject = text::shorten(&text::printable(self.subject), 100);
-        match self.governance.mission() {
-            Some(mission) => format!("[{}] {subject}", mission.id),
-            // A task's title must not pass for a stamp.
-            None if MissionId::of_subject(&subject).is_some() => format!("Task {subject}"),
-            None => subject,
-        }
+        naming::subject(self.governance.mission().map(|mission| mission.id), &subject)
     }
 }

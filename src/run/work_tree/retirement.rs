@@ -5,7 +5,7 @@ use super::{checkout, copies, protected};
 use crate::finding::{Context, Result};
 use crate::gate::origin::Origin;
 use crate::git::{OwnRepository, Repo};
-use crate::run::directory::RunDir;
+use crate::run::directory::{RunDir, own_branch};
 use crate::{files, text};
 
 /// If the checkout has to stay, returns a note that says why.
@@ -35,6 +35,10 @@ fn remove_unless_needed(project: &Repo, run_dir: &RunDir) -> Result<Option<Strin
     }
     files::remove_own_folder(&doomed).trying_to(format_args!("remove {}", doomed.display()))?;
     project.remove_view(&run_dir.name)?;
+    let manifest = run_dir.manifest()?;
+    if manifest.reviews.is_some() && holds.is_none() {
+        project.delete_ref(&format!("refs/heads/{}", own_branch(&run_dir.name)), manifest.start_commit.0)?;
+    }
     Ok(holds)
 }
 
@@ -43,8 +47,10 @@ fn what_is_only_in(view: &Repo, run_dir: &RunDir) -> Result<Option<String>> {
     let protected = protected::read(run_dir)?;
     origins.watch(view, &protected, Origin::Operator)?;
     let record = origins.record();
-    let kept =
-        record.files(|origin| !origin.is_made_again()).filter(|path| !record.made_again.contains(*path));
+    // A reviewer is told that what it leaves is thrown away.
+    let only_reviews = run_dir.manifest()?.reviews.is_some();
+    let is_kept = |origin: Origin| !origin.is_made_again() && !(only_reviews && origin == Origin::Agent);
+    let kept = record.files(is_kept).filter(|path| !record.made_again.contains(*path));
     let ignored = text::list(kept.map(|path| path.to_string_lossy()));
     let refs = text::list(OwnRepository::at(view.root()?).refs_of_its_own(view));
     let reasons = [

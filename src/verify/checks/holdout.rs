@@ -25,7 +25,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         Ok(Some(Outcome::skipped(Check::Holdout, reason).with([Detail::Unchecked(note)])))
     };
     if input.options.network == Network::Offline {
-        return unchecked("only `gantry verify --fetch` runs them");
+        return unchecked("only `gantry verify --fetch` and `gantry audit --fetch` run them");
     }
     // A gate runs only if a Planner approved the mission, so this also keeps an unapproved command from running.
     if !report.gate.as_ref().is_some_and(GateRun::passed) {

@@ -7,7 +7,7 @@ use crate::law::dependency::Dependency;
 use crate::law::ledger;
 
 /// The org policy, and the dependencies' ledgers. Returns why some could not be fetched; their checks then fail.
-pub(super) fn everything(repo: &Repo, request: &Request) -> Result<Vec<String>> {
+pub fn everything(repo: &Repo, request: &Request) -> Result<Vec<String>> {
     let authority = Authority::open(repo, request.clone())?;
     let mut results = Vec::new();
     if let Some(pointer) = &authority.law.pointer

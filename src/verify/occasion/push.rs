@@ -40,6 +40,9 @@ pub fn judge_push(
     options: &Options,
     tell: &mut dyn FnMut(HookProgress),
 ) -> Result<bool> {
+    // A run's book holds its unfinished work, which is judged once it is pushed as a branch.
+    updates
+        .retain(|update| !(update.refname.starts_with("refs/gantry/") && update.refname.ends_with("/book")));
     for update in &updates {
         if let Some(branch) = update.branch() {
             destination.place_at(branch, update.old)?;
