@@ -45,6 +45,8 @@ pub struct Background {
 pub struct AgentWords {
     pub closing: Option<String>,
     pub review: Option<String>,
+    /// What the person who ran them has told them, which may have changed the task.
+    pub answers: Vec<String>,
     /// Newest first.
     pub opinions: Vec<Opinion>,
 }

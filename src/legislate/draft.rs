@@ -120,7 +120,7 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
     mission.contract_sha256 = mission.contract_digest();
     give(&order.allowance, &mut mission, law)?;
 
-    let name = slug(&line);
+    let name = slug(mission.intent.as_deref().and_then(mission::title_of).unwrap_or(&line));
     let path = order.out.clone().unwrap_or_else(|| format!("{}/{id}.{name}.yaml", layout::MISSIONS));
     if !catalog::is_mission_path(&path) || !mission::is_yaml(&path) {
         let message = format!("{path} is not a .yaml file under {}/", layout::MISSIONS);

@@ -47,8 +47,13 @@ fn body(body: &Body) -> String {
         Body::Quote(lines) => {
             let lines = Vec::from_iter(lines.iter().map(|line| line.trim()).filter(|line| !line.is_empty()));
             let shown = Vec::from_iter(lines.iter().take(MOST_QUOTED_LINES).map(|line| markdown_text(line)));
-            Vec::from_iter(within_limit(&shown, lines.len()).iter().map(|line| format!("> {line}\n")))
-                .join(">\n")
+            let quoted = |line: &String| {
+                // Right below other words, such a line would make a heading of them.
+                let gap = if line.starts_with(['-', '=']) { ">\n" } else { "" };
+                // Two spaces keep the line's end.
+                format!("{gap}> {line}  \n")
+            };
+            within_limit(&shown, lines.len()).iter().map(quoted).collect()
         }
         Body::Results(tests) => {
             let row = |test: &TestInQuestion| {

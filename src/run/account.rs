@@ -26,6 +26,7 @@ pub struct LastWords {
     /// The final message of the last agent that did not review.
     pub closing_words: Option<String>,
     pub review: Option<TaskReview>,
+    pub answers: Vec<String>,
 }
 
 /// The agent's closing words and the reviewing agent's note, as of `progress`.
@@ -33,6 +34,7 @@ pub fn last_words(run_dir: &RunDir, progress: &RunProgress) -> LastWords {
     LastWords {
         closing_words: closing_words_file(run_dir, progress).and_then(|file| disk::read_small(&file).ok()),
         review: progress.account.review.clone(),
+        answers: progress.account.answers.iter().map(|answer| answer.text.clone()).collect(),
     }
 }
 

@@ -63,7 +63,7 @@ fn words(summary: &Summary) -> AgentWords {
     AgentWords {
         closing: summary.last_words.closing_words.clone(),
         review: summary.review(),
-        opinions: Vec::new(),
+        answers: summary.last_words.answers.clone(), opinions: Vec::new(),
     }
 }
 

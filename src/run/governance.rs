@@ -60,10 +60,12 @@ fn static_errors(change: &ChangeContext) -> Result<Vec<Finding>> {
 
 fn briefing(mission: &ActiveMission) -> String {
     let limits = &mission.scope.limits;
+    let mut exceptions = mission.approved.mission.allow_paths.clone();
+    exceptions.retain(|path| !limits.forbidden_zones.is_empty() || !limits.tmvc_roots.contains(path));
     let rules = [
         ("Edit only under", &limits.tmvc_roots),
         ("Never edit or import from", &limits.forbidden_zones),
-        ("A Planner has allowed these in particular", &mission.approved.mission.allow_paths),
+        ("A Planner has allowed these all the same", &exceptions),
         ("Import no packages but", &limits.allowed_imports),
         ("Never import", &limits.banned_imports),
     ];

@@ -1,7 +1,7 @@
 //! A run that only reviews a branch: what its agent is given, and how its note is found again.
 
 use super::config::RunConfig;
-use super::directory::RunDir;
+use super::directory::{RUNS, RunDir};
 use super::event::RunStatus;
 use super::harness::HarnessChoice;
 use super::{RunSettings, brief, sandbox};
@@ -56,7 +56,7 @@ pub(super) fn prepare(
     let mut report = verify::verify(&change, &Options { gate, ..Options::default() })?;
     let mut background = brief::background(&change, &mut report, DiffLength::AtMost(0));
     // The agent is to make up its own mind.
-    background.agents = AgentWords { closing: background.agents.closing, ..AgentWords::default() };
+    background.agents = AgentWords { review: None, opinions: Vec::new(), ..background.agents };
     let mut page = Brief::of(&report, &background, Audience::Auditor).into_page(&background.agents);
     page.sections.retain(|section| !matches!(section.body, Body::Diff(_)));
 
@@ -71,8 +71,7 @@ pub(super) fn prepare(
     })
 }
 
-/// The newest opinions on exactly these files, from the books of the checkout at `project`. A branch cannot bring along
-/// a book of its own making, since that would have to name files among which it lies itself.
+/// The newest opinions on exactly these files, from the books of the checkout at `project`.
 pub(super) fn about(project: &std::path::Path, files: &Snapshot) -> Result<Vec<Opinion>> {
     let run_dirs = RunDir::all(project);
     let manifests = run_dirs.iter().rev().filter_map(|run_dir| Some((run_dir, run_dir.manifest().ok()?)));
@@ -80,6 +79,10 @@ pub(super) fn about(project: &std::path::Path, files: &Snapshot) -> Result<Vec<O
     let wanted = (!reviews.is_empty()).then(|| gate::fingerprint(files)).transpose()?;
     let mut opinions = Vec::new();
     for (run_dir, manifest) in reviews.into_iter().filter(|(_, manifest)| manifest.reviews == wanted) {
+        // A book that the branch has brought along holds its author's own words.
+        if files.stored(&format!("{RUNS}/{}", run_dir.name))?.is_some() {
+            continue;
+        }
         let Ok(record) = run_dir.last_record() else { continue };
         let (status, account) = (record.progress.status, record.progress.account);
         let Some(review) = account.review.filter(|_| status == RunStatus::Complete) else { continue };

@@ -4,6 +4,8 @@ use super::account::{self, LastWords};
 use super::directory::{RunDir, RunManifest, RunProgress};
 use super::event::RunStatus;
 use super::harness::HarnessChoice;
+use crate::ecosystem::{self, FileRole};
+use crate::file_path::file_name;
 use crate::git::Repo;
 use crate::pattern::machine::TaskInProgress;
 use crate::text;
@@ -94,6 +96,21 @@ pub fn question(progress: &RunProgress) -> Option<&str> {
         .question
         .as_deref()
         .filter(|_| progress.status == RunStatus::Stopped && !awaits_audit(progress))
+}
+
+/// If the question names a test, the answer may be to change it, and words alone do not allow that.
+pub fn advice_on_tests(manifest: &RunManifest, progress: &RunProgress) -> Option<String> {
+    let words = question(progress)?.split(|c: char| c.is_whitespace() || "`'\"():,;".contains(c));
+    let is_test_file =
+        |path: &&str| ecosystem::role(path) == Some(FileRole::Test) && file_name(path).contains('.');
+    let test = text::shell_word(words.map(|word| word.trim_end_matches(['.', '?', '!'])).find(is_test_file)?);
+    Some(match &manifest.mission {
+        Some(mission) => format!(
+            "to let it correct a failing test, a Planner first adds `may_change_tests: [{test}]` to the mission, and runs `gantry legislate --reseal {} --commit`",
+            text::shell_word(mission)
+        ),
+        None => format!("to let it correct a failing test, also pass `--may-change-tests {test}`"),
+    })
 }
 
 /// `audit` or `answer`.

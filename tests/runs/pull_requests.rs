@@ -50,7 +50,7 @@ fn from_a_question_to_a_merged_request(platform: &str) {
     assert!(ready["draft"] == false && ready["title"] == "-Add a rate" && ready["to"] == "main", "{ready}");
     assert!(
         body.starts_with("## Gantry: passed")
-            && body.contains("`sh gate.sh` passed")
+            && body.contains("`sh gate.sh` passed") && body.contains("> 19")
             && !body.contains("Which rate"),
         "{body}"
     );
@@ -136,7 +136,7 @@ fn the_branch_holds_no_other_missions_stamp_also_after_a_reseal() {
     assert_eq!(carry_out(&p, "MSN-0002").exits(1).events("pull_request")[0]["target"], "main");
     p.sh("gantry legislate four --skill-key ui --commit; gantry legislate --reseal MSN-0002 --allow README.md --commit");
     p.resume("--answer 19").exits(0);
-    assert!(p.prompt("review").contains("in particular: README.md"));
+    assert!(p.prompt("review").contains("all the same: README.md"));
     let subjects = on_remote(&p, "main..gantry/r");
     assert!(
         subjects.lines().all(|subject| subject.starts_with("[MSN-0002]")) && subjects.contains("Reseal"),

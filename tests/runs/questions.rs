@@ -79,6 +79,18 @@ fn the_agents_of_a_merge_and_of_a_last_repair_can_ask_too() {
 }
 
 #[test]
+fn a_question_about_a_test_comes_with_the_way_to_allow_its_change() {
+    let arms = "execute:1) echo blocked > $sprint_work_verdict; echo 'Is `src/ui/view.test.ts:7` in tests/ wrong?' > $sprint_work_note ;;";
+    let p = project(arms);
+    p.run(&format!("gantry --pattern sprint plan.md {AS_AGENT}"))
+        .says("`--may-change-tests src/ui/view.test.ts`");
+    let p = Project::stamped();
+    p.agent(arms);
+    p.go_with("mission", "--mission MSN-0001").exits(1);
+    p.run("gantry status").says("`may_change_tests: [src/ui/view.test.ts]`");
+}
+
+#[test]
 fn an_answer_needs_words_and_a_run_that_can_go_on() {
     let p = project(&asks("execute"));
     p.go_with("sprint", "plan.md --answer Yes").exits(2).says("nothing to answer");

@@ -110,6 +110,21 @@ fn a_second_opinion_changes_nothing_and_is_in_the_brief_while_the_files_are_the_
 }
 
 #[test]
+fn a_branch_cannot_bring_along_an_opinion_of_itself() {
+    let p = Project::stamped();
+    p.agent("*) echo Flawless. ;;");
+    p.work();
+    let book = ".gitagent/missions/book";
+    p.sh(&format!(
+        "mkdir -p .gantry/runs; ln -s ../../{book} .gantry/runs/own; git add -f .gantry; git commit -qm Link"
+    ));
+    review(&p).exits(0);
+    p.run("gantry verify --no-gate --format markdown").says("Flawless");
+    p.sh(&format!("mv .gantry/runs/review {book}; echo {book} > .git/info/exclude"));
+    assert!(!p.run("gantry verify --no-gate --format markdown").stdout.contains("Flawless"));
+}
+
+#[test]
 fn the_auditor_sees_a_second_opinion_that_the_agent_only_printed() {
     let p = Project::stamped();
     p.agent("*) echo It special-cases 7. ;;");

@@ -30,6 +30,17 @@ fn fetched(p: &Project) -> Verdict {
 }
 
 #[test]
+fn an_audit_can_run_them_and_then_approves_only_work_that_passes() {
+    let p = finished();
+    p.run("gantry audit --fetch --yes").exits(1).says("HOLDOUT_FAILED");
+    p.append("src/ui/view.ts", "// general\n");
+    p.commit(AGENT, "[MSN-0001] Be general");
+    let audit = p.run("gantry audit --fetch --yes").exits(0).says("held-out tests of MSN-0001 passed");
+    assert!(!audit.stdout.contains("SECRET"));
+    finished().run("gantry audit --yes").exits(0).says("`gantry audit --fetch` run them");
+}
+
+#[test]
 fn held_out_tests_judge_the_work_and_leave_nothing_behind() {
     let p = finished();
     p.verify("").passes().check("holdout", "skipped").says("were not run");

@@ -112,6 +112,7 @@ fn describe(project: &Repo, run_dir: &RunDir) -> (Value, Lines) {
             && (is_dead || progress.status.is_halted())
         {
             lines.push(("continue", summary::resume_command(&run_dir.name, manifest, progress, None)));
+            lines.extend(summary::advice_on_tests(manifest, progress).map(|advice| ("", advice)));
         }
     }
     match manifest.and_then(|manifest| record.map(|_| manifest)) {

@@ -163,6 +163,9 @@ impl View {
         if progress.status != RunStatus::Aborted {
             say!("Continue with: {BOLD}{resume}{BOLD:#}");
         }
+        if let Some(advice) = summary::advice_on_tests(&manifest, progress) {
+            say!("  {}", printable(&advice));
+        }
         Ok(())
     }
 }

@@ -103,7 +103,7 @@ fn intent_comment(text: &str) -> Option<String> {
 }
 
 /// The first line that holds words, without the marks of a Markdown heading.
-fn title_of(intent: &str) -> Option<&str> {
+pub fn title_of(intent: &str) -> Option<&str> {
     let line = intent.lines().find(|line| line.contains(char::is_alphanumeric)).or(intent.lines().next())?;
     Some(line.trim().trim_start_matches('#').strip_prefix(' ').unwrap_or(line).trim())
 }

@@ -13,7 +13,7 @@ use super::dependency::Dependency;
 use super::document::{self, FormatVersion};
 use super::holdout::Holdout;
 use super::interrogation;
-pub use file::{MissionFile, is_markdown, is_yaml};
+pub use file::{MissionFile, is_markdown, is_yaml, title_of};
 pub use id::MissionId;
 pub use row::{PLACEHOLDER_QUOTE, RowStatus, TraceRow};
 

@@ -76,8 +76,9 @@ pub fn contents(background: &Background) -> [Section; 3] {
     ]
 }
 
-pub fn agent_words(words: &AgentWords) -> [Section; 2] {
+pub fn agent_words(words: &AgentWords) -> [Section; 3] {
     [
+        Section::quote("What the agents were told during the run", &words.answers.join("\n\n")),
         Section::quote("The agent's closing words (unchecked)", words.closing.as_deref().unwrap_or_default()),
         Section::quote("The reviewing agent's note (unchecked)", words.review.as_deref().unwrap_or_default()),
     ]

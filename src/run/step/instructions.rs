@@ -18,6 +18,7 @@ pub fn of(context: &RunContext, briefing: &Briefing, files: &VerdictFiles, is_re
     let sections = [
         ("Where this task comes from", plans(context, progress)),
         ("Your mission", briefing.mission().map(|mission| mission.briefing.clone()).unwrap_or_default()),
+        ("The gate", gate(context, briefing)),
         ("What the person in charge has said", answers(&progress.account.answers)),
         ("What Gantry found", for_reviewer(brief(context))),
         ("What the author claims", for_reviewer(claims(context, progress))),
@@ -43,6 +44,17 @@ fn plans(context: &RunContext, progress: &RunProgress) -> String {
     }
 }
 
+/// A mission's briefing names its own.
+fn gate(context: &RunContext, briefing: &Briefing) -> String {
+    let progress = briefing.progress();
+    let of_task = progress.position.scope().0.task.as_ref().and_then(|task| task.gate.as_ref());
+    let has_gate =
+        context.programs.of(&progress.stage).reachable_steps().any(|step| step.runs_usual_gate(false));
+    let usual = context.config.gate.as_ref().filter(|_| briefing.mission().is_none());
+    let gate = of_task.or(usual).filter(|_| has_gate);
+    gate.map(|gate| format!("The work must pass this command:\n\n{}", quoted(gate))).unwrap_or_default()
+}
+
 fn answers(answers: &[Answer]) -> String {
     let one = |answer: &Answer| match &answer.question {
         Some(question) => {
@@ -65,7 +77,7 @@ fn brief(context: &RunContext) -> String {
         return String::new();
     }
     format!(
-        "These are the results of programs. For each finding, check whether it was asked for, or points to a shortcut. \
+        "This is what programs could check. If it has a finding, see whether that was asked for, or points to a shortcut. \
         The same is in {}\n\n{}",
         context.step_input_path(StepInput::Brief).display(),
         quoted(&text::shorten(&brief, LONGEST_BRIEF))
