@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::context::{RunContext, StepInput};
 use super::directory::{self, Id, RunDir, RunProgress, STEPS};
 use super::governance::Governance;
-use super::second_opinion;
 use super::summary::{self, Summary};
+use super::{RunSettings, second_opinion};
 use crate::background::{AgentWords, Background, Diff, DiffLength};
 use crate::finding::{Context, Result};
 use crate::git::{Oid, Repo, Snapshot};
@@ -63,7 +63,8 @@ fn words(summary: &Summary) -> AgentWords {
     AgentWords {
         closing: summary.last_words.closing_words.clone(),
         review: summary.review(),
-        answers: summary.last_words.answers.clone(), opinions: Vec::new(),
+        answers: summary.last_words.answers.clone(),
+        opinions: Vec::new(),
     }
 }
 
@@ -102,6 +103,13 @@ pub(super) fn keep(
 ) -> Result<()> {
     let background = background(change, report, LENGTH_AT_THE_END);
     let mut brief = Brief::of(report, &background, Audience::Auditor);
+    if !context.manifest.merge {
+        let waiting = report.missions.iter().filter(|mission| mission.needs_audit());
+        let audit = |id| {
+            Item::text("A Planner runs ").code(format!("gantry audit --mission {id}")).then(" on this branch")
+        };
+        brief.put_first([Section::list("Before it is merged", waiting.map(|mission| audit(mission.id)))]);
+    }
     // Without a mission, the run has had the gates judge the work, and verify knows nothing of them.
     if report.missions.is_empty() {
         let closing_gate = progress.landing.closing_gate.as_ref().map(|closing| &closing.command);
@@ -153,6 +161,7 @@ pub(super) fn when_stopped(
     run_dir: &RunDir,
     progress: &RunProgress,
     commit: Oid,
+    settings: &RunSettings,
 ) -> Result<Page> {
     let summary = Summary::new(run_dir, &run_dir.manifest()?, progress);
     let verdict = format!(
@@ -170,7 +179,8 @@ pub(super) fn when_stopped(
             .replace(&*run_dir.work_tree().to_string_lossy(), "<the run's checkout>");
         words.replace(&format!("{}/", run_dir.project.display()), "")
     };
-    let command = format!("gantry resume {}{}", run_dir.name, summary::answer_flag(progress));
+    let push = if settings.push.is_some() { " --push origin" } else { "" };
+    let command = format!("gantry resume {}{push}{}", run_dir.name, summary::answer_flag(progress));
     brief.put_first([
         Section::quote("The agent asks", &portable(question)),
         Section::quote("Why it stopped", &portable(reason)),

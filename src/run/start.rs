@@ -1,6 +1,6 @@
 //! Starting a run only writes its directory. From there on it is resumed like any other.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::config::RunConfig;
 use super::context::StepInput;
@@ -14,7 +14,7 @@ use super::{RunSettings, admission, inputs, pull_request, sandbox, second_opinio
 use crate::authority::MissionChoice;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
-use crate::law::disk;
+use crate::law::{disk, plan_files};
 use crate::pattern::LANGUAGE;
 use crate::pattern::machine::RunPosition;
 use crate::pattern::sources::Sources;
@@ -35,7 +35,7 @@ pub struct StartRequest {
     pub merge: bool,
 }
 
-/// Returns the new run directory, its lock, and warnings for the operator.
+/// Returns the run directory, its lock, and warnings for the operator.
 pub fn start(
     repo: &Repo,
     request: &StartRequest,
@@ -83,12 +83,12 @@ pub fn start(
         let work = pull_request::Work {
             head,
             branch: start_branch.as_deref(),
-            mission: governed.as_ref().map(|it| it.id),
+            mission: governed.as_ref().map(|it| (it.id, &*it.path)),
         };
         let route =
             pull_request::route(repo, &work, settings, &|commit| !request.in_place && admit(commit).is_ok())?;
         (start, governed, pull_request) = (route.start, admit(route.start)?, Some(route.target));
-        warnings.extend(route.warning);
+        warnings.extend(route.warnings);
     }
     let commits = [&repo.snapshot(head)?, &repo.snapshot(start)?];
     let inputs = inputs::bind(&request.program, &request.inputs, &request.here, &files, commits)?;
@@ -110,15 +110,12 @@ pub fn start(
         warnings.push("HEAD is detached, so the run's branch will not be merged".to_owned());
     }
 
-    let stem = |path: &str| {
-        std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
-    };
+    let stem = |path: &str| Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let slug = |path: &str| Some(text::slug(&text::shorten(&stem(path), 48))).filter(|slug| !slug.is_empty());
     let about = (inputs.plan.as_deref().and_then(slug))
         .or(governed.as_ref().map(|admitted| admitted.id.to_string()))
         .or_else(|| slug(&request.pattern))
         .unwrap_or("run".to_owned());
-    let run_dir = name(repo, request.name.as_deref(), &about)?;
     let manifest = RunManifest {
         marker: Marker {
             format_version: directory::FORMAT,
@@ -138,6 +135,12 @@ pub fn start(
         harness: settings.harness.clone(),
         inputs: inputs.values,
     };
+    if let Some(earlier) = same_pull_request(root, &manifest, &inputs.copies, request.name.as_deref()) {
+        let warning =
+            format!("run {} is for this very work, so it goes on; `--name` starts another", earlier.name);
+        return Ok((earlier.clone(), earlier.lock()?, vec![warning]));
+    }
+    let run_dir = name(repo, request.name.as_deref(), &about)?;
     let position =
         RunPosition::new(&request.program, &manifest.inputs, &start.to_string(), start.to_string(), 1);
     let progress = RunProgress {
@@ -179,6 +182,35 @@ pub fn start(
         RunWriter::open(draft)?.append(&[], &manifest, &progress)
     })?;
     Ok((run_dir, lock, warnings))
+}
+
+/// An earlier run that has the pull request which the new one would open a second time.
+fn same_pull_request(
+    root: &Path,
+    new: &RunManifest,
+    copies: &[(PathBuf, String)],
+    name: Option<&str>,
+) -> Option<RunDir> {
+    new.pull_request.as_ref()?;
+    let is_same = |run_dir: &RunDir| {
+        let (old, status) = (run_dir.manifest().ok()?, run_dir.last_record().ok()?.progress.status);
+        let says_the_same = |(original, copy): &(PathBuf, String)| {
+            let copy = plan_files::words(&run_dir.folder.join(directory::STATE).join(copy));
+            copy.is_ok_and(|copy| plan_files::words(original).is_ok_and(|words| words == copy))
+        };
+        // An unfinished run takes in a mission's new stamp by itself.
+        let has_same_start =
+            old.start_commit == new.start_commit || (new.mission.is_some() && !status.is_over());
+        Some(
+            old.pull_request.is_some()
+                && status != RunStatus::Aborted
+                && (&old.pattern, &old.mission, &old.inputs) == (&new.pattern, &new.mission, &new.inputs)
+                && has_same_start
+                && copies.iter().all(says_the_same),
+        )
+    };
+    let named = RunDir::all(root).into_iter().filter(|run_dir| name.is_none_or(|name| name == run_dir.name));
+    named.rev().find(|run_dir| is_same(run_dir) == Some(true))
 }
 
 pub(super) fn freeze_merge_pattern(run_dir: &RunDir, sources: &Sources) -> Result<()> {

@@ -1,12 +1,13 @@
 // The pull requests of GitHub and the merge requests of GitLab on loopback, as far as gh and glab ask for them.
 // Usage: mock-forge.cjs <bare repository> <state.json>. It prints its port, and ends with its standard input.
 //
+// The project is shop/cart, and ann/cart is a fork of it, with the same branches.
 // It also serves as the programs' proxy, and passes nothing on. The state is the list of requests, which a test may edit.
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const http = require("node:http");
 
-/** @typedef {{number: number, from: string, to: string, title: string, body: string, draft: boolean, open: boolean, commit: string}} Request */
+/** @typedef {{number: number, from: string, isFork: boolean, to: string, title: string, body: string, draft: boolean, open: boolean, commit: string}} Request */
 /** @typedef {Record<string, any>} Json */
 
 const [repository, stateFile] = process.argv.slice(2);
@@ -36,8 +37,8 @@ const onGithub = (it) => ({
   headRefName: it.from,
   headRefOid: it.commit,
   baseRefName: it.to,
-  isCrossRepository: false,
-  headRepositoryOwner: { login: "shop" },
+  isCrossRepository: it.isFork,
+  headRepositoryOwner: { login: it.isFork ? "ann" : "shop" },
 });
 
 /** @type {(requests: Request[], query: Json) => Json} */
@@ -45,8 +46,9 @@ function github(requests, { query, variables = {} }) {
   const input = variables.input ?? {};
   const named = requests.find((it) => `PR_${it.number}` === input.pullRequestId || it.number === variables.pr_number);
   if (query.includes("createPullRequest")) {
-    const { headRefName: from, baseRefName: to, title, body, draft = false } = input;
-    return { createPullRequest: { pullRequest: onGithub(create(requests, { from, to, title, body, draft })) } };
+    const { headRefName: head, baseRefName: to, title, body, draft = false } = input;
+    const [from, isFork] = [head.replace(/^ann:/, ""), head.startsWith("ann:")];
+    return { createPullRequest: { pullRequest: onGithub(create(requests, { from, isFork, to, title, body, draft })) } };
   }
   if (named && query.startsWith("mutation")) {
     named.body = input.body ?? named.body;
@@ -79,13 +81,14 @@ const onGitlab = (it) => ({
   target_branch: it.to,
   sha: it.commit,
   project_id: 1,
-  source_project_id: 1,
+  source_project_id: it.isFork ? 2 : 1,
   target_project_id: 1,
   created_at: "2026-01-01T00:00:00Z",
 });
 
 /** @type {(requests: Request[], method: string, url: URL, input: Json) => Json} */
 function gitlab(requests, method, url, input) {
+  const isFork = /projects\/(2|ann)/.test(url.pathname);
   const isDraft = /^draft:/i.test(input.title ?? "");
   const named = requests.find((it) => url.pathname.endsWith(`/merge_requests/${it.number}`));
   if (named && method === "PUT") {
@@ -94,13 +97,14 @@ function gitlab(requests, method, url, input) {
   if (named) return onGitlab(named);
   if (url.pathname.endsWith("/merge_requests") && method === "POST") {
     const { source_branch: from, target_branch: to, title, description: body } = input;
-    return onGitlab(create(requests, { from, to, title, body, draft: isDraft }));
+    return onGitlab(create(requests, { from, isFork: isFork && input.target_project_id === 1, to, title, body, draft: isDraft }));
   }
   if (url.pathname.endsWith("/merge_requests")) {
     return requests.filter((it) => it.from === url.searchParams.get("source_branch")).map(onGitlab);
   }
-  const web_url = "http://gitlab.localhost/shop/cart";
-  return { id: 1, path_with_namespace: "shop/cart", default_branch: "main", merge_requests_enabled: true, web_url, http_url_to_repo: `${web_url}.git` };
+  const [id, path] = isFork ? [2, "ann/cart"] : [1, "shop/cart"];
+  const web_url = `http://gitlab.localhost/${path}`;
+  return { id, path_with_namespace: path, default_branch: "main", merge_requests_enabled: true, web_url, http_url_to_repo: `${web_url}.git` };
 }
 
 const server = http.createServer(async (request, response) => {

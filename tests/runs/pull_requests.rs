@@ -50,7 +50,8 @@ fn from_a_question_to_a_merged_request(platform: &str) {
     assert!(ready["draft"] == false && ready["title"] == "-Add a rate" && ready["to"] == "main", "{ready}");
     assert!(
         body.starts_with("## Gantry: passed")
-            && body.contains("`sh gate.sh` passed") && body.contains("> 19")
+            && body.contains("`sh gate.sh` passed")
+            && body.contains("> 19")
             && !body.contains("Which rate"),
         "{body}"
     );
@@ -80,7 +81,7 @@ fn on_gitlab() {
 fn a_program_that_fails_leaves_the_branch_pushed_and_can_be_tried_again() {
     for platform in ["github", "gitlab"] {
         let p = published(Project::stamped(), "");
-        p.sh("git remote add upstream http://github.localhost/other/cart.git");
+        p.sh("git remote add other http://github.localhost/other/cart.git");
         let forge = Forge::serve(&p, platform);
         let gantry = |token: &str, words: &str| {
             p.run(&format!("{} GH_TOKEN={token} GITLAB_TOKEN={token} gantry {words}", forge.variables))
@@ -98,6 +99,60 @@ fn a_program_that_fails_leaves_the_branch_pushed_and_can_be_tried_again() {
                 && request["body"].as_str().unwrap().ends_with("Mission: MSN-0001\n"),
             "{request}"
         );
+    }
+}
+
+#[test]
+#[ignore = "needs node, gh and glab"]
+fn a_forks_request_goes_to_the_project_and_the_same_command_opens_no_second_one() {
+    for platform in ["github", "gitlab"] {
+        let p = published(Project::for_runs(), "");
+        let forge = Forge::serve(&p, platform);
+        let fork = format!("http://{platform}.localhost/ann/cart.git");
+        p.sh(&format!(
+            "git remote rename origin upstream; git remote add origin {fork}; git update-ref refs/remotes/origin/main main
+            sed -i \"s|set -- |set -- -c url.$HOME/remote.git.insteadOf={fork} |\" ~/shims/git"
+        ));
+        let start = format!(
+            "{} GANTRY_PUSH_TOKEN={TOKEN} gantry --pattern sprint ../plan.md --pr {AS_AGENT}",
+            forge.variables
+        );
+        p.run(&start).exits(0).says("Opened");
+        p.run(&start).exits(0).says("is up to date");
+        assert_eq!((&forge.only_request()["isFork"], p.read("../execute.turns").len()), (&true.into(), 1));
+        p.write("../plan.md", "# Another plan\n");
+        p.run(&start).exits(0).says("Opened");
+    }
+}
+
+#[test]
+fn a_mission_that_has_changed_on_the_remote_starts_no_run() {
+    let p = Project::governed();
+    p.sh("gantry legislate work --skill-key ui --commit");
+    let p = published(p, "");
+    p.sh("gantry legislate --reseal MSN-0001 --allow README.md --commit; git push -q; git reset -q --hard HEAD~; git update-ref refs/remotes/origin/main HEAD");
+    carry_out(&p, "MSN-0001").exits(2).says("has changed on origin/main");
+    p.sh("git merge -q origin/main");
+    carry_out(&p, "MSN-0001").exits(0);
+}
+
+#[test]
+fn later_commits_on_the_branch_are_pushed_and_the_brief_does_not_speak_for_them() {
+    let p = Project::governed();
+    p.sh("gantry legislate work --skill-key api --commit");
+    let p = published(
+        p,
+        r#"execute:*) echo // >> src/api/server.ts; [ $turn = 2 ] || echo blocked > $sprint_work_verdict ;;"#,
+    );
+    carry_out(&p, "MSN-0001").exits(1);
+    assert_eq!(p.sh("git -C ~/remote.git diff --name-only main gantry/r"), "src/api/server.ts");
+    p.run("gantry resume r").exits(0).says("A Planner runs `gantry audit --mission MSN-0001`");
+    for (commit, is_changed) in
+        [("gantry audit --yes", false), ("echo // >> src/api/server.ts; git commit -qam Later", true)]
+    {
+        p.sh(&format!("git switch -q gantry/r; {commit}; git switch -q main"));
+        assert_eq!(p.resume("").exits(0).events("pull_request")[0]["changed_since"], is_changed);
+        assert_eq!(p.sh("git -C ~/remote.git rev-parse gantry/r"), p.sh("git rev-parse gantry/r"));
     }
 }
 
@@ -144,6 +199,16 @@ fn the_branch_holds_no_other_missions_stamp_also_after_a_reseal() {
     );
     p.sh("git switch -q --detach origin/gantry/r");
     p.verify("").passes();
+}
+
+#[test]
+fn on_a_branch_for_work_only_what_follows_the_stamp_goes_along() {
+    let p = published(Project::governed(), "");
+    p.sh("git switch -qc work; touch diary; git add -A; git commit -qm Diary; gantry legislate work --skill-key ui --commit");
+    p.append("src/ui/view.ts", "// Begun\n");
+    p.commit(AGENT, "Begin");
+    carry_out(&p, "MSN-0001").exits(0).says("Diary");
+    assert!(on_remote(&p, "main..gantry/r").ends_with("work\nBegin\n[MSN-0001] Legislate: work"));
 }
 
 #[test]
@@ -202,8 +267,11 @@ fn a_draft_holds_no_secret_and_replaces_nobodys_commit() {
     p.go_with("sprint", "../plan.md --pr").exits(1);
     assert!(!p.sh("git -C ~/remote.git log -p --all").contains(&token));
     p.sh("git switch -q --detach origin/gantry/r; git commit -q --allow-empty -m Theirs; git push -q origin HEAD:gantry/r; git switch -q main");
-    p.resume("--answer No").exits(2).says("has commits that the run lacks");
-    assert!(on_remote(&p, "gantry/r").starts_with("Theirs"));
+    let refusal = p.resume("--answer No").took("").exits(2).says("has commits that run r lacks");
+    p.sh(refusal.stdout.split('`').nth(1).unwrap());
+    p.resume("--answer No").exits(0);
+    assert!(on_remote(&p, "gantry/r").starts_with("-Add a rate\nTheirs"));
+    assert!(!p.sh("git -C ~/remote.git log -p --all").contains(&token));
 }
 
 #[test]

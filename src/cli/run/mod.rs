@@ -189,7 +189,7 @@ impl DriveArgs {
         inputs: &[String],
     ) -> Result<Exit> {
         run::unmasking::prepare(repo, &run_dir, &lock, settings, inputs)?;
-        pull_request::adopt(repo, &run_dir, &lock, settings)?;
+        pull_request::prepare(repo, &run_dir, &lock, settings)?;
         let mut view = View::new(&run_dir, self.json);
         let progress = run::drive(repo, &run_dir, &lock, settings, &mut view)?;
         let resume = summary::resume_command(

@@ -78,6 +78,11 @@ impl View {
             .as_ref()
             .map(|url| format!(": {BOLD}{}{BOLD:#}", printable(url)))
             .unwrap_or(".".to_owned());
+        if outcome.changed_since {
+            output::warn(&format!(
+                "{branch} has changed since the run verified it; run `gantry verify` on it"
+            ));
+        }
         match outcome.action {
             Action::Opened => say!("Opened a {request} to {target}{place}"),
             Action::Updated => say!("The {request} is up to date{place}"),

@@ -69,6 +69,9 @@ pub struct RunManifest {
 pub struct PullRequestTarget {
     /// The branch on the remote that is asked to take the work.
     pub branch: String,
+    /// Set if that branch is on another remote than the one that is pushed to, which is then a fork of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upstream: Option<String>,
     /// Set if the run does without the commits of its starting branch that are not its own: the commit of the remote's
     /// branch that it builds on.
     pub apart_from: Option<Id>,

@@ -32,6 +32,8 @@ impl Platform {
 pub struct Site {
     /// Such as `https://github.com/shop/cart`. `None` for a remote that is a folder.
     address: Option<String>,
+    /// The address of the fork that has the branch, if that is elsewhere.
+    fork: Option<String>,
     /// `None` if nothing says which it is.
     platform: Option<Platform>,
     /// Left to themselves, the programs would choose among the remotes.
@@ -55,8 +57,13 @@ pub struct Existing {
 }
 
 impl Site {
-    pub fn of(repo: &Repo, remote: &str) -> Result<Self> {
-        let address = repo.config(&format!("remote.{remote}.url"))?.and_then(|url| web_address(&url));
+    /// `remote` is pushed to. `upstream` gets the request, if the other is a fork of it.
+    pub fn of(repo: &Repo, remote: &str, upstream: Option<&str>) -> Result<Self> {
+        let address_of = |name: &str| {
+            Result::Ok(repo.config(&format!("remote.{name}.url"))?.and_then(|url| web_address(&url)))
+        };
+        let (address, fork) =
+            (address_of(upstream.unwrap_or(remote))?, address_of(remote)?.filter(|_| upstream.is_some()));
         let host = address.as_deref().and_then(|address| address.split('/').nth(2)).unwrap_or_default();
         let is_named = |word: &str, variable: &str| {
             let own_host = process::inherited(variable).unwrap_or_default();
@@ -67,20 +74,21 @@ impl Site {
             (is_named("gitlab", "GITLAB_HOST"), Platform::Gitlab),
         ];
         let platform = platforms.into_iter().find_map(|(is_it, platform)| is_it.then_some(platform));
-        Ok(Self { address, platform, is_one_of_several: repo.remote_names()?.len() > 1 })
+        Ok(Self { address, fork, platform, is_one_of_several: repo.remote_names()?.len() > 1 })
     }
 
     /// The page on which a person opens the request. Gitea and Forgejo have GitHub's.
     pub fn form(&self, from: &str, to: &str) -> Option<String> {
         let (address, from, to) = (self.address.as_ref()?, escaped(from), escaped(to));
+        let (home, owner) = (self.fork.as_ref().unwrap_or(address), owner_prefix(self.fork.as_deref()));
         Some(match self.platform {
             Some(Platform::Gitlab) => format!(
-                "{address}/-/merge_requests/new?merge_request%5Bsource_branch%5D={from}&merge_request%5Btarget_branch%5D={to}"
+                "{home}/-/merge_requests/new?merge_request%5Bsource_branch%5D={from}&merge_request%5Btarget_branch%5D={to}"
             ),
             _ if address.starts_with("https://bitbucket.org/") => {
-                format!("{address}/pull-requests/new?source={from}&dest={to}")
+                format!("{home}/pull-requests/new?source={from}&dest={to}")
             }
-            _ => format!("{address}/compare/{to}...{from}?expand=1"),
+            _ => format!("{address}/compare/{to}...{owner}{from}?expand=1"),
         })
     }
 
@@ -98,7 +106,7 @@ impl Site {
             // Without an address, a program accepts only a host that the user has told it about.
             let address =
                 self.address.as_deref().filter(|_| self.is_one_of_several && self.platform.is_some());
-            let forge = Forge { platform, program, root, address };
+            let forge = Forge { platform, program, root, address, fork: self.fork.as_deref() };
             match forge.list(branch) {
                 Ok(requests) => return Ok(Some((forge, requests))),
                 Err(error) if self.platform.is_some() => return Err(error),
@@ -121,6 +129,11 @@ fn web_address(url: &str) -> Option<String> {
     Some(format!("{scheme}://{}{port}/{}", url.host()?, path.trim_matches('/').trim_end_matches(".git")))
 }
 
+/// What GitHub puts before the name of a fork's branch, such as `ann:`.
+fn owner_prefix(fork: Option<&str>) -> String {
+    fork.and_then(|address| address.split('/').nth(3)).map(|owner| format!("{owner}:")).unwrap_or_default()
+}
+
 fn escaped(branch: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._/".contains(&byte);
     branch
@@ -134,11 +147,12 @@ pub struct Forge<'a> {
     program: PathBuf,
     root: &'a Path,
     address: Option<&'a str>,
+    fork: Option<&'a str>,
 }
 
 impl Forge<'_> {
     fn list(&self, branch: &str) -> Result<Vec<Existing>> {
-        let fields = "number,url,state,isDraft,headRefOid,isCrossRepository";
+        let fields = "number,url,state,isDraft,headRefOid,isCrossRepository,headRepositoryOwner";
         let (listing, [number, url, draft, commit]) = match self.platform {
             Platform::Github => (
                 self.call(&["pr", "list", "--head", branch, "--state", "all", "--json", fields], "")?,
@@ -153,7 +167,16 @@ impl Forge<'_> {
             .trying_to(format_args!("read what {} printed", self.platform.program()))?;
         // Anyone's fork may have a branch of the same name.
         let is_own = |it: &&Value| {
-            it["isCrossRepository"] != true && it["source_project_id"] == it["target_project_id"]
+            let is_from_a_fork =
+                it["isCrossRepository"] == true || it["source_project_id"] != it["target_project_id"];
+            let owner = it["headRepositoryOwner"]["login"].as_str();
+            let is_the_owner =
+                |owner: &str| owner_prefix(self.fork).eq_ignore_ascii_case(&format!("{owner}:"));
+            if self.fork.is_some() {
+                is_from_a_fork && owner.is_none_or(is_the_owner)
+            } else {
+                !is_from_a_fork
+            }
         };
         let words = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let read = |it: &Value| Existing {
@@ -170,9 +193,10 @@ impl Forge<'_> {
     pub fn open(&self, proposal: &Proposal) -> Result<String> {
         let Proposal { from, to, body, .. } = *proposal;
         let (title, description) = (format!("--title={}", proposal.title), format!("--description={body}"));
+        let head = owner_prefix(self.fork) + from;
         let mut arguments = match self.platform {
             Platform::Github => {
-                vec!["pr", "create", "--head", from, "--base", to, &title, "--body-file", "-"]
+                vec!["pr", "create", "--head", &head, "--base", to, &title, "--body-file", "-"]
             }
             Platform::Gitlab => {
                 vec![
@@ -188,6 +212,12 @@ impl Forge<'_> {
                 ]
             }
         };
+        arguments.extend(
+            self.fork
+                .filter(|_| self.platform == Platform::Gitlab)
+                .into_iter()
+                .flat_map(|fork| ["--head", fork]),
+        );
         arguments.extend(proposal.is_draft.then_some("--draft"));
         let printed = self.call(&arguments, body)?;
         Ok(printed.split_whitespace().rfind(|word| word.starts_with("http")).unwrap_or_default().to_owned())

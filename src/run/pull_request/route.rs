@@ -17,14 +17,15 @@ use crate::text;
 pub struct Work<'a> {
     pub head: Oid,
     pub branch: Option<&'a str>,
-    pub mission: Option<MissionId>,
+    /// Its id, and the path of its file.
+    pub mission: Option<(MissionId, &'a str)>,
 }
 
 pub struct Route {
     pub target: PullRequestTarget,
     /// The commit to start from.
     pub start: Oid,
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 /// The name of the remote that gets the branch.
@@ -52,23 +53,34 @@ pub fn route(
     let (remote, branches) = (remote(repo, settings)?, repo.branches()?);
     let on_remote = |name: &str| branches.of(Some(&remote)).find(|branch| branch.name == name);
     let nearest = trusted::nearest_at_home(repo, &branches, &[work.head])?;
-    let Some(trusted) = nearest.and_then(|branch| on_remote(&branch.name)).or(branches.default_of(&remote))
-    else {
+    let Some(trusted) = nearest.filter(|branch| branch.remote.is_some()) else {
         let message = format!("this clone knows no default branch of {remote} for the pull request to go to");
         return fail(Code::UnknownBase, message, format!("push it, or run `git fetch {remote}`"));
     };
-    let as_it_is = |target: &Branch| Route {
-        target: PullRequestTarget { branch: target.name.clone(), apart_from: None },
-        start: work.head,
-        warning: None,
+    let trusted = &fetched(repo, trusted)?;
+    refuse_outdated_mission(repo, work, trusted)?;
+    let target = |branch: &Branch, apart_from: Option<Oid>| PullRequestTarget {
+        branch: branch.name.clone(),
+        upstream: branch.remote.clone().filter(|theirs| *theirs != remote),
+        apart_from: apart_from.map(Id),
     };
-    let pushed = work.branch.and_then(on_remote).filter(|branch| branch.name != trusted.name);
-    if let (None, Some(branch)) = (work.mission, pushed) {
+    let as_it_is =
+        |branch: &Branch| Route { target: target(branch, None), start: work.head, warnings: Vec::new() };
+    // A request within a fork would reach nobody.
+    let pushed = work
+        .branch
+        .and_then(on_remote)
+        .filter(|branch| branch.name != trusted.name && branch.remote == trusted.remote);
+    if let (None, Some(branch)) = (&work.mission, pushed) {
         return Ok(as_it_is(branch));
     }
     let own = OwnCommits::of(repo, work, &trusted.name, trusted.id)?;
+    let (from, label) = (work.branch.unwrap_or("HEAD"), &trusted.label);
+    let mut warnings = Vec::from_iter((from == trusted.name && own.tip.is_some_and(|tip| tip != own.base)).then(|| {
+        format!("the mission's stamp is on {from}, and not on {label}; push it, or drop it from {from} before you pull the merged work")
+    }));
     if own.left_out.is_empty() {
-        return Ok(as_it_is(trusted));
+        return Ok(Route { warnings, ..as_it_is(trusted) });
     }
 
     let has_law = |commit| Law::is_in(&repo.snapshot(commit)?);
@@ -87,7 +99,6 @@ pub fn route(
     {
         return Ok(as_it_is(branch));
     }
-    let (from, label) = (work.branch.unwrap_or("HEAD"), &trusted.label);
     let subjects =
         text::list(own.left_out.iter().map(|commit| format!("\"{}\"", text::shorten(&commit.subject, 60))));
     let Some(start) = start else {
@@ -101,12 +112,28 @@ pub fn route(
         if it needs them, push {from} first"
     );
     // Another mission's stamp is nothing that the work could need.
-    let warning = (files(start)? != files(work.head)?).then_some(warning);
-    Ok(Route {
-        target: PullRequestTarget { branch: trusted.name.clone(), apart_from: Some(Id(own.base)) },
-        start,
-        warning,
-    })
+    warnings.extend((files(start)? != files(work.head)?).then_some(warning));
+    Ok(Route { target: target(trusted, Some(own.base)), start, warnings })
+}
+
+/// A remote's branch as it is now.
+fn fetched(repo: &Repo, branch: &Branch) -> Result<Branch> {
+    let (remote, tracking) =
+        (branch.remote.as_deref().unwrap_or_default(), format!("refs/remotes/{}", branch.label));
+    repo.fetch_own(remote, &format!("refs/heads/{}", branch.name), &tracking)?;
+    Ok(Branch { id: repo.resolve(&tracking)?.unwrap_or(branch.id), ..branch.clone() })
+}
+
+/// The request will be judged by the mission as its target has it, where it may have been resealed or finished.
+fn refuse_outdated_mission(repo: &Repo, work: &Work, target: &Branch) -> Result<()> {
+    let Some((id, path)) = work.mission else { return Ok(()) };
+    let Some(&base) = repo.fork(target.id, &[work.head])?.merge_bases.first() else { return Ok(()) };
+    let version = |commit| repo.snapshot(commit)?.entry(path);
+    if version(target.id)? != version(base)? && version(target.id)? != version(work.head)? {
+        let message = format!("{id} has changed on {}, and this checkout has not caught up", target.label);
+        return fail(Code::InvalidArgument, message, format!("merge {}, and start again", target.label));
+    }
+    Ok(())
 }
 
 /// The starting branch as the run is to see it, once that has moved to `work.head`. `None` on a conflict.
@@ -116,7 +143,8 @@ pub fn own_part(
     target: &PullRequestTarget,
     settings: &RunSettings,
 ) -> Result<Option<Oid>> {
-    let theirs = || repo.resolve(&format!("refs/remotes/{}/{}", remote(repo, settings)?, target.branch));
+    let remote = target.upstream.clone().map_or_else(|| remote(repo, settings), Ok)?;
+    let theirs = || repo.resolve(&format!("refs/remotes/{remote}/{}", target.branch));
     // Copies keep their ids only as long as they are made on the same commit.
     match target.apart_from.map_or_else(theirs, |base| Ok(Some(base.0)))? {
         Some(base) => Ok(OwnCommits::of(repo, work, &target.branch, base)?.tip),
@@ -133,18 +161,20 @@ struct OwnCommits {
 }
 
 impl OwnCommits {
-    /// A branch for work is all about that work, but for its other missions. On the target itself, only the commits
-    /// that name the mission are.
+    /// The commits that name the mission are its own. So are those on a branch for work that follow its stamp and name no
+    /// other. Without a mission, all of such a branch is the work.
     fn of(repo: &Repo, work: &Work, target: &str, target_tip: Oid) -> Result<Self> {
         let fork = repo.fork(target_tip, &[work.head])?;
         let Some(&base) = fork.merge_bases.first() else {
             let message = format!("the work shares no history with {target}");
             return fail(Code::UnknownBase, message, "fetch the whole history, or start from that branch");
         };
+        let (is_for_work, mut is_stamped) = (work.branch != Some(target), false);
         let is_own = |commit: &Arc<Commit>| {
+            let Some((id, _)) = work.mission else { return is_for_work };
             let named = NamedMissions::by(commit);
-            let is_the_branchs = work.branch != Some(target) && (named.is_empty() || work.mission.is_none());
-            is_the_branchs || work.mission.is_some_and(|id| named.includes(id))
+            is_stamped |= named.includes(id);
+            named.includes(id) || (is_for_work && is_stamped && named.is_empty())
         };
         let commits = fork.commits.into_iter().filter(|commit| commit.parents.len() < 2);
         let (own, left_out): (Vec<_>, Vec<_>) = commits.partition(is_own);

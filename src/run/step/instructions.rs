@@ -66,7 +66,7 @@ fn answers(answers: &[Answer]) -> String {
         all if all.is_empty() => all,
         all => format!(
             "This came after the work was described, newest last. Where it differs from the task or the plan, it holds. \
-            It does not change what a mission allows.\n{all}"
+            It does not change what Gantry checks: if a finding stands against it, stop, and ask for what that finding's help names.\n{all}"
         ),
     }
 }
