@@ -1,5 +1,6 @@
 //! Fetching from other repositories. Only commands that say so ever reach the network.
 
+mod address;
 pub(super) mod push;
 
 use std::path::Path;

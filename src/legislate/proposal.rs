@@ -125,11 +125,17 @@ pub fn propose(files: &Snapshot, law: &Law, order: &Order) -> Result<Proposal> {
     })
 }
 
-/// The code that an intent names as what is to change.
+/// The code that an intent names as what is to change. It is none if that code may be only what the intent speaks of.
 pub fn code_to_change(files: &Snapshot, intent: String) -> Result<Vec<String>> {
     let (tree, order) = (Tree::of(files)?, Order { intent, ..Order::default() });
     let named = Named::of(&tree, &order, &BTreeSet::new());
-    Ok(named.code(&tree).filter(|_| !named.topics.spares_code).cloned().collect())
+    let code = Vec::from_iter(named.code(&tree).cloned());
+    let first = named.paths().min_by_key(|path| order.intent.find(file_name(path)));
+    let prohibited = prohibitions::part(&order.intent).prohibited;
+    let is_sure = !named.topics.spares_code
+        && first.is_some_and(|first| code.contains(first))
+        && !code.iter().any(|path| prohibited.contains(file_name(path)));
+    Ok(if is_sure { code } else { Vec::new() })
 }
 
 /// A zone for the test parts of each manifest that the proposal opens as such, or that the gate reads. One that

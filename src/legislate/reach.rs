@@ -54,7 +54,7 @@ impl Named {
         Self { spared: spared.collect(), in_intent, given, topics }
     }
 
-    fn paths(&self) -> impl Iterator<Item = &String> {
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
         let in_intent = self.in_intent.iter().filter_map(|mention| match mention {
             Mention::Path(path) => Some(path),
             _ => None,

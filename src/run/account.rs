@@ -7,6 +7,7 @@ use super::directory::{Account, Answer, ChangedFiles, Id, RunDir, RunProgress, T
 use super::governance::MissionTerms;
 use crate::finding::Result;
 use crate::git::Repo;
+use crate::law::mission::title_of;
 use crate::law::{disk, plan_files};
 use crate::pattern::machine::Value;
 use crate::text;
@@ -122,7 +123,7 @@ pub(super) fn update_files(repo: &Repo, progress: &mut RunProgress) -> Result<()
 pub(super) fn goal(context: &RunContext, mission: Option<&MissionTerms>) -> String {
     let intent = || {
         let (_, intent) = mission?.variables.iter().find(|(name, _)| name == "GANTRY_MISSION_INTENT")?;
-        Some(intent.clone()).filter(|intent| !intent.is_empty())
+        title_of(intent).map(str::to_owned).filter(|intent| !intent.is_empty())
     };
     let goal = first_line_of_plan(context).or_else(intent).unwrap_or_else(|| describe_pattern(context));
     text::shorten(&text::collapse_whitespace(&goal), LONGEST_GOAL)

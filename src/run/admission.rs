@@ -1,5 +1,7 @@
 //! Whether a run may start under a mission, or without one. What could never land is refused before any agent is paid.
 
+use std::path::Path;
+
 use super::RunSettings;
 use super::directory::{RunDir, RunLock};
 use super::governance::{lost_log, request};
@@ -108,9 +110,11 @@ pub fn adopt(
     run_dir.write_manifest(&manifest)
 }
 
-pub(super) fn how_to_stamp(plan: Option<&str>) -> String {
+pub(super) fn how_to_stamp(root: &Path, plan: Option<&str>) -> String {
     let intent = match plan {
-        Some(plan) => format!("--intent-file {}", text::shell_word(plan)),
+        // The command must work in the folder that this one was typed in.
+        Some(plan) if Path::new(plan).exists() => format!("--intent-file {}", text::shell_word(plan)),
+        Some(plan) => format!("--intent-file {}", text::shell_word(&root.join(plan).to_string_lossy())),
         None => "'<what to do>'".to_owned(),
     };
     format!("a Planner stamps one with `gantry legislate --from-intent {intent} --commit`")
@@ -128,7 +132,10 @@ pub(super) fn admit_without_mission(
         return Ok(None);
     }
     let law = Law::read(&files)?;
-    let hint = format!("{}; then start the run with `--mission <id>`", how_to_stamp(plan));
+    let hint = format!(
+        "{}; then start the run with `--mission <id>`, which `gantry mission list` shows",
+        how_to_stamp(repo.root()?, plan)
+    );
     let is_work = plan.is_some() || program.reachable_steps().any(Step::is_gate);
     let governed = match law.config.require_mission {
         RequireMission::None => return Ok(None),

@@ -228,7 +228,7 @@ impl<'a> Governance<'a> {
         (self.mission.is_none() && needs_mission).then(|| {
             format!(
                 "this work needs a mission: {}; then `gantry resume {} --mission <id>` goes on under it",
-                admission::how_to_stamp(self.context.manifest.plan.as_deref()),
+                admission::how_to_stamp(&self.context.run_dir.project, self.context.manifest.plan.as_deref()),
                 self.context.run_dir.name
             )
         })

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::context::RunContext;
+use super::context::{RunContext, StepInput};
 use super::directory::{Id, Stage};
 use super::event::RunEvent;
 use super::governance::Governance;
@@ -14,11 +14,12 @@ use super::step::{self, StepRunner};
 use super::verification::{TipVerdict, TipVerifier};
 use super::work_tree::{NewCommit, WorkTree};
 use super::{ResumeFrom, conflicts};
+use crate::file_path::is_under;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Lock, Oid, Repo};
 use crate::law::layout;
 use crate::pattern::library::{Library, Origin};
-use crate::pattern::machine::{RunPosition, Value};
+use crate::pattern::machine::{RunPath, RunPosition, Value};
 use crate::pattern::syntax::{Program, StopClass};
 use crate::{gate, pattern, text};
 
@@ -191,8 +192,7 @@ impl<'p, 'a> Lander<'p, 'a> {
         let can_repair = progress.tally.agent_steps > 0 && !needs_operator;
         if can_repair && progress.landing.refused.take() == Some(progress.tip) {
             refusal::write_findings(context, findings)?;
-            self.enter(&context.programs.repair, BTreeMap::new());
-            self.journal.progress_mut().stage = Stage::Repair;
+            self.enter_repair();
             return Ok(());
         }
         progress.landing.refused = Some(progress.tip);
@@ -202,6 +202,23 @@ impl<'p, 'a> Lander<'p, 'a> {
             advice.unwrap_or(format!("mend that, and resume; the work is in {}", context.root.display()))
         };
         Err(refusal::refuse(context, findings, &next_step)?.into())
+    }
+
+    /// An answer to work that is finished asks for a change, which only an agent can make.
+    pub fn pass_on_answer(&mut self) -> Result<()> {
+        let progress = self.journal.progress();
+        // Work that was refused goes to that agent anyway, with the findings.
+        if progress.stage == Stage::Land && progress.landing.refused != Some(progress.tip) {
+            let findings = b"Nothing is wrong by Gantry's checks. The person in charge has asked for a change, which is below.";
+            self.context.write_step_input(StepInput::Findings, findings)?;
+            self.enter_repair();
+        }
+        Ok(())
+    }
+
+    fn enter_repair(&mut self) {
+        self.enter(&self.context.programs.repair, BTreeMap::new());
+        self.journal.progress_mut().stage = Stage::Repair;
     }
 
     /// On starting or resuming, takes account of what the starting branch has gained meanwhile.
@@ -383,6 +400,9 @@ impl<'p, 'a> Lander<'p, 'a> {
             return Ok(());
         }
         self.journal.note("took in new law from the starting branch");
+        // What the starting branch has done to the plan is no agent's edit.
+        let is_theirs = |place: &RunPath| matches!(place, RunPath::Tree(plan) if changes.iter().any(|change| is_under(&change.path, plan)));
+        self.journal.progress_mut().plan.retain(|(place, _)| !is_theirs(place));
         self.read_mission_from(target)
     }
 }

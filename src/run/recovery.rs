@@ -14,7 +14,7 @@ use crate::git::Repo;
 use crate::pattern::library::Library;
 use crate::pattern::machine::RunPosition;
 use crate::pattern::sources::Sources;
-use crate::pattern::syntax::Program;
+use crate::pattern::syntax::{Program, Step};
 use crate::pattern::{self, Loaded};
 use crate::process;
 
@@ -110,30 +110,43 @@ pub(super) fn recover<'a>(
     journal.checkpoint()?;
 
     Lander::new(context, journal, work_tree, governance).catch_up()?;
-    let has_new_task = has_new_task(context, journal.progress_mut(), governance);
-    if has_new_task {
-        journal.note(
-            "the mission asks for something else now, so the pattern begins again, with the work so far",
-        );
-        journal.progress_mut().account.goal = None;
+    let mut begins_again = context.settings.resume_from == ResumeFrom::EntryPattern;
+    if has_new_purpose(journal.progress_mut(), governance) {
+        let account = &mut journal.progress_mut().account;
+        account.goal = None;
+        account.answer("The mission has been changed. Where the plan, a task or an earlier answer differs from it now, follow the mission.");
+        if writes_its_own_tasks(&context.programs.work) {
+            journal.note(
+                "the mission asks for something else now, so the pattern begins again, with the work so far",
+            );
+            begins_again = true;
+        }
     }
     journal.progress_mut().account.goal.get_or_insert_with(|| account::goal(context, governance.mission()));
-    if has_new_task || context.settings.resume_from == ResumeFrom::EntryPattern {
+    if begins_again {
         context.write_step_input(StepInput::Findings, b"")?;
         return_to_entry(context, journal.progress_mut())?;
+    } else if context.settings.answer.is_some() {
+        Lander::new(context, journal, work_tree, governance).pass_on_answer()?;
     }
     journal.checkpoint()
 }
 
-/// Whether the pattern makes its task from the mission's intent, and a Planner has changed what the mission is for.
-fn has_new_task(context: &RunContext, progress: &mut RunProgress, governance: &Governance) -> bool {
+/// Whether a Planner has changed what the mission is for, since the run last looked.
+fn has_new_purpose(progress: &mut RunProgress, governance: &Governance) -> bool {
     // A merge that is under way is finished first.
     let Some(mission) = governance.mission().filter(|_| progress.stage.merging().is_none()) else {
         return false;
     };
-    let before = progress.account.purpose.replace(mission.purpose.clone());
-    before.is_some_and(|before| before != mission.purpose)
-        && context.programs.work.sources.files.iter().any(|file| file.text.contains("GANTRY_MISSION_INTENT"))
+    progress.account.purpose.replace(mission.purpose.clone()).is_some_and(|before| before != mission.purpose)
+}
+
+/// Whether the pattern makes its tasks from the mission's intent, or has an agent write them who is told that.
+fn writes_its_own_tasks(program: &Program) -> bool {
+    let plans =
+        |step: &Step| step.accepts_plan() && step.outputs().iter().any(|output| output.is_directory());
+    program.reachable_steps().any(plans)
+        || program.sources.files.iter().any(|file| file.text.contains("GANTRY_MISSION_INTENT"))
 }
 
 fn return_to_entry(context: &RunContext, progress: &mut RunProgress) -> Result<()> {

@@ -41,10 +41,7 @@ pub(super) fn prepare(
         Request { mission, head: Some(head), without_law: WithoutLaw::Judge, ..settings.request.clone() };
     let change = ChangeContext::open(repo, request)?;
     if change.changes.is_empty() {
-        let message = format!(
-            "there is nothing to review: no commit here changes a file of {}",
-            change.authority.base.label
-        );
+        let message = "there is nothing to review, since this branch has committed no change of its own";
         return fail(
             Code::InvalidArgument,
             message,
@@ -66,7 +63,7 @@ pub(super) fn prepare(
         base: report.merge_base,
         brief: text::without_colour(&page.for_terminal()),
         warning: (!uncommitted.is_empty()).then(|| {
-            format!("the review is of what you have committed, without your changes to {uncommitted}")
+            format!("the review is of what you have committed, without your changes to {uncommitted}, and a brief with those will not show it")
         }),
     })
 }

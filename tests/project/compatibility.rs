@@ -82,6 +82,17 @@ fn a_proposed_mission_with_a_zone_for_test_parts_and_an_audit_without_a_mission(
 }
 
 #[test]
+fn a_run_with_a_question_and_a_pull_request_and_a_second_opinion() {
+    let p = unpack("format-1-runs.tar.gz").at("../old/project");
+    p.run("gantry verify --format markdown").exits(0).says("(advisory): doubtful").says("It says little.");
+    assert_eq!(p.status()["question"], "Which?");
+    let ran = p.resume("--answer 'Answer two'").completes("execute verify review verify_review");
+    assert_eq!(ran.events("pull_request")[0]["target"], "main");
+    assert_eq!(p.sh("git -C ../remote.git show gantry/r:src/a.js"), "one\n// 0\n// 1\n// 2");
+    assert!(!p.sh("git -C ../remote.git log gantry/r").contains("MSN-0001"));
+}
+
+#[test]
 fn an_audited_emergency() {
     let p = team();
     p.sh("git switch -qf main");

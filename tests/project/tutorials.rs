@@ -142,9 +142,25 @@ fn patterns() {
 
 #[test]
 fn runs() {
+    let [first, under_a_mission] = &blocks("docs/runs.md", "sh")[..] else { panic!("two examples") };
+    let governed = Project::governed().with_file("plan.md", "# Paint the ui\n");
+    governed.agent(COOPERATIVE);
+    install_stand_ins(&governed);
+    type_in(&governed, "gantry plan.md").exits(1).says("needs a mission");
+    type_in(&governed, under_a_mission).exits(0).says("plan is complete");
+
     let p = Project::ungoverned("").with_file("plan.md", "# A plan\n");
+    let p = p.with_file("package.json", r#"{"scripts": {"test": "sh gate.sh"}}"#);
     p.agent(COOPERATIVE);
-    follow(&p, "docs/runs.md").says("plan is complete").says("until is complete");
+    install_stand_ins(&p);
+    p.publish();
+    p.sh("git switch -qc work");
+    type_in(&p, first)
+        .exits(0)
+        .says("plan is complete")
+        .says("Pushed gantry/")
+        .says("until is complete")
+        .says("gave no opinion");
     p.write(".gantry/config.toml", &blocks("docs/runs.md", "toml")[0]);
     p.run("PATH=~/bin:$PATH gantry --pattern until true --harness careful").exits(0);
 }

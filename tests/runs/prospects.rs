@@ -87,6 +87,8 @@ fn a_plan_about_code_that_needs_a_mission_gets_one_with_its_own_words() {
         "Document src/ui/view.ts in the README",
         "Write tools/report.ts in the style of src/ui/view.ts",
         "Add notes, and do not touch src/ui/view.ts",
+        "In README.md, say what src/ui/view.ts does.",
+        "Say what src/ui/view.ts does. Do not change src/ui/view.ts.",
     ] {
         let p = governed("execute:*) touch notes.txt ;;").with_file("tools/other.ts", "");
         p.write("../task.md", words);
@@ -124,16 +126,35 @@ fn a_gate_that_is_red_only_in_the_runs_checkout_stops_the_run_before_its_attempt
     p.go_with("sprint", "../task.md")
         .stops("gate", "execute")
         .says("red only in the run's checkout")
-        .says("committed: .env;");
+        .says("your ignored .env,");
     assert!(!p.exists("../met") && !p.read("../places").lines().any(|place| p.root.as_os_str() == place));
     p.sh(&format!("cp .env {WORK_TREE}"));
     p.resume("").completes("verify review verify_review");
 
-    // It is said once, since the operator may know better.
+    // The operator may know better, and says so with an answer.
     let p = needs_env();
     p.go_with("until", "'sh gate.sh' 1").stops("gate", "").says(".env");
-    p.resume("")
-        .stops("authored", "check_goal! count_cycles close_gap check_goal! count_cycles write_handover");
+    p.resume("").stops("gate", "");
+    p.resume("--answer 'Do without it'")
+        .took("check_goal! count_cycles close_gap check_goal! count_cycles write_handover");
+    assert!(p.prompt("close_gap").contains("lacks the user's .env"));
+
+    // A gate that no step runs is not taken for one that was red before.
+    let p = Project::ungoverned("").with_file(".gitignore", ".env\n");
+    p.sh("gantry init --yes --no-missions --gate-command 'test -e .env && sh gate.sh'; touch .env");
+    p.commit(PLANNER, "Adopt Gantry");
+    let p = with_agent(p, "close_gap:*) touch goal; echo BROKEN > src/bad.ts ;;");
+    p.go_with("until", "'test -e goal'").exits(1).says("red only in the run's checkout");
+}
+
+#[test]
+fn a_copy_of_an_env_file_that_git_does_not_ignore_is_never_committed() {
+    let p = with_agent(Project::for_runs().with_file("gate.sh", "test -e .env\n"), "");
+    p.write(".env", "KEY=made-up\n");
+    p.go_with("sprint", "../task.md").stops("gate", "execute").says("have git ignore what is private");
+    p.sh(&format!("cp .env {WORK_TREE}"));
+    p.resume("");
+    assert_eq!(p.sh("git log --all --oneline -- .env"), "");
 }
 
 #[test]
@@ -145,6 +166,6 @@ fn a_gate_that_the_work_broke_or_that_was_red_everywhere_goes_to_the_agent() {
             with_agent(p, "execute:*) echo BROKEN again > src/bad.ts ;; troubleshoot:*) rm src/bad.ts ;;");
         p.write(".env", "KEY=made-up\n");
         p.go_with("sprint", "../task.md").completes(repaired);
-        assert_eq!(p.prompt("troubleshoot").contains("red without the run's work too"), note);
+        assert_eq!(p.prompt("troubleshoot").contains("red without the run's work"), note);
     }
 }

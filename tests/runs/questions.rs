@@ -141,6 +141,33 @@ fn a_resealed_intent_replaces_the_task_and_the_reviewer_still_sees_the_earlier_w
 }
 
 #[test]
+fn a_plan_that_a_planner_changes_with_the_mission_is_split_again_and_blamed_on_no_agent() {
+    for (pattern, steps) in [("build", "split check_roster measure_roster"), ("sprint", "")] {
+        let p = Project::governed().with_file("plan.md", "# Old\n");
+        p.sh("gantry legislate work --skill-key ui --commit");
+        p.agent(&format!("{}\n{COOPERATIVE}", asks("execute")));
+        p.go_with(pattern, "plan.md --mission MSN-0001").exits(1);
+        p.sh("echo '# New' > plan.md; git commit -qam Plan");
+        p.replace(MISSION, "intent: work", "intent: New");
+        p.sh("gantry legislate --reseal MSN-0001 --commit");
+        p.resume("").completes(&format!("{steps} execute verify review verify_review"));
+        assert!(p.prompt("execute").contains("follow the mission") && p.status()["goal"] == "New");
+    }
+}
+
+#[test]
+fn an_answer_to_work_that_waits_for_an_audit_reaches_an_agent() {
+    let p = Project::governed().start("--skill-key api");
+    p.agent(&format!("execute:*|repair:*) echo // $GANTRY_STEP >> src/api/server.ts ;;\n{COOPERATIVE}"));
+    p.go_with("mission", "--mission MSN-0001").exits(1);
+    p.resume("--answer 'Rename it'").stops("merge", "repair").says("gantry audit");
+    assert!(
+        p.prompt("repair").contains("Rename it")
+            && p.sh("git show gantry/r:src/api/server.ts").ends_with("// repair")
+    );
+}
+
+#[test]
 fn three_agent_steps_that_change_nothing_pause_the_run() {
     let round = "check_goal! count_cycles close_gap ";
     let p = project("close_gap:5) touch step ;; close_gap:9) touch goal ;;");
@@ -153,15 +180,17 @@ fn three_agent_steps_that_change_nothing_pause_the_run() {
     assert!(p.prompt("close_gap").contains("Try harder"));
     p.resume("").completes("close_gap check_goal");
 
-    // Another result of the gate is news, and so is another output.
+    // Another result of the gate is news, and so is another output. Other words for the same verdict are not.
     project("").go_with("until", "'echo >> ~/n; exit $((6 - $(wc -l < ~/n)))'").exits(0);
-    let refuses = |note: &str| {
-        format!(
-            r#"execute:*) ;; review:[1-5]) echo retry > $sprint_review_verdict; echo {note} > $sprint_review_note ;;"#
-        )
-    };
-    project(&refuses("$turn")).go_with("sprint", "plan.md").exits(0);
-    project(&refuses("Same")).go_with("sprint", "plan.md").exits(130);
+    let p = project("draft:*) echo $turn > $text; [ $turn != 6 ] ;;");
+    p.pattern(
+        "[patterns.main]\nsteps = [{ name = 'draft', type = 'agent', prompt = 'execute', outputs = [{ name = 'text', path = 'state/draft' }] },
+        { if = { draft = 'done' }, then = 'main', else = 'nothing' }]",
+    );
+    p.go("").completes("draft draft draft draft draft draft!");
+    let refuses =
+        "execute:*) ;; review:*) echo retry > $sprint_review_verdict; echo $turn > $sprint_review_note ;;";
+    project(refuses).go_with("sprint", "plan.md").exits(130);
     // A list of tasks comes to its end by itself.
     project("execute:*) ;;").with_tasks("a b c d").go_with("sprint", "tasks").exits(0);
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::finding::{Code, Context, Result, fail};
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::process::{self, ChildRole, Ending, PUSH_TOKEN, Stream};
 use crate::text;
 
@@ -53,17 +53,16 @@ pub struct Existing {
     pub url: String,
     pub is_open: bool,
     pub is_draft: bool,
-    pub commit: String,
+    pub commit: Option<Oid>,
 }
 
 impl Site {
     /// `remote` is pushed to. `upstream` gets the request, if the other is a fork of it.
     pub fn of(repo: &Repo, remote: &str, upstream: Option<&str>) -> Result<Self> {
-        let address_of = |name: &str| {
-            Result::Ok(repo.config(&format!("remote.{name}.url"))?.and_then(|url| web_address(&url)))
-        };
-        let (address, fork) =
-            (address_of(upstream.unwrap_or(remote))?, address_of(remote)?.filter(|_| upstream.is_some()));
+        let (address, fork) = (
+            repo.web_address(upstream.unwrap_or(remote))?,
+            repo.web_address(remote)?.filter(|_| upstream.is_some()),
+        );
         let host = address.as_deref().and_then(|address| address.split('/').nth(2)).unwrap_or_default();
         let is_named = |word: &str, variable: &str| {
             let own_host = process::inherited(variable).unwrap_or_default();
@@ -115,18 +114,6 @@ impl Site {
         }
         Ok(None)
     }
-}
-
-/// Without any password that the URL holds.
-fn web_address(url: &str) -> Option<String> {
-    let url = gix::url::parse(url).ok()?;
-    let (scheme, port) = match url.scheme {
-        gix::url::Scheme::Http => ("http", url.port),
-        gix::url::Scheme::Https => ("https", url.port),
-        _ => ("https", None),
-    };
-    let (port, path) = (port.map(|port| format!(":{port}")).unwrap_or_default(), url.path.to_string());
-    Some(format!("{scheme}://{}{port}/{}", url.host()?, path.trim_matches('/').trim_end_matches(".git")))
 }
 
 /// What GitHub puts before the name of a fork's branch, such as `ann:`.
@@ -184,7 +171,7 @@ impl Forge<'_> {
             url: words(&it[url]),
             is_open: it["state"] == "OPEN" || it["state"] == "opened",
             is_draft: it[draft] == true,
-            commit: words(&it[commit]),
+            commit: words(&it[commit]).parse().ok(),
         };
         Ok(requests.iter().filter(is_own).map(read).collect())
     }
@@ -272,20 +259,5 @@ impl Forge<'_> {
             return fail(Code::SystemError, message, "remove the cause");
         }
         Ok(printed)
-    }
-}
-
-#[cfg(test)]
-#[test]
-fn each_form_of_a_remotes_url_gives_its_page_and_no_password() {
-    for (url, page) in [
-        ("git@github.com:shop/cart.git", Some("https://github.com/shop/cart")),
-        ("ssh://git@git.example.com:2222/a/b/cart.git", Some("https://git.example.com/a/b/cart")),
-        ("https://me:secret@gitlab.com/shop/cart.git/", Some("https://gitlab.com/shop/cart")),
-        ("http://git.example.com:8080/shop/cart", Some("http://git.example.com:8080/shop/cart")),
-        ("../cart.git", None),
-        ("file:///srv/cart.git", None),
-    ] {
-        assert_eq!(web_address(url).as_deref(), page, "{url}");
     }
 }

@@ -138,8 +138,7 @@ pub fn publish(
     let site = Site::of(project, &branch.remote, target.upstream.as_deref())?;
     let connection = site.connect(&run_dir.project, &settings.search_path, from);
     // Pushing again would bring back a branch that was deleted when its request was merged.
-    let is_ours =
-        |it: &&Existing| it.commit == commit.to_string() || address(run_dir).as_ref() == Some(&it.url);
+    let is_ours = |it: &&Existing| it.commit == Some(commit) || address(run_dir).as_ref() == Some(&it.url);
     if let Ok(Some((_, requests))) = &connection
         && let Some(closed) = requests.iter().find(is_ours).filter(|_| requests.iter().all(|it| !it.is_open))
     {

@@ -86,9 +86,7 @@ impl StepRunner<'_> {
                     }
                     if !run.passed() && !step.has_outputs && !step.choice.needs_step {
                         let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
-                        hints.extend(
-                            self.stop_if_red_only_here(journal, &self.trial(&run, &files, &step, work_tree))?,
-                        );
+                        hints.extend(self.look_into(journal, &self.trial(&run, &files, &step, work_tree))?);
                     }
                     if !findings.iter().any(Finding::is_error) {
                         findings.extend(self.run_criteria(&step, journal, work_tree, governance)?);
@@ -277,7 +275,7 @@ impl StepRunner<'_> {
                     .closing_gate
                     .as_ref()
                     .is_none_or(|closing| closing.command != gate.command)
-                && !self.passes_without_work(journal, &GateTrial { run: &run, ..trial })?
+                && self.was_red_everywhere(journal, &GateTrial { run: &run, ..trial })?
             {
                 journal.note(format!(
                     "`{command}` is red without the run's work too, so it does not judge that"

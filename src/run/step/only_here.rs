@@ -9,7 +9,7 @@ use super::StepRunner;
 use super::changed_tests::GateTrial;
 use crate::finding::{Code, Finding, Result};
 use crate::gate::{self, Reuse, SideRun};
-use crate::git::{Oid, Snapshot};
+use crate::git::{Oid, Snapshot, is_env_file};
 use crate::law::layout;
 use crate::pattern::syntax::StopClass;
 use crate::run::config;
@@ -18,41 +18,71 @@ use crate::run::interrupt::{Halt, Interrupt, Interruptible};
 use crate::run::journal::Journal;
 use crate::text;
 
+/// What the operator's checkout has, and the run's lacks.
+#[derive(Default)]
+struct Lacking {
+    ignored: Vec<String>,
+    uncommitted: Vec<String>,
+}
+
+impl Lacking {
+    fn all(&self) -> impl Iterator<Item = &String> {
+        self.ignored.iter().chain(&self.uncommitted)
+    }
+}
+
 impl StepRunner<'_> {
-    /// `red` describes a gate that has just failed. Each is looked into once, so resuming goes on. Returns a warning for
-    /// the next agent if the gate was red before the work too.
-    pub(super) fn stop_if_red_only_here(
-        &self,
-        journal: &mut Journal,
-        red: &GateTrial,
-    ) -> Interruptible<Option<Finding>> {
-        let (context, gate) = (self.context, &red.run.gate);
-        let (progress, digest) = (journal.progress_mut(), text::sha256(&gate.command)[..12].to_owned());
-        if context.manifest.in_place
+    /// `red` describes a gate step that has just failed. Returns a warning for the next agent, if the work may not be the cause.
+    pub(super) fn look_into(&self, journal: &mut Journal, red: &GateTrial) -> Interruptible<Option<Finding>> {
+        let (progress, digest) = (journal.progress(), text::sha256(&red.run.gate.command)[..12].to_owned());
+        if self.context.manifest.in_place
             || progress.stage != Stage::Work
             || progress.gates_tried_at_start.contains(&digest)
         {
             return Ok(None);
         }
-        progress.gates_tried_at_start.push(digest);
-        let start = red.files.repo.snapshot(progress.merged.0)?;
-        let has_work = gate::fingerprint(&start)? != gate::fingerprint(red.files)?;
-        // This is only a search for a cause, so an error in it must not end the run.
-        match self.find_cause(journal, red, has_work) {
+        let warning = match self.warning_about(journal, red) {
+            // This is only a search for a cause, so an error in it must not end the run.
             Err(Interrupt::Error(error)) => {
                 tracing::debug!(error.message, "the gate could not be tried on other files");
-                Ok(None)
+                None
             }
-            result => result,
-        }
+            warning => warning?,
+        };
+        journal.progress_mut().gates_tried_at_start.push(digest);
+        Ok(warning)
     }
 
-    /// Whether the gate passes on the files that the run started from, if it is run as in `trial`.
-    pub(super) fn passes_without_work(
-        &self,
-        journal: &mut Journal,
-        trial: &GateTrial,
-    ) -> Interruptible<bool> {
+    fn warning_about(&self, journal: &mut Journal, red: &GateTrial) -> Interruptible<Option<Finding>> {
+        let start = red.files.repo.snapshot(journal.progress().merged.0)?;
+        let has_work = gate::fingerprint(&start)? != gate::fingerprint(red.files)?;
+        if has_work && self.passes_without_work(journal, red)? {
+            return Ok(None);
+        }
+        // Whoever has given an answer wants an agent to go on.
+        let lacking = self.compare_with_operators(journal, red, self.context.settings.answer.is_none())?;
+        let settings = text::list(lacking.all().filter(|path| is_env_file(path.as_bytes())));
+        let message = match (has_work, settings.is_empty()) {
+            (false, true) => return Ok(None),
+            (true, true) => "the gate is red without the run's work too".to_owned(),
+            (_, false) => format!(
+                "the gate is red without the run's work, in a checkout that lacks the user's {settings}"
+            ),
+        };
+        journal.note(&message);
+        let hint = "if the failure is not what the task is about, and its cause lies outside the project's files, stop and say so";
+        Ok(Some(Finding::new(Code::GateFailed, message, hint).into_warning()))
+    }
+
+    /// Whether a gate that has failed on the finished work was red before it too, and not only in the run's checkout.
+    pub(super) fn was_red_everywhere(&self, journal: &mut Journal, red: &GateTrial) -> Interruptible<bool> {
+        if self.passes_without_work(journal, red)? {
+            return Ok(false);
+        }
+        self.compare_with_operators(journal, red, true).map(|_| true)
+    }
+
+    fn passes_without_work(&self, journal: &mut Journal, trial: &GateTrial) -> Interruptible<bool> {
         let start = trial.files.repo.snapshot(journal.progress().merged.0)?;
         self.passes(journal, &GateTrial { files: &start, ..trial.clone() }, "the gate without the run's work")
     }
@@ -64,49 +94,51 @@ impl StepRunner<'_> {
         self.with_host(journal, trial, Reuse::Never, |host| Ok((host.run)(&side)?.passed()))
     }
 
-    fn find_cause(
+    /// For a gate that is red without the work. With `may_stop`, stops the run if the operator's files make it green.
+    fn compare_with_operators(
         &self,
         journal: &mut Journal,
         red: &GateTrial,
-        has_work: bool,
-    ) -> Interruptible<Option<Finding>> {
-        let (context, gate) = (self.context, &red.run.gate);
-        if has_work && self.passes_without_work(journal, red)? {
-            return Ok(None);
+        may_stop: bool,
+    ) -> Interruptible<Lacking> {
+        if self.context.manifest.in_place {
+            return Ok(Lacking::default());
         }
-        let (yours, lacking) = self.operators_files(journal.progress().merged.0)?;
-        let as_yours = GateTrial {
-            files: &yours,
+        let (files, lacking) = self.operators_files(journal.progress().merged.0)?;
+        let as_theirs = GateTrial {
+            files: &files,
             withheld: Default::default(),
             made_by_steps: Vec::new(),
             has_agents_packages: false,
             setup: None,
             ..red.clone()
         };
-        if !lacking.is_empty() && self.passes(journal, &as_yours, "the gate in a copy of your checkout")? {
-            let note = format!(
-                "the gate `{}` is red only in the run's checkout, which lacks what you have not committed: {}; \
-                copy what it needs to {}, or have `setup` in {} make that; then resume",
-                gate.command,
-                text::list(lacking),
-                context.root.display(),
+        if !may_stop
+            || lacking.all().next().is_none()
+            || !self.passes(journal, &as_theirs, "the gate in a copy of your checkout")?
+        {
+            return Ok(lacking);
+        }
+        let mut note = format!("the gate `{}` is red only in the run's checkout", red.run.gate.command);
+        if !lacking.ignored.is_empty() {
+            note += &format!(
+                "; that lacks your ignored {}, so copy what the gate needs to {}, or have `setup` in {} make it",
+                text::list(&lacking.ignored),
+                self.context.root.display(),
                 config::PATH
             );
-            return Err(Halt::Blocked(StopClass::Gate, note).into());
         }
-        if !has_work {
-            return Ok(None);
+        if !lacking.uncommitted.is_empty() {
+            note += &format!(
+                "; it lacks your uncommitted {}, so commit what the gate needs and start a new run, or have git ignore what is private",
+                text::list(&lacking.uncommitted)
+            );
         }
-        let message = "the gate is red without the run's work too";
-        journal.note(format!(
-            "{message}; if it is green in your checkout, it needs something that the run's lacks"
-        ));
-        let hint = "if the failure is not what the task is about, and its cause lies outside the project's files, stop and say so";
-        Ok(Some(Finding::new(Code::GateFailed, message, hint).into_warning()))
+        Err(Halt::Blocked(StopClass::Gate, note).into())
     }
 
-    /// The commit `start` as the operator's checkout has it, and the paths there that the run's checkout lacks.
-    fn operators_files(&self, start: Oid) -> Result<(Snapshot<'_>, Vec<String>)> {
+    /// The commit `start` as the operator's checkout has it.
+    fn operators_files(&self, start: Oid) -> Result<(Snapshot<'_>, Lacking)> {
         let (project, manifest) = (self.context.project, &self.context.manifest);
         let (work_tree, head) = project.work_tree()?;
         // Edits on top of another commit say nothing about this one.
@@ -116,8 +148,10 @@ impl StepRunner<'_> {
         let is_gantrys = |path: &str| {
             path.starts_with(".gantry/") || layout::is_scratch(path) || manifest.plan.as_deref() == Some(path)
         };
-        let uncommitted = files.uncommitted().filter(|path| !is_gantrys(path)).map(str::to_owned);
-        let lacking = ignored.map(|path| path.to_string_lossy().into_owned()).chain(uncommitted).collect();
+        let lacking = Lacking {
+            ignored: ignored.map(|path| path.to_string_lossy().into_owned()).collect(),
+            uncommitted: files.uncommitted().filter(|path| !is_gantrys(path)).map(str::to_owned).collect(),
+        };
         Ok((files, lacking))
     }
 }

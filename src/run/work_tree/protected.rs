@@ -5,7 +5,7 @@
 
 use crate::files;
 use crate::finding::{Context, Result};
-use crate::git::{ExactPaths, Repo};
+use crate::git::{ExactPaths, Repo, is_env_file};
 use crate::run::context::RunContext;
 use crate::run::directory::{RunDir, RunProgress};
 
@@ -31,6 +31,13 @@ pub(super) fn update(context: &RunContext, repo: &Repo, progress: &RunProgress) 
             new = checkout.snapshot(manifest.start_commit.0)?.ignores(&new)?.into_iter().collect();
         }
         protected.extend(new);
+    }
+    if let Some(operators) = operators {
+        // A `.env` file that nobody has told git to ignore is as private as any other.
+        let (files, start) = (operators.work_tree()?.0, operators.snapshot(manifest.start_commit.0)?);
+        for path in files.uncommitted().filter(|path| is_env_file(path.as_bytes())) {
+            protected.extend(start.entry(path)?.is_none().then(|| path.into()));
+        }
     }
     if protected != before {
         write(run_dir, &protected)?;
