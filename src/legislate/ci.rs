@@ -7,10 +7,9 @@ use crate::git::Snapshot;
 use crate::law::document::quoted;
 use crate::law::layout;
 
-pub const JOB_TOKEN_LIMITS: &str =
-    "A run pushes with its job's GITHUB_TOKEN, which starts no checks and may not change a workflow";
+pub const JOB_TOKEN_LIMITS: &str = "A run pushes with its job's GITHUB_TOKEN, which starts no checks, may not change a workflow, and opens a pull request only if the repository's settings allow that";
 pub const JOB_TOKEN_CURE: &str =
-    "To lift both limits, store a token of your own as the secret GANTRY_PUSH_TOKEN";
+    "To lift these limits, store a token of your own as the secret GANTRY_PUSH_TOKEN";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Platform {

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::admission::Admitted;
 use super::config::RunConfig;
 use super::context::StepInput;
 use super::directory::{
-    self, Id, Marker, RunDir, RunLock, RunManifest, RunProgress, RunWriter, Stage, WorkBetween,
+    self, Id, Marker, PullRequestTarget, RunDir, RunLock, RunManifest, RunProgress, RunWriter, Stage,
+    WorkBetween,
 };
 use super::event::RunStatus;
 use super::harness::HarnessChoice;
@@ -13,7 +15,7 @@ use super::work_tree::in_place;
 use super::{RunSettings, admission, inputs, pull_request, sandbox, second_opinion};
 use crate::authority::MissionChoice;
 use crate::finding::{Code, Context, Result, fail};
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::law::{disk, plan_files};
 use crate::pattern::LANGUAGE;
 use crate::pattern::machine::RunPosition;
@@ -54,42 +56,11 @@ pub fn start(
     if request.in_place {
         in_place::check_can_start(&files)?;
     }
-    let merge_entry = &request.merge_program.header.entry.text;
-    if let Some(unbound) = request
-        .merge_program
-        .parameters(merge_entry)
-        .iter()
-        .find(|parameter| parameter.default.is_none() && parameter.name.text != "conflicts")
-    {
-        return fail(
-            Code::PatternInvalid,
-            format!("the merge pattern needs {}, and is given only `conflicts`", unbound.name),
-            "give the parameter a default",
-        );
-    }
+    check_merge_pattern(&request.merge_program)?;
     let start_branch = repo.current_branch()?;
-    admission::check_allowed_tests(request.mission.as_ref().map(|choice| &*choice.name), settings)?;
     let only_reviews = request.program.only_reviews();
-    let admit = |commit| {
-        let choice = request.mission.as_ref().filter(|_| !only_reviews);
-        choice
-            .map(|choice| admission::admit(repo, choice, commit, start_branch.as_deref(), settings))
-            .transpose()
-    };
-    let (mut start, mut governed, mut warnings) = (head, admit(head)?, Vec::new());
-    let mut pull_request = None;
-    if settings.pull_request {
-        pull_request::refuse_review(only_reviews)?;
-        let work = pull_request::Work {
-            head,
-            branch: start_branch.as_deref(),
-            mission: governed.as_ref().map(|it| (it.id, &*it.path)),
-        };
-        let route =
-            pull_request::route(repo, &work, settings, &|commit| !request.in_place && admit(commit).is_ok())?;
-        (start, governed, pull_request) = (route.start, admit(route.start)?, Some(route.target));
-        warnings.extend(route.warnings);
-    }
+    let Footing { start, governed, pull_request, mut warnings } =
+        Footing::find(repo, request, settings, head, start_branch.as_deref())?;
     let commits = [&repo.snapshot(head)?, &repo.snapshot(start)?];
     let inputs = inputs::bind(&request.program, &request.inputs, &request.here, &files, commits)?;
     warnings.extend(inputs.warnings);
@@ -182,6 +153,62 @@ pub fn start(
         RunWriter::open(draft)?.append(&[], &manifest, &progress)
     })?;
     Ok((run_dir, lock, warnings))
+}
+
+fn check_merge_pattern(program: &Program) -> Result<()> {
+    let merge_entry = &program.header.entry.text;
+    if let Some(unbound) = program
+        .parameters(merge_entry)
+        .iter()
+        .find(|parameter| parameter.default.is_none() && parameter.name.text != "conflicts")
+    {
+        return fail(
+            Code::PatternInvalid,
+            format!("the merge pattern needs {}, and is given only `conflicts`", unbound.name),
+            "give the parameter a default",
+        );
+    }
+    Ok(())
+}
+
+/// The commit that a run starts from, and the mission that holds there.
+struct Footing {
+    start: Oid,
+    governed: Option<Admitted>,
+    pull_request: Option<PullRequestTarget>,
+    warnings: Vec<String>,
+}
+
+impl Footing {
+    fn find(
+        repo: &Repo,
+        request: &StartRequest,
+        settings: &RunSettings,
+        head: Oid,
+        branch: Option<&str>,
+    ) -> Result<Self> {
+        admission::check_allowed_tests(request.mission.as_ref().map(|choice| &*choice.name), settings)?;
+        let only_reviews = request.program.only_reviews();
+        let admit = |commit| {
+            let choice = request.mission.as_ref().filter(|_| !only_reviews);
+            choice.map(|choice| admission::admit(repo, choice, commit, branch, settings)).transpose()
+        };
+        let governed = admit(head)?;
+        if !settings.pull_request {
+            return Ok(Self { start: head, governed, pull_request: None, warnings: Vec::new() });
+        }
+        pull_request::refuse_review(only_reviews)?;
+        let work =
+            pull_request::Work { head, branch, mission: governed.as_ref().map(|it| (it.id, &*it.path)) };
+        let route =
+            pull_request::route(repo, &work, settings, &|commit| !request.in_place && admit(commit).is_ok())?;
+        Ok(Self {
+            start: route.start,
+            governed: admit(route.start)?,
+            pull_request: Some(route.target),
+            warnings: route.warnings,
+        })
+    }
 }
 
 /// An earlier run that has the pull request which the new one would open a second time.

@@ -54,7 +54,7 @@ fn the_printed_stamp_command_works_whatever_the_intent_holds() {
     p.at("src").sh(printed.lines().last().unwrap());
     assert_eq!(p.sh("git status --porcelain"), "M  README.md");
     assert!(p.sh("git log -1 --format=%s").starts_with("[MSN-0001] Legislate: Don't $(touch pwned) `x`"));
-    let text = p.read(".gitagent/missions/MSN-0001.don-t-touch-pwned-x-gate-command-true-u-1b.yaml");
+    let text = p.read(".gitagent/missions/MSN-0001.don-t-touch-pwned-x.yaml");
     assert!(text.contains("\ngate_command: sh gate.sh\n") && text.contains("substring: '1.0'"), "{text}");
     p.verify("--head HEAD").passes_as("legislated");
 }

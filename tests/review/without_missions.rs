@@ -232,7 +232,7 @@ fn an_agents_hooks_work_with_no_set_up_once_the_project_has_them() {
     assert_eq!(send("SessionStart"), "");
     p.run("gantry hook install --agent claude").exits(0).says("standing checks");
     p.write("mine.bak", "The person's own.\n");
-    assert!(send("SessionStart").contains("If a test is wrong, say so"));
+    assert!(send("SessionStart").contains("A test can be wrong"));
     send("UserPromptSubmit");
     // There is no remote, so nothing but the start of the turn shows what the agent has committed.
     write_all(&p, CHEAT);

@@ -13,7 +13,6 @@ fn codex_takes_a_plan_to_a_verified_branch_and_repairs_a_banned_import() {
     let p = p.start_with_contract("ui", "banned_imports: [ky]");
     let roster = |text: &str| json!([{"shell": "mkdir <roster_files>"}, {"write": "<roster_files>/1.md", "content": text}]);
     let script = json!([
-        {"when": "Split a plan into milestones", "calls": roster("# The user's name")},
         {"when": "Split a plan into tasks", "calls": roster("# Fetch the name")},
         {"when": "Carry out this task", "calls": [{"write": "src/ui/user.ts", "content": "import ky from 'ky';"}]},
         {"when": "src/ui/user.ts:1:16", "calls": [
@@ -30,7 +29,7 @@ fn codex_takes_a_plan_to_a_verified_branch_and_repairs_a_banned_import() {
         .says("GXT_CONTRACT_IMPORT_BANNED");
     assert_eq!(p.sh("git show work:src/ui/user.ts"), "export const user = fetch;");
     p.verify("").passes();
-    assert_eq!(p.status()["usage"]["input_tokens"], 1300);
+    assert_eq!(p.status()["usage"]["input_tokens"], 1000);
     assert!(p.read(&format!("{BOOK}/PROGRESS.md")).contains("tokens"));
 }
 

@@ -18,7 +18,7 @@ pub fn of(context: &RunContext, briefing: &Briefing, files: &VerdictFiles, is_re
     let sections = [
         ("Where this task comes from", plans(context, progress)),
         ("Your mission", briefing.mission().map(|mission| mission.briefing.clone()).unwrap_or_default()),
-        ("The gate", gate(context, briefing)),
+        ("The gate", files.way_to_block().map(|_| gate(context, briefing)).unwrap_or_default()),
         ("What the person in charge has said", answers(&progress.account.answers)),
         ("What Gantry found", for_reviewer(brief(context))),
         ("What the author claims", for_reviewer(claims(context, progress))),
@@ -44,7 +44,7 @@ fn plans(context: &RunContext, progress: &RunProgress) -> String {
     }
 }
 
-/// A mission's briefing names its own.
+/// An agent that may stop as blocked must know what it is held to. A mission's briefing names its own gate.
 fn gate(context: &RunContext, briefing: &Briefing) -> String {
     let progress = briefing.progress();
     let of_task = progress.position.scope().0.task.as_ref().and_then(|task| task.gate.as_ref());
