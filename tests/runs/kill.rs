@@ -223,6 +223,25 @@ fn a_write_that_finds_the_disk_full_loses_nothing() {
 
 #[test]
 #[ignore = "needs strace"]
+fn kills_while_an_unused_checkout_is_cleared_leave_no_folder() {
+    let expected = undisturbed("a", Checkout::Own);
+    let p = scenario("a", Checkout::Own);
+    p.needs("strace");
+    // The checkout is whole, and no step has begun.
+    let mark = format!("\"$PWD/{BOOK}/.git/unfinished-work-tree\"");
+    let inject = "inject=?unlink,unlinkat:signal=KILL";
+    assert!(p.run(&format!("exec strace -qq -o /dev/null -P {mark} -e '{inject}' {START}")).was_killed());
+    p.sh(&format!("rm {mark}"));
+    // Each resume removes one more of its files.
+    let remove_one = "exec strace -qq -o /dev/null -e inject=unlinkat:signal=KILL:when=2 gantry resume r";
+    let has_git_folder = || p.run("test -e ~/.local/state/gantry/worktrees/project-r/.git").code == 0;
+    let kills = (0..60).take_while(|_| has_git_folder() && p.run(remove_one).was_killed()).count();
+    assert!(kills > 1, "strace killed {kills} of the runs");
+    assert_finishes(&p, &expected, &format!("{kills} kills"));
+}
+
+#[test]
+#[ignore = "needs strace"]
 fn a_kill_at_the_first_write_leaves_a_clean_checkout() {
     let p = scenario("a", Checkout::InPlace);
     p.needs("strace");

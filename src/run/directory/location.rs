@@ -42,6 +42,15 @@ impl RunDir {
             .is_ok_and(|path| os::path_of_bytes(&path) == self.work_tree())
     }
 
+    /// Removes a work tree that holds nothing of value. It is marked first: a kill may come after the file that names
+    /// its owner is gone, and what is left would then pass for someone else's.
+    pub fn discard_work_tree(&self) -> Result<()> {
+        let path = self.work_tree();
+        disk::write(&self.folder.join(".git"), UNFINISHED, os::bytes_of_path(&path))?;
+        files::remove(&path).trying_to(format_args!("clear {}", path.display()))?;
+        self.finish_work_tree()
+    }
+
     pub fn finish_work_tree(&self) -> Result<()> {
         let folder = self.folder.join(".git");
         let finish = || files::remove(&folder.join(UNFINISHED)).and_then(|()| files::sync(&folder));

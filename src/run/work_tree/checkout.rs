@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::origins::Origins;
 use super::{Boundaries, head, in_place, linked};
-use crate::files;
-use crate::finding::{Code, Context, Result, fail};
+use crate::finding::{Code, Result, fail};
 use crate::git::{OwnRepository, Repo};
 use crate::run::config::RunConfig;
 use crate::run::directory::{Id, RunDir, RunManifest, RunProgress, own_branch};
@@ -68,7 +67,7 @@ fn clear_a_place(project: &Repo, run_dir: &RunDir, progress: &mut RunProgress) -
     let is_half_made =
         run_dir.is_making_work_tree() || (!progress.has_started() && is_own(run_dir, &earlier));
     if is_half_made {
-        files::remove(&earlier).trying_to(format_args!("clear {}", earlier.display()))?;
+        run_dir.discard_work_tree()?;
     }
     let is_empty = std::fs::remove_dir(&earlier).is_ok() || !earlier.exists();
     let is_anothers = OwnRepository::at(&earlier).owner().is_some() || earlier.join(".git").is_file();
