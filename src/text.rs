@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
@@ -15,6 +16,12 @@ pub fn with_unix_line_ends(text: &str) -> String {
 /// UTF-8, or whatever a byte order mark says.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A path or a branch's name as it stands in a URL. Slashes stay.
+pub fn url_path(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(path, ESCAPED).to_string()
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

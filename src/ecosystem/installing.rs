@@ -47,7 +47,7 @@ pub fn in_folder(folder: &Path, command: &str) -> String {
 
 /// The folder that `variable` names, or else the one at `default` in the home folder.
 pub fn folder(variable: &str, default: &str) -> PathBuf {
-    let get = |name| crate::process::inherited(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let get = |name| crate::process::inherited_unless_empty(name).map(PathBuf::from);
     get(variable).unwrap_or_else(|| get("HOME").unwrap_or_default().join(default))
 }
 

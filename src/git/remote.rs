@@ -36,7 +36,7 @@ impl Repo {
 
     /// Offers the fetch token, where there is one, to the server of `origin` alone: a mission may name any URL.
     fn with_fetch_token(&self, git: Git) -> Result<Git> {
-        let Some(token) = process::inherited(FETCH_TOKEN).filter(|token| !token.is_empty()) else {
+        let Some(token) = process::inherited_unless_empty(FETCH_TOKEN) else {
             return Ok(git);
         };
         let origin = self.config("remote.origin.url")?.unwrap_or_default();
@@ -59,7 +59,7 @@ impl Repo {
     /// With the push token, where there is one. Git reads it from its own environment.
     pub(super) fn online(&self) -> Git {
         let git = self.git().without_hooks();
-        match process::inherited(PUSH_TOKEN).filter(|token| !token.is_empty()) {
+        match process::inherited_unless_empty(PUSH_TOKEN) {
             Some(token) => git.with_token("credential.helper", PUSH_TOKEN, &token),
             None => git,
         }
@@ -71,6 +71,15 @@ impl Repo {
             return Ok(false);
         }
         fetch(self.online(), url, from, to).map(|()| true)
+    }
+
+    /// Updates this clone's copy of a branch on a run's own remote, and returns where it is. `None` if it is not there.
+    pub fn fetch_own_branch(&self, remote: &str, name: &str) -> Result<Option<Oid>> {
+        let tracking = format!("refs/remotes/{remote}/{name}");
+        if !self.fetch_own(remote, &format!("refs/heads/{name}"), &tracking)? {
+            return Ok(None);
+        }
+        self.resolve(&tracking)
     }
 
     /// A throw-away copy of the repository at `url`, which may be relative to this one.

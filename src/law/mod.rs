@@ -92,10 +92,15 @@ impl Law {
         Ok(law)
     }
 
+    /// `None` where Gantry is not set up.
+    pub fn read_if_present(snapshot: &Snapshot) -> Result<Option<Self>> {
+        Self::is_in(snapshot)?.then(|| Self::read(snapshot)).transpose()
+    }
+
     /// Like [`Law::read`]. Where Gantry is not set up, these are the defaults, and nothing needs a mission.
     pub fn read_or_default(snapshot: &Snapshot) -> Result<Self> {
-        if Self::is_in(snapshot)? {
-            return Self::read(snapshot);
+        if let Some(law) = Self::read_if_present(snapshot)? {
+            return Ok(law);
         }
         let config = LawConfig { require_mission: config::RequireMission::None, ..LawConfig::default() };
         Self::of(Manifest::default(), config, Bundle::default(), &[])

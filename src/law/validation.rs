@@ -52,7 +52,7 @@ impl Validated {
 
 /// Validates the missions at `paths` against the law beside them.
 pub fn validate(files: &Snapshot, paths: &[String]) -> Result<Vec<Validated>> {
-    let law = if Law::is_in(files)? { Some(Law::read(files)?) } else { None };
+    let law = Law::read_if_present(files)?;
     let missions = Catalog::default().list(files)?;
     let mut results = Vec::new();
     for path in paths {

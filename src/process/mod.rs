@@ -78,6 +78,11 @@ pub fn inherited(name: &str) -> Option<std::ffi::OsString> {
     std::env::var_os(name)
 }
 
+/// Like [`inherited`], where an empty value means the same as none.
+pub fn inherited_unless_empty(name: &str) -> Option<std::ffi::OsString> {
+    inherited(name).filter(|value| !value.is_empty())
+}
+
 /// A shell command with standard input closed.
 pub fn shell(script: &str, directory: &Path) -> Command {
     let mut shell = command(crate::os::SHELL, directory);

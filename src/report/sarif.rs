@@ -1,13 +1,11 @@
 //! SARIF 2.1.0, with what GitHub's code scanning requires.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::located::LocatedFinding;
 use crate::finding::{Code, Result};
+use crate::text;
 use crate::verify::Report;
-
-const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn log(verdict: &Result<Report>) -> Value {
     let rule = |code: &Code| {
@@ -50,7 +48,7 @@ fn result(located: &LocatedFinding) -> Value {
         "level": located.finding.severity,
         "message": {"text": literal(&located.message())},
         "locations": [{"physicalLocation": {
-            "artifactLocation": {"uri": utf8_percent_encode(&at.path, ESCAPED_IN_PATHS).to_string()},
+            "artifactLocation": {"uri": text::url_path(&at.path)},
             "region": region,
         }}],
         "partialFingerprints": {"gantry/v1": located.fingerprint},

@@ -133,8 +133,8 @@ fn first_line_of_plan(context: &RunContext) -> Option<String> {
     let Value::Path(place) = context.manifest.inputs.get(context.programs.work.plan_source()?)? else {
         return None;
     };
-    let plan =
-        plan_files::words(&context.path_of(place)).ok().filter(|_| context.path_of(place).is_file())?;
+    let file = Some(context.path_of(place)).filter(|path| path.is_file())?;
+    let plan = plan_files::words(&file).ok()?;
     let lines = plan.lines().map(|line| line.trim_start_matches('#').trim());
     lines.into_iter().find(|line| !line.is_empty() && !line.starts_with("<!--")).map(str::to_owned)
 }

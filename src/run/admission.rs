@@ -128,10 +128,7 @@ pub(super) fn admit_without_mission(
     plan: Option<&str>,
 ) -> Result<Option<String>> {
     let files = repo.snapshot(head)?;
-    if !Law::is_in(&files)? {
-        return Ok(None);
-    }
-    let law = Law::read(&files)?;
+    let Some(law) = Law::read_if_present(&files)? else { return Ok(None) };
     let hint = format!(
         "{}; then start the run with `--mission <id>`, which `gantry mission list` shows",
         how_to_stamp(repo.root()?, plan)

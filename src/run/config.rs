@@ -127,11 +127,10 @@ impl RunConfig {
         if self.gate.is_some() {
             return Ok(());
         }
-        let law_of = |files: &Snapshot| Law::is_in(files)?.then(|| Law::read(files)).transpose();
-        let law = match law_of(files)? {
+        let law = match Law::read_if_present(files)? {
             // What `init` writes stays uncommitted until the first stamp. In place, an agent could have written it.
             None if !in_place && files.repo.root()?.join(layout::OWN_FOLDER).is_dir() => {
-                law_of(&files.repo.work_tree()?.0)?
+                Law::read_if_present(&files.repo.work_tree()?.0)?
             }
             law => law,
         };

@@ -87,7 +87,7 @@ pub fn expand(entry: &str) -> std::result::Result<PathBuf, String> {
         Some((name, default)) => (name, Some(default)),
         None => (variable, None),
     };
-    let start = match (process::inherited(name).filter(|value| !value.is_empty()), default) {
+    let start = match (process::inherited_unless_empty(name), default) {
         (Some(value), _) => PathBuf::from(value),
         (None, Some(default)) => expand(default)?,
         (None, None) => return Err(format!("the variable `{name}` is not set")),

@@ -295,7 +295,9 @@ fn resume_run(args: &ResumeArgs) -> Result<Exit> {
         if args.ignore_position_checkpoint { ResumeFrom::EntryPattern } else { ResumeFrom::Checkpoint };
     let settings = args.drive.settings(resume_from)?;
     let case = CaseArgs { mission: args.mission.clone(), ..CaseArgs::default() };
-    if let Some(choice) = args.mission.as_ref().map(|_| case.choice(&repo)).transpose()?.flatten() {
+    if args.mission.is_some()
+        && let Some(choice) = case.choice(&repo)?
+    {
         admission::adopt(&repo, &locked.0, &locked.1, &choice, &settings)?;
     }
     args.drive.drive(&repo, locked, &settings, &args.input)

@@ -58,10 +58,7 @@ impl<'a> RunBranch<'a> {
     /// A commit's message for `text`, in the team's style.
     pub fn message(&self, text: &str) -> Result<String> {
         let files = self.project.snapshot(self.progress.merged.0)?;
-        let style = Law::is_in(&files)?
-            .then(|| Law::read(&files))
-            .transpose()?
-            .and_then(|law| law.config.commit_subject);
+        let style = Law::read_if_present(&files)?.and_then(|law| law.config.commit_subject);
         Ok(commit_subject::shape(style.as_ref(), &naming::subject(self.mission.map(|(id, _)| id), text)))
     }
 
@@ -110,10 +107,7 @@ impl<'a> RunBranch<'a> {
 
     /// Where the branch is on the remote.
     pub fn fetch(&self) -> Result<Option<Oid>> {
-        let tracking = format!("refs/remotes/{}/{}", self.remote, self.name);
-        let is_there =
-            self.project.fetch_own(&self.remote, &format!("refs/heads/{}", self.name), &tracking)?;
-        Ok(self.project.resolve(&tracking)?.filter(|_| is_there))
+        self.project.fetch_own_branch(&self.remote, &self.name)
     }
 
     /// Refuses unless `ours` can take the place of `theirs` with the loss of nothing but a commit of unfinished work.

@@ -78,7 +78,7 @@ impl Site {
 
     /// The page on which a person opens the request. Gitea and Forgejo have GitHub's.
     pub fn form(&self, from: &str, to: &str) -> Option<String> {
-        let (address, from, to) = (self.address.as_ref()?, escaped(from), escaped(to));
+        let (address, from, to) = (self.address.as_ref()?, text::url_path(from), text::url_path(to));
         let (home, owner) = (self.fork.as_ref().unwrap_or(address), owner_prefix(self.fork.as_deref()));
         Some(match self.platform {
             Some(Platform::Gitlab) => format!(
@@ -119,14 +119,6 @@ impl Site {
 /// What GitHub puts before the name of a fork's branch, such as `ann:`.
 fn owner_prefix(fork: Option<&str>) -> String {
     fork.and_then(|address| address.split('/').nth(3)).map(|owner| format!("{owner}:")).unwrap_or_default()
-}
-
-fn escaped(branch: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._/".contains(&byte);
-    branch
-        .bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-        .collect()
 }
 
 pub struct Forge<'a> {
@@ -239,7 +231,7 @@ impl Forge<'_> {
         let mut command = process::command(&self.program, self.root);
         command.args(arguments).args(self.address.iter().flat_map(|address| ["--repo", address]));
         command.env("GH_NO_UPDATE_NOTIFIER", "1").env("GLAB_CHECK_UPDATE", "false");
-        if let Some(token) = process::inherited(PUSH_TOKEN).filter(|token| !token.is_empty()) {
+        if let Some(token) = process::inherited_unless_empty(PUSH_TOKEN) {
             command.envs(["GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN"].map(|name| (name, &token)));
         }
         let mut output = [Vec::new(), Vec::new()];

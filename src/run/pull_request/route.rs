@@ -118,10 +118,8 @@ pub fn route(
 
 /// A remote's branch as it is now.
 fn fetched(repo: &Repo, branch: &Branch) -> Result<Branch> {
-    let (remote, tracking) =
-        (branch.remote.as_deref().unwrap_or_default(), format!("refs/remotes/{}", branch.label));
-    repo.fetch_own(remote, &format!("refs/heads/{}", branch.name), &tracking)?;
-    Ok(Branch { id: repo.resolve(&tracking)?.unwrap_or(branch.id), ..branch.clone() })
+    let now = repo.fetch_own_branch(branch.remote.as_deref().unwrap_or_default(), &branch.name)?;
+    Ok(Branch { id: now.unwrap_or(branch.id), ..branch.clone() })
 }
 
 /// The request will be judged by the mission as its target has it, where it may have been resealed or finished.
