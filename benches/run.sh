@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the release build, whole process, against the tools it is compared with, and prints the tables
-# of docs/performance.md.
+# of docs/reference/performance.md.
 # Usage: benches/run.sh [imports|verify|changed-tests|review|stamps|agent-hook|engine]…
 # It needs npm, Python, hyperfine and GNU time. With GANTRY=<path> it measures that binary, and builds none.
 set -euo pipefail

@@ -25,7 +25,7 @@ fn the_schemas_are_current() {
 #[test]
 fn the_command_reference_is_current() {
     let p = Project::ungoverned("");
-    let mut page = "# Commands\n\nThis page is each command's `--help`. The [glossary](glossary.md) explains the terms.\n".to_owned();
+    let mut page = "# Commands\n\nThis page is each command's `--help`. The [glossary](../glossary.md) explains the terms.\n".to_owned();
     let mut commands = vec!["gantry".to_owned()];
     while let Some(command) = commands.pop() {
         let help = p.sh(&format!("{command} --help"));
@@ -41,7 +41,7 @@ fn the_command_reference_is_current() {
         }
         commands.extend(below.into_iter().rev());
     }
-    assert_current("docs/commands.md", &page);
+    assert_current("docs/reference/commands.md", &page);
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn every_finding_code_is_listed() {
     let sarif = Project::finished().run("gantry verify --format sarif").json();
     let mut page = "# Finding codes\n\n\
         A *finding* is an error or a warning. Each one that Gantry prints ends with a hint for the case at hand, and\n\
-        this page gives the usual cure. The [glossary](glossary.md) explains the terms.\n\n\
+        this page gives the usual cure. The [glossary](../glossary.md) explains the terms.\n\n\
         A Planner *reseals* a mission with `gantry legislate --reseal <mission> --commit`, and *widens* it by adding\n\
         `--allow <path>` or `--allow-import <name>` to that command. That and `gantry audit` approve things, so an agent\n\
         must never run them. It stops and asks a Planner.\n\n\
@@ -81,5 +81,5 @@ fn every_finding_code_is_listed() {
         let [meaning, cure] = ["fullDescription", "help"].map(|key| rule[key]["text"].as_str().unwrap());
         page += &format!("| `{}` | {meaning} | {cure} |\n", rule["id"].as_str().unwrap());
     }
-    assert_current("docs/codes.md", &page);
+    assert_current("docs/reference/codes.md", &page);
 }

@@ -12,7 +12,7 @@ const FILTERS: [(&str, &str); 9] = [
     (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "[time]"),
     (r#"(_ms": )\d+"#, "${1}0"),
     (r#"("name": "gantry",\s+"version": )"[^"]+""#, r#"$1"[version]""#),
-    // SARIF lists every finding code, and docs/codes.md already holds that list.
+    // SARIF lists every finding code, and the reference of codes already holds that list.
     (r#"(?s)"rules": \[.*?\n {10}\]"#, r#""rules": "[every code]""#),
     (r"(?m) +$", ""),
 ];
