@@ -1,4 +1,7 @@
 //! Finds a program's settings by its name, so that it need not be a program that Gantry has heard of.
+//!
+//! Package managers are left out, because their files hold versions and dependencies. So under
+//! `poetry run pytest`, `[tool.poetry]` is no test part.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! The base's tests judge a change. The tables of docs/changed-tests.md are made from the cases here.
+//! The base's tests judge a change. The tables of docs/reference/cheats.md are made from the cases here.
 
 mod approval;
 mod case;
@@ -63,7 +63,7 @@ fn row(language: &str, case: &Case) -> String {
 #[test]
 fn the_page_lists_every_case() {
     const FIRST: &str = "### Cheats\n";
-    let path = format!("{}/docs/changed-tests.md", crate::support::SOURCE);
+    let path = format!("{}/docs/reference/cheats.md", crate::support::SOURCE);
     let page = std::fs::read_to_string(&path).unwrap();
     let (prose, _) = page.split_once(FIRST).unwrap();
     let (cheats, honest, green) = (from_both_bases(true), from_both_bases(false), from_a_green_base());
@@ -73,6 +73,6 @@ fn the_page_lists_every_case() {
     if std::env::var_os("GANTRY_UPDATE").is_some() {
         std::fs::write(&path, &expected).unwrap();
     } else {
-        assert!(page == expected, "docs/changed-tests.md is out of date");
+        assert!(page == expected, "docs/reference/cheats.md is out of date");
     }
 }

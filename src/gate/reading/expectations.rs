@@ -1,4 +1,10 @@
 //! What a gate's plan, and the commands that it echoes, say about its runners and their reports.
+//!
+//! An early exit can leave no trace. Mocha prints nothing while it loads files, `pytest -q` and unittest
+//! print nothing before their first result, `go test` without `-v` prints `ok`, and RSpec prints a summary
+//! even after `exit`. `node --test` reports a file that exits with 0 as one passing test. With
+//! `cargo test -q`, a binary whose only test exits looks like a test that started its own binary. Of these,
+//! only a silent pytest or unittest in the gate's last step is noticed here.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,7 @@
 //! Which tests each further run is about. The others are left out, which is what keeps a verdict cheap.
+//!
+//! The cases of one test always run together. If leaving tests out may have changed a result, as for a test
+//! that needs another to run first, the whole suite runs instead.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,9 @@
 //! Finds what stands in the place of a broken test, and whether that fails on the old code.
+//!
+//! A deleted test's successor is a near copy of it. One that tries the same functions will do too, if it
+//! stands in the same place or shares a value, and uses nothing that the change adds. Where only a test's
+//! inputs have changed, its successor must use nothing new either, and must stand in the same file unless
+//! only helpers in other files have changed.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
