@@ -1,5 +1,5 @@
 # Sends the wheels and npm packages of a published release to the registries. Each registry must first be told
-# to trust this workflow, as docs/install.md describes, so that no token is stored.
+# to trust this workflow, as docs/reference/packages.md describes, so that no token is stored.
 name: Publish
 
 on:
