@@ -51,9 +51,10 @@ keyword! {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Exemption {
-    /// Email addresses.
+    /// The email addresses of the commits' authors.
     #[serde(deserialize_with = "document::list")]
     pub authors: Vec<String>,
+    /// The paths that may change.
     #[serde(deserialize_with = "document::list")]
     pub paths: Vec<String>,
 }
@@ -70,6 +71,7 @@ pub enum BreakGlass {
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Verifier {
+    /// A name for who reviews, such as the maker of a model.
     pub provider: String,
     /// A shell command that exits with 0 if it approves of the change.
     pub command: String,
@@ -83,9 +85,10 @@ keyword! {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Ledger {
-    /// Only compared with the org policy's floor. `verify --record` always adds a receipt.
+    /// It is only compared with the org policy's `config_floor`. `gantry verify --record` adds a receipt
+    /// under either value.
     pub mode: LedgerMode,
-    /// Receipts are signed unless this is `off`.
+    /// With any value but `off`, `gantry verify --record` signs the receipts that it adds.
     pub signature: Requirement,
 }
 
@@ -94,43 +97,55 @@ pub struct Ledger {
 #[schemars(rename = "Config")]
 pub struct LawConfig {
     pub format_version: Option<FormatVersion>,
-    /// Whether a Planner's commits must be signed with a key that the base tracks.
+    /// With `require`, a Planner's commit counts only if it is signed with a key that the base has. With
+    /// `warn`, an unsigned one gets a warning.
     pub planner_signature: Requirement,
-    /// `relaxed` takes the newest Planner commit that touches the mission, for teams that squash.
+    /// `relaxed` is for teams that squash. The stamp is then the newest commit by a Planner that touches the
+    /// mission, and a mission that the base already has counts as approved.
     pub stamp_rule: StampRule,
-    /// What to do about legislation that someone other than a Planner committed, and that carries no digest.
-    /// `website` lets it count only if GitHub or GitLab committed it, `warn` always, and `refuse` never.
+    /// Whether a Planner's commit counts when someone else has committed it, and no digest shows that its
+    /// content is the same. With `website` it counts only if GitHub or GitLab committed it, with `warn`
+    /// always, and with `refuse` never.
     pub foreign_stamps: ForeignStamps,
-    /// Which changes need a mission: those under a skill's roots or zones, all, or none.
+    /// Which changes need a mission. `governed` means those under a skill's roots or zones.
     pub require_mission: RequireMission,
+    /// Changes that need no mission, such as those of a person or of a dependency bot. Where an entry has
+    /// both keys, both must hold.
     #[serde(deserialize_with = "document::list")]
     pub exempt: Vec<Exemption>,
-    /// The email addresses of those who may land a commit with a `Break-Glass: <reason>` trailer and no mission.
+    /// The email addresses of those who may commit an emergency fix without a mission, with a `Break-Glass:
+    /// <reason>` trailer.
     pub break_glass: Option<BreakGlass>,
-    /// Branches to trust besides the default one. `release/*` covers `release/1`; only `release/**` also covers `release/1/x`.
+    /// Branches that can be a base, besides the default branch. `release/*` covers `release/1`; only
+    /// `release/**` also covers `release/1/x`.
     #[serde(deserialize_with = "document::list")]
     pub trusted_branches: Vec<String>,
-    /// Where Gantry writes evidence: to EXECUTOR_LOG.md, or to a short log for each mission. Both are read.
+    /// Where Gantry writes evidence: to `EXECUTOR_LOG.md`, or with `per_mission` to a short log for each
+    /// mission in `.gitagent/evidence/`. Verify reads both under either value.
     pub evidence: EvidenceLogs,
-    /// What becomes of evidence that is older than the last change under the roots.
+    /// Whether evidence that is older than the last change under the roots fails, or gives a warning.
     pub stale_evidence: StaleEvidence,
-    /// The subject of each commit that Gantry makes, with `{text}` for its own words: "chore: {text}".
+    /// The subject of the commits that Gantry makes, with `{text}` for its own words, as in `"chore:
+    /// {text}"`.
     pub commit_subject: Option<CommitSubject>,
-    /// The gate of a change that has no mission. Without this key, such a change runs its skill's gate, and only if it
-    /// touches test files.
+    /// The gate of every change that has no mission. Without this key, such a change runs its skill's gate,
+    /// and only if it touches test files.
     pub gate_command: Option<String>,
-    /// How long a gate may run. The default is 30m.
+    /// How long a gate may run, such as `90s` or `1h 30m`. A bare number means seconds. The default is `30m`.
     pub gate_timeout: Option<TimeLimit>,
-    /// What becomes of a change that alters what the base's tests promise, or adds a suppression: a warning,
-    /// or a failure until a Planner approves it. `off` checks neither.
+    /// With `approve`, code that fails the base's tests and new suppressions fail until a Planner approves
+    /// them. With `warn` they give a warning. `off` checks neither, and lets silenced and disarmed tests
+    /// through too.
     pub changed_tests: ChangedTests,
-    /// Whether every change must keep to the rules of TARGET_ARCHITECTURE.yaml, with or without a mission.
+    /// Whether every change must keep to the layers of `TARGET_ARCHITECTURE.yaml`, with or without a mission.
     pub enforce_layers: bool,
-    /// Whether Tier 2 and 3 missions fail until a Planner has run `gantry audit`.
+    /// Whether a Tier 2 or Tier 3 mission fails until a Planner has run `gantry audit`.
     pub require_audit: bool,
-    /// For Tier 3, passes from two of these, of different providers, stand in for the audit.
+    /// Commands that review a Tier 3 mission. If those of two different providers pass, they stand in for its
+    /// audit.
     #[serde(deserialize_with = "document::list")]
     pub verifiers: Vec<Verifier>,
+    /// The settings of the ledger, from which other repositories learn which missions have passed.
     pub ledger: Ledger,
     /// Keys that Gantry does not act on. Reports name them.
     #[serde(flatten)]

@@ -10,22 +10,23 @@ use crate::file_path::file_name;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Contract {
-    /// Where edits are allowed. Each must lie under one of the skill's roots, or under the mission's `allow_paths`.
+    /// The paths that may be edited. Each must lie under one of the skill's roots, or under the mission's
+    /// `allow_paths`. An empty list means all of the skill's roots.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub tmvc_roots: Vec<String>,
     /// Paths that may be neither edited nor imported. `package.json#tests` stands for only the test parts of that file.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub forbidden_zones: Vec<String>,
-    /// The only packages that may be imported. Empty means any.
+    /// The only packages that may be imported. An empty list allows every package.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub allowed_imports: Vec<String>,
     /// Modules that may not be imported, built-in ones included.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub banned_imports: Vec<String>,
-    /// Permit `import(name)` and `require(name)`.
+    /// Whether a module's name may be computed, as in `import(name)`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub allow_dynamic_specifiers: bool,
-    /// Refuse relative and aliased imports that lead outside the roots.
+    /// Whether to refuse an import of the project's own code that leads outside the roots.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub strict_relative_imports: bool,
 }

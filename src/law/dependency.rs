@@ -10,15 +10,17 @@ use crate::text;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Dependency {
-    /// A git URL, or host/owner/name.
+    /// The other repository, as a git URL or as `host/owner/name`.
     pub repo: String,
+    /// The id of the mission there.
     pub msn_id: MissionId,
-    /// That repository's ledger. The default is refs/gxt/ledger.
+    /// The git ref of that repository's ledger. The default is `refs/gxt/ledger`.
     #[serde(default, rename = "ref", skip_serializing_if = "Option::is_none")]
     pub ledger_ref: Option<String>,
+    /// Conditions on that mission's newest receipt.
     #[serde(default)]
     pub require: Conditions,
-    /// Sealed, but not enforced.
+    /// OpenGantry's key. It is sealed, but not enforced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected_repository_hash: Option<String>,
 }
@@ -31,9 +33,12 @@ keyword! {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Conditions {
+    /// The verdict that the receipt must record.
     pub verify_status: Verified,
-    /// The receipt must be signed with a key that the base tracks, or that git trusts here.
+    /// Whether the receipt must be signed, with a key that your git trusts or that the base has in
+    /// `.gitagent/foreman/PLANNER.signing.*`.
     pub signed: bool,
+    /// How many days old the receipt may be.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_age_days: Option<u32>,
 }

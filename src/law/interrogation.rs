@@ -21,11 +21,17 @@ keyword! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Row {
+    /// The question's id, as `gantry interrogate` prints it.
     pub finding_id: String,
+    /// What the question is about.
     pub kind: GapKind,
+    /// The question as it was asked.
     pub question: String,
+    /// The answer that Gantry expected.
     pub hypothesis: String,
+    /// The answer that was given, word for word.
     pub operator_answer: String,
+    /// The architecture decision records that the answer cites, such as `ADR-0045`.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub adr_refs: Vec<String>,
 }

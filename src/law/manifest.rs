@@ -16,20 +16,25 @@ keyword! {
 /// An area of the repository that missions are routed to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Skill {
+    /// A description for readers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub desc: Option<String>,
+    /// How much review the skill's missions need. Above `Tier-1`, a Planner should audit the work.
     pub trust_threshold: Tier,
-    /// Where edits are allowed. Empty means anywhere but the zones.
+    /// The paths that its missions may edit. An empty list means anywhere but the zones.
     #[serde(deserialize_with = "document::list")]
     pub tmvc_roots: Vec<String>,
+    /// Paths that its missions may not edit. A mission with a contract may not import from them either.
     #[serde(deserialize_with = "document::list")]
     pub forbidden_zones: Vec<String>,
-    /// Gates approved for this skill. The first is the default.
+    /// The gates that are approved for this skill. A new mission gets the first unless it names another.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub gate_commands: Vec<String>,
-    /// Let a mission name another gate without being asked why, unless it proves nothing.
+    /// Whether `gantry legislate` accepts another gate without asking why. It still asks about a gate that
+    /// always passes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub any_gate: bool,
+    /// Modules that its missions may not import.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub banned_imports: Vec<String>,
 }
@@ -47,12 +52,14 @@ impl Skill {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Manifest {
+    /// The version of the format. `gantry init` writes `0.5.0`.
     pub schema_version: String,
+    /// The areas of the repository, each under its name.
     pub skills: IndexMap<String, Skill>,
-    /// Path prefixes, and the tier of touching each.
+    /// Paths, each with its level of risk. `gantry legislate` asks about an intent that names one.
     #[serde(default)]
     pub path_risks: IndexMap<String, Tier>,
-    /// Words that make an intent risky.
+    /// `gantry legislate` asks about an intent that holds one of these words.
     #[serde(default, deserialize_with = "document::list")]
     pub risk_keywords: Vec<String>,
     /// Further paths that count as law, which only a Planner may change.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::support::*;
 
 #[track_caller]
@@ -20,6 +22,79 @@ fn the_schemas_are_current() {
         let schema = p.sh(&format!("gantry schema {format}")) + "\n";
         assert_current(&format!("missions-schema/{format}.schema.json"), &schema);
     }
+}
+
+/// What `schema` stands for: the first of several alternatives, and a definition in place of its name.
+fn shape<'a>(root: &'a Value, schema: &'a Value) -> &'a Value {
+    match (schema["$ref"].as_str(), schema["anyOf"].get(0)) {
+        (Some(name), _) => shape(root, root.pointer(&name[1..]).expect(name)),
+        (None, Some(first)) => shape(root, first),
+        (None, None) => schema,
+    }
+}
+
+/// The values that a key may have, in words.
+fn values(root: &Value, schema: &Value) -> String {
+    let schema = shape(root, schema);
+    if let Some(words) = schema["enum"].as_array() {
+        return Vec::from_iter(words.iter().map(|word| format!("`{}`", word.as_str().unwrap()))).join(", ");
+    }
+    match schema["type"].as_str().or(schema["type"][0].as_str()) {
+        Some("array") => format!("list of {}s", values(root, &schema["items"])),
+        Some("object") if schema["properties"].is_null() => {
+            format!("map from name to {}", values(root, &schema["additionalProperties"]))
+        }
+        name => name.unwrap_or("any").to_owned(),
+    }
+}
+
+/// A table's row for each key of `object`, and for each key below those.
+fn key_rows(root: &Value, object: &Value, above: &str) -> String {
+    let mut rows = String::new();
+    for (name, schema) in object["properties"].as_object().into_iter().flatten() {
+        let (key, inner) = (format!("{above}{name}"), shape(root, schema));
+        let about = schema["description"].as_str().or(inner["description"].as_str());
+        let about = about.unwrap_or_else(|| panic!("`{key}` needs a doc comment")).replace('\n', " ");
+        // A schema lacks the default of a key that Gantry leaves out when it writes the file.
+        let (meaning, stated) = about.split_once(" The default is ").unwrap_or((&about, ""));
+        let is_required = object["required"].as_array().is_some_and(|keys| keys.contains(&name[..].into()));
+        let default = match &schema["default"] {
+            _ if is_required => "required".to_owned(),
+            Value::String(word) => format!("`{word}`"),
+            default if inner["type"] == "boolean" => format!("`{}`", *default == true),
+            _ => stated.trim_end_matches('.').to_owned(),
+        };
+        rows += &format!("| `{key}` | {} | {default} | {meaning} |\n", values(root, schema));
+        rows += &key_rows(root, inner, &format!("{key}."));
+        rows += &key_rows(root, shape(root, &inner["items"]), &format!("{key}[]."));
+        rows += &key_rows(root, shape(root, &inner["additionalProperties"]), &format!("{key}.<name>."));
+    }
+    rows
+}
+
+#[test]
+fn every_setting_is_listed() {
+    let p = Project::ungoverned("");
+    let mut page = "# Settings\n\n\
+        This page lists every key of the files that set Gantry's rules. It is generated from the JSON Schemas that\n\
+        `gantry schema <format>` prints, which are also in `missions-schema/`. [Files](files.md) has examples and the\n\
+        wildcards for paths, and the [glossary](../glossary.md) explains the terms. Runs have\n\
+        [settings of their own](runs.md#config).\n\n\
+        `a.b` is the key `b` inside `a`, and `a[].b` is the key `b` in each item of the list `a`. Such a key is\n\
+        required only where `a` is given.\n"
+        .to_owned();
+    for (format, title, place) in [
+        ("mission", "Mission", "A mission is a file in `.gitagent/missions/`. An unknown key is refused."),
+        ("manifest", "Manifest", "The manifest is `.gitagent/foreman/MANIFEST.yaml`."),
+        ("config", "Config", "The config is `.gitagent/config.yaml`, and is optional."),
+        ("policy", "Org policy", "An org policy is `ORG-POLICY.yaml`, in a repository of its own."),
+    ] {
+        let schema = p.run(&format!("gantry schema {format}")).json();
+        page +=
+            &format!("\n## {title}\n\n{place}\n\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n");
+        page += &key_rows(&schema, &schema, "");
+    }
+    assert_current("docs/reference/settings.md", &page);
 }
 
 #[test]

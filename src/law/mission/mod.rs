@@ -35,40 +35,50 @@ impl Adapter {
 pub struct Mission {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub format_version: Option<FormatVersion>,
+    /// The mission's id: `MSN-` and four digits.
     #[serde(alias = "msnId")]
     pub msn_id: MissionId,
-    /// What the work is for. Its first line is the mission's title.
+    /// What the work is for. Its first line is the mission's title. Without this key, the intent is the
+    /// comment that starts with `# Legislated intent:`, with the comment lines that directly follow it. That
+    /// comment may be wrapped differently after the stamp, but its words may not change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub intent: Option<String>,
     /// The words of the intent comment, in a mission that has no `intent`. Sealed.
     #[serde(skip)]
     pub intent_comment: Option<String>,
-    /// The manifest's skill that the work belongs to.
+    /// The skill of the manifest that the work belongs to.
     pub skill_key: String,
     /// The shell command that must pass.
     pub gate_command: String,
+    /// The things that must be true when the work is done, each with its evidence. An Executor may add a row,
+    /// but not one with a `text` or a `command`.
     #[serde(default, deserialize_with = "document::list")]
     pub trace_rows: Vec<TraceRow>,
     /// Text that the gate's output must contain.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate_success_substring: Option<String>,
+    /// The tool whose errors Gantry picks out of a failed gate's output. The default is `generic`.
     #[serde(default, skip_serializing_if = "Adapter::is_generic")]
     pub gate_adapter: Adapter,
-    /// Test files that the work may change, although the base's versions then fail.
+    /// Test files or folders whose old versions the work need not pass.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub may_change_tests: Vec<String>,
-    /// Whether the change's tests must fail on the base's code, and pass on the new.
+    /// Whether the work must bring a test that fails on the base's code, and passes on the new.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub prove: bool,
+    /// The questions that `gantry legislate` asked, and their answers.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub interrogation: Vec<interrogation::Row>,
+    /// The digest of `interrogation`, which `gantry legislate` writes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interrogation_sha256: Option<String>,
-    /// The paths that the gap analysis was told of. They grant nothing.
+    /// The paths that were given to `gantry legislate` with `--path`. They allow nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub declared_paths: Vec<String>,
+    /// Narrows what the skill and the org policy allow.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract: Option<Contract>,
+    /// The digest of `contract`. After an edit, `gantry legislate --reseal` writes it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contract_sha256: Option<String>,
     /// Paths that this mission may edit besides its roots. Never law, evidence, or a zone of the skill or
@@ -79,31 +89,32 @@ pub struct Mission {
     /// skill or the org policy bans.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub allow_imports: Vec<String>,
-    /// Another mission may have the same id. `gantry legislate --allow-duplicate` sets this.
+    /// Whether another mission may have the same id. `gantry legislate --allow-duplicate` sets this.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub allow_duplicate: bool,
+    /// Missions in other repositories that must have passed first.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "document::list")]
     pub depends_on: Vec<Dependency>,
-    /// Tests in another repository, which `gantry verify --fetch` runs.
+    /// Held-out tests, which lie in another repository. `gantry verify --fetch` runs them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holdout: Option<Holdout>,
     /// The words of a Markdown mission, which are sealed too.
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     #[schemars(skip)]
     pub prose: Vec<String>,
-    /// Sealed, but not enforced.
+    /// OpenGantry's key. It is sealed, but not enforced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kpi_gate: Option<Value>,
-    /// Sealed, but not enforced.
+    /// OpenGantry's key. It is sealed, but not enforced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub llm_verifiers: Option<Value>,
-    /// Sealed, but not enforced.
+    /// OpenGantry's key. It is sealed, but not enforced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub aggregators: Option<Value>,
-    /// Sealed, but not enforced.
+    /// OpenGantry's key. It is sealed, but not enforced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub upgrade_payload: Option<Value>,
-    /// Sealed, but not enforced.
+    /// OpenGantry's key. It is sealed, but not enforced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub virtual_capture: Option<Value>,
 }

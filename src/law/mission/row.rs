@@ -13,17 +13,19 @@ keyword! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TraceRow {
+    /// The row's number.
     pub dod_id: String,
-    /// What must be true when the work is done. Sealed.
+    /// What must be true when the work is done. It is sealed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
-    /// A shell command that shows it, and must pass besides the gate. Sealed.
+    /// A shell command that shows it, and must pass besides the gate. It is sealed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
-    /// Part of one line of EXECUTOR_LOG.md, verbatim.
+    /// Part of one line of the evidence log, word for word. Recording the evidence fills it in.
     pub trace_quote: String,
     /// That line's number, or other text that stands on it.
     pub anchor: String,
+    /// `PENDING` until the evidence is recorded. Only `PASS` passes.
     pub status: RowStatus,
 }
 

@@ -18,27 +18,36 @@ use super::mission::Adapter;
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Bundle {
+    /// The version of the format, such as `1.0.0`. Gantry reads 1.x.
     pub schema_version: String,
+    /// The organisation's name.
     pub org_id: String,
+    /// The policy's name.
     pub policy_id: String,
+    /// The policy's own version.
     pub version: String,
-    /// If there are any, one of them must sign the next commit that is pinned, and the first.
+    /// Who may publish the next version. A repository's pin can move only to a commit that one of them has
+    /// signed. A new policy's own list is used only if no signers are pinned yet.
     #[serde(default, deserialize_with = "document::list")]
     signers: Vec<Signer>,
-    /// Run besides each mission's own gate.
+    /// Commands that every change must pass, besides its own gate.
     #[serde(default, deserialize_with = "document::list")]
     pub mandatory_gates: Vec<MandatoryGate>,
+    /// Modules that no change may import.
     #[serde(default, deserialize_with = "document::list")]
     banned_imports: Vec<Ban>,
+    /// The weakest settings that a repository may have. This changes no setting: verify fails until the
+    /// repository's own config is at least as strict.
     #[serde(default)]
     config_floor: Floor,
+    /// Additions to each repository's manifest.
     #[serde(default)]
     pub manifest_constraints: Constraints,
-    /// Not enforced.
+    /// OpenGantry's key. It is not enforced.
     expected_digests: Option<Value>,
-    /// Not enforced.
+    /// OpenGantry's key. It is not enforced.
     kpi_thresholds: Option<Value>,
-    /// Not enforced.
+    /// OpenGantry's key. It is not enforced.
     producers: Option<Value>,
     /// The file as it was read, which is searched for misspelt keys.
     #[serde(skip)]
@@ -54,25 +63,33 @@ struct Signer {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MandatoryGate {
+    /// The gate's name.
     pub id: String,
+    /// The shell command that must pass.
     pub command: String,
+    /// The tool whose errors Gantry picks out of a failed gate's output.
     #[serde(default)]
     pub adapter: Adapter,
+    /// Text that the gate's output must contain.
     pub success_substring: Option<String>,
 }
 
 /// OpenGantry's `scope` is accepted. A ban holds under all of a mission's roots whatever it says.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 struct Ban {
+    /// The module's name.
     specifier: String,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Constraints {
+    /// Paths that no change may edit.
     #[serde(deserialize_with = "document::list")]
     pub forbidden_zones_add: Vec<String>,
+    /// Paths, each with its lowest level of risk. Only the questions and proposals for a new mission use it.
     pub path_risks_min: IndexMap<String, Tier>,
+    /// Paths that only a Planner may change.
     #[serde(deserialize_with = "document::list")]
     pub perimeter_protected_add: Vec<String>,
 }
@@ -81,15 +98,19 @@ pub struct Constraints {
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Floor {
+    /// The weakest `planner_signature`.
     planner_signature: Requirement,
+    /// The weakest `ledger.signature`.
     ledger_signature: Requirement,
+    /// The weakest `ledger.mode`.
     ledger_mode: LedgerMode,
+    /// Whether the config must have `require_audit: true`.
     require_audit: bool,
-    /// Not enforced.
+    /// OpenGantry's key. It is not enforced.
     receipt_signature: Option<Value>,
-    /// Not enforced.
+    /// OpenGantry's key. It is not enforced.
     flight_telemetry: Option<Value>,
-    /// Not enforced.
+    /// OpenGantry's key. It is not enforced.
     break_glass: Option<Value>,
 }
 
