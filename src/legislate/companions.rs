@@ -1,4 +1,7 @@
 //! What work on a path usually changes too: its tests, and the changelog.
+//!
+//! A file's tests are those in its package that bear its name. If there are none, they are the package's test
+//! folders, or a new test beside the file.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;

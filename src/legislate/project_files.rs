@@ -1,4 +1,9 @@
 //! The files of a project that are not its code, by the topic that they belong to.
+//!
+//! Docs open the Markdown files, the examples and the licence. Dependencies open the manifests, lock files
+//! and version files, and a release the manifests, lock files and changelogs. CI opens its settings, apart
+//! from Gantry's own jobs. What the gate checks opens the whole manifests, the gate's scripts, and the
+//! settings of tests and linters.
 
 use std::collections::{BTreeMap, BTreeSet};
 

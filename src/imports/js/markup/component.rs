@@ -1,4 +1,6 @@
 //! The script parts of Vue, Svelte and Astro files.
+//!
+//! Those are the script tags, in Svelte and Astro also the expressions in braces, and Astro's front matter.
 
 use std::ops::Range;
 use std::sync::LazyLock;

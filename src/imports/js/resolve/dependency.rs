@@ -1,4 +1,7 @@
 //! What the name of a package stands for, going by the package.json files around the importer.
+//!
+//! A dependency or an override is followed if it is a path, or starts with `npm:`, `jsr:`, `file:`, `link:`,
+//! `portal:`, `patch:`, `workspace:` or `catalog:`.
 
 use std::sync::Arc;
 

@@ -2,6 +2,9 @@
 //!
 //! Most of them write these into a tsconfig.json that git ignores, so they are worked out from the
 //! framework's conventions and from its config.
+//!
+//! They are SvelteKit's `$lib`, `kit.files` and `kit.alias`; Nuxt's `~`, `@`, `~~`, `@@`, `#shared`,
+//! `#server`, `srcDir` and `alias`; Vite's `resolve.alias`; Astro's `src/`; and Docusaurus's `@site`.
 
 use std::sync::Arc;
 

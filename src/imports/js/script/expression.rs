@@ -1,6 +1,10 @@
 //! The strings that the argument of a loader may give.
 //!
 //! `argument` tells by bytes alone where this can find none, so a form that is added here must be known there.
+//!
+//! Types, brackets, `,`, `=` and `await` hand a value on. `+` and templates join, and each branch of `?:`,
+//! `||`, `??` and `&&` counts. `String(…)` and `String.raw` count as computed too, since a program can
+//! redefine them. Any other call is only computed.
 
 use oxc_ast::ast::{
     AssignmentOperator, BinaryOperator, Expression, LogicalOperator, TemplateElement, TemplateLiteral,

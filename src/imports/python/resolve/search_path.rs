@@ -1,4 +1,8 @@
 //! The folders from which the files of one folder may import by an absolute name.
+//!
+//! They are the top of the repository, each project above the file, their `src` folders and those that their
+//! settings name, and the folder of the file's outermost package. A folder without `__init__.py` is one too,
+//! as are those above it that hold an entry point such as `manage.py`.
 
 use std::sync::Arc;
 

@@ -1,4 +1,6 @@
 //! What the settings of a project say about its modules. A file that is broken, or a template, says nothing.
+//!
+//! It reads the package folders of setuptools, Poetry, Hatch, PDM, uv and maturin, and pytest's `pythonpath`.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,7 @@
 //! The strings that the argument of a loader may give.
+//!
+//! `+` and f-strings join, and each branch of `if` and `or` counts. `cast(…)` and `str(…)` hand a value on,
+//! and count as computed too, since a program can redefine them.
 
 use tree_sitter::Node;
 

@@ -1,4 +1,8 @@
 //! Where a path leads: to a package, or to a file of the project.
+//!
+//! A first name is looked for in what the file declares or its globs open, and then among the dependencies of
+//! the nearest Cargo.toml, of every kind and platform. Any other name in lower case counts as a package that
+//! is yet to be added, unless a glob or a macro could have declared it.
 
 mod modules;
 mod outline;
