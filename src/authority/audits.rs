@@ -5,10 +5,11 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
-use super::{ActiveMission, Authority, BranchPoint, freshness, stack};
+use super::{ActiveMission, Authority, BranchPoint, Flaw, freshness, stack};
 use crate::finding::Result;
-use crate::git::{Change, Snapshot, TreeEntry};
+use crate::git::{Change, Commit, Snapshot, TreeEntry};
 use crate::law::approval::{self, AUDIT_TRAILER};
 use crate::law::sign_off::SignOff;
 use crate::law::{digest, layout};
@@ -58,6 +59,7 @@ pub fn auditor_of_change(authority: &Authority, changes: &[Change]) -> Result<Op
     for commit in authority.timeline.commits.iter().rev() {
         if approval::audited_change(commit).is_some_and(|theirs| theirs == *ours)
             && authority.counts(commit)?
+            && !was_taken_back(authority, commit, changes)?
         {
             return Ok(Some(commit.email(&authority.planners.mailmap)));
         }
@@ -95,12 +97,29 @@ fn auditor_of(content: &BranchPoint, mission: &ActiveMission) -> Result<Option<S
                 && !base
                     .parse()
                     .map_or(Ok(false), |base| freshness::undoes_the_base(content, &mission.scope, base))?
+                && !was_taken_back(authority, commit, &[recording(authority, commit, mission)?])?
             {
                 return Ok(Some(commit.email(&authority.planners.mailmap)));
             }
         }
     }
     Ok(None)
+}
+
+/// Whether one of `changes` has landed since `audit` was written, and the base has reverted it.
+fn was_taken_back(authority: &Authority, audit: &Arc<Commit>, changes: &[Change]) -> Result<bool> {
+    Ok(match authority.attribution().brought_back(audit, changes)? {
+        Some(Flaw::TakenBack { landing, .. }) => {
+            authority.repo.commit(landing)?.committed_at() >= audit.written_at()
+        }
+        _ => false,
+    })
+}
+
+/// The mission's file holds its evidence, so it lands with the work and is reverted with it.
+fn recording(authority: &Authority, audit: &Commit, mission: &ActiveMission) -> Result<Change> {
+    let new = authority.repo.snapshot(audit.id)?.entry(mission.path())?;
+    Ok(Change { path: mission.path().to_owned(), old: None, new })
 }
 
 /// The lines that the branch has added to the logs of `origin`.

@@ -18,6 +18,7 @@ pub mod emergencies;
 mod enactment;
 pub mod exemptions;
 pub mod freshness;
+pub mod handover;
 mod inferred_base;
 mod legislation;
 mod missions;

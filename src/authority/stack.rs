@@ -3,8 +3,6 @@
 //! That is the verdict that the missions would get if they landed one after another. So each path that has
 //! changed under its roots since must be the work of a later mission, which needs evidence of its own.
 
-use std::collections::HashSet;
-
 use super::timeline::files_of;
 use super::{ActiveMission, Authority, BranchPoint, roots_digest};
 use crate::finding::Result;
@@ -68,32 +66,6 @@ pub fn as_parent<'a, 'r>(
         }
     }
     Ok(Some(Parent { at_its_end, child }))
-}
-
-/// The paths that have been changed since `child` began, other than by a merge or a commit of one of `parents`.
-pub fn own_paths(
-    authority: &Authority,
-    child: &ActiveMission,
-    parents: &[&ActiveMission],
-) -> Result<HashSet<String>> {
-    let mut paths = HashSet::new();
-    // During a merge, what is uncommitted has come from the other side.
-    if authority.timeline.tips.len() == 1 {
-        paths.extend(authority.subject.uncommitted().map(str::to_owned));
-    }
-    let Some(start) = child.start(&authority.timeline)? else { return Ok(paths) };
-    let mut is_childs = authority.timeline.descendants_of(start);
-    for parent in parents {
-        for &position in parent.commits(&authority.timeline)? {
-            is_childs[position] = false;
-        }
-    }
-    for (commit, is_childs) in authority.timeline.commits.iter().zip(is_childs) {
-        if is_childs && commit.parents.len() == 1 {
-            paths.extend(authority.repo.touched(commit)?.into_iter().map(|change| change.path));
-        }
-    }
-    Ok(paths)
 }
 
 fn end_of(authority: &Authority, mission: &ActiveMission) -> Result<End> {

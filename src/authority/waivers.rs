@@ -74,7 +74,7 @@ impl<'r> Authority<'r> {
             && (NamedMissions::by(commit).is_empty() || says_so())
     }
 
-    fn attribution(&self) -> Attribution<'_, 'r> {
+    pub(super) fn attribution(&self) -> Attribution<'_, 'r> {
         let Self { timeline, planners, catalog, legislation, .. } = self;
         Attribution {
             timeline,

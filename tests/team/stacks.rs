@@ -248,13 +248,33 @@ fn a_squashed_child_is_shown_without_the_work_of_its_parent() {
 }
 
 #[test]
-fn an_edit_that_only_the_parent_allows_belongs_to_the_parent_unless_the_child_is_asked_for() {
+fn an_edit_that_only_the_parent_allows_passes_only_as_the_parents_own_work() {
+    for message in ["", "More", "[MSN-0002] More"] {
+        let p = stack("stale_evidence: warn", NARROW);
+        finish_child(&p, NEW_FILE);
+        p.sh(CHILD_WORK);
+        if !message.is_empty() {
+            p.commit(AGENT, message);
+        }
+        p.verify("--mission MSN-0002").fails("OUT_OF_SCOPE");
+        let undo = format!("git checkout {}", &p.sh("git log -1 --format=%H --grep='fix: more'")[..7]);
+        p.verify("").fails("OUT_OF_SCOPE").says("Mission: MSN-0001").says("--reseal MSN-0002").says(&undo);
+        p.sh(&format!("{undo} -- src/ui/view.ts"));
+        p.verify("").passes();
+    }
     let p = stack("stale_evidence: warn", NARROW);
     finish_child(&p, NEW_FILE);
     p.sh(CHILD_WORK);
-    p.commit(AGENT, "[MSN-0002] More");
-    p.verify("--changed-missions").passes().warns("TRACE_STALE");
-    p.verify("--mission MSN-0002").fails("OUT_OF_SCOPE");
-    p.on_main(|p| drop(p.sh("git merge -q --squash work")));
-    p.verify("--changed-missions").fails("OUT_OF_SCOPE");
+    p.commit(AGENT, "[MSN-0001] More");
+    p.verify("").passes().warns("TRACE_STALE");
+}
+
+#[test]
+fn missions_that_began_side_by_side_allow_each_others_commits() {
+    let p = Project::stamped();
+    p.sh(&format!("gantry legislate second --skill-key ui {NARROW} --commit"));
+    p.sh(&format!("{NEW_FILE} && gantry trace record"));
+    p.commit(AGENT, "Both");
+    finish_child(&p, CHILD_WORK);
+    p.verify("").passes();
 }

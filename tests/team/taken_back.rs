@@ -94,3 +94,19 @@ fn an_old_commit_is_neither_a_revert_nor_an_emergency() {
         assert_eq!(p.verify("").json["exit_code"], 0);
     }
 }
+
+#[test]
+fn an_audit_of_work_that_was_reverted_must_be_given_again() {
+    let p = Project::governed().with_config("require_audit: true").start("");
+    // The stamp lands ahead of the work, so the revert leaves the mission open and approved.
+    p.sh("git branch -f main");
+    p.work();
+    p.sh("gantry audit --yes");
+    p.verify("").passes();
+    squash_and_revert(&p, "work");
+    p.verify("").fails("AUDIT_REQUIRED");
+    p.sh_as(AN_AGENT, "git rebase -q main");
+    p.verify("").fails("AUDIT_REQUIRED");
+    p.sh("gantry audit --yes");
+    p.verify("").passes();
+}

@@ -3,7 +3,8 @@
 use super::law::undo_command;
 use super::{Input, commit_classes};
 use crate::authority::exemptions::Exemptions;
-use crate::authority::{ActiveMission, Authority, PathClass, stack};
+use crate::authority::handover::{Handovers, LaterWork};
+use crate::authority::{ActiveMission, Authority, PathClass, PathRules};
 use crate::ecosystem::{self, FileRole};
 use crate::finding::{Code, Finding, Result};
 use crate::gate::GatePlan;
@@ -21,13 +22,10 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     let exemptions = if input.open.is_empty() { Some(Exemptions::new(authority)?) } else { None };
     let waivers = authority.waivers()?;
     let without_mission = authority.rules(&[])?;
-    // The missions below one that was asked for allow their own work, and lend it nothing.
-    let asked_for = match input.open {
-        [child, parents @ ..] if authority.request.mission.is_some() && !parents.is_empty() => {
-            Some((stack::own_paths(authority, child, parents)?, authority.rules(&[child])?))
-        }
-        _ => None,
-    };
+    let handovers = Handovers::among(authority, input.open)?;
+    let current = handovers.current();
+    let current =
+        current.as_ref().map(|open| authority.rules(open).map(|rules| (open, rules))).transpose()?;
     let mut outcome = Outcome::of(Check::Scope, commit_classes::waiver_warnings(waivers));
     for change in &input.change.changes {
         if input.change.is_housekeeping(change)? || authority.is_planners_test(change)? {
@@ -43,13 +41,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         {
             continue;
         }
-        let (open, rules) = match &asked_for {
-            Some((own, rules)) if own.contains(&change.path) && !layout::is_evidence(&change.path) => {
-                (&input.open[..1], rules)
-            }
-            _ => (input.open, input.rules),
-        };
-        let class = match rules.classify_link(&change.path, target.as_deref()) {
+        let class = match input.rules.classify_link(&change.path, target.as_deref()) {
             PathClass::Free if waivers.broke_glass_on(&change.path) => PathClass::NeedsMission,
             PathClass::Evidence if change.new.is_some_and(|entry| !entry.is_regular()) => PathClass::Outside,
             PathClass::NeedsMission if exemptions.as_ref().is_some_and(|all| all.cover(change)) => {
@@ -57,15 +49,22 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
             }
             class => class,
         };
-        if matches!(class, PathClass::InRoots(_)) {
-            outcome.findings.extend(guarded_test_parts(input.authority, open, change)?);
-        }
         if class == PathClass::Free {
             outcome.details.push(Detail::Ungoverned(change.path.clone()));
         }
-        outcome
-            .findings
-            .extend(refusal(input, open, change, class).map(|finding| finding.in_file(&change.path)));
+        let refusal_by = |open: &[&ActiveMission], rules: &PathRules, later| {
+            refusal(input, open, change, rules.classify_link(&change.path, target.as_deref()), later)
+        };
+        // The history of a path is read only if the missions that allow every commit would refuse it.
+        let finding = if let (PathClass::InRoots(_), Some((open, rules))) = (&class, &current)
+            && refusal_by(open, rules, None)?.is_some()
+            && let Some(later) = handovers.later_work(&change.path)?
+        {
+            refusal_by(&later.answering, &authority.rules(&later.answering)?, Some(&later))?
+        } else {
+            refusal(input, input.open, change, class, None)?
+        };
+        outcome.findings.extend(finding.map(|finding| finding.in_file(&change.path)));
     }
     let catch_all = input.rules.catch_all_skills();
     if !outcome.details.is_empty() && !catch_all.is_empty() {
@@ -127,7 +126,13 @@ pub fn check_contract(input: &Input) -> Result<Option<Outcome>> {
     Ok(Some(outcome))
 }
 
-fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathClass) -> Option<Finding> {
+fn refusal(
+    input: &Input,
+    open: &[&ActiveMission],
+    change: &Change,
+    class: PathClass,
+    later: Option<&LaterWork>,
+) -> Result<Option<Finding>> {
     let happened = || format!("{} was {}", change.path, change.verb());
     let widen = || widening::for_path(input.authority, open, &change.path);
     let undo = || {
@@ -135,15 +140,20 @@ fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathC
             return "undo only what the work changed in it, since it holds the user's own settings"
                 .to_owned();
         }
+        let Some(LaterWork { parent, undone_in, .. }) = later else {
+            let source = change.old.map(|_| input.authority.merge_base);
+            return format!("undo it with `{}`", undo_command(&change.path, source));
+        };
         format!(
-            "undo it with `{}`",
-            undo_command(&change.path, change.old.map(|_| input.authority.merge_base))
+            "if it is more work on {parent}, commit it with the trailer \"Mission: {parent}\"; else undo it with `{}`",
+            undo_command(&change.path, *undone_in)
         )
     };
-    Some(match class {
+    Ok(Some(match class {
         // The law check and the seal answer for law and for missions.
-        PathClass::Law(None) | PathClass::MissionFile(_) => return None,
-        PathClass::InRoots(_) | PathClass::Evidence | PathClass::Free => return None,
+        PathClass::Law(None) | PathClass::MissionFile(_) => return Ok(None),
+        PathClass::Evidence | PathClass::Free => return Ok(None),
+        PathClass::InRoots(_) => return guarded_test_parts(input.authority, open, change),
         PathClass::Scratch => {
             let message = format!("{}, and git must not track it: it belongs to one checkout", happened());
             let untrack =
@@ -172,7 +182,7 @@ fn refusal(input: &Input, open: &[&ActiveMission], change: &Change, class: PathC
             };
             Finding::new(Code::MissionRequired, message, hint)
         }
-    })
+    }))
 }
 
 fn other_way(input: &Input) -> &'static str {
