@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures the release build, whole process, against the tools it is compared with, and prints the tables
 # of docs/reference/performance.md.
-# Usage: benches/run.sh [imports|verify|changed-tests|review|stamps|agent-hook|engine]…
+# Usage: benches/run.sh [imports|verify|changed-tests|review|stamps|history|agent-hook|engine]…
 # It needs npm, Python, hyperfine and GNU time. With GANTRY=<path> it measures that binary, and builds none.
 set -euo pipefail
 binary=${GANTRY:+$(realpath "$GANTRY")}
@@ -105,7 +105,7 @@ settle() {
     git status >/dev/null
 }
 
-[ $# -gt 0 ] || set -- imports verify changed-tests review stamps agent-hook engine
+[ $# -gt 0 ] || set -- imports verify changed-tests review stamps history agent-hook engine
 for name in "$@"; do
     # shellcheck source=/dev/null
     (source "$benches/$name.sh")

@@ -41,8 +41,7 @@ pub fn unaudited(repo: &Repo, planner_emails: Option<&str>) -> Result<Vec<Emerge
     let branches = repo.branches()?;
     let trusted = trusted::at_home(repo, &branches)?;
     let tips: Vec<Oid> = trusted.iter().map(|branch| branch.id).chain(repo.resolve("HEAD")?).collect();
-    let mentions =
-        if tips.is_empty() { Vec::new() } else { repo.commits_mentioning(&tips, break_glass::KEYWORD)? };
+    let mentions = repo.commits_mentioning(&tips, &[break_glass::KEYWORD])?;
     if mentions.is_empty() {
         return Ok(Vec::new());
     }

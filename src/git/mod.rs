@@ -68,6 +68,7 @@ pub use private_index::PrivateIndex;
 pub use refs::{Branch, Branches};
 pub use remote::push::PushError;
 pub use repo::Repo;
+pub use search::ListedCommit;
 pub use signature::Keyring;
 pub use snapshot::{Change, File, FolderVersion, Overlay, Snapshot};
 pub use spelling::{literal_pathspec, short};

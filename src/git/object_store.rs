@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use gix::objs::Find;
@@ -15,8 +15,14 @@ use crate::files;
 use crate::finding::{Context, Result};
 
 #[derive(Default)]
+pub(super) struct StoredTree {
+    pub bytes: Vec<u8>,
+    pub parsed: OnceLock<Arc<Tree>>,
+}
+
+#[derive(Default)]
 pub(super) struct Trees {
-    pub by_id: HashMap<Oid, Arc<Tree>>,
+    pub by_id: HashMap<Oid, Arc<StoredTree>>,
     pub bytes: usize,
 }
 

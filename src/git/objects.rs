@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gix::objs::CommitRef;
 
-use super::object_store::{Trees, lock};
+use super::object_store::{StoredTree, Trees, lock};
 use super::tree::Tree;
 use super::{Commit, EntryKind, Oid, Repo, TreeEntry};
 use crate::finding::{Context, Result};
@@ -140,20 +140,29 @@ impl Repo {
     }
 
     pub(super) fn tree(&self, id: Oid) -> Result<Arc<Tree>> {
-        /// Long histories would otherwise keep every tree that they ever had.
-        const MOST_BYTES: usize = 8 << 20;
+        let stored = self.stored_tree(id)?;
+        if let Some(tree) = stored.parsed.get() {
+            return Ok(tree.clone());
+        }
+        let tree = Tree::parse(id, &stored.bytes)?;
+        Ok(stored.parsed.get_or_init(|| Arc::new(tree)).clone())
+    }
+
+    pub(super) fn stored_tree(&self, id: Oid) -> Result<Arc<StoredTree>> {
+        /// Long histories would otherwise keep every tree that they ever had. Parsed, they take three times this.
+        const MOST_BYTES: usize = 4 << 20;
         if id.is_empty_tree() {
             return Ok(Arc::default());
         }
         if let Some(tree) = lock(&self.objects.trees).by_id.get(&id) {
             return Ok(tree.clone());
         }
-        let tree = Arc::new(Tree::parse(id, &self.object(id, "tree")?)?);
+        let tree = Arc::new(StoredTree { bytes: self.object(id, "tree")?, parsed: Default::default() });
         let mut trees = lock(&self.objects.trees);
         if trees.bytes >= MOST_BYTES {
             *trees = Trees::default();
         }
-        trees.bytes += tree.bytes_in_memory();
+        trees.bytes += tree.bytes.len();
         trees.by_id.insert(id, tree.clone());
         Ok(tree)
     }

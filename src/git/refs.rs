@@ -177,12 +177,16 @@ impl Repo {
         Ok(log.split('\0').map(str::to_owned).collect())
     }
 
-    /// The commits of `tips` whose message holds `text`, in any letter case. Newest first.
-    pub fn commits_mentioning(&self, tips: &[Oid], text: &str) -> Result<Vec<Oid>> {
-        let listing = (self.git().args(["rev-list", "--fixed-strings", "--regexp-ignore-case"]))
-            .arg(format!("--grep={text}"))
-            .args(tips.iter().map(Oid::to_string))
-            .arg("--");
+    /// The commits of `tips` whose message holds all of `texts`, in any letter case. Newest first.
+    pub fn commits_mentioning(&self, tips: &[Oid], texts: &[impl AsRef<str>]) -> Result<Vec<Oid>> {
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
+        let listing =
+            (self.git().args(["rev-list", "--fixed-strings", "--regexp-ignore-case", "--all-match"]))
+                .args(texts.iter().map(|text| format!("--grep={}", text.as_ref())))
+                .args(tips.iter().map(Oid::to_string))
+                .arg("--");
         listing.text()?.lines().map(|line| parse_id(line.as_bytes())).collect()
     }
 

@@ -1,28 +1,30 @@
-//! Finding commits by the paths that they change. Git does this, since it has the commit graph's filters.
+//! Searching the whole history. Git does this, since it can read the commit graph instead of the commits.
 
 use super::command::parse_id;
 use super::{Commit, Oid, Repo};
 use crate::finding::Result;
 
+pub struct ListedCommit {
+    pub id: Oid,
+    pub tree: Oid,
+    /// None at the edge of a shallow clone.
+    pub parents: Vec<Oid>,
+}
+
 impl Repo {
-    /// The commits of `tips`, other than merges, that change something in `folder`. Oldest first.
-    pub fn commits_changing(&self, tips: &[Oid], folder: &str) -> Result<Vec<Oid>> {
-        self.list_commits(tips, &["--full-history", "--no-merges", "--date-order"], &[folder])
-    }
-
-    /// The commits by which `tip` itself gained a change in one of `folders`: a merge stands for all that
-    /// it brought. Oldest first.
-    pub fn first_parents_changing(&self, tip: Oid, folders: &[&str]) -> Result<Vec<Oid>> {
-        self.list_commits(&[tip], &["--first-parent"], folders)
-    }
-
-    fn list_commits(&self, tips: &[Oid], options: &[&str], folders: &[&str]) -> Result<Vec<Oid>> {
+    /// The commits of `tips`, newest first, and children before parents.
+    pub fn list_commits(&self, tips: &[Oid]) -> Result<Vec<ListedCommit>> {
         if tips.is_empty() {
             return Ok(Vec::new());
         }
         let tips: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
-        let git = self.git().args(["rev-list", "--reverse"]).args(options).args(["--stdin", "--"]);
-        git.args(folders).input(tips).text()?.lines().map(|line| parse_id(line.as_bytes())).collect()
+        let git = self.git().args(["rev-list", "--date-order", "--no-commit-header", "--format=%H %T %P"]);
+        let parse = |line: &str| {
+            let mut ids = line.split_ascii_whitespace().map(|word| parse_id(word.as_bytes()));
+            let mut next = || ids.next().unwrap_or_else(|| parse_id(b""));
+            Ok(ListedCommit { id: next()?, tree: next()?, parents: ids.collect::<Result<_>>()? })
+        };
+        git.args(["--stdin", "--"]).input(tips).text()?.lines().map(parse).collect()
     }
 
     /// The path of each file that any branch has ever added to `folder`.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folder::{Folder, FolderSlot};
+use super::tree::Tree;
 use super::unpacked::Unpacked;
 use super::watch::{Question, Questions, Watch};
 use super::{EntryKind, Oid, Repo, TreeEntry};
@@ -379,7 +380,8 @@ impl<'r> Snapshot<'r> {
             if old == new {
                 continue;
             }
-            let (old, new) = (self.repo.tree(old)?, self.repo.tree(new)?);
+            let stored = [self.repo.stored_tree(new)?, self.repo.stored_tree(old)?];
+            let [old, new] = Tree::differing_parts([old, new], [&stored[1].bytes, &stored[0].bytes])?;
             for (key, old, new) in new.differences(&old) {
                 let path = [&prefix, key].concat();
                 match path.strip_suffix('/') {

@@ -128,6 +128,31 @@ impl Tree {
         }
     }
 
+    /// The entries between the first and the last in which two stored trees differ. A folder may list thousands of
+    /// missions, and a commit changes one of them, so only this part is parsed.
+    pub fn differing_parts(ids: [Oid; 2], [old, new]: [&[u8]; 2]) -> Result<[Self; 2]> {
+        // What is damaged counts as one entry, and is left to the parser.
+        let first_entry = |bytes: &[u8]| {
+            let end = memchr::memchr(0, bytes).map(|name_end| name_end + 1 + ids[0].as_bytes().len());
+            end.unwrap_or(bytes.len()).min(bytes.len())
+        };
+        let (same_start, mut start) = (common_length(old.chunks(64).zip(new.chunks(64))), 0);
+        while let next = start + first_entry(&old[start..])
+            && next < same_start
+        {
+            start = next;
+        }
+        let (old, new) = (&old[start..], &new[start..]);
+        let same_end = common_length(old.rchunks(64).zip(new.rchunks(64)));
+        let (mut old_rest, mut new_rest) = (old, new);
+        while old_rest.len() != new_rest.len() || old_rest.len() > same_end {
+            let longer = if old_rest.len() > new_rest.len() { &mut old_rest } else { &mut new_rest };
+            *longer = &longer[first_entry(longer)..];
+        }
+        let part = |id, bytes: &[u8]| Self::parse(id, &bytes[..bytes.len() - old_rest.len()]);
+        Ok([part(ids[0], old)?, part(ids[1], new)?])
+    }
+
     pub fn folder_count(&self) -> usize {
         self.folders
     }
@@ -136,10 +161,10 @@ impl Tree {
     pub fn subfolder(&self, key: &str) -> Option<(usize, Oid)> {
         self.find(key).map(|item| (item.folder_number as usize, item.entry.id))
     }
+}
 
-    pub fn bytes_in_memory(&self) -> usize {
-        size_of::<Self>() + self.keys.capacity() + self.items.capacity() * size_of::<Item>()
-    }
+fn common_length<'b>(chunks: impl Iterator<Item = (&'b [u8], &'b [u8])>) -> usize {
+    chunks.take_while(|(one, other)| one == other).map(|(one, _)| one.len()).sum()
 }
 
 #[cfg(test)]
@@ -154,11 +179,15 @@ mod tests {
         TreeEntry { kind, id: Oid::from([content; 20]) }
     }
 
-    fn parse<'n>(entries: impl IntoIterator<Item = (&'n [u8], TreeEntry)>) -> Result<Tree> {
+    fn stored<'n>(entries: impl IntoIterator<Item = (&'n [u8], TreeEntry)>) -> Vec<u8> {
         let line = |(name, entry): (&[u8], TreeEntry)| {
             [entry.kind.mode().as_bytes(), b" ", name, b"\0", entry.id.as_bytes()].concat()
         };
-        Tree::parse(Oid::from([0; 20]), &Vec::from_iter(entries.into_iter().flat_map(line)))
+        entries.into_iter().flat_map(line).collect()
+    }
+
+    fn parse<'n>(entries: impl IntoIterator<Item = (&'n [u8], TreeEntry)>) -> Result<Tree> {
+        Tree::parse(Oid::from([0; 20]), &stored(entries))
     }
 
     #[test]
@@ -183,6 +212,25 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn the_differing_parts_hold_every_difference(
+            old in prop::collection::btree_map("[a-f]{1,2}", 0..2u8, 0..30),
+            edits in prop::collection::vec(("[a-f]{1,2}", prop::option::of(0..2u8)), 0..3),
+        ) {
+            let mut new = old.clone();
+            for (name, content) in edits {
+                match content {
+                    Some(content) => new.insert(name, content),
+                    None => new.remove(&name),
+                };
+            }
+            let [old, new] = [&old, &new].map(|map| stored(map.iter().map(|(name, &id)| (name.as_bytes(), entry(EntryKind::File, id)))));
+            let id = Oid::from([0; 20]);
+            let [old_part, new_part] = Tree::differing_parts([id; 2], [&old, &new]).unwrap();
+            let [old, new] = [&old, &new].map(|bytes| Tree::parse(id, bytes).unwrap());
+            prop_assert_eq!(new_part.differences(&old_part), new.differences(&old));
+        }
 
         #[test]
         fn lookups_and_differences_agree_with_a_map(old in folder_contents(), new in folder_contents()) {

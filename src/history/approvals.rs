@@ -1,19 +1,18 @@
 //! Who stamped and audited each mission. A Planner's own commit is asked first, and then the sign-offs.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
-use super::record::{ApprovalEvent, ApprovalProof, MissionHistory, position};
-use super::versions::{Versions, changes_by};
+use super::changes::History;
+use super::record::{ApprovalEvent, ApprovalProof, Records};
+use super::sign_offs::Logs;
 use crate::authority::emergencies;
 use crate::finding::Result;
-use crate::git::{Commit, File, Oid, Repo, Snapshot};
+use crate::git::{Commit, Oid, Repo, Snapshot};
 use crate::law::mission::MissionId;
 use crate::law::naming::NamedMissions;
 use crate::law::planners::Planners;
 use crate::law::sign_off::{Act, SignOff};
-use crate::law::{approval, catalog, layout};
-use crate::text;
+use crate::law::{approval, catalog};
 
 impl ApprovalEvent {
     fn of_commit(commit: &Commit, planners: &Planners) -> Self {
@@ -26,30 +25,30 @@ impl ApprovalEvent {
     }
 }
 
+/// The commits that audit a mission or tell of an audit, newest first.
+pub fn possible_audits(repo: &Repo, tips: &[Oid], only: Option<MissionId>) -> Result<Vec<Oid>> {
+    let texts = [approval::AUDIT_TRAILER.to_owned()].into_iter().chain(only.map(|id| id.to_string()));
+    repo.commits_mentioning(tips, &Vec::from_iter(texts))
+}
+
 pub fn fill_in(
-    repo: &Repo,
-    tips: &[Oid],
-    versions: &Versions,
+    work_tree: &Snapshot,
+    history: &History,
+    possible_audits: &[Oid],
     planner_emails: Option<&str>,
-    records: &mut [MissionHistory],
+    records: &mut Records,
 ) -> Result<()> {
-    if records.is_empty() || tips.is_empty() {
-        return Ok(());
-    }
+    let repo = work_tree.repo;
     // Broken law is for verify to report. The missions can still be listed.
     let Ok(Some(planners)) = emergencies::planners(repo, planner_emails) else { return Ok(()) };
-    let squashes = add_stamps(repo, tips, versions, &planners, records)?;
-    let in_messages = add_audits(repo, tips, &planners, records)?;
+    let squashes = add_stamps(repo, history, &planners, records)?;
+    let in_messages = add_audits(repo, possible_audits, &planners, records)?;
 
-    let (work_tree, mut logs) = (repo.work_tree()?.0, Logs::default());
-    for (record, squash) in records.iter_mut().zip(squashes) {
+    let mut logs = Logs::new(work_tree);
+    for (record, squash) in records.all.iter_mut().zip(squashes) {
         let Some(file) = &record.listed.file else { continue };
-        let mut holders = record.holders.iter().map(|&id| repo.snapshot(id)).collect::<Result<Vec<_>>>()?;
-        holders.extend(record.is_here.then(|| work_tree.clone()));
-        let mut sign_offs = Vec::from_iter(in_messages.iter().filter(|s| s.mission == file.id()).cloned());
-        for files in &holders {
-            sign_offs.extend(logs.sign_offs(files, file.id())?);
-        }
+        let mut sign_offs = in_messages.get(&file.id()).cloned().unwrap_or_default();
+        sign_offs.extend(logs.sign_offs(record, file.id())?);
         sign_offs.sort_by_key(|sign_off| sign_off.time);
 
         let signed_stamp = sign_offs.iter().find(|sign_off| sign_off.act == Act::Stamp);
@@ -72,25 +71,24 @@ pub fn fill_in(
 /// one for each record.
 fn add_stamps(
     repo: &Repo,
-    tips: &[Oid],
-    versions: &Versions,
+    history: &History,
     planners: &Planners,
-    records: &mut [MissionHistory],
+    records: &mut Records,
 ) -> Result<Vec<Option<ApprovalEvent>>> {
-    let mut squashes = vec![None; records.len()];
-    for id in repo.commits_changing(tips, layout::MISSIONS)? {
-        let commit = repo.commit(id)?;
-        if !planners.lists_author(&commit) {
-            continue;
-        }
-        for change in changes_by(repo, &commit, layout::MISSIONS)?.unwrap_or_default() {
-            let Some(file) = versions.read(repo, &change.path, change.new)? else { continue };
-            let Some(index) = position(records, &file) else { continue };
-            if records[index].stamp.is_some() || squashes[index].is_some() || !planners.made(&commit)? {
+    let mut squashes = vec![None; records.all.len()];
+    for changes in history.commits.iter().filter(|changes| !changes.is_merge) {
+        for file in &changes.written {
+            let Some(index) = records.position(file) else { continue };
+            if records.all[index].stamp.is_some() || squashes[index].is_some() {
                 continue;
             }
-            if !catalog::has_evidence(&repo.snapshot(id)?, &file)? {
-                records[index].stamp = Some(ApprovalEvent::of_commit(&commit, planners));
+            let commit = repo.commit(changes.id)?;
+            // The oldest commit of a shallow clone only seems to have written its files.
+            if changes.first_parent != commit.parents.first().copied() || !planners.made(&commit)? {
+                continue;
+            }
+            if !catalog::has_evidence(&repo.snapshot(commit.id)?, file)? {
+                records.all[index].stamp = Some(ApprovalEvent::of_commit(&commit, planners));
             } else if NamedMissions::by(&commit).includes(file.id()) {
                 squashes[index] = Some(ApprovalEvent::of_commit(&commit, planners));
             }
@@ -102,58 +100,36 @@ fn add_stamps(
 /// Gives each record the commits that audit it. Returns the sign-offs that squashes have kept in their messages.
 fn add_audits(
     repo: &Repo,
-    tips: &[Oid],
+    possible_audits: &[Oid],
     planners: &Planners,
-    records: &mut [MissionHistory],
-) -> Result<Vec<SignOff>> {
-    let mut in_messages = Vec::new();
-    for id in repo.commits_mentioning(tips, approval::AUDIT_TRAILER)?.into_iter().rev() {
+    records: &mut Records,
+) -> Result<HashMap<MissionId, Vec<SignOff>>> {
+    let mut in_messages: HashMap<MissionId, Vec<SignOff>> = HashMap::new();
+    for &id in possible_audits.iter().rev() {
         let commit = repo.commit(id)?;
         if !approval::is_audit(&commit) {
-            in_messages.extend(SignOff::all_in(&commit.body));
+            for sign_off in SignOff::all_in(&commit.body) {
+                in_messages.entry(sign_off.mission).or_default().push(sign_off);
+            }
             continue;
         }
         if !planners.made(&commit)? {
             continue;
         }
-        let (audited, files) = (approval::missions_audited_in(&commit), repo.snapshot(id)?);
         let event = ApprovalEvent::of_commit(&commit, planners);
-        for record in
-            records.iter_mut().filter(|record| record.listed.id.is_some_and(|id| audited.contains(&id)))
-        {
-            let path = record.landing.as_ref().map_or(&record.listed.path, |landing| &landing.path);
-            // A rebase leaves copies of one audit on several branches.
-            let is_known =
-                record.audits.iter().any(|audit| audit.email == event.email && audit.time == event.time);
-            if !is_known && files.entry(path)?.is_some() {
-                record.audits.push(event.clone());
+        for mission in approval::missions_audited_in(&commit) {
+            let positions = records.with_id(mission).to_vec();
+            for &position in &positions {
+                let record = &mut records.all[position];
+                let path = record.landing.as_ref().map_or(&record.listed.path, |landing| &landing.path);
+                // A rebase leaves copies of one audit on several branches.
+                let is_known =
+                    record.audits.iter().any(|audit| audit.email == event.email && audit.time == event.time);
+                if !is_known && (positions.len() == 1 || repo.snapshot(id)?.entry(path)?.is_some()) {
+                    record.audits.push(event.clone());
+                }
             }
         }
     }
     Ok(in_messages)
-}
-
-/// Reads each version of a log once.
-#[derive(Default)]
-struct Logs(HashMap<Oid, Vec<SignOff>>);
-
-impl Logs {
-    fn sign_offs(&mut self, files: &Snapshot, mission: MissionId) -> Result<Vec<SignOff>> {
-        let mut logs = files.files_under(layout::AUDIT_NOTES)?;
-        for path in layout::logs_of(mission) {
-            logs.extend(files.entry(&path)?.map(|entry| File { path, entry }));
-        }
-        let mut found = Vec::new();
-        for log in logs.iter().filter(|log| log.entry.is_regular()) {
-            let all = match self.0.entry(log.entry.id) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(place) => {
-                    let bytes = files.read_source_within(log, Snapshot::MAX_FILE_BYTES)?.unwrap_or_default();
-                    place.insert(SignOff::all_in_log(&text::decode(&bytes)))
-                }
-            };
-            found.extend(all.iter().filter(|sign_off| sign_off.mission == mission).cloned());
-        }
-        Ok(found)
-    }
 }

@@ -1,14 +1,13 @@
 //! Where missions landed. This follows a trusted branch's files and not its messages, which a squash may drop.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::versions::{Versions, changes_by};
+use super::changes::History;
 use crate::finding::Result;
 use crate::git::{Branch, Commit, Oid, Repo};
+use crate::law::catalog;
 use crate::law::mission::{MissionFile, MissionId};
-use crate::law::{catalog, layout};
 
 pub struct MissionLanding {
     /// As a user writes it: `origin/main`.
@@ -19,13 +18,21 @@ pub struct MissionLanding {
     pub path: String,
     /// The commit by which the branch gained the mission, or at which the mission was last reopened.
     pub(super) opened: Oid,
-    pub(super) tip: Oid,
+    /// The branch's own commits, oldest first, and the place of `commit` among them.
+    line: (Arc<[Oid]>, usize),
+}
+
+impl MissionLanding {
+    /// The branch's own commits since, oldest first.
+    pub(super) fn later_commits(&self) -> &[Oid] {
+        &self.line.0[self.line.1 + 1..]
+    }
 }
 
 /// One mission's way along one branch.
 pub struct Trail {
     /// The last version.
-    pub file: Rc<MissionFile>,
+    pub file: Arc<MissionFile>,
     /// Whether the tip still has it.
     pub is_present: bool,
     pub landing: Option<MissionLanding>,
@@ -34,29 +41,21 @@ pub struct Trail {
 }
 
 /// Every mission that `branch` has or once had.
-pub fn trails(repo: &Repo, branch: &Branch, versions: &Versions) -> Result<Vec<Trail>> {
+pub fn trails(repo: &Repo, branch: &Branch, history: &History) -> Result<Vec<Trail>> {
     let mut trails: BTreeMap<MissionId, Vec<Trail>> = BTreeMap::new();
-    for id in repo.first_parents_changing(branch.id, &[layout::MISSIONS, layout::RUNS])? {
-        let (commit, files) = (repo.commit(id)?, repo.snapshot(id)?);
-        let own_changes = changes_by(repo, &commit, layout::MISSIONS)?;
-        // What the oldest commit of a shallow clone holds may have landed at any time before it.
-        let is_edge = own_changes.is_none();
-        let changes = match own_changes {
-            Some(changes) => changes,
-            None => files.changes_under(layout::MISSIONS, &repo.empty_snapshot())?,
-        };
-        let runs = changes_by(repo, &commit, layout::RUNS)?.unwrap_or_default();
-        let mut touched =
-            Vec::from_iter(runs.iter().filter_map(|run| layout::mission_of_run_record(&run.path)));
-
-        for change in &changes {
-            let Some(old) = versions.read(repo, &change.path, change.old)? else { continue };
-            for trail in trails.entry(old.id()).or_default().iter_mut() {
-                trail.is_present &= trail.file.path != change.path;
+    let mut id_at: HashMap<&str, MissionId> = HashMap::new();
+    let commits = history.first_parents(branch.id);
+    let line = Arc::from_iter(commits.iter().map(|commit| commit.id));
+    for (place, changes) in commits.into_iter().enumerate() {
+        let (id, mut touched) = (changes.id, changes.recorded.clone());
+        for path in &changes.left {
+            for trail in id_at.remove(&**path).and_then(|old| trails.get_mut(&old)).into_iter().flatten() {
+                trail.is_present &= trail.file.path != *path;
             }
         }
-        for change in &changes {
-            let Some(file) = versions.read(repo, &change.path, change.new)? else { continue };
+        for file in &changes.written {
+            id_at.insert(&file.path, file.id());
+            let file = file.clone();
             touched.push(file.id());
             let of_id = trails.entry(file.id()).or_default();
             match of_id
@@ -74,15 +73,18 @@ pub fn trails(repo: &Repo, branch: &Branch, versions: &Versions) -> Result<Vec<T
             }
         }
         for mission in touched {
-            for trail in trails.entry(mission).or_default().iter_mut().filter(|trail| trail.is_present) {
+            for trail in trails.get_mut(&mission).into_iter().flatten().filter(|trail| trail.is_present) {
+                let (commit, files) = (repo.commit(id)?, repo.snapshot(id)?);
+                // What the oldest commit of a shallow clone holds may have landed at any time before it.
+                let is_edge = changes.first_parent.is_none() && !commit.parents.is_empty();
                 let is_finished = catalog::has_evidence(&files, &trail.file)?;
                 if is_finished && !trail.is_finished && !is_edge {
                     trail.landing = Some(MissionLanding {
                         branch: branch.label.clone(),
-                        commit: commit.clone(),
+                        commit,
                         path: trail.file.path.clone(),
                         opened: trail.opened,
-                        tip: branch.id,
+                        line: (Arc::clone(&line), place),
                     });
                 } else if trail.is_finished && !is_finished {
                     (trail.landing, trail.opened) = (None, id);

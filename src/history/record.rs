@@ -1,11 +1,13 @@
 //! All that is known of one mission.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 
 use super::landing::MissionLanding;
 use crate::git::Oid;
 use crate::law::catalog;
-use crate::law::mission::MissionFile;
+use crate::law::mission::{MissionFile, MissionId};
 use crate::law::progress::{Listed, MissionState};
 
 /// One mission, wherever it is.
@@ -19,7 +21,7 @@ pub struct MissionHistory {
     /// Oldest first.
     pub audits: Vec<ApprovalEvent>,
     pub landing: Option<MissionLanding>,
-    /// The commits whose logs may have its sign-offs.
+    /// The tips of the branches whose logs may have its sign-offs.
     pub(super) holders: Vec<Oid>,
 }
 
@@ -57,8 +59,34 @@ pub enum ApprovalProof {
     SignOff,
 }
 
-/// The position of the record for `file`. One at its very path comes first.
-pub fn position(records: &[MissionHistory], file: &MissionFile) -> Option<usize> {
-    let at_path = records.iter().position(|record| record.listed.path == file.path && record.is(file));
-    at_path.or_else(|| records.iter().position(|record| record.is(file)))
+#[derive(Default)]
+pub struct Records {
+    pub all: Vec<MissionHistory>,
+    by_id: HashMap<MissionId, Vec<usize>>,
+    /// The files of the work tree that are no valid missions, by path.
+    invalid: HashMap<String, usize>,
+}
+
+impl Records {
+    pub fn add(&mut self, record: MissionHistory) -> usize {
+        let position = self.all.len();
+        if record.listed.file.is_none() {
+            self.invalid.insert(record.listed.path.clone(), position);
+        }
+        if let Some(id) = record.listed.id {
+            self.by_id.entry(id).or_default().push(position);
+        }
+        self.all.push(record);
+        position
+    }
+
+    pub fn with_id(&self, id: MissionId) -> &[usize] {
+        self.by_id.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The position of the record for `file`. One at its very path comes first.
+    pub fn position(&self, file: &MissionFile) -> Option<usize> {
+        let candidates = self.invalid.get(&file.path).into_iter().chain(self.with_id(file.id())).copied();
+        candidates.filter(|&at| self.all[at].is(file)).min_by_key(|&at| self.all[at].listed.path != file.path)
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::changes::History;
 use super::landing::{self, MissionLanding};
-use super::versions::Versions;
 use crate::authority::{Authority, Request, squashed, trusted};
 use crate::background::{Background, DiffLength};
 use crate::finding::{Code, Result};
@@ -89,15 +89,15 @@ fn first_of_series(repo: &Repo, id: MissionId, landing: &MissionLanding) -> Resu
 
 /// The evidence may be followed by more commits of the mission, and by its audit.
 fn last_of_series(repo: &Repo, id: MissionId, landing: &MissionLanding) -> Result<Oid> {
-    let mut later = Vec::new();
-    let mut commit = repo.commit(landing.tip)?;
-    while let Some(&parent) = commit.parents.first().filter(|_| commit.id != landing.commit.id) {
-        later.push(std::mem::replace(&mut commit, repo.commit(parent)?));
+    let mut last = landing.commit.id;
+    for &next in landing.later_commits() {
+        let commit = repo.commit(next)?;
+        if !NamedMissions::by(&commit).includes(id) && !approval::missions_audited_in(&commit).contains(&id) {
+            break;
+        }
+        last = next;
     }
-    let belongs = |commit: &&Arc<Commit>| {
-        NamedMissions::by(commit).includes(id) || approval::missions_audited_in(commit).contains(&id)
-    };
-    Ok(later.iter().rev().take_while(belongs).last().map_or(landing.commit.id, |commit| commit.id))
+    Ok(last)
 }
 
 /// The tip of the branch that was squashed into the landing, if this clone still has it. That is a branch
@@ -150,9 +150,11 @@ pub fn explain_landed(authority: &Authority, report: &mut Report) -> Result<()> 
 
 /// Where the mission landed, and what to run.
 fn landing_advice(repo: &Repo, file: &MissionFile) -> Result<Option<(String, String)>> {
-    let (branches, versions) = (repo.branches()?, Versions::default());
-    for branch in trusted::at_home(repo, &branches)? {
-        let trails = landing::trails(repo, branch, &versions)?.into_iter();
+    let branches = repo.branches()?;
+    let trusted = trusted::at_home(repo, &branches)?;
+    let history = History::read(repo, &Vec::from_iter(trusted.iter().map(|it| it.id)), Some(file.id()))?;
+    for branch in trusted {
+        let trails = landing::trails(repo, branch, &history)?.into_iter();
         let mut own = trails.filter(|trail| catalog::is_same_mission(&trail.file, file));
         let Some(landing) = own.find_map(|trail| trail.landing) else { continue };
         let Some(replay) = Replay::of(repo, file.id(), &landing)? else { continue };

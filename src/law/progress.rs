@@ -1,11 +1,13 @@
 //! How far each mission has come.
 
+use std::collections::HashMap;
+
 use super::catalog::{self, Catalog};
 use super::mission::{MissionFile, MissionId};
-use super::pin;
+use super::{layout, pin};
 use crate::file_path::file_name;
 use crate::finding::Result;
-use crate::git::Repo;
+use crate::git::{Oid, Repo, Snapshot};
 
 keyword! {
     MissionState {
@@ -30,9 +32,9 @@ pub struct Listed {
     pub is_pinned: bool,
 }
 
-/// The missions in the work tree.
-pub fn list(repo: &Repo) -> Result<Vec<Listed>> {
-    let (files, head) = repo.work_tree()?;
+/// The missions of the work tree, which has `files` and lies on `head`. With `only`, just those that have this id.
+pub fn list(files: &Snapshot, head: Option<Oid>, only: Option<MissionId>) -> Result<Vec<Listed>> {
+    let repo = files.repo;
     let committed = head.map_or(Ok(repo.empty_snapshot()), |head| repo.snapshot(head))?;
     let landed = match repo.default_branch()? {
         Some(default) if default.remote.is_some() || !default.is_checked_out => repo.snapshot(default.id)?,
@@ -40,24 +42,27 @@ pub fn list(repo: &Repo) -> Result<Vec<Listed>> {
     };
     let pin = pin::read(repo);
     let catalog = Catalog::default();
-    let on_default = catalog.list(&landed)?;
-    let mut listed = Vec::new();
-    for (path, id) in catalog.list(&files)? {
-        let file = catalog::read_if_valid(&files, &path)?;
-        // An archived mission has another path than on the default branch.
-        let mut landed_path = &path;
-        for (other, _) in on_default.iter().filter(|(_, other)| *other == id) {
-            if file_name(other) == file_name(&path) && files.entry(other)?.is_none() {
-                landed_path = other;
-            }
+    let mut by_name = HashMap::new();
+    for file in landed.files_under(layout::MISSIONS)? {
+        if files.entry(&file.path)?.is_none() {
+            by_name.insert((file_name(&file.path).to_owned(), catalog.id_in(&landed, &file)?), file.path);
         }
+    }
+    let mut listed = Vec::new();
+    for (path, id) in catalog.list(files)?.into_iter().filter(|(_, id)| only.is_none() || *id == only) {
+        let file = catalog.read_if_valid(files, &path)?;
+        // An archived mission has another path than on the default branch.
+        let landed_path = by_name.get(&(file_name(&path).to_owned(), id)).unwrap_or(&path);
+        let is_complete = |files, path| {
+            catalog.read_if_valid(files, path)?.map_or(Ok(false), |file| catalog::has_evidence(files, &file))
+        };
         let state = if file.is_none() {
             MissionState::Invalid
         } else if committed.entry(&path)?.is_none() && committed.entry(landed_path)?.is_none() {
             MissionState::Draft
-        } else if !catalog::is_complete(&files, &path)? {
+        } else if !is_complete(files, &path)? {
             MissionState::Open
-        } else if catalog::is_complete(&landed, landed_path)? {
+        } else if is_complete(&landed, landed_path)? {
             MissionState::Closed
         } else {
             MissionState::Recorded
