@@ -16,6 +16,9 @@ fn guide(name: &str) -> String {
 fn home() -> Project {
     let p = Project::ungoverned("");
     p.needs("pytest");
+    // Each checkout gets a copy of the active environment, so this one only points at the one that has pytest.
+    p.sh(r#"python3 -m venv --without-pip ~/venv && cd ~/venv/lib/python*/site-packages &&
+        python3 -c 'import pytest; print(pytest.__path__[0] + "/..")' > pytest.pth"#);
     install_claude(&p);
     p.at("..")
 }

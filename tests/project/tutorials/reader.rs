@@ -11,12 +11,14 @@ pub fn install_claude(p: &Project) {
     p.script("../bin/claude", &format!("#!/bin/sh\nsh ~/agent.sh; echo '{result}'\n"));
 }
 
-/// Stand-ins in `~/bin` come first, and `~/work.sh` runs in place of a line that begins with `# Now the agent works`.
+/// `~/bin` and `~/venv` come first on PATH, and `~/work.sh` runs in place of a line `# Now the agent works`.
 pub fn type_in(p: &Project, block: &str) -> Ran {
     let block = Regex::new("(?m)^# Now the agent works.*$").unwrap().replace_all(block, "sh ~/work.sh");
     // `set -e` overlooks a failure on the left of `&&`.
     let block = block.replace(" && ", "; ");
-    p.run(&format!("PATH=~/bin:$PATH; yes | (exec 2>&1; set -e; trap 'pwd > ~/folder' EXIT\n{block}\n)"))
+    p.run(&format!(
+        "PATH=~/bin:~/venv/bin:$PATH; yes | (exec 2>&1; set -e; trap 'pwd > ~/folder' EXIT\n{block}\n)"
+    ))
 }
 
 /// Types each `sh` block, in the folder where the one before it ended.
