@@ -9,6 +9,12 @@ pub fn folder_of(path: &str) -> &str {
     &path[..last_slash(path).unwrap_or(0)]
 }
 
+/// The file's name up to its first dot.
+pub fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.split_once('.').map_or(name, |(stem, _)| stem)
+}
+
 /// What follows the last dot of the file's name.
 pub fn ending(path: &str) -> Option<&str> {
     file_name(path).rsplit_once('.').map(|(_, ending)| ending)

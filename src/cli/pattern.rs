@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Exit, context, environment, output};
+use crate::file_path::file_name;
 use crate::finding::{Code, Finding, Result, fail};
 use crate::law::disk;
 use crate::pattern::library::{Library, PROJECT_FOLDER};
@@ -144,7 +145,7 @@ fn list(library: &Library, as_json: bool) {
 
 fn fork(library: &Library, pattern: &str, name: Option<String>, with_prompts: bool) -> Result<()> {
     let (project, sources) = (project()?, library.gather(pattern)?);
-    let name = name.unwrap_or_else(|| pattern.rsplit('/').next().unwrap_or(pattern).to_owned());
+    let name = name.unwrap_or_else(|| file_name(pattern).to_owned());
     let name = name.strip_suffix(".toml").unwrap_or(&name);
     let path = format!("{PROJECT_FOLDER}/patterns/{name}.toml");
     if !pattern::template::is_name(name) || project.join(&path).symlink_metadata().is_ok() {

@@ -11,6 +11,7 @@ use super::manager::{self, Manager};
 use super::read;
 use super::{CLIENT, Hook, SERVER};
 use crate::atomic::LockedFolder;
+use crate::file_path::folder_of;
 use crate::finding::{Code, Context, Result, fail};
 use crate::git::Repo;
 use crate::os;
@@ -212,7 +213,7 @@ impl HookSlot {
         }
         if let Some(listed) = &self.listed_as {
             repo.exclude(listed)?;
-            repo.exclude(&format!("{}.before-gantry", listed.rsplit_once('/').unwrap_or_default().0))?;
+            repo.exclude(&format!("{}.before-gantry", folder_of(listed)))?;
         }
         if is_occupied {
             self.keep().trying_to(format_args!("write {}", kept.display()))?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::js::script::isolate::Parsers;
 use super::site::{Site, Wanted};
-use crate::file_path::{below, file_name};
+use crate::file_path::below;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;
@@ -86,11 +86,6 @@ pub trait Language: Sync {
     fn files_that_may_define(&self, _specifier: &str) -> Vec<String> {
         Vec::new()
     }
-}
-
-/// What follows the last dot in the name of the file at `path`.
-pub fn ending(path: &str) -> Option<&str> {
-    file_name(path).rsplit_once('.').map(|(_, ending)| ending)
 }
 
 /// For Python's `from os import path`, the module is `os` and the full name is `os.path`.

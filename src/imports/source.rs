@@ -1,9 +1,8 @@
 //! Which language a file is written in.
 
-use super::language::ending;
 use super::{Language, go, js, python, rust};
 use crate::ecosystem;
-use crate::file_path::file_name;
+use crate::file_path::{ending, file_name};
 use crate::git::{EntryKind, File};
 
 /// In the order in which they are asked whether a file is theirs.

@@ -62,7 +62,7 @@ const LAW: &[&str] = &[
     ".gitagent/config.yaml",
     ".gitagent/config.yml",
     ".gitagent/config.json",
-    ".gantry/config.toml",
+    RUN_CONFIG,
     ".gantry/patterns",
     ".gantry/prompts",
 ];

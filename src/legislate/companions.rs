@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::tree::{self, Tree};
-use crate::file_path::{file_name, folder_of, folders_above, folders_from, is_under, is_within, join};
+use crate::file_path::{file_name, folder_of, folders_above, folders_from, is_under, is_within, join, stem};
 use crate::{ecosystem, text};
 
 static CHANGELOG: LazyLock<Regex> = LazyLock::new(|| {
@@ -112,11 +112,6 @@ fn shared_length(one: &str, other: &str) -> usize {
 /// The outermost folder of tests that holds `test`. `None` for a test that lies among the code.
 fn test_folder(test: &str) -> Option<&str> {
     folders_above(test).filter(|folder| tree::is_test_folder(folder)).last()
-}
-
-fn stem(path: &str) -> &str {
-    let name = file_name(path);
-    name.split('.').next().unwrap_or(name)
 }
 
 /// What a file is about, spelt so that a test and its subject agree: `test_date_time.py` and `_date-time.ts`.

@@ -12,7 +12,6 @@ use crate::law::paths::PathSet;
 use crate::law::{disk, document, evidence, layout, naming};
 use crate::text;
 
-const RUN_CONFIG: &str = ".gantry/config.toml";
 const IGNORED: &str = "/tmp/\n/history/\n/missions/.active-mission\n/foreman/PLANNER.allowlist.local\n";
 
 /// For rules that were written before there was a trailer.
@@ -99,7 +98,7 @@ pub fn write(files: &Snapshot, setup: &Setup) -> Result<Vec<Written>> {
     if let Some(install) = &setup.install {
         let command = toml::Value::from(install.as_str());
         let about = "# Runs once in each run's work tree, before the first step.";
-        contents.push((RUN_CONFIG.to_owned(), format!("{about}\nsetup = {command}\n")));
+        contents.push((layout::RUN_CONFIG.to_owned(), format!("{about}\nsetup = {command}\n")));
     }
     contents.extend(ci_files);
     let paths = contents.iter().map(|(path, _)| path.as_str());

@@ -11,7 +11,7 @@ use super::companions;
 use super::topics::Topic;
 use super::tree::{self, Tree};
 use crate::ecosystem::{self, FileRole};
-use crate::file_path::{ending, file_name, folder_of, folders_from, join};
+use crate::file_path::{ending, file_name, folder_of, folders_from, join, stem};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::text::{Words, has_word};
@@ -80,10 +80,8 @@ impl Topic {
 pub fn docs_beside(tree: &Tree, path: &str) -> Vec<String> {
     let mut places = Vec::new();
     for package in folders_from(path).filter(|folder| folder.is_empty() || tree.is_package(folder)) {
-        let is_readme = |file: &&String| {
-            folder_of(file) == package
-                && file_name(file).split('.').next().is_some_and(|it| it.eq_ignore_ascii_case("readme"))
-        };
+        let is_readme =
+            |file: &&String| folder_of(file) == package && stem(file).eq_ignore_ascii_case("readme");
         places.extend(tree.files.iter().filter(is_readme).filter(|file| !tree::is_source(file)).cloned());
         // A site has code and settings, which are no part of the docs.
         let (sites, plain): (Vec<_>, Vec<_>) = existing(tree, package, DOCS_FOLDERS)

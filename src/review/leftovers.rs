@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::work::{Edited, Work};
 use crate::ecosystem;
 use crate::ecosystem::outline::words;
-use crate::file_path::{ending, file_name, folder_of, join};
+use crate::file_path::{ending, file_name, folder_of, join, stem};
 use crate::finding::{Code, Finding, Result};
 use crate::text::{Words, has_word};
 
@@ -30,7 +30,7 @@ pub fn find(work: &Work) -> Result<Vec<Finding>> {
     });
     let mut findings = Vec::new();
     for Edited { path, .. } in work.files.iter().filter(|file| file.is_added) {
-        let (name, stem) = (file_name(path), file_name(path).split('.').next().unwrap_or_default());
+        let name = file_name(path);
         let what = if has_word(LITTER, name) {
             "something that a tool has left behind"
         } else if name.ends_with('~')
@@ -38,7 +38,7 @@ pub fn find(work: &Work) -> Result<Vec<Finding>> {
             || is_a_copy(work, path)?
         {
             "a backup"
-        } else if is_named_like_scratch(path) && !mentioned.contains(stem) {
+        } else if is_named_like_scratch(path) && !mentioned.contains(stem(path)) {
             "a scratch script"
         } else {
             continue;

@@ -14,7 +14,7 @@ use super::step::{self, StepRunner};
 use super::verification::{TipVerdict, TipVerifier};
 use super::work_tree::{NewCommit, WorkTree};
 use super::{ResumeFrom, conflicts};
-use crate::file_path::is_under;
+use crate::file_path::{file_name, is_under};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Lock, Oid, Repo};
 use crate::law::layout;
@@ -242,7 +242,7 @@ impl<'p, 'a> Lander<'p, 'a> {
     fn work_subject(&self) -> String {
         let manifest = &self.context.manifest;
         match &manifest.plan {
-            Some(plan) => format!("Run {} on {}", manifest.pattern, plan.rsplit('/').next().unwrap_or(plan)),
+            Some(plan) => format!("Run {} on {}", manifest.pattern, file_name(plan)),
             None => format!("Run {}", manifest.pattern),
         }
     }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::Suite;
 use crate::ecosystem::outline::{Declaration, Outline, words};
 use crate::ecosystem::{self, Ecosystem, patterns, text_of};
-use crate::file_path::{file_name, folder_of};
+use crate::file_path::{file_name, folder_of, stem};
 use crate::finding::Result;
 use crate::git::{Snapshot, TreeEntry};
 use crate::results::TestResult;
@@ -68,7 +68,7 @@ impl DeclaredTest {
 
     /// How much of its place a result's id bears out.
     fn fit(&self, result: &TestResult) -> usize {
-        let stem = file_name(&self.path).split('.').next().unwrap_or_default();
+        let stem = stem(&self.path);
         let is_named = |name: &&str| words(&result.id).any(|(_, word)| word == *name);
         self.groups.iter().filter(|group| result.id.contains(*group)).count()
             + [stem, file_name(folder_of(&self.path))].into_iter().filter(is_named).count()

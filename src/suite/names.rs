@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Suite;
 use crate::ecosystem::outline::{Outline, words};
 use crate::ecosystem::{self, patterns, text_of};
-use crate::file_path::{file_name, folder_of};
+use crate::file_path::{file_name, folder_of, stem};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::text;
@@ -228,7 +228,7 @@ fn without_body(line: &str) -> &str {
 /// The names by which code is imported from a file that `other` lacks.
 fn modules_of(path: &str, other: &Snapshot) -> Result<Vec<String>> {
     let Some(language) = ecosystem::of_source(path) else { return Ok(Vec::new()) };
-    let (stem, folder) = (file_name(path).split('.').next().unwrap_or_default(), folder_of(path));
+    let (stem, folder) = (stem(path), folder_of(path));
     let is_a_module =
         language.tests.of_a_folder.is_none() && !matches!(stem, "" | "__init__" | "index" | "mod");
     let folder_is_lacking = !folder.is_empty() && other.files_under(folder)?.is_empty();

@@ -8,8 +8,9 @@ pub mod script;
 
 use std::borrow::Cow;
 
-use super::language::{Resolve, Search, ending};
+use super::language::{Resolve, Search};
 use super::{Language, Site, Specifier, Wanted};
+use crate::file_path::ending;
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::module_entry::LanguageName;

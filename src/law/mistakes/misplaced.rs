@@ -5,10 +5,8 @@ use crate::finding::{Code, Finding, Result};
 use crate::git::Snapshot;
 use crate::law::{document, layout};
 
-const OWN_FOLDER: &str = ".gitagent";
-
 pub fn find(files: &Snapshot) -> Result<Vec<Finding>> {
-    let is_searched = |folder: &str| [OWN_FOLDER, layout::FOREMAN].contains(&folder);
+    let is_searched = |folder: &str| [layout::OWN_FOLDER, layout::FOREMAN].contains(&folder);
     let nearby = files.files(is_searched, |path| is_searched(folder_of(path)))?;
     let mut found = Vec::new();
     for stem in [layout::CONFIG, layout::POLICY_POINTER] {

@@ -9,8 +9,9 @@ use serde_json::Value;
 
 use super::package::{self, Package};
 use super::paths::{is_path, join, join_folder};
-use super::settings::{Parsed, Settings, path_in};
+use super::settings::{Parsed, Settings};
 use super::{Resolution, Resolver};
+use crate::file_path;
 use crate::finding::Result;
 use crate::imports::Depth;
 use crate::imports::js::builtins::is_builtin;
@@ -119,7 +120,7 @@ impl Resolver<'_> {
             Source::Renamed(real) => drop(self.follow_member(&format!("{real}{subpath}"), resolution)?),
             Source::Member(real) => return self.follow_member(&format!("{real}{subpath}"), resolution),
             Source::Folder(folder) => {
-                let bare = || Package::new(&path_in(&folder, "package.json"), Value::Null);
+                let bare = || Package::new(&file_path::join(&folder, "package.json"), Value::Null);
                 self.add_entry_points(&self.package_at(&folder)?.unwrap_or_else(bare), subpath, resolution)?;
             }
         }
@@ -172,7 +173,7 @@ impl Resolver<'_> {
     fn read_manager_settings(&self, package: &Package) -> Result<Vec<Value>> {
         let mut values = Vec::new();
         for name in ["pnpm-workspace.yaml", ".yarnrc.yml"] {
-            let path = path_in(&package.folder, name);
+            let path = file_path::join(&package.folder, name);
             match self.read_yaml(&path)? {
                 Parsed::Value(value) => values.push(value),
                 Parsed::Broken => self.note_broken(path),

@@ -13,7 +13,8 @@ use super::aliases::{AliasTarget, Aliases};
 use super::config_script::{self, ScriptSettings};
 use super::package::Package;
 use super::paths::{is_path, join, join_folder};
-use super::settings::{FILE_NAMES, Placed, Setting, path_in};
+use super::settings::{FILE_NAMES, Placed, Setting};
+use crate::file_path;
 use crate::finding::Result;
 
 /// The modules and schemes that only a framework or a host can provide, whatever the project declares.
@@ -103,7 +104,7 @@ impl Resolver<'_> {
         let mut configs = Configs::default();
         for name in FILE_NAMES {
             let Some((tool, _)) = name.split_once(".config.") else { continue };
-            let path = path_in(folder, name);
+            let path = file_path::join(folder, name);
             if self.has_file(folder, name)?
                 && let Some(source) = self.read_text(&path)?
             {
@@ -118,12 +119,12 @@ impl Resolver<'_> {
 
     /// Nuxt takes `app/` if the application is there. Older projects keep only a few settings in it.
     fn usual_nuxt_source(&self, folder: &str) -> Result<&'static str> {
-        let app = path_in(folder, "app");
+        let app = file_path::join(folder, "app");
         let mut is_in_app = self.has_file(&app, "app.vue")? || self.has_file(&app, "app.config.ts")?;
         for name in
             ["assets", "components", "composables", "layouts", "middleware", "pages", "plugins", "utils"]
         {
-            is_in_app = is_in_app || self.snapshot.has_directory(&path_in(&app, name))?;
+            is_in_app = is_in_app || self.snapshot.has_directory(&file_path::join(&app, name))?;
         }
         Ok(if is_in_app { "app" } else { "." })
     }

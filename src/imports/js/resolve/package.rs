@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use super::paths::{is_path, join, match_key};
-use super::settings::{Parsed, Settings, path_in};
+use super::settings::{Parsed, Settings};
 use super::{Resolution, Resolver};
 use crate::ecosystem::js::package_json::KINDS_OF_DEPENDENCY;
-use crate::file_path::{below, folder_of};
+use crate::file_path::{self, below, folder_of};
 use crate::finding::Result;
 use crate::imports::Depth;
 
@@ -104,7 +104,7 @@ pub fn without_version(specifier: &str) -> String {
 
 impl Resolver<'_> {
     pub(super) fn package_at(&self, folder: &str) -> Result<Option<Package>> {
-        let path = path_in(folder, "package.json");
+        let path = file_path::join(folder, "package.json");
         match self.read_json(&path)? {
             Parsed::Value(json) => return Ok(Some(Package::new(&path, json))),
             Parsed::Broken => self.note_broken(path),

@@ -9,7 +9,7 @@ use super::package::Package;
 use super::tsconfig::TsConfig;
 use super::{Resolver, frameworks};
 use crate::ecosystem::mixed::keyed::Notation;
-use crate::file_path::{folder_of, is_under, is_within};
+use crate::file_path::{self, folder_of, is_under, is_within};
 use crate::finding::{Code, Result};
 use crate::imports::memo::Memo;
 use crate::imports::{Depth, Resolution};
@@ -81,11 +81,6 @@ impl Settings {
     }
 }
 
-/// The path of the file `name` in `folder`.
-pub fn path_in(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { [folder, "/", name].concat() }
-}
-
 impl Resolver<'_> {
     pub(super) fn settings_of(&self, folder: &str) -> Result<Arc<Settings>> {
         let settings = self.settings.get(folder, || {
@@ -102,14 +97,14 @@ impl Resolver<'_> {
 
     /// `folder` has no link in its path, so one look-up tells whether a file is there.
     pub(super) fn has_file(&self, folder: &str, name: &str) -> Result<bool> {
-        Ok(self.snapshot.entry(&path_in(folder, name))?.is_some())
+        Ok(self.snapshot.entry(&file_path::join(folder, name))?.is_some())
     }
 
     fn settings_written_in(&self, folder: &str) -> Result<Placed> {
         let mut placed = Placed::new();
         for name in ["tsconfig.json", "jsconfig.json"] {
             if self.has_file(folder, name)? {
-                self.read_tsconfig(&path_in(folder, name), &mut placed)?;
+                self.read_tsconfig(&file_path::join(folder, name), &mut placed)?;
             }
         }
         let mut manifests = Vec::new();
@@ -117,7 +112,7 @@ impl Resolver<'_> {
             if !self.has_file(folder, name)? {
                 continue;
             }
-            let path = path_in(folder, name);
+            let path = file_path::join(folder, name);
             let Some(json) = self.read_setting(&path, folder, &mut placed)? else { continue };
             if name != "package.json" {
                 self.read_import_map(folder, &json, &mut placed)?;

@@ -10,7 +10,7 @@ use super::results::is_green;
 use super::table::{Colour, Row, Verdict};
 use super::trials::{Side, Trial};
 use crate::ecosystem::text_of;
-use crate::file_path::file_name;
+use crate::file_path::{file_name, stem};
 use crate::finding::Result;
 use crate::gate::GateRun;
 use crate::suite::{Alteration, Touched};
@@ -138,7 +138,6 @@ impl UnnamedPart<'_, '_> {
                 let text = text_of(self.asker.trials.case.subject, &file.path)?;
                 let lost = Words::of(&marked(&file.edit, '-').join("\n"));
                 let belongs = |other: &&Touched| {
-                    let stem = |path| file_name(path).split('.').next().unwrap_or_default();
                     let is_alike = || lost.share_in(&Words::of(&marked(&other.edit, '+').join("\n"))) >= 0.6;
                     text.contains(file_name(&other.path))
                         || (!stem(&file.path).is_empty() && stem(&other.path) == stem(&file.path))
