@@ -3,19 +3,18 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::{fs, io};
 
 use super::checkout::interrupted;
 use super::lease::Lease;
 use super::reading::Declared;
 use super::{Checkout, Execution, Gate, GateRun, GateSettings};
-use crate::ecosystem;
 use crate::finding::Result;
 use crate::git::{Oid, Snapshot};
 use crate::law::config::LawConfig;
 use crate::law::holdout::Holdout;
 use crate::process::{self, Catcher, ChildRole, Ending};
 use crate::results::{Counts, TestResult, TestStatus};
+use crate::{ecosystem, files};
 
 /// All that may be told of a run.
 pub enum HeldOutRun {
@@ -118,7 +117,7 @@ fn lay_over(
         return Ok(Some(format!("no branch or tag there holds the commit {}", holdout.commit)));
     };
     for file in tests.files(|folder| !Path::new(folder).ends_with(".git"), |_| true)? {
-        let is_written = make_room(checkout, Path::new(&file.path)).is_ok()
+        let is_written = files::make_way(checkout, Path::new(&file.path)).is_ok()
             && clone.unpack_entry(file.entry, &checkout.join(&file.path)).is_ok();
         if !is_written {
             // The cause would name the file.
@@ -127,23 +126,4 @@ fn lay_over(
         declared.add(&file.path, || tests.read_text(&file.path).ok().flatten());
     }
     Ok(None)
-}
-
-/// Leaves nothing at `path`, and only real folders above it. A link there could lead the file out of the checkout.
-fn make_room(checkout: &Path, path: &Path) -> io::Result<()> {
-    let mut place = checkout.to_owned();
-    let mut names = path.iter().peekable();
-    while let Some(name) = names.next() {
-        place.push(name);
-        let is_last = names.peek().is_none();
-        match place.symlink_metadata() {
-            Ok(found) if found.is_dir() && is_last => fs::remove_dir_all(&place)?,
-            Ok(found) if !found.is_dir() => fs::remove_file(&place)?,
-            _ => {}
-        }
-        if !is_last {
-            fs::create_dir_all(&place)?;
-        }
-    }
-    Ok(())
 }
