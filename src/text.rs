@@ -1,6 +1,7 @@
 //! Small conversions between bytes, text, and text that is safe to show.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
@@ -11,6 +12,11 @@ use crate::secrets;
 /// Ends each line with LF alone, whether it ended with CRLF or with CR.
 pub fn with_unix_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The line end for lines that are added to `text`.
+pub fn line_end_of(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
 /// UTF-8, or whatever a byte order mark says.
@@ -106,6 +112,10 @@ pub fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
     }
 }
 
+pub fn list_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
+    list(paths.into_iter().map(|path| path.as_ref().to_string_lossy().into_owned()))
+}
+
 pub fn now() -> String {
     format!("{:.0}", jiff::Timestamp::now())
 }
@@ -177,6 +187,18 @@ pub fn plain_words(text: &str) -> Vec<String> {
         last = c;
     }
     spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+/// Only the letters and digits, in lower case, so that `Banned-Imports` equals `banned_imports`.
+pub fn letters(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether `wanted` stands somewhere in `text` without being part of a longer name.
+pub fn contains_whole(text: &str, wanted: &str, is_in_name: fn(char) -> bool) -> bool {
+    text.match_indices(wanted).any(|(at, _)| {
+        !text[..at].ends_with(is_in_name) && !text[at + wanted.len()..].starts_with(is_in_name)
+    })
 }
 
 /// A list of names, separated by white space.

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use crate::file_path::{file_name, folder_of};
-use crate::text::has_word;
+use crate::text::{has_word, letters};
 
 const SETTINGS_ENDINGS: &str = "toml yml yaml json jsonc json5 ini cfg conf xml neon";
 
@@ -18,10 +18,6 @@ impl Extend<String> for GatePrograms {
     fn extend<I: IntoIterator<Item = String>>(&mut self, names: I) {
         self.0.extend(names.into_iter().map(|name| name.to_lowercase()));
     }
-}
-
-fn letters(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 impl GatePrograms {

@@ -10,6 +10,7 @@ use super::document::{self, quoted};
 use super::markdown;
 use super::mission::{Mission, MissionFile, TraceRow, is_markdown};
 use crate::finding::{Code, Finding, LineCounter, Location, Result};
+use crate::text::line_end_of;
 
 type Scalar = Spanned<Option<String>>;
 
@@ -224,7 +225,7 @@ impl<'t> Editor<'t> {
         if !self.new_entries.is_empty() {
             self.insert_lines(self.text.len(), self.new_entries.clone());
         }
-        let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = line_end_of(self.text);
         self.edits.sort_by_key(|(span, _)| span.start);
         let (mut text, mut copied) = (String::new(), 0);
         for (span, replacement) in &self.edits {

@@ -89,7 +89,7 @@ fn with_exemption(path: &str, old: &str, rule: Value) -> Result<String> {
     let others = wanted.get("exempt").and_then(Value::as_array).cloned().unwrap_or_default();
     let comma = if others.is_empty() { "" } else { ", " };
     wanted.insert("exempt".to_owned(), [rule.clone()].into_iter().chain(others).collect());
-    let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
+    let newline = text::line_end_of(old);
     let item = format!("- authors: {}{newline}", rule["authors"]);
     let inserted = |at: usize, text: &str| format!("{}{text}{}", &old[..at], &old[at..]);
 

@@ -117,7 +117,7 @@ pub fn standing(change: Result<ChangeContext>) -> Option<ActiveMission> {
 
 /// Puts a comment first in the file, in place of the one from the last time.
 fn mark(text: &str, is_yaml: bool) -> String {
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let newline = text::line_end_of(text);
     let stamp = format!("{} ({:04x})", text::now(), fastrand::u16(..));
     let rest: String = (text.split_inclusive('\n'))
         .filter(|line| !line.starts_with(COMMENT) && !line.starts_with(MARK))

@@ -120,7 +120,7 @@ fn with_settings(path: &str, old: &str, settings: &[Setting]) -> Result<String> 
     let was_empty = wanted.is_empty();
     let settings = Vec::from_iter(settings.iter().copied().filter(|(key, _)| !wanted.contains_key(*key)));
     wanted.extend(settings.iter().map(|&(key, value)| (key.to_owned(), Value::from(value))));
-    let line_ends = |lines: String| if old.contains("\r\n") { lines.replace('\n', "\r\n") } else { lines };
+    let line_ends = |lines: String| lines.replace('\n', text::line_end_of(old));
 
     let gap = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
     let appended = format!("{old}{}", line_ends(format!("{gap}{}", as_yaml(&settings))));

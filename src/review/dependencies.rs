@@ -145,13 +145,8 @@ fn not_locked(work: &Work, file: &Edited, manifest: &PackageManifest) -> Result<
     };
     let plain = |text: &str| text.to_ascii_lowercase().replace(['_', '.'], "-");
     let locked = plain(&text_of(work.new, &lock_file)?);
-    let is_locked = |name: &String| {
-        let goes_on = |c: char| c.is_alphanumeric() || c == '-';
-        let name = plain(name);
-        locked.match_indices(&name).any(|(at, _)| {
-            !locked[..at].ends_with(goes_on) && !locked[at + name.len()..].starts_with(goes_on)
-        })
-    };
+    let is_locked =
+        |name: &String| text::contains_whole(&locked, &plain(name), |c| c.is_alphanumeric() || c == '-');
     added.retain(|name| !locked.is_empty() && !name.contains(':') && !is_locked(name));
     added.sort();
     added.dedup();

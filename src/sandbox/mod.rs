@@ -165,7 +165,7 @@ impl Confinement {
             !self.writable.iter().any(|open| real.starts_with(open)) && nearest.is_some_and(os::may_write)
         };
         let paths = Vec::from_iter(self.refusals.paths().into_iter().filter(is_closed));
-        let list = crate::text::list(paths.iter().map(|path| path.to_string_lossy()));
+        let list = crate::text::list_paths(&paths);
         (!paths.is_empty()).then(|| {
             format!(
                 "the sandbox refused a write to {list}; to allow it, a person adds the folder to `writable` in {}",

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use crate::ecosystem::{self, patterns};
 use crate::file_path::file_name;
 use crate::results::TestResult;
+use crate::text::contains_whole;
 
 #[derive(Default)]
 pub struct Declared {
@@ -42,12 +43,7 @@ impl Declared {
         }
         // Any other file comes from a stack trace, and may be that of a helper.
         let runner_names_the_file = test.file.as_deref() == Some(group);
-        !runner_names_the_file && self.titles.iter().any(|title| has_words(&test.id, title))
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+        !runner_names_the_file && self.titles.iter().any(|title| contains_whole(&test.id, title, is_in_word))
     }
-}
-
-fn has_words(text: &str, words: &str) -> bool {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(words)
-        .any(|(at, _)| !text[..at].ends_with(is_in_word) && !text[at + words.len()..].starts_with(is_in_word))
 }

@@ -241,6 +241,6 @@ fn edit(root: &Path, program: Program, change: impl FnOnce(&mut Value)) -> Resul
         let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), formatter);
         settings.serialize(&mut serializer).trying_to(format_args!("write {path}"))?;
         let after = format!("{}\n", text::decode(&serializer.into_inner()));
-        Ok(if before.contains("\r\n") { after.replace('\n', "\r\n") } else { after }.into_bytes())
+        Ok(after.replace('\n', text::line_end_of(&before)).into_bytes())
     })
 }

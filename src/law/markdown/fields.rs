@@ -8,7 +8,7 @@ use super::table::unquote;
 use crate::finding::Code;
 use crate::law::document;
 use crate::law::mission::Mission;
-use crate::law::mistakes::keys::letters;
+use crate::text::letters;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum FieldKind {

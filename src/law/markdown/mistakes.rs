@@ -4,7 +4,7 @@ use super::fields::find;
 use super::table::{Table, cells};
 use crate::finding::{Code, Finding, Location};
 use crate::law::mission::MissionFile;
-use crate::law::mistakes::keys::letters;
+use crate::text::letters;
 
 /// Warnings about what looks like a field or a trace table, and has no effect.
 pub fn in_file(file: &MissionFile) -> Vec<Finding> {

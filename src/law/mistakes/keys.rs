@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde_json::Value;
 
 use crate::finding::Error;
+use crate::text::letters;
 
 pub struct UnknownKey {
     pub name: String,
@@ -26,11 +27,6 @@ impl UnknownKey {
             }
         }
     }
-}
-
-/// Only the letters and digits, in lower case, so that `Banned-Imports` equals `banned_imports`.
-pub fn letters(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The one among `known` that `name` is probably a misspelling or a part of.

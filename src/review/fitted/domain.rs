@@ -8,7 +8,7 @@ use crate::ecosystem::{self, text_of};
 use crate::file_path::{ending, folder_of};
 use crate::finding::Result;
 use crate::review::Work;
-use crate::text::{Words, has_word};
+use crate::text::{Words, contains_whole, has_word};
 
 const PROSE: Words = "md mdx rst txt adoc";
 /// In bytes. The files that are nearest to the change come first.
@@ -29,12 +29,8 @@ impl<'a, 'r> Domain<'a, 'r> {
     pub fn has(&self, literal: &Literal) -> bool {
         // What cannot be read excuses nothing.
         let [near, far] = self.texts.get_or_init(|| self.read().unwrap_or_default());
-        let (wanted, is_word) = (literal.text.trim().to_lowercase(), |c: char| c.is_alphanumeric());
-        let is_in = |text: &str| {
-            let stands_alone =
-                |at: usize| !text[..at].ends_with(is_word) && !text[at + wanted.len()..].starts_with(is_word);
-            text.match_indices(&wanted).any(|(at, _)| stands_alone(at))
-        };
+        let wanted = literal.text.trim().to_lowercase();
+        let is_in = |text: &str| contains_whole(text, &wanted, char::is_alphanumeric);
         match literal.shape {
             Shape::Text if !wanted.starts_with(|c: char| c.is_ascii_digit()) => is_in(near) || is_in(far),
             // Any large project has every number somewhere.

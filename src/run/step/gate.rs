@@ -37,7 +37,7 @@ pub struct GateStep {
 
 /// Tells whoever repairs a red gate why it may be green in the work tree.
 pub fn hidden_files_warning(hidden: &[PathBuf]) -> Option<Finding> {
-    let hidden = text::list(hidden.iter().map(|path| path.to_string_lossy()));
+    let hidden = text::list_paths(hidden);
     if hidden.is_empty() {
         return None;
     }

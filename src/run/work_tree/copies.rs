@@ -39,7 +39,7 @@ impl WorkTree<'_> {
             let _ = path.ancestors().skip(1).try_for_each(|outer| fs::remove_dir(folder.join(outer)));
         }
         if !replaced.is_empty() {
-            let names = text::list(replaced.iter().map(|(path, _)| path.to_string_lossy()));
+            let names = text::list_paths(replaced.iter().map(|(path, _)| path));
             journal.note(format!("`setup` has replaced {names}; what was there is in {}", folder.display()));
         }
         Ok(())
@@ -63,7 +63,7 @@ impl WorkTree<'_> {
             Vec::from_iter(at_risk.filter(|path| added.covers(path) || folders.contains(path.as_path())));
         if !at_risk.is_empty() {
             at_risk.iter().try_for_each(|path| self.keep_copy(journal, path))?;
-            let names = text::list(at_risk.iter().map(|path| path.to_string_lossy()));
+            let names = text::list_paths(&at_risk);
             let folder = kept_folder(self, journal);
             journal.note(format!(
                 "tracked files take the place of {names}; what was there is in {}",

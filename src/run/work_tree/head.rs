@@ -1,6 +1,6 @@
 //! What the operator may have done to HEAD and the run's branch while the run was halted.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, OwnRepository, Repo};
@@ -101,7 +101,7 @@ fn bring_in(view: &Repo, branch: &str, from: Oid, to: Oid) -> Result<()> {
     let paths = changes.iter().map(|change| PathBuf::from(&change.path));
     view.note_in_index(&paths.filter(|path| !root.join(path).is_dir()).collect())?;
     let (edited, unlike) = (view.staged_unlike(from)?, view.staged_unlike(to)?);
-    let in_the_way = text::list(edited.iter().filter(|path| unlike.covers(path)).map(Path::to_string_lossy));
+    let in_the_way = text::list_paths(edited.iter().filter(|path| unlike.covers(path)));
     if !in_the_way.is_empty() {
         view.reset_index(from)?;
         let root = root.display();

@@ -118,7 +118,7 @@ impl<'a> WorkTree<'a> {
         let new = self.boundaries.new_files()?;
         let paths = Vec::from_iter(new.iter().filter(holds_a_secret).map(Path::to_owned));
         if !paths.is_empty() {
-            let names = text::list(paths.iter().map(|path| path.to_string_lossy()));
+            let names = text::list_paths(&paths);
             journal.note(format!(
                 "a gate has written a secret to {names}, so that is not saved; have git ignore it"
             ));

@@ -51,7 +51,7 @@ fn what_is_only_in(view: &Repo, run_dir: &RunDir) -> Result<Option<String>> {
     let only_reviews = run_dir.manifest()?.reviews.is_some();
     let is_kept = |origin: Origin| !(origin.is_made_again() || (only_reviews && origin == Origin::Agent));
     let kept = record.files(is_kept).filter(|path| !record.made_again.contains(*path));
-    let ignored = text::list(kept.map(|path| path.to_string_lossy()));
+    let ignored = text::list_paths(kept);
     let refs = text::list(OwnRepository::at(view.root()?).refs_of_its_own(view));
     let reasons = [
         (!ignored.is_empty()).then(|| format!("ignored files ({ignored})")),

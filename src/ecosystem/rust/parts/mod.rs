@@ -7,6 +7,7 @@ mod uses;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use crate::ecosystem::outline::words_of;
 use crate::ecosystem::source_text::text_of;
 use crate::file_path::{file_name, folder_of};
 use crate::finding::Result;
@@ -66,7 +67,7 @@ impl<'i> Side<'i> {
 fn merge_blocks(ours: &Block, theirs: &Block) -> String {
     let (our_side, mut their_side) = (Side::of(ours), Side::of(theirs));
     let our_code = ours.items.iter().filter(|item| !item.is_test_part());
-    let used_by_code: HashSet<&str> = our_code.flat_map(|item| uses::words(item.code)).collect();
+    let used_by_code: HashSet<&str> = our_code.flat_map(|item| words_of(item.code)).collect();
     let kept =
         Vec::from_iter(ours.items.iter().filter(|item| stays(item, &our_side, &their_side, &used_by_code)));
     let kept_keys: HashSet<Key> = kept.iter().map(|item| item.key()).collect();

@@ -4,14 +4,15 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::items::{Block, Item, code_of};
-use super::{test_parts, uses};
+use super::test_parts;
 use crate::ecosystem::mixed::BothSides;
+use crate::ecosystem::outline::words_of;
 use crate::ecosystem::rust::cargo_test::module_for_tests_from;
 
 /// The names of the functions in the test parts.
 fn test_functions(text: &str) -> BTreeSet<String> {
     let code = code_of(&test_parts(text));
-    let words = Vec::from_iter(uses::words(&code));
+    let words = words_of(&code);
     words.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1].to_owned()).collect()
 }
 
@@ -70,7 +71,7 @@ impl Outline {
             blocks[1].items.iter().find_map(test_module).into_iter().flat_map(|(_, body)| body.items);
         let own_imports = blocks[1].items.iter().filter(|item| item.keyword == "use");
         Self {
-            imported: own_imports.flat_map(|item| uses::words(item.code)).map(str::to_owned).collect(),
+            imported: own_imports.flat_map(|item| words_of(item.code)).map(str::to_owned).collect(),
             lost_items: &old_items - &new_items,
             gained_items: &new_items - &old_items,
             lost_tests: &old_tests - &new_tests,
@@ -140,7 +141,7 @@ impl Departure<'_> {
         let has_the_test = |other: &Outline| !other.gained_tests.is_disjoint(&names) && has_its_code(other);
         // A test that was deleted or renamed goes where the code that it names went, unless its file imports that.
         self.outlines.iter().position(has_the_test).or_else(|| {
-            let mut words: HashSet<&str> = uses::words(test.code).collect();
+            let mut words = HashSet::<&str>::from_iter(words_of(test.code));
             words.retain(|word| !self.outline.imported.contains(*word));
             let mut named = self.outline.lost_items.iter().filter(|(_, name)| words.contains(&**name));
             named.find_map(|key| self.place_of_code(key))
@@ -169,7 +170,7 @@ fn part_of_module(opening: &str, body: &Block, keep: impl Fn(usize) -> bool) -> 
     // A helper of the other tests may call code that is not here.
     loop {
         let kept = body.items.iter().zip(&is_kept).filter(|(_, is_kept)| **is_kept);
-        let words: HashSet<&str> = kept.flat_map(|(item, _)| uses::words(item.code)).collect();
+        let words: HashSet<&str> = kept.flat_map(|(item, _)| words_of(item.code)).collect();
         let is_missing = |(item, is_kept): (&Item, &bool)| {
             !is_kept && is_helper_function(item) && words.contains(&*item.name)
         };

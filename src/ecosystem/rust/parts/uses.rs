@@ -4,25 +4,22 @@
 use std::collections::HashSet;
 
 use super::items::Item;
+use crate::ecosystem::outline::words_of;
 use crate::text;
-
-pub fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}
 
 /// The imports that `theirs` has, that its tests may need, and that `ours` lacks.
 pub fn missing(ours: &[&Item], theirs: &[Item]) -> String {
     let mut taken: HashSet<String> = ours.iter().map(|item| item.name.clone()).collect();
     taken.extend(ours.iter().flat_map(|item| paths(item)).map(|path| bound_name(&path).to_owned()));
     let tests = theirs.iter().filter(|item| item.is_test_part());
-    let mentioned: HashSet<&str> = tests.flat_map(|item| words(item.code)).collect();
+    let mentioned: HashSet<&str> = tests.flat_map(|item| words_of(item.code)).collect();
     let mut missing = String::new();
     for path in
         theirs.iter().filter(|item| !item.is_test_part() && !item.has_attribute("#[cfg(")).flat_map(paths)
     {
         let name = bound_name(&path);
         // The standard library is always there, and a trait of it is used without being named.
-        let is_standard = matches!(words(&path).next(), Some("std" | "core"));
+        let is_standard = matches!(words_of(&path)[..], ["std" | "core", ..]);
         let is_needed = mentioned.contains(name) || (is_standard && !mentioned.is_empty());
         if is_needed && name != "*" && taken.insert(name.to_owned()) {
             missing += &format!("\n#[cfg(test)]\n#[allow(unused_imports)]\nuse {path};");

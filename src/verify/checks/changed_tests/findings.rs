@@ -273,11 +273,11 @@ fn headline(
 }
 
 fn obstacle_and_cure(obstacle: Option<&Obstacle>, not_copied: &[PathBuf]) -> (String, String) {
-    let list = |paths: &[PathBuf]| text::list(paths.iter().map(|path| path.to_string_lossy()));
     let (why, cure) = match obstacle {
-        Some(Obstacle::RedInCheckout) | None if !not_copied.is_empty() => {
-            (format!("{RED_IN_CHECKOUT}, which has no copy of {}", list(not_copied)), MAKE_IT_GREEN)
-        }
+        Some(Obstacle::RedInCheckout) | None if !not_copied.is_empty() => (
+            format!("{RED_IN_CHECKOUT}, which has no copy of {}", text::list_paths(not_copied)),
+            MAKE_IT_GREEN,
+        ),
         Some(Obstacle::RedInCheckout) | None => (RED_IN_CHECKOUT.to_owned(), MAKE_IT_GREEN),
         Some(Obstacle::BaseDoesNotStart) => (
             "the gate does not start on the base's code".to_owned(),
@@ -286,7 +286,7 @@ fn obstacle_and_cure(obstacle: Option<&Obstacle>, not_copied: &[PathBuf]) -> (St
         Some(Obstacle::NewerBuild(paths)) => (
             format!(
                 "the gate needs {}, which may be built from the new code, and is red at the base with it",
-                list(paths)
+                text::list_paths(paths)
             ),
             "have the gate or `--setup` make that build",
         ),
