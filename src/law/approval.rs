@@ -10,6 +10,8 @@
 
 use std::fmt;
 
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
 use super::commit_subject::WORD_GOES_ON;
 use super::mission::{MissionFile, MissionId};
 use super::{catalog, digest, sealed};
@@ -214,25 +216,12 @@ fn short_digest(value: &impl serde::Serialize) -> String {
 }
 
 fn escape(path: &str) -> String {
-    let escaped = path.bytes().map(|byte| {
-        if byte.is_ascii_graphic() && byte != b'%' {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
-    });
-    escaped.collect()
+    const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
+    utf8_percent_encode(path, ESCAPED).to_string()
 }
 
 fn unescape(word: &str) -> String {
-    let mut pieces = word.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(2).unwrap_or(("", piece));
-        bytes.push(u8::from_str_radix(digits, 16).unwrap_or(b'%'));
-        bytes.extend(rest.bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_decode_str(word).decode_utf8_lossy().into_owned()
 }
 
 #[cfg(test)]
