@@ -234,12 +234,14 @@ impl<'de> Deserialize<'de> for TimeLimit {
 }
 
 /// Addresses separated by lines or commas, bare or as `Name <address>`, with `#` comments.
-pub(super) fn parse_emails(list: &str) -> BTreeSet<String> {
+pub fn addresses_in(list: &str) -> impl Iterator<Item = &str> {
     (list.split(['\n', '\r']))
         .flat_map(|line| line.split('#').next().unwrap_or("").split([',', ' ', '\t', '<', '>']))
         .filter(|word| word.contains('@'))
-        .map(str::to_lowercase)
-        .collect()
+}
+
+pub(super) fn parse_emails(list: &str) -> BTreeSet<String> {
+    addresses_in(list).map(str::to_lowercase).collect()
 }
 
 #[cfg(test)]

@@ -207,8 +207,7 @@ impl Review<'_> {
     fn allowlist(&mut self, source: &LawFile) -> Result<()> {
         for line in source.text.split(['\n', '\r']) {
             let line = line.split('#').next().unwrap_or_default().trim();
-            let words = line.split([',', ' ', '\t', '<', '>']);
-            let mut entries: Vec<&str> = words.filter(|word| word.contains('@')).collect();
+            let mut entries = Vec::from_iter(super::config::addresses_in(line));
             if entries.is_empty() && !line.is_empty() {
                 entries.push(line);
             }
