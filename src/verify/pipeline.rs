@@ -179,10 +179,14 @@ fn refuse_closed(mission: &ActiveMission) -> MissionReport {
     report
 }
 
-/// What the law and the scope of `mission` have against the changed paths.
-pub fn path_findings(change: &ChangeContext, mission: &ActiveMission) -> Result<Vec<Finding>> {
+/// What the law and the scope of the `open` missions have against the changed paths.
+pub fn path_findings(
+    change: &ChangeContext,
+    open: &[&ActiveMission],
+    closed: &[&ActiveMission],
+) -> Result<Vec<Finding>> {
     let sets = [checks::PATHS, &[checks::law::check, checks::evidence::check]];
-    let report = run(&sets, change, &[mission], &[], &Options::default())?;
+    let report = run(&sets, change, open, closed, &Options::default())?;
     Ok(report.shared.into_iter().flat_map(|outcome| outcome.findings).collect())
 }
 

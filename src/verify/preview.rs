@@ -4,10 +4,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::checks::{self, CheckFunction};
 use super::import_scan::OldBans;
 use super::layers::Extent;
-use super::{ChangeContext, Options, import_scan, layers, pipeline, widening};
+use super::{ChangeContext, import_scan, layers, pipeline, widening};
 use crate::authority::{ActiveMission, Authority, PathClass, seal};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Change, EntryKind, File, Snapshot, TreeEntry};
@@ -82,9 +81,7 @@ pub fn path_errors(change: &ChangeContext, missions: &[ActiveMission]) -> Result
         return Ok(Vec::new());
     }
     let closed = Vec::from_iter(missions.iter().filter(|mission| mission.closed.is_some()));
-    let of_law: &[CheckFunction] = &[checks::law::check, checks::evidence::check];
-    let report = pipeline::run(&[checks::PATHS, of_law], change, &open, &closed, &Options::default())?;
-    let mut findings = Vec::from_iter(report.shared.into_iter().flat_map(|outcome| outcome.findings));
+    let mut findings = pipeline::path_findings(change, &open, &closed)?;
     for mission in open {
         findings.extend(broken_seal(&change.authority.subject, mission)?);
     }
@@ -94,7 +91,7 @@ pub fn path_errors(change: &ChangeContext, missions: &[ActiveMission]) -> Result
     Ok(findings)
 }
 
-fn broken_seal(files: &Snapshot, mission: &ActiveMission) -> Result<Vec<Finding>> {
+pub fn broken_seal(files: &Snapshot, mission: &ActiveMission) -> Result<Vec<Finding>> {
     let path = mission.path();
     Ok(match files.read_text(path)?.and_then(|text| MissionFile::parse(path, text).ok()) {
         Some(file) => seal::compare(&[mission.as_seen.as_ref().unwrap_or(&mission.approved)], &file),

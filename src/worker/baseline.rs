@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::authority::{ActiveMission, Authority, Request, roots_digest, seal};
-use crate::finding::{Code, Finding, Result};
+use crate::authority::{ActiveMission, Request, roots_digest};
+use crate::finding::{Finding, Result};
 use crate::law::evidence::GateRunBinding;
 use crate::law::layout;
-use crate::law::mission::MissionFile;
 use crate::verify::import_scan::OldBans;
 use crate::verify::{self, ChangeContext, import_scan};
 
@@ -47,8 +46,8 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
         });
         let touched: HashSet<&str> = changed.iter().map(String::as_str).collect();
 
-        let mut findings = verify::path_findings(&change, mission)?;
-        findings.extend(self.seal_findings(after)?);
+        let mut findings = verify::path_findings(&change, &[mission], &[])?;
+        findings.extend(verify::preview::broken_seal(&after.subject, mission)?);
         findings.retain(|finding| finding.location.as_ref().is_some_and(|at| touched.contains(&*at.path)));
         for finding in import_scan::scan(&change, &mission.scope)?.findings(&mission.scope, OldBans::Refuse) {
             let path = |finding: &Finding| finding.location.as_ref().map(|at| at.path.clone());
@@ -68,17 +67,5 @@ impl<'a, 'r> WorkerBaseline<'a, 'r> {
         let has_logged = layout::logs_of(mission.id()).iter().any(|log| touched.contains(log.as_str()));
         let is_wrapped_up = has_logged && after.require_committed("", &[]).is_ok();
         Ok(WorkerFindings { findings, changed, is_wrapped_up, binding })
-    }
-
-    fn seal_findings(&self, after: &Authority) -> Result<Vec<Finding>> {
-        let (path, approved) = (self.mission.path(), &self.mission.approved);
-        let text = after.subject.read_text(path)?;
-        Ok(match text.and_then(|text| MissionFile::parse(path, text).ok()) {
-            Some(file) => seal::compare(&[self.mission.as_seen.as_ref().unwrap_or(approved)], &file),
-            None => {
-                let message = format!("{path} was deleted, or is no longer a valid mission");
-                vec![Finding::new(Code::MissionTampered, message, "restore the file").in_file(path)]
-            }
-        })
     }
 }
