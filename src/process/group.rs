@@ -32,6 +32,13 @@ pub enum Ending {
     Interrupted(i32),
 }
 
+impl Ending {
+    /// Whether it is how a shell ends when a program is missing, or may not be run.
+    pub fn is_failure_to_start(self) -> bool {
+        matches!(self, Self::Exited(126 | 127))
+    }
+}
+
 impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -29,11 +29,8 @@ pub fn verify(change: &ChangeContext, options: &Options) -> Result<Report> {
     if !report.findings().is_empty() {
         change.authority.repo.learn_secrets();
     }
-    let of_missions = report.missions.iter_mut().flat_map(|mission| &mut mission.outcomes);
-    let outcomes = report.shared.iter_mut().chain(of_missions);
-    let mut findings = Vec::from_iter(outcomes.flat_map(|outcome| &mut outcome.findings));
-    widening::combine(findings.iter_mut().map(|finding| &mut **finding));
-    findings.into_iter().for_each(|finding| finding.address_to(options.reader));
+    widening::combine(report.findings_mut());
+    report.findings_mut().for_each(|finding| finding.address_to(options.reader));
     Ok(report)
 }
 

@@ -363,6 +363,11 @@ impl Report {
         self.outcomes(&self.missions).into_iter().flat_map(|outcome| outcome.findings).collect()
     }
 
+    pub(super) fn findings_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
+        let own = self.missions.iter_mut().flat_map(|mission| &mut mission.outcomes);
+        self.shared.iter_mut().chain(own).flat_map(|outcome| &mut outcome.findings)
+    }
+
     pub fn errors(&self) -> Vec<Finding> {
         self.findings().into_iter().filter(Finding::is_error).collect()
     }

@@ -4,7 +4,6 @@ use super::{Input, audit};
 use crate::ecosystem;
 use crate::finding::{Code, Finding, Result};
 use crate::gate::{Gate, GatePlan, GateRun, SideRun};
-use crate::process::Ending;
 use crate::verify::{Check, Detail, GateMode, Outcome, Standing, StandingGate, standing_gate};
 
 pub fn check(input: &Input) -> Result<Option<Outcome>> {
@@ -70,10 +69,10 @@ fn check_without_mission(input: &Input) -> Result<Option<Outcome>> {
 fn explain_a_guess(input: &Input, run: &GateRun) -> Result<Vec<Finding>> {
     let at_base =
         input.gates.run_side(&SideRun::at_base(&input.authority.at_merge_base, &run.gate.at_base()))?;
-    let cannot_start = |run: &GateRun| matches!(run.ending, Ending::Exited(126 | 127));
+
     let mut findings = run.findings();
     let Some(first) = findings.first_mut().filter(|_| !at_base.passed()) else { return Ok(findings) };
-    if cannot_start(run) && cannot_start(&at_base) {
+    if run.ending.is_failure_to_start() && at_base.ending.is_failure_to_start() {
         first.code = Code::TestsNotCompared;
         first.message =
             format!("the gate `{}` needs a program that is missing, so no test was run", run.gate.command);

@@ -24,12 +24,11 @@ const MOST_COMPARED: usize = 50;
 /// Rewrites the hints of a failed report. It changes no verdict.
 pub fn explain(authority: &Authority, report: &mut Report) -> Result<()> {
     let Certainty::Nearest { work } = &authority.base.certainty else { return Ok(()) };
-    let own = report.missions.iter_mut().flat_map(|mission| &mut mission.outcomes);
-    let findings = report.shared.iter_mut().chain(own).flat_map(|outcome| &mut outcome.findings);
+
     let is_affected = |finding: &&mut Finding| {
         finding.is_error() && (ABOUT_A_CHANGE.contains(&finding.code) || finding.code == Code::MissionClosed)
     };
-    let findings: Vec<&mut Finding> = findings.filter(is_affected).collect();
+    let findings: Vec<&mut Finding> = report.findings_mut().filter(is_affected).collect();
     if findings.is_empty() {
         return Ok(());
     }

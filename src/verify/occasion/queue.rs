@@ -22,7 +22,7 @@ pub fn with_own_commits(
     network: Network,
 ) -> Result<(Request, Vec<String>)> {
     let JobEvent::MergeOnto(onto) = job.event else { return Ok((request, Vec::new())) };
-    if repo.resolve(&onto.to_string())?.is_none() || commit == onto || !repo.contains(commit, onto)? {
+    if !is_built_on(repo, commit, onto)? {
         return Ok((request, Vec::new()));
     }
     let named = tip_of(repo, &job.pull_request, network)?;
@@ -63,7 +63,7 @@ pub fn with_merged_commits(
     mut request: Request,
     network: Network,
 ) -> Result<(Request, Vec<String>)> {
-    if repo.resolve(&before.to_string())?.is_none() || commit == before || !repo.contains(commit, before)? {
+    if !is_built_on(repo, commit, before)? {
         return Ok((request, Vec::new()));
     }
     let pushed = repo.commit(commit)?;
@@ -88,6 +88,13 @@ pub fn with_merged_commits(
             "the push rewrote a pull request, so approvals come from its own commits, up to {names}"
         )],
     ))
+}
+
+/// False also if this clone lacks `earlier`.
+fn is_built_on(repo: &Repo, commit: Oid, earlier: Oid) -> Result<bool> {
+    Ok(repo.resolve(&earlier.to_string())?.is_some()
+        && commit != earlier
+        && repo.contains(commit, earlier)?)
 }
 
 /// GitHub ends the subject of a squash with `(#7)`, and GitLab writes `See merge request group/project!7`.

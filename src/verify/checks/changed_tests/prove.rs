@@ -11,7 +11,6 @@ use super::trials::{Host, Side, Trial, Trials};
 use crate::ecosystem::FileRole;
 use crate::finding::{Finding, Result};
 use crate::gate::GateRun;
-use crate::process::Ending;
 use crate::results::{TestResult, TestStatus};
 use crate::suite::{Alteration, Narrowing, TestIndex};
 
@@ -88,10 +87,6 @@ impl Observed {
     fn status_of(&self, test: &TestResult) -> Option<TestStatus> {
         self.statuses.get(&test.id).copied()
     }
-
-    fn has_not_started(&self) -> bool {
-        matches!(self.run.ending, Ending::Exited(126 | 127))
-    }
 }
 
 /// `needs_new_files` is set if the gate cannot start without the change's tests, and `has_other_steps` if it can fail
@@ -121,12 +116,14 @@ fn proof(
     let origin = observe(Side::Origin, 0)?;
     if red.is_empty() {
         return Ok(match () {
-            _ if first.has_not_started() => Proof::NotRun,
+            _ if first.run.ending.is_failure_to_start() => Proof::NotRun,
             _ if has_run_tests(&first.run) && first.run.tests.gap.is_none() && !has_other_steps => {
                 Proof::PassOnBase
             }
             _ if !shows_new_tests_passing(&subject, &origin, None) => Proof::NotSeenToPass(Vec::new()),
-            _ if is_green(&origin.run) || origin.has_not_started() || needs_new_files => Proof::Holds,
+            _ if is_green(&origin.run) || origin.run.ending.is_failure_to_start() || needs_new_files => {
+                Proof::Holds
+            }
             _ => Proof::Weak,
         });
     }

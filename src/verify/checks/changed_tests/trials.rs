@@ -166,7 +166,7 @@ impl<'a, 'r> Trials<'a, 'r> {
         base: &GateRun,
         bare_subject_is_green: impl FnOnce() -> Result<bool>,
     ) -> Result<Option<Obstacle>> {
-        if matches!(base.ending, Ending::Exited(126 | 127)) && base.tests.runs.is_empty() {
+        if base.ending.is_failure_to_start() && base.tests.runs.is_empty() {
             return Ok(Some(Obstacle::BaseDoesNotStart));
         }
         let builds = self.newer_builds()?;
