@@ -45,8 +45,8 @@ pub fn compare<'r>(
         return Ok(None);
     }
     let edits = Edits::of(case)?;
-    let ran_no_tests =
-        green.tests.names_are_complete() && green.tests.counts().passed + green.tests.counts().red() == 0;
+    let has_tests = |run: &GateRun| run.tests.counts().passed + run.tests.counts().red() > 0;
+    let ran_no_tests = green.tests.names_are_complete() && !has_tests(green);
     let has_nothing_to_compare = edits.touched.is_empty() && edits.causes.is_empty() && !ran_no_tests;
     let mut rewritten = BTreeSet::from_iter(green.rewritten.iter().cloned());
     let Judgement { mut findings, mut unchecked, mut tests } = Judgement::default();
@@ -61,12 +61,17 @@ pub fn compare<'r>(
             }
         };
         rewritten.extend(first.rewritten.iter().cloned());
-        let mut charges =
-            if is_green(&first) && edits.causes.is_empty() { Vec::new() } else { charges(&trials, &first)? };
+        let (is_in_doubt, names_tests) =
+            (!is_green(&first) || !edits.causes.is_empty(), !green.tests.runs.is_empty());
+        // Reading the tests of both sides takes time.
+        let asker = (is_in_doubt || names_tests).then(|| Asker::new(&trials)).transpose()?;
+        let mut charges = match &asker {
+            Some(asker) if is_in_doubt => charges(asker, &first)?,
+            _ => Vec::new(),
+        };
         if ran_no_tests && charges.iter().all(|charge| charge.verdict != Verdict::Silenced) {
-            let has_tests = |run: &GateRun| run.tests.counts().passed + run.tests.counts().red() > 0;
-            let is_allowed = |path: &str| case.may_change.covers(path) || edits.is_kept(path);
-            let as_allowed = case.suite.transplant(&case.base, case.subject, &|path| !is_allowed(path))?;
+            let as_allowed =
+                case.suite.transplant(&case.base, case.subject, &|path| !trials.is_allowed(path))?;
             if has_tests(&first) || has_tests(&trials.run(&as_allowed, Side::Base.attempt(0))?) {
                 charges.retain(|charge| charge.verdict == Verdict::Disarmed);
                 findings.extend(charges.is_empty().then(|| wording.no_tests_ran()));
@@ -74,8 +79,11 @@ pub fn compare<'r>(
         }
         findings.extend(wording.findings(&charges, || trials.not_copied())?);
         tests.extend(charges.iter().filter_map(TestInQuestion::of));
-        if !findings.iter().any(Finding::is_error) {
-            findings.extend(uncollected::findings(&trials, &first)?);
+        if let Some(asker) = &asker
+            && names_tests
+            && !findings.iter().any(Finding::is_error)
+        {
+            findings.extend(uncollected::findings(asker, &first)?);
         }
         if charges.iter().all(|charge| charge.verdict != Verdict::NotCompared) {
             host.sides.keep_results(findings.iter().any(Finding::is_error));
@@ -91,8 +99,9 @@ pub fn compare<'r>(
 }
 
 /// `first` is the whole gate's run on the new code with the base's tests.
-fn charges(trials: &Trials, first: &GateRun) -> Result<Vec<Charge>> {
-    let (asker, plan, edits) = (&Asker::new(trials)?, &trials.case.suite.plan, trials.edits);
+fn charges(asker: &Asker, first: &GateRun) -> Result<Vec<Charge>> {
+    let trials = asker.trials;
+    let (plan, edits) = (&trials.case.suite.plan, trials.edits);
     let has_a_runner = !trials.green.tests.runs.is_empty() || plan.steps.iter().any(|step| step.is_runner());
     let (mut charges, mut old_tests) = (Vec::new(), None);
     if has_a_runner || !first.tests.runs.is_empty() || is_green(first) {

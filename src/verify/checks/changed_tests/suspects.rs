@@ -69,9 +69,10 @@ impl BothSides<'_, '_> {
         let parents = BTreeSet::from_iter(parents.map(|(parent, _)| parent.to_owned()));
         all.retain(|it| !parents.contains(&it.seen.result.id));
         let tolerated = BTreeSet::from_iter(trials.green.tests.red_tests().map(|result| &result.id));
-        let is_allowed = |path: &str| trials.case.may_change.covers(path) || trials.edits.is_kept(path);
+
         all.retain(|it| {
-            !tolerated.contains(&it.seen.result.id) && !it.seen.files().next().is_some_and(is_allowed)
+            !tolerated.contains(&it.seen.result.id)
+                && !it.seen.files().next().is_some_and(|path| trials.is_allowed(path))
         });
         Ok(all)
     }

@@ -101,6 +101,11 @@ impl<'a, 'r> Trials<'a, 'r> {
         })
     }
 
+    /// Whether the change to a test file stands, so that its old version judges nothing.
+    pub fn is_allowed(&self, path: &str) -> bool {
+        self.case.may_change.covers(path) || self.edits.is_kept(path)
+    }
+
     pub fn files_of(&self, side: Side) -> Result<Snapshot<'r>> {
         let case = self.case;
         Ok(match side {

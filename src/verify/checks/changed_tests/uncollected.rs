@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::asking::Asker;
 use super::results::Results;
-use super::trials::{Side, Trials};
+use super::trials::Side;
 use crate::ecosystem;
 use crate::file_path::folder_of;
 use crate::finding::{Code, Finding, Location, Result};
@@ -15,12 +15,8 @@ use crate::suite::{DeclaredTest, Narrowing};
 use crate::text;
 
 /// `old_tests` is the gate's run with the base's tests.
-pub fn findings(trials: &Trials, old_tests: &GateRun) -> Result<Vec<Finding>> {
-    let green = &trials.green.tests;
-    if green.runs.is_empty() {
-        return Ok(Vec::new());
-    }
-    let asker = Asker::new(trials)?;
+pub fn findings(asker: &Asker, old_tests: &GateRun) -> Result<Vec<Finding>> {
+    let (trials, green) = (asker.trials, &asker.trials.green.tests);
     let is_new = |test: &DeclaredTest| asker.old.get(&test.key).is_none();
     let mut added = Vec::new();
     for file in trials.edits.touched.iter().filter(|file| !ecosystem::is_test_data(&file.path)) {
