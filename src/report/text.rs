@@ -64,6 +64,11 @@ fn without_controls(line: &str) -> String {
     line.trim_end_matches('\r').replace(text::steers_a_terminal, "\u{fffd}")
 }
 
+/// Like [`findings`], for a file or an agent.
+pub fn plain_findings<'f>(all: impl IntoIterator<Item = &'f Finding>) -> String {
+    text::without_colour(&findings(all))
+}
+
 /// Warnings first, so that the errors end up next to the verdict.
 pub fn findings<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> String {
     /// Per code, since a thousand of one kind would bury the one of another.

@@ -122,7 +122,7 @@ impl<'p, 'a> Lander<'p, 'a> {
     fn drop_outdated_closing_gate(&mut self) -> Result<()> {
         let progress = self.journal.progress_mut();
         if let Some(closing) = &progress.landing.closing_gate
-            && closing.files != gate::fingerprint(&self.work_tree.repo().snapshot(progress.boundary()?)?)?
+            && closing.files != gate::fingerprint(&self.work_tree.files(progress)?)?
         {
             progress.landing.closing_gate = None;
         }

@@ -8,11 +8,9 @@ use super::work_tree::WorkTree;
 use crate::finding::{Finding, Result};
 use crate::pattern::syntax::StopClass;
 use crate::report::text as render;
-use crate::text;
 
 pub(super) fn write_findings(context: &RunContext, findings: &[Finding]) -> Result<()> {
-    context
-        .write_step_input(StepInput::Findings, text::without_colour(&render::findings(findings)).as_bytes())
+    context.write_step_input(StepInput::Findings, render::plain_findings(findings).as_bytes())
 }
 
 /// Writes out the findings, and returns the halt that points to them.

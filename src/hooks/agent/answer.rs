@@ -32,5 +32,5 @@ pub struct HookOutput {
 /// Findings for a model, within what every program passes on whole.
 pub fn describe(findings: &[Finding]) -> String {
     const MOST_CHARACTERS: usize = 8000;
-    text::shorten(text::without_colour(&report::text::findings(findings)).trim_end(), MOST_CHARACTERS)
+    text::shorten(report::text::plain_findings(findings).trim_end(), MOST_CHARACTERS)
 }

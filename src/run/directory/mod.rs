@@ -70,14 +70,14 @@ pub fn is_run_name(name: &str) -> bool {
         && !name.ends_with(".lock")
 }
 
-/// Makes a folder that git overlooks, itself included.
-fn ignored_folder(project: &Path, folder: &str) -> Result<PathBuf> {
-    let ignore = format!("{folder}/.gitignore");
+/// Makes the folder of all runs, which git overlooks, itself included.
+fn make_runs_folder(project: &Path) -> Result<PathBuf> {
+    let ignore = format!("{RUNS}/.gitignore");
     if !files::read(&project.join(&ignore)).is_ok_and(|content| content == b"*\n") {
         // An empty file that a kill left here would be a change, and keep a run in place from starting.
         crate::atomic::write(&project.join(&ignore), b"*\n").trying_to(format_args!("write {ignore}"))?;
     }
-    Ok(project.join(folder))
+    Ok(project.join(RUNS))
 }
 
 impl RunDir {
@@ -111,7 +111,7 @@ impl RunDir {
 
     /// The run directory appears whole or not at all, and is locked from its first moment.
     pub fn create(&self, fill: impl FnOnce(&RunDir) -> Result<()>) -> Result<RunLock> {
-        let runs = ignored_folder(&self.project, RUNS)?;
+        let runs = make_runs_folder(&self.project)?;
         // No other draft is being made while this is held, so any that is there was left by a kill.
         let _only_draft = crate::atomic::LockedFolder::lock(&runs).trying_to("make the run's book")?;
         for name in names_in(&runs).iter().filter(|name| name.to_string_lossy().starts_with(DRAFT_PREFIX)) {

@@ -110,7 +110,16 @@ impl StepRunner<'_> {
             let GateTrial { shell, timeout, setup, .. } = *trial;
             let run = self.set_up_elsewhere(journal, checkout, setup, shell, timeout).and_then(|failed| {
                 failed.map_or_else(
-                    || self.supervisor.run_extra_gate(journal, side.gate, checkout, shell, timeout),
+                    || {
+                        self.supervisor.run_gate(
+                            journal,
+                            &side.gate.name,
+                            side.gate,
+                            checkout,
+                            shell,
+                            timeout,
+                        )
+                    },
                     Ok,
                 )
             });
@@ -136,13 +145,8 @@ impl StepRunner<'_> {
     ) -> Interruptible<Option<GateRun>> {
         let Some(command) = setup else { return Ok(None) };
         checkout.check_setup(command)?;
-        let run = self.supervisor.run_extra_gate(
-            journal,
-            &Gate::plain("setup", command),
-            checkout,
-            shell,
-            timeout,
-        )?;
+        let setup = Gate::plain("setup", command);
+        let run = self.supervisor.run_gate(journal, &setup.name, &setup, checkout, shell, timeout)?;
         Ok((!run.passed()).then_some(run))
     }
 }

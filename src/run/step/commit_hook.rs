@@ -57,7 +57,7 @@ impl StepRunner<'_> {
         shell.env("GANTRY_COMMIT_HOOK", &place.hook).env("GIT_EDITOR", ":");
         let command = Gate::plain(HOOK, "\"$GANTRY_COMMIT_HOOK\"");
         let timeout = self.timeout(StepKind::Gate, governance);
-        let run = self.supervisor.run_extra_gate(journal, &command, &place.checkout, &shell, timeout)?;
+        let run = self.supervisor.run_gate(journal, HOOK, &command, &place.checkout, &shell, timeout)?;
         if edits == HookEdits::Kept {
             place.carry_edits_back()?;
         }

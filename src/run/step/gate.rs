@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::changed_tests::GateTrial;
 use super::gate_choice::{GateChoice, Owner};
 use super::runner::{StepPass, StepResult, StepRunner};
+use super::supervisor::STEP_LOG;
 use super::{HookEdits, briefing, work_in_inner_repositories};
 use crate::finding::{self, Code, Finding};
 use crate::gate::origin::Origin;
@@ -72,12 +73,10 @@ impl StepRunner<'_> {
                     findings.extend(run.findings());
                     // Running the gate again would overwrite the step's outputs.
                     if findings.iter().all(|finding| !finding.is_error()) && !step.has_outputs {
-                        let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
+                        let files = work_tree.files(journal.progress())?;
                         let trial = self.trial(&run, &files, &step, work_tree);
                         let about_tests = self.judge_tests(journal, governance, &trial)?;
-                        let shown = text::without_colour(&render::findings(
-                            about_tests.iter().filter(|it| !it.is_error()),
-                        ));
+                        let shown = render::plain_findings(about_tests.iter().filter(|it| !it.is_error()));
                         self.context.write_step_input(StepInput::Warnings, shown.as_bytes())?;
                         findings.extend(about_tests);
                     }
@@ -85,7 +84,7 @@ impl StepRunner<'_> {
                         hints.extend(warning);
                     }
                     if !run.passed() && !step.has_outputs && !step.choice.needs_step {
-                        let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
+                        let files = work_tree.files(journal.progress())?;
                         hints.extend(self.look_into(journal, &self.trial(&run, &files, &step, work_tree))?);
                     }
                     if !findings.iter().any(Finding::is_error) {
@@ -103,12 +102,12 @@ impl StepRunner<'_> {
             let mut closing = None;
             if failure.is_none() && owner != Owner::Project && !needs_step && !step.has_outputs {
                 work_tree.capture(journal, "After the gate")?;
-                let files = gate::fingerprint(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
+                let files = gate::fingerprint(&work_tree.files(journal.progress())?)?;
                 closing = Some(ClosingGate { command: gate.command, files });
             }
             journal.progress_mut().landing.closing_gate = closing;
         }
-        let shown = text::without_colour(&render::findings(&findings));
+        let shown = render::plain_findings(&findings);
         self.context.write_step_input(StepInput::Findings, shown.as_bytes())?;
         if !findings.is_empty() {
             let copy = format!("{}/{}", journal.step_folder(), StepInput::Findings.file_name());
@@ -126,7 +125,7 @@ impl StepRunner<'_> {
     ) -> Interruptible<(GateRun, Option<Finding>)> {
         let GateChoice { gate, owner, .. } = &step.choice;
         let progress = journal.progress();
-        let fingerprint = gate::fingerprint(&work_tree.repo().snapshot(progress.boundary()?)?)?;
+        let fingerprint = gate::fingerprint(&work_tree.files(progress)?)?;
         // A pattern's own command may test anything, such as a step's output or the time.
         let is_reusable = *owner != Owner::Pattern && !step.has_outputs;
         if is_reusable && let Some(pass) = self.pass_on(gate, owner, &fingerprint) {
@@ -135,7 +134,7 @@ impl StepRunner<'_> {
         }
         // A declared output is a result of the run, and so is kept as an agent's work is.
         work_tree.watch_gate_step(if step.has_outputs { Origin::Agent } else { Origin::Gate })?;
-        let files = work_tree.repo().snapshot(progress.boundary()?)?;
+        let files = work_tree.files(progress)?;
         let checkout =
             if step.has_outputs { Checkout::in_place(&files)? } else { checkout_of(&files, progress)? };
         let run = self.run_in(gate, &checkout, step, journal, work_tree)?;
@@ -154,7 +153,7 @@ impl StepRunner<'_> {
         journal: &mut Journal,
         work_tree: &WorkTree,
     ) -> Interruptible<GateRun> {
-        let run = self.supervisor.run_gate(journal, gate, checkout, &step.shell, step.timeout)?;
+        let run = self.supervisor.run_gate(journal, STEP_LOG, gate, checkout, &step.shell, step.timeout)?;
         if step.has_outputs {
             // Such a step may run tests only to collect their failures for the next.
             return Ok(run.clone().tolerating(&run.tests));
@@ -208,7 +207,7 @@ impl StepRunner<'_> {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        let checkout = checkout_of(&repo.snapshot(progress.boundary()?)?, progress)?;
+        let checkout = checkout_of(&work_tree.files(progress)?, progress)?;
         for row in rows {
             let run = self.run_in(&row.gate, &checkout, step, journal, work_tree)?;
             if !run.passed() {
@@ -250,7 +249,7 @@ impl StepRunner<'_> {
             let command = text::shorten(gate.command.trim(), 200);
             let message = format!("running `{command}` on the commit that is to land");
             journal.watcher().event(&RunEvent::Note { message });
-            let run = self.supervisor.run_gate(journal, &gate, checkout, shell, timeout)?;
+            let run = self.supervisor.run_gate(journal, STEP_LOG, &gate, checkout, shell, timeout)?;
             let withheld = checkout.withheld().clone();
             let (files, made_by_steps) = (checkout.files(), Vec::new());
             let trial = GateTrial {

@@ -137,7 +137,7 @@ impl StepRunner<'_> {
             self.idleness.count(&at, kind, has_changed_files, result);
         }
 
-        let log = supervisor::log_file(journal);
+        let log = supervisor::log_file(journal, supervisor::STEP_LOG);
         journal.record(RunEvent::StepFinished {
             at,
             kind,

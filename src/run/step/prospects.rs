@@ -38,7 +38,7 @@ pub fn check_gates(
     // The project's gate is one of the last gates, whatever the steps run.
     let usual = (!context.gate_is_extra()).then(String::new);
     let own_commands = BTreeSet::from_iter(works().filter_map(own_command).chain(usual));
-    let checkout = Checkout::in_place(&work_tree.repo().snapshot(journal.progress().boundary()?)?)?;
+    let checkout = Checkout::in_place(&work_tree.files(journal.progress())?)?;
     let shell = briefing::run_shell(context, governance.mission(), "");
     for gate in
         own_commands.iter().filter_map(|own| gate_choice::in_force(context, governance.mission(), own))

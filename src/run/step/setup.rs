@@ -27,7 +27,7 @@ pub fn run(
 ) -> Interruptible<()> {
     if !context.manifest.in_place {
         work_tree.watch(Origin::Installed)?;
-        let files = work_tree.repo().snapshot(journal.progress().boundary()?)?;
+        let files = work_tree.files(journal.progress())?;
         let checkout = Checkout::borrowing(&files, context.project, &context.run_dir.mark())?;
         let progress = journal.progress();
         let digest = context.config.setup.as_ref().map(text::sha256);
@@ -84,7 +84,7 @@ fn run_setup(
     });
     let Some(mut failure) = ending?.failure() else { return Ok(()) };
     failure.extend(confinement.and_then(Confinement::refusal).map(|refusal| format!("; {refusal}")));
-    let log = context.run_dir.folder.join(supervisor::log_file(journal));
+    let log = context.run_dir.folder.join(supervisor::log_file(journal, supervisor::STEP_LOG));
     Err(stop(
         journal,
         format!("`setup` of {} failed: {failure}; its output is in {}", config::PATH, log.display()),

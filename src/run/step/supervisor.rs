@@ -37,9 +37,12 @@ impl ChildResult {
     }
 }
 
-/// The current step's log, as a path from the run directory.
-pub fn log_file(journal: &Journal) -> String {
-    format!("{}/output.log", journal.step_folder())
+/// The name of a step's own log.
+pub const STEP_LOG: &str = "output";
+
+/// A log of the current step, as a path from the run directory.
+pub fn log_file(journal: &Journal, name: &str) -> String {
+    format!("{}/{name}.log", journal.step_folder())
 }
 
 impl<'a> Supervisor<'a> {
@@ -104,7 +107,7 @@ impl<'a> Supervisor<'a> {
         timeout: Duration,
         mut read: impl FnMut(Stream, &[u8], &mut dyn Watcher),
     ) -> Interruptible<ChildResult> {
-        let mut log = OutputFile::new(self.context.run_dir.folder.join(log_file(journal)));
+        let mut log = OutputFile::new(self.context.run_dir.folder.join(log_file(journal, STEP_LOG)));
         let limit = self.within_budget(timeout);
         let ending = process::supervise(shell, ChildRole::Step, Some(limit), |stream, chunk| {
             log.push(chunk);
@@ -120,41 +123,18 @@ impl<'a> Supervisor<'a> {
         }
     }
 
-    /// Runs a gate, with the variables that are set on `template`.
+    /// Runs a gate, with the variables that are set on `template`. `log` is [`STEP_LOG`], or the name of a command that
+    /// shares a step with its gate.
     pub fn run_gate(
         &self,
         journal: &mut Journal,
+        log: &str,
         gate: &Gate,
         checkout: &Checkout,
         template: &Command,
         timeout: Duration,
     ) -> Interruptible<GateRun> {
-        self.run_gate_into(log_file(journal), journal, gate, checkout, template, timeout)
-    }
-
-    /// Like [`Supervisor::run_gate`], for a command that shares a step with its gate, and so has a log of its own.
-    pub fn run_extra_gate(
-        &self,
-        journal: &mut Journal,
-        gate: &Gate,
-        checkout: &Checkout,
-        template: &Command,
-        timeout: Duration,
-    ) -> Interruptible<GateRun> {
-        let log = format!("{}/{}.log", journal.step_folder(), gate.name);
-        self.run_gate_into(log, journal, gate, checkout, template, timeout)
-    }
-
-    fn run_gate_into(
-        &self,
-        log: String,
-        journal: &mut Journal,
-        gate: &Gate,
-        checkout: &Checkout,
-        template: &Command,
-        timeout: Duration,
-    ) -> Interruptible<GateRun> {
-        let log_file = self.context.run_dir.folder.join(log);
+        let log_file = self.context.run_dir.folder.join(log_file(journal, log));
         let time_limit = self.within_budget(timeout);
         let prepare = |shell: &mut Command| {
             for (name, value) in template.get_envs() {

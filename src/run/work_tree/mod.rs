@@ -29,7 +29,7 @@ use super::directory::{self, Id, RunDir, RunManifest, RunProgress};
 use super::event::RunEvent;
 use super::journal::Journal;
 use crate::finding::Result;
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, Snapshot};
 use crate::law::disk;
 use crate::pattern::machine::RunPath;
 use crate::{files, secrets, text};
@@ -76,6 +76,11 @@ impl<'a> WorkTree<'a> {
     /// The repositories inside the work tree that are not submodules. No boundary holds their files.
     pub fn nested_repositories(&self) -> Result<Vec<String>> {
         self.boundaries.nested_repositories()
+    }
+
+    /// The files as the last finished action left them.
+    pub fn files(&self, progress: &RunProgress) -> Result<Snapshot<'_>> {
+        self.repo().snapshot(progress.boundary()?)
     }
 
     fn tree_of(&self, commit: Oid) -> Result<Oid> {

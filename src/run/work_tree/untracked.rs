@@ -122,7 +122,7 @@ impl WorkTree<'_> {
         if self.context.manifest.in_place || paths.is_empty() {
             return Ok(Vec::new());
         }
-        let work = self.repo().snapshot(progress.boundary()?)?;
+        let work = self.files(progress)?;
         let in_submodules = self.repo().uncommitted_in_submodules()?.into_iter();
         let edits: ExactPaths = in_submodules.filter(|file| !file.is_ignored).map(|file| file.path).collect();
         let mut removed = Vec::new();
