@@ -141,6 +141,9 @@ pub fn resume_command(
     format!("gantry resume {run}{flag}{}", answer_flag(progress))
 }
 
-pub fn answer_flag(progress: &RunProgress) -> &'static str {
-    if question(progress).is_some() { " --answer '<your answer>'" } else { "" }
+/// Stands for the answer in the command that is shown, so it must not be taken for one.
+pub const ANSWER_PLACEHOLDER: &str = "<your answer>";
+
+pub fn answer_flag(progress: &RunProgress) -> String {
+    question(progress).map(|_| format!(" --answer '{ANSWER_PLACEHOLDER}'")).unwrap_or_default()
 }

@@ -116,7 +116,7 @@ fn dollars(text: &str) -> std::result::Result<f64, &'static str> {
 
 fn answer(text: &str) -> std::result::Result<String, String> {
     match text.trim() {
-        "" | "<your answer>" => Err("write your answer between the quotes".to_owned()),
+        "" | summary::ANSWER_PLACEHOLDER => Err("write your answer between the quotes".to_owned()),
         text if text.chars().count() > LONGEST_ANSWER => {
             Err(format!("the limit is {LONGEST_ANSWER} characters; put the rest in a file, and name that"))
         }

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::outputs::OutputTarget;
+use super::verdict::VerdictFiles;
+use crate::finding::Result;
 use crate::pattern::machine::StepLocation;
 use crate::pattern::syntax::StepKind;
+use crate::run::journal::Journal;
 
 const MOST_IDLE_STEPS: usize = 3;
 
@@ -22,8 +26,27 @@ fn name(at: &StepLocation) -> String {
     format!("{}.{}", at.pattern, at.step)
 }
 
+/// Names the step's outputs and a gate's failure. It is empty if there are none.
+pub fn result_of(
+    journal: &mut Journal,
+    kind: StepKind,
+    failure: Option<&str>,
+    targets: &[OutputTarget],
+) -> Result<String> {
+    let mut result = failure.filter(|_| kind == StepKind::Gate).unwrap_or_default().to_owned();
+    // A model words its reasons anew each time, and that is no news.
+    let files = VerdictFiles::among(targets);
+    let reasons = files.way_to_block().and_then(|(_, note)| note);
+    for target in
+        targets.iter().filter(|it| it.is_for_other_steps() && Some(&*it.output.name.text) != reasons)
+    {
+        result.extend(journal.version_of(&target.path)?.map(|id| id.to_string()));
+    }
+    Ok(result)
+}
+
 impl Idleness {
-    /// `result` names the step's outputs and a gate's failure, and is empty if there are none.
+    /// `result` is from [`result_of`].
     pub fn count(&mut self, at: &StepLocation, kind: StepKind, has_changed_files: bool, result: String) {
         if at.position != self.position {
             *self = Self { position: at.position.clone(), ..Self::default() };

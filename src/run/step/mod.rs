@@ -41,7 +41,6 @@ use crate::pattern::syntax::{Producer, Step, StepKind, Work, is_review};
 use briefing::Briefing;
 use outputs::OutputTarget;
 use runner::StepResult;
-use verdict::VerdictFiles;
 
 impl StepRunner<'_> {
     /// Halts if the operator, a signal or the time limit asks for that.
@@ -123,15 +122,7 @@ impl StepRunner<'_> {
         }
         progress.tally.steps += 1;
         let has_changed_files = progress.position.boundary != boundary_before;
-        let mut result = failure.clone().filter(|_| kind == StepKind::Gate).unwrap_or_default();
-        // A model words its reasons anew each time, and that is no news.
-        let files = VerdictFiles::among(&targets);
-        let reasons = files.way_to_block().and_then(|(_, note)| note);
-        for target in
-            targets.iter().filter(|it| it.is_for_other_steps() && Some(&*it.output.name.text) != reasons)
-        {
-            result.extend(journal.version_of(&target.path)?.map(|id| id.to_string()));
-        }
+        let result = idleness::result_of(journal, kind, failure.as_deref(), &targets)?;
         // An agent that cannot start has had no chance, and has a limit of its own.
         if kind != StepKind::Agent || has_changed_files || !self.supervisor.has_failed_at_once() {
             self.idleness.count(&at, kind, has_changed_files, result);
