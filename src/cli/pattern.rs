@@ -80,7 +80,7 @@ pub fn load(name: &str) -> Result<Option<Program>> {
 pub fn run(command: Command) -> Result<Exit> {
     let library = library()?;
     match command {
-        Command::Check { pattern, json } => return check(pattern::load(library.gather(&pattern)?), json),
+        Command::Check { pattern, json } => return Ok(check(pattern::load(library.gather(&pattern)?), json)),
         Command::List { json } => list(&library, json),
         Command::Show { pattern } => output::raw_out(library.read(&library.find(&pattern)?)?.text.as_bytes()),
         Command::Fork { pattern, name, prompts } => fork(&library, &pattern, name, prompts)?,
@@ -92,7 +92,7 @@ pub fn run(command: Command) -> Result<Exit> {
     Ok(0)
 }
 
-fn check(Loaded { program, findings }: Loaded, as_json: bool) -> Result<Exit> {
+fn check(Loaded { program, findings }: Loaded, as_json: bool) -> Exit {
     let of_severity = |is_error: bool| findings.iter().filter(move |finding| finding.is_error() == is_error);
     if as_json {
         let describe = |finding: &Finding| {
@@ -113,7 +113,7 @@ fn check(Loaded { program, findings }: Loaded, as_json: bool) -> Result<Exit> {
             None => say!("{RED}FAILED{RED:#}: {}", count(of_severity(true).count(), "error")),
         }
     }
-    Ok(if program.is_some() { 0 } else { 2 })
+    if program.is_some() { 0 } else { 2 }
 }
 
 fn list(library: &Library, as_json: bool) {

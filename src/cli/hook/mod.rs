@@ -72,43 +72,35 @@ impl Which {
 pub fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Agent { program } => Ok(agent::answer(program)),
-        command => run_in(context::repo()?, command),
+        Command::Install(which) if !which.agent.is_empty() => agent::install(&context::repo()?, &which.agent),
+        Command::Install(which) => install_for_git(&context::repo()?, which.server),
+        Command::Status { which, json } => status(&context::repo()?, &which, json),
+        Command::Uninstall(which) => uninstall(&context::repo()?, &which),
+        Command::PrePush { remote, url } => judge::pre_push(&context::repo()?, remote, url),
+        Command::PreMergeCommit | Command::PreCommit => judge::before_commit(&context::repo()?),
+        Command::PreReceive => judge::pre_receive(&context::repo()?),
     }
 }
 
-fn run_in(repo: Repo, command: Command) -> Result<Exit> {
-    match command {
-        Command::Agent { .. } => unreachable!("it needs no repository, so `run` has answered it"),
-        Command::Install(which) if !which.agent.is_empty() => agent::install(&repo, &which.agent),
-        Command::Install(which) => install_for_git(&repo, which.server),
-        Command::Status { which, json } => status(&repo, &which, json),
-        Command::Uninstall(which) => {
-            environment::refuse_executor("remove the hooks")?;
-            if !which.agent.is_empty() {
-                return agent::uninstall(repo.root()?, &which.agent);
-            }
-            for slot in install::slots(&repo, which.server)? {
-                match (slot.uninstall()?, slot.state()) {
-                    (true, _) => say!("removed {}", printable(&slot.path.to_string_lossy())),
-                    (false, HookState::Missing) => say!("{} was not installed", slot.hook.name),
-                    (false, _) => say!(
-                        "{} calls Gantry from a file of the project's own: remove the line there",
-                        slot.hook.name
-                    ),
-                }
-            }
-            for (program, _) in repo.root().map(|root| agent::states(root, &[])).unwrap_or_default() {
-                say!(
-                    "{} still calls Gantry: `gantry hook uninstall --agent {program}` ends that",
-                    program.file()
-                );
-            }
-            Ok(0)
-        }
-        Command::PrePush { remote, url } => judge::pre_push(&repo, remote, url),
-        Command::PreMergeCommit | Command::PreCommit => judge::before_commit(&repo),
-        Command::PreReceive => judge::pre_receive(&repo),
+fn uninstall(repo: &Repo, which: &Which) -> Result<Exit> {
+    environment::refuse_executor("remove the hooks")?;
+    if !which.agent.is_empty() {
+        return agent::uninstall(repo.root()?, &which.agent);
     }
+    for slot in install::slots(repo, which.server)? {
+        match (slot.uninstall()?, slot.state()) {
+            (true, _) => say!("removed {}", printable(&slot.path.to_string_lossy())),
+            (false, HookState::Missing) => say!("{} was not installed", slot.hook.name),
+            (false, _) => say!(
+                "{} calls Gantry from a file of the project's own: remove the line there",
+                slot.hook.name
+            ),
+        }
+    }
+    for (program, _) in repo.root().map(|root| agent::states(root, &[])).unwrap_or_default() {
+        say!("{} still calls Gantry: `gantry hook uninstall --agent {program}` ends that", program.file());
+    }
+    Ok(0)
 }
 
 pub(super) fn install_for_git(repo: &Repo, on_server: bool) -> Result<Exit> {

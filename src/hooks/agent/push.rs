@@ -47,7 +47,7 @@ fn judge(project: &Project, script: &Script, call: &GitCall) -> Result<Option<St
     let destination = Destination::remote(repo, &remote)?;
     // The first push of a trusted branch has nothing to be compared with, so only the remote can say that it is one.
     for update in updates.iter_mut().filter(|update| earlier.is_empty() && update.old.is_none()) {
-        if destination.is_trusted(update.refname.strip_prefix("refs/heads/"))? {
+        if destination.is_trusted(update.branch())? {
             let refs = repo.remote_refs_unattended(&remote)?;
             update.old = refs.into_iter().find(|(_, name)| *name == update.refname).map(|(id, _)| id);
         }
@@ -66,8 +66,7 @@ fn judge(project: &Project, script: &Script, call: &GitCall) -> Result<Option<St
     } else {
         let mut is_plain = earlier.iter().all(|name| *name == "commit");
         for update in &updates {
-            is_plain &= update.new == Some(project.head)
-                && !destination.is_trusted(update.refname.strip_prefix("refs/heads/"))?;
+            is_plain &= update.new == Some(project.head) && !destination.is_trusted(update.branch())?;
         }
         if !is_plain {
             return Ok(Some(PUSH_PLAINLY.to_owned()));

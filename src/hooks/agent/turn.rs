@@ -18,7 +18,7 @@ use crate::text;
 use crate::verify::{ChangeContext, preview};
 
 /// Notes the work tree as the start of a turn, if `is_new_turn` says so.
-fn mark_start(project: &Project, is_new_turn: impl FnOnce(&SessionNotes) -> bool) -> Result<()> {
+pub fn mark_start(project: &Project, is_new_turn: impl FnOnce(&SessionNotes) -> bool) -> Result<()> {
     let (root, notes) = (project.repo.root()?, TreeNotes::at_start_of_turn(&project.work_tree()?)?);
     project.remember(|session| {
         if is_new_turn(session) {

@@ -89,8 +89,7 @@ fn answer(project: &Project, faults: Faults) -> Result<HookAnswer> {
         });
     }
 
-    let (root, notes) = (project.repo.root()?, TreeNotes::at_start_of_turn(&project.work_tree()?)?);
-    project.remember(|session| session.begin_turn(root, notes))?;
+    super::turn::mark_start(project, |_| true)?;
     let mut parts = chores;
     let mut refused = if own.is_empty() { others.clone() } else { own.clone() };
     if !own.is_empty() {

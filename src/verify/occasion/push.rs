@@ -27,7 +27,7 @@ impl Update {
         Ok(Self { old: repo.resolve(&format!("refs/remotes/{remote}/{branch}"))?, ..update })
     }
 
-    fn branch(&self) -> Option<&str> {
+    pub fn branch(&self) -> Option<&str> {
         self.refname.strip_prefix("refs/heads/")
     }
 }
