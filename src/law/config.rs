@@ -234,7 +234,7 @@ impl<'de> Deserialize<'de> for TimeLimit {
 }
 
 /// Addresses separated by lines or commas, bare or as `Name <address>`, with `#` comments.
-pub fn addresses_in(list: &str) -> impl Iterator<Item = &str> {
+pub(super) fn addresses_in(list: &str) -> impl Iterator<Item = &str> {
     (list.split(['\n', '\r']))
         .flat_map(|line| line.split('#').next().unwrap_or("").split([',', ' ', '\t', '<', '>']))
         .filter(|word| word.contains('@'))

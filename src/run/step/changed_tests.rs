@@ -108,20 +108,11 @@ impl StepRunner<'_> {
             let message = format!("comparing tests: running {}", side.about);
             journal.watcher().event(&RunEvent::Note { message });
             let GateTrial { shell, timeout, setup, .. } = *trial;
-            let run = self.set_up_elsewhere(journal, checkout, setup, shell, timeout).and_then(|failed| {
-                failed.map_or_else(
-                    || {
-                        self.supervisor.run_gate(
-                            journal,
-                            &side.gate.name,
-                            side.gate,
-                            checkout,
-                            shell,
-                            timeout,
-                        )
-                    },
-                    Ok,
-                )
+            let gate = side.gate;
+            let failed_setup = self.set_up_elsewhere(journal, checkout, setup, shell, timeout);
+            let run = failed_setup.and_then(|failed| match failed {
+                Some(failed) => Ok(failed),
+                None => self.supervisor.run_gate(journal, &gate.name, gate, checkout, shell, timeout),
             });
             // The comparison knows only errors, so a pause travels beside one.
             run.or_else(|stop| {

@@ -69,7 +69,6 @@ fn check_without_mission(input: &Input) -> Result<Option<Outcome>> {
 fn explain_a_guess(input: &Input, run: &GateRun) -> Result<Vec<Finding>> {
     let at_base =
         input.gates.run_side(&SideRun::at_base(&input.authority.at_merge_base, &run.gate.at_base()))?;
-
     let mut findings = run.findings();
     let Some(first) = findings.first_mut().filter(|_| !at_base.passed()) else { return Ok(findings) };
     if run.ending.is_failure_to_start() && at_base.ending.is_failure_to_start() {

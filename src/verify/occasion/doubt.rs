@@ -24,7 +24,6 @@ const MOST_COMPARED: usize = 50;
 /// Rewrites the hints of a failed report. It changes no verdict.
 pub fn explain(authority: &Authority, report: &mut Report) -> Result<()> {
     let Certainty::Nearest { work } = &authority.base.certainty else { return Ok(()) };
-
     let is_affected = |finding: &&mut Finding| {
         finding.is_error() && (ABOUT_A_CHANGE.contains(&finding.code) || finding.code == Code::MissionClosed)
     };

@@ -69,7 +69,6 @@ impl BothSides<'_, '_> {
         let parents = BTreeSet::from_iter(parents.map(|(parent, _)| parent.to_owned()));
         all.retain(|it| !parents.contains(&it.seen.result.id));
         let tolerated = BTreeSet::from_iter(trials.green.tests.red_tests().map(|result| &result.id));
-
         all.retain(|it| {
             !tolerated.contains(&it.seen.result.id)
                 && !it.seen.files().next().is_some_and(|path| trials.is_allowed(path))
