@@ -38,9 +38,8 @@ pub mod trusted;
 mod waivers;
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
-use std::sync::Arc;
 
 pub use active_mission::ActiveMission;
 pub use base::Base;
@@ -56,7 +55,7 @@ use timeline::Timeline;
 
 use crate::file_path::is_under;
 use crate::finding::{Code, Result, fail};
-use crate::git::{self, Branches, Change, Commit, Oid, Repo, Snapshot};
+use crate::git::{self, Branches, Change, Oid, Repo, Snapshot};
 use crate::law::catalog::Catalog;
 use crate::law::mission::MissionId;
 use crate::law::naming;
@@ -94,7 +93,7 @@ pub struct Authority<'r> {
 struct FoundOnDemand {
     digests: Digests,
     waivers: OnceCell<Waivers>,
-    possible_reverts: OnceCell<Vec<Arc<Commit>>>,
+    possibly_reverted: OnceCell<HashSet<String>>,
     start_of_history: OnceCell<stamp_history::Start>,
 }
 

@@ -1,5 +1,6 @@
 //! Commits whose own changes need no mission: a Planner's exact revert, and a break-glass commit.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::attribution::Attribution;
@@ -41,14 +42,15 @@ impl<'r> Authority<'r> {
 
     /// Like [`Authority::waives`] for law and evidence. It is quick where no commit could be a revert of them.
     pub fn reverts(&self, change: &Change) -> Result<bool> {
-        let find =
-            || self.timeline.commits.iter().filter(|commit| self.may_be_revert(commit)).cloned().collect();
-        for commit in self.found.possible_reverts.get_or_init(find) {
-            if self.repo.touches(commit, &change.path)? {
-                return self.waives(change);
+        if self.found.possibly_reverted.get().is_none() {
+            let mut paths = HashSet::new();
+            for commit in self.timeline.commits.iter().filter(|commit| self.may_be_revert(commit)) {
+                paths.extend(self.repo.touched(commit)?.into_iter().map(|change| change.path));
             }
+            self.found.possibly_reverted.get_or_init(|| paths);
         }
-        Ok(false)
+        Ok(self.found.possibly_reverted.get().is_some_and(|paths| paths.contains(&change.path))
+            && self.waives(change)?)
     }
 
     /// The lines that reverts took out of the log, to which later commits may have added others.

@@ -3,28 +3,31 @@
 use std::collections::HashSet;
 use std::time::SystemTime;
 
+use rayon::prelude::*;
+
 use super::Checkout;
 use crate::ecosystem::outline::words_of;
 use crate::ecosystem::{self, FileRole, LARGEST_TEXT, patterns, text_of};
 use crate::finding::Result;
+use crate::git::{File, Snapshot};
 use crate::{files, text};
 
 /// The tracked files of expected output from which the gate has taken or changed a line since `start`. It may add the
 /// snapshot of a new test. In a source file, only an inline snapshot counts, since a gate may format its tests.
 pub fn expectations(checkout: &Checkout, start: SystemTime) -> Result<Vec<String>> {
-    let may_belong_to_a_test = |path: &str| {
-        ["test", "spec", "snap", "golden", "expected", "approved"].iter().any(|word| path.contains(word))
+    let (tracked, top) = (checkout.files(), checkout.directory());
+    let is_written = |file: &File| {
+        top.join(&file.path)
+            .symlink_metadata()
+            .and_then(|meta| meta.modified())
+            .is_ok_and(|time| time >= start)
     };
+    let written: Vec<File> = possible_tests(tracked)?.into_par_iter().filter(is_written).collect();
     let mut rewritten = Vec::new();
-    for file in checkout.files().files(|_| true, may_belong_to_a_test)? {
-        let (path, on_disk) = (&file.path, checkout.directory().join(&file.path));
-        let is_written =
-            on_disk.symlink_metadata().and_then(|meta| meta.modified()).is_ok_and(|time| time >= start);
-        if !is_written || ecosystem::role(path) != Some(FileRole::Test) {
-            continue;
-        }
+    for file in written.into_iter().filter(|file| ecosystem::role(&file.path) == Some(FileRole::Test)) {
+        let (path, on_disk) = (&file.path, top.join(&file.path));
         let Ok(now) = files::read_at_most(&on_disk, LARGEST_TEXT) else { continue };
-        let (before, now) = (text_of(checkout.files(), path)?, text::decode(&now));
+        let (before, now) = (text_of(tracked, path)?, text::decode(&now));
         let is_output = patterns::regex(r"snap | golden | expected | approved | \.ambr$").is_match(path);
         let has_lost = if is_output {
             let lines = HashSet::<&str>::from_iter(now.lines());
@@ -38,4 +41,9 @@ pub fn expectations(checkout: &Checkout, start: SystemTime) -> Result<Vec<String
         rewritten.extend(has_lost.then_some(file.path));
     }
     Ok(rewritten)
+}
+
+fn possible_tests(files: &Snapshot) -> Result<Vec<File>> {
+    let words = ["test", "spec", "snap", "golden", "expected", "approved"];
+    files.files(|_| true, |path| words.iter().any(|word| path.contains(word)))
 }

@@ -1,6 +1,7 @@
 //! What each commit has done to the missions, read in one pass.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -11,8 +12,8 @@ use crate::law::catalog::{self, Catalog};
 use crate::law::layout;
 use crate::law::mission::{MissionFile, MissionId};
 
-/// Git stores a folder as its difference from a later version, so each thread takes a run of commits, newest first.
-const COMMITS_IN_A_RUN: usize = 256;
+/// So many versions of a large folder fit into the object store's cache.
+const COMMITS_IN_A_RUN: usize = 64;
 
 pub struct CommitChanges {
     pub id: Oid,
@@ -54,9 +55,8 @@ impl History {
                 recorded: recorded.collect(),
             })
         };
-        let mut commits =
-            listed.par_iter().with_min_len(COMMITS_IN_A_RUN).map(changes_by).collect::<Result<Vec<_>>>()?;
-        commits.reverse();
+        let runs = listed.par_chunks(COMMITS_IN_A_RUN).map(|run| by_halves(run, changes_by));
+        let commits = Vec::from_iter(runs.collect::<Result<Vec<_>>>()?.into_iter().flatten().rev());
         let positions = commits.iter().enumerate().map(|(position, commit)| (commit.id, position)).collect();
         Ok(Self { commits, positions })
     }
@@ -69,6 +69,16 @@ impl History {
         line.reverse();
         line
     }
+}
+
+/// Maps `commits`, beginning with the first, the middle one and the quarters. Git stores a folder as its difference
+/// from the version before or the one after, in chains of up to 50. In this order a version that has just been read
+/// is near in either direction, while a walk against the chain would follow all of it for each commit.
+fn by_halves<T>(commits: &[ListedCommit], read: impl Fn(&ListedCommit) -> Result<T>) -> Result<Vec<T>> {
+    let mut order = Vec::from_iter(0..commits.len());
+    order.sort_by_key(|index| Reverse(index.trailing_zeros()));
+    let results = order.into_iter().map(|index| Ok((index, read(&commits[index])?)));
+    Ok(results.collect::<Result<BTreeMap<_, _>>>()?.into_values().collect())
 }
 
 /// The valid missions that `changes` add or modify.

@@ -6,6 +6,8 @@ use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use rayon::prelude::*;
+
 use super::expectations::Expectations;
 use crate::ecosystem::{self, ALL};
 use crate::file_path::{file_name, normalise};
@@ -18,6 +20,7 @@ use crate::text::has_word;
 
 const LARGEST_FILE: u64 = 32 << 20;
 const MOST_ENTRIES_SEARCHED: usize = 20_000;
+const FOLDERS_AT_ONCE: usize = 256;
 
 pub struct FoundReports {
     pub logs: Vec<RunnerLog>,
@@ -116,18 +119,24 @@ fn xml_files(top: &Path) -> Vec<PathBuf> {
             || ecosystem::is_installed_folder(name)
             || ALL.iter().any(|it| has_word(it.installed.build_output, name))
     };
-    let mut found = Vec::new();
-    let mut folders = VecDeque::from([top.to_owned()]);
-    let mut searched = 0;
-    while let Some(folder) = folders.pop_front().filter(|_| searched < MOST_ENTRIES_SEARCHED) {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_ENTRIES_SEARCHED) {
+    let entries_of = |folder: &PathBuf| {
+        Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_ENTRIES_SEARCHED).map(
+            |entry| {
+                let is_entered = entry.file_type().is_ok_and(|kind| kind.is_dir())
+                    && !holds_no_reports(&entry.file_name().to_string_lossy());
+                (entry.path(), is_entered)
+            },
+        ))
+    };
+    let (mut found, mut folders, mut searched) = (Vec::new(), VecDeque::from([top.to_owned()]), 0);
+    while !folders.is_empty() && searched < MOST_ENTRIES_SEARCHED {
+        let next = Vec::from_iter(folders.drain(..folders.len().min(FOLDERS_AT_ONCE)));
+        for (path, is_entered) in next.par_iter().flat_map_iter(entries_of).collect::<Vec<_>>() {
             searched += 1;
-            if is_xml(&entry.path()) {
-                found.push(entry.path());
-            } else if entry.file_type().is_ok_and(|kind| kind.is_dir())
-                && !holds_no_reports(&entry.file_name().to_string_lossy())
-            {
-                folders.push_back(entry.path());
+            if is_xml(&path) {
+                found.push(path);
+            } else if is_entered {
+                folders.push_back(path);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Law changes only by legislation.
 
+use std::cell::LazyCell;
+
 use super::{Input, action_versions, commit_classes};
 use crate::authority::{ActiveMission, Authority, PathClass};
 use crate::finding::{Code, Finding, Result, planner_only};
@@ -24,6 +26,7 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
     }
     let authority = input.authority;
     let mut findings = Vec::from_iter(foreign_commits(authority));
+    let of_the_branch = LazyCell::new(|| authority.branch_missions().unwrap_or_default());
     for change in &input.change.changes {
         let path = &change.path;
         if !matches!(input.rules.classify(path), PathClass::Law(_)) {
@@ -49,7 +52,14 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
                 "{path} holds Gantry's rules, and was {} without a Planner's approval",
                 change.verb()
             );
-            Finding::new(Code::LawTampered, message, restore_hint(authority, change))
+            let is_at_path = |mission: &ActiveMission| mission.closed.is_none() && mission.path() == path;
+            let hint = if authority.request.mission.is_some() && of_the_branch.iter().any(is_at_path) {
+                "it is another mission of this branch; verify them all: `gantry verify --changed-missions`"
+                    .to_owned()
+            } else {
+                restore_hint(authority, change)
+            };
+            Finding::new(Code::LawTampered, message, hint)
         } else if is_worth_a_warning(authority, change) {
             let message = format!(
                 "a Planner's commit on this branch {} {path}, which holds Gantry's rules",
@@ -121,14 +131,6 @@ fn foreign_commits(authority: &Authority) -> Vec<Finding> {
 }
 
 fn restore_hint(authority: &Authority, change: &Change) -> String {
-    let is_other_mission =
-        |mission: &ActiveMission| mission.closed.is_none() && mission.path() == change.path;
-    if authority.request.mission.is_some()
-        && authority.branch_missions().is_ok_and(|all| all.iter().any(is_other_mission))
-    {
-        return "it is another mission of this branch; verify them all: `gantry verify --changed-missions`"
-            .to_owned();
-    }
     let last_act = authority.legislation.versions(&change.path).last();
     let undo = match last_act.filter(|_| authority.legislation.enacted.contains_key(&change.path)) {
         Some((act, enacted)) => undo_command(&change.path, enacted.new.map(|_| act.commit)),
