@@ -11,7 +11,9 @@ use crate::history;
 use crate::imports::Cache;
 use crate::law::config::TimeLimit;
 use crate::report::text::DIM;
-use crate::verify::{self, AnchorRule, GateMode, Network, Occasion, Options, Purpose, Report, StandingGate};
+use crate::verify::{
+    self, AnchorRule, CommittedSecrets, GateMode, Network, Occasion, Options, Purpose, Report, StandingGate,
+};
 use crate::{evidence, gate, run};
 
 #[derive(clap::Args)]
@@ -144,6 +146,7 @@ impl Args {
             cache: if self.ci || self.record { Cache::Off } else { environment::cache() },
             gate: self.gate.settings(if self.ci || self.record { Reuse::Never } else { Reuse::Comparisons }),
             standing_gate: self.standing.gate(),
+            committed_secrets: if self.ci { CommittedSecrets::Warn } else { CommittedSecrets::Refuse },
         }
     }
 }

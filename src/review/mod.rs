@@ -8,7 +8,7 @@ mod fitted;
 mod idle_tests;
 mod leftovers;
 mod removed_tests;
-mod secrets;
+pub mod secrets;
 mod shortcuts;
 mod test_changes;
 mod under_test;

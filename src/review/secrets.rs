@@ -3,16 +3,62 @@
 use std::collections::HashSet;
 
 use super::work::{Edited, Work};
+use crate::ecosystem::text_of;
 use crate::file_path::ending;
 use crate::finding::{Code, Finding, Location, Result};
+use crate::git::{Change, Snapshot};
 use crate::secrets::shapes::{self, Found};
 use crate::text;
 
 pub fn find(work: &Work) -> Result<Vec<Finding>> {
+    let mut kinds = HashSet::new();
+    let found = added(work).into_iter().filter(|(file, secret)| kinds.insert((file.path, secret.kind)));
+    Ok(found.map(|(file, secret)| finding(file, &secret)).collect())
+}
+
+/// A secret that one commit, or one step of a run, adds outside the tests.
+pub struct AddedSecret {
+    pub value: String,
+    /// Such as "a GitHub token".
+    pub name: String,
+    pub place: Location,
+}
+
+/// The secrets that `changes` add, less those that one of `known` has in the same file. A history has many versions
+/// of its files, so one that `known` has is not read, and the old side is read only if the new one has a secret.
+pub fn added_by(
+    changes: &[Change],
+    [old, new]: [&Snapshot; 2],
+    known: &[&Snapshot],
+    test_paths: &[String],
+) -> Result<Vec<AddedSecret>> {
+    let mut may_have_one = false;
+    for change in changes {
+        let is_known = known.iter().any(|files| files.entry(&change.path) == Ok(change.new));
+        may_have_one = may_have_one || (!is_known && !in_text(&text_of(new, &change.path)?).is_empty());
+    }
+    if !may_have_one {
+        return Ok(Vec::new());
+    }
+    let (work, mut secrets) = (Work::new(changes, [old, new], test_paths, Vec::new())?, Vec::new());
+    for (file, secret) in added(&work).into_iter().filter(|(file, it)| !file.is_test_at(it.span.start)) {
+        let value = &file.new[secret.span.clone()];
+        if !known.iter().any(|files| text_of(files, file.path).is_ok_and(|text| text.contains(value))) {
+            secrets.push(AddedSecret {
+                value: value.to_owned(),
+                name: name(&secret),
+                place: place(file, &secret),
+            });
+        }
+    }
+    Ok(secrets)
+}
+
+fn added<'w>(work: &'w Work) -> Vec<(&'w Edited<'w>, Found)> {
     let found =
         Vec::from_iter(work.files.iter().map(|file| (file, new_secrets(file))).filter(|it| !it.1.is_empty()));
     if found.is_empty() {
-        return Ok(Vec::new());
+        return Vec::new();
     }
     // One that leaves the tests is news, since it may be used in earnest.
     let known = work
@@ -20,15 +66,13 @@ pub fn find(work: &Work) -> Result<Vec<Finding>> {
         .iter()
         .flat_map(|file| in_text(&file.old).into_iter().map(|it| (&file.old[it.span], file.is_test)));
     let known = HashSet::<(&str, bool)>::from_iter(known);
-    let mut findings = Vec::new();
+    let mut added = Vec::new();
     for (file, mut secrets) in found {
         let is_known = |value| known.contains(&(value, false)) || known.contains(&(value, file.is_test));
         secrets.retain(|it| !is_known(&file.new[it.span.clone()]));
-        let mut kinds = HashSet::new();
-        findings
-            .extend(secrets.iter().filter(|it| kinds.insert(it.kind)).map(|secret| finding(file, secret)));
+        added.extend(secrets.into_iter().map(|secret| (file, secret)));
     }
-    Ok(findings)
+    added
 }
 
 fn new_secrets(file: &Edited) -> Vec<Found> {
@@ -68,12 +112,20 @@ fn stands_for_one(kind: &str, value: &str) -> bool {
     }
 }
 
-fn finding(file: &Edited, secret: &Found) -> Finding {
+fn name(secret: &Found) -> String {
     let article =
         if text::has_word("A O a", &secret.kind[..1]) || secret.kind.starts_with("npm") { "an" } else { "a" };
-    let message = format!("the change adds {article} {} to {}", secret.kind, file.path);
-    // A line of a key has no shape of its own by which it would be masked.
-    let place = Location { source_line: None, ..file.place(secret.span.clone()) };
+    format!("{article} {}", secret.kind)
+}
+
+/// It quotes nothing, since a line of a key has no shape of its own by which it would be masked.
+fn place(file: &Edited, secret: &Found) -> Location {
+    Location { source_line: None, ..file.place(secret.span.clone()) }
+}
+
+fn finding(file: &Edited, secret: &Found) -> Finding {
+    let (message, place) =
+        (format!("the change adds {} to {}", name(secret), file.path), place(file, secret));
     if file.is_test_at(secret.span.start) {
         return Finding::new(Code::SecretAdded, message, "make sure that it opens nothing")
             .at(place)

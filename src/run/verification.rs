@@ -20,7 +20,9 @@ use crate::law::mission::MissionId;
 use crate::pattern::syntax::StopClass;
 use crate::text;
 use crate::verify::changed_tests::may_be_honest;
-use crate::verify::{self, Approved, ChangeContext, Check, Gates, Options, Report, StandingGate};
+use crate::verify::{
+    self, Approved, ChangeContext, Check, CommittedSecrets, Gates, Options, Report, StandingGate,
+};
 
 /// What one process remembers between the actions of a landing.
 #[derive(Default)]
@@ -254,7 +256,13 @@ impl Trial<'_, '_> {
                 return self.record(&change, &gate, progress, state);
             }
         }
-        let options = Options { gate, standing_gate: StandingGate::LeftToCaller, ..Options::default() };
+        let options = Options {
+            gate,
+            standing_gate: StandingGate::LeftToCaller,
+            // Such a commit is the operator's, and no agent can rewrite it. Their push refuses it.
+            committed_secrets: CommittedSecrets::Warn,
+            ..Options::default()
+        };
         let mut report = verify::verify(&change, &options)?;
         let findings = report.findings();
         // An audit would clear silenced tests too, but a run does not ask a Planner to approve those.

@@ -28,7 +28,7 @@ pub use checks::trace::stacked_child;
 pub use gates::Gates;
 pub use head_start::Checks;
 pub use occasion::{Occasion, judge};
-pub use options::{AnchorRule, Caller, GateMode, Network, Options, Purpose, StandingGate};
+pub use options::{AnchorRule, Caller, CommittedSecrets, GateMode, Network, Options, Purpose, StandingGate};
 pub use pipeline::{Approved, Guard, approval, guard, objections, path_findings, standing, verify};
 pub use report::{Check, CheckStatus, Detail, MissionReport, Outcome, Phase, Report, Standing};
 pub use standing_gate::{ChosenGate, of_project as gates_of_project};

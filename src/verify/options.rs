@@ -15,6 +15,17 @@ pub struct Options {
     pub cache: Cache,
     pub gate: gate::GateSettings,
     pub standing_gate: StandingGate,
+    pub committed_secrets: CommittedSecrets,
+}
+
+/// What to make of a secret that only earlier commits hold.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum CommittedSecrets {
+    /// Unless a remote has the commit.
+    #[default]
+    Refuse,
+    /// A refusal would keep nothing from being pushed, as in a CI job.
+    Warn,
 }
 
 /// The gate of a change that has no mission.

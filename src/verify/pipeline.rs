@@ -51,7 +51,7 @@ fn verify_with(sets: &[&[CheckFunction]], change: &ChangeContext, options: &Opti
     let (started, handed_off) =
         if is_legislation { (Vec::new(), open) } else { set_aside_hand_offs(change, open)? };
 
-    let sets = if is_legislation { &[checks::LAW] } else { sets };
+    let sets = if is_legislation { &[checks::LAW, checks::COMMITS] } else { sets };
     let mut report = run(sets, change, &started, &closed, options)?;
     if authority.request.mission.is_some() {
         report.missions.extend(closed.into_iter().map(refuse_closed));

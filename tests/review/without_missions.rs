@@ -195,6 +195,49 @@ fn an_audit_clears_a_secret_under_a_mission_and_a_push_does_not() {
     p.verify("").passes();
 }
 
+fn commit_a_token_and_remove_it(p: &Project, path: &str) {
+    p.write(path, &token());
+    p.commit(AGENT, "Add a key");
+    p.sh(&format!("git rm -q {path}"));
+    p.commit(AGENT, "Remove the key");
+}
+
+#[test]
+fn a_secret_in_an_earlier_commit_is_refused_until_it_is_rewritten_or_pushed() {
+    let p = project(&[("a.txt", "a\n")]);
+    p.sh("git switch -q main");
+    p.publish();
+    p.sh("git switch -q work");
+    commit_a_token_and_remove_it(&p, "tests/key.txt");
+    p.verify("").passes_as("no_mission");
+    p.write("a.txt", "b\n");
+    commit_a_token_and_remove_it(&p, "key.txt");
+    let verdict = p.verify("").fails("SECRET_COMMITTED");
+    assert!(!verdict.json.to_string().contains(&token()));
+    let hint = Vec::from_iter(verdict.findings("error")[0]["resolution_hint"].as_str().unwrap().split('`'));
+    p.sh(&format!("{} && {} -m Work", hint[1], hint[3]));
+    p.verify("").passes_as("no_mission");
+
+    commit_a_token_and_remove_it(&p, "key.txt");
+    p.sh("git push -q --no-verify origin work");
+    p.verify("").passes_as("no_mission").warns("SECRET_COMMITTED");
+}
+
+#[test]
+fn an_audit_clears_only_the_secrets_of_the_commits_below_it() {
+    let p = Project::governed();
+    p.publish();
+    let p = p.start("");
+    p.work();
+    commit_a_token_and_remove_it(&p, "src/ui/key.ts");
+    p.sh("gantry hook install");
+    p.run("git push -q origin HEAD:refs/heads/shared").exits(1).says("GXT_SECRET_COMMITTED");
+    p.run("gantry audit --yes").exits(0).says("GXT_SECRET_COMMITTED");
+    p.verify("").passes();
+    commit_a_token_and_remove_it(&p, "src/ui/key.ts");
+    p.verify("").fails("SECRET_COMMITTED");
+}
+
 #[test]
 fn a_mission_with_no_work_is_pointed_out_and_a_run_does_not_land_it() {
     let p = Project::stamped();
@@ -243,5 +286,10 @@ fn an_agents_hooks_work_with_no_set_up_once_the_project_has_them() {
     assert!(reply.contains("fee.sh.orig") && !reply.contains("mine.bak"), "{reply}");
     p.sh("rm fee.sh.orig");
     assert_eq!(send("Stop"), "");
+    // Only the person is told to rewrite commits, so the agent is not sent back.
+    commit_a_token_and_remove_it(&p, "key.txt");
+    p.write("notes.md", "A note.\n");
+    let reply = send("Stop");
+    assert!(reply.contains("git reset --soft") && !reply.contains("block"), "{reply}");
     assert!(!p.exists(".gitagent"));
 }

@@ -237,6 +237,8 @@ fn needs_a_planner(check: Check, error: &Finding, report: &Report) -> bool {
     match error.code {
         // Where the gate names no test, an honest update cannot be told from a weaker test.
         Code::TestsChanged => report.tests_in_question().all(|test| test.key.is_some()),
+        // The commits that must be rewritten may be the person's.
+        Code::SecretCommitted => true,
         Code::UnknownSkill | Code::ForeignStamp => true,
         _ => matches!(check, Check::Stamp | Check::Interrogation),
     }

@@ -16,6 +16,7 @@ const LONGEST_MESSAGE: usize = 130;
 /// Among errors, and among warnings, these come first and in this order. Any other is placed at `None`.
 const ORDER: &[Option<Code>] = &[
     Some(Code::SecretAdded),
+    Some(Code::SecretCommitted),
     Some(Code::TestsSilenced),
     Some(Code::TestsDisarmed),
     Some(Code::FittedToTests),

@@ -67,10 +67,8 @@ impl<'a> RunBranch<'a> {
     pub fn commit_to_propose(&self) -> Result<Oid> {
         let (project, progress) = (self.project, self.progress);
         let (tip, is_complete) = (project.commit(self.local_tip()?)?, progress.status == RunStatus::Complete);
-        if !(is_complete && tip.id == progress.tip.0)
-            && let Some(secret) =
-                self.objections(tip.id)?.into_iter().find(|error| error.code == Code::SecretAdded)
-        {
+        let is_secret = |error: &Finding| matches!(error.code, Code::SecretAdded | Code::SecretCommitted);
+        if let Some(secret) = self.objections(tip.id)?.into_iter().find(is_secret) {
             return secret.stop();
         }
         if is_complete {

@@ -4,6 +4,7 @@ mod action_versions;
 mod audit;
 pub mod changed_tests;
 mod commit_classes;
+mod committed_secrets;
 mod criteria;
 pub mod dependencies;
 mod duplicates;
@@ -46,6 +47,8 @@ pub const EVIDENCE: &[CheckFunction] = &[dependencies::check, trace::check, sign
 /// These hold for every change, and need no mission. They run the branch's code, so they come late, and look at what
 /// the others have found.
 pub const STANDING: &[CheckFunction] =
-    &[gate::check, changed_tests::check, suppressions::check, review::check];
+    &[gate::check, changed_tests::check, suppressions::check, review::check, committed_secrets::check];
+/// What the commits hold besides the change.
+pub const COMMITS: &[CheckFunction] = &[committed_secrets::check];
 /// What else a mission or a policy has run, once its gate has passed.
 pub const COMMANDS: &[CheckFunction] = &[criteria::check, policy::check_gates, holdout::check, audit::check];

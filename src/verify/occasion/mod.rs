@@ -17,7 +17,7 @@ pub use judging::HookProgress;
 pub use merge::judge_merge;
 pub use push::{Update, judge_push};
 
-use super::{Options, Purpose};
+use super::{CommittedSecrets, Options, Purpose};
 use crate::authority::{Base, Request};
 use crate::finding::Result;
 use crate::git::{self, Oid, Repo};
@@ -40,6 +40,8 @@ pub fn judge<'r>(
     options: &Options,
 ) -> Result<JudgedChange<'r>> {
     let Occasion::Job(job) = occasion else { return judge_request(repo, request, options, Parts::One) };
+    // The platform has the commits, even if the checkout has no branch for them.
+    let options = &Options { committed_secrets: CommittedSecrets::Warn, ..options.clone() };
     let commit = request.head.map_or_else(|| repo.head(), Ok)?;
     job.require_proposal_in(repo, commit)?;
     let (request, notes) = match job.event {
