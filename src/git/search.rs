@@ -27,6 +27,20 @@ impl Repo {
         git.args(["--stdin", "--"]).input(tips).text()?.lines().map(parse).collect()
     }
 
+    /// Whether a file of one of `commits` holds a line of `text` as whole words. It may be a secret, so it is no argument.
+    pub fn any_file_holds(&self, commits: &[Oid], text: &str) -> Result<bool> {
+        let grep = self.git().args([
+            "grep",
+            "--quiet",
+            "--fixed-strings",
+            "--word-regexp",
+            "--no-recurse-submodules",
+            "-f",
+            "-",
+        ]);
+        Ok(grep.args(commits.iter().map(Oid::to_string)).arg("--").input(text.to_owned()).answer()?.is_some())
+    }
+
     /// The path of each file that any branch has ever added to `folder`.
     pub fn paths_ever_in(&self, folder: &str) -> Result<Vec<String>> {
         let log = (self.git().args(["log", "--branches", "--remotes", "--no-show-signature", "--no-follow"]))

@@ -22,6 +22,7 @@ pub(super) struct Journal<'a> {
     pending: Vec<RunEvent>,
     /// The last commit of the run directory that went to the remote.
     last_pushed: Option<Oid>,
+    has_told_of_leak: bool,
 }
 
 impl<'a> Journal<'a> {
@@ -32,7 +33,15 @@ impl<'a> Journal<'a> {
     ) -> Result<Self> {
         let writer = RunWriter::open(context.run_dir)?;
         let last_pushed = context.project.resolve(&remote::pushed_ref(&context.run_dir.name))?;
-        Ok(Self { context, writer, watcher, progress, pending: Vec::new(), last_pushed })
+        Ok(Self {
+            context,
+            writer,
+            watcher,
+            progress,
+            pending: Vec::new(),
+            last_pushed,
+            has_told_of_leak: false,
+        })
     }
 
     pub fn progress(&self) -> &RunProgress {
@@ -100,6 +109,11 @@ impl<'a> Journal<'a> {
                 &self.progress,
                 context.settings,
                 self.last_pushed,
+                &mut |message| {
+                    if !std::mem::replace(&mut self.has_told_of_leak, true) {
+                        self.watcher.event(&RunEvent::Note { message });
+                    }
+                },
             )?;
         }
         for event in &endings {

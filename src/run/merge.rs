@@ -13,7 +13,7 @@ use super::refusal;
 use super::step::{self, StepRunner};
 use super::verification::{TipVerdict, TipVerifier};
 use super::work_tree::{NewCommit, WorkTree};
-use super::{ResumeFrom, conflicts};
+use super::{ResumeFrom, conflicts, leaks};
 use crate::file_path::{file_name, is_under};
 use crate::finding::{Code, Finding, Result};
 use crate::git::{Lock, Oid, Repo};
@@ -131,6 +131,11 @@ impl<'p, 'a> Lander<'p, 'a> {
 
     /// Does only the next thing that is left to do, so that each has a checkpoint before it.
     pub fn advance(&mut self, steps: &StepRunner, attempts: &mut Attempts) -> Interruptible<LandingState> {
+        let leaks = leaks::in_work(self.work_tree.repo(), self.context.run_dir, self.journal.progress())?;
+        if !leaks.is_empty() {
+            attempts.turn = None;
+            return self.stop_or_repair(&leaks).map(|()| LandingState::Unfinished);
+        }
         if self.context.manifest.in_place {
             // Here a commit is on the operator's branch as soon as it is made.
             refusal::stop_if_unlawful(self.context, self.journal, self.work_tree, self.governance)?;
@@ -355,6 +360,7 @@ impl<'p, 'a> Lander<'p, 'a> {
                 text::list(undone)
             )));
         }
+        refusal::stop_if_leaking(self.context, self.journal, self.work_tree)?;
         self.commit_merge(theirs)?;
         Ok(())
     }

@@ -23,6 +23,7 @@ pub mod harness;
 mod inputs;
 mod interrupt;
 mod journal;
+mod leaks;
 mod limits;
 mod masked_book;
 mod merge;

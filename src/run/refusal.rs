@@ -4,6 +4,7 @@ use super::context::{RunContext, StepInput};
 use super::governance::Governance;
 use super::interrupt::{Halt, Interruptible};
 use super::journal::Journal;
+use super::leaks;
 use super::work_tree::WorkTree;
 use crate::finding::{Finding, Result};
 use crate::pattern::syntax::StopClass;
@@ -38,4 +39,18 @@ pub(super) fn stop_if_unlawful(
     }
     let mend = format!("undo that in {}, and resume", context.root.display());
     Err(refuse(context, &findings, &governance.advice(&findings).unwrap_or(mend))?.into())
+}
+
+/// Stops a run before it commits a secret, which no later commit could take back.
+pub(super) fn stop_if_leaking(
+    context: &RunContext,
+    journal: &Journal,
+    work_tree: &WorkTree,
+) -> Interruptible<()> {
+    let findings = leaks::in_work(work_tree.repo(), context.run_dir, journal.progress())?;
+    if findings.is_empty() {
+        return Ok(());
+    }
+    Err(refuse(context, &findings, &format!("take that out in {}, and resume", context.root.display()))?
+        .into())
 }

@@ -2,7 +2,7 @@
 
 use super::directory::{self, RunDir, RunLock, RunProgress};
 use super::event::RunStatus;
-use super::{RunSettings, masked_book};
+use super::{RunSettings, leaks, masked_book};
 use crate::finding::{Code, Result, fail};
 use crate::git::{Oid, PushError, Repo, TreeEntry};
 
@@ -13,18 +13,36 @@ pub(super) fn pushed_ref(name: &str) -> String {
 /// Pushes the run directory as one commit, and once the run has halted its branch too. That commit has
 /// the boundary and the branch's tip as parents, so the work goes along. It also has `last`, the one
 /// pushed before, so that of two jobs with the same run, only one can go on.
+///
+/// Each boundary leads to all before it, and the run cannot go on without its last. So once one has held a secret,
+/// nothing is pushed until the run is complete and needs none. `tell` hears of that.
 pub(super) fn push(
     project: &Repo,
     run_dir: &RunDir,
     progress: &RunProgress,
     settings: &RunSettings,
     last: Option<Oid>,
+    tell: &mut dyn FnMut(String),
 ) -> Result<Option<Oid>> {
     let Some(remote) = &settings.push else { return Ok(last) };
     let repo = Repo::open(&run_dir.project)?;
+    let is_complete = progress.status == RunStatus::Complete;
+    // A clone that has fetched a complete run lacks the boundary that was left out.
+    let mut boundary = repo.resolve(&progress.boundary()?.to_string())?;
+    if boundary.is_some()
+        && let Some(leak) = leaks::in_boundaries(&repo, run_dir, progress, last)?
+    {
+        if !is_complete {
+            tell(format!(
+                "a step's files held a secret, so the run is not pushed until it is complete: {}",
+                leak.message
+            ));
+            return Ok(last);
+        }
+        boundary = None;
+    }
     let tree = masked_book::write(&repo, run_dir, progress, settings)?;
-    let parents: indexmap::IndexSet<Oid> =
-        last.into_iter().chain([progress.boundary()?, progress.tip.0]).collect();
+    let parents: indexmap::IndexSet<Oid> = last.into_iter().chain(boundary).chain([progress.tip.0]).collect();
     let commit = repo.write_commit(
         tree,
         &Vec::from_iter(parents),
@@ -69,7 +87,8 @@ pub(super) fn publish(
     progress: &RunProgress,
     settings: &RunSettings,
 ) -> Result<()> {
-    push(project, run_dir, progress, settings, project.resolve(&pushed_ref(&run_dir.name))?).map(drop)
+    push(project, run_dir, progress, settings, project.resolve(&pushed_ref(&run_dir.name))?, &mut drop)
+        .map(drop)
 }
 
 /// Brings a run's run directory into this clone, if `remote` or an earlier fetch has it.

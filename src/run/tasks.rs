@@ -135,6 +135,7 @@ pub(super) fn close(
     } else {
         // A merge is one commit, however many tasks its pattern has.
         if journal.progress().stage == Stage::Work {
+            refusal::stop_if_leaking(context, journal, work_tree)?;
             // No gate step has asked verify, and the next tasks would build on work that cannot land.
             refusal::stop_if_unlawful(context, journal, work_tree, governance)?;
             commit =

@@ -64,6 +64,22 @@ pub fn learn_dotenv(content: &str, suspicion: Suspicion) {
     dotenv::variables(content).iter().for_each(|(name, value)| learn_variable(name, value, suspicion));
 }
 
+/// Whether a `.env` file that is kept out of git may hold a secret.
+pub fn is_in_dotenv(content: &str) -> bool {
+    let mut all = dotenv::variables(content).into_iter();
+    all.any(|(name, value)| !variables::secrets_in(&name, &value, Suspicion::AllValues).is_empty())
+}
+
+/// The secrets of a `.env` file whose variables' names say that they are, each after that name.
+pub fn named_in_dotenv(content: &str) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    for (name, value) in dotenv::variables(content) {
+        let secrets = variables::secrets_in(&name, &value, Suspicion::SecretNames);
+        found.extend(secrets.into_iter().map(|secret| (name.clone(), secret.to_owned())));
+    }
+    found
+}
+
 /// Learns from words such as `API_TOKEN=…` and `--password …`. A word may itself be a command for the shell.
 pub fn learn_command_line(words: &[String]) {
     for (name, value) in command_line::variables(words) {

@@ -259,7 +259,7 @@ fn a_run_with_no_set_up_does_not_land_a_secret() {
     let p = Project::ungoverned("");
     p.agent(&format!("*) echo {} > notes.md ;;", token()));
     p.run("gantry --pattern until 'test -f notes.md' --harness-command 'sh ~/agent.sh'")
-        .exits(1)
+        .exits(130)
         .says("GXT_SECRET_ADDED");
     assert!(!p.exists("notes.md"));
 }

@@ -63,3 +63,43 @@ fn of_two_clones_with_one_run_only_the_first_goes_on() {
     clone.go_with("sprint", "plan.md --push origin").completes("review verify_review");
     p.resume("--push origin").stops("record", "").says("rejected");
 }
+
+#[test]
+fn a_secret_in_the_work_is_neither_committed_nor_pushed() {
+    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    for (leak, flags) in [
+        ("mv .env leak", "--in-place"),
+        ("cp ~/project/key.json leak", ""),
+        ("echo 'connect(\"hunter2\")' > leak", ""),
+        (&*format!("echo {token} > leak; git add leak; git commit -qm Leak"), ""),
+    ] {
+        let p =
+            Project::for_runs().with_file(".gitignore", ".env\nkey.json\n").with_file("a.md", "letmein\n");
+        p.publish();
+        p.write(".env", "DB_PASSWORD=hunter2\nTEST_PASSWORD=letmein\n");
+        p.write("key.json", "{\"user\": \"deploy\", \"word\": \"hunter3\"}\n");
+        p.agent(&format!(
+            "*) if [ -e leak ]; then rm leak; else {leak}; fi; echo letmein hunter22 > done ;;"
+        ));
+        let ran = p.go_with("until", &format!("'test -f done' --push origin {flags}")).exits(0);
+        ran.says("GXT_SECRET_ADDED").says("not pushed until it is complete");
+        let pushed = p.sh("git -C ../remote.git log --all -p -m; git log -p");
+        assert!(pushed.contains("+letmein hunter22") && !pushed.contains("b/leak"), "{leak}");
+        fresh_clone(&p).resume("--push origin").exits(0);
+    }
+}
+
+#[test]
+fn a_run_with_no_gate_step_stops_before_it_commits_a_secret() {
+    let p = Project::with_pattern(
+        "[patterns]\nmain.steps = [{ name = 'copy', type = 'command', run = 'cp .env .env.bak' }]",
+    );
+    let p = p.with_file(".gitignore", ".env\n");
+    p.write(".env", "DB_PASSWORD=hunter2\n");
+    let before = p.sh("git rev-parse HEAD");
+    p.go("--in-place").exits(1).says("a copy of the ignored .env");
+    assert_eq!(p.sh("git rev-parse HEAD"), before);
+    // A person may decide otherwise.
+    p.sh("git add .env.bak && git commit -qm Mine");
+    p.resume("").exits(0);
+}

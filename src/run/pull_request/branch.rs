@@ -9,7 +9,7 @@ use crate::law::naming::{self, RUN_TRAILER};
 use crate::law::{Law, commit_subject};
 use crate::run::directory::{RunDir, RunManifest, RunProgress, own_branch};
 use crate::run::event::RunStatus;
-use crate::run::{RunSettings, remote};
+use crate::run::{RunSettings, leaks, remote};
 use crate::verify::{self, ChangeContext, Options, Purpose};
 
 /// Marks the one commit that the next push replaces.
@@ -17,6 +17,7 @@ const UNFINISHED: &str = "Gantry-Unfinished: true";
 
 pub struct RunBranch<'a> {
     project: &'a Repo,
+    run_dir: &'a RunDir,
     run: &'a str,
     progress: &'a RunProgress,
     settings: &'a RunSettings,
@@ -37,6 +38,7 @@ impl<'a> RunBranch<'a> {
             (mission_of(project, manifest, progress.merged.0), route::remote(project, settings)?);
         Ok(Self {
             project,
+            run_dir,
             run: &run_dir.name,
             progress,
             settings,
@@ -79,7 +81,7 @@ impl<'a> RunBranch<'a> {
             project.commit_as(&Identity::GANTRY, tree, &[tip.id], &message, false)
         };
         // A secret or an edit of a workflow, for example, stays on this machine.
-        if progress.stage.merging().is_none() {
+        if progress.stage.merging().is_none() && leaks::in_work(project, self.run_dir, progress)?.is_empty() {
             let commit = commit_of(project.commit(progress.boundary()?)?.tree, "Unfinished work")?;
             if self.objections(commit).is_ok_and(|errors| errors.is_empty()) {
                 return Ok(commit);

@@ -17,7 +17,6 @@ use crate::git::Snapshot;
 use crate::law::disk;
 use crate::pattern::syntax::StepKind;
 use crate::report::text as render;
-use crate::run::config;
 use crate::run::context::StepInput;
 use crate::run::directory::{ClosingGate, RunProgress, Stage};
 use crate::run::event::RunEvent;
@@ -25,6 +24,7 @@ use crate::run::governance::Governance;
 use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
 use crate::run::work_tree::WorkTree;
+use crate::run::{config, leaks};
 use crate::text;
 use crate::verify::Guard;
 
@@ -60,6 +60,7 @@ impl StepRunner<'_> {
     ) -> Interruptible<StepResult> {
         let is_patterns_own = journal.progress().stage == Stage::Work;
         let mut findings = work_in_inner_repositories(self.context, journal.progress(), work_tree)?;
+        findings.extend(leaks::in_work(work_tree.repo(), self.context.run_dir, journal.progress())?);
         let mut hints = Vec::new();
         if findings.is_empty() {
             match governance.guard(work_tree.repo(), journal.progress())? {

@@ -11,7 +11,7 @@ mod head;
 pub mod in_place;
 mod linked;
 mod origins;
-mod protected;
+pub(super) mod protected;
 mod retirement;
 mod since_kill;
 mod untracked;
