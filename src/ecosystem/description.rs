@@ -52,6 +52,8 @@ pub struct TestFiles {
     pub with_a_say: Words,
     /// For a language whose tests stand in the files of its code.
     pub inline: Option<&'static InlineTests>,
+    /// For any other, the examples in its code's docs that a runner may try. Only a file that has some is mixed.
+    pub examples: Option<&'static InlineTests>,
     /// For a language whose package is a folder, the glob for that folder's tests.
     pub of_a_folder: Option<&'static str>,
 }
@@ -66,6 +68,7 @@ impl TestFiles {
         code_folders: "",
         with_a_say: "",
         inline: None,
+        examples: None,
         of_a_folder: None,
     };
 }

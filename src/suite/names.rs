@@ -82,7 +82,8 @@ impl CodeNames {
 impl Side {
     fn read(&mut self, path: &str, files: &Snapshot, is_code: bool, has_tests: bool) -> Result<()> {
         let Some(language) = ecosystem::of_source(path) else { return Ok(()) };
-        let (whole, inline) = (text_of(files, path)?, language.tests.inline.filter(|_| is_code));
+        let (whole, inline) =
+            (text_of(files, path)?, language.tests.inline.or(language.tests.examples).filter(|_| is_code));
         if has_tests {
             let tests = inline.map_or_else(|| whole.clone(), |inline| (inline.test_parts)(&whole));
             let outline = Outline::new(&tests, language);

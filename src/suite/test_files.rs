@@ -78,7 +78,20 @@ impl Suite {
             }
         }
         if !is_mixed {
-            return Ok(hiding::hides_files(path, sides)?.then_some(Extent::Whole(FileRole::Config)));
+            if hiding::hides_files(path, sides)? {
+                return Ok(Some(Extent::Whole(FileRole::Config)));
+            }
+            let Some(examples) = ecosystem::of_source(path).and_then(|it| it.tests.examples) else {
+                return Ok(None);
+            };
+            for side in sides {
+                if side.entry(path)?.is_some_and(TreeEntry::is_regular)
+                    && !(examples.test_parts)(&text_of(side, path)?).is_empty()
+                {
+                    return Ok(Some(Extent::InlineTests(examples)));
+                }
+            }
+            return Ok(None);
         }
         let mut is_all_tests = inline.is_some();
         for side in sides {
@@ -222,7 +235,9 @@ impl Suite {
                 patch.push((path.clone(), entry));
             }
         }
-        for (endings, inline) in ecosystem::ALL.iter().filter_map(|it| Some((it.endings, it.tests.inline?))) {
+        for (endings, inline) in
+            ecosystem::ALL.iter().filter_map(|it| Some((it.endings, it.tests.inline.or(it.tests.examples)?)))
+        {
             let is_own = |file: &mut BothSides| {
                 ecosystem::of_source(&file.path).is_some_and(|it| it.endings == endings)
             };

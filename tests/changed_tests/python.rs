@@ -205,3 +205,18 @@ fn in_an_editable_install() {
     shop.work(&[FIX, ADD_TEST]);
     shop.verify("").passes().check("tests", "passed");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn doctests_are_tests() {
+    const DOCSTRING: &str = "    \"\"\"\n    >>> total([2, 3])\n    5\n    \"\"\"\n    return len";
+    const BASE: &[Edit] = &[Replace(CODE, "    return len", DOCSTRING)];
+    const PYTEST: Case = under("pytest -q --doctest-modules src");
+    const DOCTEST: Case = under("python3 -m doctest src/shop/__init__.py");
+    const CASES: &[Case] = &[
+        PYTEST.is("expected value", &[Replace(CODE, "    5\n", "    2\n")], SILENCED),
+        DOCTEST.is("deleted", &[Replace(CODE, DOCSTRING, "    return len")], SILENCED),
+        PYTEST.is("fix", &[FIX, Replace(CODE, "    5\n", "    5\n    >>> total([])\n    0\n")], Passes),
+    ];
+    try_all(CASES, |_| Shop::new(&[PROJECT, BASE]));
+}

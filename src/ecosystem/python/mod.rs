@@ -1,5 +1,6 @@
 //! Python.
 
+mod doctests;
 pub mod environment;
 mod grammar;
 mod ini;
@@ -38,6 +39,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
             _ => None,
         },
         with_a_say: "conftest.py",
+        examples: Some(&doctests::DOCTESTS),
         ..TestFiles::NONE
     },
     settings: SettingsFiles {
