@@ -487,11 +487,17 @@ pub struct InstalledFolder {
     /// The files, counted from the folder, of which one shows that a package manager made it.
     pub marks: Words,
     pub layout: CopyRules,
+    /// The paths in it whose names or content say which versions are installed. `*` may start or be a name.
+    pub records: Words,
 }
 
 impl InstalledFolder {
     pub const fn new(name: &'static str, marks: Words) -> Self {
-        Self { name, marks, layout: CopyRules::PLAIN }
+        Self { name, marks, layout: CopyRules::PLAIN, records: "" }
+    }
+
+    pub const fn with_records(self, records: Words) -> Self {
+        Self { records, ..self }
     }
 }
 

@@ -8,10 +8,10 @@ use std::process::Command;
 use crate::ecosystem::{self, ALL};
 use crate::files;
 use crate::finding::{Context, Result};
-use crate::git::{Repo, Snapshot};
+use crate::git::{Repo, Snapshot, is_env_file};
 use crate::loan::copy::CopyRules;
 use crate::loan::{self, Loan};
-use crate::{os, process};
+use crate::{os, process, text};
 
 /// Whether `path` is a folder of packages that a package manager has installed.
 pub fn is_installed(root: &Path, path: &Path) -> bool {
@@ -47,10 +47,9 @@ pub fn adapt(loan: &Loan, command: &mut Command) {
 }
 
 /// What there is to lend, as paths from the top.
-fn installed(lender: &Repo) -> Result<BTreeSet<PathBuf>> {
-    let root = lender.root()?;
+fn installed(root: &Path, ignored: &[PathBuf]) -> BTreeSet<PathBuf> {
     let mut found = BTreeSet::new();
-    for path in lender.ignored()?.iter().filter(|path| !path.starts_with(".gantry")) {
+    for path in ignored.iter().filter(|path| !path.starts_with(".gantry")) {
         // Of a folder that holds its own `.gitignore`, git lists the entries.
         let ignores_itself = path.parent().filter(|folder| {
             path.ends_with(".gitignore") && !folder.as_os_str().is_empty() && is_lent(root, folder)
@@ -61,7 +60,40 @@ fn installed(lender: &Repo) -> Result<BTreeSet<PathBuf>> {
         }
         found.extend(installed_inside(root, path));
     }
-    Ok(found)
+    found
+}
+
+/// Names what a gate sees besides the project's files: the versions of the installed packages, and the `.env` files.
+/// It goes by content, since a gate writes caches among the packages, and a copy of them has other times.
+pub fn fingerprint(repo: &Repo) -> Result<String> {
+    let Ok(root) = repo.root() else { return Ok(String::new()) };
+    let ignored = repo.ignored()?;
+    let mut paths =
+        BTreeSet::from_iter(ignored.iter().filter(|path| is_env_file(os::bytes_of_path(path))).cloned());
+    for folder in installed(root, &ignored) {
+        // An environment may have any name.
+        let records = ecosystem::installed_folders().flat_map(|it| it.records.split_whitespace());
+        paths.extend(BTreeSet::from_iter(records).into_iter().flat_map(|it| matching(root, &folder, it)));
+    }
+    let describe = |path: &PathBuf| {
+        let content = root.join(path).is_file().then(|| files::read(&root.join(path)).ok()).flatten();
+        format!("{} {:?}\n", path.display(), content.map(text::sha256))
+    };
+    Ok(text::sha256(paths.iter().map(describe).collect::<String>()))
+}
+
+fn matching(root: &Path, folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    pattern.split('/').fold(vec![folder.to_owned()], |folders, name| {
+        let inside = |folder: &PathBuf| match name.strip_prefix('*') {
+            None => Vec::from_iter(root.join(folder).join(name).exists().then(|| folder.join(name))),
+            Some(ending) => {
+                let names =
+                    fs::read_dir(root.join(folder)).into_iter().flatten().flatten().map(|it| it.file_name());
+                names.filter(|it| it.to_string_lossy().ends_with(ending)).map(|it| folder.join(it)).collect()
+            }
+        };
+        folders.iter().flat_map(inside).collect()
+    })
 }
 
 /// Gives `target`, which holds `files`, whatever it lacks of what `lender` has installed, but for the paths
@@ -78,7 +110,7 @@ pub fn lend(lender: &Repo, files: &Snapshot, target: &Path, left_out: &[PathBuf]
         files::remove(&unfinished).trying_to(format_args!("clear {}", unfinished.display()))?;
     }
     let private = loan::private_folder(target);
-    let mut installed = installed(lender)?;
+    let mut installed = installed(root, &lender.ignored()?);
     installed.retain(|path| !left_out.iter().any(|outer| path.starts_with(outer)));
     loan.moves.add(root, target);
     loan.moves.add(&loan::private_folder(root), &private);

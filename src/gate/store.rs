@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::output::StoredRun;
 use super::sides::SideRun;
-use super::{Checkout, Gate, GateRun, hidden};
+use super::{Checkout, Gate, GateRun, dependencies, hidden};
 use crate::finding::Result;
 use crate::git::Snapshot;
 use crate::law::{catalog, layout};
@@ -20,7 +20,7 @@ use crate::{atomic, text};
 const FORMAT: u32 = 3;
 /// In bytes. A result holds the name of every test. With a larger one, the gate runs again.
 const LARGEST: u64 = 128 << 20;
-/// Installed packages and tools are not part of the key, and they drift.
+/// Tools and packages outside the project are not part of the key, and they drift.
 const LIFETIME: Duration = Duration::from_hours(24);
 
 /// Which stored results may stand in for a run.
@@ -89,6 +89,7 @@ impl Store {
         let key = serde_json::json!([
             FORMAT,
             fingerprint(files)?,
+            dependencies::fingerprint(files.repo)?,
             command,
             success_substring,
             env,

@@ -177,3 +177,20 @@ fn a_failing_test_is_a_finding_and_a_runner_must_reach_its_summary() {
         verdict.findings("error").into_iter().find(|f| f["offending_file"] == "src/ui/view.ts").unwrap();
     assert_eq!(finding["line"], 3);
 }
+
+#[test]
+fn a_pass_is_not_reused_after_the_packages_or_the_env_file_have_changed() {
+    let p = Project::finished();
+    p.append(".git/info/exclude", ".env\nnode_modules\n.venv\n");
+    let runs_again_after = |script: &str| {
+        p.sh(script);
+        let before = p.gate_runs();
+        p.sh("gantry trace record");
+        p.gate_runs() > before
+    };
+    assert!(runs_again_after("echo A=1 > .env"));
+    assert!(runs_again_after("mkdir -p node_modules/a; echo 1 > node_modules/a/package.json"));
+    assert!(runs_again_after("echo 2 > node_modules/a/package.json"));
+    assert!(runs_again_after("mkdir -p .venv/lib/python3/site-packages/a-1.dist-info"));
+    assert!(!runs_again_after("mkdir node_modules/.cache .venv/lib/python3/site-packages/__pycache__"));
+}

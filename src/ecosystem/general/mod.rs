@@ -57,7 +57,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TaskOutput::NONE
     },
     installed: Installed {
-        folders: &[InstalledFolder::new("Pods", "../Podfile")],
+        folders: &[InstalledFolder::new("Pods", "../Podfile").with_records("Manifest.lock")],
         path_variables: "PERL5LIB",
         shared_caches: &[
             SharedCache {

@@ -104,7 +104,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TaskOutput::NONE
     },
     installed: Installed {
-        folders: &[InstalledFolder::new("vendor", "../go.mod")],
+        folders: &[InstalledFolder::new("vendor", "../go.mod").with_records("modules.txt")],
         also: |_, path| {
             (path.ends_with("go.work") || path.ends_with("go.work.sum")).then_some(CopyRules::PLAIN)
         },

@@ -22,6 +22,7 @@ const NOTES: Words =
 pub const INSTALLED: Installed = Installed {
     folders: &[InstalledFolder {
         layout: CopyRules { caches: CACHES, with_paths: ".bin node_modules", ..CopyRules::PLAIN },
+        records: ".package-lock.json .pnpm/lock.yaml .yarn-integrity .yarn-state.yml */package.json",
         ..InstalledFolder::new(PACKAGES_FOLDER, "../package.json")
     }],
     is_cache: |path| {

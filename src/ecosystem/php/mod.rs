@@ -70,7 +70,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     runners: &[phpunit::RUNNER],
     output: TaskOutput::NONE,
     installed: Installed {
-        folders: &[InstalledFolder::new("vendor", "../composer.json")],
+        folders: &[InstalledFolder::new("vendor", "../composer.json").with_records("composer/installed.json")],
         // A library ignores its lock file.
         also: |_, path| path.ends_with("composer.lock").then_some(CopyRules::PLAIN),
         is_cache: |path| path.ends_with(".phpunit.cache") || path.ends_with(".phpunit.result.cache"),

@@ -140,10 +140,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
         ..TaskOutput::NONE
     },
     installed: Installed {
-        folders: &[
-            InstalledFolder { layout: environment::LAYOUT, ..InstalledFolder::new(".venv", "pyvenv.cfg") },
-            InstalledFolder { layout: environment::LAYOUT, ..InstalledFolder::new("venv", "pyvenv.cfg") },
-        ],
+        folders: &[environment_folder(".venv"), environment_folder("venv")],
         also,
         inside: environment::link_trees,
         is_cache: |path| {
@@ -198,6 +195,11 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     },
     proposals: set_up::PROPOSALS,
 };
+
+const fn environment_folder(name: &'static str) -> InstalledFolder {
+    let records = "lib/*/site-packages/*.dist-info";
+    InstalledFolder { layout: environment::LAYOUT, records, ..InstalledFolder::new(name, "pyvenv.cfg") }
+}
 
 /// An environment under any name, and what an install writes among the sources that holds none of their code.
 fn also(root: &Path, path: &Path) -> Option<CopyRules> {

@@ -103,8 +103,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     output: TaskOutput::NONE,
     installed: Installed {
         folders: &[
-            InstalledFolder::new("vendor", "../Gemfile"),
-            InstalledFolder::new("vendor/bundle", "../../Gemfile"),
+            InstalledFolder::new("vendor", "../Gemfile").with_records("bundle/*/*/gems/*"),
+            InstalledFolder::new("vendor/bundle", "../../Gemfile").with_records("*/*/gems/*"),
             // It says where the gems are.
             InstalledFolder::new(".bundle", "../Gemfile"),
         ],
