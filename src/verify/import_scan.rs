@@ -52,7 +52,9 @@ pub fn scan(change: &ChangeContext, scope: &Scope) -> Result<Scan> {
         violations.retain(|(violation, is_old)| !is_old || change.touches(&violation.location.path));
     }
     let mut unchecked = unchecked(&rules, &scanner, &changed)?;
-    unchecked.extend(ways_round_bans(&scanner, &changed, scope)?);
+    let (new_ways, note) = ways_round_bans(change, &scanner, &changed, scope)?;
+    violations.extend(new_ways.into_iter().map(|violation| (violation, false)));
+    unchecked.extend(note);
     Ok(Scan { is_restricted: true, files, violations, unchecked })
 }
 
@@ -111,17 +113,51 @@ fn unchecked(rules: &ImportRules, scanner: &Scanner, changed: &[File]) -> Result
     Ok(notes)
 }
 
-fn ways_round_bans(scanner: &Scanner, changed: &[File], scope: &Scope) -> Result<Option<String>> {
-    let bans = &scope.limits.banned_imports;
-    let scripts =
-        Vec::from_iter(changed.iter().filter(|file| !bans.is_empty() && js::is_script(&file.path)).cloned());
-    let found = js::own_modules::imports_of_banned_files(scanner, &scripts, bans)?;
-    let ways = found
-        .iter()
-        .map(|it| format!("`{}` in {} leads into `{}`", it.specifier, it.location.path, it.verdict));
-    let ways = text::list(ways);
-    Ok((!ways.is_empty())
-        .then(|| format!("a ban goes by name, and only a forbidden zone closes the files: {ways}")))
+/// The imports that reach a banned module of the project by another name. A new one that gets round the ban on an alias
+/// is a violation, and the others are only noted.
+fn ways_round_bans(
+    change: &ChangeContext,
+    scanner: &Scanner,
+    changed: &[File],
+    scope: &Scope,
+) -> Result<(Vec<Violation>, Option<String>)> {
+    let (bans, before) = (&scope.limits.banned_imports, &change.authority.at_merge_base);
+    let find = |scanner: &Scanner, files: &[File]| -> Result<(Vec<Violation>, Vec<bool>)> {
+        let scripts = files.iter().filter(|file| !bans.is_empty() && js::is_script(&file.path));
+        let found =
+            js::own_modules::imports_of_banned_files(scanner, &Vec::from_iter(scripts.cloned()), bans)?;
+        let violation = |it: imports::Found<js::own_modules::Ban>| {
+            let detail =
+                format!("`{}` in {} leads into `{}`", it.specifier, it.location.path, it.verdict.entry);
+            let imports::Found { specifier, location, verdict, .. } = it;
+            let code = Code::ImportBanned;
+            let violation = Violation {
+                code,
+                specifier,
+                detail,
+                location,
+                depends_on_other_files: true,
+                entry_to_allow: None,
+            };
+            (violation, verdict.is_alias)
+        };
+        Ok(found.into_iter().map(violation).collect())
+    };
+    let (found, are_aliases) = find(scanner, changed)?;
+    let at_base = |files: &[File]| Ok(find(&Scanner::around(before, files), files)?.0);
+    let are_old = inherited(before, &change.changes, |path| scope.in_roots(path), &found, at_base)?;
+    let (mut new, mut others) = (Vec::new(), Vec::new());
+    for ((mut violation, is_alias), is_old) in found.into_iter().zip(are_aliases).zip(are_old) {
+        if is_alias && !is_old {
+            violation.detail += ", which is banned";
+            new.push(violation);
+        } else {
+            others.push(violation.detail);
+        }
+    }
+    let note =
+        format!("a ban goes by name, and only a forbidden zone closes the files: {}", text::list(&others));
+    Ok((new, (!others.is_empty()).then_some(note)))
 }
 
 /// Names each specifier once, so that one that many files use leaves room for the others.

@@ -155,15 +155,36 @@ fn a_generated_module_is_not_taken_for_a_component() {
 }
 
 #[test]
-fn another_name_for_a_banned_module_of_the_project_is_listed() {
+fn another_name_for_a_banned_alias_is_refused_if_new_and_listed_if_old() {
     let tsconfig = r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#;
-    let files = [("tsconfig.json", tsconfig), ("src/ui/old/client.ts", ""), ("src/ui/old/index.ts", "")];
+    let files = [
+        ("tsconfig.json", tsconfig),
+        ("src/ui/old/client.ts", ""),
+        ("src/ui/old/index.ts", ""),
+        ("src/ui/a.ts", "import './old/client';"),
+    ];
     let p = project(&files, "banned_imports: ['@/ui/old/*', lodash]");
     p.write("src/ui/old/index.ts", "import './client';");
     p.write("src/ui/a.ts", "import './old/client'; import './older'; import 'fs';");
     let expected = "a ban goes by name, and only a forbidden zone closes the files: \
         `./old/client` in src/ui/a.ts leads into `@/ui/old/*`";
     assert_eq!(notes(&p), [expected]);
+    p.write("src/ui/b.ts", "import './old/client';");
+    p.verify("--pre-push").fails("CONTRACT_IMPORT_BANNED").in_files(&["src/ui/b.ts"]);
+}
+
+#[test]
+fn a_ban_on_a_package_does_not_close_a_file_of_that_name() {
+    let tsconfig = r#"{"compilerOptions": {"baseUrl": "src/ui"}}"#;
+    let files = [
+        ("tsconfig.json", tsconfig),
+        ("package.json", r#"{"dependencies": {"axios": "1"}}"#),
+        ("src/ui/crypto.ts", ""),
+        ("src/ui/axios.ts", ""),
+    ];
+    let p = project(&files, "banned_imports: [crypto, axios]");
+    p.write("src/ui/a.ts", "import './crypto'; import './axios';");
+    p.run("gantry verify --pre-push").exits(0);
 }
 
 #[test]

@@ -6,12 +6,19 @@ use crate::git::File;
 use crate::imports::{Depth, Found, Import, Scanner};
 use crate::law::module_entry::{self, LanguageName};
 
+pub struct Ban<'b> {
+    pub entry: &'b str,
+    /// It can mean nothing but these files. A ban on a package's name may be meant for the name alone, as where a
+    /// package must not import itself, and one on `crypto` is not meant for `src/crypto.ts`.
+    pub is_alias: bool,
+}
+
 /// The imports in `files` that lead into a module of the project which one of `bans` names, each with that ban.
 pub fn imports_of_banned_files<'b>(
     scanner: &Scanner,
     files: &[File],
     bans: &'b [String],
-) -> Result<Vec<Found<&'b str>>> {
+) -> Result<Vec<Found<Ban<'b>>>> {
     let modules = Vec::from_iter(bans.iter().filter_map(|ban| match module_entry::split(ban) {
         (None | Some(LanguageName::JavaScript), module) => {
             Some((&**ban, module.trim_end_matches(['/', '*'])))
@@ -21,7 +28,12 @@ pub fn imports_of_banned_files<'b>(
     scanner.find_literal(files, &|import, name| {
         for &(ban, module) in modules.iter().filter(|_| import.language.name() == LanguageName::JavaScript) {
             if !is_under(name, module) && leads_into(import, name, module)? {
-                return Ok(Some(ban));
+                let banned = import.resolve(module, Depth::Files)?;
+                let may_be_package = banned.is_package
+                    || !banned.packages.is_empty()
+                    || import.language.is_builtin(module)
+                    || (module.starts_with(char::is_alphanumeric) && !module.contains('/'));
+                return Ok(Some(Ban { entry: ban, is_alias: !may_be_package }));
             }
         }
         Ok(None)
