@@ -72,6 +72,22 @@ fn a_ban_covers_what_is_reached_through_an_imported_module() {
 }
 
 #[test]
+fn a_ban_covers_a_call_of_what_a_star_has_imported() {
+    let p = project(&["src/ui/__init__.py"])
+        .start_with_contract("ui", "banned_imports: [os.system, os.kill, os.fork]");
+    assert_judges(
+        &p,
+        "src/ui/page.py",
+        &[
+            ("from os import *", ""),
+            ("from signals import kill", ""),
+            ("def fork(system): return getcwd(), kill(), fork(), platform.system(), 'system()'", ""),
+            ("system('ls')", "banned os.system"),
+        ],
+    );
+}
+
+#[test]
 fn stubs_scripts_and_other_line_ends_are_read() {
     let p = project(&[]).start_with_contract("ui", "banned_imports: ['python:os']");
     p.write("src/ui/a.pyi", "\u{feff}import os\r\n");

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -9,7 +10,7 @@ use memchr::memmem;
 use super::cursor::{Cursor, trim_blanks_end};
 use super::reader::SiteReader;
 use super::scopes::Scopes;
-use super::statement::{Binding, MOST_SITES};
+use super::statement::{ALL_NAMES, Binding, MOST_SITES};
 use super::{Site, Specifier, words};
 use crate::ecosystem::python::lexer::CodeRanges;
 use crate::finding::Result;
@@ -27,7 +28,8 @@ pub fn attributes(
     const MOST_NAMES: usize = 500;
     let mut reader = SiteReader::new(source, Default::default());
     reader.read(words::near_import(source));
-    let mut bindings = reader.bindings;
+    let (stars, mut bindings): (Vec<_>, Vec<_>) =
+        reader.bindings.into_iter().partition(|it| it.name == ALL_NAMES);
     bindings.sort_by(|a, b| a.name.cmp(&b.name));
 
     let code = LazyCell::new(|| Vec::from_iter(CodeRanges::new(source)));
@@ -61,8 +63,40 @@ pub fn attributes(
             }
         }
     }
+    for star in distinct(stars.iter()).into_iter().filter(|it| is_followed(&it.imported)).take(MOST_NAMES) {
+        for (span, name) in calls_of_unknown_names(source, &code, &bindings) {
+            let specifier = Specifier::Literal(format!("{}:{name}", star.imported).into());
+            // A ban on `os.*` matches any name, so the first stands for all.
+            if wanted(&specifier)? {
+                sites.push(Site { span, specifier });
+                break;
+            }
+        }
+    }
     sites.sort_by_key(|site| site.span.start);
     Ok(sites)
+}
+
+/// The names that are called or start a chain, and that no import, `def` or `class` gives. So a `*` may have.
+fn calls_of_unknown_names(
+    source: &str,
+    code: &[Range<usize>],
+    bindings: &[Binding],
+) -> Vec<(Range<usize>, String)> {
+    let (mut calls, mut given) =
+        (Vec::new(), HashSet::<&str>::from_iter(bindings.iter().map(|it| &*it.name)));
+    for word in words::all(source) {
+        let Some(before) = code_before(source, code, &word) else { continue };
+        if matches!(words::last(before), "def" | "class") {
+            given.insert(&source[word]);
+        } else if let Some(chain) = chain_at(source, code, word.clone()) {
+            calls.push((word, chain));
+        } else if Cursor::new(source, word.end).take(b'(') {
+            calls.push((word.clone(), (word, String::new())));
+        }
+    }
+    calls.retain(|(word, _)| !given.contains(&source[word.clone()]));
+    calls.into_iter().map(|(word, (span, below))| (span, [&source[word], &below].concat())).collect()
 }
 
 /// One of `bindings` for each meaning. The longest imports come first, since of `import a` and `import a.b`

@@ -11,6 +11,9 @@ use crate::imports::python::names::full_name;
 /// The rest of a file, or of a statement, that has more sites than this counts as unreadable.
 pub const MOST_SITES: usize = 50_000;
 
+/// The name of the binding that `from a import *` makes.
+pub const ALL_NAMES: &str = "*";
+
 pub struct Statement<'s> {
     pub sites: Vec<Site<'s>>,
     /// The names that it gives to loaders.
@@ -113,6 +116,10 @@ fn read_members<'s>(
 ) {
     /// Each member holds a copy of the module's name. No real module has a name of this length.
     const LONGEST_MODULE: usize = 512;
+    if cursor.peek() == Some(b'*') {
+        let (name, imported) = (ALL_NAMES.into(), module.clone());
+        statement.bindings.push(Binding { name, at: span.start, imported, is_top_package: false });
+    }
     cursor.take(b'(');
     while let Some(name) = cursor.take_name() {
         let name = words::normalized(&source[name]);
