@@ -179,8 +179,15 @@ pub(super) fn when_stopped(
             .replace(&*run_dir.work_tree().to_string_lossy(), "<the run's checkout>");
         words.replace(&format!("{}/", run_dir.project.display()), "")
     };
-    let push = if settings.push.is_some() { " --push origin" } else { "" };
-    let command = format!("gantry resume {}{push}{}", run_dir.name, summary::answer_flag(progress));
+    let push = match &settings.push {
+        Some(remote) if project.remote_names()?.contains(remote) => {
+            format!(" --push {}", text::shell_word(remote))
+        }
+        // An address may hold a token.
+        Some(_) => " --push '<remote>'".to_owned(),
+        None => String::new(),
+    };
+    let command = format!("gantry resume {}{push}{}", run_dir.name, summary::awaited_flag(progress));
     brief.put_first([
         Section::quote("The agent asks", &portable(question)),
         Section::quote("Why it stopped", &portable(reason)),

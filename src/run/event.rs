@@ -130,6 +130,8 @@ impl fmt::Display for TokenUsage {
 
 /// How the note of a stop begins when only an audit is missing. Journals hold these words, so they must not change.
 pub(super) const AWAITING_AUDIT: &str = "the work passes verify, and";
+/// What the note of a stop says when the run can go on only under a mission.
+pub(super) const NEEDS_MISSION: &str = "this work needs a mission";
 
 impl Stop {
     pub fn awaits_audit(&self) -> bool {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::admission;
 use super::context::RunContext;
 use super::directory::{Id, RunProgress};
+use super::event::NEEDS_MISSION;
 use crate::authority::{ActiveMission, Authority, Base, MissionSource, WithoutLaw};
 use crate::authority::{MissionChoice, Request};
 use crate::finding::{Code, Finding, Result};
@@ -227,7 +228,7 @@ impl<'a> Governance<'a> {
         let needs_mission = findings.iter().any(|finding| finding.code == Code::MissionRequired);
         (self.mission.is_none() && needs_mission).then(|| {
             format!(
-                "this work needs a mission: {}; then `gantry resume {} --mission <id>` goes on under it",
+                "{NEEDS_MISSION}: {}; then `gantry resume {} --mission <id>` goes on under it",
                 admission::how_to_stamp(&self.context.run_dir.project, self.context.manifest.plan.as_deref()),
                 self.context.run_dir.name
             )

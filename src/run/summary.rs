@@ -138,12 +138,17 @@ pub fn resume_command(
         Some(HarnessChoice::Command(command)) => format!(" --harness-command {}", text::shell_word(command)),
         None => String::new(),
     };
-    format!("gantry resume {run}{flag}{}", answer_flag(progress))
+    format!("gantry resume {run}{flag}{}", awaited_flag(progress))
 }
 
 /// Stands for the answer in the command that is shown, so it must not be taken for one.
 pub const ANSWER_PLACEHOLDER: &str = "<your answer>";
 
-pub fn answer_flag(progress: &RunProgress) -> String {
-    question(progress).map(|_| format!(" --answer '{ANSWER_PLACEHOLDER}'")).unwrap_or_default()
+/// The flag without which the run would only stop again.
+pub fn awaited_flag(progress: &RunProgress) -> String {
+    match &progress.stop {
+        _ if question(progress).is_some() => format!(" --answer '{ANSWER_PLACEHOLDER}'"),
+        Some(stop) if stop.note.contains(super::event::NEEDS_MISSION) => " --mission '<id>'".to_owned(),
+        _ => String::new(),
+    }
 }

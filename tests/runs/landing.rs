@@ -192,6 +192,12 @@ fn without_a_mission_nothing_lands_that_verify_would_refuse() {
             let before = main_of(&p);
             p.pattern(ONE_AGENT);
             p.go(flags).stops("gate", "work").says(code);
+            let page = p.read(&format!("{BOOK}/PROGRESS.md"));
+            assert_eq!(
+                page.contains("gantry resume r --mission '<id>'"),
+                code == "MISSION_REQUIRED",
+                "{page}"
+            );
             assert_eq!(main_of(&p), before);
         }
     }

@@ -17,6 +17,8 @@ use crate::run::interrupt::Interruptible;
 use crate::run::journal::Journal;
 use crate::verify::changed_tests::{self, GateCase, Host};
 
+const COMPARING: &str = "comparing tests";
+
 /// A gate's result, and how it was run.
 #[derive(Clone)]
 pub struct GateTrial<'a, 'r> {
@@ -44,9 +46,10 @@ impl StepRunner<'_> {
     ) -> Interruptible<Vec<Finding>> {
         let (repo, progress) = (trial.files.repo, journal.progress().clone());
         let compare = |journal: &mut Journal, case: &GateCase<'_, 'r>| {
-            let judgement = self.with_host(journal, trial, self.context.settings.reuse, |host| {
-                changed_tests::compare(case, trial.run, host)
-            })?;
+            let judgement =
+                self.with_host(journal, trial, COMPARING, self.context.settings.reuse, |host| {
+                    changed_tests::compare(case, trial.run, host)
+                })?;
             Interruptible::Ok(judgement.unwrap_or_default().findings)
         };
         let findings = if governance.mission().is_some() {
@@ -82,17 +85,18 @@ impl StepRunner<'_> {
     ) -> Interruptible<GateRun> {
         trial.run.clone().tolerating_those_of(|| {
             let base = trial.files.repo.snapshot(journal.progress().compared_with())?;
-            self.with_host(journal, trial, self.context.settings.reuse, |host| {
+            self.with_host(journal, trial, COMPARING, self.context.settings.reuse, |host| {
                 (host.run)(&SideRun::at_base(&base, &trial.run.gate.at_base()))
             })
         })
     }
 
-    /// Gives `work` a way to run the gate on other files, as `trial` was run.
+    /// Gives `work` a way to run the gate on other files, as `trial` was run. Each run is announced with `purpose`.
     pub(super) fn with_host<'r, T>(
         &self,
         journal: &mut Journal,
         trial: &GateTrial<'_, 'r>,
+        purpose: &str,
         reuse: Reuse,
         work: impl FnOnce(&Host<'_, 'r>) -> Result<T>,
     ) -> Interruptible<T> {
@@ -105,7 +109,7 @@ impl StepRunner<'_> {
         let (journal, interrupt) = (RefCell::new(journal), RefCell::new(None));
         let execute = |side: &SideRun, checkout: &Checkout| {
             let journal = &mut **journal.borrow_mut();
-            let message = format!("comparing tests: running {}", side.about);
+            let message = format!("{purpose}: running {}", side.about);
             journal.watcher().event(&RunEvent::Note { message });
             let GateTrial { shell, timeout, setup, .. } = *trial;
             let gate = side.gate;

@@ -91,7 +91,9 @@ impl StepRunner<'_> {
         let gate = trial.run.gate.at_base();
         let side = SideRun { about, ..SideRun::at_base(trial.files, &gate) };
         // A stored result does not say which ignored files it had.
-        self.with_host(journal, trial, Reuse::Never, |host| Ok((host.run)(&side)?.passed()))
+        self.with_host(journal, trial, "looking for the cause", Reuse::Never, |host| {
+            Ok((host.run)(&side)?.passed())
+        })
     }
 
     /// For a gate that is red without the work. With `may_stop`, stops the run if the operator's files make it green.
