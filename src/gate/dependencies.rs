@@ -5,6 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rayon::prelude::*;
+
 use crate::ecosystem::{self, ALL};
 use crate::files;
 use crate::finding::{Context, Result};
@@ -65,9 +67,9 @@ fn installed(root: &Path, ignored: &[PathBuf]) -> BTreeSet<PathBuf> {
 
 /// Names what a gate sees besides the project's files: the versions of the installed packages, and the `.env` files.
 /// It goes by content, since a gate writes caches among the packages, and a copy of them has other times.
-pub fn fingerprint(repo: &Repo) -> Result<String> {
-    let Ok(root) = repo.root() else { return Ok(String::new()) };
-    let ignored = repo.ignored()?;
+pub fn fingerprint(files: &Snapshot) -> Result<String> {
+    let Ok(root) = files.repo.root() else { return Ok(String::new()) };
+    let ignored = files.ignored_beside()?;
     let mut paths =
         BTreeSet::from_iter(ignored.iter().filter(|path| is_env_file(os::bytes_of_path(path))).cloned());
     for folder in installed(root, &ignored) {
@@ -79,7 +81,7 @@ pub fn fingerprint(repo: &Repo) -> Result<String> {
         let content = root.join(path).is_file().then(|| files::read(&root.join(path)).ok()).flatten();
         format!("{} {:?}\n", path.display(), content.map(text::sha256))
     };
-    Ok(text::sha256(paths.iter().map(describe).collect::<String>()))
+    Ok(text::sha256(paths.par_iter().map(describe).collect::<String>()))
 }
 
 fn matching(root: &Path, folder: &Path, pattern: &str) -> Vec<PathBuf> {

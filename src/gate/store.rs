@@ -89,7 +89,7 @@ impl Store {
         let key = serde_json::json!([
             FORMAT,
             fingerprint(files)?,
-            dependencies::fingerprint(files.repo)?,
+            dependencies::fingerprint(files)?,
             command,
             success_substring,
             env,

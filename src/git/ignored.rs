@@ -27,6 +27,11 @@ impl Repo {
 }
 
 impl Snapshot<'_> {
+    /// What the work tree ignores. A snapshot of the work tree knows that without asking git again.
+    pub fn ignored_beside(&self) -> Result<Vec<PathBuf>> {
+        if self.unpacked.is_some() { Ok(self.ignored.to_vec()) } else { self.repo.ignored() }
+    }
+
     /// Those of the work tree's `candidates` that git would ignore if its `.gitignore` files were this snapshot's.
     pub fn ignores(&self, candidates: &[PathBuf]) -> Result<HashSet<PathBuf>> {
         if candidates.is_empty() {

@@ -71,12 +71,12 @@ impl History {
     }
 }
 
-/// Maps `commits`, beginning with the first, the middle one and the quarters. Git stores a folder as its difference
+/// Maps `commits`, beginning with the two ends, the middle and the quarters. Git stores a folder as its difference
 /// from the version before or the one after, in chains of up to 50. In this order a version that has just been read
 /// is near in either direction, while a walk against the chain would follow all of it for each commit.
 fn by_halves<T>(commits: &[ListedCommit], read: impl Fn(&ListedCommit) -> Result<T>) -> Result<Vec<T>> {
     let mut order = Vec::from_iter(0..commits.len());
-    order.sort_by_key(|index| Reverse(index.trailing_zeros()));
+    order.sort_by_key(|index| (index + 1 < commits.len(), Reverse(index.trailing_zeros())));
     let results = order.into_iter().map(|index| Ok((index, read(&commits[index])?)));
     Ok(results.collect::<Result<BTreeMap<_, _>>>()?.into_values().collect())
 }
