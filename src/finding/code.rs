@@ -283,7 +283,7 @@ codes! {
         "Merge the base into the branch. If that conflicts, a Planner commits the version that should hold. If the file is a mission that has landed, and other work is stacked on it, move that work with `git rebase --onto`."
     NotGoverned "GXT_NOT_GOVERNED"
         "Gantry is not set up in this repository: it has no manifest."
-        "Run `gantry init`."
+        "Run `gantry init`. To remove Gantry instead, begin with `gantry hook uninstall`."
     UnknownBase "GXT_UNKNOWN_BASE"
         "Gantry cannot find the commit to compare the change with, or that commit shares no history with the change."
         "Fetch the default branch, or name the commit with `--base`."

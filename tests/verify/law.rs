@@ -299,3 +299,14 @@ fn no_gate_runs_under_a_skill_that_the_manifest_has_lost() {
     p.run("gantry trace record").exits(1).says("GXT_UNKNOWN_SKILL");
     assert_eq!(p.gate_runs(), 0);
 }
+
+#[test]
+fn a_planner_who_deletes_the_law_is_told_how_to_remove_gantry() {
+    let p = Project::governed();
+    p.publish();
+    p.sh("gantry hook install && git switch -qc leave && git rm -rq .gitagent && git commit -qm Leave");
+    p.verify("").cannot_judge("NOT_GOVERNED").says("gantry hook uninstall");
+    p.run("git push origin leave").exits(1).says("gantry hook uninstall");
+    p.sh("gantry hook uninstall && git push -q origin leave");
+    Project::ungoverned("").verify("--changed-missions").cannot_judge("NOT_GOVERNED").says("gantry init");
+}

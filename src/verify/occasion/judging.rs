@@ -3,8 +3,9 @@
 use super::destination::{Destination, Plan, RefUpdate};
 use super::{doubt, fetch, series};
 use crate::authority::Request;
-use crate::finding::{Finding, Result};
-use crate::git::Repo;
+use crate::finding::{Code, Finding, Result, planner_only};
+use crate::git::{Oid, Repo};
+use crate::law::Law;
 use crate::verify::{ChangeContext, Checks, Network, Options, Report, verify};
 
 pub struct JudgedChange<'r> {
@@ -33,18 +34,38 @@ pub fn judge_request<'r>(
     options: &Options,
     parts: Parts,
 ) -> Result<JudgedChange<'r>> {
+    let base = request.base.as_ref().map(|base| base.id);
+    let explain = |error| explain_removal(repo, base, error);
     let unfetched = match options.network {
-        Network::Fetch => fetch::everything(repo, &request)?,
+        Network::Fetch => fetch::everything(repo, &request).map_err(explain)?,
         Network::Offline => Vec::new(),
     };
     let change = match parts {
-        Parts::One => ChangeContext::open_for(Checks::All, repo, request, options.cache)?,
-        Parts::Several => series::open_last_part(repo, request, options)?,
-    };
+        Parts::One => ChangeContext::open_for(Checks::All, repo, request, options.cache),
+        Parts::Several => series::open_last_part(repo, request, options),
+    }
+    .map_err(explain)?;
     let mut report = verify(&change, options)?;
     report.warnings.extend(unfetched);
     doubt::explain(&change.authority, &mut report)?;
     Ok(JudgedChange { change, report })
+}
+
+/// Where the base has a manifest, only a change that deletes it can lack one. Its author means to leave, not to begin.
+fn explain_removal(repo: &Repo, base: Option<Oid>, mut error: Box<Finding>) -> Box<Finding> {
+    let base_has_law = || {
+        let base = base.or_else(|| Some(repo.branches().ok()?.default()?.id));
+        base.is_some_and(|base| repo.snapshot(base).and_then(|files| Law::is_in(&files)).unwrap_or(false))
+    };
+    if error.code == Code::NotGoverned && base_has_law() {
+        error.message =
+            "the change deletes Gantry's manifest, so there are no rules to judge it by".to_owned();
+        error.hint = format!(
+            "put it back; to remove Gantry, stop requiring its CI job, and take git's hooks out of each clone with {}",
+            planner_only("gantry hook uninstall")
+        );
+    }
+    error
 }
 
 /// Judges a commit on its way to a ref, as the hooks do. Returns whether it passed.
