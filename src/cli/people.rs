@@ -11,7 +11,7 @@ use crate::report::text::GREEN;
 use crate::text::printable;
 
 #[derive(clap::Args)]
-#[group(id = "people", requires = "commit", conflicts_with_all = ["IntentArgs", "reseal", "from_intent", "allow", "allow_import", "with_tests"])]
+#[group(id = "people", requires = "commit", conflicts_with_all = ["IntentArgs", "reseal", "from_intent", "allow", "allow_import", "may_change_tests", "with_tests"])]
 pub struct Args {
     /// Make this person a Planner, instead of writing a mission; repeat for more
     #[arg(long, value_name = "EMAIL")]

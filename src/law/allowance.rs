@@ -1,4 +1,5 @@
-//! What a Planner gives one mission beyond its skill and its contract: `allow_paths` and `allow_imports`.
+//! What a Planner gives one mission beyond its skill and its contract: `allow_paths`, `allow_imports` and
+//! `may_change_tests`.
 
 use super::contract::normalise_paths;
 use super::mission::{Mission, MissionId};
@@ -8,16 +9,18 @@ use crate::file_path::is_under;
 use crate::finding::{ResealCommand, Result};
 use crate::text;
 
-/// Paths and imports to give to a mission.
+/// Paths, imports and tests to give to a mission.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Allowance {
     pub paths: Vec<String>,
     pub imports: Vec<String>,
+    /// Tests whose old versions the work need not pass.
+    pub tests: Vec<String>,
 }
 
 impl Allowance {
     pub fn is_empty(&self) -> bool {
-        self.paths.is_empty() && self.imports.is_empty()
+        self.paths.is_empty() && self.imports.is_empty() && self.tests.is_empty()
     }
 
     /// Adds what the mission does not have yet, after what it has.
@@ -32,6 +35,11 @@ impl Allowance {
                 mission.allow_imports.push(name);
             }
         }
+        for path in &self.tests {
+            if !mission.may_change_tests.contains(path) {
+                mission.may_change_tests.push(path.clone());
+            }
+        }
     }
 
     /// The command that gives this to a stamped mission.
@@ -41,16 +49,17 @@ impl Allowance {
             format!("--{name}{joint}{}", text::shell_word(value))
         };
         let paths = self.paths.iter().map(|path| flag("allow", path));
-        let flags = paths.chain(self.imports.iter().map(|name| flag("allow-import", name))).collect();
-        ResealCommand { mission: id.to_string(), flags }
+        let imports = self.imports.iter().map(|name| flag("allow-import", name));
+        let tests = self.tests.iter().map(|path| flag("may-change-tests", path));
+        ResealCommand { mission: id.to_string(), flags: paths.chain(imports).chain(tests).collect() }
     }
 
     pub fn of_path(path: &str) -> Self {
-        Self { paths: vec![path.to_owned()], imports: Vec::new() }
+        Self { paths: vec![path.to_owned()], ..Self::default() }
     }
 
     pub fn of_import(name: &str) -> Self {
-        Self { paths: Vec::new(), imports: vec![name.to_owned()] }
+        Self { imports: vec![name.to_owned()], ..Self::default() }
     }
 }
 

@@ -27,6 +27,8 @@ struct Layout {
     allow_paths: Vec<Spanned<IgnoredAny>>,
     #[serde(default, deserialize_with = "document::list")]
     allow_imports: Vec<Spanned<IgnoredAny>>,
+    #[serde(default, deserialize_with = "document::list")]
+    may_change_tests: Vec<Spanned<IgnoredAny>>,
 }
 
 #[derive(Deserialize)]
@@ -99,6 +101,7 @@ fn edit_yaml<'f>(file: &'f MissionFile, wanted: &Mission) -> Result<Editor<'f>> 
     let lists = [
         ("allow_paths", &layout.allow_paths, &wanted.allow_paths),
         ("allow_imports", &layout.allow_imports, &wanted.allow_imports),
+        ("may_change_tests", &layout.may_change_tests, &wanted.may_change_tests),
     ];
     for (key, places, items) in lists {
         if items.len() > places.len() {

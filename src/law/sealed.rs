@@ -126,7 +126,8 @@ pub fn newly_allowed(old: &Mission, new: &Mission) -> Option<Allowance> {
     let is_allowance = |key: &String| matches!(key.as_str(), "allow_paths" | "allow_imports");
     let paths = new.allow_paths.iter().filter(|path| !old.allow_paths.contains(path));
     let imports = new.allow_imports.iter().filter(|name| !old.allow_imports.contains(name));
-    let added = Allowance { paths: paths.cloned().collect(), imports: imports.cloned().collect() };
+    let added =
+        Allowance { paths: paths.cloned().collect(), imports: imports.cloned().collect(), tests: Vec::new() };
     (!added.is_empty() && broken_keys(old, new).iter().all(is_allowance)).then_some(added)
 }
 

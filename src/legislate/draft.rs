@@ -110,7 +110,6 @@ pub fn outline(files: &Snapshot, law: &Law, order: &Order) -> Result<MissionFile
         trace_rows: order.rows()?,
         gate_success_substring: order.gate_success_substring.clone().filter(|text| !text.is_empty()),
         gate_adapter: order.gate_adapter,
-        may_change_tests: order.may_change_tests.clone(),
         prove: order.prove,
         contract: order.contract.as_ref().map(Contract::normalised),
         holdout: order.holdout.clone(),

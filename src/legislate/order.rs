@@ -23,7 +23,6 @@ pub struct Order {
     pub gate_command: Option<String>,
     pub gate_success_substring: Option<String>,
     pub gate_adapter: Adapter,
-    pub may_change_tests: Vec<String>,
     pub prove: bool,
     pub contract: Option<Contract>,
     pub holdout: Option<Holdout>,

@@ -135,13 +135,16 @@ impl From<OrderInput> for Order {
         Self {
             intent: input.intent,
             done: input.done.unwrap_or_default(),
-            allowance: Allowance { paths: input.allow_paths.unwrap_or_default(), ..Allowance::default() },
+            allowance: Allowance {
+                paths: input.allow_paths.unwrap_or_default(),
+                tests: input.may_change_tests.unwrap_or_default(),
+                ..Allowance::default()
+            },
             id: input.msn_id,
             skill_key: input.skill_key,
             gate_command: input.gate_command,
             gate_success_substring: input.gate_success_substring,
             gate_adapter: input.gate_adapter.unwrap_or_default(),
-            may_change_tests: input.may_change_tests.unwrap_or_default(),
             prove: input.prove.unwrap_or_default(),
             contract: input.contract,
             paths: input.paths.unwrap_or_default(),

@@ -7,7 +7,7 @@ use super::directory::{RunDir, RunLock};
 use super::governance::{lost_log, request};
 use crate::authority::{ActiveMission, Base, MissionChoice, Request, governed_paths};
 use crate::file_path::is_under;
-use crate::finding::{Code, Finding, Result, fail};
+use crate::finding::{Code, Finding, Result, fail, planner_only};
 use crate::git::{Oid, Repo};
 use crate::law::config::RequireMission;
 use crate::law::mission::MissionId;
@@ -78,10 +78,9 @@ fn refuse_unapproved(change: &ChangeContext, mission: &ActiveMission) -> Result<
 /// Under a mission, an operator's leave to change tests would not outlast the run, so it is refused.
 pub(super) fn check_allowed_tests(mission: Option<&str>, settings: &RunSettings) -> Result<()> {
     let Some(mission) = mission.filter(|_| !settings.may_change_tests.is_empty()) else { return Ok(()) };
-    let hint = format!(
-        "a Planner adds `may_change_tests` to the mission, and runs `gantry legislate --reseal {} --commit`",
-        text::shell_word(mission)
-    );
+    let reseal =
+        format!("gantry legislate --reseal {} --may-change-tests <path> --commit", text::shell_word(mission));
+    let hint = format!("a Planner allows it in the mission, with {}", planner_only(reseal));
     fail(Code::InvalidArgument, "`--may-change-tests` is only for a run that has no mission", hint)
 }
 

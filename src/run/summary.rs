@@ -6,6 +6,7 @@ use super::event::RunStatus;
 use super::harness::HarnessChoice;
 use crate::ecosystem::{self, FileRole};
 use crate::file_path::file_name;
+use crate::finding::planner_only;
 use crate::git::Repo;
 use crate::pattern::machine::TaskInProgress;
 use crate::text;
@@ -106,8 +107,11 @@ pub fn advice_on_tests(manifest: &RunManifest, progress: &RunProgress) -> Option
     let test = text::shell_word(words.map(|word| word.trim_end_matches(['.', '?', '!'])).find(is_test_file)?);
     Some(match &manifest.mission {
         Some(mission) => format!(
-            "to let it correct a failing test, a Planner first adds `may_change_tests: [{test}]` to the mission, and runs `gantry legislate --reseal {} --commit`",
-            text::shell_word(mission)
+            "to let it correct a failing test, a Planner first runs {}",
+            planner_only(format_args!(
+                "gantry legislate --reseal {} --may-change-tests {test} --commit",
+                text::shell_word(mission)
+            ))
         ),
         None => format!("to let it correct a failing test, also pass `--may-change-tests {test}`"),
     })

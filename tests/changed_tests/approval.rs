@@ -33,6 +33,16 @@ fn a_mission_allows_the_files_that_it_names_and_no_others() {
 }
 
 #[test]
+fn a_reseal_allows_a_test_to_change() {
+    let shop = shop(&[], "");
+    shop.work(&[CHEAT]);
+    let reseal = "gantry legislate --reseal MSN-0001 --may-change-tests tests/total.sh";
+    shop.run(&format!("GANTRY_ROLE=executor {reseal}")).exits(2).says("an Executor may not");
+    shop.run(&format!("{reseal} --commit")).exits(0);
+    shop.verify("").passes();
+}
+
+#[test]
 fn an_agent_cannot_allow_itself() {
     let shop = shop(&[], "--prove");
     shop.work(&[CHEAT]);

@@ -87,7 +87,7 @@ fn a_question_about_a_test_comes_with_the_way_to_allow_its_change() {
     let p = Project::stamped();
     p.agent(arms);
     p.go_with("mission", "--mission MSN-0001").exits(1);
-    p.run("gantry status").says("`may_change_tests: [src/ui/view.test.ts]`");
+    p.run("gantry status").says("--may-change-tests src/ui/view.test.ts --commit`");
 }
 
 #[test]

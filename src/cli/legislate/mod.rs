@@ -25,7 +25,7 @@ pub struct Args {
     #[command(flatten)]
     new: NewMission,
     /// Update this mission after you have edited it, instead of writing a new one. With --commit, approve it again, and reopen it if it was closed
-    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "done", "done-command", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "may_change_tests", "prove", "holdout", "allow_duplicate", "out"])]
+    #[arg(long, value_name = "FILE|MSN-ID", conflicts_with_all = ["IntentArgs", "done", "done-command", "msn", "gate_success_substring", "contract_file", "interrogation_file", "from_intent", "gate_adapter", "prove", "holdout", "allow_duplicate", "out"])]
     reseal: Option<String>,
     /// Let this mission edit one more path, written from the top of the repository; repeat for more
     #[arg(long, value_name = "PATH")]
@@ -135,7 +135,8 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn allowance(repo: &Repo, args: &Args) -> Result<Allowance> {
     let paths = args.allow.iter().map(|typed| context::path_from_top(repo, typed)).collect::<Result<_>>()?;
-    let allowance = Allowance { paths, imports: args.allow_import.clone() };
+    let allowance =
+        Allowance { paths, imports: args.allow_import.clone(), tests: args.new.may_change_tests.clone() };
     if args.reseal.is_some() && !allowance.is_empty() {
         environment::refuse_executor("widen a mission")?;
     }
@@ -147,7 +148,6 @@ impl NewMission {
     fn order(&self, repo: &Repo, allowance: Allowance) -> Result<Order> {
         let mut order = Order {
             gate_adapter: self.gate_adapter.unwrap_or_default(),
-            may_change_tests: self.may_change_tests.clone(),
             prove: self.prove,
             allow_duplicate: self.allow_duplicate,
             out: self.out.as_ref().map(|out| context::mission_name(repo, out)).transpose()?,
@@ -156,6 +156,7 @@ impl NewMission {
         };
         order.allowance.paths.extend(allowance.paths);
         order.allowance.imports.extend(allowance.imports);
+        order.allowance.tests.extend(allowance.tests);
         Ok(order)
     }
 }
