@@ -70,11 +70,22 @@ pub fn broken_keys(approved: &Mission, actual: &Mission) -> Vec<String> {
 /// The sealed fields that differ, as lines of a diff. With `only`, just that key.
 pub fn difference(old: &Mission, new: &Mission, only: Option<&str>) -> Vec<String> {
     let render = |mission| {
-        let mut fields = compared(mission);
-        fields.retain(|key, _| only.is_none_or(|only| key == only));
-        if fields.is_empty() { String::new() } else { document::to_yaml(&fields) }
+        let fields = compared(mission).into_iter().filter(|(key, _)| only.is_none_or(|only| key == only));
+        String::from_iter(fields.map(|(key, value)| keyed_lines(&key, &value)))
     };
     text::diff(&render(old), &render(new))
+}
+
+/// Each line begins with its whole key. In a diff, the dash of a YAML list would read as a removal, and the list's name
+/// would be out of sight.
+fn keyed_lines(key: &str, value: &Value) -> String {
+    match value {
+        Value::Array(items) if !items.is_empty() => items.iter().map(|item| keyed_lines(key, item)).collect(),
+        Value::Object(fields) if !fields.is_empty() => {
+            fields.iter().map(|(name, value)| keyed_lines(&format!("{key}.{name}"), value)).collect()
+        }
+        _ => document::to_yaml(value).lines().map(|line| format!("{key}: {line}\n")).collect(),
+    }
 }
 
 /// Whether `new` may let through something that `old` would not.

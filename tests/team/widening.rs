@@ -188,3 +188,11 @@ fn a_planner_who_could_not_be_committed_is_not_reported_as_added() {
     assert_eq!(p.read(ALLOWLIST).matches("bob@").count(), 1);
     p.run(add).exits(2).says("has edits that are not committed");
 }
+
+#[test]
+fn a_reseal_shows_each_entry_with_its_key() {
+    let p = Project::stamped();
+    p.sh("gantry legislate --reseal MSN-0001 --allow README.md --commit");
+    p.run("gantry legislate --reseal MSN-0001 --allow notes/ --commit")
+        .says("\n    allow_paths: README.md\n  + allow_paths: notes/\n");
+}

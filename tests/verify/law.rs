@@ -31,12 +31,12 @@ fn a_contract_cannot_change_even_with_a_matching_digest() {
     let p = Project::with_contract("banned_imports: [lodash, ky]");
     p.work();
     p.replace(MISSION, "  - lodash\n", "");
-    p.verify("").fails("CONTRACT_TAMPERED").says("-   - lodash");
+    p.verify("").fails("CONTRACT_TAMPERED").says("- contract.banned_imports: lodash");
     p.run("gantry contract show").exits(2).says("GXT_CONTRACT_TAMPERED");
     p.sh("gantry legislate --reseal MSN-0001");
     p.verify("").fails("CONTRACT_TAMPERED");
     p.run("gantry contract check").exits(1).says("GXT_CONTRACT_TAMPERED");
-    p.run("gantry legislate --reseal MSN-0001 --commit").exits(0).says("-   - lodash");
+    p.run("gantry legislate --reseal MSN-0001 --commit").exits(0).says("- contract.banned_imports: lodash");
     p.verify("").passes().warns("LAW_AMENDED").says("loosens");
 }
 
