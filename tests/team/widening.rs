@@ -194,5 +194,6 @@ fn a_reseal_shows_each_entry_with_its_key() {
     let p = Project::stamped();
     p.sh("gantry legislate --reseal MSN-0001 --allow README.md --commit");
     p.run("gantry legislate --reseal MSN-0001 --allow notes/ --commit")
-        .says("\n    allow_paths: README.md\n  + allow_paths: notes/\n");
+        .says("\n    allow_paths: README.md\n  + allow_paths: notes/\n")
+        .says("what the work still needs");
 }

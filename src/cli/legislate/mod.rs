@@ -251,6 +251,11 @@ fn finish(
         }
         if environment::agent_mark().is_some() {
             say!("\nThe person has approved it. {}", worker::way_to_finish(file.id()));
+        } else if verb == Verb::Reseal {
+            // The work may be done by now, or be a run's.
+            say!(
+                "\n{BOLD}gantry verify{BOLD:#} says what the work still needs. If a run waits for this, {BOLD}gantry resume{BOLD:#} goes on."
+            );
         } else {
             say!(
                 "\nNext: do the work and commit it. Then {BOLD}gantry audit{BOLD:#} checks it, and shows it to you."
