@@ -159,3 +159,11 @@ fn on_main_the_base_lies_before_the_first_stamp_however_far_back_or_renamed() {
     p.commit(PLANNER, "[MSN-0001] Move");
     p.verify("").fails("OUT_OF_SCOPE");
 }
+
+#[test]
+fn work_without_a_mission_is_led_to_legislate() {
+    let p = Project::governed();
+    p.sh("git switch -qc work && echo '// more' >> src/ui/view.ts");
+    let verdict = p.verify("").fails("MISSION_REQUIRED").says("gantry legislate --from-intent");
+    assert!(!verdict.json.to_string().contains("MSN-0001"));
+}

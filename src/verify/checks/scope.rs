@@ -6,7 +6,7 @@ use crate::authority::exemptions::Exemptions;
 use crate::authority::handover::{Handovers, LaterWork};
 use crate::authority::{ActiveMission, Authority, PathClass, PathRules};
 use crate::ecosystem::{self, FileRole};
-use crate::finding::{Code, Finding, Result};
+use crate::finding::{Code, Finding, Result, planner_only};
 use crate::gate::GatePlan;
 use crate::git::{self, Change, EntryKind};
 use crate::law::{agent_settings, layout, mistakes, paths};
@@ -174,12 +174,11 @@ fn refusal(
         }
         PathClass::NeedsMission => {
             let message = format!("{}, and no open mission covers it{}", happened(), why_none_is_open(input));
-            let hint = if input.closed.is_empty() {
-                "name the mission in a commit's trailer, such as \"Mission: MSN-0001\", or pass `--mission`; \
-                if there is no mission, ask a Planner for one"
-            } else {
-                "ask a Planner for a new mission; `gantry mission list` shows those that are open"
-            };
+            let hint = format!(
+                "ask a Planner to approve a new mission with {}; if `gantry mission list` shows an open one for this work, \
+                name it in a commit's trailer, as \"Mission: <id>\", or pass `--mission`",
+                planner_only("gantry legislate --from-intent \"<what the work is>\" --commit")
+            );
             Finding::new(Code::MissionRequired, message, hint)
         }
     }))
