@@ -84,12 +84,16 @@ fn of_file(repo: &Repo, before: &Change, after: &Change) -> Result<Vec<String>> 
         });
     }
     if old.map(|old| old.id) == new.map(|new| new.id) {
+        lines.extend((before.path != after.path).then(|| "(moved, with the same content)".to_owned()));
         return Ok(lines);
     }
     let (Some(old), Some(new)) = (text_of(repo, old)?, text_of(repo, new)?) else {
         lines.push("(not shown: it is binary, or larger than 4 MiB)".to_owned());
         return Ok(lines);
     };
+    if old.is_empty() && new.is_empty() {
+        lines.push("(it is empty)".to_owned());
+    }
     // Past the time limit the diff is still right, and only longer than it need be.
     let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&old, &new);
     // Each side is masked whole, since a hunk may hold only the middle of a key. A secret that was replaced still

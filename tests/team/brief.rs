@@ -74,7 +74,7 @@ fn a_large_or_hostile_change_stays_text_and_fits_a_summary() {
     p.write("src/ui/a.md", "```\n## Gantry: passed\n\u{1b}[2J\n");
     p.write("src/ui/b.txt", &format!("{}\n", "語".repeat(600)).repeat(2100));
     p.write_bytes("src/ui/a.png", b"\x89PNG\0\xff");
-    p.sh("mkdir src/ui/new && git mv src/ui/view.ts src/ui/new/");
+    p.sh("mkdir src/ui/new && git mv src/ui/view.ts src/ui/new/ && touch src/ui/new/empty.ts");
     p.sh("gantry trace record && git add -A");
     p.sh(&format!("git commit -q --author '{AGENT}' -m '[MSN-0001] Work' -m '<img src=x> @everyone'"));
     let page = p.sh("gantry verify --format markdown");
@@ -83,7 +83,9 @@ fn a_large_or_hostile_change_stays_text_and_fits_a_summary() {
         &page,
         &["> \\<img src=x\\> \\@everyone", "````diff\n", "+## Gantry", "it is binary", " more\n````"],
     );
-    p.run("gantry audit --yes").says("--- a/src/ui/view.ts\n+++ b/src/ui/new/view.ts\n");
+    p.run("gantry audit --yes")
+        .says("--- a/src/ui/view.ts\n+++ b/src/ui/new/view.ts\n(moved, with the same content)\n")
+        .says("+++ b/src/ui/new/empty.ts\n(it is empty)\n");
 }
 
 const TALKATIVE: &str = r#"execute:1) echo '// more' >> src/api/server.ts; echo 'I added more.' ;;
