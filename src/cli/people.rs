@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use super::Exit;
 use crate::finding::{Code, Result, fail};
 use crate::git::{self, Repo};
+use crate::law::mistakes::entries::{Holds, slip_in};
 use crate::legislate::draft::LegislationLock;
 use crate::legislate::people::People;
 use crate::report::text::GREEN;
@@ -25,8 +26,8 @@ impl Args {
     /// `None` if neither flag is given.
     pub fn change(&self) -> Result<Option<People>> {
         let is_address = |word: &&String| {
-            word.contains('@')
-                && !word.contains(|c: char| c.is_whitespace() || c.is_control() || ",<>#*".contains(c))
+            slip_in(word, Holds::Emails).is_none()
+                && !word.contains(|c: char| c.is_whitespace() || c.is_control() || ",<>#".contains(c))
         };
         if let Some(word) = self.add_planner.iter().chain(&self.exempt).find(|word| !is_address(word)) {
             let hint = "give the address that their commits have, which `git log --format=%ae` shows";

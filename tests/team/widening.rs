@@ -162,7 +162,11 @@ fn a_reseal_warns_only_if_it_may_let_more_through() {
 #[test]
 fn a_teammate_becomes_a_planner_or_exempt_in_one_step() {
     let p = Project::governed().with_file(CONFIG, "# Ours\r\nexempt:\r\n  - paths: [docs/]\r\n");
-    p.run("gantry legislate --add-planner bob --commit").exits(2).says("not one email address");
+    for word in ["bob", "@", "a@", "mailto:a@b", "*@b"] {
+        p.run(&format!("gantry legislate --add-planner '{word}' --commit"))
+            .exits(2)
+            .says("not one email address");
+    }
     let step = "gantry legislate --add-planner bob@example.com --exempt carol@example.com --commit";
     p.sh(&format!("git switch -qc people && {step}"));
     p.run(step).exits(0).says("nothing was written");
