@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::environment::{mission_variable, planner_emails, variable};
+use super::environment::{planner_emails, variable};
 use crate::authority::{Base, MissionChoice, MissionSource, Request, WithoutLaw};
 use crate::file_path::is_under;
 use crate::finding::{Code, Context, Result, fail};
@@ -78,6 +78,14 @@ pub fn mission_name(repo: &Repo, typed: &str) -> Result<String> {
     })
 }
 
+/// The mission that `$GANTRY_MISSION` names. A hook or a server may start outside a repository, and takes it as written.
+pub fn mission_from_variable() -> Option<MissionChoice> {
+    let typed = variable("GANTRY_MISSION").or_else(|| variable("GANTRY_MISSION_FILE"))?;
+    let name =
+        repo().and_then(|repo| mission_name(&repo, &typed)).unwrap_or_else(|_| typed.trim().to_owned());
+    Some(MissionChoice { name, source: MissionSource::Env })
+}
+
 /// The request that hooks and CI start from: no mission, the default base, the work tree.
 pub fn plain_request() -> Result<Request> {
     let scan_depth = match variable("GANTRY_MSN_SCAN_DEPTH").map(|depth| (depth.trim().parse(), depth)) {
@@ -129,16 +137,11 @@ impl CaseArgs {
         {
             super::output::warn(&format!("{}; {}", reason.message, reason.hint));
         }
-        let sources = [
-            (self.mission.clone(), MissionSource::Flag),
-            (mission_variable(), MissionSource::Env),
-            (pin::read(repo), MissionSource::Pin),
-        ];
-        let Some((name, source)) = sources.into_iter().find_map(|(name, source)| Some((name?, source)))
-        else {
-            return Ok(None);
-        };
-        Ok(Some(MissionChoice { name: mission_name(repo, &name)?, source }))
+        let named = |name: &str, source| Ok(MissionChoice { name: mission_name(repo, name)?, source });
+        let flag = self.mission.as_ref().map(|name| named(name, MissionSource::Flag));
+        (flag.or_else(|| mission_from_variable().map(Ok)))
+            .or_else(|| Some(named(&pin::read(repo)?, MissionSource::Pin)))
+            .transpose()
     }
 
     pub fn request(&self, repo: &Repo) -> Result<Request> {

@@ -25,10 +25,6 @@ pub fn learn_secrets() {
     ));
 }
 
-pub fn mission_variable() -> Option<String> {
-    variable("GANTRY_MISSION").or_else(|| variable("GANTRY_MISSION_FILE"))
-}
-
 pub fn planner_emails() -> Option<String> {
     variable("GANTRY_PLANNER_EMAILS")
 }

@@ -1,5 +1,5 @@
 use super::{Exit, context, environment};
-use crate::authority::{MissionChoice, MissionSource, Request};
+use crate::authority::Request;
 use crate::finding::Result;
 use crate::mcp::{self, McpSession};
 
@@ -10,9 +10,7 @@ pub enum Command {
 }
 
 pub fn run(Command::Serve: Command) -> Result<Exit> {
-    let mission =
-        environment::mission_variable().map(|name| MissionChoice { name, source: MissionSource::Env });
-    let request = Request { mission, ..context::plain_request()? };
+    let request = Request { mission: context::mission_from_variable(), ..context::plain_request()? };
     let reuse = environment::reuse(crate::gate::Reuse::Comparisons);
     mcp::serve(McpSession::new(context::current_dir()?, request, environment::is_executor(), reuse))?;
     Ok(0)

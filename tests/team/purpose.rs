@@ -19,10 +19,13 @@ fn with_purpose() -> Project {
 
 /// One call to the MCP server, as a client without an SDK makes it.
 pub fn call_tool(p: &Project, name: &str, arguments: Value) -> String {
+    call_tool_of(p, "gantry mcp serve", name, arguments)
+}
+
+fn call_tool_of(p: &Project, serve: &str, name: &str, arguments: Value) -> String {
     use std::io::{BufRead, BufReader, Write};
     use std::process::Stdio;
-    let mut server =
-        p.command("gantry mcp serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server = p.command(serve).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
     for message in [
         json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
@@ -183,4 +186,15 @@ fn bad_intents_and_criteria_are_refused_and_nothing_is_written() {
         p.run(&format!("gantry legislate --skill-key ui {arguments}")).exits(2).says(cause);
     }
     assert_eq!(p.sh("git status --porcelain"), "");
+}
+
+#[test]
+fn the_server_reads_the_mission_variable_as_the_command_line_does() {
+    let p = Project::finished();
+    for name in [" MSN-0001 ", "MSN-0001.work.yaml"] {
+        p.run(&format!("GANTRY_MISSION='{name}' gantry verify")).exits(0);
+        let reply =
+            call_tool_of(&p, &format!("GANTRY_MISSION='{name}' gantry mcp serve"), "gxt_verify", json!({}));
+        assert_eq!(serde_json::from_str::<Value>(&reply).unwrap()["status"], "passed", "{reply}");
+    }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::authority::{MissionChoice, MissionSource, Request};
+use crate::authority::Request;
 use crate::cli::{Exit, approving, context, environment, output};
 use crate::finding::Result;
 use crate::git::Repo;
@@ -29,8 +29,7 @@ pub fn answer(program: Program) -> Exit {
 }
 
 fn surroundings() -> Result<HookProcess> {
-    let mission = environment::mission_variable()
-        .map(|name| MissionChoice { name: name.trim().into(), source: MissionSource::Env });
+    let mission = context::mission_from_variable();
     // Cursor and Gemini CLI set this variable too.
     let project = environment::variable("CLAUDE_PROJECT_DIR").map(PathBuf::from);
     Ok(HookProcess {
