@@ -66,9 +66,11 @@ impl<'a, 'r> Gates<'a, 'r> {
     fn execute(&self, side: &SideRun, checkout: &Checkout) -> Result<GateRun> {
         let config = &self.authority.law.config;
         self.settings.progress.inspect(|show| show(side.about));
-        match self.settings.set_up(checkout, config)? {
+        // These runs name every test, and some are meant to fail. Shown live, they would bury the gate's own output.
+        let settings = GateSettings { live: None, ..self.settings.clone() };
+        match settings.set_up(checkout, config)? {
             Some(failed) => Ok(failed),
-            None => self.settings.execute(side.gate, checkout, config),
+            None => settings.execute(side.gate, checkout, config),
         }
     }
 

@@ -155,3 +155,13 @@ fn tests_that_are_slipped_into_a_stamp_do_not_count_as_from_the_planner() {
     shop.p.sh("gantry trace record && git commit -qa --amend --no-edit");
     shop.verify("").fails("TESTS_SILENCED");
 }
+
+#[test]
+#[ignore = "needs script"]
+fn a_terminal_shows_the_gate_but_not_the_runs_that_compare_tests() {
+    let shop = Shop::new(&[PROJECT]);
+    shop.stamp(&format!("echo ran-$((1 + 1)) && {GATE}"), "");
+    shop.work(&[FIX, ADD_TEST, Shell("echo true >> tests/total.sh")]);
+    let screen = shop.p.sh("CI=1 script -qec 'gantry verify' /dev/null || true");
+    assert!(screen.contains("comparing tests") && screen.matches("ran-2").count() == 1, "{screen}");
+}
