@@ -57,7 +57,7 @@ pub fn install(repo: &Repo, programs: &[Program]) -> Result<Exit> {
     }
     if root.join(layout::FOREMAN).is_dir() {
         say!(
-            "\nOnly a Planner may change these hooks. Next, a Planner commits them, in a commit that holds nothing else."
+            "\nOnly a Planner may change these hooks. Next, a Planner commits them, in a commit that holds only Gantry's files."
         );
     } else {
         say!(
