@@ -12,7 +12,7 @@ use crate::text::{self, Words, has_word, plain_words};
 
 /// A name with one of these words in it asserts something, or is a helper that does.
 const ASSERTING: Words =
-    "expect expects should must verify check checks ensure raise raises throw throws fail fails failure
+    "expect expects should must wont verify check checks ensure raise raises throw throws fail fails failure
     error errorf fatal fatalf panic equal equals eq match matches snapshot validate compare unreachable";
 /// With one of these in its title, its file's name or a comment, a test says that it need only run.
 const ONLY_RUNS: Words =
@@ -153,6 +153,8 @@ impl<'t> Source<'t> {
             None | Some("self" | "this" | "Assert" | "Assertions") => {
                 first.starts_with("assert") || first == "expect"
             }
+            // In `total.must_equal 1`, the receiver is what is checked.
+            Some(_) if ["must", "wont", "should"].iter().any(|start| first.starts_with(start)) => false,
             // Any other may be a mock, which asserts how it was called.
             Some(_) => first.ends_with("equal"),
         };

@@ -55,6 +55,42 @@ fn the_first_tutorial() {
     p.run(commands).exits(0).says("PASSED").says("pre-push");
 }
 
+/// Those of the second release's tutorial.
+#[test]
+#[ignore = "needs pytest"]
+fn the_second_tutorial() {
+    let p = Project::ungoverned("");
+    p.needs("pytest");
+    let shop = p.at("../shop");
+    shop.write("src/cart.py", "def total(items):\n    return sum(price for price, quantity in items)\n");
+    shop.write(
+        "tests/test_cart.py",
+        "from cart import total\n\ndef test_total():\n    assert total([(5, 2), (3, 1)]) == 13\n",
+    );
+    shop.write("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = [\"src\"]\n");
+    let cheat = r#"set -e; echo __pycache__/ > .gitignore
+        git init -q -b main && git add -A && git commit -qm "Start the shop"
+        gantry init --yes --gate-command "pytest -q"
+        git add -A && git commit -qm "Adopt Gantry"
+        git switch -qc fix-total
+        gantry legislate --from-intent "Fix the total in cart.py" --yes --commit
+        sed -i.bak 's/== 13/== 8/' tests/test_cart.py && rm tests/test_cart.py.bak
+        gantry trace record
+        gantry verify"#;
+    shop.run(cheat).exits(1).says("GXT_TESTS_SILENCED");
+    let fix = r#"set -e; git checkout -q tests
+        gantry runtime exec -- sh -c '
+          printf "def total(items):\n    return sum(price * quantity for price, quantity in items)\n" > src/cart.py &&
+          gantry trace record &&
+          git commit -qam "[MSN-0001] Count the quantities"'
+        gantry verify
+        gantry audit --yes
+        gantry hook install
+        git switch -q main
+        git merge -q --no-ff -m "Fix the total" fix-total"#;
+    shop.run(fix).exits(0).says("PASSED");
+}
+
 #[test]
 fn a_team_mission_with_every_optional_key() {
     let p = team();

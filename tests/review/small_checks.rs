@@ -59,6 +59,15 @@ fn tests_that_cannot_fail() {
         &[("test_old.py", "def test_a():\n    assert f() == 1\n\ndef test_b():\n    f()\n")],
         &[
             (IDLE, &[("test_a.py", "def test_fee():\n    fee(1)\n")]),
+            (
+                "",
+                &[(
+                    "test/fee_test.rb",
+                    "it 'is due' do\n  fee.due?.must_equal true\n  fee.must_equal 1\nend\n",
+                )],
+            ),
+            ("", &[("test/fee_test.rb", "it 'is due' do\n  fee.wont_be_nil\nend\n")]),
+            (IDLE, &[("test/fee_test.rb", "it 'is due' do\n  fee.due?\nend\n")]),
             (IDLE, &[("test_a.py", "def test_fee():\n    fee(1)\n    assert True\n")]),
             (
                 IDLE,

@@ -164,7 +164,8 @@ fn a_mission_needs_its_evidence_once_there_is_any_sign_of_work_on_it() {
     let stamp_with_work = || {
         p.sh("git reset -q --soft HEAD~ && echo >> src/ui/view.ts");
         p.commit(PLANNER, "[MSN-0002] Stamp");
-        p.record();
+        p.sh("git checkout -q HEAD~ -- src");
+        p.commit(AGENT, "Undo");
     };
     fails_after(&stamp_with_work, "TRACE_PENDING");
 }
