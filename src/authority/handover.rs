@@ -1,7 +1,7 @@
 //! A mission allows its own work, and lends its roots to no mission that is stacked on it.
 //!
 //! Missions that are worked on side by side share their commits, so each allows any of them. That ends when a
-//! mission is finished and another begins on top of it: from then on it allows only the commits that are its own.
+//! mission is finished and another begins on top of it: from then on it allows only the commits that name it.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -11,13 +11,12 @@ use crate::finding::Result;
 use crate::git::{Oid, TreeEntry};
 use crate::law::catalog;
 use crate::law::mission::MissionId;
-use crate::law::naming::NamedMissions;
 
 pub struct Handovers<'a, 'r> {
     authority: &'a Authority<'r>,
     open: &'a [&'a ActiveMission],
-    /// For each parent, the first mission that began on top of it, and the position at which it did.
-    children: HashMap<MissionId, (&'a ActiveMission, usize)>,
+    /// For each parent, the position at which the first mission began on top of it.
+    children: HashMap<MissionId, usize>,
     edits: OnceCell<HashMap<String, Vec<Edit>>>,
 }
 
@@ -58,7 +57,7 @@ impl<'a, 'r> Handovers<'a, 'r> {
                     catalog::has_evidence(&authority.repo.snapshot(commit)?, &then)
                 };
                 if is_asked_for(child) || (is_finished && was_finished()?) {
-                    children.insert(parent.id(), (child, start));
+                    children.insert(parent.id(), start);
                     break;
                 }
             }
@@ -88,14 +87,10 @@ impl<'a, 'r> Handovers<'a, 'r> {
 
     /// `None` also if the later edits have undone each other.
     fn first_later_edit(&self, parent: &ActiveMission, path: &str) -> Result<Option<Edit>> {
-        let Some(&(child, start)) = self.children.get(&parent.id()) else { return Ok(None) };
+        let Some(&start) = self.children.get(&parent.id()) else { return Ok(None) };
         let timeline = &self.authority.timeline;
-        let (is_later, parents, childs) =
-            (timeline.descendants_of(start), parent.commits(timeline)?, child.commits(timeline)?);
-        let is_parents = |position: usize| {
-            NamedMissions::by(timeline.commit(position)).includes(parent.id())
-                || (parents.contains(&position) && !childs.contains(&position))
-        };
+        let is_later = timeline.descendants_of(start);
+        let is_parents = |position: usize| timeline.naming(parent.id()).contains(&position);
         let edits = self.edits()?.get(path).into_iter().flatten().copied();
         let mut later = edits.filter(|edit| edit.position.is_none_or(|at| is_later[at] && !is_parents(at)));
         Ok(later.next().filter(|first| first.old != later.next_back().unwrap_or(*first).new))
@@ -107,7 +102,7 @@ impl<'a, 'r> Handovers<'a, 'r> {
             return Ok(known);
         }
         let Authority { repo, timeline, subject, head, .. } = self.authority;
-        let first = self.children.values().map(|&(_, start)| start).min().unwrap_or_default();
+        let first = self.children.values().copied().min().unwrap_or_default();
         let mut steps = Vec::new();
         for (position, commit) in timeline.commits.iter().enumerate().skip(first) {
             if let [parent] = commit.parents[..] {

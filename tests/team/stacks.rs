@@ -53,7 +53,10 @@ fn the_child_excuses_neither_late_work_of_the_parent_nor_what_lies_outside_its_o
     finish_child(&p, "mkdir src/ui/new && echo > src/ui/new/a.ts");
     p.verify("").passes();
     p.sh(CHILD_WORK);
-    p.verify("").fails("TRACE_STALE").in_files(&[MISSION]);
+    p.verify("").fails("OUT_OF_SCOPE TRACE_STALE");
+    p.sh("gantry trace record --mission MSN-0001");
+    p.commit(AGENT, "More");
+    p.verify("").fails("OUT_OF_SCOPE");
 }
 
 #[test]
@@ -91,7 +94,7 @@ fn the_base_may_change_the_mode_of_a_file_that_the_parent_edited() {
     p.sh("git merge -q --no-edit main");
     p.verify("").passes();
     p.sh("chmod -x src/ui/view.ts");
-    p.verify("").fails("TRACE_STALE");
+    p.verify("").fails("OUT_OF_SCOPE TRACE_STALE");
 }
 
 #[test]

@@ -97,15 +97,16 @@ fn an_old_commit_is_neither_a_revert_nor_an_emergency() {
 
 #[test]
 fn an_audit_of_work_that_was_reverted_must_be_given_again() {
-    let p = Project::governed().with_config("require_audit: true").start("");
+    let p = Project::governed().with_config("require_audit: true").start("--skill-key api");
     // The stamp lands ahead of the work, so the revert leaves the mission open and approved.
     p.sh("git branch -f main");
-    p.work();
+    p.append("src/api/server.ts", "// more\n");
+    p.record();
     p.sh("gantry audit --yes");
     p.verify("").passes();
     squash_and_revert(&p, "work");
     p.verify("").fails("AUDIT_REQUIRED");
-    p.sh_as(AN_AGENT, "git rebase -q main");
+    p.sh_as(AN_AGENT, "git switch -qc copy main && git cherry-pick --allow-empty main..work");
     p.verify("").fails("AUDIT_REQUIRED");
     p.sh("gantry audit --yes");
     p.verify("").passes();
