@@ -74,7 +74,7 @@ fn run_once(gate: &Gate, plan: &GatePlan, checkout: &Checkout, execution: &mut E
     if let (true, Ok(work_tree)) = (checkout.is_temporary(), checkout.files().repo.root()) {
         checkout.withheld().compare(work_tree, checkout.directory());
     }
-    let mut run = output.finish(ending, execution.log_name.clone(), checkout)?;
+    let mut run = output.finish(ending, execution.log_name.clone(), plan, checkout)?;
     run.refused_write = confinement.and_then(Confinement::refusal);
     Ok(run)
 }

@@ -6,6 +6,7 @@ use anstream::adapter::StripBytes;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::plan::GatePlan;
 use super::reading::Reading;
 use super::{Checkout, Gate, adapter};
 use crate::finding::{Code, Finding, Result};
@@ -236,7 +237,13 @@ impl<'g> GateOutput<'g> {
         }
     }
 
-    pub fn finish(self, ending: Ending, log_path: String, checkout: &Checkout) -> Result<GateRun> {
+    pub fn finish(
+        self,
+        ending: Ending,
+        log_path: String,
+        plan: &GatePlan,
+        checkout: &Checkout,
+    ) -> Result<GateRun> {
         let (request_words, start) = (self.tests.request_words.clone(), self.tests.started);
         let mut run = GateRun {
             gate: self.gate.clone(),
@@ -245,7 +252,7 @@ impl<'g> GateOutput<'g> {
             excerpt: self.excerpt.lines(),
             log_path,
             output_sha256: hex::encode(self.hasher.finalize()),
-            rewritten: super::rewritten::expectations(checkout, start)?,
+            rewritten: super::rewritten::expectations(plan, checkout, start)?,
             is_reused: false,
             refused_to_name_tests: false,
             refused_write: None,

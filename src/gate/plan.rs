@@ -105,6 +105,14 @@ impl GatePlan {
         self.steps.iter().any(|step| has_word(programs, step.command.name()))
     }
 
+    /// Whether it can leave anything in the checkout. In doubt, it can.
+    pub fn may_write_files(&self) -> bool {
+        let only_looks = |step: &PlannedCommand| {
+            has_word(": [ [[ cd exit false test true", step.command.name()) && step.command.writes.is_empty()
+        };
+        self.steps.is_empty() || !self.steps.iter().all(only_looks)
+    }
+
     /// Whether it has a linter or a compiler.
     pub fn has_checkers(&self) -> bool {
         self.steps.iter().any(|step| step.is_linter() || step.is_compiler())

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 
-use super::Checkout;
+use super::{Checkout, GatePlan};
 use crate::ecosystem::outline::words_of;
 use crate::ecosystem::{self, FileRole, LARGEST_TEXT, patterns, text_of};
 use crate::finding::Result;
@@ -14,7 +14,10 @@ use crate::{files, text};
 
 /// The tracked files of expected output from which the gate has taken or changed a line since `start`. It may add the
 /// snapshot of a new test. In a source file, only an inline snapshot counts, since a gate may format its tests.
-pub fn expectations(checkout: &Checkout, start: SystemTime) -> Result<Vec<String>> {
+pub fn expectations(plan: &GatePlan, checkout: &Checkout, start: SystemTime) -> Result<Vec<String>> {
+    if !plan.may_write_files() {
+        return Ok(Vec::new());
+    }
     let (tracked, top) = (checkout.files(), checkout.directory());
     let is_written = |file: &File| {
         top.join(&file.path)

@@ -51,10 +51,6 @@ fn work_ahead(
             files.shared_text(layout::LOG)?;
         }
     }
-    if checks == Checks::All {
-        // After the gate, every folder is searched for tests that it has rewritten.
-        head.subject.visit_files(|_| !is_time_up(), |_, _| {})?;
-    }
     if !is_time_up() {
         let assumed = head.subject.assumed_checked_out(before_status)?;
         import_scan::read_ahead(&assumed, &head.at_merge_base, &mission.scope, memory, is_time_up);

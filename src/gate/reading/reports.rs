@@ -56,7 +56,7 @@ impl ReportSearch<'_> {
                 runner.names_tests_in_reports
                     && (self.expected.starts(runner) || printed.iter().any(|log| log.runner == runner.name))
             });
-        if is_searched {
+        if is_searched && self.expected.plan.may_write_files() {
             for path in xml_files(top).into_iter().filter(|path| self.is_new(path)) {
                 // A committed file is a fixture. In a temporary checkout it is as new as a report.
                 let inside = path.strip_prefix(top).unwrap_or(&path).to_string_lossy();
