@@ -83,7 +83,7 @@ impl Objects {
     pub fn with_handles<T>(&self, work: impl FnOnce(&[gix::odb::HandleArc]) -> T) -> T {
         let idle = lock(&self.idle_handles).pop();
         let handles = idle.unwrap_or_else(|| {
-            let cache = || Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(8 << 20));
+            let cache = || Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(4 << 20));
             (self.stores.iter()).map(|store| store.to_cache_arc().with_pack_cache(move || cache())).collect()
         });
         let result = work(&handles);

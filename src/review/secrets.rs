@@ -35,7 +35,9 @@ pub fn added_by(
     let mut may_have_one = false;
     for change in changes {
         let is_known = known.iter().any(|files| files.entry(&change.path) == Ok(change.new));
-        may_have_one = may_have_one || (!is_known && !in_text(&text_of(new, &change.path)?).is_empty());
+        // This spares reading the folders above the file.
+        let file = new.repo.empty_snapshot().patched([(change.path.clone(), change.new)]);
+        may_have_one = may_have_one || (!is_known && !in_text(&text_of(&file, &change.path)?).is_empty());
     }
     if !may_have_one {
         return Ok(Vec::new());

@@ -11,7 +11,7 @@ use crate::authority::Authority;
 use crate::ecosystem::text_of;
 use crate::finding::{Code, Finding, Result};
 use crate::git::{self, Commit};
-use crate::law::approval;
+use crate::law::{approval, catalog, layout};
 use crate::review::secrets::{self, AddedSecret};
 use crate::verify::{Check, CommittedSecrets, GateMode, Outcome};
 
@@ -25,7 +25,11 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         // What a merge brings is in the commits of its sides.
         let [parent] = commit.parents[..] else { return Ok(Vec::new()) };
         let (old, new) = (repo.snapshot(parent)?, repo.snapshot(commit.id)?);
-        secrets::added_by(&new.changes_since(&old)?, [&old, &new], &known, test_paths)
+        let mut changes = new.changes_since(&old)?;
+        // As in the review of the change. Gantry masks what it writes there, and each version of a log repeats the last.
+        changes
+            .retain(|change| !layout::is_evidence(&change.path) && !catalog::is_mission_path(&change.path));
+        secrets::added_by(&changes, [&old, &new], &known, test_paths)
     };
     let start = Instant::now();
     let by_commit: Vec<_> = timeline.commits.par_iter().map(added_by).collect::<Result<_>>()?;
