@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use super::class::Flaw;
 use crate::finding::{Code, Result};
 use crate::git::{self, Change, Commit, Oid, Repo, Snapshot};
-use crate::law::{catalog, layout, log_lines};
+use crate::law::catalog::is_record;
+use crate::law::{layout, log_lines};
 
 /// How many commits of the base are searched for one that a message does not name in full.
 const SEARCH_DEPTH: usize = 200;
@@ -128,11 +129,6 @@ fn search(repo: &Repo, base: Oid, parent: Oid, commit: Oid) -> Result<Option<Lan
         next = repo.commit(before)?;
     }
     Ok(None)
-}
-
-/// Missions and their evidence. A revert may take them back with the work, or leave them as a record of it.
-fn is_record(path: &str) -> bool {
-    layout::is_evidence(path) || catalog::is_mission_path(path)
 }
 
 /// `onto` without `landed`, unless the base has edited that work since.

@@ -71,7 +71,7 @@ impl Opinion {
 /// be code, and is shown like code.
 fn is_gantry_file(path: &str) -> bool {
     let is_law = layout::is_law(path) && is_under(path, ".gitagent");
-    layout::is_evidence(path) || catalog::is_mission_path(path) || (is_law && !layout::is_scratch(path))
+    catalog::is_record(path) || (is_law && !layout::is_scratch(path))
 }
 
 impl Background {

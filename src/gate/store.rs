@@ -38,9 +38,9 @@ pub enum Reuse {
 /// Names a set of files, leaving out those that hold evidence: the logs, run records and missions.
 pub fn fingerprint(files: &Snapshot) -> Result<String> {
     let own_files = files.files_under(".gitagent")?.into_iter().map(|file| file.path);
-    let left_out = own_files.chain([layout::LOG.to_owned()]).filter(|path| {
-        layout::is_evidence(path) || layout::is_scratch(path) || catalog::is_mission_path(path)
-    });
+    let left_out = own_files
+        .chain([layout::LOG.to_owned()])
+        .filter(|path| catalog::is_record(path) || layout::is_scratch(path));
     Ok(files.patched(left_out.map(|path| (path, None))).tree_id()?.to_string())
 }
 

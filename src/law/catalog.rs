@@ -23,6 +23,11 @@ pub fn is_mission_path(path: &str) -> bool {
     is_under(path, layout::MISSIONS) && (is_yaml(path) || is_markdown(path))
 }
 
+/// A mission or evidence: a record of work, and no part of it.
+pub fn is_record(path: &str) -> bool {
+    layout::is_evidence(path) || is_mission_path(path)
+}
+
 pub fn read(snapshot: &Snapshot, path: &str) -> Result<Option<MissionFile>> {
     let text = document::read(snapshot, path, Code::MissionSchemaInvalid)?;
     text.map(|text| MissionFile::parse(path, text)).transpose()

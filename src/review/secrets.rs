@@ -24,6 +24,14 @@ pub struct AddedSecret {
     pub place: Location,
 }
 
+impl AddedSecret {
+    pub fn into_finding(self) -> Finding {
+        let message = format!("the change adds {} to {}", self.name, self.place.path);
+        let hint = "take it out of the file and of the branch's commits, and revoke it if it has been pushed";
+        Finding::new(Code::SecretAdded, message, hint).at(self.place)
+    }
+}
+
 /// The secrets that `changes` add, less those that one of `known` has in the same file. A history has many versions
 /// of its files, so one that `known` has is not read, and the old side is read only if the new one has a secret.
 pub fn added_by(
@@ -46,11 +54,7 @@ pub fn added_by(
     for (file, secret) in added(&work).into_iter().filter(|(file, it)| !file.is_test_at(it.span.start)) {
         let value = &file.new[secret.span.clone()];
         if !known.iter().any(|files| text_of(files, file.path).is_ok_and(|text| text.contains(value))) {
-            secrets.push(AddedSecret {
-                value: value.to_owned(),
-                name: name(&secret),
-                place: place(file, &secret),
-            });
+            secrets.push(describe(file, &secret));
         }
     }
     Ok(secrets)
@@ -120,19 +124,16 @@ fn name(secret: &Found) -> String {
     format!("{article} {}", secret.kind)
 }
 
-/// It quotes nothing, since a line of a key has no shape of its own by which it would be masked.
-fn place(file: &Edited, secret: &Found) -> Location {
-    Location { source_line: None, ..file.place(secret.span.clone()) }
+fn describe(file: &Edited, secret: &Found) -> AddedSecret {
+    // It quotes nothing, since a line of a key has no shape of its own by which it would be masked.
+    let place = Location { source_line: None, ..file.place(secret.span.clone()) };
+    AddedSecret { value: file.new[secret.span.clone()].to_owned(), name: name(secret), place }
 }
 
 fn finding(file: &Edited, secret: &Found) -> Finding {
-    let (message, place) =
-        (format!("the change adds {} to {}", name(secret), file.path), place(file, secret));
-    if file.is_test_at(secret.span.start) {
-        return Finding::new(Code::SecretAdded, message, "make sure that it opens nothing")
-            .at(place)
-            .into_warning();
+    let finding = describe(file, secret).into_finding();
+    match file.is_test_at(secret.span.start) {
+        true => Finding { hint: "make sure that it opens nothing".to_owned(), ..finding }.into_warning(),
+        false => finding,
     }
-    let hint = "take it out of the file and of the branch's commits, and revoke it if it has been pushed";
-    Finding::new(Code::SecretAdded, message, hint).at(place)
 }

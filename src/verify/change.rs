@@ -73,7 +73,7 @@ impl<'r> ChangeContext<'r> {
         }
         let (authority, mut work) = (&self.authority, Vec::new());
         for change in &self.changes {
-            let is_own = layout::is_evidence(&change.path) || catalog::is_mission_path(&change.path);
+            let is_own = catalog::is_record(&change.path);
             let is_approved = || {
                 Result::Ok(
                     self.is_housekeeping(change)?

@@ -239,6 +239,16 @@ fn an_audit_clears_only_the_secrets_of_the_commits_below_it() {
 }
 
 #[test]
+fn a_secret_that_is_pasted_into_the_log_is_refused() {
+    let p = Project::finished();
+    p.append("EXECUTOR_LOG.md", "\nI called the API.\n");
+    p.verify("").passes();
+    p.append("EXECUTOR_LOG.md", &token());
+    let verdict = p.verify("").fails("SECRET_ADDED");
+    assert!(!verdict.json.to_string().contains(&token()));
+}
+
+#[test]
 fn a_mission_with_no_work_is_pointed_out_and_a_run_does_not_land_it() {
     let p = Project::stamped();
     p.verify("--pre-push").passes_as("legislated");

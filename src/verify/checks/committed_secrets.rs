@@ -1,4 +1,5 @@
-//! A secret that one commit adds and a later one removes is no part of the change, and a push still takes it along.
+//! Secrets that are no part of the work, and that a push still takes along: one that a commit adds and a later one
+//! removes, and one that someone has pasted into a log.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -26,15 +27,14 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         let [parent] = commit.parents[..] else { return Ok(Vec::new()) };
         let (old, new) = (repo.snapshot(parent)?, repo.snapshot(commit.id)?);
         let mut changes = new.changes_since(&old)?;
-        // As in the review of the change. Gantry masks what it writes there, and each version of a log repeats the last.
-        changes
-            .retain(|change| !layout::is_evidence(&change.path) && !catalog::is_mission_path(&change.path));
+        // Each version of a log repeats the last, so to read them all would cost the square of the missions.
+        changes.retain(|change| !catalog::is_record(&change.path));
         secrets::added_by(&changes, [&old, &new], &known, test_paths)
     };
     let start = Instant::now();
     let by_commit: Vec<_> = timeline.commits.par_iter().map(added_by).collect::<Result<_>>()?;
     tracing::debug!(microseconds = start.elapsed().as_micros(), "searched the commits for secrets");
-    let (mut findings, mut reported) = (Vec::new(), HashSet::new());
+    let (mut findings, mut reported) = (in_logs(input)?, HashSet::new());
     for (position, secrets) in by_commit.iter().enumerate() {
         for secret in secrets {
             let key = (position, &secret.place.path, &secret.name);
@@ -48,6 +48,15 @@ pub fn check(input: &Input) -> Result<Option<Outcome>> {
         }
     }
     Ok((!findings.is_empty()).then(|| Outcome::of(Check::Review, findings)))
+}
+
+/// Gantry masks what it writes to a log, but an agent may write there too.
+fn in_logs(input: &Input) -> Result<Vec<Finding>> {
+    let Authority { subject, at_merge_base, is_governed, .. } = input.authority;
+    // Without missions, a file of that name is work like any other.
+    let logs = input.change.changes.iter().filter(|change| *is_governed && layout::is_log(&change.path));
+    let added = secrets::added_by(&Vec::from_iter(logs.cloned()), [at_merge_base, subject], &[], &[])?;
+    Ok(added.into_iter().map(AddedSecret::into_finding).collect())
 }
 
 /// Such a secret has only moved. The review of the change judges it, or the base had it already.

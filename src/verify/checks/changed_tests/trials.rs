@@ -158,9 +158,7 @@ impl<'a, 'r> Trials<'a, 'r> {
         let Ok(root) = self.case.subject.repo.root() else { return Ok(None) };
         let written = |path| root.join(path).symlink_metadata().and_then(|meta| meta.modified());
         let changes = self.old_tests.changes_since(&self.base)?.into_iter().map(|change| change.path);
-        let code = changes.filter(|path| {
-            !layout::is_law(path) && !layout::is_evidence(path) && !catalog::is_mission_path(path)
-        });
+        let code = changes.filter(|path| !layout::is_law(path) && !catalog::is_record(path));
         Ok(code.map(|path| written(path).unwrap_or(SystemTime::UNIX_EPOCH)).min())
     }
 
