@@ -1,4 +1,4 @@
-//! Work on imports that need not be done twice. `docs/reference/performance.md` has the rules.
+//! Work on imports that need not be done twice. `docs/reference/performance.md` says when it is used.
 //!
 //! Anything that can write to the git directory can forge the cache, just as it can remove a hook. So it is
 //! off unless a caller turns it on, and whatever has the last word leaves it off.
